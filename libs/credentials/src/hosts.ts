@@ -1,0 +1,13 @@
+/** Every name that the hub answers to: those that the user listed, then loopback's. */
+export function hubHosts(listed: readonly string[]): string[] {
+  return [...new Set([...listed, 'localhost', '127.0.0.1'])];
+}
+
+/** The `HostName` of connection strings. */
+export const primaryHost = (listed: readonly string[]): string => hubHosts(listed)[0]!;
+
+/** Compares without letter case or port, since clients differ in both. */
+export function isHubHost(authority: string, hosts: readonly string[]): boolean {
+  const given = authority.toLowerCase();
+  return hosts.includes(given) || hosts.includes(given.replace(/:\d+$/, '').replace(/^\[(.*)]$/, '$1'));
+}

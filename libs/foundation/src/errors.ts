@@ -1,0 +1,49 @@
+import type { z } from 'zod';
+
+/** What went wrong, in terms that each edge maps to an HTTP status, an MQTT code or an exit status. */
+export type FaultKind =
+  | 'invalid'
+  | 'unauthorized'
+  | 'forbidden'
+  | 'not_found'
+  | 'exists'
+  | 'conflict'
+  | 'stale'
+  | 'too_large'
+  | 'full'
+  | 'unavailable';
+
+/** An expected fault. Programs read `code`; people read `message` and `remedy`. */
+export class TidegateError extends Error {
+  override readonly name = 'TidegateError';
+  readonly kind: FaultKind;
+
+  constructor(
+    readonly code: `${string}.${FaultKind}`,
+    message: string,
+    readonly remedy?: string,
+  ) {
+    super(message);
+    this.kind = code.slice(code.lastIndexOf('.') + 1) as FaultKind;
+  }
+}
+
+/** One line for a person, from anything that can be thrown. */
+export function errorText(error: unknown): string {
+  if (error instanceof TidegateError && error.remedy) return `${error.message} ${error.remedy}`;
+  if (error instanceof AggregateError && !error.message) return error.errors.map(errorText).join('; ');
+  if (error instanceof Error) return error.message || error.name;
+  return String(error);
+}
+
+const FAULTS_SHOWN = 10;
+
+/** Parses outside input, and fails with the path of each fault. */
+export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unknown, what: string): z.output<Schema> {
+  const result = schema.safeParse(input);
+  if (result.success) return result.data;
+  const faults = result.error.issues
+    .slice(0, FAULTS_SHOWN)
+    .map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message));
+  throw new TidegateError('input.invalid', `Invalid ${what}. ${faults.join('. ')}.`);
+}

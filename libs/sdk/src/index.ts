@@ -1,0 +1,3 @@
+// What `import … from 'tidegate'` gives.
+export type { HubEvent } from '#events';
+export type { CloseReason, CommandOptions, EmitOptions, Processor, ProcessorContext, State } from '#processor-host';

@@ -1,0 +1,89 @@
+import { isIP } from 'node:net';
+import { z } from 'zod';
+import { TidegateError } from '#foundation';
+
+const whole = (min: number, max: number) => {
+  const error = `expected a whole number from ${min} to ${max}`;
+  return z.coerce.number({ error }).int({ error }).min(min, { error }).max(max, { error });
+};
+const port = whole(1, 65_535);
+const list = (item: z.ZodType<string, string>) =>
+  z
+    .string()
+    .transform((text) => text.split(/[\s,;]+/).filter(Boolean))
+    .pipe(z.array(item));
+const address = z.string().refine(isIP, 'expected an IP address');
+const hostName = z
+  .string()
+  .toLowerCase()
+  .refine(
+    (host) => isIP(host) !== 0 || z.hostname().safeParse(host).success,
+    'expected host names or IP addresses, with no scheme or port',
+  );
+const [KB, MB] = [1024, 1024 * 1024];
+
+/** Every setting. `maxMessageBytes` is the variable `TIDEGATE_MAX_MESSAGE_BYTES`; docs/settings.md explains each. */
+export const SettingsSchema = z.object({
+  host: list(hostName).default([]),
+  mqttsPort: port.default(8883),
+  mqttPort: port.default(1883),
+  httpsPort: port.default(8443),
+  httpPort: port.default(8080),
+  healthPort: whole(0, 65_535).default(0),
+  plainAddress: address.default('127.0.0.1'),
+
+  tlsCertFile: z.string().optional(),
+  tlsKeyFile: z.string().optional(),
+  tlsCaFile: z.string().optional(),
+  tlsDir: z.string().optional(),
+  ownerKey: z.base64('expected base64').min(24, 'expected at least 16 bytes').optional(),
+
+  databaseUrl: z
+    .url({ protocol: /^postgres(ql)?$/, error: 'expected postgres://USER:PASSWORD@HOST/DATABASE' })
+    .optional(),
+  databasePoolSize: whole(2, 100).default(6),
+  kafkaBrokers: list(z.string().regex(/^[\w.-]+:\d{1,5}$/, 'expected HOST:PORT')).optional(),
+  kafkaUsername: z.string().optional(),
+  kafkaPassword: z.string().optional(),
+  kafkaSaslMechanism: z.enum(['plain', 'scram-sha-256', 'scram-sha-512']).default('plain'),
+  kafkaTls: z.stringbool().default(false),
+  kafkaCaFile: z.string().optional(),
+  telemetryPartitions: whole(1, 1024).optional(),
+
+  maxMessageBytes: whole(KB, 4 * MB).default(256 * KB),
+  maxCommandBytes: whole(KB, MB).default(64 * KB),
+  maxPendingCommands: whole(1, 1000).default(50),
+  maxHttpBodyBytes: whole(KB, 256 * MB).default(16 * MB),
+  maxJsonDepth: whole(2, 1000).default(64),
+  gatewayQueueBytes: whole(64 * KB, 1024 * MB).default(16 * MB),
+
+  commandTtlSeconds: whole(1, 172_800).default(3600),
+  commandLockSeconds: whole(1, 3600).default(60),
+  commandMaxDeliveries: whole(1, 100).default(10),
+  commandHistoryDays: whole(2, 3650).default(7),
+
+  processorsDir: z.string().optional(),
+  processorHeapMb: whole(32, 16_384).default(256),
+  processorDeadlineSeconds: whole(1, 3600).default(15),
+
+  logLevel: z.enum(['debug', 'info', 'warn', 'error']).default('info'),
+  logFormat: z.enum(['text', 'json']).default('text'),
+
+  data: z.string().default('.tidegate'),
+  url: z.url({ protocol: /^https?$/, error: 'expected an http or https address' }).optional(),
+  connectionString: z.string().optional(),
+  mqttUrl: z.url({ protocol: /^mqtts$/, error: 'expected mqtts://HOST:PORT' }).optional(),
+});
+
+export type Settings = z.output<typeof SettingsSchema>;
+/** The token under which services inject their settings. */
+export const Settings = Symbol('Settings');
+
+export const variableName = (setting: string): string => `TIDEGATE_${setting.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
+
+/** A setting that has no default, and that the caller cannot do without. */
+export function required<Name extends keyof Settings>(settings: Settings, name: Name): NonNullable<Settings[Name]> {
+  const value = settings[name];
+  if (value !== undefined) return value;
+  throw new TidegateError('setting.invalid', `${variableName(name)} is not set.`, 'See docs/settings.md.');
+}
