@@ -1,0 +1,74 @@
+import { readFileSync } from 'node:fs';
+import type { LogPosition, RecordReader } from '#events';
+import { retry, type Log } from '#foundation';
+import { required, type Settings } from '#settings';
+import { DEADLINE_MS, KafkaLink } from './kafka-link.js';
+import type { KafkaOptions } from './kafkajs-internals.js';
+import { LogReader } from './log-reader.js';
+import { LogWriter } from './log-writer.js';
+import { createTopic, deleteTopic, offsetsAt, type StartPoint, type StreamShape } from './topics.js';
+
+export function kafkaOptions(settings: Settings): KafkaOptions {
+  const { kafkaUsername: username, kafkaPassword: password, kafkaSaslMechanism: mechanism, kafkaCaFile } = settings;
+  return {
+    brokers: required(settings, 'kafkaBrokers'),
+    ssl: kafkaCaFile ? { ca: readFileSync(kafkaCaFile) } : settings.kafkaTls,
+    sasl: username ? ({ mechanism, username, password } as KafkaOptions['sasl']) : undefined,
+  };
+}
+
+/** The streams, as Kafka holds them. */
+export class EventLog {
+  readonly #lookups: KafkaLink;
+
+  constructor(
+    private readonly options: KafkaOptions,
+    private readonly log: Log,
+  ) {
+    this.#lookups = this.#newLink();
+  }
+
+  /** Does nothing if the stream exists. Returns the number of partitions, once each has a leader. */
+  createStream(shape: StreamShape): Promise<number> {
+    return this.#apart(async (link) => {
+      await link.use((session) => createTopic(session, shape));
+      const ends = () => link.use((session) => offsetsAt(session, shape.name, 'latest'));
+      return (await retry(ends, { signal: AbortSignal.timeout(DEADLINE_MS) })).length;
+    });
+  }
+
+  async deleteStream(stream: string): Promise<void> {
+    await this.#apart((link) => link.use((session) => deleteTopic(session, stream)));
+  }
+
+  /** The offset of `point` in each partition. */
+  offsetsAt(stream: string, point: StartPoint): Promise<number[]> {
+    const lookUp = () => this.#lookups.use((session) => offsetsAt(session, stream, point));
+    // The first failure may only mean that the leaders we knew are out of date.
+    return lookUp().catch(lookUp);
+  }
+
+  writer(stream: string, { giveUpAfterMs = 120_000 } = {}): LogWriter {
+    return new LogWriter(this.#newLink(), stream, this.log, giveUpAfterMs);
+  }
+
+  reader(from: readonly LogPosition[]): RecordReader {
+    return new LogReader(this.#newLink, from);
+  }
+
+  async ping(): Promise<void> {
+    await this.#lookups.use(async (session) => (await session.anyBroker()).metadata([]));
+  }
+
+  close(): void {
+    this.#lookups.close();
+  }
+
+  readonly #newLink = (): KafkaLink => new KafkaLink(this.options);
+
+  /** For calls whose failure must not end the look-ups in flight beside them. */
+  #apart<Result>(action: (link: KafkaLink) => Promise<Result>): Promise<Result> {
+    const link = this.#newLink();
+    return action(link).finally(() => link.close());
+  }
+}

@@ -1,0 +1,60 @@
+import { errorText, TidegateError } from '#foundation';
+import { Session, type KafkaOptions } from './kafkajs-internals.js';
+
+export const DEADLINE_MS = 10_000;
+
+/**
+ * Runs calls under a deadline. After any failure it starts afresh with new connections and metadata,
+ * since kafkajs keeps half-read replies and stale leaders across its own reconnects.
+ */
+export class KafkaLink {
+  #current: { session: Session; calls: Set<(error: unknown) => void> } | undefined;
+  #closed = false;
+
+  constructor(private readonly options: KafkaOptions) {}
+
+  async use<Result>(action: (session: Session) => Promise<Result>, deadlineMs = DEADLINE_MS): Promise<Result> {
+    if (this.#closed) throw unavailable('the connection was closed');
+    const current = (this.#current ??= { session: new Session(this.options), calls: new Set() });
+    const fail = (error: unknown) => this.#current === current && this.#reset(error);
+    const timer = setTimeout(() => fail(`no answer within ${deadlineMs / 1000} s`), deadlineMs);
+    let abandon!: (error: unknown) => void;
+    try {
+      return await new Promise<Result>((resolve, reject) => {
+        current.calls.add((abandon = reject));
+        action(current.session).then(resolve, fail);
+      });
+    } finally {
+      clearTimeout(timer);
+      current.calls.delete(abandon);
+    }
+  }
+
+  /** Makes the next call look up the leaders again. */
+  refresh(): void {
+    this.#reset('a partition has moved');
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#reset('the connection was closed');
+  }
+
+  #reset(cause: unknown): void {
+    const ended = this.#current;
+    this.#current = undefined;
+    ended?.session.end();
+    for (const abandon of ended?.calls ?? []) abandon(unavailable(cause));
+  }
+}
+
+function unavailable(cause: unknown): TidegateError {
+  const text = errorText(cause);
+  // kafkajs has one error class for a wrong password and for a connection that drops while signing in.
+  return /invalid (username|credentials)|does not support the requested SASL/i.test(text)
+    ? new TidegateError(
+        'kafka.unauthorized',
+        `Kafka refused TIDEGATE_KAFKA_USERNAME, _PASSWORD or _SASL_MECHANISM: ${text}.`,
+      )
+    : new TidegateError('kafka.unavailable', `Kafka is not available: ${text}.`);
+}

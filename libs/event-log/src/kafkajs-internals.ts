@@ -1,0 +1,110 @@
+// The only file that touches kafkajs's internals. kafkajs is pinned, and event-log.spec.ts holds it to this contract.
+import { createRequire } from 'node:module';
+import net from 'node:net';
+import tls from 'node:tls';
+import kafkajs, { type Broker, type Cluster, type ISocketFactoryArgs, type KafkaConfig } from 'kafkajs';
+import type { Call } from './protocol.js';
+
+export type KafkaOptions = Pick<KafkaConfig, 'brokers' | 'ssl' | 'sasl'>;
+
+interface BrokerInternals {
+  connectionPool: { send(exchange: { request: object; response: object }): Promise<unknown> };
+  initProducerId(request: { transactionalId: null; transactionTimeout: number }): Promise<{ producerId: string }>;
+  createTopics(request: { topics: kafkajs.ITopicConfig[]; timeout: number }): Promise<unknown>;
+  deleteTopics(request: { topics: string[]; timeout: number }): Promise<unknown>;
+  listOffsets(request: { topics: object[] }): Promise<{
+    responses: { partitions: { partition: number; offset: string }[] }[];
+  }>;
+}
+export type KafkaBroker = Pick<Broker, 'metadata'> & BrokerInternals;
+
+const internal = (path: string): unknown => createRequire(import.meta.url)(`kafkajs/src/${path}`);
+const { createErrorFromCode } = internal('protocol/error') as { createErrorFromCode: (code: number) => Error };
+const murmur2 = internal('producer/partitioners/default/murmur2') as (key: Buffer) => number;
+const { prototype: requestQueue } = internal('network/requestQueue') as {
+  prototype: { pending: unknown[]; scheduleCheckPendingRequests: () => void };
+};
+
+// Unwrapped, this sets a 1 ms timer for ever on every idle connection.
+const schedule = requestQueue.scheduleCheckPendingRequests;
+requestQueue.scheduleCheckPendingRequests = function (this: typeof requestQueue) {
+  if (this.pending.length > 0) schedule.call(this);
+};
+
+export const brokerError = createErrorFromCode;
+
+/** Kafka's standard partitioner, so that other clients find a key where we put it. */
+export const partitionForKey = (key: Buffer, partitions: number): number => (murmur2(key) & 0x7fff_ffff) % partitions;
+
+/** A set of connections to the cluster. */
+export class Session {
+  readonly #sockets = new Set<net.Socket>();
+  readonly #cluster: Cluster;
+  readonly #topics = new Set<string>();
+  #connected: Promise<void> | undefined;
+  #ended = false;
+
+  constructor(options: KafkaOptions) {
+    const kafka = new kafkajs.Kafka({
+      ...options,
+      clientId: 'tidegate',
+      logLevel: kafkajs.logLevel.NOTHING,
+      connectionTimeout: 5000,
+      // Its own retries would hide an outage, and its timeouts poll. `KafkaLink` does both jobs.
+      retry: { retries: 0 },
+      enforceRequestTimeout: false,
+      socketFactory: (target) => this.#dial(target),
+    });
+    const factory = Object.getOwnPropertySymbols(kafka).find(({ description }) =>
+      description?.endsWith('createCluster'),
+    )!;
+    const createCluster = Reflect.get(kafka, factory) as (options: object) => Cluster;
+    this.#cluster = createCluster({ metadataMaxAge: 300_000, allowAutoTopicCreation: false });
+  }
+
+  async anyBroker(): Promise<KafkaBroker> {
+    await (this.#connected ??= this.#cluster.connect().then(() => this.#cluster.refreshMetadata()));
+    return (await this.#cluster.findControllerBroker()) as unknown as KafkaBroker;
+  }
+
+  /** The node that leads each partition of the topic, by partition. */
+  async leaders(topic: string): Promise<number[]> {
+    if (!this.#topics.has(topic)) {
+      await this.anyBroker();
+      await this.#cluster.addTargetTopic(topic);
+      this.#topics.add(topic);
+    }
+    const leaders: number[] = [];
+    for (const { partitionId, leader } of this.#cluster.findTopicPartitionMetadata(topic))
+      leaders[partitionId] = leader;
+    return leaders;
+  }
+
+  async broker(node: number | undefined): Promise<KafkaBroker> {
+    return (await this.#cluster.findBroker({ nodeId: String(node) })) as unknown as KafkaBroker;
+  }
+
+  async send<Reply>(node: number | undefined, call: Call<Reply>): Promise<Reply> {
+    const { connectionPool } = await this.broker(node);
+    const reply = await connectionPool.send({
+      request: { ...call.api, encode: () => ({ buf: call.request, buffer: call.request }) },
+      response: { decode: (bytes: Buffer) => bytes, parse: (bytes: Buffer) => bytes },
+    });
+    return call.decode(reply as Buffer);
+  }
+
+  end(): void {
+    this.#ended = true;
+    // kafkajs lets go of a socket on its error, not on its close.
+    for (const socket of this.#sockets) socket.destroy(new Error('The session has ended'));
+  }
+
+  #dial({ host, port, ssl, onConnect }: ISocketFactoryArgs): net.Socket {
+    if (this.#ended) throw new Error('The session has ended');
+    const socket = ssl
+      ? tls.connect({ host, port, ...(net.isIP(host) ? {} : { servername: host }), ...ssl }, onConnect)
+      : net.connect({ host, port }, onConnect);
+    this.#sockets.add(socket);
+    return socket.setNoDelay().on('close', () => this.#sockets.delete(socket));
+  }
+}

@@ -1,0 +1,123 @@
+// Kafka's record batch, format 2: https://kafka.apache.org/documentation/#recordbatch
+import { gunzipSync } from 'node:zlib';
+import { crc32c } from '@node-rs/crc32';
+import { ByteReader, ByteWriter, varintSize, type LogPosition, type LogRecord, type NewRecord } from '#events';
+
+const AT = {
+  length: 8,
+  leaderEpoch: 12,
+  magic: 16,
+  crc: 17,
+  attributes: 21,
+  lastOffsetDelta: 23,
+  firstTimestamp: 27,
+  maxTimestamp: 35,
+  producerId: 43,
+  producerEpoch: 51,
+  baseSequence: 53,
+  count: 57,
+  records: 61,
+} as const;
+const FLAG = { compression: 0b111, appendTime: 0b1000, control: 0b10_0000 } as const;
+const COMPRESSIONS = ['none', 'gzip', 'snappy', 'lz4', 'zstd'];
+const BLANK_HEADER = Buffer.alloc(AT.records);
+const NO_BYTES = Buffer.alloc(0);
+
+/** Lets the broker drop a batch that it already has, and refuse one that is out of turn. */
+export interface ProducerStamp {
+  readonly id: number;
+  readonly epoch: number;
+  readonly sequence: number;
+}
+
+/** Copies each record straight into the bytes that will be sent. */
+export class BatchBuilder {
+  count = 0;
+  readonly #writer = new ByteWriter(16 * 1024).raw(BLANK_HEADER);
+
+  get bytes(): number {
+    return this.#writer.length;
+  }
+
+  add({ key, headers, body }: NewRecord): void {
+    const keySize = key === null ? 1 : varintSize(key.length) + key.length;
+    const size = 2 + varintSize(this.count) + keySize + varintSize(body.length) + body.length + headers.length;
+    // No attributes and no time of its own: the broker stamps the batch.
+    this.#writer.varint(size).int8(0).int8(0).varint(this.count++).varBytes(key).varBytes(body).raw(headers);
+  }
+
+  finish(producer: ProducerStamp, timeMs: number): Buffer {
+    const batch = this.#writer.finish();
+    batch.writeInt32BE(batch.length - AT.leaderEpoch, AT.length);
+    batch.writeInt32BE(-1, AT.leaderEpoch);
+    batch.writeInt8(2, AT.magic);
+    batch.writeInt32BE(this.count - 1, AT.lastOffsetDelta);
+    batch.writeBigInt64BE(BigInt(timeMs), AT.firstTimestamp);
+    batch.writeBigInt64BE(BigInt(timeMs), AT.maxTimestamp);
+    batch.writeBigInt64BE(BigInt(producer.id), AT.producerId);
+    batch.writeInt16BE(producer.epoch, AT.producerEpoch);
+    batch.writeInt32BE(producer.sequence, AT.baseSequence);
+    batch.writeInt32BE(this.count, AT.count);
+    batch.writeUInt32BE(crc32c(batch.subarray(AT.attributes)), AT.crc);
+    return batch;
+  }
+}
+
+/** The records at and after `from`. A fetch may begin before that offset and end in half a batch. */
+export function decodeBatches(bytes: Buffer, from: LogPosition): { records: LogRecord[]; nextOffset: number } {
+  const records: LogRecord[] = [];
+  let nextOffset = from.offset;
+  for (let start = 0; start + AT.records <= bytes.length;) {
+    const end = start + AT.leaderEpoch + bytes.readInt32BE(start + AT.length);
+    if (end > bytes.length) break;
+    nextOffset = Math.max(nextOffset, decodeBatch(bytes.subarray(start, end), from, records));
+    start = end;
+  }
+  return { records, nextOffset };
+}
+
+/** Returns the offset after the batch. */
+function decodeBatch(batch: Buffer, { stream, partition, offset: from }: LogPosition, records: LogRecord[]): number {
+  const baseOffset = Number(batch.readBigInt64BE(0));
+  const fault = (what: string) => new Error(`The batch at offset ${baseOffset} of ${stream}/${partition} ${what}.`);
+  if (batch.length < AT.records || batch[AT.magic] !== 2) throw fault('is not in record format 2');
+  if (batch.readUInt32BE(AT.crc) !== crc32c(batch.subarray(AT.attributes))) throw fault('fails its checksum');
+
+  const attributes = batch.readInt16BE(AT.attributes);
+  const nextOffset = baseOffset + batch.readInt32BE(AT.lastOffsetDelta) + 1;
+  if (attributes & FLAG.control) return nextOffset;
+
+  const compression = COMPRESSIONS[attributes & FLAG.compression];
+  if (compression !== 'none' && compression !== 'gzip') throw fault(`uses ${compression}, and only gzip is read`);
+  const packed = batch.subarray(AT.records);
+  const reader = new ByteReader(compression === 'gzip' ? gunzipSync(packed) : packed);
+  const hasAppendTime = (attributes & FLAG.appendTime) !== 0;
+  const baseTimeMs = Number(batch.readBigInt64BE(hasAppendTime ? AT.maxTimestamp : AT.firstTimestamp));
+
+  for (let left = batch.readInt32BE(AT.count); left > 0; left--) {
+    const size = reader.varint();
+    const end = reader.skip(1) + size;
+    const timeDeltaMs = reader.varint();
+    const offset = baseOffset + reader.varint();
+    if (offset >= from) {
+      const key = reader.varBytes();
+      const body = reader.varBytes() ?? NO_BYTES;
+      const headers = reader.raw(end - reader.at);
+      const arrivalMs = hasAppendTime ? baseTimeMs : baseTimeMs + timeDeltaMs;
+      records.push({ stream, partition, offset, arrivalMs, key, headers, body });
+    }
+    reader.at = end;
+  }
+  return nextOffset;
+}
+
+/** Records as one batch that belongs to no producer, to keep them outside Kafka. */
+export function packRecords(records: readonly NewRecord[]): Buffer {
+  const batch = new BatchBuilder();
+  for (const record of records) batch.add(record);
+  return batch.finish({ id: -1, epoch: -1, sequence: -1 }, 0);
+}
+
+export function unpackRecords(packed: Buffer): NewRecord[] {
+  return decodeBatches(packed, { stream: 'packed records', partition: 0, offset: 0 }).records;
+}

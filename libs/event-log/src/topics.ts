@@ -1,0 +1,68 @@
+import { groupBy } from '#foundation';
+import type { Session } from './kafkajs-internals.js';
+
+export const topicOf = (stream: string): string => `tidegate.${stream}`;
+
+/** Room for the largest message that the settings allow, on top of a full batch. */
+const MAX_BATCH_BYTES = 16 * 1024 * 1024;
+const TIMEOUT_MS = 8000;
+
+export interface StreamShape {
+  readonly name: string;
+  readonly partitions: number;
+  readonly retentionDays: number;
+}
+
+export async function createTopic(session: Session, { name, partitions, retentionDays }: StreamShape): Promise<void> {
+  const broker = await session.anyBroker();
+  const replicas = Math.min(3, (await broker.metadata([])).brokers.length);
+  const inSync = replicas === 3 ? 2 : 1;
+  const config = {
+    'message.timestamp.type': 'LogAppendTime',
+    'retention.ms': retentionDays * 86_400_000,
+    'max.message.bytes': MAX_BATCH_BYTES,
+    'min.insync.replicas': inSync,
+    'compression.type': 'producer',
+    // With no second copy, only the disk makes an acknowledgement outlast a power cut.
+    ...(inSync === 1 && { 'flush.messages': 1 }),
+  };
+  const configEntries = Object.entries(config).map(([name, value]) => ({ name, value: String(value) }));
+  const topics = [{ topic: topicOf(name), numPartitions: partitions, replicationFactor: replicas, configEntries }];
+  await broker.createTopics({ topics, timeout: TIMEOUT_MS }).catch(ignore('TOPIC_ALREADY_EXISTS'));
+}
+
+export async function deleteTopic(session: Session, stream: string): Promise<void> {
+  const broker = await session.anyBroker();
+  await broker
+    .deleteTopics({ topics: [topicOf(stream)], timeout: TIMEOUT_MS })
+    .catch(ignore('UNKNOWN_TOPIC_OR_PARTITION'));
+}
+
+/** kafkajs wraps the errors of some calls in a list. */
+const ignore = (type: string) => (error: Error & { type?: string; errors?: (Error & { type?: string })[] }) => {
+  const cause = error.errors?.[0] ?? error;
+  if (cause.type !== type) throw cause;
+};
+
+export type StartPoint = 'earliest' | 'latest' | Date;
+
+/** The offset of `point` in each partition. A time after the last event gives the end. */
+export async function offsetsAt(session: Session, stream: string, point: StartPoint): Promise<number[]> {
+  if (!(point instanceof Date)) return listOffsets(session, stream, point === 'earliest' ? -2 : -1);
+  // The end is read first, so that an event appended between the two calls is not passed over.
+  const ends = await listOffsets(session, stream, -1);
+  const offsets = await listOffsets(session, stream, Math.max(0, point.getTime()));
+  return offsets.map((offset, partition) => (offset < 0 ? ends[partition]! : offset));
+}
+
+async function listOffsets(session: Session, stream: string, timestamp: number): Promise<number[]> {
+  const topic = topicOf(stream);
+  const leaders = await session.leaders(topic);
+  const offsets: number[] = [];
+  for (const [node, led] of groupBy(leaders.keys(), (partition) => leaders[partition])) {
+    const partitions = led.map((partition) => ({ partition, timestamp }));
+    const { responses } = await (await session.broker(node)).listOffsets({ topics: [{ topic, partitions }] });
+    for (const { partition, offset } of responses[0]!.partitions) offsets[partition] = Number(offset);
+  }
+  return offsets;
+}

@@ -1,0 +1,136 @@
+// Kafka's primitive types: big-endian integers, and zigzag varints inside records.
+
+export function varintSize(value: number): number {
+  let size = 1;
+  for (let rest = ((value << 1) ^ (value >> 31)) >>> 7; rest !== 0; rest >>>= 7) size++;
+  return size;
+}
+
+export class ByteWriter {
+  length = 0;
+  #buffer: Buffer;
+
+  constructor(capacity = 256) {
+    this.#buffer = Buffer.allocUnsafe(capacity);
+  }
+
+  int8(value: number): this {
+    this.#reserve(1)[this.length++] = value;
+    return this;
+  }
+
+  int16(value: number): this {
+    this.length = this.#reserve(2).writeInt16BE(value, this.length);
+    return this;
+  }
+
+  int32(value: number): this {
+    this.length = this.#reserve(4).writeInt32BE(value, this.length);
+    return this;
+  }
+
+  int64(value: number): this {
+    this.length = this.#reserve(8).writeBigInt64BE(BigInt(value), this.length);
+    return this;
+  }
+
+  varint(value: number): this {
+    const buffer = this.#reserve(5);
+    let rest = ((value << 1) ^ (value >> 31)) >>> 0;
+    for (; rest > 0x7f; rest >>>= 7) buffer[this.length++] = (rest & 0x7f) | 0x80;
+    buffer[this.length++] = rest;
+    return this;
+  }
+
+  raw(bytes: Uint8Array): this {
+    this.#reserve(bytes.length).set(bytes, this.length);
+    this.length += bytes.length;
+    return this;
+  }
+
+  varBytes(bytes: Uint8Array | null): this {
+    return bytes === null ? this.varint(-1) : this.varint(bytes.length).raw(bytes);
+  }
+
+  string(text: string): this {
+    const bytes = Buffer.from(text);
+    return this.int16(bytes.length).raw(bytes);
+  }
+
+  array<Item>(items: readonly Item[], write: (item: Item) => void): this {
+    this.int32(items.length);
+    for (const item of items) write(item);
+    return this;
+  }
+
+  finish(): Buffer {
+    return this.#buffer.subarray(0, this.length);
+  }
+
+  #reserve(bytes: number): Buffer {
+    if (this.length + bytes > this.#buffer.length) {
+      const grown = Buffer.allocUnsafe(Math.max(this.#buffer.length * 2, this.length + bytes));
+      this.#buffer.copy(grown, 0, 0, this.length);
+      this.#buffer = grown;
+    }
+    return this.#buffer;
+  }
+}
+
+export class ByteReader {
+  constructor(
+    readonly buffer: Buffer,
+    public at = 0,
+  ) {}
+
+  int16(): number {
+    return this.buffer.readInt16BE(this.skip(2));
+  }
+
+  int32(): number {
+    return this.buffer.readInt32BE(this.skip(4));
+  }
+
+  int64(): number {
+    return Number(this.buffer.readBigInt64BE(this.skip(8)));
+  }
+
+  /** Also reads varlongs, as far as a number holds them. */
+  varint(): number {
+    let byte = this.buffer[this.at++]!;
+    const negative = byte & 1;
+    let value = (byte & 0x7f) >> 1;
+    for (let weight = 64; byte > 0x7f; weight *= 128) {
+      byte = this.buffer[this.at++]!;
+      value += (byte & 0x7f) * weight;
+    }
+    return negative ? -value - 1 : value;
+  }
+
+  raw(length: number): Buffer {
+    return this.buffer.subarray(this.skip(length), this.at);
+  }
+
+  varBytes(): Buffer | null {
+    const length = this.varint();
+    return length < 0 ? null : this.raw(length);
+  }
+
+  varString(): string | null {
+    const length = this.varint();
+    return length < 0 ? null : this.buffer.toString('utf8', this.skip(length), this.at);
+  }
+
+  string(): string {
+    return this.raw(this.int16()).toString();
+  }
+
+  array<Item>(read: () => Item): Item[] {
+    return Array.from({ length: Math.max(0, this.int32()) }, read);
+  }
+
+  /** Returns where the skipped bytes began. */
+  skip(length: number): number {
+    return (this.at += length) - length;
+  }
+}

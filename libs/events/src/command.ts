@@ -1,0 +1,34 @@
+import { z } from 'zod';
+import type { LogPosition } from './record.js';
+
+const Label = z
+  .string()
+  .min(1)
+  .max(128)
+  .refine((text) => text.isWellFormed() && !/\p{Cc}/u.test(text), 'Expected no control characters');
+
+/** Properties travel in an MQTT topic, where escapes can triple their length. */
+const MAX_PROPERTY_BYTES = 8 * 1024;
+
+export const TextProperties = z
+  .record(z.string().min(1), z.string())
+  .refine(
+    (properties) => Buffer.byteLength(Object.entries(properties).join()) <= MAX_PROPERTY_BYTES,
+    `Expected at most ${MAX_PROPERTY_BYTES} bytes of properties`,
+  );
+
+export const CommandSettings = z.strictObject({
+  messageId: Label.optional().describe('A repeated id is one command.'),
+  key: Label.optional().describe('Replaces the commands still queued under this key.'),
+  ttlSeconds: z.number().positive().max(172_800).optional(),
+  properties: TextProperties.optional(),
+});
+
+/** A command on its way into a device's queue. */
+export interface CommandRequest extends z.output<typeof CommandSettings> {
+  readonly deviceId: string;
+  readonly body: Buffer;
+  readonly isJson: boolean;
+  readonly minGapSeconds?: number;
+  readonly cause?: LogPosition & { readonly arrivalMs: number };
+}

@@ -1,0 +1,30 @@
+import { ByteReader, ByteWriter } from './bytes.js';
+
+export type Header = readonly [name: string, value: string | null];
+
+export function encodeHeaders(headers: readonly Header[]): Buffer {
+  const writer = new ByteWriter(512).varint(headers.length);
+  for (const [name, value] of headers) {
+    writer.varBytes(Buffer.from(name)).varBytes(value === null ? null : Buffer.from(value));
+  }
+  return writer.finish();
+}
+
+export function decodeHeaders(encoded: Buffer): Header[] {
+  const reader = new ByteReader(encoded);
+  return Array.from({ length: reader.varint() }, () => [reader.varString() ?? '', reader.varString()]);
+}
+
+/** Reads one header without decoding the others, since this runs for every event. */
+export function findHeader(encoded: Buffer, name: Buffer): string | undefined {
+  const reader = new ByteReader(encoded);
+  for (let left = reader.varint(); left > 0; left--) {
+    const length = reader.varint();
+    const start = reader.skip(length);
+    let same = 0;
+    if (length === name.length) while (same < length && encoded[start + same] === name[same]) same++;
+    if (same === name.length) return reader.varString() ?? undefined;
+    reader.skip(Math.max(0, reader.varint()));
+  }
+  return undefined;
+}

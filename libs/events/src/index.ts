@@ -1,0 +1,17 @@
+export { ByteReader, ByteWriter, varintSize } from './bytes.js';
+export { CommandSettings, TextProperties, type CommandRequest } from './command.js';
+export { encodeBody, toEvent, type HubEvent } from './event.js';
+export { bodyView, eventViewJson, type EventView } from './event-view.js';
+export { decodeHeaders, encodeHeaders, type Header } from './headers.js';
+export type { Gap, LogPosition, LogRecord, NewRecord, RecordReader, Slice } from './record.js';
+export {
+  deviceHeaders,
+  deviceIdOf,
+  emittedHeaders,
+  isBackfill,
+  originOf,
+  TELEMETRY,
+  type MessageProperties,
+  type Sender,
+  type SystemProperty,
+} from './record-format.js';

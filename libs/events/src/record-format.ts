@@ -1,0 +1,98 @@
+// The headers of a stored record. docs/formats.md is the contract; a change here needs a new version there.
+import { decodeHeaders, encodeHeaders, findHeader, type Header } from './headers.js';
+import type { NewRecord } from './record.js';
+
+/** The stream that devices write to. */
+export const TELEMETRY = 'telemetry';
+
+const FORMAT: Header = ['tidegate-format', '1'];
+const DEVICE_ID = 'iothub-connection-device-id';
+const ORIGIN = 'tidegate-origin';
+const SEQUENCE = 'tidegate-sequence';
+const BACKFILL = 'tidegate-backfill';
+
+const SYSTEM_PROPERTIES = [
+  'message-id',
+  'correlation-id',
+  'user-id',
+  'to',
+  'content-type',
+  'content-encoding',
+  'absolute-expiry-time',
+  'iothub-creation-time-utc',
+  'iothub-interface-id',
+  'iothub-message-schema',
+  'dt-subject',
+  'dt-dataschema',
+] as const;
+export type SystemProperty = (typeof SYSTEM_PROPERTIES)[number];
+
+const RESERVED = new RegExp(
+  `^(tidegate-|iothub-connection-|(iothub-message-source|iothub-enqueuedtime|${SYSTEM_PROPERTIES.join('|')})$)`,
+  'i',
+);
+
+export interface MessageProperties {
+  readonly system: Partial<Record<SystemProperty, string>>;
+  readonly application: readonly Header[];
+}
+
+/** A sender's property under one of the hub's names is kept, under a name that no reader takes for the hub's word. */
+const applicationHeaders = (properties: readonly Header[]): Header[] =>
+  properties.map(([name, value]) => [RESERVED.test(name) ? `iothub-app-${name}` : name, value]);
+
+export interface Sender {
+  readonly deviceId: string;
+  readonly generationId: string;
+  /** `hub` when the token was signed with a policy's key. */
+  readonly scope: 'device' | 'hub';
+}
+
+export function deviceHeaders(sender: Sender, { system, application }: MessageProperties): Buffer {
+  return encodeHeaders([
+    FORMAT,
+    [DEVICE_ID, sender.deviceId],
+    ['iothub-connection-auth-generation-id', sender.generationId],
+    ['iothub-connection-auth-method', `{"scope":"${sender.scope}","type":"sas","issuer":"iothub"}`],
+    ['iothub-message-source', 'Telemetry'],
+    ...Object.entries(system),
+    ...applicationHeaders(application),
+  ]);
+}
+
+/** Sequences rise within an origin, so a reader can tell a record that was written twice. */
+interface Origin {
+  readonly origin: string;
+  readonly sequence: number;
+}
+
+export function emittedHeaders({ origin, sequence }: Origin, backfill: boolean, properties: readonly Header[]): Buffer {
+  const headers: Header[] = [FORMAT, [ORIGIN, origin], [SEQUENCE, String(sequence)]];
+  if (backfill) headers.push([BACKFILL, 'true']);
+  return encodeHeaders([...headers, ...applicationHeaders(properties)]);
+}
+
+const finder = (name: string) => {
+  const bytes = Buffer.from(name);
+  return (record: NewRecord) => findHeader(record.headers, bytes);
+};
+const [findOrigin, findSequence, findBackfill] = [finder(ORIGIN), finder(SEQUENCE), finder(BACKFILL)];
+
+export const deviceIdOf = finder(DEVICE_ID);
+
+export const isBackfill = (record: NewRecord): boolean => findBackfill(record) !== undefined;
+
+export function originOf(record: NewRecord): Origin | undefined {
+  const origin = findOrigin(record);
+  return origin === undefined ? undefined : { origin, sequence: Number(findSequence(record)) };
+}
+
+export type Properties = Readonly<Record<string, string | null>>;
+
+export function propertiesOf(record: NewRecord): { properties: Properties; systemProperties: Properties } {
+  const headers = decodeHeaders(record.headers);
+  return {
+    properties: Object.fromEntries(headers.filter(([name]) => !RESERVED.test(name))),
+    systemProperties: Object.fromEntries(headers.filter(([name]) => RESERVED.test(name))),
+  };
+}

@@ -1,0 +1,40 @@
+/** What is written to a stream. `headers` is Kafka's own encoding of them, so they are decoded only when asked for. */
+export interface NewRecord {
+  readonly key: Buffer | null;
+  readonly headers: Buffer;
+  readonly body: Buffer;
+}
+
+export interface LogPosition {
+  readonly stream: string;
+  readonly partition: number;
+  readonly offset: number;
+}
+
+export interface LogRecord extends NewRecord, LogPosition {
+  /** When the broker appended it. */
+  readonly arrivalMs: number;
+}
+
+/** An offset that the log does not hold: retention has passed it, or it lies beyond the end. */
+export interface Gap extends LogPosition {
+  readonly resumedAt: number;
+  readonly logEnd: number;
+}
+
+/** The next stretch of one partition. */
+export interface Slice {
+  readonly stream: string;
+  readonly partition: number;
+  readonly records: readonly LogRecord[];
+  /** Where reading goes on. It may lie past the last record, since not every offset holds an event. */
+  readonly nextOffset: number;
+  readonly bytes: number;
+  readonly gap?: Gap;
+}
+
+export interface RecordReader {
+  /** Waits for more of any partition, and may give nothing. After a failure it can be called again. */
+  read(): Promise<Slice[]>;
+  close(): void;
+}
