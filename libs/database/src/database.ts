@@ -1,0 +1,97 @@
+import { DataSource, type EntityManager, type EntityTarget, type ObjectLiteral, type Repository } from 'typeorm';
+import { errorText, TidegateError, type Log } from '#foundation';
+import { isUnreachable } from './faults.js';
+import { migrate, MIGRATIONS } from './migrations/index.js';
+import { Notifications, type Subscriber } from './notifications.js';
+
+/** Turns rows into one array for each column, as `unnest` takes them. There must be a row. */
+export function columns<Item>(items: readonly Item[], toRow: (item: Item) => unknown[]): unknown[][] {
+  const rows = items.map(toRow);
+  return rows[0]!.map((_, column) => rows.map((row) => row[column]));
+}
+
+/** Runs statements, inside a transaction or not. */
+export class Sql {
+  constructor(protected readonly manager: EntityManager) {}
+
+  async rows<Row = never>(statement: string, parameters: unknown[] = []): Promise<Row[]> {
+    const runner = this.manager.queryRunner ?? this.manager.dataSource.createQueryRunner();
+    try {
+      return (await runner.query(statement, parameters, true)).records as Row[];
+    } finally {
+      if (runner !== this.manager.queryRunner) await runner.release();
+    }
+  }
+
+  repository<Entity extends ObjectLiteral>(entity: EntityTarget<Entity>): Repository<Entity> {
+    return this.manager.getRepository(entity);
+  }
+
+  /** Inside a transaction, listeners hear of it at the commit. */
+  async notify(channel: string, payloads: readonly string[] = ['']): Promise<void> {
+    await this.rows('SELECT pg_notify($1, payload) FROM unnest($2::text[]) payload', [channel, payloads]);
+  }
+}
+
+export interface DatabaseOptions {
+  readonly url: string;
+  readonly poolSize: number;
+  /** Names this process's connections in `pg_stat_activity`. */
+  readonly instanceId: string;
+  readonly entities: readonly (new () => object)[];
+  readonly log: Log;
+}
+
+export class Database extends Sql {
+  /** Connects, and brings the tables up to date. */
+  static async open({ url, poolSize, instanceId, entities, log }: DatabaseOptions): Promise<Database> {
+    const connection = {
+      connectionString: url,
+      application_name: instanceId,
+      connectionTimeoutMillis: 5000,
+      keepAlive: true,
+    };
+    const patient = { type: 'postgres', url, installExtensions: false, parseInt8: true, extra: connection } as const;
+    const source = new DataSource({
+      ...patient,
+      entities: [...entities],
+      poolSize,
+      poolErrorHandler: (error) => log.debug(`An idle Postgres connection ended: ${errorText(error)}`),
+      extra: {
+        ...connection,
+        // A process that freezes inside a transaction must not keep its locks from the one that takes over.
+        idle_in_transaction_session_timeout: 5000,
+        statement_timeout: 25_000,
+        query_timeout: 30_000,
+      },
+    });
+    try {
+      await migrate(new DataSource({ ...patient, migrations: MIGRATIONS }));
+      await source.initialize();
+    } catch (error) {
+      const code = isUnreachable(error) ? 'database.unavailable' : 'database.invalid';
+      throw new TidegateError(code, `Cannot use the Postgres of TIDEGATE_DATABASE_URL: ${errorText(error)}.`);
+    }
+    return new Database(source, new Notifications(connection, log), instanceId);
+  }
+
+  private constructor(
+    private readonly source: DataSource,
+    private readonly notifications: Notifications,
+    readonly instanceId: string,
+  ) {
+    super(source.manager);
+  }
+
+  transaction<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
+    return this.source.transaction((manager) => work(new Sql(manager)));
+  }
+
+  listen(channel: string, subscriber: Subscriber): void {
+    this.notifications.subscribe(channel, subscriber);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.notifications.close(), this.source.destroy()]);
+  }
+}

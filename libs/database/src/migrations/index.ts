@@ -1,0 +1,15 @@
+import type { DataSource } from 'typeorm';
+import { ControlLoop1798675200000 } from './1798675200000-control-loop.js';
+
+export const MIGRATIONS = [ControlLoop1798675200000];
+
+/** Replicas that start together take turns; the lock ends with the connection. */
+export async function migrate(source: DataSource): Promise<void> {
+  await source.initialize();
+  try {
+    await source.createQueryRunner().query(`SELECT pg_advisory_lock(hashtext('tidegate migrations'))`);
+    await source.runMigrations({ transaction: 'all' });
+  } finally {
+    await source.destroy();
+  }
+}

@@ -1,0 +1,5 @@
+export { Health } from './health.js';
+export { listen } from './listen.js';
+export { Logger } from './logger.js';
+export { ServerCertificate } from './server-certificate.js';
+export { runService, type ServiceContext } from './service.js';

@@ -1,0 +1,3 @@
+export { NewStream, StreamEntity } from './stream.js';
+export { Streams } from './streams.js';
+export { StartPointInput, StreamEvents } from './stream-events.js';

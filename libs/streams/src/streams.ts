@@ -1,0 +1,89 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { Database, isForeignKeyViolation, isUniqueViolation } from '#database';
+import { EventLog } from '#event-log';
+import { TELEMETRY } from '#events';
+import { TidegateError } from '#foundation';
+import { Settings } from '#settings';
+import { NewStream, StreamEntity } from './stream.js';
+
+/** The catalogue of streams in Postgres, kept in step with Kafka's topics. */
+@Injectable()
+export class Streams {
+  constructor(
+    private readonly database: Database,
+    private readonly log: EventLog,
+    @Inject(Settings) private readonly settings: Settings,
+  ) {}
+
+  get #rows() {
+    return this.database.repository(StreamEntity);
+  }
+
+  /** Safe to call from every replica at once. */
+  async ensureTelemetry(): Promise<StreamEntity> {
+    const wanted = this.settings.telemetryPartitions;
+    const initial = NewStream.parse({ name: TELEMETRY, partitions: wanted });
+    await this.#rows.createQueryBuilder().insert().values(initial).orIgnore().execute();
+    const stream = await this.#ensureTopic(await this.get(TELEMETRY));
+    if (wanted !== undefined && wanted !== stream.partitions) {
+      throw new TidegateError(
+        'setting.invalid',
+        `TIDEGATE_TELEMETRY_PARTITIONS is ${wanted}, but telemetry was created with ${stream.partitions}.`,
+        "The count is fixed, since a device's events share a partition. Remove the setting.",
+      );
+    }
+    return stream;
+  }
+
+  /** Finishes a creation that a crash cut short. */
+  async ensureTopics(): Promise<void> {
+    for (const stream of await this.list()) await this.#ensureTopic(stream);
+  }
+
+  async create(stream: NewStream): Promise<StreamEntity> {
+    await this.#rows.insert(stream).catch((error) => {
+      throw isUniqueViolation(error)
+        ? new TidegateError('stream.exists', `Stream "${stream.name}" exists already.`)
+        : error;
+    });
+    try {
+      return await this.#ensureTopic(stream);
+    } catch (error) {
+      await this.#rows.delete(stream.name);
+      throw error;
+    }
+  }
+
+  list(): Promise<StreamEntity[]> {
+    return this.#rows.find({ order: { name: 'ASC' } });
+  }
+
+  async get(name: string): Promise<StreamEntity> {
+    const stream = await this.#rows.findOneBy({ name });
+    if (stream) return stream;
+    throw new TidegateError('stream.not_found', `There is no stream "${name}".`, 'See `tidegate stream list`.');
+  }
+
+  async delete(name: string): Promise<void> {
+    if (name === TELEMETRY) throw new TidegateError('stream.conflict', 'The built-in stream cannot be deleted.');
+    await this.get(name);
+    // With Kafka away the events would outlive their stream, and turn up in the next one of that name.
+    await this.log.ping();
+    await this.#rows.delete(name).catch((error) => {
+      if (!isForeignKeyViolation(error)) throw error;
+      throw new TidegateError(
+        'stream.conflict',
+        `Consumer groups read "${name}".`,
+        'Delete them first: see `tidegate group list`.',
+      );
+    });
+    await this.log.deleteStream(name);
+  }
+
+  /** A topic that was there before keeps its events, and so its partitions. */
+  async #ensureTopic(stream: StreamEntity): Promise<StreamEntity> {
+    const partitions = await this.log.createStream(stream);
+    if (partitions !== stream.partitions) await this.#rows.update(stream.name, { partitions });
+    return { ...stream, partitions };
+  }
+}
