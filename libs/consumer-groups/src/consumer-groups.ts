@@ -1,0 +1,160 @@
+import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import { Database, isUniqueViolation, type Sql } from '#database';
+import { EventLog, type StartPoint } from '#event-log';
+import { TELEMETRY } from '#events';
+import { ResourceName, TidegateError } from '#foundation';
+import type { Position } from '#processor-host';
+import { StartPointInput, Streams } from '#streams';
+import { GroupEntity, groupNotFound, LEASES_CHANNEL, TASK_FORMAT } from './group.js';
+
+export const NewReaderGroup = z.strictObject({ name: ResourceName, stream: ResourceName.default(TELEMETRY) });
+export type NewReaderGroup = z.output<typeof NewReaderGroup>;
+
+export const Move = z.strictObject({
+  to: StartPointInput,
+  state: z.enum(['keep', 'reset']).optional().describe('Needed to move back a group that has state.'),
+  commandsFromHistory: z.boolean().default(false).describe('Send the commands that events read again cause.'),
+});
+export type Move = z.output<typeof Move>;
+
+export type NewGroup = Omit<GroupEntity, 'id' | 'revision' | 'paused'> & { readonly start: StartPoint };
+
+const READER = 'reader';
+
+/** Creates and changes groups. Every change takes a new epoch, so no worker commits under the old terms. */
+@Injectable()
+export class ConsumerGroups {
+  constructor(
+    private readonly database: Database,
+    private readonly streams: Streams,
+    private readonly log: EventLog,
+  ) {}
+
+  get #rows() {
+    return this.database.repository(GroupEntity);
+  }
+
+  /** The start is fixed here and not by the first worker, so that no event acknowledged from now on is missed. */
+  async create({ start, ...group }: NewGroup): Promise<void> {
+    await this.streams.get(group.stream);
+    const positions = await this.#positionsAt(group.stream, start);
+    const insert = async (sql: Sql) => {
+      const { id } = await sql.repository(GroupEntity).save({ ...group, revision: 1, paused: false });
+      await sql.rows(
+        `INSERT INTO tasks (group_id, task, format, positions)
+         SELECT $1, rank - 1, $2, positions FROM unnest($3::json[]) WITH ORDINALITY new (positions, rank)`,
+        [id, TASK_FORMAT, positions.map((position) => JSON.stringify([position]))],
+      );
+      await sql.notify(LEASES_CHANNEL);
+    };
+    await this.database.transaction(insert).catch(async (error) => {
+      if (!isUniqueViolation(error)) throw error;
+      const { kind, consumer, name } = group;
+      if (kind !== READER && (await this.#rows.existsBy({ kind, consumer }))) {
+        throw new TidegateError(`${kind}.exists`, `A ${kind} named "${consumer}" exists already.`);
+      }
+      throw new TidegateError(
+        'group.exists',
+        `Consumer group "${name}" exists already.`,
+        'Each consumer needs its own.',
+      );
+    });
+  }
+
+  createForReaders({ name, stream }: NewReaderGroup): Promise<void> {
+    return this.create({
+      name,
+      stream,
+      kind: READER,
+      consumer: name,
+      spec: {},
+      start: 'earliest',
+      commandsFromHistory: false,
+    });
+  }
+
+  find(where: Partial<Pick<GroupEntity, 'name' | 'kind' | 'consumer'>>): Promise<GroupEntity[]> {
+    return this.#rows.find({ where, order: { name: 'ASC' } });
+  }
+
+  async get(name: string): Promise<GroupEntity> {
+    const [group] = await this.find({ name });
+    if (!group) throw groupNotFound(name);
+    return group;
+  }
+
+  async change(
+    name: string,
+    change: (group: GroupEntity) => Partial<Pick<GroupEntity, 'spec' | 'paused'>>,
+  ): Promise<void> {
+    await this.#underNewEpoch(name, (sql, group) =>
+      sql.repository(GroupEntity).update(group.id, { ...change(group), revision: group.revision + 1 }),
+    );
+  }
+
+  async move(name: string, { to, state, commandsFromHistory }: Move): Promise<void> {
+    const targets = await this.#positionsAt((await this.get(name)).stream, to);
+    await this.#underNewEpoch(name, async (sql, { id }, tasks) => {
+      const movesBack = tasks.some(({ positions }) =>
+        positions.some(({ partition, offset }) => targets[partition]!.offset < offset),
+      );
+      if (
+        state === undefined &&
+        movesBack &&
+        (await sql.rows('SELECT FROM task_state WHERE group_id = $1 LIMIT 1', [id])).length > 0
+      ) {
+        throw new TidegateError(
+          'group.conflict',
+          `The state of "${name}" already counts the events that it would read again.`,
+          'Set state to "reset" to build it anew, or to "keep" to count them twice.',
+        );
+      }
+      if (state === 'reset') await sql.rows('DELETE FROM task_state WHERE group_id = $1', [id]);
+      await sql.repository(GroupEntity).update(id, { commandsFromHistory });
+      for (const { task, positions } of tasks) {
+        const moved = JSON.stringify(positions.map(({ partition }) => targets[partition]));
+        await sql.rows('UPDATE tasks SET positions = $3 WHERE group_id = $1 AND task = $2', [id, task, moved]);
+      }
+    });
+  }
+
+  /** Its checkpoints, state and dead letters go with it. */
+  async delete(name: string): Promise<void> {
+    await this.#underNewEpoch(name, (sql, { id }) => sql.repository(GroupEntity).delete(id));
+  }
+
+  async deleteForReaders(name: string): Promise<void> {
+    const { kind, consumer } = await this.get(name);
+    if (kind !== READER) {
+      throw new TidegateError(
+        'group.conflict',
+        `"${name}" belongs to the ${kind} "${consumer}".`,
+        `Delete the ${kind} instead.`,
+      );
+    }
+    await this.delete(name);
+  }
+
+  async #positionsAt(stream: string, point: StartPoint): Promise<Position[]> {
+    const offsets = await this.log.offsetsAt(stream, point);
+    const ends = point === 'latest' ? offsets : await this.log.offsetsAt(stream, 'latest');
+    return offsets.map((offset, partition) => ({ stream, partition, offset, liveFrom: ends[partition]!, origins: {} }));
+  }
+
+  async #underNewEpoch(
+    name: string,
+    work: (sql: Sql, group: GroupEntity, tasks: { task: number; positions: Position[] }[]) => Promise<unknown>,
+  ): Promise<void> {
+    await this.database.transaction(async (sql) => {
+      const group = await sql.repository(GroupEntity).findOne({ where: { name }, lock: { mode: 'pessimistic_write' } });
+      if (!group) throw groupNotFound(name);
+      const tasks = await sql.rows<{ task: number; positions: Position[] }>(
+        'UPDATE tasks SET epoch = epoch + 1, owner = NULL, problem = NULL WHERE group_id = $1 RETURNING task, positions',
+        [group.id],
+      );
+      await work(sql, group, tasks);
+      await sql.notify(LEASES_CHANNEL);
+    });
+  }
+}

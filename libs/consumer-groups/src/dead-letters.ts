@@ -1,0 +1,131 @@
+import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import { columns, Database, type Sql } from '#database';
+import type { LogRecord } from '#events';
+import { plainText, ResourceName, TidegateError } from '#foundation';
+import type { Checkpoint, Lease, Replay } from '#processor-host';
+import { ConsumerGroups } from './consumer-groups.js';
+import { LEASES_CHANNEL } from './group.js';
+
+export const DeadLetterQuery = z.strictObject({
+  consumerGroup: ResourceName.optional(),
+  after: z.coerce.number().int().nonnegative().default(0).describe('The last id of the page before.'),
+  limit: z.coerce.number().int().min(1).max(100_000).default(1000),
+});
+export type DeadLetterQuery = z.output<typeof DeadLetterQuery>;
+
+export const DeadLetterSelection = z.strictObject({ consumerGroup: ResourceName });
+export type DeadLetterSelection = z.output<typeof DeadLetterSelection>;
+
+export interface DeadLetter {
+  readonly about: { id: number; consumerGroup: string; stream: string; reason: string; replaying: boolean };
+  readonly record: LogRecord;
+}
+
+/** Bodies can be large, so they are read a few at a time. */
+const PAGE = 100;
+
+async function select(sql: Sql, condition: string, parameters: unknown[], limit = PAGE): Promise<DeadLetter[]> {
+  const rows = await sql.rows<LogRecord & DeadLetter['about'] & { arrivedAt: Date }>(
+    `SELECT letter.id, name AS "consumerGroup", reason, replay AS replaying,
+            letter.stream, partition, log_offset AS "offset", arrived_at AS "arrivedAt", key, headers, body
+     FROM dead_letters letter JOIN consumer_groups ON consumer_groups.id = group_id
+     WHERE ${condition} ORDER BY letter.id LIMIT ${limit}`,
+    parameters,
+  );
+  return rows.map(({ id, consumerGroup, reason, replaying, arrivedAt, ...record }) => ({
+    about: { id, consumerGroup, stream: record.stream, reason, replaying },
+    record: { ...record, arrivalMs: arrivedAt.getTime() },
+  }));
+}
+
+export async function replaysOf(sql: Sql, { groupId, task }: Lease): Promise<Replay[]> {
+  const letters = await select(sql, 'group_id = $1 AND task = $2 AND replay', [groupId, task]);
+  return letters.map(({ about, record }) => ({ deadLetterId: about.id, record }));
+}
+
+export async function saveDeadLetters(sql: Sql, { groupId, task }: Lease, checkpoint: Checkpoint): Promise<void> {
+  const { deadLetters, replayedDeadLetterIds: replayed } = checkpoint;
+  if (replayed.length > 0) await sql.rows('DELETE FROM dead_letters WHERE id = ANY($1)', [replayed]);
+  if (deadLetters.length === 0) return;
+  const values = columns(
+    deadLetters,
+    ({ record: { stream, partition, offset, arrivalMs, key, headers, body }, reason }) => [
+      stream,
+      partition,
+      offset,
+      new Date(arrivalMs),
+      key,
+      headers,
+      body,
+      plainText(reason, 2000),
+    ],
+  );
+  // A group that was moved back meets the same bad events again.
+  await sql.rows(
+    `INSERT INTO dead_letters (stream, partition, log_offset, arrived_at, key, headers, body, reason, group_id, task)
+     SELECT *, $9::bigint, $10::integer
+     FROM unnest($1::text[], $2::integer[], $3::bigint[], $4::timestamptz[], $5::bytea[], $6::bytea[], $7::bytea[], $8::text[])
+     ON CONFLICT DO NOTHING`,
+    [...values, groupId, task],
+  );
+}
+
+type Target = { id: number } | DeadLetterSelection;
+
+/** Events that a group could not use, as users see them. */
+@Injectable()
+export class DeadLetters {
+  constructor(
+    private readonly database: Database,
+    private readonly groups: ConsumerGroups,
+  ) {}
+
+  /** Oldest first. */
+  async list({ consumerGroup, after, limit }: DeadLetterQuery): Promise<AsyncGenerator<DeadLetter[]>> {
+    return this.#pages(consumerGroup ? (await this.groups.get(consumerGroup)).id : null, after, limit);
+  }
+
+  async get(id: number): Promise<DeadLetter> {
+    const [letter] = await select(this.database, 'letter.id = $1', [id]);
+    if (letter) return letter;
+    throw new TidegateError(
+      'dead_letter.not_found',
+      `There is no dead letter ${id}.`,
+      'See `tidegate dead-letter list`.',
+    );
+  }
+
+  /** Hands them to their own group again. Each leaves the list once that has dealt with it. */
+  async replay(target: Target): Promise<number> {
+    const count = await this.#apply('UPDATE dead_letters SET replay = true', target);
+    await this.database.notify(LEASES_CHANNEL);
+    return count;
+  }
+
+  delete(target: Target): Promise<number> {
+    return this.#apply('DELETE FROM dead_letters', target);
+  }
+
+  async #apply(statement: string, target: Target): Promise<number> {
+    const [column, value] =
+      'id' in target
+        ? ['id', (await this.get(target.id)).about.id]
+        : ['group_id', (await this.groups.get(target.consumerGroup)).id];
+    const [result] = await this.database.rows<{ count: number }>(
+      `WITH changed AS (${statement} WHERE ${column} = $1 RETURNING 1) SELECT count(*) FROM changed`,
+      [value],
+    );
+    return result!.count;
+  }
+
+  async *#pages(groupId: number | null, after: number, limit: number): AsyncGenerator<DeadLetter[]> {
+    for (let left = limit; left > 0; left -= PAGE) {
+      const condition = '($1::bigint IS NULL OR group_id = $1) AND letter.id > $2';
+      const page = await select(this.database, condition, [groupId, after], Math.min(left, PAGE));
+      yield page;
+      if (page.length < PAGE) return;
+      after = page.at(-1)!.about.id;
+    }
+  }
+}

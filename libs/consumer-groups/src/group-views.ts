@@ -1,0 +1,93 @@
+import { Injectable } from '@nestjs/common';
+import { Database } from '#database';
+import { EventLog } from '#event-log';
+import type { Gap } from '#events';
+import type { Position } from '#processor-host';
+import { ConsumerGroups } from './consumer-groups.js';
+import { LIVE_OWNER, type GroupEntity } from './group.js';
+
+export interface GroupView {
+  readonly name: string;
+  readonly stream: string;
+  readonly kind: string;
+  readonly paused: boolean;
+  readonly partitions: readonly {
+    readonly partition: number;
+    readonly owner: string | null;
+    /** The next offset to read. */
+    readonly checkpoint: number;
+    /** Null while Kafka cannot be asked. */
+    readonly lag: number | null;
+    /** Why it is waiting. */
+    readonly problem: string | null;
+  }[];
+  /** Workers that hold none of its partitions, because there are too few. */
+  readonly idleWorkers: readonly string[];
+  /** Commands that history caused, and that were not sent. */
+  readonly withheldCommands: number;
+  readonly deadLetters: number;
+  /** The latest 20. */
+  readonly gaps: readonly Gap[];
+}
+
+interface TaskRow {
+  readonly owner: string | null;
+  readonly positions: Position[];
+  readonly problem: string | null;
+  readonly withheld: number;
+}
+
+@Injectable()
+export class GroupViews {
+  constructor(
+    private readonly database: Database,
+    private readonly groups: ConsumerGroups,
+    private readonly log: EventLog,
+  ) {}
+
+  async get(name: string): Promise<GroupView> {
+    const group = await this.groups.get(name);
+    return this.#view(group, await this.#ends(group.stream));
+  }
+
+  async list(): Promise<GroupView[]> {
+    const ends = new Map<string, number[]>();
+    const views = [];
+    for (const group of await this.groups.find({})) {
+      if (!ends.has(group.stream)) ends.set(group.stream, await this.#ends(group.stream));
+      views.push(await this.#view(group, ends.get(group.stream)!));
+    }
+    return views;
+  }
+
+  /** Owners and problems matter most during an outage, so one must not hide them. */
+  #ends(stream: string): Promise<number[]> {
+    return this.log.offsetsAt(stream, 'latest').catch(() => []);
+  }
+
+  async #view({ id, name, stream, kind, paused }: GroupEntity, ends: readonly number[]): Promise<GroupView> {
+    const tasks = await this.database.rows<TaskRow>(
+      `SELECT ${LIVE_OWNER} AS owner, positions, problem, withheld_commands AS withheld
+       FROM tasks WHERE group_id = $1 ORDER BY task`,
+      [id],
+    );
+    const [rest] = await this.database.rows<{ workers: string[]; deadLetters: number; gaps: Gap[] }>(
+      `SELECT ARRAY(SELECT id FROM workers WHERE kind = $2 AND expires_at > now() ORDER BY id) AS workers,
+              (SELECT count(*) FROM dead_letters WHERE group_id = $1) AS "deadLetters",
+              ARRAY(SELECT gap::jsonb || jsonb_build_object('foundAt', found_at) FROM gaps
+                    WHERE group_id = $1 ORDER BY id DESC LIMIT 20) AS gaps`,
+      [id, kind],
+    );
+    const { workers, deadLetters, gaps } = rest!;
+    const partitions = tasks.flatMap(({ owner, positions, problem }) =>
+      positions.map(({ partition, offset }) => {
+        const lag = partition in ends ? Math.max(0, ends[partition]! - offset) : null;
+        return { partition, owner, checkpoint: offset, lag, problem };
+      }),
+    );
+    const hasTooFewTasks = !paused && workers.length > tasks.length;
+    const idleWorkers = hasTooFewTasks ? workers.filter((worker) => !tasks.some(({ owner }) => owner === worker)) : [];
+    const withheldCommands = tasks.reduce((sum, { withheld }) => sum + withheld, 0);
+    return { name, stream, kind, paused, partitions, idleWorkers, withheldCommands, deadLetters, gaps };
+  }
+}

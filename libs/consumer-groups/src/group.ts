@@ -1,0 +1,29 @@
+import { Column, Entity, PrimaryGeneratedColumn } from 'typeorm';
+import { TidegateError } from '#foundation';
+
+/** Wakes the workers: a group, a lease or the set of workers has changed. */
+export const LEASES_CHANNEL = 'leases';
+
+/** The version of `tasks.positions`. */
+export const TASK_FORMAT = 1;
+
+/** A task's owner, or null if that worker's time has run out. */
+export const LIVE_OWNER = '(SELECT id FROM workers WHERE id = tasks.owner AND expires_at > now())';
+
+@Entity('consumer_groups')
+export class GroupEntity {
+  @PrimaryGeneratedColumn('identity', { type: 'bigint', generatedIdentity: 'ALWAYS' }) id!: number;
+  @Column('text') name!: string;
+  /** Which workers run it: `processor`, or `reader` for programs outside the hub. */
+  @Column('text') kind!: string;
+  /** The name of what reads under it, unique within the kind. */
+  @Column('text') consumer!: string;
+  @Column('text') stream!: string;
+  @Column('json') spec!: object;
+  @Column('integer') revision!: number;
+  @Column('boolean') paused!: boolean;
+  @Column('boolean', { name: 'commands_from_history' }) commandsFromHistory!: boolean;
+}
+
+export const groupNotFound = (name: string): TidegateError =>
+  new TidegateError('group.not_found', `There is no consumer group "${name}".`, 'See `tidegate group list`.');

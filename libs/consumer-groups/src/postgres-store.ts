@@ -1,0 +1,145 @@
+import { Injectable } from '@nestjs/common';
+import { CommandQueue } from '#commands';
+import { columns, Database, type Sql } from '#database';
+import { plainText } from '#foundation';
+import type { Assignment, Checkpoint, CheckpointStore, Lease, LeaseView, Replay, Worker } from '#processor-host';
+import { replaysOf, saveDeadLetters } from './dead-letters.js';
+import { LEASES_CHANNEL, LIVE_OWNER, TASK_FORMAT } from './group.js';
+import { saveEmits } from './outbox.js';
+
+const HELD = 'group_id = $1 AND task = $2 AND epoch = $3';
+const held = ({ groupId, task, epoch }: Lease) => [groupId, task, epoch];
+
+/** A lease lasts as long as its worker's row, so one statement renews them all and never waits on a checkpoint. */
+@Injectable()
+export class PostgresCheckpointStore implements CheckpointStore {
+  constructor(
+    private readonly database: Database,
+    private readonly commands: CommandQueue,
+  ) {}
+
+  async renew({ id, kind }: Worker, leaseMs: number): Promise<LeaseView> {
+    const [renewal] = await this.database.rows<{ wasLive: boolean }>(
+      `WITH before AS (SELECT FROM workers WHERE id = $1 AND expires_at > now())
+       INSERT INTO workers (id, kind, expires_at) VALUES ($1, $2, now() + make_interval(secs => $3))
+       ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at
+       RETURNING EXISTS (SELECT FROM before) AS "wasLive"`,
+      [id, kind, leaseMs / 1000],
+    );
+    if (!renewal!.wasLive) {
+      await this.database.rows(`DELETE FROM workers WHERE expires_at < now() - interval '1 hour'`);
+      await this.database.notify(LEASES_CHANNEL);
+    }
+    const [view] = await this.database.rows<LeaseView>(
+      `SELECT ARRAY(SELECT id FROM workers WHERE kind = $1 AND expires_at > now()) AS workers,
+              (SELECT coalesce(json_agg(row), '[]') FROM (
+                 SELECT group_id AS "groupId", task, epoch, ${LIVE_OWNER} AS owner,
+                        EXISTS (SELECT FROM dead_letters letter
+                                WHERE (letter.group_id, letter.task) = (tasks.group_id, tasks.task) AND replay) AS "hasReplays"
+                 FROM tasks JOIN consumer_groups ON id = group_id WHERE kind = $1 AND NOT paused) row) AS tasks`,
+      [kind],
+    );
+    return view!;
+  }
+
+  /** A row that a frozen worker's checkpoint still locks is left for a later round, after Postgres has ended that. */
+  claim({ id }: Worker, seen: readonly Lease[]): Promise<Lease[]> {
+    return this.database.rows<Lease>(
+      `UPDATE tasks SET owner = $4, epoch = epoch + 1, problem = NULL WHERE (group_id, task) IN (
+         SELECT group_id, task FROM tasks
+         WHERE (group_id, task, epoch) IN (SELECT * FROM unnest($1::bigint[], $2::integer[], $3::bigint[]))
+           AND coalesce(${LIVE_OWNER}, $4) = $4
+         FOR NO KEY UPDATE SKIP LOCKED)
+       RETURNING group_id AS "groupId", task, epoch`,
+      [...columns(seen, held), id],
+    );
+  }
+
+  async release(lease: Lease): Promise<void> {
+    await this.database.rows(
+      `UPDATE tasks SET owner = NULL, epoch = epoch + 1 WHERE ${HELD} RETURNING pg_notify('${LEASES_CHANNEL}', '')`,
+      held(lease),
+    );
+  }
+
+  async leave({ id }: Worker): Promise<void> {
+    await this.database.rows(`DELETE FROM workers WHERE id = $1 RETURNING pg_notify('${LEASES_CHANNEL}', '')`, [id]);
+  }
+
+  watch(onChange: () => void): void {
+    this.database.listen(LEASES_CHANNEL, { onNews: onChange, onListening: onChange });
+  }
+
+  async load(lease: Lease): Promise<Assignment | undefined> {
+    // State is read first: if the lease still holds afterwards, nobody else can have written in between.
+    const state = await this.database.rows<{ key: Buffer; value: Buffer }>(
+      'SELECT key, value FROM task_state WHERE group_id = $1 AND task = $2',
+      [lease.groupId, lease.task],
+    );
+    const [row] = await this.database.rows<Omit<Assignment, 'state'> & { format: number }>(
+      `SELECT json_build_object('id', id, 'name', name, 'revision', revision, 'spec', spec) AS "group",
+              commands_from_history AS "commandsFromHistory", checkpoint, format, positions
+       FROM tasks JOIN consumer_groups ON id = group_id WHERE ${HELD}`,
+      held(lease),
+    );
+    if (!row) return undefined;
+    const { format, ...assignment } = row;
+    if (format !== TASK_FORMAT) throw new Error(`The checkpoint has format ${format}, which a newer release wrote.`);
+    return { ...assignment, state: new Map(state.map(({ key, value }) => [key.toString(), value])) };
+  }
+
+  commit(lease: Lease, checkpoint: Checkpoint): Promise<boolean> {
+    const { number, positions, emits, withheldCommands } = checkpoint;
+    return this.database.transaction(async (sql) => {
+      const [fence] = await sql.rows<{ emitted: number }>(
+        `UPDATE tasks SET checkpoint = $4, positions = $5, emitted = emitted + $6,
+                          withheld_commands = withheld_commands + $7, problem = NULL
+         WHERE ${HELD} AND checkpoint = $4::bigint - 1 RETURNING emitted`,
+        [...held(lease), number, JSON.stringify(positions), emits.length, withheldCommands],
+      );
+      if (!fence)
+        return (
+          (await sql.rows(`SELECT FROM tasks WHERE ${HELD} AND checkpoint = $4`, [...held(lease), number])).length > 0
+        );
+
+      await saveState(sql, lease, checkpoint.state);
+      await saveDeadLetters(sql, lease, checkpoint);
+      await saveEmits(sql, lease, emits, fence.emitted - emits.length);
+      for (const gap of checkpoint.gaps) {
+        await sql.rows('INSERT INTO gaps (group_id, task, gap) VALUES ($1, $2, $3)', [
+          lease.groupId,
+          lease.task,
+          JSON.stringify(gap),
+        ]);
+      }
+      // Last, since it locks devices that other tasks and the gateways wait for.
+      await this.commands.sendWithin(sql, lease.groupId, checkpoint.commands);
+      return true;
+    });
+  }
+
+  replays(lease: Lease): Promise<Replay[]> {
+    return replaysOf(this.database, lease);
+  }
+
+  async report(lease: Lease, problem: string | null): Promise<void> {
+    await this.database.rows(`UPDATE tasks SET problem = $4 WHERE ${HELD}`, [
+      ...held(lease),
+      problem && plainText(problem, 2000),
+    ]);
+  }
+}
+
+async function saveState(sql: Sql, { groupId, task }: Lease, changes: Checkpoint['state']): Promise<void> {
+  if (changes.length === 0) return;
+  await sql.rows(
+    `WITH changed AS (SELECT * FROM unnest($3::bytea[], $4::bytea[]) AS changed (key, value)),
+     deleted AS (
+       DELETE FROM task_state
+       WHERE group_id = $1 AND task = $2 AND key = ANY (ARRAY(SELECT key FROM changed WHERE value IS NULL))
+     )
+     INSERT INTO task_state (group_id, task, key, value) SELECT $1, $2, key, value FROM changed WHERE value IS NOT NULL
+     ON CONFLICT (group_id, task, key) DO UPDATE SET value = excluded.value`,
+    [groupId, task, ...columns(changes, ([key, value]) => [Buffer.from(key), value])],
+  );
+}

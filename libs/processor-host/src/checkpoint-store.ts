@@ -1,0 +1,94 @@
+import type { CommandRequest, Gap, Header, LogPosition, LogRecord } from '#events';
+import type { Outcome, StoredState } from './task-handler.js';
+
+/** Workers of one kind share the groups of that kind. */
+export interface Worker {
+  readonly id: string;
+  readonly kind: string;
+}
+
+export interface Group {
+  readonly id: number;
+  readonly name: string;
+  /** Rises with each change to `spec`. */
+  readonly revision: number;
+  /** What to run. Only the handler of the group's kind can read it. */
+  readonly spec: unknown;
+}
+
+/** Every change of owner takes a new epoch, so a lease that has ended can never be used again. */
+export interface Lease {
+  readonly groupId: number;
+  readonly task: number;
+  readonly epoch: number;
+}
+
+export interface LeaseView {
+  /** Those whose time has not run out, by the store's clock. */
+  readonly workers: readonly string[];
+  /** `owner` is null when the task is free or its owner's time has run out. */
+  readonly tasks: readonly (Lease & { readonly owner: string | null; readonly hasReplays: boolean })[];
+}
+
+/** How far a task has come in one of its partitions. `offset` is the next one to read. */
+export interface Position extends LogPosition {
+  /** Events before this offset are history, and cause no command. */
+  readonly liveFrom: number;
+  /** The highest sequence seen from each origin, to drop records that an outbox wrote twice. */
+  readonly origins: Readonly<Record<string, number>>;
+}
+
+export interface Assignment {
+  readonly group: Group;
+  readonly commandsFromHistory: boolean;
+  readonly checkpoint: number;
+  readonly positions: readonly Position[];
+  readonly state: StoredState;
+}
+
+export interface Replay {
+  readonly deadLetterId: number;
+  readonly record: LogRecord;
+}
+
+/** All of it is stored, or none. */
+export interface Checkpoint {
+  /** One more than the last. */
+  readonly number: number;
+  readonly positions: readonly Position[];
+  readonly state: Outcome['state'];
+  readonly commands: readonly CommandRequest[];
+  readonly withheldCommands: number;
+  readonly emits: readonly {
+    readonly stream: string;
+    readonly key: Buffer | null;
+    readonly body: Buffer;
+    readonly properties: readonly Header[];
+    readonly backfill: boolean;
+  }[];
+  readonly deadLetters: readonly { readonly record: LogRecord; readonly reason: string }[];
+  readonly replayedDeadLetterIds: readonly number[];
+  readonly gaps: readonly Gap[];
+}
+
+/** Holds leases and checkpoints. Any call may fail after it has taken effect, and is safe to repeat. */
+export interface CheckpointStore {
+  /** Announces the worker and renews all its leases for `leaseMs`. */
+  renew(worker: Worker, leaseMs: number): Promise<LeaseView>;
+  /** Takes each task that still has the epoch seen and no other live owner. Returns the leases won. */
+  claim(worker: Worker, seen: readonly Lease[]): Promise<Lease[]>;
+  release(lease: Lease): Promise<void>;
+  /** Ends the worker's time now. */
+  leave(worker: Worker): Promise<void>;
+  /** Calls back when the view may have changed. A missed call costs time, never correctness. */
+  watch(onChange: () => void): void;
+
+  /** Nothing, if the lease has ended. */
+  load(lease: Lease): Promise<Assignment | undefined>;
+  /** False if the lease has ended. A repeat of the last commit stores nothing and gives true. */
+  commit(lease: Lease, checkpoint: Checkpoint): Promise<boolean>;
+  /** The oldest dead letters that a user has asked to replay. */
+  replays(lease: Lease): Promise<Replay[]>;
+  /** Tells users why the task is waiting. A commit clears it too. */
+  report(lease: Lease, problem: string | null): Promise<void>;
+}

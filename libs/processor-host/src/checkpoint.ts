@@ -1,0 +1,28 @@
+import type { LogRecord } from '#events';
+import type { Checkpoint } from './checkpoint-store.js';
+import type { Outcome } from './task-handler.js';
+
+export type Effects = Pick<Checkpoint, 'state' | 'commands' | 'withheldCommands' | 'emits' | 'deadLetters'>;
+
+/** Ties each effect to the event that caused it. History never switches a machine, here or down a chain of streams. */
+export function effectsOf(
+  outcome: Outcome,
+  records: readonly LogRecord[],
+  isMuted: (cause: LogRecord) => boolean,
+): Effects {
+  const muted = (cause: number | undefined) => cause !== undefined && isMuted(records[cause]!);
+  const commands = outcome.commands
+    .filter(({ cause }) => !muted(cause))
+    .map(({ command, cause }) => {
+      if (cause === undefined) return command;
+      const { stream, partition, offset, arrivalMs } = records[cause]!;
+      return { ...command, cause: { stream, partition, offset, arrivalMs } };
+    });
+  return {
+    state: outcome.state,
+    commands,
+    withheldCommands: outcome.commands.length - commands.length,
+    emits: outcome.emits.map(({ cause, ...emit }) => ({ ...emit, backfill: muted(cause) })),
+    deadLetters: outcome.deadLetters.map(({ cause, reason }) => ({ record: records[cause]!, reason })),
+  };
+}

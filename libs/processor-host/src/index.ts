@@ -1,0 +1,23 @@
+export { EventProcessorHost, type HostOptions } from './host.js';
+export type {
+  Assignment,
+  Checkpoint,
+  CheckpointStore,
+  Group,
+  Lease,
+  LeaseView,
+  Position,
+  Replay,
+  Worker,
+} from './checkpoint-store.js';
+export type { CommandOptions, EmitOptions, Processor, ProcessorContext, ProcessorLog } from './processor/processor.js';
+export { ProcessorRunner, type RunnerOptions } from './processor/runner.js';
+export type { State } from './processor/state.js';
+export {
+  TaskLostError,
+  type CloseReason,
+  type Outcome,
+  type StoredState,
+  type Task,
+  type TaskHandler,
+} from './task-handler.js';

@@ -1,0 +1,38 @@
+import { isBackfill, originOf, type Gap, type LogRecord } from '#events';
+import type { Position } from './checkpoint-store.js';
+
+export const isHistory = (position: Position, record: LogRecord): boolean =>
+  record.offset < position.liveFrom || isBackfill(record);
+
+/** Drops the records that an outbox wrote a second time. */
+export function withoutRepeats(position: Position, records: readonly LogRecord[]): LogRecord[] {
+  const highest = new Map(Object.entries(position.origins));
+  return records.filter((record) => {
+    const stamp = originOf(record);
+    if (!stamp) return true;
+    if (stamp.sequence <= (highest.get(stamp.origin) ?? -1)) return false;
+    highest.set(stamp.origin, stamp.sequence);
+    return true;
+  });
+}
+
+export function advance(position: Position, records: readonly LogRecord[]): Position {
+  const origins = new Map(Object.entries(position.origins));
+  for (const record of records) {
+    const stamp = originOf(record);
+    if (stamp) origins.set(stamp.origin, stamp.sequence);
+  }
+  return { ...position, offset: records.at(-1)!.offset + 1, origins: Object.fromEntries(origins) };
+}
+
+export function crossGap(position: Position, gap: Gap): Position {
+  // A log that ends before our offset was replaced, so what it holds now is history to this group.
+  const replaced = gap.offset > gap.logEnd;
+  return { ...position, offset: gap.resumedAt, ...(replaced && { liveFrom: gap.logEnd, origins: {} }) };
+}
+
+export function describeGap({ stream, partition, offset, resumedAt, logEnd }: Gap): string {
+  return offset > logEnd
+    ? `${stream}/${partition} ends at ${logEnd}, before the checkpoint at ${offset}. Reading it again from ${resumedAt}.`
+    : `Retention removed offsets ${offset} to ${resumedAt - 1} of ${stream}/${partition} before they were read.`;
+}

@@ -1,0 +1,57 @@
+import type { HubEvent } from '#events';
+import type { CloseReason } from '../task-handler.js';
+import type { State } from './state.js';
+
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- settings are the user's own JSON
+type AnySettings = Record<string, any>;
+
+/** User code. Each partition has its own context, and calls for one partition never overlap. */
+export interface Processor<Settings = AnySettings> {
+  /** This worker has taken the partition. */
+  open?(context: ProcessorContext<Settings>): unknown;
+  /** When it returns, state, commands and checkpoint are saved together. If it throws, none of them is. */
+  processEvents(context: ProcessorContext<Settings>, events: HubEvent[]): unknown;
+  /** `processEvents` threw, or the log had a gap. */
+  processError?(context: ProcessorContext<Settings>, error: Error): unknown;
+  close?(context: ProcessorContext<Settings>, reason: CloseReason): unknown;
+}
+
+export interface ProcessorContext<Settings = AnySettings> {
+  readonly partition: number;
+  readonly settings: Settings;
+  readonly state: State;
+  readonly log: ProcessorLog;
+  /** Aborts when this worker is giving up the partition. */
+  readonly signal: AbortSignal;
+  /** A string is sent as its text, bytes as they are, anything else as JSON. */
+  sendCommand(deviceId: string | undefined, body: unknown, options?: CommandOptions): void;
+  /** Writes an event to another stream. */
+  emit(stream: string, body: unknown, options?: EmitOptions): void;
+  /** Keeps an event of this batch, with the reason, to be looked at and replayed. */
+  deadLetter(event: HubEvent, reason: unknown): void;
+}
+
+type LogCall = (...parts: unknown[]) => void;
+export type ProcessorLog = LogCall & Record<'debug' | 'info' | 'warn' | 'error', LogCall>;
+
+interface EffectOptions {
+  readonly properties?: Record<string, string>;
+  /** Defaults to the event whose `json()` was called last, or else the batch's last. */
+  readonly cause?: HubEvent;
+}
+
+export interface CommandOptions extends EffectOptions {
+  /** Replaces the commands still queued for the device under this key. */
+  readonly key?: string;
+  /** Counts from the arrival of the cause. */
+  readonly ttlSeconds?: number;
+  /** Holds the command back if it repeats the group's last one to the device within this time. */
+  readonly minGapSeconds?: number;
+  /** A repeated id is one command. */
+  readonly messageId?: string;
+}
+
+export interface EmitOptions extends EffectOptions {
+  /** Events with one key keep their order. Defaults to the device of the cause. */
+  readonly key?: string;
+}

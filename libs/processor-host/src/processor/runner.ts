@@ -1,0 +1,116 @@
+import { format } from 'node:util';
+import type { HubEvent, LogRecord } from '#events';
+import { errorText, type Log } from '#foundation';
+import {
+  TaskLostError,
+  type CloseReason,
+  type Outcome,
+  type StoredState,
+  type Task,
+  type TaskHandler,
+} from '../task-handler.js';
+import type { Processor, ProcessorContext, ProcessorLog } from './processor.js';
+import { JsonState } from './state.js';
+import { Step, type StepLimits } from './step.js';
+
+export interface RunnerOptions extends StepLimits {
+  readonly settings: object;
+  readonly log: Log;
+}
+
+/** Runs a processor in this process, and turns what it does through its context into outcomes. */
+export class ProcessorRunner implements TaskHandler {
+  readonly #partitions = new Map<string, Partition>();
+
+  constructor(
+    private readonly processor: Processor,
+    private readonly options: RunnerOptions,
+  ) {}
+
+  async open(task: Task, state: StoredState): Promise<Outcome> {
+    const partition = new Partition(task, state, this.options);
+    const outcome = await partition.step([], () => this.processor.open?.(partition.context));
+    this.#partitions.set(task.id, partition);
+    return outcome;
+  }
+
+  async process(task: Task, records: readonly LogRecord[]): Promise<Outcome> {
+    const partition = this.#partitions.get(task.id);
+    if (!partition) throw new TaskLostError('The processor was restarted.');
+    try {
+      return await partition.step(records, (events) => this.processor.processEvents(partition.context, events));
+    } catch (error) {
+      await this.#processError(partition, error instanceof Error ? error : new Error(errorText(error)));
+      throw error;
+    }
+  }
+
+  async warn(task: Task, problem: string): Promise<void> {
+    const partition = this.#partitions.get(task.id);
+    if (partition) await this.#processError(partition, new Error(problem));
+  }
+
+  async close(task: Task, reason: CloseReason): Promise<void> {
+    const partition = this.#partitions.get(task.id);
+    this.#partitions.delete(task.id);
+    if (partition) await this.processor.close?.(partition.context, reason);
+  }
+
+  async #processError({ context }: Partition, error: Error): Promise<void> {
+    try {
+      await this.processor.processError?.(context, error);
+    } catch (failure) {
+      this.options.log.warn(`processError threw: ${errorText(failure)}`);
+    }
+  }
+}
+
+class Partition {
+  readonly context: ProcessorContext;
+  readonly #state: JsonState;
+  #step: Step | undefined;
+
+  constructor(
+    task: Task,
+    stored: StoredState,
+    private readonly options: RunnerOptions,
+  ) {
+    this.#state = new JsonState(stored, () => this.#current());
+    this.context = {
+      partition: task.partitions[0]!.partition,
+      settings: structuredClone(options.settings),
+      state: this.#state,
+      log: formatting(options.log),
+      signal: task.signal,
+      sendCommand: (...call) => this.#current().sendCommand(...call),
+      emit: (...call) => this.#current().emit(...call),
+      deadLetter: (...call) => this.#current().deadLetter(...call),
+    };
+  }
+
+  async step(records: readonly LogRecord[], call: (events: HubEvent[]) => unknown): Promise<Outcome> {
+    const step = (this.#step = new Step(records, this.options));
+    // Values read between steps may have been changed in place, by code that cannot save them.
+    this.#state.forget();
+    try {
+      await call([...step.events]);
+      return { state: this.#state.save(), commands: step.commands, emits: step.emits, deadLetters: step.deadLetters };
+    } finally {
+      this.#step = undefined;
+      this.#state.forget();
+    }
+  }
+
+  #current(): Step {
+    if (this.#step) return this.#step;
+    throw new Error('State, commands and events are saved only during open and processEvents. Is an await missing?');
+  }
+}
+
+function formatting(log: Log): ProcessorLog {
+  const at =
+    (level: keyof Log) =>
+    (...parts: unknown[]) =>
+      log[level](format(...parts));
+  return Object.assign(at('info'), { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') });
+}

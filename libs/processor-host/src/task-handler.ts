@@ -1,0 +1,48 @@
+import type { CommandRequest, Header, LogRecord } from '#events';
+import type { Group } from './checkpoint-store.js';
+
+export interface Task {
+  /** Differs for every lease. */
+  readonly id: string;
+  readonly group: Group;
+  readonly partitions: readonly { readonly stream: string; readonly partition: number }[];
+  /** Aborts when the task is to stop. */
+  readonly signal: AbortSignal;
+}
+
+/** Each value begins with the version of its format, which belongs to the handler. */
+export type StoredState = ReadonlyMap<string, Buffer>;
+
+/** What a step changed, as data. `cause` is an index into the step's records; effects of `open` have none. */
+export interface Outcome {
+  /** Null deletes the key. */
+  readonly state: readonly (readonly [key: string, value: Buffer | null])[];
+  readonly commands: readonly { readonly command: CommandRequest; readonly cause: number | undefined }[];
+  readonly emits: readonly {
+    readonly stream: string;
+    readonly key: Buffer | null;
+    readonly body: Buffer;
+    readonly properties: readonly Header[];
+    readonly cause: number | undefined;
+  }[];
+  readonly deadLetters: readonly { readonly cause: number; readonly reason: string }[];
+}
+
+export const NO_OUTCOME: Outcome = { state: [], commands: [], emits: [], deadLetters: [] };
+
+/** `released`: the worker is stopping or sharing. `lost`: the lease ended. `restart`: `open` follows. */
+export type CloseReason = 'released' | 'lost' | 'restart';
+
+/** The work that a host does under its leases. Calls for one task never overlap. */
+export interface TaskHandler {
+  open(task: Task, state: StoredState): Promise<Outcome>;
+  /** The records are of one partition, in order. A call that throws must leave the task as it was. */
+  process(task: Task, records: readonly LogRecord[]): Promise<Outcome>;
+  /** Something went wrong outside `process`. */
+  warn(task: Task, problem: string): Promise<void>;
+  /** May come for a task that is closed already, when a restart was cut short. */
+  close(task: Task, reason: CloseReason): Promise<void>;
+}
+
+/** The handler has lost what it held for the task, so the host opens it again from the last checkpoint. */
+export class TaskLostError extends Error {}

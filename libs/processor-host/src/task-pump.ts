@@ -1,0 +1,219 @@
+import type { LogPosition, LogRecord, Slice } from '#events';
+import { errorText, pause, retry, Wakeup } from '#foundation';
+import { Backlog } from './backlog.js';
+import { effectsOf } from './checkpoint.js';
+import type { Assignment, Checkpoint, Lease, Position } from './checkpoint-store.js';
+import type { FailureStreak } from './failure-streak.js';
+import type { HostOptions } from './host.js';
+import { advance, crossGap, describeGap, isHistory, withoutRepeats } from './position.js';
+import { NO_OUTCOME, TaskLostError, type Outcome, type Task } from './task-handler.js';
+import { Triage, type Steps } from './triage.js';
+
+const BATCH_EVENTS = 1000;
+/** Each try to open may start a process. */
+const OPEN_BACKOFF_MS = 10_000;
+
+export const leaseId = ({ groupId, task, epoch }: Lease): string => `${groupId}/${task}/${epoch}`;
+
+const NO_EFFECTS = effectsOf(NO_OUTCOME, [], () => false);
+
+/** Runs one task for as long as one lease lasts: read, process, commit. */
+export class TaskPump {
+  /** Never rejects. */
+  readonly ended: Promise<void>;
+  readonly #stop = new AbortController();
+  readonly #news = new Wakeup();
+  #task!: Task;
+  #backlog!: Backlog;
+  #progress!: Omit<Assignment, 'state' | 'group'>;
+  #handler: 'unopened' | 'open' | 'stale' = 'unopened';
+  #replayWanted = false;
+  #problem: string | null = null;
+
+  constructor(
+    readonly lease: Lease,
+    readonly streak: FailureStreak,
+    private readonly host: HostOptions,
+  ) {
+    this.ended = this.#run()
+      .catch((error) => void (this.stopping || host.log.error(`Task ${leaseId(lease)} stopped: ${errorText(error)}`)))
+      .then(() => this.#close());
+  }
+
+  get stopping(): boolean {
+    return this.#stop.signal.aborted;
+  }
+
+  stop(reason: 'released' | 'lost'): Promise<void> {
+    this.#stop.abort(reason);
+    return this.ended;
+  }
+
+  requestReplay(): void {
+    this.#replayWanted = true;
+    this.#news.notify();
+  }
+
+  async #run(): Promise<void> {
+    const { signal } = this.#stop;
+    await this.#open();
+    this.#backlog = new Backlog(this.host.source.reader(this.#progress.positions), {
+      signal,
+      onSlices: this.#news.notify,
+      onHealth: (error) => this.#report(error === undefined ? null : errorText(error)),
+    });
+    while (!signal.aborted) {
+      if (this.#replayWanted) await this.#replay();
+      const slice = this.#backlog.take();
+      if (slice) await this.#consume(slice);
+      else if (!this.#replayWanted) await this.#news.wait(Infinity, signal);
+    }
+  }
+
+  /** A handler that cannot open says nothing about any event, so the task waits for it. */
+  async #open(): Promise<void> {
+    const { store, handler } = this.host;
+    const { signal } = this.#stop;
+    if (this.#handler === 'stale') await this.#tell(() => handler.close(this.#task, 'restart'));
+    const open = async () => {
+      const { group, state, ...progress } = (await store.load(this.lease)) ?? this.#lost();
+      signal.throwIfAborted();
+      const partitions = progress.positions.map(({ stream, partition }) => ({ stream, partition }));
+      this.#progress = progress;
+      this.#task = { id: leaseId(this.lease), group, partitions, signal };
+      return handler.open(this.#task, state);
+    };
+    const outcome = await this.#insist(open, OPEN_BACKOFF_MS);
+    this.#handler = 'open';
+    await this.#commit(effectsOf(outcome, [], () => false));
+  }
+
+  async #close(): Promise<void> {
+    this.#stop.abort('lost');
+    const reason = this.#stop.signal.reason as 'released' | 'lost';
+    if (this.#handler !== 'unopened') await this.#tell(() => this.host.handler.close(this.#task, reason));
+  }
+
+  async #consume(slice: Slice): Promise<void> {
+    if (slice.gap) {
+      const problem = describeGap(slice.gap);
+      await this.#commit({ positions: this.#with(crossGap(this.#position(slice), slice.gap)), gaps: [slice.gap] });
+      this.host.log.warn(`${this.#name}: ${problem}`);
+      return this.#tell(() => this.host.handler.warn(this.#task, problem));
+    }
+    const records = withoutRepeats(this.#position(slice), slice.records);
+    await this.#settle(records, (done) => ({ positions: this.#with(advance(this.#position(slice), done)) }));
+    if (this.#position(slice).offset < slice.nextOffset) {
+      await this.#commit({ positions: this.#with({ ...this.#position(slice), offset: slice.nextOffset }) });
+    }
+  }
+
+  async #replay(): Promise<void> {
+    this.#replayWanted = false;
+    const replays = await this.#insist(() => this.host.store.replays(this.lease));
+    const ids = new Map(replays.map(({ record, deadLetterId }) => [record, deadLetterId]));
+    await this.#settle([...ids.keys()], (done) => ({ replayedDeadLetterIds: done.map((record) => ids.get(record)!) }));
+    this.#replayWanted ||= replays.length > 0;
+  }
+
+  /** `progressOf` says how a checkpoint records that some of the records are done. */
+  async #settle(records: LogRecord[], progressOf: (done: LogRecord[]) => Partial<Checkpoint>): Promise<void> {
+    for (let next = 0; next < records.length;) {
+      const batch = this.#leadingBatch(records.slice(next, next + BATCH_EVENTS));
+      next += batch.length;
+      const samePartition = ({ stream, partition }: LogRecord) =>
+        stream === batch[0]!.stream && partition === batch[0]!.partition;
+      const steps: Steps = {
+        process: (part) => this.#process(part),
+        commit: (failed, part, outcome) => {
+          const effects = effectsOf(outcome, part, this.#isMuted);
+          const progress = progressOf([...failed.map(({ record }) => record), ...part]);
+          return this.#commit({ ...effects, ...progress, deadLetters: [...failed, ...effects.deadLetters] });
+        },
+        discard: () => (this.#handler = 'stale'),
+        upcoming: () => [...records.slice(next), ...this.#backlog.upcoming()].filter(samePartition),
+        wait: (problem, ms) => this.#wait(problem, ms),
+      };
+      await new Triage(steps, this.streak).settle(batch);
+    }
+  }
+
+  /** A batch is all history or all live, so a command is judged rightly whichever event is named as its cause. */
+  #leadingBatch(records: LogRecord[]): LogRecord[] {
+    const first = records[0]!;
+    const [position, muted] = [this.#position(first), this.#isMuted(first)];
+    const end = records.findIndex((record) => this.#position(record) !== position || this.#isMuted(record) !== muted);
+    return end < 0 ? records : records.slice(0, end);
+  }
+
+  readonly #isMuted = (record: LogRecord): boolean =>
+    !this.#progress.commandsFromHistory && isHistory(this.#position(record), record);
+
+  async #process(records: readonly LogRecord[]): Promise<Outcome> {
+    try {
+      this.#stop.signal.throwIfAborted();
+      if (this.#handler !== 'open') await this.#open();
+      return await this.host.handler.process(this.#task, records);
+    } catch (error) {
+      if (error instanceof TaskLostError) this.#handler = 'stale';
+      // A try that the stop cut short says nothing about its events.
+      throw this.stopping ? { retryable: true } : error;
+    }
+  }
+
+  async #commit(changes: Partial<Checkpoint>): Promise<void> {
+    const { checkpoint: last, positions } = this.#progress;
+    const checkpoint = { ...NO_EFFECTS, replayedDeadLetterIds: [], gaps: [], positions, ...changes, number: last + 1 };
+    if (!(await this.#insist(() => this.host.store.commit(this.lease, checkpoint)))) this.#lost();
+    this.#progress = { ...this.#progress, checkpoint: checkpoint.number, positions: checkpoint.positions };
+    this.#problem = null;
+    const [first] = checkpoint.deadLetters;
+    if (first) {
+      const more = checkpoint.deadLetters.length > 1 ? ` (and ${checkpoint.deadLetters.length - 1} more)` : '';
+      this.host.log.warn(`${this.#name}: dead letter at offset ${first.record.offset}${more}: ${first.reason}`);
+    }
+  }
+
+  #position({ stream, partition }: Omit<LogPosition, 'offset'>): Position {
+    return this.#progress.positions.find((position) => position.partition === partition && position.stream === stream)!;
+  }
+
+  #with(moved: Position): Position[] {
+    return this.#progress.positions.map((position) => (position === this.#position(moved) ? moved : position));
+  }
+
+  #lost(): never {
+    this.#stop.abort('lost');
+    throw new Error('The lease has ended.');
+  }
+
+  #insist<Result>(action: () => Promise<Result>, maxBackoffMs?: number): Promise<Result> {
+    const onFailure = (error: unknown) => this.#report(errorText(error));
+    return retry(action, { signal: this.#stop.signal, onFailure, maxBackoffMs });
+  }
+
+  async #wait(problem: string, ms: number): Promise<void> {
+    const { signal } = this.#stop;
+    signal.throwIfAborted();
+    await this.#report(problem);
+    await pause(ms, signal);
+    signal.throwIfAborted();
+  }
+
+  async #report(problem: string | null): Promise<void> {
+    if (problem === this.#problem) return;
+    this.#problem = problem;
+    if (problem !== null) this.host.log.warn(`${this.#name} is waiting. ${problem}`);
+    // The store may be the very thing that is away, and the log has the news.
+    await this.host.store.report(this.lease, problem).catch(() => {});
+  }
+
+  /** For calls into the handler whose failure changes nothing. */
+  async #tell(call: () => Promise<void>): Promise<void> {
+    await call().catch((error) => this.host.log.warn(`${this.#name}: ${errorText(error)}`));
+  }
+
+  get #name(): string {
+    return `${(this.#task as Task | undefined)?.group.name ?? this.lease.groupId}/${this.lease.task}`;
+  }
+}

@@ -1,0 +1,1 @@
+export { OnTask, ProcessorHostTransport } from './transport.js';

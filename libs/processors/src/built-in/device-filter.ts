@@ -1,0 +1,12 @@
+import { z } from 'zod';
+import { DeviceId } from '#devices';
+import type { HubEvent } from '#events';
+
+/** One id or a list. Without it, every device. */
+export const DeviceFilter = z.union([DeviceId.transform((id) => [id]), z.array(DeviceId).min(1)]).optional();
+
+export function eventsOf(devices: readonly string[] | undefined, events: HubEvent[]): HubEvent[] {
+  if (!devices) return events;
+  const wanted = new Set<string | undefined>(devices);
+  return events.filter(({ deviceId }) => wanted.has(deviceId));
+}

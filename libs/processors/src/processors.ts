@@ -1,0 +1,125 @@
+import { readdir } from 'node:fs/promises';
+import { Inject, Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import { ConsumerGroups, type GroupEntity } from '#consumer-groups';
+import { TELEMETRY } from '#events';
+import { nearestName, parseInput, ResourceName, TidegateError } from '#foundation';
+import { required, Settings } from '#settings';
+import { StartPointInput } from '#streams';
+import { BUILT_IN } from './built-in/index.js';
+import { PROCESSOR_KIND, type ProcessorSpec } from './spec.js';
+
+const Module = z
+  .string()
+  .min(1)
+  .max(255)
+  .describe('"logging", "average", or the name of a file in the processors folder.');
+const ModuleSettings = z.record(z.string(), z.unknown());
+
+export const NewProcessor = z.strictObject({
+  name: ResourceName,
+  module: Module,
+  stream: ResourceName.default(TELEMETRY),
+  consumerGroup: ResourceName.optional().describe('A new group. Defaults to the name.'),
+  settings: ModuleSettings.default({}),
+  start: StartPointInput.optional().describe('Defaults to "latest" for average, else "earliest".'),
+  commandsFromHistory: z.boolean().default(false).describe('Send the commands that earlier events cause.'),
+});
+export type NewProcessor = z.output<typeof NewProcessor>;
+
+export const ProcessorChange = z.strictObject({
+  module: Module.optional(),
+  settings: ModuleSettings.optional().describe('Replaces all settings.'),
+  paused: z.boolean().optional(),
+});
+export type ProcessorChange = z.output<typeof ProcessorChange>;
+
+export interface ProcessorView extends ProcessorSpec {
+  readonly name: string;
+  readonly stream: string;
+  readonly consumerGroup: string;
+  readonly paused: boolean;
+}
+
+/** The catalogue of processors. Each is a consumer group whose spec names a module. */
+@Injectable()
+export class Processors {
+  constructor(
+    private readonly groups: ConsumerGroups,
+    @Inject(Settings) private readonly settings: Settings,
+  ) {}
+
+  async create({
+    name,
+    module,
+    settings,
+    consumerGroup = name,
+    start,
+    ...group
+  }: NewProcessor): Promise<ProcessorView> {
+    await this.#checkModule(module);
+    await this.groups.create({
+      ...group,
+      name: consumerGroup,
+      kind: PROCESSOR_KIND,
+      consumer: name,
+      spec: checked({ module, settings }),
+      start: start ?? BUILT_IN.get(module)?.start ?? 'earliest',
+    });
+    return this.get(name);
+  }
+
+  async list(): Promise<ProcessorView[]> {
+    return (await this.groups.find({ kind: PROCESSOR_KIND })).map(toView);
+  }
+
+  async get(name: string): Promise<ProcessorView> {
+    const [group] = await this.groups.find({ kind: PROCESSOR_KIND, consumer: name });
+    if (group) return toView(group);
+    throw new TidegateError(
+      'processor.not_found',
+      `There is no processor "${name}".`,
+      'See `tidegate processor list`.',
+    );
+  }
+
+  /** Any change, even an empty one, makes the workers load the module again. State and checkpoints stay. */
+  async change(name: string, { paused, ...spec }: ProcessorChange): Promise<ProcessorView> {
+    const { consumerGroup } = await this.get(name);
+    if (spec.module !== undefined) await this.#checkModule(spec.module);
+    await this.groups.change(consumerGroup, (group) => ({
+      spec: checked({ ...(group.spec as ProcessorSpec), ...spec }),
+      paused: paused ?? group.paused,
+    }));
+    return this.get(name);
+  }
+
+  async delete(name: string): Promise<void> {
+    await this.groups.delete((await this.get(name)).consumerGroup);
+  }
+
+  /** Only a name that the folder lists is accepted, so no path leads out of it. */
+  async #checkModule(module: string): Promise<void> {
+    if (BUILT_IN.has(module)) return;
+    const folder = required(this.settings, 'processorsDir');
+    const files = (await readdir(folder)).filter((file) => /\.(ts|js|mjs)$/.test(file));
+    if (files.includes(module)) return;
+    const nearest =
+      files.find((file) => file.startsWith(`${module}.`)) ?? nearestName(module, [...BUILT_IN.keys(), ...files]);
+    throw new TidegateError(
+      'processor.invalid',
+      `The module "${module}" is neither built in nor a .ts, .js or .mjs file in ${folder}.`,
+      nearest ? `Did you mean "${nearest}"?` : `Put the file there, or choose ${[...BUILT_IN.keys()].join(' or ')}.`,
+    );
+  }
+}
+
+function checked(spec: ProcessorSpec): ProcessorSpec {
+  const builtIn = BUILT_IN.get(spec.module);
+  if (builtIn) parseInput(builtIn.settings, spec.settings, `settings for ${spec.module}`);
+  return spec;
+}
+
+function toView({ consumer, name, stream, spec, paused }: GroupEntity): ProcessorView {
+  return { name: consumer, ...(spec as ProcessorSpec), stream, consumerGroup: name, paused };
+}

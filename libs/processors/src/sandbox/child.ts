@@ -1,0 +1,66 @@
+// The entry point of the process that runs one user's processor.
+import path from 'node:path';
+import { Worker } from 'node:worker_threads';
+import { createJiti } from 'jiti';
+import { errorText, type Log } from '#foundation';
+import { ProcessorRunner, TaskLostError, type Processor } from '#processor-host';
+import type { Call, Failure, FromChild, Setup, ToChild } from './messages.js';
+
+const send = (message: FromChild, then?: () => void) => void process.send!(message, () => then?.());
+const crash = (reason: string) => send({ kind: 'crashed', reason }, () => process.exit(1));
+const logAt = (level: keyof Log) => (message: string) => send({ kind: 'log', level, message });
+const log: Log = { debug: logAt('debug'), info: logAt('info'), warn: logAt('warn'), error: logAt('error') };
+
+const stops = new Map<string, AbortController>();
+let runner: Promise<ProcessorRunner>;
+
+async function load({ file, ...options }: Setup): Promise<ProcessorRunner> {
+  const jiti = createJiti(file, { fsCache: false });
+  const exported = await jiti
+    .import<Processor | (new () => Processor) | undefined>(file, { default: true })
+    .catch((error) => {
+      throw new Error(`Cannot load ${path.basename(file)}: ${errorText(error).replace(/\s*\n\s*/g, ' ')}`);
+    });
+  const processor =
+    typeof exported === 'function' && exported.prototype ? new exported() : (exported as Processor | undefined);
+  if (typeof processor?.processEvents !== 'function') {
+    throw new Error(`The default export of ${path.basename(file)} has no processEvents method.`);
+  }
+  return new ProcessorRunner(processor, { ...options, log });
+}
+
+async function answer(id: number, { step, task, input }: Call): Promise<void> {
+  if (step === 'open') stops.set(task.id, new AbortController());
+  const signal = stops.get(task.id)?.signal ?? AbortSignal.abort();
+  if (step === 'close') stops.delete(task.id);
+  try {
+    send({ kind: 'done', id, result: await (await runner)[step]({ ...task, signal }, input as never) });
+  } catch (error) {
+    send({ kind: 'failed', id, failure: describe(error) });
+  }
+}
+
+function describe(error: unknown): Failure {
+  const { code, retryable } = Object(error) as { code?: unknown; retryable?: unknown };
+  return {
+    message: errorText(error),
+    code: typeof code === 'string' ? code : undefined,
+    retryable: retryable === true,
+    isTaskLost: error instanceof TaskLostError,
+  };
+}
+
+process.on('message', (message: ToChild) => {
+  if (message.kind === 'setup') (runner = load(message.setup)).catch((error) => crash(errorText(error)));
+  else if (message.kind === 'call') void answer(message.id, message.call);
+  else stops.get(message.taskId)?.abort();
+});
+process.on('uncaughtException', (error) => crash(`The processor crashed: ${errorText(error)}`));
+process.on('disconnect', () => process.exit());
+
+// Ctrl-C reaches the whole process group, and the worker still has `close` to call.
+process.on('SIGINT', () => {});
+
+// Code that is stuck in a loop never sees the disconnect, so a thread ends the process once its worker is gone.
+const WATCHDOG = `setInterval(() => process.ppid === ${process.ppid} || process.kill(process.pid, 'SIGKILL'), 500)`;
+new Worker(WATCHDOG, { eval: true }).unref();

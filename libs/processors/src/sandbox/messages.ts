@@ -1,0 +1,29 @@
+import type { Log } from '#foundation';
+import type { RunnerOptions, Task, TaskHandler } from '#processor-host';
+
+export type Setup = Omit<RunnerOptions, 'log'> & { readonly file: string };
+
+export interface Call {
+  readonly step: keyof TaskHandler;
+  readonly task: Omit<Task, 'signal'>;
+  readonly input: unknown;
+}
+
+export type ToChild =
+  | { readonly kind: 'setup'; readonly setup: Setup }
+  | { readonly kind: 'call'; readonly id: number; readonly call: Call }
+  | { readonly kind: 'abort'; readonly taskId: string };
+
+/** What the host decides by. An error's own members would not survive the trip. */
+export interface Failure {
+  readonly message: string;
+  readonly code: string | undefined;
+  readonly retryable: boolean;
+  readonly isTaskLost: boolean;
+}
+
+export type FromChild =
+  | { readonly kind: 'done'; readonly id: number; readonly result: unknown }
+  | { readonly kind: 'failed'; readonly id: number; readonly failure: Failure }
+  | { readonly kind: 'crashed'; readonly reason: string }
+  | { readonly kind: 'log'; readonly level: keyof Log; readonly message: string };

@@ -1,0 +1,94 @@
+import { fork, type ChildProcess } from 'node:child_process';
+import path from 'node:path';
+import { createInterface } from 'node:readline';
+import type { Log } from '#foundation';
+import { TaskLostError } from '#processor-host';
+import type { Call, FromChild, Setup, ToChild } from './messages.js';
+
+export interface SandboxOptions {
+  readonly setup: Setup;
+  readonly heapMb: number;
+  readonly deadlineMs: number;
+  readonly log: Log;
+}
+
+interface Waiting {
+  readonly resolve: (result: unknown) => void;
+  readonly reject: (error: Error) => void;
+  readonly deadline: NodeJS.Timeout;
+}
+
+/** One life of a processor's child process. A missed deadline or a crash ends it, and fails every call in flight. */
+export class SandboxProcess {
+  /** Why it ended. */
+  fate: string | undefined;
+  readonly #child: ChildProcess;
+  readonly #waiting = new Map<number, Waiting>();
+  #nextId = 0;
+
+  constructor(private readonly options: SandboxOptions) {
+    const { setup, heapMb, log } = options;
+    this.#child = fork(new URL('./child.js', import.meta.url), {
+      cwd: path.dirname(setup.file),
+      // The worker's environment holds the passwords of Kafka and Postgres.
+      env: { PATH: process.env.PATH, TZ: process.env.TZ, NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS },
+      execArgv: [`--max-old-space-size=${heapMb}`],
+      serialization: 'advanced',
+      stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
+    });
+    createInterface(this.#child.stdout!).on('line', (line) => log.info(line));
+    createInterface(this.#child.stderr!).on('line', (line) => line && log.warn(line));
+    this.#child.on('message', (message: FromChild) => this.#receive(message));
+    this.#child.on('error', (error) => this.end(`The processor could not be run: ${error.message}.`));
+    this.#child.on('exit', (code, signal) => {
+      const hint = signal === 'SIGABRT' ? `, most likely at its heap limit of ${heapMb} MB` : '';
+      this.end(`The processor exited with ${signal ?? `code ${code}`}${hint}.`);
+    });
+    this.send({ kind: 'setup', setup });
+  }
+
+  call(call: Call): Promise<unknown> {
+    const { deadlineMs } = this.options;
+    const id = this.#nextId++;
+    return new Promise((resolve, reject) => {
+      const overdue = () => this.end(`The processor did not finish within its deadline of ${deadlineMs / 1000} s.`);
+      this.#waiting.set(id, { resolve, reject, deadline: setTimeout(overdue, deadlineMs) });
+      this.send({ kind: 'call', id, call });
+    });
+  }
+
+  /** A send fails only when the child has exited, and that is reported by itself. */
+  send(message: ToChild): void {
+    this.#child.send(message, () => {});
+  }
+
+  end(fate: string): void {
+    this.fate ??= fate;
+    this.#child.kill('SIGKILL');
+    for (const id of this.#waiting.keys()) this.#take(id)?.reject(new TaskLostError(this.fate));
+  }
+
+  #receive(message: FromChild): void {
+    switch (message.kind) {
+      case 'log':
+        return this.options.log[message.level](message.message);
+      case 'crashed':
+        return this.end(message.reason);
+      case 'done':
+        return this.#take(message.id)?.resolve(message.result);
+      case 'failed': {
+        const { message: text, isTaskLost, ...members } = message.failure;
+        return this.#take(message.id)?.reject(
+          Object.assign(isTaskLost ? new TaskLostError(text) : new Error(text), members),
+        );
+      }
+    }
+  }
+
+  #take(id: number): Waiting | undefined {
+    const waiting = this.#waiting.get(id);
+    this.#waiting.delete(id);
+    clearTimeout(waiting?.deadline);
+    return waiting;
+  }
+}
