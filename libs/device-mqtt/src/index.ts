@@ -1,0 +1,2 @@
+export { Connections } from './connections.js';
+export { MqttEndpoint } from './endpoint.js';
