@@ -1,0 +1,37 @@
+import { Body, Controller, Get, Post, Query } from '@nestjs/common';
+import { ApiOperation } from '@nestjs/swagger';
+import { CommandQuery, CommandQueue, NewCommand } from '#commands';
+import { deviceNotFound, DeviceSessions } from '#devices';
+import { Requires } from '#http-api';
+import { DeviceParam } from './parameters.js';
+
+@Controller('api/devices/:deviceId')
+export class DevicesController {
+  constructor(
+    private readonly commands: CommandQueue,
+    private readonly sessions: DeviceSessions,
+  ) {}
+
+  @Post('commands')
+  @Requires('ServiceConnect')
+  @ApiOperation({ summary: 'Queue a command' })
+  send(@DeviceParam() id: string, @Body({ schema: NewCommand }) command: NewCommand) {
+    return this.commands.send(id, command);
+  }
+
+  @Get('commands')
+  @Requires('ServiceConnect')
+  @ApiOperation({ summary: 'The latest commands, oldest first, settled ones too' })
+  list(@DeviceParam() id: string, @Query({ schema: CommandQuery }) query: CommandQuery) {
+    return this.commands.list(id, query);
+  }
+
+  @Get('connection')
+  @Requires('RegistryRead', 'ServiceConnect')
+  @ApiOperation({ summary: 'Whether it is connected, and why its latest connections ended or were refused' })
+  async connection(@DeviceParam() id: string) {
+    const view = await this.sessions.describe(id);
+    if (!view) throw deviceNotFound(id);
+    return view;
+  }
+}

@@ -1,0 +1,59 @@
+import { Module } from '@nestjs/common';
+import { Policies, PolicyEntity } from '#access';
+import { CommandQueue } from '#commands';
+import { ConsumerGroups, DeadLetters, GroupEntity, GroupViews } from '#consumer-groups';
+import { DeviceEntity, DeviceRegistry, DeviceSessions } from '#devices';
+import { AccessGuard, createHttpApp, serveHttp, serveOpenApi } from '#http-api';
+import { Processors } from '#processors';
+import { runService, ServerCertificate } from '#runtime';
+import { StreamEntity, StreamEvents, Streams } from '#streams';
+import { DeadLettersController } from './dead-letters.controller.js';
+import { DevicesController } from './devices.controller.js';
+import { GroupsController } from './groups.controller.js';
+import { HubController } from './hub.controller.js';
+import { IdentitiesController } from './identities.controller.js';
+import { PoliciesController } from './policies.controller.js';
+import { ProcessorsController } from './processors.controller.js';
+import { StreamsController } from './streams.controller.js';
+import { Upkeep } from './upkeep.js';
+
+@Module({
+  controllers: [
+    HubController,
+    IdentitiesController,
+    DevicesController,
+    PoliciesController,
+    StreamsController,
+    GroupsController,
+    ProcessorsController,
+    DeadLettersController,
+  ],
+  providers: [
+    AccessGuard,
+    ServerCertificate,
+    Upkeep,
+    Policies,
+    DeviceRegistry,
+    DeviceSessions,
+    CommandQueue,
+    Streams,
+    StreamEvents,
+    ConsumerGroups,
+    GroupViews,
+    Processors,
+    DeadLetters,
+  ],
+})
+class ManagementApiModule {}
+
+await runService({
+  name: 'management-api',
+  module: ManagementApiModule,
+  entities: [PolicyEntity, DeviceEntity, StreamEntity, GroupEntity],
+  async start(context) {
+    const app = await createHttpApp(context);
+    serveOpenApi(app);
+    await serveHttp(app, context.settings);
+    return app;
+  },
+});

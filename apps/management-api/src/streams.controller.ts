@@ -1,0 +1,81 @@
+import { Body, Controller, Delete, Get, HttpCode, Inject, Post, Query, Res } from '@nestjs/common';
+import { ApiOperation } from '@nestjs/swagger';
+import type { FastifyReply } from 'fastify';
+import { z } from 'zod';
+import { DeviceId } from '#devices';
+import { deviceIdOf, eventViewJson, type LogRecord } from '#events';
+import { Requires, sendEventStream, sendJsonArray, untilClosed } from '#http-api';
+import { Settings } from '#settings';
+import { NewStream, StartPointInput, StreamEvents, Streams } from '#streams';
+import { NameParam } from './parameters.js';
+
+const EventQuery = z.strictObject({
+  from: StartPointInput.optional().describe('Defaults to "earliest", and for a live tail to "latest".'),
+  limit: z.coerce
+    .number()
+    .int()
+    .min(1)
+    .max(100_000)
+    .optional()
+    .describe('Defaults to 1000, and for a live tail to none.'),
+  deviceId: DeviceId.optional(),
+});
+type EventQuery = z.output<typeof EventQuery>;
+
+@Controller('api/streams')
+export class StreamsController {
+  constructor(
+    private readonly streams: Streams,
+    private readonly events: StreamEvents,
+    @Inject(Settings) private readonly settings: Settings,
+  ) {}
+
+  @Post()
+  @Requires('Manage')
+  @ApiOperation({ summary: 'Create a stream' })
+  create(@Body({ schema: NewStream }) stream: NewStream) {
+    return this.streams.create(stream);
+  }
+
+  @Get()
+  @Requires('ServiceConnect', 'Manage')
+  @ApiOperation({ summary: 'The streams' })
+  list() {
+    return this.streams.list();
+  }
+
+  @Get(':name')
+  @Requires('ServiceConnect', 'Manage')
+  @ApiOperation({ summary: 'A stream' })
+  get(@NameParam() name: string) {
+    return this.streams.get(name);
+  }
+
+  @Delete(':name')
+  @HttpCode(204)
+  @Requires('Manage')
+  @ApiOperation({ summary: 'Delete a stream that no group reads, and its events' })
+  delete(@NameParam() name: string) {
+    return this.streams.delete(name);
+  }
+
+  @Get(':name/events')
+  @Requires('ServiceConnect')
+  @ApiOperation({ summary: 'What the stream holds now or, with Accept: text/event-stream, a live tail' })
+  async read(@NameParam() name: string, @Query({ schema: EventQuery }) query: EventQuery, @Res() reply: FastifyReply) {
+    const signal = untilClosed(reply);
+    if (reply.request.headers.accept?.includes('text/event-stream')) {
+      return sendEventStream(reply, this.#views(await this.events.tail(name, query.from ?? 'latest', signal), query));
+    }
+    const batches = await this.events.snapshot(name, query.from ?? 'earliest', signal);
+    return sendJsonArray(reply, this.#views(batches, { limit: 1000, ...query }));
+  }
+
+  async *#views(batches: AsyncIterable<readonly LogRecord[]>, { deviceId, limit: left = Infinity }: EventQuery) {
+    for await (const batch of batches) {
+      const wanted = batch.filter((record) => deviceId === undefined || deviceIdOf(record) === deviceId).slice(0, left);
+      yield wanted.map((record) => eventViewJson(record, this.settings.maxJsonDepth));
+      if ((left -= wanted.length) === 0) return;
+    }
+  }
+}

@@ -1,0 +1,96 @@
+import { STATUS_CODES } from 'node:http';
+import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
+import { isUnreachable } from '#database';
+import { errorText, TidegateError, type FaultKind } from '#foundation';
+import { Logger } from '#runtime';
+
+const STATUS: Record<FaultKind, number> = {
+  invalid: 400,
+  unauthorized: 401,
+  forbidden: 403,
+  not_found: 404,
+  exists: 409,
+  conflict: 409,
+  stale: 412,
+  too_large: 413,
+  full: 429,
+  unavailable: 503,
+};
+
+const AZURE_ERROR_CODE: Record<number, string> = {
+  400: 'ArgumentInvalid',
+  401: 'IotHubUnauthorizedAccess',
+  404: 'DeviceNotFound',
+  409: 'DeviceAlreadyExists',
+  412: 'PreconditionFailed',
+  413: 'MessageTooLarge',
+  503: 'ServiceUnavailable',
+};
+
+const AZURE_ROUTE = /^\/(devices|statistics)([/?]|$)/;
+
+export const azureErrorCode = (error: TidegateError): string => AZURE_ERROR_CODE[STATUS[error.kind]] ?? 'ServerError';
+
+interface Problem {
+  readonly status: number;
+  readonly code: string;
+  readonly detail: string;
+  readonly remedy?: string;
+}
+
+/** Answers every fault: as Azure does on Azure's routes, and with RFC 9457 problem details on ours. */
+@Catch()
+export class FaultFilter implements ExceptionFilter {
+  constructor(private readonly log: Logger) {}
+
+  catch(error: unknown, host: ArgumentsHost): void {
+    this.reply(error, host.switchToHttp().getResponse());
+  }
+
+  reply(error: unknown, reply: FastifyReply): void {
+    const problem = this.#problemOf(error, reply.server.initialConfig.bodyLimit);
+    if (problem.status === 503) reply.header('retry-after', 1);
+    if (AZURE_ROUTE.test(reply.request.url)) return replyAsAzure(problem, reply);
+    if (problem.status === 401) reply.header('www-authenticate', 'Basic realm="Tidegate", charset="UTF-8"');
+    const body = { type: 'about:blank', title: STATUS_CODES[problem.status], ...problem };
+    reply.code(problem.status).type('application/problem+json').send(JSON.stringify(body));
+  }
+
+  #problemOf(error: unknown, bodyLimit: number | undefined): Problem {
+    const unknownOutcome = 'The request may or may not have taken effect. Try again shortly.';
+    if (error instanceof TidegateError) {
+      const remedy = error.remedy ?? (error.kind === 'unavailable' ? unknownOutcome : undefined);
+      return { status: STATUS[error.kind], code: error.code, detail: error.message, remedy };
+    }
+    const status = error instanceof HttpException ? error.getStatus() : (error as { statusCode?: number }).statusCode;
+    if (status === 413)
+      return { status, code: 'body.too_large', detail: `The body is over the limit of ${bodyLimit} bytes.` };
+    if (status === 415)
+      return { status, code: 'body.invalid', detail: 'Send the body with Content-Type: application/json.' };
+    if (status === 404)
+      return { status, code: 'route.not_found', detail: `${errorText(error)}.`, remedy: 'See /api/docs.' };
+    if (status && status < 500) return { status, code: 'request.invalid', detail: errorText(error) };
+    if (isUnreachable(error)) {
+      return {
+        status: 503,
+        code: 'database.unavailable',
+        detail: 'Postgres is not available.',
+        remedy: unknownOutcome,
+      };
+    }
+    this.log.error(error instanceof Error ? String(error.stack) : errorText(error));
+    return { status: 500, code: 'hub.failed', detail: 'The hub failed.', remedy: "The service's log has the cause." };
+  }
+}
+
+function replyAsAzure({ status, detail, remedy }: Problem, reply: FastifyReply): void {
+  // Azure's SDKs take any 403 for "too many devices", and end the text at its first semicolon.
+  const azureStatus = status === 403 ? 401 : status;
+  const errorCode = AZURE_ERROR_CODE[azureStatus] ?? (status < 500 ? 'ArgumentInvalid' : 'ServerError');
+  const text = [detail, remedy].filter(Boolean).join(' ').replaceAll(';', ',');
+  reply
+    .code(azureStatus)
+    .header('iothub-errorcode', errorCode)
+    .send({ Message: `ErrorCode:${errorCode};${text}`, ExceptionMessage: '' });
+}

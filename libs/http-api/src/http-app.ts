@@ -1,0 +1,55 @@
+import https from 'node:https';
+import type { ArgumentMetadata, PipeTransform } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
+import type { FastifyReply } from 'fastify';
+import type { z } from 'zod';
+import { parseInput, parseJson } from '#foundation';
+import { listen, Logger, ServerCertificate, type ServiceContext } from '#runtime';
+import type { Settings } from '#settings';
+import { AccessGuard } from './access-guard.js';
+import { FaultFilter } from './faults.js';
+
+/** Routes give a zod schema with each parameter, which also describes it in OpenAPI. */
+const parseBySchema: PipeTransform = {
+  transform: (value: unknown, { schema, type, data }: ArgumentMetadata) =>
+    schema ? parseInput(schema as z.ZodType, value, data ?? type) : value,
+};
+
+const REQUEST_MS = 120_000;
+
+/** The root module must provide `AccessGuard` and `ServerCertificate`. */
+export async function createHttpApp({ root, nestOptions, settings }: ServiceContext): Promise<NestFastifyApplication> {
+  const adapter = new FastifyAdapter({
+    bodyLimit: settings.maxHttpBodyBytes,
+    requestTimeout: REQUEST_MS,
+    // A live tail never ends by itself.
+    forceCloseConnections: true,
+    routerOptions: { ignoreTrailingSlash: true, maxParamLength: 1024 },
+    frameworkErrors: (error: Error, _: unknown, reply: FastifyReply) => faults.reply(error, reply),
+  });
+  const fastify = adapter.getInstance();
+  fastify.removeAllContentTypeParsers();
+  fastify.addContentTypeParser('application/json', { parseAs: 'buffer' }, async (_: unknown, body: Buffer) =>
+    body.length === 0 ? undefined : parseJson(body, settings.maxJsonDepth),
+  );
+
+  const app = await NestFactory.create<NestFastifyApplication>(root, adapter, { ...nestOptions, bodyParser: false });
+  const faults = new FaultFilter(app.get(Logger));
+  return app.useGlobalGuards(app.get(AccessGuard)).useGlobalPipes(parseBySchema).useGlobalFilters(faults);
+}
+
+/** One set of routes, behind TLS for the network and plain for this machine. */
+export async function serveHttp(app: NestFastifyApplication, settings: Settings): Promise<void> {
+  const fastify = app.getHttpAdapter().getInstance();
+  const secure = app
+    .get(ServerCertificate)
+    .serve((keys) =>
+      https.createServer({ ...keys, requestTimeout: REQUEST_MS }, (...exchange) => fastify.routing(...exchange)),
+    );
+  fastify.addHook('preClose', async () => secure.close().closeAllConnections());
+  await app.init();
+  await fastify.ready();
+  await listen(fastify.server, settings, 'httpPort', { host: settings.plainAddress });
+  await listen(secure, settings, 'httpsPort');
+}

@@ -1,0 +1,5 @@
+export { AccessGuard, Public, Requires } from './access-guard.js';
+export { azureErrorCode } from './faults.js';
+export { createHttpApp, serveHttp } from './http-app.js';
+export { serveOpenApi } from './open-api.js';
+export { untilClosed, sendJsonArray, sendEventStream } from './streaming.js';

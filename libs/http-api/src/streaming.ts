@@ -1,0 +1,37 @@
+import { Readable } from 'node:stream';
+import type { FastifyReply } from 'fastify';
+
+/** Batches of JSON texts, each on one line. */
+type JsonBatches = AsyncIterable<readonly string[]>;
+
+export function untilClosed(reply: FastifyReply): AbortSignal {
+  const closed = new AbortController();
+  reply.raw.once('close', () => closed.abort());
+  return closed.signal;
+}
+
+/** Writes at the pace of the reader, so a long answer is never held whole. */
+export function sendJsonArray(reply: FastifyReply, batches: JsonBatches): FastifyReply {
+  async function* text() {
+    let separator = '[';
+    for await (const batch of batches) {
+      if (batch.length === 0) continue;
+      yield separator + batch.join(',');
+      separator = ',';
+    }
+    yield separator === '[' ? '[]' : ']';
+  }
+  return reply.type('application/json').send(Readable.from(text(), { objectMode: false }));
+}
+
+/** Server-sent events. An empty batch becomes a comment, which keeps proxies from closing the connection. */
+export function sendEventStream(reply: FastifyReply, batches: JsonBatches): FastifyReply {
+  async function* text() {
+    yield ':\n\n';
+    for await (const batch of batches) yield batch.map((json) => `data: ${json}\n\n`).join('') || ':\n\n';
+  }
+  return reply
+    .type('text/event-stream')
+    .header('cache-control', 'no-store')
+    .send(Readable.from(text(), { objectMode: false }));
+}
