@@ -1,0 +1,110 @@
+import { Option, type Command } from 'commander';
+import type { GroupView } from '#consumer-groups';
+import { plural } from '#foundation';
+import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
+import { route } from '../hub-client.js';
+import { fields, say, show, table } from '../output.js';
+
+const totalLag = ({ partitions }: GroupView) =>
+  partitions.some(({ lag }) => lag === null) ? null : partitions.reduce((sum, { lag }) => sum + lag!, 0);
+
+const stateOf = ({ paused, partitions }: GroupView) =>
+  paused
+    ? 'paused'
+    : partitions.some(({ problem }) => problem)
+      ? 'waiting'
+      : partitions.every(({ owner }) => owner)
+        ? 'running'
+        : 'unowned';
+
+export function describeGroup(group: GroupView, heading: Record<string, unknown> = {}): string {
+  const { name, stream, partitions, idleWorkers, deadLetters, withheldCommands, gaps } = group;
+  const idle = `${plural(idleWorkers.length, 'worker')} idle for want of partitions: ${idleWorkers.join(', ')}`;
+  return [
+    fields({
+      ...heading,
+      Group: name,
+      Stream: stream,
+      State: stateOf(group),
+      'Dead letters': deadLetters,
+      'Commands withheld as history': withheldCommands,
+    }),
+    table(partitions, '', {
+      partition: ({ partition }) => partition,
+      owner: ({ owner }) => owner,
+      checkpoint: ({ checkpoint }) => checkpoint,
+      lag: ({ lag }) => lag,
+      problem: ({ problem }) => problem,
+    }),
+    idleWorkers.length > 0 && idle,
+    table(gaps, '', {
+      'gap in partition': ({ partition }) => partition,
+      at: ({ offset }) => offset,
+      'resumed at': ({ resumedAt }) => resumedAt,
+    }),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+export function addGroupCommands(program: Command): void {
+  const group = noun(program, 'group', 'Look at consumer groups and move them', 'group show average');
+
+  query(group, 'create <name>', 'Create a group for readers outside the hub', 'group create archive')
+    .option('--stream <name>', 'the stream to read (default: telemetry)')
+    .action(async (name: string, options: CommonOptions & { stream?: string }) => {
+      const created = await hubFor(options).call('POST', '/api/consumer-groups', {
+        body: { name, stream: options.stream },
+      });
+      show(options, created, () => `Created group ${name}.`);
+    });
+
+  query(group, 'list', 'List the groups', 'group list').action(async (options: CommonOptions) =>
+    show(options, await hubFor(options).get<GroupView[]>('/api/consumer-groups'), (groups) =>
+      table(groups, 'No consumer groups. Each processor brings its own.', {
+        group: ({ name }) => name,
+        stream: ({ stream }) => stream,
+        kind: ({ kind }) => kind,
+        state: stateOf,
+        lag: totalLag,
+        'dead letters': ({ deadLetters }) => deadLetters,
+      }),
+    ),
+  );
+
+  query(group, 'show <name>', 'Show owners, lag, problems and idle workers', 'group show average').action(
+    async (name: string, options: CommonOptions) =>
+      show(options, await hubFor(options).get<GroupView>(route`/api/consumer-groups/${name}`), describeGroup),
+  );
+
+  query(
+    group,
+    'move <name> <to>',
+    'Move a group to earliest, latest or a time',
+    'group move logging 2030-01-31T08:00:00Z',
+  )
+    .addOption(
+      new Option('--state <choice>', 'what becomes of its state; needed to move back a group that has any').choices([
+        'keep',
+        'reset',
+      ]),
+    )
+    .option('--commands-from-history', 'send the commands that events read again cause')
+    .action(
+      async (name: string, to: string, options: CommonOptions & { state?: string; commandsFromHistory?: boolean }) => {
+        const body = { to, state: options.state, commandsFromHistory: options.commandsFromHistory };
+        const moved = await hubFor(options).call<GroupView>('POST', route`/api/consumer-groups/${name}/move`, { body });
+        show(options, moved, () => `Moved ${name} to ${to}. It has ${plural(totalLag(moved) ?? 0, 'event')} to read.`);
+      },
+    );
+
+  verb(
+    group,
+    'delete <name>',
+    'Delete a group that was made for readers outside the hub',
+    'group delete archive',
+  ).action(async (name: string, options: CommonOptions) => {
+    await hubFor(options).call('DELETE', route`/api/consumer-groups/${name}`);
+    say(`Deleted group ${name}.`);
+  });
+}

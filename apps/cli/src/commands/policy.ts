@@ -1,0 +1,76 @@
+import { Option, type Command } from 'commander';
+import type { NewPolicy, PolicyEntity } from '#access';
+import { formatConnectionString } from '#credentials';
+import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
+import { route } from '../hub-client.js';
+import { fields, say, show, table } from '../output.js';
+
+async function showPolicy(options: CommonOptions, method: string, path: string, body?: object): Promise<void> {
+  const hub = hubFor(options);
+  const { host } = await hub.address();
+  const policy = await hub.call<PolicyEntity>(method, path, { body });
+  const { name, permissions, primaryKey, secondaryKey } = policy;
+  const connectionString = formatConnectionString({
+    HostName: host,
+    SharedAccessKeyName: name,
+    SharedAccessKey: primaryKey,
+  });
+  show(options, { ...policy, connectionString }, () =>
+    fields({
+      Policy: name,
+      Permissions: permissions.join(', '),
+      'Primary key': primaryKey,
+      'Secondary key': secondaryKey,
+      'Connection string': connectionString,
+    }),
+  );
+}
+
+export function addPolicyCommands(program: Command): void {
+  const policy = noun(
+    program,
+    'policy',
+    'Give programs and people keys to the API',
+    'policy create reader --permissions ServiceConnect',
+  );
+
+  query(
+    policy,
+    'create <name>',
+    'Create a policy, and print its keys',
+    'policy create reader --permissions ServiceConnect,RegistryRead',
+  )
+    .requiredOption(
+      '--permissions <list...>',
+      'RegistryRead, RegistryWrite, ServiceConnect, DeviceConnect, DataRead, DataWrite, Manage',
+    )
+    .action((name: string, options: CommonOptions & { permissions: string[] }) => {
+      const permissions = options.permissions.flatMap((list) => list.split(',')).filter(Boolean);
+      return showPolicy(options, 'POST', '/api/policies', { name, permissions });
+    });
+
+  query(policy, 'list', 'List the policies', 'policy list').action(async (options: CommonOptions) =>
+    show(options, await hubFor(options).get<NewPolicy[]>('/api/policies'), (policies) =>
+      table(policies, '', { policy: ({ name }) => name, permissions: ({ permissions }) => permissions.join(', ') }),
+    ),
+  );
+
+  query(policy, 'show <name>', 'Show a policy with its keys', 'policy show iothubowner').action(
+    (name: string, options: CommonOptions) => showPolicy(options, 'GET', route`/api/policies/${name}`),
+  );
+
+  query(policy, 'rotate <name>', 'Replace one key or both', 'policy rotate reader --key primary')
+    .addOption(
+      new Option('--key <which>', 'the key to replace').choices(['primary', 'secondary', 'both']).makeOptionMandatory(),
+    )
+    .action((name: string, options: CommonOptions & { key: string }) =>
+      showPolicy(options, 'POST', route`/api/policies/${name}/rotate`, { key: options.key }),
+    );
+
+  verb(policy, 'delete <name>', 'Delete a policy', 'policy delete reader').action(
+    async (name: string, options: CommonOptions) => {
+      await hubFor(options).call('DELETE', route`/api/policies/${name}`);
+      say(`Deleted policy ${name}.`);
+    },
+  );
+}

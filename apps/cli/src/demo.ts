@@ -1,0 +1,23 @@
+import { ignoring, type HubClient } from './hub-client.js';
+import { say } from './output.js';
+import { simulateOne } from './simulator/single.js';
+import { ensureDevice } from './simulator/device.js';
+
+export const DEMO_DEVICE = 'dev1';
+
+/** Leaves alone whatever is there from an earlier run. */
+export async function setUpDemo(hub: HubClient): Promise<void> {
+  const create = (path: string, body: object) => hub.call('POST', path, { body }).catch(ignoring('exists'));
+  await ensureDevice(hub, DEMO_DEVICE);
+  await create('/api/policies', { name: 'service', permissions: ['ServiceConnect'] });
+  for (const name of ['logging', 'average']) {
+    await create('/api/processors', { name, module: name, settings: { devices: [DEMO_DEVICE] } });
+  }
+}
+
+export function runDemo(hub: HubClient, signal: AbortSignal): Promise<void> {
+  say(
+    `${DEMO_DEVICE} is warming up. Once its mean over 10 s is above 24, the processor "average" switches on its fan.`,
+  );
+  return simulateOne(hub, DEMO_DEVICE, { rate: 1, climb: true }, signal);
+}

@@ -1,0 +1,119 @@
+import { parseConnectionString } from '#credentials';
+import { errorText, TidegateError } from '#foundation';
+import { DataFolder, readRunningStack, type HubAccess } from '#local-stack';
+import { required, type HubAddress, type Settings } from '#settings';
+
+/** Builds a route with each value as one segment or parameter, whatever it holds. */
+export const route = (parts: TemplateStringsArray, ...values: (string | number)[]): string =>
+  String.raw({ raw: parts }, ...values.map((value) => encodeURIComponent(value)));
+
+export function queryString(parameters: Record<string, string | number | undefined>): string {
+  const given = Object.entries(parameters).filter(([, value]) => value !== undefined);
+  return `?${new URLSearchParams(given.map(([name, value]): [string, string] => [name, String(value)])).toString()}`;
+}
+
+interface Request {
+  readonly body?: unknown;
+  readonly headers?: Record<string, string>;
+  readonly signal?: AbortSignal;
+}
+
+/** The hub's HTTP API, as the command line uses it. */
+export class HubClient {
+  static find(settings: Settings): HubClient {
+    if (settings.url)
+      return new HubClient(settings.url, required(settings, 'connectionString'), null, settings.mqttUrl);
+    const folder = new DataFolder(settings.data);
+    const stack = readRunningStack(folder);
+    if (stack) return HubClient.local(stack.access);
+    throw notRunning(folder);
+  }
+
+  static local({ apiUrl, ownerConnectionString, caFile }: HubAccess): HubClient {
+    return new HubClient(apiUrl, ownerConnectionString, caFile);
+  }
+
+  readonly url: string;
+  readonly #authorization: string;
+
+  private constructor(
+    url: string,
+    connectionString: string,
+    /** Known only for a hub on this machine. */
+    readonly caFile: string | null,
+    readonly mqttUrl?: string,
+  ) {
+    const { SharedAccessKeyName: name, SharedAccessKey: key } = parseConnectionString(connectionString);
+    if (!name || !key) {
+      throw new TidegateError(
+        'setting.invalid',
+        "TIDEGATE_CONNECTION_STRING must be a policy's, with SharedAccessKeyName and SharedAccessKey.",
+      );
+    }
+    this.url = url.replace(/\/$/, '');
+    this.#authorization = `Basic ${Buffer.from(`${name}:${key}`).toString('base64')}`;
+  }
+
+  get<Reply>(path: string): Promise<Reply> {
+    return this.call('GET', path);
+  }
+
+  async call<Reply>(method: string, path: string, request: Request = {}): Promise<Reply> {
+    const response = await this.request(method, path, request);
+    return (response.status === 204 ? undefined : await response.json()) as Reply;
+  }
+
+  async request(method: string, path: string, { body, headers, signal }: Request = {}): Promise<Response> {
+    const response = await fetch(this.url + path, {
+      method,
+      signal,
+      body: JSON.stringify(body),
+      headers: {
+        authorization: this.#authorization,
+        ...(body !== undefined && { 'content-type': 'application/json' }),
+        ...headers,
+      },
+    }).catch((error: Error) => {
+      const cause = errorText(error.cause ?? error);
+      const remedy = /certificate/.test(cause)
+        ? "Set NODE_EXTRA_CA_CERTS to the hub's CA file."
+        : 'Is it running? See `tidegate status`.';
+      throw new TidegateError('hub.unavailable', `Cannot reach the hub at ${this.url}: ${cause}.`, remedy);
+    });
+    if (!response.ok) throw await faultOf(response);
+    return response;
+  }
+
+  address(): Promise<HubAddress> {
+    return this.get('/api/hub');
+  }
+
+  /** Nothing, if the hub has a certificate that clients trust already. */
+  authority(): Promise<string | undefined> {
+    return this.request('GET', '/ca.pem').then((response) => response.text(), ignoring('not_found'));
+  }
+}
+
+export const notRunning = (folder: DataFolder): TidegateError =>
+  new TidegateError(
+    'hub.unavailable',
+    folder.holder ? `Tidegate is still starting on ${folder.root}.` : `Tidegate is not running on ${folder.root}.`,
+    folder.holder ? undefined : 'Start it with `tidegate up`, or point to it with --data or TIDEGATE_URL.',
+  );
+
+export const ignoring =
+  (kind: TidegateError['kind']) =>
+  (error: unknown): undefined => {
+    if (!(error instanceof TidegateError && error.kind === kind)) throw error;
+  };
+
+async function faultOf(response: Response): Promise<TidegateError> {
+  const fault = (await response.json().catch(() => ({}))) as Partial<Record<'detail' | 'remedy' | 'Message', string>> &
+    Partial<Pick<TidegateError, 'code'>>;
+  const azureCode = ({ 404: 'device.not_found', 409: 'device.exists' } as const)[response.status];
+  const message =
+    fault.detail ??
+    fault.Message?.replace(/^ErrorCode:\w+;/, '') ??
+    `The hub answered ${response.status} ${response.statusText}.`;
+  return new TidegateError(fault.code ?? azureCode ?? 'request.invalid', message, fault.remedy);
+}

@@ -1,0 +1,36 @@
+import { Command } from 'commander';
+import { errorText, TidegateError } from '#foundation';
+import { VERSION } from '#settings';
+import { addCommandCommands } from './commands/command.js';
+import { addDeadLetterCommands } from './commands/dead-letter.js';
+import { addDeviceCommands } from './commands/device.js';
+import { addGroupCommands } from './commands/group.js';
+import { addPolicyCommands } from './commands/policy.js';
+import { addProcessorCommands } from './commands/processor.js';
+import { addSimulateCommands } from './commands/simulate.js';
+import { addStackCommands } from './commands/stack.js';
+import { addStreamCommands } from './commands/stream.js';
+
+const program = new Command('tidegate')
+  .description('A self-hosted IoT event platform.')
+  .version(VERSION)
+  .showHelpAfterError('Add --help for the options and an example.')
+  .addHelpText('after', '\nExample:\n  tidegate up --demo');
+
+addStackCommands(program);
+addDeviceCommands(program);
+addCommandCommands(program);
+addProcessorCommands(program);
+addGroupCommands(program);
+addDeadLetterCommands(program);
+addStreamCommands(program);
+addPolicyCommands(program);
+addSimulateCommands(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  const isExpected = error instanceof TidegateError || (error instanceof Error && 'syscall' in error);
+  console.error(isExpected ? errorText(error) : error);
+  process.exitCode = 1;
+}

@@ -1,0 +1,43 @@
+import { plainText } from '#foundation';
+import type { CommonOptions } from './define.js';
+
+export const say = (line = ''): void => console.log(line);
+
+/** Prints the value as JSON if that was asked for, and otherwise as `describe` words it. */
+export function show<Value>({ json }: CommonOptions, value: Value, describe: (value: Value) => string): void {
+  say(json ? JSON.stringify(value, null, 2) : describe(value));
+}
+
+export function cell(value: unknown, maxLength?: number): string {
+  if (value === null || value === undefined) return '-';
+  return plainText(typeof value === 'string' ? value : JSON.stringify(value), maxLength);
+}
+
+function aligned(rows: readonly string[][]): string {
+  const widths = rows[0]!.map((_, column) => rows.reduce((width, row) => Math.max(width, row[column]!.length), 0));
+  return rows
+    .map((row) =>
+      row
+        .map((text, column) => text.padEnd(widths[column]!))
+        .join('  ')
+        .trimEnd(),
+    )
+    .join('\n');
+}
+
+export function table<Row>(
+  rows: readonly Row[],
+  whenEmpty: string,
+  columns: Record<string, (row: Row) => unknown>,
+): string {
+  if (rows.length === 0) return whenEmpty;
+  const cells = rows.map((row) => Object.values(columns).map((pick) => cell(pick(row), 300)));
+  return aligned([Object.keys(columns).map((title) => title.toUpperCase()), ...cells]);
+}
+
+export const fields = (values: Record<string, unknown>): string =>
+  aligned(Object.entries(values).map(([name, value]) => [`${name}:`, cell(value)]));
+
+/** One word for a POSIX shell. */
+export const shellWord = (text: string): string =>
+  /^[\w./:=@-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;

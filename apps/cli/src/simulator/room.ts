@@ -1,0 +1,26 @@
+export const START_READING = 20;
+const HOTTEST = 30;
+
+/** The reading of a simulated device. Left alone it can warm up by itself, until its fan brings it back down. */
+export class Room {
+  reading = START_READING;
+  #fanIsOn = false;
+
+  constructor(private climbs: boolean) {}
+
+  /** A person has taken over. */
+  nudge(by: 1 | -1): void {
+    this.climbs = false;
+    this.reading += by;
+  }
+
+  obey(command: string): void {
+    if (command === 'SWITCH-ON' || command === 'SWITCH-OFF') this.#fanIsOn = command === 'SWITCH-ON';
+  }
+
+  tick(): void {
+    if (!this.climbs) return;
+    if (this.reading <= START_READING) this.#fanIsOn = false;
+    this.reading = this.#fanIsOn ? this.reading - 1 : Math.min(HOTTEST, this.reading + 1);
+  }
+}

@@ -1,0 +1,81 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync, statSync } from 'node:fs';
+
+import { pause } from '#foundation';
+import { DataFolder, LocalStack, openLog, readRunningStack, type StackOptions } from '#local-stack';
+import { aborted, settingsFor, untilInterrupted, type CommonOptions } from './define.js';
+import { runDemo, setUpDemo } from './demo.js';
+import { HubClient } from './hub-client.js';
+import { fields, say, shellWord } from './output.js';
+
+export interface UpOptions extends CommonOptions {
+  readonly demo?: boolean;
+  readonly portOffset: number;
+  readonly scale?: StackOptions['scale'];
+}
+
+export async function up(options: UpOptions): Promise<void> {
+  const { demo, portOffset, scale = {} } = options;
+  const signal = untilInterrupted();
+  const stack = new LocalStack({ settings: settingsFor(options), portOffset, scale, say, signal });
+  try {
+    say(`Starting Tidegate on ${stack.folder.root}`);
+    await stack.start(async (access) => (demo ? setUpDemo(HubClient.local(access)) : undefined));
+    say(welcome(stack, options));
+    // The parent that `--detach` left waiting can go now.
+    if (process.connected) process.disconnect();
+    await (demo ? runDemo(HubClient.local(stack.access), signal) : aborted(signal));
+    say('Stopping Tidegate.');
+  } catch (error) {
+    if (!signal.aborted) throw error;
+  } finally {
+    await stack.stop();
+  }
+}
+
+function welcome({ access: { apiUrl, host, ports, caFile }, folder }: LocalStack, { data }: UpOptions): string {
+  const tidegate = (words: string) =>
+    `  npx tidegate ${words}${data === undefined ? '' : ` --data ${shellWord(folder.root)}`}`;
+  return [
+    `\nTidegate is ready, after ${process.uptime().toFixed(1)} s.`,
+    fields({
+      Devices: `mqtts://${host}:${ports.mqtts}`,
+      CA: caFile,
+      API: `${apiUrl}/api/docs`,
+      Processors: folder.path('processors'),
+    }),
+    '\nNext, in another terminal:',
+    tidegate('device create my-device'),
+    tidegate('tail'),
+    tidegate('down'),
+    '',
+  ].join('\n');
+}
+
+/** Runs the same command in the background, and passes on its output until it is ready or has failed. */
+export async function upDetached(options: UpOptions): Promise<void> {
+  const folder = new DataFolder(settingsFor(options).data);
+  folder.create();
+  const logFile = folder.path('logs', 'up.log');
+  const log = openLog(logFile);
+  let shown = statSync(logFile).size;
+  const args = process.argv.slice(1).filter((word) => word !== '--detach');
+  const child = spawn(process.execPath, args, { detached: true, stdio: ['ignore', log, log, 'ipc'] });
+  untilInterrupted().addEventListener('abort', () => child.kill());
+
+  const exited = once(child, 'exit');
+  for (let waiting = true; waiting; await pause(100)) {
+    waiting = child.connected;
+    const output = readFileSync(logFile);
+    process.stdout.write(output.subarray(shown));
+    shown = output.length;
+  }
+  if (readRunningStack(folder)?.pid === child.pid) {
+    child.unref();
+    say(`It runs in the background, and logs to ${logFile}.`);
+  } else {
+    await exited;
+    process.exitCode = 1;
+  }
+}

@@ -1,0 +1,88 @@
+import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { kafkaProperties, writePrivateFile, type Secrets } from '#provisioning';
+import { PACKAGE_ROOT } from '#settings';
+import { runStep, spawnDaemon } from './daemon.js';
+import type { DataFolder } from './data-folder.js';
+import { findProgram, type Program } from './programs.js';
+import type { Recipe } from './supervised.js';
+
+const POM = path.join(PACKAGE_ROOT, 'tools/kafka/pom.xml');
+
+function jarFolder(): string {
+  const version = createHash('sha256').update(readFileSync(POM)).digest('hex').slice(0, 12);
+  return path.join(process.env.XDG_CACHE_HOME || path.join(os.homedir(), '.cache'), 'tidegate', `kafka-${version}`);
+}
+
+export const KAFKA_PROGRAMS: readonly Program[] = [
+  {
+    name: 'Java 17 or later',
+    apt: ['openjdk-21-jre-headless', 'openjdk-17-jre-headless'],
+    brew: 'openjdk',
+    isInstalled: () => Number(/version "(\d+)/.exec(String(spawnSync('java', ['-version']).stderr))?.[1]) >= 17,
+  },
+  {
+    name: 'Maven',
+    apt: ['maven'],
+    brew: 'maven',
+    isInstalled: () => existsSync(jarFolder()) || findProgram('mvn') !== undefined,
+  },
+];
+
+/** Fetched once for each user. Maven knows the user's mirrors and proxies. */
+export async function kafkaJars(say: (line: string) => void, signal?: AbortSignal): Promise<string> {
+  const folder = jarFolder();
+  if (existsSync(folder)) return folder;
+  say(`Fetching Kafka with Maven into ${folder}. This happens once.`);
+  mkdirSync(path.dirname(folder), { recursive: true });
+  const draft = mkdtempSync(`${folder}.`);
+  try {
+    const goal = 'org.apache.maven.plugins:maven-dependency-plugin:3.11.0:copy-dependencies';
+    const args = ['-q', '-B', '-f', POM, goal, `-DoutputDirectory=${draft}`];
+    await runStep('fetch Kafka', 'mvn', args, { cwd: draft, signal });
+    if (!existsSync(folder)) renameSync(draft, folder);
+  } finally {
+    rmSync(draft, { recursive: true, force: true });
+  }
+  return folder;
+}
+
+interface KafkaSetup {
+  readonly folder: DataFolder;
+  readonly secrets: Secrets;
+  readonly jars: string;
+  readonly port: number;
+  readonly controllerPort: number;
+  readonly signal: AbortSignal;
+}
+
+export async function prepareKafka({
+  folder,
+  secrets,
+  jars,
+  port,
+  controllerPort,
+  signal,
+}: KafkaSetup): Promise<Recipe> {
+  // Paths are relative, since a properties file cannot hold every folder name as it is.
+  const cwd = folder.path('kafka');
+  const broker = { bindAddress: '127.0.0.1', host: '127.0.0.1', port, controllerPort, logFolder: 'log' };
+  writePrivateFile(path.join(cwd, 'server.properties'), kafkaProperties(broker, secrets));
+  const java = [
+    '-cp',
+    path.join(jars, '*'),
+    '-Dorg.slf4j.simpleLogger.showDateTime=true',
+    '-Dorg.slf4j.simpleLogger.dateTimeFormat=yyyy-MM-dd HH:mm:ss',
+  ];
+
+  if (!existsSync(path.join(cwd, 'log/meta.properties'))) {
+    const format = ['kafka.tools.StorageTool', 'format', '-t', secrets.kafkaClusterId, '-c', 'server.properties'];
+    await runStep("format Kafka's log", 'java', ['-XX:TieredStopAtLevel=1', ...java, ...format], { cwd, signal });
+  }
+  const options = { cwd, logFile: folder.path('logs', 'kafka.log'), stopSignal: 'SIGTERM' } as const;
+  const args = ['-Xms256m', '-Xmx1g', '-XX:+ExitOnOutOfMemoryError', ...java, 'kafka.Kafka', 'server.properties'];
+  return { name: 'kafka', port, ...options, spawn: () => spawnDaemon('java', args, options) };
+}

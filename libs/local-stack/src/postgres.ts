@@ -1,0 +1,117 @@
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { chownSync, existsSync, openSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { text } from 'node:stream/consumers';
+import { TidegateError } from '#foundation';
+import { BACKING_USER, type Secrets } from '#provisioning';
+import { spawnDaemon, stepFailed } from './daemon.js';
+import type { DataFolder } from './data-folder.js';
+import { findProgram, type Program } from './programs.js';
+import type { Recipe } from './supervised.js';
+
+/** Debian and Homebrew keep the server's programs off the PATH. Newest first. */
+function installations(): string[] {
+  const under = (parent: string, pattern: RegExp) =>
+    (existsSync(parent) ? readdirSync(parent) : [])
+      .filter((name) => pattern.test(name))
+      .sort((a, b) => b.localeCompare(a, 'en', { numeric: true }))
+      .map((name) => path.join(parent, name, 'bin'));
+  const onPath = findProgram('initdb');
+  return [
+    ...under('/usr/lib/postgresql', /^\d+$/),
+    ...['/opt/homebrew/opt', '/usr/local/opt'].flatMap((parent) => under(parent, /^postgresql@/)),
+    ...(onPath ? [path.dirname(onPath)] : []),
+  ].filter((folder) => existsSync(path.join(folder, 'initdb')));
+}
+
+export const POSTGRES_PROGRAM: Program = {
+  name: 'PostgreSQL',
+  apt: ['postgresql'],
+  brew: 'postgresql@17',
+  isInstalled: () => installations().length > 0,
+};
+
+/** Data opens only with the major version that made it. */
+function installationFor(data: string): string {
+  if (!existsSync(data)) return installations()[0]!;
+  const major = readFileSync(path.join(data, 'PG_VERSION'), 'utf8').trim();
+  const majorOf = (folder: string) => /\d+/.exec(String(spawnSync(path.join(folder, 'initdb'), ['-V']).stdout))?.[0];
+  const found = installations().find((folder) => majorOf(folder) === major);
+  if (found) return found;
+  throw new TidegateError(
+    'program.not_found',
+    `${data} needs PostgreSQL ${major}, which is not installed.`,
+    'Install it, or use pg_upgrade.',
+  );
+}
+
+/**
+ * Postgres refuses to run as root, and its own user may not be able to walk down to the data folder, as under /root.
+ * So root opens the folder and hands over the descriptor, and Postgres reaches it through /proc.
+ */
+function accessTo(folder: string): { user: { uid?: number; gid?: number }; descriptors: number[]; seenAs: string } {
+  if (process.getuid?.() !== 0) return { user: {}, descriptors: [], seenAs: folder };
+  const id = (flag: string) =>
+    ['postgres', 'nobody'].map((name) => Number(spawnSync('id', [flag, name]).stdout)).find(Boolean)!;
+  const user = { uid: id('-u'), gid: id('-g') };
+  chownSync(folder, user.uid, user.gid);
+  return { user, descriptors: [openSync(folder, 'r')], seenAs: '/proc/self/fd/3' };
+}
+
+export async function preparePostgres(folder: DataFolder, secrets: Secrets, port: number): Promise<Recipe> {
+  const home = folder.path('postgres');
+  const programs = installationFor(path.join(home, 'data'));
+  const { user, descriptors, seenAs } = accessTo(home);
+
+  if (!existsSync(path.join(home, 'data'))) {
+    // Made under another name, so that a start that is cut short leaves nothing half done.
+    const [draft, passwordFile] = [path.join(home, 'draft'), path.join(home, 'password')];
+    for (const leftover of [draft, passwordFile]) rmSync(leftover, { recursive: true, force: true });
+    writeFileSync(passwordFile, secrets.databasePassword, { mode: 0o600, flag: 'wx' });
+    if (user.uid) chownSync(passwordFile, user.uid, user.gid!);
+    const args = [
+      '-D',
+      `${seenAs}/draft`,
+      '-U',
+      BACKING_USER,
+      `--pwfile=${seenAs}/password`,
+      '-A',
+      'scram-sha-256',
+      '-E',
+      'UTF8',
+      '--no-locale',
+    ];
+    const initdb = spawn(path.join(programs, 'initdb'), args, {
+      ...user,
+      cwd: '/',
+      stdio: ['ignore', 'ignore', 'pipe', ...descriptors],
+    });
+    const [complaints] = await Promise.all([text(initdb.stderr!), once(initdb, 'exit')]);
+    rmSync(passwordFile);
+    if (initdb.exitCode !== 0) throw stepFailed('create the database', complaints);
+    renameSync(draft, path.join(home, 'data'));
+  }
+
+  const options = {
+    ...user,
+    descriptors,
+    cwd: '/',
+    logFile: folder.path('logs', 'postgres.log'),
+    stopSignal: 'SIGINT',
+  } as const;
+  // Parameters stay out of the log, since keys are among them.
+  const config = [
+    'listen_addresses=127.0.0.1',
+    'unix_socket_directories=',
+    'max_connections=200',
+    'log_error_verbosity=terse',
+  ];
+  const args = ['-D', `${seenAs}/data`, '-p', String(port), ...config.flatMap((setting) => ['-c', setting])];
+  return {
+    name: 'postgres',
+    port,
+    ...options,
+    spawn: () => spawnDaemon(path.join(programs, 'postgres'), args, options),
+  };
+}

@@ -1,0 +1,216 @@
+import cluster from 'node:cluster';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
+import path from 'node:path';
+import { formatConnectionString, OWNER_POLICY } from '#credentials';
+import { pause, TidegateError } from '#foundation';
+import {
+  backingSettings,
+  keepCertificateFresh,
+  loadSecrets,
+  publishCertificate,
+  writePrivateFile,
+  type Secrets,
+} from '#provisioning';
+import { hubAddress, PACKAGE_ROOT, toEnvironment, type Settings } from '#settings';
+import { DataFolder } from './data-folder.js';
+import { KAFKA_PROGRAMS, kafkaJars, prepareKafka } from './kafka.js';
+import { assertPortsFree } from './ports.js';
+import { POSTGRES_PROGRAM, preparePostgres } from './postgres.js';
+import { ensurePrograms } from './programs.js';
+import { endLeftovers, isReady, RUN_RECORD, type HubAccess, type RunRecord } from './status.js';
+import { Supervised, type Recipe } from './supervised.js';
+
+export const SERVICES = ['management-api', 'device-gateway', 'processor'] as const;
+
+export interface StackOptions {
+  readonly settings: Settings;
+  readonly portOffset: number;
+  readonly scale: Partial<Record<(typeof SERVICES)[number], number>>;
+  readonly say: (line: string) => void;
+  /** Aborting it cuts a start short. */
+  readonly signal: AbortSignal;
+}
+
+/** Off the usual ones, which a Kafka or Postgres of the user's own may hold. */
+const INSIDE_PORTS = { postgres: 9432, kafka: 9192, controller: 9194 };
+const START_MS = 180_000;
+
+/** Kafka, Postgres and the services as child processes: what `tidegate up` runs. */
+export class LocalStack {
+  readonly folder: DataFolder;
+  access!: HubAccess;
+  readonly #settings: Settings;
+  readonly #inside: typeof INSIDE_PORTS;
+  readonly #backing: Supervised[] = [];
+  readonly #services: Supervised[] = [];
+  readonly #failed = new AbortController();
+  readonly #signal: AbortSignal;
+  #phase: 'new' | 'starting' | 'started' | 'stopping' = 'new';
+
+  constructor(private readonly options: StackOptions) {
+    const { settings, portOffset } = options;
+    const shifted = <Ports extends Record<string, number>>(ports: Ports) =>
+      Object.fromEntries(Object.entries(ports).map(([name, port]) => [name, port + portOffset])) as Ports;
+    const { mqttPort, mqttsPort, httpPort, httpsPort } = settings;
+    this.folder = new DataFolder(settings.data);
+    this.#settings = { ...settings, ...shifted({ mqttPort, mqttsPort, httpPort, httpsPort }) };
+    this.#inside = shifted(INSIDE_PORTS);
+    this.#signal = AbortSignal.any([options.signal, this.#failed.signal]);
+  }
+
+  /** `prepare` runs once the services answer, and before `tidegate status` calls the stack ready. */
+  async start(prepare: (access: HubAccess) => Promise<void>): Promise<void> {
+    const { folder } = this;
+    folder.create();
+    folder.lock();
+    this.#phase = 'starting';
+    await endLeftovers(folder);
+    await this.#checkPorts();
+
+    const secrets = loadSecrets(folder.path('secrets'));
+    const certificateFolders = { secrets: folder.path('secrets'), tls: folder.path('tls') };
+    await publishCertificate(this.#settings, certificateFolders);
+    void keepCertificateFresh(this.#settings, certificateFolders, { signal: this.#signal, warn: this.options.say });
+
+    const { postgres, kafka } = this.#inside;
+    const backing = backingSettings(this.#settings, secrets, {
+      postgres: `127.0.0.1:${postgres}`,
+      kafka: `127.0.0.1:${kafka}`,
+    });
+    const ownerKey = this.#settings.ownerKey ?? secrets.ownerKey;
+    this.access = this.#describeAccess(ownerKey, backing.databaseUrl);
+    await this.#startBacking(secrets);
+    await this.#startServices({ ...this.#settings, ...backing }, ownerKey);
+    await prepare(this.access);
+    this.#signal.throwIfAborted();
+    this.#phase = 'started';
+    this.#save();
+  }
+
+  /** Services go first, since they finish their work in Kafka and Postgres. */
+  async stop(): Promise<void> {
+    if (this.#phase === 'new') return;
+    this.#phase = 'stopping';
+    this.#failed.abort();
+    this.#save();
+    await Promise.all(this.#services.map((service) => service.stop()));
+    await Promise.all(this.#backing.map((daemon) => daemon.stop()));
+    rmSync(this.folder.path('run', RUN_RECORD), { force: true });
+    this.folder.unlock();
+  }
+
+  #checkPorts(): Promise<void> {
+    const { mqttPort, mqttsPort, httpPort, httpsPort, plainAddress, databaseUrl, kafkaBrokers } = this.#settings;
+    const inside = (purpose: string, port: number) => ({ purpose, port, host: '127.0.0.1' });
+    return assertPortsFree([
+      { purpose: 'MQTT over TLS', port: mqttsPort },
+      { purpose: 'MQTT', port: mqttPort, host: plainAddress },
+      { purpose: 'HTTPS', port: httpsPort },
+      { purpose: 'HTTP', port: httpPort, host: plainAddress },
+      ...(databaseUrl ? [] : [inside('Postgres', this.#inside.postgres)]),
+      ...(kafkaBrokers
+        ? []
+        : [inside('Kafka', this.#inside.kafka), inside("Kafka's controller", this.#inside.controller)]),
+    ]);
+  }
+
+  #describeAccess(ownerKey: string, databaseUrl: string): HubAccess {
+    const { host, ports } = hubAddress(this.#settings);
+    const caFile = this.folder.path('tls', 'ca.pem');
+    return {
+      apiUrl: `http://127.0.0.1:${ports.http}`,
+      host,
+      ports,
+      caFile: existsSync(caFile) ? caFile : null,
+      ownerConnectionString: formatConnectionString({
+        HostName: host,
+        SharedAccessKeyName: OWNER_POLICY,
+        SharedAccessKey: ownerKey,
+      }),
+      databaseUrl,
+    };
+  }
+
+  async #startBacking(secrets: Secrets): Promise<void> {
+    const {
+      folder,
+      options: { say },
+    } = this;
+    const signal = this.#signal;
+    const { databaseUrl, kafkaBrokers } = this.#settings;
+    const { postgres, kafka: port, controller: controllerPort } = this.#inside;
+    ensurePrograms([...(kafkaBrokers ? [] : KAFKA_PROGRAMS), ...(databaseUrl ? [] : [POSTGRES_PROGRAM])], say);
+
+    const start = async (preparing: Promise<Recipe>) => this.#run([await preparing], this.#backing);
+    const startKafka = async () =>
+      start(prepareKafka({ folder, secrets, jars: await kafkaJars(say, signal), port, controllerPort, signal }));
+    const starts = [!kafkaBrokers && startKafka(), !databaseUrl && start(preparePostgres(folder, secrets, postgres))];
+    // Both must have ended before a failure leads to the stop, or the slower one would start after it.
+    await Promise.all(starts.map((starting) => Promise.resolve(starting).catch((error) => this.#failed.abort(error))));
+    signal.throwIfAborted();
+  }
+
+  /** Replicas are cluster workers, so they share their ports, and end by themselves if this process is killed. */
+  #startServices(shared: Settings, ownerKey: string): Promise<void> {
+    const processorsDir = path.resolve(shared.processorsDir ?? this.folder.path('processors'));
+    const recipes = SERVICES.flatMap((name) => {
+      const environment = {
+        ...toEnvironment({ ...shared, processorsDir, tlsDir: this.folder.path('tls'), healthPort: 0 }),
+        TIDEGATE_OWNER_KEY: name === 'management-api' ? ownerKey : '',
+        TIDEGATE_CONNECTION_STRING: '',
+      };
+      const spawn = () => {
+        const exec = path.join(PACKAGE_ROOT, 'dist/apps', name, 'src/main.js');
+        cluster.setupPrimary({ exec, args: [], stdio: ['ignore', 'inherit', 'inherit', 'ipc'] });
+        // A message to a worker that has just died fails, and its exit is dealt with anyway.
+        return cluster.fork(environment).on('error', () => {}).process;
+      };
+      return Array<Recipe>(this.options.scale[name] ?? 1).fill({ name, stopSignal: 'SIGTERM', spawn });
+    });
+    return this.#run(recipes, this.#services);
+  }
+
+  /** Resolves once all are ready. */
+  async #run(recipes: readonly Recipe[], list: Supervised[]): Promise<void> {
+    this.#signal.throwIfAborted();
+    const deadline = performance.now() + START_MS;
+    const processes = recipes.map(
+      (recipe) =>
+        new Supervised(recipe, { onChange: () => this.#save(), onDeath: (how) => this.#onDeath(recipe, how) }),
+    );
+    list.push(...processes);
+    await Promise.all(
+      processes.map(async (supervised) => {
+        while (!(await isReady(supervised.record))) {
+          if (performance.now() > deadline)
+            throw startFailed(supervised.recipe, `was not ready within ${START_MS / 1000} s`);
+          await pause(100);
+          this.#signal.throwIfAborted();
+        }
+        this.options.say(`  ${supervised.recipe.name} is ready`);
+      }),
+    );
+  }
+
+  #onDeath(recipe: Recipe, how: string): void {
+    if (this.#signal.aborted) return;
+    if (this.#phase === 'starting') this.#failed.abort(startFailed(recipe, `ended during its start (${how})`));
+    else this.options.say(`${recipe.name} ended (${how}). Starting it again.`);
+  }
+
+  #save(): void {
+    const processes = [...this.#backing, ...this.#services].map(({ record }) => record);
+    const record: RunRecord = { pid: process.pid, started: this.#phase === 'started', access: this.access, processes };
+    try {
+      if (processes.length > 0) writePrivateFile(this.folder.path('run', RUN_RECORD), JSON.stringify(record));
+    } catch (error) {
+      // A full disk must not take the running stack down with it.
+      this.options.say(`Cannot record the running processes: ${(error as Error).message}`);
+    }
+  }
+}
+
+function startFailed({ name, logFile }: Recipe, what: string): TidegateError {
+  const tail = logFile ? `\nThe end of ${logFile}:\n${readFileSync(logFile, 'utf8').slice(-1500).trim()}` : '';
+  return new TidegateError('stack.unavailable', `${name} ${what}.${tail}`);
+}

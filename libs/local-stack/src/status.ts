@@ -1,0 +1,68 @@
+import type { HubAddress } from '#settings';
+import type { DataFolder } from './data-folder.js';
+import { isListening } from './ports.js';
+import { endProcess, isRunning } from './process-identity.js';
+import { STOP_PATIENCE_MS, type ProcessRecord } from './supervised.js';
+
+/** What a client on this machine needs. */
+export interface HubAccess extends HubAddress {
+  readonly apiUrl: string;
+  readonly caFile: string | null;
+  readonly ownerConnectionString: string;
+  readonly databaseUrl: string;
+}
+
+/** What `tidegate up` keeps in `run/stack.json`. */
+export interface RunRecord {
+  readonly pid: number;
+  readonly started: boolean;
+  readonly access: HubAccess;
+  readonly processes: readonly ProcessRecord[];
+}
+
+export const RUN_RECORD = 'stack.json';
+
+export interface StackStatus extends HubAccess {
+  readonly ready: boolean;
+  readonly services: readonly { readonly name: string; readonly pid: number; readonly ready: boolean }[];
+}
+
+export function readRunningStack(folder: DataFolder): RunRecord | undefined {
+  const record = folder.readRunFile<RunRecord>(RUN_RECORD);
+  return record && record.pid === folder.holder?.pid ? record : undefined;
+}
+
+export async function stackStatus({ started, access, processes }: RunRecord): Promise<StackStatus> {
+  const services = await Promise.all(
+    processes.map(async (record) => ({ name: record.name, pid: record.pid, ready: await isReady(record) })),
+  );
+  return { ready: started && services.every(({ ready }) => ready), ...access, services };
+}
+
+export async function isReady(record: ProcessRecord): Promise<boolean> {
+  if (!isRunning(record)) return false;
+  if (record.port) return isListening(record.port);
+  if (!record.healthPort) return false;
+  const answer = fetch(`http://127.0.0.1:${record.healthPort}/health`, {
+    method: 'HEAD',
+    signal: AbortSignal.timeout(4000),
+  });
+  return answer.then(
+    ({ ok }) => ok,
+    () => false,
+  );
+}
+
+/** Ends what a killed `tidegate up` left running. */
+export async function endLeftovers(folder: DataFolder): Promise<void> {
+  const leftovers = folder.readRunFile<RunRecord>(RUN_RECORD)?.processes ?? [];
+  await Promise.all(leftovers.map((record) => endProcess(record, record.stopSignal, STOP_PATIENCE_MS / 3)));
+}
+
+/** False if it was not running. */
+export async function stopStack(folder: DataFolder): Promise<boolean> {
+  const { holder } = folder;
+  if (holder) await endProcess(holder, 'SIGTERM', 3 * STOP_PATIENCE_MS);
+  await endLeftovers(folder);
+  return holder !== undefined;
+}

@@ -1,0 +1,58 @@
+import path from 'node:path';
+import { formatConnectionString, OWNER_POLICY, primaryHost } from '#credentials';
+import { toEnvironment, type Settings } from '#settings';
+import { publishCertificate, type CertificateFolders } from './certificates.js';
+import { kafkaProperties } from './kafka-properties.js';
+import { writePrivateFile } from './private-file.js';
+import { backingSettings, loadSecrets } from './secrets.js';
+
+export const composeFolders = (root: string): CertificateFolders => ({
+  secrets: path.join(root, 'secrets'),
+  tls: path.join(root, 'tls'),
+});
+
+/**
+ * Fills one folder under `root` for each container, with what that one may know.
+ * docker-compose.yml mounts each as a volume, and must agree with the names and ports here.
+ */
+export async function provisionCompose(settings: Settings, root: string): Promise<void> {
+  const folders = composeFolders(root);
+  const secrets = loadSecrets(folders.secrets);
+  const write = (file: string, text: string) => writePrivateFile(path.join(root, file), text);
+  const writeSettings = (folder: string, own: Partial<Settings>) =>
+    write(
+      `${folder}/settings.env`,
+      Object.entries(toEnvironment(own))
+        .map(([name, value]) => `${name}=${value}\n`)
+        .join(''),
+    );
+
+  const broker = {
+    bindAddress: '0.0.0.0',
+    host: 'kafka',
+    port: 9092,
+    controllerPort: 9094,
+    logFolder: '/var/lib/kafka/data',
+  };
+  write('kafka/server.properties', kafkaProperties(broker, secrets));
+  write('postgres/password', secrets.databasePassword);
+
+  const backing = backingSettings(settings, secrets, {
+    postgres: 'postgres:5432',
+    kafka: `${broker.host}:${broker.port}`,
+  });
+  const ownerKey = settings.ownerKey ?? secrets.ownerKey;
+  const cli = {
+    url: `http://management-api:${settings.httpPort}`,
+    mqttUrl: `mqtts://device-gateway:${settings.mqttsPort}`,
+    connectionString: formatConnectionString({
+      HostName: primaryHost(settings.host),
+      SharedAccessKeyName: OWNER_POLICY,
+      SharedAccessKey: ownerKey,
+    }),
+  };
+  writeSettings('workers', backing);
+  writeSettings('management-api', { ...backing, ...cli, ownerKey });
+  writeSettings('cli', cli);
+  await publishCertificate(settings, folders);
+}

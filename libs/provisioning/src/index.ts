@@ -1,0 +1,5 @@
+export { keepCertificateFresh, publishCertificate } from './certificates.js';
+export { composeFolders, provisionCompose } from './compose.js';
+export { kafkaProperties } from './kafka-properties.js';
+export { writePrivateFile } from './private-file.js';
+export { BACKING_USER, backingSettings, loadSecrets, type Secrets } from './secrets.js';
