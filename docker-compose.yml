@@ -1,0 +1,177 @@
+# docker compose up                        the hub
+# docker compose --profile demo up         with a simulated device
+# docker compose run --rm cli device list  the command line
+#
+# Settings go in a file named .env beside this one. See docs/compose.md.
+name: tidegate
+
+x-settings: &settings
+  TIDEGATE_HOST: ${TIDEGATE_HOST:-}
+  TIDEGATE_MQTTS_PORT: ${TIDEGATE_MQTTS_PORT:-8883}
+  TIDEGATE_MQTT_PORT: ${TIDEGATE_MQTT_PORT:-1883}
+  TIDEGATE_HTTPS_PORT: ${TIDEGATE_HTTPS_PORT:-8443}
+  TIDEGATE_HTTP_PORT: ${TIDEGATE_HTTP_PORT:-8080}
+  # Inside a container the plain listeners face the Compose network. They are published on loopback alone.
+  TIDEGATE_PLAIN_ADDRESS: 0.0.0.0
+  TIDEGATE_HEALTH_PORT: 9100
+  TIDEGATE_TLS_DIR: /tidegate/tls
+  TIDEGATE_PROCESSORS_DIR: /processors
+
+x-tidegate: &tidegate
+  image: tidegate:local
+  pull_policy: never
+  init: true
+  cap_drop: [ALL]
+  security_opt: [no-new-privileges:true]
+  env_file: [{ path: .env, required: false }]
+  environment: { <<: *settings, TIDEGATE_OWNER_KEY: '' }
+  logging: &logging
+    driver: json-file
+    options: { max-size: 20m, max-file: '3' }
+
+x-service: &service
+  <<: *tidegate
+  restart: unless-stopped
+  depends_on:
+    kafka: { condition: service_healthy }
+    postgres: { condition: service_healthy }
+  healthcheck:
+    test:
+      [
+        CMD,
+        node,
+        -e,
+        "fetch('http://127.0.0.1:9100/health').then(({ ok }) => process.exit(ok ? 0 : 1), () => process.exit(1))",
+      ]
+    interval: 5s
+    timeout: 5s
+    start_period: 60s
+
+services:
+  # Makes the secrets on the first start, and hands each container its own.
+  setup:
+    <<: *tidegate
+    build: .
+    command: [tidegate, provision, /tidegate]
+    environment: *settings
+    network_mode: none
+    volumes:
+      - secrets:/tidegate/secrets
+      - tls:/tidegate/tls
+      - kafka-config:/tidegate/kafka
+      - postgres-config:/tidegate/postgres
+      - workers-config:/tidegate/workers
+      - management-api-config:/tidegate/management-api
+      - cli-config:/tidegate/cli
+      - ./certificates:/certificates:ro
+
+  # Holds the CA's key, so it has no network.
+  certificate-renewal:
+    <<: *tidegate
+    command: [tidegate, renew-certificate, /tidegate]
+    restart: unless-stopped
+    network_mode: none
+    depends_on: &after-setup
+      setup: { condition: service_completed_successfully }
+    healthcheck:
+      test: [CMD, test, -s, /tidegate/tls/server.pem]
+      interval: 5s
+    volumes:
+      - secrets:/tidegate/secrets
+      - tls:/tidegate/tls
+      - ./certificates:/certificates:ro
+
+  kafka:
+    image: apache/kafka:4.4.0
+    restart: unless-stopped
+    stop_grace_period: 30s
+    logging: *logging
+    depends_on: *after-setup
+    environment:
+      KAFKA_HEAP_OPTS: -Xms256m -Xmx1g
+    healthcheck:
+      test: [CMD, nc, -z, 127.0.0.1, '9092']
+      interval: 3s
+      start_period: 120s
+    volumes:
+      - kafka-config:/mnt/shared/config:ro
+      - kafka-data:/var/lib/kafka/data
+
+  postgres:
+    image: postgres:17
+    command: [postgres, -c, max_connections=200]
+    restart: unless-stopped
+    stop_grace_period: 30s
+    logging: *logging
+    depends_on: *after-setup
+    environment:
+      POSTGRES_USER: tidegate
+      POSTGRES_DB: postgres
+      POSTGRES_PASSWORD_FILE: /run/tidegate/password
+    healthcheck:
+      test: [CMD, pg_isready, -q, -h, 127.0.0.1, -U, tidegate, -d, postgres]
+      interval: 3s
+      start_period: 120s
+    volumes:
+      - postgres-config:/run/tidegate:ro
+      - postgres-data:/var/lib/postgresql/data
+
+  management-api:
+    <<: *service
+    command: [tidegate-service, management-api]
+    environment: *settings
+    ports:
+      - ${TIDEGATE_HTTPS_PORT:-8443}:${TIDEGATE_HTTPS_PORT:-8443}
+      - 127.0.0.1:${TIDEGATE_HTTP_PORT:-8080}:${TIDEGATE_HTTP_PORT:-8080}
+    volumes:
+      - management-api-config:/run/tidegate:ro
+      - tls:/tidegate/tls:ro
+      - ./processors:/processors:ro
+
+  device-gateway:
+    <<: *service
+    command: [tidegate-service, device-gateway]
+    ports:
+      - ${TIDEGATE_MQTTS_PORT:-8883}:${TIDEGATE_MQTTS_PORT:-8883}
+      - 127.0.0.1:${TIDEGATE_MQTT_PORT:-1883}:${TIDEGATE_MQTT_PORT:-1883}
+    volumes:
+      - workers-config:/run/tidegate:ro
+      - tls:/tidegate/tls:ro
+
+  processor:
+    <<: *service
+    command: [tidegate-service, processor]
+    volumes:
+      - workers-config:/run/tidegate:ro
+      - ./processors:/processors:ro
+
+  demo:
+    <<: *tidegate
+    profiles: [demo]
+    command: [tidegate, demo]
+    restart: unless-stopped
+    depends_on:
+      management-api: { condition: service_healthy }
+      device-gateway: { condition: service_healthy }
+    volumes:
+      - cli-config:/run/tidegate:ro
+
+  # It depends on nothing, so that running it never recreates or rescales the hub.
+  cli:
+    <<: *tidegate
+    profiles: [cli]
+    entrypoint: [tidegate]
+    command: [--help]
+    volumes:
+      - cli-config:/run/tidegate:ro
+
+volumes:
+  secrets:
+  tls:
+  kafka-config:
+  postgres-config:
+  workers-config:
+  management-api-config:
+  cli-config:
+  kafka-data:
+  postgres-data:
