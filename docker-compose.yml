@@ -83,6 +83,7 @@ services:
 
   kafka:
     image: apache/kafka:4.4.0
+    attach: false
     restart: unless-stopped
     stop_grace_period: 30s
     logging: *logging
@@ -99,6 +100,7 @@ services:
 
   postgres:
     image: postgres:17
+    attach: false
     command: [postgres, -c, max_connections=200]
     restart: unless-stopped
     stop_grace_period: 30s

@@ -7,6 +7,9 @@ import { PartitionQueue } from './partition-queue.js';
 import { ERROR, produce } from './protocol.js';
 import { topicOf } from './topics.js';
 
+/** A broker routinely refuses the first request for a producer id, or one during a change of leader. */
+const FAILURES_WORTH_A_WARNING = 3;
+
 /** Appends to one stream. Whatever gathers while a request is in flight makes up the next one. */
 export class LogWriter {
   readonly #queues: PartitionQueue[] = [];
@@ -53,7 +56,7 @@ export class LogWriter {
       if (waiting.length === 0) break;
       try {
         await this.#sendOldest(waiting);
-        if (this.#failures > 0) this.log.info(`Writing to ${this.stream} again.`);
+        if (this.#failures >= FAILURES_WORTH_A_WARNING) this.log.info(`Writing to ${this.stream} again.`);
         this.#failures = 0;
       } catch (error) {
         await this.#backOff(error, waiting);
@@ -82,7 +85,8 @@ export class LogWriter {
 
   async #backOff(error: unknown, queues: readonly PartitionQueue[]): Promise<void> {
     const { signal } = this.#closed;
-    if (++this.#failures === 1 && !signal.aborted) this.log.warn(`Cannot write to ${this.stream}. ${errorText(error)}`);
+    if (++this.#failures === FAILURES_WORTH_A_WARNING && !signal.aborted)
+      this.log.warn(`Cannot write to ${this.stream}. ${errorText(error)}`);
     for (const queue of queues) {
       if (signal.aborted || performance.now() - (queue.waitingSinceMs ?? Infinity) > this.giveUpAfterMs) {
         queue.failAll(new TidegateError('kafka.unavailable', errorText(error)));

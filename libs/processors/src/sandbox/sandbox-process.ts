@@ -12,6 +12,19 @@ export interface SandboxOptions {
   readonly log: Log;
 }
 
+/** What describes the machine. The rest of the worker's environment holds the passwords of Kafka and Postgres. */
+const INHERITED = [
+  'PATH',
+  'HOME',
+  'TMPDIR',
+  'TZ',
+  'LANG',
+  'OPENSSL_CONF',
+  'SSL_CERT_FILE',
+  'SSL_CERT_DIR',
+  'NODE_EXTRA_CA_CERTS',
+];
+
 interface Waiting {
   readonly resolve: (result: unknown) => void;
   readonly reject: (error: Error) => void;
@@ -30,8 +43,7 @@ export class SandboxProcess {
     const { setup, heapMb, log } = options;
     this.#child = fork(new URL('./child.js', import.meta.url), {
       cwd: path.dirname(setup.file),
-      // The worker's environment holds the passwords of Kafka and Postgres.
-      env: { PATH: process.env.PATH, TZ: process.env.TZ, NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS },
+      env: Object.fromEntries(INHERITED.map((name) => [name, process.env[name]])),
       execArgv: [`--max-old-space-size=${heapMb}`],
       serialization: 'advanced',
       stdio: ['ignore', 'pipe', 'pipe', 'ipc'],

@@ -1,0 +1,66 @@
+import js from '@eslint/js';
+import nx from '@nx/eslint-plugin';
+import { defineConfig } from 'eslint/config';
+import typescript from 'typescript-eslint';
+
+const layer = (name, mayUse, more) => ({
+  sourceTag: `layer:${name}`,
+  onlyDependOnLibsWithTags: mayUse.map((used) => `layer:${used}`),
+  ...more,
+});
+const SERVER_PACKAGES = ['@nestjs/*', 'typeorm', 'pg', 'fastify', 'kafkajs'];
+
+// Apps never import each other, and no library imports in a circle: the rule checks both by itself.
+const boundaries = {
+  depConstraints: [
+    layer('pure', ['pure'], { bannedExternalImports: SERVER_PACKAGES }),
+    layer('machine', ['pure', 'machine'], { bannedExternalImports: SERVER_PACKAGES }),
+    layer('server', ['pure', 'machine', 'server']),
+    layer('app', ['pure', 'machine', 'server']),
+    layer('tool', ['pure', 'machine', 'server', 'tool']),
+  ],
+};
+const TESTS = ['**/*.spec.ts', 'libs/*/src/testing/**'];
+
+export default defineConfig(
+  { ignores: ['dist', '.nx', '.tidegate'] },
+  js.configs.recommended,
+  typescript.configs.recommendedTypeChecked,
+  {
+    plugins: { '@nx': nx },
+    languageOptions: { parserOptions: { projectService: true }, globals: { process: false, console: false } },
+    rules: {
+      eqeqeq: 'error',
+      '@nx/enforce-module-boundaries': ['error', boundaries],
+      '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
+      '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }],
+      // An interface that returns a promise is often met by a method with nothing to await.
+      '@typescript-eslint/require-await': 'off',
+    },
+  },
+  {
+    ignores: ['libs/event-log/**', ...TESTS],
+    rules: { 'no-restricted-imports': ['error', { name: 'kafkajs', message: 'Only event-log talks to Kafka.' }] },
+  },
+  {
+    files: ['apps/cli/**'],
+    ignores: TESTS,
+    rules: {
+      '@typescript-eslint/no-restricted-imports': [
+        'error',
+        {
+          patterns: [
+            {
+              regex: '^#(?!foundation|credentials|settings|provisioning|local-stack)',
+              allowTypeImports: true,
+              message: 'The command line uses the HTTP API, and loads no server code.',
+            },
+          ],
+        },
+      ],
+    },
+  },
+  { files: [...TESTS, '**/*.{js,mjs}', '*.ts', 'processors/**'], extends: [typescript.configs.disableTypeChecked] },
+  { files: TESTS, rules: { '@nx/enforce-module-boundaries': ['error', { ...boundaries, allow: ['#testing'] }] } },
+  { files: ['bin/**'], rules: { '@nx/enforce-module-boundaries': 'off' } },
+);

@@ -1,0 +1,25 @@
+// Installs the programs that the tests and the benchmark run.
+import { errorText } from '#foundation';
+import { ensurePrograms, findProgram, KAFKA_PROGRAMS, kafkaJars, POSTGRES_PROGRAM } from '#local-stack';
+
+const program = (command, apt, brew = apt) => ({
+  name: command,
+  apt: [apt],
+  brew,
+  isInstalled: () => findProgram(command, ['/usr/sbin']) !== undefined,
+});
+
+const forTests = [
+  program('mosquitto_pub', 'mosquitto-clients', 'mosquitto'),
+  program('kcat', 'kcat'),
+  program('ps', 'procps'),
+];
+const forBenchmark = process.argv.includes('--bench') ? [program('mosquitto', 'mosquitto')] : [];
+
+try {
+  ensurePrograms([...KAFKA_PROGRAMS, POSTGRES_PROGRAM, ...forTests, ...forBenchmark], console.log);
+  await kafkaJars(console.log);
+} catch (error) {
+  console.error(errorText(error));
+  process.exitCode = 1;
+}

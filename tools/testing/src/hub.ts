@@ -1,0 +1,208 @@
+/* eslint-disable @typescript-eslint/no-explicit-any, @typescript-eslint/no-unsafe-assignment -- tests check the replies' shapes */
+import assert from 'node:assert/strict';
+import { execFile, spawn, type ChildProcess, type ExecFileOptions } from 'node:child_process';
+import { randomInt } from 'node:crypto';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import net from 'node:net';
+import os from 'node:os';
+import path from 'node:path';
+import type { GroupView } from '#consumer-groups';
+import { OWNER_POLICY, parseConnectionString } from '#credentials';
+import type { Identity } from '#devices';
+import { DataFolder, readRunningStack, stackStatus, type StackStatus } from '#local-stack';
+import { BACKING_USER, loadSecrets } from '#provisioning';
+import { PACKAGE_ROOT } from '#settings';
+import { TestDevice } from './device.js';
+import { eventually, unique } from './helpers.js';
+
+export const BIN = path.join(PACKAGE_ROOT, 'bin/tidegate.js');
+
+/** Runs a program to its end, whatever its exit code. */
+export function run(command: string, args: string[], { input, ...options }: ExecFileOptions & { input?: string } = {}) {
+  return new Promise<{ code: number | null; stdout: string; stderr: string }>((resolve) => {
+    const child = execFile(command, args, { maxBuffer: 2 ** 28, ...options }, (_, stdout, stderr) =>
+      resolve({ code: child.exitCode, stdout: String(stdout), stderr: String(stderr) }),
+    );
+    child.stdin!.on('error', () => {}).end(input);
+  });
+}
+
+/** Holds the port of the offset's own number, so that hubs side by side never share an offset. */
+export function freePortOffset(): Promise<number> {
+  return eventually(async () => {
+    const offset = 17_000 + randomInt(60) * 100;
+    await once(net.createServer().listen(offset, '127.0.0.1').unref(), 'listening');
+    return offset;
+  });
+}
+
+export interface HubOptions {
+  readonly args?: string[];
+  readonly env?: Record<string, string>;
+  readonly bin?: string;
+}
+
+/** A real `tidegate up`, as a test drives it. */
+export class Hub {
+  static async start(options?: HubOptions): Promise<Hub> {
+    const hub = new Hub(fs.mkdtempSync(path.join(os.tmpdir(), 'tidegate-test-')));
+    await hub.up(options).catch(async (error) => {
+      await hub.remove();
+      throw error;
+    });
+    return hub;
+  }
+
+  readonly folder: DataFolder;
+  portOffset: number | undefined;
+  child: ChildProcess | undefined;
+  /** As of the last `ready()`. */
+  status!: StackStatus;
+  readonly #devices: TestDevice[] = [];
+
+  constructor(readonly data: string) {
+    this.folder = new DataFolder(data);
+  }
+
+  async up({ args = [], env, bin = BIN }: HubOptions = {}): Promise<void> {
+    this.portOffset ??= await freePortOffset();
+    const output = fs.openSync(path.join(this.data, 'output.log'), 'w');
+    const words = [bin, 'up', '--data', this.data, '--port-offset', String(this.portOffset), ...args];
+    const child = (this.child = spawn(process.execPath, words, {
+      stdio: ['ignore', output, output],
+      env: { ...process.env, ...env },
+    }));
+    await eventually(async () => child.exitCode ?? this.#assertReady(), 150);
+    assert.equal(child.exitCode, null, `tidegate up ended:\n${this.output}`);
+  }
+
+  async ready(): Promise<this> {
+    await eventually(() => this.#assertReady());
+    return this;
+  }
+
+  async down(): Promise<void> {
+    this.disconnectDevices();
+    if (this.child?.kill()) await once(this.child, 'exit');
+  }
+
+  async remove(): Promise<void> {
+    await this.down();
+    fs.rmSync(this.data, { recursive: true, force: true });
+  }
+
+  disconnectDevices(): void {
+    for (const device of this.#devices.splice(0)) device.disconnect();
+  }
+
+  get output(): string {
+    return fs.readFileSync(path.join(this.data, 'output.log'), 'utf8');
+  }
+
+  get ca(): string {
+    return fs.readFileSync(this.status.caFile!, 'utf8');
+  }
+
+  get kafka() {
+    const { port } = readRunningStack(this.folder)!.processes.find(({ name }) => name === 'kafka')!;
+    const sasl = {
+      mechanism: 'plain',
+      username: BACKING_USER,
+      password: loadSecrets(this.folder.path('secrets')).kafkaPassword,
+    } as const;
+    const settings = [
+      'security.protocol=sasl_plaintext',
+      'sasl.mechanism=PLAIN',
+      `sasl.username=${sasl.username}`,
+      `sasl.password=${sasl.password}`,
+    ];
+    const brokers = [`127.0.0.1:${port}`];
+    return {
+      options: { brokers, sasl },
+      kcatArgs: ['-b', brokers[0]!, ...settings.flatMap((setting) => ['-X', setting])],
+    };
+  }
+
+  pids(service: string): number[] {
+    return this.status.services.filter(({ name }) => name === service).map(({ pid }) => pid);
+  }
+
+  cli(...args: string[]) {
+    return run(process.execPath, [BIN, ...args, '--data', this.data]);
+  }
+
+  /** A body that is not text already is sent as JSON. */
+  async request(method: string, route: string, body?: unknown, headers: Record<string, string> = {}) {
+    const key = parseConnectionString(this.status.ownerConnectionString).SharedAccessKey!;
+    const response = await fetch(this.status.apiUrl + route, {
+      method,
+      body: typeof body === 'string' ? body : JSON.stringify(body),
+      headers: {
+        authorization: `Basic ${btoa(`${OWNER_POLICY}:${key}`)}`,
+        'content-type': 'application/json',
+        ...headers,
+      },
+    });
+    const text = await response.text();
+    const json = response.headers.get('content-type')?.includes('json') ? JSON.parse(text) : undefined;
+    return { status: response.status, headers: response.headers, text, json };
+  }
+
+  async call<Reply = any>(
+    method: string,
+    route: string,
+    body?: unknown,
+    headers?: Record<string, string>,
+  ): Promise<Reply> {
+    const { status, text, json } = await this.request(method, route, body, headers);
+    assert.ok(status < 300, `${method} ${route} answered ${status}: ${text}`);
+    return json as Reply;
+  }
+
+  get = <Reply = any>(route: string) => this.call<Reply>('GET', route);
+  post = <Reply = any>(route: string, body?: unknown) => this.call<Reply>('POST', route, body);
+  group = (name: string) => this.get<GroupView>(`/api/consumer-groups/${name}`);
+  deadLetters = (group: string) => this.get(`/api/dead-letters?consumerGroup=${group}`);
+
+  async addDevice(id = unique('device')): Promise<TestDevice> {
+    const device = new TestDevice(
+      this,
+      await this.call<Identity>('PUT', `/devices/${encodeURIComponent(id)}`, { deviceId: id }),
+    );
+    this.#devices.push(device);
+    return device;
+  }
+
+  async connectedDevice(id?: string): Promise<TestDevice> {
+    return (await this.addDevice(id)).connect();
+  }
+
+  /** It starts at the end of the stream, unless the options say otherwise. Returns its name. */
+  async addProcessor(source: string, { extension = 'mjs', ...options }: { extension?: string } = {}): Promise<string> {
+    const name = unique('processor');
+    fs.writeFileSync(this.folder.path('processors', `${name}.${extension}`), source);
+    await this.post('/api/processors', { name, module: `${name}.${extension}`, start: 'latest', ...options });
+    return name;
+  }
+
+  caughtUp(group: string): Promise<void> {
+    return eventually(async () => {
+      const { partitions } = await this.group(group);
+      assert.ok(
+        partitions.every(({ lag }) => lag === 0),
+        `${group} lags: ${JSON.stringify(partitions)}`,
+      );
+    });
+  }
+
+  async #assertReady(): Promise<void> {
+    const running = readRunningStack(this.folder);
+    assert.ok(running, 'The hub is not running.');
+    this.status = await stackStatus(running);
+    assert.ok(
+      this.status.ready,
+      `The hub is not ready: ${JSON.stringify(this.status.services)}\n${this.output.slice(-2000)}`,
+    );
+  }
+}

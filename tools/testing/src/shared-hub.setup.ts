@@ -1,0 +1,24 @@
+import type {} from 'vitest';
+import type { TestProject } from 'vitest/node';
+import { Hub } from './hub.js';
+
+declare module 'vitest' {
+  interface ProvidedContext {
+    sharedHub: string;
+  }
+}
+
+/** One hub for all the `.hub.spec.ts` files, with two of each service that can race, and short waits. */
+export default async function setup(project: TestProject): Promise<() => Promise<void>> {
+  const hub = await Hub.start({
+    args: ['--scale', 'device-gateway=2', '--scale', 'processor=2', '--scale', 'management-api=2'],
+    env: {
+      TIDEGATE_COMMAND_LOCK_SECONDS: '2',
+      TIDEGATE_COMMAND_MAX_DELIVERIES: '3',
+      TIDEGATE_PROCESSOR_DEADLINE_SECONDS: '4',
+      TIDEGATE_PROCESSOR_HEAP_MB: '64',
+    },
+  });
+  project.provide('sharedHub', hub.data);
+  return () => hub.remove();
+}
