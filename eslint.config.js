@@ -12,6 +12,8 @@ const SERVER_PACKAGES = ['@nestjs/*', 'typeorm', 'pg', 'fastify', 'kafkajs'];
 
 // Apps never import each other, and no library imports in a circle: the rule checks both by itself.
 const boundaries = {
+  // A library's tests use the harness, which uses the library's types.
+  ignoredCircularDependencies: [['*', 'testing']],
   depConstraints: [
     layer('pure', ['pure'], { bannedExternalImports: SERVER_PACKAGES }),
     layer('machine', ['pure', 'machine'], { bannedExternalImports: SERVER_PACKAGES }),
@@ -61,6 +63,9 @@ export default defineConfig(
     },
   },
   { files: [...TESTS, '**/*.{js,mjs}', '*.ts', 'processors/**'], extends: [typescript.configs.disableTypeChecked] },
-  { files: TESTS, rules: { '@nx/enforce-module-boundaries': ['error', { ...boundaries, allow: ['#testing'] }] } },
+  {
+    files: TESTS,
+    rules: { '@nx/enforce-module-boundaries': ['error', { ...boundaries, allow: ['#testing', '#testing/vitest'] }] },
+  },
   { files: ['bin/**'], rules: { '@nx/enforce-module-boundaries': 'off' } },
 );

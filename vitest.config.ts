@@ -8,11 +8,13 @@ const slow = { testTimeout: 240_000, hookTimeout: 240_000, fileParallelism: fals
 export default defineConfig({
   resolve: {
     alias: [
+      { find: '#testing/vitest', replacement: fromRoot('tools/testing/src/shared-hub.ts') },
       { find: '#testing', replacement: fromRoot('tools/testing/src/index.ts') },
       { find: /^#([a-z-]+)$/, replacement: fromRoot('libs/$1/src/index.ts') },
     ],
   },
   test: {
+    setupFiles: 'tools/testing/src/property.setup.ts',
     projects: [
       // Need nothing running.
       {

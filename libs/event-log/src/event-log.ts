@@ -44,7 +44,7 @@ export class EventLog {
   /** The offset of `point` in each partition. */
   offsetsAt(stream: string, point: StartPoint): Promise<number[]> {
     const lookUp = () => this.#lookups.use((session) => offsetsAt(session, stream, point));
-    // The first failure may only mean that the leaders we knew are out of date.
+    // The first failure may only mean that the broker has closed an idle connection.
     return lookUp().catch(lookUp);
   }
 

@@ -40,7 +40,7 @@ export const partitionForKey = (key: Buffer, partitions: number): number => (mur
 export class Session {
   readonly #sockets = new Set<net.Socket>();
   readonly #cluster: Cluster;
-  readonly #topics = new Set<string>();
+  readonly #leaders = new Map<string, number[]>();
   #connected: Promise<void> | undefined;
   #ended = false;
 
@@ -68,16 +68,17 @@ export class Session {
   }
 
   /** The node that leads each partition of the topic, by partition. */
-  async leaders(topic: string): Promise<number[]> {
-    if (!this.#topics.has(topic)) {
-      await this.anyBroker();
-      await this.#cluster.addTargetTopic(topic);
-      this.#topics.add(topic);
-    }
+  async lookUpLeaders(topic: string): Promise<number[]> {
+    const { topicMetadata } = await (await this.anyBroker()).metadata([topic]);
     const leaders: number[] = [];
-    for (const { partitionId, leader } of this.#cluster.findTopicPartitionMetadata(topic))
-      leaders[partitionId] = leader;
+    for (const { partitionId, leader } of topicMetadata[0]!.partitionMetadata) leaders[partitionId] = leader;
     return leaders;
+  }
+
+  /** As first looked up. When one has moved, its old node refuses the request, and that ends the session. */
+  async leaders(topic: string): Promise<number[]> {
+    if (!this.#leaders.has(topic)) this.#leaders.set(topic, await this.lookUpLeaders(topic));
+    return this.#leaders.get(topic)!;
   }
 
   async broker(node: number | undefined): Promise<KafkaBroker> {

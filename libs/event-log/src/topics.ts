@@ -57,7 +57,8 @@ export async function offsetsAt(session: Session, stream: string, point: StartPo
 
 async function listOffsets(session: Session, stream: string, timestamp: number): Promise<number[]> {
   const topic = topicOf(stream);
-  const leaders = await session.leaders(topic);
+  // The stream may have been made anew since the last call, with other partitions.
+  const leaders = await session.lookUpLeaders(topic);
   const offsets: number[] = [];
   for (const [node, led] of groupBy(leaders.keys(), (partition) => leaders[partition])) {
     const partitions = led.map((partition) => ({ partition, timestamp }));

@@ -59,6 +59,14 @@ function accessTo(folder: string): { user: { uid?: number; gid?: number }; descr
   return { user, descriptors: [openSync(folder, 'r')], seenAs: '/proc/self/fd/3' };
 }
 
+/**
+ * After a kill, Postgres takes any process with its old id, even an unreaped one, for a running server.
+ * The rest of the lock file stays, so it still refuses to start while any old process uses its shared memory.
+ */
+function disownLockFile(file: string): void {
+  if (existsSync(file)) writeFileSync(file, readFileSync(file, 'utf8').replace(/^\d+/, String(2 ** 31 - 1)));
+}
+
 export async function preparePostgres(folder: DataFolder, secrets: Secrets, port: number): Promise<Recipe> {
   const home = folder.path('postgres');
   const programs = installationFor(path.join(home, 'data'));
@@ -93,6 +101,8 @@ export async function preparePostgres(folder: DataFolder, secrets: Secrets, port
     renameSync(draft, path.join(home, 'data'));
   }
 
+  disownLockFile(path.join(home, 'data/postmaster.pid'));
+
   const options = {
     ...user,
     descriptors,
@@ -100,7 +110,7 @@ export async function preparePostgres(folder: DataFolder, secrets: Secrets, port
     logFile: folder.path('logs', 'postgres.log'),
     stopSignal: 'SIGINT',
   } as const;
-  // Parameters stay out of the log, since keys are among them.
+  // An error's details stay out of the log, since they can quote a row with its keys.
   const config = [
     'listen_addresses=127.0.0.1',
     'unix_socket_directories=',

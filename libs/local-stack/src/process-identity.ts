@@ -16,7 +16,9 @@ function startOf(pid: number): string | undefined {
     const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
     const [state, ...fields] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
     const boot = readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim();
-    return state === 'Z' ? undefined : `${boot}/${fields[18]}`;
+    const [threads, startTicks] = [fields[16], fields[18]];
+    // A killed process holds its ports and locks until its last thread has gone.
+    return state === 'Z' && Number(threads) <= 1 ? undefined : `${boot}/${startTicks}`;
   } catch {
     return undefined;
   }

@@ -34,6 +34,7 @@ export interface StackOptions {
 /** Off the usual ones, which a Kafka or Postgres of the user's own may hold. */
 const INSIDE_PORTS = { postgres: 9432, kafka: 9192, controller: 9194 };
 const START_MS = 180_000;
+const DAEMON_START_TRIES = 5;
 
 /** Kafka, Postgres and the services as child processes: what `tidegate up` runs. */
 export class LocalStack {
@@ -176,7 +177,10 @@ export class LocalStack {
     const deadline = performance.now() + START_MS;
     const processes = recipes.map(
       (recipe) =>
-        new Supervised(recipe, { onChange: () => this.#save(), onDeath: (how) => this.#onDeath(recipe, how) }),
+        new Supervised(recipe, {
+          onChange: () => this.#save(),
+          onDeath: (...death) => this.#onDeath(recipe, ...death),
+        }),
     );
     list.push(...processes);
     await Promise.all(
@@ -192,10 +196,12 @@ export class LocalStack {
     );
   }
 
-  #onDeath(recipe: Recipe, how: string): void {
+  #onDeath(recipe: Recipe, how: string, deathsInARow: number): void {
     if (this.#signal.aborted) return;
-    if (this.#phase === 'starting') this.#failed.abort(startFailed(recipe, `ended during its start (${how})`));
-    else this.options.say(`${recipe.name} ended (${how}). Starting it again.`);
+    // Kafka or Postgres may only be waiting for the last of a killed predecessor to go.
+    const tries = recipe.port ? DAEMON_START_TRIES : 1;
+    if (this.#phase !== 'starting') this.options.say(`${recipe.name} ended (${how}). Starting it again.`);
+    else if (deathsInARow >= tries) this.#failed.abort(startFailed(recipe, `ended during its start (${how})`));
   }
 
   #save(): void {

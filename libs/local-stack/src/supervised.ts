@@ -18,7 +18,7 @@ export interface ProcessRecord extends ProcessIdentity, Pick<Recipe, 'name' | 's
 interface Hooks {
   onChange(): void;
   /** It ended without being asked to, and is about to be started again. */
-  onDeath(how: string): void;
+  onDeath(how: string, deathsInARow: number): void;
 }
 
 const STABLE_AFTER_MS = 10_000;
@@ -49,7 +49,7 @@ export class Supervised {
       const startedAtMs = performance.now();
       const how = await this.#live();
       deaths = performance.now() - startedAtMs > STABLE_AFTER_MS ? 1 : deaths + 1;
-      if (!signal.aborted) this.hooks.onDeath(how);
+      if (!signal.aborted) this.hooks.onDeath(how, deaths);
     }
   }
 

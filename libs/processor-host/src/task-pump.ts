@@ -1,6 +1,7 @@
 import type { LogPosition, LogRecord, Slice } from '#events';
 import { errorText, pause, retry, Wakeup } from '#foundation';
 import { Backlog } from './backlog.js';
+import { BatchSize } from './batch-size.js';
 import { effectsOf } from './checkpoint.js';
 import type { Assignment, Checkpoint, Lease, Position } from './checkpoint-store.js';
 import type { FailureStreak } from './failure-streak.js';
@@ -9,7 +10,6 @@ import { advance, crossGap, describeGap, isHistory, withoutRepeats } from './pos
 import { NO_OUTCOME, TaskLostError, type Outcome, type Task } from './task-handler.js';
 import { Triage, type Steps } from './triage.js';
 
-const BATCH_EVENTS = 1000;
 /** Each try to open may start a process. */
 const OPEN_BACKOFF_MS = 10_000;
 
@@ -23,6 +23,7 @@ export class TaskPump {
   readonly ended: Promise<void>;
   readonly #stop = new AbortController();
   readonly #news = new Wakeup();
+  readonly #batchSize = new BatchSize();
   #task!: Task;
   #backlog!: Backlog;
   #progress!: Omit<Assignment, 'state' | 'group'>;
@@ -119,7 +120,7 @@ export class TaskPump {
   /** `progressOf` says how a checkpoint records that some of the records are done. */
   async #settle(records: LogRecord[], progressOf: (done: LogRecord[]) => Partial<Checkpoint>): Promise<void> {
     for (let next = 0; next < records.length;) {
-      const batch = this.#leadingBatch(records.slice(next, next + BATCH_EVENTS));
+      const batch = this.#leadingBatch(records.slice(next, next + this.#batchSize.events));
       next += batch.length;
       const samePartition = ({ stream, partition }: LogRecord) =>
         stream === batch[0]!.stream && partition === batch[0]!.partition;
@@ -153,7 +154,7 @@ export class TaskPump {
     try {
       this.#stop.signal.throwIfAborted();
       if (this.#handler !== 'open') await this.#open();
-      return await this.host.handler.process(this.#task, records);
+      return await this.#batchSize.learnFrom(records.length, () => this.host.handler.process(this.#task, records));
     } catch (error) {
       if (error instanceof TaskLostError) this.#handler = 'stale';
       // A try that the stop cut short says nothing about its events.

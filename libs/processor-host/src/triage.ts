@@ -39,11 +39,14 @@ export class Triage {
   ) {}
 
   async settle(batch: readonly LogRecord[]): Promise<void> {
+    // Narrowing gives a lone event its last try.
+    const wholeTries = batch.length === 1 ? TRIES - 1 : TRIES;
     for (let tries = 1; ; tries++) {
       const attempt = await this.#attempt(batch);
       if (attempt.outcome) return this.steps.commit([], batch, attempt.outcome);
       if (attempt.isBadEvent || tries === TRIES) break;
       await this.steps.wait(`Try ${tries} of ${TRIES} failed: ${attempt.reason}`, backoffMs(tries));
+      if (tries === wholeTries) break;
     }
     for (let rest = batch; rest.length > 0;) rest = await this.#narrow(rest);
   }

@@ -64,7 +64,7 @@ export const SettingsSchema = z.object({
 
   processorsDir: z.string().optional(),
   processorHeapMb: whole(32, 16_384).default(256),
-  processorDeadlineSeconds: whole(1, 3600).default(15),
+  processorDeadlineSeconds: whole(1, 3600).default(10),
 
   logLevel: z.enum(['debug', 'info', 'warn', 'error']).default('info'),
   logFormat: z.enum(['text', 'json']).default('text'),

@@ -15,7 +15,7 @@ export default async function setup(project: TestProject): Promise<() => Promise
     env: {
       TIDEGATE_COMMAND_LOCK_SECONDS: '2',
       TIDEGATE_COMMAND_MAX_DELIVERIES: '3',
-      TIDEGATE_PROCESSOR_DEADLINE_SECONDS: '4',
+      TIDEGATE_PROCESSOR_DEADLINE_SECONDS: '3',
       TIDEGATE_PROCESSOR_HEAP_MB: '64',
     },
   });

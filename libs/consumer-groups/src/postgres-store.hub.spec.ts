@@ -1,0 +1,94 @@
+import pg from 'pg';
+import { expect, onTestFinished, test } from 'vitest';
+import { CommandQueue } from '#commands';
+import { Database } from '#database';
+import { readSettings } from '#settings';
+import { eventually, range, unique } from '#testing';
+import { useSharedHub } from '#testing/vitest';
+// eslint-disable-next-line @nx/enforce-module-boundaries -- the contract is test code, which the library does not export
+import { checkpoint, testStoreContract } from '../../processor-host/src/testing/store-contract.js';
+import { PostgresCheckpointStore } from './postgres-store.js';
+
+const hub = useSharedHub();
+
+async function open(url = hub.status.databaseUrl) {
+  const database = await Database.open({ url, poolSize: 4, instanceId: unique('test'), entities: [], log: console });
+  onTestFinished(() => database.close());
+  return database;
+}
+
+async function setUp() {
+  const [database, kind] = [await open(), unique('kind')];
+  await hub.post('/api/streams', { name: kind, partitions: 1 });
+  await hub.post('/api/consumer-groups', { name: kind, stream: kind });
+  await database.rows('UPDATE consumer_groups SET kind = name WHERE name = $1', [kind]);
+  return { database, kind, store: new PostgresCheckpointStore(database, new CommandQueue(database, readSettings({}))) };
+}
+
+async function leased() {
+  const world = await setUp();
+  const worker = { id: unique('worker'), kind: world.kind };
+  const [lease] = await world.store.claim(worker, (await world.store.renew(worker, 60_000)).tasks);
+  return { ...world, worker, lease };
+}
+
+testStoreContract(setUp);
+
+test('a checkpoint that fails part of the way stores none of itself', async () => {
+  const { store, lease } = await leased();
+  const emits = [{ stream: 'missing', key: null, body: Buffer.from('x'), properties: [] }];
+  await expect(store.commit(lease, checkpoint(1, { state: [['k', Buffer.from('v')]], emits }))).rejects.toThrow(
+    'Cannot emit to "missing"',
+  );
+  expect(await store.load(lease)).toMatchObject({ checkpoint: 0, state: new Map() });
+});
+
+test('a command is queued once however often its checkpoint is sent, and never fails it', async () => {
+  const { store, lease } = await leased();
+  const device = await hub.addDevice();
+  const command = (deviceId, body = 'x') => ({ deviceId, body: Buffer.from(body), isJson: false });
+  const commands = [
+    command('no\0such\ud800device'),
+    command(device.id, 'x'.repeat(70_000)),
+    ...range(51).map(() => command(device.id)),
+  ];
+  expect(await Promise.all(range(3).map(() => store.commit(lease, checkpoint(1, { commands }))))).toEqual([
+    true,
+    true,
+    true,
+  ]);
+  expect(await device.commandStates()).toEqual(['undeliverable', ...Array(50).fill('queued'), 'undeliverable']);
+});
+
+test('a worker frozen inside its checkpoint does not block the takeover', async () => {
+  const { database, store, worker, lease, kind } = await leased();
+  const [locked, thaw] = [signal(), signal()];
+  const frozenQueue = { sendWithin: () => (locked.fire(), thaw.fired) };
+  const frozen = new PostgresCheckpointStore(database, frozenQueue).commit(lease, checkpoint(1)).catch(() => 'failed');
+  await locked.fired;
+  await store.renew(worker, -1);
+
+  const heir = { id: unique('heir'), kind };
+  const next = await eventually(async () => {
+    const won = await store.claim(heir, (await store.renew(heir, 60_000)).tasks);
+    expect(won).toHaveLength(1);
+    return won[0];
+  });
+  thaw.fire();
+  expect([await frozen, (await store.load(next)).checkpoint]).toEqual(['failed', 0]);
+});
+
+test('replicas that start together on an empty database migrate it once', async () => {
+  const [name, admin] = [unique('empty'), await open()];
+  await admin.rows(`CREATE DATABASE ${pg.escapeIdentifier(name)}`);
+  const [database] = await Promise.all(range(5).map(() => open(hub.status.databaseUrl.replace(/postgres$/, name))));
+  expect(
+    await database.rows('SELECT count(*) - count(DISTINCT name) AS repeats, count(*) > 0 AS ran FROM migrations'),
+  ).toEqual([{ repeats: 0, ran: true }]);
+});
+
+function signal() {
+  let fire;
+  const fired = new Promise((resolve) => (fire = resolve));
+  return { fire, fired };
+}

@@ -1,0 +1,43 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { encodeHeaders } from '#events';
+import { decodeBatches, packRecords, unpackRecords } from './record-batch.js';
+
+const bytes = fc.uint8Array({ maxLength: 300, size: 'max' }).map((array) => Buffer.from(array));
+const headers = fc.array(fc.tuple(fc.string(), fc.option(fc.string()))).map(encodeHeaders);
+const records = fc.array(fc.record({ key: fc.option(bytes), body: bytes, headers }), {
+  minLength: 1,
+  maxLength: 100,
+  size: 'max',
+});
+
+function batchAt(offset, ...bodies) {
+  const batch = packRecords(bodies.map((body) => ({ key: null, body: Buffer.from(body), headers: encodeHeaders([]) })));
+  batch.writeBigInt64BE(BigInt(offset));
+  return batch;
+}
+const from = (offset) => ({ stream: 's', partition: 0, offset });
+
+test('records read back as they were written', () => {
+  const hex = (list) => list.map(({ key, body, headers }) => [key, body, headers].map((part) => part?.toString('hex')));
+  fc.assert(
+    fc.property(records, (written) => void expect(hex(unpackRecords(packRecords(written)))).toEqual(hex(written))),
+    { numRuns: 30 },
+  );
+});
+
+test('a fetch that begins early and is cut at any byte gives the whole batches from the offset', () => {
+  const [first, second] = [batchAt(10, 'a', 'b', 'c'), batchAt(13, 'd')];
+  const fetched = Buffer.concat([first, second]);
+  for (let length = 0; length <= fetched.length; length++) {
+    const { records, nextOffset } = decodeBatches(fetched.subarray(0, length), from(11));
+    const expected = length === fetched.length ? ['bcd', 14] : length >= first.length ? ['bc', 13] : ['', 11];
+    expect([records.map(({ body }) => body).join(''), nextOffset]).toEqual(expected);
+  }
+});
+
+test('a damaged batch is an error, never an event', () => {
+  const batch = batchAt(0, 'reading');
+  batch[batch.length - 3] ^= 1;
+  expect(() => decodeBatches(batch, from(0))).toThrow('offset 0 of s/0 fails its checksum');
+});

@@ -1,0 +1,118 @@
+import { renameSync } from 'node:fs';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { pause } from '#foundation';
+import { eventually, Hub, range } from '#testing';
+import { COUNTER } from './programs.js';
+
+let hub;
+let counter;
+beforeAll(async () => {
+  hub = await Hub.start({ args: ['--scale', 'processor=2'] });
+  counter = await hub.addProcessor(COUNTER);
+});
+afterAll(() => hub.remove());
+
+const ownerCount = (count) =>
+  eventually(async () => {
+    const owners = (await hub.group(counter)).partitions.map(({ owner }) => owner);
+    expect([owners.includes(null), new Set(owners).size]).toEqual([false, count]);
+  });
+
+/** Runs `fault` while devices publish, then checks the log and the processor's counts against what was acknowledged. */
+async function underLoad(fault) {
+  await hub.ready();
+  const devices = await Promise.all(range(8).map(() => hub.connectedDevice()));
+  const acknowledged = devices.map(() => []);
+  let running = true;
+  const writers = devices.map(async (device, index) => {
+    for (let n = 0; running; n++) {
+      const send = async () => (device.client.connected ? device : await device.connect()).send({ n });
+      await send().then(
+        () => acknowledged[index].push(n),
+        () => {},
+      );
+      await pause(10);
+    }
+  });
+  const progress = () => {
+    const marks = acknowledged.map(({ length }) => length);
+    return eventually(() => expect(acknowledged.every(({ length }, index) => length > marks[index] + 5)).toBe(true));
+  };
+  try {
+    await progress();
+    await fault({ progress, acknowledged });
+    await hub.ready();
+    await progress();
+  } finally {
+    running = false;
+    await Promise.all(writers);
+  }
+
+  for (const [index, device] of devices.entries()) {
+    const logged = (await device.events()).map(({ body }) => body.n);
+    expect(logged).toEqual([...new Set(logged)].sort((a, b) => a - b));
+    expect(logged).toEqual(expect.arrayContaining(acknowledged[index]));
+    await (await device.listen()).send({ ask: true });
+    await eventually(() => expect(device.received).toEqual([`SEEN ${logged.length}`]));
+  }
+  hub.disconnectDevices();
+}
+
+test.each(['processor', 'device-gateway', 'management-api', 'kafka', 'postgres'])(
+  'after %s is killed, nothing acknowledged is lost or counted twice, and no other process has died',
+  (service) =>
+    underLoad(async () => {
+      const before = hub.status.services.map(({ pid }) => pid);
+      const [victim] = hub.pids(service);
+      process.kill(victim, 'SIGKILL');
+      await eventually(async () => expect((await hub.ready()).pids(service)).not.toContain(victim));
+      expect(before.filter((pid) => !hub.status.services.some((now) => now.pid === pid))).toEqual([victim]);
+    }),
+);
+
+test('a frozen worker loses its partitions, and commits nothing when it wakes', () =>
+  underLoad(async () => {
+    await ownerCount(2);
+    const [frozen] = hub.pids('processor');
+    process.kill(frozen, 'SIGSTOP');
+    await ownerCount(1).finally(() => process.kill(frozen, 'SIGCONT'));
+    await ownerCount(2);
+  }));
+
+test('while Kafka does not answer nothing is acknowledged, and requests that timed out are not stored twice', () =>
+  underLoad(async ({ acknowledged }) => {
+    const [kafka] = hub.pids('kafka');
+    const warnings = () => hub.output.split('Cannot write to telemetry').length;
+    const warningsBefore = warnings();
+    process.kill(kafka, 'SIGSTOP');
+    try {
+      await eventually(async () =>
+        expect((await hub.request('GET', '/health')).json).toEqual({ ready: false, postgres: true, kafka: false }),
+      );
+      const before = acknowledged.flat().length;
+      expect((await hub.cli('status')).code).toBe(1);
+      await eventually(() => expect(warnings()).toBeGreaterThan(warningsBefore));
+      expect(acknowledged.flat()).toHaveLength(before);
+    } finally {
+      process.kill(kafka, 'SIGCONT');
+    }
+  }));
+
+test('while Postgres is down, live devices go on, and new ones and the API are told to try again', () =>
+  underLoad(async ({ progress }) => {
+    const late = await hub.addDevice();
+    // With its folder moved away, Postgres fails each time that it is started again.
+    const [data, hidden] = [hub.folder.path('postgres', 'data'), hub.folder.path('postgres', 'hidden')];
+    renameSync(data, hidden);
+    process.kill(hub.pids('postgres')[0], 'SIGINT');
+    try {
+      await eventually(async () =>
+        expect((await hub.request('GET', '/api/streams')).json).toMatchObject({ status: 503 }),
+      );
+      await expect(late.connect()).rejects.toThrow(/Server unavailable/);
+      await progress();
+    } finally {
+      renameSync(hidden, data);
+    }
+    await eventually(() => late.connect());
+  }));

@@ -1,0 +1,14 @@
+import { afterEach, beforeAll, inject } from 'vitest';
+import { Hub } from './hub.js';
+
+/** The hub that `shared-hub.setup.ts` started. What a test leaves running on it is removed afterwards. */
+export function useSharedHub(): Hub {
+  const hub = new Hub(inject('sharedHub'));
+  beforeAll(async () => void (await hub.ready()));
+  afterEach(async () => {
+    hub.disconnectDevices();
+    for (const { name } of await hub.get<{ name: string }[]>('/api/processors'))
+      await hub.call('DELETE', `/api/processors/${name}`);
+  });
+  return hub;
+}
