@@ -62,7 +62,9 @@ export async function upDetached(options: UpOptions): Promise<void> {
   let shown = statSync(logFile).size;
   const args = process.argv.slice(1).filter((word) => word !== '--detach');
   const child = spawn(process.execPath, args, { detached: true, stdio: ['ignore', log, log, 'ipc'] });
-  untilInterrupted().addEventListener('abort', () => child.kill());
+  // Ctrl-C calls the start off. A pipe that closes, as after `| head`, does not.
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => child.connected && child.kill());
+  process.stdout.on('error', () => {});
 
   const exited = once(child, 'exit');
   for (let waiting = true; waiting; await pause(100)) {

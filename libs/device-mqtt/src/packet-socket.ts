@@ -13,6 +13,7 @@ export interface Receiver {
 
 /** Beside the payload: a topic of the longest kind, its length and a packet id. */
 const PUBLISH_OVERHEAD_BYTES = 65_535 + 4;
+const PIECE_BYTES = 8 * 1024;
 const LINGER_MS = 2000;
 
 /** A socket as MQTT packets, with a bound on their size and backpressure both ways. */
@@ -93,10 +94,17 @@ export class PacketSocket {
     void Promise.resolve(after).then(() => this.socket.end());
   }
 
+  /** A tiny publish grows several times over as a record, so backpressure must be able to stop a read part of the way. */
   #read(chunk: Buffer): void {
-    if (this.#ended) return;
+    for (let start = 0; start < chunk.length && !this.#ended; start += PIECE_BYTES) {
+      if (start > 0 && this.socket.isPaused()) return this.socket.unshift(chunk.subarray(start));
+      this.#parse(chunk.subarray(start, start + PIECE_BYTES));
+    }
+  }
+
+  #parse(piece: Buffer): void {
     try {
-      this.#parser.parse(chunk);
+      this.#parser.parse(piece);
     } catch (error) {
       this.#malformed(error);
     }

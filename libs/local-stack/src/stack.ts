@@ -33,6 +33,8 @@ export interface StackOptions {
 
 /** Off the usual ones, which a Kafka or Postgres of the user's own may hold. */
 const INSIDE_PORTS = { postgres: 9432, kafka: 9192, controller: 9194 };
+/** Newer Node releases size the young heap by the machine, which under load adds 100 MB to each service. */
+const NODE_FLAGS = ['--max-semi-space-size=16'];
 const START_MS = 180_000;
 const DAEMON_START_TRIES = 5;
 
@@ -162,7 +164,7 @@ export class LocalStack {
       };
       const spawn = () => {
         const exec = path.join(PACKAGE_ROOT, 'dist/apps', name, 'src/main.js');
-        cluster.setupPrimary({ exec, args: [], stdio: ['ignore', 'inherit', 'inherit', 'ipc'] });
+        cluster.setupPrimary({ exec, execArgv: NODE_FLAGS, args: [], stdio: ['ignore', 'inherit', 'inherit', 'ipc'] });
         // A message to a worker that has just died fails, and its exit is dealt with anyway.
         return cluster.fork(environment).on('error', () => {}).process;
       };

@@ -55,7 +55,7 @@ export const SettingsSchema = z.object({
   maxPendingCommands: whole(1, 1000).default(50),
   maxHttpBodyBytes: whole(KB, 256 * MB).default(16 * MB),
   maxJsonDepth: whole(2, 1000).default(64),
-  gatewayQueueBytes: whole(64 * KB, 1024 * MB).default(16 * MB),
+  gatewayQueueBytes: whole(64 * KB, 1024 * MB).default(8 * MB),
 
   commandTtlSeconds: whole(1, 172_800).default(3600),
   commandLockSeconds: whole(1, 3600).default(60),
