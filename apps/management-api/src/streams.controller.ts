@@ -4,7 +4,7 @@ import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { DeviceId } from '#devices';
 import { deviceIdOf, eventViewJson, type LogRecord } from '#events';
-import { Requires, sendEventStream, sendJsonArray, untilClosed } from '#http-api';
+import { AccessGuard, Requires, sendEventStream, sendJsonArray } from '#http-api';
 import { Settings } from '#settings';
 import { NewStream, StartPointInput, StreamEvents, Streams } from '#streams';
 import { NameParam } from './parameters.js';
@@ -27,6 +27,7 @@ export class StreamsController {
   constructor(
     private readonly streams: Streams,
     private readonly events: StreamEvents,
+    private readonly guard: AccessGuard,
     @Inject(Settings) private readonly settings: Settings,
   ) {}
 
@@ -63,7 +64,7 @@ export class StreamsController {
   @Requires('ServiceConnect')
   @ApiOperation({ summary: 'What the stream holds now or, with Accept: text/event-stream, a live tail' })
   async read(@NameParam() name: string, @Query({ schema: EventQuery }) query: EventQuery, @Res() reply: FastifyReply) {
-    const signal = untilClosed(reply);
+    const signal = this.guard.whileAllowed(reply);
     if (reply.request.headers.accept?.includes('text/event-stream')) {
       return sendEventStream(reply, this.#views(await this.events.tail(name, query.from ?? 'latest', signal), query));
     }

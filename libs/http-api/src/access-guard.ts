@@ -1,51 +1,71 @@
 import { unescape } from 'node:querystring';
 import { applyDecorators, Injectable, SetMetadata, type CanActivate, type ExecutionContext } from '@nestjs/common';
 import { Reflector } from '@nestjs/core';
+import { RouteConfig } from '@nestjs/platform-fastify';
 import { ApiExtension } from '@nestjs/swagger';
-import type { FastifyRequest } from 'fastify';
-import { Policies, type Permission } from '#access';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { Policies, type Permission, type PolicyEntity } from '#access';
 import { TidegateError } from '#foundation';
 
 const NEEDS = Symbol('needs');
+const RECHECK_MS = 2000;
 
 /** The caller's policy must have one of the permissions. With none given, any policy will do. */
 export const Requires = (...anyOf: Permission[]) =>
   applyDecorators(SetMetadata(NEEDS, anyOf), ApiExtension('x-permissions', anyOf));
 
-export const Public = () => SetMetadata(NEEDS, 'nothing');
+export const Public = () => applyDecorators(SetMetadata(NEEDS, []), RouteConfig({ isPublic: true }));
 
 @Injectable()
 export class AccessGuard implements CanActivate {
+  readonly #callers = new WeakMap<FastifyRequest, PolicyEntity>();
+
   constructor(
     private readonly reflector: Reflector,
     private readonly policies: Policies,
   ) {}
 
-  async canActivate(context: ExecutionContext): Promise<boolean> {
-    const targets = [context.getHandler(), context.getClass()];
-    // A route that says nothing is closed to all but managers.
-    const needs = this.reflector.getAllAndOverride<Permission[] | 'nothing' | undefined>(NEEDS, targets) ?? ['Manage'];
-    if (needs !== 'nothing') await this.check(context.switchToHttp().getRequest(), needs);
-    return true;
-  }
-
-  async check({ url, method, headers }: FastifyRequest, anyOf: readonly Permission[]): Promise<void> {
+  /** Runs for every request, before its body is read, so that a stranger cannot make the hub parse anything. */
+  async identify(request: FastifyRequest): Promise<void> {
+    if ('isPublic' in request.routeOptions.config) return;
     // A browser that was given credentials for the docs page would send them with another site's form too.
-    if (method !== 'GET' && /^(cross|same)-site$/.test(headers['sec-fetch-site'] ?? '')) {
+    if (request.method !== 'GET' && /^(cross|same)-site$/.test(request.headers['sec-fetch-site'] ?? '')) {
       throw new TidegateError('access.forbidden', 'Pages of other sites may not change the hub.');
     }
-    const target = url
-      .split('?')[0]!
-      .split('/')
-      .slice(1)
-      .map((segment) => unescape(segment));
-    const { name, permissions } = await this.policies.authenticate(headers.authorization ?? '', target);
-    if (anyOf.length > 0 && !anyOf.some((permission) => permissions.includes(permission))) {
-      throw new TidegateError(
-        'access.forbidden',
-        `Policy "${name}" lacks ${anyOf.join(' or ')}.`,
-        'Use a policy that has it.',
-      );
-    }
+    this.#callers.set(request, await this.#authenticate(request));
+  }
+
+  canActivate(context: ExecutionContext): boolean {
+    // A route that says nothing is closed to all but managers.
+    const anyOf = this.reflector.getAllAndOverride<Permission[] | undefined>(NEEDS, [
+      context.getHandler(),
+      context.getClass(),
+    ]) ?? ['Manage'];
+    const caller = this.#callers.get(context.switchToHttp().getRequest());
+    if (anyOf.length === 0 || anyOf.some((permission) => caller?.permissions.includes(permission))) return true;
+    throw new TidegateError(
+      'access.forbidden',
+      `Policy "${caller?.name}" lacks ${anyOf.join(' or ')}.`,
+      'Use a policy that has it.',
+    );
+  }
+
+  /** For a long answer: aborts when the caller leaves, and cuts off one whose credentials have ended. */
+  whileAllowed({ request, raw }: FastifyReply): AbortSignal {
+    const closed = new AbortController();
+    const cutOffIfRefused = (error: unknown) => error instanceof TidegateError && raw.destroy();
+    const timer = setInterval(() => void this.#authenticate(request).catch(cutOffIfRefused), RECHECK_MS);
+    closed.signal.addEventListener('abort', () => clearInterval(timer));
+    if (raw.destroyed) closed.abort();
+    else raw.once('close', () => closed.abort());
+    return closed.signal;
+  }
+
+  #authenticate({ url, headers }: FastifyRequest): Promise<PolicyEntity> {
+    const [, ...segments] = url.split('?')[0]!.split('/');
+    return this.policies.authenticate(
+      headers.authorization ?? '',
+      segments.map((segment) => unescape(segment)),
+    );
   }
 }

@@ -36,7 +36,9 @@ export async function createHttpApp({ root, nestOptions, settings }: ServiceCont
 
   const app = await NestFactory.create<NestFastifyApplication>(root, adapter, { ...nestOptions, bodyParser: false });
   const faults = new FaultFilter(app.get(Logger));
-  return app.useGlobalGuards(app.get(AccessGuard)).useGlobalPipes(parseBySchema).useGlobalFilters(faults);
+  const guard = app.get(AccessGuard);
+  fastify.addHook('onRequest', (request) => guard.identify(request));
+  return app.useGlobalGuards(guard).useGlobalPipes(parseBySchema).useGlobalFilters(faults);
 }
 
 /** One set of routes, behind TLS for the network and plain for this machine. */

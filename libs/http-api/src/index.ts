@@ -2,4 +2,4 @@ export { AccessGuard, Public, Requires } from './access-guard.js';
 export { azureErrorCode } from './faults.js';
 export { createHttpApp, serveHttp } from './http-app.js';
 export { serveOpenApi } from './open-api.js';
-export { untilClosed, sendJsonArray, sendEventStream } from './streaming.js';
+export { sendJsonArray, sendEventStream } from './streaming.js';

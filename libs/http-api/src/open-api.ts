@@ -1,7 +1,6 @@
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { DocumentBuilder, SwaggerModule } from '@nestjs/swagger';
 import { VERSION } from '#settings';
-import { AccessGuard } from './access-guard.js';
 
 /** `/api/docs` is a page for a browser, and the OpenAPI document for anything else. */
 export function serveOpenApi(app: NestFastifyApplication): void {
@@ -16,13 +15,10 @@ export function serveOpenApi(app: NestFastifyApplication): void {
     .build();
   const document = SwaggerModule.createDocument(app, outline);
 
-  // Swagger's routes are not Nest's, so the guard does not see them by itself.
   const fastify = app.getHttpAdapter().getInstance();
-  fastify.addHook('onRequest', async (request, reply) => {
-    const route = request.routeOptions.url ?? '';
-    if (!route.startsWith('/api/docs')) return;
-    await app.get(AccessGuard).check(request, []);
-    if (/^\/api\/docs\/?$/.test(route) && !request.headers.accept?.includes('text/html')) return reply.send(document);
+  fastify.addHook('preHandler', async ({ routeOptions, headers }, reply) => {
+    if (/^\/api\/docs\/?$/.test(routeOptions.url ?? '') && !headers.accept?.includes('text/html'))
+      return reply.send(document);
   });
   SwaggerModule.setup('api/docs', app, document, { raw: ['json'], swaggerOptions: { validatorUrl: null } });
 }

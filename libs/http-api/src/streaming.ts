@@ -4,12 +4,6 @@ import type { FastifyReply } from 'fastify';
 /** Batches of JSON texts, each on one line. */
 type JsonBatches = AsyncIterable<readonly string[]>;
 
-export function untilClosed(reply: FastifyReply): AbortSignal {
-  const closed = new AbortController();
-  reply.raw.once('close', () => closed.abort());
-  return closed.signal;
-}
-
 /** Writes at the pace of the reader, so a long answer is never held whole. */
 export function sendJsonArray(reply: FastifyReply, batches: JsonBatches): FastifyReply {
   async function* text() {

@@ -127,6 +127,19 @@ describe('access', () => {
     ).toBe(403);
   });
 
+  test("a stranger's body is not parsed", async () => {
+    expect((await hub.request('POST', '/api/streams', '{"name":', { authorization: '' })).status).toBe(401);
+  });
+
+  test('a live tail ends with its policy', async () => {
+    const { name, primaryKey } = await addPolicy(['ServiceConnect']);
+    const tail = await fetch(`${hub.status.apiUrl}/api/streams/telemetry/events`, {
+      headers: { ...basic(name, primaryKey), accept: 'text/event-stream' },
+    });
+    await hub.call('DELETE', `/api/policies/${name}`);
+    await expect(tail.text()).rejects.toThrow('terminated');
+  });
+
   test('no key reaches the log', async () => {
     const [device, policy] = [await hub.addDevice(), await addPolicy(['Manage'])];
     await expect(device.connect({ password: device.key })).rejects.toThrow();
@@ -167,7 +180,12 @@ test.each([
 
 test('a body over the limit is refused by its length, before it is sent', async () => {
   const { port } = new URL(`https://localhost:${hub.status.ports.https}`);
-  const headers = { 'content-type': 'application/json', 'content-length': 16 * 2 ** 20 + 1 };
+  const { name, primaryKey } = await addPolicy(['Manage']);
+  const headers = {
+    ...basic(name, primaryKey),
+    'content-type': 'application/json',
+    'content-length': 16 * 2 ** 20 + 1,
+  };
   const response = await new Promise((resolve) =>
     https
       .request({ port, path: '/api/streams', method: 'POST', ca: hub.ca, headers }, resolve)
