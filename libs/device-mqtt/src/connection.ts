@@ -1,9 +1,10 @@
 import type { IConnectPacket, ISubscribePacket, IUnsubscribePacket, Packet } from 'mqtt-packet';
 import type { CommandDelivery } from '#commands';
 import type { Credentials, DeviceSessions, Disconnect, Session, Subscriptions } from '#devices';
-import type { NewRecord, Sender } from '#events';
+import type { NewRecord } from '#events';
 import { errorText } from '#foundation';
 import { Downlink } from './downlink.js';
+import type { Messages } from './messages.js';
 import type { PacketSocket, Receiver } from './packet-socket.js';
 import { commandFilter, isOwnFilter } from './topics.js';
 import { Uplink, type Telemetry } from './uplink.js';
@@ -20,7 +21,9 @@ export interface Gateway {
 export interface Admission {
   readonly connect: IConnectPacket;
   readonly credentials: Credentials;
-  readonly sender: Sender & { readonly modelId?: string };
+  readonly generationId: string;
+  readonly messages: Messages;
+  readonly will: NewRecord | undefined;
   readonly session: Session;
   readonly resumed: Subscriptions | null;
 }
@@ -39,34 +42,29 @@ export class Connection implements Receiver {
   readonly #isLasting: boolean;
   readonly #idle: NodeJS.Timeout;
   #expiry: NodeJS.Timeout | undefined;
-  #will: NewRecord | undefined;
+  readonly #will: NewRecord | undefined;
   #subscriptions: Subscriptions;
   #subscribing: Promise<void> = Promise.resolve();
   #closed = false;
 
   constructor(
     private readonly socket: PacketSocket,
-    { connect, credentials, sender, session, resumed }: Admission,
+    { connect, credentials, generationId, messages, will, session, resumed }: Admission,
     private readonly gateway: Gateway,
   ) {
     this.credentials = credentials;
     this.session = session;
-    this.generationId = sender.generationId;
+    this.generationId = generationId;
+    this.#will = will;
     this.downlink = new Downlink(session, socket, gateway.commands, gateway.stopped);
-    this.#uplink = new Uplink(sender, gateway.telemetry, socket, (why) => this.close(why));
+    this.#uplink = new Uplink(messages, gateway.telemetry, socket, (why) => this.close(why));
     this.#isLasting = !connect.clean;
     this.#subscriptions = resumed ?? {};
     const idleMs = Math.min(MAX_IDLE_MS, (connect.keepalive || Infinity) * 1500);
     this.#idle = setTimeout(() => this.#onIdle(idleMs), idleMs);
   }
 
-  start({ connect: { will }, resumed }: Admission): void {
-    const record = will && this.#uplink.toRecord({ retain: false, ...will }, ['iothub-MessageType', 'Will']);
-    if (record && 'code' in record) {
-      this.socket.send({ cmd: 'connack', returnCode: 5, sessionPresent: false });
-      return this.close({ code: record.code, reason: `Its will was refused. ${record.reason}` });
-    }
-    this.#will = record;
+  start({ resumed }: Admission): void {
     this.socket.send({ cmd: 'connack', returnCode: 0, sessionPresent: resumed !== null });
     this.#closeWhenTokenExpires();
     this.#followSubscriptions();

@@ -45,7 +45,7 @@ export class MqttEndpoint implements OnApplicationBootstrap, OnModuleDestroy {
     const { settings, sessions, commands } = this;
     const { partitions } = await this.streams.ensureTelemetry();
     this.#gateway = {
-      telemetry: { ...settings, partitions, writer: this.eventLog.writer(TELEMETRY) },
+      telemetry: { gatewayQueueBytes: settings.gatewayQueueBytes, partitions, writer: this.eventLog.writer(TELEMETRY) },
       sessions,
       commands,
       stopped: this.#stopped.signal,
@@ -105,11 +105,13 @@ export class MqttEndpoint implements OnApplicationBootstrap, OnModuleDestroy {
       socket.send({ cmd: 'connack', returnCode, sessionPresent: false });
       socket.close();
     };
-    const registry = {
-      authenticator: this.authenticator,
-      sessions: this.sessions,
-      hosts: hubHosts(this.settings.host),
-    };
+    const { authenticator, sessions } = this;
+    const { host, maxMessageBytes, gatewayQueueBytes } = this.settings;
+    // Each connection may add a little to a full queue, so devices that keep reconnecting could grow it without end.
+    if (this.#gateway.telemetry.writer.queuedBytes > 2 * gatewayQueueBytes) {
+      return refuse(RETURN_CODE.unavailable, 'The queue for Kafka is full.');
+    }
+    const registry = { authenticator, sessions, hosts: hubHosts(host), maxMessageBytes };
     const result = await admit(connect, registry).catch((error) => refuse(RETURN_CODE.unavailable, errorText(error)));
     if (!result) return;
     if ('returnCode' in result) {

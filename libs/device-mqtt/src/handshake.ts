@@ -2,6 +2,7 @@ import type { IConnectPacket } from 'mqtt-packet';
 import { parseSasToken } from '#credentials';
 import { DeviceId, type DeviceAuthenticator, type DeviceSessions, type Disconnect } from '#devices';
 import type { Admission } from './connection.js';
+import { Messages } from './messages.js';
 import { parseUserName } from './topics.js';
 
 export const RETURN_CODE = { badProtocol: 1, badClientId: 2, unavailable: 3, notAuthorized: 5 } as const;
@@ -14,6 +15,7 @@ interface Registry {
   readonly authenticator: DeviceAuthenticator;
   readonly sessions: DeviceSessions;
   readonly hosts: readonly string[];
+  readonly maxMessageBytes: number;
 }
 
 const notAuthorized = (reason: string): Refusal => ({
@@ -25,7 +27,7 @@ const notAuthorized = (reason: string): Refusal => ({
 /** Judges a CONNECT. It throws only when Postgres cannot be asked. */
 export async function admit(
   connect: IConnectPacket,
-  { authenticator, sessions, hosts }: Registry,
+  { authenticator, sessions, hosts, maxMessageBytes }: Registry,
 ): Promise<Admission | Refusal> {
   const { clientId: deviceId, protocolVersion, username = '', password = '' } = connect;
   if (protocolVersion !== 4) {
@@ -43,11 +45,15 @@ export async function admit(
   const credentials = { deviceId, token };
   const verdict = (await authenticator.judge([credentials]))[0]!;
   if (verdict.kind === 'refused') return notAuthorized(verdict.reason);
-  const sender = {
-    ...user,
-    deviceId,
-    generationId: verdict.generationId,
-    scope: token.policy ? 'hub' : 'device',
-  } as const;
-  return { connect, credentials, sender, ...(await sessions.open(deviceId, !connect.clean)) };
+  const { generationId } = verdict;
+  const messages = new Messages(
+    { ...user, deviceId, generationId, scope: token.policy ? 'hub' : 'device' },
+    maxMessageBytes,
+  );
+  const will = connect.will && messages.toRecord(connect.will, ['iothub-MessageType', 'Will']);
+  if (will && 'code' in will) return { ...notAuthorized(`Its will was refused. ${will.reason}`), code: will.code };
+
+  // Last, since it ends the device's other connection.
+  const session = await sessions.open(deviceId, !connect.clean);
+  return { connect, credentials, generationId, messages, will, ...session };
 }

@@ -1,19 +1,17 @@
 import type { IPublishPacket } from 'mqtt-packet';
 import type { Disconnect } from '#devices';
 import { partitionForKey, type LogWriter } from '#event-log';
-import { deviceHeaders, type Header, type NewRecord, type Sender } from '#events';
+import type { NewRecord } from '#events';
 import { errorText } from '#foundation';
+import type { Messages } from './messages.js';
 import type { PacketSocket } from './packet-socket.js';
-import { parseTelemetryTopic, telemetryTopic } from './topics.js';
 
 export interface Telemetry {
   readonly writer: LogWriter;
   readonly partitions: number;
-  readonly maxMessageBytes: number;
+
   readonly gatewayQueueBytes: number;
 }
-
-type Message = Pick<IPublishPacket, 'topic' | 'payload' | 'retain'>;
 
 /** So that one busy device cannot fill the queue that all of them share. */
 const UNSTORED_BYTES_PER_CONNECTION = 512 * 1024;
@@ -29,21 +27,18 @@ interface Run {
 export class Uplink {
   /** Resolves when every publish so far is acknowledged or has failed. */
   settled: Promise<void> = Promise.resolve();
-  readonly #key: Buffer;
+
   readonly #partition: number;
   #run: Run | undefined;
   #unstoredBytes = 0;
-  /** Devices repeat their topic, so its headers are encoded once. */
-  #last: { topic: string; retain: boolean; headers: Buffer; bytes: number } | undefined;
 
   constructor(
-    private readonly sender: Sender & { readonly modelId?: string },
+    private readonly messages: Messages,
     private readonly telemetry: Telemetry,
     private readonly socket: PacketSocket,
     private readonly onFault: (why: Disconnect) => void,
   ) {
-    this.#key = Buffer.from(sender.deviceId);
-    this.#partition = partitionForKey(this.#key, telemetry.partitions);
+    this.#partition = partitionForKey(messages.key, telemetry.partitions);
   }
 
   publish(packet: IPublishPacket): void {
@@ -51,29 +46,9 @@ export class Uplink {
       return this.onFault({ code: 'protocol', reason: 'QoS 2 is not supported. Publish with QoS 0 or 1.' });
     if (packet.messageId === 0)
       return this.onFault({ code: 'protocol', reason: 'A QoS 1 publish had the packet id 0.' });
-    const record = this.toRecord(packet);
+    const record = this.messages.toRecord(packet);
     if ('code' in record) this.onFault(record);
     else this.append(record, packet.qos === 1 ? packet.messageId : undefined);
-  }
-
-  toRecord({ topic, payload, retain }: Message, extra?: Header): NewRecord | Disconnect {
-    const { deviceId, modelId } = this.sender;
-    let described = this.#last;
-    if (extra || described?.topic !== topic || described.retain !== retain) {
-      const bag = parseTelemetryTopic(topic, deviceId);
-      if (!bag)
-        return { code: 'foreign-topic', reason: `It may publish to "${telemetryTopic(deviceId)}", not to "${topic}".` };
-      const system = { ...bag.system, ...(modelId && { 'dt-dataschema': modelId }) };
-      const application = [...bag.application];
-      if (retain) application.push(['mqtt-retain', 'true']);
-      if (extra) application.push(extra);
-      described = { topic, retain, headers: deviceHeaders(this.sender, { system, application }), bytes: bag.bytes };
-      if (!extra) this.#last = described;
-    }
-    const size = payload.length + described.bytes;
-    const limit = this.telemetry.maxMessageBytes;
-    if (size > limit) return { code: 'too-large', reason: `A message had ${size} bytes, and the limit is ${limit}.` };
-    return { key: this.#key, headers: described.headers, body: payload as Buffer };
   }
 
   append(record: NewRecord, packetId?: number): void {

@@ -31,7 +31,7 @@ export class EventLog {
   /** Does nothing if the stream exists. Returns the number of partitions, once each has a leader. */
   createStream(shape: StreamShape): Promise<number> {
     return this.#apart(async (link) => {
-      await link.use((session) => createTopic(session, shape));
+      await link.use((session) => createTopic(session, shape, this.options.brokers.length));
       const ends = () => link.use((session) => offsetsAt(session, shape.name, 'latest'));
       return (await retry(ends, { signal: AbortSignal.timeout(DEADLINE_MS) })).length;
     });

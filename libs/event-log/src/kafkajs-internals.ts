@@ -1,4 +1,4 @@
-// The only file that touches kafkajs's internals. kafkajs is pinned, and event-log.spec.ts holds it to this contract.
+// The only file that touches kafkajs's internals. kafkajs is pinned, and the hub tests beside this hold it to that.
 import { createRequire } from 'node:module';
 import net from 'node:net';
 import tls from 'node:tls';

@@ -4,7 +4,7 @@ import { backoffMs, errorText, groupBy, pause, TidegateError, type Log } from '#
 import type { KafkaLink } from './kafka-link.js';
 import { brokerError, type Session } from './kafkajs-internals.js';
 import { PartitionQueue } from './partition-queue.js';
-import { ERROR, produce } from './protocol.js';
+import { ERROR, produce, type Produced } from './protocol.js';
 import { topicOf } from './topics.js';
 
 /** A broker routinely refuses the first request for a producer id, or one during a change of leader. */
@@ -70,16 +70,24 @@ export class LogWriter {
     for (const queue of queues) {
       batches.push({ partition: queue.partition, bytes: await queue.oldest(() => this.link.use(newProducerId)) });
     }
-    const results = await this.link.use(async (session) => {
+    // One leader's failure must not void the acknowledgements of the others.
+    const results: Produced[] = [];
+    const sending = this.link.use(async (session) => {
       const topic = topicOf(this.stream);
       const leaders = await session.leaders(topic);
       const byLeader = [...groupBy(batches, ({ partition }) => leaders[partition])];
-      return Promise.all(byLeader.map(([node, led]) => session.send(node, produce(topic, led))));
+      const sends = byLeader.map(async ([node, led]) =>
+        results.push(...(await session.send(node, produce(topic, led)))),
+      );
+      await Promise.allSettled(sends);
+      await Promise.all(sends);
     });
-    const passing = results.flat().filter(({ partition, errorCode }) => !settle(this.#queues[partition]!, errorCode));
-    if (passing[0]) {
+    await Promise.allSettled([sending]);
+    const [passing] = results.filter(({ partition, errorCode }) => !settle(this.#queues[partition]!, errorCode));
+    await sending;
+    if (passing) {
       this.link.refresh();
-      throw brokerError(passing[0].errorCode);
+      throw brokerError(passing.errorCode);
     }
   }
 

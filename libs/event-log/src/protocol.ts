@@ -22,7 +22,7 @@ export const ERROR = {
 const ALL_REPLICAS = -1;
 const REPLICATION_TIMEOUT_MS = 8000;
 
-interface Produced {
+export interface Produced {
   readonly partition: number;
   readonly errorCode: number;
 }

@@ -13,9 +13,14 @@ export interface StreamShape {
   readonly retentionDays: number;
 }
 
-export async function createTopic(session: Session, { name, partitions, retentionDays }: StreamShape): Promise<void> {
+export async function createTopic(
+  session: Session,
+  { name, partitions, retentionDays }: StreamShape,
+  listedBrokers: number,
+): Promise<void> {
   const broker = await session.anyBroker();
-  const replicas = Math.min(3, (await broker.metadata([])).brokers.length);
+  // Metadata leaves out a broker that is down just now, and the topic would be short of a replica for good.
+  const replicas = Math.min(3, Math.max(listedBrokers, (await broker.metadata([])).brokers.length));
   const inSync = replicas === 3 ? 2 : 1;
   const config = {
     'message.timestamp.type': 'LogAppendTime',

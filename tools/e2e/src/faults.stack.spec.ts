@@ -98,6 +98,24 @@ test('while Kafka does not answer nothing is acknowledged, and requests that tim
     }
   }));
 
+test('with Kafka away and the queue full, devices that come back with more are told to try again', async () => {
+  const [device, [kafka]] = [await hub.addDevice(), hub.pids('kafka')];
+  const dropOff = async () => {
+    const { client } = await device.connect();
+    client.publish(device.topic, Buffer.alloc(250_000), { qos: 0 });
+    await new Promise((written) => client.stream.write('', written));
+  };
+  process.kill(kafka, 'SIGSTOP');
+  try {
+    await expect(async () => {
+      for (let visit = 0; visit < 100; visit++) await dropOff();
+    }).rejects.toThrow(/Server unavailable/);
+  } finally {
+    process.kill(kafka, 'SIGCONT');
+  }
+  await eventually(async () => (await device.connect()).send({}));
+});
+
 test('while Postgres is down, live devices go on, and new ones and the API are told to try again', () =>
   underLoad(async ({ progress }) => {
     const late = await hub.addDevice();

@@ -173,9 +173,8 @@ describe('access', () => {
 
   test('a refused connection leaves the live one alone', async () => {
     const device = await hub.connectedDevice();
-    await exchange(
-      connectPacket(device, { ...device.credentials({ key: newKey() }), will: { topic: device.topic, payload: 'x' } }),
-    );
+    await exchange(connectPacket(device, device.credentials({ key: newKey() })));
+    await exchange(connectPacket(device, { will: { topic: 'elsewhere', payload: 'x' } }));
     await device.send('still here');
     expect((await hub.get(`/devices/${device.id}`)).connectionState).toBe('Connected');
   });
