@@ -7,7 +7,7 @@ import { TidegateError } from '#foundation';
 import { Settings } from '#settings';
 import { enqueue } from './enqueue.js';
 import { lockDevices, pendingOf, settle } from './pending.js';
-import type { CommandState } from './queue-rules.js';
+import { EXPIRED, type CommandState } from './queue-rules.js';
 
 export const NewCommand = CommandSettings.extend({
   body: z
@@ -104,12 +104,12 @@ export class CommandQueue {
 
   async #expire(deviceId: string | null): Promise<number> {
     const expired = await this.database.rows(
-      `UPDATE commands SET state = 'expired', reason = 'Its time to live ran out.', settled_at = now() WHERE id IN (
+      `UPDATE commands SET state = 'expired', reason = $3, settled_at = now() WHERE id IN (
          SELECT id FROM commands
          WHERE ($1::text IS NULL OR device_id = $1) AND settled_at IS NULL AND greatest(expires_at, locked_until) <= now()
          LIMIT $2 FOR UPDATE SKIP LOCKED)
        RETURNING id`,
-      [deviceId, SWEEP_ROWS],
+      [deviceId, SWEEP_ROWS, EXPIRED.reason],
     );
     return expired.length;
   }

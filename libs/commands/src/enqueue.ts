@@ -61,8 +61,9 @@ async function knownMessageIds(
 }
 
 async function lastOfGroup(sql: Sql, groupId: number | null, deviceIds: readonly string[]) {
-  const rows = await sql.rows<{ deviceId: string; body: Buffer; causedAtMs: number }>(
-    `SELECT wanted.id AS "deviceId", body, ${epochMs('caused_at')} AS "causedAtMs"
+  const rows = await sql.rows<{ deviceId: string; body: Buffer; causedAtMs: number; isStillborn: boolean }>(
+    `SELECT wanted.id AS "deviceId", body, ${epochMs('caused_at')} AS "causedAtMs",
+            state IN ('undeliverable', 'expired') AND deliveries = 0 AS "isStillborn"
      FROM unnest($2::text[]) wanted (id),
        LATERAL (SELECT * FROM commands WHERE group_id = $1 AND device_id = wanted.id ORDER BY id DESC LIMIT 1) last`,
     [groupId, deviceIds],

@@ -51,6 +51,18 @@ describe('admit', () => {
       [],
     ],
     [
+      'one that never went out holds back no live one',
+      {},
+      [request('ON', { ago: 5, minGapSeconds: 60, ttlSeconds: 3 }), gapped('ON', 0)],
+      ['ON expired', 'ON queued'],
+    ],
+    [
+      'but it does hold back its like',
+      { deviceExists: false },
+      [gapped('ON', 1), gapped('ON', 0)],
+      ['ON undeliverable'],
+    ],
+    [
       'ON, OFF, ON all go out',
       {},
       [gapped('ON', 3), gapped('OFF', 2), gapped('ON', 1)],

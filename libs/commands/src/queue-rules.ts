@@ -33,8 +33,8 @@ export interface Inbox {
   readonly pending: readonly Pending[];
   /** Those of the requests' message ids that the device has had already. */
   readonly knownMessageIds: readonly string[];
-  /** The sending group's last command to this device. */
-  readonly last: { readonly body: Buffer; readonly causedAtMs: number } | undefined;
+  /** The sending group's last command to this device. A stillborn one was never sent, and never will be. */
+  readonly last: { readonly body: Buffer; readonly causedAtMs: number; readonly isStillborn: boolean } | undefined;
 }
 
 export type Refusal = 'not_found' | 'too_large' | 'full';
@@ -43,14 +43,15 @@ export interface Admitted {
   readonly request: CommandRequest;
   readonly causedAtMs: number;
   readonly expiresAtMs: number;
-  state: CommandState;
-  reason: string | null;
+  readonly key: string | null;
+  readonly state: CommandState;
+  readonly reason: string | null;
   readonly refusal?: Refusal;
 }
 
 const isInFlight = ({ lockedUntilMs }: Pending, nowMs: number) => lockedUntilMs !== null && lockedUntilMs > nowMs;
 const REPLACED = { state: 'replaced', reason: 'A later command has the same key.' } as const;
-const EXPIRED = { state: 'expired', reason: 'Its time to live ran out.' } as const;
+export const EXPIRED = { state: 'expired', reason: 'Its time to live ran out.' } as const;
 
 /** Decides, in order, what becomes of each request and of the commands that were waiting. */
 export function admit(
@@ -59,41 +60,40 @@ export function admit(
   limits: QueueLimits,
   nowMs: number,
 ): { admitted: Admitted[]; settled: Settlement[] } {
+  const inFlight = inbox.pending.filter((command) => isInFlight(command, nowMs));
+  const expired = inbox.pending.filter((command) => !inFlight.includes(command) && command.expiresAtMs <= nowMs);
+  const waiting = inbox.pending.filter((command) => !inFlight.includes(command) && !expired.includes(command));
+
   const admitted: Admitted[] = [];
-  const settled: Settlement[] = [];
-  const messageIds = new Set(inbox.knownMessageIds);
+  const messageIds = new Set<string | undefined>(inbox.knownMessageIds);
+  let queue: (Pending | Admitted)[] = waiting;
   let last = inbox.last;
-  let queue: { key: string | null | undefined; replace?: () => void }[] = [];
-  for (const command of inbox.pending) {
-    if (isInFlight(command, nowMs)) queue.push({ key: null });
-    else if (command.expiresAtMs <= nowMs) settled.push({ id: command.id, ...EXPIRED });
-    else queue.push({ key: command.key, replace: () => settled.push({ id: command.id, ...REPLACED }) });
-  }
-
   for (const request of requests) {
-    const { messageId, body, key, minGapSeconds = 0, ttlSeconds = limits.commandTtlSeconds } = request;
+    const { messageId, body, key = null, minGapSeconds = 0, ttlSeconds = limits.commandTtlSeconds } = request;
     const causedAtMs = request.cause?.arrivalMs ?? nowMs;
-    if (messageId !== undefined && messageIds.has(messageId)) continue;
-    if (last?.body.equals(body) && Math.abs(causedAtMs - last.causedAtMs) < minGapSeconds * 1000) continue;
-    if (messageId !== undefined) messageIds.add(messageId);
-    last = { body, causedAtMs };
+    const expiresAtMs = causedAtMs + ttlSeconds * 1000;
+    const others = queue.filter((command) => key === null || command.key !== key);
+    const stillborn =
+      refuse(inbox, request, inFlight.length + others.length, limits) ?? (expiresAtMs <= nowMs ? EXPIRED : undefined);
 
-    const base = { request, causedAtMs, expiresAtMs: causedAtMs + ttlSeconds * 1000 };
-    const remaining = queue.filter((waiting) => key === undefined || waiting.key !== key);
-    const refusal = refuse(inbox, request, remaining.length, limits);
-    if (refusal) {
-      admitted.push({ ...base, state: 'undeliverable', ...refusal });
-    } else if (base.expiresAtMs <= nowMs) {
-      // It replaces nothing: it may be a replay, and older than what waits under its key.
-      admitted.push({ ...base, ...EXPIRED });
-    } else {
-      const command: Admitted = { ...base, state: 'queued', reason: null };
-      for (const waiting of queue) if (!remaining.includes(waiting)) waiting.replace?.();
-      queue = [...remaining, { key, replace: () => Object.assign(command, REPLACED) }];
-      admitted.push(command);
-    }
+    const isRepeat = last?.body.equals(body) && Math.abs(causedAtMs - last.causedAtMs) < minGapSeconds * 1000;
+    // One that never had a chance to go out holds back only its like.
+    if (messageIds.has(messageId) || (isRepeat && (stillborn || !last!.isStillborn))) continue;
+    if (messageId !== undefined) messageIds.add(messageId);
+    last = { body, causedAtMs, isStillborn: stillborn !== undefined };
+
+    const command: Admitted = { request, key, causedAtMs, expiresAtMs, state: 'queued', reason: null, ...stillborn };
+    admitted.push(command);
+    if (!stillborn) queue = [...others, command];
   }
-  return { admitted, settled };
+
+  const replaced = waiting.filter((command) => !queue.includes(command));
+  return {
+    admitted: admitted.map((command) =>
+      command.state === 'queued' && !queue.includes(command) ? { ...command, ...REPLACED } : command,
+    ),
+    settled: [...expired.map(({ id }) => ({ id, ...EXPIRED })), ...replaced.map(({ id }) => ({ id, ...REPLACED }))],
+  };
 }
 
 function refuse(
@@ -101,17 +101,13 @@ function refuse(
   { deviceId, body }: CommandRequest,
   waiting: number,
   { maxCommandBytes, maxPendingCommands }: QueueLimits,
-): { refusal: Refusal; reason: string } | undefined {
-  if (!deviceExists) return { refusal: 'not_found', reason: `There is no device "${deviceId}".` };
-  if (body.length > maxCommandBytes) {
-    return {
-      refusal: 'too_large',
-      reason: `The command has ${body.length} bytes, and the limit is ${maxCommandBytes}.`,
-    };
-  }
-  if (waiting >= maxPendingCommands) {
-    return { refusal: 'full', reason: `The device has ${maxPendingCommands} commands pending, which is the limit.` };
-  }
+): Pick<Admitted, 'state' | 'refusal' | 'reason'> | undefined {
+  const as = (refusal: Refusal, reason: string) => ({ state: 'undeliverable', refusal, reason }) as const;
+  if (!deviceExists) return as('not_found', `There is no device "${deviceId}".`);
+  if (body.length > maxCommandBytes)
+    return as('too_large', `The command has ${body.length} bytes, and the limit is ${maxCommandBytes}.`);
+  if (waiting >= maxPendingCommands)
+    return as('full', `The device has ${maxPendingCommands} commands pending, which is the limit.`);
   return undefined;
 }
 

@@ -96,8 +96,13 @@ export class ConsumerGroups {
   async move(name: string, { to, state, commandsFromHistory }: Move): Promise<void> {
     const targets = await this.#positionsAt((await this.get(name)).stream, to);
     await this.#underNewEpoch(name, async (sql, { id }, tasks) => {
+      const moved = ({ partition, offset }: Position): Position => {
+        const target = targets[partition]!;
+        // A worker may have gone past the end that was read before it was fenced.
+        return to === 'latest' && offset > target.offset ? { ...target, offset } : target;
+      };
       const movesBack = tasks.some(({ positions }) =>
-        positions.some(({ partition, offset }) => targets[partition]!.offset < offset),
+        positions.some((position) => moved(position).offset < position.offset),
       );
       if (
         state === undefined &&
@@ -113,8 +118,8 @@ export class ConsumerGroups {
       if (state === 'reset') await sql.rows('DELETE FROM task_state WHERE group_id = $1', [id]);
       await sql.repository(GroupEntity).update(id, { commandsFromHistory });
       for (const { task, positions } of tasks) {
-        const moved = JSON.stringify(positions.map(({ partition }) => targets[partition]));
-        await sql.rows('UPDATE tasks SET positions = $3 WHERE group_id = $1 AND task = $2', [id, task, moved]);
+        const json = JSON.stringify(positions.map(moved));
+        await sql.rows('UPDATE tasks SET positions = $3 WHERE group_id = $1 AND task = $2', [id, task, json]);
       }
     });
   }

@@ -8,6 +8,7 @@ import { Logger } from '#runtime';
 
 const OUTBOX_CHANNEL = 'outbox';
 const LOCK_SECONDS = 10;
+const ROUND = { rows: 1000, bytes: 2 * 1024 * 1024 };
 
 /** Stores emitted events with their checkpoint, a row for each stream. */
 export async function saveEmits(
@@ -20,7 +21,7 @@ export async function saveEmits(
   const origin = `${lease.groupId}/${lease.task}`;
   const records = emits.map(({ stream, key, body, properties, backfill }, index) => {
     const headers = emittedHeaders({ origin, sequence: firstSequence + index }, backfill, properties);
-    return { stream, key: key ?? Buffer.from(origin), headers, body };
+    return { stream, key, headers, body };
   });
   for (const [stream, batch] of groupBy(records, ({ stream }) => stream)) {
     const stored = await sql.rows(
@@ -38,11 +39,11 @@ export async function saveEmits(
   await sql.notify(OUTBOX_CHANNEL);
 }
 
-interface Row {
-  readonly id: number;
+/** The oldest row of one origin for one stream. */
+interface Head {
+  readonly origin: string;
   readonly stream: string;
   readonly partitions: number;
-  readonly records: Buffer;
 }
 
 /** Moves the outbox to Kafka: at least once, and each origin's batches in order. Every worker runs one. */
@@ -72,9 +73,9 @@ export class OutboxRelay implements OnApplicationBootstrap, OnModuleDestroy {
     const { signal } = this.#closed;
     while (!signal.aborted) {
       try {
-        const rows = await this.#lockOldest();
-        await Promise.all(rows.map((row) => this.#relay(row)));
-        if (rows.length > 0) continue;
+        const heads = await this.#lockHeads();
+        await Promise.all(heads.map((head) => this.#relay(head)));
+        if (heads.length > 0) continue;
       } catch (error) {
         if (!signal.aborted) this.log.debug(`The outbox is waiting: ${errorText(error)}`);
       }
@@ -83,24 +84,34 @@ export class OutboxRelay implements OnApplicationBootstrap, OnModuleDestroy {
     }
   }
 
-  #lockOldest(): Promise<Row[]> {
-    return this.database.rows<Row>(
+  #lockHeads(): Promise<Head[]> {
+    return this.database.rows<Head>(
       `UPDATE outbox SET locked_until = now() + make_interval(secs => $1) FROM streams
        WHERE name = stream AND id IN (
          SELECT id FROM outbox WHERE id IN (SELECT min(id) FROM outbox GROUP BY origin, stream) AND locked_until < now()
          ORDER BY id LIMIT 16 FOR UPDATE SKIP LOCKED)
-       RETURNING id, stream, partitions, records`,
+       RETURNING origin, stream, partitions`,
       [LOCK_SECONDS],
     );
   }
 
-  async #relay({ id, stream, partitions, records }: Row): Promise<void> {
+  /** The lock on an origin's oldest row covers those behind it, so they all go in one round. */
+  async #relay({ origin, stream, partitions }: Head): Promise<void> {
+    const rows = await this.database.rows<{ id: number; records: Buffer }>(
+      `SELECT id, records FROM (
+         SELECT id, records, sum(length(records)) OVER (ORDER BY id) - length(records) AS bytes_before
+         FROM outbox WHERE origin = $1 AND stream = $2 ORDER BY id LIMIT $3) oldest
+       WHERE bytes_before < $4 ORDER BY id`,
+      [origin, stream, ROUND.rows, ROUND.bytes],
+    );
     const writer = this.#writers.get(stream) ?? this.eventLog.writer(stream, { giveUpAfterMs: LOCK_SECONDS * 1000 });
     this.#writers.set(stream, writer);
-    const appends = unpackRecords(records).map((record) =>
-      writer.append(partitionForKey(record.key!, partitions), record),
-    );
+    // Records with no key stay together, which keeps their order.
+    const keyless = Number(origin.split('/')[1]) % partitions;
+    const appends = rows
+      .flatMap(({ records }) => unpackRecords(records))
+      .map((record) => writer.append(record.key ? partitionForKey(record.key, partitions) : keyless, record));
     await Promise.all(new Set(appends));
-    await this.database.rows('DELETE FROM outbox WHERE id = $1', [id]);
+    await this.database.rows('DELETE FROM outbox WHERE id = ANY($1)', [rows.map(({ id }) => id)]);
   }
 }

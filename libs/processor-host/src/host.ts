@@ -23,6 +23,8 @@ export interface HostOptions {
 /** Holds this worker's fair share of the leases, and runs a task under each. */
 export class EventProcessorHost {
   readonly #pumps = new Map<string, TaskPump>();
+  /** By task. A pump stays here until it has ended, which may be well after its lease. */
+  readonly #latest = new Map<string, TaskPump>();
   readonly #handovers = new WeakSet<TaskPump>();
   readonly #changed = new Wakeup();
   readonly #closing = new AbortController();
@@ -95,9 +97,19 @@ export class EventProcessorHost {
   #begin(lease: Lease): void {
     if (this.#closing.signal.aborted) return;
     const sibling = [...this.#pumps.values()].find((pump) => pump.lease.groupId === lease.groupId && !pump.stopping);
-    const pump = new TaskPump(lease, sibling?.streak ?? new FailureStreak(), this.options);
+    const task = `${lease.groupId}/${lease.task}`;
+    const pump = new TaskPump(
+      lease,
+      sibling?.streak ?? new FailureStreak(),
+      this.options,
+      this.#latest.get(task)?.ended,
+    );
     this.#pumps.set(leaseId(lease), pump);
-    void pump.ended.then(() => this.#handOver(pump, 'lost'));
+    this.#latest.set(task, pump);
+    void pump.ended.then(() => {
+      if (this.#latest.get(task) === pump) this.#latest.delete(task);
+      this.#handOver(pump, 'lost');
+    });
   }
 
   #handOver(pump: TaskPump, reason: 'released' | 'lost'): void {

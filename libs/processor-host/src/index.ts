@@ -14,6 +14,7 @@ export type { CommandOptions, EmitOptions, Processor, ProcessorContext, Processo
 export { ProcessorRunner, type RunnerOptions } from './processor/runner.js';
 export type { State } from './processor/state.js';
 export {
+  DeadlineError,
   TaskLostError,
   type CloseReason,
   type Outcome,

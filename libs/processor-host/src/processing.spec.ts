@@ -2,6 +2,7 @@ import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { emittedHeaders } from '#events';
 import { pause } from '#foundation';
 import { range } from '#testing';
+import { DeadlineError } from './task-handler.js';
 import { deviceRecord } from './testing/memory-log.js';
 import { Simulation } from './testing/simulation.js';
 
@@ -107,12 +108,61 @@ test('bodies that are not JSON are never taken for an outage', async () => {
   expect(world.result()).toEqual(processed([], [0, 1, 2, 3]));
 });
 
-test('a lone event that always fails gets five tries', async () => {
+test('a bad body does not cost its neighbours their tries', async () => {
+  let failures = 0;
+  const world = worldWith((event) => throwIf(event.json().flaky && ++failures < 5));
+  for (const body of ['garbage', { flaky: true }, {}]) world.send('a', body);
+  await world.run(10_000);
+  expect(world.result()).toEqual(processed([1, 2], [0]));
+});
+
+test.each([
+  ['at once', 0, 2200],
+  ['after a timeout', 1000, 30_000],
+])(
+  "an outage that ends while one device's batch is narrowed down makes no dead letter, when calls fail %s",
+  async (_, failMs, outageMs) => {
+    const upAtMs = Date.now() + outageMs;
+    const processEvents = async () => Date.now() < upAtMs && throwIf((await pause(failMs), true));
+    const world = worldWith(undefined, { processEvents });
+    for (let count = 0; count < 50; count++) world.send('a');
+    await world.run(60_000);
+    expect([world.store.deadLetters, world.task.positions[0].offset]).toEqual([[], 50]);
+  },
+);
+
+test('a batch that misses its deadline is halved at once, and later ones stay small', async () => {
+  const missed = [];
+  const processEvents = async (_, { length }) => {
+    await pause(Math.min(3000, length * 250));
+    if (length * 250 > 3000) throw (missed.push(length), new DeadlineError(3000));
+  };
+  const world = worldWith(undefined, { processEvents });
+  for (let count = 0; count < 500; count++) world.send('a');
+  await world.run(200_000);
+  expect([missed, world.store.deadLetters, world.task.positions[0].offset]).toEqual([[50, 25, 13], [], 500]);
+});
+
+test('under a new epoch on the same worker, `open` waits for the old `close`', async () => {
+  const calls = [];
+  const world = worldWith(undefined, {
+    open: () => calls.push('open'),
+    processEvents: () => pause(8000).then(() => calls.push('processed')),
+    close: () => calls.push('close'),
+  });
+  world.send('a');
+  await world.run(1000);
+  await world.store.release(world.task);
+  await world.run(30_000);
+  expect(calls).toEqual(['open', 'processed', 'close', 'open', 'processed']);
+});
+
+test('a lone event that always fails gets five tries and a second opinion', async () => {
   const check = vi.fn(() => throwIf(true));
   const world = worldWith(check);
   world.send('a');
   await world.run(10_000);
-  expect([check.mock.calls.length, world.result()]).toEqual([5, processed([], [0])]);
+  expect([check.mock.calls.length, world.result()]).toEqual([6, processed([], [0])]);
 });
 
 test.each([

@@ -46,3 +46,9 @@ export interface TaskHandler {
 
 /** The handler has lost what it held for the task, so the host opens it again from the last checkpoint. */
 export class TaskLostError extends Error {}
+
+export class DeadlineError extends TaskLostError {
+  constructor(readonly deadlineMs: number) {
+    super(`The processor did not finish within its deadline of ${deadlineMs / 1000} s.`);
+  }
+}

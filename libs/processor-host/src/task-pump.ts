@@ -35,8 +35,11 @@ export class TaskPump {
     readonly lease: Lease,
     readonly streak: FailureStreak,
     private readonly host: HostOptions,
+    /** The end of this worker's last pump for the same task, whose handler calls must not overlap with ours. */
+    predecessorEnded: Promise<void> = Promise.resolve(),
   ) {
-    this.ended = this.#run()
+    this.ended = predecessorEnded
+      .then(() => this.#run())
       .catch((error) => void (this.stopping || host.log.error(`Task ${leaseId(lease)} stopped: ${errorText(error)}`)))
       .then(() => this.#close());
   }
@@ -125,6 +128,7 @@ export class TaskPump {
       const samePartition = ({ stream, partition }: LogRecord) =>
         stream === batch[0]!.stream && partition === batch[0]!.partition;
       const steps: Steps = {
+        signal: this.#stop.signal,
         process: (part) => this.#process(part),
         commit: (failed, part, outcome) => {
           const effects = effectsOf(outcome, part, this.#isMuted);
@@ -135,7 +139,7 @@ export class TaskPump {
         upcoming: () => [...records.slice(next), ...this.#backlog.upcoming()].filter(samePartition),
         wait: (problem, ms) => this.#wait(problem, ms),
       };
-      await new Triage(steps, this.streak).settle(batch);
+      await new Triage(batch, steps, this.streak).settle();
     }
   }
 
@@ -157,8 +161,7 @@ export class TaskPump {
       return await this.#batchSize.learnFrom(records.length, () => this.host.handler.process(this.#task, records));
     } catch (error) {
       if (error instanceof TaskLostError) this.#handler = 'stale';
-      // A try that the stop cut short says nothing about its events.
-      throw this.stopping ? { retryable: true } : error;
+      throw error;
     }
   }
 
@@ -202,10 +205,9 @@ export class TaskPump {
   }
 
   async #report(problem: string | null): Promise<void> {
-    if (problem === this.#problem) return;
+    if (problem !== null && problem !== this.#problem) this.host.log.warn(`${this.#name} is waiting. ${problem}`);
     this.#problem = problem;
-    if (problem !== null) this.host.log.warn(`${this.#name} is waiting. ${problem}`);
-    // The store may be the very thing that is away, and the log has the news.
+    // The store may be the very thing that is away. A problem that lasts is reported again.
     await this.host.store.report(this.lease, problem).catch(() => {});
   }
 

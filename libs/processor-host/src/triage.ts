@@ -1,20 +1,23 @@
 import type { LogRecord } from '#events';
 import { backoffMs, errorText } from '#foundation';
 import type { FailureStreak } from './failure-streak.js';
-import { NO_OUTCOME, type Outcome } from './task-handler.js';
+import { DeadlineError, NO_OUTCOME, type Outcome } from './task-handler.js';
 
 const TRIES = 5;
 const MAX_BACKOFF_MS = 5000;
-/** Time for the group's other partitions to show whether they fail too. */
+/** Time for a short outage to end, and for the group's other partitions to show whether they fail too. */
 const SECOND_OPINION_MS = 1000;
 
 /** An event that failed alone. */
 export interface Suspect {
   readonly record: LogRecord;
   readonly reason: string;
+  /** False when the event itself is surely at fault. */
+  readonly isDoubtful: boolean;
 }
 
 export interface Steps {
+  readonly signal: AbortSignal;
   process(records: readonly LogRecord[]): Promise<Outcome>;
   /** Commits `failed` as dead letters, and the `records` after them with their outcome. */
   commit(failed: readonly Suspect[], records: readonly LogRecord[], outcome: Outcome): Promise<void>;
@@ -26,81 +29,112 @@ export interface Steps {
   wait(problem: string, ms: number): Promise<void>;
 }
 
-type Attempt = { outcome: Outcome } | { outcome?: undefined; reason: string; isBadEvent: boolean };
+type Attempt =
+  | { readonly kind: 'done'; readonly outcome: Outcome }
+  | { readonly kind: 'failed' | 'overdue' | 'bad-event'; readonly reason: string };
 
 /** Sees one batch through: every event ends up processed or a dead letter, in order. */
 export class Triage {
+  #untried: readonly LogRecord[];
+  /** They come before the untried events, and are held back so that an outage makes no dead letters. */
+  #suspects: Suspect[] = [];
+  #partSize: number;
+  #largestPart = Infinity;
+  #failedTries = 0;
   /** Once other events are seen to succeed, failures in this batch are the events' own. */
   #outageRuledOut = false;
 
   constructor(
+    batch: readonly LogRecord[],
     private readonly steps: Steps,
     private readonly streak: FailureStreak,
-  ) {}
-
-  async settle(batch: readonly LogRecord[]): Promise<void> {
-    // Narrowing gives a lone event its last try.
-    const wholeTries = batch.length === 1 ? TRIES - 1 : TRIES;
-    for (let tries = 1; ; tries++) {
-      const attempt = await this.#attempt(batch);
-      if (attempt.outcome) return this.steps.commit([], batch, attempt.outcome);
-      if (attempt.isBadEvent || tries === TRIES) break;
-      await this.steps.wait(`Try ${tries} of ${TRIES} failed: ${attempt.reason}`, backoffMs(tries));
-      if (tries === wholeTries) break;
-    }
-    for (let rest = batch; rest.length > 0;) rest = await this.#narrow(rest);
+  ) {
+    this.#untried = batch;
+    this.#partSize = batch.length;
   }
 
-  /** Halves a part that fails and doubles after one that succeeds. Returns what an outage left undone. */
-  async #narrow(records: readonly LogRecord[]): Promise<readonly LogRecord[]> {
-    // Suspects are held back until something succeeds, so that an outage makes no dead letters.
-    let suspects: Suspect[] = [];
-    let doubt: string | undefined;
-    let size = Math.ceil(records.length / 2);
-    let next = 0;
-    const isOutage = () => doubt !== undefined && this.streak.isOutage && !this.#outageRuledOut;
-
-    while (next < records.length && !isOutage()) {
-      const part = records.slice(next, next + size);
-      const attempt = await this.#attempt(part);
-      if (attempt.outcome) {
-        await this.steps.commit(suspects, part, attempt.outcome);
-        [suspects, doubt] = [[], undefined];
-        next += part.length;
-        size *= 2;
-      } else {
-        size = Math.ceil(part.length / 2);
-        if (part.length > 1) continue;
-        suspects.push({ record: part[0]!, reason: attempt.reason });
-        if (!attempt.isBadEvent) doubt = attempt.reason;
-        next++;
-      }
+  async settle(): Promise<void> {
+    while (this.#untried.length + this.#suspects.length > 0) {
+      if (this.#doubts.length > 0 && this.streak.isOutage) await this.#waitOutOutage();
+      else if (this.#untried.length > 0) await this.#tryNextPart();
+      else await this.#judgeSuspects();
     }
-    if (doubt !== undefined && !isOutage()) await this.steps.wait(doubt, SECOND_OPINION_MS);
-    if (isOutage()) return this.#waitOut(records.slice(next - suspects.length), doubt!);
-    if (suspects.length > 0) await this.steps.commit(suspects, [], NO_OUTCOME);
-    return [];
   }
 
-  /** Ends when the first event succeeds, or when any other does and so shows that there is no outage. */
-  async #waitOut(records: readonly LogRecord[], reason: string): Promise<readonly LogRecord[]> {
-    const [first, later] = [records.slice(0, 1), records.slice(1)];
-    const probed = new Set<LogRecord>();
+  get #doubts(): Suspect[] {
+    return this.#outageRuledOut ? [] : this.#suspects.filter(({ isDoubtful }) => isDoubtful);
+  }
+
+  /** Once the tries are spent, a part that fails is halved. The one after a success is doubled. */
+  async #tryNextPart(): Promise<void> {
+    const part = this.#untried.slice(0, this.#partSize);
+    const attempt = await this.#attempt(part);
+    if (attempt.kind === 'done')
+      return this.#doubts.length > 1 ? this.#startOver() : this.#commit(part, attempt.outcome);
+
+    // A bad event would fail the same way again, and so would more events than there is time for.
+    const isWorthRepeating = attempt.kind === 'failed' || (attempt.kind === 'overdue' && part.length === 1);
+    if (isWorthRepeating && ++this.#failedTries < TRIES) {
+      await this.steps.wait(
+        `Try ${this.#failedTries} of ${TRIES} failed: ${attempt.reason}`,
+        backoffMs(this.#failedTries),
+      );
+      return;
+    }
+    this.#partSize = Math.ceil(part.length / 2);
+    if (attempt.kind === 'overdue') this.#largestPart = this.#partSize;
+    if (part.length > 1) return;
+    this.#suspects.push({ record: part[0]!, reason: attempt.reason, isDoubtful: attempt.kind !== 'bad-event' });
+    this.#untried = this.#untried.slice(1);
+  }
+
+  /** The batch ends in suspects, so no later event can show that they were at fault. */
+  async #judgeSuspects(): Promise<void> {
+    const [doubt] = this.#doubts;
+    if (!doubt) return this.#commit([], NO_OUTCOME);
+    await this.steps.wait(doubt.reason, SECOND_OPINION_MS);
+    if (this.streak.isOutage) return;
+    const attempt = await this.#attempt([doubt.record]);
+    if (attempt.kind !== 'done') return this.#commit([], NO_OUTCOME);
+    this.#acquit(this.#suspects.indexOf(doubt));
+    await this.#commit([doubt.record], attempt.outcome);
+  }
+
+  /** Ends when the first suspect succeeds, or when any other event does and so shows that there is no outage. */
+  async #waitOutOutage(): Promise<void> {
+    const doubt = this.#doubts[0]!;
+    const problem = `Events of several devices fail in a row, so this is taken for an outage: ${doubt.reason}`;
+    const probed = new Set([doubt.record]);
+    this.#acquit(this.#suspects.indexOf(doubt));
     for (let round = 1; this.streak.isOutage; round++) {
-      const problem = `Events of several devices fail in a row, so this is taken for an outage: ${reason}`;
       await this.steps.wait(problem, backoffMs(round, MAX_BACKOFF_MS));
-      const { outcome } = await this.#attempt(first);
-      if (outcome) {
-        await this.steps.commit([], first, outcome);
-        return later;
-      }
-      const probe = [...later, ...this.steps.upcoming()].findLast((record) => !probed.has(record));
+      const attempt = await this.#attempt([doubt.record]);
+      if (attempt.kind === 'done') return this.#commit([doubt.record], attempt.outcome);
+      const probe = [...this.#untried, ...this.steps.upcoming()].findLast((record) => !probed.has(record));
       if (!probe) continue;
       probed.add(probe);
-      if ((await this.#attempt([probe])).outcome) this.steps.discard();
+      if ((await this.#attempt([probe])).kind === 'done') this.steps.discard();
     }
     this.#outageRuledOut = true;
-    return records;
+  }
+
+  /** A success after a run of failures may be the end of an outage, so those get another turn before it. */
+  #startOver(): void {
+    this.steps.discard();
+    this.#acquit(0);
+    this.#outageRuledOut = true;
+  }
+
+  /** Makes the suspects from `index` on untried again. */
+  #acquit(index: number): void {
+    this.#untried = [...this.#suspects.splice(index).map(({ record }) => record), ...this.#untried];
+  }
+
+  async #commit(part: readonly LogRecord[], outcome: Outcome): Promise<void> {
+    await this.steps.commit(this.#suspects, part, outcome);
+    this.#suspects = [];
+    this.#untried = this.#untried.slice(part.length);
+    this.#partSize = Math.min(this.#largestPart, Math.max(1, part.length * 2));
   }
 
   /** An error that calls itself retryable is waited out here, and counts as no try. */
@@ -109,16 +143,18 @@ export class Triage {
       try {
         const outcome = await this.steps.process(records);
         this.streak.succeeded();
-        return { outcome };
+        return { kind: 'done', outcome };
       } catch (error) {
+        // A try that the stop cut short says nothing about its events.
+        this.steps.signal.throwIfAborted();
         const { retryable, code } = Object(error) as { retryable?: unknown; code?: unknown };
+        const reason = errorText(error);
+        if (code === 'json.invalid') return { kind: 'bad-event', reason };
         if (retryable !== true) {
-          // What `event.json()` throws would be the same on every try.
-          const isBadEvent = code === 'json.invalid';
-          if (!isBadEvent) this.streak.failed(records);
-          return { reason: errorText(error), isBadEvent };
+          this.streak.failed(records);
+          return { kind: error instanceof DeadlineError ? 'overdue' : 'failed', reason };
         }
-        await this.steps.wait(errorText(error), backoffMs(round, MAX_BACKOFF_MS));
+        await this.steps.wait(reason, backoffMs(round, MAX_BACKOFF_MS));
       }
     }
   }

@@ -24,7 +24,7 @@ export function addCommandCommands(program: Command): void {
     .alias('send')
     .option('--message-id <id>', 'a repeated id is one command')
     .option('--key <key>', 'replace the commands still queued under this key')
-    .option('--ttl <seconds>', 'how long it may wait', numberFrom(1, 172_800))
+    .option('--ttl <seconds>', 'how long it may wait', Number)
     .option('--property <name=value>', 'add a property', pairs(String))
     .action(async (device: string, text: string, options: SendOptions) => {
       const { messageId, key, ttl: ttlSeconds, property: properties } = options;

@@ -52,6 +52,6 @@ export interface CommandOptions extends EffectOptions {
 }
 
 export interface EmitOptions extends EffectOptions {
-  /** Events with one key keep their order. Defaults to the device of the cause. */
+  /** Events with one key keep their order. Defaults to the device of `cause`, if that is given. */
   readonly key?: string;
 }

@@ -58,6 +58,13 @@ test('an effect after the batch has ended is an error, since nothing would save 
   expect(() => late.state.set('a', 1)).toThrow(/Is an await missing/);
 });
 
+test('an emitted event is keyed by what the caller named, never by a guess', async () => {
+  const { emits } = await outcomeOf(({ emit }, [first]) => {
+    for (const options of [{}, { cause: first }, { cause: first, key: 'k' }]) emit('alerts', 'x', options);
+  });
+  expect(emits.map(({ key }) => key && String(key))).toEqual([null, 'a', 'k']);
+});
+
 test("a command's cause is the one named, else the event read last, else the batch's last", async () => {
   const { commands } = await outcomeOf(({ sendCommand }, events) => {
     sendCommand('a', 'x');

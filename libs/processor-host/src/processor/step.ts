@@ -50,8 +50,10 @@ export class Step {
     this.commands.push({ command, cause: cause && this.#indexOf(cause) });
   }
 
-  emit(name: string, value: unknown, { cause = this.#lastRead, ...options }: EmitOptions = {}): void {
-    const { stream, key = cause?.deviceId, ...given } = parseInput(Emit, { ...options, stream: name }, 'call of emit');
+  emit(name: string, value: unknown, { cause: named, ...options }: EmitOptions = {}): void {
+    // A guessed cause may be another device's event, so it never picks the partition.
+    const cause = named ?? this.#lastRead;
+    const { stream, key = named?.deviceId, ...given } = parseInput(Emit, { ...options, stream: name }, 'call of emit');
     const { body } = encodeBody(value);
     if (body.length > this.limits.maxMessageBytes) {
       throw new RangeError(

@@ -7,13 +7,15 @@ const task = { id: 't', partitions: [{ partition: 0 }] };
 const times = (count, Data, more) => Array.from({ length: count }, () => ({ body: { Data }, ...more }));
 const everySecond = (values) => values.map((Data, second) => ({ body: { Data }, second }));
 
-/** Runs the readings as one batch and as one batch each, which must agree. */
-async function outcomeOf(readings, given = {}) {
-  const records = readings.map(({ body, second = 0, deviceId = 'a' }) => ({
+const recordsOf = (readings) =>
+  readings.map(({ body, second = 0, deviceId = 'a' }) => ({
     arrivalMs: second * 1000,
     body: Buffer.from(typeof body === 'string' ? body : JSON.stringify(body)),
     headers: deviceHeaders({ deviceId, generationId: '1' }, { system: {}, application: [] }),
   }));
+/** Runs the readings as one batch and as one batch each, which must agree. */
+async function outcomeOf(readings, given = {}) {
+  const records = recordsOf(readings);
   const inBatches = async (batches) => {
     const runner = new ProcessorRunner(average, {
       settings: AverageSettings.parse(given),
@@ -70,6 +72,18 @@ test.each([
 ])('%s', async (_, readings, settings, expected) => {
   const { commands, reasons } = await outcomeOf(readings, settings);
   expect([commands.map(({ body, at }) => `${body} at ${at}`), reasons]).toEqual([expected, []]);
+});
+
+test("a device's state stays small however many readings its window holds", async () => {
+  const runner = new ProcessorRunner(average, {
+    settings: AverageSettings.parse({ windowSeconds: 3600 }),
+    maxJsonDepth: 64,
+  });
+  await runner.open(task, new Map());
+  const { state } = await runner.process(task, recordsOf(everySecond(Array(10_000).fill(20))));
+  const { buckets, count } = JSON.parse(state[0][1].subarray(1));
+  expect(buckets.length).toBeLessThanOrEqual(200);
+  expect(Math.abs(count - 3600)).toBeLessThanOrEqual(36);
 });
 
 test('the queue is told the target, the gap and a key', async () => {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { DeviceId } from '#devices';
-import type { HubEvent } from '#events';
+import { CommandSettings, type HubEvent } from '#events';
 import { errorText } from '#foundation';
 import type { Processor, ProcessorContext } from '#processor-host';
 import { DeviceFilter, eventsOf } from './device-filter.js';
@@ -21,7 +21,7 @@ export const AverageSettings = z
       .string()
       .regex(/^[\w.-]{1,128}$/)
       .default('switch'),
-    ttlSeconds: z.number().positive().max(172_800).optional(),
+    ttlSeconds: CommandSettings.shape.ttlSeconds,
   })
   .refine(({ above, below }) => below === undefined || below <= above, {
     path: ['below'],
@@ -37,8 +37,8 @@ interface Window {
   sum: number;
 }
 
-/** Bounds the state of a long window, which then begins up to a ten-thousandth of its length late. */
-const MAX_BUCKETS = 10_000;
+/** Past this many, a bucket spans a hundredth of the window. That bounds the state, and so the cost of a reading. */
+const EXACT_BUCKETS = 100;
 
 export const average: Processor<Settings> = {
   processEvents(context, events) {
@@ -83,7 +83,8 @@ function windowOf({ state, settings: { field } }: ProcessorContext<Settings>, de
 function add(window: Window, arrivalMs: number, value: number, lengthMs: number): boolean {
   let newest = window.buckets.at(-1);
   if (newest && arrivalMs <= newest[0] - lengthMs) return false;
-  if (!newest || arrivalMs - newest[0] >= lengthMs / MAX_BUCKETS) {
+  const bucketMs = window.buckets.length < EXACT_BUCKETS ? 1 : lengthMs / EXACT_BUCKETS;
+  if (!newest || arrivalMs - newest[0] >= bucketMs) {
     window.buckets = [...window.buckets.filter(([atMs]) => atMs > arrivalMs - lengthMs), (newest = [arrivalMs, 0, 0])];
     // Summed afresh, since subtracting old readings would leave their rounding errors behind.
     window.count = window.buckets.reduce((total, [, count]) => total + count, 0);

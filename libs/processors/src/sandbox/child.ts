@@ -32,7 +32,10 @@ async function load({ file, ...options }: Setup): Promise<ProcessorRunner> {
 async function answer(id: number, { step, task, input }: Call): Promise<void> {
   if (step === 'open') stops.set(task.id, new AbortController());
   const signal = stops.get(task.id)?.signal ?? AbortSignal.abort();
-  if (step === 'close') stops.delete(task.id);
+  if (step === 'close') {
+    stops.get(task.id)?.abort();
+    stops.delete(task.id);
+  }
   try {
     send({ kind: 'done', id, result: await (await runner)[step]({ ...task, signal }, input as never) });
   } catch (error) {

@@ -2,7 +2,7 @@ import { fork, type ChildProcess } from 'node:child_process';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Log } from '#foundation';
-import { TaskLostError } from '#processor-host';
+import { DeadlineError, TaskLostError } from '#processor-host';
 import type { Call, FromChild, Setup, ToChild } from './messages.js';
 
 export interface SandboxOptions {
@@ -63,7 +63,11 @@ export class SandboxProcess {
     const { deadlineMs } = this.options;
     const id = this.#nextId++;
     return new Promise((resolve, reject) => {
-      const overdue = () => this.end(`The processor did not finish within its deadline of ${deadlineMs / 1000} s.`);
+      const overdue = () => {
+        const error = new DeadlineError(deadlineMs);
+        this.#take(id)?.reject(error);
+        this.end(error.message);
+      };
       this.#waiting.set(id, { resolve, reject, deadline: setTimeout(overdue, deadlineMs) });
       this.send({ kind: 'call', id, call });
     });

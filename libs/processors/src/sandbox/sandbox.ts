@@ -28,7 +28,7 @@ export class Sandbox implements TaskHandler {
       const home = this.#process;
       const outcome = await this.#call(home, 'open', task, state);
       this.#homes.set(task.id, home);
-      task.signal.addEventListener('abort', () => home.send({ kind: 'abort', taskId: task.id }));
+
       return outcome as Outcome;
     });
   }
@@ -62,12 +62,17 @@ export class Sandbox implements TaskHandler {
   async #call(
     home: SandboxProcess,
     step: Call['step'],
-    { id, group, partitions }: Task,
+    { id, group, partitions, signal }: Task,
     input: unknown,
   ): Promise<unknown> {
+    const abort = () => home.send({ kind: 'abort', taskId: id });
+    const answer = home.call({ step, task: { id, group, partitions }, input });
+    // A stop between two calls is passed on by the `close` that follows it.
+    signal.addEventListener('abort', abort);
     try {
-      return await home.call({ step, task: { id, group, partitions }, input });
+      return await answer;
     } finally {
+      signal.removeEventListener('abort', abort);
       if (home.fate) this.#carefulUntilMs = performance.now() + CAREFUL_MS;
     }
   }
