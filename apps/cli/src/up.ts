@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, statSync } from 'node:fs';
 
+import { OWNER_POLICY } from '#credentials';
 import { pause } from '#foundation';
 import { DataFolder, LocalStack, openLog, readRunningStack, type StackOptions } from '#local-stack';
 import { aborted, settingsFor, untilInterrupted, type CommonOptions } from './define.js';
@@ -42,7 +43,7 @@ function welcome({ access: { apiUrl, host, ports, caFile }, folder }: LocalStack
     fields({
       Devices: `mqtts://${host}:${ports.mqtts}`,
       CA: caFile,
-      API: `${apiUrl}/api/docs`,
+      API: `${apiUrl}/api/docs (sign in with the name and key from \`tidegate policy show ${OWNER_POLICY}\`)`,
       Processors: folder.path('processors'),
     }),
     '\nNext, in another terminal:',

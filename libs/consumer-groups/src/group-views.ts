@@ -25,6 +25,7 @@ export interface GroupView {
   readonly idleWorkers: readonly string[];
   /** Commands that history caused, and that were not sent. */
   readonly withheldCommands: number;
+  readonly undeliverableCommands: { readonly count: number; readonly latestReason: string | null };
   readonly deadLetters: number;
   /** The latest 20. */
   readonly gaps: readonly Gap[];
@@ -71,14 +72,18 @@ export class GroupViews {
        FROM tasks WHERE group_id = $1 ORDER BY task`,
       [id],
     );
-    const [rest] = await this.database.rows<{ workers: string[]; deadLetters: number; gaps: Gap[] }>(
+    const [rest] = await this.database.rows<
+      { workers: string[] } & Pick<GroupView, 'undeliverableCommands' | 'deadLetters' | 'gaps'>
+    >(
       `SELECT ARRAY(SELECT id FROM workers WHERE kind = $2 AND expires_at > now() ORDER BY id) AS workers,
               (SELECT count(*) FROM dead_letters WHERE group_id = $1) AS "deadLetters",
+              (SELECT json_build_object('count', count(*), 'latestReason', (array_agg(reason ORDER BY id DESC))[1])
+               FROM commands WHERE group_id = $1 AND state = 'undeliverable') AS "undeliverableCommands",
               ARRAY(SELECT gap::jsonb || jsonb_build_object('foundAt', found_at) FROM gaps
                     WHERE group_id = $1 ORDER BY id DESC LIMIT 20) AS gaps`,
       [id, kind],
     );
-    const { workers, deadLetters, gaps } = rest!;
+    const { workers, ...counts } = rest!;
     const partitions = tasks.flatMap(({ owner, positions, problem }) =>
       positions.map(({ partition, offset }) => {
         const lag = partition in ends ? Math.max(0, ends[partition]! - offset) : null;
@@ -88,6 +93,6 @@ export class GroupViews {
     const hasTooFewTasks = !paused && workers.length > tasks.length;
     const idleWorkers = hasTooFewTasks ? workers.filter((worker) => !tasks.some(({ owner }) => owner === worker)) : [];
     const withheldCommands = tasks.reduce((sum, { withheld }) => sum + withheld, 0);
-    return { name, stream, kind, paused, partitions, idleWorkers, withheldCommands, deadLetters, gaps };
+    return { name, stream, kind, paused, partitions, idleWorkers, withheldCommands, ...counts };
   }
 }

@@ -60,10 +60,17 @@ test('a command is queued once however often its checkpoint is sent, and never f
   expect(await device.commandStates()).toEqual(['undeliverable', ...Array(50).fill('queued'), 'undeliverable']);
 });
 
-test('a worker frozen inside its checkpoint does not block the takeover', async () => {
+test.each([
+  ['between two statements', (_, thaw) => thaw.fired],
+  [
+    'inside a statement',
+    (sql, _, { id }) =>
+      sql.rows(`SET LOCAL statement_timeout = 0; SET LOCAL application_name = '${id}'; SELECT pg_sleep(600)`),
+  ],
+])('a worker frozen in its checkpoint, %s, does not block the takeover', async (_, freeze) => {
   const { database, store, worker, lease, kind } = await leased();
   const [locked, thaw] = [signal(), signal()];
-  const frozenQueue = { sendWithin: () => (locked.fire(), thaw.fired) };
+  const frozenQueue = { sendWithin: (sql) => (locked.fire(), freeze(sql, thaw, worker)) };
   const frozen = new PostgresCheckpointStore(database, frozenQueue).commit(lease, checkpoint(1)).catch(() => 'failed');
   await locked.fired;
   await store.renew(worker, -1);

@@ -42,9 +42,9 @@ export class PostgresCheckpointStore implements CheckpointStore {
     return view!;
   }
 
-  /** A row that a frozen worker's checkpoint still locks is left for a later round, after Postgres has ended that. */
-  claim({ id }: Worker, seen: readonly Lease[]): Promise<Lease[]> {
-    return this.database.rows<Lease>(
+  /** A row that a frozen worker's checkpoint still locks is left for a later round. */
+  async claim({ id }: Worker, seen: readonly Lease[]): Promise<Lease[]> {
+    const won = await this.database.rows<Lease>(
       `UPDATE tasks SET owner = $4, epoch = epoch + 1, problem = NULL WHERE (group_id, task) IN (
          SELECT group_id, task FROM tasks
          WHERE (group_id, task, epoch) IN (SELECT * FROM unnest($1::bigint[], $2::integer[], $3::bigint[]))
@@ -53,6 +53,14 @@ export class PostgresCheckpointStore implements CheckpointStore {
        RETURNING group_id AS "groupId", task, epoch`,
       [...columns(seen, held), id],
     );
+    // Postgres ends a transaction that idles, but not one whose client froze in the middle of sending a statement.
+    if (won.length < seen.length) {
+      await this.database.rows(
+        `SELECT pg_terminate_backend(pid) FROM pg_stat_activity JOIN workers ON workers.id = application_name
+         WHERE expires_at < now() AND backend_xid IS NOT NULL`,
+      );
+    }
+    return won;
   }
 
   async release(lease: Lease): Promise<void> {

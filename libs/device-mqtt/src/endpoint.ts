@@ -116,8 +116,9 @@ export class MqttEndpoint implements OnApplicationBootstrap, OnModuleDestroy {
     if (!result) return;
     if ('returnCode' in result) {
       // Stored first, so that whoever sees the refusal can look it up. The log has it in any case.
-      if (DeviceId.safeParse(connect.clientId).success)
-        await this.sessions.close(connect.clientId, null, result).catch(() => {});
+      for (const deviceId of [connect.clientId, result.namedDevice]) {
+        if (DeviceId.safeParse(deviceId).success) await sessions.close(deviceId!, null, result).catch(() => {});
+      }
       return refuse(result.returnCode, result.reason);
     }
     const connection = new Connection(socket, result, this.#gateway);

@@ -9,6 +9,8 @@ export const RETURN_CODE = { badProtocol: 1, badClientId: 2, unavailable: 3, not
 
 export interface Refusal extends Disconnect {
   readonly returnCode: number;
+  /** The device that it meant to be, if that is not its client id. */
+  readonly namedDevice?: string;
 }
 
 interface Registry {
@@ -38,7 +40,7 @@ export async function admit(
     return { returnCode: RETURN_CODE.badClientId, code: 'protocol', reason: 'The client id must be a device id.' };
   }
   const user = parseUserName(username, deviceId, hosts);
-  if ('fault' in user) return notAuthorized(user.fault);
+  if ('fault' in user) return { ...notAuthorized(user.fault), namedDevice: user.namedDevice };
   const token = parseSasToken(password.toString());
   if (!token) return notAuthorized('The password is not a SAS token. `tidegate device token` prints one.');
 

@@ -81,7 +81,7 @@ test.each([
   ['HUB:8883/dev1/?api-version=2021-04-12&DeviceClientType=x', 'dev1', {}],
   ['hub/dev1/api-version=2016-11-14', 'dev1', {}],
   ['hub/a?b/?api-version=1&model-id=dtmi%3Ax;1', 'a?b', { modelId: 'dtmi:x;1' }],
-  ['hub/dev10/', 'dev1', { fault: expect.stringContaining('hub/dev1') }],
+  ['hub/dev10/', 'dev1', { namedDevice: 'dev10', fault: expect.stringContaining('Both must be the device id') }],
   ['dev1', 'dev1', { fault: expect.stringContaining('hub/dev1') }],
   ['other/dev1', 'dev1', { fault: expect.stringContaining('TIDEGATE_HOST') }],
 ])('the user name %j', (userName, deviceId, expected) =>

@@ -71,11 +71,17 @@ export function parseUserName(
   userName: string,
   deviceId: string,
   hosts: readonly string[],
-): { fault: string } | { modelId?: string } {
+): { fault: string; namedDevice?: string } | { modelId?: string } {
   const [host = '', path = ''] = userName.split(/\/(.*)/s, 2);
   const query = path.slice(deviceId.length);
-  if (!path.startsWith(deviceId) || !/^($|[/?])/.test(query))
-    return { fault: `The user name must be "${hosts[0]}/${deviceId}".` };
+  if (!path.startsWith(deviceId) || !/^($|[/?])/.test(query)) {
+    const [namedDevice] = path.split('/');
+    if (!namedDevice) return { fault: `The user name must be "${hosts[0]}/${deviceId}".` };
+    return {
+      namedDevice,
+      fault: `The client id is "${deviceId}" and the user name has "${namedDevice}". Both must be the device id.`,
+    };
+  }
   if (!isHubHost(host, hosts)) {
     return {
       fault: `The user name has the host "${host}", and this hub is ${hosts.join(', ')}. Add the name to TIDEGATE_HOST.`,

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type { LogPosition, RecordReader } from '#events';
-import { retry, type Log } from '#foundation';
+import { errorText, retry, TidegateError, type Log } from '#foundation';
 import { required, type Settings } from '#settings';
 import { DEADLINE_MS, KafkaLink } from './kafka-link.js';
 import type { KafkaOptions } from './kafkajs-internals.js';
@@ -12,9 +12,17 @@ export function kafkaOptions(settings: Settings): KafkaOptions {
   const { kafkaUsername: username, kafkaPassword: password, kafkaSaslMechanism: mechanism, kafkaCaFile } = settings;
   return {
     brokers: required(settings, 'kafkaBrokers'),
-    ssl: kafkaCaFile ? { ca: readFileSync(kafkaCaFile) } : settings.kafkaTls,
+    ssl: kafkaCaFile ? { ca: readAuthority(kafkaCaFile) } : settings.kafkaTls,
     sasl: username ? ({ mechanism, username, password } as KafkaOptions['sasl']) : undefined,
   };
+}
+
+function readAuthority(file: string): Buffer {
+  try {
+    return readFileSync(file);
+  } catch (error) {
+    throw new TidegateError('setting.invalid', `TIDEGATE_KAFKA_CA_FILE: ${errorText(error)}.`);
+  }
 }
 
 /** The streams, as Kafka holds them. */

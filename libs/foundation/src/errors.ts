@@ -1,3 +1,4 @@
+import { inspect } from 'node:util';
 import type { z } from 'zod';
 
 /** What went wrong, in terms that each edge maps to an HTTP status, an MQTT code or an exit status. */
@@ -30,10 +31,16 @@ export class TidegateError extends Error {
 
 /** One line for a person, from anything that can be thrown. */
 export function errorText(error: unknown): string {
-  if (error instanceof TidegateError && error.remedy) return `${error.message} ${error.remedy}`;
-  if (error instanceof AggregateError && !error.message) return error.errors.map(errorText).join('; ');
+  if (error instanceof TidegateError) return [error.message, error.remedy].filter(Boolean).join(' ');
+  const text = ownText(error);
+  const cause = error instanceof Error && error.cause !== undefined ? ownText(error.cause) : '';
+  return text.includes(cause) ? text : `${text}: ${cause}`;
+}
+
+function ownText(error: unknown): string {
+  if (error instanceof AggregateError && !error.message) return error.errors.map(ownText).join('; ');
   if (error instanceof Error) return error.message || error.name;
-  return String(error);
+  return typeof error === 'string' ? error : inspect(error, { breakLength: Infinity });
 }
 
 const FAULTS_SHOWN = 10;

@@ -1,15 +1,8 @@
 import { execFile, spawn, type ChildProcess, type SpawnOptions } from 'node:child_process';
-import { closeSync, existsSync, openSync, renameSync, statSync } from 'node:fs';
+import { closeSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { TidegateError } from '#foundation';
-
-const LOG_BYTES_KEPT = 10 * 1024 * 1024;
-
-/** Opens a log for appending. One that has grown large is set aside first. */
-export function openLog(file: string): number {
-  if (existsSync(file) && statSync(file).size > LOG_BYTES_KEPT) renameSync(file, `${file}.old`);
-  return openSync(file, 'a', 0o600);
-}
+import { openLog } from './logs.js';
 
 interface DaemonOptions extends Pick<SpawnOptions, 'cwd' | 'uid' | 'gid'> {
   readonly logFile: string;

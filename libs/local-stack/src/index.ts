@@ -1,4 +1,4 @@
-export { openLog } from './daemon.js';
+export { openLog } from './logs.js';
 export { DataFolder } from './data-folder.js';
 export { ensurePrograms, findProgram, type Program } from './programs.js';
 export { kafkaJars, KAFKA_PROGRAMS } from './kafka.js';

@@ -14,10 +14,11 @@ import {
 import { hubAddress, PACKAGE_ROOT, toEnvironment, type Settings } from '#settings';
 import { DataFolder } from './data-folder.js';
 import { KAFKA_PROGRAMS, kafkaJars, prepareKafka } from './kafka.js';
+import { keepLogsTrimmed } from './logs.js';
 import { assertPortsFree } from './ports.js';
 import { POSTGRES_PROGRAM, preparePostgres } from './postgres.js';
 import { ensurePrograms } from './programs.js';
-import { endLeftovers, isReady, RUN_RECORD, type HubAccess, type RunRecord } from './status.js';
+import { endLeftovers, healthOf, RUN_RECORD, type HubAccess, type RunRecord } from './status.js';
 import { Supervised, type Recipe } from './supervised.js';
 
 export const SERVICES = ['management-api', 'device-gateway', 'processor'] as const;
@@ -42,7 +43,7 @@ const DAEMON_START_TRIES = 5;
 export class LocalStack {
   readonly folder: DataFolder;
   access!: HubAccess;
-  readonly #settings: Settings;
+  #settings: Settings;
   readonly #inside: typeof INSIDE_PORTS;
   readonly #backing: Supervised[] = [];
   readonly #services: Supervised[] = [];
@@ -72,7 +73,8 @@ export class LocalStack {
 
     const secrets = loadSecrets(folder.path('secrets'));
     const certificateFolders = { secrets: folder.path('secrets'), tls: folder.path('tls') };
-    await publishCertificate(this.#settings, certificateFolders);
+    this.#settings = await publishCertificate(this.#settings, certificateFolders);
+    void keepLogsTrimmed(folder.path('logs'), this.#signal, this.options.say);
     void keepCertificateFresh(this.#settings, certificateFolders, { signal: this.#signal, warn: this.options.say });
 
     const { postgres, kafka } = this.#inside;
@@ -187,7 +189,7 @@ export class LocalStack {
     list.push(...processes);
     await Promise.all(
       processes.map(async (supervised) => {
-        while (!(await isReady(supervised.record))) {
+        while (!(await healthOf(supervised.record)).ready) {
           if (performance.now() > deadline)
             throw startFailed(supervised.recipe, `was not ready within ${START_MS / 1000} s`);
           await pause(100);

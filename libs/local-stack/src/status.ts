@@ -32,25 +32,26 @@ export function readRunningStack(folder: DataFolder): RunRecord | undefined {
   return record && record.pid === folder.holder?.pid ? record : undefined;
 }
 
+type Health = { readonly ready: boolean } & Partial<Record<string, boolean>>;
+
 export async function stackStatus({ started, access, processes }: RunRecord): Promise<StackStatus> {
-  const services = await Promise.all(
-    processes.map(async (record) => ({ name: record.name, pid: record.pid, ready: await isReady(record) })),
-  );
+  const healths = await Promise.all(processes.map(healthOf));
+  // A frozen Kafka or Postgres still has its port open, and only the services can tell.
+  const services = processes.map(({ name, pid }, index) => ({
+    name,
+    pid,
+    ready: healths[index]!.ready && healths.every((health) => health[name] !== false),
+  }));
   return { ready: started && services.every(({ ready }) => ready), ...access, services };
 }
 
-export async function isReady(record: ProcessRecord): Promise<boolean> {
-  if (!isRunning(record)) return false;
-  if (record.port) return isListening(record.port);
-  if (!record.healthPort) return false;
-  const answer = fetch(`http://127.0.0.1:${record.healthPort}/health`, {
-    method: 'HEAD',
-    signal: AbortSignal.timeout(4000),
-  });
-  return answer.then(
-    ({ ok }) => ok,
-    () => false,
-  );
+export async function healthOf(record: ProcessRecord): Promise<Health> {
+  const notReady = { ready: false };
+  if (!isRunning(record)) return notReady;
+  if (record.port) return { ready: await isListening(record.port) };
+  if (!record.healthPort) return notReady;
+  const answer = fetch(`http://127.0.0.1:${record.healthPort}/health`, { signal: AbortSignal.timeout(4000) });
+  return answer.then((response) => response.json() as Promise<Health>).catch(() => notReady);
 }
 
 /** Ends what a killed `tidegate up` left running. */

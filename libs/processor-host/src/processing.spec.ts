@@ -135,7 +135,7 @@ test('a batch that misses its deadline is halved at once, and later ones stay sm
   const missed = [];
   const processEvents = async (_, { length }) => {
     await pause(Math.min(3000, length * 250));
-    if (length * 250 > 3000) throw (missed.push(length), new DeadlineError(3000));
+    if (length * 250 > 3000) throw (missed.push(length), new DeadlineError('too slow', 3000));
   };
   const world = worldWith(undefined, { processEvents });
   for (let count = 0; count < 500; count++) world.send('a');

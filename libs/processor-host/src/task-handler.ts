@@ -48,7 +48,10 @@ export interface TaskHandler {
 export class TaskLostError extends Error {}
 
 export class DeadlineError extends TaskLostError {
-  constructor(readonly deadlineMs: number) {
-    super(`The processor did not finish within its deadline of ${deadlineMs / 1000} s.`);
+  constructor(
+    message: string,
+    readonly deadlineMs: number,
+  ) {
+    super(message);
   }
 }

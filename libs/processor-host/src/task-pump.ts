@@ -61,6 +61,7 @@ export class TaskPump {
   async #run(): Promise<void> {
     const { signal } = this.#stop;
     await this.#open();
+    if (this.#problem !== null) await this.#report(null);
     this.#backlog = new Backlog(this.host.source.reader(this.#progress.positions), {
       signal,
       onSlices: this.#news.notify,
@@ -89,7 +90,8 @@ export class TaskPump {
     };
     const outcome = await this.#insist(open, OPEN_BACKOFF_MS);
     this.#handler = 'open';
-    await this.#commit(effectsOf(outcome, [], () => false));
+    const hasEffects = outcome.state.length + outcome.commands.length + outcome.emits.length > 0;
+    if (hasEffects) await this.#commit(effectsOf(outcome, [], () => false));
   }
 
   async #close(): Promise<void> {

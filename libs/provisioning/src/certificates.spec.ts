@@ -41,7 +41,8 @@ test('a change of names gives a new certificate from the same CA, for the same R
   ]);
   expect([server.publicKey.asymmetricKeyType, server.publicKey.equals(first.server.publicKey)]).toEqual(['rsa', true]);
   expect((await publish({ host })).server.fingerprint).toBe(server.fingerprint);
-  expect((await publish()).server.checkHost('hub.example')).toBeUndefined();
+  expect((await publish()).server.fingerprint).toBe(server.fingerprint);
+  expect((await publish({ host: ['localhost'] })).server.checkHost('hub.example')).toBeUndefined();
 });
 
 test('certificates renew before they expire, and a CA that a device holds still vouches for them', async () => {

@@ -26,18 +26,25 @@ interface Identity {
   readonly authority: string | undefined;
 }
 
-/** Puts a valid certificate for the hub's names where the services look for it. */
-export async function publishCertificate(
-  settings: CertificateSettings,
+/**
+ * Puts a valid certificate for the hub's names where the services look for it, and returns the settings with those names.
+ * If none are given, the last ones stay: a start that forgot them would lock out every real device.
+ */
+export async function publishCertificate<Given extends CertificateSettings>(
+  given: Given,
   folders: CertificateFolders,
   nowMs = Date.now(),
-): Promise<void> {
+): Promise<Given> {
+  const hostsFile = path.join(folders.secrets, 'hosts.txt');
+  const settings = given.host.length > 0 ? given : { ...given, host: readIfPresent(hostsFile)?.match(/\S+/g) ?? [] };
   const { key, certificate, authority } = settings.tlsCertFile
     ? usersOwn(settings, nowMs)
     : await ours(hubHosts(settings.host), folders.secrets, nowMs);
   writePrivateFile(path.join(folders.tls, 'server.pem'), `${certificate.trim()}\n${key}`);
   if (authority) writePrivateFile(path.join(folders.tls, 'ca.pem'), authority);
   else rmSync(path.join(folders.tls, 'ca.pem'), { force: true });
+  writePrivateFile(hostsFile, settings.host.join('\n'));
+  return settings;
 }
 
 /** Renews the hub's own certificate in time, and passes on the user's when its files change. */

@@ -15,8 +15,9 @@ export const composeFolders = (root: string): CertificateFolders => ({
  * Fills one folder under `root` for each container, with what that one may know.
  * docker-compose.yml mounts each as a volume, and must agree with the names and ports here.
  */
-export async function provisionCompose(settings: Settings, root: string): Promise<void> {
+export async function provisionCompose(given: Settings, root: string): Promise<void> {
   const folders = composeFolders(root);
+  const settings = await publishCertificate(given, folders);
   const secrets = loadSecrets(folders.secrets);
   const write = (file: string, text: string) => writePrivateFile(path.join(root, file), text);
   const writeSettings = (folder: string, own: Partial<Settings>) =>
@@ -51,8 +52,8 @@ export async function provisionCompose(settings: Settings, root: string): Promis
       SharedAccessKey: ownerKey,
     }),
   };
-  writeSettings('workers', backing);
-  writeSettings('management-api', { ...backing, ...cli, ownerKey });
+  const { host } = settings;
+  writeSettings('workers', { ...backing, host });
+  writeSettings('management-api', { ...backing, ...cli, host, ownerKey });
   writeSettings('cli', cli);
-  await publishCertificate(settings, folders);
 }

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { isIP } from 'node:net';
 import { z } from 'zod';
 import { TidegateError } from '#foundation';
@@ -12,6 +13,7 @@ const list = (item: z.ZodType<string, string>) =>
     .string()
     .transform((text) => text.split(/[\s,;]+/).filter(Boolean))
     .pipe(z.array(item));
+const folder = z.string().refine((path) => existsSync(`${path}/`), 'expected a folder that exists');
 const address = z.string().refine(isIP, 'expected an IP address');
 const hostName = z
   .string()
@@ -35,7 +37,7 @@ export const SettingsSchema = z.object({
   tlsCertFile: z.string().optional(),
   tlsKeyFile: z.string().optional(),
   tlsCaFile: z.string().optional(),
-  tlsDir: z.string().optional(),
+  tlsDir: folder.optional(),
   ownerKey: z.base64('expected base64').min(24, 'expected at least 16 bytes').optional(),
 
   databaseUrl: z
@@ -62,7 +64,7 @@ export const SettingsSchema = z.object({
   commandMaxDeliveries: whole(1, 100).default(10),
   commandHistoryDays: whole(2, 3650).default(7),
 
-  processorsDir: z.string().optional(),
+  processorsDir: folder.optional(),
   processorHeapMb: whole(32, 16_384).default(256),
   processorDeadlineSeconds: whole(1, 3600).default(10),
 

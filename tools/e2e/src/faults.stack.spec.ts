@@ -90,7 +90,7 @@ test('while Kafka does not answer nothing is acknowledged, and requests that tim
         expect((await hub.request('GET', '/health')).json).toEqual({ ready: false, postgres: true, kafka: false }),
       );
       const before = acknowledged.flat().length;
-      expect((await hub.cli('status')).code).toBe(1);
+      expect(await hub.cli('status')).toMatchObject({ code: 1, stdout: expect.stringMatching(/kafka +\d+ +no/) });
       await eventually(() => expect(warnings()).toBeGreaterThan(warningsBefore));
       expect(acknowledged.flat()).toHaveLength(before);
     } finally {

@@ -56,6 +56,15 @@ describe('built-in processors', () => {
     expect(fan.received).toEqual(['SWITCH-OFF']);
   });
 
+  test('a mistyped target shows in the processor', async () => {
+    const name = await builtIn('average', { minReadings: 1, target: 'fna' });
+    await (await hub.connectedDevice()).sendAll(readings(5, 30));
+    await hub.caughtUp(name);
+    expect((await hub.cli('processor', 'show', name)).stdout).toMatch(
+      /Undeliverable commands: +1\. The latest: There is no device "fna"/,
+    );
+  });
+
   test("logging prints each event, and a device's text stays text", async () => {
     const device = await hub.connectedDevice();
     await device.send('one\n\x1b[2Jtwo %s');
@@ -101,6 +110,7 @@ describe("users' processors", () => {
     await device.send('', 'fail=1');
     await device.send('');
     await commanded(device, [{ word: 'HELLO', to: 'you', secrets: [] }]);
+    expect(await hub.deadLetters(name)).toMatchObject([{ reason: `as asked (at ${name}.ts:8)` }]);
     await hub.call('DELETE', `/api/processors/${name}`);
     for (const line of ['opened 3', 'heard as asked', 'WARN closed lost'])
       await eventually(() => expect(hub.output).toContain(`${name} ${line}`));
@@ -145,6 +155,9 @@ describe("users' processors", () => {
     const name = await hub.addProcessor('export default {', { extension: 'js' });
     await device.send({ ask: true });
     expect(await problemOf(name)).toMatch(new RegExp(`^Cannot load ${name}.js`));
+    write(`${name}.js`, 'export default function (context) { context.log(); }');
+    await eventually(async () => expect(await problemOf(name)).toContain('has no processEvents method'));
+    expect((await hub.cli('processor', 'list')).stdout).toContain('waiting');
     write(`${name}.js`, COUNTER);
     await commanded(device, ['SEEN 0']);
   });

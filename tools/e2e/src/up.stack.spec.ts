@@ -118,6 +118,13 @@ describe('one data folder through its life', () => {
     await (await device.connect()).send({});
   });
 
+  test('a start that forgets TIDEGATE_HOST keeps the names', async () => {
+    await hub.down();
+    await hub.up();
+    expect(hub.status.host).toBe('hub.example');
+    await (await device.connect({ servername: 'hub.example' })).send({});
+  });
+
   test('SIGTERM leaves no process behind', async () => {
     const family = await familyOf(hub.child.pid);
     await hub.down();

@@ -8,7 +8,7 @@ import { fields, say, show, table } from '../output.js';
 const totalLag = ({ partitions }: GroupView) =>
   partitions.some(({ lag }) => lag === null) ? null : partitions.reduce((sum, { lag }) => sum + lag!, 0);
 
-const stateOf = ({ paused, partitions }: GroupView) =>
+export const stateOf = ({ paused, partitions }: GroupView) =>
   paused
     ? 'paused'
     : partitions.some(({ problem }) => problem)
@@ -19,6 +19,7 @@ const stateOf = ({ paused, partitions }: GroupView) =>
 
 export function describeGroup(group: GroupView, heading: Record<string, unknown> = {}): string {
   const { name, stream, partitions, idleWorkers, deadLetters, withheldCommands, gaps } = group;
+  const { count, latestReason } = group.undeliverableCommands;
   const idle = `${plural(idleWorkers.length, 'worker')} idle for want of partitions: ${idleWorkers.join(', ')}`;
   return [
     fields({
@@ -28,6 +29,7 @@ export function describeGroup(group: GroupView, heading: Record<string, unknown>
       State: stateOf(group),
       'Dead letters': deadLetters,
       'Commands withheld as history': withheldCommands,
+      'Undeliverable commands': count === 0 ? 0 : `${count}. The latest: ${latestReason}`,
     }),
     table(partitions, '', {
       partition: ({ partition }) => partition,

@@ -4,7 +4,7 @@ import type { ProcessorView } from '#processors';
 import { hubFor, noun, pairs, query, verb, type CommonOptions } from '../define.js';
 import { route } from '../hub-client.js';
 import { fields, say, show, table } from '../output.js';
-import { describeGroup } from './group.js';
+import { describeGroup, stateOf } from './group.js';
 
 interface ProcessorOptions extends CommonOptions {
   readonly module?: string;
@@ -58,17 +58,22 @@ export function addProcessorCommands(program: Command): void {
       );
     });
 
-  query(processor, 'list', 'List the processors', 'processor list').action(async (options: CommonOptions) =>
-    show(options, await hubFor(options).get<ProcessorView[]>('/api/processors'), (processors) =>
+  query(processor, 'list', 'List the processors', 'processor list').action(async (options: CommonOptions) => {
+    const hub = hubFor(options);
+    const found = await hub.get<ProcessorView[]>('/api/processors');
+    const states = new Map(
+      (await hub.get<GroupView[]>('/api/consumer-groups')).map((group) => [group.name, stateOf(group)]),
+    );
+    show(options, found, (processors) =>
       table(processors, 'No processors. Add one with `tidegate processor create`.', {
         processor: ({ name }) => name,
         module: ({ module }) => module,
         stream: ({ stream }) => stream,
         group: ({ consumerGroup }) => consumerGroup,
-        state: ({ paused }) => (paused ? 'paused' : 'active'),
+        state: ({ consumerGroup }) => states.get(consumerGroup),
       }),
-    ),
-  );
+    );
+  });
 
   query(processor, 'show <name>', 'Show a processor, and how its group is doing', 'processor show average').action(
     async (name: string, options: CommonOptions) => {

@@ -63,6 +63,7 @@ CREATE TABLE commands (
 CREATE INDEX ON commands (device_id, id);
 CREATE INDEX ON commands (device_id, id) WHERE settled_at IS NULL;
 CREATE INDEX ON commands (group_id, device_id, id) WHERE group_id IS NOT NULL;
+CREATE INDEX ON commands (group_id, id) WHERE state = 'undeliverable';
 CREATE INDEX ON commands (settled_at);
 
 CREATE TABLE streams (

@@ -1,5 +1,6 @@
 // The entry point of the process that runs one user's processor.
 import path from 'node:path';
+import { unescape } from 'node:querystring';
 import { Worker } from 'node:worker_threads';
 import { createJiti } from 'jiti';
 import { errorText, type Log } from '#foundation';
@@ -22,7 +23,9 @@ async function load({ file, ...options }: Setup): Promise<ProcessorRunner> {
       throw new Error(`Cannot load ${path.basename(file)}: ${errorText(error).replace(/\s*\n\s*/g, ' ')}`);
     });
   const processor =
-    typeof exported === 'function' && exported.prototype ? new exported() : (exported as Processor | undefined);
+    typeof exported === 'function' && /^class\b/.test(String(exported))
+      ? new exported()
+      : (exported as Processor | undefined);
   if (typeof processor?.processEvents !== 'function') {
     throw new Error(`The default export of ${path.basename(file)} has no processEvents method.`);
   }
@@ -43,10 +46,25 @@ async function answer(id: number, { step, task, input }: Call): Promise<void> {
   }
 }
 
+let lastStack: string | undefined;
+
+/** Adds the place in the user's own code. The whole stack goes to the log, once for a run of the same error. */
+function explain(error: unknown): string {
+  const stack = error instanceof Error ? error.stack : undefined;
+  const ownFolder = `${process.cwd()}/`;
+  const frame = stack
+    ?.split('\n')
+    .find((line) => /^\s+at /.test(line) && unescape(line).includes(ownFolder) && !line.includes('/node_modules/'));
+  if (!stack || !frame) return errorText(error);
+  if (stack !== lastStack) for (const line of stack.split('\n')) log.warn(line);
+  lastStack = stack;
+  return `${errorText(error)} (at ${/[^/]+:\d+(?=:\d+\)?$)/.exec(frame)?.[0]})`;
+}
+
 function describe(error: unknown): Failure {
   const { code, retryable } = Object(error) as { code?: unknown; retryable?: unknown };
   return {
-    message: errorText(error),
+    message: explain(error),
     code: typeof code === 'string' ? code : undefined,
     retryable: retryable === true,
     isTaskLost: error instanceof TaskLostError,
@@ -58,7 +76,7 @@ process.on('message', (message: ToChild) => {
   else if (message.kind === 'call') void answer(message.id, message.call);
   else stops.get(message.taskId)?.abort();
 });
-process.on('uncaughtException', (error) => crash(`The processor crashed: ${errorText(error)}`));
+process.on('uncaughtException', (error) => crash(`The processor crashed: ${explain(error)}`));
 process.on('disconnect', () => process.exit());
 
 // Ctrl-C reaches the whole process group, and the worker still has `close` to call.

@@ -53,7 +53,8 @@ export class SandboxProcess {
     this.#child.on('message', (message: FromChild) => this.#receive(message));
     this.#child.on('error', (error) => this.end(`The processor could not be run: ${error.message}.`));
     this.#child.on('exit', (code, signal) => {
-      const hint = signal === 'SIGABRT' ? `, most likely at its heap limit of ${heapMb} MB` : '';
+      const hint =
+        signal === 'SIGABRT' ? `, most likely at its heap limit of ${heapMb} MB (TIDEGATE_PROCESSOR_HEAP_MB)` : '';
       this.end(`The processor exited with ${signal ?? `code ${code}`}${hint}.`);
     });
     this.send({ kind: 'setup', setup });
@@ -64,7 +65,10 @@ export class SandboxProcess {
     const id = this.#nextId++;
     return new Promise((resolve, reject) => {
       const overdue = () => {
-        const error = new DeadlineError(deadlineMs);
+        const error = new DeadlineError(
+          `The processor missed its deadline of ${deadlineMs / 1000} s (TIDEGATE_PROCESSOR_DEADLINE_SECONDS).`,
+          deadlineMs,
+        );
         this.#take(id)?.reject(error);
         this.end(error.message);
       };
