@@ -1,6 +1,8 @@
 import type { LogRecord, RecordReader, Slice } from '#events';
 import { retry, Wakeup } from '#foundation';
 
+import { isSamePartition, type Partition } from './position.js';
+
 const READ_AHEAD_BYTES = 1024 * 1024;
 
 interface Hooks {
@@ -26,8 +28,19 @@ export class Backlog {
     return this.#slices.shift();
   }
 
-  upcoming(): LogRecord[] {
-    return this.#slices.flatMap(({ records }) => records);
+  /** The records that directly follow what was taken of a partition. */
+  peek(partition: Partition): readonly LogRecord[] {
+    return this.#slices.find((slice) => isSamePartition(slice, partition))?.records ?? [];
+  }
+
+  /** Takes what `peek` gives. */
+  takeFollowing(partition: Partition): readonly LogRecord[] {
+    const at = this.#slices.findIndex((slice) => isSamePartition(slice, partition));
+    const slice = this.#slices[at];
+    if (!slice) return [];
+    this.#slices[at] = { ...slice, records: [], bytes: 0 };
+    this.#room.notify();
+    return slice.records;
   }
 
   async #fill(reader: RecordReader, hooks: Hooks): Promise<never> {
@@ -48,9 +61,7 @@ export class Backlog {
 
   /** Joins what gathers during one checkpoint, so that the next one covers all of it. */
   #add(slice: Slice): void {
-    const at = this.#slices.findLastIndex(
-      ({ stream, partition }) => stream === slice.stream && partition === slice.partition,
-    );
+    const at = this.#slices.findLastIndex((earlier) => isSamePartition(earlier, slice));
     const last = this.#slices[at];
     if (!last || last.gap || slice.gap) this.#slices.push(slice);
     else this.#slices[at] = { ...slice, records: last.records.concat(slice.records), bytes: last.bytes + slice.bytes };

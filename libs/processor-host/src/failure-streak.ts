@@ -2,6 +2,8 @@ import type { LogRecord } from '#events';
 
 const OUTAGE_SENDERS = 3;
 
+export const senderOf = ({ key }: LogRecord): string | undefined => key?.toString();
+
 /** The senders whose events have failed, with no success between, in one group's tasks on this worker. */
 export class FailureStreak {
   readonly #senders = new Set<string | undefined>();
@@ -12,7 +14,7 @@ export class FailureStreak {
   }
 
   failed(records: readonly LogRecord[]): void {
-    const senders = new Set(records.map(({ key }) => key?.toString()));
+    const senders = new Set(records.map(senderOf));
     if (senders.size === 1 && !this.isOutage) this.#senders.add([...senders][0]);
   }
 

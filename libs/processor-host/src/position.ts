@@ -1,6 +1,11 @@
 import { isBackfill, originOf, type Gap, type LogRecord } from '#events';
 import type { Position } from './checkpoint-store.js';
 
+export type Partition = Pick<Position, 'stream' | 'partition'>;
+
+export const isSamePartition = (a: Partition, b: Partition): boolean =>
+  a.partition === b.partition && a.stream === b.stream;
+
 export const isHistory = (position: Position, record: LogRecord): boolean =>
   record.offset < position.liveFrom || isBackfill(record);
 
@@ -22,7 +27,11 @@ export function advance(position: Position, records: readonly LogRecord[]): Posi
     const stamp = originOf(record);
     if (stamp) origins.set(stamp.origin, stamp.sequence);
   }
-  return { ...position, offset: records.at(-1)!.offset + 1, origins: Object.fromEntries(origins) };
+  return {
+    ...position,
+    offset: records.at(-1)!.offset + 1,
+    origins: Object.fromEntries(origins),
+  };
 }
 
 export function crossGap(position: Position, gap: Gap): Position {

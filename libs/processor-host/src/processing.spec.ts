@@ -4,7 +4,7 @@ import { pause } from '#foundation';
 import { range } from '#testing';
 import { DeadlineError } from './task-handler.js';
 import { deviceRecord } from './testing/memory-log.js';
-import { Simulation } from './testing/simulation.js';
+import { seededRandom, Simulation } from './testing/simulation.js';
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
@@ -82,6 +82,69 @@ test.each([
   await world.run(10_000);
   expect([world.result(), world.task.problem]).toEqual([processed(range(devices.length)), null]);
 });
+
+test('a bad event at the head of an outage holds up nothing once that is over', async () => {
+  let isDown = true;
+  const world = worldWith(({ offset }) => throwIf(isDown || offset === 0));
+  for (const device of 'abcdef') world.send(device);
+  await world.run(120_000);
+  isDown = false;
+  await world.run(20_000);
+  expect(world.result()).toEqual(processed([1, 2, 3, 4, 5], [0]));
+});
+
+test('an outage that begins after bad events of the same batch makes no more dead letters', async () => {
+  let upAtMs;
+  const world = worldWith(({ offset }) => {
+    if (offset === 20) upAtMs ??= Date.now() + 60_000;
+    throwIf(offset < 2 || Date.now() < upAtMs);
+  });
+  for (const index of range(50)) world.send(`d${index % 5}`);
+  await world.run(120_000);
+  expect(world.result()).toEqual(processed(range(50).slice(2), [0, 1]));
+});
+
+test.each([1, 2, 4])(
+  'an outage in the live traffic of 12 devices on %i partitions makes no dead letter',
+  async (partitions) => {
+    let isDown = false;
+    const world = worldWith(() => throwIf(isDown), { layout: range(partitions).map((partition) => [partition]) });
+    for (const tick of range(480)) {
+      isDown = tick >= 100 && tick < 300;
+      world.send(`d${tick % 12}`, {}, tick % partitions);
+      await world.run(83);
+    }
+    await world.run(10_000);
+    expect([world.store.deadLetters, world.store.commands.length]).toEqual([[], 480]);
+  },
+);
+
+test.each(range(40))(
+  'whatever fails, each event is processed once or is a dead letter, in order (seed %i)',
+  async (seed) => {
+    const random = seededRandom(seed);
+    let isDown = false;
+    const world = worldWith((event) => throwIf(event.json().bad || isDown));
+    const bad = [];
+    for (const offset of range(300)) {
+      if (random() < 0.02) isDown = !isDown;
+      const isBad = random() < 0.1 && bad.push(offset) > 0;
+      world.send(`d${Math.floor(random() * 6)}`, isBad && random() < 0.3 ? 'garbage' : { bad: isBad });
+      if (random() < 0.3) await world.run(random() * 1000);
+    }
+    isDown = false;
+    world.send('last');
+    await world.run(600_000);
+    const { dead } = world.result();
+    expect(world.result()).toEqual(
+      processed(
+        range(301).filter((offset) => !dead.includes(offset)),
+        [...new Set(dead)],
+      ),
+    );
+    expect(dead).toEqual(expect.arrayContaining(bad));
+  },
+);
 
 test('an outage is seen across partitions that have one device each', async () => {
   const world = worldWith(() => throwIf(true), { layout: [[0], [1], [2]] });

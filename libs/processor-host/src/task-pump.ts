@@ -1,4 +1,4 @@
-import type { LogPosition, LogRecord, Slice } from '#events';
+import type { LogRecord, Slice } from '#events';
 import { errorText, pause, retry, Wakeup } from '#foundation';
 import { Backlog } from './backlog.js';
 import { BatchSize } from './batch-size.js';
@@ -6,7 +6,15 @@ import { effectsOf } from './checkpoint.js';
 import type { Assignment, Checkpoint, Lease, Position } from './checkpoint-store.js';
 import type { FailureStreak } from './failure-streak.js';
 import type { HostOptions } from './host.js';
-import { advance, crossGap, describeGap, isHistory, withoutRepeats } from './position.js';
+import {
+  advance,
+  crossGap,
+  describeGap,
+  isHistory,
+  isSamePartition,
+  withoutRepeats,
+  type Partition,
+} from './position.js';
 import { NO_OUTCOME, TaskLostError, type Outcome, type Task } from './task-handler.js';
 import { Triage, type Steps } from './triage.js';
 
@@ -16,6 +24,15 @@ const OPEN_BACKOFF_MS = 10_000;
 export const leaseId = ({ groupId, task, epoch }: Lease): string => `${groupId}/${task}/${epoch}`;
 
 const NO_EFFECTS = effectsOf(NO_OUTCOME, [], () => false);
+
+/** Where a run of records comes from: the log, or the dead letters. */
+interface Feed {
+  /** How a checkpoint records that some of them are done. */
+  readonly progressOf: (done: LogRecord[]) => Partial<Checkpoint>;
+  /** The records that have come since. */
+  readonly peek: () => readonly LogRecord[];
+  readonly take: () => readonly LogRecord[];
+}
 
 /** Runs one task for as long as one lease lasts: read, process, commit. */
 export class TaskPump {
@@ -107,8 +124,14 @@ export class TaskPump {
       this.host.log.warn(`${this.#name}: ${problem}`);
       return this.#tell(() => this.host.handler.warn(this.#task, problem));
     }
-    const records = withoutRepeats(this.#position(slice), slice.records);
-    await this.#settle(records, (done) => ({ positions: this.#with(advance(this.#position(slice), done)) }));
+    const start = this.#position(slice);
+    const records = withoutRepeats(start, slice.records);
+    const unrepeated = (following: readonly LogRecord[]) => withoutRepeats(advance(start, records), following);
+    await this.#settle(records, {
+      progressOf: (done) => ({ positions: this.#with(advance(this.#position(slice), done)) }),
+      peek: () => unrepeated(this.#backlog.peek(slice)),
+      take: () => unrepeated(this.#backlog.takeFollowing(slice)),
+    });
     if (this.#position(slice).offset < slice.nextOffset) {
       await this.#commit({ positions: this.#with({ ...this.#position(slice), offset: slice.nextOffset }) });
     }
@@ -118,31 +141,38 @@ export class TaskPump {
     this.#replayWanted = false;
     const replays = await this.#insist(() => this.host.store.replays(this.lease));
     const ids = new Map(replays.map(({ record, deadLetterId }) => [record, deadLetterId]));
-    await this.#settle([...ids.keys()], (done) => ({ replayedDeadLetterIds: done.map((record) => ids.get(record)!) }));
+    await this.#settle([...ids.keys()], {
+      progressOf: (done) => ({ replayedDeadLetterIds: done.map((record) => ids.get(record)!) }),
+      // Live events can show that there is no outage, but they are not part of the replay.
+      peek: () => this.#backlog.peek(replays[0]!.record),
+      take: () => [],
+    });
     this.#replayWanted ||= replays.length > 0;
   }
 
-  /** `progressOf` says how a checkpoint records that some of the records are done. */
-  async #settle(records: LogRecord[], progressOf: (done: LogRecord[]) => Partial<Checkpoint>): Promise<void> {
-    for (let next = 0; next < records.length;) {
-      const batch = this.#leadingBatch(records.slice(next, next + this.#batchSize.events));
+  /** What is taken from the feed on the way is added to `records`. */
+  async #settle(records: LogRecord[], { progressOf, peek, take }: Feed): Promise<void> {
+    let next = 0;
+    const nextBatch = (count: number) => {
+      if (next === records.length) for (const record of take()) records.push(record);
+      const batch = next < records.length ? this.#leadingBatch(records.slice(next, next + count)) : [];
       next += batch.length;
-      const samePartition = ({ stream, partition }: LogRecord) =>
-        stream === batch[0]!.stream && partition === batch[0]!.partition;
-      const steps: Steps = {
-        signal: this.#stop.signal,
-        process: (part) => this.#process(part),
-        commit: (failed, part, outcome) => {
-          const effects = effectsOf(outcome, part, this.#isMuted);
-          const progress = progressOf([...failed.map(({ record }) => record), ...part]);
-          return this.#commit({ ...effects, ...progress, deadLetters: [...failed, ...effects.deadLetters] });
-        },
-        discard: () => (this.#handler = 'stale'),
-        upcoming: () => [...records.slice(next), ...this.#backlog.upcoming()].filter(samePartition),
-        wait: (problem, ms) => this.#wait(problem, ms),
-      };
-      await new Triage(batch, steps, this.streak).settle();
-    }
+      return batch;
+    };
+    const steps: Steps = {
+      signal: this.#stop.signal,
+      process: (part) => this.#process(part),
+      commit: (failed, part, outcome) => {
+        const effects = effectsOf(outcome, part, this.#isMuted);
+        const progress = progressOf([...failed.map(({ record }) => record), ...part]);
+        return this.#commit({ ...effects, ...progress, deadLetters: [...failed, ...effects.deadLetters] });
+      },
+      discard: () => (this.#handler = 'stale'),
+      upcoming: () => [...records.slice(next), ...peek()],
+      extend: nextBatch,
+      wait: (problem, ms) => this.#wait(problem, ms),
+    };
+    while (next < records.length) await new Triage(nextBatch(this.#batchSize.events), steps, this.streak).settle();
   }
 
   /** A batch is all history or all live, so a command is judged rightly whichever event is named as its cause. */
@@ -180,8 +210,8 @@ export class TaskPump {
     }
   }
 
-  #position({ stream, partition }: Omit<LogPosition, 'offset'>): Position {
-    return this.#progress.positions.find((position) => position.partition === partition && position.stream === stream)!;
+  #position(partition: Partition): Position {
+    return this.#progress.positions.find((position) => isSamePartition(position, partition))!;
   }
 
   #with(moved: Position): Position[] {

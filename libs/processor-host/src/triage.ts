@@ -1,6 +1,6 @@
 import type { LogRecord } from '#events';
 import { backoffMs, errorText } from '#foundation';
-import type { FailureStreak } from './failure-streak.js';
+import { senderOf, type FailureStreak } from './failure-streak.js';
 import { DeadlineError, NO_OUTCOME, type Outcome } from './task-handler.js';
 
 const TRIES = 5;
@@ -25,6 +25,8 @@ export interface Steps {
   discard(): void;
   /** What is known to follow the batch. */
   upcoming(): readonly LogRecord[];
+  /** Hands over up to `count` of the upcoming events, to be settled with this batch. */
+  extend(count: number): readonly LogRecord[];
   /** Says why, and waits. Throws when the task is to stop. */
   wait(problem: string, ms: number): Promise<void>;
 }
@@ -41,8 +43,8 @@ export class Triage {
   #partSize: number;
   #largestPart = Infinity;
   #failedTries = 0;
-  /** Once other events are seen to succeed, failures in this batch are the events' own. */
-  #outageRuledOut = false;
+  /** Suspects after which another event succeeded. If they fail once more, the fault is their own. */
+  readonly #onLastTurn = new Set<LogRecord>();
 
   constructor(
     batch: readonly LogRecord[],
@@ -62,7 +64,7 @@ export class Triage {
   }
 
   get #doubts(): Suspect[] {
-    return this.#outageRuledOut ? [] : this.#suspects.filter(({ isDoubtful }) => isDoubtful);
+    return this.#suspects.filter(({ isDoubtful }) => isDoubtful);
   }
 
   /** Once the tries are spent, a part that fails is halved. The one after a success is doubled. */
@@ -84,50 +86,60 @@ export class Triage {
     this.#partSize = Math.ceil(part.length / 2);
     if (attempt.kind === 'overdue') this.#largestPart = this.#partSize;
     if (part.length > 1) return;
-    this.#suspects.push({ record: part[0]!, reason: attempt.reason, isDoubtful: attempt.kind !== 'bad-event' });
+    const isDoubtful = attempt.kind !== 'bad-event' && !this.#onLastTurn.has(part[0]!);
+    this.#suspects.push({ record: part[0]!, reason: attempt.reason, isDoubtful });
     this.#untried = this.#untried.slice(1);
   }
 
-  /** The batch ends in suspects, so no later event can show that they were at fault. */
+  /** The batch ends in suspects. Another sender's event, if one has come since, can show whether they are at fault. */
   async #judgeSuspects(): Promise<void> {
     const [doubt] = this.#doubts;
     if (!doubt) return this.#commit([], NO_OUTCOME);
     await this.steps.wait(doubt.reason, SECOND_OPINION_MS);
     if (this.streak.isOutage) return;
     const attempt = await this.#attempt([doubt.record]);
-    if (attempt.kind !== 'done') return this.#commit([], NO_OUTCOME);
-    this.#acquit(this.#suspects.indexOf(doubt));
-    await this.#commit([doubt.record], attempt.outcome);
+    if (attempt.kind === 'done') {
+      this.#acquit(this.#suspects.indexOf(doubt));
+      return this.#commit([doubt.record], attempt.outcome);
+    }
+    const failing = new Set(this.#doubts.map(({ record }) => senderOf(record)));
+    const witness = this.steps.upcoming().findIndex((record) => !failing.has(senderOf(record)));
+    this.#untried = witness < 0 ? [] : this.steps.extend(witness + 1);
+    if (this.#untried.length === 0) await this.#commit([], NO_OUTCOME);
   }
 
   /** Ends when the first suspect succeeds, or when any other event does and so shows that there is no outage. */
   async #waitOutOutage(): Promise<void> {
     const doubt = this.#doubts[0]!;
     const problem = `Events of several devices fail in a row, so this is taken for an outage: ${doubt.reason}`;
-    const probed = new Set([doubt.record]);
-    this.#acquit(this.#suspects.indexOf(doubt));
+    const probed = new Set<LogRecord>();
+    const acquitted = this.#acquit(this.#suspects.indexOf(doubt));
     for (let round = 1; this.streak.isOutage; round++) {
       await this.steps.wait(problem, backoffMs(round, MAX_BACKOFF_MS));
       const attempt = await this.#attempt([doubt.record]);
       if (attempt.kind === 'done') return this.#commit([doubt.record], attempt.outcome);
-      const probe = [...this.#untried, ...this.steps.upcoming()].findLast((record) => !probed.has(record));
+      const later = [...this.#untried.slice(1), ...this.steps.upcoming()];
+      // Each may have had its probe while the outage was real.
+      if (later.every((record) => probed.has(record))) probed.clear();
+      const probe = later.findLast((record) => !probed.has(record));
       if (!probe) continue;
       probed.add(probe);
       if ((await this.#attempt([probe])).kind === 'done') this.steps.discard();
     }
-    this.#outageRuledOut = true;
+    for (const record of acquitted) this.#onLastTurn.add(record);
   }
 
   /** A success after a run of failures may be the end of an outage, so those get another turn before it. */
   #startOver(): void {
     this.steps.discard();
-    this.#acquit(0);
-    this.#outageRuledOut = true;
+    for (const record of this.#acquit(0)) this.#onLastTurn.add(record);
   }
 
-  /** Makes the suspects from `index` on untried again. */
-  #acquit(index: number): void {
-    this.#untried = [...this.#suspects.splice(index).map(({ record }) => record), ...this.#untried];
+  /** Makes the suspects from `index` on untried again, and returns them. */
+  #acquit(index: number): LogRecord[] {
+    const records = this.#suspects.splice(index).map(({ record }) => record);
+    this.#untried = [...records, ...this.#untried];
+    return records;
   }
 
   async #commit(part: readonly LogRecord[], outcome: Outcome): Promise<void> {
