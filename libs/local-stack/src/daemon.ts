@@ -4,7 +4,7 @@ import { promisify } from 'node:util';
 import { TidegateError } from '#foundation';
 import { openLog } from './logs.js';
 
-interface DaemonOptions extends Pick<SpawnOptions, 'cwd' | 'uid' | 'gid'> {
+interface DaemonOptions extends Pick<SpawnOptions, 'cwd' | 'env' | 'uid' | 'gid'> {
   readonly logFile: string;
   readonly stopSignal: NodeJS.Signals;
   readonly descriptors?: readonly number[];
@@ -28,7 +28,7 @@ export async function runStep(
   what: string,
   command: string,
   args: readonly string[],
-  options: { cwd?: string; signal?: AbortSignal } = {},
+  options: Pick<SpawnOptions, 'cwd' | 'env' | 'signal'>,
 ) {
   await promisify(execFile)(command, args, options).catch((error: Error & { stdout?: string; stderr?: string }) => {
     throw stepFailed(what, `${error.stdout ?? ''}${error.stderr ?? ''}` || error.message);

@@ -12,6 +12,9 @@ import type { Recipe } from './supervised.js';
 
 const POM = path.join(PACKAGE_ROOT, 'tools/kafka/pom.xml');
 
+/** Under the plain C locale, Java cannot start in a folder whose name is not ASCII. */
+const env = { ...process.env, LC_ALL: 'C.UTF-8' };
+
 function jarFolder(): string {
   const version = createHash('sha256').update(readFileSync(POM)).digest('hex').slice(0, 12);
   return path.join(process.env.XDG_CACHE_HOME || path.join(os.homedir(), '.cache'), 'tidegate', `kafka-${version}`);
@@ -42,7 +45,7 @@ export async function kafkaJars(say: (line: string) => void, signal?: AbortSigna
   try {
     const goal = 'org.apache.maven.plugins:maven-dependency-plugin:3.11.0:copy-dependencies';
     const args = ['-q', '-B', '-f', POM, goal, `-DoutputDirectory=${draft}`];
-    await runStep('fetch Kafka', 'mvn', args, { cwd: draft, signal });
+    await runStep('fetch Kafka', 'mvn', args, { cwd: draft, env, signal });
     if (!existsSync(folder)) renameSync(draft, folder);
   } finally {
     rmSync(draft, { recursive: true, force: true });
@@ -80,9 +83,9 @@ export async function prepareKafka({
 
   if (!existsSync(path.join(cwd, 'log/meta.properties'))) {
     const format = ['kafka.tools.StorageTool', 'format', '-t', secrets.kafkaClusterId, '-c', 'server.properties'];
-    await runStep("format Kafka's log", 'java', ['-XX:TieredStopAtLevel=1', ...java, ...format], { cwd, signal });
+    await runStep("format Kafka's log", 'java', ['-XX:TieredStopAtLevel=1', ...java, ...format], { cwd, env, signal });
   }
-  const options = { cwd, logFile: folder.path('logs', 'kafka.log'), stopSignal: 'SIGTERM' } as const;
+  const options = { cwd, env, logFile: folder.path('logs', 'kafka.log'), stopSignal: 'SIGTERM' } as const;
   const args = ['-Xms256m', '-Xmx1g', '-XX:+ExitOnOutOfMemoryError', ...java, 'kafka.Kafka', 'server.properties'];
   return { name: 'kafka', port, ...options, spawn: () => spawnDaemon('java', args, options) };
 }

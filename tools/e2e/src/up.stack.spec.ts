@@ -171,7 +171,8 @@ test('the packed package, installed elsewhere, runs the demo to SWITCH-ON with n
     await run('npm', ['install', '--prefer-offline', '--no-audit', '--no-fund', tarball], { cwd: project }),
   ).toMatchObject({ code: 0 });
 
-  const tidegate = (...args) => run('npx', ['--no', 'tidegate', ...args], { cwd: project });
+  const tidegate = (...args) =>
+    run('npx', ['--no', 'tidegate', ...args], { cwd: project, env: { ...process.env, LC_ALL: 'C' } });
   try {
     const started = await tidegate('up', '--demo', '--detach', '--port-offset', String(await freePortOffset()));
     expect(started).toMatchObject({ code: 0, stdout: expect.stringContaining('Tidegate is ready') });
