@@ -13,6 +13,7 @@ x-settings: &settings
   TIDEGATE_HTTP_PORT: ${TIDEGATE_HTTP_PORT:-8080}
   # Inside a container the plain listeners face the Compose network. They are published on loopback alone.
   TIDEGATE_PLAIN_ADDRESS: 0.0.0.0
+  TIDEGATE_INGESTION_HOST: ingestion-api
   TIDEGATE_HEALTH_PORT: 9100
   TIDEGATE_TLS_DIR: /tidegate/tls
   TIDEGATE_PROCESSORS_DIR: /processors
@@ -101,7 +102,7 @@ services:
   postgres:
     image: postgres:17
     attach: false
-    command: [postgres, -c, max_connections=200]
+    command: [postgres, -c, max_connections=200, -c, log_error_verbosity=terse]
     restart: unless-stopped
     stop_grace_period: 30s
     logging: *logging
@@ -139,6 +140,12 @@ services:
     volumes:
       - workers-config:/run/tidegate:ro
       - tls:/tidegate/tls:ro
+
+  ingestion-api:
+    <<: *service
+    command: [tidegate-service, ingestion-api]
+    volumes:
+      - workers-config:/run/tidegate:ro
 
   processor:
     <<: *service

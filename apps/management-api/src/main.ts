@@ -3,7 +3,7 @@ import { Policies, PolicyEntity } from '#access';
 import { CommandQueue } from '#commands';
 import { ConsumerGroups, DeadLetters, GroupEntity, GroupViews } from '#consumer-groups';
 import { DeviceEntity, DeviceRegistry, DeviceSessions } from '#devices';
-import { AccessGuard, createHttpApp, serveHttp, serveOpenApi } from '#http-api';
+import { AccessGuard, createHttpApp, serveOpenApi, servePublicly } from '#http-api';
 import { Processors } from '#processors';
 import { runService, ServerCertificate } from '#runtime';
 import { StreamEntity, StreamEvents, Streams } from '#streams';
@@ -12,6 +12,7 @@ import { DevicesController } from './devices.controller.js';
 import { GroupsController } from './groups.controller.js';
 import { HubController } from './hub.controller.js';
 import { IdentitiesController } from './identities.controller.js';
+import { IngestionController } from './ingestion.controller.js';
 import { PoliciesController } from './policies.controller.js';
 import { ProcessorsController } from './processors.controller.js';
 import { StreamsController } from './streams.controller.js';
@@ -24,6 +25,7 @@ import { Upkeep } from './upkeep.js';
     DevicesController,
     PoliciesController,
     StreamsController,
+    IngestionController,
     GroupsController,
     ProcessorsController,
     DeadLettersController,
@@ -53,7 +55,7 @@ await runService({
   async start(context) {
     const app = await createHttpApp(context);
     serveOpenApi(app);
-    await serveHttp(app, context.settings);
+    await servePublicly(app, context.settings);
     return app;
   },
 });

@@ -1,6 +1,6 @@
 import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { Database, type Sql } from '#database';
-import { EventLog, packRecords, partitionForKey, unpackRecords, type LogWriter } from '#event-log';
+import { EventLog, packRecords, partitionForKey, unpackRecords } from '#event-log';
 import { emittedHeaders } from '#events';
 import { errorText, groupBy, TidegateError, Wakeup } from '#foundation';
 import type { Checkpoint, Lease } from '#processor-host';
@@ -49,7 +49,6 @@ interface Head {
 /** Moves the outbox to Kafka: at least once, and each origin's batches in order. Every worker runs one. */
 @Injectable()
 export class OutboxRelay implements OnApplicationBootstrap, OnModuleDestroy {
-  readonly #writers = new Map<string, LogWriter>();
   readonly #news = new Wakeup();
   readonly #closed = new AbortController();
 
@@ -66,7 +65,6 @@ export class OutboxRelay implements OnApplicationBootstrap, OnModuleDestroy {
 
   onModuleDestroy(): void {
     this.#closed.abort();
-    for (const writer of this.#writers.values()) writer.close();
   }
 
   async #run(): Promise<void> {
@@ -104,8 +102,7 @@ export class OutboxRelay implements OnApplicationBootstrap, OnModuleDestroy {
        WHERE bytes_before < $4 ORDER BY id`,
       [origin, stream, ROUND.rows, ROUND.bytes],
     );
-    const writer = this.#writers.get(stream) ?? this.eventLog.writer(stream, { giveUpAfterMs: LOCK_SECONDS * 1000 });
-    this.#writers.set(stream, writer);
+    const writer = this.eventLog.sharedWriter(stream);
     // Records with no key stay together, which keeps their order.
     const keyless = Number(origin.split('/')[1]) % partitions;
     const appends = rows

@@ -28,6 +28,7 @@ function readAuthority(file: string): Buffer {
 /** The streams, as Kafka holds them. */
 export class EventLog {
   readonly #lookups: KafkaLink;
+  readonly #writers = new Map<string, LogWriter>();
 
   constructor(
     private readonly options: KafkaOptions,
@@ -60,6 +61,12 @@ export class EventLog {
     return new LogWriter(this.#newLink(), stream, this.log, giveUpAfterMs);
   }
 
+  /** One for each stream, closed with the log. It gives up soon, for callers who are waiting or will try again. */
+  sharedWriter(stream: string): LogWriter {
+    if (!this.#writers.has(stream)) this.#writers.set(stream, this.writer(stream, { giveUpAfterMs: DEADLINE_MS }));
+    return this.#writers.get(stream)!;
+  }
+
   reader(from: readonly LogPosition[]): RecordReader {
     return new LogReader(this.#newLink, from);
   }
@@ -70,6 +77,7 @@ export class EventLog {
 
   close(): void {
     this.#lookups.close();
+    for (const writer of this.#writers.values()) writer.close();
   }
 
   readonly #newLink = (): KafkaLink => new KafkaLink(this.options);

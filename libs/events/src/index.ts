@@ -10,6 +10,7 @@ export {
   emittedHeaders,
   isBackfill,
   originOf,
+  postedHeaders,
   TELEMETRY,
   type MessageProperties,
   type Sender,

@@ -60,6 +60,10 @@ export function deviceHeaders(sender: Sender, { system, application }: MessagePr
   ]);
 }
 
+/** For events that came over HTTP, where the authenticated sender is a policy. */
+export const postedHeaders = (policy: string, contentType: string): Buffer =>
+  encodeHeaders([FORMAT, ['tidegate-policy', policy], ['content-type', contentType]]);
+
 /** Sequences rise within an origin, so a reader can tell a record that was written twice. */
 interface Origin {
   readonly origin: string;

@@ -11,6 +11,7 @@ export type FaultKind =
   | 'conflict'
   | 'stale'
   | 'too_large'
+  | 'unsupported'
   | 'full'
   | 'unavailable';
 
@@ -26,6 +27,36 @@ export class TidegateError extends Error {
   ) {
     super(message);
     this.kind = code.slice(code.lastIndexOf('.') + 1) as FaultKind;
+  }
+}
+
+/** What is wrong with the event at `index` of a request. */
+export interface Fault {
+  readonly index: number;
+  readonly path: string;
+  readonly message: string;
+}
+
+const FAULTS_LISTED = 1000;
+
+export class InvalidEventsError extends TidegateError {
+  static throwIfAny<Event>(events: readonly Event[], faultsOf: (event: Event) => Omit<Fault, 'index'>[]): void {
+    const faults: Fault[] = [];
+    for (const [index, event] of events.entries()) {
+      for (const fault of faultsOf(event)) {
+        if (faults.push({ index, ...fault }) === FAULTS_LISTED) throw new InvalidEventsError(faults);
+      }
+    }
+    if (faults.length > 0) throw new InvalidEventsError(faults);
+  }
+
+  private constructor(readonly faults: readonly Fault[]) {
+    const { index, path, message } = faults[0]!;
+    super(
+      'events.invalid',
+      `Event ${index}${path && `, ${path}`}: ${message}`,
+      'Nothing was stored. Mend what `errors` lists, and send all again.',
+    );
   }
 }
 

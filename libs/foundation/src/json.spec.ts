@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseJson } from './json.js';
+import { parseJson, splitJson } from './json.js';
 
 const parse = (text, depth = 64) => parseJson(Buffer.from(text), depth);
 
@@ -21,6 +21,17 @@ test('the depth limit is exact, and brackets in strings do not count', () => {
   expect(parse(nested(64))).toBeInstanceOf(Array);
   expect(() => parse(nested(65))).toThrow(/deeper than the limit of 64/);
   expect(parse(JSON.stringify(`\\"${'{['.repeat(100)}`))).toHaveLength(202);
+});
+
+test("an array splits into its elements' own text, and any other document stays whole", () => {
+  const space = fc.constantFrom('', ' ', '\r\n\t');
+  const split = (text) => [...splitJson(Buffer.from(text))].map(String);
+  fc.assert(
+    fc.property(fc.array(fc.json()), space, (elements, gap) => {
+      expect(split(`${gap}[${gap}${elements.join(`${gap},${gap}`)}${gap}]${gap}`)).toEqual(elements);
+      for (const text of elements) if (!text.startsWith('[')) expect(split(gap + text + gap)).toEqual([text]);
+    }),
+  );
 });
 
 test('agrees with JSON.parse', () => {

@@ -50,6 +50,10 @@ export class AccessGuard implements CanActivate {
     );
   }
 
+  policyOf(request: FastifyRequest): string {
+    return this.#callers.get(request)!.name;
+  }
+
   /** For a long answer: aborts when the caller leaves, and cuts off one whose credentials have ended. */
   whileAllowed({ request, raw }: FastifyReply): AbortSignal {
     const closed = new AbortController();

@@ -2,7 +2,7 @@ import { STATUS_CODES } from 'node:http';
 import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { isUnreachable } from '#database';
-import { errorText, TidegateError, type FaultKind } from '#foundation';
+import { errorText, InvalidEventsError, TidegateError, type Fault, type FaultKind } from '#foundation';
 import { Logger } from '#runtime';
 
 const STATUS: Record<FaultKind, number> = {
@@ -14,6 +14,7 @@ const STATUS: Record<FaultKind, number> = {
   conflict: 409,
   stale: 412,
   too_large: 413,
+  unsupported: 415,
   full: 429,
   unavailable: 503,
 };
@@ -37,6 +38,7 @@ interface Problem {
   readonly code: string;
   readonly detail: string;
   readonly remedy?: string;
+  readonly errors?: readonly Fault[];
 }
 
 /** Answers every fault: as Azure does on Azure's routes, and with RFC 9457 problem details on ours. */
@@ -50,7 +52,7 @@ export class FaultFilter implements ExceptionFilter {
 
   reply(error: unknown, reply: FastifyReply): void {
     const problem = this.#problemOf(error, reply.server.initialConfig.bodyLimit);
-    if (problem.status === 503) reply.header('retry-after', 1);
+    if (problem.status === 503 || problem.status === 429) reply.header('retry-after', 1);
     if (AZURE_ROUTE.test(reply.request.url)) return replyAsAzure(problem, reply);
     if (problem.status === 401) reply.header('www-authenticate', 'Basic realm="Tidegate", charset="UTF-8"');
     const body = { type: 'about:blank', title: STATUS_CODES[problem.status], ...problem };
@@ -61,13 +63,13 @@ export class FaultFilter implements ExceptionFilter {
     const unknownOutcome = 'The request may or may not have taken effect. Try again shortly.';
     if (error instanceof TidegateError) {
       const remedy = error.remedy ?? (error.kind === 'unavailable' ? unknownOutcome : undefined);
-      return { status: STATUS[error.kind], code: error.code, detail: error.message, remedy };
+      const errors = error instanceof InvalidEventsError ? error.faults : undefined;
+      return { status: STATUS[error.kind], code: error.code, detail: error.message, remedy, errors };
     }
     const status = error instanceof HttpException ? error.getStatus() : (error as { statusCode?: number }).statusCode;
     if (status === 413)
       return { status, code: 'body.too_large', detail: `The body is over the limit of ${bodyLimit} bytes.` };
-    if (status === 415)
-      return { status, code: 'body.invalid', detail: 'Send the body with Content-Type: application/json.' };
+
     if (status === 404)
       return { status, code: 'route.not_found', detail: `${errorText(error)}.`, remedy: 'See /api/docs.' };
     if (status && status < 500) return { status, code: 'request.invalid', detail: errorText(error) };

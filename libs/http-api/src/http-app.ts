@@ -4,10 +4,11 @@ import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyReply } from 'fastify';
 import type { z } from 'zod';
-import { parseInput, parseJson } from '#foundation';
+import { parseInput } from '#foundation';
 import { listen, Logger, ServerCertificate, type ServiceContext } from '#runtime';
 import type { Settings } from '#settings';
 import { AccessGuard } from './access-guard.js';
+import { parseBodies } from './bodies.js';
 import { FaultFilter } from './faults.js';
 
 /** Routes give a zod schema with each parameter, which also describes it in OpenAPI. */
@@ -18,7 +19,7 @@ const parseBySchema: PipeTransform = {
 
 const REQUEST_MS = 120_000;
 
-/** The root module must provide `AccessGuard` and `ServerCertificate`. */
+/** The root module must provide `AccessGuard`. */
 export async function createHttpApp({ root, nestOptions, settings }: ServiceContext): Promise<NestFastifyApplication> {
   const adapter = new FastifyAdapter({
     bodyLimit: settings.maxHttpBodyBytes,
@@ -29,10 +30,7 @@ export async function createHttpApp({ root, nestOptions, settings }: ServiceCont
     frameworkErrors: (error: Error, _: unknown, reply: FastifyReply) => faults.reply(error, reply),
   });
   const fastify = adapter.getInstance();
-  fastify.removeAllContentTypeParsers();
-  fastify.addContentTypeParser('application/json', { parseAs: 'buffer' }, async (_: unknown, body: Buffer) =>
-    body.length === 0 ? undefined : parseJson(body, settings.maxJsonDepth),
-  );
+  parseBodies(fastify, settings);
 
   const app = await NestFactory.create<NestFastifyApplication>(root, adapter, { ...nestOptions, bodyParser: false });
   const faults = new FaultFilter(app.get(Logger));
@@ -41,8 +39,20 @@ export async function createHttpApp({ root, nestOptions, settings }: ServiceCont
   return app.useGlobalGuards(guard).useGlobalPipes(parseBySchema).useGlobalFilters(faults);
 }
 
-/** One set of routes, behind TLS for the network and plain for this machine. */
-export async function serveHttp(app: NestFastifyApplication, settings: Settings): Promise<void> {
+/** Listens without TLS, for this machine or the Compose network. */
+export async function servePlain(
+  app: NestFastifyApplication,
+  settings: Settings,
+  port: 'httpPort' | 'ingestionPort',
+): Promise<void> {
+  const fastify = app.getHttpAdapter().getInstance();
+  await app.init();
+  await fastify.ready();
+  await listen(fastify.server, settings, port, { host: settings.plainAddress });
+}
+
+/** The same routes behind TLS for the network, and plain. The root module must provide `ServerCertificate`. */
+export async function servePublicly(app: NestFastifyApplication, settings: Settings): Promise<void> {
   const fastify = app.getHttpAdapter().getInstance();
   const secure = app
     .get(ServerCertificate)
@@ -50,8 +60,6 @@ export async function serveHttp(app: NestFastifyApplication, settings: Settings)
       https.createServer({ ...keys, requestTimeout: REQUEST_MS }, (...exchange) => fastify.routing(...exchange)),
     );
   fastify.addHook('preClose', async () => secure.close().closeAllConnections());
-  await app.init();
-  await fastify.ready();
-  await listen(fastify.server, settings, 'httpPort', { host: settings.plainAddress });
+  await servePlain(app, settings, 'httpPort');
   await listen(secure, settings, 'httpsPort');
 }

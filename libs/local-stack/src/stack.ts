@@ -21,7 +21,7 @@ import { ensurePrograms } from './programs.js';
 import { endLeftovers, healthOf, RUN_RECORD, type HubAccess, type RunRecord } from './status.js';
 import { Supervised, type Recipe } from './supervised.js';
 
-export const SERVICES = ['management-api', 'device-gateway', 'processor'] as const;
+export const SERVICES = ['management-api', 'device-gateway', 'ingestion-api', 'processor'] as const;
 
 export interface StackOptions {
   readonly settings: Settings;
@@ -55,9 +55,9 @@ export class LocalStack {
     const { settings, portOffset } = options;
     const shifted = <Ports extends Record<string, number>>(ports: Ports) =>
       Object.fromEntries(Object.entries(ports).map(([name, port]) => [name, port + portOffset])) as Ports;
-    const { mqttPort, mqttsPort, httpPort, httpsPort } = settings;
+    const { mqttPort, mqttsPort, httpPort, httpsPort, ingestionPort } = settings;
     this.folder = new DataFolder(settings.data);
-    this.#settings = { ...settings, ...shifted({ mqttPort, mqttsPort, httpPort, httpsPort }) };
+    this.#settings = { ...settings, ...shifted({ mqttPort, mqttsPort, httpPort, httpsPort, ingestionPort }) };
     this.#inside = shifted(INSIDE_PORTS);
     this.#signal = AbortSignal.any([options.signal, this.#failed.signal]);
   }
@@ -105,13 +105,15 @@ export class LocalStack {
   }
 
   #checkPorts(): Promise<void> {
-    const { mqttPort, mqttsPort, httpPort, httpsPort, plainAddress, databaseUrl, kafkaBrokers } = this.#settings;
+    const { mqttPort, mqttsPort, httpPort, httpsPort, ingestionPort, plainAddress, databaseUrl, kafkaBrokers } =
+      this.#settings;
     const inside = (purpose: string, port: number) => ({ purpose, port, host: '127.0.0.1' });
     return assertPortsFree([
       { purpose: 'MQTT over TLS', port: mqttsPort },
       { purpose: 'MQTT', port: mqttPort, host: plainAddress },
       { purpose: 'HTTPS', port: httpsPort },
       { purpose: 'HTTP', port: httpPort, host: plainAddress },
+      { purpose: 'ingestion-api', port: ingestionPort, host: plainAddress },
       ...(databaseUrl ? [] : [inside('Postgres', this.#inside.postgres)]),
       ...(kafkaBrokers
         ? []

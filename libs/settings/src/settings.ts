@@ -31,6 +31,8 @@ export const SettingsSchema = z.object({
   mqttPort: port.default(1883),
   httpsPort: port.default(8443),
   httpPort: port.default(8080),
+  ingestionPort: port.default(9181),
+  ingestionHost: hostName.default('127.0.0.1'),
   healthPort: whole(0, 65_535).default(0),
   plainAddress: address.default('127.0.0.1'),
 
@@ -56,6 +58,8 @@ export const SettingsSchema = z.object({
   maxCommandBytes: whole(KB, MB).default(64 * KB),
   maxPendingCommands: whole(1, 1000).default(50),
   maxHttpBodyBytes: whole(KB, 256 * MB).default(16 * MB),
+  maxRequestEvents: whole(1, 1_000_000).default(100_000),
+  ingestionQueueBytes: whole(64 * KB, 1024 * MB).default(64 * MB),
   maxJsonDepth: whole(2, 1000).default(64),
   gatewayQueueBytes: whole(64 * KB, 1024 * MB).default(8 * MB),
 

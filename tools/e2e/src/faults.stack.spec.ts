@@ -7,7 +7,7 @@ import { COUNTER } from './programs.js';
 let hub;
 let counter;
 beforeAll(async () => {
-  hub = await Hub.start({ args: ['--scale', 'processor=2'] });
+  hub = await Hub.start({ args: ['--scale', 'processor=2'], env: { TIDEGATE_INGESTION_QUEUE_BYTES: '65536' } });
   counter = await hub.addProcessor(COUNTER);
 });
 afterAll(() => hub.remove());
@@ -114,6 +114,30 @@ test('with Kafka away and the queue full, devices that come back with more are t
     process.kill(kafka, 'SIGCONT');
   }
   await eventually(async () => (await device.connect()).send({}));
+});
+
+test('with Kafka away, posts get 503, and 429 once the queue is full; those refused with 429 are not stored', async () => {
+  await hub.post('/api/streams', { name: 'posted', partitions: 1 });
+  const post = async (name) => [
+    name,
+    (await hub.request('POST', '/api/streams/posted/events', [name, 'x'.repeat(100_000)])).status,
+  ];
+  expect(await post('before')).toEqual(['before', 202]);
+  const [kafka] = hub.pids('kafka');
+  process.kill(kafka, 'SIGSTOP');
+  const answers = await Promise.all([post('a'), post('b')]).finally(() => process.kill(kafka, 'SIGCONT'));
+  expect(answers.map(([, status]) => status).sort()).toEqual([429, 503]);
+
+  await hub.ready();
+  expect(await post('after')).toEqual(['after', 202]);
+  const [unknown] = answers.find(([, status]) => status === 503);
+  const names = (await hub.get('/api/streams/posted/events'))
+    .map(({ body }) => body)
+    .filter(({ length }) => length < 10);
+  expect([
+    ['before', 'after'],
+    ['before', unknown, 'after'],
+  ]).toContainEqual(names);
 });
 
 test('while Postgres is down, live devices go on, and new ones and the API are told to try again', () =>

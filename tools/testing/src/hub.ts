@@ -132,12 +132,12 @@ export class Hub {
     return run(process.execPath, [BIN, ...args, '--data', this.data]);
   }
 
-  /** A body that is not text already is sent as JSON. */
+  /** A body that is not text or bytes already is sent as JSON. */
   async request(method: string, route: string, body?: unknown, headers: Record<string, string> = {}) {
     const key = parseConnectionString(this.status.ownerConnectionString).SharedAccessKey!;
     const response = await fetch(this.status.apiUrl + route, {
       method,
-      body: typeof body === 'string' ? body : JSON.stringify(body),
+      body: typeof body === 'string' || body instanceof Uint8Array ? body : JSON.stringify(body),
       headers: {
         authorization: `Basic ${btoa(`${OWNER_POLICY}:${key}`)}`,
         'content-type': 'application/json',

@@ -1,0 +1,21 @@
+import { Module } from '@nestjs/common';
+import { Policies, PolicyEntity } from '#access';
+import { AccessGuard, createHttpApp, servePlain } from '#http-api';
+import { StreamIngestion } from '#ingestion';
+import { runService } from '#runtime';
+import { StreamEntity, Streams } from '#streams';
+import { EventsController } from './events.controller.js';
+
+@Module({ controllers: [EventsController], providers: [AccessGuard, Policies, Streams, StreamIngestion] })
+class IngestionApiModule {}
+
+await runService({
+  name: 'ingestion-api',
+  module: IngestionApiModule,
+  entities: [PolicyEntity, StreamEntity],
+  async start(context) {
+    const app = await createHttpApp(context);
+    await servePlain(app, context.settings, 'ingestionPort');
+    return app;
+  },
+});

@@ -1,0 +1,40 @@
+import { promisify } from 'node:util';
+import { gunzip } from 'node:zlib';
+import { RouteConfig } from '@nestjs/platform-fastify';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { errorText, parseJson, TidegateError } from '#foundation';
+import type { Settings } from '#settings';
+
+/** The route gets its body as the bytes that were sent, of any type. */
+export const UnparsedBody = () => RouteConfig({ isUnparsed: true });
+
+export const sentBytes = ({ body }: FastifyRequest): Buffer => (body as Buffer | undefined) ?? Buffer.alloc(0);
+
+/** Every other route takes JSON. */
+export function parseBodies(fastify: FastifyInstance, settings: Settings): void {
+  fastify.removeAllContentTypeParsers();
+  fastify.addContentTypeParser('*', { parseAs: 'buffer' }, async (request: FastifyRequest, body: Buffer) => {
+    if ('isUnparsed' in request.routeOptions.config) return body;
+    if (body.length === 0) return undefined;
+    if (!/^application\/json *(;|$)/i.test(request.headers['content-type'] ?? '')) {
+      throw new TidegateError('body.unsupported', 'Send the body with Content-Type: application/json.');
+    }
+    return parseJson(await unpacked(request, body, settings), settings.maxJsonDepth);
+  });
+}
+
+export async function unpacked(
+  { headers }: FastifyRequest,
+  body: Buffer,
+  { maxHttpBodyBytes }: Settings,
+): Promise<Buffer> {
+  const encoding = headers['content-encoding']?.toLowerCase() ?? 'identity';
+  if (encoding === 'identity') return body;
+  if (encoding !== 'gzip')
+    throw new TidegateError('body.unsupported', `Content-Encoding ${encoding} cannot be read.`, 'Use gzip.');
+  return promisify(gunzip)(body, { maxOutputLength: maxHttpBodyBytes }).catch((error) => {
+    throw error instanceof RangeError
+      ? new TidegateError('body.too_large', `The body unpacks to more than the limit of ${maxHttpBodyBytes} bytes.`)
+      : new TidegateError('body.invalid', `The body is not gzip: ${errorText(error)}.`);
+  });
+}

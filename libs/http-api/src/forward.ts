@@ -1,0 +1,43 @@
+import { once } from 'node:events';
+import http from 'node:http';
+import type { FastifyReply } from 'fastify';
+import { TidegateError } from '#foundation';
+import { sentBytes } from './bodies.js';
+
+const ANSWER_MS = 60_000;
+/** They belong to one connection, not to the message. */
+const HOP_HEADERS = new Set([
+  'connection',
+  'keep-alive',
+  'transfer-encoding',
+  'content-length',
+  'expect',
+  'upgrade',
+  'te',
+  'host',
+]);
+
+const endToEnd = (headers: object) =>
+  Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_HEADERS.has(name))) as http.OutgoingHttpHeaders;
+
+/** Hands a request to the service that owns its route, so that users need one origin. The route needs `@UnparsedBody`. */
+export async function forward(
+  reply: FastifyReply,
+  service: { name: string; host: string; port: number },
+): Promise<FastifyReply> {
+  const { method, url: path, raw } = reply.request;
+  const outgoing = http.request({
+    host: service.host,
+    port: service.port,
+    method,
+    path,
+    headers: endToEnd(raw.headersDistinct),
+    timeout: ANSWER_MS,
+  });
+  outgoing.on('timeout', () => outgoing.destroy(new Error('timed out'))).on('error', () => {});
+  outgoing.end(sentBytes(reply.request));
+  const [answer] = (await once(outgoing, 'response').catch(() => {
+    throw new TidegateError('service.unavailable', `${service.name} did not answer.`);
+  })) as [http.IncomingMessage];
+  return reply.code(answer.statusCode!).headers(endToEnd(answer.headers)).send(answer);
+}

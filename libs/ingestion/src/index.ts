@@ -1,0 +1,1 @@
+export { PostOptions, StreamIngestion } from './stream-ingestion.js';
