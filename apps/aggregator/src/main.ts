@@ -6,7 +6,7 @@ import { OutboxRelay, PostgresCheckpointStore, RowSink } from '#consumer-groups'
 import { Database } from '#database';
 import { DefinitionCatalog } from '#definition-catalog';
 import { EventLog } from '#event-log';
-import { JOB_KIND, JobDriver, LogEnds, References } from '#jobs';
+import { JOB_KIND, JobDriver, LogEnds, PortionQueue, PortionWorker, References, SharedBacklogs } from '#jobs';
 import { ProcessorHostTransport } from '#processor-transport';
 import { Logger, runService } from '#runtime';
 import { StreamEntity, Streams } from '#streams';
@@ -18,6 +18,9 @@ import { TasksController } from './tasks.controller.js';
   providers: [
     JobDriver,
     LogEnds,
+    SharedBacklogs,
+    PortionQueue,
+    PortionWorker,
     References,
     Streams,
     PostgresCheckpointStore,

@@ -1,9 +1,10 @@
 import { readFileSync } from 'node:fs';
-import type { LogPosition, RecordReader } from '#events';
+import type { LogPosition, LogRecord, RecordReader, Slice } from '#events';
 import { errorText, retry, TidegateError, type Log } from '#foundation';
 import { required, type Settings } from '#settings';
 import { DEADLINE_MS, KafkaLink } from './kafka-link.js';
 import type { KafkaOptions, Session } from './kafkajs-internals.js';
+import { slicesIn, type LogRange } from './log-range.js';
 import { LogReader } from './log-reader.js';
 import { LogWriter } from './log-writer.js';
 import { admitReaders, reloadCertificate } from './outside-readers.js';
@@ -37,6 +38,7 @@ function readAuthority(file: string): Buffer {
 /** The streams, as Kafka holds them. */
 export class EventLog {
   readonly #lookups: KafkaLink;
+  readonly #ranges: KafkaLink;
   readonly #writers = new Map<string, LogWriter>();
 
   constructor(
@@ -44,6 +46,7 @@ export class EventLog {
     private readonly log: Log,
   ) {
     this.#lookups = this.#newLink();
+    this.#ranges = this.#newLink();
   }
 
   /** Does nothing if the stream exists. Returns the number of partitions, once each has a leader. */
@@ -95,12 +98,23 @@ export class EventLog {
     return new LogReader(this.#newLink, from);
   }
 
+  /** A range whose end lies between two batches, as those of `offsetsAt` do. Each slice has about `bytes`. */
+  slicesIn(range: LogRange, bytes?: number): AsyncGenerator<Slice> {
+    return slicesIn(this.#ranges, range, bytes);
+  }
+
+  /** Those that retention has removed are left out. */
+  async *recordsIn(range: LogRange): AsyncGenerator<LogRecord> {
+    for await (const { records } of this.slicesIn(range)) yield* records.filter(({ offset }) => offset < range.end);
+  }
+
   async ping(): Promise<void> {
     await this.#lookups.use(async (session) => (await session.anyBroker()).metadata([]));
   }
 
   close(): void {
     this.#lookups.close();
+    this.#ranges.close();
     for (const writer of this.#writers.values()) writer.close();
   }
 

@@ -4,3 +4,4 @@ export { partitionForKey } from './partitioner.js';
 export type { LogWriter } from './log-writer.js';
 export { packRecords, unpackRecords } from './record-batch.js';
 export type { KafkaOptions } from './kafkajs-internals.js';
+export type { LogRange } from './log-range.js';

@@ -4,6 +4,7 @@ import net from 'node:net';
 import tls from 'node:tls';
 import kafkajs, { type Broker, type Cluster, type ISocketFactoryArgs, type KafkaConfig } from 'kafkajs';
 import type { Call } from './protocol.js';
+import { ReplyFrames } from './reply-frames.js';
 
 export type KafkaOptions = Pick<KafkaConfig, 'brokers' | 'ssl' | 'sasl'>;
 
@@ -32,6 +33,18 @@ const { prototype: requestQueue } = internal('network/requestQueue') as {
 const schedule = requestQueue.scheduleCheckPendingRequests;
 requestQueue.scheduleCheckPendingRequests = function (this: typeof requestQueue) {
   if (this.pending.length > 0) schedule.call(this);
+};
+
+const { prototype: connection } = internal('network/connection') as {
+  prototype: { chunks: Buffer[]; processData: (frame: Buffer) => void };
+};
+
+// Unwrapped, this copies each reply to join it to what the last one left, which is nothing.
+const { processData } = connection;
+connection.processData = function (this: typeof connection, frame) {
+  this.chunks = [];
+  processData.call(this, frame);
+  this.chunks = [];
 };
 
 export const brokerError = createErrorFromCode;
@@ -102,9 +115,19 @@ export class Session {
 
   #dial({ host, port, ssl, onConnect }: ISocketFactoryArgs): net.Socket {
     if (this.#ended) throw new Error('The session has ended');
-    const socket = ssl
-      ? tls.connect({ host, port, ...(net.isIP(host) ? {} : { servername: host }), ...ssl }, onConnect)
-      : net.connect({ host, port }, onConnect);
+    const frames = new ReplyFrames((frame) => socket.emit('data', frame));
+    const callback = (count: number) => {
+      try {
+        frames.fill(count);
+      } catch (error) {
+        socket.destroy(error as Error);
+      }
+      return true;
+    };
+    const target = { host, port, onread: { buffer: () => frames.room, callback } };
+    const socket: net.Socket = ssl
+      ? tls.connect({ ...target, ...(net.isIP(host) ? {} : { servername: host }), ...ssl }, onConnect)
+      : net.connect(target, onConnect);
     this.#sockets.add(socket);
     return socket.setNoDelay().on('close', () => this.#sockets.delete(socket));
   }

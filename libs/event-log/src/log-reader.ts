@@ -1,13 +1,9 @@
 import type { LogPosition, RecordReader, Slice } from '#events';
 import { groupBy, Wakeup } from '#foundation';
-import { DEADLINE_MS, type KafkaLink } from './kafka-link.js';
-import { brokerError } from './kafkajs-internals.js';
-import { ERROR, fetch, FETCH_BYTES, type Fetched } from './protocol.js';
-import { cutBatchLength, decodeBatches } from './record-batch.js';
-import { SpareBuffers } from './spare-buffers.js';
-import { offsetsAt, topicOf } from './topics.js';
-
-const LONG_POLL_MS = 5000;
+import { bytesToFetchAfter, fetchFrom, sliceOf } from './fetching.js';
+import type { KafkaLink } from './kafka-link.js';
+import { FETCH_BYTES } from './protocol.js';
+import { topicOf } from './topics.js';
 
 interface Cursor {
   readonly partition: number;
@@ -20,7 +16,6 @@ interface Cursor {
 export class LogReader implements RecordReader {
   readonly #streams: { stream: string; link: KafkaLink; cursors: Cursor[] }[];
   readonly #arrived = new Wakeup();
-  readonly #buffers = new SpareBuffers();
   #ready: Slice[] = [];
   #failure: Error | undefined;
 
@@ -64,41 +59,15 @@ export class LogReader implements RecordReader {
   }
 
   async #fetch(stream: string, link: KafkaLink, node: number | undefined, cursors: Cursor[]): Promise<void> {
-    const replies = await link.use(async (session) => {
-      const replies = await session.send(node, fetch(topicOf(stream), cursors, LONG_POLL_MS));
-      const failed = replies.find(({ errorCode }) => errorCode !== ERROR.none && errorCode !== ERROR.offsetOutOfRange);
-      if (failed) throw brokerError(failed.errorCode);
-      return replies;
-    }, LONG_POLL_MS + DEADLINE_MS);
-    for (const reply of replies) {
+    for (const reply of await fetchFrom(link, node, stream, cursors)) {
       const cursor = cursors.find(({ partition }) => partition === reply.partition)!;
       const from = { stream, partition: cursor.partition, offset: cursor.offset };
-      const slice = reply.errorCode === ERROR.none ? this.#sliceOf(reply, from) : await sliceOutOfRange(link, from);
-      cursor.maxBytes = bytesToFetchAfter(reply);
+      const slice = await sliceOf(link, reply, from, { ownsReply: cursors.length === 1 });
+      cursor.maxBytes = bytesToFetchAfter(reply, FETCH_BYTES.partition);
       if (slice.nextOffset === cursor.offset) continue;
       cursor.offset = slice.nextOffset;
       this.#ready.push(slice);
     }
   }
 
-  #sliceOf({ batches }: Fetched, from: LogPosition): Slice {
-    const { bytes, release } = this.#buffers.hold(batches);
-    return Object.assign(decodeBatches(bytes, from), { release });
-  }
-}
-
-/** Kafka fills a reply with the start of a batch that must then be fetched again. Among large batches that is half of it. */
-function bytesToFetchAfter({ batches }: Fetched): number {
-  const [usual, next] = [FETCH_BYTES.partition, cutBatchLength(batches)];
-  return next > usual / 2 ? Math.min(usual, next + usual / 8) : usual;
-}
-
-async function sliceOutOfRange(link: KafkaLink, from: LogPosition): Promise<Slice> {
-  const { stream, partition, offset } = from;
-  const logStart = (await link.use((session) => offsetsAt(session, stream, 'earliest')))[partition]!;
-  const logEnd = (await link.use((session) => offsetsAt(session, stream, 'latest')))[partition]!;
-  const empty = { stream, partition, bytes: 0, batches: [], records: [] };
-  // A broker that has only just become the leader can refuse an offset that it holds.
-  if (offset >= logStart && offset <= logEnd) return { ...empty, nextOffset: offset };
-  return { ...empty, nextOffset: logStart, gap: { ...from, resumedAt: logStart, logEnd } };
 }

@@ -47,7 +47,8 @@ export interface Fetched extends Produced {
   readonly batches: Buffer;
 }
 
-export const FETCH_BYTES = { partition: 1024 * 1024, reply: 8 * 1024 * 1024 };
+/** With its framing, one partition's reply still fits a buffer of 1 MB. */
+export const FETCH_BYTES = { partition: 1023 * 1024, reply: 8 * 1024 * 1024 };
 
 export function fetch(
   topic: string,

@@ -73,11 +73,11 @@ export class BatchBuilder {
   }
 }
 
-/** The records at and after `from`. A fetch may begin before that offset and end in half a batch. */
-export function decodeBatches(bytes: Buffer, from: LogPosition): Slice {
+/** The records from `from` on, in the batches that begin before `until`. A fetch may begin earlier, and end in half a batch. */
+export function decodeBatches(bytes: Buffer, from: LogPosition, until = Infinity): Slice {
   const batches: RecordBatch[] = [];
   let nextOffset = from.offset;
-  for (let start = 0; start + AT.records <= bytes.length;) {
+  for (let start = 0; start + AT.records <= bytes.length && nextOffset < until;) {
     const end = start + AT.leaderEpoch + bytes.readInt32BE(start + AT.length);
     if (end > bytes.length) break;
     nextOffset = Math.max(nextOffset, openBatch(bytes.subarray(start, end), from, batches));

@@ -1,23 +1,25 @@
-import { FETCH_BYTES } from './protocol.js';
+/** Smaller buffers die young, which costs little. */
+const SMALLEST = 128 * 1024;
+const MOST_SPARE_BYTES = 32 * 1024 * 1024;
+const KEPT_MS = 5000;
 
-/** A shorter reply means that the reader has caught up, so it is used at once. */
-const WORTH_A_COPY = FETCH_BYTES.partition / 4;
+// Fetched bytes that wait for their turn outlive V8's young heap, and each 64 MB of those costs a collection of the
+// whole heap. So the buffers of readers that give them back are used again, for as long as they are asked for.
+const spares: ArrayBufferLike[] = [];
+const forgetting = setTimeout(() => spares.splice(0), KEPT_MS).unref();
 
-/**
- * Fetched bytes that wait for their turn outlive V8's young heap, and each 64 MB of those costs a collection of the whole
- * heap. So a reader that gives its slices back gets them in buffers that are used again.
- */
-export class SpareBuffers {
-  #spares: Buffer[] = [];
-  #areGivenBack = false;
+const sizeFor = (length: number) => 2 ** Math.ceil(Math.log2(length));
 
-  hold(fetched: Buffer): { bytes: Buffer; release?: () => void } {
-    if (fetched.length < WORTH_A_COPY || fetched.length > FETCH_BYTES.partition) {
-      this.#spares = [];
-      return { bytes: fetched };
-    }
-    if (!this.#areGivenBack) return { bytes: fetched, release: () => void (this.#areGivenBack = true) };
-    const buffer = this.#spares.pop() ?? Buffer.allocUnsafeSlow(FETCH_BYTES.partition);
-    return { bytes: buffer.subarray(0, fetched.copy(buffer)), release: () => void this.#spares.push(buffer) };
-  }
+export function takeBuffer(length: number): Buffer {
+  if (length < SMALLEST) return Buffer.allocUnsafe(length);
+  const at = spares.findLastIndex(({ byteLength }) => byteLength === sizeFor(length));
+  return Buffer.from(at < 0 ? Buffer.allocUnsafeSlow(sizeFor(length)).buffer : spares.splice(at, 1)[0]!, 0, length);
+}
+
+/** Takes any part of what `takeBuffer` gave, once nothing needs any other. */
+export function giveBack({ buffer }: Buffer): void {
+  if (buffer.byteLength < SMALLEST) return;
+  spares.push(buffer);
+  while (spares.reduce((sum, { byteLength }) => sum + byteLength, 0) > MOST_SPARE_BYTES) spares.shift();
+  forgetting.refresh();
 }

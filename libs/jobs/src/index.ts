@@ -13,6 +13,9 @@ export {
 export { JobBinder } from './job-binder.js';
 export { JobViews, type JobView } from './job-views.js';
 export { Jobs } from './jobs.js';
+export { PortionQueue } from './portions/portion-queue.js';
+export { PortionWorker } from './portions/portion-worker.js';
+export { SharedBacklogs } from './portions/shared-backlogs.js';
 export type { Preview } from './preview-sink.js';
 export { JobPreviews, PreviewRequest, type JobCheck } from './previews.js';
 export { References } from './references.js';

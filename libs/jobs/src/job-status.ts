@@ -14,6 +14,8 @@ export interface TaskStatus {
   readonly steps: readonly ({ readonly name: string } & Counters)[];
   readonly watermarkMs: number | null;
   readonly stateBytes: number;
+  /** Those that were read in two phases. */
+  readonly sharedEvents?: number;
   readonly lastError: { readonly step: string; readonly reason: string; readonly arrivalMs: number } | null;
   readonly lateSenders: readonly LateSender[];
 }
@@ -75,6 +77,7 @@ export function sumUp(steps: readonly string[], tasks: readonly TaskStatus[]): T
     steps: steps.map(totalOf),
     watermarkMs: watermarks.length > 0 ? Math.min(...watermarks) : null,
     stateBytes: tasks.reduce((sum, { stateBytes }) => sum + stateBytes, 0),
+    sharedEvents: tasks.reduce((sum, { sharedEvents = 0 }) => sum + sharedEvents, 0),
     lastError: tasks.flatMap(({ lastError }) => lastError ?? []).sort((a, b) => b.arrivalMs - a.arrivalMs)[0] ?? null,
     lateSenders: [...late.values()].map((alike) => alike.reduce(joined)).sort((a, b) => b.events - a.events),
   };

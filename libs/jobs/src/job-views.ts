@@ -66,7 +66,7 @@ export class JobViews {
 
   async #view(entity: GroupEntity): Promise<JobView> {
     const { format, outputFromMs, ...terms } = specOf(entity);
-    const plan = explain(planOf(terms, this.settings));
+    const plan = explain(planOf(terms, this.settings), terms.policy);
     const group = await this.groupViews.get(entity.name);
     const tasks = await this.database.rows<{ value: Buffer }>(
       'SELECT value FROM tasks JOIN task_state USING (group_id, task) WHERE group_id = $1 AND key = $2',

@@ -4,18 +4,18 @@ import { Database, type Sql } from '#database';
 import type { StartPoint } from '#event-log';
 import { TidegateError } from '#foundation';
 import { Settings } from '#settings';
-import { EARLIEST, holdsRows, stepsLosingState, type Plan } from '#stream-sql';
+import { EARLIEST, hasOwnTimes, holdsRows, stepsLosingState, type Plan } from '#stream-sql';
 import { Streams } from '#streams';
 import { retarget } from '#webhooks';
 import { JOB_KIND, planOf, specOf, streamOf, type JobChange, type JobSpec, type JobStart, type NewJob } from './job.js';
 import { JobBinder, layoutOf, readingsOf, type BoundJob } from './job-binder.js';
 
 /** From a time, reading begins so much earlier that the first windows are whole. */
-function beginningAt(point: StartPoint, { nodes }: Plan): { readFrom: StartPoint; outputFromMs: number | undefined } {
+function beginningAt(point: StartPoint, plan: Plan): { readFrom: StartPoint; outputFromMs: number | undefined } {
   if (!(point instanceof Date)) return { readFrom: point, outputFromMs: undefined };
   // The log is searched by arrival, and a fast clock's events arrive before their time.
-  const lead = nodes.some(({ spec }) => spec.kind === 'source' && spec.timestamp) ? EARLIEST : 0;
-  const reachMs = Math.ceil((lead + Math.max(...nodes.map(({ reach }) => reach))) / 1000);
+  const lead = hasOwnTimes(plan) ? EARLIEST : 0;
+  const reachMs = Math.ceil((lead + Math.max(...plan.nodes.map(({ reach }) => reach))) / 1000);
   return { readFrom: new Date(Math.max(0, point.getTime() - reachMs)), outputFromMs: point.getTime() };
 }
 

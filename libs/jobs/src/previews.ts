@@ -11,7 +11,6 @@ import type { StreamEntity } from '#streams';
 import { EventDecoder } from './event-decoder.js';
 import { InlineFile, JobTerms, planOf, policyOf } from './job.js';
 import { JobBinder, type BoundJob } from './job-binder.js';
-import { readRange } from './log-range.js';
 import { PreviewSink, type Preview } from './preview-sink.js';
 import { References } from './references.js';
 
@@ -57,8 +56,8 @@ export class JobPreviews {
   async check(terms: JobTerms): Promise<JobCheck> {
     let plan;
     try {
-      plan = explain(planOf(terms, this.settings));
-      return { plan: explain((await this.binder.bind(terms)).plan) };
+      plan = explain(planOf(terms, this.settings), terms.policy);
+      return { plan: explain((await this.binder.bind(terms)).plan, terms.policy) };
     } catch (error) {
       if (!(error instanceof TidegateError) || error.kind === 'unavailable') throw error;
       return { plan, problem: { message: errorText(error), ...(error instanceof QueryError && error.place) } };
@@ -113,7 +112,7 @@ export class JobPreviews {
       const start = { stream, partition, offset: Math.max(starts[partition]!, end - count) };
       const records: LogRecord[] = [];
       let bytes = 0;
-      for await (const record of readRange(this.log, start, end)) {
+      for await (const record of this.log.recordsIn({ ...start, end })) {
         if ((bytes += record.body.length) > MAX_INPUT_BYTES)
           throw new TidegateError(
             'preview.too_large',

@@ -55,6 +55,10 @@ export class HeldTask {
     return this.#progress.positions;
   }
 
+  get commandsFromHistory(): boolean {
+    return this.#progress.commandsFromHistory;
+  }
+
   get name(): string {
     return `${(this.#progress as Assignment | undefined)?.group.name ?? this.lease.groupId}/${this.lease.task}`;
   }

@@ -1,5 +1,5 @@
 export type { HeldTask, TaskDriver } from './held-task.js';
-export { crossGap, describeGap, withoutRepeats } from './position.js';
+export { crossGap, describeGap, isHistory, withoutRepeats } from './position.js';
 export { EventProcessorHost, type HostOptions } from './host.js';
 export type {
   Assignment,

@@ -3,12 +3,24 @@ export type { UserFunctions } from './javascript/user-functions.js';
 export { bound, given, openFunctions } from './plan/binding.js';
 export { explain, type Explanation } from './plan/explain.js';
 export { BOUND_EXAMPLE } from './plan/joins.js';
-export { holdsRows, stepsLosingState, timesOnly, whyOneTask, type Alias, type Input, type Plan } from './plan/plan.js';
+export { hasTwoPhases } from './plan/phases.js';
+export {
+  hasOwnTimes,
+  holdsRows,
+  stepsLosingState,
+  timesOnly,
+  whyOneTask,
+  type Alias,
+  type Input,
+  type Plan,
+} from './plan/plan.js';
 export { planQuery, type PlanOptions } from './plan/planner.js';
+export type { Digest } from './run/digest.js';
 export { Engine, type InputEvent } from './run/engine.js';
 export { metadataOf, recordOf } from './run/metadata.js';
 export type { Cause, Row } from './run/row.js';
 export { COUNTER_NAMES, noCounts, type Counters, type Failure, type Sink } from './run/sink.js';
+export { decode, encode } from './state/codec.js';
 export { QueryError, QueryText, suggestion, type Note } from './syntax/query-text.js';
 export { EARLIEST, outOfOrderOf, type TimePolicy } from './time/policy.js';
 export { expected, toDateTime, toDouble, toInteger, toText, type Locale } from './values/convert.js';

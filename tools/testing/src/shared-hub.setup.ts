@@ -32,6 +32,7 @@ export default async function setup(project: TestProject): Promise<() => Promise
       TIDEGATE_PROCESSOR_DEADLINE_SECONDS: '3',
       TIDEGATE_PROCESSOR_HEAP_MB: '64',
       TIDEGATE_MAX_JOB_STATE_BYTES: '4000000',
+      TIDEGATE_JOB_PORTION_EVENTS: '200',
       TIDEGATE_WEBHOOK_ALLOW: '127.0.0.2',
     },
   });

@@ -9,6 +9,7 @@ import { Routes1799107200000 } from './1799107200000-routes.js';
 import { SignIns1799193600000 } from './1799193600000-sign-ins.js';
 import { Retention1799280000000 } from './1799280000000-retention.js';
 import { Audit1799366400000 } from './1799366400000-audit.js';
+import { JobPortions1799452800000 } from './1799452800000-job-portions.js';
 
 export const MIGRATIONS = [
   ControlLoop1798675200000,
@@ -20,6 +21,7 @@ export const MIGRATIONS = [
   SignIns1799193600000,
   Retention1799280000000,
   Audit1799366400000,
+  JobPortions1799452800000,
 ];
 
 /** Replicas that start together take turns; the lock ends with the connection. */

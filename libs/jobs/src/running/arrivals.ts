@@ -18,7 +18,7 @@ export class Lane {
   constructor(
     position: Position,
     private readonly nextSlice: () => Slice | undefined,
-    private readonly onGap: (gap: Gap) => void,
+    private readonly onGap?: (gap: Gap) => void,
   ) {
     this.#fetched = position;
     this.#origins = new Map(Object.entries(position.origins));
@@ -76,7 +76,7 @@ export class Lane {
   #cross(gap: Gap): void {
     this.#fetched = crossGap(this.position, gap);
     this.#origins = new Map(Object.entries(this.#fetched.origins));
-    this.onGap(gap);
+    this.onGap?.(gap);
   }
 }
 

@@ -4,7 +4,6 @@ import { groupBy } from '#foundation';
 import type { Checkpoint, Replay } from '#processor-host';
 import { DateTime, recordOf, toJson, type Cause, type Failure } from '#stream-sql';
 import type { Replaying } from '../event-decoder.js';
-import { readRange } from '../log-range.js';
 
 /** A new fetch costs about as much as reading past so many records. */
 const WORTH_A_FETCH = 5000;
@@ -81,7 +80,7 @@ export class Failures {
     for (const own of groupBy(lacking, ({ cause }) => `${cause.stream}/${cause.partition}`).values()) {
       for (const run of runsOf(own)) {
         const wanted = new Map(run.map((letter) => [letter.cause.offset, letter]));
-        for await (const record of readRange(log, run[0]!.cause, run.at(-1)!.cause.offset + 1)) {
+        for await (const record of log.recordsIn({ ...run[0]!.cause, end: run.at(-1)!.cause.offset + 1 })) {
           const letter = wanted.get(record.offset);
           if (letter) letter.record = record;
         }

@@ -7,6 +7,7 @@ import { JobHalt, openFunctions, type Plan } from '#stream-sql';
 import { Streams } from '#streams';
 import { planOf, specOf, type JobSpec } from '../job.js';
 import { readingsOf } from '../job-binder.js';
+import { SharedBacklogs } from '../portions/shared-backlogs.js';
 import { References, REFRESH_MS, type ReferenceData } from '../references.js';
 import { JobTask } from './job-task.js';
 import { LogEnds } from './log-ends.js';
@@ -23,6 +24,7 @@ export class JobDriver implements TaskDriver {
     private readonly references: References,
     private readonly log: EventLog,
     private readonly ends: LogEnds,
+    private readonly backlogs: SharedBacklogs,
     @Inject(Settings) private readonly settings: Settings,
   ) {}
 
@@ -55,8 +57,7 @@ export class JobDriver implements TaskDriver {
       const task = new JobTask(
         held,
         { groupId: group.id, spec, plan, readings, functions, positions, state, limits: this.settings },
-        this.log,
-        this.ends,
+        { log: this.log, ends: this.ends, backlogs: this.backlogs },
         signal,
       );
       await held.report(null);

@@ -1,67 +1,66 @@
 import { setImmediate } from 'node:timers/promises';
 import type { EventLog } from '#event-log';
-import type { Gap } from '#events';
 import { pause } from '#foundation';
-import { describeGap, type HeldTask } from '#processor-host';
-import { holdsRows } from '#stream-sql';
-import { Lane, nextArrival } from './arrivals.js';
-import { CONFIRM_EVERY_MS, type LogEnds } from './log-ends.js';
+import type { HeldTask } from '#processor-host';
+import { hasTwoPhases, holdsRows, whyOneTask } from '#stream-sql';
+import { policyOf } from '../job.js';
+import { positionsAfter, termsOfPortions, type Section } from '../portions/portion.js';
+import type { SharedBacklogs } from '../portions/shared-backlogs.js';
+import type { LogEnds } from './log-ends.js';
 import { RunningQuery, type Setup } from './running-query.js';
+import { TaskLanes } from './task-lanes.js';
+import { EVENTS_A_LOOK, TURN_MS } from './turns.js';
 
-/** Leases, commits and other jobs get their turn after each slice. */
-const SLICE_MS = 10;
-/** Reading the time costs a tenth of an event. */
-const EVENTS_A_LOOK = 32;
 /** The least time between checkpoints: with a backlog, with only state to save, and with only the watermark. */
 const COMMIT_MS = { busy: 500, quiet: 200, silent: 5000 };
 /** A task whose function is stopped again and again gets this share of the process. */
 const SHARE_OF_A_RUNAWAY = 0.2;
+/** How many portions' worth of events a task reads itself before it tries to share: as a rule, and after many failures. */
+const PORTIONS_ALONE = { usual: 0.1, most: 64 };
+
+interface Surroundings {
+  readonly log: EventLog;
+  readonly ends: LogEnds;
+  readonly backlogs: SharedBacklogs;
+}
 
 /** Reads one task's partitions into its query, and commits while it goes on. */
 export class JobTask {
   readonly query: RunningQuery;
-  readonly #lanes: readonly Lane[];
+  readonly #lanes: TaskLanes;
   readonly #isOrdered: boolean;
-  readonly #gaps: Gap[] = [];
   #commit: Promise<void> = Promise.resolve();
   #isCommitting = false;
   #committed = { atMs: -Infinity, offsets: '', watermark: -Infinity };
-  #isConfirming = false;
-  #turns = 0;
+  #portionsAlone: number;
+  #eventsAlone = 0;
 
   constructor(
     private readonly held: HeldTask,
     private readonly setup: Setup,
-    private readonly log: EventLog,
-    private readonly ends: LogEnds,
+    private readonly around: Surroundings,
     private readonly signal: AbortSignal,
   ) {
+    const { plan, spec, positions } = setup;
     this.query = new RunningQuery(setup, (cause) => held.isMutedSince(cause));
-    this.#isOrdered = setup.plan.nodes.some(holdsRows);
-    // A reader for each, so that one that is far ahead can wait for the others.
-    this.#lanes = setup.positions.map((position) => {
-      const backlog = held.read([position], signal);
-      return new Lane(
-        position,
-        () => backlog.takeSlice(),
-        (gap) => (this.#gaps.push(gap), held.warn(describeGap(gap))),
-      );
-    });
+    this.#lanes = new TaskLanes(held, around.ends, positions, signal);
+    this.#isOrdered = plan.nodes.some(holdsRows);
+    const canShare = whyOneTask(plan) !== undefined && hasTwoPhases(plan, policyOf(spec).name);
+    this.#portionsAlone = canShare ? PORTIONS_ALONE.usual : Infinity;
     this.#committed = { atMs: -Infinity, offsets: this.#offsets, watermark: this.query.engine.watermark };
   }
 
-  /** `beforeSlice` runs between events. Ends with no commit in flight. */
-  async run(beforeSlice: () => void): Promise<void> {
+  /** `beforeTurn` runs between events. Ends with no commit in flight. */
+  async run(beforeTurn: () => void): Promise<void> {
     try {
       while (!this.signal.aborted) {
-        beforeSlice();
+        beforeTurn();
         if (this.held.isReplayWanted) await this.#replay();
         const hasMore = await this.#paced(() => this.#work());
-        const waitMs = this.#msUntilCommit(hasMore);
-        if (this.query.isFull || (waitMs <= 0 && !this.#isCommitting)) await this.#beginCommit();
-        if (hasMore) continue;
-        this.#confirmSilence();
-        await this.held.news.wait(waitMs > 0 ? waitMs : Infinity, this.signal);
+        const waitMs = await this.#commitIfDue(hasMore);
+        if (this.#eventsAlone >= this.#portionsAlone * this.setup.limits.jobPortionEvents)
+          await this.#share(beforeTurn);
+        else if (!hasMore) await this.#waitForNews(waitMs);
       }
     } finally {
       await this.#commit;
@@ -78,14 +77,19 @@ export class JobTask {
     return result;
   }
 
-  /** One slice. Returns whether there is more to do at once. */
+  /** Tells when a turn that begins now is over. */
+  #turn(): () => boolean {
+    const endMs = performance.now() + TURN_MS;
+    return () => this.query.isFull || performance.now() > endMs;
+  }
+
+  /** One turn. Returns whether there is more to do at once. */
   #work(): boolean {
     const { query, held } = this;
-    const endMs = performance.now() + SLICE_MS;
-    const shouldPause = () => query.isFull || performance.now() > endMs;
+    const shouldPause = this.#turn();
     const eventsALook = this.setup.functions ? 1 : EVENTS_A_LOOK;
-    for (let count = 0; ;) {
-      const lane = this.#isOrdered ? nextArrival(this.#lanes) : this.#anyArrival(this.#turns++);
+    for (;;) {
+      const lane = this.#isOrdered ? this.#lanes.nextInOrder() : this.#lanes.nextOfAny();
       if (typeof lane === 'number') return !query.engine.advance(lane, shouldPause);
       const { arrivalMs } = lane.next!;
       if (!query.engine.advance(arrivalMs, shouldPause)) return true;
@@ -93,38 +97,54 @@ export class JobTask {
       for (let record = lane.next; record && record.arrivalMs === arrivalMs; record = lane.next) {
         query.push(record, held.isMuted(lane.history, record), lane.origin?.origin);
         lane.take();
-        if (++count % eventsALook === 0 ? shouldPause() : query.isFull) return true;
+        if (++this.#eventsAlone % eventsALook === 0 ? shouldPause() : query.isFull) return true;
       }
     }
   }
 
-  /** A query that needs no order waits for no partition. */
-  #anyArrival(turn: number): Lane | number {
-    const own = this.#lanes[turn % this.#lanes.length]!;
-    return own.next ? own : (this.#lanes.find(({ next }) => next) ?? -Infinity);
+  #waitForNews(ms: number): Promise<void> {
+    if (this.query.engine.isHolding || this.#lanes.hasEvents) this.#lanes.confirmSilence();
+    return this.held.news.wait(ms > 0 ? ms : Infinity, this.signal);
   }
 
-  /** Time passes in silence only as far as Kafka confirms that nothing came. */
-  #confirmSilence(): void {
-    const isNeeded = this.query.engine.isHolding || this.#lanes.some(({ next }) => next);
-    if (this.#isConfirming || !isNeeded) return;
-    this.#isConfirming = true;
-    const streams = new Set(this.setup.positions.map(({ stream }) => stream));
-    const confirm = async (stream: string) => {
-      const confirmation = await this.ends.confirm(stream);
-      for (const lane of this.#lanes) lane.confirm(stream, confirmation);
+  /** The second phase, for as long as there is a backlog and its digests fit. */
+  async #share(beforeTurn: () => void): Promise<void> {
+    const { held, query, setup } = this;
+    const backlog = {
+      groupId: setup.groupId,
+      terms: termsOfPortions(setup.spec),
+      commandsFromHistory: held.commandsFromHistory,
+      positions: this.#lanes.positions,
+      clockMs: query.engine.clock / 1000,
     };
-    // The readers report an outage.
-    void Promise.allSettled([...streams].map(confirm)).then(async () => {
-      this.held.news.notify();
-      await pause(CONFIRM_EVERY_MS, this.signal);
-      this.#isConfirming = false;
-      this.held.news.notify();
-    });
+    const merge = (section: Section) => (beforeTurn(), this.#merge(section));
+    const wentWell = await this.around.backlogs.share(backlog, merge, this.signal);
+    this.#eventsAlone = 0;
+    this.#portionsAlone = wentWell
+      ? PORTIONS_ALONE.usual
+      : Math.min(PORTIONS_ALONE.most, Math.max(1, 2 * this.#portionsAlone));
+  }
+
+  async #merge(section: Section): Promise<boolean> {
+    const positions = positionsAfter(this.#lanes.positions, section);
+    if (!positions || this.held.isReplayWanted || this.signal.aborted) return false;
+    while (!(await this.#paced(() => this.query.engine.advance(section.arrivalMs, this.#turn()))))
+      await this.#commitIfDue(true);
+    if (!this.query.merge(section)) return false;
+    this.#lanes.moveTo(positions);
+    await this.#commitIfDue(true);
+    return true;
   }
 
   get #offsets(): string {
-    return this.#lanes.map(({ position }) => position.offset).join();
+    return this.#lanes.positions.map(({ offset }) => offset).join();
+  }
+
+  /** Returns how long there was still to wait for it. */
+  async #commitIfDue(hasMore: boolean): Promise<number> {
+    const waitMs = this.#msUntilCommit(hasMore);
+    if (this.query.isFull || (waitMs <= 0 && !this.#isCommitting)) await this.#beginCommit();
+    return waitMs;
   }
 
   #msUntilCommit(hasMore: boolean): number {
@@ -140,15 +160,11 @@ export class JobTask {
   async #beginCommit(replayedDeadLetterIds: readonly number[] = []): Promise<void> {
     await this.#commit;
     const { checkpoint, failures } = this.query.takeCheckpoint();
-    const progress = {
-      positions: this.#lanes.map(({ position }) => position),
-      gaps: this.#gaps.splice(0),
-      replayedDeadLetterIds,
-    };
+    const progress = { positions: this.#lanes.positions, gaps: this.#lanes.gaps.splice(0), replayedDeadLetterIds };
     this.#committed = { atMs: performance.now(), offsets: this.#offsets, watermark: this.query.engine.watermark };
     this.#isCommitting = true;
     this.#commit = this.held
-      .insist(() => failures.deadLetters(this.log))
+      .insist(() => failures.deadLetters(this.around.log))
       .then((deadLetters) => this.held.commit({ ...checkpoint, ...progress, deadLetters }));
     const onEnd = () => ((this.#isCommitting = false), this.held.news.notify());
     this.#commit.then(onEnd, onEnd);

@@ -5,20 +5,20 @@ import {
   Engine,
   JobHalt,
   outOfOrderOf,
-  textAt,
   type Failure,
   type Plan,
   type Row,
   type SqlRecord,
   type UserFunctions,
 } from '#stream-sql';
-import { EventDecoder } from '../event-decoder.js';
 import { policyOf, type JobSpec } from '../job.js';
 import type { Reading } from '../job-binder.js';
 import { STATUS_KEY, Troubles, type TaskStatus } from '../job-status.js';
+import type { Section } from '../portions/portion.js';
 import { packState, unpackState } from '../stored-state.js';
 import { Effects } from './effects.js';
 import { Failures, replayingOf } from './failures.js';
+import { QueryInputs } from './query-inputs.js';
 
 export interface Setup {
   readonly groupId: number;
@@ -28,7 +28,7 @@ export interface Setup {
   readonly functions: UserFunctions | undefined;
   readonly positions: readonly Position[];
   readonly state: StoredState;
-  readonly limits: Pick<Settings, 'maxMessageBytes' | 'maxJsonDepth' | 'maxJobStateBytes'>;
+  readonly limits: Pick<Settings, 'maxMessageBytes' | 'maxJsonDepth' | 'maxJobStateBytes' | 'jobPortionEvents'>;
 }
 
 const FULL = { failures: 5000, pages: 2000 };
@@ -36,12 +36,12 @@ const FULL = { failures: 5000, pages: 2000 };
 /** One task's query: records go in, and what a checkpoint must save comes out. */
 export class RunningQuery {
   readonly engine: Engine;
-  readonly #decoders: readonly EventDecoder[];
+  readonly #inputs: QueryInputs;
   readonly #troubles: Troubles;
-  readonly #needsSenders: boolean;
   #effects: Effects;
   #failures = new Failures();
   #current: LogRecord | undefined;
+  #sharedEvents: number;
 
   constructor(
     private readonly setup: Setup,
@@ -64,9 +64,9 @@ export class RunningQuery {
     });
     for (const { name, ...counters } of status?.steps ?? [])
       Object.assign(this.engine.counters.get(name) ?? {}, counters);
-    this.#decoders = readings.map((reading) => new EventDecoder(reading, this.engine, limits.maxJsonDepth));
+    this.#inputs = new QueryInputs(plan, readings, this.engine, limits.maxJsonDepth);
+    this.#sharedEvents = status?.sharedEvents ?? 0;
     this.#troubles = new Troubles(status ?? undefined);
-    this.#needsSenders = plan.nodes.some(({ spec }) => spec.kind === 'source' && spec.timestamp);
     this.#effects = new Effects(limits.maxMessageBytes, this.isMutedSince);
   }
 
@@ -83,19 +83,17 @@ export class RunningQuery {
 
   /** `origin` is the task that emitted it, if one did. */
   push(record: RecordView, isMuted: boolean, origin: string | undefined, replay?: Replay): void {
-    const { stream, partition, offset, arrivalMs } = (this.#current = record);
-    for (const decoder of this.#decoders) {
-      if (decoder.reading.stream.name !== stream) continue;
-      const sender = this.#needsSenders ? (keyOf(record, decoder.reading) ?? origin) : undefined;
-      const isRelayed = origin !== undefined || undefined;
-      const replaying = replay && replayingOf(replay, Object.keys(this.setup.spec.outputs));
-      decoder.push(
-        record,
-        { stream, partition, offset, arrivalMs, sender, isRelayed, isMuted: isMuted || undefined },
-        replaying,
-      );
-    }
+    this.#current = record;
+    this.#inputs.push(record, isMuted, origin, replay && replayingOf(replay, Object.keys(this.setup.spec.outputs)));
     this.#current = undefined;
+  }
+
+  /** In place of pushing its events. Returns false, and takes nothing, if any of them is late. */
+  merge({ events, digest, failures }: Section): boolean {
+    if (!this.engine.merge(digest)) return false;
+    this.#sharedEvents += events;
+    for (const failure of failures) this.#fail(failure);
+    return true;
   }
 
   replay(replay: Replay, isMuted: boolean): void {
@@ -122,6 +120,7 @@ export class RunningQuery {
       steps: [...engine.counters].map(([name, counters]) => ({ name, ...counters })),
       watermarkMs: Number.isFinite(engine.watermark) ? Math.floor(engine.watermark / 1000) : null,
       stateBytes: size,
+      sharedEvents: this.#sharedEvents,
       ...this.#troubles.status,
     };
     const state = [...changes, [STATUS_KEY, JSON.stringify(status)] as const].map(
@@ -153,7 +152,3 @@ export class RunningQuery {
     );
   }
 }
-
-/** A definition's events are keyed by their indexed values, which tell nothing of who sent them. */
-const keyOf = ({ bytes, keyAt, keyEnd }: RecordView, { stream }: Reading): string | undefined =>
-  stream.definition || keyAt < 0 ? undefined : textAt(bytes, keyAt, keyEnd);

@@ -1,7 +1,9 @@
+import type { Digester } from '../run/digest.js';
 import { evaluateAll, type Evaluate, type Row } from '../run/row.js';
 import type { Operator, Stage } from '../run/stage.js';
 import type { Table } from '../syntax/tree.js';
 import { ExactClocks } from '../time/exact-clocks.js';
+import { Hearings, type Hearing } from '../time/hearings.js';
 import { EARLIEST, outOfOrderOf, type Timekeeper, type TimePolicy } from '../time/policy.js';
 import { Tolerances } from '../time/tolerances.js';
 import { keyOfAll } from '../values/compare.js';
@@ -17,11 +19,19 @@ export interface SourceSpec {
   readonly over: readonly Evaluate[];
 }
 
+interface Timing {
+  readonly policy: TimePolicy;
+  /** Of a live input whose rows wait for time to pass. */
+  readonly partitions: number | undefined;
+  readonly isFirstPhase: boolean | undefined;
+}
+
 /** Microseconds fit a double only this near to 1970. */
 const [FIRST_TIME, LAST_TIME] = [Date.UTC(1700, 0) * 1000, Date.UTC(2200, 0) * 1000];
 
 /** Gives each event of an input its time. Rows come to it with their arrival as that. */
 export class Source implements Operator {
+  readonly digester: Digester<Hearing> | undefined;
   readonly #keeper: Timekeeper | undefined;
   readonly #watchesClocks: boolean;
   /** In a busy stream, an event often has the time of the one before. */
@@ -30,13 +40,13 @@ export class Source implements Operator {
   constructor(
     readonly spec: SourceSpec,
     private readonly stage: Stage,
-    policy: TimePolicy,
-    /** Of a live input whose rows wait for time to pass. */
-    partitions: number | undefined,
+    { policy, partitions, isFirstPhase = false }: Timing,
   ) {
-    this.#watchesClocks = policy.name === 'exact' && partitions !== undefined;
+    this.#watchesClocks = isFirstPhase || (policy.name === 'exact' && partitions !== undefined);
     if (!spec.timestamp) return;
-    if (this.#watchesClocks) this.#keeper = new ExactClocks((part) => stage.open(part), outOfOrderOf(policy));
+    const tolerance = outOfOrderOf(policy);
+    if (isFirstPhase) this.#keeper = this.digester = new Hearings(tolerance);
+    else if (this.#watchesClocks) this.#keeper = this.digester = new ExactClocks((part) => stage.open(part), tolerance);
     else if (policy.name !== 'exact')
       this.#keeper = new Tolerances(
         stage.open('timelines'),

@@ -1,5 +1,7 @@
 import { groupBy } from '#foundation';
 import type { Note } from '../syntax/query-text.js';
+import type { TimePolicy } from '../time/policy.js';
+import { hasTwoPhases } from './phases.js';
 import { whyOneTask, type Alias, type Plan } from './plan.js';
 
 /** A plan as people and the API see it. */
@@ -18,9 +20,10 @@ export interface Explanation {
   readonly notes: readonly Note[];
 }
 
-export function explain(plan: Plan): Explanation {
+export function explain(plan: Plan, policy: TimePolicy['name'] = 'exact'): Explanation {
   const names = (aliases: readonly Alias[]) => aliases.map(({ name }) => name);
   const mixer = whyOneTask(plan);
+  const phases = hasTwoPhases(plan, policy) ? ' It groups in two phases, so all aggregators share its backlog.' : '';
   return {
     inputs: names(plan.inputs),
     references: names(plan.references),
@@ -35,7 +38,7 @@ export function explain(plan: Plan): Explanation {
     })),
     tasks: mixer ? 'one' : 'one a partition',
     why: mixer
-      ? `${mixer} is not keyed by PartitionId, by its input's partition key or, on telemetry, by IoTHub.ConnectionDeviceId.`
+      ? `${mixer} is not keyed by PartitionId, by its input's partition key or, on telemetry, by IoTHub.ConnectionDeviceId.${phases}`
       : 'No step needs rows of two partitions together.',
     notes: plan.notes,
   };

@@ -76,6 +76,9 @@ export interface Plan {
 export const whyOneTask = ({ nodes }: Plan): string | undefined =>
   nodes.map((node) => node.mixesPartitions).find(Boolean);
 
+export const hasOwnTimes = ({ nodes }: Plan): boolean =>
+  nodes.some(({ spec }) => spec.kind === 'source' && spec.timestamp);
+
 /** Writes an empty row for each event, at the time that the query gives it. */
 export function timesOnly(plan: Plan): Plan {
   const sources = plan.nodes.filter(({ spec }) => spec.kind === 'source');

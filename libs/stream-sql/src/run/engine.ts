@@ -8,6 +8,7 @@ import type { TimePolicy } from '../time/policy.js';
 import { JobHalt } from '../values/data-error.js';
 import { SECOND } from '../values/units.js';
 import type { SqlRecord } from '../values/value.js';
+import { mergeDigest, takeDigest, type Digest } from './digest.js';
 import { operatorFor } from './operators.js';
 import type { Cause } from './row.js';
 import { noCounts, type Counters, type Failure, type Sink } from './sink.js';
@@ -21,6 +22,8 @@ export interface EngineOptions {
   readonly salt?: string;
   /** For live inputs: how many partitions of each this run reads. Without it, time passes only by `reach`. */
   readonly partitionsOf?: (input: string) => number;
+  /** For a plan that `hasTwoPhases`: this run lets no time pass, and gives only digests. */
+  readonly isFirstPhase?: boolean;
   /** What earlier calls of `takeChanges` add up to. */
   readonly state?: ReadonlyMap<string, string>;
 }
@@ -174,6 +177,16 @@ export class Engine {
     return this.#fireAll(shouldPause);
   }
 
+  /** In the first phase: the events that were pushed since the last call. Under TIMESTAMP BY, all arrived in one second. */
+  takeDigest(): Digest {
+    return takeDigest([...this.#stages.values()]);
+  }
+
+  /** As pushing its events would, once `advance` has come to the first. Returns false, and takes none, if any is late. */
+  merge(digest: Digest): boolean {
+    return mergeDigest([...this.#stages.values()], digest);
+  }
+
   /** What a checkpoint must write. Null deletes a key. */
   takeChanges(): StateChange[] {
     const { clock, watermark, watermarks } = this.#progress;
@@ -222,12 +235,9 @@ export class Engine {
     }
     if (spec.kind === 'source') {
       const isWaitedFor = plan.nodes.some((other) => holdsRows(other) && other.sources.includes(id));
-      const source = new Source(
-        spec,
-        stage,
-        this.options.policy,
-        isWaitedFor ? this.options.partitionsOf?.(spec.input) : undefined,
-      );
+      const { policy, partitionsOf, isFirstPhase } = this.options;
+      const partitions = isWaitedFor ? partitionsOf?.(spec.input) : undefined;
+      const source = new Source(spec, stage, { policy, partitions, isFirstPhase });
       this.#sources.push({ stage, source: (stage.operator = source) });
       return;
     }

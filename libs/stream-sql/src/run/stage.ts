@@ -2,6 +2,7 @@ import type { Entry, Ledger, Packing, State } from '../state/ledger.js';
 import type { Locale } from '../values/convert.js';
 import { DataError } from '../values/data-error.js';
 import { DateTime } from '../values/date-time.js';
+import type { Digester } from './digest.js';
 import type { Row, Surroundings } from './row.js';
 import type { Counters, Failure, Sink } from './sink.js';
 
@@ -10,6 +11,7 @@ export type Side = 'left' | 'right';
 export interface Operator {
   /** May throw `DataError` if it leaves its state as it was. */
   accept(row: Row, side: Side): void;
+  readonly digester?: Digester | undefined;
 }
 
 /** Holds rows back until time has passed. */

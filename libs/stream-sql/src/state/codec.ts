@@ -44,5 +44,7 @@ const READERS: Record<string, (of: never) => unknown> = {
   record: (members: [string, unknown][]) => new Map(members),
 };
 
-export const decode = (text: string): unknown =>
-  JSON.parse(text, (_, item: { $?: string; of: never } | null) => (item?.$ ? READERS[item.$]!(item.of) : item));
+const revive = (_: string, item: { $?: string; of: never } | null) => (item?.$ ? READERS[item.$]!(item.of) : item);
+
+/** Reviving takes several times as long as parsing. */
+export const decode = (text: string): unknown => JSON.parse(text, text.includes('{"$":') ? revive : undefined);

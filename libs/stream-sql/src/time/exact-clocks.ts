@@ -2,13 +2,11 @@ import type { Cause } from '../run/row.js';
 import type { Entry, Ledger } from '../state/ledger.js';
 import type { Key } from '../values/compare.js';
 import { DAY, SECOND } from '../values/units.js';
+import { clockKeyOf, SLOWEST, type Hearing } from './hearings.js';
 import { OUTAGE, type Timekeeper } from './policy.js';
 
-/** A clock that is behind by more is not waited for, unless all are. */
-const SLOWEST = 60 * SECOND;
 /** Old events are uploaded far faster than they happened, so their order is judged by arrival, in spans of this. */
 const SETTLING = 5 * SECOND;
-const LAG_BAND = 5 * SECOND;
 const REMEMBERED = { nameless: 120 * SECOND, onTime: 600 * SECOND, slow: DAY };
 
 export interface SenderClock {
@@ -47,27 +45,37 @@ export class ExactClocks implements Timekeeper {
     this.#waking = { ledger: wakings, entry: waking ?? wakings.add({ at: -Infinity }) };
   }
 
-  admit(time: number, over: Key | undefined, { sender, isRelayed, arrivalMs, partition }: Cause): number {
-    const arrival = arrivalMs! * 1000;
+  admit(time: number, over: Key | undefined, cause: Cause): number {
+    const arrival = cause.arrivalMs! * 1000;
+    const latest = Math.min(time, arrival);
+    const name = over ?? cause.sender;
+    const key = clockKeyOf(name, arrival - latest, cause, this.tolerance);
+    this.#hear(key, name === undefined, cause.isRelayed, latest, arrival);
+    return time;
+  }
+
+  /** Within a second, the events between a sender's first and its last leave no trace on its clock. */
+  merge(hearings: readonly Hearing[]): void {
+    for (const [key, isNameless, isRelayed, firstTime, firstArrival, highestTime, lastArrival] of hearings) {
+      this.#hear(key, isNameless, isRelayed || undefined, firstTime, firstArrival);
+      this.#hear(key, isNameless, isRelayed || undefined, highestTime, lastArrival);
+    }
+  }
+
+  #hear(key: Key, isNameless: boolean, isRelayed: boolean | undefined, latest: number, arrival: number): void {
     if (arrival - this.#heardAt >= this.#patience) {
       this.#waking.entry.item.at = arrival;
       this.#waking.ledger.touch(this.#waking.entry);
     }
     this.#heardAt = Math.max(this.#heardAt, arrival);
 
-    const latest = Math.min(time, arrival);
-    // Senders with no name are told apart by how far behind they are.
-    const band =
-      arrival - latest > SLOWEST + this.tolerance ? -1 - partition : Math.floor((arrival - latest) / LAG_BAND);
-    const key = over ?? sender ?? band;
     const entry = this.#clocks.get(key);
     if (!entry) {
-      const isNameless = (over ?? sender) === undefined;
       this.#clocks.set(
         key,
         this.#ledger.add({ key, isNameless, isRelayed, latest, heardAt: arrival, pause: 0, earlier: [latest, latest] }),
       );
-      return time;
+      return;
     }
     const clock = entry.item;
     if (arrival > clock.heardAt) {
@@ -78,7 +86,6 @@ export class ExactClocks implements Timekeeper {
     }
     clock.latest = Math.max(clock.latest, latest);
     this.#ledger.touch(entry);
-    return time;
   }
 
   watermarkAt(now: number): number {

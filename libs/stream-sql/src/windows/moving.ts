@@ -6,7 +6,7 @@ import type { Entry } from '../state/ledger.js';
 import { Queue } from '../state/queue.js';
 import type { Key } from '../values/compare.js';
 import type { Grouping, Window } from './grouping.js';
-import type { Part } from './part.js';
+import { byAge, type Part } from './part.js';
 
 interface Group {
   readonly key: Key;
@@ -14,8 +14,7 @@ interface Group {
   readonly aggregates: readonly Rolling[];
 }
 
-const byOldestPart = ({ parts: { first: a } }: Group, { parts: { first: b } }: Group) =>
-  a!.item.time - b!.item.time || a!.order - b!.order;
+const byOldestPart = (a: Group, b: Group) => byAge(a.parts.first!, b.parts.first!);
 
 /** Hopping and sliding windows. Each part enters once and leaves once, however many windows hold it. */
 export class MovingWindow implements Holder {
@@ -32,24 +31,27 @@ export class MovingWindow implements Holder {
     for (const entry of grouping.restored.splice(0)) this.#enter(entry);
   }
 
+  get digester(): Grouping {
+    return this.grouping;
+  }
+
   get due(): number {
     const { window, grouping } = this;
-    if (window.kind === 'sliding') return Math.min(grouping.panes.due, this.#oldest + window.size);
-    const next = this.#inside.length > 0 ? this.stage.firedAt + 1 : grouping.panes.due;
+    if (window.kind === 'sliding') return Math.min(grouping.waiting.due, this.#oldest + window.size);
+    const next = this.#inside.length > 0 ? this.stage.firedAt + 1 : grouping.waiting.due;
     return next === Infinity ? next : window.ends.ceil(next);
   }
 
   accept(row: Row): void {
     const { window, grouping } = this;
-    if (window.kind === 'sliding') grouping.add(row, row.time);
-    else grouping.add(row, window.panes.ceil(row.time), window.ends.ceil(row.time));
+    grouping.add(row, window.kind === 'sliding' ? row.time : window.panes.ceil(row.time));
   }
 
   fire(end: number): void {
     const { window, grouping } = this;
     const changed = new Set<Group>();
-    for (let pane; (pane = grouping.panes.take(end));)
-      for (const entry of pane.entries) changed.add(this.#enter(entry));
+    for (let entries; (entries = grouping.waiting.take(end));)
+      for (const entry of entries) changed.add(this.#enter(entry));
     const start = window.kind === 'sliding' ? end - window.size : window.ends.before(end, window.size);
     while (this.#oldest <= start) changed.add(this.#leave());
 
@@ -73,7 +75,7 @@ export class MovingWindow implements Holder {
 
   #enter(entry: Entry<Part>): Group {
     const { time, partials } = entry.item;
-    const key = this.grouping.groupKey(entry.item);
+    const key = this.grouping.parts.groupKey(entry.item);
     const group = this.#groups.get(key) ?? { key, parts: new Queue(), aggregates: this.aggregates.map(rollingOf) };
     this.#groups.set(key, group);
     this.#inside.push(group);
@@ -85,7 +87,7 @@ export class MovingWindow implements Holder {
   #leave(): Group {
     const group = this.#inside.shift();
     const entry = group.parts.shift();
-    this.grouping.ledger.remove(entry);
+    this.grouping.parts.ledger.remove(entry);
     group.aggregates.forEach((aggregate, index) => aggregate.leave(entry.item.partials[index]));
     if (group.parts.length === 0) this.#groups.delete(group.key);
     return group;

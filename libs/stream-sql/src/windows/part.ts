@@ -1,22 +1,24 @@
 import type { Cause } from '../run/row.js';
-import type { Packing } from '../state/ledger.js';
+import type { Entry, Packing } from '../state/ledger.js';
 import type { Value } from '../values/value.js';
 
 /** Rows of one group that are always in the same windows. */
 export interface Part {
   /** When it is due. */
   readonly time: number;
+  /** In a session, the time of its last row. Otherwise `time`. */
+  last: number;
   readonly keys: readonly Value[];
   readonly partials: unknown[];
   cause: Cause;
-  /** In a session: the time of its last row. */
-  last?: number;
-}
+  }
 
-type Rarities = Pick<Part, 'last'> & Pick<Cause, 'element' | 'isRelayed' | 'isSummary'>;
+export const byAge = (a: Entry<Part>, b: Entry<Part>): number => a.item.time - b.item.time || a.order - b.order;
+
+type Rarities = Partial<Pick<Part, 'last'>> & Pick<Cause, 'element' | 'isRelayed' | 'isSummary'>;
 
 // docs/formats.md is the contract; a change here needs a new version there.
-type PackedPart = [
+export type PackedPart = [
   time: number,
   keys: Part['keys'],
   partials: unknown[],
@@ -35,10 +37,11 @@ export const PART_PACKING: Packing<Part, PackedPart> = {
     const { stream, partition, offset, arrivalMs = null, sender = null, element, isRelayed, isSummary } = cause;
     const isMuted = cause.isMuted ? 1 : 0;
     const packed: PackedPart = [time, keys, partials, stream, partition, offset, arrivalMs, sender, isMuted];
-    if ((last ?? element ?? isRelayed ?? isSummary) !== undefined) packed.push({ last, element, isRelayed, isSummary });
+    if (last > time || (element ?? isRelayed ?? isSummary) !== undefined)
+      packed.push({ last: last > time ? last : undefined, element, isRelayed, isSummary });
     return packed;
   },
-  unpack([time, keys, partials, stream, partition, offset, arrivalMs, sender, isMuted, { last, ...rarities } = {}]) {
+  unpack([time, keys, partials, stream, partition, offset, arrivalMs, sender, isMuted, rarities]) {
     const cause = {
       stream,
       partition,
@@ -46,8 +49,10 @@ export const PART_PACKING: Packing<Part, PackedPart> = {
       arrivalMs: arrivalMs ?? undefined,
       sender: sender ?? undefined,
       isMuted: isMuted === 1 || undefined,
-      ...rarities,
+      element: rarities?.element,
+      isRelayed: rarities?.isRelayed,
+      isSummary: rarities?.isSummary,
     };
-    return last === undefined ? { time, keys, partials, cause } : { time, keys, partials, cause, last };
+    return { time, last: rarities?.last ?? time, keys, partials, cause };
   },
 };

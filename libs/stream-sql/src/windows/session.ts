@@ -3,8 +3,9 @@ import type { Holder, Stage } from '../run/stage.js';
 import { Agenda } from '../state/agenda.js';
 import type { Entry } from '../state/ledger.js';
 import { keyOfAll, type Key } from '../values/compare.js';
-import { Pane, type Grouping, type Window } from './grouping.js';
-import type { Part } from './part.js';
+import type { Grouping, Window } from './grouping.js';
+import { Pane } from './panes.js';
+import { byAge, type Part } from './part.js';
 
 interface Session {
   readonly timeline: Key;
@@ -29,9 +30,13 @@ export class SessionWindow implements Holder {
     for (const entry of grouping.restored.splice(0)) this.#enter(entry);
   }
 
+  get digester(): Grouping {
+    return this.grouping;
+  }
+
   get due(): number {
     while (this.#ends.due < Infinity && !this.#ending.has(this.#ends.due)) this.#takeEnded(this.#ends.due);
-    return Math.min(this.grouping.panes.due, this.#ends.due);
+    return Math.min(this.grouping.waiting.due, this.#ends.due);
   }
 
   accept(row: Row): void {
@@ -39,12 +44,12 @@ export class SessionWindow implements Holder {
   }
 
   fire(time: number): void {
-    for (const entry of this.grouping.panes.take(time)?.entries ?? []) this.#enter(entry);
-    const ended = this.#takeEnded(time).sort((a, b) => a.pane.entries[0]!.order - b.pane.entries[0]!.order);
+    for (const entry of this.grouping.waiting.take(time) ?? []) this.#enter(entry);
+    const ended = this.#takeEnded(time).sort((a, b) => byAge(a.pane.entries[0]!, b.pane.entries[0]!));
     this.#ending.delete(time);
     for (const { timeline, pane } of ended) {
       this.#sessions.delete(timeline);
-      this.grouping.close(pane, time);
+      this.grouping.close(pane.entries, time);
     }
   }
 
@@ -55,8 +60,9 @@ export class SessionWindow implements Holder {
   }
 
   #enter(entry: Entry<Part>): void {
-    const { window, grouping } = this;
-    const { time, last = time, keys, partials, cause } = entry.item;
+    const { window } = this;
+    const { parts } = this.grouping;
+    const { time, last, keys } = entry.item;
     const timeline = keyOfAll(keys.slice(keys.length - window.over.length), this.stage.run.locale);
     const known = this.#sessions.get(timeline);
     const session = known ?? {
@@ -68,12 +74,11 @@ export class SessionWindow implements Holder {
     this.#extend(session, Math.min(session.cutAt, last + window.timeout));
     if (!known) this.#ends.at(this.#sessions.set(timeline, session).get(timeline)!.end).push(session);
 
-    const foldKey = grouping.foldKey(keys, partials);
+    const foldKey = parts.foldKey(entry.item);
     const alike = session.pane.byFoldKey.get(foldKey);
     if (!alike) return session.pane.add(entry, foldKey);
-    alike.item.last = last;
-    grouping.fold(alike, partials, cause);
-    grouping.ledger.remove(entry);
+    parts.fold(alike, entry.item);
+    parts.ledger.remove(entry);
   }
 
   #extend(session: Session, end: number): void {

@@ -9,8 +9,12 @@ export class TumblingWindow implements Holder {
     private readonly grouping: Grouping,
   ) {}
 
+  get digester(): Grouping {
+    return this.grouping;
+  }
+
   get due(): number {
-    return this.grouping.panes.due;
+    return this.grouping.waiting.due;
   }
 
   accept(row: Row): void {
@@ -18,6 +22,6 @@ export class TumblingWindow implements Holder {
   }
 
   fire(end: number): void {
-    this.grouping.close(this.grouping.panes.take(end)!, end);
+    this.grouping.close(this.grouping.waiting.take(end)!, end);
   }
 }

@@ -1,0 +1,40 @@
+import { takeBuffer } from './spare-buffers.js';
+
+const SIZE_BYTES = 4;
+const MOST_BYTES = 128 * 1024 * 1024;
+
+/** Has a socket read each of Kafka's replies straight into one buffer. Its own way takes 64 KB at a time, and two copies. */
+export class ReplyFrames {
+  /** For the start of a reply, whose size is not known yet. */
+  readonly #head = Buffer.allocUnsafeSlow(4096);
+  #frame: Buffer | undefined;
+  /** Of the frame, or else of the head. */
+  #filled = 0;
+
+  constructor(private readonly onFrame: (frame: Buffer) => void) {}
+
+  /** Where the next bytes go. */
+  get room(): Buffer {
+    return (this.#frame ?? this.#head).subarray(this.#filled);
+  }
+
+  /** So many bytes have been read into the room. */
+  fill(count: number): void {
+    this.#filled += count;
+    if (this.#frame) return this.#pass(0);
+    while (!this.#frame && this.#filled >= SIZE_BYTES) {
+      const [length, held] = [SIZE_BYTES + this.#head.readUInt32BE(), this.#filled];
+      if (length > MOST_BYTES) throw new Error("The reply is not in Kafka's protocol");
+      this.#filled = this.#head.copy((this.#frame = takeBuffer(length)), 0, 0, held);
+      this.#pass(this.#head.copy(this.#head, 0, this.#filled, held));
+    }
+  }
+
+  /** `following` is how much of later replies the head holds. */
+  #pass(following: number): void {
+    const frame = this.#frame!;
+    if (this.#filled < frame.length) return;
+    [this.#frame, this.#filled] = [undefined, following];
+    this.onFrame(frame);
+  }
+}

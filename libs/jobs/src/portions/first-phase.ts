@@ -1,0 +1,137 @@
+import { setImmediate } from 'node:timers/promises';
+import type { Slice } from '#events';
+import { isHistory } from '#processor-host';
+import { encode, Engine, hasOwnTimes, type Failure, type Plan } from '#stream-sql';
+import { policyOf } from '../job.js';
+import type { Reading } from '../job-binder.js';
+import { Lane, nextArrival } from '../running/arrivals.js';
+import { QueryInputs } from '../running/query-inputs.js';
+import { EVENTS_A_LOOK, TURN_MS } from '../running/turns.js';
+import { DIGEST_WAIT_MS, type Portion, type Range, type Section } from './portion.js';
+
+/** These bound the memory of a section, and the time for which the task merges it. */
+const SECTION = { bytes: 32 * 1024 * 1024, failures: 5000 };
+/** Past these, the task would read the events as quickly as their digest. */
+const DIGEST = { length: 16 * 1024 * 1024, entriesAnEvent: 0.5, freeEntries: 20_000 };
+
+export interface FirstPhaseSetup {
+  readonly plan: Plan;
+  readonly readings: readonly Reading[];
+  readonly maxJsonDepth: number;
+  readonly slicesOf: (range: Range) => AsyncIterator<Slice>;
+}
+
+/** One range's events, fetched when they are asked for. */
+class RangeLane extends Lane {
+  firstSequences: Record<string, number> = {};
+  readonly #met = new Set<string>();
+
+  constructor(
+    private readonly range: Range,
+    private readonly slices: AsyncIterator<Slice>,
+    private readonly fetched: Slice[] = [],
+  ) {
+    super({ ...range, origins: {} }, () => fetched.pop());
+  }
+
+  async fetch(): Promise<void> {
+    while (!this.next && this.completeMs < Infinity) {
+      const next = await this.slices.next();
+      if (next.done) this.completeMs = Infinity;
+      else if (next.value.gap) throw new Error(`${this.range.stream} no longer holds the events.`);
+      else this.fetched.push(next.value);
+    }
+  }
+
+  override take(): void {
+    if (this.origin && !this.#met.has(this.origin.origin)) {
+      this.#met.add(this.origin.origin);
+      this.firstSequences[this.origin.origin] = this.origin.sequence;
+    }
+    super.take();
+  }
+
+  takeReached(): Section['reached'][number] {
+    const { firstSequences, position } = this;
+    this.firstSequences = {};
+    return { offset: position.offset, origins: position.origins, firstSequences };
+  }
+}
+
+/** Runs a query up to its windows over one portion, in the order in which the task would read it. */
+export class FirstPhase {
+  readonly #engine: Engine;
+  readonly #inputs: QueryInputs;
+  readonly #lanes: readonly RangeLane[];
+  /** Watermarks are computed at whole seconds of arrival, so no section may span one. */
+  readonly #sectionMs: number;
+  readonly #lines: string[] = [];
+  readonly #total = { events: 0, entries: 0, length: 0 };
+  #section:
+    | { readonly arrivalMs: number; readonly endMs: number; events: number; bytes: number; failures: Failure[] }
+    | undefined;
+
+  constructor(
+    private readonly portion: Portion,
+    { plan, readings, maxJsonDepth, slicesOf }: FirstPhaseSetup,
+  ) {
+    const fail = (failure: Failure) => void this.#section!.failures.push({ ...failure, values: [] });
+    const options = { policy: policyOf(portion.terms), salt: `${portion.groupId}`, isFirstPhase: true };
+    this.#engine = new Engine(plan, { ...options, sink: { write() {}, fail } });
+    this.#inputs = new QueryInputs(plan, readings, this.#engine, maxJsonDepth);
+    this.#lanes = portion.ranges.map((range) => new RangeLane(range, slicesOf(range)));
+    this.#sectionMs = hasOwnTimes(plan) ? 1000 : Number.MAX_SAFE_INTEGER;
+  }
+
+  /** A section to a line. It stops short where going on is not worth it, and the task reads the rest itself. */
+  async digest(signal: AbortSignal): Promise<string> {
+    for (const endMs = performance.now() + DIGEST_WAIT_MS; this.#isWorthIt && performance.now() < endMs;) {
+      await Promise.all([setImmediate(), ...this.#lanes.map((lane) => lane.fetch())]);
+      signal.throwIfAborted();
+      if (this.#lanes.every(({ next }) => !next)) break;
+      this.#work();
+    }
+    this.#endSection();
+    return this.#lines.join('\n');
+  }
+
+  get #isWorthIt(): boolean {
+    const { events, entries, length } = this.#total;
+    return length < DIGEST.length && entries < DIGEST.freeEntries + events * DIGEST.entriesAnEvent;
+  }
+
+  #work(): void {
+    const { commandsFromHistory } = this.portion;
+    const endMs = performance.now() + TURN_MS;
+    for (let lane; typeof (lane = nextArrival(this.#lanes)) !== 'number';) {
+      const { arrivalMs } = lane.next!;
+      const section = this.#sectionAt(arrivalMs);
+      for (let record = lane.next; record?.arrivalMs === arrivalMs; record = lane.next) {
+        this.#inputs.push(record, !commandsFromHistory && isHistory(lane.history, record), lane.origin?.origin);
+        section.bytes += record.headersAt - record.bodyAt;
+        lane.take();
+        if (++section.events % EVENTS_A_LOOK === 0 && performance.now() > endMs) return;
+      }
+    }
+  }
+
+  #sectionAt(arrivalMs: number) {
+    const open = this.#section;
+    if (open && (arrivalMs >= open.endMs || open.bytes >= SECTION.bytes || open.failures.length >= SECTION.failures))
+      this.#endSection();
+    const endMs = (Math.floor(arrivalMs / this.#sectionMs) + 1) * this.#sectionMs;
+    return (this.#section ??= { arrivalMs, endMs, events: 0, bytes: 0, failures: [] });
+  }
+
+  #endSection(): void {
+    if (!this.#section) return;
+    const { arrivalMs, events, failures } = this.#section;
+    const digest = this.#engine.takeDigest();
+    const reached = this.#lanes.map((lane) => lane.takeReached());
+    this.#lines.push(encode({ arrivalMs, events, digest, failures, reached } satisfies Section));
+    this.#total.events += events;
+    this.#total.entries += digest.entries.reduce((sum, { length }) => sum + length, failures.length);
+    this.#total.length += this.#lines.at(-1)!.length;
+    this.#section = undefined;
+  }
+}

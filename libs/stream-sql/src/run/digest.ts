@@ -1,0 +1,39 @@
+import { COUNTER_NAMES, noCounts, type Counters } from './sink.js';
+import type { Stage } from './stage.js';
+
+/** An operator's side of a GROUP BY in two phases. Its entries are data that a checkpoint could hold. */
+export interface Digester<Entry = unknown> {
+  /** In the first phase: what the rows since the last call add up to. */
+  takeDigest?(): Entry[];
+  /** In the second: whether any row behind them would have been late. */
+  isLate?(entries: readonly Entry[]): boolean;
+  merge?(entries: readonly Entry[]): void;
+}
+
+/** What some events have done to a run of the first phase. It fits any run of the same plan. */
+export interface Digest {
+  /** By stage. */
+  readonly entries: readonly (readonly unknown[])[];
+  /** By step. */
+  readonly counters: readonly Counters[];
+}
+
+const countersOf = (stages: readonly Stage[]) => [...new Set(stages.map(({ counters }) => counters))];
+
+export function takeDigest(stages: readonly Stage[]): Digest {
+  const counters = countersOf(stages).map((own) => {
+    const taken = { ...own };
+    Object.assign(own, noCounts());
+    return taken;
+  });
+  return { entries: stages.map(({ operator }) => operator.digester?.takeDigest?.() ?? []), counters };
+}
+
+export function mergeDigest(stages: readonly Stage[], { entries, counters }: Digest): boolean {
+  const digesters = stages.map(({ operator }) => operator.digester);
+  if (digesters.some((digester, at) => digester?.isLate?.(entries[at]!))) return false;
+  digesters.forEach((digester, at) => digester?.merge?.(entries[at]!));
+  for (const [at, own] of countersOf(stages).entries())
+    for (const name of COUNTER_NAMES) own[name] += counters[at]![name];
+  return true;
+}

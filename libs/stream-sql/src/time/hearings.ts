@@ -1,0 +1,55 @@
+import type { Cause } from '../run/row.js';
+import type { Key } from '../values/compare.js';
+import { SECOND } from '../values/units.js';
+import type { Timekeeper } from './policy.js';
+
+/** A clock that is behind by more is not waited for, unless all are. */
+export const SLOWEST = 60 * SECOND;
+const LAG_BAND = 5 * SECOND;
+
+/** Whose clock an event tells of. Senders with no name are told apart by how far behind they are. */
+export const clockKeyOf = (name: Key | undefined, lag: number, { partition }: Cause, tolerance: number): Key =>
+  name ?? (lag > SLOWEST + tolerance ? -1 - partition : Math.floor(lag / LAG_BAND));
+
+/** All that one sender's events within a second of arrival tell of its clock. Times are never past their arrivals. */
+export type Hearing = [
+  key: Key,
+  isNameless: boolean,
+  isRelayed: boolean,
+  firstTime: number,
+  firstArrival: number,
+  highestTime: number,
+  lastArrival: number,
+];
+
+/** The policy `exact` in the first phase, which only listens. The second phase keeps the clocks. */
+export class Hearings implements Timekeeper {
+  #hearings = new Map<Key, Hearing>();
+
+  constructor(private readonly tolerance: number) {}
+
+  admit(time: number, over: Key | undefined, cause: Cause): number {
+    const arrival = cause.arrivalMs! * 1000;
+    const latest = Math.min(time, arrival);
+    const name = over ?? cause.sender;
+    const key = clockKeyOf(name, arrival - latest, cause, this.tolerance);
+    const hearing = this.#hearings.get(key);
+    if (!hearing) {
+      this.#hearings.set(key, [key, name === undefined, cause.isRelayed ?? false, latest, arrival, latest, arrival]);
+      return time;
+    }
+    if (latest > hearing[5]) hearing[5] = latest;
+    if (arrival > hearing[6]) hearing[6] = arrival;
+    return time;
+  }
+
+  watermarkAt(): number {
+    return -Infinity;
+  }
+
+  takeDigest(): Hearing[] {
+    const hearings = [...this.#hearings.values()];
+    this.#hearings = new Map();
+    return hearings;
+  }
+}

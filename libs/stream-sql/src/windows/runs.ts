@@ -1,0 +1,63 @@
+import { Agenda } from '../state/agenda.js';
+import type { Entry } from '../state/ledger.js';
+import type { Key } from '../values/compare.js';
+import type { Window } from './grouping.js';
+import type { Part } from './part.js';
+import type { Parts, WaitingParts } from './parts.js';
+
+/**
+ * Parts that wait to enter a session. Rows in one span of the timeout share their session unless a cut lies between
+ * them, so they fold as they come. Which parts there are does not depend on the order of their coming.
+ */
+export class Runs implements WaitingParts {
+  /** By the times of their first rows. */
+  readonly #starts = new Agenda(() => new Set<Entry<Part>>());
+  /** By the ends of their spans, and then by their fold keys. */
+  readonly #spans = new Map<number, Map<Key | undefined, Entry<Part>>>();
+
+  constructor(
+    private readonly parts: Parts,
+    private readonly window: Window & { kind: 'session' },
+  ) {}
+
+  get due(): number {
+    const starts = this.#starts;
+    while (starts.due < Infinity && starts.at(starts.due).size === 0) starts.take(Infinity);
+    return starts.due;
+  }
+
+  include(part: Part): void {
+    const { parts } = this;
+    const alike = this.#spans.get(this.#spanOf(part.time))?.get(parts.foldKey(part));
+    if (!alike) return this.hold(parts.ledger.add(part));
+    parts.fold(alike, part);
+    if (alike.item.time <= part.time) return;
+    this.#starts.at(alike.item.time).delete(alike);
+    parts.ledger.remove(alike);
+    this.hold(parts.ledger.add({ ...alike.item, time: part.time }));
+  }
+
+  hold(entry: Entry<Part>): void {
+    const [foldKey, span] = [this.parts.foldKey(entry.item), this.#spanOf(entry.item.time)];
+    this.#starts.at(entry.item.time).add(entry);
+    if (foldKey === undefined) return;
+    if (!this.#spans.has(span)) this.#spans.set(span, new Map());
+    this.#spans.get(span)!.set(foldKey, entry);
+  }
+
+  take(by: number): readonly Entry<Part>[] | undefined {
+    const { due } = this;
+    const entries = this.#starts.take(by);
+    if (!entries) return undefined;
+    const span = this.#spanOf(due);
+    const waiting = this.#spans.get(span);
+    for (const { item } of entries) waiting?.delete(this.parts.foldKey(item));
+    if (waiting?.size === 0) this.#spans.delete(span);
+    return [...entries];
+  }
+
+  #spanOf(time: number): number {
+    const { timeout, checks } = this.window;
+    return Math.min(Math.ceil(time / timeout) * timeout, checks.ceil(time));
+  }
+}
