@@ -1,20 +1,18 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
-import { createSasToken, generateKey } from '#credentials';
 import { pause } from '#foundation';
-import { eventually, range, type Hub } from '#testing';
+import { eventually, type Hub } from '#testing';
+import { register } from './fleet.js';
 import { IdleFleet } from './idle-fleet.js';
-import type { Login } from './load.js';
-import { cpuSeconds, peakMemory, secondsFor, tenths, type Figures, type Sizes } from './measure.js';
+import { figuresOf, limited, PEAK, secondsFor, type Finding, type Options } from './measure.js';
+import { cpuSeconds, peakMb } from './usage.js';
 
 const GATEWAY = 'device-gateway';
-const SPARE_FILES = 500;
 const IDLE_MS = 20_000;
 const PATIENCE_SECONDS = 300;
 
 /** What idle devices cost one gateway, and how soon they are back after it is killed. */
-export async function measureDevices(hub: Hub, { devices = 10_000 }: Sizes): Promise<Figures> {
-  assertEnoughFiles(devices + SPARE_FILES);
+export async function measureDevices(hub: Hub, { scale }: Options): Promise<Finding> {
+  const devices = 10_000 * scale;
   const fleet = new IdleFleet(hub.status.ports.mqtts, await register(hub, devices));
   const untilConnected = (count: number) =>
     eventually(() => assert.equal(fleet.connected, count, `${fleet.connected} are connected.`), PATIENCE_SECONDS);
@@ -26,54 +24,31 @@ export async function measureDevices(hub: Hub, { devices = 10_000 }: Sizes): Pro
   };
   try {
     const connecting = await secondsFor(allConnected);
-    console.error(`${devices} connected in ${tenths(connecting)} s, with ${fleet.failedTries} failed tries`);
+    console.error(`${devices} connected with ${fleet.failedTries} failed tries`);
     await pause(IDLE_MS);
     assert.equal(fleet.connected, devices, 'Idle devices were cut off.');
-    const firstPeak = peakMemory(hub, GATEWAY)[GATEWAY] ?? null;
-
-    console.error(`the gateway's peak is ${firstPeak} MB`);
+    const first = figuresOf('Connecting', [{ s: connecting, [PEAK]: peakMb(hub.pids(GATEWAY)) }]);
 
     const returning = await secondsFor(async () => {
       process.kill(hub.pids(GATEWAY)[0]!, 'SIGKILL');
       await eventually(() => assert.ok(fleet.connected < devices));
       await allConnected();
     });
-    const secondPeak = peakMemory(await hub.ready(), GATEWAY)[GATEWAY] ?? null;
+    const pids = (await hub.ready()).pids(GATEWAY);
+    const of = 'Coming back after a kill';
+    const figures = [
+      ...first,
+      ...figuresOf(of, [{ s: returning, 's of CPU': cpuSeconds(pids), [PEAK]: peakMb(pids) }]),
+    ];
     return {
       title: `${devices} idle devices over TLS on one gateway`,
-      figures: {
-        'Seconds until all are connected': { measured: tenths(connecting) },
-        "The gateway's peak, in MB": { measured: firstPeak, atMost: 1000 },
-        'Seconds from its kill until all are back': { measured: tenths(returning), atMost: 60 },
-        "The new gateway's CPU seconds": { measured: cpuSeconds(hub, GATEWAY) },
-        "The new gateway's peak, in MB": { measured: secondPeak, atMost: 1000 },
-      },
+      figures,
+      outcomes: [
+        limited(figures, { name: 'Until idle devices are back', of, unit: 's', sign: ' s', atMost: 60 * scale }),
+        limited(figures, { name: "Their gateway's memory", of, unit: PEAK, sign: ' MB', atMost: 1000 * scale }),
+      ],
     };
   } finally {
     fleet.close();
   }
-}
-
-/** Node raises its own limit to the hard one, and so do the hub's services. */
-function assertEnoughFiles(needed: number): void {
-  const limit = execFileSync('sh', ['-c', 'ulimit -Hn'], { encoding: 'utf8' }).trim();
-  assert.ok(
-    !(Number(limit) < needed),
-    `A process may open ${limit} files, and this needs ${needed}. Raise \`ulimit -Hn\`, or lower --devices.`,
-  );
-}
-
-async function register(hub: Hub, count: number): Promise<Login[]> {
-  const [{ host }, key, ids] = [hub.status, generateKey(), range(count).map((index) => `idle-${index}`)];
-  const authentication = { symmetricKey: { primaryKey: key } };
-  for (let at = 0; at < count; at += 1000)
-    await hub.post(
-      '/devices',
-      ids.slice(at, at + 1000).map((id) => ({ id, importMode: 'create', authentication })),
-    );
-  return ids.map((clientId) => ({
-    clientId,
-    username: `${host}/${clientId}/?api-version=2021-04-12`,
-    password: createSasToken({ resource: `${host}/devices/${clientId}`, key, expiresAtMs: Date.now() + 3_600_000 }),
-  }));
 }

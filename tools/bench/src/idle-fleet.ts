@@ -1,6 +1,6 @@
 import tls from 'node:tls';
 import mqtt from 'mqtt-packet';
-import type { Login } from './load.js';
+import type { Login } from './fleet.js';
 
 const KEEP_ALIVE_SECONDS = 240;
 const PING = mqtt.generate({ cmd: 'pingreq' });

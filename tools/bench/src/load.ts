@@ -1,11 +1,14 @@
+import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import net from 'node:net';
+import tls from 'node:tls';
 import mqtt from 'mqtt-packet';
+import type { Login } from './fleet.js';
 
-export interface Login {
-  readonly clientId: string;
-  readonly username: string;
-  readonly password: string;
+export interface Listener {
+  readonly port: number;
+  /** With it, the connection is TLS. */
+  readonly secureContext?: tls.SecureContext;
 }
 
 const READING = JSON.stringify({
@@ -18,58 +21,89 @@ const READING = JSON.stringify({
   data: { value: 23.1 },
 });
 const PUBACK_BYTES = 4;
+const CONNECTING_AT_ONCE = 50;
+/** Replies are only counted, so all connections read into one buffer. */
+const REPLIES = Buffer.alloc(64 * 1024);
 
 /** A publisher that costs as little as it can, since it shares the cores with what it measures. */
 export class Publisher {
-  static async connect(port: number, { password, ...login }: Login): Promise<Publisher> {
-    const socket = net.connect({ port, host: '127.0.0.1', noDelay: true });
-    socket.write(
-      mqtt.generate({ cmd: 'connect', ...login, password: Buffer.from(password), clean: true, keepalive: 0 }),
-    );
-    const [connack] = (await once(socket, 'data')) as [Buffer];
-    if (connack[3] !== 0) throw new Error(`${login.clientId} was refused with code ${connack[3]}.`);
-    return new Publisher(socket, `devices/${login.clientId}/messages/events/`);
+  static async connectAll(listener: Listener, logins: readonly Login[], inFlight: number): Promise<Publisher[]> {
+    const all: Publisher[] = [];
+    for (let at = 0; at < logins.length; at += CONNECTING_AT_ONCE) {
+      const some = logins.slice(at, at + CONNECTING_AT_ONCE);
+      all.push(...(await Promise.all(some.map((login) => new Publisher(listener, login, inFlight).#signIn()))));
+    }
+    return all;
   }
+
+  readonly #socket: net.Socket;
+  /** Acknowledgements come in order, so packet ids go round in a ring. */
+  readonly #ring: Buffer;
+  readonly #packetBytes: number;
+  #wanted = 0;
+  #sent = 0;
+  #replyBytes = 0;
+  #onReply: (bytes: number) => void = () => {};
+  #waiting: { resolve(): void; reject(error: Error): void } | undefined;
 
   private constructor(
-    private readonly socket: net.Socket,
-    private readonly topic: string,
-  ) {}
-
-  /** Resolves when all are acknowledged. Acknowledgements come in order, so packet ids go round in a ring. */
-  publish(count: number, inFlight: number): Promise<void> {
+    { port, secureContext }: Listener,
+    private readonly login: Login,
+    private readonly inFlight: number,
+  ) {
+    const callback = (bytes: number) => (this.#onReply(bytes), true);
+    const target = { port, host: '127.0.0.1', onread: { buffer: REPLIES, callback } };
+    this.#socket = (secureContext ? tls.connect({ ...target, secureContext }) : net.connect(target)).setNoDelay();
+    this.#socket.on('error', (error) => this.#waiting?.reject(error));
+    this.#socket.on('close', () => this.#waiting?.reject(new Error('The server closed a connection.')));
+    const publish = { cmd: 'publish', payload: READING, qos: 1, dup: false, retain: false } as const;
+    const topic = `devices/${login.clientId}/messages/events/`;
     const packets = Array.from({ length: inFlight }, (_, index) =>
-      mqtt.generate({
-        cmd: 'publish',
-        topic: this.topic,
-        payload: READING,
-        qos: 1,
-        messageId: index + 1,
-        dup: false,
-        retain: false,
-      }),
+      mqtt.generate({ ...publish, topic, messageId: index + 1 }),
     );
-    const ring = Buffer.concat([...packets, ...packets]);
-    const size = packets[0]!.length;
-    let [sent, replyBytes] = [0, 0];
-    const fillWindow = () => {
-      const room = Math.min(count, Math.floor(replyBytes / PUBACK_BYTES) + inFlight) - sent;
-      const start = (sent % inFlight) * size;
-      if (room > 0) this.socket.write(ring.subarray(start, start + room * size));
-      sent += room;
-    };
-    return new Promise((resolve, reject) => {
-      this.socket.once('close', () => reject(new Error('The server closed a connection.')));
-      this.socket.on('data', (replies) => {
-        replyBytes += replies.length;
-        if (replyBytes === count * PUBACK_BYTES) resolve();
-        else fillWindow();
-      });
-      fillWindow();
-    });
+    [this.#ring, this.#packetBytes] = [Buffer.concat([...packets, ...packets]), packets[0]!.length];
   }
 
-  close(): void {
-    this.socket.end(mqtt.generate({ cmd: 'disconnect' }));
+  /** Sends so many more, as the window allows. */
+  publish(count: number): void {
+    this.#wanted += count;
+    this.#fillWindow();
+  }
+
+  async acknowledged(): Promise<void> {
+    assert.ok(!this.#socket.destroyed, 'The server closed a connection.');
+    if (this.#replyBytes < this.#wanted * PUBACK_BYTES) await this.#nextOutcome();
+  }
+
+  async close(): Promise<void> {
+    await once(this.#socket.end(mqtt.generate({ cmd: 'disconnect' })), 'close');
+  }
+
+  async #signIn(): Promise<this> {
+    const { password, ...names } = this.login;
+    this.#socket.write(
+      mqtt.generate({ cmd: 'connect', ...names, password: Buffer.from(password), clean: true, keepalive: 0 }),
+    );
+    this.#onReply = () => {
+      if (REPLIES[3] === 0) this.#waiting!.resolve();
+      else this.#waiting!.reject(new Error(`${names.clientId} was refused with code ${REPLIES[3]}.`));
+    };
+    await this.#nextOutcome();
+    this.#onReply = (bytes) => {
+      if ((this.#replyBytes += bytes) === this.#wanted * PUBACK_BYTES) this.#waiting?.resolve();
+      else this.#fillWindow();
+    };
+    return this;
+  }
+
+  #nextOutcome(): Promise<void> {
+    return new Promise((resolve, reject) => (this.#waiting = { resolve, reject }));
+  }
+
+  #fillWindow(): void {
+    const room = Math.min(this.#wanted, Math.floor(this.#replyBytes / PUBACK_BYTES) + this.inFlight) - this.#sent;
+    const start = (this.#sent % this.inFlight) * this.#packetBytes;
+    if (room > 0) this.#socket.write(this.#ring.subarray(start, start + room * this.#packetBytes));
+    this.#sent += room;
   }
 }

@@ -1,83 +1,88 @@
 // Each path of the hub beside its peer, on the same events and cores. See docs/performance.md.
-import assert from 'node:assert/strict';
+import { readFileSync, writeFileSync } from 'node:fs';
 import os from 'node:os';
-import { parseArgs } from 'node:util';
-import { Hub } from '#testing';
-import { measureAverage } from './average-path.js';
+import path from 'node:path';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { PACKAGE_ROOT } from '#settings';
+import { chartOf } from './chart.js';
+import { measureCommand } from './command-path.js';
+import { AGGREGATORS_PATH, JOBS_PATH } from './cost-paths.js';
 import { measureDevices } from './devices-path.js';
-import type { Figures, Finding, Sizes } from './measure.js';
-import { measureMqtt } from './mqtt-path.js';
+import { measureIdle } from './idle-path.js';
+import type { Options } from './measure.js';
+import { MQTT_PATHS } from './mqtt-paths.js';
 import { measureRegistry } from './registry-path.js';
-import { measureReading, measureRows } from './rows-path.js';
+import { reportText, type Report } from './report.js';
+import { measureDefinitions, measureReading, measureRows } from './rows-path.js';
 import { measureSdk } from './sdk-path.js';
+import { SQL_PATHS } from './sql-paths.js';
+import { onHub, suite, type Suite } from './suite.js';
 import { measureWindows } from './windows-path.js';
 
-type Result = Finding | Figures;
+const CHART = 'docs/performance.svg';
+const nothing = () => Promise.resolve();
 
-/** A hub for each path, so that peak memory is that path's own. */
-const onHub =
-  (measure: (hub: Hub, sizes: Sizes) => Promise<Result>, ...args: string[]) =>
-  async (sizes: Sizes) => {
-    const hub = await Hub.start({ args });
-    return measure(hub, sizes).finally(() => hub.remove());
-  };
+const TABLE = [
+  MQTT_PATHS,
+  SQL_PATHS,
+  AGGREGATORS_PATH,
+  onHub({ rows: measureRows }),
+  onHub({ command: measureCommand }),
+  onHub({ idle: measureIdle }),
+];
+const SUITES = [
+  ...TABLE,
+  JOBS_PATH,
+  onHub({ definitions: measureDefinitions }),
+  onHub({ read: measureReading }),
+  onHub({ sdk: measureSdk }),
+  suite(nothing, nothing, { windows: (_, options) => measureWindows(options) }),
+  onHub({ devices: measureDevices }),
+  onHub({ registry: measureRegistry }),
+];
+const pathsOf = (suites: readonly Suite[]) => suites.flatMap(({ paths }) => paths);
 
-const PATHS: Record<string, (sizes: Sizes) => Promise<Result | Result[]>> = {
-  mqtt: onHub(measureMqtt),
-  rows: onHub(measureRows),
-  read: onHub(measureReading),
-  average: onHub(measureAverage, '--scale', 'aggregator=2'),
-  sdk: onHub(measureSdk),
-  windows: measureWindows,
-  devices: onHub(measureDevices),
-  registry: onHub(measureRegistry),
-};
+function count(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It must be a positive whole number.');
+  return Number(text);
+}
 
-const { values } = parseArgs({
-  options: {
-    path: { type: 'string', multiple: true, default: Object.keys(PATHS) },
-    connections: { type: 'string', default: '100' },
-    'in-flight': { type: 'string', default: '20' },
-    events: { type: 'string' },
-    devices: { type: 'string' },
-    runs: { type: 'string', default: '3' },
-    json: { type: 'boolean', default: false },
-  },
-});
-const sizes: Sizes = {
-  connections: Number(values.connections),
-  inFlight: Number(values['in-flight']),
-  runs: Number(values.runs),
-  ...(values.events !== undefined && { events: Number(values.events) }),
-  ...(values.devices !== undefined && { devices: Number(values.devices) }),
-};
-assert.ok(
-  Object.values(sizes).every((count: number) => Number.isInteger(count) && count > 0),
-  'Each size is a positive whole number.',
-);
-assert.ok(
-  values.path.every((path) => Object.hasOwn(PATHS, path)),
-  `The paths are ${Object.keys(PATHS).join(', ')}.`,
-);
+const flags = new Command('npm run bench --')
+  .addOption(new Option('--path <names...>', 'what to measure').choices(pathsOf(SUITES)).default(pathsOf(TABLE)))
+  .option('--runs <count>', 'of each contender, after one that warms it up', count, 3)
+  .option('--scale <times>', "multiplies each path's keys, devices, rows, jobs or definitions", count, 1)
+  .option('--events <count>', "in a run, in place of the path's own number", count)
+  .option('--no-peers', 'measures Tidegate alone')
+  .option('--keep <folder>', "keeps the SQL paths' input there, so that the next time starts at once")
+  .option('--json', 'prints the report as JSON')
+  .option('--chart <file>', `measures nothing: prints that JSON report, and draws it into ${CHART}`)
+  .parse()
+  .opts<Omit<Options, 'hasPeers'> & { path: string[]; peers: boolean; json?: true; chart?: string }>();
 
-const findings: Record<string, Result | Result[]> = {};
-for (const path of values.path) findings[path] = await PATHS[path]!(sizes);
-
-const machine = `${os.availableParallelism()} cores of ${os.cpus()[0]?.model}, Node ${process.version}`;
-if (values.json) {
-  console.log(JSON.stringify({ machine, ...findings }, null, 2));
-} else {
-  for (const finding of Object.values(findings).flat()) {
-    console.log(`\n${finding.title}`);
-    if ('figures' in finding) {
-      console.table(finding.figures);
-      continue;
+async function measure(chosen: readonly string[], options: Options): Promise<Report> {
+  const machine = `${os.availableParallelism()} cores of ${os.cpus()[0]?.model}, Node ${process.version}`;
+  const report: Report = { machine, scale: options.scale, paths: {} };
+  for (const each of SUITES) {
+    const own = each.paths.filter((name) => chosen.includes(name));
+    if (own.length === 0) continue;
+    try {
+      for await (const [name, finding] of each.run(own, options)) report.paths[name] = finding;
+    } catch (error) {
+      // The other paths' minutes are not thrown away.
+      console.error(error);
+      process.exitCode = 1;
     }
-    const { results, ratio, peakMb } = finding;
-    console.table(Object.fromEntries(results.map(({ name, ...rates }) => [name, rates])));
-    const peaks = Object.entries(peakMb).map(([service, mb]) => `${service} ${mb ?? 'unknown'} MB`);
-    const memory = peaks.length > 0 ? ` Peak memory: ${peaks.join(', ')}.` : '';
-    console.log(`${results[0]!.name} runs at ${ratio} times the rate of ${results[1]!.name}.${memory}`);
   }
-  console.log(`\n${machine}`);
+  return report;
+}
+
+if (flags.chart) {
+  const report = JSON.parse(readFileSync(flags.chart, 'utf8')) as Report;
+  writeFileSync(path.join(PACKAGE_ROOT, CHART), chartOf(report));
+  console.log(reportText(report));
+} else {
+  if (process.platform !== 'linux')
+    throw new Error('The benchmark reads memory and CPU time from /proc, so it needs Linux.');
+  const report = await measure(flags.path, { ...flags, hasPeers: flags.peers });
+  console.log(flags.json ? JSON.stringify(report, null, 2) : reportText(report));
 }

@@ -1,28 +1,45 @@
-import { readFileSync } from 'node:fs';
-import { range, type Hub } from '#testing';
+import { range } from '#testing';
 
-export interface Sizes {
-  readonly connections: number;
-  readonly inFlight: number;
+export interface Options {
   readonly runs: number;
+  /** Multiplies each path's keys, devices, rows, jobs or definitions. */
+  readonly scale: number;
   /** Each path has its own default. */
-  readonly events?: number;
-  readonly devices?: number;
+  readonly events: number | undefined;
+  readonly hasPeers: boolean;
+  /** A folder in which the SQL paths' hubs and their input outlast the benchmark. */
+  readonly keep: string | undefined;
+}
+
+/** What one run measured, by unit. */
+export type Sample = Record<string, number>;
+
+export interface Figure {
+  readonly name: string;
+  readonly unit: string;
+  readonly median: number;
+  readonly min: number;
+  readonly max: number;
+}
+
+export type Target = { readonly atLeast: number } | { readonly atMost: number };
+
+export interface Outcome {
+  readonly name: string;
+  readonly measured: number;
+  /** Follows the number. */
+  readonly sign: string;
+  readonly target?: Target;
 }
 
 export interface Finding {
   readonly title: string;
-  readonly results: readonly { name: string; median: number; min: number; max: number }[];
-  /** Of the first's median to the second's. */
-  readonly ratio: number;
-  readonly peakMb: Record<string, number | null>;
+  readonly figures: readonly Figure[];
+  readonly outcomes: readonly Outcome[];
 }
 
-/** Of a path that has targets in place of a peer. */
-export interface Figures {
-  readonly title: string;
-  readonly figures: Record<string, { readonly measured: number | null; readonly atMost?: number }>;
-}
+export const RATE = 'events a second';
+export const PEAK = 'MB at the peak';
 
 export async function secondsFor(work: () => Promise<unknown>): Promise<number> {
   const startMs = performance.now();
@@ -30,49 +47,65 @@ export async function secondsFor(work: () => Promise<unknown>): Promise<number> 
   return (performance.now() - startMs) / 1000;
 }
 
-export const median = (values: readonly number[]): number =>
-  values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)]!;
+export const perSecond = async (count: number, work: () => Promise<unknown>): Promise<number> =>
+  count / (await secondsFor(work));
 
-export const tenths = (value: number): number => Number(value.toFixed(1));
+export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
 
-export async function perSecond(count: number, work: () => Promise<unknown>): Promise<number> {
-  return Math.round(count / (await secondsFor(work)));
+export const quantile = (values: readonly number[], share: number): number =>
+  values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1]!;
+
+export const rounded = (value: number): number => Number(value.toPrecision(3));
+
+export function figuresOf(name: string, samples: readonly Sample[]): Figure[] {
+  return Object.keys(samples[0]!).map((unit) => {
+    const values = samples.map((sample) => rounded(sample[unit]!));
+    return { name, unit, median: quantile(values, 0.5), min: Math.min(...values), max: Math.max(...values) };
+  });
 }
 
-/** Runs the contenders in turn, after a round that warms them up. Each gives its rate. */
+/** Runs the contenders in turn, after a round that warms them up. One that is `false` is left out. */
 export async function alternate(
-  contenders: Record<string, () => Promise<number>>,
+  contenders: Record<string, false | (() => Promise<Sample>)>,
   runs: number,
-): Promise<Pick<Finding, 'results' | 'ratio'>> {
-  const all = Object.entries(contenders).map(([name, measure]) => ({ name, measure, rates: [] as number[] }));
+): Promise<Figure[]> {
+  const all = Object.entries(contenders).flatMap(([name, measure]) =>
+    measure ? [{ name, measure, samples: [] as Sample[] }] : [],
+  );
   for (const run of range(runs + 1)) {
-    for (const { name, measure, rates } of all) {
-      const rate = await measure();
-      console.error(`${run === 0 ? 'warm-up' : `run ${run}`}: ${name} ${rate.toLocaleString('en')} a second`);
-      if (run > 0) rates.push(rate);
+    for (const { name, measure, samples } of all) {
+      const sample = await measure();
+      const words = Object.entries(sample).map(([unit, value]) => `${rounded(value).toLocaleString('en')} ${unit}`);
+      console.error(`${run === 0 ? 'warm-up' : `run ${run}`}: ${name}: ${words.join(', ')}`);
+      if (run > 0) samples.push(sample);
     }
   }
-  const results = all.map(({ name, rates }) => {
-    const sorted = rates.toSorted((a, b) => a - b);
-    return { name, median: median(rates), min: sorted[0]!, max: sorted.at(-1)! };
+  return all.flatMap(({ name, samples }) => figuresOf(name, samples));
+}
+
+const medianOf = (figures: readonly Figure[], name: string, unit: string) =>
+  figures.find((figure) => figure.name === name && figure.unit === unit)?.median;
+
+interface Ratio {
+  readonly name: string;
+  readonly of: string;
+  readonly to: string;
+  readonly unit?: string;
+  readonly target?: Target;
+}
+
+/** Of the medians. A ratio to a contender that was left out is left out too. */
+export function ratios(figures: readonly Figure[], ...wanted: Ratio[]): Outcome[] {
+  return wanted.flatMap(({ name, of, to, unit = RATE, target }) => {
+    const [first, second] = [medianOf(figures, of, unit), medianOf(figures, to, unit)];
+    return first === undefined || !second ? [] : [{ name, measured: rounded(first / second), sign: '×', target }];
   });
-  return { results, ratio: Number((results[0]!.median / results[1]!.median).toFixed(2)) };
 }
 
-export function peakMemory(hub: Hub, ...services: string[]): Finding['peakMb'] {
-  const peakMb = (pid: number) =>
-    Math.round(Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))![1]) / 1024);
-  return Object.fromEntries(
-    services.map((name) => [name, process.platform === 'linux' ? Math.max(...hub.pids(name).map(peakMb)) : null]),
-  );
-}
-
-/** Since it started. Unlike a time on the clock, other work on the cores hardly changes it. */
-export function cpuSeconds(hub: Hub, service: string): number | null {
-  if (process.platform !== 'linux') return null;
-  const [user, system] = readFileSync(`/proc/${hub.pids(service)[0]}/stat`, 'utf8')
-    .split(') ')[1]!
-    .split(' ')
-    .slice(11);
-  return tenths((Number(user) + Number(system)) / 100);
+/** A figure that has a limit in place of a peer. */
+export function limited(
+  figures: readonly Figure[],
+  { name, of, unit, sign, atMost }: { name: string; of: string; unit: string; sign: string; atMost: number },
+): Outcome {
+  return { name, measured: medianOf(figures, of, unit)!, sign, target: { atMost } };
 }

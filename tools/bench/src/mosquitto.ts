@@ -45,8 +45,8 @@ export class MosquittoPipe {
     return { done: once(pipe, 'exit') };
   }
 
-  stop(): void {
-    this.#broker.kill();
+  async stop(): Promise<void> {
+    if (this.#broker.kill()) await once(this.#broker, 'exit');
   }
 
   async #logs(pattern: RegExp): Promise<void> {

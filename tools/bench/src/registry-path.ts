@@ -3,13 +3,15 @@ import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { generateKey } from '#credentials';
 import { range, type Hub } from '#testing';
-import { cpuSeconds, median, peakMemory, secondsFor, tenths, type Figures, type Sizes } from './measure.js';
+import { figuresOf, limited, PEAK, secondsFor, type Finding, type Options } from './measure.js';
+import { cpuSeconds, peakMb } from './usage.js';
 
 const CONTINUATION = 'x-ms-continuation';
 const READS = 21;
 
 /** A fleet that moves here: its import, its list and its export. */
-export async function measureRegistry(hub: Hub, { devices = 100_000 }: Sizes): Promise<Figures> {
+export async function measureRegistry(hub: Hub, { scale }: Options): Promise<Finding> {
+  const devices = 100_000 * scale;
   const file = path.join(hub.data, 'devices.txt');
   writeFileSync(file, range(devices).map(exportedLine).join(''));
   const secondsOf = (...words: string[]) =>
@@ -18,8 +20,7 @@ export async function measureRegistry(hub: Hub, { devices = 100_000 }: Sizes): P
       assert.ok(code === 0 && stdout.includes(` ${devices} device`), stdout + stderr);
     });
   const importing = await secondsOf('import', file);
-  const importCpu = cpuSeconds(hub, 'management-api');
-  console.error(`imported in ${tenths(importing)} s`);
+  const importCpu = cpuSeconds(hub.pids('management-api'));
 
   const page = (after?: string) => hub.request('GET', '/devices', undefined, after ? { [CONTINUATION]: after } : {});
   let [listed, lastAfter] = [0, undefined as string | undefined];
@@ -37,16 +38,20 @@ export async function measureRegistry(hub: Hub, { devices = 100_000 }: Sizes): P
     last.push(await secondsFor(() => page(lastAfter)));
   }
 
+  const inMs = (seconds: number) => ({ ms: seconds * 1000 });
+  const figures = [
+    ...figuresOf('Import', [{ s: importing, "s of management-api's CPU": importCpu }]),
+    ...figuresOf('The first page', first.map(inMs)),
+    ...figuresOf('The last page', last.map(inMs)),
+    ...figuresOf('Export', [{ s: await secondsOf('export', file) }]),
+    ...figuresOf('management-api', [{ [PEAK]: peakMb(hub.pids('management-api')) }]),
+  ];
   return {
     title: `A registry of ${devices} devices, with keys and twins`,
-    figures: {
-      'Seconds to import': { measured: tenths(importing), atMost: 60 },
-      "management-api's CPU seconds by then": { measured: importCpu },
-      'Milliseconds for the first page': { measured: tenths(median(first) * 1000) },
-      'Milliseconds for the last page': { measured: tenths(median(last) * 1000) },
-      'Seconds to export': { measured: tenths(await secondsOf('export', file)) },
-      "management-api's peak, in MB": { measured: peakMemory(hub, 'management-api')['management-api'] ?? null },
-    },
+    figures,
+    outcomes: [
+      limited(figures, { name: 'Importing a fleet', of: 'Import', unit: 's', sign: ' s', atMost: 60 * scale }),
+    ],
   };
 }
 

@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import pg from 'pg';
 import type { DefinitionView } from '#data-sets';
 import { range, unique, type Hub } from '#testing';
-import { alternate, peakMemory, perSecond, type Finding, type Sizes } from './measure.js';
+import { alternate, perSecond, RATE, ratios, sum, type Finding, type Options, type Sample } from './measure.js';
+import { withPeak } from './usage.js';
 
 const BATCH = 1000;
 const REQUESTS_IN_FLIGHT = 4;
@@ -32,44 +33,59 @@ const batchesOf = (events: number) =>
 const bodyOf = (ids: readonly number[]) =>
   Buffer.from(JSON.stringify(ids.map((id) => Object.fromEntries(PROPERTIES.map(({ name, of }) => [name, of(id)])))));
 
-/** Fills a new data set, and returns its name and the rate from the first request to the last readable row. */
-async function fill(hub: Hub, bodies: readonly Buffer[], events: number): Promise<{ name: string; rate: number }> {
-  const name = unique('Readings');
+const totalOf = (events: number) => (events * (events - 1)) / 2;
+
+/** Deals the bodies out to new data sets. The rate is from the first request to the last readable row. */
+async function fill(hub: Hub, bodies: readonly Buffer[], events: number, dataSets = 1) {
   const properties = PROPERTIES.map(({ name, dataType }, index) => ({ name, dataType, indexed: index === 0 }));
-  const { status } = await hub.post<DefinitionView>('/api/definitions', {
-    name,
-    dataSet: {},
-    timeProperty: 'At',
-    properties,
-  });
-  const waiting = bodies.values();
+  const names = range(dataSets).map(() => unique('Readings'));
+  const groups: string[] = [];
+  for (const name of names) {
+    const definition = { name, dataSet: {}, timeProperty: 'At', properties };
+    groups.push(...(await hub.post<DefinitionView>('/api/definitions', definition)).status.consumerGroups);
+  }
+  const waiting = bodies.entries();
   const send = async () => {
-    for (const body of waiting) await hub.post(`/api/events/${name}`, body);
+    for (const [index, body] of waiting) await hub.post(`/api/events/${names[index % dataSets]}`, body);
   };
   const rate = await perSecond(events, async () => {
     await Promise.all(range(REQUESTS_IN_FLIGHT).map(send));
-    await hub.caughtUp(status.consumerGroups[0]!);
+    for (const group of groups) await hub.caughtUp(group);
   });
-  const { value } = await hub.get<{ value: unknown }>(
-    `/odata/${name}?$apply=aggregate($count as Rows,Id with sum as Sum)`,
-  );
+  const totals: { Rows: number; Sum: number }[] = [];
+  for (const name of names)
+    totals.push(
+      ...(await hub.get<{ value: typeof totals }>(`/odata/${name}?$apply=aggregate($count as Rows,Id with sum as Sum)`))
+        .value,
+    );
   assert.deepEqual(
-    value,
-    [{ Rows: events, Sum: (events * (events - 1)) / 2 }],
-    'The data set does not hold each event once.',
+    [sum(totals.map(({ Rows }) => Rows)), sum(totals.map(({ Sum }) => Sum))],
+    [events, totalOf(events)],
+    'The rows are not each event once.',
   );
-  return { name, rate };
+  return { names, rate };
+}
+
+function runOurs(hub: Hub, bodies: readonly Buffer[], events: number, dataSets?: number): Promise<Sample> {
+  return withPeak([...hub.pids('ingestion-api'), ...hub.pids('dataset-store')], async () => {
+    const { names, rate } = await fill(hub, bodies, events, dataSets);
+    for (const name of names) await hub.call('DELETE', `/api/definitions/${name}`);
+    return { [RATE]: rate };
+  });
 }
 
 /** Keyed events from HTTP to readable rows. */
-export async function measureRows(hub: Hub, { runs, events = 500_000 }: Sizes): Promise<Finding> {
+export async function measureRows(
+  hub: Hub,
+  { runs, scale, hasPeers, events = 400_000 * scale }: Options,
+): Promise<Finding> {
   const batches = batchesOf(events);
   const bodies = batches.map(bodyOf);
   const arrays = batches.map((ids) => PROPERTIES.map(({ of }) => ids.map((id) => of(id))));
   const client = new pg.Client(hub.status.databaseUrl);
   await client.connect();
 
-  async function bareUpserts(): Promise<number> {
+  async function bareUpserts(): Promise<Sample> {
     await client.query(`CREATE TABLE bare (${PROPERTIES.map(({ name, sql }) => `${name} ${sql}`).join()}, PRIMARY KEY (Id));
                         CREATE INDEX ON bare (At)`);
     const upsert = `INSERT INTO bare SELECT * FROM unnest(${PROPERTIES.map(({ sql }, index) => `$${index + 1}::${sql}[]`).join()})
@@ -81,42 +97,56 @@ export async function measureRows(hub: Hub, { runs, events = 500_000 }: Sizes): 
     });
     assert.equal(Number((await client.query<{ count: string }>('SELECT count(*) FROM bare')).rows[0]!.count), events);
     await client.query('DROP TABLE bare');
-    return rate;
+    return { [RATE]: rate };
   }
 
-  async function tidegate(): Promise<number> {
-    const { name, rate } = await fill(hub, bodies, events);
-    await hub.call('DELETE', `/api/definitions/${name}`);
-    return rate;
-  }
-
+  const [of, to] = ['Tidegate', 'Bare unnest upserts'];
+  const contenders = { [of]: () => runOurs(hub, bodies, events), [to]: hasPeers && bareUpserts };
+  const figures = await alternate(contenders, runs).finally(() => client.end());
   return {
-    title: `HTTP to readable keyed rows, in events a second: ${events} events a run, ${BATCH} a request`,
-    ...(await alternate({ Tidegate: tidegate, 'Bare unnest upserts': bareUpserts }, runs).finally(() => client.end())),
-    peakMb: peakMemory(hub, 'ingestion-api', 'dataset-store'),
+    title: `HTTP to readable keyed rows: ${events} events, ${BATCH} a request`,
+    figures,
+    outcomes: ratios(figures, { name: 'HTTP to rows, to bare upserts', of, to, target: { atLeast: 0.5 } }),
+  };
+}
+
+/** The same events into many data sets, and into one. */
+export async function measureDefinitions(hub: Hub, { runs, scale, events = 400_000 }: Options): Promise<Finding> {
+  const [bodies, dataSets] = [batchesOf(events).map(bodyOf), 10 * scale];
+  const [of, to] = [`${dataSets} data sets`, 'One data set'];
+  const figures = await alternate(
+    { [of]: () => runOurs(hub, bodies, events, dataSets), [to]: () => runOurs(hub, bodies, events) },
+    runs,
+  );
+  return {
+    title: `Many definitions at once: ${events} events in all`,
+    figures,
+    outcomes: ratios(figures, { name: `HTTP to rows, ${dataSets} data sets to one`, of, to }),
   };
 }
 
 /** Reads a large data set to its end, and then times its first and last pages. */
-export async function measureReading(hub: Hub, { runs, events = 1_000_000 }: Sizes): Promise<Finding> {
-  const { name } = await fill(hub, batchesOf(events).map(bodyOf), events);
+export async function measureReading(hub: Hub, { runs, scale, events = 1_000_000 * scale }: Options): Promise<Finding> {
+  const [name] = (await fill(hub, batchesOf(events).map(bodyOf), events)).names;
   const pages: { address: string; rows: number }[] = [];
-  let sum = 0;
+  let total = 0;
   for (let address: string | undefined = `/odata/${name}`; address;) {
     const page: { value: { Id: number }[]; '@odata.nextLink'?: string } = await hub.get(address);
     pages.push({ address, rows: page.value.length });
-    for (const { Id } of page.value) sum += Id;
+    for (const { Id } of page.value) total += Id;
     address = page['@odata.nextLink']?.slice(hub.status.apiUrl.length);
   }
-  assert.equal(sum, (events * (events - 1)) / 2, 'The pages do not hold each row once.');
+  assert.equal(total, totalOf(events), 'The pages do not hold each row once.');
 
+  const [of, to, unit] = ['The last page', 'The first page', 'rows a second'];
   const timed =
     ({ address, rows }: (typeof pages)[number]) =>
     () =>
-      perSecond(rows, () => hub.get(address));
+      withPeak(hub.pids('dataset-store'), async () => ({ [unit]: await perSecond(rows, () => hub.get(address)) }));
+  const figures = await alternate({ [of]: timed(pages.at(-1)!), [to]: timed(pages[0]!) }, runs);
   return {
-    title: `Reading through OData, in rows a second: ${events} rows in ${pages.length} pages`,
-    ...(await alternate({ 'The last page': timed(pages.at(-1)!), 'The first page': timed(pages[0]!) }, runs)),
-    peakMb: peakMemory(hub, 'dataset-store', 'management-api'),
+    title: `Reading through OData: ${events} rows in ${pages.length} pages`,
+    figures,
+    outcomes: ratios(figures, { name: "OData's last page, to its first", of, to, unit }),
   };
 }

@@ -2,9 +2,8 @@ import assert from 'node:assert/strict';
 import { EventLog, partitionForKey } from '#event-log';
 import { deviceHeaders, TELEMETRY } from '#events';
 import { Program, range, unique, type Hub } from '#testing';
-import { alternate, peakMemory, type Finding, type Sizes } from './measure.js';
+import { alternate, RATE, ratios, type Finding, type Options } from './measure.js';
 
-const DEVICES = 1000;
 const AT_ONCE = 20_000;
 
 /** Each is a program of its own, and prints its rate from its first batch to its last. */
@@ -35,10 +34,10 @@ const KAFKAJS = `import kafkajs from 'kafkajs'; ${TIMING}
   await consumer.subscribe({ topic: 'tidegate.telemetry', fromBeginning: true });
   await consumer.run({ partitionsConsumedConcurrently: 4, eachBatch: ({ batch }) => counted(batch.messages.length) });`;
 
-async function fill(hub: Hub, events: number): Promise<void> {
+async function fill(hub: Hub, events: number, deviceCount: number): Promise<void> {
   const log = new EventLog(hub.kafka.options, console);
   const writer = log.sharedWriter(TELEMETRY);
-  const devices = range(DEVICES).map((number) => {
+  const devices = range(deviceCount).map((number) => {
     const deviceId = `device-${number}`;
     return {
       deviceId,
@@ -48,7 +47,7 @@ async function fill(hub: Hub, events: number): Promise<void> {
   });
   for (let sent = 0; sent < events; sent += AT_ONCE) {
     const appends = range(Math.min(AT_ONCE, events - sent)).map((index) => {
-      const { deviceId: DeviceId, key, headers } = devices[index % DEVICES]!;
+      const { deviceId: DeviceId, key, headers } = devices[index % deviceCount]!;
       const body = Buffer.from(
         JSON.stringify({ DeviceId, Index: sent + index, Data: index % 40, Date: '2030-01-31T08:00:00.000Z' }),
       );
@@ -60,8 +59,8 @@ async function fill(hub: Hub, events: number): Promise<void> {
 }
 
 /** Programs outside the hub that only count telemetry, over the readers' listener. */
-export async function measureSdk(hub: Hub, { runs, events = 3_000_000 }: Sizes): Promise<Finding> {
-  await fill(hub, events);
+export async function measureSdk(hub: Hub, { runs, scale, hasPeers, events = 3_000_000 }: Options): Promise<Finding> {
+  await fill(hub, events, 1000 * scale);
   const { ownerConnectionString, apiUrl, ports } = hub.status;
   const reading = (source: string) => async () => {
     const { name } = await hub.post<{ name: string }>('/api/consumer-groups', { name: unique('counting') });
@@ -78,11 +77,13 @@ export async function measureSdk(hub: Hub, { runs, events = 3_000_000 }: Sizes):
     assert.deepEqual(await program.exited, [0, null], program.output);
     const { count, rate } = JSON.parse(program.output) as { count: number; rate: number };
     assert.equal(count, events);
-    return rate;
+    return { [RATE]: rate };
   };
+  const [of, to] = ["Tidegate's SDK", 'A kafkajs consumer'];
+  const figures = await alternate({ [of]: reading(SDK), [to]: hasPeers && reading(KAFKAJS) }, runs);
   return {
-    title: `Counting telemetry in a program of your own, in events a second: ${events} events a run`,
-    ...(await alternate({ "Tidegate's SDK": reading(SDK), 'A kafkajs consumer': reading(KAFKAJS) }, runs)),
-    peakMb: peakMemory(hub, 'management-api'),
+    title: `Counting ${events} events in a program of your own`,
+    figures,
+    outcomes: ratios(figures, { name: 'The SDK, to kafkajs', of, to }),
   };
 }

@@ -1,0 +1,38 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { createSasToken, generateKey } from '#credentials';
+import { range, type Hub } from '#testing';
+
+export interface Login {
+  readonly clientId: string;
+  readonly username: string;
+  readonly password: string;
+}
+
+const SPARE_FILES = 500;
+
+/** New devices, which the caller is going to connect. */
+export async function register(hub: Hub, count: number, stem = 'sensor'): Promise<Login[]> {
+  assertEnoughFiles(count + SPARE_FILES);
+  const [{ host }, key, ids] = [hub.status, generateKey(), range(count).map((index) => `${stem}-${index}`)];
+  const authentication = { symmetricKey: { primaryKey: key } };
+  for (let at = 0; at < count; at += 1000)
+    await hub.post(
+      '/devices',
+      ids.slice(at, at + 1000).map((id) => ({ id, importMode: 'create', authentication })),
+    );
+  return ids.map((clientId) => ({
+    clientId,
+    username: `${host}/${clientId}/?api-version=2021-04-12`,
+    password: createSasToken({ resource: `${host}/devices/${clientId}`, key, expiresAtMs: Date.now() + 3_600_000 }),
+  }));
+}
+
+/** Node raises its own limit to the hard one, and so do the hub's services. */
+function assertEnoughFiles(needed: number): void {
+  const limit = execFileSync('sh', ['-c', 'ulimit -Hn'], { encoding: 'utf8' }).trim();
+  assert.ok(
+    !(Number(limit) < needed),
+    `A process may open ${limit} files, and this needs ${needed}. Raise \`ulimit -Hn\`, or lower --scale.`,
+  );
+}

@@ -1,0 +1,46 @@
+import { pause } from '#foundation';
+import { range, typed, type Hub } from '#testing';
+import { alternate, limited, type Finding, type Options, type Sample } from './measure.js';
+import { cpuSeconds, processesOf, residentMb, withChildren } from './usage.js';
+
+/** Until then the JVM compiles what the start has used, and Node has not yet given back its memory. */
+const SETTLING_MS = 30_000;
+const RUN_SECONDS = 15;
+const [SHARE, MEMORY] = ['% of a core', "MB of Node's processes"];
+
+/** A hub that nobody uses. At a larger scale it has that many data sets and jobs, with no events. */
+export async function measureIdle(hub: Hub, { runs, scale }: Options): Promise<Finding> {
+  const idlers = scale > 1 ? scale : 0;
+  for (const _ of range(idlers)) {
+    await hub.define([typed('Id Long indexed')]);
+    await hub.addJob('SELECT COUNT(*) AS events FROM feed GROUP BY TumblingWindow(second, 10)');
+  }
+  await pause(SETTLING_MS);
+
+  async function watch(): Promise<Sample> {
+    const [kafka, postgres] = [() => hub.pids('kafka'), () => withChildren(hub.pids('postgres'))];
+    const used = () => [processesOf(hub), kafka(), postgres()].map(cpuSeconds);
+    const before = used();
+    await pause(RUN_SECONDS * 1000);
+    const shares = used().map((seconds, index) => (100 * (seconds - before[index]!)) / RUN_SECONDS);
+    const backing = [...kafka(), ...postgres()];
+    return {
+      [SHARE]: shares[0]!,
+      [`${SHARE} in Kafka`]: shares[1]!,
+      [`${SHARE} in Postgres`]: shares[2]!,
+      [MEMORY]: residentMb(processesOf(hub).filter((pid) => !backing.includes(pid))),
+    };
+  }
+
+  const of = 'The stack';
+  const figures = await alternate({ [of]: watch }, runs);
+  await hub.ready();
+  return {
+    title: `The idle stack, with ${idlers} data sets and jobs`,
+    figures,
+    outcomes: [
+      limited(figures, { name: 'Idle, share of a core', of, unit: SHARE, sign: '%', atMost: 3 }),
+      limited(figures, { name: "Idle, Node's memory", of, unit: MEMORY, sign: ' MB', atMost: 900 }),
+    ],
+  };
+}

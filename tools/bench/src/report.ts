@@ -1,0 +1,48 @@
+import type { Finding, Outcome } from './measure.js';
+
+/** What `--json` prints. */
+export interface Report {
+  readonly machine: string;
+  readonly scale: number;
+  readonly paths: Record<string, Finding>;
+}
+
+const number = (value: number) => value.toLocaleString('en');
+
+export const outcomesOf = ({ paths }: Report): Outcome[] => Object.values(paths).flatMap(({ outcomes }) => outcomes);
+
+export const measuredText = ({ measured, sign }: Outcome): string => number(measured) + sign;
+
+export function targetText({ target, sign }: Outcome): string {
+  if (!target) return '';
+  return 'atLeast' in target ? `at least ${number(target.atLeast)}${sign}` : `at most ${number(target.atMost)}${sign}`;
+}
+
+/** 1 where the target is just met, and more where it is beaten. */
+export function margin({ measured, target }: Outcome): number | undefined {
+  return target && ('atLeast' in target ? measured / target.atLeast : target.atMost / measured);
+}
+
+const table = (head: readonly string[], rows: readonly string[][]) =>
+  [head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |\n`).join('');
+
+/** As Markdown, which reads in a terminal and goes into the docs as it is. */
+export function reportText(report: Report): string {
+  const sections = Object.entries(report.paths).map(([path, { title, figures }]) => {
+    const units = [...new Set(figures.map(({ unit }) => unit))];
+    const cell = (name: string, unit: string) => {
+      const figure = figures.find((each) => each.name === name && each.unit === unit);
+      if (!figure) return '';
+      const { median, min, max } = figure;
+      return number(median) + (min < max ? ` (${number(min)} to ${number(max)})` : '');
+    };
+    const names = [...new Set(figures.map(({ name }) => name))];
+    const rows = names.map((name) => [name, ...units.map((unit) => cell(name, unit))]);
+    return `${title}\n\n${table([`\`${path}\``, ...units], rows)}`;
+  });
+  const verdicts = outcomesOf(report).map((outcome) => {
+    const holds = outcome.target ? (margin(outcome)! >= 1 ? 'Yes' : 'No') : '';
+    return [outcome.name, measuredText(outcome), targetText(outcome), holds];
+  });
+  return [...sections, table(['Path', 'Measured', 'Target', 'Holds'], verdicts), report.machine].join('\n');
+}
