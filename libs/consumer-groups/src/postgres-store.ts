@@ -155,14 +155,21 @@ export class PostgresCheckpointStore implements CheckpointStore {
 
 async function saveState(sql: Sql, { groupId, task }: Lease, changes: Checkpoint['state']): Promise<void> {
   if (changes.length === 0) return;
+  // The values go as one run of bytes, since an array of them would go as text.
+  const values = Buffer.concat(changes.flatMap(([, value]) => value ?? []));
+  let end = 0;
+  const places = columns(changes, ([key, value]) => [Buffer.from(key), end + 1, value && ((end += value.length), value.length)]);
   await sql.rows(
-    `WITH changed AS (SELECT * FROM unnest($3::bytea[], $4::bytea[]) AS changed (key, value)),
+    `WITH changed AS (
+       SELECT key, substr($3::bytea, start, length) AS value
+       FROM unnest($4::bytea[], $5::int[], $6::int[]) AS places (key, start, length)
+     ),
      deleted AS (
        DELETE FROM task_state
        WHERE group_id = $1 AND task = $2 AND key = ANY (ARRAY(SELECT key FROM changed WHERE value IS NULL))
      )
      INSERT INTO task_state (group_id, task, key, value) SELECT $1, $2, key, value FROM changed WHERE value IS NOT NULL
      ON CONFLICT (group_id, task, key) DO UPDATE SET value = excluded.value`,
-    [groupId, task, ...columns(changes, ([key, value]) => [Buffer.from(key), value])],
+    [groupId, task, values, ...places],
   );
 }

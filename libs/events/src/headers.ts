@@ -19,14 +19,17 @@ export function decodeHeaders(encoded: Buffer): Header[] {
 export function findHeader(encoded: Buffer, name: Buffer, from = 0): string | undefined {
   let at = afterVarint(encoded, from);
   for (let left = varintAt(encoded, from); left > 0; left--) {
-    const length = varintAt(encoded, at);
-    const start = afterVarint(encoded, at);
+    // Nearly every length fits one byte.
+    const first = encoded[at]!;
+    const length = first < 0x80 ? first >> 1 : varintAt(encoded, at);
+    const start = first < 0x80 ? at + 1 : afterVarint(encoded, at);
     at = start + length;
     // From the end, since the hub's names begin alike.
     let last = name.length - 1;
     if (length === name.length) while (last >= 0 && encoded[start + last] === name[last]) last--;
     if (last < 0) return new ByteReader(encoded, at).varString() ?? undefined;
-    at = afterVarint(encoded, at) + Math.max(0, varintAt(encoded, at));
+    const next = encoded[at]!;
+    at = next < 0x80 ? at + 1 + (next >> 1) : afterVarint(encoded, at) + varintAt(encoded, at);
   }
   return undefined;
 }

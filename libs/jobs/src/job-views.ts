@@ -16,7 +16,7 @@ export interface JobView extends Omit<JobSpec, 'format' | 'outputFromMs' | 'inpu
   /** A file is shown by its options, size and hash. */
   readonly inputs: Record<string, object>;
   readonly plan: Explanation;
-  readonly status: Pick<TaskStatus, 'steps' | 'stateBytes' | 'lateSenders'> &
+  readonly status: Pick<TaskStatus, 'steps' | 'stateBytes' | 'sharedEvents' | 'lateSenders'> &
     Pick<
       GroupView,
       'deadLetters' | 'expiredDeadLetters' | 'expiredWebhookRows' | 'withheldCommands' | 'undeliverableCommands'

@@ -16,6 +16,7 @@ const never = () => false;
 
 const QUERIES = [
   'SELECT k, System.Timestamp() AS t, AVG(v), COUNT(*) AS n FROM feed TIMESTAMP BY ts GROUP BY k, TumblingWindow(second, 2)',
+  'SELECT k, v, SUM(v), MIN(v * 1.0) AS least, MAX(v), COUNT(v) AS n FROM feed TIMESTAMP BY ts GROUP BY k, v, HoppingWindow(second, 4, 2)',
   'SELECT k, MAX(v), COUNT(DISTINCT v) AS n FROM feed TIMESTAMP BY ts OVER k WHERE v < 5 GROUP BY k, HoppingWindow(second, 5, 2)',
   'SELECT System.Timestamp() AS t, SUM(12 / v) AS total FROM feed GROUP BY TumblingWindow(millisecond, 700)',
   'SELECT k, System.Timestamp() AS t, COUNT(*) AS n FROM feed TIMESTAMP BY ts GROUP BY k, SessionWindow(second, 1, 3) OVER (PARTITION BY k)',
@@ -31,7 +32,7 @@ const event = fc.record({
   partition: fc.constantFrom(...PARTITIONS),
   sender: fc.constantFrom('a', 'b', 'c', null),
   k: fc.constantFrom('x', 'y'),
-  v: often(fc.nat(6), fc.constantFrom(null, 'text', 2.5)),
+  v: often(fc.nat(6), fc.constantFrom(null, 'text', '4', 2.5, -3, 2 ** 40)),
   sequence: often(fc.constant(undefined), fc.nat(3)),
   isCutAfter: often(fc.constant(false), fc.constant(true)),
 });
@@ -104,7 +105,7 @@ class Task {
     this.sharedEvents = sharedEvents;
     this.checkpoints.push({
       positions: this.positions,
-      rows: checkpoint.emits.map(({ body, backfill }) => `${body} ${backfill}`),
+      rows: checkpoint.emits.map(({ body, backfill }) => `${body} ${backfill}`).sort(),
       deadLetters: letters.map(({ record, reason }) => [
         record.partition,
         record.offset,

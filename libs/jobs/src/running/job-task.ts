@@ -13,6 +13,8 @@ import { EVENTS_A_LOOK, TURN_MS } from './turns.js';
 
 /** The least time between checkpoints: with a backlog, with only state to save, and with only the watermark. */
 const COMMIT_MS = { busy: 500, quiet: 200, silent: 5000 };
+/** With a backlog, a large state is saved less often: it may take this share of the time, up to `COMMIT_MS.silent`. */
+const SHARE_OF_SAVING = 0.1;
 /** A task whose function is stopped again and again gets this share of the process. */
 const SHARE_OF_A_RUNAWAY = 0.2;
 /** How many portions' worth of events a task reads itself before it tries to share: as a rule, and after many failures. */
@@ -32,6 +34,7 @@ export class JobTask {
   #commit: Promise<void> = Promise.resolve();
   #isCommitting = false;
   #committed = { atMs: -Infinity, offsets: '', watermark: -Infinity };
+  #savingMs = 0;
   #portionsAlone: number;
   #eventsAlone = 0;
 
@@ -150,7 +153,7 @@ export class JobTask {
   #msUntilCommit(hasMore: boolean): number {
     const { atMs, offsets, watermark } = this.#committed;
     const after = (ms: number) => atMs + ms - performance.now();
-    if (hasMore) return after(COMMIT_MS.busy);
+    if (hasMore) return after(Math.max(COMMIT_MS.busy, Math.min(COMMIT_MS.silent, this.#savingMs / SHARE_OF_SAVING)));
     if (this.query.hasResults) return 0;
     if (offsets !== this.#offsets || this.query.engine.state.changedPages > 0) return after(COMMIT_MS.quiet);
     return watermark === this.query.engine.watermark ? Infinity : after(COMMIT_MS.silent);
@@ -159,7 +162,9 @@ export class JobTask {
   /** Waits for the commit before it, and throws if that one found the lease ended. */
   async #beginCommit(replayedDeadLetterIds: readonly number[] = []): Promise<void> {
     await this.#commit;
+    const startMs = performance.now();
     const { checkpoint, failures } = this.query.takeCheckpoint();
+    this.#savingMs = performance.now() - startMs;
     const progress = { positions: this.#lanes.positions, gaps: this.#lanes.gaps.splice(0), replayedDeadLetterIds };
     this.#committed = { atMs: performance.now(), offsets: this.#offsets, watermark: this.query.engine.watermark };
     this.#isCommitting = true;

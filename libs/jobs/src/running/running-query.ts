@@ -31,7 +31,7 @@ export interface Setup {
   readonly limits: Pick<Settings, 'maxMessageBytes' | 'maxJsonDepth' | 'maxJobStateBytes' | 'jobPortionEvents'>;
 }
 
-const FULL = { failures: 5000, pages: 2000 };
+const FULL = { failures: 5000, pages: 8000 };
 
 /** One task's query: records go in, and what a checkpoint must save comes out. */
 export class RunningQuery {

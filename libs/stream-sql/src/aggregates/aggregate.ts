@@ -1,6 +1,7 @@
 import type { Row, Surroundings } from '../run/row.js';
 import type { Key } from '../values/compare.js';
 import type { Value } from '../values/value.js';
+import type { Tallying } from './tallying.js';
 
 interface Basics<Partial> {
   /** What one row adds, or null for nothing. It must be data that a checkpoint can hold. */
@@ -14,6 +15,7 @@ export interface Folding<Partial = unknown> extends Basics<Partial> {
   merge(earlier: Partial, later: Partial): Partial;
   /** Makes `earlier` what `merge` would give. A new partial for each row would keep the garbage collector busy. */
   absorb?(earlier: Partial, later: Partial): void;
+  readonly tallying?: Tallying<Partial>;
   finish(partial: Partial | null): Value;
 }
 

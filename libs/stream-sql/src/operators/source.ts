@@ -19,12 +19,6 @@ export interface SourceSpec {
   readonly over: readonly Evaluate[];
 }
 
-interface Timing {
-  readonly policy: TimePolicy;
-  /** Of a live input whose rows wait for time to pass. */
-  readonly partitions: number | undefined;
-  readonly isFirstPhase: boolean | undefined;
-}
 
 /** Microseconds fit a double only this near to 1970. */
 const [FIRST_TIME, LAST_TIME] = [Date.UTC(1700, 0) * 1000, Date.UTC(2200, 0) * 1000];
@@ -40,8 +34,11 @@ export class Source implements Operator {
   constructor(
     readonly spec: SourceSpec,
     private readonly stage: Stage,
-    { policy, partitions, isFirstPhase = false }: Timing,
+    policy: TimePolicy,
+    /** Of a live input whose rows wait for time to pass. */
+    partitions: number | undefined,
   ) {
+    const { isFirstPhase } = stage.run;
     this.#watchesClocks = isFirstPhase || (policy.name === 'exact' && partitions !== undefined);
     if (!spec.timestamp) return;
     const tolerance = outOfOrderOf(policy);

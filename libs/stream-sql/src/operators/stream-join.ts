@@ -69,7 +69,8 @@ export class StreamJoin implements Holder {
     const since = isLeft ? (row.values[spec.timeSlot] as number | null) : row.time;
     const latest = (since ?? -Infinity) + spec.waits[row.side];
     const until = Math.max(row.time, latest);
-    const own = this.#ledger.add({ ...row, key, until, isMatched: false });
+    const { values, time, cause, side } = row;
+    const own = this.#ledger.add({ values, time, cause, side, key, until, isMatched: false });
     this.#hold(own);
     if (key === undefined) return;
 
@@ -89,9 +90,10 @@ export class StreamJoin implements Holder {
   }
 
   #hold(entry: Entry<Held>): void {
-    const { side, until } = entry.item;
-    const key = entry.item.key;
-    this.#held[side].set(key, (this.#held[side].get(key) ?? new Set()).add(entry));
+    const { side, key, until } = entry.item;
+    const alike = this.#held[side].get(key);
+    if (alike) alike.add(entry);
+    else this.#held[side].set(key, new Set<Entry<Held>>().add(entry));
     this.#expiries.at(until).push(entry);
   }
 

@@ -1,5 +1,6 @@
-import type { Evaluate } from '../run/row.js';
+import { evaluateAll, type Evaluate } from '../run/row.js';
 import type { Expression, Item } from '../syntax/tree.js';
+import { Shape, ShapedRecord } from '../values/shaped-record.js';
 import { isRecord, type Value } from '../values/value.js';
 import type { Compiler } from './expressions.js';
 import { mayHave, type PartitionKey, type Relation } from './relation.js';
@@ -14,11 +15,9 @@ interface Column {
 /** Of columns with one name, the leftmost wins. */
 function recordOf(columns: readonly Column[]): Evaluate {
   if (columns.every(({ name }) => name !== undefined)) {
-    return (row, around) => {
-      const record = new Map<string, Value>();
-      for (const { name, value } of columns) record.set(name!, value(row, around));
-      return record;
-    };
+    const shape = columns.reduce((before, { name }) => before.with(name!), Shape.EMPTY);
+    const values = columns.map(({ value }) => value);
+    return (row, around) => new ShapedRecord(shape, evaluateAll(values, row, around));
   }
   return (row, around) => {
     const values = columns.map(({ value }) => value(row, around));

@@ -66,7 +66,7 @@ export class Engine {
     plan: Plan,
     private readonly options: EngineOptions,
   ) {
-    const { sink, functions, salt = '', state = new Map<string, string>() } = options;
+    const { sink, functions, salt = '', isFirstPhase = false, state = new Map<string, string>() } = options;
     const report = (failure: Failure) => this.#report(failure);
     this.#run = {
       sink,
@@ -74,6 +74,7 @@ export class Engine {
       salt,
       locale: plan.locale,
       state: new State(state),
+      isFirstPhase,
       onlyFor: undefined,
       report,
     };
@@ -235,9 +236,8 @@ export class Engine {
     }
     if (spec.kind === 'source') {
       const isWaitedFor = plan.nodes.some((other) => holdsRows(other) && other.sources.includes(id));
-      const { policy, partitionsOf, isFirstPhase } = this.options;
-      const partitions = isWaitedFor ? partitionsOf?.(spec.input) : undefined;
-      const source = new Source(spec, stage, { policy, partitions, isFirstPhase });
+      const { policy, partitionsOf } = this.options;
+      const source = new Source(spec, stage, policy, isWaitedFor ? partitionsOf?.(spec.input) : undefined);
       this.#sources.push({ stage, source: (stage.operator = source) });
       return;
     }

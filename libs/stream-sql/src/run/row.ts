@@ -50,9 +50,9 @@ export function evaluateAll(all: readonly Evaluate[], row: Row, around: Surround
 
 /** A copy with these values from `slot` on. */
 export function withValues(values: readonly Value[], slot: number, ...added: Value[]): Value[] {
-  const copy = values.slice();
-  while (copy.length < slot) copy.push(null);
-  copy.splice(slot, added.length, ...added);
+  const copy = new Array<Value>(Math.max(values.length, slot + added.length));
+  for (let at = 0; at < copy.length; at++)
+    copy[at] = (at >= slot && at < slot + added.length ? added[at - slot] : values[at]) ?? null;
   return copy;
 }
 

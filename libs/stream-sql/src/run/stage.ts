@@ -27,6 +27,7 @@ export interface Run extends Surroundings {
   readonly locale: Locale;
   readonly sink: Sink;
   readonly state: State;
+  readonly isFirstPhase: boolean;
   /** While a dead letter is replayed: the outputs that have missed it. */
   readonly onlyFor: readonly string[] | undefined;
   report(failure: Failure): void;

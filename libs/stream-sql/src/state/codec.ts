@@ -3,38 +3,39 @@ import { DateTime } from '../values/date-time.js';
 import { isRecord, WholeFloat } from '../values/value.js';
 
 /** JSON as it is, and what JSON lacks as an object with the member `$`. State's own objects have no such member. */
-export const encode = (item: unknown): string => (isJson(item) ? JSON.stringify(item ?? null) : spell(item));
+export const encode = (item: unknown): string => JSON.stringify(asJson(item) ?? null);
 
-function isJson(item: unknown): boolean {
-  if (typeof item === 'number') return Number.isFinite(item);
-  if (typeof item !== 'object' || item === null) return typeof item !== 'bigint';
-  if (Array.isArray(item)) return item.every(isJson);
-  if (item.constructor !== Object) return false;
-  for (const name in item) if (!isJson(item[name as keyof object])) return false;
-  return true;
+/** Copies only what holds something to change. */
+function asJson(item: unknown): unknown {
+  if (typeof item === 'number') return Number.isFinite(item) ? item : { $: 'number', of: `${item}` };
+  if (typeof item === 'bigint') return { $: 'bigint', of: `${item}` };
+  if (typeof item !== 'object' || item === null) return item;
+  if (Array.isArray(item)) return elementsAsJson(item);
+  if (item instanceof WholeFloat) return { $: 'float', of: item.value };
+  if (item instanceof DateTime) return { $: 'datetime', of: [item.ms, item.ticks] };
+  if (!isRecord(item)) return membersAsJson(item as Record<string, unknown>);
+  const members: unknown[] = [];
+  item.forEach((value, name) => members.push([name, asJson(value)]));
+  return { $: 'record', of: members };
 }
 
-function spell(item: unknown): string {
-  if (typeof item === 'number') return Number.isFinite(item) ? `${item}` : tagged('number', `"${item}"`);
-  if (typeof item === 'bigint') return tagged('bigint', `"${item}"`);
-  if (typeof item !== 'object' || item === null) return JSON.stringify(item ?? null);
-  if (Array.isArray(item)) {
-    let elements = '';
-    for (const element of item) elements += `${elements && ','}${spell(element)}`;
-    return `[${elements}]`;
+function elementsAsJson(elements: readonly unknown[]): unknown {
+  let copy: unknown[] | undefined;
+  for (let at = 0; at < elements.length; at++) {
+    const json = asJson(elements[at]);
+    if (json !== elements[at]) (copy ??= elements.slice())[at] = json;
   }
-  if (item instanceof WholeFloat) return tagged('float', `${item.value}`);
-  if (item instanceof DateTime) return tagged('datetime', `[${item.ms},${item.ticks}]`);
-  if (isRecord(item)) return tagged('record', spell([...item]));
-  let members = '';
-  for (const name in item) {
-    const member = item[name as keyof object] as unknown;
-    if (member !== undefined) members += `${members && ','}"${name}":${spell(member)}`;
-  }
-  return `{${members}}`;
+  return copy ?? elements;
 }
 
-const tagged = (tag: string, json: string) => `{"$":"${tag}","of":${json}}`;
+function membersAsJson(members: Record<string, unknown>): unknown {
+  let copy: typeof members | undefined;
+  for (const name in members) {
+    const json = asJson(members[name]);
+    if (json !== members[name]) (copy ??= { ...members })[name] = json;
+  }
+  return copy ?? members;
+}
 
 const READERS: Record<string, (of: never) => unknown> = {
   number: Number,

@@ -22,9 +22,15 @@ export type Hearing = [
   lastArrival: number,
 ];
 
+interface Heard {
+  readonly first: [Key, boolean, boolean, number, number];
+  highestTime: number;
+  lastArrival: number;
+}
+
 /** The policy `exact` in the first phase, which only listens. The second phase keeps the clocks. */
 export class Hearings implements Timekeeper {
-  #hearings = new Map<Key, Hearing>();
+  readonly #heard = new Map<Key, Heard>();
 
   constructor(private readonly tolerance: number) {}
 
@@ -33,13 +39,14 @@ export class Hearings implements Timekeeper {
     const latest = Math.min(time, arrival);
     const name = over ?? cause.sender;
     const key = clockKeyOf(name, arrival - latest, cause, this.tolerance);
-    const hearing = this.#hearings.get(key);
-    if (!hearing) {
-      this.#hearings.set(key, [key, name === undefined, cause.isRelayed ?? false, latest, arrival, latest, arrival]);
+    const heard = this.#heard.get(key);
+    if (heard) {
+      if (latest > heard.highestTime) heard.highestTime = latest;
+      if (arrival > heard.lastArrival) heard.lastArrival = arrival;
       return time;
     }
-    if (latest > hearing[5]) hearing[5] = latest;
-    if (arrival > hearing[6]) hearing[6] = arrival;
+    const first: Heard['first'] = [key, name === undefined, cause.isRelayed ?? false, latest, arrival];
+    this.#heard.set(key, { first, highestTime: latest, lastArrival: arrival });
     return time;
   }
 
@@ -48,8 +55,8 @@ export class Hearings implements Timekeeper {
   }
 
   takeDigest(): Hearing[] {
-    const hearings = [...this.#hearings.values()];
-    this.#hearings = new Map();
-    return hearings;
+    const all = [...this.#heard.values()];
+    this.#heard.clear();
+    return all.map(({ first, highestTime, lastArrival }) => [...first, highestTime, lastArrival]);
   }
 }

@@ -34,7 +34,7 @@ export class Layout {
   /** By name, those whose labels begin with a comma. However members come and go, each is learnt once. */
   readonly laters = new Map<string, Member>();
   /** To copy for a record's values. V8 would convert an empty array once for each kind of value. */
-  readonly blanks: Value[] = [];
+  readonly #blanks: Value[] = [];
 
   constructor(
     readonly isKept: boolean,
@@ -42,9 +42,15 @@ export class Layout {
     private readonly wanted?: ReadonlySet<string>,
   ) {}
 
+  /** A literal takes a fraction of the time of a copy. */
+  newValues(): Value[] {
+    const { length } = this.#blanks;
+    return length <= 1 ? [null] : length <= 4 ? [null, null, null, null] : this.#blanks.slice();
+  }
+
   /** After a record with so many values. */
   makeRoomFor(count: number): void {
-    while (this.blanks.length < Math.min(count, MOST_BLANKS)) this.blanks.push(null);
+    while (this.#blanks.length < Math.min(count, MOST_BLANKS)) this.#blanks.push(null);
   }
 
   newMember(name: string, label: ByteRun | undefined): Member {

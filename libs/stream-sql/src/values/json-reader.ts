@@ -75,7 +75,7 @@ export class JsonReader {
   }
 
   #record(depth: number, layout: Layout): Value {
-    const values = layout.blanks.slice();
+    const values = layout.newValues();
     let shape = Shape.EMPTY;
     for (let expected = layout.firsts; ;) {
       const known = expected.find(this.#view, this.#at, this.#end);

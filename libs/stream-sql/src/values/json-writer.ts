@@ -1,4 +1,5 @@
 import { DateTime } from './date-time.js';
+import { labelOf, ShapedRecord } from './shaped-record.js';
 import { isArray, WholeFloat, type Value } from './value.js';
 
 export function toJson(value: Value): string {
@@ -9,6 +10,8 @@ export function toJson(value: Value): string {
   if (value instanceof DateTime) return `"${value.toString()}"`;
   if (isArray(value)) return `[${value.map(toJson).join()}]`;
   let members = '';
-  value.forEach((member, name) => (members += `${members && ','}${JSON.stringify(name)}:${toJson(member)}`));
+  if (value instanceof ShapedRecord)
+    for (const [label, slot] of value.shape.labels) members += label + toJson(value.slotValues[slot]!);
+  else value.forEach((member, name) => (members += labelOf(name, !members) + toJson(member)));
   return `{${members}}`;
 }

@@ -1,9 +1,12 @@
 import type { SqlRecord, Value } from './value.js';
 
+export const labelOf = (name: string, isFirst: boolean): string => `${isFirst ? '' : ','}${JSON.stringify(name)}:`;
+
 /** The names of a record's fields, shared by all records that have the same. */
 export class Shape {
   static readonly EMPTY = new Shape(undefined, '', 0);
   #slots: ReadonlyMap<string, number> | undefined;
+  #labels: Shape['labels'] | undefined;
 
   private constructor(
     private readonly before: Shape | undefined,
@@ -18,6 +21,11 @@ export class Shape {
   /** A name that comes twice has its first place and its last value, as in `JSON.parse`. */
   get slots(): ReadonlyMap<string, number> {
     return (this.#slots ??= Shape.#slotsOf(this));
+  }
+
+  /** Each field's slot, after its name as JSON has it. */
+  get labels(): readonly (readonly [label: string, slot: number])[] {
+    return (this.#labels ??= [...this.slots].map(([name, slot], at) => [labelOf(name, at === 0), slot]));
   }
 
   static #slotsOf(whole: Shape): Map<string, number> {

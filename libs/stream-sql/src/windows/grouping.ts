@@ -10,6 +10,7 @@ import { Panes } from './panes.js';
 import { PART_PACKING, type PackedPart, type Part } from './part.js';
 import { Parts, type WaitingParts } from './parts.js';
 import { Runs } from './runs.js';
+import { Tally } from './tally.js';
 
 /** Lengths are in microseconds. A snapshot is a tumbling window of one. */
 export type Window =
@@ -42,6 +43,7 @@ export class Grouping implements Digester<PackedPart> {
   /** After a restore: the parts whose time had come, oldest first. */
   readonly restored: Entry<Part>[] = [];
   readonly #keys: readonly Evaluate[];
+  readonly #tally: Tally | undefined;
 
   constructor(
     private readonly spec: WindowSpec,
@@ -52,6 +54,9 @@ export class Grouping implements Digester<PackedPart> {
     this.#keys = window.kind === 'session' ? [...keys, ...window.over] : keys;
     this.parts = new Parts(ledger, aggregates, stage.run.locale);
     this.waiting = window.kind === 'session' ? new Runs(this.parts, window) : new Panes(this.parts);
+    const tallied = aggregates.flatMap((aggregate) => (aggregate.kind === 'fold' && aggregate.tallying) || []);
+    if (stage.run.isFirstPhase && tallied.length === aggregates.length)
+      this.#tally = new Tally(this.#keys, tallied, stage.run);
     for (const entry of entries.sort((a, b) => a.item.time - b.item.time)) {
       if (entry.item.time <= stage.firedAt) this.restored.push(entry);
       else this.waiting.hold(entry);
@@ -60,6 +65,8 @@ export class Grouping implements Digester<PackedPart> {
 
   /** `time` is when its part is due. */
   add(row: Row, time: number): void {
+    if (!row.cause.isEarly && this.#tally?.add(row, time, this.waiting.spanOf(time))) return;
+    this.#emptyTally();
     const { run } = this.stage;
     const { aggregates } = this.spec;
     const partials = new Array<unknown>(aggregates.length);
@@ -71,6 +78,7 @@ export class Grouping implements Digester<PackedPart> {
   }
 
   takeDigest(): PackedPart[] {
+    this.#emptyTally();
     const digest: PackedPart[] = [];
     for (let entries; (entries = this.waiting.take(Infinity)); ) {
       for (const entry of entries) {
@@ -108,6 +116,10 @@ export class Grouping implements Digester<PackedPart> {
     const group = { values: [keys], time, cause: summaryOf(cause) };
     const results = this.stage.attempt(group, () => resultsOf(group));
     if (results) this.stage.send({ values: [keys, results, this.spec.windowId], time, cause: group.cause });
+  }
+
+  #emptyTally(): void {
+    if (this.#tally) for (const part of this.#tally.takeParts()) this.waiting.include(part);
   }
 
   /** The end of the first window that holds a part which is due then. */

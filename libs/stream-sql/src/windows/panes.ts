@@ -25,6 +25,10 @@ export class Panes implements WaitingParts {
     return this.#panes.due;
   }
 
+  spanOf(time: number): number {
+    return time;
+  }
+
   include(part: Part): void {
     const pane = this.#panes.at(part.time);
     const foldKey = this.parts.foldKey(part);

@@ -44,6 +44,8 @@ export class Parts {
 /** The parts whose time has not come. */
 export interface WaitingParts {
   readonly due: number;
+  /** Parts with equal spans and keys fold. */
+  spanOf(time: number): number;
   /** Folds it into one that is waiting, or else adds it to the ledger. */
   include(part: Part): void;
   /** For one that is in the ledger. */

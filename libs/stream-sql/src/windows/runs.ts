@@ -28,7 +28,7 @@ export class Runs implements WaitingParts {
 
   include(part: Part): void {
     const { parts } = this;
-    const alike = this.#spans.get(this.#spanOf(part.time))?.get(parts.foldKey(part));
+    const alike = this.#spans.get(this.spanOf(part.time))?.get(parts.foldKey(part));
     if (!alike) return this.hold(parts.ledger.add(part));
     parts.fold(alike, part);
     if (alike.item.time <= part.time) return;
@@ -38,7 +38,7 @@ export class Runs implements WaitingParts {
   }
 
   hold(entry: Entry<Part>): void {
-    const [foldKey, span] = [this.parts.foldKey(entry.item), this.#spanOf(entry.item.time)];
+    const [foldKey, span] = [this.parts.foldKey(entry.item), this.spanOf(entry.item.time)];
     this.#starts.at(entry.item.time).add(entry);
     if (foldKey === undefined) return;
     if (!this.#spans.has(span)) this.#spans.set(span, new Map());
@@ -49,14 +49,14 @@ export class Runs implements WaitingParts {
     const { due } = this;
     const entries = this.#starts.take(by);
     if (!entries) return undefined;
-    const span = this.#spanOf(due);
+    const span = this.spanOf(due);
     const waiting = this.#spans.get(span);
     for (const { item } of entries) waiting?.delete(this.parts.foldKey(item));
     if (waiting?.size === 0) this.#spans.delete(span);
     return [...entries];
   }
 
-  #spanOf(time: number): number {
+  spanOf(time: number): number {
     const { timeout, checks } = this.window;
     return Math.min(Math.ceil(time / timeout) * timeout, checks.ceil(time));
   }
