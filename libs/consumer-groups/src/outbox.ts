@@ -1,8 +1,7 @@
-import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Database } from '#database';
 import { EventLog, partitionForKey, unpackRecords } from '#event-log';
-import { errorText, Wakeup } from '#foundation';
-import { Logger } from '#runtime';
+import { Chores } from '#runtime';
 
 export const OUTBOX_CHANNEL = 'outbox';
 const LOCK_SECONDS = 10;
@@ -17,38 +16,25 @@ interface Head {
 
 /** Moves the outbox to Kafka: at least once, and each origin's batches in order. Every worker runs one. */
 @Injectable()
-export class OutboxRelay implements OnApplicationBootstrap, OnModuleDestroy {
-  readonly #news = new Wakeup();
-  readonly #closed = new AbortController();
-
+export class OutboxRelay implements OnApplicationBootstrap {
   constructor(
     private readonly database: Database,
     private readonly eventLog: EventLog,
-    private readonly log: Logger,
+    private readonly chores: Chores,
   ) {}
 
   onApplicationBootstrap(): void {
-    this.database.listen(OUTBOX_CHANNEL, { onNews: this.#news.notify, onListening: this.#news.notify });
-    void this.#run();
-  }
-
-  onModuleDestroy(): void {
-    this.#closed.abort();
-  }
-
-  async #run(): Promise<void> {
-    const { signal } = this.#closed;
-    while (!signal.aborted) {
-      try {
+    this.chores.repeat({
+      purpose: 'move the outbox to Kafka',
+      channel: OUTBOX_CHANNEL,
+      // The time limit finds rows whose relay died with the lock.
+      everyMs: LOCK_SECONDS * 1000,
+      round: async () => {
         const heads = await this.#lockHeads();
         await Promise.all(heads.map((head) => this.#relay(head)));
-        if (heads.length > 0) continue;
-      } catch (error) {
-        if (!signal.aborted) this.log.debug(`The outbox is waiting: ${errorText(error)}`);
-      }
-      // The time limit finds rows whose relay died with the lock.
-      await this.#news.wait(LOCK_SECONDS * 1000, signal);
-    }
+        return heads.length > 0;
+      },
+    });
   }
 
   #lockHeads(): Promise<Head[]> {

@@ -1,8 +1,8 @@
-import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Database, isMissingTable } from '#database';
 import { DefinitionCatalog } from '#definition-catalog';
-import { errorText, pause } from '#foundation';
-import { Logger } from '#runtime';
+import { errorText } from '#foundation';
+import { Chores, Logger } from '#runtime';
 import { tableName } from './table.js';
 
 const SWEEP_EVERY_MS = 10_000;
@@ -10,45 +10,30 @@ const ROWS_AT_ONCE = 10_000;
 
 /** Deletes rows that are past their data set's retention. Every replica may do so at once. */
 @Injectable()
-export class RetentionSweeper implements OnApplicationBootstrap, OnModuleDestroy {
-  readonly #closed = new AbortController();
-
+export class RetentionSweeper implements OnApplicationBootstrap {
   constructor(
     private readonly database: Database,
     private readonly catalog: DefinitionCatalog,
+    private readonly chores: Chores,
     private readonly log: Logger,
   ) {}
 
   onApplicationBootstrap(): void {
-    void this.#run();
-  }
-
-  onModuleDestroy(): void {
-    this.#closed.abort();
-  }
-
-  async #run(): Promise<void> {
-    const { signal } = this.#closed;
-    while (!signal.aborted) {
-      const hasMore = await this.#sweep().catch((error) => this.#warn('old rows', error));
-      if (!hasMore) await pause(SWEEP_EVERY_MS, signal);
-    }
+    this.chores.repeat({ purpose: 'delete old rows', everyMs: SWEEP_EVERY_MS, round: (signal) => this.#sweep(signal) });
   }
 
   /** Each data set gets one turn, so that a large one holds up no other. Returns whether any has more. */
-  async #sweep(): Promise<boolean> {
+  async #sweep(signal: AbortSignal): Promise<boolean> {
     let hasMore = false;
     for (const { id, name, definition } of await this.catalog.list()) {
       const days = definition.dataSet?.retentionDays;
       if (!days) continue;
-      const deleted = await this.#deleteSome(id, days).catch((error) => this.#warn(`old rows of "${name}"`, error));
+      const deleted = await this.#deleteSome(id, days).catch((error) => {
+        if (!signal.aborted) this.log.warn(`Cannot delete old rows of "${name}": ${errorText(error)}`);
+      });
       if (deleted === ROWS_AT_ONCE) hasMore = true;
     }
     return hasMore;
-  }
-
-  #warn(what: string, error: unknown): undefined {
-    if (!this.#closed.signal.aborted) this.log.warn(`Cannot delete ${what}: ${errorText(error)}`);
   }
 
   async #deleteSome(id: number, days: number): Promise<number> {

@@ -1,5 +1,5 @@
-import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
-import { pause } from '#foundation';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { Chores } from '#runtime';
 import { DeviceSessions } from './sessions.js';
 
 /** Longer than a gateway takes to come back after Postgres has restarted. */
@@ -8,28 +8,25 @@ const BATCH = 5000;
 
 /** A gateway that crashes cannot say that its devices are gone, so this says it. Every replica may run one. */
 @Injectable()
-export class GatewayWatch implements OnApplicationBootstrap, OnModuleDestroy {
-  readonly #closed = new AbortController();
+export class GatewayWatch implements OnApplicationBootstrap {
+  #absent: readonly string[] = [];
 
-  constructor(private readonly sessions: DeviceSessions) {}
+  constructor(
+    private readonly sessions: DeviceSessions,
+    private readonly chores: Chores,
+  ) {}
 
   onApplicationBootstrap(): void {
-    void this.#run(this.#closed.signal);
+    this.chores.repeat({ purpose: 'look for crashed gateways', everyMs: LOOK_EVERY_MS, round: () => this.#look() });
   }
 
-  onModuleDestroy(): void {
-    this.#closed.abort();
-  }
-
-  async #run(signal: AbortSignal): Promise<void> {
-    for (let absent: string[] = []; !signal.aborted; await pause(LOOK_EVERY_MS, signal))
-      absent = await this.#look(absent).catch(() => []);
-  }
-
-  async #look(absentBefore: readonly string[]): Promise<string[]> {
+  /** A gateway is gone when two looks in a row have missed it. One that fails starts the count again. */
+  async #look(): Promise<void> {
+    const absentBefore = this.#absent;
+    this.#absent = [];
     const absent = await this.sessions.absentGateways();
     for (const gateway of absent.filter((gateway) => absentBefore.includes(gateway)))
       while ((await this.sessions.closeFor(gateway, BATCH)) === BATCH);
-    return absent;
+    this.#absent = absent;
   }
 }

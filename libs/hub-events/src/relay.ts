@@ -1,11 +1,12 @@
-import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { Inject, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { OUTBOX_CHANNEL } from '#consumer-groups';
 import { primaryHost } from '#credentials';
 import { Database, type Sql } from '#database';
 import { HUB_EVENTS_CHANNEL } from '#devices';
 import { packRecords } from '#event-log';
 import { HUB_EVENTS } from '#events';
-import { pause, retry, Wakeup } from '#foundation';
+import { pause } from '#foundation';
+import { Chores } from '#runtime';
 import { Settings } from '#settings';
 import { Streams } from '#streams';
 import { ORIGIN, recordOf, type StoredHubEvent } from './hub-event-record.js';
@@ -13,40 +14,33 @@ import { ORIGIN, recordOf, type StoredHubEvent } from './hub-event-record.js';
 const BATCH = 250;
 /** So that a storm of connections moves in batches. */
 const GATHER_MS = 20;
+const LOOK_EVERY_MS = 10_000;
 
 /**
  * Moves noted events into the outbox. They get their sequence here, under one lock,
  * since the ids of concurrent transactions become visible out of order.
  */
 @Injectable()
-export class HubEventRelay implements OnApplicationBootstrap, OnModuleDestroy {
-  readonly #news = new Wakeup();
-  readonly #closed = new AbortController();
-
+export class HubEventRelay implements OnApplicationBootstrap {
   constructor(
     private readonly database: Database,
     private readonly streams: Streams,
+    private readonly chores: Chores,
     @Inject(Settings) private readonly settings: Settings,
   ) {}
 
   async onApplicationBootstrap(): Promise<void> {
     await this.streams.ensure(HUB_EVENTS);
-    this.database.listen(HUB_EVENTS_CHANNEL, { onNews: this.#news.notify, onListening: this.#news.notify });
-    // Only the abort ends it.
-    this.#run(this.#closed.signal).catch(() => {});
-  }
-
-  onModuleDestroy(): void {
-    this.#closed.abort();
-  }
-
-  async #run(signal: AbortSignal): Promise<void> {
-    while (!signal.aborted) {
-      const moved = await retry(() => this.database.transaction((sql) => this.#move(sql)), { signal });
-      if (moved === BATCH) continue;
-      await pause(GATHER_MS, signal);
-      await this.#news.wait(Infinity, signal);
-    }
+    this.chores.repeat({
+      purpose: 'move hub events to the outbox',
+      channel: HUB_EVENTS_CHANNEL,
+      everyMs: LOOK_EVERY_MS,
+      round: async (signal) => {
+        const hasMore = (await this.database.transaction((sql) => this.#move(sql))) === BATCH;
+        if (!hasMore) await pause(GATHER_MS, signal);
+        return hasMore;
+      },
+    });
   }
 
   async #move(sql: Sql): Promise<number> {

@@ -1,7 +1,6 @@
 import { statfs } from 'node:fs/promises';
-import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
-import { errorText, pause } from '#foundation';
-import { Logger } from '#runtime';
+import { Inject, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { Chores, Logger } from '#runtime';
 import { Settings } from '#settings';
 
 export interface Disk {
@@ -16,22 +15,26 @@ const CHECK_EVERY_MS = 10_000;
 
 /** Announces a filling disk while there is still time, since Kafka and Postgres stop on a full one. */
 @Injectable()
-export class DiskWatch implements OnApplicationBootstrap, OnModuleDestroy {
-  readonly #closed = new AbortController();
+export class DiskWatch implements OnApplicationBootstrap {
   /** The highest that was announced, while the disk is filling. */
   #announcedPercent: number | undefined;
 
   constructor(
     @Inject(Settings) private readonly settings: Settings,
     private readonly log: Logger,
+    private readonly chores: Chores,
   ) {}
 
   onApplicationBootstrap(): void {
-    void this.#run(this.#closed.signal);
-  }
-
-  onModuleDestroy(): void {
-    this.#closed.abort();
+    const checkNow = this.chores.repeat({
+      purpose: 'measure the disk',
+      everyMs: CHECK_EVERY_MS,
+      round: async () => {
+        const disk = await this.read();
+        if (disk) this.announce(disk);
+      },
+    });
+    checkNow();
   }
 
   /** Null if the hub was not told where its data is. */
@@ -55,13 +58,6 @@ export class DiskWatch implements OnApplicationBootstrap, OnModuleDestroy {
     } else if (!isFilling && this.#announcedPercent !== undefined) {
       this.#announcedPercent = undefined;
       this.log.info(`The disk has room again: it is ${usedPercent}% full.`);
-    }
-  }
-
-  async #run(signal: AbortSignal): Promise<void> {
-    for (; !signal.aborted; await pause(CHECK_EVERY_MS, signal)) {
-      const disk = await this.read().catch((error) => this.log.warn(`Cannot measure the disk: ${errorText(error)}`));
-      if (disk) this.announce(disk);
     }
   }
 }

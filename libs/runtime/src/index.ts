@@ -1,3 +1,4 @@
+export { Chores } from './chores.js';
 export { ClientCertificates, presentedOn } from './client-certificates.js';
 export { Drain } from './drain.js';
 export { FailedSignIns } from './failed-sign-ins.js';

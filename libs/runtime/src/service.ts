@@ -7,6 +7,7 @@ import { Database, isUnreachable, type DatabaseOptions } from '#database';
 import { EventLog, kafkaOptions } from '#event-log';
 import { errorText, plural, retry, TidegateError, withinMs } from '#foundation';
 import { readSettings, required, Settings } from '#settings';
+import { Chores } from './chores.js';
 import { Drain } from './drain.js';
 import { serveHealth } from './health-server.js';
 import { Health } from './health.js';
@@ -82,6 +83,7 @@ async function start(service: Service, settings: Settings): Promise<() => Promis
     [EventLog, eventLog],
     [Health, health],
     [Drain, drain],
+    [Chores, new Chores(database, log)],
     [Metrics, metrics],
     [Intake, new Intake(metrics)],
   ]);

@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
-import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Database } from '#database';
-import { backoffMs, errorText, plainText, Wakeup } from '#foundation';
-import { Logger } from '#runtime';
+import { backoffMs, errorText, plainText } from '#foundation';
+import { Chores, Logger } from '#runtime';
 import { WebhookGuard } from './guard.js';
 import { WEBHOOKS_CHANNEL } from './outbox.js';
 import type { WebhookTarget } from './target.js';
@@ -33,39 +33,34 @@ const OLDEST_OF_EACH_OUTPUT = `
 
 /** Sends each output's requests in order, at least once. One that fails holds up no other output. */
 @Injectable()
-export class WebhookRelay implements OnApplicationBootstrap, OnModuleDestroy {
-  readonly #news = new Wakeup();
-  readonly #closed = new AbortController();
+export class WebhookRelay implements OnApplicationBootstrap {
+  #wake = () => {};
   #sending = 0;
 
   constructor(
     private readonly database: Database,
     private readonly guard: WebhookGuard,
+    private readonly chores: Chores,
     private readonly log: Logger,
   ) {}
 
   onApplicationBootstrap(): void {
-    this.database.listen(WEBHOOKS_CHANNEL, { onNews: this.#news.notify, onListening: this.#news.notify });
-    void this.#run();
-  }
-
-  onModuleDestroy(): void {
-    this.#closed.abort();
-  }
-
-  async #run(): Promise<void> {
-    const { signal } = this.#closed;
-    const note = (error: unknown) =>
-      void (signal.aborted || this.log.debug(`Webhooks are waiting: ${errorText(error)}`));
-    while (!signal.aborted) {
-      for (const request of (await this.#lockDue().catch(note)) ?? []) {
-        this.#sending++;
-        void this.#deliver(request)
-          .catch(note)
-          .finally(() => (this.#sending--, this.#news.notify()));
-      }
+    this.#wake = this.chores.repeat({
+      purpose: 'send webhook requests',
+      channel: WEBHOOKS_CHANNEL,
       // The time limit finds requests whose relay died with the lock.
-      await this.#news.wait(LOCK_MS / 2, signal);
+      everyMs: LOCK_MS / 2,
+      round: () => this.#sendDue(),
+    });
+  }
+
+  /** It does not wait for the answers, so that a slow webhook holds up no other. */
+  async #sendDue(): Promise<void> {
+    for (const request of await this.#lockDue()) {
+      this.#sending++;
+      void this.#deliver(request)
+        .catch((error) => this.log.debug(`Cannot note what became of a webhook request: ${errorText(error)}`))
+        .finally(() => (this.#sending--, this.#wake()));
     }
   }
 
@@ -87,7 +82,7 @@ export class WebhookRelay implements OnApplicationBootstrap, OnModuleDestroy {
       `UPDATE webhook_outbox SET problem = $2, next_try_at = now() + $3 * interval '1 ms' WHERE id = $1`,
       [request.id, plainText(problem, 500), waitMs],
     );
-    setTimeout(this.#news.notify, waitMs).unref();
+    setTimeout(this.#wake, waitMs).unref();
   }
 
   /** Gives the problem, if there is one. It follows no redirect, which could lead anywhere. */
