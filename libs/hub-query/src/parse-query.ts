@@ -8,7 +8,7 @@ export function parseCondition(written: string, limits: QueryLimits): Parsed<Ter
   const tokens = new Tokens(written, limits);
   const tree = readTerm(tokens);
   if (tokens.peek().kind !== 'end') throw tokens.unexpected('an operator or the end');
-  return { tree, text: tokens.text };
+  return { tree, text: tokens.query };
 }
 
 export function parseTwinQuery(written: string, limits: QueryLimits): Parsed<TwinQuery> {
@@ -21,10 +21,10 @@ export function parseTwinQuery(written: string, limits: QueryLimits): Parsed<Twi
     where: tokens.skip('WHERE') ? readTerm(tokens) : undefined,
     groupBy: tokens.skip('GROUP', 'BY') ? tokens.separated(',', () => readTerm(tokens)) : [],
   };
-  if (tokens.peek().key === 'ORDER') throw tokens.refuse('There is no ORDER BY. Twins come in the order of their ids.');
+  if (tokens.sees('ORDER')) throw tokens.refuse('There is no ORDER BY. Twins come in the order of their ids.');
   const expected = tokens.skip(';') ? 'the end after a semicolon' : 'an operator, a later clause or the end';
   if (tokens.peek().kind !== 'end') throw tokens.unexpected(expected);
-  return { tree, text: tokens.text };
+  return { tree, text: tokens.query };
 }
 
 function readItems(tokens: Tokens): Item[] {
@@ -36,7 +36,7 @@ function readItems(tokens: Tokens): Item[] {
     const last = value.kind === 'path' ? (value.steps.at(-1) ?? value.root) : undefined;
     const name = tokens.skip('AS') ? readName(tokens, 'a name') : typeof last === 'string' ? last : `$${++unnamed}`;
     if (names.has(name))
-      throw tokens.text.error(tokens.since(value), `Two values are named "${name}". Give one another name with AS.`);
+      throw tokens.query.error(tokens.since(value), `Two values are named "${name}". Give one another name with AS.`);
     names.add(name);
     return { name, value };
   });

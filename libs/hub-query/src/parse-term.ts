@@ -1,7 +1,7 @@
-import { suggestion } from '#stream-sql';
+import { suggestion, type Span } from '#stream-sql';
 import { ARITHMETIC, CONCAT, FUNCTIONS, NEGATE, NOT, TYPE_TESTS, type Operation, type TypeTest } from './operations.js';
 import type { Token, Tokens } from './tokens.js';
-import type { Aggregate, Comparison, Constant, Span, Step, Term } from './tree.js';
+import type { Aggregate, Comparison, Constant, Step, Term } from './tree.js';
 
 const COMPARISONS = new Map<string, Comparison>([
   ...(['=', '<>', '<', '<=', '>', '>='] as const).map((operator) => [operator, operator] as const),
@@ -65,9 +65,9 @@ function readList(tokens: Tokens, closing: string): Constant[] {
   const readConstant = () => {
     const term = readUnary(tokens);
     if (term.kind === 'constant') return term.value;
-    throw tokens.text.error(term.span, "A list holds only constants, such as 'text' and 5.");
+    throw tokens.query.error(term.span, "A list holds only constants, such as 'text' and 5.");
   };
-  const list = tokens.peek().key === closing ? [] : tokens.nested(() => tokens.separated(',', readConstant));
+  const list = tokens.sees(closing) ? [] : tokens.nested(() => tokens.separated(',', readConstant));
   tokens.expect(closing);
   return list;
 }
@@ -103,11 +103,7 @@ function readPrimary(tokens: Tokens): Term {
   if (kind === 'number') return constant(Number(text));
   if (NAMED_CONSTANTS.has(key)) return constant(NAMED_CONSTANTS.get(key));
   if (tokens.skip('[')) return { kind: 'constant', value: readList(tokens, ']'), span: tokens.since(first) };
-  if (tokens.skip('(')) {
-    const inner = tokens.nested(() => readTerm(tokens));
-    tokens.expect(')');
-    return { ...inner, span: tokens.since(first) };
-  }
+  if (tokens.sees('(')) return { ...tokens.inParentheses(() => readTerm(tokens)), span: tokens.since(first) };
   if (RESERVED.has(key)) throw tokens.unexpected('a value');
   const root = readName(tokens, 'a value');
   if (kind === 'word' && tokens.skip('(')) return readCall(tokens, first);
@@ -139,10 +135,10 @@ function readSteps(tokens: Tokens): Step[] {
 function readCall(tokens: Tokens, written: Token): Term {
   const { key: name } = written;
   const known = [...FUNCTIONS.keys(), ...Object.keys(TYPE_TESTS), ...AGGREGATES];
-  const refuse = (problem: string) => tokens.text.error(written.span, problem);
+  const refuse = (problem: string) => tokens.query.error(written.span, problem);
   if (!known.includes(name)) throw refuse(`There is no function ${written.text}.${suggestion(name, known)}`);
 
-  const hasNone = (name === 'COUNT' && tokens.skip('*')) || tokens.peek().key === ')';
+  const hasNone = (name === 'COUNT' && tokens.skip('*')) || tokens.sees(')');
   const operands = hasNone ? [] : tokens.nested(() => tokens.separated(',', () => readTerm(tokens)));
   tokens.expect(')');
   const span = tokens.since(written);

@@ -1,19 +1,15 @@
 import { plainText, TidegateError } from '#foundation';
-import { QueryText, type QueryError } from '#stream-sql';
-import type { Span } from './tree.js';
+import { QueryText, TokenReader, type KeyedToken, type QueryError } from '#stream-sql';
 
 export interface QueryLimits {
   readonly maxQueryBytes: number;
   readonly maxQueryDepth: number;
 }
 
-export interface Token {
+export interface Token extends KeyedToken {
   /** `escaped` is [[name]]. */
   readonly kind: 'word' | 'escaped' | 'string' | 'number' | 'symbol' | 'end';
   readonly text: string;
-  /** A word in capitals, or a symbol. Anything else has none, so that it never passes for a keyword. */
-  readonly key: string;
-  readonly span: Span;
 }
 
 const SPACE = /\s*/y;
@@ -68,75 +64,25 @@ function tokenize(query: QueryText): Token[] {
   }
 }
 
-/** The parser's place in the text. Stream SQL's tokens do not fit: there `[` begins a name, and `\` escapes nothing. */
-export class Tokens {
-  readonly text: QueryText;
-  readonly #all: readonly Token[];
-  #at = 0;
-  #depth = 0;
-
-  constructor(
-    written: string,
-    private readonly limits: QueryLimits,
-  ) {
+/** Stream SQL's tokens do not fit: there `[` begins a name, and `\` escapes nothing. */
+export class Tokens extends TokenReader<Token> {
+  constructor(written: string, { maxQueryBytes, maxQueryDepth: maxDepth }: QueryLimits) {
     const bytes = Buffer.byteLength(written);
-    if (bytes > limits.maxQueryBytes) {
+    if (bytes > maxQueryBytes) {
       throw new TidegateError(
         'query.too_large',
-        `The text has ${bytes} bytes, and the limit is ${limits.maxQueryBytes} (TIDEGATE_MAX_QUERY_BYTES).`,
+        `The text has ${bytes} bytes, and the limit is ${maxQueryBytes} (TIDEGATE_MAX_QUERY_BYTES).`,
       );
     }
-    this.text = new QueryText(written);
-    this.#all = tokenize(this.text);
-  }
-
-  peek(): Token {
-    return this.#all[this.#at]!;
-  }
-
-  take(): Token {
-    return this.#all[this.#at++]!;
-  }
-
-  /** Takes these keywords or symbols, if they come next. */
-  skip(...keys: string[]): boolean {
-    const isThere = keys.every((key, ahead) => this.#all[this.#at + ahead]?.key === key);
-    if (isThere) this.#at += keys.length;
-    return isThere;
-  }
-
-  expect(key: string): void {
-    if (!this.skip(key)) throw this.unexpected(key);
-  }
-
-  separated<Item>(separator: string, read: () => Item): Item[] {
-    const items = [read()];
-    while (this.skip(separator)) items.push(read());
-    return items;
-  }
-
-  nested<Result>(read: () => Result): Result {
-    const { maxQueryDepth } = this.limits;
-    if (++this.#depth > maxQueryDepth)
-      throw this.refuse(`This is nested deeper than the limit of ${maxQueryDepth} levels (TIDEGATE_MAX_QUERY_DEPTH).`);
-    const result = read();
-    this.#depth--;
-    return result;
-  }
-
-  /** From `first` to the last token taken. */
-  since(first: { span: Span }): Span {
-    return { start: first.span.start, end: this.#all[this.#at - 1]!.span.end };
-  }
-
-  refuse(problem: string): QueryError {
-    return this.text.error(this.peek().span, problem);
+    const query = new QueryText(written);
+    const refusal = `This is nested deeper than the limit of ${maxDepth} levels (TIDEGATE_MAX_QUERY_DEPTH).`;
+    super(query, tokenize(query), { maxDepth, refusal });
   }
 
   unexpected(expected: string): QueryError {
     const { kind, key, span } = this.peek();
     // An error in Azure's shape cannot carry a semicolon.
-    const found = kind === 'end' ? 'the end' : key === ';' ? 'a semicolon' : plainText(this.text.of(span), 40);
+    const found = kind === 'end' ? 'the end' : key === ';' ? 'a semicolon' : plainText(this.query.of(span), 40);
     return this.refuse(`Expected ${expected}, not ${found}.`);
   }
 }

@@ -1,11 +1,5 @@
-import type { QueryText } from '#stream-sql';
+import type { QueryText, Span } from '#stream-sql';
 import type { Operation, TypeTest } from './operations.js';
-
-/** Where something stands in the text. */
-export interface Span {
-  readonly start: number;
-  readonly end: number;
-}
 
 export type Constant = string | number | boolean | null | undefined | readonly Constant[];
 export type Comparison = '=' | '<>' | '<' | '<=' | '>' | '>=';

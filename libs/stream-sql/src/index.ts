@@ -10,6 +10,8 @@ export { metadataOf, recordOf } from './run/metadata.js';
 export type { Cause, Row } from './run/row.js';
 export { COUNTER_NAMES, noCounts, type Counters, type Failure, type Sink } from './run/sink.js';
 export { QueryError, QueryText, suggestion, type Note } from './syntax/query-text.js';
+export { TokenReader, type KeyedToken } from './syntax/token-reader.js';
+export type { Span } from './syntax/tree.js';
 export { EARLIEST, outOfOrderOf, type TimePolicy } from './time/policy.js';
 export { expected, toDateTime, toDouble, toInteger, toText, type Locale } from './values/convert.js';
 export { DataError, JobHalt } from './values/data-error.js';

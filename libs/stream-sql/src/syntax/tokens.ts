@@ -1,12 +1,11 @@
 import { plainText } from '#foundation';
 import { suggestion, type QueryError, type QueryText } from './query-text.js';
-import type { Name, Span } from './tree.js';
+import { TokenReader, type KeyedToken } from './token-reader.js';
+import type { Name } from './tree.js';
 
-export interface Token extends Name {
+export interface Token extends Name, KeyedToken {
   /** `bracketed` is [name], `quoted` is "name", and `string` is 'text'. */
   readonly kind: 'word' | 'bracketed' | 'quoted' | 'string' | 'number' | 'symbol' | 'end';
-  /** A word in capitals, or a symbol. Anything else has none, so that it never passes for a keyword. */
-  readonly key: string;
 }
 
 const SPACE = /\s+|--[^\r\n]*/y;
@@ -79,40 +78,12 @@ const RESERVED = new Set(
 );
 const CLAUSES = ['SELECT', 'INTO', 'FROM', 'WHERE', 'GROUP', 'HAVING', 'UNION', 'JOIN', 'TIMESTAMP', 'PARTITION'];
 
-/** The parser's place in a query. */
-export class Tokens {
-  readonly #all: readonly Token[];
-  #at = 0;
-  #depth = 0;
-
-  constructor(
-    readonly query: QueryText,
-    private readonly maxDepth: number,
-  ) {
-    this.#all = tokenize(query);
-  }
-
-  peek(ahead = 0): Token {
-    return this.#all[this.#at + ahead] ?? this.#all.at(-1)!;
-  }
-
-  take(): Token {
-    return this.#all[this.#at++]!;
-  }
-
-  /** Whether these keywords or symbols come next. */
-  sees(...keys: string[]): boolean {
-    return keys.every((key, ahead) => this.peek(ahead).key === key);
-  }
-
-  skip(...keys: string[]): boolean {
-    const isThere = this.sees(...keys);
-    if (isThere) this.#at += keys.length;
-    return isThere;
-  }
-
-  expect(...keys: string[]): void {
-    for (const key of keys) if (!this.skip(key)) throw this.unexpected(key);
+export class Tokens extends TokenReader<Token> {
+  constructor(query: QueryText, maxDepth: number) {
+    super(query, tokenize(query), {
+      maxDepth,
+      refusal: `The query is nested deeper than the limit of ${maxDepth} levels.`,
+    });
   }
 
   get seesName(): boolean {
@@ -123,36 +94,6 @@ export class Tokens {
   name(what: string): Name {
     if (!this.seesName) throw this.unexpected(what);
     return this.take();
-  }
-
-  separated<Item>(separator: string, read: () => Item): Item[] {
-    const items = [read()];
-    while (this.skip(separator)) items.push(read());
-    return items;
-  }
-
-  inParentheses<Result>(read: () => Result): Result {
-    this.expect('(');
-    const result = this.nested(read);
-    this.expect(')');
-    return result;
-  }
-
-  nested<Result>(read: () => Result): Result {
-    if (++this.#depth > this.maxDepth)
-      throw this.refuse(`The query is nested deeper than the limit of ${this.maxDepth} levels.`);
-    const result = read();
-    this.#depth--;
-    return result;
-  }
-
-  /** From `first` to the last token taken. */
-  since(first: { span: Span }): Span {
-    return { start: first.span.start, end: this.#all[this.#at - 1]!.span.end };
-  }
-
-  refuse(problem: string): QueryError {
-    return this.query.error(this.peek().span, problem);
   }
 
   unexpected(expected: string): QueryError {
