@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Database } from '#database';
 import { EventLog } from '#event-log';
 import type { Gap } from '#events';
+import { sum } from '#foundation';
 import type { Position } from '#processor-host';
 import { ConsumerGroups } from './consumer-groups.js';
 import { LIVE_OWNER, workerKindOf, type GroupEntity } from './group.js';
@@ -16,6 +17,10 @@ export interface GroupView {
   /** The processor, job, route or definition that reads under it. */
   readonly consumer: string;
   readonly paused: boolean;
+  /** Of all its partitions. Null while Kafka cannot be asked. */
+  readonly lag: number | null;
+  /** Why the first partition that is waiting does so. */
+  readonly problem: string | null;
   readonly partitions: readonly {
     /** Only for a group that reads several. */
     readonly stream?: string;
@@ -122,7 +127,9 @@ export class GroupViews {
     );
     const hasTooFewTasks = !paused && workers.length > tasks.length;
     const idleWorkers = hasTooFewTasks ? workers.filter((worker) => !tasks.some(({ owner }) => owner === worker)) : [];
-    const withheldCommands = tasks.reduce((sum, { withheld }) => sum + withheld, 0);
-    return { name, stream, kind, consumer, paused, partitions, idleWorkers, withheldCommands, ...counts };
+    const withheldCommands = sum(tasks.map(({ withheld }) => withheld));
+    const lag = partitions.some(({ lag }) => lag === null) ? null : sum(partitions.map(({ lag }) => lag!));
+    const problem = partitions.find(({ problem }) => problem)?.problem ?? null;
+    return { name, stream, kind, consumer, paused, lag, problem, partitions, idleWorkers, withheldCommands, ...counts };
   }
 }

@@ -12,16 +12,9 @@ export {
 export { exactJson, ExactNumber, isJsonObject, parseExact, parseExactJson, type JsonObject } from './exact-json.js';
 export { jsonText, parseJson, splitJson } from './json.js';
 export type { Log } from './log.js';
-export {
-  DefinitionName,
-  didYouMean,
-  groupBy,
-  nearestName,
-  plainText,
-  plural,
-  ResourceName,
-  StreamName,
-} from './names.js';
+export { groupBy, sum } from './collections.js';
+export { DefinitionName, ResourceName, StreamName } from './names.js';
+export { didYouMean, nearestName, plainText, plural } from './text.js';
 export { Rate, Rates } from './rate.js';
 export { backoffMs, pause, retry, sharedWhileRunning, Wakeup, withinMs } from './waiting.js';
 export { Zone } from './zone.js';

@@ -76,7 +76,7 @@ export class JobViews {
       plan.steps.map(({ name }) => name),
       tasks.map(({ value }) => JSON.parse(unpackState(value)) as TaskStatus),
     );
-    const { partitions, deadLetters, withheldCommands, undeliverableCommands } = group;
+    const { deadLetters, withheldCommands, undeliverableCommands } = group;
     const inputs = Object.entries(terms.inputs).map(
       ([alias, input]) => [alias, 'file' in input ? { file: summaryOf(input.file) } : input] as const,
     );
@@ -87,7 +87,7 @@ export class JobViews {
       plan,
       status: {
         ...stateOf(group),
-        lag: partitions.some(({ lag }) => lag === null) ? null : partitions.reduce((sum, { lag }) => sum + lag!, 0),
+        lag: group.lag,
         watermark: watermarkMs === null ? null : new Date(watermarkMs),
         ...counts,
         lastError: lastError && { step: lastError.step, reason: lastError.reason, time: new Date(lastError.arrivalMs) },

@@ -1,7 +1,6 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { GroupViews, type GroupView } from '#consumer-groups';
 import { Database } from '#database';
-import { EventLog } from '#event-log';
 import { sharedWhileRunning } from '#foundation';
 import { Health, Metrics, type Sample } from '#runtime';
 import { Streams } from '#streams';
@@ -11,12 +10,7 @@ import { DiskWatch, type Disk } from './disk-watch.js';
 type GroupFigure = readonly [name: string, help: string, of: (group: GroupView) => number | null];
 
 const GROUP_FIGURES: readonly GroupFigure[] = [
-  [
-    'tidegate_group_lag_events',
-    'Events in the log past the checkpoints.',
-    ({ partitions }) =>
-      partitions.some(({ lag }) => lag === null) ? null : partitions.reduce((sum, { lag }) => sum + lag!, 0),
-  ],
+  ['tidegate_group_lag_events', 'Events in the log past the checkpoints.', ({ lag }) => lag],
   ['tidegate_group_paused', 'Whether it is paused.', ({ paused }) => Number(paused)],
   [
     'tidegate_group_unowned_partitions',
@@ -54,7 +48,6 @@ export class HubMetrics implements OnModuleInit {
   constructor(
     private readonly metrics: Metrics,
     private readonly database: Database,
-    private readonly log: EventLog,
     private readonly health: Health,
     private readonly streams: Streams,
     private readonly views: GroupViews,
@@ -81,10 +74,7 @@ export class HubMetrics implements OnModuleInit {
 
   /** Without Kafka there is no lag, but the rest still tells what is wrong. */
   async #groups(): Promise<GroupView[]> {
-    const [{ kafka }, streams] = await Promise.all([this.health.check(), this.streams.list()]);
-    const endsOf = (stream: string) => (kafka ? this.log.offsetsAt(stream, 'latest').catch(() => []) : []);
-    const ends = await Promise.all(streams.map(async ({ name }) => [name, await endsOf(name)] as const));
-    return this.views.list(new Map(ends));
+    return this.views.list(await this.streams.ends(await this.health.check()));
   }
 
   #describeQueues(): void {

@@ -3,7 +3,7 @@ import { ConsumerGroups, GroupViews, ROUTE_KIND, type GroupEntity, type GroupVie
 import { Database } from '#database';
 import { DEFINITION_KIND } from '#definition-catalog';
 import { DeviceRegistry } from '#devices';
-import { EventLog } from '#event-log';
+import { sum } from '#foundation';
 import { JOB_KIND, type JobSpec } from '#jobs';
 import { DiskWatch, type Disk } from '#operations';
 import { Health, type HealthReport } from '#runtime';
@@ -12,7 +12,7 @@ import { Streams } from '#streams';
 export type Sink =
   { readonly kind: 'stream' | 'dataSet' | 'webhook'; readonly name: string } | { readonly kind: 'commands' };
 
-export interface Consumer extends Pick<GroupView, 'kind' | 'paused' | 'deadLetters'> {
+export interface Consumer extends Pick<GroupView, 'kind' | 'paused' | 'deadLetters' | 'lag' | 'problem'> {
   readonly name: string;
   readonly consumerGroup: string;
   readonly reads: readonly string[];
@@ -21,8 +21,6 @@ export interface Consumer extends Pick<GroupView, 'kind' | 'paused' | 'deadLette
   readonly position: number;
   /** Those that hold a partition of it. */
   readonly workers: number;
-  readonly lag: number | null;
-  readonly problem: string | null;
 }
 
 export interface Overview {
@@ -51,14 +49,11 @@ const SERVICES = [
   'management-api',
 ];
 
-const sum = (counts: readonly number[]) => counts.reduce((total, count) => total + count, 0);
-
 /** The whole hub at a glance. */
 @Injectable()
 export class Overviews {
   constructor(
     private readonly database: Database,
-    private readonly log: EventLog,
     private readonly health: Health,
     private readonly registry: DeviceRegistry,
     private readonly streams: Streams,
@@ -68,9 +63,8 @@ export class Overviews {
   ) {}
 
   async get(): Promise<Overview> {
-    const [health, streams] = [await this.health.check(), await this.streams.list()];
-    const endOf = (stream: string) => (health.kafka ? this.log.offsetsAt(stream, 'latest').catch(() => []) : []);
-    const ends = new Map(await Promise.all(streams.map(async ({ name }) => [name, await endOf(name)] as const)));
+    const health = await this.health.check();
+    const [streams, ends] = [await this.streams.list(), await this.streams.ends(health)];
     return {
       health,
       disk: await this.disk.read().catch(() => null),
@@ -79,7 +73,7 @@ export class Overviews {
       streams: streams.map(({ name, definition = null }) => ({
         name,
         definition,
-        end: ends.get(name)!.length > 0 ? sum(ends.get(name)!) : null,
+        end: ends.get(name)?.length ? sum(ends.get(name)!) : null,
       })),
       consumers: await this.#consumers(ends),
     };
@@ -102,7 +96,7 @@ export class Overviews {
     return (await this.groups.find({})).flatMap((group) => {
       const view = views.get(group.name);
       if (!view) return [];
-      const { kind, paused, deadLetters, partitions } = view;
+      const { kind, paused, deadLetters, lag, problem, partitions } = view;
       return {
         name: view.consumer,
         consumerGroup: group.name,
@@ -113,8 +107,8 @@ export class Overviews {
         writes: sinksOf(group) ?? (commanders.some(({ id }) => id === group.id) ? [{ kind: 'commands' }] : []),
         position: sum(partitions.map(({ checkpoint }) => checkpoint)),
         workers: new Set(partitions.flatMap(({ owner }) => owner ?? [])).size,
-        lag: partitions.some(({ lag }) => lag === null) ? null : sum(partitions.map(({ lag }) => lag!)),
-        problem: partitions.find(({ problem }) => problem)?.problem ?? null,
+        lag,
+        problem,
       };
     });
   }

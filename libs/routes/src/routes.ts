@@ -2,7 +2,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import { ConsumerGroups, GroupViews, ROUTE_KIND, type GroupEntity } from '#consumer-groups';
 import { Database } from '#database';
 import { readTwins } from '#devices';
-import { TidegateError } from '#foundation';
+import { sum, TidegateError } from '#foundation';
 import { Settings } from '#settings';
 import { Streams } from '#streams';
 import { conditionOf } from './condition.js';
@@ -10,8 +10,6 @@ import { countsOf, groupNameOf, type NewRoute, type RouteChange, type RouteSpec,
 import { messageOf, type Trial, type TrialResult } from './trial.js';
 
 const MAX_ROUTES = 100;
-
-const sum = (numbers: readonly number[]) => numbers.reduce((total, each) => total + each, 0);
 
 /** The catalogue of routes. Each is a consumer group whose spec has a condition and a target. */
 @Injectable()
@@ -97,7 +95,7 @@ export class Routes {
 
   async #view({ id, name, consumer, stream, spec }: GroupEntity): Promise<RouteView> {
     // The counts are read last, so that with no lag they are whole.
-    const { partitions } = await this.views.get(name);
+    const { lag, problem } = await this.views.get(name);
     const states = await this.database.rows<{ value: Buffer }>('SELECT value FROM task_state WHERE group_id = $1', [
       id,
     ]);
@@ -108,8 +106,8 @@ export class Routes {
       ...(spec as RouteSpec),
       matched: sum(counts.map(({ matched }) => matched)),
       unmatched: sum(counts.map(({ unmatched }) => unmatched)),
-      lag: partitions.some(({ lag }) => lag === null) ? null : sum(partitions.map(({ lag }) => lag!)),
-      problem: partitions.find(({ problem }) => problem)?.problem ?? null,
+      lag,
+      problem,
       consumerGroup: name,
     };
   }

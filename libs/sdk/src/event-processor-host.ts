@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { EventLog, type KafkaOptions } from '#event-log';
-import { errorText, TidegateError, type Log } from '#foundation';
+import { errorText, sum, TidegateError, type Log } from '#foundation';
 import {
   EventProcessorHost as LeaseHost,
   OUTSIDE_WORKER_PREFIX,
@@ -143,7 +143,7 @@ class BoundedRunner extends ProcessorRunner {
       ),
     ];
     // Base64 and JSON add less than as much again.
-    if (2 * parts.reduce((sum, bytes) => sum + bytes, 0) <= this.maxBytes) return outcome;
+    if (2 * sum(parts) <= this.maxBytes) return outcome;
     throw new TaskLostError(
       `The state, commands and events of one batch are over the limit of ${this.maxBytes / 2} bytes.`,
     );

@@ -75,6 +75,12 @@ export class Streams {
     throw new TidegateError('stream.not_found', `There is no stream "${name}".`, 'See `tidegate stream list`.');
   }
 
+  /** Where each partition of each stream ends. A stream has none while Kafka cannot be asked. */
+  async ends(health: { readonly kafka: boolean }): Promise<Map<string, number[]>> {
+    const endsOf = (name: string) => (health.kafka ? this.log.offsetsAt(name, 'latest').catch(() => []) : []);
+    return new Map(await Promise.all((await this.list()).map(async ({ name }) => [name, await endsOf(name)] as const)));
+  }
+
   async delete(name: string): Promise<void> {
     if (isBuiltIn(name)) throw new TidegateError('stream.conflict', 'A built-in stream cannot be deleted.');
     await this.#assertPlain(name, 'Delete that instead.');

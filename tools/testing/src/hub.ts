@@ -240,11 +240,8 @@ export class Hub {
 
   caughtUp(group: string): Promise<void> {
     return eventually(async () => {
-      const { partitions } = await this.group(group);
-      assert.ok(
-        partitions.every(({ lag }) => lag === 0),
-        `${group} lags: ${JSON.stringify(partitions)}`,
-      );
+      const { lag, partitions } = await this.group(group);
+      assert.ok(lag === 0, `${group} lags: ${JSON.stringify(partitions)}`);
     });
   }
 

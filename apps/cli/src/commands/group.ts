@@ -5,9 +5,6 @@ import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
 import { route } from '../hub-client.js';
 import { fields, say, show, table } from '../output.js';
 
-const totalLag = ({ partitions }: GroupView) =>
-  partitions.some(({ lag }) => lag === null) ? null : partitions.reduce((sum, { lag }) => sum + lag!, 0);
-
 export const stateOf = ({ paused, partitions }: GroupView) =>
   paused
     ? 'paused'
@@ -72,7 +69,7 @@ export function addGroupCommands(program: Command): void {
         stream: ({ stream }) => stream,
         kind: ({ kind }) => kind,
         state: stateOf,
-        lag: totalLag,
+        lag: ({ lag }) => lag,
         'dead letters': ({ deadLetters }) => deadLetters,
       }),
     ),
@@ -100,7 +97,7 @@ export function addGroupCommands(program: Command): void {
       async (name: string, to: string, options: CommonOptions & { state?: string; commandsFromHistory?: boolean }) => {
         const body = { to, state: options.state, commandsFromHistory: options.commandsFromHistory };
         const moved = await hubFor(options).call<GroupView>('POST', route`/api/consumer-groups/${name}/move`, { body });
-        show(options, moved, () => `Moved ${name} to ${to}. It has ${plural(totalLag(moved) ?? 0, 'event')} to read.`);
+        show(options, moved, () => `Moved ${name} to ${to}. It has ${plural(moved.lag ?? 0, 'event')} to read.`);
       },
     );
 

@@ -64,9 +64,7 @@ function Partitions({ group }: { group: Wire<GroupView> }) {
       <Facts
         of={{
           Workers: `${workers.size}${idleWorkers.length > 0 ? `, ${idleWorkers.length} idle` : ''}`,
-          Lag: count(
-            partitions.some(({ lag }) => lag === null) ? null : partitions.reduce((sum, { lag }) => sum + lag!, 0),
-          ),
+          Lag: count(group.lag),
           'Dead letters': deadLetters > 0 ? <To to={page`/dead-letters?group=${name}`}>{count(deadLetters)}</To> : 0,
           ...(group.expiredDeadLetters > 0 && { 'Expired dead letters': count(group.expiredDeadLetters) }),
           'Withheld commands': count(withheldCommands),

@@ -1,0 +1,23 @@
+import { closest, distance } from 'fastest-levenshtein';
+
+/** The known name that `typed` is probably a slip for. */
+export function nearestName(typed: string, known: readonly string[]): string | undefined {
+  const nearest = known.length > 0 ? closest(typed, known) : undefined;
+  return nearest !== undefined && distance(typed, nearest) <= 3 ? nearest : undefined;
+}
+
+/** A remedy for a name that is not known. */
+export function didYouMean(typed: string, known: readonly string[]): string | undefined {
+  const nearest = known.find((name) => name.toLowerCase() === typed.toLowerCase()) ?? nearestName(typed, known);
+  return nearest && `Did you mean "${nearest}"?`;
+}
+
+/** Spells out control characters, so that outside text cannot steer a terminal, forge a log line or upset Postgres. */
+export function plainText(text: string, maxLength = Infinity): string {
+  const cut = text.length > maxLength ? `${text.slice(0, maxLength)}…` : text;
+  const spell = (control: string) =>
+    control === '\n' ? '\\n' : `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`;
+  return cut.toWellFormed().replace(/\p{Cc}/gu, spell);
+}
+
+export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
