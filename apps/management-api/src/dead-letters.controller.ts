@@ -1,13 +1,13 @@
 import { Body, Controller, Delete, Get, HttpCode, Inject, Param, Post, Query, Res } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
-import { z } from 'zod';
 import { DeadLetterQuery, DeadLetters, DeadLetterSelection, type DeadLetter } from '#consumer-groups';
 import { eventViewJson } from '#events';
+import { wholeNumber } from '#foundation';
 import { Requires, sendJsonArray } from '#http-api';
 import { Settings } from '#settings';
 
-const IdParam = () => Param('id', { schema: z.coerce.number().int().positive() });
+const IdParam = () => Param('id', { schema: wholeNumber(1) });
 
 @Controller('api/dead-letters')
 @Requires('Manage')

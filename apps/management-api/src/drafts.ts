@@ -8,7 +8,7 @@ import { Database } from '#database';
 import { assertSound } from '#definitions';
 import { authorityIn, NewAuthority, operationOf, RegistryEntry } from '#devices';
 import { TELEMETRY } from '#events';
-import { errorText, TidegateError } from '#foundation';
+import { errorText, plainWording, TidegateError } from '#foundation';
 import { NewJob, planOf } from '#jobs';
 import { NewProcessor, Processors } from '#processors';
 import { NewRoute, Routes, Trial } from '#routes';
@@ -93,7 +93,7 @@ async function judge<Schema extends z.ZodType>(
   /** The member that `more` judges, if it is only one. */
   path: DraftFault['path'] = [],
 ): Promise<DraftFault[]> {
-  const parsed = schema.safeParse(body);
+  const parsed = schema.safeParse(body, { error: plainWording });
   if (!parsed.success)
     return parsed.error.issues.slice(0, FAULTS_A_DRAFT).map(({ path, message }) => ({ path, message }));
   try {

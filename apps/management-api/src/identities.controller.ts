@@ -4,12 +4,12 @@ import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { CommandQueue } from '#commands';
 import { DeviceId, DeviceRegistry, IdentityInput, operationOf, partsOf, RegistryEntry } from '#devices';
-import { parseInput, TidegateError } from '#foundation';
+import { parseInput, TidegateError, wholeNumber } from '#foundation';
 import { azureErrorCode, ClientParam, IfMatch, Requires } from '#http-api';
 import { DeviceParam } from './parameters.js';
 
 const Page = z.object({
-  top: z.coerce.number().int().min(1).max(1000).default(1000),
+  top: wholeNumber(1, 1000).default(1000),
   search: z.string().max(128).optional().describe('Part of the id, in any letter case.'),
 });
 /** Azure takes 100. */

@@ -1,7 +1,7 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { Database } from '#database';
-import { isJsonObject, plainText } from '#foundation';
+import { isJsonObject, plainText, wholeNumber } from '#foundation';
 import { Settings } from '#settings';
 
 export interface AuditRecord {
@@ -18,8 +18,8 @@ export interface AuditRecord {
 }
 
 export const AuditQuery = z.object({
-  before: z.coerce.number().int().positive().optional().describe('Only records older than the one with this id.'),
-  limit: z.coerce.number().int().min(1).max(1000).default(100),
+  before: wholeNumber(1).optional().describe('Only records older than the one with this id.'),
+  limit: wholeNumber(1, 1000).default(100),
 });
 export type AuditQuery = z.output<typeof AuditQuery>;
 

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { Database, type Sql } from '#database';
 import { identityNotFound } from '#devices';
 import { bodyView, CommandSettings, encodeBody, type CommandRequest } from '#events';
-import { TidegateError } from '#foundation';
+import { TidegateError, wholeNumber } from '#foundation';
 import { Settings } from '#settings';
 import { enqueue } from './enqueue.js';
 import { lockDevices, pendingOf, settle } from './pending.js';
@@ -18,7 +18,7 @@ export const NewCommand = CommandSettings.extend({
 export type NewCommand = z.output<typeof NewCommand>;
 
 export const CommandQuery = z.object({
-  limit: z.coerce.number().int().min(1).max(10_000).default(1000),
+  limit: wholeNumber(1, 10_000).default(1000),
   messageId: CommandSettings.shape.messageId,
 });
 export type CommandQuery = z.output<typeof CommandQuery>;

@@ -3,15 +3,15 @@ import { z } from 'zod';
 import { columns, Database, type Sql } from '#database';
 import { DEFINITION_KIND } from '#definition-catalog';
 import type { LogRecord, NewRecord } from '#events';
-import { plainText, ResourceName, TidegateError } from '#foundation';
+import { plainText, ResourceName, TidegateError, wholeNumber } from '#foundation';
 import type { Checkpoint, Lease, Replay } from '#processor-host';
 import { ConsumerGroups } from './consumer-groups.js';
 import { LEASES_CHANNEL } from './group.js';
 
 export const DeadLetterQuery = z.strictObject({
   consumerGroup: ResourceName.optional(),
-  after: z.coerce.number().int().nonnegative().default(0).describe('The last id of the page before.'),
-  limit: z.coerce.number().int().min(1).max(100_000).default(1000),
+  after: wholeNumber(0).default(0).describe('The last id of the page before.'),
+  limit: wholeNumber(1, 100_000).default(1000),
 });
 export type DeadLetterQuery = z.output<typeof DeadLetterQuery>;
 

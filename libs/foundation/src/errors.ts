@@ -1,5 +1,4 @@
 import { inspect } from 'node:util';
-import type { z } from 'zod';
 
 /** What went wrong, in terms that each edge maps to an HTTP status, an MQTT code or an exit status. */
 export type FaultKind =
@@ -92,16 +91,4 @@ function ownText(error: unknown): string {
   if (error instanceof AggregateError && !error.message) return error.errors.map(ownText).join('; ');
   if (error instanceof Error) return error.message || error.name;
   return typeof error === 'string' ? error : inspect(error, { breakLength: Infinity });
-}
-
-const FAULTS_SHOWN = 10;
-
-/** Parses outside input, and fails with the path of each fault. */
-export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unknown, what: string): z.output<Schema> {
-  const result = schema.safeParse(input);
-  if (result.success) return result.data;
-  const faults = result.error.issues
-    .slice(0, FAULTS_SHOWN)
-    .map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message));
-  throw new TidegateError('input.invalid', `Invalid ${what}. ${faults.join('. ')}.`);
 }

@@ -3,13 +3,13 @@ export {
   errorText,
   InvalidEventsError,
   newerFormat,
-  parseInput,
   TidegateError,
   type EventFault,
   type Fault,
   type FaultKind,
 } from './errors.js';
 export { exactJson, ExactNumber, isJsonObject, parseExact, parseExactJson, type JsonObject } from './exact-json.js';
+export { parseInput, plainWording, wholeNumber } from './input.js';
 export { jsonText, parseJson, splitJson } from './json.js';
 export type { Log } from './log.js';
 export { groupBy, sum } from './collections.js';

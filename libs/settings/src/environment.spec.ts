@@ -4,11 +4,11 @@ import { readSettings, toEnvironment } from './environment.js';
 import { SettingsSchema, variableName } from './settings.js';
 
 test.each([
-  [{ TIDEGATE_MQTT_PORT: 'abc' }, /TIDEGATE_MQTT_PORT: expected a whole number from 1 to 65535/],
+  [{ TIDEGATE_MQTT_PORT: 'abc' }, /TIDEGATE_MQTT_PORT: Expected a whole number from 1 to 65535/],
   [{ TIDEGATE_HOSTS: 'hub' }, /TIDEGATE_HOSTS is not a setting; did you mean TIDEGATE_HOST\?/],
-  [{ TIDEGATE_HOST: 'mqtts://hub:8883' }, /TIDEGATE_HOST: expected host names/],
-  [{ TIDEGATE_PROCESSORS_DIR: 'package.json' }, /TIDEGATE_PROCESSORS_DIR: expected a folder that exists/],
-  [{ TIDEGATE_KAFKA_BROKERS: 'kafka' }, /TIDEGATE_KAFKA_BROKERS: expected HOST:PORT/],
+  [{ TIDEGATE_HOST: 'mqtts://hub:8883' }, /TIDEGATE_HOST: Expected host names/],
+  [{ TIDEGATE_PROCESSORS_DIR: 'package.json' }, /TIDEGATE_PROCESSORS_DIR: Expected a folder that exists/],
+  [{ TIDEGATE_KAFKA_BROKERS: 'kafka' }, /TIDEGATE_KAFKA_BROKERS: Expected HOST:PORT/],
   [{ TIDEGATE_TLS_CERT_FILE: 'a.pem' }, /TIDEGATE_TLS_CERT_FILE needs TIDEGATE_TLS_KEY_FILE/],
   [{ TIDEGATE_LOG_LEVEL: 'loud', TIDEGATE_KAFKA_TLS: 'maybe' }, /TIDEGATE_KAFKA_TLS.*TIDEGATE_LOG_LEVEL/],
 ])('names the fault in %j', (environment, message) => expect(() => readSettings(environment)).toThrow(message));

@@ -1,4 +1,4 @@
-import { nearestName, TidegateError } from '#foundation';
+import { nearestName, plainWording, TidegateError } from '#foundation';
 import { SettingsSchema, variableName, type Settings } from './settings.js';
 
 const SETTING_OF_VARIABLE = new Map(Object.keys(SettingsSchema.shape).map((name) => [variableName(name), name]));
@@ -23,7 +23,7 @@ export function readSettings(environment: NodeJS.ProcessEnv = process.env): Sett
     if (setting) given[setting] = value.trim();
     else faults.push(unknownVariable(variable));
   }
-  const { data, error } = SettingsSchema.safeParse(given);
+  const { data, error } = SettingsSchema.safeParse(given, { error: plainWording });
   for (const { path, message } of error?.issues ?? []) faults.push(`${variableName(String(path[0]))}: ${message}.`);
   for (const [setting, needed] of NEEDS) {
     if (data?.[setting] && !data[needed]) faults.push(`${variableName(setting)} needs ${variableName(needed)} too.`);

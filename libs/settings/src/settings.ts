@@ -1,28 +1,24 @@
 import { existsSync } from 'node:fs';
 import { isIP } from 'node:net';
 import { z } from 'zod';
-import { TidegateError } from '#foundation';
+import { TidegateError, wholeNumber as whole } from '#foundation';
 
-const whole = (min: number, max: number) => {
-  const error = `expected a whole number from ${min} to ${max}`;
-  return z.coerce.number({ error }).int({ error }).min(min, { error }).max(max, { error });
-};
 const port = whole(1, 65_535);
 const list = (item: z.ZodType<string, string>) =>
   z
     .string()
     .transform((text) => text.split(/[\s,;]+/).filter(Boolean))
     .pipe(z.array(item));
-const folder = z.string().refine((path) => existsSync(`${path}/`), 'expected a folder that exists');
-const address = z.string().refine(isIP, 'expected an IP address');
+const folder = z.string().refine((path) => existsSync(`${path}/`), 'Expected a folder that exists');
+const address = z.string().refine(isIP, 'Expected an IP address');
 const hostName = z
   .string()
   .toLowerCase()
   .refine(
     (host) => isIP(host) !== 0 || z.hostname().safeParse(host).success,
-    'expected host names or IP addresses, with no scheme or port',
+    'Expected host names or IP addresses, with no scheme or port',
   );
-const httpUrl = z.url({ protocol: /^https?$/, error: 'expected an http or https address' });
+const httpUrl = z.url({ protocol: /^https?$/, error: 'Expected an http or https address' });
 const [KB, MB] = [1024, 1024 * 1024];
 
 /** Every setting. `maxMessageBytes` is the variable `TIDEGATE_MAX_MESSAGE_BYTES`; docs/settings.md explains each. */
@@ -50,16 +46,16 @@ export const SettingsSchema = z.object({
   tlsKeyFile: z.string().optional(),
   tlsCaFile: z.string().optional(),
   tlsDir: folder.optional(),
-  ownerKey: z.base64('expected base64').min(24, 'expected at least 16 bytes').optional(),
+  ownerKey: z.base64('Expected base64').min(24, 'Expected at least 16 bytes').optional(),
 
-  tokenKey: z.base64('expected base64').optional(),
+  tokenKey: z.base64('Expected base64').optional(),
 
   databaseUrl: z
-    .url({ protocol: /^postgres(ql)?$/, error: 'expected postgres://USER:PASSWORD@HOST/DATABASE' })
+    .url({ protocol: /^postgres(ql)?$/, error: 'Expected postgres://USER:PASSWORD@HOST/DATABASE' })
     .optional(),
   databasePoolSize: whole(2, 100).default(6),
-  readerPassword: z.string().min(16, 'expected at least 16 characters').optional(),
-  kafkaBrokers: list(z.string().regex(/^[\w.-]+:\d{1,5}$/, 'expected HOST:PORT')).optional(),
+  readerPassword: z.string().min(16, 'Expected at least 16 characters').optional(),
+  kafkaBrokers: list(z.string().regex(/^[\w.-]+:\d{1,5}$/, 'Expected HOST:PORT')).optional(),
   kafkaUsername: z.string().optional(),
   kafkaPassword: z.string().optional(),
   kafkaSaslMechanism: z.enum(['plain', 'scram-sha-256', 'scram-sha-512']).default('plain'),
@@ -115,7 +111,7 @@ export const SettingsSchema = z.object({
   data: z.string().default('.tidegate'),
   url: httpUrl.optional(),
   connectionString: z.string().optional(),
-  mqttUrl: z.url({ protocol: /^mqtts$/, error: 'expected mqtts://HOST:PORT' }).optional(),
+  mqttUrl: z.url({ protocol: /^mqtts$/, error: 'Expected mqtts://HOST:PORT' }).optional(),
 });
 
 export type Settings = z.output<typeof SettingsSchema>;

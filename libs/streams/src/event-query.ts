@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import { deviceIdOf, type LogRecord } from '#events';
+import { wholeNumber } from '#foundation';
 
 export const StartPointInput = z.union(
   [z.enum(['earliest', 'latest']), z.iso.datetime({ offset: true }).transform((time) => new Date(time))],
   { error: 'Expected "earliest", "latest" or a time with its zone, such as 2030-01-31T08:00:00Z' },
 );
 
-const count = (min: number, max = Number.MAX_SAFE_INTEGER) => z.coerce.number().int().min(min).max(max).optional();
+const count = (min: number, max?: number) => wholeNumber(min, max).optional();
 
 export const EventQuery = z
   .strictObject({

@@ -76,7 +76,7 @@ describe('built-in processors', () => {
 
   test.each([
     [{ module: 'average', settings: { threshold: 3 } }, /Unrecognized key: "threshold"/],
-    [{ module: 'average', settings: { above: '24' } }, /above: .*expected number/],
+    [{ module: 'average', settings: { above: '24' } }, /above: Expected a number/],
     [{ module: 'average', settings: { below: 30 } }, /below: Expected a number no higher/],
     [{ module: 'avarage' }, /Did you mean "average"/],
     [{ module: '../secrets/secrets.json' }, /neither built in nor/],

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { Definition, TimeZone } from '#definitions';
 import { FileOptions, type FileFormat } from '#event-files';
-import { didYouMean, errorText, isJsonObject, type JsonObject } from '#foundation';
+import { didYouMean, errorText, isJsonObject, plainWording, type JsonObject } from '#foundation';
 import { MIXED_PROOFS, mixesProofs } from '../devices/identity-options.js';
 import type { Fault, Path } from './faults.js';
 import { BUILT_IN_STREAMS } from './stream-names.js';
@@ -165,7 +165,8 @@ export function parseHubFile(value: unknown, around: Surroundings): { file: HubF
   if (!isJsonObject(value))
     return { faults: [{ path: [], message: 'Expected sections such as "devices:" or "jobs:"' }] };
   const parsed = schemaIn(around).safeParse(value, {
-    error: ({ code, input }) => (code === 'invalid_type' && (input ?? null) === null ? 'It needs a value' : undefined),
+    error: (issue) =>
+      issue.code === 'invalid_type' && (issue.input ?? null) === null ? 'It needs a value' : plainWording(issue),
   });
   if (parsed.success) return { file: parsed.data };
   return {
