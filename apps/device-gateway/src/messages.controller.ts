@@ -1,8 +1,8 @@
 import { Controller, Delete, Get, HttpCode, Inject, Param, Post, Query, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { CommandDelivery } from '#commands';
-import { commandHeaders, HttpDevices } from '#device-http';
-import { ClientParam, DeviceRoute, postOf } from '#http-api';
+import { ClientParam, commandHeaders, DeviceRoute, HttpDevices } from '#device-http';
+import { postOf } from '#http-api';
 import { Settings } from '#settings';
 
 const COMMANDS = ['messages/devicebound', 'messages/deviceBound'];

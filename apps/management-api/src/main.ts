@@ -1,7 +1,9 @@
+import { readFile } from 'node:fs/promises';
 import fastifyStatic from '@fastify/static';
 import { Module } from '@nestjs/common';
 import { APP_INTERCEPTOR } from '@nestjs/core';
 import { Audit, Policies, PolicyEntity, SignIns } from '#access';
+import { Checks } from '#checks';
 import { CommandQueue } from '#commands';
 import {
   ConsumerGroups,
@@ -22,10 +24,11 @@ import {
   Methods,
   Twins,
 } from '#devices';
-import { AccessGuard, Auditor, createHttpApp, serveOpenApi, servePublicly } from '#http-api';
+import { AccessGuard, Auditor, createHttpApp, serveOpenApi, servePublicly, type AnswerSchemas } from '#http-api';
 import { HubEventRelay } from '#hub-events';
 import { IdempotentRequests } from '#ingestion';
 import { JobBinder, JobPreviews, Jobs, JobViews, References } from '#jobs';
+import { KafkaReaders } from '#kafka-readers';
 import { DiskWatch, Expiry, HubMetrics } from '#operations';
 import { Overviews } from '#overview';
 import { Processors } from '#processors';
@@ -34,32 +37,29 @@ import { ClientCertificates, runService, ServerCertificate } from '#runtime';
 import { StreamEntity, StreamEvents, Streams } from '#streams';
 import { TwinQueries } from '#twin-queries';
 import { WebhookGuard } from '#webhooks';
-import { AuditController } from './audit.controller.js';
-import { AuthoritiesController } from './authorities.controller.js';
-import { ChecksController } from './checks.controller.js';
-import { CONSOLE_ASSETS, ConsoleController } from './console.controller.js';
-import { DeadLettersController } from './dead-letters.controller.js';
-import { DefinitionsController } from './definitions.controller.js';
-import { DeviceMessagesController } from './device-messages.controller.js';
-import { DevicesController } from './devices.controller.js';
-import { Drafts } from './drafts.js';
-import { GroupsController } from './groups.controller.js';
-import { HubController } from './hub.controller.js';
-import { IdentitiesController } from './identities.controller.js';
-import { IngestionController } from './ingestion.controller.js';
-import { JobsController } from './jobs.controller.js';
-import { KafkaReaders } from './kafka-readers.js';
-import { ODataController } from './odata.controller.js';
-import { PoliciesController } from './policies.controller.js';
-import { ProcessorsController } from './processors.controller.js';
-import { RegistryExportController } from './registry-export.controller.js';
-import { RoutesController } from './routes.controller.js';
-import { SessionController } from './session.controller.js';
-import { StreamsController } from './streams.controller.js';
-import { TokenController } from './token.controller.js';
-import { TwinQueriesController } from './twin-queries.controller.js';
-import { TwinsController } from './twins.controller.js';
-import { UnimplementedController } from './unimplemented.controller.js';
+import { AuditController } from './access/audit.controller.js';
+import { PoliciesController } from './access/policies.controller.js';
+import { SessionController } from './access/session.controller.js';
+import { TokenController } from './access/token.controller.js';
+import { DefinitionsController } from './data/definitions.controller.js';
+import { StreamsController } from './data/streams.controller.js';
+import { AuthoritiesController } from './devices/authorities.controller.js';
+import { DevicesController } from './devices/devices.controller.js';
+import { IdentitiesController } from './devices/identities.controller.js';
+import { TwinQueriesController } from './devices/twin-queries.controller.js';
+import { TwinsController } from './devices/twins.controller.js';
+import { UnimplementedController } from './devices/unimplemented.controller.js';
+import { DeviceMessagesController } from './forwarded/device-messages.controller.js';
+import { IngestionController } from './forwarded/ingestion.controller.js';
+import { ODataController } from './forwarded/odata.controller.js';
+import { ChecksController } from './hub/checks.controller.js';
+import { CONSOLE_ASSETS, ConsoleController, routeOf } from './hub/console.controller.js';
+import { HubController } from './hub/hub.controller.js';
+import { DeadLettersController } from './processing/dead-letters.controller.js';
+import { GroupsController } from './processing/groups.controller.js';
+import { JobsController } from './processing/jobs.controller.js';
+import { ProcessorsController } from './processing/processors.controller.js';
+import { RoutesController } from './processing/routes.controller.js';
 import { Upkeep } from './upkeep.js';
 
 @Module({
@@ -76,7 +76,6 @@ import { Upkeep } from './upkeep.js';
     UnimplementedController,
     PoliciesController,
     AuditController,
-    RegistryExportController,
     ChecksController,
     TokenController,
     StreamsController,
@@ -130,7 +129,7 @@ import { Upkeep } from './upkeep.js';
     JobPreviews,
     References,
     WebhookGuard,
-    Drafts,
+    Checks,
   ],
 })
 class ManagementApiModule {}
@@ -140,9 +139,9 @@ await runService({
   module: ManagementApiModule,
   entities: [PolicyEntity, DeviceEntity, StreamEntity, GroupEntity],
   async start(context) {
-    const app = await createHttpApp(context);
+    const app = await createHttpApp(context, routeOf);
     await app.register(fastifyStatic, CONSOLE_ASSETS);
-    serveOpenApi(app);
+    serveOpenApi(app, JSON.parse(await readFile(new URL('../answers.json', import.meta.url), 'utf8')) as AnswerSchemas);
     await servePublicly(app, context.settings);
     return app;
   },

@@ -1,10 +1,11 @@
-import { Injectable } from '@nestjs/common';
+import { Inject, Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { columns, Database, type Sql } from '#database';
 import { DEFINITION_KIND } from '#definition-catalog';
-import type { LogRecord, NewRecord } from '#events';
+import { eventViewJson, type EventView, type LogRecord, type NewRecord } from '#events';
 import { plainText, ResourceName, TidegateError, wholeNumber } from '#foundation';
 import type { Checkpoint, Lease, Replay } from '#processor-host';
+import { Settings } from '#settings';
 import { ConsumerGroups } from './consumer-groups.js';
 import { LEASES_CHANNEL } from './group.js';
 
@@ -18,8 +19,16 @@ export type DeadLetterQuery = z.output<typeof DeadLetterQuery>;
 export const DeadLetterSelection = z.strictObject({ consumerGroup: ResourceName });
 export type DeadLetterSelection = z.output<typeof DeadLetterSelection>;
 
-export interface DeadLetter {
-  readonly about: { id: number; consumerGroup: string; stream: string; reason: string; replaying: boolean };
+export interface DeadLetterView extends EventView {
+  readonly id: number;
+  readonly consumerGroup: string;
+  readonly stream: string;
+  readonly reason: string;
+  readonly replaying: boolean;
+}
+
+interface DeadLetter {
+  readonly about: Omit<DeadLetterView, keyof EventView>;
   readonly record: LogRecord;
   readonly parts: Replay['parts'];
 }
@@ -108,21 +117,16 @@ export class DeadLetters {
   constructor(
     private readonly database: Database,
     private readonly groups: ConsumerGroups,
+    @Inject(Settings) private readonly settings: Settings,
   ) {}
 
-  /** Oldest first. */
-  async list({ consumerGroup, after, limit }: DeadLetterQuery): Promise<AsyncGenerator<DeadLetter[]>> {
+  /** Oldest first. Each is a `DeadLetterView` on one line. */
+  async list({ consumerGroup, after, limit }: DeadLetterQuery): Promise<AsyncGenerator<{ data: string[] }>> {
     return this.#pages(consumerGroup ? (await this.groups.get(consumerGroup)).id : null, after, limit);
   }
 
-  async get(id: number): Promise<DeadLetter> {
-    const [letter] = await select(this.database, 'letter.id = $1', [id]);
-    if (letter) return letter;
-    throw new TidegateError(
-      'dead_letter.not_found',
-      `There is no dead letter ${id}.`,
-      'See `tidegate dead-letter list`.',
-    );
+  async get(id: number): Promise<string> {
+    return this.#view(await this.#get(id));
   }
 
   /** Hands them to their own group again. Each leaves the list once that has dealt with it. */
@@ -136,10 +140,24 @@ export class DeadLetters {
     return this.#apply('DELETE FROM dead_letters', target);
   }
 
+  async #get(id: number): Promise<DeadLetter> {
+    const [letter] = await select(this.database, 'letter.id = $1', [id]);
+    if (letter) return letter;
+    throw new TidegateError(
+      'dead_letter.not_found',
+      `There is no dead letter ${id}.`,
+      'See `tidegate dead-letter list`.',
+    );
+  }
+
+  #view({ record, about }: DeadLetter): string {
+    return eventViewJson(record, this.settings.maxJsonDepth, about);
+  }
+
   async #apply(statement: string, target: Target): Promise<number> {
     const [column, value] =
       'id' in target
-        ? ['id', (await this.get(target.id)).about.id]
+        ? ['id', (await this.#get(target.id)).about.id]
         : ['group_id', (await this.groups.get(target.consumerGroup)).id];
     const [result] = await this.database.rows<{ count: number }>(
       `WITH changed AS (${statement} WHERE ${column} = $1 RETURNING 1) SELECT count(*) FROM changed`,
@@ -148,11 +166,11 @@ export class DeadLetters {
     return result!.count;
   }
 
-  async *#pages(groupId: number | null, after: number, limit: number): AsyncGenerator<DeadLetter[]> {
+  async *#pages(groupId: number | null, after: number, limit: number): AsyncGenerator<{ data: string[] }> {
     for (let left = limit; left > 0; left -= PAGE) {
       const condition = '($1::bigint IS NULL OR group_id = $1) AND letter.id > $2';
       const page = await select(this.database, condition, [groupId, after], Math.min(left, PAGE));
-      yield page;
+      yield { data: page.map((letter) => this.#view(letter)) };
       if (page.length < PAGE) return;
       after = page.at(-1)!.about.id;
     }

@@ -4,7 +4,7 @@ export {
   DeadLetters,
   DeadLetterSelection,
   saveRefused,
-  type DeadLetter,
+  type DeadLetterView,
   type RefusedEvent,
 } from './dead-letters.js';
 export { DELETED_GROUPS_CHANNEL, GroupEntity, READER_KIND, ROUTE_KIND } from './group.js';

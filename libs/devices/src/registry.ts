@@ -1,13 +1,34 @@
 import { Injectable } from '@nestjs/common';
-import { And, ILike, IsNull, MoreThan } from 'typeorm';
+import { And, ILike, IsNull, MoreThan, type FindOptionsWhere } from 'typeorm';
+import { z } from 'zod';
 import { Database, isUniqueViolation } from '#database';
-import { plainText, type TidegateError } from '#foundation';
-import { DeviceEntity, toIdentity, type Activity, type Identity } from './identity.js';
-import { identityNotFound } from './ids.js';
+import { parseInput, plainText, TidegateError, wholeNumber } from '#foundation';
+import { toExported, type ExportedIdentity } from './exported.js';
+import { DeviceEntity, toIdentity, type Activity, type Identity, type IdentityInput } from './identity.js';
+import { identityNotFound, isClientId, partsOf } from './ids.js';
 import type { Operation } from './operation.js';
 import { applyOperations } from './registry-changes.js';
 import { IS_CONNECTED } from './sessions.js';
-import { PENDING_COMMANDS } from './twins/twin-view.js';
+import { PENDING_COMMANDS, readTwins } from './twins/twin-view.js';
+
+export const DeviceQuery = z.object({
+  top: wholeNumber(1, 1000).default(1000),
+  search: z.string().max(128).optional().describe('Part of the id, in any letter case.'),
+});
+export type DeviceQuery = z.output<typeof DeviceQuery>;
+
+export interface Page<Row> {
+  readonly rows: readonly Row[];
+  /** The last page has none. */
+  readonly continuation: string | undefined;
+}
+
+/** Twins can be large, so a page is shorter than one of identities alone. */
+const EXPORT_PAGE_ROWS = 250;
+
+const LastId = z.string().refine(isClientId, 'Expected the header of the page before').optional();
+const after = (continuation: string | undefined) =>
+  MoreThan(parseInput(LastId, continuation, 'x-ms-continuation') ?? '');
 
 /** Devices and their modules. */
 @Injectable()
@@ -16,6 +37,17 @@ export class DeviceRegistry {
 
   get #rows() {
     return this.database.repository(DeviceEntity);
+  }
+
+  /** Creates it or, with an etag, updates it. */
+  async put(clientId: string, input: IdentityInput, etag: string | undefined): Promise<Identity> {
+    for (const [member, id] of Object.entries(partsOf(clientId))) {
+      const named = input[member as 'deviceId' | 'moduleId'];
+      if (named && named !== id)
+        throw new TidegateError('device.invalid', `The body has the ${member} "${named}", and the path "${id ?? ''}".`);
+    }
+    await this.apply({ clientId, verb: etag ? 'update' : 'create', etag, input });
+    return this.get(clientId);
   }
 
   async apply(operation: Operation): Promise<void> {
@@ -43,15 +75,28 @@ export class DeviceRegistry {
     return identity;
   }
 
-  async list(
-    afterId: string,
-    limit: number,
-    of: 'devices' | 'devices and modules' = 'devices',
-    search = '',
-  ): Promise<Identity[]> {
+  async page({ top, search = '' }: DeviceQuery, continuation: string | undefined): Promise<Page<Identity>> {
     const pattern = `%${plainText(search).replace(/[\\%_]/g, '\\$&')}%`;
-    const where = { id: And(MoreThan(afterId), ILike(pattern)), ...(of === 'devices' && { parentId: IsNull() }) };
-    return this.#identities(await this.#rows.find({ where, order: { id: 'ASC' }, take: limit }));
+    const { rows, ...rest } = await this.#page(
+      { id: And(after(continuation), ILike(pattern)), parentId: IsNull() },
+      top,
+    );
+    return { rows: await this.#identities(rows), ...rest };
+  }
+
+  /** With modules, keys and twins. A device comes before its modules. */
+  async exportPage(continuation: string | undefined): Promise<Page<ExportedIdentity>> {
+    const { rows, ...rest } = await this.#page({ id: after(continuation) }, EXPORT_PAGE_ROWS);
+    const twins = await readTwins(
+      this.database,
+      rows.map(({ id }) => id),
+    );
+    const exported = (await this.#identities(rows)).flatMap((identity, index) => {
+      // It has none if it was deleted meanwhile.
+      const twin = twins.get(rows[index]!.id);
+      return twin ? toExported(identity, twin) : [];
+    });
+    return { rows: exported, ...rest };
   }
 
   async modulesOf(deviceId: string): Promise<Identity[]> {
@@ -66,6 +111,12 @@ export class DeviceRegistry {
        FROM devices WHERE parent_id IS NULL`,
     );
     return counts!;
+  }
+
+  /** One row more shows whether another page follows. */
+  async #page(where: FindOptionsWhere<DeviceEntity>, size: number): Promise<Page<DeviceEntity>> {
+    const rows = await this.#rows.find({ where, order: { id: 'ASC' }, take: size + 1 });
+    return { rows: rows.slice(0, size), continuation: rows.length > size ? rows[size - 1]!.id : undefined };
   }
 
   async #identities(devices: readonly DeviceEntity[]): Promise<Identity[]> {

@@ -163,7 +163,7 @@ export class DeviceSessions {
     );
   }
 
-  async describe(clientId: string): Promise<ConnectionView | undefined> {
+  async describe(clientId: string): Promise<ConnectionView> {
     const [view] = await this.database.rows<ConnectionView>(
       `SELECT coalesce(${IS_CONNECTED}, false) AS connected, coalesce(subscriptions, '{}') AS subscriptions,
               (SELECT coalesce(json_agg(json_build_object('at', at, 'code', code, 'reason', reason) ORDER BY id DESC), '[]')
@@ -171,6 +171,7 @@ export class DeviceSessions {
        FROM devices LEFT JOIN device_sessions ON device_id = id WHERE id = $1`,
       [clientId],
     );
+    if (!view) throw identityNotFound(clientId);
     return view;
   }
 }

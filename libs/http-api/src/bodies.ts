@@ -5,6 +5,14 @@ import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { errorText, parseExactJson, parseJson, TidegateError } from '#foundation';
 import type { Settings } from '#settings';
 
+/** What a route's config says about its body. */
+export interface BodyConfig {
+  readonly bodyLimit?: number;
+  readonly isUnparsed?: true;
+  /** Its limit follows that of a device's message. */
+  readonly isDeviceRoute?: true;
+}
+
 /** The route gets its body as the bytes that were sent, of any type. */
 export const UnparsedBody = () => RouteConfig({ isUnparsed: true });
 

@@ -1,11 +1,9 @@
 import { once } from 'node:events';
 import http from 'node:http';
-import type { FastifyReply, FastifyRequest } from 'fastify';
+import type { FastifyReply } from 'fastify';
 import { TidegateError } from '#foundation';
 import { sentBytes } from './bodies.js';
 
-/** Room for the longest OData query, with every byte percent-encoded. */
-export const MAX_HEADER_BYTES = 64 * 1024;
 const ANSWER_MS = 60_000;
 /** They belong to one connection, not to the message. */
 const HOP_HEADERS = new Set([
@@ -52,10 +50,4 @@ export async function forward(
   })) as [http.IncomingMessage];
   for (const [name, values] of endToEnd(answer)) reply.raw.setHeader(name, values.length === 1 ? values[0]! : values);
   return reply.code(answer.statusCode!).send(answer);
-}
-
-/** The origin that the caller used, also behind `forward` or a proxy. */
-export function originOf({ headers, host, protocol }: FastifyRequest): string {
-  const first = (name: string) => (headers[name] as string | undefined)?.split(',')[0]!.trim();
-  return `${first('x-forwarded-proto') ?? protocol}://${first('x-forwarded-host') ?? host}`;
 }

@@ -1,4 +1,4 @@
 export { NewStream, StreamChange, StreamEntity } from './stream.js';
 export { Streams } from './streams.js';
-export { EventQuery, selecting, StartPointInput } from './event-query.js';
+export { EventQuery, StartPointInput } from './event-query.js';
 export { StreamEvents } from './stream-events.js';

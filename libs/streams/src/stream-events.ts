@@ -1,11 +1,17 @@
-import { Injectable } from '@nestjs/common';
+import { Inject, Injectable } from '@nestjs/common';
 import { EventLog, partitionForKey, type StartPoint } from '#event-log';
-import { firstCopies, isBuiltIn, type LogPosition, type LogRecord } from '#events';
+import { eventViewJson, firstCopies, isBuiltIn, type LogPosition, type LogRecord } from '#events';
 import { retry, TidegateError } from '#foundation';
-import type { EventQuery } from './event-query.js';
+import { Settings } from '#settings';
+import { selecting, type EventQuery } from './event-query.js';
 import type { StreamEntity } from './stream.js';
 
 type Batches = AsyncGenerator<readonly LogRecord[]>;
+
+/** Each of `data` is an `EventView` on one line. `skipped` counts what a sample has left out. */
+type Views = AsyncGenerator<{ readonly data: readonly string[]; readonly skipped: number }>;
+
+const USUAL_LIMIT = 1000;
 
 /**
  * Reads a stream for a person, under no group, and without what an outbox has repeated since the start.
@@ -13,18 +19,32 @@ type Batches = AsyncGenerator<readonly LogRecord[]>;
  */
 @Injectable()
 export class StreamEvents {
-  constructor(private readonly log: EventLog) {}
+  constructor(
+    private readonly log: EventLog,
+    @Inject(Settings) private readonly settings: Settings,
+  ) {}
 
   /** What the stream holds now. */
-  async snapshot(stream: StreamEntity, query: EventQuery, signal: AbortSignal): Promise<Batches> {
+  async snapshot(stream: StreamEntity, query: EventQuery, signal: AbortSignal): Promise<Views> {
     const starts = await this.#positions(stream, query, 'earliest');
     const ends = await this.log.offsetsAt(stream.name, 'latest');
-    return this.#readTo(starts, ends, signal);
+    return this.#views(this.#readTo(starts, ends, signal), { limit: USUAL_LIMIT, ...query });
   }
 
   /** Goes on until the signal aborts, and gives an empty batch every few seconds of silence. */
-  async tail(stream: StreamEntity, query: EventQuery, signal: AbortSignal): Promise<Batches> {
-    return this.#follow(await this.#positions(stream, query, 'latest'), signal);
+  async tail(stream: StreamEntity, query: EventQuery, signal: AbortSignal): Promise<Views> {
+    return this.#views(this.#follow(await this.#positions(stream, query, 'latest'), signal), query);
+  }
+
+  async *#views(batches: Batches, query: EventQuery): Views {
+    const select = selecting(query);
+    let left = query.limit ?? Infinity;
+    for await (const batch of batches) {
+      const { records, skipped } = select(batch);
+      const data = records.slice(0, left).map((record) => eventViewJson(record, this.settings.maxJsonDepth));
+      yield { data, skipped };
+      if ((left -= data.length) === 0) return;
+    }
   }
 
   async #positions(

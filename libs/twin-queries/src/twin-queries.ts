@@ -1,7 +1,7 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { Database, isBadValue } from '#database';
-import { toTwin, type Twin } from '#devices';
+import { toTwin, type Page, type Twin } from '#devices';
 import { errorText, TidegateError } from '#foundation';
 import { parseTwinQuery, type Item } from '#hub-query';
 import { Settings } from '#settings';
@@ -23,12 +23,9 @@ export const PageSize = z.coerce
   .default(-1)
   .transform((size) => (size < 1 ? PAGE_ROWS.usual : Math.min(size, PAGE_ROWS.most)));
 
-export interface TwinQueryPage {
+export interface TwinQueryPage extends Page<object> {
   /** `Twin` for `SELECT *`, and otherwise `Raw`, as Azure's SDKs name them. */
   readonly itemType: 'Twin' | 'Raw';
-  readonly rows: readonly object[];
-  /** The last page has none. */
-  readonly continuation: string | undefined;
 }
 
 @Injectable()

@@ -19,7 +19,7 @@ beforeAll(async () => {
 /** As Nest finds them, so a route cannot be missed. */
 async function routesOf(service) {
   const folder = path.join(PACKAGE_ROOT, 'dist/apps', service, 'src');
-  const files = readdirSync(folder).filter((file) => file.endsWith('.controller.js'));
+  const files = readdirSync(folder, { recursive: true }).filter((file) => file.endsWith('.controller.js'));
   const exported = (await Promise.all(files.map((file) => import(path.join(folder, file))))).flatMap(Object.values);
   const pathsOf = (target) => [Reflect.getMetadata('path', target) ?? []].flat();
   const permissionsOf = (target) => Reflect.getMetadata('swagger/apiExtension', target)?.['x-permissions'];

@@ -21,6 +21,11 @@ export const MethodCall = z.object({
 });
 export type MethodCall = z.output<typeof MethodCall>;
 
+export interface MethodAnswer {
+  readonly status: number;
+  readonly payload: unknown;
+}
+
 interface Progress {
   readonly isSent: boolean;
   readonly status: number | null;
@@ -55,8 +60,8 @@ export class Methods implements OnApplicationBootstrap, OnModuleDestroy {
     await new Promise(setImmediate);
   }
 
-  /** Returns the JSON of `{status, payload}`. A caller who leaves takes back a call that has not gone out. */
-  async invoke(clientId: string, call: MethodCall, left: AbortSignal): Promise<string> {
+  /** A caller who leaves takes back a call that has not gone out. */
+  async invoke(clientId: string, call: MethodCall, left: AbortSignal): Promise<MethodAnswer> {
     const payload = exactJson(call.payload ?? null);
     if (Buffer.byteLength(payload) > MAX_METHOD_BYTES)
       throw new TidegateError('payload.too_large', `A method's payload may have ${MAX_METHOD_BYTES} bytes.`);
@@ -77,7 +82,7 @@ export class Methods implements OnApplicationBootstrap, OnModuleDestroy {
 
     const { isSent, status, answer } = await ended;
     if (!isSent) throw await this.#notDelivered(clientId);
-    if (status !== null) return exactJson({ status, payload: this.#payloadOf(answer!) });
+    if (status !== null) return { status, payload: this.#payloadOf(answer!) };
     if (this.#stopping.signal.aborted) throw unanswered('The hub stopped before the answer came.');
     throw unanswered(
       `"${clientId}" got the call, and did not answer within ${responseMs / 1000} s. Does it handle "${call.methodName}"?`,

@@ -21,21 +21,17 @@ export class Twins {
   constructor(private readonly database: Database) {}
 
   async get(clientId: string): Promise<Twin> {
-    const twin = (await this.find([clientId])).get(clientId);
+    const twin = (await readTwins(this.database, [clientId])).get(clientId);
     if (!twin) throw identityNotFound(clientId);
     return twin;
   }
 
-  find(clientIds: readonly string[]): Promise<Map<string, Twin>> {
-    return readTwins(this.database, clientIds);
+  patch(clientId: string, { tags, properties }: TwinInput, etag: string | undefined): Promise<Twin> {
+    return this.#change({ clientId, etag, tags: tags ?? undefined, desired: properties?.desired ?? undefined });
   }
 
-  change(request: TwinRequest): Promise<Twin> {
-    return this.database.transaction(async (sql) => {
-      const [outcome] = await changeTwins(sql, [request]);
-      if (outcome instanceof TidegateError) throw outcome;
-      return (await readTwins(sql, [request.clientId])).get(request.clientId)!;
-    });
+  replace(clientId: string, { tags, properties }: TwinInput, etag: string | undefined): Promise<Twin> {
+    return this.#change({ clientId, etag, tags: tags ?? {}, desired: properties?.desired ?? {}, replaces: true });
   }
 
   /** What the device itself may see. */
@@ -61,5 +57,13 @@ export class Twins {
 
   async sweep(): Promise<void> {
     await this.database.rows(`DELETE FROM desired_patches WHERE at < now() - interval '${PATCHES_KEPT}'`);
+  }
+
+  #change(request: TwinRequest): Promise<Twin> {
+    return this.database.transaction(async (sql) => {
+      const [outcome] = await changeTwins(sql, [request]);
+      if (outcome instanceof TidegateError) throw outcome;
+      return (await readTwins(sql, [request.clientId])).get(request.clientId)!;
+    });
   }
 }

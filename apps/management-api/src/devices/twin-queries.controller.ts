@@ -1,0 +1,28 @@
+import { Body, Controller, HttpCode, Post, Res } from '@nestjs/common';
+import { ApiOperation } from '@nestjs/swagger';
+import type { FastifyReply } from 'fastify';
+import { parseInput } from '#foundation';
+import { CONTINUATION, Continuation, Requires, rowsOf, Unaudited } from '#http-api';
+import { PageSize, TwinQueries, TwinQueryInput } from '#twin-queries';
+
+const PAGE_SIZE = 'x-ms-max-item-count';
+
+@Controller('devices/query')
+export class TwinQueriesController {
+  constructor(private readonly queries: TwinQueries) {}
+
+  @Post()
+  @Unaudited()
+  @HttpCode(200)
+  @Requires('ServiceConnect', 'RegistryRead')
+  @ApiOperation({ summary: `A page of a twin query. Send its ${CONTINUATION} header back for the next` })
+  async query(
+    @Body({ schema: TwinQueryInput }) { query }: TwinQueryInput,
+    @Continuation() continuation: string | undefined,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ) {
+    const size = parseInput(PageSize, reply.request.headers[PAGE_SIZE], PAGE_SIZE);
+    const page = await this.queries.page(query, size, continuation);
+    return rowsOf(page, reply.header('x-ms-item-type', page.itemType));
+  }
+}

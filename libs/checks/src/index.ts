@@ -1,0 +1,1 @@
+export { Checks, Draft, type DraftFault } from './checks.js';

@@ -1,0 +1,40 @@
+import { STATUS_CODES } from 'node:http';
+import type { FastifyReply } from 'fastify';
+import { z } from 'zod';
+import { AZURE_ROUTE, replyAsAzure } from './azure-errors.js';
+import { messageOf, Problem } from './problem.js';
+
+interface ErrorFormat {
+  readonly mediaType: string;
+  /** For OpenAPI. */
+  readonly schema: z.ZodType;
+  reply(problem: Problem, reply: FastifyReply): void;
+}
+
+/** Our routes fail with RFC 9457 problem details, and those of Azure and OData as their clients expect. */
+export const ERROR_FORMATS = {
+  Problem: {
+    mediaType: 'application/problem+json',
+    schema: Problem.extend({ type: z.string(), title: z.string() }),
+    reply(problem, reply) {
+      const body = { type: 'about:blank', title: STATUS_CODES[problem.status], ...problem };
+      reply.code(problem.status).type(this.mediaType).send(JSON.stringify(body));
+    },
+  },
+  AzureError: {
+    mediaType: 'application/json',
+    schema: z.object({ Message: z.string(), ExceptionMessage: z.string() }),
+    reply: replyAsAzure,
+  },
+  ODataError: {
+    mediaType: 'application/json',
+    schema: z.object({ error: z.object({ code: z.string(), message: z.string() }) }),
+    reply(problem, reply) {
+      const error = { code: problem.code, message: messageOf(problem) };
+      reply.code(problem.status).header('odata-version', '4.0').send({ error });
+    },
+  },
+} satisfies Record<string, ErrorFormat>;
+
+export const errorFormatOf = (url: string): keyof typeof ERROR_FORMATS =>
+  AZURE_ROUTE.test(url) ? 'AzureError' : /^\/odata([/?]|$)/.test(url) ? 'ODataError' : 'Problem';

@@ -1,0 +1,1 @@
+export { KafkaReaders } from './kafka-readers.js';
