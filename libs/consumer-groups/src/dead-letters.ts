@@ -1,10 +1,9 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import { columns, Database, type Sql } from '#database';
-import { DEFINITION_KIND } from '#definition-catalog';
-import { eventViewJson, type EventView, type LogRecord, type NewRecord } from '#events';
-import { plainText, ResourceName, TidegateError, wholeNumber } from '#foundation';
-import type { Checkpoint, Lease, Replay } from '#processor-host';
+import { Database, type Sql } from '#database';
+import { eventViewJson, type EventView, type LogRecord } from '#events';
+import { ResourceName, TidegateError, wholeNumber } from '#foundation';
+import type { Replay } from '#processor-host';
 import { Settings } from '#settings';
 import { ConsumerGroups } from './consumer-groups.js';
 import { LEASES_CHANNEL } from './group.js';
@@ -36,7 +35,12 @@ interface DeadLetter {
 /** Bodies can be large, so they are read a few at a time. */
 const PAGE = 100;
 
-async function select(sql: Sql, condition: string, parameters: unknown[], limit = PAGE): Promise<DeadLetter[]> {
+export async function selectDeadLetters(
+  sql: Sql,
+  condition: string,
+  parameters: unknown[],
+  limit = PAGE,
+): Promise<DeadLetter[]> {
   const rows = await sql.rows<LogRecord & DeadLetter['about'] & { arrivedAt: Date; parts: string[] | null }>(
     `SELECT letter.id, name AS "consumerGroup", reason, replay AS replaying, parts,
             letter.stream, partition, log_offset AS "offset", arrived_at AS "arrivedAt", key, headers, body
@@ -49,64 +53,6 @@ async function select(sql: Sql, condition: string, parameters: unknown[], limit 
     about: { id, consumerGroup, stream: record.stream, reason, replaying },
     record: { ...record, arrivalMs: arrivedAt.getTime() },
   }));
-}
-
-export async function replaysOf(sql: Sql, { groupId, task }: Lease): Promise<Replay[]> {
-  const letters = await select(sql, 'group_id = $1 AND task = $2 AND replay', [groupId, task]);
-  return letters.map(({ about, record, parts }) => ({ deadLetterId: about.id, record, ...(parts && { parts }) }));
-}
-
-export async function saveDeadLetters(sql: Sql, { groupId, task }: Lease, checkpoint: Checkpoint): Promise<void> {
-  const { deadLetters, replayedDeadLetterIds: replayed } = checkpoint;
-  if (replayed.length > 0)
-    await sql.rows('DELETE FROM dead_letters WHERE id = ANY($1) AND group_id = $2', [replayed, groupId]);
-  if (deadLetters.length === 0) return;
-  const values = columns(
-    deadLetters,
-    ({ record: { stream, partition, offset, arrivalMs, key, headers, body }, reason, parts }) => [
-      stream,
-      partition,
-      offset,
-      new Date(arrivalMs),
-      key,
-      headers,
-      body,
-      plainText(reason, 2000),
-      parts && JSON.stringify(parts),
-    ],
-  );
-  // A group that was moved back meets the same bad events again.
-  await sql.rows(
-    `INSERT INTO dead_letters AS known
-       (stream, partition, log_offset, arrived_at, key, headers, body, reason, parts, group_id, task)
-     SELECT *, $10::bigint, $11::integer
-     FROM unnest($1::text[], $2::integer[], $3::bigint[], $4::timestamptz[], $5::bytea[], $6::bytea[], $7::bytea[],
-                 $8::text[], $9::jsonb[])
-     ON CONFLICT (group_id, stream, partition, log_offset, arrived_at) DO UPDATE
-     SET parts = known.parts || excluded.parts WHERE NOT known.parts @> coalesce(excluded.parts, '[null]')`,
-    [...values, groupId, task],
-  );
-}
-
-/** An event that its definition refused, and whose sender cannot mend it. */
-export interface RefusedEvent extends NewRecord {
-  readonly reason: string;
-}
-
-/** They never reach the definition's stream, so they get offsets below 0 that no event of it has. */
-export async function saveRefused(sql: Sql, definition: string, events: readonly RefusedEvent[]): Promise<void> {
-  if (events.length === 0) return;
-  await sql.rows(
-    `INSERT INTO dead_letters (group_id, task, stream, partition, log_offset, arrived_at, key, headers, body, reason)
-     SELECT id, 0, stream, 0, -nextval('refused_events'), now(), refused.*
-     FROM consumer_groups, unnest($3::bytea[], $4::bytea[], $5::bytea[], $6::text[]) refused
-     WHERE kind = $1 AND consumer = $2`,
-    [
-      DEFINITION_KIND,
-      definition,
-      ...columns(events, ({ key, headers, body, reason }) => [key, headers, body, plainText(reason, 2000)]),
-    ],
-  );
 }
 
 type Target = { id: number } | DeadLetterSelection;
@@ -141,7 +87,7 @@ export class DeadLetters {
   }
 
   async #get(id: number): Promise<DeadLetter> {
-    const [letter] = await select(this.database, 'letter.id = $1', [id]);
+    const [letter] = await selectDeadLetters(this.database, 'letter.id = $1', [id]);
     if (letter) return letter;
     throw new TidegateError(
       'dead_letter.not_found',
@@ -169,7 +115,7 @@ export class DeadLetters {
   async *#pages(groupId: number | null, after: number, limit: number): AsyncGenerator<{ data: string[] }> {
     for (let left = limit; left > 0; left -= PAGE) {
       const condition = '($1::bigint IS NULL OR group_id = $1) AND letter.id > $2';
-      const page = await select(this.database, condition, [groupId, after], Math.min(left, PAGE));
+      const page = await selectDeadLetters(this.database, condition, [groupId, after], Math.min(left, PAGE));
       yield { data: page.map((letter) => this.#view(letter)) };
       if (page.length < PAGE) return;
       after = page.at(-1)!.about.id;

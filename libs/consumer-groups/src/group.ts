@@ -10,6 +10,7 @@ export const DELETED_GROUPS_CHANNEL = 'deleted_groups';
 /** The kind of the groups that programs outside the hub read under. */
 export const READER_KIND = 'reader';
 
+export const PROCESSOR_KIND = 'processor';
 export const ROUTE_KIND = 'route';
 
 /**
@@ -17,8 +18,8 @@ export const ROUTE_KIND = 'route';
  * Those outside serve one group each. `WORKER_KIND` says so in SQL.
  */
 export const workerKindOf = ({ id, kind }: Pick<GroupEntity, 'id' | 'kind'>): string =>
-  kind === READER_KIND ? `${kind}/${id}` : kind === ROUTE_KIND ? 'processor' : kind;
-export const WORKER_KIND = `CASE kind WHEN '${READER_KIND}' THEN kind || '/' || id WHEN '${ROUTE_KIND}' THEN 'processor' ELSE kind END`;
+  kind === READER_KIND ? `${kind}/${id}` : kind === ROUTE_KIND ? PROCESSOR_KIND : kind;
+export const WORKER_KIND = `CASE kind WHEN '${READER_KIND}' THEN kind || '/' || id WHEN '${ROUTE_KIND}' THEN '${PROCESSOR_KIND}' ELSE kind END`;
 
 /** The version of `tasks.positions`. */
 export const TASK_FORMAT = 1;

@@ -1,17 +1,11 @@
+export { saveRefused, type RefusedEvent } from './checkpoints/dead-letters.js';
+export { OUTBOX_CHANNEL, OutboxRelay } from './checkpoints/outbox.js';
+export { OutsideStore } from './checkpoints/outside-store.js';
+export { PostgresCheckpointStore, RowSink } from './checkpoints/postgres-store.js';
+export { reconcileCheckpoints } from './checkpoints/reconcile.js';
+export { twinReader } from './checkpoints/twin-access.js';
 export { ConsumerGroups, Move, NewReaderGroup, type NewGroup } from './consumer-groups.js';
-export {
-  DeadLetterQuery,
-  DeadLetters,
-  DeadLetterSelection,
-  saveRefused,
-  type DeadLetterView,
-  type RefusedEvent,
-} from './dead-letters.js';
-export { DELETED_GROUPS_CHANNEL, GroupEntity, READER_KIND, ROUTE_KIND } from './group.js';
+export { DeadLetterQuery, DeadLetters, DeadLetterSelection, type DeadLetterView } from './dead-letters.js';
 export { GAPS_KEPT, GroupViews, type GroupView } from './group-views.js';
-export { OUTBOX_CHANNEL, OutboxRelay } from './outbox.js';
-export { reconcileCheckpoints } from './reconcile.js';
-export { PostgresCheckpointStore, RowSink } from './postgres-store.js';
+export { DELETED_GROUPS_CHANNEL, GroupEntity, PROCESSOR_KIND, READER_KIND, ROUTE_KIND } from './group.js';
 export type { Layout } from './task-layout.js';
-export { OutsideStore } from './outside-store.js';
-export { twinReader } from './twin-access.js';

@@ -1,13 +1,13 @@
 import { readdir } from 'node:fs/promises';
 import { Inject, Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import { ConsumerGroups, type GroupEntity } from '#consumer-groups';
+import { ConsumerGroups, PROCESSOR_KIND, type GroupEntity } from '#consumer-groups';
 import { TELEMETRY } from '#events';
 import { nearestName, parseInput, ResourceName, StreamName, TidegateError } from '#foundation';
 import { required, Settings } from '#settings';
 import { StartPointInput } from '#streams';
 import { BUILT_IN } from './built-in/index.js';
-import { PROCESSOR_KIND, type ProcessorSpec } from './spec.js';
+import type { ProcessorSpec } from './spec.js';
 
 const Module = z
   .string()

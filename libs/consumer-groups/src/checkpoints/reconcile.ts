@@ -2,7 +2,8 @@ import type { Sql } from '#database';
 import type { Gap } from '#events';
 import { newerFormat } from '#foundation';
 import type { Position } from '#processor-host';
-import { TASK_FORMAT } from './group.js';
+import { TASK_FORMAT } from '../group.js';
+import { saveGap } from './gaps.js';
 
 interface TaskRow {
   readonly groupId: number;
@@ -28,11 +29,7 @@ export async function reconcileCheckpoints(sql: Sql, ends: ReadonlyMap<string, r
       fitted.push({ ...position, offset: Math.min(offset, logEnd), liveFrom: logEnd });
       if (offset <= logEnd) continue;
       const gap = { stream, partition, offset, resumedAt: logEnd, logEnd };
-      await sql.rows('INSERT INTO gaps (group_id, task, gap) VALUES ($1, $2, $3)', [
-        groupId,
-        task,
-        JSON.stringify(gap),
-      ]);
+      await saveGap(sql, { groupId, task }, gap);
       gaps.push(gap);
     }
     await sql.rows(

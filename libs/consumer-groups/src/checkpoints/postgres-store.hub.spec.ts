@@ -7,7 +7,7 @@ import { readSettings } from '#settings';
 import { eventually, range, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 // eslint-disable-next-line @nx/enforce-module-boundaries -- the contract is test code, which the library does not export
-import { checkpoint, testStoreContract } from '../../processor-host/src/testing/store-contract.js';
+import { checkpoint, testStoreContract } from '../../../processor-host/src/testing/store-contract.js';
 import { PostgresCheckpointStore } from './postgres-store.js';
 
 const hub = useSharedHub();

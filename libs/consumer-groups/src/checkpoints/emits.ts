@@ -6,7 +6,7 @@ import { emittedHeaders, type NewRecord, type Stamp } from '#events';
 import { errorText, groupBy, parseExactJson, TidegateError } from '#foundation';
 import type { Checkpoint, Lease } from '#processor-host';
 import { saveRefused, type RefusedEvent } from './dead-letters.js';
-import { ROUTE_KIND } from './group.js';
+import { ROUTE_KIND } from '../group.js';
 import { OUTBOX_CHANNEL } from './outbox.js';
 
 type Emit = Checkpoint['emits'][number] & { readonly origin: string; readonly sequence: number };

@@ -6,8 +6,8 @@ import { decodeHeaders } from '#events';
 import { parseInput, parseJson, TidegateError } from '#foundation';
 import { STORE_CALLS, type Lease, type StoreAnswer, type StoreCall, type StoreRequest } from '#processor-host';
 import { Settings } from '#settings';
-import { ConsumerGroups } from './consumer-groups.js';
-import { READER_KIND, workerKindOf, type GroupEntity } from './group.js';
+import { ConsumerGroups } from '../consumer-groups.js';
+import { READER_KIND, workerKindOf, type GroupEntity } from '../group.js';
 import { PostgresCheckpointStore } from './postgres-store.js';
 import { twinReader } from './twin-access.js';
 

@@ -6,7 +6,8 @@ import { newerFormat, plainText } from '#foundation';
 import type { Assignment, Checkpoint, CheckpointStore, Lease, LeaseView, Replay, Worker } from '#processor-host';
 import { replaysOf, saveDeadLetters } from './dead-letters.js';
 import { saveEmits } from './emits.js';
-import { LEASES_CHANNEL, LIVE_OWNER, TASK_FORMAT, WORKER_KIND } from './group.js';
+import { LEASES_CHANNEL, LIVE_OWNER, TASK_FORMAT, WORKER_KIND } from '../group.js';
+import { saveGap } from './gaps.js';
 import { saveDesiredPatches } from './twin-access.js';
 
 const HELD = 'group_id = $1 AND task = $2 AND epoch = $3';
@@ -127,13 +128,7 @@ export class PostgresCheckpointStore implements CheckpointStore {
       await saveDeadLetters(sql, lease, checkpoint);
       await saveEmits(sql, this.definitions, { ...lease, kind: fence.kind }, emits, fence.emitted - emits.length);
       if (checkpoint.rows) await this.rowSink!.save(sql, checkpoint.rows);
-      for (const gap of checkpoint.gaps) {
-        await sql.rows('INSERT INTO gaps (group_id, task, gap) VALUES ($1, $2, $3)', [
-          lease.groupId,
-          lease.task,
-          JSON.stringify(gap),
-        ]);
-      }
+      for (const gap of checkpoint.gaps) await saveGap(sql, lease, gap);
       // Last, since they lock devices that other tasks and the gateways wait for.
       await saveDesiredPatches(sql, lease, checkpoint);
       await this.commands.sendWithin(sql, lease.groupId, checkpoint.commands);
