@@ -10,6 +10,9 @@ export const isLockRefused = (error: unknown): boolean => ['55P03', '40P01'].inc
 /** A value could not be computed, such as a division by zero, or the statement is too complex. */
 export const isBadValue = (error: unknown): boolean => /^(22|54)...$/.test(codeOf(error));
 
+/** A `statement_timeout` ran out. */
+export const isCancelled = (error: unknown): boolean => codeOf(error) === '57014';
+
 /** pg's `query_timeout` ran out. */
 export const isUnanswered = (error: unknown): boolean => (error as Error).message === 'Query read timeout';
 

@@ -2,6 +2,7 @@ export { columns, Database, type DatabaseOptions, type Sql } from './database.js
 export {
   hasDependents,
   isBadValue,
+  isCancelled,
   isForeignKeyViolation,
   isLockRefused,
   isMissingTable,

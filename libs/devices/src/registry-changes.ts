@@ -1,5 +1,6 @@
 // Operations on the registry, many to a transaction.
 import { randomInt } from 'node:crypto';
+import { Any } from 'typeorm';
 import { generateKey } from '#credentials';
 import { columns, type Sql } from '#database';
 import { TidegateError } from '#foundation';
@@ -54,15 +55,10 @@ export async function applyOperations(sql: Sql, operations: readonly Operation[]
 
 /** With the modules' devices, and in order, as the command queue locks them. */
 async function lock(sql: Sql, operations: readonly Operation[]): Promise<Map<string, DeviceEntity>> {
+  const ids = operations.flatMap(({ clientId }) => [clientId, partsOf(clientId).deviceId]);
   const rows = await sql
     .repository(DeviceEntity)
-    .createQueryBuilder('device')
-    .where('device.id = ANY(:ids)', {
-      ids: operations.flatMap(({ clientId }) => [clientId, partsOf(clientId).deviceId]),
-    })
-    .orderBy('device.id')
-    .setLock('for_no_key_update')
-    .getMany();
+    .find({ where: { id: Any(ids) }, order: { id: 'ASC' }, lock: { mode: 'for_no_key_update' } });
   return new Map(rows.map((row) => [row.id, row]));
 }
 

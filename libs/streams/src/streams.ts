@@ -26,7 +26,11 @@ export class Streams {
 
   /** Safe to call from every replica at once. */
   async ensure(name: string, partitions?: number): Promise<StreamEntity> {
-    await this.#rows.createQueryBuilder().insert().values(NewStream.parse({ name, partitions })).orIgnore().execute();
+    const stream = NewStream.parse({ name, partitions });
+    await this.database.rows(
+      'INSERT INTO streams (name, partitions, retention_days) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING',
+      [name, stream.partitions, stream.retentionDays],
+    );
     return this.#ensureTopic(await this.get(name));
   }
 

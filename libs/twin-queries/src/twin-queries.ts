@@ -1,6 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import { Database, isBadValue } from '#database';
+import { Database, isBadValue, isCancelled } from '#database';
 import { toTwin, type Page, type Twin } from '#devices';
 import { errorText, TidegateError } from '#foundation';
 import { parseTwinQuery, type Item } from '#hub-query';
@@ -11,7 +11,6 @@ import { statementOf, type ResultRow } from './statement.js';
 const PAGE_ROWS = { usual: 100, most: 1000 };
 /** The pool's connections allow no statement much more. */
 const MAX_SECONDS = 20;
-const QUERY_CANCELED = '57014';
 
 export const TwinQueryInput = z.object({ query: z.string() });
 export type TwinQueryInput = z.output<typeof TwinQueryInput>;
@@ -65,7 +64,7 @@ export class TwinQueries {
     } catch (error) {
       if (isBadValue(error))
         throw new TidegateError('query.invalid', `The query cannot be computed: ${errorText(error)}.`);
-      if ((error as { code?: unknown }).code !== QUERY_CANCELED) throw error;
+      if (!isCancelled(error)) throw error;
       throw new TidegateError('query.timeout', `The query took more than ${seconds} s.`, 'Ask for less.');
     }
   }
