@@ -1,6 +1,6 @@
 // CloudEvents 1.0 in its JSON format. The official SDK is not used, since it invents ids and mends times silently.
 import { z } from 'zod';
-import type { Fault } from '#foundation';
+import { isJsonObject, type EventFault } from '#foundation';
 import { isJsonType } from './media-type.js';
 
 export const STRUCTURED_TYPE = 'application/cloudevents+json';
@@ -41,10 +41,9 @@ const RULES = new Map<string, Rule>([
 const REQUIRED = ['specversion', 'id', 'source', 'type'];
 
 /** Everything that keeps the value from being a CloudEvent. An attribute that is null counts as absent. */
-export function faultsOf(value: unknown): Omit<Fault, 'index'>[] {
-  if (typeof value !== 'object' || value === null || Array.isArray(value))
-    return [{ path: '', message: 'Expected a JSON object.' }];
-  const { data, ...rest } = value as Record<string, unknown>;
+export function faultsOf(value: unknown): EventFault[] {
+  if (!isJsonObject(value)) return [{ path: '', message: 'Expected a JSON object.' }];
+  const { data, ...rest } = value;
   const attributes = new Map(Object.entries(rest).filter(([, attribute]) => attribute !== null));
 
   const faults = REQUIRED.filter((name) => !attributes.has(name)).map((path) => ({ path, message: 'It is required.' }));

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { errorText, jsonText, parseJson, type Fault } from '#foundation';
+import { errorText, jsonText, parseJson, type EventFault } from '#foundation';
 import { faultsOf } from './attributes.js';
 import { isJsonType, mediaTypeOf } from './media-type.js';
 
@@ -17,7 +17,7 @@ const NOT_A_HEADER = new Map([
 
 /** The structured form of an event whose attributes came as `ce-` headers. It is sound only if there are no faults. */
 export function fromBinaryMode({ headers, body }: HttpMessage, maxJsonDepth: number) {
-  const faults: Omit<Fault, 'index'>[] = [];
+  const faults: EventFault[] = [];
   const entries: [string, string][] = [];
   for (const [header, values = []] of Object.entries(headers)) {
     if (!header.startsWith('ce-')) continue;

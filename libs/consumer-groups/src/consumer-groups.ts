@@ -31,7 +31,7 @@ export class ConsumerGroups {
   constructor(
     @Inject(Database) private readonly database: Sql,
     private readonly streams: Streams,
-    private readonly log: EventLog,
+    private readonly eventLog: EventLog,
   ) {}
 
   get #rows() {
@@ -40,7 +40,7 @@ export class ConsumerGroups {
 
   /** The same, as part of a transaction. */
   within(sql: Sql): ConsumerGroups {
-    return new ConsumerGroups(sql, this.streams.within(sql), this.log);
+    return new ConsumerGroups(sql, this.streams.within(sql), this.eventLog);
   }
 
   /** The start is fixed here and not by the first worker, so that no event acknowledged from now on is missed. */
@@ -166,8 +166,8 @@ export class ConsumerGroups {
   async #positionsAt(streams: readonly string[], point: StartPoint): Promise<Position[]> {
     const positions: Position[] = [];
     for (const stream of streams) {
-      const offsets = await this.log.offsetsAt(stream, point);
-      const ends = point === 'latest' ? offsets : await this.log.offsetsAt(stream, 'latest');
+      const offsets = await this.eventLog.offsetsAt(stream, point);
+      const ends = point === 'latest' ? offsets : await this.eventLog.offsetsAt(stream, 'latest');
       positions.push(
         ...offsets.map((offset, partition) => ({ stream, partition, offset, liveFrom: ends[partition]!, origins: {} })),
       );

@@ -61,7 +61,7 @@ export class GroupViews {
   constructor(
     private readonly database: Database,
     private readonly groups: ConsumerGroups,
-    private readonly log: EventLog,
+    private readonly eventLog: EventLog,
   ) {}
 
   async get(name: string): Promise<GroupView> {
@@ -77,7 +77,7 @@ export class GroupViews {
 
   /** Owners and problems matter most during an outage, so one must not hide them. */
   #ends(stream: string): Promise<number[]> {
-    return this.log.offsetsAt(stream, 'latest').catch(() => []);
+    return this.eventLog.offsetsAt(stream, 'latest').catch(() => []);
   }
 
   async #view(

@@ -24,7 +24,7 @@ export class HttpDevices implements OnApplicationBootstrap {
     private readonly certificates: ClientCertificates,
     private readonly sessions: DeviceSessions,
     private readonly streams: Streams,
-    private readonly log: EventLog,
+    private readonly eventLog: EventLog,
     @Inject(Settings) private readonly settings: Settings,
     intake: Intake,
   ) {
@@ -65,7 +65,7 @@ export class HttpDevices implements OnApplicationBootstrap {
     if (bytes > maxMessageBytes)
       throw new TidegateError('message.too_large', `It has ${bytes} bytes, and the limit is ${maxMessageBytes}.`);
     await this.#slow(sender, messages.length);
-    const writer = this.log.sharedWriter(TELEMETRY);
+    const writer = this.eventLog.sharedWriter(TELEMETRY);
     if (writer.queuedBytes > gatewayQueueBytes)
       throw new TidegateError(
         'queue.full',

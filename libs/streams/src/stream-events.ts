@@ -20,14 +20,14 @@ const USUAL_LIMIT = 1000;
 @Injectable()
 export class StreamEvents {
   constructor(
-    private readonly log: EventLog,
+    private readonly eventLog: EventLog,
     @Inject(Settings) private readonly settings: Settings,
   ) {}
 
   /** What the stream holds now. */
   async snapshot(stream: StreamEntity, query: EventQuery, signal: AbortSignal): Promise<Views> {
     const starts = await this.#positions(stream, query, 'earliest');
-    const ends = await this.log.offsetsAt(stream.name, 'latest');
+    const ends = await this.eventLog.offsetsAt(stream.name, 'latest');
     return this.#views(this.#readTo(starts, ends, signal), { limit: USUAL_LIMIT, ...query });
   }
 
@@ -59,8 +59,8 @@ export class StreamEvents {
     if (only !== undefined && only >= partitions)
       throw new TidegateError('partition.not_found', `"${stream}" has the partitions 0 to ${partitions - 1}.`);
     const isRelative = (last ?? offset) !== undefined;
-    const starts = await this.log.offsetsAt(stream, isRelative ? 'earliest' : from);
-    const ends = isRelative ? await this.log.offsetsAt(stream, 'latest') : starts;
+    const starts = await this.eventLog.offsetsAt(stream, isRelative ? 'earliest' : from);
+    const ends = isRelative ? await this.eventLog.offsetsAt(stream, 'latest') : starts;
     return ends
       .map((end, partition) => ({
         stream,
@@ -74,7 +74,7 @@ export class StreamEvents {
     for (const start of starts) {
       const end = ends[start.partition]!;
       const isFirst = firstCopies();
-      const reader = this.log.reader([start]);
+      const reader = this.eventLog.reader([start]);
       try {
         for (let next = start.offset; next < end && !signal.aborted;) {
           for (const { records, nextOffset } of await reader.read()) {
@@ -90,7 +90,7 @@ export class StreamEvents {
 
   async *#follow(starts: readonly LogPosition[], signal: AbortSignal): Batches {
     const isFirstIn = new Map(starts.map(({ partition }) => [partition, firstCopies()]));
-    const reader = this.log.reader(starts);
+    const reader = this.eventLog.reader(starts);
     try {
       while (!signal.aborted)
         yield (await retry(() => reader.read(), { signal })).flatMap(({ partition, records }) =>

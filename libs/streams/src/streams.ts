@@ -11,7 +11,7 @@ import { NewStream, StreamEntity, type StreamChange } from './stream.js';
 export class Streams {
   constructor(
     @Inject(Database) private readonly database: Sql,
-    private readonly log: EventLog,
+    private readonly eventLog: EventLog,
     @Inject(Settings) private readonly settings: Settings,
   ) {}
 
@@ -21,7 +21,7 @@ export class Streams {
 
   /** The same, as part of a transaction. */
   within(sql: Sql): Streams {
-    return new Streams(sql, this.log, this.settings);
+    return new Streams(sql, this.eventLog, this.settings);
   }
 
   /** Safe to call from every replica at once. */
@@ -81,7 +81,7 @@ export class Streams {
 
   /** Where each partition of each stream ends. A stream has none while Kafka cannot be asked. */
   async ends(health: { readonly kafka: boolean }): Promise<Map<string, number[]>> {
-    const endsOf = (name: string) => (health.kafka ? this.log.offsetsAt(name, 'latest').catch(() => []) : []);
+    const endsOf = (name: string) => (health.kafka ? this.eventLog.offsetsAt(name, 'latest').catch(() => []) : []);
     return new Map(await Promise.all((await this.list()).map(async ({ name }) => [name, await endsOf(name)] as const)));
   }
 
@@ -99,13 +99,13 @@ export class Streams {
 
   async changeRetention(name: string, retentionDays: number | null): Promise<void> {
     await this.#rows.update(name, { retentionDays });
-    await this.log.changeRetention(await this.get(name));
+    await this.eventLog.changeRetention(await this.get(name));
   }
 
   /** Whatever it belongs to. */
   async remove(name: string): Promise<void> {
     // With Kafka away the events would outlive their stream, and turn up in the next one of that name.
-    await this.log.ping();
+    await this.eventLog.ping();
     await this.#rows.delete(name).catch((error) => {
       if (!isForeignKeyViolation(error)) throw error;
       throw new TidegateError(
@@ -114,7 +114,7 @@ export class Streams {
         'First delete the processors, jobs, feeds and groups that do: see `tidegate group list`.',
       );
     });
-    await this.log.deleteStream(name);
+    await this.eventLog.deleteStream(name);
   }
 
   async #assertPlain(name: string, remedy: string): Promise<void> {
@@ -125,7 +125,7 @@ export class Streams {
 
   /** A topic that was there before keeps its events, and so its partitions. */
   async #ensureTopic(stream: StreamEntity): Promise<StreamEntity> {
-    const partitions = await this.log.createStream(stream);
+    const partitions = await this.eventLog.createStream(stream);
     if (partitions !== stream.partitions) await this.#rows.update(stream.name, { partitions });
     return { ...stream, partitions };
   }

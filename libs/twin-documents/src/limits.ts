@@ -1,15 +1,12 @@
 // What IoT Hub allows in a twin.
 import { z } from 'zod';
-import { plainText, TidegateError } from '#foundation';
+import { isJsonObject, plainText, TidegateError, type JsonObject } from '#foundation';
 
-export type Members = Readonly<Record<string, unknown>>;
+export type Members = JsonObject;
 export type SectionName = 'tags' | 'desired' | 'reported';
 
-export const isMembers = (value: unknown): value is Members =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
 /** Unlike `z.record`, it keeps a member named `__proto__`. */
-export const Members = z.unknown().refine(isMembers, 'Expected a JSON object') as z.ZodType<Members, Members>;
+export const Members = z.unknown().refine(isJsonObject, 'Expected a JSON object') as z.ZodType<Members, Members>;
 
 const KB = 1024;
 const MAX = { depth: 10, keyBytes: KB, textBytes: 4 * KB, integer: 2 ** 52 };

@@ -1,4 +1,5 @@
-import { checkPatch, checkSize, isMembers, type Members, type SectionName } from './limits.js';
+import { isJsonObject } from '#foundation';
+import { checkPatch, checkSize, type Members, type SectionName } from './limits.js';
 
 /** Desired or reported properties. `$metadata` mirrors their tree, with the time of each part's last change. */
 export type Section = Members & { readonly $version: number; readonly $metadata: Members };
@@ -64,7 +65,7 @@ export function changeTwin(before: TwinState, change: TwinChange, now: Date) {
 
 /** Applies a patch member by member. Null removes one. */
 function patchMembers(target: unknown, patch: Members, next: (old: unknown, value: unknown) => unknown): Members {
-  const members = new Map(isMembers(target) ? Object.entries(target) : []);
+  const members = new Map(isJsonObject(target) ? Object.entries(target) : []);
   for (const [name, value] of Object.entries(patch)) {
     if (value === null) members.delete(name);
     else members.set(name, next(members.get(name), value));
@@ -73,10 +74,10 @@ function patchMembers(target: unknown, patch: Members, next: (old: unknown, valu
 }
 
 const merge = (target: unknown, patch: Members): Members =>
-  patchMembers(target, patch, (old, value) => (isMembers(value) ? merge(old, value) : value));
+  patchMembers(target, patch, (old, value) => (isJsonObject(value) ? merge(old, value) : value));
 
 const stamped = (metadata: unknown, patch: Members, stamp: Members): Members => ({
-  ...patchMembers(metadata, patch, (old, value) => (isMembers(value) ? stamped(old, value, stamp) : stamp)),
+  ...patchMembers(metadata, patch, (old, value) => (isJsonObject(value) ? stamped(old, value, stamp) : stamp)),
   ...stamp,
 });
 
@@ -85,7 +86,7 @@ function replacing(old: Members, next: Members): Members {
   const patch = new Map<string, unknown>(Object.keys(old).map((name) => [name, null]));
   for (const [name, value] of Object.entries(next)) {
     const was = patch.has(name) ? old[name] : undefined;
-    patch.set(name, isMembers(value) && isMembers(was) ? replacing(was, value) : value);
+    patch.set(name, isJsonObject(value) && isJsonObject(was) ? replacing(was, value) : value);
   }
   return Object.fromEntries(patch);
 }
