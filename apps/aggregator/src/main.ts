@@ -1,30 +1,21 @@
 import { Module } from '@nestjs/common';
-import { NestFactory } from '@nestjs/core';
-import type { AsyncMicroserviceOptions } from '@nestjs/microservices';
-import { CommandQueue } from '#commands';
-import { OutboxRelay, PostgresCheckpointStore, RowSink } from '#consumer-groups';
-import { Database } from '#database';
-import { DefinitionCatalog } from '#definition-catalog';
-import { EventLog } from '#event-log';
+import { RowSink } from '#consumer-groups';
 import { JOB_KIND, JobDriver, LogEnds, References } from '#jobs';
-import { ProcessorHostTransport } from '#processor-transport';
-import { Logger, runService } from '#runtime';
+import { runService } from '#runtime';
 import { StreamEntity, Streams } from '#streams';
 import { WebhookGuard, WebhookRelay, WebhookSink } from '#webhooks';
+import { startWorker, WORKER_PROVIDERS } from '#workers';
 import { TasksController } from './tasks.controller.js';
 
 @Module({
   controllers: [TasksController],
   providers: [
+    ...WORKER_PROVIDERS,
     JobDriver,
     LogEnds,
     References,
     Streams,
-    PostgresCheckpointStore,
     { provide: RowSink, useClass: WebhookSink },
-    CommandQueue,
-    DefinitionCatalog,
-    OutboxRelay,
     WebhookRelay,
     WebhookGuard,
   ],
@@ -35,15 +26,5 @@ await runService({
   name: 'aggregator',
   module: AggregatorModule,
   entities: [StreamEntity],
-  async start({ root, nestOptions }) {
-    const app = await NestFactory.createMicroservice<AsyncMicroserviceOptions>(root, {
-      ...nestOptions,
-      inject: [Database, PostgresCheckpointStore, EventLog, Logger],
-      useFactory: ({ instanceId }: Database, store: PostgresCheckpointStore, source: EventLog, log: Logger) => ({
-        strategy: new ProcessorHostTransport({ worker: { id: instanceId, kind: JOB_KIND }, store, source, log }),
-      }),
-    });
-    await app.listen();
-    return app;
-  },
+  start: (context) => startWorker(context, JOB_KIND),
 });

@@ -1,31 +1,25 @@
 import { Module } from '@nestjs/common';
 import { Policies, PolicyEntity, SignIns } from '#access';
-import { CommandQueue } from '#commands';
-import { OutboxRelay, PostgresCheckpointStore, RowSink } from '#consumer-groups';
+import { RowSink } from '#consumer-groups';
 import { DataSetQueries, Fillers, RetentionSweeper, TableSink } from '#data-sets';
-import { Database } from '#database';
-import { DEFINITION_KIND, DefinitionCatalog } from '#definition-catalog';
-import { EventLog } from '#event-log';
+import { DEFINITION_KIND } from '#definition-catalog';
 import { AccessGuard, createHttpApp, servePlain } from '#http-api';
-import { ProcessorHostTransport } from '#processor-transport';
-import { Logger, runService } from '#runtime';
+import { runService } from '#runtime';
+import { hostOptions, WORKER_PROVIDERS } from '#workers';
 import { ODataController } from './odata.controller.js';
 import { TasksController } from './tasks.controller.js';
 
 @Module({
   controllers: [TasksController, ODataController],
   providers: [
+    ...WORKER_PROVIDERS,
     AccessGuard,
     SignIns,
     Policies,
-    DefinitionCatalog,
     DataSetQueries,
     Fillers,
     RetentionSweeper,
-    PostgresCheckpointStore,
     { provide: RowSink, useClass: TableSink },
-    CommandQueue,
-    OutboxRelay,
   ],
 })
 class DatasetStoreModule {}
@@ -36,13 +30,7 @@ await runService({
   entities: [PolicyEntity],
   async start(context) {
     const app = await createHttpApp(context);
-    const strategy = new ProcessorHostTransport({
-      worker: { id: app.get(Database).instanceId, kind: DEFINITION_KIND },
-      store: app.get(PostgresCheckpointStore),
-      source: app.get(EventLog),
-      log: app.get(Logger),
-    });
-    app.connectMicroservice({ strategy });
+    app.connectMicroservice(hostOptions(DEFINITION_KIND));
     await servePlain(app, context.settings, 'datasetPort');
     await app.startAllMicroservices();
     return app;

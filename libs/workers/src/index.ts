@@ -1,0 +1,1 @@
+export { hostOptions, startWorker, WORKER_PROVIDERS } from './worker.js';

@@ -1,0 +1,32 @@
+// What makes a service a worker: `processor-host`, on Postgres's leases and Kafka's records.
+import type { INestMicroservice } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import type { AsyncMicroserviceOptions } from '@nestjs/microservices';
+import { CommandQueue } from '#commands';
+import { OutboxRelay, PostgresCheckpointStore } from '#consumer-groups';
+import { Database } from '#database';
+import { DefinitionCatalog } from '#definition-catalog';
+import { EventLog } from '#event-log';
+import { ProcessorHostTransport } from '#processor-transport';
+import { Logger, type ServiceContext } from '#runtime';
+
+/** The service's module must list them. */
+export const WORKER_PROVIDERS = [PostgresCheckpointStore, CommandQueue, DefinitionCatalog, OutboxRelay];
+
+/** For a microservice that runs the groups of one kind, through the methods that are marked `@OnTask`. */
+export const hostOptions = (kind: string): AsyncMicroserviceOptions => ({
+  inject: [Database, PostgresCheckpointStore, EventLog, Logger],
+  useFactory: ({ instanceId }: Database, store: PostgresCheckpointStore, source: EventLog, log: Logger) => ({
+    strategy: new ProcessorHostTransport({ worker: { id: instanceId, kind }, store, source, log }),
+  }),
+});
+
+/** For a service that does nothing else. */
+export async function startWorker({ root, nestOptions }: ServiceContext, kind: string): Promise<INestMicroservice> {
+  const app = await NestFactory.createMicroservice<AsyncMicroserviceOptions>(root, {
+    ...nestOptions,
+    ...hostOptions(kind),
+  });
+  await app.listen();
+  return app;
+}
