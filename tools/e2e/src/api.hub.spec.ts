@@ -148,6 +148,11 @@ test.each([
   ]);
 });
 
+test('an unknown path is told from an unknown route by its code', async () => {
+  const codeOf = async (route) => (await hub.request('GET', route)).json.code;
+  expect([await codeOf('/api/nope'), await codeOf('/api/routes/nope')]).toEqual(['path.not_found', 'route.not_found']);
+});
+
 test('a body over the limit is refused by its length, before it is sent', async () => {
   const { port } = new URL(`https://localhost:${hub.status.ports.https}`);
   const { name, primaryKey } = await addPolicy(['Manage']);

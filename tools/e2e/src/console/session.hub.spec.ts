@@ -66,6 +66,11 @@ test('neither a token nor a session can buy a longer life', async () => {
     ]).toEqual([403, 403]);
 });
 
+test.each(['/console/devices/%zz', '/console/%', '/console/streams/%E0%A4%A'])('%s gets the console', async (route) => {
+  const { status, headers } = await hub.request('GET', route, undefined, NOBODY);
+  expect([status, headers.get('content-type')]).toEqual([200, 'text/html; charset=utf-8']);
+});
+
 test('the page allows no inline script, and its files are all that is served', async () => {
   const { headers, text } = await hub.request('GET', '/console/devices/a%2Fb', undefined, NOBODY);
   expect(headers.get('content-security-policy')).toMatch(

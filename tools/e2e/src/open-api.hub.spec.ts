@@ -1,0 +1,81 @@
+import Ajv from 'ajv';
+import addFormats from 'ajv-formats';
+import { beforeAll, expect, test } from 'vitest';
+import { typed, unique } from '#testing';
+import { useSharedHub } from '#testing/vitest';
+
+const hub = useSharedHub();
+let document;
+beforeAll(async () => void (document = await hub.get('/api/docs')));
+
+/** Makes a request, and holds its answer to what the document says of its status and type. */
+async function assertDescribed(method, path, parameters, body) {
+  const route = path.replace(/{(\w+)}/g, (_, name) => parameters[name]);
+  const { status, headers, json } = await hub.request(method, route, body);
+  const { responses } = document.paths[path][method.toLowerCase()];
+  const described = responses[status < 300 ? status : 'default'].content[headers.get('content-type').split(';')[0]];
+  const validate = addFormats(new Ajv({ strict: false })).compile({
+    ...described.schema,
+    components: document.components,
+  });
+  expect.soft(validate(json ?? '') ? [] : validate.errors, `${method} ${route}`).toEqual([]);
+  return status;
+}
+
+test('each route has its answer and its errors', () => {
+  const operations = Object.values(document.paths).flatMap(Object.values);
+  expect(operations.length).toBeGreaterThan(80);
+  for (const { operationId, responses } of operations) {
+    const [[status, success], [failure]] = Object.entries(responses);
+    expect.soft([Boolean(success.content), failure], operationId).toEqual([status !== '204', 'default']);
+  }
+  expect(document.components.schemas.GroupView).toMatchObject({
+    properties: { lag: { type: 'number', nullable: true }, partitions: { type: 'array' } },
+    required: expect.arrayContaining(['name', 'lag']),
+  });
+});
+
+test('real answers fit their schemas', async () => {
+  const [device, set] = [await hub.connectedDevice(), await hub.define([typed('Level Decimal')])];
+  const job = await hub.addJob('SELECT * FROM feed');
+  const processor = await hub.addProcessor('export default { processEvents: (c, [e]) => c.deadLetter(e, "No.") }');
+  const { name: route } = await hub.post('/api/routes', { name: unique('route'), target: job.feed });
+  await Promise.all([device.send({ Data: 1 }), job.send({ a: 1 })]);
+  await hub.caughtUp(processor);
+  const [{ id }] = await hub.deadLetters(processor);
+  const names = {
+    policies: 'iothubowner',
+    streams: job.feed,
+    definitions: set.name,
+    'consumer-groups': processor,
+    processors: processor,
+    routes: route,
+    jobs: job.name,
+  };
+  const known = { deviceId: device.id, moduleId: 'inner', id, resource: set.name, operation: '$count' };
+  const requests = [
+    ['PUT', '/devices/{deviceId}/modules/{moduleId}', {}],
+    ['POST', '/devices', [{ id: unique('bulk'), importMode: 'create' }]],
+    ['POST', '/devices/query', { query: 'SELECT TOP 1 * FROM devices' }],
+    ['POST', '/api/devices/{deviceId}/commands', { body: 'ON' }],
+    ['POST', '/api/streams/{name}/events', { a: 2 }],
+    ['POST', '/api/definitions/infer', { a: { b: [1] } }],
+    ['POST', '/api/jobs/preview', { query: `SELECT * FROM ${job.feed}` }],
+    ['POST', '/api/jobs/check', { query: 'SELECT FROM' }],
+    ['POST', '/api/checks', [{ kind: 'stream', body: {} }]],
+    ...Object.keys(document.paths)
+      // Those under /messages take a device's credentials.
+      .filter((path) => document.paths[path].get && !path.includes('/messages/'))
+      .map((path) => ['GET', path]),
+  ];
+  for (const [method, path, body] of requests) {
+    const status = await assertDescribed(method, path, { ...known, name: names[path.split('/')[2]] }, body);
+    expect.soft(status, `${method} ${path}`).toBeLessThan(300);
+  }
+});
+
+test.each(['/api/jobs/{name}', '/devices/{deviceId}', '/odata/{resource}'])(
+  'an error of %s fits its schema',
+  async (path) =>
+    expect(await assertDescribed('GET', path, { name: 'absent', deviceId: 'absent', resource: 'absent' })).toBe(404),
+);
