@@ -1,12 +1,10 @@
 import type { Command } from 'commander';
-import type { DeadLetter } from '#consumer-groups';
-import type { EventView } from '#events';
+import type { DeadLetterView } from '#consumer-groups';
 import { plural, TidegateError } from '#foundation';
 import { hubFor, noun, numberFrom, query, verb, type CommonOptions } from '../define.js';
 import { queryString, route } from '../hub-client.js';
 import { cell, fields, say, show, table } from '../output.js';
 
-type Letter = EventView & DeadLetter['about'];
 type Selecting = CommonOptions & { readonly group?: string };
 
 function assertOneOf(id: string | undefined, { group }: Selecting): void {
@@ -28,7 +26,7 @@ export function addDeadLetterCommands(program: Command): void {
     .option('--limit <n>', 'how many', numberFrom(1, 100_000), 100)
     .action(async (options: Selecting & { after?: string; limit: number }) => {
       const { group: consumerGroup, after, limit } = options;
-      const letters = await hubFor(options).get<Letter[]>(
+      const letters = await hubFor(options).get<DeadLetterView[]>(
         `/api/dead-letters${queryString({ consumerGroup, after, limit })}`,
       );
       const more = letters.length === limit ? `\nThere may be more: add --after ${letters.at(-1)!.id}.` : '';
@@ -45,7 +43,7 @@ export function addDeadLetterCommands(program: Command): void {
 
   query(deadLetter, 'show <id>', 'Show a dead letter whole', 'dead-letter show 7').action(
     async (id: string, options: CommonOptions) =>
-      show(options, await hubFor(options).get<Letter>(route`/api/dead-letters/${id}`), (letter) =>
+      show(options, await hubFor(options).get<DeadLetterView>(route`/api/dead-letters/${id}`), (letter) =>
         fields({ ...letter }),
       ),
   );

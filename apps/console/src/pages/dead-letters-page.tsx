@@ -2,8 +2,7 @@ import { Drawer, Group, NativeSelect, Stack, Text } from '@mantine/core';
 import { MailCheck } from 'lucide-react';
 import { useState } from 'react';
 import { useSearchParams } from 'react-router';
-import type { DeadLetter } from '#consumer-groups';
-import type { EventView } from '#events';
+import type { DeadLetterView } from '#consumer-groups';
 import { call } from '../api/client';
 import { useLive } from '../api/queries';
 import { page, path } from '../paths';
@@ -16,8 +15,6 @@ import { Page, Panel, To } from '../ui/page';
 import { Empty, Loaded, Problem } from '../ui/states';
 import { useOverview } from './overview/live-overview';
 
-type Letter = DeadLetter['about'] & EventView;
-
 const ROWS = 25;
 
 async function replay(url: string, body?: object) {
@@ -25,10 +22,10 @@ async function replay(url: string, body?: object) {
 }
 
 export default function DeadLettersPage() {
-  const [[parameters, setParameters], [open, setOpen]] = [useSearchParams(), useState<Letter>()];
+  const [[parameters, setParameters], [open, setOpen]] = [useSearchParams(), useState<DeadLetterView>()];
   const group = parameters.get('group') ?? '';
   const { cursor = 0, back, onTo } = useCursors<number>(group);
-  const letters = useLive<Letter[]>(
+  const letters = useLive<DeadLetterView[]>(
     path`/api/dead-letters?limit=${ROWS + 1}&after=${cursor}` + (group && path`&consumerGroup=${group}`),
     { keepsLast: true },
   );

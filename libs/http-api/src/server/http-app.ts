@@ -30,7 +30,7 @@ export async function createHttpApp(
     // A live tail never ends by itself.
     forceCloseConnections: true,
     routerOptions: { ignoreTrailingSlash: true, maxParamLength: 2048 },
-    rewriteUrl: ({ url }) => routeOf(url!),
+    rewriteUrl: ({ url }: { url?: string }) => routeOf(url!),
     frameworkErrors: (error: Error, _: unknown, reply: FastifyReply) => errors.reply(error, reply),
   });
   const fastify = adapter.getInstance();
