@@ -6,8 +6,7 @@ COPY tsconfig.base.json tsconfig.build.json ./
 COPY apps apps
 COPY libs libs
 COPY tools/package/src tools/package/src
-RUN npx tsc -p tsconfig.build.json && npx jiti tools/package/src/describe-answers.ts && npx vite build apps/console \
- && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
+RUN npx jiti tools/package/src/compile.ts && npx vite build apps/console && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
 
 FROM node:24-slim
 ENV NODE_ENV=production TIDEGATE_LOG_FORMAT=json

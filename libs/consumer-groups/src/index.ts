@@ -4,7 +4,7 @@ export { OutsideStore } from './checkpoints/outside-store.js';
 export { PostgresCheckpointStore, RowSink } from './checkpoints/postgres-store.js';
 export { reconcileCheckpoints } from './checkpoints/reconcile.js';
 export { twinReader } from './checkpoints/twin-access.js';
-export { ConsumerGroups, Move, NewReaderGroup, type NewGroup } from './consumer-groups.js';
+export { ConsumerGroups, Move, NewReaderGroup } from './consumer-groups.js';
 export { DeadLetterQuery, DeadLetters, DeadLetterSelection, type DeadLetterView } from './dead-letters.js';
 export { GAPS_KEPT, GroupViews, type GroupView } from './group-views.js';
 export { DELETED_GROUPS_CHANNEL, GroupEntity, PROCESSOR_KIND, READER_KIND, ROUTE_KIND } from './group.js';

@@ -21,6 +21,6 @@ export {
   type Subscriptions,
 } from './sessions.js';
 export { filtersOf, isFilter, isHubTopic, type ProfileFilters, type TopicProfile } from './topic-profile.js';
-export { changeTwins, DESIRED_CHANNEL, type TwinRequest } from './twins/twin-changes.js';
+export { changeTwins, DESIRED_CHANNEL } from './twins/twin-changes.js';
 export { readTwins, toTwin, TWIN_COLUMNS, TWIN_MEMBERS, TWIN_TABLES, type Twin } from './twins/twin-view.js';
 export { TwinInput, Twins } from './twins/twins.js';

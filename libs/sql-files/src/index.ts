@@ -1,2 +1,2 @@
-export { runOnFiles, type FileRun } from './file-run.js';
+export { runOnFiles } from './file-run.js';
 export { referenceRecords } from './records.js';

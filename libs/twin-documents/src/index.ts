@@ -1,2 +1,2 @@
-export { checkPatch, Members, type SectionName } from './limits.js';
+export { checkPatch, Members } from './limits.js';
 export { changeTwin, membersOf, newTwin, type Section, type TwinChange, type TwinState } from './twin.js';
