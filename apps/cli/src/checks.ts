@@ -1,10 +1,5 @@
+import type { DraftFault } from '#checks';
 import type { HubClient } from './hub-client.js';
-
-export interface DraftFault {
-  readonly index: number;
-  readonly path: readonly (string | number)[];
-  readonly message: string;
-}
 
 /** What the hub would refuse in these bodies. It changes nothing. */
 export const check = (hub: HubClient, drafts: readonly { kind: string; body: unknown }[]): Promise<DraftFault[]> =>
