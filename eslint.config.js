@@ -58,7 +58,7 @@ export default defineConfig(
           patterns: [
             {
               regex:
-                '^#(?!foundation|credentials|definitions|event-files|stream-sql|sql-files|settings|provisioning|local-stack)',
+                '^#(?!foundation|json|pacing|time-zones|credentials|definitions|event-files|stream-sql|sql-files|settings|provisioning|local-stack)',
               allowTypeImports: true,
               message: 'The command line uses the HTTP API, and loads no server code.',
             },

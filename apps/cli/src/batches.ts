@@ -1,4 +1,4 @@
-import { exactJson } from '#foundation';
+import { exactJson } from '#json';
 import type { HubLimits } from '#settings';
 
 const MOST_ITEMS = 1000;

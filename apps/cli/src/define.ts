@@ -1,5 +1,5 @@
 import { InvalidArgumentError, type Command } from 'commander';
-import { parseExact } from '#foundation';
+import { parseExact } from '#json';
 import { readSettings, type Settings } from '#settings';
 import { HubClient } from './hub-client.js';
 

@@ -1,5 +1,6 @@
 import { parseConnectionString } from '#credentials';
-import { errorText, exactJson, parseExact, TidegateError } from '#foundation';
+import { errorText, TidegateError } from '#foundation';
+import { exactJson, parseExact } from '#json';
 import { DataFolder, readRunningStack, type HubAccess } from '#local-stack';
 import { required, type HubAddress, type HubLimits, type Settings } from '#settings';
 

@@ -1,4 +1,5 @@
-import { exactJson, plainText } from '#foundation';
+import { plainText } from '#foundation';
+import { exactJson } from '#json';
 import type { CommonOptions } from './define.js';
 
 export const say = (line = ''): void => console.log(line);

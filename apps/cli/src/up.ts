@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { readFileSync, statSync } from 'node:fs';
 
 import { OWNER_POLICY } from '#credentials';
-import { pause } from '#foundation';
 import { DataFolder, LocalStack, openLog, readRunningStack, type StackOptions } from '#local-stack';
+import { pause } from '#pacing';
 import { applyFile, readHubFile } from './apply/apply.js';
 import { consoleLink } from './console-link.js';
 import { aborted, settingsFor, untilInterrupted, type CommonOptions } from './define.js';

@@ -1,7 +1,8 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { Database } from '#database';
-import { isJsonObject, plainText, wholeNumber } from '#foundation';
+import { plainText, wholeNumber } from '#foundation';
+import { isJsonObject } from '#json';
 import { Settings } from '#settings';
 
 export interface AuditRecord {

@@ -1,6 +1,7 @@
 // CloudEvents 1.0 in its JSON format. The official SDK is not used, since it invents ids and mends times silently.
 import { z } from 'zod';
-import { isJsonObject, type EventFault } from '#foundation';
+import type { EventFault } from '#events';
+import { isJsonObject } from '#json';
 import { isJsonType } from './media-type.js';
 
 export const STRUCTURED_TYPE = 'application/cloudevents+json';

@@ -1,5 +1,7 @@
 import { isUtf8 } from 'node:buffer';
-import { errorText, jsonText, parseJson, type EventFault } from '#foundation';
+import type { EventFault } from '#events';
+import { errorText } from '#foundation';
+import { jsonText, parseJson } from '#json';
 import { faultsOf } from './attributes.js';
 import { isJsonType, mediaTypeOf } from './media-type.js';
 

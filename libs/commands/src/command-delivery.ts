@@ -1,7 +1,8 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { Database } from '#database';
 import type { Session } from '#devices';
-import { batched, plainText, TidegateError } from '#foundation';
+import { plainText, TidegateError } from '#foundation';
+import { batched } from '#pacing';
 import { Settings } from '#settings';
 import { COMMANDS_CHANNEL, lockDevices, pendingOf, settle } from './pending.js';
 import { nextDelivery } from './queue-rules.js';

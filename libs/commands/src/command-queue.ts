@@ -1,8 +1,9 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { z } from 'zod';
+import { CommandSettings, type CommandRequest } from '#command-requests';
 import { Database, type Sql } from '#database';
 import { identityNotFound } from '#devices';
-import { bodyView, CommandSettings, encodeBody, type CommandRequest } from '#events';
+import { bodyView, encodeBody } from '#events';
 import { TidegateError, wholeNumber } from '#foundation';
 import { Settings } from '#settings';
 import { enqueue } from './enqueue.js';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import type { CommandRequest } from '#command-requests';
 import { columns, type Sql } from '#database';
-import type { CommandRequest } from '#events';
 import { groupBy, plainText } from '#foundation';
 import { COMMANDS_CHANNEL, epochMs, lockDevices, pendingOf, settle } from './pending.js';
 import { admit, type Admitted, type Inbox, type QueueLimits } from './queue-rules.js';

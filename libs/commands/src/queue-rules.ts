@@ -1,5 +1,5 @@
 // The rules of one device's queue, as pure decisions.
-import type { CommandRequest } from '#events';
+import type { CommandRequest } from '#command-requests';
 
 export type SettledState = 'completed' | 'rejected' | 'expired' | 'replaced' | 'undeliverable' | 'purged';
 export type CommandState = 'queued' | 'sent' | SettledState;

@@ -1,6 +1,6 @@
 import { isCloudEvent, type EventChecker, type FaultyEvent, type Feed, type ValidEvent } from '#definitions';
 import { deviceIdOf, propertiesOf, stampOf, type LogRecord } from '#events';
-import { parseExact, parseExactJson, type JsonObject } from '#foundation';
+import { parseExact, parseExactJson, type JsonObject } from '#json';
 
 /** Picks and checks a definition's events among those of another stream. */
 export class Feeding {

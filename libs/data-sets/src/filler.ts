@@ -1,7 +1,8 @@
 import type { DefinitionCatalog, StoredDefinition } from '#definition-catalog';
 import { describeFaults, type FaultyEvent, type Feed, type ValidEvent } from '#definitions';
 import { copyOf, deviceIdOf, stampOf, type LogRecord, type Stamp } from '#events';
-import { errorText, parseExact, parseExactJson, TidegateError, type JsonObject } from '#foundation';
+import { errorText, TidegateError } from '#foundation';
+import { parseExact, parseExactJson, type JsonObject } from '#json';
 import { NO_OUTCOME, type Outcome } from '#processor-host';
 import { Feeding } from './feeding.js';
 import { RowMaker, type Row } from './row-maker.js';

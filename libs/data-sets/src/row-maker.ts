@@ -9,7 +9,7 @@ import {
   type Value,
 } from '#definitions';
 import { originOf, type LogRecord, type Stamp } from '#events';
-import { exactJson, type JsonObject } from '#foundation';
+import { exactJson, type JsonObject } from '#json';
 import { storable } from '#odata';
 import { REAL_COLUMNS, timePlace } from './table.js';
 

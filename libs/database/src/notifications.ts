@@ -1,5 +1,6 @@
 import pg from 'pg';
-import { backoffMs, errorText, pause, Wakeup, type Log } from '#foundation';
+import { errorText, type Log } from '#foundation';
+import { backoffMs, pause, Wakeup } from '#pacing';
 import { isUnanswered } from './faults.js';
 
 export interface Subscriber {

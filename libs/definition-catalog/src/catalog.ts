@@ -1,7 +1,8 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { Database, type Sql } from '#database';
 import { EventChecker, type Column, type Definition } from '#definitions';
-import { didYouMean, exactJson, newerFormat, parseExact, StreamName, TidegateError } from '#foundation';
+import { didYouMean, newerFormat, StreamName, TidegateError } from '#foundation';
+import { exactJson, parseExact } from '#json';
 import { Settings } from '#settings';
 
 /** The kind of the consumer groups that fill data sets. */

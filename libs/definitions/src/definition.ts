@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { DefinitionName, ExactNumber, StreamName } from '#foundation';
+import { DefinitionName, StreamName } from '#foundation';
+import { ExactNumber } from '#json';
 
 export const DataType = z.enum(['String', 'Integer', 'Long', 'Decimal', 'Boolean', 'Date', 'DateTime', 'IoTSchema']);
 export type DataType = z.output<typeof DataType>;

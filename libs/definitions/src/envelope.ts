@@ -1,4 +1,4 @@
-import { isJsonObject, type JsonObject } from '#foundation';
+import { isJsonObject, type JsonObject } from '#json';
 
 export interface Unwrapped {
   readonly data: unknown;

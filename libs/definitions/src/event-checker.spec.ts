@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { parseExact } from '#foundation';
+import { parseExact } from '#json';
 import { typed } from '#testing';
 import { plainDecimal } from './decimal.js';
 import { EventChecker } from './event-checker.js';

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
-import { exactJson, isJsonObject, type EventFault, type JsonObject } from '#foundation';
+import type { EventFault } from '#events';
+import { exactJson, isJsonObject, type JsonObject } from '#json';
 import { allProperties, type Definition, type Property } from './definition.js';
 import { isEnvelope, unwrap, type Unwrapped } from './envelope.js';
 import { MemberChecker, tooLarge, type Members, type Value } from './members.js';

@@ -1,4 +1,5 @@
-import { ExactNumber, isJsonObject, TidegateError, type JsonObject } from '#foundation';
+import { TidegateError } from '#foundation';
+import { ExactNumber, isJsonObject, type JsonObject } from '#json';
 import { PropertyName, type DataType, type Property } from './definition.js';
 import { unwrap } from './envelope.js';
 import { foldName } from './members.js';

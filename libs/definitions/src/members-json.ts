@@ -1,4 +1,4 @@
-import { exactJson } from '#foundation';
+import { exactJson } from '#json';
 import type { Property } from './definition.js';
 import type { Members, Value } from './members.js';
 import { scalarJson } from './scalars.js';

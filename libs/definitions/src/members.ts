@@ -1,4 +1,6 @@
-import { exactJson, groupBy, isJsonObject, type EventFault, type JsonObject } from '#foundation';
+import type { EventFault } from '#events';
+import { groupBy } from '#foundation';
+import { exactJson, isJsonObject, type JsonObject } from '#json';
 import { isNeeded, type Property } from './definition.js';
 import { Refusal } from './refusal.js';
 import { decimalOf, expected, SCALAR_READERS } from './scalars.js';

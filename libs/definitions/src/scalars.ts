@@ -1,4 +1,5 @@
-import { ExactNumber, isJsonObject, plainText } from '#foundation';
+import { plainText } from '#foundation';
+import { ExactNumber, isJsonObject } from '#json';
 import { plainDecimal } from './decimal.js';
 import type { ScalarType } from './definition.js';
 import { Refusal } from './refusal.js';

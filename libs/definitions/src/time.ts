@@ -1,4 +1,4 @@
-import { Zone } from '#foundation';
+import { Zone } from '#time-zones';
 import type { Definition, EpochUnit } from './definition.js';
 import { Refusal } from './refusal.js';
 

@@ -3,7 +3,8 @@ import { isUtf8 } from 'node:buffer';
 import { z } from 'zod';
 import type { Delivery } from '#commands';
 import { distinctProperties, type Header, type MessageProperties, type SystemProperty } from '#events';
-import { parseInput, parseJson } from '#foundation';
+import { parseInput } from '#foundation';
+import { parseJson } from '#json';
 
 const BATCH_TYPE = /^application\/vnd\.microsoft\.iothub\.json *(;|$)/i;
 const APPLICATION = 'iothub-app-';

@@ -11,7 +11,7 @@ import type {
   Twins,
 } from '#devices';
 import type { NewRecord } from '#events';
-import { pause, Rate } from '#foundation';
+import { pause, Rate } from '#pacing';
 import { Downlink } from './downlink.js';
 import type { Messages } from './messages.js';
 import { MethodLink } from './method-link.js';

@@ -11,7 +11,7 @@ import {
   type Disconnect,
   type Verdict,
 } from '#devices';
-import { retry, Wakeup } from '#foundation';
+import { retry, Wakeup } from '#pacing';
 import type { Connection } from './connection.js';
 
 const REVIEW_BATCH = 1000;

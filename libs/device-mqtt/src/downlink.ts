@@ -1,6 +1,6 @@
 import type { CommandDelivery, Delivery } from '#commands';
 import type { Session, Subscriptions } from '#devices';
-import { retry, Wakeup } from '#foundation';
+import { retry, Wakeup } from '#pacing';
 import { commandProperties } from './packet-properties.js';
 import type { PacketSocket } from './packet-socket.js';
 import { commandTopic, covers } from './topics.js';

@@ -15,7 +15,8 @@ import {
 } from '#devices';
 import { EventLog } from '#event-log';
 import { TELEMETRY } from '#events';
-import { errorText, plainText, retry, withinMs } from '#foundation';
+import { errorText, plainText } from '#foundation';
+import { retry, withinMs } from '#pacing';
 import { FailedSignIns, Intake, Lobby, Logger, Metrics } from '#runtime';
 import { Settings } from '#settings';
 import { Streams } from '#streams';

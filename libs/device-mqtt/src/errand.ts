@@ -1,4 +1,4 @@
-import { retry } from '#foundation';
+import { retry } from '#pacing';
 
 /** Work that is done whenever there is news, one run at a time. Between runs it costs an idle connection nothing. */
 export class Errand {

@@ -1,5 +1,5 @@
 import type { MethodDelivery, Session } from '#devices';
-import { retry } from '#foundation';
+import { retry } from '#pacing';
 import { Errand } from './errand.js';
 import type { PacketSocket } from './packet-socket.js';
 

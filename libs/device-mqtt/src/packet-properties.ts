@@ -3,8 +3,9 @@ import { isUtf8 } from 'node:buffer';
 import type { IPublishPacket } from 'mqtt-packet';
 import { faultsOf, fromAttributes, mediaTypeOf, STRUCTURED_TYPE } from '#cloud-events';
 import type { Delivery } from '#commands';
-import type { Header, MessageProperties } from '#events';
-import { errorText, parseJson, type EventFault } from '#foundation';
+import type { EventFault, Header, MessageProperties } from '#events';
+import { errorText } from '#foundation';
+import { parseJson } from '#json';
 
 type PacketProperties = NonNullable<IPublishPacket['properties']>;
 

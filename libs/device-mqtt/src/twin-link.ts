@@ -1,5 +1,6 @@
 import type { OpenedSession, Twins } from '#devices';
-import { errorText, parseInput, parseJson, TidegateError } from '#foundation';
+import { errorText, parseInput, TidegateError } from '#foundation';
+import { parseJson } from '#json';
 import { Members } from '#twin-documents';
 import { Errand } from './errand.js';
 import type { PacketSocket } from './packet-socket.js';

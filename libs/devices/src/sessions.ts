@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { columns, Database } from '#database';
-import { batched, plainText } from '#foundation';
+import { plainText } from '#foundation';
+import { batched } from '#pacing';
 import { identityNotFound } from './ids.js';
 
 /** Carries the id of a device or module that has changed, is gone, or has a new connection. Empty, it means all. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Topic } from '#events';
+import { Topic } from '#command-requests';
 
 /** `{topic}` stands for the name that the firmware was given. */
 const BUILT_IN = {

@@ -1,5 +1,5 @@
 import { columnsOf, foldName, type Column, type Property } from '#definitions';
-import { parseExactJson } from '#foundation';
+import { parseExactJson } from '#json';
 import { NO_DELIMITER } from './csv-header.js';
 import type { CsvRow } from './csv-records.js';
 import { CsvTable } from './csv-table.js';

@@ -1,4 +1,5 @@
-import { errorText, parseExactJson } from '#foundation';
+import { errorText } from '#foundation';
+import { parseExactJson } from '#json';
 import {
   oversized,
   textOf,

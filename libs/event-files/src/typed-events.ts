@@ -1,5 +1,5 @@
 import { foldName, NUMBER_TYPES, rewrap, unwrap, type Definition, type Property } from '#definitions';
-import { isJsonObject } from '#foundation';
+import { isJsonObject } from '#json';
 import { Convention, Unsettled } from './convention.js';
 import { csvEvents } from './csv-events.js';
 import { dateReadings, fromSerial, type DateOrder } from './date-spelling.js';

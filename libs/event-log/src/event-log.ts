@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { LogPosition, RecordReader } from '#events';
-import { errorText, retry, TidegateError, type Log } from '#foundation';
+import { errorText, TidegateError, type Log } from '#foundation';
+import { retry } from '#pacing';
 import { required, type Settings } from '#settings';
 import { DEADLINE_MS, KafkaLink } from './kafka-link.js';
 import type { KafkaOptions, Session } from './kafkajs-internals.js';

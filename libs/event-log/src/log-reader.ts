@@ -1,5 +1,6 @@
 import type { LogPosition, RecordReader, Slice } from '#events';
-import { groupBy, Wakeup } from '#foundation';
+import { groupBy } from '#foundation';
+import { Wakeup } from '#pacing';
 import { DEADLINE_MS, type KafkaLink } from './kafka-link.js';
 import { brokerError } from './kafkajs-internals.js';
 import { ERROR, fetch, FETCH_BYTES, type Fetched } from './protocol.js';

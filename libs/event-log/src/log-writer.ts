@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { NewRecord } from '#events';
-import { backoffMs, errorText, groupBy, pause, TidegateError, type Log } from '#foundation';
+import { errorText, groupBy, TidegateError, type Log } from '#foundation';
+import { backoffMs, pause } from '#pacing';
 import type { KafkaLink } from './kafka-link.js';
 import { brokerError, type Session } from './kafkajs-internals.js';
 import { PartitionQueue } from './partition-queue.js';

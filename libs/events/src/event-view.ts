@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { jsonText, parseJson } from '#foundation';
+import { jsonText, parseJson } from '#json';
 import { deviceIdOf, propertiesOf, type Properties } from './record-format.js';
 import type { LogRecord } from './record.js';
 

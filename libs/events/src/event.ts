@@ -1,4 +1,4 @@
-import { parseJson } from '#foundation';
+import { parseJson } from '#json';
 import { deviceIdOf, propertiesOf, type Properties } from './record-format.js';
 import type { LogRecord } from './record.js';
 

@@ -1,7 +1,7 @@
 export { HUB_EVENTS, isBuiltIn, onlyWriterOf, OpenStream, TELEMETRY } from './built-in-streams.js';
 export { ByteReader, ByteWriter, varintSize } from './bytes.js';
-export { CommandSettings, MAX_COMMAND_TTL_SECONDS, TextProperties, Topic, type CommandRequest } from './command.js';
 export { encodeBody, toEvent, type HubEvent } from './event.js';
+export { InvalidEventsError, type EventFault, type Fault } from './event-faults.js';
 export { bodyView, eventViewJson, type EventView } from './event-view.js';
 export { decodeHeaders, encodeHeaders, type Header } from './headers.js';
 export { distinctProperties, propertyBytes } from './message-properties.js';

@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 
 /** What went wrong, in terms that each edge maps to an HTTP status, an MQTT code or an exit status. */
-export type FaultKind =
+export type ErrorKind =
   | 'invalid'
   | 'unauthorized'
   | 'forbidden'
@@ -20,15 +20,15 @@ export type FaultKind =
 /** An expected fault. Programs read `code`; people read `message` and `remedy`. */
 export class TidegateError extends Error {
   override readonly name = 'TidegateError';
-  readonly kind: FaultKind;
+  readonly kind: ErrorKind;
 
   constructor(
-    readonly code: `${string}.${FaultKind}`,
+    readonly code: `${string}.${ErrorKind}`,
     message: string,
     readonly remedy?: string,
   ) {
     super(message);
-    this.kind = code.slice(code.lastIndexOf('.') + 1) as FaultKind;
+    this.kind = code.slice(code.lastIndexOf('.') + 1) as ErrorKind;
   }
 }
 
@@ -39,45 +39,6 @@ export const newerFormat = (what: string, format: unknown): TidegateError =>
     `${what} has format ${String(format)}, which a newer release wrote.`,
     'Use that release, or a later one.',
   );
-
-/** What is wrong with the event at `index` of a request. */
-export interface Fault {
-  readonly index: number;
-  /** For CSV and JSON Lines, counted from 1. */
-  readonly line?: number;
-  readonly path: string;
-  readonly message: string;
-}
-
-export type EventFault = Omit<Fault, 'index'>;
-
-/** Enough for two in every event of the largest request. */
-const FAULTS_LISTED = 200_000;
-
-export class InvalidEventsError extends TidegateError {
-  static throwIfAny<Event>(events: readonly Event[], faultsOf: (event: Event) => readonly EventFault[]): void {
-    const faults: Fault[] = [];
-    for (const [index, event] of events.entries()) {
-      for (const fault of faultsOf(event)) {
-        if (faults.length === FAULTS_LISTED) throw new InvalidEventsError(faults, `the first ${FAULTS_LISTED} faults`);
-        faults.push({ index, ...fault });
-      }
-    }
-    if (faults.length > 0) throw new InvalidEventsError(faults, 'every fault');
-  }
-
-  private constructor(
-    readonly faults: readonly Fault[],
-    listed: string,
-  ) {
-    const { index, line, path, message } = faults[0]!;
-    super(
-      'events.invalid',
-      `${line ? `Line ${line}` : `Event ${index}`}${path && `, ${path}`}: ${message}`,
-      `Nothing was stored. \`errors\` lists ${listed}. Mend them, and send all again.`,
-    );
-  }
-}
 
 /** One line for a person, from anything that can be thrown. */
 export function errorText(error: unknown): string {

@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 import { applyDecorators, Header, UseInterceptors, type NestInterceptor } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { map } from 'rxjs';
-import { exactJson } from '#foundation';
+import { exactJson } from '#json';
 
 const writeExactly: NestInterceptor = {
   intercept: (_, next) => next.handle().pipe(map((answer) => exactJson(answer))),

@@ -2,7 +2,8 @@ import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import { RouteConfig } from '@nestjs/platform-fastify';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import { errorText, parseExactJson, parseJson, TidegateError } from '#foundation';
+import { errorText, TidegateError } from '#foundation';
+import { parseExactJson, parseJson } from '#json';
 import type { Settings } from '#settings';
 
 /** What a route's config says about its body. */

@@ -5,7 +5,7 @@ import { Database, type Sql } from '#database';
 import { HUB_EVENTS_CHANNEL } from '#devices';
 import { packRecords } from '#event-log';
 import { HUB_EVENTS } from '#events';
-import { pause } from '#foundation';
+import { pause } from '#pacing';
 import { Chores } from '#runtime';
 import { Settings } from '#settings';
 import { Streams } from '#streams';

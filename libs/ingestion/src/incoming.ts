@@ -1,7 +1,9 @@
 import type { DefinitionCatalog, StoredDefinition } from '#definition-catalog';
 import { isEnvelope, unwrap } from '#definitions';
 import { jsonEvents, typedEvents, type FileOptions } from '#event-files';
-import { InvalidEventsError, isJsonObject, parseExact, parseExactJson, plainText, TidegateError } from '#foundation';
+import { InvalidEventsError } from '#events';
+import { plainText, TidegateError } from '#foundation';
+import { isJsonObject, parseExact, parseExactJson } from '#json';
 import type { Settings } from '#settings';
 import { assertCount, readPostedEvents, type Post } from './posted-events.js';
 import { postedFile } from './posted-file.js';

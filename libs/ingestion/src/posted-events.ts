@@ -7,7 +7,9 @@ import {
   STRUCTURED_TYPE,
   type CloudEvent,
 } from '#cloud-events';
-import { InvalidEventsError, parseJson, splitJson, TidegateError } from '#foundation';
+import { InvalidEventsError } from '#events';
+import { TidegateError } from '#foundation';
+import { parseJson, splitJson } from '#json';
 import type { Settings } from '#settings';
 
 export interface Post {

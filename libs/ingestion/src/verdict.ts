@@ -1,8 +1,9 @@
 import type { RefusedEvent } from '#consumer-groups';
 import type { StoredDefinition } from '#definition-catalog';
 import { describeFaults, type AdmittedEvent, type EventChecker, type FaultyEvent } from '#definitions';
-import { postedHeaders, type NewRecord } from '#events';
-import { exactJson, InvalidEventsError, TidegateError, type EventFault } from '#foundation';
+import { InvalidEventsError, postedHeaders, type EventFault, type NewRecord } from '#events';
+import { TidegateError } from '#foundation';
+import { exactJson } from '#json';
 import type { Settings } from '#settings';
 import { recordKey } from './appender.js';
 import type { Try } from './idempotent-requests.js';

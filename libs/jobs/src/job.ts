@@ -1,11 +1,13 @@
 import { z } from 'zod';
+import { CommandSettings } from '#command-requests';
 import { TimeZone } from '#definitions';
-import { CommandSettings, isBuiltIn } from '#events';
+import { isBuiltIn } from '#events';
 import { FileOptions } from '#event-files';
-import { newerFormat, ResourceName, StreamName, Zone } from '#foundation';
+import { newerFormat, ResourceName, StreamName } from '#foundation';
 import type { Settings } from '#settings';
 import { given, planQuery, type Plan, type TimePolicy } from '#stream-sql';
 import { StartPointInput } from '#streams';
+import { Zone } from '#time-zones';
 import { WebhookTarget } from '#webhooks';
 
 export const JOB_KIND = 'job';

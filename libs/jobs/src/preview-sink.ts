@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
-import { groupBy, parseExact, plainText } from '#foundation';
+import { groupBy, plainText } from '#foundation';
+import { parseExact } from '#json';
 import { explain, JobHalt, toJson, type Counters, type Explanation, type Plan, type Sink } from '#stream-sql';
 
 export interface Preview {

@@ -4,7 +4,8 @@ import { Inject, Injectable, type OnApplicationBootstrap } from '@nestjs/common'
 import type { PolicyEntity } from '#access';
 import { authorityOf, createKafkaToken, KAFKA_TOKEN_SECONDS, primaryHost } from '#credentials';
 import { EventLog } from '#event-log';
-import { errorText, retry, TidegateError } from '#foundation';
+import { errorText, TidegateError } from '#foundation';
+import { retry } from '#pacing';
 import { Logger } from '#runtime';
 import { required, Settings } from '#settings';
 

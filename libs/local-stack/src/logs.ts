@@ -1,6 +1,7 @@
 import { copyFileSync, openSync, readdirSync, statSync, truncateSync } from 'node:fs';
 import path from 'node:path';
-import { errorText, pause } from '#foundation';
+import { errorText } from '#foundation';
+import { pause } from '#pacing';
 
 const MAX_BYTES = 20 * 1024 * 1024;
 const CHECK_EVERY_MS = 60_000;

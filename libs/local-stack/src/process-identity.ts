@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { pause } from '#foundation';
+import { pause } from '#pacing';
 
 /** Process ids are used again, so a recorded one is trusted only together with its start time. */
 export interface ProcessIdentity {

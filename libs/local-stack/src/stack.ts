@@ -2,7 +2,8 @@ import cluster from 'node:cluster';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { eventHubsConnectionString, formatConnectionString, OWNER_POLICY } from '#credentials';
-import { pause, TidegateError } from '#foundation';
+import { TidegateError } from '#foundation';
+import { pause } from '#pacing';
 import {
   backingSettings,
   keepCertificateFresh,

@@ -1,5 +1,5 @@
 import type { ChildProcess } from 'node:child_process';
-import { backoffMs, pause } from '#foundation';
+import { backoffMs, pause } from '#pacing';
 import { endProcess, identify, type ProcessIdentity } from './process-identity.js';
 
 export interface Recipe {

@@ -1,5 +1,5 @@
-import { exactJson, parseExact, type JsonObject } from '#foundation';
 import { plainDecimal } from '#definitions';
+import { exactJson, parseExact, type JsonObject } from '#json';
 import type { Field } from './model.js';
 import type { Cells } from './plan.js';
 

@@ -1,7 +1,7 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { GroupViews, type GroupView } from '#consumer-groups';
 import { Database } from '#database';
-import { sharedWhileRunning } from '#foundation';
+import { sharedWhileRunning } from '#pacing';
 import { Health, Metrics, type Sample } from '#runtime';
 import { Streams } from '#streams';
 import { DiskWatch, type Disk } from './disk-watch.js';

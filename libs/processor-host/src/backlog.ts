@@ -1,5 +1,5 @@
 import type { LogRecord, RecordReader, Slice } from '#events';
-import { retry, Wakeup } from '#foundation';
+import { retry, Wakeup } from '#pacing';
 import { isSamePartition, type Partition } from './position.js';
 
 const READ_AHEAD_BYTES = 1024 * 1024;

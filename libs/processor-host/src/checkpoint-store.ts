@@ -1,4 +1,5 @@
-import type { CommandRequest, Gap, LogPosition, LogRecord } from '#events';
+import type { CommandRequest } from '#command-requests';
+import type { Gap, LogPosition, LogRecord } from '#events';
 import type { DesiredPatch } from './processor/twins.js';
 import type { Outcome, StoredState } from './task-handler.js';
 

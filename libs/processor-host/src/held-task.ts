@@ -1,5 +1,6 @@
 import type { LogPosition, LogRecord } from '#events';
-import { errorText, pause, retry, Wakeup } from '#foundation';
+import { errorText } from '#foundation';
+import { pause, retry, Wakeup } from '#pacing';
 import { Backlog } from './backlog.js';
 import { effectsOf } from './checkpoint.js';
 import type { Assignment, Checkpoint, Lease, Position, Replay } from './checkpoint-store.js';

@@ -1,5 +1,6 @@
 import type { LogPosition, RecordReader } from '#events';
-import { errorText, Wakeup, withinMs, type Log } from '#foundation';
+import { errorText, type Log } from '#foundation';
+import { Wakeup, withinMs } from '#pacing';
 import { fairShare } from './balance.js';
 import { BatchSize } from './batch-size.js';
 import type { CheckpointStore, Lease, Worker } from './checkpoint-store.js';

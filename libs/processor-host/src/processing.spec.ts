@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { emittedHeaders } from '#events';
-import { pause } from '#foundation';
+import { pause } from '#pacing';
 import { range } from '#testing';
 import { DeadlineError } from './task-handler.js';
 import { deviceRecord } from './testing/memory-log.js';

@@ -1,4 +1,5 @@
-import type { CommandRequest, Header, LogRecord } from '#events';
+import type { CommandRequest } from '#command-requests';
+import type { Header, LogRecord } from '#events';
 import type { Group } from './checkpoint-store.js';
 import type { DesiredPatch } from './processor/twins.js';
 

@@ -1,5 +1,6 @@
 import type { LogRecord } from '#events';
-import { backoffMs, errorText } from '#foundation';
+import { errorText } from '#foundation';
+import { backoffMs } from '#pacing';
 import { senderOf, type FailureStreak } from './failure-streak.js';
 import { DeadlineError, NO_OUTCOME, type Outcome } from './task-handler.js';
 

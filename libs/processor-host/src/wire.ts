@@ -1,6 +1,7 @@
 // A checkpoint store's calls and answers as JSON, for hosts outside the hub.
 import { z } from 'zod';
-import { CommandSettings, OpenStream, TextProperties } from '#events';
+import { CommandSettings, TextProperties } from '#command-requests';
+import { OpenStream } from '#events';
 import { StreamName } from '#foundation';
 import { MAX_CLIENT_ID_LENGTH, MAX_TWINS_A_READ, type DeviceTwin } from './processor/twins.js';
 

@@ -3,7 +3,8 @@ import { readFileSync, rmSync } from 'node:fs';
 import { isIP } from 'node:net';
 import path from 'node:path';
 import { hubHosts } from '#credentials';
-import { errorText, pause, TidegateError } from '#foundation';
+import { errorText, TidegateError } from '#foundation';
+import { pause } from '#pacing';
 import { variableName, type Settings } from '#settings';
 import { readIfPresent, readOrCreate, writePrivateFile } from './private-file.js';
 

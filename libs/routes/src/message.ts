@@ -1,6 +1,6 @@
 import { clientIdOf } from '#devices';
 import { deviceIdOf, moduleIdOf, propertiesOf, type LogRecord } from '#events';
-import { parseJson } from '#foundation';
+import { parseJson } from '#json';
 
 type Headers = ReturnType<typeof propertiesOf>;
 

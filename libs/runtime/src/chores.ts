@@ -1,6 +1,7 @@
 import type { OnModuleDestroy } from '@nestjs/common';
 import type { Database } from '#database';
-import { backoffMs, errorText, Wakeup, type Log } from '#foundation';
+import { errorText, type Log } from '#foundation';
+import { backoffMs, Wakeup } from '#pacing';
 
 export interface Chore {
   /** Completes the sentence "Cannot …". */

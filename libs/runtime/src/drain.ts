@@ -1,4 +1,4 @@
-import { Wakeup, withinMs } from '#foundation';
+import { Wakeup, withinMs } from '#pacing';
 
 /** The first part of a stop: a service takes no new work, and finishes what it has before anything closes. */
 export class Drain {

@@ -1,4 +1,4 @@
-import { pause, Rates } from '#foundation';
+import { pause, Rates } from '#pacing';
 import type { Settings } from '#settings';
 
 const MAX_WAIT_MS = 1000;

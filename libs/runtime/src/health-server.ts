@@ -1,6 +1,6 @@
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { sharedWhileRunning } from '#foundation';
+import { sharedWhileRunning } from '#pacing';
 import { VERSION, type Settings } from '#settings';
 import type { Health } from './health.js';
 import { listen } from './listen.js';

@@ -1,6 +1,6 @@
 import type { Database } from '#database';
 import type { EventLog } from '#event-log';
-import { sharedWhileRunning, withinMs } from '#foundation';
+import { sharedWhileRunning, withinMs } from '#pacing';
 import type { Drain } from './drain.js';
 
 export interface HealthReport {

@@ -1,4 +1,4 @@
-import { TidegateError, type FaultKind } from '#foundation';
+import { TidegateError, type ErrorKind } from '#foundation';
 import type { Metrics, Sample } from './metrics.js';
 
 const REASONS = ['invalid', 'too_large', 'forbidden', 'repeated', 'full', 'unavailable'] as const;
@@ -39,7 +39,7 @@ export class Tally {
   }
 }
 
-const REASON_OF_KIND: Partial<Record<FaultKind, RefusalReason>> = {
+const REASON_OF_KIND: Partial<Record<ErrorKind, RefusalReason>> = {
   too_large: 'too_large',
   unauthorized: 'forbidden',
   forbidden: 'forbidden',

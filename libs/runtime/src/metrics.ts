@@ -1,5 +1,6 @@
 import { collectDefaultMetrics, Counter, Gauge, Registry } from 'prom-client';
-import { errorText, withinMs, type Log } from '#foundation';
+import { errorText, type Log } from '#foundation';
+import { withinMs } from '#pacing';
 
 export type Sample = readonly [labels: Readonly<Record<string, string>>, value: number];
 type Read = () => readonly Sample[] | Promise<readonly Sample[]>;

@@ -1,7 +1,8 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { EventLog, partitionForKey, type StartPoint } from '#event-log';
 import { eventViewJson, firstCopies, isBuiltIn, type LogPosition, type LogRecord } from '#events';
-import { retry, TidegateError } from '#foundation';
+import { TidegateError } from '#foundation';
+import { retry } from '#pacing';
 import { Settings } from '#settings';
 import { selecting, type EventQuery } from './event-query.js';
 import type { StreamEntity } from './stream.js';

@@ -1,6 +1,7 @@
 // What IoT Hub allows in a twin.
 import { z } from 'zod';
-import { isJsonObject, plainText, TidegateError, type JsonObject } from '#foundation';
+import { plainText, TidegateError } from '#foundation';
+import { isJsonObject, type JsonObject } from '#json';
 
 export type Members = JsonObject;
 export type SectionName = 'tags' | 'desired' | 'reported';

@@ -1,4 +1,4 @@
-import { isJsonObject } from '#foundation';
+import { isJsonObject } from '#json';
 import { checkPatch, checkSize, type Members, type SectionName } from './limits.js';
 
 /** Desired or reported properties. `$metadata` mirrors their tree, with the time of each part's last change. */

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { STRUCTURED_TYPE } from '#cloud-events';
 import { EventLog, partitionForKey } from '#event-log';
 import { postedHeaders } from '#events';
-import { pause } from '#foundation';
+import { pause } from '#pacing';
 import { eventually, unique, type Hub } from '#testing';
 import { Averages, type AverageRow } from './averages.js';
 import { Flink } from './flink.js';

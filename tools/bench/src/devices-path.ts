@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { createSasToken, generateKey } from '#credentials';
-import { pause } from '#foundation';
+import { pause } from '#pacing';
 import { eventually, range, type Hub } from '#testing';
 import { IdleFleet } from './idle-fleet.js';
 import type { Login } from './load.js';

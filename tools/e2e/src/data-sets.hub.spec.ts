@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { CloudEvent, HTTP } from 'cloudevents';
 import { describe, expect, test } from 'vitest';
-import { ExactNumber, exactJson } from '#foundation';
+import { exactJson, ExactNumber } from '#json';
 import { eventually, querySql, range, typed, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 

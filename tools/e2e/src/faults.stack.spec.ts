@@ -1,6 +1,6 @@
 import { renameSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { pause } from '#foundation';
+import { pause } from '#pacing';
 import { eventually, Hub, range, typed } from '#testing';
 import { COUNTER } from './programs.js';
 

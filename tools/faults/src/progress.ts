@@ -1,5 +1,5 @@
 import { TELEMETRY } from '#events';
-import { pause } from '#foundation';
+import { pause } from '#pacing';
 import type { Position } from '#processor-host';
 import type { Cluster } from './cluster/cluster.js';
 import type { Load } from './load/load.js';

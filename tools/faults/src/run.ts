@@ -1,4 +1,4 @@
-import { pause } from '#foundation';
+import { pause } from '#pacing';
 import { eventually } from '#testing';
 import { Cluster, type Topology } from './cluster/cluster.js';
 import type { Evidence, Recovery } from './evidence.js';

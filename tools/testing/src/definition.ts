@@ -1,6 +1,6 @@
 import pg from 'pg';
 import type { DefinitionView } from '#data-sets';
-import { exactJson, parseExact, type JsonObject } from '#foundation';
+import { exactJson, parseExact, type JsonObject } from '#json';
 import type { Hub } from './hub.js';
 
 export async function querySql(url: string, statement: string): Promise<JsonObject[]> {

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { pause } from '#foundation';
+import { pause } from '#pacing';
 
 export const range = (count: number): number[] => Array.from({ length: count }, (_, index) => index);
 

@@ -11,7 +11,7 @@ import type { GroupView } from '#consumer-groups';
 import { OWNER_POLICY, parseConnectionString } from '#credentials';
 import type { DefinitionView } from '#data-sets';
 import type { Identity } from '#devices';
-import { exactJson } from '#foundation';
+import { exactJson } from '#json';
 import { DataFolder, readRunningStack, stackStatus, type StackStatus } from '#local-stack';
 import { BACKING_USER, loadSecrets } from '#provisioning';
 import { PACKAGE_ROOT } from '#settings';

@@ -1,5 +1,6 @@
 import path from 'node:path';
-import { errorText, exactJson, plural, TidegateError } from '#foundation';
+import { errorText, plural, TidegateError } from '#foundation';
+import { exactJson } from '#json';
 import { settingsFor, type CommonOptions } from '../define.js';
 import { eventFile } from '../files.js';
 import type { HubClient } from '../hub-client.js';

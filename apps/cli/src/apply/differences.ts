@@ -1,4 +1,4 @@
-import { exactJson, isJsonObject, type JsonObject } from '#foundation';
+import { exactJson, isJsonObject, type JsonObject } from '#json';
 
 export interface Difference {
   /** The member, and the way into it. */

@@ -2,7 +2,8 @@
 import { z } from 'zod';
 import { Definition, TimeZone } from '#definitions';
 import { FileOptions, type FileFormat } from '#event-files';
-import { didYouMean, errorText, isJsonObject, plainWording, type JsonObject } from '#foundation';
+import { didYouMean, errorText, plainWording } from '#foundation';
+import { isJsonObject, type JsonObject } from '#json';
 import { MIXED_PROOFS, mixesProofs } from '../devices/identity-options.js';
 import type { Fault, Path } from './faults.js';
 import { BUILT_IN_STREAMS } from './stream-names.js';

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
-import { errorText, TidegateError, type JsonObject } from '#foundation';
+import { errorText, TidegateError } from '#foundation';
 import type { JobView } from '#jobs';
+import type { JsonObject } from '#json';
 import { given, type Alias, type Plan } from '#stream-sql';
 import type { Path } from './faults.js';
 import type { EntryOf } from './hub-file.js';

@@ -1,4 +1,4 @@
-import type { JsonObject } from '#foundation';
+import type { JsonObject } from '#json';
 import type { Path } from './faults.js';
 import type { Section } from './hub-file.js';
 

@@ -1,7 +1,7 @@
 // What a hub has, in the words of a hub file.
 import { OWNER_POLICY } from '#credentials';
 import type { ExportedIdentity } from '#devices';
-import type { JsonObject } from '#foundation';
+import type { JsonObject } from '#json';
 import { membersOf } from '../devices/registry-lines.js';
 import { clientIdOf } from '../hub-client.js';
 import type { HubState } from './hub-state.js';

@@ -1,5 +1,5 @@
 // The calls of the API that make a change. Pure.
-import type { JsonObject } from '#foundation';
+import type { JsonObject } from '#json';
 import { idsOf, type Entry } from '../devices/registry-line.js';
 import { queryString, route } from '../hub-client.js';
 import { KINDS } from './kinds.js';

@@ -2,7 +2,7 @@
 import { X509Certificate } from 'node:crypto';
 import { OWNER_POLICY } from '#credentials';
 import { Definition, type Feed } from '#definitions';
-import { isJsonObject, type JsonObject } from '#foundation';
+import { isJsonObject, type JsonObject } from '#json';
 import type { Plan } from '#stream-sql';
 import { authenticationOf } from '../devices/identity-options.js';
 import { clientIdOf } from '../hub-client.js';

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { errorText, isJsonObject, parseInput, TidegateError } from '#foundation';
+import { errorText, parseInput, TidegateError } from '#foundation';
+import { isJsonObject } from '#json';
 
 /**
  * Azure's tools take a member's name in any letter case, and write null or "" for what is not set.

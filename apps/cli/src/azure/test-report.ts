@@ -1,4 +1,5 @@
-import { parseExact, plainText, plural } from '#foundation';
+import { plainText, plural } from '#foundation';
+import { parseExact } from '#json';
 import { toJson, type SqlRecord } from '#stream-sql';
 import type { CaseResult } from './test-case.js';
 

@@ -1,6 +1,7 @@
 import { Option, type Command } from 'commander';
-import { exactJson, TidegateError } from '#foundation';
+import { TidegateError } from '#foundation';
 import type { JobView, Preview } from '#jobs';
+import { exactJson } from '#json';
 import { importJob } from '../azure/import-job.js';
 import { hubFor, noun, numberFrom, query, settingsFor, verb, type CommonOptions } from '../define.js';
 import { route } from '../hub-client.js';

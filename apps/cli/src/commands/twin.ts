@@ -1,6 +1,7 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import type { Twin } from '#devices';
-import { exactJson, isJsonObject, TidegateError, type JsonObject } from '#foundation';
+import { TidegateError } from '#foundation';
+import { exactJson, isJsonObject, type JsonObject } from '#json';
 import { hubFor, jsonValue, noun, query, type CommonOptions } from '../define.js';
 import { membersOf } from '../devices/registry-lines.js';
 import { clientIdOf, identityRoute } from '../hub-client.js';

@@ -1,6 +1,6 @@
 // The devices in a file, as the entries that `POST /devices` takes.
 import { headOf, jsonEvents, type EventFile, type Reading } from '#event-files';
-import { isJsonObject, type JsonObject } from '#foundation';
+import { isJsonObject, type JsonObject } from '#json';
 import { csvLines } from './csv-lines.js';
 import type { RegistryLine } from './registry-line.js';
 

@@ -1,4 +1,5 @@
-import { pause, plainText } from '#foundation';
+import { plainText } from '#foundation';
+import { pause } from '#pacing';
 import type { HubClient } from '../hub-client.js';
 import { say } from '../output.js';
 import { ensureDevice, SimulatedDevice, targetOf, type Behaviour } from './device.js';

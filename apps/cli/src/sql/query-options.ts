@@ -1,9 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { Option, type Command } from 'commander';
 import { TimeZone } from '#definitions';
-import { errorText, parseInput, TidegateError, Zone } from '#foundation';
+import { errorText, parseInput, TidegateError } from '#foundation';
 import type { Settings } from '#settings';
 import { planQuery, type Plan, type TimePolicy } from '#stream-sql';
+import { Zone } from '#time-zones';
 import { numberFrom, pairs } from '../define.js';
 
 export interface QueryChoices {

@@ -3,7 +3,8 @@ import { DEFINITION_KIND, type DefinitionCatalog, type StoredDefinition } from '
 import { describeFaults, type AdmittedEvent, type FaultyEvent } from '#definitions';
 import { packRecords } from '#event-log';
 import { emittedHeaders, type NewRecord, type Stamp } from '#events';
-import { errorText, groupBy, parseExactJson, TidegateError } from '#foundation';
+import { errorText, groupBy, TidegateError } from '#foundation';
+import { parseExactJson } from '#json';
 import type { Checkpoint, Lease } from '#processor-host';
 import { saveRefused, type RefusedEvent } from './dead-letters.js';
 import { ROUTE_KIND } from '../group.js';

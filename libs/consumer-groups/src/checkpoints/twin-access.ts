@@ -1,7 +1,8 @@
 // What processors do with twins.
 import type { Sql } from '#database';
 import { changeTwins, identityNotFound, isClientId, readTwins } from '#devices';
-import { parseJson, plainText, TidegateError } from '#foundation';
+import { plainText, TidegateError } from '#foundation';
+import { parseJson } from '#json';
 import type { Checkpoint, DesiredPatch, Lease, ReadTwins } from '#processor-host';
 import { Members } from '#twin-documents';
 

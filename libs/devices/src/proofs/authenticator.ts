@@ -2,7 +2,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import { Policies } from '#access';
 import { hubHosts } from '#credentials';
 import { Database } from '#database';
-import { batched } from '#foundation';
+import { batched } from '#pacing';
 import { Settings } from '#settings';
 import { kindOf } from '../ids.js';
 import type { TopicProfile } from '../topic-profile.js';

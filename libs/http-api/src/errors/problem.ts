@@ -1,9 +1,10 @@
 import { HttpException } from '@nestjs/common';
 import { z } from 'zod';
 import { isUnreachable } from '#database';
-import { errorText, InvalidEventsError, TidegateError, type FaultKind } from '#foundation';
+import { InvalidEventsError } from '#events';
+import { errorText, TidegateError, type ErrorKind } from '#foundation';
 
-export const STATUS: Record<FaultKind, number> = {
+export const STATUS: Record<ErrorKind, number> = {
   invalid: 400,
   unauthorized: 401,
   forbidden: 403,

@@ -1,5 +1,6 @@
 import { STRUCTURED_TYPE } from '#cloud-events';
-import type { CommandRequest, LogPosition } from '#events';
+import type { CommandRequest } from '#command-requests';
+import type { LogPosition } from '#events';
 import type { Checkpoint } from '#processor-host';
 import { JobHalt, type Row, type SqlRecord } from '#stream-sql';
 import type { WebhookRequests, WebhookTarget } from '#webhooks';

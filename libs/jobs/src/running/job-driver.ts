@@ -1,6 +1,7 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { EventLog } from '#event-log';
-import { backoffMs, errorText, pause } from '#foundation';
+import { errorText } from '#foundation';
+import { backoffMs, pause } from '#pacing';
 import type { HeldTask, TaskDriver } from '#processor-host';
 import { Settings } from '#settings';
 import { JobHalt, openFunctions, type Plan } from '#stream-sql';

@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { EventLog } from '#event-log';
 import type { Gap } from '#events';
-import { pause } from '#foundation';
+import { pause } from '#pacing';
 import { describeGap, type HeldTask } from '#processor-host';
 import { holdsRows } from '#stream-sql';
 import { Lane, nextArrival } from './arrivals.js';

@@ -1,5 +1,5 @@
 import { faultsOf, orderingKey, STRUCTURED_TYPE, type CloudEvent } from '#cloud-events';
-import { CommandSettings, type CommandRequest } from '#events';
+import { CommandSettings, type CommandRequest } from '#command-requests';
 import { errorText, parseInput } from '#foundation';
 import { DataError, fieldOf, isRecord, toDouble, toJson, toText, type SqlRecord, type Value } from '#stream-sql';
 import type { JobOutput } from '../job.js';

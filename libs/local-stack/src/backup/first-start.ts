@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import path from 'node:path';
-import { retry, TidegateError } from '#foundation';
+import { TidegateError } from '#foundation';
+import { retry } from '#pacing';
 import { PACKAGE_ROOT, toEnvironment, type Settings } from '#settings';
 import { runStep } from '../daemon.js';
 import type { DataFolder } from '../data-folder.js';

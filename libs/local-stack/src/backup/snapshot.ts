@@ -4,7 +4,7 @@ import { mkdirSync } from 'node:fs';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
-import { withinMs } from '#foundation';
+import { withinMs } from '#pacing';
 import { loadSecrets } from '#provisioning';
 import { runStep, stepFailed } from '../daemon.js';
 import type { DataFolder } from '../data-folder.js';

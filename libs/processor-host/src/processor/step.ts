@@ -1,13 +1,6 @@
 import { z } from 'zod';
-import {
-  CommandSettings,
-  encodeBody,
-  OpenStream,
-  TextProperties,
-  toEvent,
-  type HubEvent,
-  type LogRecord,
-} from '#events';
+import { CommandSettings, TextProperties } from '#command-requests';
+import { encodeBody, OpenStream, toEvent, type HubEvent, type LogRecord } from '#events';
 import { errorText, parseInput } from '#foundation';
 import type { Outcome } from '../task-handler.js';
 import type { CommandOptions, EmitOptions, PatchOptions } from './processor.js';

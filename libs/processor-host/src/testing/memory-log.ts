@@ -1,5 +1,5 @@
 import { deviceHeaders } from '#events';
-import { Wakeup } from '#foundation';
+import { Wakeup } from '#pacing';
 
 export function deviceRecord(deviceId, body, more = {}) {
   const headers = deviceHeaders({ deviceId, generationId: '1' }, { system: {}, application: [] });

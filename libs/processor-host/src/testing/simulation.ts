@@ -1,5 +1,5 @@
 import { vi } from 'vitest';
-import { pause } from '#foundation';
+import { pause } from '#pacing';
 import { EventProcessorHost } from '../host.js';
 import { ProcessorRunner } from '../processor/runner.js';
 import { MemoryLog } from './memory-log.js';

@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { CommandSettings } from '#command-requests';
 import { DeviceId } from '#devices';
-import { CommandSettings, type HubEvent } from '#events';
+import type { HubEvent } from '#events';
 import { errorText } from '#foundation';
 import type { Processor, ProcessorContext } from '#processor-host';
 import { DeviceFilter, eventsOf } from './device-filter.js';

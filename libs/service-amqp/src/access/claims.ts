@@ -1,6 +1,7 @@
 import type { Policies } from '#access';
 import { parseSasToken } from '#credentials';
-import { retry, TidegateError } from '#foundation';
+import { TidegateError } from '#foundation';
+import { retry } from '#pacing';
 import { covers, type Path } from '../addresses.js';
 import { Turns } from '../turns.js';
 import { meet, toClaim, unauthorized, type Claim, type Need } from './claim.js';

@@ -1,7 +1,7 @@
 import { unescape } from 'node:querystring';
 import type { Message } from 'rhea';
 import { z } from 'zod';
-import { CommandSettings, MAX_COMMAND_TTL_SECONDS, type CommandRequest } from '#events';
+import { CommandSettings, MAX_COMMAND_TTL_SECONDS, type CommandRequest } from '#command-requests';
 import { parseInput, TidegateError } from '#foundation';
 import { applicationPropertiesOf, bodyOf, idTextOf, textOf, userIdOf, withoutUndefined } from '../wire/messages.js';
 

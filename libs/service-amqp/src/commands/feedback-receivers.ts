@@ -2,7 +2,7 @@ import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy }
 import { CommandFeedback, FEEDBACK_CHANNEL, type FeedbackBatch } from '#commands';
 import { primaryHost } from '#credentials';
 import { Database } from '#database';
-import { retry, Wakeup } from '#foundation';
+import { retry, Wakeup } from '#pacing';
 import { Settings } from '#settings';
 import type { Permit } from '../access/stream-access.js';
 import type { Outlet } from '../wire/outlet.js';

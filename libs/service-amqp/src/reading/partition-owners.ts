@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { Database } from '#database';
-import { retry, TidegateError } from '#foundation';
+import { TidegateError } from '#foundation';
+import { retry } from '#pacing';
 import type { Link } from '../wire/link.js';
 import type { Place } from './partition-ends.js';
 

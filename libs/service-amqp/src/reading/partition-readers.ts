@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { EventLog } from '#event-log';
 import type { LogRecord } from '#events';
-import { errorText, retry, TidegateError } from '#foundation';
+import { errorText, TidegateError } from '#foundation';
+import { retry } from '#pacing';
 import { Logger } from '#runtime';
 import { Streams, type StreamEntity } from '#streams';
 import { findStream, partitionOf, permissionToRead, type Permit } from '../access/stream-access.js';

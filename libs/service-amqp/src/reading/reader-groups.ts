@@ -1,7 +1,8 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { DELETED_GROUPS_CHANNEL, GroupEntity, READER_KIND } from '#consumer-groups';
 import { Database } from '#database';
-import { ResourceName, retry, TidegateError } from '#foundation';
+import { ResourceName, TidegateError } from '#foundation';
+import { retry } from '#pacing';
 import type { StreamEntity } from '#streams';
 import { DEFAULT_GROUP } from '../addresses.js';
 import type { Link } from '../wire/link.js';

@@ -1,6 +1,6 @@
 // The hub's errors, in the terms from which Azure's SDKs pick an error class and decide whether to try again.
 import { isUnreachable } from '#database';
-import { errorText, plainText, TidegateError, type FaultKind } from '#foundation';
+import { errorText, plainText, TidegateError, type ErrorKind } from '#foundation';
 
 export interface AmqpFault {
   readonly condition: string;
@@ -11,7 +11,7 @@ export interface AmqpFault {
   readonly status: number;
 }
 
-const OF_KIND: Record<FaultKind, readonly [condition: string, status: number]> = {
+const OF_KIND: Record<ErrorKind, readonly [condition: string, status: number]> = {
   invalid: ['com.microsoft:argument-error', 400],
   unauthorized: ['amqp:unauthorized-access', 401],
   forbidden: ['amqp:unauthorized-access', 401],

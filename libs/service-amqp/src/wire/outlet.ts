@@ -1,5 +1,5 @@
 import rhea, { type EventContext, type Message } from 'rhea';
-import { Wakeup } from '#foundation';
+import { Wakeup } from '#pacing';
 import { toAmqpFault } from './faults.js';
 import { Link } from './link.js';
 import type { Pipe } from './pipe.js';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { Zone } from '#foundation';
+import { Zone } from '#time-zones';
 import { DataError } from '../values/data-error.js';
 import { DateTime, parseDateTime } from '../values/date-time.js';
 import { JsonReader } from '../values/json-reader.js';

@@ -1,4 +1,4 @@
-import { Zone } from '#foundation';
+import { Zone } from '#time-zones';
 import { openFunctions } from '../plan/binding.js';
 import { planQuery } from '../plan/planner.js';
 import { Engine } from '../run/engine.js';

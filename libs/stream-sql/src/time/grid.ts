@@ -1,4 +1,4 @@
-import type { Zone } from '#foundation';
+import type { Zone } from '#time-zones';
 
 /** 0001-01-01, a Monday, from which .NET counts. */
 const ORIGIN = -62_135_596_800_000_000n;

@@ -1,4 +1,5 @@
-import { plainText, type Zone } from '#foundation';
+import { plainText } from '#foundation';
+import type { Zone } from '#time-zones';
 import { DataError } from './data-error.js';
 import { DateTime, parseDateTime } from './date-time.js';
 import { toJson } from './json-writer.js';

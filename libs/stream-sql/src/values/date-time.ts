@@ -1,4 +1,4 @@
-import type { Zone } from '#foundation';
+import type { Zone } from '#time-zones';
 import { DataError } from './data-error.js';
 
 const [FIRST_MS, END_MS] = [Date.parse('0001-01-01T00:00:00Z'), Date.parse('+010000-01-01T00:00:00Z')];

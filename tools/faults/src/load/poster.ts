@@ -1,4 +1,4 @@
-import { pause } from '#foundation';
+import { pause } from '#pacing';
 import { range } from '#testing';
 import type { Api, Write } from './api.js';
 import { Ledger } from './ledger.js';

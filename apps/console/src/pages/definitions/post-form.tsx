@@ -4,7 +4,7 @@ import type { EditorState } from '@codemirror/state';
 import { List } from '@mantine/core';
 import { useCallback, useState } from 'react';
 import type { DefinitionView } from '#data-sets';
-import type { Fault } from '#foundation';
+import type { Fault } from '#events';
 import { ApiError, call } from '../../api/client';
 import { jsonOf } from '../../api/json';
 import { path } from '../../paths';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { LogPosition } from './record.js';
+import type { LogPosition } from '#events';
 
 const Label = z
   .string()

@@ -1,4 +1,4 @@
-import { errorText, TidegateError } from './errors.js';
+import { errorText, TidegateError } from '#foundation';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 const [QUOTE, COMMA, OPEN_BRACKET, BACKSLASH, OPEN_BRACE, CLOSE_BRACE] = [0x22, 0x2c, 0x5b, 0x5c, 0x7b, 0x7d];

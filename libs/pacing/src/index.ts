@@ -1,0 +1,3 @@
+export { batched } from './batched.js';
+export { Rate, Rates } from './rate.js';
+export { backoffMs, pause, retry, sharedWhileRunning, Wakeup, withinMs } from './waiting.js';
