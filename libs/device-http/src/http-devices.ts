@@ -4,7 +4,8 @@ import { parseSasToken } from '#credentials';
 import { DeviceAuthenticator, DeviceSessions, partsOf } from '#devices';
 import { EventLog, partitionForKey } from '#event-log';
 import { deviceHeaders, propertyBytes, TELEMETRY, type Sender } from '#events';
-import { pause, Rates, TidegateError } from '#foundation';
+import { TidegateError } from '#foundation';
+import { pause, Rates } from '#pacing';
 import { ClientCertificates, Intake, type Receipt, type Tally } from '#runtime';
 import { Settings } from '#settings';
 import { Streams } from '#streams';
@@ -24,7 +25,7 @@ export class HttpDevices implements OnApplicationBootstrap {
     private readonly certificates: ClientCertificates,
     private readonly sessions: DeviceSessions,
     private readonly streams: Streams,
-    private readonly log: EventLog,
+    private readonly eventLog: EventLog,
     @Inject(Settings) private readonly settings: Settings,
     intake: Intake,
   ) {
@@ -65,7 +66,7 @@ export class HttpDevices implements OnApplicationBootstrap {
     if (bytes > maxMessageBytes)
       throw new TidegateError('message.too_large', `It has ${bytes} bytes, and the limit is ${maxMessageBytes}.`);
     await this.#slow(sender, messages.length);
-    const writer = this.log.sharedWriter(TELEMETRY);
+    const writer = this.eventLog.sharedWriter(TELEMETRY);
     if (writer.queuedBytes > gatewayQueueBytes)
       throw new TidegateError(
         'queue.full',

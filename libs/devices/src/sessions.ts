@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { columns, Database } from '#database';
-import { batched, plainText } from '#foundation';
+import { plainText } from '#foundation';
+import { batched } from '#pacing';
 import { identityNotFound } from './ids.js';
 
 /** Carries the id of a device or module that has changed, is gone, or has a new connection. Empty, it means all. */
@@ -163,7 +164,7 @@ export class DeviceSessions {
     );
   }
 
-  async describe(clientId: string): Promise<ConnectionView | undefined> {
+  async describe(clientId: string): Promise<ConnectionView> {
     const [view] = await this.database.rows<ConnectionView>(
       `SELECT coalesce(${IS_CONNECTED}, false) AS connected, coalesce(subscriptions, '{}') AS subscriptions,
               (SELECT coalesce(json_agg(json_build_object('at', at, 'code', code, 'reason', reason) ORDER BY id DESC), '[]')
@@ -171,6 +172,7 @@ export class DeviceSessions {
        FROM devices LEFT JOIN device_sessions ON device_id = id WHERE id = $1`,
       [clientId],
     );
+    if (!view) throw identityNotFound(clientId);
     return view;
   }
 }

@@ -1,5 +1,6 @@
 import type { LogPosition, RecordReader, Slice } from '#events';
-import { groupBy, Wakeup } from '#foundation';
+import { groupBy } from '#foundation';
+import { Wakeup } from '#pacing';
 import { bytesToFetchAfter, fetchFrom, sliceOf } from './fetching.js';
 import type { KafkaLink } from './kafka-link.js';
 import { FETCH_BYTES } from './protocol.js';

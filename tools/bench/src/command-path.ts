@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { pause } from '#foundation';
+import { pause } from '#pacing';
 import { eventually, range, type Hub, type TestDevice } from '#testing';
 import { register } from './fleet.js';
 import { Publisher } from './load.js';

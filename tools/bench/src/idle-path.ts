@@ -1,4 +1,4 @@
-import { pause } from '#foundation';
+import { pause } from '#pacing';
 import { range, typed, type Hub } from '#testing';
 import { alternate, limited, type Finding, type Options, type Sample } from './measure.js';
 import { cpuSeconds, processesOf, residentMb, withChildren } from './usage.js';

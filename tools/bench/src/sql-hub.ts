@@ -4,7 +4,7 @@ import path from 'node:path';
 import { STRUCTURED_TYPE } from '#cloud-events';
 import { EventLog, partitionForKey } from '#event-log';
 import { postedHeaders } from '#events';
-import { pause } from '#foundation';
+import { pause } from '#pacing';
 import { eventually, Hub, range, unique } from '#testing';
 import type { ExpectedRows, WrittenRow } from './expected-rows.js';
 import { sum } from './measure.js';

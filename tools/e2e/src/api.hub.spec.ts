@@ -121,7 +121,8 @@ test.each([
   ['POST', '/api/streams', '{"name":', 400, /not JSON/],
   ['POST', '/api/streams', { name: 'a b' }, 400, /name: Use up to 64/],
   ['POST', '/api/streams', { name: 'a', partition: 2 }, 400, /Unrecognized key: "partition"/],
-  ['POST', '/api/streams', undefined, 400, /expected object/],
+  ['POST', '/api/streams', { name: 'a', partitions: 0 }, 400, /partitions: Expected at least 1/],
+  ['POST', '/api/streams', undefined, 400, /Expected an object/],
   ['POST', '/api/streams', '['.repeat(1e5), 400, /deeper than the limit of 64/],
   ['POST', '/api/streams', { name: 'telemetry' }, 409, /exists already/],
   ['DELETE', '/api/streams/telemetry', undefined, 409, /built-in/],
@@ -129,7 +130,13 @@ test.each([
   ['GET', '/api/streams/nope/events', undefined, 404, /no stream "nope"/],
   ['GET', '/api/streams/a%00b', undefined, 400, /Invalid name/],
   ['GET', '/api/streams/%zz', undefined, 400, /not a valid url/],
-  ['GET', '/api/streams/telemetry/events?limit=100001', undefined, 400, /limit/],
+  [
+    'GET',
+    '/api/streams/telemetry/events?limit=100001',
+    undefined,
+    400,
+    /limit: Expected a whole number from 1 to 100000/,
+  ],
   ['GET', '/api/streams/telemetry/events?from=yesterday', undefined, 400, /"earliest", "latest" or a time/],
   ['GET', '/api/dead-letters?consumerGroup=nope', undefined, 404, /no consumer group/],
   ['GET', '/api/nope', undefined, 404, /\/api\/nope/],
@@ -139,6 +146,11 @@ test.each([
     expect.stringContaining('application/problem+json'),
     { status, detail: expect.stringMatching(detail) },
   ]);
+});
+
+test('an unknown path is told from an unknown route by its code', async () => {
+  const codeOf = async (route) => (await hub.request('GET', route)).json.code;
+  expect([await codeOf('/api/nope'), await codeOf('/api/routes/nope')]).toEqual(['path.not_found', 'route.not_found']);
 });
 
 test('a body over the limit is refused by its length, before it is sent', async () => {

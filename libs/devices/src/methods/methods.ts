@@ -2,7 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { z } from 'zod';
 import { Database } from '#database';
-import { errorText, exactJson, parseExactJson, TidegateError, Wakeup } from '#foundation';
+import { errorText, TidegateError } from '#foundation';
+import { exactJson, parseExactJson } from '#json';
+import { Wakeup } from '#pacing';
 import { Settings } from '#settings';
 import { identityNotFound, kindOf } from '../ids.js';
 import { IS_CONNECTED } from '../sessions.js';
@@ -20,6 +22,11 @@ export const MethodCall = z.object({
   connectTimeoutInSeconds: seconds(0).describe('How long to wait for a device that is offline. 0 by default.'),
 });
 export type MethodCall = z.output<typeof MethodCall>;
+
+export interface MethodAnswer {
+  readonly status: number;
+  readonly payload: unknown;
+}
 
 interface Progress {
   readonly isSent: boolean;
@@ -55,8 +62,8 @@ export class Methods implements OnApplicationBootstrap, OnModuleDestroy {
     await new Promise(setImmediate);
   }
 
-  /** Returns the JSON of `{status, payload}`. A caller who leaves takes back a call that has not gone out. */
-  async invoke(clientId: string, call: MethodCall, left: AbortSignal): Promise<string> {
+  /** A caller who leaves takes back a call that has not gone out. */
+  async invoke(clientId: string, call: MethodCall, left: AbortSignal): Promise<MethodAnswer> {
     const payload = exactJson(call.payload ?? null);
     if (Buffer.byteLength(payload) > MAX_METHOD_BYTES)
       throw new TidegateError('payload.too_large', `A method's payload may have ${MAX_METHOD_BYTES} bytes.`);
@@ -77,7 +84,7 @@ export class Methods implements OnApplicationBootstrap, OnModuleDestroy {
 
     const { isSent, status, answer } = await ended;
     if (!isSent) throw await this.#notDelivered(clientId);
-    if (status !== null) return exactJson({ status, payload: this.#payloadOf(answer!) });
+    if (status !== null) return { status, payload: this.#payloadOf(answer!) };
     if (this.#stopping.signal.aborted) throw unanswered('The hub stopped before the answer came.');
     throw unanswered(
       `"${clientId}" got the call, and did not answer within ${responseMs / 1000} s. Does it handle "${call.methodName}"?`,

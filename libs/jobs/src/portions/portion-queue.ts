@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Database } from '#database';
-import { Wakeup } from '#foundation';
+import { Wakeup } from '#pacing';
 import { PORTION_FORMAT, type Portion } from './portion.js';
 
 export const OFFERS_CHANNEL = 'portion_offers';

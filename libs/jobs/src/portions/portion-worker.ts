@@ -1,7 +1,8 @@
 import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { Database } from '#database';
 import { EventLog } from '#event-log';
-import { errorText, Wakeup } from '#foundation';
+import { errorText } from '#foundation';
+import { Wakeup } from '#pacing';
 import { Logger } from '#runtime';
 import { Settings } from '#settings';
 import { Streams } from '#streams';

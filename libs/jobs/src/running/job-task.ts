@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type { EventLog } from '#event-log';
-import { pause } from '#foundation';
+import { pause } from '#pacing';
 import type { HeldTask } from '#processor-host';
 import { hasTwoPhases, holdsRows, whyOneTask } from '#stream-sql';
 import { policyOf } from '../job.js';

@@ -1,5 +1,5 @@
 import type { Gap } from '#events';
-import { pause } from '#foundation';
+import { pause } from '#pacing';
 import { describeGap, type HeldTask, type Position } from '#processor-host';
 import { Lane, nextArrival } from './arrivals.js';
 import { CONFIRM_EVERY_MS, type LogEnds } from './log-ends.js';
