@@ -128,6 +128,16 @@ routes:
   });
 });
 
+test('--prune leaves the target of a route that the file says nothing of', async () => {
+  await hub.post('/api/streams', { name: 'copies' });
+  await hub.post('/api/routes', { name: 'by-hand', target: 'copies' });
+  expect(await apply('streams: []\n', '--prune')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('stream copies, which the route "by-hand" writes to'),
+  });
+  expect(await hub.get('/api/streams/copies')).toMatchObject({ name: 'copies' });
+});
+
 test('only --prune deletes, and never what is built in', async () => {
   const sections = [
     'devices',

@@ -1,4 +1,4 @@
-// What the hub would refuse only halfway through, since it lies between two things.
+// Faults that lie between two things. The hub would find them only halfway through, or not at all.
 import type { Fault } from './faults.js';
 import type { HubFile } from './hub-file.js';
 import type { HubState } from './hub-state.js';
@@ -51,21 +51,46 @@ const SECTIONS_BY_GROUP_KIND: Partial<Record<string, keyof HubFile>> = {
   definition: 'definitions',
 };
 
-/** A stream that is pruned, while something that the file says nothing of reads it. */
-export function readersLeftBehind(file: HubFile, doomed: readonly Resource[], hub: HubState): Fault[] {
-  const staying = hub.groups.filter(({ kind }) => !file[SECTIONS_BY_GROUP_KIND[kind] ?? 'routes']);
+interface Use {
+  readonly user: string;
+  readonly how: 'reads' | 'writes to';
+  /** A stream's or a definition's name. */
+  readonly used: string;
+}
+
+/** Only of the sections that the file lacks. What it names is checked with its entry, and the rest is pruned. */
+function usesOutside(file: HubFile, hub: HubState): Use[] {
+  const uses = (user: string, how: Use['how'], names: readonly string[]) =>
+    [...new Set(names.map((name) => streamNameIn(hub, name)))].map((used): Use => ({ user, how, used }));
+  const namesIn = (bindings: Record<string, object>, members: readonly string[]) =>
+    Object.values(bindings).flatMap((binding) =>
+      members.flatMap((member) => (binding as Record<string, string>)[member] ?? []),
+    );
+  return [
+    ...hub.groups
+      .filter(({ kind }) => !file[SECTIONS_BY_GROUP_KIND[kind] ?? 'routes'])
+      .flatMap(({ name, stream, partitions }) =>
+        uses(`consumer group "${name}"`, 'reads', [stream, ...partitions.flatMap((each) => each.stream ?? [])]),
+      ),
+    ...(file.jobs ? [] : hub.jobs).flatMap(({ name, inputs, outputs }) => [
+      ...uses(`job "${name}"`, 'reads', namesIn(inputs, ['dataSet'])),
+      ...uses(`job "${name}"`, 'writes to', namesIn(outputs, ['stream', 'definition'])),
+    ]),
+    ...(file.routes ? [] : hub.routes).flatMap(({ name, target }) => uses(`route "${name}"`, 'writes to', [target])),
+  ];
+}
+
+/** A stream or definition that is pruned, while something that the file says nothing of uses it. */
+export function usersLeftBehind(file: HubFile, doomed: readonly Resource[], hub: HubState): Fault[] {
+  const uses = usesOutside(file, hub);
   return doomed
     .filter(({ kind }) => kind === 'stream' || kind === 'definition')
     .flatMap((resource) =>
-      staying
-        .filter(({ stream, partitions }) =>
-          [stream, ...partitions.flatMap((each) => each.stream ?? [])].some(
-            (read) => streamNameIn(hub, read) === resource.name,
-          ),
-        )
-        .map(({ name }) => ({
+      uses
+        .filter(({ used }) => used === resource.name)
+        .map(({ user, how }) => ({
           path: [KINDS[resource.kind].section],
-          message: `Pruning would delete ${labelOf(resource)}, which the consumer group "${name}" reads. Name it in the file, or delete its reader first.`,
+          message: `Pruning would delete ${labelOf(resource)}, which the ${user} ${how}. Name "${resource.name}" in the file, or delete what uses it first.`,
         })),
     );
 }

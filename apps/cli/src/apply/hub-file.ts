@@ -86,7 +86,7 @@ function schemaIn(around: Surroundings) {
   const JobInput = z
     .union(
       [
-        strict({ stream: Text }),
+        strict({ stream: Text, partitionKey: Text.optional() }),
         strict({ dataSet: Text }),
         FileOptions.omit({ encoding: true }).extend({ file: Text }),
       ],

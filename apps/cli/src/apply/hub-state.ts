@@ -24,11 +24,11 @@ export interface HubState {
 
 /** It asks only for what the file needs, so a file of devices needs no `Manage`. */
 export async function readHubState(hub: HubClient, file: HubFile): Promise<HubState> {
-  const list = async <Row>(kind: Kind, isNeeded: unknown = file[KINDS[kind].section]) =>
+  const list = async <Row>(kind: Kind, isNeeded = Boolean(file[KINDS[kind].section])) =>
     isNeeded ? hub.get<Row[]>(KINDS[kind].route) : [];
-  const usesStreams = Boolean(
-    file.streams ?? file.definitions ?? file.consumerGroups ?? file.processors ?? file.jobs ?? file.routes,
-  );
+  // Jobs and routes may write to what `prune` would delete.
+  const prunable = file.streams ?? file.definitions;
+  const usesStreams = Boolean(prunable ?? file.consumerGroups ?? file.processors ?? file.jobs ?? file.routes);
   const policies: PolicyEntity[] = [];
   for (const { name } of await list<PolicyEntity>('policy')) policies.push(await hub.get(route`/api/policies/${name}`));
   return {
@@ -38,8 +38,8 @@ export async function readHubState(hub: HubClient, file: HubFile): Promise<HubSt
     devices: file.devices ? await hub.all('GET', '/api/registry') : [],
     groups: await list('group', usesStreams),
     processors: await list('processor'),
-    jobs: await list('job'),
-    routes: await list('route'),
+    jobs: await list('job', Boolean(file.jobs ?? prunable)),
+    routes: await list('route', Boolean(file.routes ?? prunable)),
     policies,
   };
 }

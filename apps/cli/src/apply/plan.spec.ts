@@ -98,6 +98,10 @@ test.each([
   ['processors: [{name: fans, module: average}]', ['~ processor fans | settings.above changes']],
   [`jobs: [{name: copy, query: ${QUERY}}]`, ['~ job copy | timeZone: Asia/Tokyo -> UTC']],
   [
+    `jobs: [{name: copy, query: ${QUERY}, timeZone: Asia/Tokyo, inputs: {telemetry: {stream: telemetry, partitionKey: id}}}]`,
+    ['~ job copy | inputs.telemetry.partitionKey changes'],
+  ],
+  [
     'definitions: [{name: Readings, properties: [{name: v, dataType: Decimal}]}]',
     ['~ definition Readings | folder: A -> none | properties.v.dataType: Long -> Decimal'],
   ],
@@ -141,7 +145,9 @@ test.each(
     ['jobs: [{name: j, query: SELECT * INTO alerts FROM alerts}]', 'jobs.0.query', /never end/],
     [`jobs: [{name: j, query: ${QUERY}, inputs: {feed: {stream: alerts}}}]`, 'jobs.0.inputs.feed', /does not use it/],
     ['definitions: []', 'definitions', /"archive" reads/, { prune: true }],
-    [`streams: []\njobs: [{name: copy, query: ${QUERY}}]`, 'jobs.0.query', /No stream/, { prune: true }],
+    ['streams: []\njobs: []', 'streams', /stream alerts, which the route "all" writes to/, { prune: true }],
+    ['streams: []\nroutes: []', 'streams', /stream alerts, which the job "copy" writes to/, { prune: true }],
+    [`streams: []\nroutes: []\njobs: [{name: copy, query: ${QUERY}}]`, 'jobs.0.query', /No stream/, { prune: true }],
   ].map(([text, path, message, options]) => ({ text, path, message, options })),
 )('$text is refused', ({ text, path, message, options }) => {
   expect(plan(text, options).faults.map((fault) => [fault.path.join('.'), fault.message])).toEqual([
@@ -157,6 +163,15 @@ test('a change of tags does not send the desired properties again', () => {
 test('a definition is pruned before the one that feeds it', () => {
   const hub = { ...HUB, definitions: [{ name: 'A' }, { name: 'B', feeds: [{ stream: 'A' }] }] };
   expect(planChanges({ definitions: [] }, hub, { prune: true }).changes.map(({ name }) => name)).toEqual(['B', 'A']);
+});
+
+test.each([
+  [{ routes: [{ name: 'r', target: 'set.1' }] }, 'route "r" writes to'],
+  [{ jobs: [{ name: 'j', inputs: {}, outputs: { out: { definition: 'Readings' } } }] }, 'job "j" writes to'],
+  [{ jobs: [{ name: 'j', inputs: { limits: { dataSet: 'Readings' } }, outputs: {} }] }, 'job "j" reads'],
+])('a definition is not pruned from under %j', (users, use) => {
+  const { faults } = planChanges({ definitions: [] }, { ...HUB, groups: [], ...users }, { prune: true });
+  expect(faults.map(({ message }) => message)).toEqual([expect.stringContaining(`Readings, which the ${use}.`)]);
 });
 
 test('a route is replaced whole', () => {

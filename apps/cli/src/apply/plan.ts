@@ -2,7 +2,7 @@
 import type { Plan } from '#stream-sql';
 import { deviceIdOf } from '../hub-client.js';
 import { cell } from '../output.js';
-import { clashesIn, readersLeftBehind } from './conflicts.js';
+import { clashesIn, usersLeftBehind } from './conflicts.js';
 import { differencesOf, type Difference } from './differences.js';
 import type { Fault } from './faults.js';
 import type { HubFile } from './hub-file.js';
@@ -75,7 +75,7 @@ export function planChanges(file: HubFile, hub: HubState, { prune, allowLoss, pl
   return {
     changes,
     unnamed: prune ? [] : unnamed,
-    faults: [...faults, ...clashesIn(wanted, changes, hub), ...readersLeftBehind(file, doomed, hub)],
+    faults: [...faults, ...clashesIn(wanted, changes, hub), ...usersLeftBehind(file, doomed, hub)],
   };
 }
 
