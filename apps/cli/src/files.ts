@@ -1,9 +1,9 @@
-import { createReadStream, statSync } from 'node:fs';
+import { createReadStream, readFileSync, statSync } from 'node:fs';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { Option, type Command } from 'commander';
 import { TimeZone } from '#definitions';
-import { FileOptions, type EventFile, type FileFormat, type Reading } from '#event-files';
+import { decoderFor, FileOptions, type EventFile, type FileFormat, type Reading } from '#event-files';
 import { errorText, parseInput, TidegateError } from '#foundation';
 import type { HubLimits } from '#settings';
 import { remark } from './output.js';
@@ -19,11 +19,12 @@ const FORMATS = new Map<string | undefined, FileFormat>([
   ['ndjson', 'json-lines'],
   ['csv', 'csv'],
   ['tsv', 'csv'],
+  ['txt', 'csv'],
 ]);
 
 export const withTextOptions = (command: Command): Command =>
   command
-    .option('--encoding <name>', 'such as windows-1252 or utf-16 (default: utf-8)')
+    .option('--encoding <name>', 'such as windows-1252, for a file with no byte order mark (default: utf-8)')
     .option('--delimiter <character>', 'between the cells of CSV (default: as in its header)');
 
 export const withFileOptions = (command: Command): Command =>
@@ -45,6 +46,15 @@ export const withSpellingOptions = (command: Command): Command =>
         'keep',
       ]),
     );
+
+export function readText(path: string): string {
+  const bytes = readFileSync(path);
+  try {
+    return decoderFor(bytes).decode(bytes);
+  } catch (error) {
+    throw new TidegateError('file.invalid', `${path}: ${errorText(error)}.`, 'Save it as UTF-8.');
+  }
+}
 
 /** A file that ends in `.gz` is unpacked as it is read. */
 export function eventFile(path: string, choices: FileChoices): EventFile {

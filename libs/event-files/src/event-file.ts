@@ -1,3 +1,5 @@
+import { TextDecoder } from 'node:util';
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { z } from 'zod';
 import { errorText, TidegateError } from '#foundation';
 
@@ -11,7 +13,10 @@ export interface EventFile {
 
 /** What the reader cannot always tell from the file. */
 export const FileOptions = z.strictObject({
-  encoding: z.string().optional().describe('Such as "windows-1252". Defaults to the charset, or else UTF-8.'),
+  encoding: z
+    .string()
+    .optional()
+    .describe('Such as "windows-1252". Defaults to the charset, or else UTF-8. A byte order mark outranks it.'),
   delimiter: z.string().length(1).optional().describe('Between the cells of CSV.'),
   decimal: z.enum(['point', 'comma']).optional().describe('Settles whether 1.234 is about one or over a thousand.'),
   dateOrder: z.enum(['dmy', 'mdy']).optional().describe('Settles whether 01/02/2030 is in February or January.'),
@@ -42,23 +47,25 @@ export const unreadable = (message: string, remedy?: string): TidegateError =>
 export const oversized = (line: number, { maxMessageBytes }: Reading): TidegateError =>
   new TidegateError('event.too_large', `The event at line ${line} is over the limit of ${maxMessageBytes} bytes.`);
 
+/** Bytes that do not fit the encoding are an error, since a replacement character would pass for data. */
+export const decoderFor = (start: Uint8Array, encoding = 'utf-8'): TextDecoder =>
+  new TextDecoder(getBOMEncoding(start) ?? encoding, { fatal: true });
+
 /** Readers work on one piece between two waits, so this bounds both memory and delay. */
 const PIECE_BYTES = 64 * 1024;
 
-export async function* textOf(file: EventFile, { encoding = 'utf-8' }: FileOptions): AsyncGenerator<string> {
+export async function* textOf(file: EventFile, { encoding }: FileOptions): AsyncGenerator<string> {
   try {
-    const decoder = new TextDecoder(encoding, { fatal: true });
+    let decoder: TextDecoder | undefined;
     for await (const bytes of file.open()) {
+      decoder ??= decoderFor(bytes, encoding);
       for (let at = 0; at < bytes.length; at += PIECE_BYTES) {
         yield decoder.decode(bytes.subarray(at, at + PIECE_BYTES), { stream: true });
       }
     }
-    yield decoder.decode();
+    yield decoder?.decode() ?? '';
   } catch (error) {
     if (!String((error as { code?: string }).code).startsWith('ERR_ENCODING')) throw error;
-    throw unreadable(
-      `${errorText(error)}.`,
-      'Save it as UTF-8, or give encoding (--encoding), such as windows-1252 or utf-16.',
-    );
+    throw unreadable(`${errorText(error)}.`, 'Save it as UTF-8, or give encoding (--encoding), such as windows-1252.');
   }
 }

@@ -71,6 +71,16 @@ describe('CSV', () => {
     for (const pieceBytes of [1, 7, 1e6]) expect(await read(text, { ...options, pieceBytes })).toEqual(CLEAN);
   });
 
+  const unicodeText = (text) => Buffer.from(`\ufeff${text}`, 'utf16le');
+  const TABS = 'Sensor\tValue\tDay\r\n"Köln, 1"\t1234.5\t2026-03-01\r\ns2\t-0.25\t2026-03-14\r\n';
+  test.each([
+    ["Excel's Unicode text", unicodeText(TABS)],
+    ['big-endian UTF-16', unicodeText(TABS).swap16()],
+    ['UTF-8, though another encoding is given', Buffer.from(`\ufeff${TABS}`), { encoding: 'windows-1252' }],
+  ])('%s is known by its byte order mark', async (_, bytes, options) => {
+    for (const pieceBytes of [3, 1e6]) expect(await read(bytes, { ...options, pieceBytes })).toEqual(CLEAN);
+  });
+
   test.each([
     ['Value\n1.234', [1.234]],
     ['Value\n21,5\n1.234', [21.5, 1234]],
@@ -109,6 +119,7 @@ describe('CSV', () => {
     ['Sensor,Value\na,1\n"b,2\nc,3', /quotes in the row at line 3/],
     [`Sensor\n${'x'.repeat(5000)}`, /line 2 is over the limit of 4096 bytes/],
     [Buffer.from('Sensor\nKöln', 'latin1'), /utf-8.*--encoding/],
+    [unicodeText('Sensor\na').subarray(0, -1), /not valid for encoding utf-16le/],
     [' \n', /empty/],
   ])('%j is refused, with the cause', async (text, message) => {
     expect(await read(text).catch((error) => `${error.message} ${error.remedy}`)).toMatch(message);

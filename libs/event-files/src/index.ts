@@ -1,6 +1,7 @@
 export { findHeader, type CsvHeader } from './csv-header.js';
 export { csvRecords, headOf, type CsvRow } from './csv-records.js';
 export {
+  decoderFor,
   FileOptions,
   type EventFile,
   type FileEvent,

@@ -1,10 +1,10 @@
 import path from 'node:path';
 import { errorText, exactJson, plural, TidegateError } from '#foundation';
 import { settingsFor, type CommonOptions } from '../define.js';
-import { eventFile } from '../files.js';
+import { eventFile, readText } from '../files.js';
 import type { HubClient } from '../hub-client.js';
 import { say } from '../output.js';
-import { planOf, readText } from '../sql/query-options.js';
+import { planOf } from '../sql/query-options.js';
 import { describeChange, shown, tally } from './describe.js';
 import { execute, type Halt } from './execute.js';
 import { refusal, type Fault } from './faults.js';

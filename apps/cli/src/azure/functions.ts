@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { groupBy } from '#foundation';
-import { readText } from '../sql/query-options.js';
+import { readText } from '../files.js';
 import { FunctionConfig } from './documents.js';
 import { locate } from './paths.js';
 import { readDocument, type Part, type ProjectFolder } from './project-folder.js';

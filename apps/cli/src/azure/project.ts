@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { TidegateError } from '#foundation';
-import { readText } from '../sql/query-options.js';
+import { readText } from '../files.js';
 import { InputConfig, JobConfig, LocalInput, OutputConfig } from './documents.js';
 import { functionsOf, isFunction, type ProjectFunction } from './functions.js';
 import { isSame } from './names.js';

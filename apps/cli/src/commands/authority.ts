@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import type { AuthorityView } from '#devices';
 import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
+import { readText } from '../files.js';
 import { route } from '../hub-client.js';
 import { cell, say, show, table } from '../output.js';
-import { readText } from '../sql/query-options.js';
 
 const AUTHORITIES = '/api/certificate-authorities';
 const subjectOf = ({ subject }: AuthorityView) => cell(subject.replaceAll('\n', ', '));

@@ -1,4 +1,3 @@
-import { readFile } from 'node:fs/promises';
 import type { Command } from 'commander';
 import type { GroupView } from '#consumer-groups';
 import type { DefinitionFilter, DefinitionView } from '#data-sets';
@@ -6,6 +5,7 @@ import { allProperties, type Definition } from '#definitions';
 import { exactJson, parseExactJson, plural, TidegateError } from '#foundation';
 import { hubFor, noun, query, settingsFor, verb, type CommonOptions } from '../define.js';
 import { draftDefinition, withDraftOptions, withLabelOptions, type DraftOptions } from '../draft.js';
+import { readText } from '../files.js';
 import { ignoring, queryString, route, type HubClient } from '../hub-client.js';
 import { fields, say, shellWord, show, table } from '../output.js';
 
@@ -97,7 +97,7 @@ export function addDefinitionCommands(program: Command): void {
     .option('--allow-loss', 'let a shorter retention, or removing a data set or feed, delete data')
     .action(async (file: string, options: CommonOptions & { allowLoss?: boolean }) => {
       const given = [
-        parseExactJson(await readFile(file), settingsFor(options).maxJsonDepth),
+        parseExactJson(Buffer.from(readText(file)), settingsFor(options).maxJsonDepth),
       ].flat() as (Definition | null)[];
       if (!given.every((each) => typeof each?.name === 'string')) {
         throw new TidegateError(

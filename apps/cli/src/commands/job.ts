@@ -3,12 +3,12 @@ import { exactJson, TidegateError } from '#foundation';
 import type { JobView, Preview } from '#jobs';
 import { importJob } from '../azure/import-job.js';
 import { hubFor, noun, numberFrom, query, settingsFor, verb, type CommonOptions } from '../define.js';
+import { readText } from '../files.js';
 import { route } from '../hub-client.js';
 import { remark, say, show, table } from '../output.js';
 import { describeCounters, warningsOf } from '../sql/describe.js';
 import { describeBindings, describeJob } from '../sql/describe-job.js';
 import { termsOf, withInputOptions, withOutputOptions, type JobChoices } from '../sql/job-terms.js';
-import { readText } from '../sql/query-options.js';
 
 type Options = CommonOptions & JobChoices;
 interface Starting {

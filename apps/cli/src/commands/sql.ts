@@ -3,10 +3,10 @@ import { plural, TidegateError } from '#foundation';
 import { explain, openFunctions } from '#stream-sql';
 import { runTests, type TestOptions } from '../azure/run-tests.js';
 import { noun, pairs, query, settingsFor, verb, type CommonOptions } from '../define.js';
-import { withFileOptions, withSpellingOptions } from '../files.js';
+import { readText, withFileOptions, withSpellingOptions } from '../files.js';
 import { show } from '../output.js';
 import { describeNote, describePlan, warningsOf } from '../sql/describe.js';
-import { planOf, readText, withQueryOptions, type QueryChoices } from '../sql/query-options.js';
+import { planOf, withQueryOptions, type QueryChoices } from '../sql/query-options.js';
 import { runQuery, type RunOptions } from '../sql/run.js';
 
 export function addSqlCommands(program: Command): void {

@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import type { TopicProfile } from '#devices';
 import { errorText, isJsonObject, TidegateError } from '#foundation';
-import { readText } from '../sql/query-options.js';
+import { readText } from '../files.js';
 
 /** How a device proves who it is, in the words of options, CSV columns and hub files alike. */
 export interface ProofChoices {

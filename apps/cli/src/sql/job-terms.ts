@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import type { JobInput, JobOutput } from '#jobs';
 import { numberFrom, pairs } from '../define.js';
-import { eventFile, withSpellingOptions, type FileChoices } from '../files.js';
-import { readText, withQueryOptions, withZoneOption, type QueryChoices } from './query-options.js';
+import { eventFile, readText, withSpellingOptions, type FileChoices } from '../files.js';
+import { withQueryOptions, withZoneOption, type QueryChoices } from './query-options.js';
 
 export interface JobChoices extends QueryChoices, FileChoices {
   readonly input?: Record<string, string>;

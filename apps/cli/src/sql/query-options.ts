@@ -1,10 +1,10 @@
-import { readFileSync } from 'node:fs';
 import { Option, type Command } from 'commander';
 import { TimeZone } from '#definitions';
-import { errorText, parseInput, TidegateError, Zone } from '#foundation';
+import { parseInput, Zone } from '#foundation';
 import type { Settings } from '#settings';
 import { planQuery, type Plan, type TimePolicy } from '#stream-sql';
 import { numberFrom, pairs } from '../define.js';
+import { readText } from '../files.js';
 
 export interface QueryChoices {
   /** Sources, by name. */
@@ -17,15 +17,6 @@ export interface QueryChoices {
 }
 
 const LONGEST_TOLERANCE = 1_814_399;
-
-export function readText(path: string): string {
-  const bytes = readFileSync(path);
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch (error) {
-    throw new TidegateError('file.invalid', `${path}: ${errorText(error)}.`, 'Save it as UTF-8.');
-  }
-}
 
 export const withQueryOptions = (command: Command): Command =>
   command

@@ -1,3 +1,4 @@
+import { getBOMEncoding } from '@exodus/bytes/encoding-browser.js';
 import { Button, FileButton } from '@mantine/core';
 import { notifications } from '@mantine/notifications';
 import { Upload } from 'lucide-react';
@@ -16,11 +17,12 @@ async function read(file: File): Promise<PickedFile> {
     : /\.(jsonl|ndjson)$/i.test(file.name)
       ? 'json-lines'
       : 'json';
+  const bytes = await file.arrayBuffer();
   try {
     return {
       name: file.name,
       format,
-      text: new TextDecoder('utf-8', { fatal: true }).decode(await file.arrayBuffer()),
+      text: new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true }).decode(bytes),
     };
   } catch (cause) {
     throw new Error(`${file.name} cannot be read as UTF-8. Save it in that encoding.`, { cause });
