@@ -6,7 +6,7 @@ import { MantineProvider } from '@mantine/core';
 import { Notifications } from '@mantine/notifications';
 import { QueryClientProvider } from '@tanstack/react-query';
 import { createRoot } from 'react-dom/client';
-import { BrowserRouter } from 'react-router';
+import { createBrowserRouter, RouterProvider } from 'react-router';
 import { queries } from './api/queries';
 import { App } from './app';
 import { STYLE_NONCE } from './nonce';
@@ -14,6 +14,9 @@ import { colours, theme } from './theme';
 
 // The library that locks scrolling behind dialogs looks for the nonce under this name.
 Object.assign(window, { __webpack_nonce__: STYLE_NONCE });
+
+// Only this kind of router can hold a navigation back, as an editor with unsaved work needs.
+const router = createBrowserRouter([{ path: '*', Component: App }]);
 
 createRoot(document.getElementById('root')!).render(
   <MantineProvider
@@ -24,9 +27,7 @@ createRoot(document.getElementById('root')!).render(
   >
     <QueryClientProvider client={queries}>
       <Notifications position="top-center" containerWidth={380} />
-      <BrowserRouter>
-        <App />
-      </BrowserRouter>
+      <RouterProvider router={router} />
     </QueryClientProvider>
   </MantineProvider>,
 );

@@ -54,7 +54,7 @@ export function useGet<Reply>(url: string, { everyMs, enabled, keepsLast }: Read
 export const useLive = <Reply>(url: string, reading?: Reading<Reply>) =>
   useGet<Reply>(url, { everyMs: LIVE_MS, ...reading });
 
-export const refresh = (): Promise<void> => queries.invalidateQueries({ queryKey: ['get'] });
+const refresh = (): Promise<void> => queries.invalidateQueries({ queryKey: ['get'] });
 
 /** Nothing is polled in a window that has no focus. */
 export function pausePolling(): Promise<void> {

@@ -41,7 +41,7 @@ function RouteFields({ route }: { route?: RouteView }) {
     <>
       <NativeSelect
         name="source"
-        label="From"
+        label="Source"
         data={['telemetry', 'hub-events']}
         value={source}
         onChange={({ target }) => setSource(target.value)}
@@ -58,11 +58,11 @@ function RouteFields({ route }: { route?: RouteView }) {
       />
       <Group gap="xs">
         <ActionButton size="xs" act={tryOut}>
-          Try it
+          Test
         </ActionButton>
         <output>{verdict}</output>
       </Group>
-      <NativeSelect name="target" label="To" data={targets} defaultValue={route?.target} required />
+      <NativeSelect name="target" label="Target" data={targets} defaultValue={route?.target} required />
       {targets.length === 0 && (
         <Note>
           First create a <To to={page`/streams`}>stream</To> or an event definition to copy to.
@@ -109,15 +109,15 @@ export default function RoutesPage() {
                     </Status>
                   ),
                 },
-                { title: 'From', cell: ({ source }) => source },
+                { title: 'Source', cell: ({ source }) => source },
                 {
                   title: 'Condition',
                   kind: 'wide',
                   cell: ({ condition }) => <span className="mono">{condition}</span>,
                 },
-                { title: 'To', cell: ({ target }) => <To to={page`/streams/${target}`}>{target}</To> },
-                { title: 'Copied', kind: 'number', cell: ({ matched }) => count(matched) },
-                { title: 'Passed over', kind: 'number', cell: ({ unmatched }) => count(unmatched) },
+                { title: 'Target', cell: ({ target }) => <To to={page`/streams/${target}`}>{target}</To> },
+                { title: 'Matched', kind: 'number', cell: ({ matched }) => count(matched) },
+                { title: 'Unmatched', kind: 'number', cell: ({ unmatched }) => count(unmatched) },
                 {
                   title: 'Actions',
                   kind: 'actions',

@@ -35,17 +35,19 @@ interface FormProps {
   readonly act: Act<Fields>;
   readonly isDestructive?: boolean;
   readonly leavesPage?: boolean;
+  readonly onChange?: () => void;
   readonly onClose?: () => void;
   readonly children: ReactNode;
 }
 
-export function Form({ submit, act, isDestructive, leavesPage, onClose, children }: FormProps) {
+export function Form({ submit, act, isDestructive, leavesPage, onChange, onClose, children }: FormProps) {
   const action = useAction(
     (fields: Fields) => act(fields).catch((error: Error) => Promise.reject(fields.blame(error))),
     { leavesPage },
   );
   return (
     <form
+      onChange={onChange}
       onSubmit={(event) => {
         event.preventDefault();
         // A dialog's form may lie within another, as far as React can tell.

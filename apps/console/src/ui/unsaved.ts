@@ -1,15 +1,18 @@
 import { useWindowEvent } from '@mantine/hooks';
+import { useRef } from 'react';
+import { unstable_usePrompt as usePrompt, useNavigate } from 'react-router';
 
-/** Asks before a link or a reload drops the work. The router's own blocker would take the first load over its budget. */
-export function useUnsaved(isUnsaved: boolean): void {
+/** Asks before a link, Back or a reload drops the work. Returns the way to leave once it is saved. */
+export function useUnsaved(isUnsaved: boolean): (to: string) => void | Promise<void> {
+  const [navigate, isSaved] = [useNavigate(), useRef(false)];
   useWindowEvent('beforeunload', (event) => isUnsaved && event.preventDefault());
-  useWindowEvent(
-    'click',
-    (event) => {
-      const link = (event.target as Element).closest('a[href^="/"]:not([target], [download])');
-      const isLeaving = link && !event.ctrlKey && !event.metaKey && !event.shiftKey;
-      if (isUnsaved && isLeaving && !confirm('Leave without saving your changes?')) event.preventDefault();
-    },
-    { capture: true },
-  );
+  usePrompt({
+    message: 'Leave without saving your changes?',
+    when: ({ currentLocation, nextLocation }) =>
+      isUnsaved && !isSaved.current && nextLocation.pathname !== currentLocation.pathname,
+  });
+  return (to) => {
+    isSaved.current = true;
+    return navigate(to);
+  };
 }

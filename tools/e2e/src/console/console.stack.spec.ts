@@ -363,6 +363,27 @@ test('a query over CloudEvents is written with help, previewed, started and stop
   expect(new CloudEvent((await hub.bodies('reports'))[0]).validate()).toBe(true);
 });
 
+test.each([
+  ['Jobs', 'New job', 'Query'],
+  ['Event definitions', 'New definition', 'Name'],
+])('Back asks before it drops what was typed under %s', async (list, link, field) => {
+  const goBack = async (answer) => {
+    const question = me.page.waitForEvent('dialog');
+    await me.page.evaluate('history.back()');
+    expect((await question).message()).toMatch(/without saving/);
+    await (await question)[answer]();
+  };
+  await me.go(list);
+  await me.follow(link);
+  await me.fill({ [field]: 'unsaved' });
+  const editor = me.page.url();
+  await goBack('dismiss');
+  await me.page.waitForURL(editor);
+  expect(await me.field(field).evaluate(({ value, textContent }) => value ?? textContent)).toBe('unsaved');
+  await goBack('accept');
+  await me.page.getByRole('heading', { name: list, exact: true, level: 1 }).waitFor();
+});
+
 test('a tail says when it samples, and can be filtered and paused', async () => {
   await hub.post('/api/streams', { name: 'busy' });
   await me.page.goto('/console/streams/busy');
@@ -385,11 +406,11 @@ test('a tail says when it samples, and can be filtered and paused', async () => 
   await me.see('{"needle":2}');
 });
 
-test('a route is tried and made, a dead letter is replayed, and a group is rewound', async () => {
+test('a route is tried and made, a dead letter is replayed, and a group is moved', async () => {
   await me.go('Routes');
   await me.open('New route');
-  await me.fill({ Name: 'hot', Condition: '$body.Data > 25', To: 'busy' });
-  await me.press('Try it');
+  await me.fill({ Name: 'hot', Condition: '$body.Data > 25', Target: 'busy' });
+  await me.press('Test');
   await me.see(/It matches [1-9]/);
   await me.inspect('new-route');
   await me.confirm('Create');
@@ -425,9 +446,9 @@ test('a route is tried and made, a dead letter is replayed, and a group is rewou
 
   await me.go('Consumer groups');
   await me.follow('my-program');
-  await me.open('Rewind');
+  await me.open('Move');
   await me.fill({ 'Move to': 'The next event that comes' });
-  await me.confirm('Rewind');
+  await me.confirm('Move');
   await eventually(async () => expect(await me.cells('Partitions', 4)).toEqual(['0', '0', '0', '0']));
   await me.inspect('group');
 });

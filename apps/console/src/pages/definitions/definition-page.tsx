@@ -58,8 +58,8 @@ export default function DefinitionPage() {
                   Type: view.type,
                   Scope: view.scope,
                   Owner: [view.ownerType, view.owner].filter(Boolean).join(' ') || undefined,
-                  'Keeps events': <To to={page`/streams/${name}`}>{days(view.retentionDays)}</To>,
-                  'Data set keeps rows': view.dataSet ? (
+                  Retention: <To to={page`/streams/${name}`}>{days(view.retentionDays)}</To>,
+                  'Retention of rows': view.dataSet ? (
                     <To to={page`/data-sets/${name}`}>{days(view.dataSet.retentionDays)}</To>
                   ) : (
                     'No data set'

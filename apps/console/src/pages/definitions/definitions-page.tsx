@@ -45,7 +45,7 @@ export default function DefinitionsPage() {
                 { title: 'Folder', cell: ({ folder }) => folder },
                 { title: 'Type', cell: ({ type }) => type },
                 { title: 'Scope', cell: ({ scope }) => scope },
-                { title: 'Keeps events', cell: ({ retentionDays }) => days(retentionDays) },
+                { title: 'Retention', cell: ({ retentionDays }) => days(retentionDays) },
                 {
                   title: 'Data set',
                   cell: ({ name, dataSet }) => (dataSet ? <To to={page`/data-sets/${name}`}>Open</To> : 'None'),

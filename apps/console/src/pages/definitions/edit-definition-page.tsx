@@ -9,7 +9,7 @@ import {
   TextInput,
 } from '@mantine/core';
 import { useState } from 'react';
-import { useNavigate, useParams } from 'react-router';
+import { useParams } from 'react-router';
 import type { DefinitionView } from '#data-sets';
 import type { Inference } from '#definitions';
 import { call } from '../../api/client';
@@ -53,10 +53,11 @@ export default function EditDefinitionPage() {
 }
 
 function DefinitionForm({ before }: { before?: DefinitionView }) {
-  const navigate = useNavigate();
   const [saved] = useState(() => rowsOf(before?.properties ?? []));
   const [rows, setRows] = useState(saved);
-  useUnsaved(rows !== saved);
+  const [isEdited, setEdited] = useState(false);
+  const edit = () => setEdited(true);
+  const leaveSaved = useUnsaved(isEdited || rows !== saved);
   const [hasDataSet, setHasDataSet] = useState(before ? Boolean(before.dataSet) : true);
   const [timeProperty, setTimeProperty] = useState(before?.timeProperty ?? '');
   const [notes, setNotes] = useState<readonly string[]>([]);
@@ -85,7 +86,7 @@ function DefinitionForm({ before }: { before?: DefinitionView }) {
           { body },
         )
       : await call<DefinitionView>('POST', '/api/definitions', { body });
-    await navigate(page`/definitions/${name}`);
+    await leaveSaved(page`/definitions/${name}`);
     return `${before ? 'Saved' : 'Created'} ${name}.`;
   };
   const additions = (
@@ -97,7 +98,7 @@ function DefinitionForm({ before }: { before?: DefinitionView }) {
     </>
   );
   return (
-    <Form submit={before ? 'Save' : 'Create'} act={save}>
+    <Form submit={before ? 'Save' : 'Create'} act={save} onChange={edit}>
       <Panel title="General">
         <SimpleGrid cols={COLUMNS}>
           <TextInput name="name" label="Name" defaultValue={before?.name} readOnly={Boolean(before)} required />
@@ -107,6 +108,7 @@ function DefinitionForm({ before }: { before?: DefinitionView }) {
               name={name}
               label={label}
               data={OFFERED[name]}
+              onOptionSubmit={edit}
               defaultValue={before?.[name as keyof typeof LABELS]}
             />
           ))}
@@ -116,6 +118,7 @@ function DefinitionForm({ before }: { before?: DefinitionView }) {
             placeholder="For ever"
             defaultValue={before ? (before.retentionDays ?? '') : 7}
             min={0}
+            onChange={edit}
           />
           <Autocomplete
             name="timeZone"
@@ -123,6 +126,7 @@ function DefinitionForm({ before }: { before?: DefinitionView }) {
             placeholder="For times that state none"
             data={['UTC', ...Intl.supportedValuesOf('timeZone').filter((zone) => zone !== 'UTC')]}
             limit={8}
+            onOptionSubmit={edit}
             defaultValue={before?.timeZone}
           />
         </SimpleGrid>
@@ -141,6 +145,7 @@ function DefinitionForm({ before }: { before?: DefinitionView }) {
               placeholder="For ever"
               defaultValue={before?.dataSet?.retentionDays ?? ''}
               min={0}
+              onChange={edit}
             />
             <NativeSelect
               name="timeProperty"

@@ -43,7 +43,7 @@ export function CommandsTab({
         <Textarea name="body" label="Body" placeholder="SWITCH-ON" autosize data-autofocus />
         {topicProfile && <TextInput name="topic" label="Topic" required />}
         <TextInput name="key" label="Key" description="Replaces a waiting command that has the same key." />
-        <NumberInput name="ttlSeconds" label="Seconds to live" placeholder="3600" min={1} />
+        <NumberInput name="ttlSeconds" label="Time to live, in seconds" placeholder="3600" min={1} />
       </DialogButton>
     </>
   );

@@ -10,6 +10,7 @@ import { CodeEditor } from '../../ui/heavy';
 import { Note, Panel } from '../../ui/page';
 import { Loaded } from '../../ui/states';
 import { TextBlock } from '../../ui/text-block';
+import { useUnsaved } from '../../ui/unsaved';
 
 const membersOf = ({ $version, $metadata, ...members }: Record<string, unknown>) => jsonOf(members, 2);
 
@@ -22,6 +23,7 @@ function TwinEditor({ url, twin }: { url: string; twin: Wire<Twin> }) {
   const stored = { etag: twin.etag, tags: membersOf(twin.tags), desired: membersOf(twin.properties.desired) };
   // An edit keeps the etag that it began with, so it cannot overwrite somebody else's.
   const [edit, setEdit] = useState<typeof stored>();
+  useUnsaved(edit !== undefined);
   const { etag, tags, desired } = edit ?? stored;
   const change = (name: 'tags' | 'desired') => (text: string) =>
     text !== (edit ?? stored)[name] && setEdit({ ...(edit ?? stored), [name]: text });

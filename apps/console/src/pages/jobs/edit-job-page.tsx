@@ -4,7 +4,7 @@ import { Checkbox, Grid, NativeSelect, NumberInput, TextInput } from '@mantine/c
 import { useDebouncedValue } from '@mantine/hooks';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useCallback, useRef, useState } from 'react';
-import { useNavigate, useParams } from 'react-router';
+import { useParams } from 'react-router';
 import type { JobCheck, JobView } from '#jobs';
 import { call } from '../../api/client';
 import { useGet } from '../../api/queries';
@@ -67,9 +67,9 @@ function marksOf({ problem, plan }: JobCheck, state: EditorState): Diagnostic[] 
 }
 
 function Editor({ name, initial }: { name?: string; initial: Draft }) {
-  const [[draft, setDraft], navigate] = [useState(initial), useNavigate()];
+  const [draft, setDraft] = useState(initial);
   const change = (part: Partial<Draft>) => setDraft((before) => ({ ...before, ...part }));
-  useUnsaved(JSON.stringify(draft) !== JSON.stringify(initial));
+  const leaveSaved = useUnsaved(JSON.stringify(draft) !== JSON.stringify(initial));
   const [settled] = useDebouncedValue(draft, 350);
   const { data: checked, error } = useQuery({
     queryKey: ['get', 'check', settled],
@@ -101,7 +101,7 @@ function Editor({ name, initial }: { name?: string; initial: Draft }) {
       : await call<JobView>('POST', '/api/jobs', {
           body: { ...terms, name: fields.text('name'), start: startOf(fields) },
         });
-    await navigate(page`/jobs/${saved.name}`);
+    await leaveSaved(page`/jobs/${saved.name}`);
   };
   const actions = name ? (
     <DialogButton label="Save" title={`Change ${name}?`} look={{ variant: 'filled' }} act={save}>

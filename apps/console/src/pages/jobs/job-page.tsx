@@ -32,7 +32,7 @@ export default function JobPage() {
         <DialogButton label="Start" title={`Start ${name}`} look={{ variant: 'filled' }} act={start}>
           <StartField label="Start at" usual="Where it stopped" />
           <Note>Any other start drops its open windows.</Note>
-          <Checkbox name="commands" label="Send the commands that old events cause" />
+          <Checkbox name="commands" label="Send the commands that earlier events cause" />
         </DialogButton>
       ) : (
         <ActionButton act={async () => (await call('POST', `${url}/stop`), `Stopped ${name}.`)}>Stop</ActionButton>
@@ -80,7 +80,7 @@ function Details({ job: { name, query, outputs, functions = {}, plan, status } }
         of={{
           Lag: count(status.lag),
           Watermark: status.watermark && time(status.watermark),
-          State: `${count(Math.ceil(status.stateBytes / 1024))} KB`,
+          'State size': `${count(Math.ceil(status.stateBytes / 1024))} KB`,
           'Dead letters': count(status.deadLetters),
           ...(status.expiredDeadLetters > 0 && { 'Expired dead letters': count(status.expiredDeadLetters) }),
           ...(status.expiredWebhookRows > 0 && { 'Expired webhook rows': count(status.expiredWebhookRows) }),

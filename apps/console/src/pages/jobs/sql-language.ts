@@ -28,7 +28,7 @@ const dialect = SQLDialect.define({
   identifierQuotes: '[',
 });
 
-export const quoted = (name: string): string =>
+const quoted = (name: string): string =>
   /^[\p{L}_][\p{L}\d_]*$/u.test(name) ? name : `[${name.replaceAll(']', ']]')}]`;
 
 const recall = <Reply>(url: string) =>

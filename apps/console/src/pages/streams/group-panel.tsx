@@ -28,16 +28,16 @@ export function GroupPanel({ name }: { name: string }) {
     });
     return `Moved ${name}.`;
   };
-  const rewind = canManage && group.data && group.data.kind !== 'job' && (
-    <DialogButton label="Rewind" title={`Rewind ${name}?`} act={move}>
+  const actions = canManage && group.data && group.data.kind !== 'job' && (
+    <DialogButton label="Move" title={`Move ${name}?`} act={move}>
       <Note>It reads events again, or passes over those that it has not read.</Note>
       <StartField label="Move to" />
       <NativeSelect name="state" label="Its state" data={STATES} />
-      <Checkbox name="commands" label="Send the commands that old events cause" />
+      <Checkbox name="commands" label="Send the commands that earlier events cause" />
     </DialogButton>
   );
   return (
-    <Panel title="Partitions" about="Workers share them evenly, and take over from one that goes." actions={rewind}>
+    <Panel title="Partitions" about="Workers share them evenly, and take over from one that goes." actions={actions}>
       <Loaded from={group}>{(group) => <Partitions group={group} />}</Loaded>
     </Panel>
   );
@@ -80,7 +80,7 @@ function Partitions({ group }: { group: Wire<GroupView> }) {
         columns={[
           { title: 'Partition', cell: ({ stream = '', partition }) => `${stream} ${partition}` },
           {
-            title: 'Worker',
+            title: 'Owner',
             cell: ({ owner, problem }) => (
               <Status tone={problem ? 'bad' : owner ? 'good' : 'idle'}>{owner ?? 'Nobody'}</Status>
             ),

@@ -33,7 +33,7 @@ export default function StreamsPage() {
         defaultValue={4}
         min={1}
       />
-      <NumberInput name="retentionDays" label="Days to keep events" defaultValue={7} min={1} />
+      <NumberInput name="retentionDays" label="Retention time, in days" defaultValue={7} min={1} />
     </DialogButton>
   );
   return (
@@ -52,7 +52,7 @@ export default function StreamsPage() {
                   cell: ({ name, definition }) =>
                     definition ? 'Of a definition' : isBuiltIn(name) ? 'Built in' : 'Plain',
                 },
-                { title: 'Keeps', cell: ({ retentionDays }) => days(retentionDays) },
+                { title: 'Retention', cell: ({ retentionDays }) => days(retentionDays) },
                 { title: 'Partitions', kind: 'number', cell: ({ partitions }) => partitions },
                 {
                   title: 'Consumers',
