@@ -1,5 +1,4 @@
-import { InvalidArgumentError, type Command } from 'commander';
-import { parseExact } from '#foundation';
+import type { Command } from 'commander';
 import { readSettings, type Settings } from '#settings';
 import { HubClient } from './hub-client.js';
 
@@ -32,40 +31,3 @@ export function settingsFor({ data }: CommonOptions): Settings {
 }
 
 export const hubFor = (options: CommonOptions): HubClient => HubClient.find(settingsFor(options));
-
-export const numberFrom =
-  (min: number, max: number, kind: 'whole number' | 'number' = 'whole number') =>
-  (text: string): number => {
-    const value = text.trim() === '' ? NaN : Number(text);
-    if (value >= min && value <= max && (kind === 'number' || Number.isInteger(value))) return value;
-    throw new InvalidArgumentError(`Expected a ${kind} from ${min} to ${max}.`);
-  };
-
-export function jsonValue(text: string): unknown {
-  try {
-    return parseExact(text);
-  } catch {
-    throw new InvalidArgumentError(`Expected JSON in the shell's quotes, such as '{"on":true}' or '"text"'.`);
-  }
-}
-
-/** Gathers a repeated `NAME=VALUE` option. */
-export const pairs =
-  <Value>(parse: (text: string, name: string) => Value) =>
-  (pair: string, earlier: Record<string, Value> = {}): Record<string, Value> => {
-    const [name, text] = pair.split(/=(.*)/s, 2);
-    if (!name || text === undefined) throw new InvalidArgumentError('Expected NAME=VALUE.');
-    if (Object.hasOwn(earlier, name)) throw new InvalidArgumentError(`"${name}" is given twice.`);
-    return { ...earlier, [name]: parse(text, name) };
-  };
-
-/** Aborts on Ctrl-C, on a request to end, or when the terminal closes. */
-export function untilInterrupted(): AbortSignal {
-  const interrupted = new AbortController();
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => interrupted.abort());
-  process.stdout.on('error', () => interrupted.abort());
-  return interrupted.signal;
-}
-
-export const aborted = (signal: AbortSignal): Promise<void> =>
-  new Promise((resolve) => (signal.aborted ? resolve() : signal.addEventListener('abort', () => resolve())));

@@ -7,9 +7,10 @@ import { pause } from '#foundation';
 import { DataFolder, LocalStack, openLog, readRunningStack, type StackOptions } from '#local-stack';
 import { applyFile, readHubFile } from './apply/apply.js';
 import { consoleLink } from './console-link.js';
-import { aborted, settingsFor, untilInterrupted, type CommonOptions } from './define.js';
-import { runDemo, setUpDemo } from './demo.js';
+import { settingsFor, type CommonOptions } from './define.js';
+import { runDemo, setUpDemo } from './demo/demo.js';
 import { HubClient } from './hub-client.js';
+import { aborted, untilInterrupted } from './interrupts.js';
 import { fields, say, shellWord } from './output.js';
 
 export interface UpOptions extends CommonOptions {
@@ -44,7 +45,10 @@ export async function up(options: UpOptions): Promise<void> {
   }
 }
 
-function welcome({ access: { apiUrl, host, ports, caFile }, folder }: LocalStack, { data }: UpOptions): string {
+function welcome(
+  { access: { apiUrl, host, ports, caFile }, folder, processorsDir }: LocalStack,
+  { data }: UpOptions,
+): string {
   const tidegate = (words: string) =>
     `  npx tidegate ${words}${data === undefined ? '' : ` --data ${shellWord(folder.root)}`}`;
   return [
@@ -53,7 +57,7 @@ function welcome({ access: { apiUrl, host, ports, caFile }, folder }: LocalStack
       Devices: `mqtts://${host}:${ports.mqtts}`,
       CA: caFile,
       API: `${apiUrl}/api/docs (sign in with the name and key from \`tidegate policy show ${OWNER_POLICY}\`)`,
-      Processors: folder.path('processors'),
+      Processors: processorsDir,
     }),
     '\nNext, in another terminal:',
     tidegate('device create my-device'),

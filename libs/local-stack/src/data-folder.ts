@@ -1,4 +1,4 @@
-import { linkSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { TidegateError } from '#foundation';
 import { writePrivateFile } from '#provisioning';
@@ -20,6 +20,10 @@ export class DataFolder {
 
   create(): void {
     for (const part of PARTS) mkdirSync(this.path(part), { recursive: true, mode: 0o700 });
+    // The folder often lies in a user's project, where `git add .` would take its keys.
+    const ignoreFile = path.join(this.root, '.gitignore');
+    const ignored = PARTS.filter((part) => part !== 'processors').map((part) => `/${part}/\n`);
+    if (!existsSync(ignoreFile)) writeFileSync(ignoreFile, ignored.join(''));
   }
 
   readRunFile<Content>(name: string): Content | undefined {

@@ -64,6 +64,7 @@ const DAEMON_START_TRIES = 5;
 /** Kafka, Postgres and the services as child processes: what `tidegate up` runs. */
 export class LocalStack {
   readonly folder: DataFolder;
+  readonly processorsDir: string;
   access!: HubAccess;
   #settings: Settings;
   readonly #inside: typeof INSIDE_PORTS;
@@ -80,6 +81,7 @@ export class LocalStack {
     const { mqttPort, mqttsPort, httpPort, httpsPort, amqpsPort, kafkaPort } = settings;
     const { ingestionPort, datasetPort, gatewayPort } = settings;
     this.folder = new DataFolder(settings.data);
+    this.processorsDir = path.resolve(settings.processorsDir ?? this.folder.path('processors'));
     this.#settings = {
       ...settings,
       ...shifted({ mqttPort, mqttsPort, httpPort, httpsPort, amqpsPort, kafkaPort }),
@@ -209,7 +211,7 @@ export class LocalStack {
     shared: Settings,
     { ownerKey, tokenKey = '' }: Pick<Settings, 'tokenKey'> & { ownerKey: string },
   ): Promise<void> {
-    const processorsDir = path.resolve(shared.processorsDir ?? this.folder.path('processors'));
+    const { processorsDir } = this;
     const diskDir = path.resolve(shared.diskDir ?? this.folder.root);
     // Dealing connections out in turn is only for replicas. It queues them without bound, where the kernel would shed some.
     if (Object.values(this.options.scale).every((count) => count === 1)) cluster.schedulingPolicy = cluster.SCHED_NONE;

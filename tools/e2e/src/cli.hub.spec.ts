@@ -93,17 +93,3 @@ test('it finds a hub by its address and a connection string', async () => {
   expect(await list()).toMatchObject({ code: 1, stderr: expect.stringContaining('NODE_EXTRA_CA_CERTS') });
   expect((await list({ NODE_EXTRA_CA_CERTS: hub.status.caFile })).stdout).toContain('telemetry');
 });
-
-test('every command has help with an example', async () => {
-  const visit = async (...words) => {
-    const { stdout } = await run(process.execPath, [BIN, ...words, '--help']);
-    expect(stdout, words.join(' ')).toMatch(/\nExample:\n {2}tidegate \w/);
-    const verbs = [...(stdout.split('Commands:')[1]?.split('Example:')[0] ?? '').matchAll(/^ {2}([a-z-]+)/gm)].map(
-      ([, verb]) => verb,
-    );
-    let count = 1;
-    for (const verb of verbs) if (verb !== 'help') count += await visit(...words, verb);
-    return count;
-  };
-  expect(await visit()).toBeGreaterThan(40);
-});

@@ -5,7 +5,8 @@ import type { AuthorityView, ExportedIdentity } from '#devices';
 import type { JobView } from '#jobs';
 import type { ProcessorView } from '#processors';
 import type { StreamEntity } from '#streams';
-import { route, type HubClient } from '../hub-client.js';
+import { route } from '../api-paths.js';
+import type { HubClient } from '../hub-client.js';
 import type { EntryOf, HubFile } from './hub-file.js';
 import { KINDS, type Kind } from './kinds.js';
 

@@ -1,6 +1,7 @@
 // From a file and a hub's state to the changes between them. Pure.
 import type { Plan } from '#stream-sql';
-import { deviceIdOf } from '../hub-client.js';
+import { deviceIdOf } from '../api-paths.js';
+import { feedersFirst } from '../definitions/feed-order.js';
 import { cell } from '../output.js';
 import { clashesIn, usersLeftBehind } from './conflicts.js';
 import { differencesOf, type Difference } from './differences.js';
@@ -11,7 +12,7 @@ import type { JobEntry } from './job-state.js';
 import { KIND_ORDER, KINDS, labelOf, type Kind, type Resource, type Wanted } from './kinds.js';
 import { presentIn } from './present.js';
 import { BUILT_IN_STREAMS, StreamNames } from './stream-names.js';
-import { feedersFirst, wantedBy } from './wanted.js';
+import { wantedBy } from './wanted.js';
 
 export type Change =
   | (Wanted & { readonly action: 'create' })
@@ -60,7 +61,7 @@ export function planChanges(file: HubFile, hub: HubState, { prune, allowLoss, pl
   const doomed = prune ? unnamed.filter((resource) => !isImplied(resource)) : [];
   const doomedOf = (kind: Kind) => {
     const own = doomed.filter((resource) => resource.kind === kind);
-    return kind === 'definition' ? feedersFirst(own).reverse() : own;
+    return kind === 'definition' ? feedersFirst(own, ({ state }) => state.feeds).reverse() : own;
   };
   const deletions = (kinds: readonly Kind[]) =>
     kinds.flatMap(doomedOf).map((resource): Change => ({ ...resource, action: 'delete' }));

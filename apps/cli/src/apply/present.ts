@@ -2,8 +2,8 @@
 import { OWNER_POLICY } from '#credentials';
 import type { ExportedIdentity } from '#devices';
 import type { JsonObject } from '#foundation';
+import { clientIdOf } from '../api-paths.js';
 import { membersOf } from '../devices/registry-lines.js';
-import { clientIdOf } from '../hub-client.js';
 import type { HubState } from './hub-state.js';
 import { jobState } from './job-state.js';
 import type { Kind, Resource } from './kinds.js';

@@ -1,7 +1,7 @@
 // The calls of the API that make a change. Pure.
 import type { JsonObject } from '#foundation';
+import { queryString, route } from '../api-paths.js';
 import { idsOf, type Entry } from '../devices/registry-line.js';
-import { queryString, route } from '../hub-client.js';
 import { KINDS } from './kinds.js';
 import type { Change } from './plan.js';
 

@@ -1,15 +1,16 @@
 // What a file asks for, and what is wrong with it as a whole.
 import { X509Certificate } from 'node:crypto';
 import { OWNER_POLICY } from '#credentials';
-import { Definition, type Feed } from '#definitions';
+import { Definition } from '#definitions';
 import { isJsonObject, type JsonObject } from '#foundation';
 import type { Plan } from '#stream-sql';
+import { clientIdOf } from '../api-paths.js';
+import { feedersFirst } from '../definitions/feed-order.js';
 import { authenticationOf } from '../devices/identity-options.js';
-import { clientIdOf } from '../hub-client.js';
 import type { Fault, Path } from './faults.js';
 import type { EntryOf, HubFile } from './hub-file.js';
 import { boundJob, jobState, shownInputs, type JobEntry } from './job-state.js';
-import { KINDS, type Kind, type Resource, type Wanted } from './kinds.js';
+import { KINDS, type Kind, type Wanted } from './kinds.js';
 import type { StreamNames } from './stream-names.js';
 
 type Refuse = (path: Path, message: string | undefined) => void;
@@ -42,6 +43,7 @@ export function wantedBy(
           refuse(['feeds', index, 'stream'], streams.faultOf(stream, 'read'));
         return { state: { ...NO_DEFINITION, ...definition, partitions: definition.partitions } };
       }),
+      ({ state }) => state.feeds,
     ),
     ...(file.devices ?? []).flatMap(({ modules = [], ...device }, index) => [
       wantedDevice(device, ['devices', index]),
@@ -76,20 +78,6 @@ export function wantedBy(
 }
 
 const NO_DEFINITION = Object.fromEntries(Object.keys(Definition.shape).map((member) => [member, null]));
-
-/** A definition can be fed only from one that exists. */
-export function feedersFirst<Item extends Resource>(definitions: readonly Item[]): Item[] {
-  const [seen, sorted] = [new Set<Item>(), [] as Item[]];
-  const add = (definition: Item) => {
-    if (seen.has(definition)) return;
-    seen.add(definition);
-    const feeds = (definition.state.feeds ?? []) as Feed[];
-    definitions.filter(({ name }) => feeds.some(({ stream }) => stream === name)).forEach(add);
-    sorted.push(definition);
-  };
-  definitions.forEach(add);
-  return sorted;
-}
 
 /** What is no single certificate equals no thumbprint, so the hub gets to say what is wrong with it. */
 function thumbprintOf(pem: string): string {

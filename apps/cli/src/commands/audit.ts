@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import type { AuditRecord } from '#access';
-import { hubFor, numberFrom, query, type CommonOptions } from '../define.js';
-import { queryString } from '../hub-client.js';
+import { queryString } from '../api-paths.js';
+import { hubFor, query, type CommonOptions } from '../define.js';
+import { numberFrom } from '../option-values.js';
 import { cell, show, table } from '../output.js';
 
 export function addAuditCommand(program: Command): void {

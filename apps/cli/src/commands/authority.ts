@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import type { AuthorityView } from '#devices';
+import { route } from '../api-paths.js';
 import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
 import { readText } from '../files.js';
-import { route } from '../hub-client.js';
 import { cell, say, show, table } from '../output.js';
 
 const AUTHORITIES = '/api/certificate-authorities';

@@ -3,7 +3,8 @@ import path from 'node:path';
 import type { Command } from 'commander';
 import { TidegateError } from '#foundation';
 import { backUp, DataFolder, restore } from '#local-stack';
-import { settingsFor, untilInterrupted, verb, type CommonOptions } from '../define.js';
+import { settingsFor, verb, type CommonOptions } from '../define.js';
+import { untilInterrupted } from '../interrupts.js';
 import { say, shellWord } from '../output.js';
 
 const OUTSIDE = { kafka: 'Kafka', postgres: 'Postgres' };

@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import type { CommandView } from '#commands';
 import { plural, TidegateError } from '#foundation';
-import { hubFor, noun, numberFrom, pairs, query, verb, type CommonOptions } from '../define.js';
-import { route } from '../hub-client.js';
+import { route } from '../api-paths.js';
+import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
+import { numberFrom, pairs } from '../option-values.js';
 import { cell, fields, say, show, table } from '../output.js';
 
 interface SendOptions extends CommonOptions {

@@ -1,13 +1,12 @@
-import { createWriteStream } from 'node:fs';
-import { rename, rm } from 'node:fs/promises';
-import { Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
 import type { DefinitionView } from '#data-sets';
 import { errorText, TidegateError, type JsonObject } from '#foundation';
-import { hubFor, noun, numberFrom, query, verb, type CommonOptions } from '../define.js';
-import { queryString, route, type HubClient } from '../hub-client.js';
+import { queryString, route } from '../api-paths.js';
+import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
+import type { HubClient } from '../hub-client.js';
+import { numberFrom } from '../option-values.js';
 import { aligned, cell, remark, show, table } from '../output.js';
+import { writeWhole } from '../write-whole.js';
 
 interface Querying extends CommonOptions, Partial<Record<'filter' | 'select' | 'orderby' | 'apply', string>> {
   readonly top?: number;
@@ -72,7 +71,9 @@ export function addDataSetCommands(program: Command): void {
       const response = await hubFor(options).request('GET', addressOf(name, options), {
         headers: { accept: 'text/csv' },
       });
-      await save(Readable.fromWeb(response.body!), options.out);
+      await writeWhole(options.out, response.body!).catch((error) => {
+        throw new TidegateError('export.unavailable', `The export is not complete: ${errorText(error)}.`);
+      });
     });
 }
 
@@ -94,17 +95,4 @@ function grid(rows: readonly JsonObject[], { select }: Querying): string {
     (name) => select ?? (!name.startsWith('_') || rows.some((row) => row[name] !== null)),
   );
   return aligned([names, ...rows.map((row) => names.map((name) => cell(row[name], 60)))]);
-}
-
-/** A file gets its name only once it is whole. */
-async function save(body: Readable, file: string | undefined): Promise<void> {
-  const draft = file && `${file}.${process.pid}.part`;
-  try {
-    await pipeline(body, draft ? createWriteStream(draft) : process.stdout);
-    if (draft) await rename(draft, file);
-  } catch (error) {
-    if (draft) await rm(draft, { force: true });
-    if ((error as NodeJS.ErrnoException).code !== 'EPIPE')
-      throw new TidegateError('export.unavailable', `The export is not complete: ${errorText(error)}.`);
-  }
 }

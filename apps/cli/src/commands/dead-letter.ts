@@ -2,8 +2,9 @@ import type { Command } from 'commander';
 import type { DeadLetter } from '#consumer-groups';
 import type { EventView } from '#events';
 import { plural, TidegateError } from '#foundation';
-import { hubFor, noun, numberFrom, query, verb, type CommonOptions } from '../define.js';
-import { queryString, route } from '../hub-client.js';
+import { queryString, route } from '../api-paths.js';
+import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
+import { numberFrom } from '../option-values.js';
 import { cell, fields, say, show, table } from '../output.js';
 
 type Letter = EventView & DeadLetter['about'];

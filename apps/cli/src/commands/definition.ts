@@ -3,10 +3,12 @@ import type { GroupView } from '#consumer-groups';
 import type { DefinitionFilter, DefinitionView } from '#data-sets';
 import { allProperties, type Definition } from '#definitions';
 import { exactJson, parseExactJson, plural, TidegateError } from '#foundation';
+import { queryString, route } from '../api-paths.js';
 import { hubFor, noun, query, settingsFor, verb, type CommonOptions } from '../define.js';
-import { draftDefinition, withDraftOptions, withLabelOptions, type DraftOptions } from '../draft.js';
+import { draftDefinition, withDraftOptions, withLabelOptions, type DraftOptions } from '../definitions/draft.js';
+import { feedersFirst } from '../definitions/feed-order.js';
 import { readText } from '../files.js';
-import { ignoring, queryString, route, type HubClient } from '../hub-client.js';
+import { ignoring, type HubClient } from '../hub-client.js';
 import { fields, say, shellWord, show, table } from '../output.js';
 
 const address = (name: string) => route`/api/definitions/${name}`;
@@ -106,7 +108,8 @@ export function addDefinitionCommands(program: Command): void {
           'For a sample event, use `tidegate definition create`.',
         );
       }
-      for (const each of inFeedOrder(given as Definition[])) say(await put(hubFor(options), each, options.allowLoss));
+      for (const each of feedersFirst(given as Definition[], ({ feeds }) => feeds))
+        say(await put(hubFor(options), each, options.allowLoss));
     });
 
   verb(
@@ -142,14 +145,6 @@ export function addDefinitionCommands(program: Command): void {
     await hubFor(options).call('DELETE', address(name));
     say(`Deleted definition ${name}.`);
   });
-}
-
-/** One that is fed from another comes after it. */
-function inFeedOrder(definitions: readonly Definition[]): Definition[] {
-  const waits = ({ feeds }: Definition) =>
-    Array.isArray(feeds) && definitions.some(({ name }) => feeds.some((feed) => feed?.stream === name));
-  const ready = definitions.filter((each) => !waits(each));
-  return ready.length === 0 ? [...definitions] : [...ready, ...inFeedOrder(definitions.filter(waits))];
 }
 
 async function put(hub: HubClient, body: Definition, allowLoss: boolean | undefined): Promise<string> {

@@ -1,8 +1,8 @@
 import { Option, type Command } from 'commander';
 import type { GroupView } from '#consumer-groups';
 import { plural } from '#foundation';
+import { route } from '../api-paths.js';
 import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
-import { route } from '../hub-client.js';
 import { fields, say, show, table } from '../output.js';
 
 const totalLag = ({ partitions }: GroupView) =>
@@ -95,7 +95,7 @@ export function addGroupCommands(program: Command): void {
         'reset',
       ]),
     )
-    .option('--commands-from-history', 'send the commands that events read again cause')
+    .option('--commands-from-history', 'also send the commands that earlier events cause')
     .action(
       async (name: string, to: string, options: CommonOptions & { state?: string; commandsFromHistory?: boolean }) => {
         const body = { to, state: options.state, commandsFromHistory: options.commandsFromHistory };

@@ -1,10 +1,11 @@
 import { Option, type Command } from 'commander';
 import { exactJson, TidegateError } from '#foundation';
 import type { JobView, Preview } from '#jobs';
+import { route } from '../api-paths.js';
 import { importJob } from '../azure/import-job.js';
-import { hubFor, noun, numberFrom, query, settingsFor, verb, type CommonOptions } from '../define.js';
+import { hubFor, noun, query, settingsFor, verb, type CommonOptions } from '../define.js';
 import { readText } from '../files.js';
-import { route } from '../hub-client.js';
+import { numberFrom } from '../option-values.js';
 import { remark, say, show, table } from '../output.js';
 import { describeCounters, warningsOf } from '../sql/describe.js';
 import { describeBindings, describeJob } from '../sql/describe-job.js';
@@ -17,7 +18,7 @@ interface Starting {
 type Creating = Options & Starting & { readonly start?: string; readonly from?: string };
 
 const address = (name: string) => route`/api/jobs/${name}`;
-const HISTORY = ['--commands-from-history', 'send the commands that earlier events cause'] as const;
+const HISTORY = ['--commands-from-history', 'also send the commands that earlier events cause'] as const;
 const withJobOptions = (command: Command) => withOutputOptions(withInputOptions(command));
 
 function sourceOf(file: string | undefined, options: Creating): { query: string; choices: JobChoices } {

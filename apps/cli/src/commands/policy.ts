@@ -1,8 +1,8 @@
 import { Option, type Command } from 'commander';
 import type { NewPolicy, PolicyEntity } from '#access';
 import { authorityOf, eventHubsConnectionString, formatConnectionString } from '#credentials';
+import { route } from '../api-paths.js';
 import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
-import { route } from '../hub-client.js';
 import { fields, say, show, table } from '../output.js';
 
 async function showPolicy(options: CommonOptions, method: string, path: string, body?: object): Promise<void> {

@@ -3,7 +3,7 @@ import { plural } from '#foundation';
 import { hubFor, query, type CommonOptions } from '../define.js';
 import { withFileOptions, withSpellingOptions } from '../files.js';
 import { shellWord, show } from '../output.js';
-import { Upload, type UploadOptions } from '../upload.js';
+import { Upload, type UploadOptions } from '../definitions/upload.js';
 
 export function addPostCommand(program: Command): void {
   const post = query(

@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import type { GroupView } from '#consumer-groups';
 import type { ProcessorView } from '#processors';
-import { hubFor, noun, pairs, query, verb, type CommonOptions } from '../define.js';
-import { route } from '../hub-client.js';
+import { route } from '../api-paths.js';
+import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
+import { pairs } from '../option-values.js';
 import { fields, say, show, table } from '../output.js';
 import { describeGroup, stateOf } from './group.js';
 
@@ -46,7 +47,7 @@ export function addProcessorCommands(program: Command): void {
     .option('--stream <name>', 'the stream to read (default: telemetry)')
     .option('--group <name>', 'the name of its consumer group (default: the name)')
     .option('--start <point>', 'earliest, latest or a time (default: latest for average, else earliest)')
-    .option('--commands-from-history', 'send the commands that earlier events cause')
+    .option('--commands-from-history', 'also send the commands that earlier events cause')
     .action(async (name: string, options: ProcessorOptions) => {
       const { module = name, set: settings, stream, group: consumerGroup, start, commandsFromHistory } = options;
       const body = { name, module, settings, stream, consumerGroup, start, commandsFromHistory };

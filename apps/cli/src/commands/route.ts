@@ -1,7 +1,8 @@
-import { InvalidArgumentError, Option, type Command } from 'commander';
+import { Option, type Command } from 'commander';
 import type { RouteView, TrialResult } from '#routes';
-import { hubFor, noun, pairs, query, verb, type CommonOptions } from '../define.js';
-import { route } from '../hub-client.js';
+import { route } from '../api-paths.js';
+import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
+import { jsonValue, pairs } from '../option-values.js';
 import { fields, say, show, table } from '../output.js';
 
 interface CreateOptions extends CommonOptions {
@@ -25,16 +26,6 @@ const VERDICTS: Record<TrialResult['result'], string> = {
   undefined:
     'No match: the condition is undefined. A value is missing or has another type. Properties are text, so compare one with a number through AS_NUMBER.',
 };
-
-const textPairs = pairs((text) => text);
-
-function json(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    throw new InvalidArgumentError('Expected JSON.');
-  }
-}
 
 export function addRouteCommands(program: Command): void {
   const example = `route create hot --target alerts --condition '$body.Data > 30'`;
@@ -91,10 +82,10 @@ export function addRouteCommands(program: Command): void {
     `route test '$body.Data > 30' --body '{"Data":31}'`,
   )
     .option('--body <text>', 'the body')
-    .option('--property <name=value>', 'an application property', textPairs)
-    .option('--system <name=value>', 'a system property, such as content-type=application/json', textPairs)
+    .option('--property <name=value>', 'an application property', pairs(String))
+    .option('--system <name=value>', 'a system property, such as content-type=application/json', pairs(String))
     .option('--device <id>', 'the sender, whose twin is $twin')
-    .option('--twin <json>', 'a twin to use instead', json)
+    .option('--twin <json>', 'a twin to use instead', jsonValue)
     .action(async (condition: string, options: TestOptions) => {
       const { body, property: properties, system: systemProperties, device: deviceId, twin } = options;
       const trial = { condition, message: { deviceId, body, properties, systemProperties }, twin };

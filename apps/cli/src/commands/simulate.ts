@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
-import { hubFor, numberFrom, untilInterrupted, verb, type CommonOptions } from '../define.js';
-import { DEMO_DEVICE, runDemo, setUpDemo } from '../demo.js';
+import { hubFor, verb, type CommonOptions } from '../define.js';
+import { DEMO_DEVICE, runDemo, setUpDemo } from '../demo/demo.js';
+import { untilInterrupted } from '../interrupts.js';
+import { numberFrom } from '../option-values.js';
 import type { Behaviour } from '../simulator/device.js';
 import { simulateFleet } from '../simulator/fleet.js';
 import { simulateOne } from '../simulator/single.js';

@@ -3,17 +3,10 @@ import { TidegateError } from '#foundation';
 import { DataFolder, readRunningStack, SERVICES, stackStatus, stopStack } from '#local-stack';
 import { composeFolders, keepCertificateFresh, provisionCompose } from '#provisioning';
 import { consoleLink } from '../console-link.js';
-import {
-  hubFor,
-  numberFrom,
-  pairs,
-  query,
-  settingsFor,
-  untilInterrupted,
-  verb,
-  type CommonOptions,
-} from '../define.js';
+import { hubFor, query, settingsFor, verb, type CommonOptions } from '../define.js';
 import { notRunning } from '../hub-client.js';
+import { untilInterrupted } from '../interrupts.js';
+import { numberFrom, pairs } from '../option-values.js';
 import { fields, say, show, table } from '../output.js';
 import { up, upDetached, type UpOptions } from '../up.js';
 
@@ -25,7 +18,7 @@ const replicas = pairs((count, service) => {
 
 export function addStackCommands(program: Command): void {
   verb(program, 'up', 'Run Kafka, Postgres and the services on this machine', 'up --scale processor=3')
-    .option('--demo', 'add the device dev1, two processors and a data set, and simulate the device')
+    .option('--demo', 'simulate the device dev1, with processors, jobs and a data set that read it')
     .option('--apply <file>', 'bring the hub to the state in a YAML file before it counts as ready')
     .option('--port-offset <n>', 'add this to every port', numberFrom(0, 55_000), 0)
     .option('--scale <service=n>', `run several replicas of ${SERVICES.join(', ')}`, replicas)

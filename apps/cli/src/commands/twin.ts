@@ -1,9 +1,10 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import type { Twin } from '#devices';
 import { exactJson, isJsonObject, TidegateError, type JsonObject } from '#foundation';
-import { hubFor, jsonValue, noun, query, type CommonOptions } from '../define.js';
+import { clientIdOf, identityRoute } from '../api-paths.js';
+import { hubFor, noun, query, type CommonOptions } from '../define.js';
 import { membersOf } from '../devices/registry-lines.js';
-import { clientIdOf, identityRoute } from '../hub-client.js';
+import { jsonValue } from '../option-values.js';
 import { fields, jsonLine, remark, say, show } from '../output.js';
 
 interface UpdateOptions extends CommonOptions {

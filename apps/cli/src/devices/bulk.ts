@@ -1,6 +1,7 @@
 import { groupBy, TidegateError } from '#foundation';
+import { clientIdOf } from '../api-paths.js';
 import { check, sentence } from '../checks.js';
-import { clientIdOf, type HubClient } from '../hub-client.js';
+import type { HubClient } from '../hub-client.js';
 import type { Entry } from './registry-line.js';
 
 export interface Refusal {

@@ -1,11 +1,9 @@
-import { createWriteStream } from 'node:fs';
-import { rename, rm, stat } from 'node:fs/promises';
-import { pipeline } from 'node:stream/promises';
 import type { ExportedIdentity } from '#devices';
 import { plural } from '#foundation';
 import type { HubClient } from '../hub-client.js';
 import { say } from '../output.js';
 import { Progress } from '../progress.js';
+import { writeWhole } from '../write-whole.js';
 
 /** To standard output, if no file is given. */
 export async function exportRegistry(hub: HubClient, file: string | undefined): Promise<void> {
@@ -18,27 +16,9 @@ export async function exportRegistry(hub: HubClient, file: string | undefined): 
       yield page.map((identity) => `${JSON.stringify(identity)}\n`).join('');
     }
   }
-  if (file === undefined) return pipeline(lines, process.stdout).catch(ignoringClosedPipe);
-  await writeWhole(file, lines()).finally(() => progress.end());
+  await writeWhole(file, lines(), { mode: 0o600 }).finally(() => progress.end());
+  if (file === undefined) return;
   say(
     `Wrote ${plural(counts.devices, 'device')} and ${plural(counts.modules, 'module')} to ${file}. It holds their keys.`,
   );
-}
-
-function ignoringClosedPipe(error: NodeJS.ErrnoException): void {
-  if (error.code !== 'EPIPE') throw error;
-}
-
-/** Readable by its owner alone. An export that fails leaves an earlier one as it was. */
-async function writeWhole(file: string, text: AsyncIterable<string>): Promise<void> {
-  const existing = await stat(file).catch(() => undefined);
-  // Renaming would put a file in the place of a pipe or a device.
-  if (existing && !existing.isFile()) return pipeline(text, createWriteStream(file));
-  const draft = `${file}.${process.pid}.new`;
-  try {
-    await pipeline(text, createWriteStream(draft, { flags: 'wx', mode: 0o600, flush: true }));
-    await rename(draft, file);
-  } finally {
-    await rm(draft, { force: true });
-  }
 }

@@ -1,9 +1,10 @@
 import { errorText, plainText, plural, TidegateError } from '#foundation';
 import type { HubLimits } from '#settings';
+import { clientIdOf } from '../api-paths.js';
 import { batchesOf } from '../batches.js';
 import type { CommonOptions } from '../define.js';
 import { eventFile, readingOf, type FileChoices } from '../files.js';
-import { clientIdOf, type HubClient } from '../hub-client.js';
+import type { HubClient } from '../hub-client.js';
 import { remark, show } from '../output.js';
 import { Progress } from '../progress.js';
 import { sendEntries, type Refusal } from './bulk.js';

@@ -1,6 +1,7 @@
 import { TidegateError } from '#foundation';
+import { identityRoute } from '../api-paths.js';
 import type { CommonOptions } from '../define.js';
-import { identityRoute, type HubClient } from '../hub-client.js';
+import type { HubClient } from '../hub-client.js';
 import { fields, show } from '../output.js';
 
 export interface InvokeOptions extends CommonOptions {

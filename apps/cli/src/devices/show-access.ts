@@ -1,13 +1,7 @@
 import type { Identity } from '#devices';
 import type { HubAddress } from '#settings';
 import type { CommonOptions } from '../define.js';
-import {
-  deviceConnectionString,
-  deviceToken,
-  nameOf,
-  publishCommand,
-  type CertificateFiles,
-} from '../device-access.js';
+import { deviceConnectionString, deviceToken, nameOf, publishCommand, type CertificateFiles } from './credentials.js';
 import type { HubClient } from '../hub-client.js';
 import { fields, show } from '../output.js';
 

@@ -4,8 +4,9 @@ import path from 'node:path';
 import type { Identity } from '#devices';
 import { TidegateError } from '#foundation';
 import { makeDeviceCertificate } from '#provisioning';
-import type { CertificateFiles } from '../device-access.js';
-import { identityRoute, ignoring, type HubClient } from '../hub-client.js';
+import { identityRoute } from '../api-paths.js';
+import type { CertificateFiles } from './credentials.js';
+import { ignoring, type HubClient } from '../hub-client.js';
 import { remark } from '../output.js';
 import { authenticationOf } from './identity-options.js';
 

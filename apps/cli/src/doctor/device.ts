@@ -1,6 +1,7 @@
 // The hub's records are read, since signing in as the device would end its real connection.
 import type { ConnectionView, Identity } from '#devices';
-import { deviceIdOf, identityRoute, ignoring, type HubClient } from '../hub-client.js';
+import { deviceIdOf, identityRoute } from '../api-paths.js';
+import { ignoring, type HubClient } from '../hub-client.js';
 import { shellWord } from '../output.js';
 import { ask } from './ask.js';
 import { fault, ok, warning, type Finding } from './finding.js';

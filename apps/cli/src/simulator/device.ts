@@ -2,8 +2,9 @@ import { checkServerIdentity, type PeerCertificate } from 'node:tls';
 import type { MqttClient } from 'mqtt';
 import type { Identity } from '#devices';
 import type { HubAddress } from '#settings';
-import { deviceToken, userName } from '../device-access.js';
-import { ignoring, route, type HubClient } from '../hub-client.js';
+import { route } from '../api-paths.js';
+import { deviceToken, userName } from '../devices/credentials.js';
+import { ignoring, type HubClient } from '../hub-client.js';
 import { Room } from './room.js';
 
 export interface Behaviour {

@@ -1,4 +1,4 @@
-export const START_READING = 20;
+const START_READING = 20;
 const HOTTEST = 30;
 
 /** The reading of a simulated device. Left alone it can warm up by itself, until its fan brings it back down. */

@@ -1,7 +1,7 @@
 import { emitKeypressEvents, type Key } from 'node:readline';
 import { plainText } from '#foundation';
-import { aborted } from '../define.js';
 import type { HubClient } from '../hub-client.js';
+import { aborted } from '../interrupts.js';
 import { say } from '../output.js';
 import { ensureDevice, SimulatedDevice, targetOf, type Behaviour } from './device.js';
 import type { Room } from './room.js';

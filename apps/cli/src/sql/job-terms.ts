@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { JobInput, JobOutput } from '#jobs';
-import { numberFrom, pairs } from '../define.js';
 import { eventFile, readText, withSpellingOptions, type FileChoices } from '../files.js';
+import { numberFrom, pairs } from '../option-values.js';
 import { withQueryOptions, withZoneOption, type QueryChoices } from './query-options.js';
 
 export interface JobChoices extends QueryChoices, FileChoices {

@@ -3,8 +3,8 @@ import { TimeZone } from '#definitions';
 import { parseInput, Zone } from '#foundation';
 import type { Settings } from '#settings';
 import { planQuery, type Plan, type TimePolicy } from '#stream-sql';
-import { numberFrom, pairs } from '../define.js';
 import { readText } from '../files.js';
+import { numberFrom, pairs } from '../option-values.js';
 
 export interface QueryChoices {
   /** Sources, by name. */

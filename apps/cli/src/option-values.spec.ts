@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { pairs } from './define.js';
+import { pairs } from './option-values.js';
 
 test('a name that is given twice is refused, since the second would hide the first', () => {
   const add = pairs(String);

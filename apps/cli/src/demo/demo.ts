@@ -1,8 +1,8 @@
-import { DEMO_REPORTS, demoPipeline } from './demo-pipeline.js';
-import { ignoring, type HubClient } from './hub-client.js';
-import { say } from './output.js';
-import { simulateOne } from './simulator/single.js';
-import { ensureDevice } from './simulator/device.js';
+import { DEMO_REPORTS, demoPipeline } from './pipeline.js';
+import { ignoring, type HubClient } from '../hub-client.js';
+import { say } from '../output.js';
+import { simulateOne } from '../simulator/single.js';
+import { ensureDevice } from '../simulator/device.js';
 
 export const DEMO_DEVICE = 'dev1';
 

@@ -2,8 +2,8 @@ import { createSasToken, formatConnectionString } from '#credentials';
 import type { Identity } from '#devices';
 import { TidegateError } from '#foundation';
 import type { HubAddress } from '#settings';
-import { clientIdOf } from './hub-client.js';
-import { shellWord } from './output.js';
+import { clientIdOf } from '../api-paths.js';
+import { shellWord } from '../output.js';
 
 const MQTTS_DEFAULT_PORT = 8883;
 

@@ -5,10 +5,11 @@ import { typedEvents, type FileEvent, type FileEvents } from '#event-files';
 import { errorText, exactJson, plural, retry, TidegateError } from '#foundation';
 import type { PostAnswer } from '#ingestion';
 import type { HubLimits } from '#settings';
-import { eventFile, readingOf, type FileChoices } from './files.js';
-import { queryString, route, type HubClient } from './hub-client.js';
-import { remark } from './output.js';
-import { Progress } from './progress.js';
+import { queryString, route } from '../api-paths.js';
+import { eventFile, readingOf, type FileChoices } from '../files.js';
+import type { HubClient } from '../hub-client.js';
+import { remark } from '../output.js';
+import { Progress } from '../progress.js';
 
 export interface UploadOptions extends FileChoices {
   readonly backfill?: boolean;

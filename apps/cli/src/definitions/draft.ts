@@ -4,9 +4,9 @@ import { allProperties, DataType, EpochUnit, Inferrer, type Property } from '#de
 import { addSamples } from '#event-files';
 import { didYouMean, parseInput, TidegateError } from '#foundation';
 import type { Settings } from '#settings';
-import { numberFrom, pairs } from './define.js';
-import { eventFile, readingOf, withFileOptions, type FileChoices } from './files.js';
-import { remark } from './output.js';
+import { eventFile, readingOf, withFileOptions, type FileChoices } from '../files.js';
+import { numberFrom, pairs } from '../option-values.js';
+import { remark } from '../output.js';
 
 export interface DraftOptions extends FileChoices, DefinitionFilter {
   readonly indexed?: string[];
