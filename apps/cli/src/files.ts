@@ -1,4 +1,4 @@
-import { createReadStream, readFileSync, statSync } from 'node:fs';
+import { createReadStream, readFileSync, statSync, type Stats } from 'node:fs';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { Option, type Command } from 'commander';
@@ -47,7 +47,16 @@ export const withSpellingOptions = (command: Command): Command =>
       ]),
     );
 
+/** A pipe passes too. */
+function statOfFile(path: string): Stats {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats) throw new TidegateError('file.not_found', `There is no file "${path}".`);
+  if (stats.isDirectory()) throw new TidegateError('file.invalid', `${path} is a folder, and a file is needed.`);
+  return stats;
+}
+
 export function readText(path: string): string {
+  statOfFile(path);
   const bytes = readFileSync(path);
   try {
     return decoderFor(bytes).decode(bytes);
@@ -58,7 +67,7 @@ export function readText(path: string): string {
 
 /** A file that ends in `.gz` is unpacked as it is read. */
 export function eventFile(path: string, choices: FileChoices): EventFile {
-  if (!statSync(path).isFile()) {
+  if (!statOfFile(path).isFile()) {
     throw new TidegateError(
       'file.invalid',
       `${path} is not a file.`,

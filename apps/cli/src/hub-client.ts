@@ -120,12 +120,15 @@ export const ignoring =
     if (!(error instanceof TidegateError && error.kind === kind)) throw error;
   };
 
+/** How the hub opens a refusal of input. A user of the command line has written no request. */
+const HTTP_OPENING = /^Invalid (body|path|query)\. /;
+
 async function faultOf(response: Response): Promise<TidegateError> {
   const fault = (await response.json().catch(() => ({}))) as Partial<Record<'detail' | 'remedy' | 'Message', string>> &
     Partial<Pick<TidegateError, 'code'> & { error: Pick<TidegateError, 'code' | 'message'> }>;
   const azureCode = ({ 404: 'device.not_found', 409: 'device.exists' } as const)[response.status];
   const message =
-    fault.detail ??
+    fault.detail?.replace(HTTP_OPENING, '') ??
     fault.error?.message ??
     (fault.Message && azureWords(fault.Message)) ??
     `The hub answered ${response.status} ${response.statusText}.`;
@@ -134,4 +137,6 @@ async function faultOf(response: Response): Promise<TidegateError> {
 
 /** The failure of a method nests JSON where any other has its code and text. */
 const azureWords = (text: string): string =>
-  text.startsWith('{') ? (JSON.parse(text) as { message: string }).message : text.replace(/^ErrorCode:\w+;/, '');
+  text.startsWith('{')
+    ? (JSON.parse(text) as { message: string }).message
+    : text.replace(/^ErrorCode:\w+;/, '').replace(HTTP_OPENING, '');

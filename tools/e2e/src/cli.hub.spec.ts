@@ -53,6 +53,13 @@ test('tail shows events as they arrive', async () => {
   expect(await exit).toEqual([0, null]);
 });
 
+test('tail shows every digit of a number', async () => {
+  const device = await hub.connectedDevice();
+  await device.send('{"serial":9007199254740993}');
+  const { stdout } = await hub.cli('tail', '--device', device.id, '--from', 'earliest', '--limit', '1');
+  expect(stdout).toContain('{"serial":9007199254740993}');
+});
+
 test('each kind of thing can be created, listed, shown and deleted', async () => {
   const kinds = {
     device: [],
@@ -93,3 +100,13 @@ test('it finds a hub by its address and a connection string', async () => {
   expect(await list()).toMatchObject({ code: 1, stderr: expect.stringContaining('NODE_EXTRA_CA_CERTS') });
   expect((await list({ NODE_EXTRA_CA_CERTS: hub.status.caFile })).stdout).toContain('telemetry');
 });
+
+test.each([
+  ['post Readings absent.csv', /^There is no file "absent.csv"/],
+  ['sql check examples', /^examples is a folder/],
+  ['policy create p --permissions read', /^permissions.0: .*DataRead/],
+  ['device create a+b', /^deviceId: Use up to/],
+  ['command send dev1 ON --ttl 1h', /--ttl.*Expected a whole number/],
+])('`%s` fails with its cause', async (line, cause) =>
+  expect(await hub.cli(...line.split(' '))).toMatchObject({ code: 1, stderr: expect.stringMatching(cause) }),
+);

@@ -27,7 +27,7 @@ export function addCommandCommands(program: Command): void {
     .option('--message-id <id>', 'a repeated id is one command')
     .option('--key <key>', 'replace the commands still queued under this key')
     .option('--topic <topic>', 'for a device with a topic profile, such as cmnd/plug/POWER')
-    .option('--ttl <seconds>', 'how long it may wait', Number)
+    .option('--ttl <seconds>', "its time to live (default: the hub's, an hour)", numberFrom(1, 172_800))
     .option('--property <name=value>', 'add a property', pairs(String))
     .action(async (device: string, text: string, options: SendOptions) => {
       const { messageId, key, topic, ttl: ttlSeconds, property: properties } = options;

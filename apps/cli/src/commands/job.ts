@@ -34,7 +34,7 @@ export function addJobCommands(program: Command): void {
   withJobOptions(
     query(
       job,
-      'create <name> [query]',
+      'create <name> [query-file]',
       'Create a job from the query in a file, or from an Azure project, and start it',
       'job create means means.sql --output output=Means',
     ),
@@ -57,7 +57,7 @@ export function addJobCommands(program: Command): void {
   withInputOptions(
     query(
       job,
-      'preview <query>',
+      'preview <query-file>',
       'Run the query in a file over recent events, and write nothing',
       'job preview means.sql',
     ),
@@ -92,7 +92,7 @@ export function addJobCommands(program: Command): void {
   );
 
   withJobOptions(
-    query(job, 'update <name> [query]', 'Change a job. What is not given stays', 'job update means means.sql'),
+    query(job, 'update <name> [query-file]', 'Change a job. What is not given stays', 'job update means means.sql'),
   )
     .addOption(
       new Option('--state <choice>', 'needed for a change that cannot keep the open windows').choices(['reset']),

@@ -20,7 +20,7 @@ export function addSqlCommands(program: Command): void {
 
   const run = verb(
     sql,
-    'run <query>',
+    'run <query-file>',
     'Run the query in a file over JSON, JSON Lines or CSV',
     'sql run means.sql --input readings=march.csv',
   )
@@ -33,7 +33,7 @@ export function addSqlCommands(program: Command): void {
     (file: string, options: CommonOptions & RunOptions) => runQuery(readText(file), options, settingsFor(options)),
   );
 
-  query(sql, 'check <query>', 'Find the faults of a query', 'sql check means.sql --azure')
+  query(sql, 'check <query-file>', 'Find the faults of a query', 'sql check means.sql --azure')
     .option('--azure', 'also name whatever only Tidegate accepts, and fail on it')
     .option('--function <name=file>', 'check that the query has its functions, and that they compile', pairs(readText))
     .action(async (file: string, options: CommonOptions & QueryChoices & { azure?: boolean }) => {
@@ -60,7 +60,7 @@ export function addSqlCommands(program: Command): void {
 
   query(
     sql,
-    'explain <query>',
+    'explain <query-file>',
     "Show a query's steps, and how a job would share them out",
     'sql explain means.sql',
   ).action((file: string, options: CommonOptions) => {
