@@ -4,29 +4,6 @@ import { exactJson, parseExact } from '#json';
 import { DataFolder, readRunningStack, type HubAccess } from '#local-stack';
 import { required, type HubAddress, type HubLimits, type Settings } from '#settings';
 
-/** Builds a route with each value as one segment or parameter, whatever it holds. */
-export const route = (parts: TemplateStringsArray, ...values: (string | number)[]): string =>
-  String.raw({ raw: parts }, ...values.map((value) => encodeURIComponent(value)));
-
-export const deviceIdOf = (clientId: string): string => clientId.split('/')[0]!;
-
-export const clientIdOf = (deviceId: string, moduleId?: string | null): string =>
-  moduleId ? `${deviceId}/${moduleId}` : deviceId;
-
-/** The route of `device` or of `device/module`. */
-export function identityRoute(root: '/devices' | '/twins' | '/api/devices', clientId: string): string {
-  const ids = clientId.split('/');
-  // A URL drops such segments, and would then name the device in place of its module.
-  if (ids.length > 2 || ids.some((id) => /^\.{0,2}$/.test(id)))
-    throw new TidegateError('device.invalid', `"${clientId}" is not an id.`, 'Give DEVICE or DEVICE/MODULE.');
-  return `${root}/${ids.map(encodeURIComponent).join('/modules/')}`;
-}
-
-export function queryString(parameters: Record<string, string | number | boolean | undefined>): string {
-  const given = Object.entries(parameters).filter(([, value]) => value !== undefined);
-  return `?${new URLSearchParams(given.map(([name, value]): [string, string] => [name, String(value)])).toString()}`;
-}
-
 interface Request {
   /** Bytes are sent as they are, and anything else as JSON. */
   readonly body?: unknown;
@@ -144,12 +121,15 @@ export const ignoring =
     if (!(error instanceof TidegateError && error.kind === kind)) throw error;
   };
 
+/** How the hub opens a refusal of input. A user of the command line has written no request. */
+const HTTP_OPENING = /^Invalid (body|path|query)\. /;
+
 async function faultOf(response: Response): Promise<TidegateError> {
   const fault = (await response.json().catch(() => ({}))) as Partial<Record<'detail' | 'remedy' | 'Message', string>> &
     Partial<Pick<TidegateError, 'code'> & { error: Pick<TidegateError, 'code' | 'message'> }>;
   const azureCode = ({ 404: 'device.not_found', 409: 'device.exists' } as const)[response.status];
   const message =
-    fault.detail ??
+    fault.detail?.replace(HTTP_OPENING, '') ??
     fault.error?.message ??
     (fault.Message && azureWords(fault.Message)) ??
     `The hub answered ${response.status} ${response.statusText}.`;
@@ -158,4 +138,6 @@ async function faultOf(response: Response): Promise<TidegateError> {
 
 /** The failure of a method nests JSON where any other has its code and text. */
 const azureWords = (text: string): string =>
-  text.startsWith('{') ? (JSON.parse(text) as { message: string }).message : text.replace(/^ErrorCode:\w+;/, '');
+  text.startsWith('{')
+    ? (JSON.parse(text) as { message: string }).message
+    : text.replace(/^ErrorCode:\w+;/, '').replace(HTTP_OPENING, '');

@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import type { DeadLetterView } from '#consumer-groups';
 import { plural, TidegateError } from '#foundation';
-import { hubFor, noun, numberFrom, query, verb, type CommonOptions } from '../define.js';
-import { queryString, route } from '../hub-client.js';
+import { queryString, route } from '../api-paths.js';
+import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
+import { numberFrom } from '../option-values.js';
 import { cell, fields, say, show, table } from '../output.js';
 
 type Selecting = CommonOptions & { readonly group?: string };

@@ -1,13 +1,15 @@
-import { readFile } from 'node:fs/promises';
 import type { Command } from 'commander';
 import type { GroupView } from '#consumer-groups';
 import type { DefinitionFilter, DefinitionView } from '#data-sets';
 import { allProperties, type Definition } from '#definitions';
 import { plural, TidegateError } from '#foundation';
 import { exactJson, parseExactJson } from '#json';
+import { queryString, route } from '../api-paths.js';
 import { hubFor, noun, query, settingsFor, verb, type CommonOptions } from '../define.js';
-import { draftDefinition, withDraftOptions, withLabelOptions, type DraftOptions } from '../draft.js';
-import { ignoring, queryString, route, type HubClient } from '../hub-client.js';
+import { draftDefinition, withDraftOptions, withLabelOptions, type DraftOptions } from '../definitions/draft.js';
+import { feedersFirst } from '../definitions/feed-order.js';
+import { readText } from '../files.js';
+import { ignoring, type HubClient } from '../hub-client.js';
 import { fields, say, shellWord, show, table } from '../output.js';
 
 const address = (name: string) => route`/api/definitions/${name}`;
@@ -98,7 +100,7 @@ export function addDefinitionCommands(program: Command): void {
     .option('--allow-loss', 'let a shorter retention, or removing a data set or feed, delete data')
     .action(async (file: string, options: CommonOptions & { allowLoss?: boolean }) => {
       const given = [
-        parseExactJson(await readFile(file), settingsFor(options).maxJsonDepth),
+        parseExactJson(Buffer.from(readText(file)), settingsFor(options).maxJsonDepth),
       ].flat() as (Definition | null)[];
       if (!given.every((each) => typeof each?.name === 'string')) {
         throw new TidegateError(
@@ -107,7 +109,8 @@ export function addDefinitionCommands(program: Command): void {
           'For a sample event, use `tidegate definition create`.',
         );
       }
-      for (const each of inFeedOrder(given as Definition[])) say(await put(hubFor(options), each, options.allowLoss));
+      for (const each of feedersFirst(given as Definition[], ({ feeds }) => feeds))
+        say(await put(hubFor(options), each, options.allowLoss));
     });
 
   verb(
@@ -143,14 +146,6 @@ export function addDefinitionCommands(program: Command): void {
     await hubFor(options).call('DELETE', address(name));
     say(`Deleted definition ${name}.`);
   });
-}
-
-/** One that is fed from another comes after it. */
-function inFeedOrder(definitions: readonly Definition[]): Definition[] {
-  const waits = ({ feeds }: Definition) =>
-    Array.isArray(feeds) && definitions.some(({ name }) => feeds.some((feed) => feed?.stream === name));
-  const ready = definitions.filter((each) => !waits(each));
-  return ready.length === 0 ? [...definitions] : [...ready, ...inFeedOrder(definitions.filter(waits))];
 }
 
 async function put(hub: HubClient, body: Definition, allowLoss: boolean | undefined): Promise<string> {

@@ -1,15 +1,15 @@
 import { Option, type Command } from 'commander';
 import { TidegateError } from '#foundation';
 import type { JobView, Preview } from '#jobs';
-import { exactJson } from '#json';
+import { route } from '../api-paths.js';
 import { importJob } from '../azure/import-job.js';
-import { hubFor, noun, numberFrom, query, settingsFor, verb, type CommonOptions } from '../define.js';
-import { route } from '../hub-client.js';
+import { hubFor, noun, query, settingsFor, verb, type CommonOptions } from '../define.js';
+import { readText } from '../files.js';
+import { numberFrom } from '../option-values.js';
 import { remark, say, show, table } from '../output.js';
 import { describeCounters, warningsOf } from '../sql/describe.js';
 import { describeBindings, describeJob } from '../sql/describe-job.js';
 import { termsOf, withInputOptions, withOutputOptions, type JobChoices } from '../sql/job-terms.js';
-import { readText } from '../sql/query-options.js';
 
 type Options = CommonOptions & JobChoices;
 interface Starting {
@@ -18,7 +18,7 @@ interface Starting {
 type Creating = Options & Starting & { readonly start?: string; readonly from?: string };
 
 const address = (name: string) => route`/api/jobs/${name}`;
-const HISTORY = ['--commands-from-history', 'send the commands that earlier events cause'] as const;
+const HISTORY = ['--commands-from-history', 'also send the commands that earlier events cause'] as const;
 const withJobOptions = (command: Command) => withOutputOptions(withInputOptions(command));
 
 function sourceOf(file: string | undefined, options: Creating): { query: string; choices: JobChoices } {
@@ -34,7 +34,7 @@ export function addJobCommands(program: Command): void {
   withJobOptions(
     query(
       job,
-      'create <name> [query]',
+      'create <name> [query-file]',
       'Create a job from the query in a file, or from an Azure project, and start it',
       'job create means means.sql --output output=Means',
     ),
@@ -57,7 +57,7 @@ export function addJobCommands(program: Command): void {
   withInputOptions(
     query(
       job,
-      'preview <query>',
+      'preview <query-file>',
       'Run the query in a file over recent events, and write nothing',
       'job preview means.sql',
     ),
@@ -92,7 +92,7 @@ export function addJobCommands(program: Command): void {
   );
 
   withJobOptions(
-    query(job, 'update <name> [query]', 'Change a job. What is not given stays', 'job update means means.sql'),
+    query(job, 'update <name> [query-file]', 'Change a job. What is not given stays', 'job update means means.sql'),
   )
     .addOption(
       new Option('--state <choice>', 'needed for a change that cannot keep the open windows').choices(['reset']),

@@ -2,11 +2,12 @@ import type { Command } from 'commander';
 import { plural, TidegateError } from '#foundation';
 import { explain, openFunctions } from '#stream-sql';
 import { runTests, type TestOptions } from '../azure/run-tests.js';
-import { noun, pairs, query, settingsFor, verb, type CommonOptions } from '../define.js';
-import { withFileOptions, withSpellingOptions } from '../files.js';
+import { noun, query, settingsFor, verb, type CommonOptions } from '../define.js';
+import { readText, withFileOptions, withSpellingOptions } from '../files.js';
+import { pairs } from '../option-values.js';
 import { show } from '../output.js';
 import { describeNote, describePlan, warningsOf } from '../sql/describe.js';
-import { planOf, readText, withQueryOptions, type QueryChoices } from '../sql/query-options.js';
+import { planOf, withQueryOptions, type QueryChoices } from '../sql/query-options.js';
 import { runQuery, type RunOptions } from '../sql/run.js';
 
 export function addSqlCommands(program: Command): void {
@@ -19,7 +20,7 @@ export function addSqlCommands(program: Command): void {
 
   const run = verb(
     sql,
-    'run <query>',
+    'run <query-file>',
     'Run the query in a file over JSON, JSON Lines or CSV',
     'sql run means.sql --input readings=march.csv',
   )
@@ -32,7 +33,7 @@ export function addSqlCommands(program: Command): void {
     (file: string, options: CommonOptions & RunOptions) => runQuery(readText(file), options, settingsFor(options)),
   );
 
-  query(sql, 'check <query>', 'Find the faults of a query', 'sql check means.sql --azure')
+  query(sql, 'check <query-file>', 'Find the faults of a query', 'sql check means.sql --azure')
     .option('--azure', 'also name whatever only Tidegate accepts, and fail on it')
     .option('--function <name=file>', 'check that the query has its functions, and that they compile', pairs(readText))
     .action(async (file: string, options: CommonOptions & QueryChoices & { azure?: boolean }) => {
@@ -59,7 +60,7 @@ export function addSqlCommands(program: Command): void {
 
   query(
     sql,
-    'explain <query>',
+    'explain <query-file>',
     "Show a query's steps, and how a job would share them out",
     'sql explain means.sql',
   ).action((file: string, options: CommonOptions) => {

@@ -2,9 +2,10 @@ import { InvalidArgumentError, type Command } from 'commander';
 import type { Twin } from '#devices';
 import { TidegateError } from '#foundation';
 import { exactJson, isJsonObject, type JsonObject } from '#json';
-import { hubFor, jsonValue, noun, query, type CommonOptions } from '../define.js';
+import { clientIdOf, identityRoute } from '../api-paths.js';
+import { hubFor, noun, query, type CommonOptions } from '../define.js';
 import { membersOf } from '../devices/registry-lines.js';
-import { clientIdOf, identityRoute } from '../hub-client.js';
+import { jsonValue } from '../option-values.js';
 import { fields, jsonLine, remark, say, show } from '../output.js';
 
 interface UpdateOptions extends CommonOptions {

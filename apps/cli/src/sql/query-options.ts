@@ -1,11 +1,11 @@
-import { readFileSync } from 'node:fs';
 import { Option, type Command } from 'commander';
 import { TimeZone } from '#definitions';
-import { errorText, parseInput, TidegateError } from '#foundation';
+import { parseInput } from '#foundation';
+import { Zone } from '#time-zones';
 import type { Settings } from '#settings';
 import { planQuery, type Plan, type TimePolicy } from '#stream-sql';
-import { Zone } from '#time-zones';
-import { numberFrom, pairs } from '../define.js';
+import { readText } from '../files.js';
+import { numberFrom, pairs } from '../option-values.js';
 
 export interface QueryChoices {
   /** Sources, by name. */
@@ -18,15 +18,6 @@ export interface QueryChoices {
 }
 
 const LONGEST_TOLERANCE = 1_814_399;
-
-export function readText(path: string): string {
-  const bytes = readFileSync(path);
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch (error) {
-    throw new TidegateError('file.invalid', `${path}: ${errorText(error)}.`, 'Save it as UTF-8.');
-  }
-}
 
 export const withQueryOptions = (command: Command): Command =>
   command

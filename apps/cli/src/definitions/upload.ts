@@ -7,10 +7,11 @@ import type { PostAnswer } from '#ingestion';
 import { exactJson } from '#json';
 import { retry } from '#pacing';
 import type { HubLimits } from '#settings';
-import { eventFile, readingOf, type FileChoices } from './files.js';
-import { queryString, route, type HubClient } from './hub-client.js';
-import { remark } from './output.js';
-import { Progress } from './progress.js';
+import { queryString, route } from '../api-paths.js';
+import { eventFile, readingOf, type FileChoices } from '../files.js';
+import type { HubClient } from '../hub-client.js';
+import { remark } from '../output.js';
+import { Progress } from '../progress.js';
 
 export interface UploadOptions extends FileChoices {
   readonly backfill?: boolean;
