@@ -3,7 +3,7 @@
 # docker compose --profile grafana up      with Grafana on port 3000, and Prometheus
 # docker compose run --rm cli device list  the command line
 #
-# The memory limits stop a runaway, and are not all reached at once. See docs/operating.md.
+# The memory limits add up to fit a 4 GB machine. See docs/operating.md.
 # Settings go in a file named .env beside this one. See docs/compose.md.
 name: tidegate
 
@@ -79,7 +79,7 @@ services:
   certificate-renewal:
     <<: *tidegate
     command: [tidegate, renew-certificate, /tidegate]
-    mem_limit: 256m
+    mem_limit: 96m
     restart: unless-stopped
     network_mode: none
     depends_on: &after-setup
@@ -94,7 +94,7 @@ services:
 
   kafka:
     image: apache/kafka:4.4.0
-    mem_limit: ${KAFKA_MEMORY:-1024m}
+    mem_limit: ${KAFKA_MEMORY:-640m}
     attach: false
     restart: unless-stopped
     stop_grace_period: 30s
@@ -116,7 +116,7 @@ services:
 
   postgres:
     image: postgres:17
-    mem_limit: ${POSTGRES_MEMORY:-1024m}
+    mem_limit: ${POSTGRES_MEMORY:-384m}
     attach: false
     command: [postgres, -c, max_connections=200, -c, log_error_verbosity=terse]
     restart: unless-stopped
@@ -138,7 +138,7 @@ services:
   management-api:
     <<: *service
     command: [tidegate-service, management-api]
-    mem_limit: ${MANAGEMENT_API_MEMORY:-768m}
+    mem_limit: ${MANAGEMENT_API_MEMORY:-320m}
     environment: *settings
     ports:
       - ${TIDEGATE_HTTPS_PORT:-8443}:${TIDEGATE_HTTPS_PORT:-8443}
@@ -151,7 +151,7 @@ services:
   device-gateway:
     <<: *service
     command: [tidegate-service, device-gateway]
-    mem_limit: ${DEVICE_GATEWAY_MEMORY:-1024m}
+    mem_limit: ${DEVICE_GATEWAY_MEMORY:-384m}
     ports:
       - ${TIDEGATE_MQTTS_PORT:-8883}:${TIDEGATE_MQTTS_PORT:-8883}
       - ${TIDEGATE_PLAIN_MQTT_ADDRESS:-127.0.0.1}:${TIDEGATE_MQTT_PORT:-1883}:${TIDEGATE_MQTT_PORT:-1883}
@@ -162,7 +162,7 @@ services:
   service-gateway:
     <<: *service
     command: [tidegate-service, service-gateway]
-    mem_limit: ${SERVICE_GATEWAY_MEMORY:-512m}
+    mem_limit: ${SERVICE_GATEWAY_MEMORY:-192m}
     ports:
       - ${TIDEGATE_AMQPS_PORT:-5671}:${TIDEGATE_AMQPS_PORT:-5671}
     volumes:
@@ -172,14 +172,14 @@ services:
   ingestion-api:
     <<: *service
     command: [tidegate-service, ingestion-api]
-    mem_limit: ${INGESTION_API_MEMORY:-1024m}
+    mem_limit: ${INGESTION_API_MEMORY:-448m}
     volumes:
       - workers-config:/run/tidegate:ro
 
   processor:
     <<: *service
     command: [tidegate-service, processor]
-    mem_limit: ${PROCESSOR_MEMORY:-1024m}
+    mem_limit: ${PROCESSOR_MEMORY:-384m}
     volumes:
       - workers-config:/run/tidegate:ro
       - ./processors:/processors:ro
@@ -187,20 +187,20 @@ services:
   aggregator:
     <<: *service
     command: [tidegate-service, aggregator]
-    mem_limit: ${AGGREGATOR_MEMORY:-1024m}
+    mem_limit: ${AGGREGATOR_MEMORY:-448m}
     volumes:
       - workers-config:/run/tidegate:ro
 
   dataset-store:
     <<: *service
     command: [tidegate-service, dataset-store]
-    mem_limit: ${DATASET_STORE_MEMORY:-768m}
+    mem_limit: ${DATASET_STORE_MEMORY:-288m}
     volumes:
       - workers-config:/run/tidegate:ro
 
   grafana:
     image: grafana/grafana:12.1.1
-    mem_limit: ${GRAFANA_MEMORY:-512m}
+    mem_limit: ${GRAFANA_MEMORY:-256m}
     profiles: [grafana]
     # The owner of the files that the set-up wrote, in the group that owns Grafana's own folders.
     user: '1000:0'
@@ -225,7 +225,7 @@ services:
   # It has no sign-in, so it publishes no port. Grafana reads it.
   prometheus:
     image: prom/prometheus:v3.5.0
-    mem_limit: ${PROMETHEUS_MEMORY:-512m}
+    mem_limit: ${PROMETHEUS_MEMORY:-128m}
     profiles: [grafana, prometheus]
     command:
       - --config.file=/etc/tidegate/prometheus.yml
@@ -244,6 +244,7 @@ services:
     <<: *tidegate
     profiles: [demo]
     command: [tidegate, demo]
+    mem_limit: 128m
     restart: unless-stopped
     depends_on:
       management-api: { condition: service_healthy }

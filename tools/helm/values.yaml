@@ -40,7 +40,7 @@ public:
 # Keeps other pods off the listeners that have no TLS.
 networkPolicy: true
 
-# Set it for the one install or upgrade that follows a restore. See docs/backup.md.
+# Set it for the install that follows a restore. See docs/backup.md.
 restored: false
 
 nodeSelector: {}

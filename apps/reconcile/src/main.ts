@@ -1,15 +1,17 @@
 // Runs once after a restore, while Kafka and Postgres are up and no service is.
 import 'reflect-metadata';
 import { purgeAllPending } from '#commands';
-import { reconcileCheckpoints } from '#consumer-groups';
+import { OutboxRelay, reconcileCheckpoints } from '#consumer-groups';
 import { Database, type Sql } from '#database';
 import { EventLog, kafkaOptions } from '#event-log';
-import { errorText, plural, TidegateError } from '#foundation';
+import { errorText, pause, plural, TidegateError } from '#foundation';
+import { HubEventRelay } from '#hub-events';
 import { Logger, onceAvailable } from '#runtime';
-import { readSettings, required } from '#settings';
-import { StreamEntity } from '#streams';
+import { readSettings, required, type Settings } from '#settings';
+import { StreamEntity, Streams } from '#streams';
 
 const PURGED = 'The hub was restored from a backup, and may have sent this after the backup was made.';
+const POLL_MS = 100;
 
 /** A topic that is missing is made, and is empty. */
 async function logEnds(database: Database, eventLog: EventLog, log: Logger): Promise<Map<string, number[]>> {
@@ -28,16 +30,36 @@ async function forgetWhatMayHaveEnded(sql: Sql): Promise<void> {
   await sql.rows(`SELECT setval('hub_event_sequences', nextval('hub_event_sequences') + 10000000000)`);
 }
 
+/** Moves to the log what was on its way there, with the services' own relays. */
+async function emptyOutbox(database: Database, eventLog: EventLog, settings: Settings, log: Logger): Promise<void> {
+  await database.rows(`UPDATE outbox SET locked_until = '-infinity'`);
+  const relays = [
+    new HubEventRelay(database, new Streams(database, eventLog, settings), settings),
+    new OutboxRelay(database, eventLog, log),
+  ];
+  for (const relay of relays) await relay.onApplicationBootstrap();
+  const waiting = 'SELECT FROM hub_events UNION ALL SELECT FROM outbox LIMIT 1';
+  while ((await database.rows(waiting)).length > 0) await pause(POLL_MS);
+  for (const relay of relays) relay.onModuleDestroy();
+}
+
 async function reconcile(): Promise<void> {
   const settings = readSettings();
   const log = Logger.create('reconcile', settings);
   const options = { url: required(settings, 'databaseUrl'), poolSize: 2, instanceId: 'reconcile', log };
   const database = await onceAvailable(() => Database.open({ ...options, entities: [StreamEntity] }), log);
-  const ends = await logEnds(database, new EventLog(kafkaOptions(settings), log), log);
-  const { gaps, purged } = await database.longTransaction(async (sql) => {
-    await forgetWhatMayHaveEnded(sql);
-    return { gaps: await reconcileCheckpoints(sql, ends), purged: await purgeAllPending(sql, PURGED) };
-  });
+  const eventLog = new EventLog(kafkaOptions(settings), log);
+  const fitCheckpoints = async () => {
+    const ends = await logEnds(database, eventLog, log);
+    return database.longTransaction((sql) => reconcileCheckpoints(sql, ends));
+  };
+  // Before the log grows, or a checkpoint beyond its end would skip what the outbox adds.
+  const gaps = await fitCheckpoints();
+  await database.longTransaction(forgetWhatMayHaveEnded);
+  await emptyOutbox(database, eventLog, settings, log);
+  // The old hub will have relayed those events too, and acted on them, so they are history as well.
+  await fitCheckpoints();
+  const purged = await database.longTransaction((sql) => purgeAllPending(sql, PURGED));
   for (const { stream, partition, offset, logEnd } of gaps)
     log.warn(`${stream}/${partition} ends at ${logEnd}, before a checkpoint at ${offset}. That now stands at the end.`);
   log.info(`Checkpoints agree with the restored log. Purged ${plural(purged, 'pending command')}.`);

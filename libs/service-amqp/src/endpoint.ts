@@ -3,7 +3,7 @@ import tls from 'node:tls';
 import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { Policies, POLICIES_CHANNEL } from '#access';
 import { Database } from '#database';
-import { Drain, listen, Logger, Metrics, ServerCertificate } from '#runtime';
+import { Drain, FailedSignIns, listen, Lobby, Logger, Metrics, ServerCertificate } from '#runtime';
 import { Settings } from '#settings';
 import { Capacity } from './capacity.js';
 import { Management } from './management.js';
@@ -16,6 +16,7 @@ import { STOPPING } from './wire/faults.js';
 export class AmqpEndpoint implements OnApplicationBootstrap, OnModuleDestroy {
   readonly #peers = new Set<Peer>();
   readonly #capacity: Capacity;
+  readonly #failures: FailedSignIns;
   #server: tls.Server | undefined;
 
   constructor(
@@ -32,6 +33,7 @@ export class AmqpEndpoint implements OnApplicationBootstrap, OnModuleDestroy {
     drain.signal.addEventListener('abort', () => this.#server?.close());
     metrics.gauge('tidegate_amqp_connections', 'Open AMQP connections.', [], () => [[{}, this.#peers.size]]);
     this.#capacity = new Capacity(settings.maxAmqpConnections);
+    this.#failures = new FailedSignIns(settings);
   }
 
   async onApplicationBootstrap(): Promise<void> {
@@ -42,6 +44,7 @@ export class AmqpEndpoint implements OnApplicationBootstrap, OnModuleDestroy {
     this.#server = this.certificate.serve((keys) =>
       tls.createServer({ ...keys, handshakeTimeout }, (socket) => this.#accept(socket)),
     );
+    new Lobby(this.settings).holdHandshakes(this.#server);
     this.#server.on('tlsClientError', (error: Error & { code?: string }, socket) => {
       socket.destroy();
       this.log[error.code?.startsWith('ERR_SSL') ? 'info' : 'debug'](
@@ -64,6 +67,7 @@ export class AmqpEndpoint implements OnApplicationBootstrap, OnModuleDestroy {
       management,
       log,
       capacity: this.#capacity,
+      failures: this.#failures,
     });
     this.#peers.add(peer);
     peer.wire.signal.addEventListener('abort', () => this.#peers.delete(peer));

@@ -3,6 +3,7 @@ import type { Message } from 'rhea';
 import type { Policies } from '#access';
 import { hubHosts } from '#credentials';
 import { errorText, plainText, TidegateError, type Log } from '#foundation';
+import type { FailedSignIns } from '#runtime';
 import type { Settings } from '#settings';
 import type { Need } from './access/claim.js';
 import { Claims } from './access/claims.js';
@@ -26,6 +27,7 @@ export interface Gateway {
   readonly router: Router;
   readonly management: Management;
   readonly capacity: Capacity;
+  readonly failures: FailedSignIns;
   readonly log: Log;
 }
 
@@ -46,7 +48,7 @@ export class Peer {
   };
   readonly #allowance: Allowance;
   readonly #address: string | undefined;
-  #hasReported = false;
+  #isQuiet = false;
 
   constructor(
     socket: Socket,
@@ -99,7 +101,7 @@ export class Peer {
   async #putToken(request: Message): Promise<null> {
     const { operation, name = '' } = fieldsOf(request);
     if (operation !== 'put-token') throw new TidegateError('request.unsupported', '$cbs knows only put-token.');
-    await this.claims.put(bodyOf(request).toString(), parseResource(name).path);
+    await this.#signIn(bodyOf(request).toString(), parseResource(name).path);
     return null;
   }
 
@@ -107,8 +109,18 @@ export class Peer {
   async #describe(request: Message): Promise<object> {
     const { security_token: token, name = '', ...question } = fieldsOf(request);
     const path = [name, '$management'];
-    if (token) await this.claims.put(token, path);
+    if (token) await this.#signIn(token, path);
     return this.gateway.management.answer({ name, ...question }, this.#permit(path));
+  }
+
+  async #signIn(token: string, audience: Path): Promise<void> {
+    try {
+      await this.claims.put(token, audience);
+    } catch (error) {
+      const isWrong = error instanceof TidegateError && error.kind === 'unauthorized';
+      if (isWrong && !(await this.gateway.failures.slow(this.#address))) this.#isQuiet = true;
+      throw error;
+    }
   }
 
   #enforceClaims(): void {
@@ -125,10 +137,10 @@ export class Peer {
     link.close(error);
   }
 
-  /** One refusal a connection at the usual level, so that a client in a loop cannot fill the log. */
+  /** One refusal a connection at the usual level, and none of a flood, so that no client can fill the log. */
   #report(error: unknown): void {
-    const level = !isExpected(error) ? 'error' : this.#hasReported ? 'debug' : 'info';
-    this.#hasReported = true;
+    const level = !isExpected(error) ? 'error' : this.#isQuiet ? 'debug' : 'info';
+    this.#isQuiet = true;
     this.gateway.log[level](`Refused ${this.#address}. ${plainText(errorText(error), 500)}`);
   }
 }

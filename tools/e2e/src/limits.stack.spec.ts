@@ -3,8 +3,10 @@ import { once } from 'node:events';
 import net from 'node:net';
 import tls from 'node:tls';
 import { gzipSync } from 'node:zlib';
+import pg from 'pg';
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { eventually, Hub, range, typed, unique } from '#testing';
+import { eventually, Hub, querySql, range, typed, unique } from '#testing';
+import { addPolicy, PlainClient } from './amqp-clients.js';
 
 const [KB, MB] = [1024, 1024 * 1024];
 let hub, pids, stream, set;
@@ -18,6 +20,7 @@ beforeAll(async () => {
       TIDEGATE_MAX_WAITING_CONNECTIONS: '64',
       TIDEGATE_SIGN_IN_SECONDS: '10',
       TIDEGATE_MAX_FAILED_SIGN_INS_PER_SECOND: '2',
+      TIDEGATE_MAX_QUERY_SECONDS: '5',
       TIDEGATE_STALL_SECONDS: '10',
     },
   });
@@ -138,10 +141,10 @@ function connect(port, isSecure) {
 }
 
 test('connections that never sign in keep nobody out, and are closed', async () => {
-  const { mqtt, mqtts, https } = hub.status.ports;
+  const { mqtt, mqtts, https, amqps } = hub.status.ports;
   const device = await hub.connectedDevice();
   const strangers = [];
-  for (const [port, isSecure] of [[mqtt], [mqtts], [mqtts, true], [https], [https, true]]) {
+  for (const [port, isSecure] of [[mqtt], [mqtts], [mqtts, true], [https], [https, true], [amqps]]) {
     for (let count = 0; count < 80; count++) {
       strangers.push(connect(port, isSecure).resume());
       await once(strangers.at(-1), isSecure ? 'secureConnect' : 'connect');
@@ -151,7 +154,7 @@ test('connections that never sign in keep nobody out, and are closed', async () 
   const late = connect(https, true);
   late.write('GET /health HTTP/1.1\r\nhost: localhost\r\n\r\n');
   expect(String(await once(late, 'data'))).toMatch(/^HTTP\/1.1 200/);
-  await eventually(() => expect(strangers.filter(({ destroyed }) => !destroyed).length).toBeLessThanOrEqual(2 * 64), 5);
+  await eventually(() => expect(strangers.filter(({ destroyed }) => !destroyed).length).toBeLessThanOrEqual(3 * 64), 5);
   await Promise.all(strangers.map(({ closing }) => closing));
   await device.send({});
 });
@@ -171,6 +174,41 @@ test('a flood of wrong keys is answered late and hardly logged, and the right ke
   for (let count = 0; count < 6; count++)
     expect((await hub.request('GET', '/api/hub', undefined, { authorization: '' })).status).toBe(401);
   expect(performance.now() - sinceMs).toBeGreaterThan(1900);
+});
+
+test('over AMQP too, wrong keys are answered late and hardly logged, and the right key still works', async () => {
+  const policy = await addPolicy(hub, 'ServiceConnect');
+  const signIn = async (primaryKey) => {
+    const client = new PlainClient(hub);
+    return client.putToken({ ...policy, primaryKey }).finally(() => client.connection.close());
+  };
+  const refusalsLogged = () => hub.output.match(/service-gateway +Refused/g)?.length ?? 0;
+  const startMs = performance.now();
+  expect(new Set(await Promise.all(range(40).map(() => signIn(btoa('a key of no policy')))))).toEqual(new Set([401]));
+  expect(await signIn(policy.primaryKey)).toBe(200);
+  await eventually(() => expect(refusalsLogged()).toBeGreaterThan(0));
+  expect(refusalsLogged()).toBeLessThan(6 + (2 * (performance.now() - startMs)) / 1000);
+
+  const sinceMs = performance.now();
+  for (let count = 0; count < 8; count++) expect(await signIn(btoa('a key of no policy'))).toBe(401);
+  expect(performance.now() - sinceMs).toBeGreaterThan(2400);
+});
+
+test('queries that run too long get 400, Postgres drops them, and others are answered', async () => {
+  const [stuck, other] = [await hub.define([typed('N Integer')]), await hub.define([typed('N Integer')])];
+  const holder = new pg.Client(hub.status.databaseUrl);
+  await holder.connect();
+  onTestFinished(() => holder.end());
+  await holder.query(`BEGIN; LOCK TABLE data_sets."${stuck.name}"`);
+  const waiting = () =>
+    querySql(hub.status.databaseUrl, `SELECT FROM pg_stat_activity WHERE query LIKE 'DECLARE%' AND state = 'active'`);
+
+  const answers = Promise.all(range(8).map(() => hub.request('GET', `/odata/${stuck.name}`)));
+  await other.post({ N: 1 });
+  expect(await other.rows()).toEqual([{ N: 1 }]);
+  for (const answer of await answers)
+    expect(answer).toMatchObject({ status: 400, text: expect.stringContaining('limit of 5 s') });
+  await eventually(async () => expect(await waiting()).toEqual([]));
 });
 
 test('a request that stops part of the way gets 408, and a reader that stops is cut off', async () => {

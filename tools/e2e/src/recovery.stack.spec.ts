@@ -10,6 +10,7 @@ const SESSIONS = `
   WITH quiet AS (SELECT COUNT(*) AS events FROM feed GROUP BY SessionWindow(second, 5, 600))
   SELECT 'valve' AS deviceId, 'WINDOW' AS body INTO commands FROM quiet
   SELECT events INTO sums FROM quiet`;
+const CHAINED = `SELECT 'valve' AS deviceId, body INTO commands FROM downstream`;
 
 const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'tidegate-recovery-'));
 const identities = {};
@@ -80,6 +81,18 @@ test('a hub is backed up while it takes events', async () => {
   await hub.caughtUp('sessions');
   await hub.post('/api/jobs/sessions/stop', {});
 
+  // A fourth has its cause in the outbox, on its way from one job to the next.
+  for (const name of ['upstream', 'downstream']) await hub.addStream({ name, partitions: 1 });
+  await hub.post('/api/jobs', { name: 'first', query: 'SELECT body INTO downstream FROM upstream' });
+  await hub.post('/api/jobs', { name: 'second', query: CHAINED });
+  const lockNewRowsUntil = (time) =>
+    querySql(hub.status.databaseUrl, `ALTER TABLE outbox ALTER locked_until SET DEFAULT '${time}'`);
+  await lockNewRowsUntil('infinity');
+  await hub.post('/api/streams/upstream/events', { body: 'OLD' });
+  await hub.caughtUp('first');
+  await lockNewRowsUntil('-infinity');
+  expect(await hub.bodies('downstream')).toEqual([]);
+
   const meter = await connect('meter');
   let [sent, isDone] = [0, false];
   while (sent < 20) await meter.send({ n: sent++ });
@@ -129,6 +142,11 @@ test('old commands are not sent again, and new ones are', async () => {
   expect(valve.received).toEqual(['SEEN 3']);
   expect((await hub.group(counter)).withheldCommands).toBe(1);
   expect((await valve.commands())[0]).toMatchObject({ body: 'QUEUED', state: 'purged' });
+
+  await hub.post('/api/streams/upstream/events', { body: 'NEW' });
+  await eventually(() => expect(valve.received).toContain('NEW'));
+  expect(valve.received).toEqual(['SEEN 3', 'NEW']);
+  expect(await hub.bodies('downstream')).toEqual([{ body: 'OLD' }, { body: 'NEW' }]);
 });
 
 test('a stopped hub is restored too, and a checkpoint beyond its log moves to the end', async () => {

@@ -33,6 +33,7 @@ const sound = () => ({
   deadLetters: [],
   crashes: [],
   recoveries: [{ faults: ['kill kafka'], ms: 30_000, slowest: 'devices' }],
+  soak: { growth: [{ process: 'processor-0', measure: 'liveMb', isFlat: true }], failures: [] },
 });
 
 test('unknown writes that are late or absent, and a command that arrives twice, break no promise', () => {
@@ -77,6 +78,8 @@ test.each([
   ['a dead letter', ({ deadLetters }) => deadLetters.push('late'), ['dead-letter']],
   ['a crash', ({ crashes }) => crashes.push('processor'), ['crash']],
   ['a slow recovery', ({ recoveries }) => recoveries[0].ms++, ['slow']],
+  ['memory that grows', ({ soak }) => (soak.growth[0].isFlat = false), ['growth']],
+  ['a read that fails in a soak', ({ soak }) => soak.failures.push('API reads: 503'), ['visit']],
 ])('it finds %s', (_, damage, kinds) => {
   const evidence = sound();
   damage(evidence);

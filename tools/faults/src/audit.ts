@@ -26,13 +26,15 @@ export interface Violation {
     | 'gap'
     | 'dead-letter'
     | 'crash'
-    | 'slow';
+    | 'slow'
+    | 'growth'
+    | 'visit';
   readonly detail: string;
 }
 
 /** Holds what the hub stored to what its clients were told, and to a recomputation from the log. */
 export function audit(evidence: Evidence, recoveryLimitMs: number): Violation[] {
-  const { devices, commandEvery, keyed, retried, apiCommands, retention } = evidence;
+  const { devices, commandEvery, keyed, retried, apiCommands, retention, soak } = evidence;
   const fromApi = devices.flatMap(({ queued }) => queued.filter(({ isFromApi }) => isFromApi));
   const slow = evidence.recoveries.filter(({ ms }) => ms > recoveryLimitMs);
   return [
@@ -48,6 +50,8 @@ export function audit(evidence: Evidence, recoveryLimitMs: number): Violation[] 
     ...found('dead-letter', 'good events became dead letters', evidence.deadLetters),
     ...found('crash', 'services ended by themselves', evidence.crashes),
     ...found('slow', `progress took over ${recoveryLimitMs / 1000} s to resume`, slow),
+    ...found('growth', 'these grew under a steady load', soak?.growth.filter(({ isFlat }) => !isFlat) ?? []),
+    ...found('visit', 'reads failed though nothing was wrong', soak?.failures ?? []),
   ];
 }
 

@@ -1,4 +1,5 @@
 // What a run leaves for the audit. Each writer numbers its writes from 0, and the number is the event.
+import type { Growth } from './soak/growth.js';
 
 /** `unknown` is a write that got no answer, or a 503: it may be stored or not. */
 export type Outcome = 'acknowledged' | 'refused' | 'unknown';
@@ -39,7 +40,20 @@ export interface Recovery {
   readonly slowest: string;
 }
 
-export interface Evidence {
+export interface SoakEvidence {
+  readonly growth: readonly (Growth & { readonly process: string })[];
+  /** How often each kind of visit was made. */
+  readonly visits: Readonly<Record<string, number>>;
+  readonly failures: readonly string[];
+}
+
+/** What was seen while the load ran. */
+export interface Course {
+  readonly recoveries: readonly Recovery[];
+  readonly soak: SoakEvidence | undefined;
+}
+
+export interface Evidence extends Course {
   readonly devices: readonly DeviceEvidence[];
   /** The processor answers each so many events of a device with a command. */
   readonly commandEvery: number;
@@ -63,7 +77,6 @@ export interface Evidence {
   readonly deadLetters: readonly string[];
   /** Services that ended though nobody had asked them to. */
   readonly crashes: readonly string[];
-  readonly recoveries: readonly Recovery[];
 }
 
 export const WINDOW_MS = 1000;

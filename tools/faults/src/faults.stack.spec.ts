@@ -55,15 +55,21 @@ test('through every kind of fault, nothing acknowledged is lost or counted twice
   for (const { windows, received } of evidence.devices) expect(Math.min(windows.length, received.length)).not.toBe(0);
 }, 400_000);
 
-test('the audit finds the damage of early acknowledgement, and of checkpoints with no fence', async () => {
-  const { violations } = await run({
+test('the audit finds the damage of early acknowledgement, of checkpoints with no fence, and of a leak', async () => {
+  const { evidence, violations } = await run({
     rounds: [
       round(0, ['lose-replies', 'processor>postgres'], ['cut', 'kafka'], ['kill', 'device-gateway', { afterMs: 3000 }]),
     ],
+    soak: { ms: 10_000, samples: 3 },
     preloads: [path.join(import.meta.dirname, 'testing/sabotage.mjs')],
     eventsASecond: 40,
     // So that whichever checkpoint is repeated has a command in it.
     commandEvery: 1,
   });
-  expect(violations.map(({ kind }) => kind)).toEqual(expect.arrayContaining(['lost', 'command']));
+  expect(violations.map(({ kind }) => kind)).toEqual(expect.arrayContaining(['lost', 'command', 'growth']));
+  const leak = { process: 'ingestion-api-0', measure: 'liveMb', isFlat: false };
+  expect(evidence.soak).toMatchObject({
+    growth: expect.arrayContaining([expect.objectContaining(leak)]),
+    failures: [],
+  });
 }, 400_000);

@@ -4,12 +4,12 @@ import { groupBy } from '#foundation';
 import { stateValueOf } from '#processor-host';
 import type { Cluster } from './cluster/cluster.js';
 import type { Postgres } from './cluster/postgres.js';
-import type { Evidence, Reading, Recovery, Tally, WindowRow } from './evidence.js';
+import type { Course, Evidence, Reading, Tally, WindowRow } from './evidence.js';
 import type { Load } from './load/load.js';
 import { BRIEF } from './load/pipeline.js';
 
 /** Reads Kafka and Postgres themselves, so that no service has a say in its own audit. */
-export async function gather(cluster: Cluster, load: Load, recoveries: readonly Recovery[]): Promise<Evidence> {
+export async function gather(cluster: Cluster, load: Load, course: Course): Promise<Evidence> {
   const { kafka, postgres } = cluster;
   const { keyed, retried, commands } = load.posters;
   const column = async <Value>(statement: string) =>
@@ -37,7 +37,7 @@ export async function gather(cluster: Cluster, load: Load, recoveries: readonly 
     },
     deadLetters: await column('SELECT reason AS value FROM dead_letters'),
     crashes: cluster.crashes,
-    recoveries,
+    ...course,
   };
 }
 

@@ -8,23 +8,26 @@ import { audit } from './audit.js';
 import type { Outcome } from './evidence.js';
 import { runFaults } from './run.js';
 import { schedule } from './schedule.js';
+import { printGrowth, printSample } from './soak/report.js';
 
 const RECOVERY_LIMIT_MS = 30_000;
 
 const whole = (most: number, usual: number) => z.coerce.number().int().min(1).max(most).default(usual);
 const Sizes = z.object({
   seed: whole(2 ** 31, 1),
-  faults: whole(10_000, 200),
+  faults: z.coerce.number().int().min(0).max(10_000).default(200),
   mix: whole(20, 6),
   events: whole(10_000_000, 1_000_000),
   rate: whole(50_000, 3000),
   brokers: z.enum(['1', '3']).default('1').transform(Number),
   replicas: whole(3, 1),
+  soak: z.coerce.number().int().min(1).max(240).optional(),
 });
+const SOAK_SIZES = { faults: 0, events: 1, rate: 500 };
 
 const sizeOptions = Object.fromEntries(Object.keys(Sizes.shape).map((name) => [name, { type: 'string' } as const]));
 const { values } = parseArgs({ options: { ...sizeOptions, secure: { type: 'boolean', default: false } } });
-const { data: sizes, error } = Sizes.safeParse(values);
+const { data: sizes, error } = Sizes.safeParse({ ...('soak' in values && SOAK_SIZES), ...values });
 if (!sizes) {
   console.error(z.prettifyError(error));
   process.exit(2);
@@ -40,6 +43,7 @@ const { evidence, repliesLost } = await runFaults({
   ...sizes,
   folder,
   rounds,
+  soak: sizes.soak === undefined ? undefined : { ms: sizes.soak * 60_000, samples: 30, onSample: printSample },
   isSecure: values.secure,
   eventsASecond: sizes.rate,
   // About four commands a second.
@@ -49,7 +53,7 @@ const { evidence, repliesLost } = await runFaults({
   },
 });
 
-const { devices, keyed, retried, recoveries } = evidence;
+const { devices, keyed, retried, recoveries, soak } = evidence;
 const outcomes = [...devices, keyed, retried].flatMap((writer) => writer.outcomes);
 const count = (wanted: Outcome) => outcomes.filter((outcome) => outcome === wanted).length;
 const played = recoveries.filter(({ faults }) => faults.length > 0);
@@ -62,10 +66,14 @@ console.table({
   'replies lost': repliesLost,
   windows: devices.flatMap(({ windows }) => windows).length,
   commands: devices.flatMap(({ queued }) => queued).length,
-  'median recovery': seconds(times[times.length >> 1] ?? NaN),
-  'longest recovery': seconds(times.at(-1) ?? NaN),
+  ...(times.length > 0 && {
+    'median recovery': seconds(times[times.length >> 1]!),
+    'longest recovery': seconds(times.at(-1)!),
+  }),
+  ...soak?.visits,
   'whole run': seconds(performance.now()),
 });
+if (soak) printGrowth(soak.growth);
 
 const violations = audit(evidence, RECOVERY_LIMIT_MS);
 for (const { kind, detail } of violations) console.log(`${kind}: ${detail}`);

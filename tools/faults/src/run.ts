@@ -1,17 +1,20 @@
 import { pause } from '#foundation';
 import { eventually } from '#testing';
 import { Cluster, type Topology } from './cluster/cluster.js';
-import type { Evidence, Recovery } from './evidence.js';
+import type { Course, Evidence, Recovery } from './evidence.js';
 import { gather } from './gather.js';
 import { inject, type Heal } from './inject.js';
 import { Load, type LoadOptions } from './load/load.js';
 import { untilDrained, untilResumed, type Wait } from './progress.js';
 import { describeFault, type Round } from './schedule.js';
+import { soak, type SoakOptions } from './soak/soak.js';
 
 export interface Plan extends Topology, LoadOptions {
   /** Gets the data and the logs. */
   readonly folder: string;
   readonly rounds: readonly Round[];
+  /** Follows the rounds. */
+  readonly soak?: SoakOptions | undefined;
   /** The load goes on after the last round, until so many are acknowledged. */
   readonly events: number;
   readonly onRecovery?: (recovery: Recovery, acknowledgedEvents: number) => void;
@@ -32,8 +35,8 @@ export async function runFaults(plan: Plan): Promise<Result> {
   try {
     await cluster.start();
     load = await Load.start(cluster, plan);
-    const recoveries = await playAll(plan, cluster, load);
-    const evidence = await eventually(() => gather(cluster, load!, recoveries), 30);
+    const course = await playAll(plan, cluster, load);
+    const evidence = await eventually(() => gather(cluster, load!, course), 30);
     return { evidence, repliesLost: cluster.links.reduce((sum, { repliesLost }) => sum + repliesLost, 0) };
   } finally {
     process.off('exit', onExit);
@@ -42,7 +45,8 @@ export async function runFaults(plan: Plan): Promise<Result> {
 }
 
 /** Ends early if the hub is stuck. */
-async function playAll({ rounds, events, onRecovery }: Plan, cluster: Cluster, load: Load): Promise<Recovery[]> {
+async function playAll(plan: Plan, cluster: Cluster, load: Load): Promise<Course> {
+  const { rounds, events, onRecovery } = plan;
   const recoveries: Recovery[] = [];
   const note = (faults: string[], { ms, slowest, isDone }: Wait) => {
     recoveries.push({ faults, ms, slowest });
@@ -55,13 +59,14 @@ async function playAll({ rounds, events, onRecovery }: Plan, cluster: Cluster, l
     await cluster.whole();
     isMoving = note(round.faults.map(describeFault), await play(round, cluster, load));
   }
+  const soaked = isMoving && plan.soak ? await soak(cluster, load, plan.soak) : undefined;
   while (isMoving && load.acknowledgedEvents < events) {
     const wait = await untilResumed(cluster, load);
     isMoving = wait.isDone || note([], wait);
   }
   load.stopPublishing();
   note([], await untilDrained(cluster, load));
-  return recoveries;
+  return { recoveries, soak: soaked };
 }
 
 async function play({ faults, holdMs }: Round, cluster: Cluster, load: Load): Promise<Wait> {

@@ -5,7 +5,8 @@ kind: Job
 metadata:
   {{- include "tidegate.metadata" $own | nindent 2 }}
   annotations:
-    helm.sh/hook: pre-install,pre-upgrade
+    # Not at an upgrade, where services run and their commands are live.
+    helm.sh/hook: pre-install
 spec:
   backoffLimit: 2
   template:

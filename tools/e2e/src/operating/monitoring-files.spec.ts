@@ -28,9 +28,13 @@ test("the dashboard's queries are PromQL", async () => {
   await promtool('check', 'rules', scratchFolder()('rules.yml', JSON.stringify({ groups: [{ name: 'g', rules }] })));
 });
 
-test("the hub's containers have bounded logs and memory", () => {
+test("the hub's containers have bounded logs, and memory limits that fit a 4 GB machine", () => {
   const { services } = parse(textOf('docker-compose.yml'), { merge: true });
   const lasting = Object.values(services).filter(({ restart }) => restart);
   expect(lasting.filter(({ logging }) => !logging?.options['max-size'])).toEqual([]);
-  expect(lasting.filter(({ profiles, mem_limit }) => !profiles && !mem_limit)).toEqual([]);
+  const megabytesOf = (containers) =>
+    containers.reduce((sum, { mem_limit = '' }) => sum + Number(/(\d+)m}?$/.exec(mem_limit)?.[1] ?? Infinity), 0);
+  // The rest is for Linux and Docker.
+  expect(megabytesOf(lasting.filter(({ profiles }) => !profiles))).toBeLessThanOrEqual(3584);
+  expect(megabytesOf(lasting)).toBeLessThanOrEqual(4096);
 });

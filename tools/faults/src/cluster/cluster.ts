@@ -47,7 +47,7 @@ export class Cluster {
   }
 
   /** The ways in, each balanced over the replicas that serve. */
-  entrances!: Readonly<Record<'mqtt' | 'http' | 'ingestion', Link>>;
+  entrances!: Readonly<Record<'mqtt' | 'http' | 'ingestion' | 'odata', Link>>;
   /** The last of each service is a spare, for scaling up. */
   readonly #replicas = new Map<Service, Replica[]>();
 
@@ -108,6 +108,7 @@ export class Cluster {
       mqtt: await this.#entrance('device-gateway', 'mqttPort', ([type]) => type === QOS_1_PUBLISH),
       http: await this.#entrance('management-api', 'httpPort', isPost),
       ingestion: await this.#entrance('ingestion-api', 'ingestionPort', isPost),
+      odata: await this.#entrance('dataset-store', 'datasetPort', isPost),
     };
     const shared: Partial<Settings> = {
       ...this.kafka.settings,
@@ -116,6 +117,7 @@ export class Cluster {
       tlsDir: folder.path('tls'),
       processorsDir: folder.path('processors'),
       ingestionPort: this.entrances.ingestion.port,
+      datasetPort: this.entrances.odata.port,
     };
     for (const service of SERVICES) {
       const count = WORKERS.some((worker) => worker === service) ? Math.max(2, replicas) : replicas;

@@ -1,4 +1,4 @@
-// Loaded before each service, so that the harness can set this one process's clock wrong.
+// Loaded before each service, so that the harness can set this one process's clock wrong, and weigh its heap.
 const RealDate = Date;
 let aheadMs = 0;
 const now = () => RealDate.now() + aheadMs;
@@ -8,5 +8,12 @@ globalThis.Date = new Proxy(RealDate, {
   get: (target, name) => (name === 'now' ? now : target[name]),
 });
 
-process.on('message', ({ clockAheadMs }) => (aheadMs = clockAheadMs));
+process.on('message', (request) => {
+  if (request !== 'weigh') return void (aheadMs = request.clockAheadMs);
+  // Buffers are counted as free only by the collection after the one that frees them.
+  globalThis.gc();
+  globalThis.gc();
+  const { heapUsed, external } = process.memoryUsage();
+  process.send({ liveBytes: heapUsed + external });
+});
 process.on('disconnect', () => process.exit(1));

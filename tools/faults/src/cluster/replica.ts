@@ -1,9 +1,11 @@
-import { fork, type ChildProcess } from 'node:child_process';
-import { closeSync } from 'node:fs';
+import { execFileSync, fork, type ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, readdirSync } from 'node:fs';
 import path from 'node:path';
 import { openLog } from '#local-stack';
 import { PACKAGE_ROOT, toEnvironment, type Settings } from '#settings';
 import type { Service } from '../schedule.js';
+import type { Holdings } from '../soak/growth.js';
 import type { Link } from './link.js';
 import { ManagedProcess } from './managed-process.js';
 
@@ -18,41 +20,60 @@ export interface ReplicaOptions {
 }
 
 const PRELOAD = path.join(PACKAGE_ROOT, 'tools/faults/src/cluster/preload.mjs');
+const WEIGH_WITHIN_MS = 60_000;
 
 /** One process of a service, as it is built. */
 export class Replica {
   readonly process: ManagedProcess;
   readonly crashes: string[] = [];
-  #hasServed = false;
+  /** A service names it once it does its work. */
+  healthPort: number | undefined;
 
   constructor(readonly options: ReplicaOptions) {
     this.process = new ManagedProcess({
       stopSignal: 'SIGTERM',
       spawn: () => this.#spawn(),
       // A start may fail in an outage, and is then a supervisor's to repeat.
-      onDeath: (how) => this.#hasServed && this.crashes.push(`${options.service} (${how})`),
+      onDeath: (how) => this.healthPort !== undefined && this.crashes.push(`${options.service} (${how})`),
     });
   }
 
   get isServing(): boolean {
-    return this.#hasServed && this.process.child !== undefined;
+    return this.healthPort !== undefined && this.process.child !== undefined;
   }
 
   setClock(clockAheadMs: number): void {
     this.process.child?.send({ clockAheadMs });
   }
 
+  async weigh(): Promise<Holdings> {
+    const child = this.process.child!;
+    const pid = `${child.pid}`;
+    const residentKb = String(execFileSync('ps', ['-o', 'rss=', '--pid', pid, '--ppid', pid])).match(/\d+/g)!;
+    child.send('weigh');
+    const signal = AbortSignal.timeout(WEIGH_WITHIN_MS);
+    const [{ liveBytes }] = (await once(child, 'message', { signal })) as [{ liveBytes: number }];
+    return {
+      liveMb: liveBytes / 2 ** 20,
+      residentMb: residentKb.reduce((sum, kb) => sum + Number(kb), 0) / 1024,
+      openFiles: readdirSync(`/proc/${pid}/fd`).length,
+    };
+  }
+
   #spawn(): ChildProcess {
     const { service, settings, logFile, preloads } = this.options;
     const log = openLog(logFile);
-    this.#hasServed = false;
+    this.healthPort = undefined;
     const child = fork(path.join(PACKAGE_ROOT, 'dist/apps', service, 'src/main.js'), {
-      execArgv: ['--max-semi-space-size=16', ...[PRELOAD, ...preloads].map((file) => `--import=${file}`)],
+      execArgv: [
+        '--max-semi-space-size=16',
+        '--expose-gc',
+        ...[PRELOAD, ...preloads].map((file) => `--import=${file}`),
+      ],
       env: { PATH: process.env.PATH, ...toEnvironment(settings) },
       stdio: ['ignore', log, log, 'ipc'],
     });
     closeSync(log);
-    // A service names its health port once it does its work.
-    return child.on('message', () => (this.#hasServed = true));
+    return child.once('message', ({ healthPort }: { healthPort: number }) => (this.healthPort = healthPort));
   }
 }

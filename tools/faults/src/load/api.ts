@@ -17,7 +17,7 @@ export class Api {
     private readonly ownerKey: string,
   ) {}
 
-  async call<Reply>(method: string, route: string, body: unknown): Promise<Reply> {
+  async call<Reply>(method: string, route: string, body?: unknown): Promise<Reply> {
     const { status, text } = await this.#request(method, { route, body }, PATIENCE_MS.call);
     assert.ok(status < 300, `${method} ${route} answered ${status}: ${text}`);
     return JSON.parse(text) as Reply;

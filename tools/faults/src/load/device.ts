@@ -27,6 +27,7 @@ export class Device {
   readonly #inFlight = new Map<number, number>();
   #socket!: net.Socket;
   #isSubscribed = false;
+  #isLeaving = false;
   #answeredAtMs = 0;
   #due = 0;
 
@@ -45,7 +46,13 @@ export class Device {
     }
   }
 
+  /** As soon as its events are acknowledged, so that none is left unknown. */
+  reconnect(): void {
+    this.#isLeaving = true;
+  }
+
   get #isAlive(): boolean {
+    if (this.#isLeaving && this.isIdle) return false;
     if (this.#isSubscribed && this.isIdle) this.#answeredAtMs = performance.now();
     return !this.#socket.destroyed && performance.now() - this.#answeredAtMs < PATIENCE_MS;
   }
@@ -55,7 +62,7 @@ export class Device {
     const parser = mqtt.parser().on('packet', (packet) => this.#onPacket(packet));
     this.#socket = net.connect({ host: '127.0.0.1', port, noDelay: true });
     this.#socket.on('data', (bytes) => parser.parse(bytes)).on('error', () => {});
-    this.#isSubscribed = false;
+    this.#isSubscribed = this.#isLeaving = false;
     this.#answeredAtMs = performance.now();
     const token = createSasToken({ resource: `localhost/devices/${id}`, key, expiresAtMs: Date.now() + DAY_MS });
     const username = `localhost/${id}/?api-version=2021-04-12`;
@@ -81,7 +88,7 @@ export class Device {
   }
 
   #publish(): void {
-    if (!this.#isSubscribed || !this.isPublishing) return;
+    if (!this.#isSubscribed || !this.isPublishing || this.#isLeaving) return;
     const { id, eventsASecond } = this.options;
     const shape = {
       cmd: 'publish',

@@ -1,4 +1,4 @@
-// Breaks two promises inside the services that load it, to show that the audit notices.
+// Breaks three promises inside the services that load it, to show that the audit notices.
 import { Database } from '#database';
 import { EventLog } from '#event-log';
 
@@ -20,3 +20,7 @@ EventLog.prototype.writer = function (stream, options) {
   hasty.append = async (...record) => void append(...record).catch(() => {});
   return hasty;
 };
+
+// A leak: one service keeps 8 MB each time that it is weighed.
+const hoard = [];
+if (process.argv[1].includes('ingestion-api')) process.on('message', () => hoard.push(Buffer.alloc(8 * 2 ** 20)));
