@@ -24,6 +24,8 @@ x-settings: &settings
   TIDEGATE_HEALTH_PORT: 9100
   TIDEGATE_TLS_DIR: /tidegate/tls
   TIDEGATE_PROCESSORS_DIR: /processors
+  # What fits the aggregator's memory limit.
+  TIDEGATE_MAX_JOB_STATE_BYTES: ${TIDEGATE_MAX_JOB_STATE_BYTES:-33554432}
 
 x-tidegate: &tidegate
   image: tidegate:local
@@ -45,16 +47,15 @@ x-service: &service
     kafka: { condition: service_healthy }
     postgres: { condition: service_healthy }
   healthcheck:
+    # In the shell, since a second Node would take its memory from the service's limit.
     test:
-      [
-        CMD,
-        node,
-        -e,
-        "fetch('http://127.0.0.1:9100/health').then(({ ok }) => process.exit(ok ? 0 : 1), () => process.exit(1))",
-      ]
+      - CMD
+      - bash
+      - -c
+      - exec 3<>/dev/tcp/127.0.0.1/9100 && printf 'GET /health HTTP/1.0\r\n\r\n' >&3 && grep -q '^HTTP/1.1 200' <&3
     interval: 5s
     timeout: 5s
-    start_period: 60s
+    start_period: 180s
 
 services:
   # Makes the secrets on the first start, and hands each container its own.
@@ -79,7 +80,7 @@ services:
   certificate-renewal:
     <<: *tidegate
     command: [tidegate, renew-certificate, /tidegate]
-    mem_limit: 96m
+    mem_limit: 64m
     restart: unless-stopped
     network_mode: none
     depends_on: &after-setup
@@ -94,7 +95,7 @@ services:
 
   kafka:
     image: apache/kafka:4.4.0
-    mem_limit: ${KAFKA_MEMORY:-640m}
+    mem_limit: ${KAFKA_MEMORY:-576m}
     attach: false
     restart: unless-stopped
     stop_grace_period: 30s
@@ -172,7 +173,7 @@ services:
   ingestion-api:
     <<: *service
     command: [tidegate-service, ingestion-api]
-    mem_limit: ${INGESTION_API_MEMORY:-448m}
+    mem_limit: ${INGESTION_API_MEMORY:-608m}
     volumes:
       - workers-config:/run/tidegate:ro
 
@@ -187,7 +188,7 @@ services:
   aggregator:
     <<: *service
     command: [tidegate-service, aggregator]
-    mem_limit: ${AGGREGATOR_MEMORY:-448m}
+    mem_limit: ${AGGREGATOR_MEMORY:-384m}
     volumes:
       - workers-config:/run/tidegate:ro
 
