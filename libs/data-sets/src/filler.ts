@@ -5,7 +5,7 @@ import { errorText, parseExact, parseExactJson, TidegateError, type JsonObject }
 import { NO_OUTCOME, type Outcome } from '#processor-host';
 import { Feeding } from './feeding.js';
 import { RowMaker, type Row } from './row-maker.js';
-import type { RowBatch } from './table-sink.js';
+import { rowBatchOf } from './table-sink.js';
 
 class Harvest {
   readonly rows: Row[] = [];
@@ -45,7 +45,7 @@ export class Filler {
       }
     }
     const { rows, emits, deadLetters } = harvest;
-    const batch: RowBatch | undefined = stored.definition.dataSet && rows.length > 0 ? { stored, rows } : undefined;
+    const batch = stored.definition.dataSet && rows.length > 0 ? rowBatchOf(stored, rows) : undefined;
     return { ...NO_OUTCOME, emits, deadLetters, rows: batch };
   }
 

@@ -2,6 +2,7 @@ import type { Duplex } from 'node:stream';
 import mqtt, { type IConnectPacket, type Packet } from 'mqtt-packet';
 import type { Disconnect } from '#devices';
 import { errorText, plainText } from '#foundation';
+import { PublishReader } from './publish-reader.js';
 import { DISCONNECT_CODES } from './reason-codes.js';
 
 export interface Receiver {
@@ -19,7 +20,8 @@ const LINGER_MS = 2000;
 
 /** A socket as MQTT packets, with a bound on their size and backpressure both ways. */
 export class PacketSocket {
-  readonly #parser = mqtt.parser() as mqtt.Parser & { packet: { length: number } };
+  readonly #parser = mqtt.parser() as mqtt.Parser & { packet: { cmd: string | null; length: number } };
+  readonly #publishes = new PublishReader();
   /** Packets that came while there was no receiver. */
   readonly #early: Packet[] = [];
   #receiver: Receiver | undefined;
@@ -37,11 +39,7 @@ export class PacketSocket {
     receiver: Receiver,
   ) {
     this.#receiver = receiver;
-    this.#parser.on('packet', (packet) => {
-      if (this.#ended) return;
-      if (this.#receiver) this.#receiver.onPacket(packet);
-      else this.#early.push(packet);
-    });
+    this.#parser.on('packet', (packet) => this.#deliver(packet));
     this.#parser.on('error', (error) => this.#malformed(error));
     socket.on('data', (chunk: Buffer) => this.#read(chunk));
     socket.on('drain', () => this.#updateFlow());
@@ -149,13 +147,14 @@ export class PacketSocket {
   #read(chunk: Buffer): void {
     for (let start = 0; start < chunk.length && !this.#ended; start += PIECE_BYTES) {
       if (start > 0 && this.socket.isPaused()) return this.socket.unshift(chunk.subarray(start));
-      this.#parse(chunk.subarray(start, start + PIECE_BYTES));
+      this.#parse(chunk.length > PIECE_BYTES ? chunk.subarray(start, start + PIECE_BYTES) : chunk);
     }
   }
 
   #parse(piece: Buffer): void {
     try {
-      this.#parser.parse(piece);
+      const rest = this.#parser.packet.cmd === null ? this.#takePublishes(piece) : 0;
+      if (rest < piece.length) this.#parser.parse(piece.subarray(rest));
     } catch (error) {
       this.#malformed(error);
     }
@@ -167,6 +166,21 @@ export class PacketSocket {
       });
     }
     this.#receiver?.onRead();
+  }
+
+  /** For a piece that begins with a packet. Returns where the first one of another kind begins. */
+  #takePublishes(piece: Buffer): number {
+    for (let at = 0; ; at = this.#publishes.end) {
+      const packet = this.#publishes.read(piece, at, this.version);
+      if (!packet) return at;
+      this.#deliver(packet);
+    }
+  }
+
+  #deliver(packet: Packet): void {
+    if (this.#ended) return;
+    if (this.#receiver) this.#receiver.onPacket(packet);
+    else this.#early.push(packet);
   }
 
   #malformed(error: unknown): void {

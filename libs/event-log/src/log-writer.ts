@@ -49,9 +49,9 @@ export class LogWriter {
   }
 
   async #sendAll(): Promise<void> {
-    for (;;) {
+    for (let isBusy = false; ; isBusy = this.queuedBytes > 0) {
       // Sockets that are readable in this turn of the event loop get into the same request.
-      await nextTurn();
+      if (!isBusy) await nextTurn();
       const waiting = this.#queues.filter((queue) => queue.bytes > 0);
       if (waiting.length === 0) break;
       try {

@@ -48,7 +48,8 @@ export class PartitionQueue {
     const batch = this.#batches.shift()!;
     this.bytes -= batch.builder.bytes;
     this.#producer!.sequence = (this.#producer!.sequence + batch.builder.count) % 2 ** 31;
-    batch.resolve();
+    // The next request leaves first, so that Kafka works while the callers answer their senders.
+    setImmediate(batch.resolve);
   }
 
   /** Starts the sequence again under a new epoch, which also makes the broker refuse any straggler of the old one. */

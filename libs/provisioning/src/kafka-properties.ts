@@ -76,6 +76,8 @@ export function kafkaProperties(
     // After a kill, the broker is refused as a duplicate of itself until its old session has run out.
     'broker.session.timeout.ms': 4000,
     'broker.heartbeat.interval.ms': 1000,
+    // Empty records twice a second show how far other nodes lag. Here there are none, and each would be flushed.
+    'metadata.max.idle.interval.ms': 0,
     // Retention removes whole segments, so a quiet stream would otherwise keep events for twice as long.
     'log.roll.hours': 24,
     'log.retention.check.interval.ms': 10_000,

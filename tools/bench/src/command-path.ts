@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { once, type EventEmitter } from 'node:events';
 import { pause } from '#foundation';
 import { eventually, range, type Hub, type TestDevice } from '#testing';
 import { register } from './fleet.js';
@@ -9,6 +10,7 @@ const OTHER_EVENTS_A_MS = 5;
 const PROBES = 10;
 /** Random, so that probes do not fall into step with the batches of the log. */
 const MOST_PAUSE_MS = 6;
+const PATIENCE_MS = 10_000;
 const P99 = 'ms at p99';
 
 /** It parses every event, as a rule must. */
@@ -48,9 +50,11 @@ export async function measureCommand(hub: Hub, { runs, scale, events = 500 }: Op
   async function untilCommand(device: TestDevice): Promise<void> {
     const id = `${device.id} ${caused.length}`;
     caused.push(id);
-    const arrived = new Promise((resolve) => device.client.once('message', (_, body) => resolve(String(body))));
-    const sent = device.send({ id, data: { value: 35 } });
-    assert.equal(await Promise.race([arrived, sent.then(() => arrived)]), id);
+    const arrived = once(device.client as unknown as EventEmitter, 'message', {
+      signal: AbortSignal.timeout(PATIENCE_MS),
+    });
+    await Promise.all([arrived, device.send({ id, data: { value: 35 } })]);
+    assert.equal(device.received.at(-1), id);
   }
 
   const timed = (probe: (device: TestDevice) => Promise<void>) => async (): Promise<Sample> => {

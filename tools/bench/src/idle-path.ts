@@ -1,7 +1,7 @@
 import { pause } from '#foundation';
 import { range, typed, type Hub } from '#testing';
 import { alternate, limited, type Finding, type Options, type Sample } from './measure.js';
-import { cpuSeconds, processesOf, residentMb, withChildren } from './usage.js';
+import { cpuSeconds, processesOf, proportionalMb, residentMb, withChildren } from './usage.js';
 
 /** Until then the JVM compiles what the start has used, and Node has not yet given back its memory. */
 const SETTLING_MS = 30_000;
@@ -24,11 +24,13 @@ export async function measureIdle(hub: Hub, { runs, scale }: Options): Promise<F
     await pause(RUN_SECONDS * 1000);
     const shares = used().map((seconds, index) => (100 * (seconds - before[index]!)) / RUN_SECONDS);
     const backing = [...kafka(), ...postgres()];
+    const node = processesOf(hub).filter((pid) => !backing.includes(pid));
     return {
       [SHARE]: shares[0]!,
       [`${SHARE} in Kafka`]: shares[1]!,
       [`${SHARE} in Postgres`]: shares[2]!,
-      [MEMORY]: residentMb(processesOf(hub).filter((pid) => !backing.includes(pid))),
+      [MEMORY]: residentMb(node),
+      'MB with shared pages counted once': proportionalMb(node),
     };
   }
 

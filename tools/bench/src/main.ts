@@ -23,11 +23,10 @@ const CHART = 'docs/performance.svg';
 const nothing = () => Promise.resolve();
 
 const TABLE = [
-  MQTT_PATHS,
+  // Kafka's JVM takes minutes to warm up, so these share it.
+  onHub({ ...MQTT_PATHS, rows: measureRows, command: measureCommand }),
   SQL_PATHS,
   AGGREGATORS_PATH,
-  onHub({ rows: measureRows }),
-  onHub({ command: measureCommand }),
   onHub({ idle: measureIdle }),
 ];
 const SUITES = [

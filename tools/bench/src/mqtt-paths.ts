@@ -7,7 +7,7 @@ import { register, type Login } from './fleet.js';
 import { Publisher, type Listener } from './load.js';
 import { alternate, perSecond, RATE, ratios, sum, type Finding, type Options, type Sample } from './measure.js';
 import { MosquittoPipe } from './mosquitto.js';
-import { onHub } from './suite.js';
+import type { Paths } from './suite.js';
 import { withPeak } from './usage.js';
 
 interface Shape {
@@ -20,11 +20,11 @@ const BUSY = { connections: 100, inFlight: 20, events: 500_000 };
 const MANY = { connections: 1000, inFlight: 1, events: 200_000 };
 
 /** Acknowledged MQTT publishes into Kafka. */
-export const MQTT_PATHS = onHub({
+export const MQTT_PATHS: Paths<Hub> = {
   mqtt: (hub, options) => besideMosquitto(hub, options, BUSY, 2),
   'mqtt-many': (hub, options) => besideMosquitto(hub, options, MANY, 1),
   'mqtt-tls': besidePlain,
-});
+};
 
 class Load {
   static async register(hub: Hub, shape: Shape, { scale, events = shape.events }: Options): Promise<Load> {

@@ -1,6 +1,8 @@
 import { Hub } from '#testing';
 import type { Finding, Options } from './measure.js';
 
+export type Paths<Shared> = Record<string, (shared: Shared, options: Options) => Promise<Finding>>;
+
 /** Paths that share what is slow to start. */
 export interface Suite {
   readonly paths: readonly string[];
@@ -10,7 +12,7 @@ export interface Suite {
 export function suite<Shared>(
   open: (options: Options) => Promise<Shared>,
   close: (shared: Shared) => Promise<unknown>,
-  paths: Record<string, (shared: Shared, options: Options) => Promise<Finding>>,
+  paths: Paths<Shared>,
 ): Suite {
   return {
     paths: Object.keys(paths),
@@ -29,7 +31,7 @@ export function suite<Shared>(
 }
 
 /** On a new hub with default settings. */
-export const onHub = (paths: Record<string, (hub: Hub, options: Options) => Promise<Finding>>): Suite =>
+export const onHub = (paths: Paths<Hub>): Suite =>
   suite(
     () => Hub.start(),
     (hub) => hub.remove(),

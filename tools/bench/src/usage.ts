@@ -17,10 +17,13 @@ function read(pid: number, file: string): string {
 
 const statOf = (pid: number) => (read(pid, 'stat').split(') ')[1] ?? '').split(' ').map(Number);
 
-const megabytes = (pids: readonly number[], field: string) =>
-  sum(pids.map((pid) => Number(new RegExp(`${field}:\\s*(\\d+)`).exec(read(pid, 'status'))![1]) / 1024));
+const megabytes = (pids: readonly number[], field: string, file = 'status') =>
+  sum(pids.map((pid) => Number(new RegExp(`${field}:\\s*(\\d+)`).exec(read(pid, file))![1]) / 1024));
 
 export const residentMb = (pids: readonly number[]): number => megabytes(pids, 'VmRSS');
+
+/** Pages that processes share, such as those of Node's own program, count once in all. */
+export const proportionalMb = (pids: readonly number[]): number => megabytes(pids, 'Pss', 'smaps_rollup');
 
 export const peakMb = (pids: readonly number[]): number => megabytes(pids, 'VmHWM');
 

@@ -1,0 +1,54 @@
+import type { IPublishPacket } from 'mqtt-packet';
+
+const [PUBLISH, DUP, RETAIN] = [0x30, 0b1000, 0b1];
+const MORE_LENGTH = 0x80;
+
+/**
+ * Reads what is nearly all of a gateway's traffic: a whole PUBLISH of under 16 KB, at QoS 0 or 1, with no properties.
+ * `mqtt-packet` reads through a list of buffers, at several times the cost.
+ */
+export class PublishReader {
+  /** Where the packet that was last read ends. */
+  end = 0;
+  #topic = '';
+
+  /** Nothing for any other packet, and for a malformed one. */
+  read(bytes: Buffer, start: number, version: 4 | 5): IPublishPacket | undefined {
+    if (start + 4 > bytes.length) return undefined;
+    const header = bytes[start]!;
+    const qos = (header >> 1) & 0b11;
+    if ((header & 0xf0) !== PUBLISH || qos > 1) return undefined;
+
+    let at = start + 1;
+    let length = bytes[at++]!;
+    if (length >= MORE_LENGTH) {
+      if (bytes[at]! >= MORE_LENGTH) return undefined;
+      length += (bytes[at++]! << 7) - MORE_LENGTH;
+    }
+    const end = at + length;
+    if (length < 2 || end > bytes.length) return undefined;
+
+    const topicEnd = at + 2 + bytes.readUInt16BE(at);
+    const payloadStart = topicEnd + 2 * qos + (version === 5 ? 1 : 0);
+    if (payloadStart > end || (version === 5 && bytes[payloadStart - 1] !== 0)) return undefined;
+    this.end = end;
+    return {
+      cmd: 'publish',
+      qos: qos as 0 | 1,
+      dup: (header & DUP) !== 0,
+      retain: (header & RETAIN) !== 0,
+      topic: this.#topicAt(bytes, at + 2, topicEnd),
+      messageId: qos === 1 ? bytes.readUInt16BE(topicEnd) : undefined,
+      payload: bytes.subarray(payloadStart, end),
+    };
+  }
+
+  /** Devices repeat their topic, so one in ASCII is decoded once. */
+  #topicAt(bytes: Buffer, start: number, end: number): string {
+    const known = this.#topic;
+    let isKnown = known.length === end - start;
+    for (let at = start; isKnown && at < end; at++)
+      isKnown = bytes[at]! < 0x80 && bytes[at] === known.charCodeAt(at - start);
+    return isKnown ? known : (this.#topic = bytes.toString('utf8', start, end));
+  }
+}
