@@ -3,9 +3,9 @@ import { range, typed, type Hub } from '#testing';
 import { alternate, limited, type Finding, type Options, type Sample } from './measure.js';
 import { cpuSeconds, processesOf, proportionalMb, residentMb, withChildren } from './usage.js';
 
-/** Until then the JVM compiles what the start has used, and Node has not yet given back its memory. */
-const SETTLING_MS = 30_000;
-const RUN_SECONDS = 15;
+/** V8 gives back what the start has used only after 100 s of rest. */
+const SETTLING_MS = 110_000;
+const RUN_SECONDS = 10;
 const [SHARE, MEMORY] = ['% of a core', "MB of Node's processes"];
 
 /** A hub that nobody uses. At a larger scale it has that many data sets and jobs, with no events. */

@@ -1,16 +1,14 @@
 // Each path of the hub beside its peer, on the same events and cores. See docs/performance.md.
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import os from 'node:os';
-import path from 'node:path';
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { PACKAGE_ROOT } from '#settings';
-import { chartOf } from './chart.js';
 import { measureCommand } from './command-path.js';
 import { AGGREGATORS_PATH, JOBS_PATH } from './cost-paths.js';
 import { measureDevices } from './devices-path.js';
 import { measureIdle } from './idle-path.js';
 import type { Options } from './measure.js';
 import { MQTT_PATHS } from './mqtt-paths.js';
+import { publish } from './publish.js';
 import { measureRegistry } from './registry-path.js';
 import { reportText, type Report } from './report.js';
 import { measureDefinitions, measureReading, measureRows } from './rows-path.js';
@@ -19,7 +17,6 @@ import { SQL_PATHS } from './sql-paths.js';
 import { onHub, suite, type Suite } from './suite.js';
 import { measureWindows } from './windows-path.js';
 
-const CHART = 'docs/performance.svg';
 const nothing = () => Promise.resolve();
 
 const TABLE = [
@@ -54,9 +51,9 @@ const flags = new Command('npm run bench --')
   .option('--no-peers', 'measures Tidegate alone')
   .option('--keep <folder>', "keeps the SQL paths' input there, so that the next time starts at once")
   .option('--json', 'prints the report as JSON')
-  .option('--chart <file>', `measures nothing: prints that JSON report, and draws it into ${CHART}`)
+  .option('--publish <file>', 'measures nothing, and puts that JSON report and its chart into docs/performance.md')
   .parse()
-  .opts<Omit<Options, 'hasPeers'> & { path: string[]; peers: boolean; json?: true; chart?: string }>();
+  .opts<Omit<Options, 'hasPeers'> & { path: string[]; peers: boolean; json?: true; publish?: string }>();
 
 async function measure(chosen: readonly string[], options: Options): Promise<Report> {
   const machine = `${os.availableParallelism()} cores of ${os.cpus()[0]?.model}, Node ${process.version}`;
@@ -75,9 +72,9 @@ async function measure(chosen: readonly string[], options: Options): Promise<Rep
   return report;
 }
 
-if (flags.chart) {
-  const report = JSON.parse(readFileSync(flags.chart, 'utf8')) as Report;
-  writeFileSync(path.join(PACKAGE_ROOT, CHART), chartOf(report));
+if (flags.publish) {
+  const report = JSON.parse(readFileSync(flags.publish, 'utf8')) as Report;
+  publish(report);
   console.log(reportText(report));
 } else {
   if (process.platform !== 'linux')

@@ -1,4 +1,4 @@
-import type { Finding, Outcome } from './measure.js';
+import type { Figure, Finding, Outcome } from './measure.js';
 
 /** What `--json` prints. */
 export interface Report {
@@ -26,23 +26,30 @@ export function margin({ measured, target }: Outcome): number | undefined {
 const table = (head: readonly string[], rows: readonly string[][]) =>
   [head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |\n`).join('');
 
-/** As Markdown, which reads in a terminal and goes into the docs as it is. */
-export function reportText(report: Report): string {
-  const sections = Object.entries(report.paths).map(([path, { title, figures }]) => {
-    const units = [...new Set(figures.map(({ unit }) => unit))];
-    const cell = (name: string, unit: string) => {
-      const figure = figures.find((each) => each.name === name && each.unit === unit);
-      if (!figure) return '';
-      const { median, min, max } = figure;
-      return number(median) + (min < max ? ` (${number(min)} to ${number(max)})` : '');
-    };
-    const names = [...new Set(figures.map(({ name }) => name))];
-    const rows = names.map((name) => [name, ...units.map((unit) => cell(name, unit))]);
-    return `${title}\n\n${table([`\`${path}\``, ...units], rows)}`;
-  });
-  const verdicts = outcomesOf(report).map((outcome) => {
+export function figuresTable(path: string, figures: readonly Figure[]): string {
+  const units = [...new Set(figures.map(({ unit }) => unit))];
+  const cell = (name: string, unit: string) => {
+    const figure = figures.find((each) => each.name === name && each.unit === unit);
+    if (!figure) return '';
+    const { median, min, max } = figure;
+    return number(median) + (min < max ? ` (${number(min)} to ${number(max)})` : '');
+  };
+  const names = [...new Set(figures.map(({ name }) => name))];
+  const rows = names.map((name) => [name, ...units.map((unit) => cell(name, unit))]);
+  return table([`\`${path}\``, ...units], rows);
+}
+
+export function outcomesTable(report: Report): string {
+  const rows = outcomesOf(report).map((outcome) => {
     const holds = outcome.target ? (margin(outcome)! >= 1 ? 'Yes' : 'No') : '';
     return [outcome.name, measuredText(outcome), targetText(outcome), holds];
   });
-  return [...sections, table(['Path', 'Measured', 'Target', 'Holds'], verdicts), report.machine].join('\n');
+  return table(['Path', 'Measured', 'Target', 'Holds'], rows);
+}
+
+/** As Markdown, which reads in a terminal too. */
+export function reportText(report: Report): string {
+  const paths = Object.entries(report.paths);
+  const sections = paths.map(([path, { title, figures }]) => `${title}\n\n${figuresTable(path, figures)}`);
+  return [...sections, outcomesTable(report), report.machine].join('\n');
 }
