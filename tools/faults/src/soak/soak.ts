@@ -1,4 +1,5 @@
-import { errorText, pause } from '#foundation';
+import { errorText } from '#foundation';
+import { pause } from '#pacing';
 import { SERVICES } from '#local-stack';
 import type { Cluster } from '../cluster/cluster.js';
 import type { SoakEvidence } from '../evidence.js';
