@@ -5,9 +5,9 @@ import { OutboxRelay, reconcileCheckpoints } from '#consumer-groups';
 import { Database, type Sql } from '#database';
 import { EventLog, kafkaOptions } from '#event-log';
 import { errorText, plural, TidegateError } from '#foundation';
-import { pause } from '#pacing';
 import { HubEventRelay } from '#hub-events';
-import { Logger, onceAvailable } from '#runtime';
+import { pause } from '#pacing';
+import { Chores, Logger, onceAvailable } from '#runtime';
 import { readSettings, required, type Settings } from '#settings';
 import { StreamEntity, Streams } from '#streams';
 
@@ -34,14 +34,15 @@ async function forgetWhatMayHaveEnded(sql: Sql): Promise<void> {
 /** Moves to the log what was on its way there, with the services' own relays. */
 async function emptyOutbox(database: Database, eventLog: EventLog, settings: Settings, log: Logger): Promise<void> {
   await database.rows(`UPDATE outbox SET locked_until = '-infinity'`);
+  const chores = new Chores(database, log);
   const relays = [
-    new HubEventRelay(database, new Streams(database, eventLog, settings), settings),
-    new OutboxRelay(database, eventLog, log),
+    new HubEventRelay(database, new Streams(database, eventLog, settings), chores, settings),
+    new OutboxRelay(database, eventLog, chores),
   ];
   for (const relay of relays) await relay.onApplicationBootstrap();
   const waiting = 'SELECT FROM hub_events UNION ALL SELECT FROM outbox LIMIT 1';
   while ((await database.rows(waiting)).length > 0) await pause(POLL_MS);
-  for (const relay of relays) relay.onModuleDestroy();
+  chores.onModuleDestroy();
 }
 
 async function reconcile(): Promise<void> {

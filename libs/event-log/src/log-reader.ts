@@ -70,5 +70,4 @@ export class LogReader implements RecordReader {
       this.#ready.push(slice);
     }
   }
-
 }

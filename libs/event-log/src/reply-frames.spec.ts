@@ -16,7 +16,7 @@ test('replies come out whole, however their bytes arrive', () => {
       const sent = sizes.map(frameOf);
       const areWhole = [];
       const frames = new ReplyFrames((frame) => (areWhole.push(frame.equals(sent[areWhole.length])), giveBack(frame)));
-      for (let bytes = Buffer.concat(sent); bytes.length > 0; ) {
+      for (let bytes = Buffer.concat(sent); bytes.length > 0;) {
         const count = bytes.copy(frames.room, 0, 0, 1 + reads.next().value);
         frames.fill(count);
         bytes = bytes.subarray(count);

@@ -34,7 +34,7 @@ export class JobPreviews {
   constructor(
     private readonly binder: JobBinder,
     private readonly references: References,
-    private readonly log: EventLog,
+    private readonly eventLog: EventLog,
     @Inject(Settings) private readonly settings: Settings,
   ) {}
 
@@ -106,13 +106,16 @@ export class JobPreviews {
   }
 
   async #recent({ name: stream }: StreamEntity, count: number): Promise<LogRecord[]> {
-    const [starts, ends] = [await this.log.offsetsAt(stream, 'earliest'), await this.log.offsetsAt(stream, 'latest')];
+    const [starts, ends] = [
+      await this.eventLog.offsetsAt(stream, 'earliest'),
+      await this.eventLog.offsetsAt(stream, 'latest'),
+    ];
     let latest: LogRecord[] = [];
     for (const [partition, end] of ends.entries()) {
       const start = { stream, partition, offset: Math.max(starts[partition]!, end - count) };
       const records: LogRecord[] = [];
       let bytes = 0;
-      for await (const record of this.log.recordsIn({ ...start, end })) {
+      for await (const record of this.eventLog.recordsIn({ ...start, end })) {
         if ((bytes += record.body.length) > MAX_INPUT_BYTES)
           throw new TidegateError(
             'preview.too_large',

@@ -66,7 +66,8 @@ function auditDevice(device: DeviceEvidence, commandEvery: number): Violation[] 
     ...storedOnce(`the log of ${id}`, outcomes, logged),
     ...found('reordered', `the log of ${id} has these after later ones`, outOfTurn(outcomes, logged)),
     ...found('state', `the state of ${id} is not the log's`, firstDifference([tally], [device.tally])),
-    ...auditWindows(device),
+    ...auditWindows(device, device.windows),
+    ...auditWindows(device, device.sharedWindows),
     ...found('command', `the queue of ${id} is not what the log causes`, firstDifference(wanted, fromProcessor)),
     // A command may arrive again, but not out of turn.
     ...found(
@@ -111,7 +112,7 @@ const rowOf = (untilMs: number, readings: readonly Reading[]): WindowRow => ({
   total: readings.reduce((sum, { n }) => sum + n, 0),
 });
 
-function auditWindows({ id, logged, windows }: DeviceEvidence): Violation[] {
+function auditWindows({ id, logged }: DeviceEvidence, windows: readonly WindowRow[]): Violation[] {
   const rows = windows.toSorted((a, b) => a.untilMs - b.untilMs);
   const wanted = [...groupBy(logged, windowEndOf)].map(([untilMs, readings]) => rowOf(untilMs, readings));
   const difference = firstDifference(wanted, rows);

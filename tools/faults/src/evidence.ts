@@ -28,6 +28,8 @@ export interface DeviceEvidence {
   /** The processor's state. */
   readonly tally: Tally | undefined;
   readonly windows: readonly WindowRow[];
+  /** The same from the job that groups in two phases. */
+  readonly sharedWindows: readonly WindowRow[];
   /** In the order of the queue. */
   readonly queued: readonly { readonly body: string; readonly isFromApi: boolean }[];
   readonly received: readonly string[];
@@ -74,6 +76,8 @@ export interface Evidence extends Course {
     readonly processed: number;
     readonly inGaps: number;
   };
+  /** How many events that job has read in two phases. */
+  readonly sharedEvents: number;
   readonly deadLetters: readonly string[];
   /** Services that ended though nobody had asked them to. */
   readonly crashes: readonly string[];

@@ -36,6 +36,7 @@ export async function gather(cluster: Cluster, load: Load, course: Course): Prom
       inGaps: gaps.reduce((sum, events) => sum + events, 0),
     },
     deadLetters: await column('SELECT reason AS value FROM dead_letters'),
+    sharedEvents: (await stateOf<{ sharedEvents: number }>(postgres, 'shared')).get('status')!.sharedEvents,
     crashes: cluster.crashes,
     ...course,
   };
@@ -53,13 +54,15 @@ async function gatherDevices({ kafka, postgres }: Cluster, load: Load): Promise<
       arrivalMs: record.arrivalMs,
     })),
   );
-  const windows = byDevice<WindowRow>(
-    await postgres.rows(
-      `SELECT "Device" AS id, (extract(epoch FROM "Until") * 1000)::float8 AS "untilMs",
+  const windowsIn = async (dataSet: string) =>
+    byDevice<WindowRow>(
+      await postgres.rows(
+        `SELECT "Device" AS id, (extract(epoch FROM "Until") * 1000)::float8 AS "untilMs",
               "Events"::float8 AS events, "Total"::float8 AS total
-       FROM data_sets."Totals"`,
-    ),
-  );
+       FROM data_sets."${dataSet}"`,
+      ),
+    );
+  const [windows, sharedWindows] = [await windowsIn('Totals'), await windowsIn('SharedTotals')];
   const queued = byDevice<{ body: string; isFromApi: boolean }>(
     await postgres.rows(
       `SELECT device_id AS id, convert_from(body, 'UTF8') AS body, group_id IS NULL AS "isFromApi"
@@ -74,6 +77,7 @@ async function gatherDevices({ kafka, postgres }: Cluster, load: Load): Promise<
     logged: logged(id),
     tally: tallies.get(id),
     windows: windows(id),
+    sharedWindows: sharedWindows(id),
     queued: queued(id),
   }));
 }

@@ -34,7 +34,8 @@ export function untilResumed(cluster: Cluster, load: Load): Promise<Wait> {
 export function untilDrained(cluster: Cluster, load: Load): Promise<Wait> {
   const windows: Stage = async () => {
     const events = (await cluster.kafka.log.offsetsAt(TELEMETRY, 'latest')).reduce((sum, end) => sum + end);
-    const statement = 'SELECT FROM data_sets."Totals" HAVING coalesce(sum("Events"), 0) >= $1';
+    const statement = `SELECT WHERE (SELECT coalesce(sum("Events"), 0) FROM data_sets."Totals") >= $1
+                              AND (SELECT coalesce(sum("Events"), 0) FROM data_sets."SharedTotals") >= $1`;
     return async () => (await cluster.postgres.rows(statement, [events])).length > 0;
   };
   return pass({

@@ -153,7 +153,11 @@ async function saveState(sql: Sql, { groupId, task }: Lease, changes: Checkpoint
   // The values go as one run of bytes, since an array of them would go as text.
   const values = Buffer.concat(changes.flatMap(([, value]) => value ?? []));
   let end = 0;
-  const places = columns(changes, ([key, value]) => [Buffer.from(key), end + 1, value && ((end += value.length), value.length)]);
+  const places = columns(changes, ([key, value]) => [
+    Buffer.from(key),
+    end + 1,
+    value && ((end += value.length), value.length),
+  ]);
   await sql.rows(
     `WITH changed AS (
        SELECT key, substr($3::bytea, start, length) AS value

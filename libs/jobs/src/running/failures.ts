@@ -74,13 +74,13 @@ export class Failures {
   }
 
   /** State holds no whole records, so those of rows that failed after waiting there are read again. */
-  async deadLetters(log: EventLog): Promise<Checkpoint['deadLetters']> {
+  async deadLetters(eventLog: EventLog): Promise<Checkpoint['deadLetters']> {
     const letters = [...this.#letters.values()];
     const lacking = letters.filter(({ record }) => !record).sort((a, b) => a.cause.offset - b.cause.offset);
     for (const own of groupBy(lacking, ({ cause }) => `${cause.stream}/${cause.partition}`).values()) {
       for (const run of runsOf(own)) {
         const wanted = new Map(run.map((letter) => [letter.cause.offset, letter]));
-        for await (const record of log.recordsIn({ ...run[0]!.cause, end: run.at(-1)!.cause.offset + 1 })) {
+        for await (const record of eventLog.recordsIn({ ...run[0]!.cause, end: run.at(-1)!.cause.offset + 1 })) {
           const letter = wanted.get(record.offset);
           if (letter) letter.record = record;
         }

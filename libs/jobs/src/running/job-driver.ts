@@ -23,7 +23,7 @@ export class JobDriver implements TaskDriver {
   constructor(
     private readonly streams: Streams,
     private readonly references: References,
-    private readonly log: EventLog,
+    private readonly eventLog: EventLog,
     private readonly ends: LogEnds,
     private readonly backlogs: SharedBacklogs,
     @Inject(Settings) private readonly settings: Settings,
@@ -58,7 +58,7 @@ export class JobDriver implements TaskDriver {
       const task = new JobTask(
         held,
         { groupId: group.id, spec, plan, readings, functions, positions, state, limits: this.settings },
-        { log: this.log, ends: this.ends, backlogs: this.backlogs },
+        { eventLog: this.eventLog, ends: this.ends, backlogs: this.backlogs },
         signal,
       );
       await held.report(null);

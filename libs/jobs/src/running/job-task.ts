@@ -21,7 +21,7 @@ const SHARE_OF_A_RUNAWAY = 0.2;
 const PORTIONS_ALONE = { usual: 0.1, most: 64 };
 
 interface Surroundings {
-  readonly log: EventLog;
+  readonly eventLog: EventLog;
   readonly ends: LogEnds;
   readonly backlogs: SharedBacklogs;
 }
@@ -169,7 +169,7 @@ export class JobTask {
     this.#committed = { atMs: performance.now(), offsets: this.#offsets, watermark: this.query.engine.watermark };
     this.#isCommitting = true;
     this.#commit = this.held
-      .insist(() => failures.deadLetters(this.around.log))
+      .insist(() => failures.deadLetters(this.around.eventLog))
       .then((deadLetters) => this.held.commit({ ...checkpoint, ...progress, deadLetters }));
     const onEnd = () => ((this.#isCommitting = false), this.held.news.notify());
     this.#commit.then(onEnd, onEnd);

@@ -21,7 +21,7 @@ export class LogEnds {
 
   constructor(
     private readonly database: Database,
-    private readonly log: EventLog,
+    private readonly eventLog: EventLog,
   ) {}
 
   confirm(stream: string): Promise<Confirmation> {
@@ -34,7 +34,7 @@ export class LogEnds {
 
   async #ask(stream: string): Promise<Confirmation> {
     const completeMs = Math.floor(await this.#nowMs()) - UNSEEN_MS;
-    return { ends: await this.log.stampedEnds(stream), completeMs };
+    return { ends: await this.eventLog.stampedEnds(stream), completeMs };
   }
 
   /** By the database's clock, so that a worker whose own is wrong closes no window early. */

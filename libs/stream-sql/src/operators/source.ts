@@ -19,7 +19,6 @@ export interface SourceSpec {
   readonly over: readonly Evaluate[];
 }
 
-
 /** Microseconds fit a double only this near to 1970. */
 const [FIRST_TIME, LAST_TIME] = [Date.UTC(1700, 0) * 1000, Date.UTC(2200, 0) * 1000];
 

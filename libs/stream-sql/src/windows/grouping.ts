@@ -80,7 +80,7 @@ export class Grouping implements Digester<PackedPart> {
   takeDigest(): PackedPart[] {
     this.#emptyTally();
     const digest: PackedPart[] = [];
-    for (let entries; (entries = this.waiting.take(Infinity)); ) {
+    for (let entries; (entries = this.waiting.take(Infinity));) {
       for (const entry of entries) {
         this.parts.ledger.remove(entry);
         digest.push(PART_PACKING.pack(entry.item));

@@ -11,7 +11,7 @@ export interface Part {
   readonly keys: readonly Value[];
   readonly partials: unknown[];
   cause: Cause;
-  }
+}
 
 export const byAge = (a: Entry<Part>, b: Entry<Part>): number => a.item.time - b.item.time || a.order - b.order;
 

@@ -21,14 +21,16 @@ const LAGGARD = `export default {
 };`;
 
 /** Its rows pass through the outbox into a data set with no key, where a repeat would show. */
-const WINDOWS = `
+const windowsInto = (definition: string) => `
   SELECT IoTHub.ConnectionDeviceId AS Device, System.Timestamp() AS Until, COUNT(*) AS Events, SUM(n) AS Total
-  INTO Totals FROM telemetry GROUP BY IoTHub.ConnectionDeviceId, TumblingWindow(millisecond, ${WINDOW_MS})`;
+  INTO ${definition} FROM telemetry GROUP BY IoTHub.ConnectionDeviceId, TumblingWindow(millisecond, ${WINDOW_MS})`;
 
+const TOTALS = ['Device String', 'Until DateTime', 'Events Integer', 'Total Long'];
 const DEFINITIONS = {
   Keyed: ['Slot Integer indexed', 'N Integer'],
   Retried: ['N Integer'],
-  Totals: ['Device String', 'Until DateTime', 'Events Integer', 'Total Long'],
+  Totals: TOTALS,
+  SharedTotals: TOTALS,
 };
 
 /** The stream that retention cuts short, which the processor `laggard` reads. */
@@ -46,5 +48,7 @@ export async function createPipeline(api: Api, folder: DataFolder, commandEvery:
   await post('streams', BRIEF);
   await addProcessor('laggard', LAGGARD, { stream: BRIEF.name });
   await addProcessor('tally', TALLY, { settings: { commandEvery } });
-  await post('jobs', { name: 'windows', query: WINDOWS });
+  await post('jobs', { name: 'windows', query: windowsInto('Totals') });
+  // Ids in any letter case may span partitions, so this one is one task, which shares each backlog.
+  await post('jobs', { name: 'shared', query: windowsInto('SharedTotals'), ignoreCase: true });
 }
