@@ -38,9 +38,9 @@ test('each route has its answer and its errors', () => {
 test('real answers fit their schemas', async () => {
   const [device, set] = [await hub.connectedDevice(), await hub.define([typed('Level Decimal')])];
   const job = await hub.addJob('SELECT * FROM feed');
-  const processor = await hub.addProcessor('export default { processEvents: (c, [e]) => c.deadLetter(e, "No.") }');
+  const { name: processor } = await hub.post('/api/processors', { name: unique('processor'), module: 'average' });
   const { name: route } = await hub.post('/api/routes', { name: unique('route'), target: job.feed });
-  await Promise.all([device.send({ Data: 1 }), job.send({ a: 1 })]);
+  await Promise.all([device.send({ Data: 'no number' }), job.send({ a: 1 })]);
   await hub.caughtUp(processor);
   const [{ id }] = await hub.deadLetters(processor);
   const names = {
