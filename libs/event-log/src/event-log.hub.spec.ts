@@ -180,3 +180,25 @@ test('a wrong password is told apart from a broker that is away', async () => {
   const away = closing(new EventLog({ ...options, brokers: [`127.0.0.1:${rude.address().port}`] }, silent));
   await expect(away.ping()).rejects.toMatchObject({ kind: 'unavailable' });
 });
+
+test('a range gives just its records, and one that the log does not reach is a fault, not a short range', async () => {
+  const { log, stream } = await setUp();
+  const writer = closing(log.writer(stream));
+  await Promise.all(range(5000).map((index) => writer.append(0, record(`${index} ${'x'.repeat(1000)}`))));
+  const numbersIn = async (offset, end) => {
+    const numbers = [];
+    for await (const { body } of log.recordsIn({ stream, partition: 0, offset, end })) numbers.push(parseInt(body));
+    return numbers;
+  };
+  expect(await numbersIn(10, 4000)).toEqual(range(4000).slice(10));
+  await expect(numbersIn(4999, 5001)).rejects.toThrow('Kafka does not give offset 5000');
+});
+
+test("a program's own kafkajs consumer still gets replies that come in many chunks", async () => {
+  const { log, stream, topic, kafka } = await setUp();
+  await closing(log.writer(stream)).append(0, record('x'.repeat(900_000)));
+  const consumer = await connected(kafka.consumer({ groupId: stream, maxWaitTimeInMs: 100 }));
+  await consumer.subscribe({ topic, fromBeginning: true });
+  const { value } = await new Promise((resolve) => consumer.run({ eachMessage: async ({ message }) => resolve(message) }));
+  expect(value).toHaveLength(900_000);
+});

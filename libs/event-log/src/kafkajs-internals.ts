@@ -36,15 +36,14 @@ requestQueue.scheduleCheckPendingRequests = function (this: typeof requestQueue)
 };
 
 const { prototype: connection } = internal('network/connection') as {
-  prototype: { chunks: Buffer[]; processData: (frame: Buffer) => void };
+  prototype: { chunks: Buffer[]; bytesBuffered: number; processData: (bytes: Buffer) => void };
 };
 
-// Unwrapped, this copies each reply to join it to what the last one left, which is nothing.
+// Unwrapped, this copies each reply to join it to what the last one left, even if that is nothing.
 const { processData } = connection;
-connection.processData = function (this: typeof connection, frame) {
-  this.chunks = [];
-  processData.call(this, frame);
-  this.chunks = [];
+connection.processData = function (this: typeof connection, bytes) {
+  processData.call(this, bytes);
+  if (this.bytesBuffered === 0) this.chunks = [];
 };
 
 export const brokerError = createErrorFromCode;

@@ -1,4 +1,5 @@
 import type { LogPosition, Slice } from '#events';
+import { TidegateError } from '#foundation';
 import { bytesToFetchAfter, fetchFrom, LEEWAY, sliceOf } from './fetching.js';
 import type { KafkaLink } from './kafka-link.js';
 import { FETCH_BYTES } from './protocol.js';
@@ -22,6 +23,9 @@ export async function* slicesIn(
     const leaders = await link.use((session) => session.leaders(topicOf(stream)));
     const [reply] = await fetchFrom(link, leaders[partition], stream, [{ partition, offset, maxBytes }]);
     const slice = await sliceOf(link, reply!, { stream, partition, offset }, { ownsReply: true, until: end });
+    // A broker that has only just become the leader may not show them yet. Ending here would pass for the range's end.
+    if (!slice.gap && slice.nextOffset === offset)
+      throw new TidegateError('kafka.unavailable', `Kafka does not give offset ${offset} of ${stream}/${partition}.`);
     const bytesLeft = ((end - slice.nextOffset) * slice.bytes) / Math.max(1, slice.nextOffset - offset);
     maxBytes = Math.ceil(Math.min(Math.max(1, bytesLeft * LEEWAY), bytesToFetchAfter(reply!, bytes)));
     return slice;
@@ -35,9 +39,10 @@ export async function* slicesIn(
     return slice;
   }
 
-  for (let offset = range.offset, coming = begin(offset); coming;) {
+  for (let coming = begin(range.offset); coming;) {
     const slice = await coming;
-    coming = slice.nextOffset > offset ? begin((offset = slice.nextOffset)) : undefined;
+    const isPastTheLog = slice.gap && slice.gap.logEnd < end;
+    coming = isPastTheLog ? undefined : begin(slice.nextOffset);
     yield slice;
   }
 }

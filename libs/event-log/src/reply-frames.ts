@@ -25,8 +25,11 @@ export class ReplyFrames {
     while (!this.#frame && this.#filled >= SIZE_BYTES) {
       const [length, held] = [SIZE_BYTES + this.#head.readUInt32BE(), this.#filled];
       if (length > MOST_BYTES) throw new Error("The reply is not in Kafka's protocol");
-      this.#filled = this.#head.copy((this.#frame = takeBuffer(length)), 0, 0, held);
-      this.#pass(this.#head.copy(this.#head, 0, this.#filled, held));
+      this.#frame = takeBuffer(length);
+      this.#filled = Math.min(held, length);
+      this.#head.copy(this.#frame, 0, 0, this.#filled);
+      this.#head.copyWithin(0, this.#filled, held);
+      this.#pass(held - this.#filled);
     }
   }
 

@@ -152,16 +152,11 @@ async function saveState(sql: Sql, { groupId, task }: Lease, changes: Checkpoint
   if (changes.length === 0) return;
   // The values go as one run of bytes, since an array of them would go as text.
   const values = Buffer.concat(changes.flatMap(([, value]) => value ?? []));
-  let end = 0;
-  const places = columns(changes, ([key, value]) => [
-    Buffer.from(key),
-    end + 1,
-    value && ((end += value.length), value.length),
-  ]);
+  const keysAndLengths = columns(changes, ([key, value]) => [Buffer.from(key), value?.length ?? null]);
   await sql.rows(
     `WITH changed AS (
-       SELECT key, substr($3::bytea, start, length) AS value
-       FROM unnest($4::bytea[], $5::int[], $6::int[]) AS places (key, start, length)
+       SELECT key, substr($3::bytea, (sum(length) OVER (ORDER BY place))::int - length + 1, length) AS value
+       FROM unnest($4::bytea[], $5::int[]) WITH ORDINALITY AS changes (key, length, place)
      ),
      deleted AS (
        DELETE FROM task_state
@@ -169,6 +164,6 @@ async function saveState(sql: Sql, { groupId, task }: Lease, changes: Checkpoint
      )
      INSERT INTO task_state (group_id, task, key, value) SELECT $1, $2, key, value FROM changed WHERE value IS NOT NULL
      ON CONFLICT (group_id, task, key) DO UPDATE SET value = excluded.value`,
-    [groupId, task, values, ...places],
+    [groupId, task, values, ...keysAndLengths],
   );
 }

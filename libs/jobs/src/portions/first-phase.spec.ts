@@ -140,6 +140,22 @@ test.each(QUERIES)('two phases give the rows, dead letters, counters and clocks 
   expect(shared / all).toBeGreaterThan(0.5);
 });
 
+test('a portion whose groups are as many as its events is left to the task after one section', async () => {
+  const query = 'SELECT id, COUNT(*) FROM feed GROUP BY id, TumblingWindow(hour, 1)';
+  const batches = Array.from({ length: 60 }, (_, batch) => {
+    const bodies = Array.from({ length: 1000 }, (_, n) => Buffer.from(`{"id":${batch * 1000 + n}}`));
+    const records = packRecords(bodies.map((body) => ({ key: null, headers: encodeHeaders([]), body }))).subarray(61);
+    return { records, baseOffset: batch * 1000, baseTimeMs: START_MS + batch, hasAppendTime: true };
+  });
+  const task = new Task(query, []);
+  const slicesOf = () => [{ batches, nextOffset: 60_000 }].values();
+  const portion = { groupId: 1, terms: task.spec, ranges: [{ ...task.positions[0], end: 60_000 }] };
+  const digest = await new FirstPhase(portion, { ...task, ...limits, slicesOf }).digest(new AbortController().signal);
+  const events = digest.split('\n').map((line) => decode(line).events);
+  expect(Math.max(...events)).toBeLessThanOrEqual(41_000);
+  expect(events.reduce((a, b) => a + b)).toBeLessThan(60_000);
+});
+
 test.each([
   ['SELECT * FROM feed'],
   ['SELECT COUNT(*) FROM feed GROUP BY SlidingWindow(second, 1)'],

@@ -10,7 +10,7 @@ import { EVENTS_A_LOOK, TURN_MS } from '../running/turns.js';
 import { DIGEST_WAIT_MS, type Portion, type Range, type Section } from './portion.js';
 
 /** These bound the memory of a section, and the time for which the task merges it. */
-const SECTION = { bytes: 32 * 1024 * 1024, failures: 5000 };
+const SECTION = { bytes: 32 * 1024 * 1024, entries: 40_000, failures: 5000 };
 /** Past these, the task would read the events as quickly as their digest. */
 const DIGEST = { length: 16 * 1024 * 1024, entriesAnEvent: 0.5, freeEntries: 20_000 };
 
@@ -21,17 +21,25 @@ export interface FirstPhaseSetup {
   readonly slicesOf: (range: Range) => AsyncIterator<Slice>;
 }
 
+interface OpenSection {
+  readonly arrivalMs: number;
+  readonly endMs: number;
+  events: number;
+  bytes: number;
+  readonly failures: Failure[];
+}
+
 /** One range's events, fetched when they are asked for. */
 class RangeLane extends Lane {
   firstSequences: Record<string, number> = {};
   readonly #met = new Set<string>();
+  readonly #fetched: Slice[] = [];
 
   constructor(
     private readonly range: Range,
     private readonly slices: AsyncIterator<Slice>,
-    private readonly fetched: Slice[] = [],
   ) {
-    super({ ...range, origins: {} }, () => fetched.pop());
+    super({ ...range, origins: {} }, () => this.#fetched.pop());
   }
 
   async fetch(): Promise<void> {
@@ -39,7 +47,7 @@ class RangeLane extends Lane {
       const next = await this.slices.next();
       if (next.done) this.completeMs = Infinity;
       else if (next.value.gap) throw new Error(`${this.range.stream} no longer holds the events.`);
-      else this.fetched.push(next.value);
+      else this.#fetched.push(next.value);
     }
   }
 
@@ -67,9 +75,7 @@ export class FirstPhase {
   readonly #sectionMs: number;
   readonly #lines: string[] = [];
   readonly #total = { events: 0, entries: 0, length: 0 };
-  #section:
-    | { readonly arrivalMs: number; readonly endMs: number; events: number; bytes: number; failures: Failure[] }
-    | undefined;
+  #section: OpenSection | undefined;
 
   constructor(
     private readonly portion: Portion,
@@ -103,7 +109,7 @@ export class FirstPhase {
   #work(): void {
     const { commandsFromHistory } = this.portion;
     const endMs = performance.now() + TURN_MS;
-    for (let lane; typeof (lane = nextArrival(this.#lanes)) !== 'number';) {
+    for (let lane; this.#isWorthIt && typeof (lane = nextArrival(this.#lanes)) !== 'number';) {
       const { arrivalMs } = lane.next!;
       const section = this.#sectionAt(arrivalMs);
       for (let record = lane.next; record?.arrivalMs === arrivalMs; record = lane.next) {
@@ -115,12 +121,15 @@ export class FirstPhase {
     }
   }
 
-  #sectionAt(arrivalMs: number) {
+  #sectionAt(arrivalMs: number): OpenSection {
     const open = this.#section;
-    if (open && (arrivalMs >= open.endMs || open.bytes >= SECTION.bytes || open.failures.length >= SECTION.failures))
-      this.#endSection();
+    if (open && (arrivalMs >= open.endMs || this.#isFull(open))) this.#endSection();
     const endMs = (Math.floor(arrivalMs / this.#sectionMs) + 1) * this.#sectionMs;
     return (this.#section ??= { arrivalMs, endMs, events: 0, bytes: 0, failures: [] });
+  }
+
+  #isFull({ bytes, failures }: OpenSection): boolean {
+    return bytes >= SECTION.bytes || failures.length >= SECTION.failures || this.#engine.digestSize >= SECTION.entries;
   }
 
   #endSection(): void {

@@ -68,7 +68,12 @@ export class PortionQueue implements OnApplicationBootstrap {
     }
   }
 
-  async withdrawAll(groupId: number): Promise<void> {
-    await this.database.rows('DELETE FROM job_portions WHERE group_id = $1', [groupId]);
+  async withdraw(ids: readonly string[]): Promise<void> {
+    await this.database.rows('DELETE FROM job_portions WHERE id = ANY($1)', [ids]);
+  }
+
+  /** Those of tasks that have died. */
+  async expire(): Promise<void> {
+    await this.database.rows(`DELETE FROM job_portions WHERE offered_at < now() - interval '5 minutes'`);
   }
 }

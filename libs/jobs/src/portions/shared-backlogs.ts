@@ -39,8 +39,14 @@ export class SharedBacklogs {
     const sections = this.#sections(backlog, signal);
     try {
       for (;;) {
-        const next = await sections.next().catch((error) => this.log.debug(`Not shared: ${errorText(error)}`));
-        if (!next || next.done) return next !== undefined;
+        let next;
+        try {
+          next = await sections.next();
+        } catch (error) {
+          this.log.debug(`A task goes on alone: ${errorText(error)}`);
+          return false;
+        }
+        if (next.done) return true;
         if (!(await merge(next.value))) return false;
       }
     } finally {
@@ -49,26 +55,28 @@ export class SharedBacklogs {
   }
 
   async *#sections({ positions, clockMs, ...job }: Backlog, signal: AbortSignal): AsyncGenerator<Section, void> {
-    const cuts = this.#cuts(positions, { ms: clockMs, offsets: positions.map(({ offset }) => offset) });
+    let starts: readonly number[] = positions.map(({ offset }) => offset);
+    const cuts = this.#cuts(positions, { ms: clockMs, offsets: starts });
     const offered: { id: string; ends: readonly number[] }[] = [];
-    let starts: readonly number[] | undefined;
     try {
       for (;;) {
         for (let cut; offered.length < PORTIONS_AHEAD && !(cut = await cuts.next()).done;) {
+          signal.throwIfAborted();
           const ends = cut.value.offsets;
-          const ranges = positions.map(({ stream, partition, offset, liveFrom }, at) => {
-            return { stream, partition, liveFrom, offset: starts?.[at] ?? offset, end: ends[at]! };
+          const ranges = positions.map(({ stream, partition, liveFrom }, at) => {
+            return { stream, partition, liveFrom, offset: starts[at]!, end: ends[at]! };
           });
           starts = ends;
           offered.push({ id: await this.queue.offer({ ...job, ranges }), ends });
         }
-        const first = offered.shift();
+        const [first] = offered;
         if (!first) return;
         yield* this.#sectionsOf(first.id, first.ends, signal);
+        offered.shift();
       }
     } finally {
-      // Also those of a task that died. If Postgres is away, the next to share clears them.
-      if (starts) await this.queue.withdrawAll(job.groupId).catch(() => {});
+      // If Postgres is away, they expire.
+      if (offered.length > 0) await this.queue.withdraw(offered.map(({ id }) => id)).catch(() => {});
     }
   }
 

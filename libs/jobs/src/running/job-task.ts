@@ -33,7 +33,7 @@ export class JobTask {
   readonly #isOrdered: boolean;
   #commit: Promise<void> = Promise.resolve();
   #isCommitting = false;
-  #committed = { atMs: -Infinity, offsets: '', watermark: -Infinity };
+  #committed: { readonly atMs: number; readonly offsets: string; readonly watermark: number };
   #savingMs = 0;
   #portionsAlone: number;
   #eventsAlone = 0;

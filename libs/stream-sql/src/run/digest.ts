@@ -5,6 +5,8 @@ import type { Stage } from './stage.js';
 export interface Digester<Entry = unknown> {
   /** In the first phase: what the rows since the last call add up to. */
   takeDigest?(): Entry[];
+  /** About how many entries that would give. */
+  readonly digestSize?: number;
   /** In the second: whether any row behind them would have been late. */
   isLate?(entries: readonly Entry[]): boolean;
   merge?(entries: readonly Entry[]): void;

@@ -183,6 +183,13 @@ export class Engine {
     return takeDigest([...this.#stages.values()]);
   }
 
+  /** About how many entries `takeDigest` would give. */
+  get digestSize(): number {
+    let size = 0;
+    for (const { operator } of this.#stages.values()) size += operator.digester?.digestSize ?? 0;
+    return size;
+  }
+
   /** As pushing its events would, once `advance` has come to the first. Returns false, and takes none, if any is late. */
   merge(digest: Digest): boolean {
     return mergeDigest([...this.#stages.values()], digest);

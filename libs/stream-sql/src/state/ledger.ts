@@ -33,6 +33,8 @@ export type StateChange = readonly [key: string, value: string | null];
 
 /** All that an operator must not forget, as items in pages. It builds its indexes anew from these after a restore. */
 export class Ledger<Item> {
+  /** How many items it holds. */
+  size = 0;
   #page: Page | undefined;
   #next = 0;
 
@@ -52,6 +54,7 @@ export class Ledger<Item> {
     const entry = { item, order, page };
     page.entries.push(entry);
     page.held++;
+    this.size++;
     this.#mark(page, true);
     return entry;
   }
@@ -63,6 +66,7 @@ export class Ledger<Item> {
 
   remove({ page, order }: Entry<Item>): void {
     page.entries[order % PAGE_ITEMS] = undefined;
+    this.size--;
     this.#mark(page, --page.held > 0 || page.size > 0);
   }
 

@@ -54,6 +54,10 @@ export class Hearings implements Timekeeper {
     return -Infinity;
   }
 
+  get digestSize(): number {
+    return this.#heard.size;
+  }
+
   takeDigest(): Hearing[] {
     const all = [...this.#heard.values()];
     this.#heard.clear();

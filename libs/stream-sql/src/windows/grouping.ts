@@ -77,6 +77,10 @@ export class Grouping implements Digester<PackedPart> {
     this.waiting.include({ time, last: time, keys, partials, cause: row.cause });
   }
 
+  get digestSize(): number {
+    return this.parts.ledger.size + (this.#tally?.size ?? 0);
+  }
+
   takeDigest(): PackedPart[] {
     this.#emptyTally();
     const digest: PackedPart[] = [];

@@ -40,6 +40,10 @@ export class Tally {
     this.#kinds = new Uint8Array(aggregates.length);
   }
 
+  get size(): number {
+    return this.#keys.length;
+  }
+
   /** Rows of one `span` fold. Returns false, and takes nothing, if a value is no plain number. */
   add(row: Row, time: number, span: number): boolean {
     if (!this.#read(row)) return false;
