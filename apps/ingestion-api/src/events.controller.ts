@@ -4,6 +4,9 @@ import { StreamName } from '#foundation';
 import { AccessGuard, postOf, Requires, UnparsedBody } from '#http-api';
 import { DefinitionIngestion, DefinitionPostOptions, PostOptions, StreamIngestion } from '#ingestion';
 import { Settings } from '#settings';
+import { LargePosts } from './large-posts.js';
+
+type Posted = Awaited<ReturnType<typeof postOf>>;
 
 const Accept = (path: string) => applyDecorators(Post(path), HttpCode(202), UnparsedBody());
 const Name = () => Param('name', { schema: StreamName });
@@ -15,46 +18,33 @@ export class EventsController {
   constructor(
     private readonly streams: StreamIngestion,
     private readonly definitions: DefinitionIngestion,
+    private readonly largePosts: LargePosts,
     private readonly guard: AccessGuard,
     @Inject(Settings) private readonly settings: Settings,
   ) {}
 
   @Accept('streams/:name/events')
-  async toStream(
-    @Name() name: string,
-    @Query({ schema: PostOptions }) options: PostOptions,
-    @Req() request: FastifyRequest,
-  ) {
-    return this.streams.accept(name, await postOf(request, this.settings), options, this.guard.callerOf(request).name);
+  toStream(@Name() name: string, @Query({ schema: PostOptions }) options: PostOptions, @Req() request: FastifyRequest) {
+    return this.#take(request, (post, policy) => this.streams.accept(name, post, options, policy));
   }
 
   @Accept('events/:name')
-  async toDefinition(@Name() name: string, @Options() options: DefinitionPostOptions, @Req() request: FastifyRequest) {
-    return this.definitions.accept(
-      name,
-      await postOf(request, this.settings),
-      options,
-      this.guard.callerOf(request).name,
-    );
+  toDefinition(@Name() name: string, @Options() options: DefinitionPostOptions, @Req() request: FastifyRequest) {
+    return this.#take(request, (post, policy) => this.definitions.accept(name, post, options, policy));
   }
 
   @Accept('DataPlatform/PostEvent')
-  async envelope(@Options() options: DefinitionPostOptions, @Req() request: FastifyRequest) {
-    return this.definitions.acceptEnvelopes(
-      'one',
-      await postOf(request, this.settings),
-      options,
-      this.guard.callerOf(request).name,
-    );
+  envelope(@Options() options: DefinitionPostOptions, @Req() request: FastifyRequest) {
+    return this.#take(request, (post, policy) => this.definitions.acceptEnvelopes('one', post, options, policy));
   }
 
   @Accept('DataPlatform/PostMultipleIoTEvents')
-  async envelopes(@Options() options: DefinitionPostOptions, @Req() request: FastifyRequest) {
-    return this.definitions.acceptEnvelopes(
-      'many',
-      await postOf(request, this.settings),
-      options,
-      this.guard.callerOf(request).name,
-    );
+  envelopes(@Options() options: DefinitionPostOptions, @Req() request: FastifyRequest) {
+    return this.#take(request, (post, policy) => this.definitions.acceptEnvelopes('many', post, options, policy));
+  }
+
+  async #take<Answer>(request: FastifyRequest, accept: (post: Posted, policy: string) => Promise<Answer>) {
+    const post = await postOf(request, this.settings);
+    return this.largePosts.inTurn(post.body.length, () => accept(post, this.guard.callerOf(request).name));
   }
 }

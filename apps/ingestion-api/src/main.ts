@@ -6,11 +6,13 @@ import { Appender, DefinitionIngestion, IdempotentRequests, StreamIngestion } fr
 import { runService } from '#runtime';
 import { StreamEntity, Streams } from '#streams';
 import { EventsController } from './events.controller.js';
+import { LargePosts } from './large-posts.js';
 
 @Module({
   controllers: [EventsController],
   providers: [
     AccessGuard,
+    LargePosts,
     SignIns,
     Policies,
     Streams,

@@ -99,6 +99,17 @@ describe('sizes', () => {
     },
   );
 
+  test('large posts side by side take turns, or get 429, and a small one passes', async () => {
+    const { name } = await hub.define([typed('Text String')]);
+    const send = async (body) => (await hub.request('POST', `/api/events/${name}`, body)).status;
+    const large = JSON.stringify(range(100_000).map((n) => ({ Text: `${n}`.padEnd(140, 'x') })));
+    const [small, ...statuses] = await Promise.all([send({ Text: 'a' }), ...range(7).map(() => send(large))]);
+    expect(small).toBe(202);
+    expect(statuses.filter((status) => status !== 429).sort()).toSatisfy(
+      (rest) => rest.length >= 4 && rest.every((status) => status === 202),
+    );
+  });
+
   test('a device has room for 50 commands', async () => {
     const { id } = await hub.addDevice();
     const send = async () => (await hub.request('POST', `/api/devices/${id}/commands`, { body: unique('on') })).status;

@@ -11,6 +11,7 @@ const SESSIONS = `
   SELECT 'valve' AS deviceId, 'WINDOW' AS body INTO commands FROM quiet
   SELECT events INTO sums FROM quiet`;
 const CHAINED = `SELECT 'valve' AS deviceId, body INTO commands FROM downstream`;
+const AFTER_WINDOW = `SELECT 'valve' AS deviceId, 'SUM' AS body INTO commands FROM sums`;
 
 const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'tidegate-recovery-'));
 const identities = {};
@@ -67,7 +68,7 @@ test('a hub is backed up while it takes events', async () => {
   await hub.define([typed('n Integer')], { name: 'Copies' });
   await hub.post('/api/jobs', { name: 'copy', query: 'SELECT n INTO Copies FROM telemetry WHERE n IS NOT NULL' });
 
-  // Three commands are still to come when the backup is made: one queued, one in a backlog, and one in a window.
+  // Commands are still to come when the backup is made: one queued, one in a backlog, and two from a window.
   const valve = await connect('valve');
   await valve.command({ body: 'QUEUED' });
   counter = await hub.addProcessor(COUNTER);
@@ -77,11 +78,12 @@ test('a hub is backed up while it takes events', async () => {
   await valve.sendAll([{}, { ask: true }]);
   for (const name of ['feed', 'sums']) await hub.addStream({ name, partitions: 1 });
   await hub.post('/api/jobs', { name: 'sessions', query: SESSIONS });
+  await hub.post('/api/jobs', { name: 'after-window', query: AFTER_WINDOW });
   await hub.post('/api/streams/feed/events', [{}, {}, {}]);
   await hub.caughtUp('sessions');
   await hub.post('/api/jobs/sessions/stop', {});
 
-  // A fourth has its cause in the outbox, on its way from one job to the next.
+  // Another has its cause in the outbox, on its way from one job to the next.
   for (const name of ['upstream', 'downstream']) await hub.addStream({ name, partitions: 1 });
   await hub.post('/api/jobs', { name: 'first', query: 'SELECT body INTO downstream FROM upstream' });
   await hub.post('/api/jobs', { name: 'second', query: CHAINED });
@@ -134,6 +136,7 @@ test('old commands are not sent again, and new ones are', async () => {
   await setPaused(false);
   await hub.post('/api/jobs/sessions/start', {});
   await eventually(async () => expect(await hub.bodies('sums')).toContainEqual({ events: 3 }));
+  await hub.caughtUp('after-window');
 
   // A device's commands keep their order, so any old one would come first.
   await valve.send({ ask: true });

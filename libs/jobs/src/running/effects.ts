@@ -43,11 +43,12 @@ export class Effects {
 
   /** `clockMs` is the arrival time that the query has come to. */
   add(name: string, output: JobOutput, record: SqlRecord, { cause, time }: Row, clockMs: number): void {
+    const isHistory = cause.isMuted === true || this.isMutedSince(cause);
     if ('commands' in output) {
       const command = commandOf(record, output);
       // What waited for a window's end was caused then, or a long window's command would have expired already.
       const arrivalMs = Math.max(cause.arrivalMs!, Math.min(clockMs, Math.floor(time / 1000)));
-      if (cause.isMuted || this.isMutedSince(cause)) this.#withheld++;
+      if (isHistory) this.#withheld++;
       else
         this.#commands.push({
           ...command,
@@ -64,7 +65,7 @@ export class Effects {
       body: Buffer.from(event.json),
       contentType: event.contentType,
       properties: [],
-      backfill: cause.isMuted ?? false,
+      backfill: isHistory,
     });
   }
 
