@@ -14,7 +14,7 @@ COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
 COPY package.json ./
 COPY bin bin
-COPY tools/docker/tidegate tools/docker/tidegate-service /usr/local/bin/
+COPY tools/docker/ /usr/local/bin/
 # A new volume takes the owner of the folder that it is first mounted on, so not even the set-up needs root.
 RUN for name in secrets tls kafka postgres workers management-api cli grafana; do install -d -o node -g node /tidegate/$name; done \
  && install -d -o node -g node /run/tidegate /processors

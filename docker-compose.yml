@@ -262,6 +262,21 @@ services:
     volumes:
       - cli-config:/run/tidegate:ro
 
+  # Saves and restores the hub. As root, since each volume's files have another owner.
+  volumes:
+    <<: *tidegate
+    profiles: [cli]
+    entrypoint: [tidegate-volumes]
+    user: '0'
+    cap_add: [CHOWN, DAC_OVERRIDE, FOWNER]
+    network_mode: none
+    # Its output holds every key.
+    logging: { driver: none }
+    volumes:
+      - secrets:/hub/secrets
+      - kafka-data:/hub/kafka
+      - postgres-data:/hub/postgres
+
 volumes:
   secrets:
   tls:

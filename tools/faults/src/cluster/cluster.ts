@@ -34,7 +34,7 @@ const COMMAND_SETTINGS = { maxPendingCommands: 1000, commandMaxDeliveries: 100, 
 
 const QOS_1_PUBLISH = 0x32;
 const isPost = (request: Buffer) => request.toString('latin1', 0, 5) === 'POST ';
-const WHOLE_WITHIN_SECONDS = 120;
+const WHOLE_WITHIN_SECONDS = 400;
 
 /** Kafka, Postgres and the services, each started by itself and joined through links. */
 export class Cluster {

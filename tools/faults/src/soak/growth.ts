@@ -16,8 +16,8 @@ export interface Growth {
   readonly isFlat: boolean;
 }
 
-/** Resident memory has more room, since V8 and the allocator give pages back when they please. */
-const ALLOWED: Holdings = { liveMb: 2, residentMb: 16, openFiles: 8 };
+/** V8's young generation swells and shrinks with the load, by up to three spaces of 16 MB. */
+const ALLOWED: Holdings = { liveMb: 2, residentMb: 48, openFiles: 8 };
 
 const median = (values: readonly number[]) => values.toSorted((a, b) => a - b)[values.length >> 1]!;
 
