@@ -23,4 +23,4 @@ EventLog.prototype.writer = function (stream, options) {
 
 // A leak: one service keeps 8 MB each time that it is weighed.
 const hoard = [];
-if (process.argv[1].includes('ingestion-api')) process.on('message', () => hoard.push(Buffer.alloc(8 * 2 ** 20)));
+if (process.argv[1].includes('ingestion-api')) process.on('message', () => hoard.push(new Uint8Array(8 * 2 ** 20)));
