@@ -51,12 +51,17 @@ export class Visitor {
     this.front.getByLabel(new RegExp(`^${label}( \\*)?$`)).and(this.page.locator(':not([role=listbox], section)'));
   see = (text, within = this.page) => within.getByText(text).filter({ visible: true }).first().waitFor();
   follow = (name) => this.front.getByRole('link', { name, exact: true }).first().click();
-  tab = (name) => this.page.getByRole('tab', { name }).click();
   press = (name, within = this.front) => within.getByRole('button', { name, exact: true }).click();
 
   async go(name) {
     await this.page.getByRole('navigation').getByRole('link', { name, exact: true }).click();
     await this.page.getByRole('heading', { name, exact: true, level: 1 }).waitFor();
+  }
+
+  /** The old tab stays until the new one is drawn, and may have buttons of the same names. */
+  async tab(name) {
+    await this.page.getByRole('tab', { name }).click();
+    await this.page.getByRole('tab', { name, selected: true }).waitFor();
   }
 
   async open(name, within) {
