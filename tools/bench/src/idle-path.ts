@@ -1,5 +1,5 @@
 import { pause } from '#foundation';
-import { range, typed, type Hub } from '#testing';
+import { typed, type Hub } from '#testing';
 import { alternate, limited, type Finding, type Options, type Sample } from './measure.js';
 import { cpuSeconds, processesOf, proportionalMb, residentMb, withChildren } from './usage.js';
 
@@ -11,7 +11,7 @@ const [SHARE, MEMORY] = ['% of a core', "MB of Node's processes"];
 /** A hub that nobody uses. At a larger scale it has that many data sets and jobs, with no events. */
 export async function measureIdle(hub: Hub, { runs, scale }: Options): Promise<Finding> {
   const idlers = scale > 1 ? scale : 0;
-  for (const _ of range(idlers)) {
+  for (let made = 0; made < idlers; made++) {
     await hub.define([typed('Id Long indexed')]);
     await hub.addJob('SELECT COUNT(*) AS events FROM feed GROUP BY TumblingWindow(second, 10)');
   }
