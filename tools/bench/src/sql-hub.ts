@@ -142,6 +142,9 @@ export class SqlHub {
 async function startIn(folder: string, args: string[]): Promise<Hub> {
   mkdirSync(folder, { recursive: true });
   const hub = new Hub(folder);
-  await hub.up({ args });
+  await hub.up({ args }).catch(async (error) => {
+    await hub.down();
+    throw error;
+  });
   return hub;
 }
