@@ -36,7 +36,7 @@ async function emptyOutbox(database: Database, eventLog: EventLog, settings: Set
   await database.rows(`UPDATE outbox SET locked_until = '-infinity'`);
   const chores = new Chores(database, log);
   const relays = [
-    new HubEventRelay(database, new Streams(database, eventLog, settings), chores, settings),
+    new HubEventRelay(database, new Streams(database, eventLog, settings, log), chores, settings),
     new OutboxRelay(database, eventLog, chores),
   ];
   for (const relay of relays) await relay.onApplicationBootstrap();

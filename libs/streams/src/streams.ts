@@ -3,6 +3,7 @@ import { Database, isForeignKeyViolation, isUniqueViolation, type Sql } from '#d
 import { EventLog } from '#event-log';
 import { isBuiltIn, TELEMETRY } from '#events';
 import { TidegateError } from '#foundation';
+import { Logger, onceAvailable } from '#runtime';
 import { Settings } from '#settings';
 import { NewStream, StreamEntity, type StreamChange } from './stream.js';
 
@@ -13,6 +14,7 @@ export class Streams {
     @Inject(Database) private readonly database: Sql,
     private readonly eventLog: EventLog,
     @Inject(Settings) private readonly settings: Settings,
+    private readonly log: Logger,
   ) {}
 
   get #rows() {
@@ -21,17 +23,17 @@ export class Streams {
 
   /** The same, as part of a transaction. */
   within(sql: Sql): Streams {
-    return new Streams(sql, this.eventLog, this.settings);
+    return new Streams(sql, this.eventLog, this.settings, this.log);
   }
 
-  /** Safe to call from every replica at once. */
+  /** For a service's start: it waits for Kafka, and is safe to call from every replica at once. */
   async ensure(name: string, partitions?: number): Promise<StreamEntity> {
     const stream = NewStream.parse({ name, partitions });
     await this.database.rows(
       'INSERT INTO streams (name, partitions, retention_days) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING',
       [name, stream.partitions, stream.retentionDays],
     );
-    return this.#ensureTopic(await this.get(name));
+    return onceAvailable(async () => this.#ensureTopic(await this.get(name)), this.log);
   }
 
   async ensureTelemetry(): Promise<StreamEntity> {
@@ -49,7 +51,7 @@ export class Streams {
 
   /** Finishes a creation that a crash cut short. */
   async ensureTopics(): Promise<void> {
-    for (const stream of await this.list()) await this.#ensureTopic(stream);
+    for (const stream of await this.list()) await onceAvailable(() => this.#ensureTopic(stream), this.log);
   }
 
   async create(stream: StreamEntity): Promise<StreamEntity> {
