@@ -17,7 +17,7 @@ export class DefinitionChange {
   constructor(
     private readonly sql: Sql,
     private readonly groups: ConsumerGroups,
-    private readonly log: EventLog,
+    private readonly eventLog: EventLog,
     private readonly before: StoredDefinition,
     private readonly wanted: Definition,
   ) {}
@@ -91,8 +91,8 @@ export class DefinitionChange {
 
   async #streamHasEvents(olderThanDays?: number): Promise<boolean> {
     const { stream } = this.before;
-    const starts = await this.log.offsetsAt(stream, 'earliest');
-    const ends = await this.log.offsetsAt(
+    const starts = await this.eventLog.offsetsAt(stream, 'earliest');
+    const ends = await this.eventLog.offsetsAt(
       stream,
       olderThanDays ? new Date(Date.now() - olderThanDays * DAY_MS) : 'latest',
     );

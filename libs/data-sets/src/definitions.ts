@@ -33,7 +33,7 @@ export class Definitions {
     private readonly catalog: DefinitionCatalog,
     private readonly streams: Streams,
     private readonly groups: ConsumerGroups,
-    private readonly log: EventLog,
+    private readonly eventLog: EventLog,
     @Inject(Settings) private readonly settings: Settings,
   ) {}
 
@@ -81,7 +81,7 @@ export class Definitions {
       const wanted = this.#checked(input, partitions!, before.stream);
       if (exactJson(wanted) === exactJson(before.definition)) return;
 
-      const change = new DefinitionChange(sql, this.groups.within(sql), this.log, before, wanted);
+      const change = new DefinitionChange(sql, this.groups.within(sql), this.eventLog, before, wanted);
       await this.catalog.save(sql, await change.apply(allowLoss));
       if (wanted.retentionDays !== retentionDays)
         await this.streams.within(sql).changeRetention(before.stream, wanted.retentionDays);

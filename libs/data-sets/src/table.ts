@@ -13,7 +13,7 @@ export const REAL_COLUMNS = 250;
 export const sqlTypeOf = ({ dataType, array }: Pick<Column, 'dataType' | 'array'>): string =>
   SQL_TYPES[array ? 'IoTSchema' : dataType];
 
-export function columnSql({ dataType, array }: Column, place: number): string {
+function columnSql({ dataType, array }: Column, place: number): string {
   return place < REAL_COLUMNS ? `c${place}` : castSql(`(_more ->> 'c${place}')`, array ? 'IoTSchema' : dataType);
 }
 
@@ -39,7 +39,7 @@ const own = (name: string, sql: string, dataType: DataType, isNeverNull = false)
   isNeverNull,
 });
 
-export const ID_FIELD = own('_Id', '_id', 'Long', true);
+const ID_FIELD = own('_Id', '_id', 'Long', true);
 export const OWN_FIELDS = [
   ID_FIELD,
   own('_EnqueuedTime', '_enqueued_time', 'DateTime', true),

@@ -11,7 +11,7 @@ export class Appender {
   #requests = 0;
 
   constructor(
-    private readonly log: EventLog,
+    private readonly eventLog: EventLog,
     @Inject(Settings) private readonly settings: Settings,
   ) {}
 
@@ -27,7 +27,7 @@ export class Appender {
 
   /** Resolves once Kafka has them all. `chosen` is for those with no key, since jobs count on a key's partition. */
   async append(stream: string, partitions: number, records: readonly NewRecord[], chosen?: number): Promise<void> {
-    const writer = this.log.sharedWriter(stream);
+    const writer = this.eventLog.sharedWriter(stream);
     // A request's events that have no key stay together, and so in order.
     const keyless = chosen ?? this.#requests++ % partitions;
     const batches = new Set<Promise<void>>();

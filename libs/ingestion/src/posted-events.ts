@@ -97,7 +97,7 @@ export function assertCount(events: number, { maxRequestEvents }: Limits): void 
   );
 }
 
-export function assertSizes(bodies: readonly Buffer[], { maxMessageBytes }: Limits): void {
+function assertSizes(bodies: readonly Buffer[], { maxMessageBytes }: Limits): void {
   const index = bodies.findIndex(({ length }) => length > maxMessageBytes);
   if (index < 0) return;
   throw new TidegateError(

@@ -17,7 +17,7 @@ export class Health {
 
   constructor(
     private readonly database: Database,
-    private readonly log: EventLog,
+    private readonly eventLog: EventLog,
     private readonly drain: Drain,
   ) {}
 
@@ -35,7 +35,7 @@ export class Health {
     const isWritable = this.database
       .rows(`SELECT WHERE current_setting('transaction_read_only') = 'off'`)
       .then((rows) => rows.length > 0);
-    const [postgres, kafka] = await Promise.all([affirms(isWritable), affirms(this.log.ping().then(() => true))]);
+    const [postgres, kafka] = await Promise.all([affirms(isWritable), affirms(this.eventLog.ping().then(() => true))]);
     return { postgres, kafka };
   });
 }

@@ -14,7 +14,7 @@ export {
   type Input,
   type Plan,
 } from './plan/plan.js';
-export { planQuery, type PlanOptions } from './plan/planner.js';
+export { planQuery } from './plan/planner.js';
 export type { Digest } from './run/digest.js';
 export { Engine, type InputEvent } from './run/engine.js';
 export { metadataOf, recordOf } from './run/metadata.js';

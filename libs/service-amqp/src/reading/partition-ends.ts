@@ -14,19 +14,19 @@ export interface Bounds {
 /** Asks Kafka where a partition begins and ends. */
 @Injectable()
 export class PartitionEnds {
-  constructor(private readonly log: EventLog) {}
+  constructor(private readonly eventLog: EventLog) {}
 
   async bounds(place: Place): Promise<Bounds> {
     return { start: await this.offsetAt(place, 'earliest'), end: await this.offsetAt(place, 'latest') };
   }
 
   async offsetAt({ stream, partition }: Place, point: 'earliest' | 'latest' | Date): Promise<number> {
-    return (await this.log.offsetsAt(stream, point))[partition]!;
+    return (await this.eventLog.offsetsAt(stream, point))[partition]!;
   }
 
   /** Its time is 0 if retention has just taken it. */
   async eventAt(place: Place, offset: number): Promise<Mark> {
-    const reader = this.log.reader([{ ...place, offset }]);
+    const reader = this.eventLog.reader([{ ...place, offset }]);
     const [slice] = await reader.read().finally(() => reader.close());
     return { offset, arrivalMs: slice?.records[0]?.arrivalMs ?? 0 };
   }

@@ -1,6 +1,6 @@
 import { TEXT_LENGTH_MAX } from '../functions/arguments.js';
 
-export const DEPTH_MAX = 64;
+const DEPTH_MAX = 64;
 export const SOURCE_FILE = 'source';
 
 /**
