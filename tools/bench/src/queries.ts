@@ -1,5 +1,6 @@
 // Each query in both dialects, and as plain code that says which rows it must give.
 import { groupBy } from '#foundation';
+import type { JobTerms } from '#jobs';
 import { range } from '#testing';
 import { sum } from './measure.js';
 import { ALARM, TEMPERATURE, type Reading } from './readings.js';
@@ -15,6 +16,7 @@ export interface Query {
   readonly timesFlink: number;
   /** Reads `readings`. */
   readonly tidegate: string;
+  readonly terms?: Omit<JobTerms, 'query'>;
   /** Reads `readings`, or its views `temperatures` and `alarms`. */
   readonly flink: string;
   rowsOf(readings: readonly Reading[]): Row[];
@@ -105,6 +107,8 @@ export const QUERIES = {
                     temperatures AS (SELECT source, heat FROM timed WHERE type = '${TEMPERATURE}')
                SELECT a.source, System.Timestamp() AS moment, t.heat - a.heat AS rise
                FROM alarms a JOIN temperatures t ON a.source = t.source AND DATEDIFF(millisecond, a, t) BETWEEN 0 AND 60`,
+    // Flink's rule. By default a job holds old events for 10 s of arrival, and so many would pass its limit of state.
+    terms: { policy: 'drop', outOfOrderSeconds: 5, lateArrivalSeconds: -1 },
     flink: `SELECT a.source, CAST(t.moment AS TIMESTAMP_LTZ(3)) AS moment, t.heat - a.heat AS rise
             FROM alarms a JOIN temperatures t
               ON a.source = t.source AND t.moment BETWEEN a.moment AND a.moment + INTERVAL '0.060' SECOND`,

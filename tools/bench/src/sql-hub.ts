@@ -13,6 +13,8 @@ import type { Readings } from './readings.js';
 
 const PARTITIONS = 4;
 const EVENTS_A_WRITE = 8000;
+/** About what a gateway can take. A job's time passes by seconds of arrival, so a burst would make it hold more rows. */
+const EVENTS_A_MS = 100;
 /** A stream has no end, so a job closes its last windows only when the log has been silent for this long. */
 const SILENCE_MS = 44_000;
 const RUN_LIMIT_SECONDS = 300;
@@ -72,7 +74,7 @@ export class SqlHub {
     measure: (work: () => Promise<void>) => Promise<Result>,
   ): Promise<Result> {
     const { hub } = this;
-    const job = { query: query.tidegate, inputs: { readings: { stream: this.input, partitionKey } } };
+    const job = { ...query.terms, query: query.tidegate, inputs: { readings: { stream: this.input, partitionKey } } };
     const run = (...names: string[]) =>
       measure(async () => {
         for (const name of names) await hub.post('/api/jobs', { name, ...job, outputs: { output: { stream: name } } });
@@ -112,7 +114,8 @@ export class SqlHub {
       await hub.post('/api/streams', { name: input, partitions: PARTITIONS });
       const writer = this.#log.sharedWriter(input);
       const headers = postedHeaders('bench', STRUCTURED_TYPE);
-      for (let first = 0; first < readings.count; first += EVENTS_A_WRITE) {
+      for (let first = 0, startMs = performance.now(); first < readings.count; first += EVENTS_A_WRITE) {
+        await pause(startMs + first / EVENTS_A_MS - performance.now());
         const appends = new Set<Promise<void>>();
         for (let index = first; index < Math.min(readings.count, first + EVENTS_A_WRITE); index++) {
           const [key, body] = [Buffer.from(readings.at(index).source), Buffer.from(readings.cloudEventAt(index))];

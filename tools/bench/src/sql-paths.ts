@@ -65,7 +65,7 @@ async function measureQuery(query: Query, { sql, flink }: Field, { runs, hasPeer
     [FLINK]: flink !== undefined && (() => runFlink(flink)),
     [STREAMS]: streams && (() => runStreams(streams)),
     [OURS]: () => runOurs(),
-    [KEYED]: isHeadline && (() => runOurs('source')),
+    [KEYED]: query === QUERIES.join && (() => runOurs('source')),
   };
   const figures = await alternate(contenders, runs).finally(() => streams && streams.stop());
   const memory = (to: string) => ({
