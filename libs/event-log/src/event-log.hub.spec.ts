@@ -199,6 +199,8 @@ test("a program's own kafkajs consumer still gets replies that come in many chun
   await closing(log.writer(stream)).append(0, record('x'.repeat(900_000)));
   const consumer = await connected(kafka.consumer({ groupId: stream, maxWaitTimeInMs: 100 }));
   await consumer.subscribe({ topic, fromBeginning: true });
-  const { value } = await new Promise((resolve) => consumer.run({ eachMessage: async ({ message }) => resolve(message) }));
+  const { value } = await new Promise((resolve) =>
+    consumer.run({ eachMessage: async ({ message }) => resolve(message) }),
+  );
   expect(value).toHaveLength(900_000);
 });

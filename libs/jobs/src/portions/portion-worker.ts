@@ -36,7 +36,11 @@ export class PortionWorker implements OnApplicationBootstrap {
     };
     for (let started = 0; started < AT_ONCE; started++)
       this.chores.repeat({ purpose: "share jobs' backlogs", channel: OFFERS_CHANNEL, everyMs: LOOK_EVERY_MS, round });
-    this.chores.repeat({ purpose: 'delete forsaken portions', everyMs: LOOK_EVERY_MS, round: () => this.queue.expire() });
+    this.chores.repeat({
+      purpose: 'delete forsaken portions',
+      everyMs: LOOK_EVERY_MS,
+      round: () => this.queue.expire(),
+    });
   }
 
   /** After any fault the digest is empty. The task then reads the events itself, and reports what it meets. */
