@@ -101,7 +101,7 @@ export class Tally {
 
   #slotOf(row: Row, time: number, span: number): number {
     const { keys, run } = this;
-    if (span !== this.#span) this.#branch = branchIn(this.#spans as Branch, (this.#span = span));
+    if (span !== this.#span) this.#branch = branchIn(this.#spans, (this.#span = span));
     let branch = this.#branch!;
     let key: Key = null;
     for (let index = 0; index < keys.length; index++) {
