@@ -55,7 +55,7 @@ test.each([
   [
     'an event that the log has twice',
     ofDevice(({ logged }) => logged.push(logged.at(-1))),
-    ['repeated', 'state', 'window'],
+    ['repeated', 'state', 'window', 'window'],
   ],
   ['state that counts an event twice', ofDevice(({ tally }) => tally.count++), ['state']],
   ['state from another order', ofDevice(({ tally }) => tally.digest++), ['state']],
