@@ -38,6 +38,7 @@ function readAuthority(file: string): Buffer {
 
 /** The streams, as Kafka holds them. */
 export class EventLog {
+  readonly #silences = { count: 0 };
   readonly #lookups: KafkaLink;
   readonly #ranges: KafkaLink;
   readonly #writers = new Map<string, LogWriter>();
@@ -119,7 +120,7 @@ export class EventLog {
     for (const writer of this.#writers.values()) writer.close();
   }
 
-  readonly #newLink = (): KafkaLink => new KafkaLink(this.options);
+  readonly #newLink = (): KafkaLink => new KafkaLink(this.options, this.#silences);
 
   /** The first failure may only mean that the broker has closed an idle connection. */
   #lookUp<Result>(action: (session: Session) => Promise<Result>): Promise<Result> {
