@@ -4,7 +4,7 @@ export { HUB_EVENTS_CHANNEL, type HubEventKind } from './hub-events.js';
 export { DeviceEntity, IdentityInput, type Identity } from './identity.js';
 export { clientIdOf, DeviceId, identityNotFound, isClientId, partsOf, pathOf } from './ids.js';
 export { MethodDelivery, METHODS_CHANNEL } from './methods/method-delivery.js';
-export { MethodCall, Methods, type MethodAnswer } from './methods/methods.js';
+export { MethodCall, Methods } from './methods/methods.js';
 export { operationOf, RegistryEntry } from './operation.js';
 export { DeviceAuthenticator, type Accepted, type Verdict } from './proofs/authenticator.js';
 export { authorityIn, CertificateAuthorities, NewAuthority, type AuthorityView } from './proofs/authorities.js';

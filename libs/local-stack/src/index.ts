@@ -4,9 +4,9 @@ export { openLog } from './logs.js';
 export { runStep, spawnDaemon } from './daemon.js';
 export { DataFolder } from './data-folder.js';
 export { isRunning } from './process-identity.js';
-export { ensurePrograms, findProgram, type Program } from './programs.js';
+export { ensurePrograms, findProgram } from './programs.js';
 export { kafkaJars, KAFKA_PROGRAMS } from './kafka.js';
-export { POSTGRES_PROGRAM, postgresEnvironment, postgresTool, preparePostgres } from './postgres.js';
+export { POSTGRES_PROGRAM, postgresTool, preparePostgres } from './postgres.js';
 export { LocalStack, SERVICES, type StackOptions } from './stack.js';
 export {
   healthOf,

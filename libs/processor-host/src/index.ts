@@ -12,14 +12,7 @@ export type {
   Replay,
   Worker,
 } from './checkpoint-store.js';
-export type {
-  CommandOptions,
-  EmitOptions,
-  PatchOptions,
-  Processor,
-  ProcessorContext,
-  ProcessorLog,
-} from './processor/processor.js';
+export type { CommandOptions, EmitOptions, PatchOptions, Processor, ProcessorContext } from './processor/processor.js';
 export { ProcessorRunner, type RunnerOptions } from './processor/runner.js';
 export { stateValueOf, type State } from './processor/state.js';
 export { withDesired, type DesiredPatch, type DeviceTwin, type ReadTwins } from './processor/twins.js';

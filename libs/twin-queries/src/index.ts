@@ -1,1 +1,1 @@
-export { PageSize, TwinQueries, TwinQueryInput, type TwinQueryPage } from './twin-queries.js';
+export { PageSize, TwinQueries, TwinQueryInput } from './twin-queries.js';
