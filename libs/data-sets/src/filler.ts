@@ -41,7 +41,7 @@ export class Filler {
       if (this.#feeding || version < stored.baseVersion) this.#judge(record, stamp, cause, harvest);
       else if (stored.definition.dataSet) {
         const maker = this.#makers.get(version) ?? (await this.#makerAt(version));
-        const members = maker.checker.reread(parseExact(record.body.toString()) as JsonObject);
+        const members = maker.checker.reread(record.body.toString());
         harvest.rows.push(maker.make({ record, stamp, index: 0, members, appProperties: appPropertiesOf(stamp) }));
       }
     }

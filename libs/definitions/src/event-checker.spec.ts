@@ -96,7 +96,7 @@ describe('an event', () => {
 
   test('its unknown members are found again, each in its place', () => {
     const { body } = checker.admit({ Id: 1, New: [1], Parts: [{ Weight: 1 }, { Weight: 2, Tag: 'x' }] });
-    expect(checker.json.extra(checker.reread(JSON.parse(body)))).toBe('{"Parts":[{},{"Tag":"x"}],"New":[1]}');
+    expect(checker.json.extra(checker.reread(`${body}`))).toBe('{"Parts":[{},{"Tag":"x"}],"New":[1]}');
   });
 
   test('one with none of the properties is refused', () => {
@@ -136,4 +136,29 @@ describe('a key', () => {
       keyOf({ N: 1.1, T: '2026-01-01T00:00Z' }, keyed),
     );
   });
+});
+
+test('an admitted event reads back as it was checked, whatever its names and values', () => {
+  const properties = [typed('Id Long'), typed('At DateTime'), typed('Share Decimal'), typed('Ok Boolean')];
+  properties.splice(1, 0, { name: 'a.(b)"*é', dataType: 'String' }, { name: 'List', dataType: 'Integer', array: true });
+  const checker = checkerOf(properties);
+  const event = fc.record(
+    {
+      Id: fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n).map(String),
+      'a.(b)"*é': fc.option(fc.oneof(fc.string(), fc.string({ unit: 'binary' }), fc.constant('null'))),
+      List: fc.constantFrom(null, [1]),
+      At: fc.constantFrom('2030-01-31T08:00:00.250+01:00', null),
+      Share: fc.double({ noNaN: true, min: -1e30, max: 1e30 }).filter((share) => share === 0 || Math.abs(share) > 1e-9),
+      Ok: fc.boolean(),
+      Other: fc.constant(1),
+    },
+    { requiredKeys: ['Id'] },
+  );
+  const plain = ({ values, extra }) => [properties.map((_, at) => values[at] ?? null), extra];
+  fc.assert(
+    fc.property(event, (data) => {
+      expect(plain(checker.reread(`${checker.admit(data).body}`))).toEqual(plain(checker.check({ data }).members));
+    }),
+    { numRuns: 1000 },
+  );
 });

@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import type { EventFault } from '#events';
-import { exactJson, isJsonObject, type JsonObject } from '#json';
+import { exactJson, isJsonObject, parseExact, type JsonObject } from '#json';
 import { allProperties, type Definition, type Property } from './definition.js';
 import { isEnvelope, unwrap, type Unwrapped } from './envelope.js';
+import { flatReader } from './flat-json.js';
 import { MemberChecker, tooLarge, type Members, type Value } from './members.js';
 import { MembersJson } from './members-json.js';
 import { Refusal } from './refusal.js';
@@ -56,6 +57,7 @@ export class EventChecker {
   readonly json: MembersJson;
   readonly #clock: Clock;
   readonly #members: MemberChecker;
+  #readFlat: ReturnType<typeof flatReader> | undefined;
   readonly #keyParts: readonly ((members: Members) => Value)[];
   /** A definition of whole CloudEvents wants them left wrapped. */
   readonly #describesCloudEvents: boolean;
@@ -108,8 +110,9 @@ export class EventChecker {
   }
 
   /** For the body of an admitted event. */
-  reread(data: JsonObject): Members {
-    return this.#members.reread(data);
+  reread(json: string): Members {
+    this.#readFlat ??= flatReader(this.definition.properties);
+    return this.#readFlat(json) ?? this.#members.reread(parseExact(json) as JsonObject);
   }
 
   admit(value: unknown): AdmittedEvent | FaultyEvent {

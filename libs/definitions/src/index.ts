@@ -12,7 +12,7 @@ export {
   type Property,
   type ScalarType,
 } from './definition.js';
-export { isCloudEvent, isEnvelope, rewrap, unwrap, type Unwrapped } from './envelope.js';
+export { isCloudEvent, isEnvelope, rewrap, unwrap } from './envelope.js';
 export {
   describeFaults,
   EventChecker,
