@@ -35,12 +35,14 @@ export function bytesToFetchAfter({ batches }: Fetched, usual: number): number {
 /** Only a slice that `ownsReply` can be released, since the partitions of one reply share a buffer. */
 export async function sliceOf(
   link: KafkaLink,
-  { errorCode, batches }: Fetched,
+  { errorCode, batches, highWatermark }: Fetched,
   from: LogPosition,
   { ownsReply, until }: { ownsReply: boolean; until?: number },
 ): Promise<Slice> {
   if (errorCode !== ERROR.none) return sliceOutOfRange(link, from);
-  return Object.assign(decodeBatches(batches, from, until), ownsReply && { release: () => giveBack(batches) });
+  const slice = decodeBatches(batches, from, until);
+  const isBehind = slice.nextOffset < highWatermark;
+  return Object.assign(slice, { isBehind }, ownsReply && { release: () => giveBack(batches) });
 }
 
 async function sliceOutOfRange(link: KafkaLink, from: LogPosition): Promise<Slice> {

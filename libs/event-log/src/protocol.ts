@@ -45,6 +45,8 @@ export function produce(topic: string, batches: readonly { partition: number; by
 
 export interface Fetched extends Produced {
   readonly batches: Buffer;
+  /** How far the partition can be read. */
+  readonly highWatermark: number;
 }
 
 /** With its framing, one partition's reply still fits a buffer of 1 MB. */
@@ -66,8 +68,8 @@ export function fetch(
     decode: (bytes) =>
       // The reply begins with the throttle time.
       readPartitions(new ByteReader(bytes, 4), (reply) => {
-        const result = { partition: reply.int32(), errorCode: reply.int16() };
-        reply.skip(24); // high watermark, last stable offset, log start
+        const result = { partition: reply.int32(), errorCode: reply.int16(), highWatermark: reply.int64() };
+        reply.skip(16); // last stable offset, log start
         reply.array(() => reply.skip(16)); // aborted transactions
         return { ...result, batches: reply.raw(Math.max(0, reply.int32())) };
       }),

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { encodeHeaders } from '#events';
+import { encodeHeaders, RecordView } from '#events';
 import { cutBatchLength, decodeBatches, packRecords, unpackRecords } from './record-batch.js';
 
 const bytes = fc.uint8Array({ maxLength: 300, size: 'max' }).map((array) => Buffer.from(array));
@@ -21,7 +21,14 @@ const from = (offset) => ({ stream: 's', partition: 0, offset });
 test('records read back as they were written', () => {
   const hex = (list) => list.map(({ key, body, headers }) => [key, body, headers].map((part) => part?.toString('hex')));
   fc.assert(
-    fc.property(records, (written) => void expect(hex(unpackRecords(packRecords(written)))).toEqual(hex(written))),
+    fc.property(records, (written) => {
+      const packed = packRecords(written);
+      expect(hex(unpackRecords(packed).toRecords())).toEqual(hex(written));
+      const views = [];
+      for (let cursor = unpackRecords(packed), view; (view = cursor.next());) views.push(view);
+      expect(packRecords(views)).toEqual(packed);
+      expect(packRecords(views.map((view) => RecordView.of(view)))).toEqual(packed);
+    }),
     { numRuns: 30 },
   );
 });

@@ -4,6 +4,7 @@ import { crc32c } from '@node-rs/crc32';
 import {
   ByteWriter,
   RecordCursor,
+  RecordView,
   unknownFormatOf,
   varintSize,
   type LogPosition,
@@ -49,11 +50,25 @@ export class BatchBuilder {
     return this.#writer.length;
   }
 
-  add({ key, headers, body }: NewRecord): void {
-    const keySize = key === null ? 1 : varintSize(key.length) + key.length;
-    const size = 2 + varintSize(this.count) + keySize + varintSize(body.length) + body.length + headers.length;
+  add(record: NewRecord): void {
+    if (record instanceof RecordView) {
+      const { bytes, keyAt, keyEnd, end } = record;
+      const start = keyAt < 0 ? keyEnd : keyAt;
+      return void this.#begin(keyAt < 0 ? -1 : keyEnd - keyAt, end - start).raw(bytes.subarray(start, end));
+    }
+    const { key, headers, body } = record;
+    const writer = this.#begin(
+      key?.length ?? -1,
+      (key?.length ?? 0) + varintSize(body.length) + body.length + headers.length,
+    );
+    (key ? writer.raw(key) : writer).varBytes(body).raw(headers);
+  }
+
+  /** `restSize` is of all that follows the key's length. */
+  #begin(keyLength: number, restSize: number): ByteWriter {
+    const size = 2 + varintSize(this.count) + varintSize(keyLength) + restSize;
     // No attributes and no time of its own: the broker stamps the batch.
-    this.#writer.varint(size).int8(0).int8(0).varint(this.count++).varBytes(key).varBytes(body).raw(headers);
+    return this.#writer.varint(size).int8(0).int8(0).varint(this.count++).varint(keyLength);
   }
 
   finish(producer: ProducerStamp, timeMs: number): Buffer {
@@ -136,12 +151,13 @@ function openBatch(batch: Buffer, { stream, partition }: LogPosition, batches: R
 }
 
 /** Records as one batch that belongs to no producer, to keep them outside Kafka. */
-export function packRecords(records: readonly NewRecord[]): Buffer {
+export function packRecords(records: Iterable<NewRecord>): Buffer {
   const batch = new BatchBuilder();
   for (const record of records) batch.add(record);
   return batch.finish({ id: -1, epoch: -1, sequence: -1 }, 0);
 }
 
-export function unpackRecords(packed: Buffer): readonly NewRecord[] {
-  return decodeBatches(packed, { stream: 'packed records', partition: 0, offset: 0 }).records;
+export function unpackRecords(packed: Buffer): RecordCursor {
+  const start = { stream: 'packed records', partition: 0, offset: 0 };
+  return new RecordCursor(decodeBatches(packed, start).batches, start);
 }

@@ -1,6 +1,7 @@
 /** Smaller buffers die young, which costs little. */
 const SMALLEST = 128 * 1024;
 const MOST_SPARE_BYTES = 32 * 1024 * 1024;
+const MOST_WASTE = 16;
 const KEPT_MS = 5000;
 
 // Fetched bytes that wait for their turn outlive V8's young heap, and each 64 MB of those costs a collection of the
@@ -12,7 +13,7 @@ const sizeFor = (length: number) => 2 ** Math.ceil(Math.log2(length));
 
 export function takeBuffer(length: number): Buffer {
   if (length < SMALLEST) return Buffer.allocUnsafe(length);
-  const at = spares.findLastIndex(({ byteLength }) => byteLength === sizeFor(length));
+  const at = spares.findLastIndex(({ byteLength }) => byteLength >= length && byteLength <= MOST_WASTE * length);
   return Buffer.from(at < 0 ? Buffer.allocUnsafeSlow(sizeFor(length)).buffer : spares.splice(at, 1)[0]!, 0, length);
 }
 

@@ -1,11 +1,15 @@
-import { ByteReader } from './bytes.js';
+import { afterVarint, ByteWriter, varintAt, varintSize } from './bytes.js';
 import type { LogPosition, LogRecord, RecordBatch } from './record.js';
+
+const LONGEST_VARINT = 5;
 
 /** A record where it lies in its batch. Making a `Buffer` costs as much as reading a small event, so it has none until asked. */
 export class RecordView implements LogRecord {
   static of({ stream, partition, offset, arrivalMs, key, body, headers }: LogRecord): RecordView {
-    const bytes = Buffer.concat([...(key ? [key] : []), body, headers]);
-    const bodyAt = key?.length ?? 0;
+    const keyEnd = key?.length ?? 0;
+    const writer = new ByteWriter(keyEnd + body.length + headers.length + LONGEST_VARINT);
+    const bytes = (key ? writer.raw(key) : writer).varBytes(body).raw(headers).finish();
+    const bodyAt = keyEnd + varintSize(body.length);
     return new RecordView(
       stream,
       partition,
@@ -13,7 +17,7 @@ export class RecordView implements LogRecord {
       arrivalMs,
       bytes,
       key ? 0 : -1,
-      bodyAt,
+      keyEnd,
       bodyAt,
       bodyAt + body.length,
       bytes.length,
@@ -23,16 +27,17 @@ export class RecordView implements LogRecord {
   constructor(
     readonly stream: string,
     readonly partition: number,
-    readonly offset: number,
-    readonly arrivalMs: number,
-    readonly bytes: Buffer,
+    public offset: number,
+    public arrivalMs: number,
+    public bytes: Buffer,
     /** Below 0 if it has no key. */
-    readonly keyAt: number,
-    readonly keyEnd: number,
-    readonly bodyAt: number,
+    public keyAt: number,
+    /** The body's length follows, as Kafka writes it. */
+    public keyEnd: number,
+    public bodyAt: number,
     /** Where the body ends. */
-    readonly headersAt: number,
-    private readonly end: number,
+    public headersAt: number,
+    public end: number,
   ) {}
 
   get key(): Buffer | null {
@@ -54,60 +59,66 @@ export class RecordView implements LogRecord {
   }
 }
 
+const NO_BYTES = Buffer.alloc(0);
+
 /** Goes through the records at and after an offset. */
 export class RecordCursor {
+  /** Where `advance` has come to. It is one object, which each call changes. */
+  readonly current: RecordView;
+  readonly #first: number;
   #index = -1;
-  #reader = new ByteReader(Buffer.alloc(0));
-  readonly #from: LogPosition;
+  #batch: RecordBatch | undefined;
 
   constructor(
     private readonly batches: readonly RecordBatch[],
     { stream, partition, offset }: LogPosition,
   ) {
-    // Callers' positions come in many shapes, which would slow each read of this one.
-    this.#from = { stream, partition, offset };
+    this.current = new RecordView(stream, partition, offset, NaN, NO_BYTES, 0, 0, 0, 0, 0);
+    this.#first = offset;
   }
 
-  next(): RecordView | undefined {
-    for (;;) {
-      const reader = this.#reader;
-      if (reader.at >= reader.buffer.length) {
-        if (this.#index + 1 === this.batches.length) return undefined;
-        this.#reader = new ByteReader(this.batches[++this.#index]!.records);
-        continue;
+  /** Returns false at the end. */
+  advance(): boolean {
+    const record = this.current;
+    do {
+      while (record.end >= record.bytes.length) {
+        if (this.#index + 1 === this.batches.length) return false;
+        this.#batch = this.batches[++this.#index]!;
+        record.bytes = this.#batch.records;
+        record.end = 0;
       }
-      const { baseOffset, baseTimeMs, hasAppendTime } = this.batches[this.#index]!;
-      const size = reader.varint();
-      const end = reader.skip(1) + size;
-      const timeDeltaMs = reader.varint();
-      const offset = baseOffset + reader.varint();
-      const keyLength = reader.varint();
-      const keyAt = keyLength < 0 ? -1 : reader.skip(keyLength);
-      const bodyAt = reader.skip(Math.max(0, reader.varint()));
-      const headersAt = reader.at;
-      reader.at = end;
-      const { stream, partition, offset: first } = this.#from;
-      const arrivalMs = hasAppendTime ? baseTimeMs : baseTimeMs + timeDeltaMs;
-      if (offset >= first)
-        return new RecordView(
-          stream,
-          partition,
-          offset,
-          arrivalMs,
-          reader.buffer,
-          keyAt,
-          keyAt + keyLength,
-          bodyAt,
-          headersAt,
-          end,
-        );
-    }
+      readNext(record, this.#batch!);
+    } while (record.offset < this.#first);
+    return true;
+  }
+
+  /** One that lasts. */
+  next(): RecordView | undefined {
+    if (!this.advance()) return undefined;
+    const { stream, partition, offset, arrivalMs, bytes, keyAt, keyEnd, bodyAt, headersAt, end } = this.current;
+    return new RecordView(stream, partition, offset, arrivalMs, bytes, keyAt, keyEnd, bodyAt, headersAt, end);
   }
 
   /** All that are left. */
   toRecords(): LogRecord[] {
     const records: LogRecord[] = [];
-    for (let view; (view = this.next());) records.push(view.toRecord());
+    while (this.advance()) records.push(this.current.toRecord());
     return records;
   }
+}
+
+/** Moves the view on to the record that follows it in the batch. */
+function readNext(record: RecordView, { records: bytes, baseOffset, baseTimeMs, hasAppendTime }: RecordBatch): void {
+  const attributesAt = afterVarint(bytes, record.end);
+  record.end = attributesAt + varintAt(bytes, record.end);
+  record.arrivalMs = hasAppendTime ? baseTimeMs : baseTimeMs + varintAt(bytes, attributesAt + 1);
+  let at = afterVarint(bytes, attributesAt + 1);
+  record.offset = baseOffset + varintAt(bytes, at);
+  at = afterVarint(bytes, at);
+  const keyLength = varintAt(bytes, at);
+  at = afterVarint(bytes, at);
+  record.keyAt = keyLength < 0 ? -1 : at;
+  record.keyEnd = at += Math.max(0, keyLength);
+  record.bodyAt = afterVarint(bytes, at);
+  record.headersAt = record.bodyAt + Math.max(0, varintAt(bytes, at));
 }

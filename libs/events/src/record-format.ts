@@ -120,6 +120,8 @@ export interface Origin {
   readonly sequence: number;
 }
 
+const SEQUENCE_PLACE = 2;
+
 /** `inherited` is from `copyOf`, and is taken for the hub's word. */
 export function emittedHeaders(
   { origin, sequence, contentType, inherited = [] }: Origin & { contentType?: string; inherited?: readonly Header[] },
@@ -129,6 +131,16 @@ export function emittedHeaders(
   const own: Header[] = [FORMAT, [ORIGIN, origin], [SEQUENCE, String(sequence)], ...stampHeaders(stamp)];
   if (contentType) own.push(['content-type', contentType]);
   return encodeHeaders([...own, ...inherited, ...applicationHeaders(properties)]);
+}
+
+/** Overwrites the sequence with others of as many digits, in headers that have no properties. */
+export function renumbering(emitted: Buffer): (sequence: number) => Buffer {
+  const end = encodeHeaders(decodeHeaders(emitted).slice(0, SEQUENCE_PLACE + 1)).length;
+  return (sequence) => {
+    const digits = String(sequence);
+    for (let index = 0; index < digits.length; index++) emitted[end - digits.length + index] = digits.charCodeAt(index);
+    return emitted;
+  };
 }
 
 export const hubEventHeaders = (

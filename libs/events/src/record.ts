@@ -40,6 +40,8 @@ export interface Slice {
   /** Where reading goes on. It may lie past the last record, since not every offset holds an event. */
   readonly nextOffset: number;
   readonly bytes: number;
+  /** The log held more than one fetch could take. */
+  readonly isBehind?: boolean;
   readonly gap?: Gap;
   /** Lets the reader overwrite its bytes, and so those of its records. It may be called once, or never. */
   readonly release?: () => void;

@@ -1,70 +1,33 @@
+import { deviceIdOf, isBuiltIn, propertiesOf, type LogRecord, type RecordView } from '#events';
 import {
-  correlationIdOf,
-  deviceIdOf,
-  generationIdOf,
-  messageIdOf,
-  propertiesOf,
-  isBuiltIn,
-  type LogRecord,
-  type RecordView,
-} from '#events';
-import {
-  DateTime,
+  EventColumns,
   expected,
-  isRecord,
   JsonReader,
   metadataOf,
   recordOf,
+  type Bulk,
   type Cause,
   type Engine,
   type InputEvent,
-  type SqlRecord,
+  ShapedRecord,
   type Value,
 } from '#stream-sql';
 import { DeclaredKey } from './declared-key.js';
+import { HubFields, iotHubOf } from './hub-fields.js';
 import type { Reading } from './job-binder.js';
-
-type Field = readonly [name: string, valueOf: (record: LogRecord) => Value];
-
-const arrivalOf = ({ arrivalMs }: LogRecord) => new DateTime(arrivalMs);
-
-const iotHubOf = (record: LogRecord) =>
-  new Map<string, Value>()
-    .set('MessageId', messageIdOf(record) ?? null)
-    .set('CorrelationId', correlationIdOf(record) ?? null)
-    .set('ConnectionDeviceId', deviceIdOf(record) ?? null)
-    .set('ConnectionDeviceGenerationId', generationIdOf(record) ?? null)
-    .set('EnqueuedTime', arrivalOf(record));
-
-/** A replay must give the same rows, so an event counts as processed when it arrived. */
-const HUB_FIELDS: readonly Field[] = [
-  ['EventProcessedUtcTime', arrivalOf],
-  ['PartitionId', ({ partition }) => partition],
-  ['EventEnqueuedUtcTime', arrivalOf],
-];
-
-const DEVICE_FIELD: Field = ['IoTHub', iotHubOf];
-
-/** They replace the event's own in any letter case, or a device could pass for another. */
-function withFields(own: SqlRecord, added: readonly Field[], record: LogRecord): SqlRecord {
-  const fields = new Map<string, Value>();
-  const isAdded = (name: string) =>
-    added.some(([other]) => other.length === name.length && other.toLowerCase() === name.toLowerCase());
-  own.forEach((value, name) => isAdded(name) || fields.set(name, value));
-  for (const [name, valueOf] of added) fields.set(name, valueOf(record));
-  return fields;
-}
 
 /** Which outputs an element of a replayed dead letter is for. Nothing skips it. */
 export type Replaying = (element: number | undefined) => readonly string[] | undefined;
 
 /** Pushes the events in a stream's records to one input of a query. */
 export class EventDecoder {
+  readonly columns: EventColumns;
+  /** A declared key must be checked in every event, so it leaves none. */
+  readonly bulk: Bulk | undefined;
   readonly #reader: JsonReader;
+  readonly #isBuiltIn: boolean;
   readonly #key: DeclaredKey | undefined;
-  readonly #added: readonly Field[];
-  /** Any other stream may hold a route's copies, which keep their device. */
-  readonly #addedToCopies: readonly Field[] | undefined;
+  readonly #added: Record<'withDevice' | 'without', HubFields>;
 
   constructor(
     readonly reading: Reading,
@@ -72,15 +35,20 @@ export class EventDecoder {
     maxJsonDepth: number,
   ) {
     const { fields, readsAllFields, keyPath } = reading.input;
+    this.#isBuiltIn = isBuiltIn(reading.stream.name);
     this.#key = keyPath === undefined ? undefined : new DeclaredKey(keyPath);
-    const isRead = ([name]: Field) => readsAllFields || fields.has(name.toLowerCase());
-    const withDevice = [...HUB_FIELDS, DEVICE_FIELD].filter(isRead);
+    const isRead = (name: string) => readsAllFields || fields.has(name.toLowerCase());
+    this.#added = { withDevice: new HubFields(isRead, true), without: new HubFields(isRead, false) };
     this.#reader = new JsonReader(maxJsonDepth, readsAllFields ? undefined : fields);
-    this.#added = isBuiltIn(reading.stream.name) ? withDevice : HUB_FIELDS.filter(isRead);
-    this.#addedToCopies = withDevice.length > this.#added.length ? withDevice : undefined;
+    this.columns = new EventColumns(this.#reader);
+    const isAsWritten = (field: string) => !this.#added.withDevice.replaces(field);
+    this.bulk = this.#key ? undefined : engine.bulkOf(reading.input, isAsWritten);
   }
 
-  push(record: RecordView, cause: Cause, replaying?: Replaying): void {
+  /** `row` is the record's place in the columns, if they have read it. */
+  push(record: RecordView, cause: Cause, replaying?: Replaying, row?: number): void {
+    const known = row === undefined ? undefined : this.columns.recordAt(row);
+    if (known) return this.#pushOne(known, record, cause, replaying);
     let values: Value[];
     try {
       values = this.#reader.readAll(record.bytes, record.bodyAt, record.headersAt);
@@ -95,16 +63,19 @@ export class EventDecoder {
   #pushOne(value: Value, record: RecordView, cause: Cause, replaying: Replaying | undefined): void {
     const onlyFor = replaying?.(cause.element);
     if (replaying && !onlyFor) return;
-    if (!isRecord(value)) return this.engine.refuse(this.reading.input, cause, expected('a JSON object', value));
+    if (!(value instanceof ShapedRecord))
+      return this.engine.refuse(this.reading.input, cause, expected('a JSON object', value));
     const event = this.#eventOf(value, record, cause);
     const fault = this.#key?.faultIn(event.record, record);
     if (fault) this.engine.refuse(this.reading.input, cause, fault);
     else this.engine.push(this.reading.input, event, onlyFor);
   }
 
-  #eventOf(own: SqlRecord, record: LogRecord, cause: Cause): InputEvent {
-    const added = this.#addedToCopies && deviceIdOf(record) !== undefined ? this.#addedToCopies : this.#added;
-    const fields = added.length > 0 ? withFields(own, added, record) : own;
+  #eventOf(own: ShapedRecord, record: LogRecord, cause: Cause): InputEvent {
+    const { withDevice, without } = this.#added;
+    // Any other stream may hold a route's copies, which keep their device.
+    const hasDevice = withDevice.size > without.size && (this.#isBuiltIn || deviceIdOf(record) !== undefined);
+    const fields = (hasDevice ? withDevice : without).addTo(own, record);
     if (!this.reading.input.needsMetadata) return { record: fields, cause };
     const iotHub = deviceIdOf(record) === undefined ? undefined : iotHubOf(record);
     const user = recordOf(propertiesOf(record).properties);

@@ -25,21 +25,20 @@ export function parseJson(bytes: Uint8Array, maxDepth: number, parse: (text: str
 
 /** The elements of a JSON array, or the document if it is none, as they were written. It does not check the syntax. */
 export function* splitJson(bytes: Buffer): Generator<Buffer, void, undefined> {
-  const document = trimmed(bytes.subarray(bytes.subarray(0, 3).equals(BYTE_ORDER_MARK) ? 3 : 0));
+  const document = trimmed(bytes, bytes.subarray(0, 3).equals(BYTE_ORDER_MARK) ? 3 : 0, bytes.length);
   if (document[0] !== OPEN_BRACKET) return yield document;
   let [start, depth] = [1, 0];
   for (let at = 1; at < document.length; at = next(document, at)) {
     depth += nesting(document[at]!);
     if (depth > 0 || (depth === 0 && document[at] !== COMMA)) continue;
-    const element = trimmed(document.subarray(start, at));
+    const element = trimmed(document, start, at);
     if (element.length > 0 || depth === 0) yield element;
     if (depth < 0) return;
     start = at + 1;
   }
 }
 
-function trimmed(bytes: Buffer): Buffer {
-  let [start, end] = [0, bytes.length];
+function trimmed(bytes: Buffer, start: number, end: number): Buffer {
   while (start < end && PADDING.has(bytes[start]!)) start++;
   while (start < end && PADDING.has(bytes[end - 1]!)) end--;
   return bytes.subarray(start, end);

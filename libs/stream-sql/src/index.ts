@@ -1,3 +1,5 @@
+export { BLOCK_ROWS, causeAt, type Block, type BlockCause } from './columns/block.js';
+export { EventColumns } from './columns/event-columns.js';
 export { compileFormula, type Scalar } from './formula.js';
 export type { UserFunctions } from './javascript/user-functions.js';
 export { bound, given, openFunctions } from './plan/binding.js';
@@ -15,6 +17,7 @@ export {
   type Plan,
 } from './plan/plan.js';
 export { planQuery } from './plan/planner.js';
+export type { Bulk } from './run/bulk.js';
 export type { Digest } from './run/digest.js';
 export { Engine, type InputEvent } from './run/engine.js';
 export { metadataOf, recordOf } from './run/metadata.js';
@@ -29,6 +32,7 @@ export { expected, toDateTime, toDouble, toInteger, toText, type Locale } from '
 export { DataError, JobHalt } from './values/data-error.js';
 export { DateTime } from './values/date-time.js';
 export { JsonReader } from './values/json-reader.js';
+export { Shape, ShapedRecord } from './values/shaped-record.js';
 export { textAt } from './values/short-texts.js';
 export { toJson } from './values/json-writer.js';
 export { Field, fieldOf, isArray, isRecord, type SqlRecord, type Value } from './values/value.js';

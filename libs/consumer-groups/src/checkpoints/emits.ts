@@ -2,15 +2,19 @@ import type { Sql } from '#database';
 import { DEFINITION_KIND, type DefinitionCatalog, type StoredDefinition } from '#definition-catalog';
 import { describeFaults, type AdmittedEvent, type FaultyEvent } from '#definitions';
 import { packRecords } from '#event-log';
-import { emittedHeaders, type NewRecord, type Stamp } from '#events';
+import { emittedHeaders, renumbering, type NewRecord, type Origin, type Stamp } from '#events';
 import { errorText, groupBy, TidegateError } from '#foundation';
 import { parseExactJson } from '#json';
 import type { Checkpoint, Lease } from '#processor-host';
 import { saveRefused, type RefusedEvent } from './dead-letters.js';
 import { ROUTE_KIND } from '../group.js';
-import { OUTBOX_CHANNEL } from './outbox.js';
+import type { OutboxRow } from './outbox.js';
 
-type Emit = Checkpoint['emits'][number] & { readonly origin: string; readonly sequence: number };
+type Emit = Checkpoint['emits'][number];
+
+interface Numbered extends Origin {
+  readonly emit: Emit;
+}
 
 /** No user's code runs under these groups, so they alone may pass a device's identity on. */
 const COPYING_KINDS = [ROUTE_KIND, DEFINITION_KIND];
@@ -22,50 +26,71 @@ export async function saveEmits(
   { groupId, task, kind }: Lease & { readonly kind: string },
   emits: Checkpoint['emits'],
   firstSequence: number,
-): Promise<void> {
-  if (emits.length === 0) return;
+): Promise<OutboxRow[]> {
+  const rows: OutboxRow[] = [];
+  if (emits.length === 0) return rows;
   const origin = `${groupId}/${task}`;
   const mayCopy = COPYING_KINDS.includes(kind);
-  const numbered = emits.map((emit, index): Emit => ({
+  const numbered = emits.map((emit, index): Numbered => ({
     origin,
     sequence: firstSequence + index,
-    ...emit,
-    ...(!mayCopy && emit.inherited && { inherited: undefined }),
+    emit: emit.inherited && !mayCopy ? { ...emit, inherited: undefined } : emit,
   }));
   const definitions = await catalog.findAll(new Set(emits.map(({ stream }) => stream)), sql);
 
-  for (const [stream, batch] of groupBy(numbered, ({ stream }) => definitions.get(stream)?.stream ?? stream)) {
-    const definition = definitions.get(batch[0]!.stream);
-    const records = definition ? await admitAll(sql, definition, batch) : batch.map((emit) => recordOf(emit));
-    if (records.length === 0) continue;
-    const stored = await sql.rows(
+  for (const [stream, batch] of groupBy(numbered, ({ emit }) => definitions.get(emit.stream)?.stream ?? emit.stream)) {
+    const definition = definitions.get(batch[0]!.emit.stream);
+    const admitted = definition && (await admitAll(sql, definition, batch));
+    if (admitted?.length === 0) continue;
+    const records = packRecords(admitted ?? recordsOf(batch));
+    const [stored] = await sql.rows<{ id: number }>(
       'INSERT INTO outbox (origin, stream, records) SELECT $1, name, $3 FROM streams WHERE name = $2 RETURNING id',
-      [origin, stream, packRecords(records)],
+      [origin, stream, records],
     );
-    if (stored.length === 0) {
+    if (!stored) {
       throw new TidegateError(
         'stream.not_found',
         `Cannot emit to "${stream}".`,
         `Run \`tidegate stream create ${stream}\`, or create a definition of that name.`,
       );
     }
+    rows.push({ id: stored.id, records });
   }
-  await sql.notify(OUTBOX_CHANNEL);
+  return rows;
 }
 
-function recordOf(emit: Emit, stamp?: Stamp): NewRecord {
-  const { key, body, properties, backfill, sentAtMs } = emit;
-  return { key, body, headers: emittedHeaders(emit, { backfill, sentAtMs, ...stamp }, properties) };
+function recordOf({ origin, sequence, emit }: Numbered, stamp?: Stamp): NewRecord {
+  const { key, body, properties, backfill, sentAtMs, contentType, inherited } = emit;
+  const own = { origin, sequence, contentType, inherited };
+  return { key, body, headers: emittedHeaders(own, { backfill, sentAtMs, ...stamp }, properties) };
 }
+
+/** A job's rows mostly have the headers of the one before, but for the sequence. So each lasts only until the next. */
+function* recordsOf(batch: readonly Numbered[]): Generator<NewRecord> {
+  let model: { emit: Emit; until: number; headersFor: (sequence: number) => Buffer } | undefined;
+  for (const numbered of batch) {
+    const { sequence, emit } = numbered;
+    if (emit.properties.length > 0 || emit.inherited || emit.sentAtMs !== undefined) {
+      yield recordOf(numbered);
+      continue;
+    }
+    if (!model || sequence >= model.until || !areAlike(emit, model.emit))
+      model = { emit, until: 10 ** String(sequence).length, headersFor: renumbering(recordOf(numbered).headers) };
+    yield { key: emit.key, body: emit.body, headers: model.headersFor(sequence) };
+  }
+}
+
+const areAlike = (a: Emit, b: Emit) => a.contentType === b.contentType && a.backfill === b.backfill;
 
 /** Those that fail the definition become its dead letters. */
-async function admitAll(sql: Sql, definition: StoredDefinition, emits: readonly Emit[]): Promise<NewRecord[]> {
+async function admitAll(sql: Sql, definition: StoredDefinition, batch: readonly Numbered[]): Promise<NewRecord[]> {
   const records: NewRecord[] = [];
   const refused: RefusedEvent[] = [];
-  for (const emit of emits) {
+  for (const numbered of batch) {
+    const { emit } = numbered;
     const event = admit(definition, emit.body);
     if (event.faults) {
-      refused.push({ ...recordOf(emit), reason: describeFaults(event.faults) });
+      refused.push({ ...recordOf(numbered), reason: describeFaults(event.faults) });
       continue;
     }
     const key = event.key === undefined ? emit.key : Buffer.from(event.key);
@@ -73,7 +98,7 @@ async function admitAll(sql: Sql, definition: StoredDefinition, emits: readonly 
     const inherited = emit.inherited?.filter(([name]) => !name.startsWith('content-'));
     records.push(
       recordOf(
-        { ...emit, key, body: event.body, contentType: undefined, inherited },
+        { ...numbered, emit: { ...emit, key, body: event.body, contentType: undefined, inherited } },
         { version: definition.version, appProperties: event.appProperties },
       ),
     );

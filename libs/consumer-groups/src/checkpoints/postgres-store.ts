@@ -8,6 +8,7 @@ import { replaysOf, saveDeadLetters } from './dead-letters.js';
 import { saveEmits } from './emits.js';
 import { LEASES_CHANNEL, LIVE_OWNER, TASK_FORMAT, WORKER_KIND } from '../group.js';
 import { saveGap } from './gaps.js';
+import { OUTBOX_CHANNEL, OutboxRelay, type OutboxRow } from './outbox.js';
 import { saveDesiredPatches } from './twin-access.js';
 
 const HELD = 'group_id = $1 AND task = $2 AND epoch = $3';
@@ -26,6 +27,7 @@ export class PostgresCheckpointStore implements CheckpointStore {
     private readonly commands: CommandQueue,
     private readonly definitions: DefinitionCatalog,
     @Optional() private readonly rowSink?: RowSink,
+    @Optional() private readonly relay?: OutboxRelay,
   ) {}
 
   async renew({ id, kind }: Worker, leaseMs: number): Promise<LeaseView> {
@@ -109,9 +111,10 @@ export class PostgresCheckpointStore implements CheckpointStore {
     return { ...assignment, state: new Map(state.map(({ key, value }) => [key.toString(), value])) };
   }
 
-  commit(lease: Lease, checkpoint: Checkpoint): Promise<boolean> {
+  async commit(lease: Lease, checkpoint: Checkpoint): Promise<boolean> {
     const { number, positions, emits, withheldCommands, withheldPatches } = checkpoint;
-    return this.database.transaction(async (sql) => {
+    let emitted: OutboxRow[] = [];
+    const isStored = await this.database.transaction(async (sql) => {
       const [fence] = await sql.rows<{ emitted: number; kind: string }>(
         `UPDATE tasks SET checkpoint = $4, positions = $5, emitted = emitted + $6,
                           withheld_commands = withheld_commands + $7, withheld_patches = withheld_patches + $8, problem = NULL
@@ -126,7 +129,14 @@ export class PostgresCheckpointStore implements CheckpointStore {
 
       await saveState(sql, lease, checkpoint.state);
       await saveDeadLetters(sql, lease, checkpoint);
-      await saveEmits(sql, this.definitions, { ...lease, kind: fence.kind }, emits, fence.emitted - emits.length);
+      emitted = await saveEmits(
+        sql,
+        this.definitions,
+        { ...lease, kind: fence.kind },
+        emits,
+        fence.emitted - emits.length,
+      );
+      if (emitted.length > 0 && !this.relay) await sql.notify(OUTBOX_CHANNEL);
       if (checkpoint.rows) await this.rowSink!.save(sql, checkpoint.rows);
       for (const gap of checkpoint.gaps) await saveGap(sql, lease, gap);
       // Last, since they lock devices that other tasks and the gateways wait for.
@@ -134,6 +144,9 @@ export class PostgresCheckpointStore implements CheckpointStore {
       await this.commands.sendWithin(sql, lease.groupId, checkpoint.commands);
       return true;
     });
+    // Also for a repeat, whose first try may have stored rows and lost the reply.
+    if (isStored && emits.length > 0) this.relay?.handOver(emitted);
+    return isStored;
   }
 
   replays(lease: Lease): Promise<Replay[]> {

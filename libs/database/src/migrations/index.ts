@@ -10,6 +10,7 @@ import { SignIns1799193600000 } from './1799193600000-sign-ins.js';
 import { Retention1799280000000 } from './1799280000000-retention.js';
 import { Audit1799366400000 } from './1799366400000-audit.js';
 import { JobPortions1799452800000 } from './1799452800000-job-portions.js';
+import { StateStorage1799539200000 } from './1799539200000-state-storage.js';
 
 export const MIGRATIONS = [
   ControlLoop1798675200000,
@@ -22,6 +23,7 @@ export const MIGRATIONS = [
   Retention1799280000000,
   Audit1799366400000,
   JobPortions1799452800000,
+  StateStorage1799539200000,
 ];
 
 /** Replicas that start together take turns; the lock ends with the connection. */

@@ -77,9 +77,9 @@ class Task {
       return new Lane(position, () => slices.shift());
     });
     const confirm = () => lanes.forEach((lane) => lane.next || (lane.completeMs = Infinity));
-    for (let lane; typeof (lane = (confirm(), nextArrival(lanes))) !== 'number'; lane.take()) {
+    for (let lane; typeof (lane = (confirm(), nextArrival(lanes))) !== 'number';) {
       this.query.engine.advance(lane.next.arrivalMs, never);
-      this.query.push(lane.next, lane.next.offset < 2, lane.origin?.origin);
+      lane.take(this.query.push(lane.next, lane.next.isHistory, never));
     }
     this.positions = lanes.map(({ position }) => position);
   }

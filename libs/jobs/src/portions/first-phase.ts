@@ -1,18 +1,20 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Slice } from '#events';
-import { isHistory } from '#processor-host';
 import { encode, Engine, hasOwnTimes, type Failure, type Plan } from '#stream-sql';
 import { policyOf } from '../job.js';
 import type { Reading } from '../job-binder.js';
 import { Lane, nextArrival } from '../running/arrivals.js';
 import { QueryInputs } from '../running/query-inputs.js';
-import { EVENTS_A_LOOK, TURN_MS } from '../running/turns.js';
+import { EVENTS_A_LOOK } from '../running/turns.js';
 import { DIGEST_WAIT_MS, type Portion, type Range, type Section } from './portion.js';
 
 /** These bound the memory of a section, and the time for which the task merges it. */
 const SECTION = { bytes: 32 * 1024 * 1024, entries: 40_000, failures: 5000 };
 /** Past these, the task would read the events as quickly as their digest. */
 const DIGEST = { length: 16 * 1024 * 1024, entriesAnEvent: 0.5, freeEntries: 20_000 };
+
+/** Far shorter than a task's, so that one which merges in this process keeps up with the digests. */
+const DIGESTING_TURN_MS = 1;
 
 export interface FirstPhaseSetup {
   readonly plan: Plan;
@@ -51,12 +53,13 @@ class RangeLane extends Lane {
     }
   }
 
-  override take(): void {
-    if (this.origin && !this.#met.has(this.origin.origin)) {
-      this.#met.add(this.origin.origin);
-      this.firstSequences[this.origin.origin] = this.origin.sequence;
+  override take(end: number): void {
+    const { origin, sequences, start } = this.next!;
+    if (origin !== undefined && !this.#met.has(origin)) {
+      this.#met.add(origin);
+      this.firstSequences[origin] = sequences[start]!;
     }
-    super.take();
+    super.take(end);
   }
 
   takeReached(): Section['reached'][number] {
@@ -107,16 +110,18 @@ export class FirstPhase {
   }
 
   #work(): void {
-    const { commandsFromHistory } = this.portion;
-    const endMs = performance.now() + TURN_MS;
+    const endMs = performance.now() + DIGESTING_TURN_MS;
+    let rows = 0;
+    const shouldBreakOff = () => ++rows % EVENTS_A_LOOK === 0 && performance.now() > endMs;
     for (let lane; this.#isWorthIt && typeof (lane = nextArrival(this.#lanes)) !== 'number';) {
       const { arrivalMs } = lane.next!;
       const section = this.#sectionAt(arrivalMs);
-      for (let record = lane.next; record?.arrivalMs === arrivalMs; record = lane.next) {
-        this.#inputs.push(record, !commandsFromHistory && isHistory(lane.history, record), lane.origin?.origin);
-        section.bytes += record.headersAt - record.bodyAt;
-        lane.take();
-        if (++section.events % EVENTS_A_LOOK === 0 && performance.now() > endMs) return;
+      for (let block = lane.next; block?.arrivalMs === arrivalMs; block = lane.next) {
+        const reached = this.#inputs.push(block, block.isMutedUnder(this.portion), shouldBreakOff);
+        section.bytes += block.bodyEnds[reached - 1]! - block.bodyStarts[block.start]!;
+        section.events += reached - block.start;
+        lane.take(reached);
+        if (performance.now() > endMs) return;
       }
     }
   }

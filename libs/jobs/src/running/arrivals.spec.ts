@@ -27,9 +27,9 @@ const recordAt = (partition, offset, arrivalMs, headers = encodeHeaders([])) => 
 });
 
 function drain(lanes, taken) {
-  for (let lane; ; lane.take()) {
+  for (let lane; ; lane.take(lane.next.start + 1)) {
     if (typeof (lane = nextArrival(lanes)) === 'number') return lane;
-    taken.push(lane.next);
+    taken.push(lane.next.recordAt(lane.next.start));
   }
 }
 
@@ -75,8 +75,24 @@ test('a slice is given back once, when its last event is taken', () => {
   const records = [recordAt(0, 0, 1), recordAt(0, 1, 1)];
   const lane = laneOver(0, [{ records, nextOffset: 2, release: () => releases++ }]);
   const seen = [];
-  for (; lane.next; lane.take()) seen.push(releases);
+  for (; lane.next; lane.take(lane.next.end)) seen.push(releases);
   expect([seen, lane.next, releases]).toEqual([[0, 0], undefined, 1]);
+});
+
+test('a block ends where the origin or the standing as history changes, and before a repeat', () => {
+  const stamps = [null, null, null, ['1/0', 0], ['1/0', 1], ['1/0', 1], ['1/0', 2], ['2/0', 0], ['1/0', 0], null];
+  const records = stamps.map((stamp) => ({
+    key: null,
+    body: Buffer.alloc(0),
+    headers: stamp ? emittedHeaders({ origin: stamp[0], sequence: stamp[1] }, {}, []) : encodeHeaders([]),
+  }));
+  const batch = { records: packRecords(records).subarray(61), baseOffset: 0, baseTimeMs: 1, hasAppendTime: true };
+  const slices = [{ batches: [batch], nextOffset: 10 }];
+  const lane = new Lane({ stream, partition: 0, offset: 0, liveFrom: 1, origins: {} }, () => slices.shift());
+  const blocks = [];
+  for (let block; (block = lane.next); lane.take(block.end)) blocks.push([...block.offsets.subarray(0, block.end)]);
+  expect(blocks).toEqual([[0], [1, 2], [3, 4], [6], [7], [9]]);
+  expect(lane.position.origins).toEqual({ '1/0': 2, '2/0': 0 });
 });
 
 test('a record that an outbox wrote twice comes once, and a gap is reported', () => {

@@ -1,19 +1,23 @@
-import { originOf, RecordCursor, type Gap, type RecordView, type Slice } from '#events';
-import { crossGap, type Position } from '#processor-host';
+import { originIn, RecordCursor, type Gap, type Slice } from '#events';
+import { crossGap, isHistory, type Position } from '#processor-host';
 import type { Confirmation } from './log-ends.js';
+import { RecordBlock } from './record-block.js';
 
 /** One partition's events that are fetched and not yet taken. An event's bytes last only until it is taken. */
 export class Lane {
   /** No event is still to be fetched that arrived before this. */
   completeMs = -Infinity;
-  /** Of `next`, if an outbox wrote it. */
-  origin: ReturnType<typeof originOf>;
+  /** More is known to be on its way. */
+  isBehind = false;
   /** Where the slice in hand ends. Its `origins` are out of date. */
   #fetched: Position;
   #origins: Map<string, number>;
   #slice: Slice | undefined;
   #cursor: RecordCursor | undefined;
-  #next: RecordView | undefined;
+  /** Whether the cursor is at a record that no block has had. */
+  #hasMore = false;
+  #block: RecordBlock | undefined;
+  #next: RecordBlock | undefined;
 
   constructor(
     position: Position,
@@ -28,24 +32,22 @@ export class Lane {
   get position(): Position {
     return {
       ...this.#fetched,
-      offset: this.#next?.offset ?? this.#fetched.offset,
+      offset: this.#next?.offsets[this.#next.start] ?? this.#fetched.offset,
       origins: Object.fromEntries(this.#origins),
     };
   }
 
-  /** Enough to tell history from live events, without the cost of `position`. */
-  get history(): Pick<Position, 'liveFrom'> {
-    return this.#fetched;
-  }
-
-  get next(): RecordView | undefined {
+  get next(): RecordBlock | undefined {
     for (let slice; !this.#next && (slice = this.nextSlice());) this.#open(slice);
     return this.#next;
   }
 
-  take(): void {
-    if (this.origin) this.#origins.set(this.origin.origin, this.origin.sequence);
-    this.#step();
+  /** The rows of `next` before this one, which are at least one. */
+  take(end: number): void {
+    const block = this.#next!;
+    if (block.origin !== undefined) this.#origins.set(block.origin, block.sequences[end - 1]!);
+    block.start = end;
+    if (block.isEmpty) this.#step();
   }
 
   confirm(stream: string, { ends, completeMs }: Confirmation): void {
@@ -57,18 +59,27 @@ export class Lane {
     if (slice.gap) this.#cross(slice.gap);
     const { stream, partition, liveFrom, origins } = this.#fetched;
     this.#slice = slice;
+    this.isBehind = slice.isBehind ?? false;
     this.#cursor = new RecordCursor(slice.batches, this.#fetched);
     this.#fetched = { stream, partition, offset: slice.nextOffset, liveFrom, origins };
+    this.#hasMore = this.#cursor.advance();
     this.#step();
   }
 
   /** Passes over the records that an outbox wrote a second time. */
   #step(): void {
-    while ((this.#next = this.#cursor!.next())) {
-      this.completeMs = Math.max(this.completeMs, this.#next.arrivalMs);
-      this.origin = originOf(this.#next);
-      if (!this.origin || this.origin.sequence > (this.#origins.get(this.origin.origin) ?? -1)) return;
+    const [cursor, block] = [this.#cursor!, (this.#block ??= new RecordBlock())];
+    const record = cursor.current;
+    for (; this.#hasMore; this.#hasMore = cursor.advance()) {
+      const origin = originIn(record);
+      if (block.isEmpty) {
+        this.completeMs = Math.max(this.completeMs, record.arrivalMs);
+        if (origin && origin.sequence <= (this.#origins.get(origin.origin) ?? -1)) continue;
+      }
+      if (!block.add(record, origin, isHistory(this.#fetched, record))) break;
     }
+    this.#next = block.isEmpty ? undefined : block;
+    if (this.#next) return;
     this.#slice!.release?.();
     this.#slice = this.#cursor = undefined;
   }

@@ -7,7 +7,9 @@ import type { WebhookRequests, WebhookTarget } from '#webhooks';
 import type { JobOutput } from '../job.js';
 import { commandOf, eventOf, type OutgoingEvent } from './output-rows.js';
 
-const FULL = { rows: 20_000, length: 2 * 1024 * 1024 };
+const FULL_LENGTH = { least: 2 * 1024 * 1024, most: 8 * 1024 * 1024 };
+/** Their checkpoint locks their devices. */
+const FULL_COMMANDS = 20_000;
 /** What one event or one window gives cannot be split over checkpoints. */
 const MOST_LENGTH = 128 * 1024 * 1024;
 const REQUEST = { events: 100, length: 256 * 1024 };
@@ -38,8 +40,10 @@ export class Effects {
     return this.#rows === 0;
   }
 
-  get isFull(): boolean {
-    return this.#rows >= FULL.rows || this.#length >= FULL.length;
+  /** Each checkpoint writes the state that is new, so a task with much of that gathers more rows for one. */
+  isFullBeside(stateBytes: number): boolean {
+    if (this.#commands.length >= FULL_COMMANDS) return true;
+    return this.#length >= Math.max(FULL_LENGTH.least, Math.min(FULL_LENGTH.most, stateBytes));
   }
 
   /** `clockMs` is the arrival time that the query has come to. */

@@ -60,7 +60,7 @@ export class JobTask {
         beforeTurn();
         if (this.held.isReplayWanted) await this.#replay();
         const hasMore = await this.#paced(() => this.#work());
-        const waitMs = await this.#commitIfDue(hasMore);
+        const waitMs = await this.#commitIfDue(hasMore || (this.#lanes.isBehind && this.#hasReadOn));
         if (this.#eventsAlone >= this.#portionsAlone * this.setup.limits.jobPortionEvents)
           await this.#share(beforeTurn);
         else if (!hasMore) await this.#waitForNews(waitMs);
@@ -91,16 +91,19 @@ export class JobTask {
     const { query, held } = this;
     const shouldPause = this.#turn();
     const eventsALook = this.setup.functions ? 1 : EVENTS_A_LOOK;
+    let rows = 0;
+    const shouldBreakOff = () => (++rows % eventsALook === 0 ? shouldPause() : query.isFull);
     for (;;) {
       const lane = this.#isOrdered ? this.#lanes.nextInOrder() : this.#lanes.nextOfAny();
       if (typeof lane === 'number') return !query.engine.advance(lane, shouldPause);
       const { arrivalMs } = lane.next!;
       if (!query.engine.advance(arrivalMs, shouldPause)) return true;
       // The events of one batch arrive together, so no other lane's come between them.
-      for (let record = lane.next; record && record.arrivalMs === arrivalMs; record = lane.next) {
-        query.push(record, held.isMuted(lane.history, record), lane.origin?.origin);
-        lane.take();
-        if (++this.#eventsAlone % eventsALook === 0 ? shouldPause() : query.isFull) return true;
+      for (let block = lane.next; block?.arrivalMs === arrivalMs; block = lane.next) {
+        const reached = query.push(block, block.isMutedUnder(held), shouldBreakOff);
+        this.#eventsAlone += reached - block.start;
+        lane.take(reached);
+        if (shouldPause()) return true;
       }
     }
   }
@@ -139,6 +142,10 @@ export class JobTask {
     return true;
   }
 
+  get #hasReadOn(): boolean {
+    return this.#committed.offsets !== this.#offsets;
+  }
+
   get #offsets(): string {
     return this.#lanes.positions.map(({ offset }) => offset).join();
   }
@@ -151,11 +158,11 @@ export class JobTask {
   }
 
   #msUntilCommit(hasMore: boolean): number {
-    const { atMs, offsets, watermark } = this.#committed;
+    const { atMs, watermark } = this.#committed;
     const after = (ms: number) => atMs + ms - performance.now();
     if (hasMore) return after(Math.max(COMMIT_MS.busy, Math.min(COMMIT_MS.silent, this.#savingMs / SHARE_OF_SAVING)));
     if (this.query.hasResults) return 0;
-    if (offsets !== this.#offsets || this.query.engine.state.changedPages > 0) return after(COMMIT_MS.quiet);
+    if (this.#hasReadOn || this.query.engine.state.changedPages > 0) return after(COMMIT_MS.quiet);
     return watermark === this.query.engine.watermark ? Infinity : after(COMMIT_MS.silent);
   }
 

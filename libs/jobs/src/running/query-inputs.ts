@@ -1,34 +1,53 @@
 import type { RecordView } from '#events';
-import { hasOwnTimes, textAt, type Engine, type Plan } from '#stream-sql';
+import { groupBy } from '#foundation';
+import { causeAt, hasOwnTimes, type BlockCause, type Engine, type Plan } from '#stream-sql';
 import { EventDecoder, type Replaying } from '../event-decoder.js';
 import type { Reading } from '../job-binder.js';
+import type { RecordBlock } from './record-block.js';
 
 /** Hands each record to the inputs that read its stream, with who sent it. */
 export class QueryInputs {
-  readonly #decoders: readonly EventDecoder[];
+  /** The record that is being pushed. */
+  current: RecordView | undefined;
+  readonly #decoders: ReadonlyMap<string, readonly EventDecoder[]>;
   readonly #needsSenders: boolean;
 
   constructor(plan: Plan, readings: readonly Reading[], engine: Engine, maxJsonDepth: number) {
-    this.#decoders = readings.map((reading) => new EventDecoder(reading, engine, maxJsonDepth));
+    const decoders = readings.map((reading) => new EventDecoder(reading, engine, maxJsonDepth));
+    this.#decoders = groupBy(decoders, ({ reading }) => reading.stream.name);
     this.#needsSenders = hasOwnTimes(plan);
   }
 
-  /** `origin` is the task that emitted it, if one did. */
-  push(record: RecordView, isMuted: boolean, origin: string | undefined, replaying?: Replaying): void {
-    const { stream, partition, offset, arrivalMs } = record;
-    for (const decoder of this.#decoders) {
-      if (decoder.reading.stream.name !== stream) continue;
-      const sender = this.#needsSenders ? (keyOf(record, decoder.reading) ?? origin) : undefined;
-      const isRelayed = origin !== undefined || undefined;
-      decoder.push(
-        record,
-        { stream, partition, offset, arrivalMs, sender, isRelayed, isMuted: isMuted || undefined },
-        replaying,
-      );
+  /** Returns the first row that is left. `shouldPause` is asked after each record that becomes a row of the query. */
+  push(block: RecordBlock, isMuted: boolean, shouldPause: () => boolean, replaying?: Replaying): number {
+    const decoders = this.#decoders.get(block.stream)!;
+    const common = this.#causeOf(block, decoders[0]!.reading, isMuted);
+    for (const { columns } of decoders) columns.read(block);
+    // Several inputs must each have an event before any has the next.
+    const bulk = decoders.length === 1 && !replaying ? decoders[0]!.bulk : undefined;
+    bulk?.inspect(block, common, decoders[0]!.columns);
+
+    let row = block.start;
+    while ((row = bulk ? bulk.take(row) : row) < block.end) {
+      const record = (this.current = block.recordAt(row));
+      for (const decoder of decoders) decoder.push(record, causeAt(block, common, row), replaying, row);
+      this.current = undefined;
+      if (++row < block.end && shouldPause()) break;
     }
+    return row;
+  }
+
+  #causeOf({ stream, partition, arrivalMs, origin }: RecordBlock, reading: Reading, isMuted: boolean): BlockCause {
+    return {
+      stream,
+      partition,
+      offset: 0,
+      arrivalMs,
+      sender: this.#needsSenders ? origin : undefined,
+      isRelayed: origin !== undefined || undefined,
+      isMuted: isMuted || undefined,
+      // A definition's events are keyed by their indexed values, which tell nothing of who sent them.
+      hasSendersAsKeys: this.#needsSenders && !reading.stream.definition,
+    };
   }
 }
-
-/** A definition's events are keyed by their indexed values, which tell nothing of who sent them. */
-const keyOf = ({ bytes, keyAt, keyEnd }: RecordView, { stream }: Reading): string | undefined =>
-  stream.definition || keyAt < 0 ? undefined : textAt(bytes, keyAt, keyEnd);

@@ -1,4 +1,4 @@
-import { RecordView, type LogPosition, type LogRecord } from '#events';
+import { RecordView, type LogPosition } from '#events';
 import type { Checkpoint, Position, Replay, StoredState } from '#processor-host';
 import type { Settings } from '#settings';
 import {
@@ -19,6 +19,7 @@ import { packState, unpackState } from '../stored-state.js';
 import { Effects } from './effects.js';
 import { Failures, replayingOf } from './failures.js';
 import { QueryInputs } from './query-inputs.js';
+import { RecordBlock } from './record-block.js';
 
 export interface Setup {
   readonly groupId: number;
@@ -40,7 +41,6 @@ export class RunningQuery {
   readonly #troubles: Troubles;
   #effects: Effects;
   #failures = new Failures();
-  #current: LogRecord | undefined;
   #sharedEvents: number;
 
   constructor(
@@ -76,16 +76,13 @@ export class RunningQuery {
   }
 
   get isFull(): boolean {
-    return (
-      this.#effects.isFull || this.#failures.count >= FULL.failures || this.engine.state.changedPages >= FULL.pages
-    );
+    const { size, changedPages } = this.engine.state;
+    return this.#effects.isFullBeside(size) || this.#failures.count >= FULL.failures || changedPages >= FULL.pages;
   }
 
-  /** `origin` is the task that emitted it, if one did. */
-  push(record: RecordView, isMuted: boolean, origin: string | undefined, replay?: Replay): void {
-    this.#current = record;
-    this.#inputs.push(record, isMuted, origin, replay && replayingOf(replay, Object.keys(this.setup.spec.outputs)));
-    this.#current = undefined;
+  /** Returns the first row that is left. */
+  push(block: RecordBlock, isMuted: boolean, shouldPause: () => boolean): number {
+    return this.#inputs.push(block, isMuted, shouldPause);
   }
 
   /** In place of pushing its events. Returns false, and takes nothing, if any of them is late. */
@@ -102,7 +99,11 @@ export class RunningQuery {
       this.#failures.keep(replay, "A window's row cannot be replayed. Start the job from an earlier time.");
     else if (!this.setup.positions.some((position) => position.stream === stream))
       this.#failures.keep(replay, `The job no longer reads "${stream}".`);
-    else this.push(RecordView.of(replay.record), isMuted, undefined, replay);
+    else {
+      const block = new RecordBlock();
+      block.add(RecordView.of(replay.record), undefined, false);
+      this.#inputs.push(block, isMuted, () => false, replayingOf(replay, Object.keys(this.setup.spec.outputs)));
+    }
   }
 
   /** All that has happened since the last call. */
@@ -145,7 +146,7 @@ export class RunningQuery {
       failure,
       Math.min(cause.arrivalMs! * 1000, watermark + outOfOrderOf(policyOf(this.setup.spec))) - time,
     );
-    if (!cause.isSummary) return this.#failures.add(failure, this.#current);
+    if (!cause.isSummary) return this.#failures.add(failure, this.#inputs.current);
     this.#failures.addSummary(
       failure,
       [...counters.values()].reduce((sum, { failed, late }) => sum + failed + late, 0),

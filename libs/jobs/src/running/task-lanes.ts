@@ -31,6 +31,10 @@ export class TaskLanes {
     return this.#lanes.some(({ next }) => next);
   }
 
+  get isBehind(): boolean {
+    return this.#lanes.some(({ isBehind }) => isBehind);
+  }
+
   /** Reading begins there when an event is next asked for. */
   moveTo(positions: readonly Position[]): void {
     this.#reading.abort();

@@ -15,7 +15,7 @@ export interface Folding<Partial = unknown> extends Basics<Partial> {
   merge(earlier: Partial, later: Partial): Partial;
   /** Makes `earlier` what `merge` would give. A new partial for each row would keep the garbage collector busy. */
   absorb?(earlier: Partial, later: Partial): void;
-  readonly tallying?: Tallying<Partial>;
+  readonly tallying?: Tallying | undefined;
   finish(partial: Partial | null): Value;
 }
 

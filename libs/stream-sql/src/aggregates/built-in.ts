@@ -4,7 +4,7 @@ import { expected, parseNumber, toDouble, toNumeric, type Locale } from '../valu
 import { parseDateTime } from '../values/date-time.js';
 import { doubleOf, float, integer, isArray, isInteger, isRecord, type Value } from '../values/value.js';
 import type { Counting, Folding, Listing } from './aggregate.js';
-import { adding, counting, ranking } from './tallying.js';
+import { tallying } from './tallying.js';
 
 /** NULL adds nothing. */
 const present =
@@ -18,7 +18,7 @@ export const count = (input: Evaluate): Folding<number> => ({
   kind: 'fold',
   partialOf: present(input, () => 1),
   merge: (a, b) => a + b,
-  tallying: counting(input),
+  tallying: tallying('count', input),
   finish: (total) => total ?? 0,
 });
 
@@ -51,7 +51,7 @@ const totalling = (input: Evaluate, finish: (total: Total) => Value): Folding<To
   }),
   merge: ({ sum, count, isFloat }, later) => addTo({ sum, count, isFloat }, later),
   absorb: addTo,
-  tallying: adding(input),
+  tallying: tallying('sum', input),
   finish: (total) => total && finish(total),
 });
 
@@ -74,7 +74,7 @@ export const extreme = (input: Evaluate, sign: number, isText: boolean, locale: 
   kind: 'fold',
   partialOf: (row, around) => rankable(input(row, around), isText, locale),
   merge: (a, b) => (sign * order(b, a, locale) > 0 ? b : a),
-  tallying: ranking(input, sign),
+  tallying: tallying(sign > 0 ? 'most' : 'least', input),
   finish: (value) => value,
 });
 

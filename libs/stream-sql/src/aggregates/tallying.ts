@@ -1,42 +1,26 @@
 import type { Evaluate } from '../run/row.js';
-import { float, type Value } from '../values/value.js';
+import { float } from '../values/value.js';
 
-/** How many cells each has. The first counts its values. */
-export const CELLS = 3;
+/** The places of an aggregate's numbers in a tally, and how many those are. Its value is a sum, or the best so far. */
+export const [COUNT, VALUE, IS_FLOAT, TOTALS] = [0, 1, 2, 3];
 
-/** How an aggregate adds up plain numbers in the cells of a column, where no row costs an object. */
-export interface Tallying<Partial = unknown> {
-  readonly input: Evaluate;
-  /** It needs no number, only a value. */
-  readonly takesAny?: true;
-  /** The count includes this value already. */
-  add(cells: Float64Array, at: number, value: number, isFloat: boolean): void;
-  /** What folding those values would have given. There is at least one. */
-  partialAt(cells: Float64Array, at: number): Partial;
+/** How a tally works out an aggregate. */
+export interface Tallying {
+  readonly way: 'count' | 'sum' | 'least' | 'most';
+  /** Of its field. With none, every row counts. */
+  readonly names: readonly string[] | undefined;
 }
 
-export const counting = (input: Evaluate): Tallying<number> => ({
-  input,
-  takesAny: true,
-  add() {},
-  partialAt: (cells, at) => cells[at]!,
-});
+export function tallying(way: Tallying['way'], { form }: Evaluate): Tallying | undefined {
+  if (form?.kind === 'field') return { way, names: form.names };
+  return way === 'count' && form?.kind === 'literal' && form.value !== null ? { way, names: undefined } : undefined;
+}
 
-export const adding = (input: Evaluate): Tallying<{ sum: number; count: number; isFloat: boolean }> => ({
-  input,
-  add(cells, at, value, isFloat) {
-    cells[at + 1]! += value;
-    if (isFloat) cells[at + 2] = 1;
-  },
-  partialAt: (cells, at) => ({ sum: cells[at + 1]!, count: cells[at]!, isFloat: cells[at + 2] === 1 }),
-});
-
-export const ranking = (input: Evaluate, sign: number): Tallying<Value> => ({
-  input,
-  add(cells, at, value, isFloat) {
-    if (cells[at]! > 1 && sign * (value - cells[at + 1]!) <= 0) return;
-    cells[at + 1] = value;
-    cells[at + 2] = +isFloat;
-  },
-  partialAt: (cells, at) => (cells[at + 2] === 1 ? float(cells[at + 1]!) : cells[at + 1]!),
-});
+/** What folding the values would have given. */
+export function partialAt(way: Tallying['way'], numbers: Float64Array, at: number): unknown {
+  const [count, value, isFloat] = [numbers[at + COUNT]!, numbers[at + VALUE]!, numbers[at + IS_FLOAT] === 1];
+  if (count === 0) return null;
+  if (way === 'count') return count;
+  if (way === 'sum') return { sum: value, count, isFloat };
+  return isFloat ? float(value) : value;
+}

@@ -15,15 +15,18 @@ export interface JoinTerms {
   readonly slot: number;
 }
 
+const MAY_CONVERT = /^[\s\d.+-]/;
+
 /** `=` converts text, so "7" must be found under 7. */
 function plainest(value: Value, { locale }: Run): Value {
   if (typeof value === 'boolean') return +value;
-  if (typeof value !== 'string' || !/^[\s\d.+-]/.test(value)) return value;
+  if (typeof value !== 'string' || !MAY_CONVERT.test(value)) return value;
   return parseNumber(value) ?? parseDateTime(value, locale.zone) ?? value;
 }
 
 /** Nothing if a key is NULL, which equals nothing. */
 export function joinKey(keys: readonly Evaluate[], row: Row, run: Run): Key | undefined {
-  const values = evaluateAll(keys, row, run).map((value) => plainest(value, run));
+  const values = evaluateAll(keys, row, run);
+  for (let at = 0; at < values.length; at++) values[at] = plainest(values[at]!, run);
   return values.includes(null) ? undefined : keyOfAll(values, run.locale);
 }

@@ -1,5 +1,9 @@
+import { Column, type EventColumns } from '../columns/event-columns.js';
+import { namesOf } from '../columns/form.js';
+import { TimeReader } from '../columns/times.js';
+import type { Inspected } from '../run/bulk.js';
 import type { Digester } from '../run/digest.js';
-import { evaluateAll, type Evaluate, type Row } from '../run/row.js';
+import { evaluateAll, type Cause, type Evaluate, type Row } from '../run/row.js';
 import type { Operator, Stage } from '../run/stage.js';
 import type { Table } from '../syntax/tree.js';
 import { ExactClocks } from '../time/exact-clocks.js';
@@ -29,6 +33,8 @@ export class Source implements Operator {
   readonly #watchesClocks: boolean;
   /** In a busy stream, an event often has the time of the one before. */
   readonly #last: { written: Value; time: number } = { written: null, time: NaN };
+  /** In the first phase, if TIMESTAMP BY is a plain field. */
+  readonly #ofColumns: { column: Column; reader: TimeReader; hearings: Hearings } | undefined;
 
   constructor(
     readonly spec: SourceSpec,
@@ -41,8 +47,13 @@ export class Source implements Operator {
     this.#watchesClocks = isFirstPhase || (policy.name === 'exact' && partitions !== undefined);
     if (!spec.timestamp) return;
     const tolerance = outOfOrderOf(policy);
-    if (isFirstPhase) this.#keeper = this.digester = new Hearings(tolerance);
-    else if (this.#watchesClocks) this.#keeper = this.digester = new ExactClocks((part) => stage.open(part), tolerance);
+    if (isFirstPhase) {
+      const [hearings, names] = [new Hearings(tolerance), spec.over.length === 0 && namesOf(spec.timestamp)];
+      this.#keeper = this.digester = hearings;
+      if (names)
+        this.#ofColumns = { column: new Column(names), reader: new TimeReader(stage.run.locale.zone), hearings };
+    } else if (this.#watchesClocks)
+      this.#keeper = this.digester = new ExactClocks((part) => stage.open(part), tolerance);
     else if (policy.name !== 'exact')
       this.#keeper = new Tolerances(
         stage.open('timelines'),
@@ -61,6 +72,30 @@ export class Source implements Operator {
     if (!row) return;
     this.stage.counters.out++;
     this.stage.send(row);
+  }
+
+  get takesColumns(): boolean {
+    return !this.spec.table && (!this.spec.timestamp || this.#ofColumns !== undefined);
+  }
+
+  /** NaN for each row that `accept` would do more with than count it and hear its clock. */
+  readTimes(columns: EventColumns, { arrivalMs }: Cause, times: Float64Array): void {
+    const { start, end } = columns;
+    const arrival = Math.round(arrivalMs! * 1000);
+    if (!this.#ofColumns) return void times.fill(arrival > this.stage.horizon ? arrival : NaN, start, end);
+    const { column, reader } = this.#ofColumns;
+    const cells = column.in(columns);
+    for (let row = start; row < end; row++) {
+      const time = reader.microsAt(columns.cells, cells[row]!);
+      times[row] = time >= FIRST_TIME && time < LAST_TIME && time - arrival <= EARLIEST ? time : NaN;
+    }
+  }
+
+  /** It sends them nowhere. */
+  acceptAll(inspected: Inspected, from: number, to: number): void {
+    this.#ofColumns?.hearings.admitAll(inspected, from, to);
+    this.stage.counters.in += to - from;
+    this.stage.counters.out += to - from;
   }
 
   #typed(row: Row, { columns }: Table): Row | undefined {

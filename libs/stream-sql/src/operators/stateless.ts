@@ -1,3 +1,4 @@
+import { testOf } from '../columns/form.js';
 import { withValues, type Cause, type Evaluate } from '../run/row.js';
 import type { Operator, Stage } from '../run/stage.js';
 import { expected } from '../values/convert.js';
@@ -10,6 +11,7 @@ export interface FilterSpec {
 }
 
 export const filter = ({ condition }: FilterSpec, stage: Stage): Operator => ({
+  test: testOf(condition),
   accept(row) {
     if (condition(row, stage.run) === true) stage.send(row);
     else stage.counters.filtered++;

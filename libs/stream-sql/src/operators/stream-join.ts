@@ -1,3 +1,4 @@
+import { groupBy } from '#foundation';
 import { laterCause, withValues, type Row } from '../run/row.js';
 import type { Holder, Side, Stage } from '../run/stage.js';
 import { Agenda } from '../state/agenda.js';
@@ -17,17 +18,37 @@ export interface StreamJoinSpec extends JoinTerms {
   readonly waits: Readonly<Record<Side, number>>;
 }
 
-type Sided = Row & { readonly side: Side };
-
-interface Held extends Sided {
+interface Held extends Row {
+  readonly side: Side;
   readonly key: Key | undefined;
   readonly until: number;
   isMatched: boolean;
 }
 
+/** Right rows that only a left one of their own time can still match. They end with that time, so no checkpoint needs them. */
+interface Passing {
+  readonly rows: Held[];
+  byKey: Map<Key | undefined, Held[]> | undefined;
+}
+
+function addTo({ rows, byKey }: Passing, row: Held): void {
+  rows.push(row);
+  const alike = byKey?.get(row.key);
+  if (alike) alike.push(row);
+  else byKey?.set(row.key, [row]);
+}
+
+/** Few are searched sooner than sorted. */
+const FEW = 64;
+
+function withKey(passing: Passing, key: Key): readonly Held[] {
+  if (passing.rows.length <= FEW) return passing.rows.filter((row) => row.key === key);
+  return (passing.byKey ??= groupBy(passing.rows, (row) => row.key)).get(key) ?? [];
+}
+
 /** A join of two streams within a bound on time. */
 export class StreamJoin implements Holder {
-  readonly #waiting: WaitingRoom<Sided>;
+  readonly #waiting: WaitingRoom;
   readonly #ledger: Ledger<Held>;
   readonly #held = {
     left: new Map<Key | undefined, Set<Entry<Held>>>(),
@@ -49,44 +70,66 @@ export class StreamJoin implements Holder {
     return Math.min(this.#waiting.due, this.#expiries.due);
   }
 
-  accept({ values, time, cause }: Row, side: Side): void {
-    const placed =
-      side === 'right'
-        ? withValues([], this.spec.slot, values[0]!, values[SLOTS.metadata] ?? null, time)
-        : withValues(values, SLOTS.time, values[SLOTS.time] ?? time);
-    this.#waiting.add({ values: placed, time, cause, side });
+  accept(row: Row, side: Side): void {
+    this.#waiting.add(row, side);
   }
 
   fire(time: number): void {
-    this.#waiting.release(time, (row) => this.#match(row));
+    const passing: Passing = { rows: [], byKey: undefined };
+    this.#waiting.release(time, (row, side) => this.#match(this.#heldOf(row, side), passing));
+    for (const { isMatched } of passing.rows) if (!isMatched) this.stage.counters.filtered++;
     for (const entry of this.#expiries.take(time) ?? []) this.#expire(entry);
   }
 
-  #match(row: Sided): void {
+  #heldOf({ values: own, time, cause }: Row, side: Side): Held {
     const { spec, stage } = this;
-    const isLeft = row.side === 'left';
-    const key = joinKey(isLeft ? spec.leftKeys : spec.rightKeys, row, stage.run);
-    const since = isLeft ? (row.values[spec.timeSlot] as number | null) : row.time;
-    const latest = (since ?? -Infinity) + spec.waits[row.side];
-    const until = Math.max(row.time, latest);
-    const { values, time, cause, side } = row;
-    const own = this.#ledger.add({ values, time, cause, side, key, until, isMatched: false });
-    this.#hold(own);
+    const isLeft = side === 'left';
+    const values = isLeft
+      ? withValues(own, SLOTS.time, own[SLOTS.time] ?? time)
+      : withValues([], spec.slot, own[0]!, own[SLOTS.metadata] ?? null, time);
+    const key = joinKey(isLeft ? spec.leftKeys : spec.rightKeys, { values, time, cause }, stage.run);
+    return {
+      values,
+      time,
+      cause,
+      side,
+      key,
+      until: Math.max(time, this.#latestFor(values, time, side)),
+      isMatched: false,
+    };
+  }
+
+  /** The last time that a match can have. */
+  #latestFor(values: Row['values'], time: number, side: Side): number {
+    const since = side === 'left' ? (values[this.spec.timeSlot] as number | null) : time;
+    return (since ?? -Infinity) + this.spec.waits[side];
+  }
+
+  #match(own: Held, passing: Passing): void {
+    const { values, time, side, key } = own;
+    if (side === 'right' && own.until === time) addTo(passing, own);
+    else this.#hold(this.#ledger.add(own));
     if (key === undefined) return;
 
-    for (const other of this.#held[isLeft ? 'right' : 'left'].get(key) ?? []) {
+    const latest = this.#latestFor(values, time, side);
+    for (const entry of this.#held[side === 'left' ? 'right' : 'left'].get(key) ?? []) {
       // They are held in the order of time, so a bound far from zero costs nothing for the rows in between.
-      if (other.item.time > latest) break;
-      const [left, right] = isLeft ? [own, other] : [other, own];
-      const values = withValues(left.item.values, spec.slot, ...right.item.values.slice(spec.slot));
-      const pair = { values, time: row.time, cause: laterCause(other.item.cause, row.cause) };
-      if (stage.attempt(pair, () => spec.on(pair, stage.run)) !== true) continue;
-      for (const entry of [left, right].filter(({ item }) => !item.isMatched)) {
-        entry.item.isMatched = true;
-        this.#ledger.touch(entry);
-      }
-      stage.send(pair);
+      if (entry.item.time > latest) break;
+      const { isMatched } = entry.item;
+      this.#pair(own, entry.item);
+      if (entry.item.isMatched !== isMatched) this.#ledger.touch(entry);
     }
+    if (side === 'left' && time <= latest) for (const other of withKey(passing, key)) this.#pair(own, other);
+  }
+
+  #pair(own: Held, other: Held): void {
+    const { spec, stage } = this;
+    const [left, right] = own.side === 'left' ? [own, other] : [other, own];
+    const values = withValues(left.values, spec.slot, ...right.values.slice(spec.slot));
+    const pair = { values, time: own.time, cause: laterCause(other.cause, own.cause) };
+    if (stage.attempt(pair, () => spec.on(pair, stage.run)) !== true) return;
+    own.isMatched = other.isMatched = true;
+    stage.send(pair);
   }
 
   #hold(entry: Entry<Held>): void {

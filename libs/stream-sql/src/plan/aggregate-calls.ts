@@ -1,5 +1,6 @@
 import type { Aggregate } from '../aggregates/aggregate.js';
 import * as builtIn from '../aggregates/built-in.js';
+import { literal } from '../columns/form.js';
 import type { Evaluate } from '../run/row.js';
 import type { Call, Expression } from '../syntax/tree.js';
 import type { Value } from '../values/value.js';
@@ -53,7 +54,7 @@ export function aggregateOf(call: Call, compiler: Compiler, sources: Sources): A
     case 'count':
     case 'count_big':
       if (isDistinct) return builtIn.countDistinct(optional(), locale);
-      return builtIn.count(operands.length <= 1 && (first?.kind ?? 'star') === 'star' ? () => true : only());
+      return builtIn.count(operands.length <= 1 && (first?.kind ?? 'star') === 'star' ? literal(true) : only());
     case 'sum':
       return builtIn.sum(only());
     case 'avg':

@@ -1,3 +1,4 @@
+import { comparing, joining, literal, testOf, withForm } from '../columns/form.js';
 import { likeMatcher } from '../functions/like.js';
 import type { Evaluate } from '../run/row.js';
 import type { QueryText } from '../syntax/query-text.js';
@@ -49,10 +50,8 @@ export class Compiler {
   #plain(expression: Expression): Evaluate {
     const { query, locale } = this.context;
     switch (expression.kind) {
-      case 'literal': {
-        const value = typeof expression.value === 'string' ? interned(expression.value) : expression.value;
-        return () => value;
-      }
+      case 'literal':
+        return literal(typeof expression.value === 'string' ? interned(expression.value) : expression.value);
       case 'timestamp':
         return ({ time }) => DateTime.fromMicros(time);
       case 'member':
@@ -72,14 +71,16 @@ export class Compiler {
         return (row, around) => operand(row, around) === null;
       }
       case 'and':
-      case 'or':
-        return logic(expression.operands.map(this.condition), expression.kind === 'or');
+      case 'or': {
+        const operands = expression.operands.map(this.condition);
+        return withForm(joining(expression.kind, operands.map(testOf)), logic(operands, expression.kind === 'or'));
+      }
       case 'compare':
         return this.#comparison(expression.operator, expression.left, expression.right);
       case 'between':
         return this.#range(expression);
       case 'calculate':
-        return this.#binary(expression.left, expression.right, OPERATIONS[expression.operator]);
+        return binary(this.compile(expression.left), this.compile(expression.right), OPERATIONS[expression.operator]);
       case 'like':
         return this.#like(expression);
       case 'in':
@@ -110,22 +111,11 @@ export class Compiler {
     };
   }
 
-  #binary(first: Expression, second: Expression, operation: (a: Present, b: Present) => Value): Evaluate {
+  #comparison(operator: Comparison, first: Expression, second: Expression): Evaluate {
+    const locale = this.#localeFor(first, second);
+    this.#warnOfNull(first, second);
     const [left, right] = [this.compile(first), this.compile(second)];
-    return (row, around) => {
-      const a = left(row, around);
-      const b = a === null ? null : right(row, around);
-      return b === null ? null : operation(a!, b);
-    };
-  }
-
-  #comparison(operator: Comparison, left: Expression, right: Expression): Evaluate {
-    const locale = this.#localeFor(left, right);
-    this.#warnOfNull(left, right);
-    if (operator === '=') return this.#binary(left, right, (a, b) => areEqual(a, b, locale));
-    if (operator === '<>') return this.#binary(left, right, (a, b) => !areEqual(a, b, locale));
-    const holds = ORDERINGS[operator];
-    return this.#binary(left, right, (a, b) => holds(compare(a, b, locale)));
+    return withForm(comparing(left, operator, right, locale), binary(left, right, relationOf(operator, locale)));
   }
 
   /** The operand is compiled and evaluated once, since twice would double with each level of nesting. */
@@ -133,7 +123,8 @@ export class Compiler {
     const { locale } = this.context;
     this.#warnOfNull(operand, low, high);
     const [subject, lowest, highest] = [this.compile(operand), this.compile(low), this.compile(high)];
-    return (row, around) => {
+    const bounds = [comparing(subject, '>=', lowest, locale), comparing(subject, '<=', highest, locale)];
+    return withForm(joining('and', bounds), (row, around) => {
       const value = subject(row, around);
       if (value === null) return null;
       const least = lowest(row, around);
@@ -141,7 +132,7 @@ export class Compiler {
       const most = highest(row, around);
       if (most !== null && compare(value, most, locale) > 0) return false;
       return least === null || most === null ? null : true;
-    };
+    });
   }
 
   #warnOfNull(...sides: Expression[]): void {
@@ -156,7 +147,7 @@ export class Compiler {
 
   #like({ operand, pattern }: ExpressionOf<'like'>): Evaluate {
     let last: { pattern: Value; matches: (text: string) => boolean } | undefined;
-    return this.#binary(operand, pattern, (text, pattern) => {
+    return binary(this.compile(operand), this.compile(pattern), (text, pattern) => {
       if (last?.pattern !== pattern)
         last = { pattern, matches: likeMatcher(toText(pattern), this.context.locale.ignoreCase ?? false) };
       return last.matches(toText(text));
@@ -166,7 +157,8 @@ export class Compiler {
   #membership(expression: ExpressionOf<'in'>): Evaluate {
     const locale = this.#localeFor(expression.operand);
     const [operand, list] = [this.compile(expression.operand), expression.list.map(this.compile)];
-    return (row, around) => {
+    const tests = list.map((item) => comparing(operand, '=', item, locale));
+    return withForm(joining('or', tests), (row, around) => {
       const value = operand(row, around);
       if (value === null) return null;
       let otherwise: Value = false;
@@ -176,7 +168,7 @@ export class Compiler {
         else if (areEqual(value, other, locale)) return true;
       }
       return otherwise;
-    };
+    });
   }
 
   #choice(expression: ExpressionOf<'case'>): Evaluate {
@@ -195,6 +187,21 @@ export class Compiler {
       return chosen ? chosen(row, around) : null;
     };
   }
+}
+
+function binary(left: Evaluate, right: Evaluate, operation: (a: Present, b: Present) => Value): Evaluate {
+  return (row, around) => {
+    const a = left(row, around);
+    const b = a === null ? null : right(row, around);
+    return b === null ? null : operation(a!, b);
+  };
+}
+
+function relationOf(operator: Comparison, locale: Locale): (a: Present, b: Present) => boolean {
+  if (operator === '=') return (a, b) => areEqual(a, b, locale);
+  if (operator === '<>') return (a, b) => !areEqual(a, b, locale);
+  const holds = ORDERINGS[operator];
+  return (a, b) => holds(compare(a, b, locale));
 }
 
 /** Three-valued: the first operand that is `decisive` decides. */

@@ -15,7 +15,7 @@ interface Column {
 /** Of columns with one name, the leftmost wins. */
 function recordOf(columns: readonly Column[]): Evaluate {
   if (columns.every(({ name }) => name !== undefined)) {
-    const shape = columns.reduce((before, { name }) => before.with(name!), Shape.EMPTY);
+    const shape = Shape.of(columns.map(({ name }) => name!));
     const values = columns.map(({ value }) => value);
     return (row, around) => new ShapedRecord(shape, evaluateAll(values, row, around));
   }

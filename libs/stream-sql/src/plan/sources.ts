@@ -1,3 +1,4 @@
+import { withForm } from '../columns/form.js';
 import { SLOTS } from '../operators/stream-join.js';
 import type { Evaluate } from '../run/row.js';
 import { suggestion, type QueryText } from '../syntax/query-text.js';
@@ -78,13 +79,14 @@ export class Sources {
 
     const slots = members.map(({ slot }) => slot);
     const [field, innerFields] = [new Field(first), inner.map((name) => new Field(name))];
-    return (row, around) => {
+    const isPlain = !otherwise && slots.length === 1 && slots[0] === 0;
+    return withForm(isPlain ? { kind: 'field', names: [first, ...inner] } : undefined, (row, around) => {
       let value: Value | undefined;
       for (let at = 0; at < slots.length && value === undefined; at++) value = field.of(row.values[slots[at]!]);
       if (value === undefined) return otherwise ? otherwise(row, around) : null;
       for (let at = 0; at < innerFields.length; at++) value = innerFields[at]!.of(value);
       return value ?? null;
-    };
+    });
   }
 
   /** The sources that it may read. */

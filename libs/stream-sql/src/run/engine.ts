@@ -8,6 +8,7 @@ import type { TimePolicy } from '../time/policy.js';
 import { JobHalt } from '../values/data-error.js';
 import { SECOND } from '../values/units.js';
 import type { SqlRecord } from '../values/value.js';
+import { Bulk } from './bulk.js';
 import { mergeDigest, takeDigest, type Digest } from './digest.js';
 import { operatorFor } from './operators.js';
 import type { Cause } from './row.js';
@@ -137,6 +138,12 @@ export class Engine {
       }
     }
     this.#run.onlyFor = undefined;
+  }
+
+  /** A quicker way in for some of the input's events, if the query has one. */
+  bulkOf(input: Input, isAsWritten: (field: string) => boolean): Bulk | undefined {
+    const [only, another] = this.#sources.filter(({ source }) => source.spec.input === input.name);
+    return only && !another ? Bulk.of(only.source, only.stage, isAsWritten) : undefined;
   }
 
   /** Counts and reports an event that could not even be read. Any error but a `DataError` is thrown on. */

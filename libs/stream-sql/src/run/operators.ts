@@ -35,7 +35,7 @@ export function operatorFor(spec: Exclude<Spec, SourceSpec>, stage: Stage): Oper
 function windowFor(spec: WindowSpec, stage: Stage): Holder {
   const { window, aggregates } = spec;
   const grouping = new Grouping(spec, stage);
-  if (window.kind === 'tumbling') return new TumblingWindow(window.ends, grouping);
+  if (window.kind === 'tumbling') return new TumblingWindow(grouping);
   if (window.kind === 'session') return new SessionWindow(window, grouping, stage);
   return new MovingWindow(window, aggregates, grouping, stage);
 }

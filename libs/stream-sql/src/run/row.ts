@@ -1,3 +1,4 @@
+import type { Form } from '../columns/form.js';
 import type { UserFunctions } from '../javascript/user-functions.js';
 import type { Value } from '../values/value.js';
 
@@ -40,7 +41,10 @@ export interface Surroundings {
   readonly salt: string;
 }
 
-export type Evaluate = (row: Row, around: Surroundings) => Value;
+export interface Evaluate {
+  (row: Row, around: Surroundings): Value;
+  readonly form?: Form;
+}
 
 export function evaluateAll(all: readonly Evaluate[], row: Row, around: Surroundings): Value[] {
   const values = new Array<Value>(all.length);
@@ -59,6 +63,12 @@ export function withValues(values: readonly Value[], slot: number, ...added: Val
 /** Spelt out, since spreading and adding a member takes several times as long. */
 export function summaryOf({ stream, partition, offset, element, arrivalMs, sender, isRelayed, isMuted }: Cause): Cause {
   return { stream, partition, offset, element, arrivalMs, sender, isRelayed, isMuted, isSummary: true };
+}
+
+/** Of another event that came with it. */
+export function causeOf(other: Cause, offset: number, sender: string | undefined): Cause {
+  const { stream, partition, element, arrivalMs, isRelayed, isMuted, isSummary } = other;
+  return { stream, partition, offset, element, arrivalMs, sender, isRelayed, isMuted, isSummary };
 }
 
 /** A live event outranks history, since it is what may switch a machine. */

@@ -1,3 +1,4 @@
+import type { Test } from '../columns/form.js';
 import type { Entry, Ledger, Packing, State } from '../state/ledger.js';
 import type { Locale } from '../values/convert.js';
 import { DataError } from '../values/data-error.js';
@@ -12,6 +13,8 @@ export interface Operator {
   /** May throw `DataError` if it leaves its state as it was. */
   accept(row: Row, side: Side): void;
   readonly digester?: Digester | undefined;
+  /** Of a filter that can work on columns. */
+  readonly test?: Test | undefined;
 }
 
 /** Holds rows back until time has passed. */

@@ -45,7 +45,17 @@ const READERS: Record<string, (of: never) => unknown> = {
   record: (members: [string, unknown][]) => new Map(members),
 };
 
-const revive = (_: string, item: { $?: string; of: never } | null) => (item?.$ ? READERS[item.$]!(item.of) : item);
+/** `JSON.parse` takes several times as long if it is given a reviver. */
+export const decode = (text: string): unknown =>
+  text.includes('{"$":') ? revived(JSON.parse(text)) : JSON.parse(text);
 
-/** Reviving takes several times as long as parsing. */
-export const decode = (text: string): unknown => JSON.parse(text, text.includes('{"$":') ? revive : undefined);
+function revived(item: unknown): unknown {
+  if (typeof item !== 'object' || item === null) return item;
+  if (Array.isArray(item)) {
+    for (let at = 0; at < item.length; at++) if (typeof item[at] === 'object') item[at] = revived(item[at]);
+    return item;
+  }
+  const members = item as Record<string, unknown>;
+  for (const name in members) members[name] = revived(members[name]);
+  return members.$ ? READERS[members.$ as string]!(members.of as never) : members;
+}

@@ -2,12 +2,15 @@ import { decode, encode } from './codec.js';
 
 /** A stored value costs about as much as writing this many items. */
 const PAGE_ITEMS = 32;
+/** Where items grow. Any change has its whole page written again. */
+const PAGE_GROWTH = 128;
 
 interface Page {
   readonly key: string;
   readonly packing: Packing<unknown>;
   readonly entries: (Entry<unknown> | undefined)[];
   held: number;
+  growth: number;
   /** As last stored, or 0. */
   size: number;
   /** Whether it is among the changed pages, which is quicker to ask here. */
@@ -45,10 +48,11 @@ export class Ledger<Item> {
   ) {}
 
   add(item: Item): Entry<Item> {
+    if (this.#page?.growth === PAGE_GROWTH) this.#next = Math.ceil(this.#next / PAGE_ITEMS) * PAGE_ITEMS;
     const order = this.#next++;
     if (order % PAGE_ITEMS === 0) {
       const key = `${this.name}/${order / PAGE_ITEMS}`;
-      this.#page = { key, packing: this.packing, entries: [], held: 0, size: 0, isChanged: false };
+      this.#page = { key, packing: this.packing, entries: [], held: 0, growth: 0, size: 0, isChanged: false };
     }
     const page = this.#page!;
     const entry = { item, order, page };
@@ -64,6 +68,14 @@ export class Ledger<Item> {
     this.#mark(page, true);
   }
 
+  /** Before an item is given one more row. Returns false if its page has no room, and a new item must take that. */
+  grow({ page }: Entry<Item>): boolean {
+    if (page.growth === PAGE_GROWTH) return false;
+    page.growth++;
+    this.#mark(page, true);
+    return true;
+  }
+
   remove({ page, order }: Entry<Item>): void {
     page.entries[order % PAGE_ITEMS] = undefined;
     this.size--;
@@ -75,6 +87,7 @@ export class Ledger<Item> {
     this.#next = number * PAGE_ITEMS;
     const entries = (decode(text) as unknown[]).map((packed) => this.add(this.packing.unpack(packed)));
     this.#page!.size = text.length;
+    this.#page!.growth = PAGE_GROWTH;
     this.#mark(this.#page!, false);
     this.#next = (number + 1) * PAGE_ITEMS;
     return entries;
@@ -116,6 +129,7 @@ export class State {
     return [ledger, pages.flatMap(([number, text]) => ledger.restore(number, text))];
   }
 
+  /** Those to be written or deleted. */
   get changedPages(): number {
     return this.#changed.size;
   }

@@ -1,3 +1,4 @@
+import type { Inspected } from '../run/bulk.js';
 import type { Cause } from '../run/row.js';
 import type { Key } from '../values/compare.js';
 import { SECOND } from '../values/units.js';
@@ -31,6 +32,8 @@ interface Heard {
 /** The policy `exact` in the first phase, which only listens. The second phase keeps the clocks. */
 export class Hearings implements Timekeeper {
   readonly #heard = new Map<Key, Heard>();
+  /** The same, by the codes of `Senders`. */
+  #byCode: (Heard | undefined)[] = [];
 
   constructor(private readonly tolerance: number) {}
 
@@ -50,6 +53,22 @@ export class Hearings implements Timekeeper {
     return time;
   }
 
+  admitAll({ cause, times, senders }: Inspected, from: number, to: number): void {
+    const [{ codes, names }, arrival] = [senders!, cause.arrivalMs! * 1000];
+    for (let row = from; row < to; row++) {
+      const code = codes[row]!;
+      const latest = Math.min(times[row]!, arrival);
+      const heard = this.#byCode[code];
+      if (heard) {
+        if (latest > heard.highestTime) heard.highestTime = latest;
+        if (arrival > heard.lastArrival) heard.lastArrival = arrival;
+        continue;
+      }
+      this.admit(latest, names[code], cause);
+      if (names[code] !== undefined) this.#byCode[code] = this.#heard.get(names[code]);
+    }
+  }
+
   watermarkAt(): number {
     return -Infinity;
   }
@@ -61,6 +80,7 @@ export class Hearings implements Timekeeper {
   takeDigest(): Hearing[] {
     const all = [...this.#heard.values()];
     this.#heard.clear();
+    this.#byCode = [];
     return all.map(({ first, highestTime, lastArrival }) => [...first, highestTime, lastArrival]);
   }
 }

@@ -15,8 +15,8 @@ const ESCAPE = /^(["\\/bfnrt]|u[\da-fA-F]{4})/;
 /** Past so many, names are taken to be data, and all are forgotten. */
 const MOST_MEMBERS = 2048;
 /** So many digits are a whole number that a double holds, and one division by a power of ten rounds it rightly. */
-const EXACT_DIGITS = 15;
-const POWERS_OF_TEN = Array.from({ length: EXACT_DIGITS + 1 }, (_, power) => Number(`1e${power}`));
+export const EXACT_DIGITS = 15;
+export const POWERS_OF_TEN = Array.from({ length: EXACT_DIGITS + 1 }, (_, power) => Number(`1e${power}`));
 
 /**
  * Accepts what `JSON.parse` accepts. Unlike that, it keeps `2.0` a float and every digit of a bigint,

@@ -8,6 +8,10 @@ export class Shape {
   #slots: ReadonlyMap<string, number> | undefined;
   #labels: Shape['labels'] | undefined;
 
+  static of(names: readonly string[]): Shape {
+    return names.reduce((before, name) => before.with(name), Shape.EMPTY);
+  }
+
   private constructor(
     private readonly before: Shape | undefined,
     private readonly lastName: string,
@@ -20,7 +24,12 @@ export class Shape {
 
   /** A name that comes twice has its first place and its last value, as in `JSON.parse`. */
   get slots(): ReadonlyMap<string, number> {
-    return (this.#slots ??= Shape.#slotsOf(this));
+    return (this.#slots ??= new Map(this.names.map((name, slot) => [name, slot])));
+  }
+
+  /** By slot. */
+  get names(): string[] {
+    return Shape.#namesOf(this);
   }
 
   /** Each field's slot, after its name as JSON has it. */
@@ -28,12 +37,10 @@ export class Shape {
     return (this.#labels ??= [...this.slots].map(([name, slot], at) => [labelOf(name, at === 0), slot]));
   }
 
-  static #slotsOf(whole: Shape): Map<string, number> {
+  static #namesOf(whole: Shape): string[] {
     const names = new Array<string>(whole.slotCount);
     for (let shape = whole; shape.before; shape = shape.before) names[shape.before.slotCount] = shape.lastName;
-    const slots = new Map<string, number>();
-    names.forEach((name, slot) => slots.set(name, slot));
-    return slots;
+    return names;
   }
 }
 

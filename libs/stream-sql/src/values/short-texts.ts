@@ -1,10 +1,9 @@
 import { isUtf8 } from 'node:buffer';
-import { HIGH_BITS, viewOf, WORD } from './words.js';
+import { GOLDEN_RATIO, HIGH_BITS, lastWordOf, viewOf, WORD } from './words.js';
 
 const SLOT_BITS = 13;
 const LONGEST = 40;
 const WORDS_A_SLOT = 1 + LONGEST / WORD;
-const GOLDEN_RATIO = 0x9e37_79b1 | 0;
 
 /** Ids and kinds recur in event after event. Finding one again is quicker than decoding it, and its hash is then known. */
 const recent = new Array<string>(2 ** SLOT_BITS).fill('');
@@ -17,7 +16,7 @@ export function textAt(bytes: Buffer, start: number, end: number): string | unde
   if (length > LONGEST) return decode(bytes, start, end);
   const view = viewOf(bytes);
   const lastAt = end - WORD;
-  const lastWord = length < WORD ? partWord(bytes, start, end) : view.getInt32(lastAt, true);
+  const lastWord = lastWordOf(view, start, length);
   let hash = lastWord;
   let bits = lastWord;
   for (let at = start; at < lastAt; at += WORD) {
@@ -42,12 +41,6 @@ export function textAt(bytes: Buffer, start: number, end: number): string | unde
 
 /** The one copy that V8 keeps of a property's name. Two such are compared by their addresses alone. */
 export const interned = (text: string): string => Object.keys({ [text]: true })[0]!;
-
-function partWord(bytes: Buffer, start: number, end: number): number {
-  let word = 0;
-  for (let at = start; at < end; at++) word = (word << 8) | bytes[at]!;
-  return word;
-}
 
 function decode(bytes: Buffer, start: number, end: number): string | undefined {
   const text = bytes.toString('utf8', start, end);

@@ -38,6 +38,31 @@ export class ByteRun {
   }
 }
 
+export function areSame(first: DataView, firstAt: number, second: DataView, secondAt: number, length: number): boolean {
+  let differences = lastWordOf(first, firstAt, length) ^ lastWordOf(second, secondAt, length);
+  for (let at = 0; at + WORD < length; at += WORD)
+    differences |= first.getInt32(firstAt + at, true) ^ second.getInt32(secondAt + at, true);
+  return differences === 0;
+}
+
+/** It may overlap the word before it. */
+export function lastWordOf(view: DataView, start: number, length: number): number {
+  if (length >= WORD) return view.getInt32(start + length - WORD, true);
+  let word = 0;
+  for (let at = 0; at < length; at++) word = (word << 8) | view.getUint8(start + at);
+  return word;
+}
+
+export const GOLDEN_RATIO = 0x9e37_79b1 | 0;
+
+/** Its high bits are the best mixed. */
+export function hashOf(seed: number, view: DataView, start: number, end: number): number {
+  let hash = Math.imul(seed, GOLDEN_RATIO);
+  for (let at = start; at + WORD < end; at += WORD)
+    hash = Math.imul(hash ^ (hash >>> 15) ^ view.getInt32(at, true), GOLDEN_RATIO);
+  return Math.imul(hash ^ (hash >>> 15) ^ lastWordOf(view, start, end - start), GOLDEN_RATIO);
+}
+
 export const HIGH_BITS = 0x8080_8080 | 0;
 
 /** Passes over ASCII that stands for itself in a JSON string. It may stop short in the last word before `end`. */

@@ -5,12 +5,13 @@ import { evaluateAll, laterCause, summaryOf, type Cause, type Evaluate, type Row
 import type { Stage } from '../run/stage.js';
 import type { Entry } from '../state/ledger.js';
 import type { Grid } from '../time/grid.js';
+import { keyOfAll, type Key } from '../values/compare.js';
 import type { Value } from '../values/value.js';
 import { Panes } from './panes.js';
 import { PART_PACKING, type PackedPart, type Part } from './part.js';
 import { Parts, type WaitingParts } from './parts.js';
 import { Runs } from './runs.js';
-import { Tally } from './tally.js';
+import { Tally, type Folds } from './tally.js';
 
 /** Lengths are in microseconds. A snapshot is a tumbling window of one. */
 export type Window =
@@ -37,13 +38,16 @@ export interface WindowSpec {
 export const GROUP_SLOTS = { keys: 0, results: 1, windowId: 2 };
 
 /** What all windows share: rows fold into parts that wait for their time, and parts become a row for each group. */
-export class Grouping implements Digester<PackedPart> {
+export class Grouping implements Digester<PackedPart>, Folds {
   readonly parts: Parts;
   readonly waiting: WaitingParts;
   /** After a restore: the parts whose time had come, oldest first. */
   readonly restored: Entry<Part>[] = [];
+  /** In the first phase. Its rows come before any that is added after them. */
+  readonly tally: Tally | undefined;
   readonly #keys: readonly Evaluate[];
-  readonly #tally: Tally | undefined;
+  /** Where rows that are always in the same windows have one due time. */
+  readonly #panes: Grid | undefined;
 
   constructor(
     private readonly spec: WindowSpec,
@@ -54,19 +58,29 @@ export class Grouping implements Digester<PackedPart> {
     this.#keys = window.kind === 'session' ? [...keys, ...window.over] : keys;
     this.parts = new Parts(ledger, aggregates, stage.run.locale);
     this.waiting = window.kind === 'session' ? new Runs(this.parts, window) : new Panes(this.parts);
-    const tallied = aggregates.flatMap((aggregate) => (aggregate.kind === 'fold' && aggregate.tallying) || []);
-    if (stage.run.isFirstPhase && tallied.length === aggregates.length)
-      this.#tally = new Tally(this.#keys, tallied, stage.run);
+    this.#panes = window.kind === 'tumbling' ? window.ends : window.kind === 'hopping' ? window.panes : undefined;
+    if (stage.run.isFirstPhase) this.tally = Tally.of(this.#keys, aggregates, this);
     for (const entry of entries.sort((a, b) => a.item.time - b.item.time)) {
       if (entry.item.time <= stage.firedAt) this.restored.push(entry);
       else this.waiting.hold(entry);
     }
   }
 
-  /** `time` is when its part is due. */
-  add(row: Row, time: number): void {
-    if (!row.cause.isEarly && this.#tally?.add(row, time, this.waiting.spanOf(time))) return;
+  keyOf(keys: readonly Value[]): Key {
+    return keyOfAll(keys, this.stage.run.locale);
+  }
+
+  dueOf(time: number): number {
+    return this.#panes ? this.#panes.ceil(time) : time;
+  }
+
+  spanOf(due: number): number {
+    return this.waiting.spanOf(due);
+  }
+
+  add(row: Row): void {
     this.#emptyTally();
+    const time = this.dueOf(row.time);
     const { run } = this.stage;
     const { aggregates } = this.spec;
     const partials = new Array<unknown>(aggregates.length);
@@ -78,7 +92,7 @@ export class Grouping implements Digester<PackedPart> {
   }
 
   get digestSize(): number {
-    return this.parts.ledger.size + (this.#tally?.size ?? 0);
+    return this.parts.ledger.size + (this.tally?.size ?? 0);
   }
 
   takeDigest(): PackedPart[] {
@@ -123,7 +137,7 @@ export class Grouping implements Digester<PackedPart> {
   }
 
   #emptyTally(): void {
-    if (this.#tally) for (const part of this.#tally.takeParts()) this.waiting.include(part);
+    if (this.tally) for (const part of this.tally.takeParts()) this.waiting.include(part);
   }
 
   /** The end of the first window that holds a part which is due then. */

@@ -43,8 +43,7 @@ export class MovingWindow implements Holder {
   }
 
   accept(row: Row): void {
-    const { window, grouping } = this;
-    grouping.add(row, window.kind === 'sliding' ? row.time : window.panes.ceil(row.time));
+    this.grouping.add(row);
   }
 
   fire(end: number): void {

@@ -40,7 +40,7 @@ export class SessionWindow implements Holder {
   }
 
   accept(row: Row): void {
-    this.grouping.add(row, row.time);
+    this.grouping.add(row);
   }
 
   fire(time: number): void {

@@ -1,135 +1,202 @@
-import { CELLS, type Tallying } from '../aggregates/tallying.js';
-import { evaluateAll, laterCause, type Cause, type Evaluate, type Row } from '../run/row.js';
-import type { Run } from '../run/stage.js';
-import { keyOf, type Key } from '../values/compare.js';
-import { WholeFloat, type Value } from '../values/value.js';
+import type { Aggregate } from '../aggregates/aggregate.js';
+import { COUNT, IS_FLOAT, partialAt, TOTALS, VALUE, type Tallying } from '../aggregates/tallying.js';
+import { BLOCK_ROWS } from '../columns/block.js';
+import { copied, isNumber, KIND, type Cells } from '../columns/cells.js';
+import { Codes } from '../columns/codes.js';
+import { Column } from '../columns/event-columns.js';
+import { namesOf } from '../columns/form.js';
+import { PASSES, UNSURE } from '../columns/sieve.js';
+import type { Inspected } from '../run/bulk.js';
+import { causeOf, laterCause, type Cause, type Evaluate } from '../run/row.js';
+import type { Key } from '../values/compare.js';
+import type { Value } from '../values/value.js';
 import type { Part } from './part.js';
 
 /** A portion's worth of whole numbers up to this has a sum that a double holds. */
 const LARGEST_WHOLE = 2 ** 31;
-const [NO_VALUE, WHOLE, FLOAT] = [0, 1, 2];
-/** A slot's cells begin with the times of its first and last rows. */
-const TIMES = 2;
+/** A slot's numbers begin with these. */
+const [FIRST_TIME, LAST_TIME, OFFSET, HEAD] = [0, 1, 2, 3];
+const KINDS = Object.keys(KIND).length;
+const NO_SLOT = -1;
 
-/** By one key after another, down to a slot. */
-type Branch = Map<Key, Branch | number>;
+/** Which rows fold. */
+export interface Folds {
+  keyOf(keys: readonly Value[]): Key;
+  /** When the part of a row with this time is due. */
+  dueOf(time: number): number;
+  /** Parts with equal spans and keys fold. */
+  spanOf(due: number): number;
+}
 
-/**
- * The first phase's parts, as slots in a column of numbers. As objects they would outlive the young heap,
- * and collecting that would cost more than reading the events.
- */
+interface Span {
+  readonly end: number;
+  /** Below 0, where no code of a key is. */
+  readonly code: number;
+  /** Keys that are spelt differently may be equal. */
+  readonly slots: Map<Key, number>;
+}
+
+/** The first phase's parts, as slots in a column of numbers. A row finds its slot by the bytes of its keys. */
 export class Tally {
-  #cells = new Float64Array(0);
-  readonly #width: number;
-  #keys: Value[][] = [];
-  #causes: Cause[] = [];
-  readonly #spans = new Map<number, Branch>();
-  #span = NaN;
-  #branch: Branch | undefined;
-  /** Of the row in hand, by aggregate. */
-  readonly #values: Float64Array;
-  readonly #kinds: Uint8Array;
+  /** Nothing, unless it groups by plain fields, and counts, adds or ranks such. */
+  static of(keys: readonly Evaluate[], aggregates: readonly Aggregate[], folds: Folds): Tally | undefined {
+    const keyNames = keys.map(namesOf);
+    const tallied = aggregates.map((aggregate) => (aggregate.kind === 'fold' ? aggregate.tallying : undefined));
+    const fits = keyNames.every((names) => names !== undefined) && tallied.every((each) => each !== undefined);
+    return fits ? new Tally(keyNames, tallied, folds) : undefined;
+  }
 
-  constructor(
-    private readonly keys: readonly Evaluate[],
+  readonly fields: readonly (readonly string[])[];
+  readonly #width: number;
+  readonly #keyColumns: readonly Column[];
+  readonly #inputColumns: readonly (Column | undefined)[];
+  /** Of the block in hand: each row's cell, by key and by aggregate, and then its slot. */
+  #keyCells: Int32Array[] = [];
+  #inputCells: (Int32Array | undefined)[] = [];
+  readonly #slots = new Int32Array(BLOCK_ROWS);
+
+  readonly #codes = new Codes();
+  readonly #spans = new Map<number, Span>();
+  #slotsByCode: number[] = [];
+  #numbers = new Float64Array(0);
+  #keys: Value[][] = [];
+  /** A slot's cause is that of a block, with its own offset and sender. */
+  #causes: Cause[] = [];
+  #senders: (string | undefined)[] = [];
+
+  private constructor(
+    keys: readonly (readonly string[])[],
     private readonly aggregates: readonly Tallying[],
-    private readonly run: Run,
+    private readonly folds: Folds,
   ) {
-    this.#width = TIMES + CELLS * aggregates.length;
-    this.#values = new Float64Array(aggregates.length);
-    this.#kinds = new Uint8Array(aggregates.length);
+    this.fields = [...keys, ...aggregates.flatMap(({ names }) => (names ? [names] : []))];
+    this.#width = HEAD + TOTALS * aggregates.length;
+    this.#keyColumns = keys.map((names) => new Column(names));
+    this.#inputColumns = aggregates.map(({ names }) => names && new Column(names));
   }
 
   get size(): number {
     return this.#keys.length;
   }
 
-  /** Rows of one `span` fold. Returns false, and takes nothing, if a value is no plain number. */
-  add(row: Row, time: number, span: number): boolean {
-    if (!this.#read(row)) return false;
-    const slot = this.#slotOf(row, time, span);
-    const { aggregates } = this;
-    const cells = this.#cells;
-    let at = slot * this.#width;
-    if (time < cells[at]!) cells[at] = time;
-    if (time > cells[at + 1]!) cells[at + 1] = time;
-    at += TIMES;
-    for (let index = 0; index < aggregates.length; index++, at += CELLS) {
-      if (this.#kinds[index] === NO_VALUE) continue;
-      cells[at]!++;
-      aggregates[index]!.add(cells, at, this.#values[index]!, this.#kinds[index] === FLOAT);
-    }
-    this.#causes[slot] = laterCause(this.#causes[slot]!, row.cause);
-    return true;
+  /** Makes the rows unsure whose values it cannot take. */
+  inspect({ columns, verdicts }: Inspected): void {
+    const { cells, start, end } = columns;
+    this.#keyCells = this.#keyColumns.map((column) => column.in(columns));
+    this.#inputCells = this.#inputColumns.map((column) => column?.in(columns));
+    const check = (own: Int32Array, needsNumber: boolean) => {
+      for (let row = start; row < end; row++)
+        if (verdicts[row] === PASSES && !isPlain(cells, own[row]!, needsNumber)) verdicts[row] = UNSURE;
+    };
+    for (const own of this.#keyCells) check(own, false);
+    this.#inputCells.forEach((own, index) => own && check(own, this.aggregates[index]!.way !== 'count'));
+  }
+
+  /** Those that pass. */
+  addAll(inspected: Inspected, from: number, to: number): void {
+    this.#place(inspected, from, to);
+    for (let index = 0; index < this.aggregates.length; index++) this.#add(index, inspected.columns.cells, from, to);
   }
 
   /** Empties it, in the order of their first rows' coming. */
   takeParts(): Part[] {
-    const cells = this.#cells;
+    if (this.size === 0) return [];
+    const numbers = this.#numbers;
     const parts = this.#keys.map((keys, slot): Part => {
-      const start = slot * this.#width;
-      const partials = this.aggregates.map((aggregate, index) => {
-        const at = start + TIMES + index * CELLS;
-        return cells[at] === 0 ? null : aggregate.partialAt(cells, at);
-      });
-      return { time: cells[start]!, last: cells[start + 1]!, keys, partials, cause: this.#causes[slot]! };
+      const at = slot * this.#width;
+      const partials = this.aggregates.map(({ way }, index) => partialAt(way, numbers, at + HEAD + index * TOTALS));
+      const cause = causeOf(this.#causes[slot]!, numbers[at + OFFSET]!, this.#senders[slot]);
+      return { time: numbers[at + FIRST_TIME]!, last: numbers[at + LAST_TIME]!, keys, partials, cause };
     });
-    if (parts.length === 0) return parts;
-    cells.fill(0, 0, parts.length * this.#width);
-    [this.#keys, this.#causes, this.#span] = [[], [], NaN];
+    numbers.fill(0, 0, parts.length * this.#width);
+    [this.#keys, this.#causes, this.#senders, this.#slotsByCode] = [[], [], [], []];
     this.#spans.clear();
+    this.#codes.clear();
     return parts;
   }
 
-  #read(row: Row): boolean {
-    const { aggregates } = this;
-    for (let index = 0; index < aggregates.length; index++) {
-      const { input, takesAny } = aggregates[index]!;
-      const value = input(row, this.run);
-      if (value === null || takesAny) {
-        this.#kinds[index] = value === null ? NO_VALUE : WHOLE;
-        continue;
+  #place({ block, cause, columns, times, verdicts, senders }: Inspected, from: number, to: number): void {
+    const { folds } = this;
+    let span: Span | undefined;
+    for (let row = from, time = NaN, due = NaN; row < to; row++) {
+      this.#slots[row] = NO_SLOT;
+      if (verdicts[row] !== PASSES) continue;
+      if (times[row] !== time) {
+        time = times[row]!;
+        due = folds.dueOf(time);
+        const end = folds.spanOf(due);
+        if (end !== span?.end) span = this.#spanAt(end);
       }
-      const number = typeof value === 'number' ? value : value instanceof WholeFloat ? value.value : NaN;
-      const isWhole = Number.isInteger(value);
-      if (Number.isNaN(number) || (isWhole && Math.abs(number) > LARGEST_WHOLE)) return false;
-      this.#values[index] = number;
-      this.#kinds[index] = isWhole ? WHOLE : FLOAT;
+      const code = this.#codeOfKeys(span!.code, columns.cells, row);
+      const slot = (this.#slotsByCode[code] ??= this.#slotIn(span!, columns.cells, row, due, cause));
+      this.#slots[row] = slot;
+      const numbers = this.#numbers;
+      const at = slot * this.#width;
+      if (due < numbers[at + FIRST_TIME]!) numbers[at + FIRST_TIME] = due;
+      if (due > numbers[at + LAST_TIME]!) numbers[at + LAST_TIME] = due;
+      if (laterCause(this.#causes[slot]!, cause) !== cause) continue;
+      this.#causes[slot] = cause;
+      numbers[at + OFFSET] = block.offsets[row]!;
+      this.#senders[slot] = senders?.names[senders.codes[row]!] ?? cause.sender;
     }
-    return true;
   }
 
-  #slotOf(row: Row, time: number, span: number): number {
-    const { keys, run } = this;
-    if (span !== this.#span) this.#branch = branchIn(this.#spans, (this.#span = span));
-    let branch = this.#branch!;
-    let key: Key = null;
-    for (let index = 0; index < keys.length; index++) {
-      if (index > 0) branch = branchIn(branch, key);
-      key = keyOf(keys[index]!(row, run), run.locale);
-    }
-    const known = branch.get(key) as number | undefined;
-    if (known !== undefined) return known;
-    branch.set(key, this.#keys.length);
-    return this.#open(row, time);
+  #spanAt(end: number): Span {
+    if (!this.#spans.has(end)) this.#spans.set(end, { end, code: ~this.#spans.size, slots: new Map() });
+    return this.#spans.get(end)!;
   }
 
-  #open(row: Row, time: number): number {
-    const slot = this.#keys.push(evaluateAll(this.keys, row, this.run)) - 1;
-    this.#causes.push(row.cause);
-    const start = slot * this.#width;
-    if (start === this.#cells.length) {
-      const grown = new Float64Array(2 * start + this.#width);
-      grown.set(this.#cells);
-      this.#cells = grown;
+  #codeOfKeys(spanCode: number, { view, kinds, starts, ends }: Cells, row: number): number {
+    const keyCells = this.#keyCells;
+    let code = keyCells.length === 0 ? ~spanCode : spanCode;
+    for (let index = 0; index < keyCells.length; index++) {
+      const cell = keyCells[index]![row]!;
+      code = this.#codes.codeOf(code * KINDS + kinds[cell]!, view, starts[cell]!, ends[cell]!);
     }
-    this.#cells[start] = this.#cells[start + 1] = time;
+    return code;
+  }
+
+  #slotIn({ slots }: Span, cells: Cells, row: number, due: number, cause: Cause): number {
+    const keys = this.#keyCells.map((own) => cells.valueAt(own[row]!));
+    const key = this.folds.keyOf(keys);
+    if (slots.has(key)) return slots.get(key)!;
+    const slot = this.#keys.push(keys) - 1;
+    slots.set(key, slot);
+    this.#causes.push(cause);
+    const at = slot * this.#width;
+    if (at === this.#numbers.length) this.#numbers = copied(this.#numbers, new Float64Array(2 * at + this.#width));
+    this.#numbers[at + FIRST_TIME] = this.#numbers[at + LAST_TIME] = due;
     return slot;
+  }
+
+  #add(index: number, cells: Cells, from: number, to: number): void {
+    const [numbers, slots, own, { way }] = [
+      this.#numbers,
+      this.#slots,
+      this.#inputCells[index],
+      this.aggregates[index]!,
+    ];
+    const [isCount, isSum, sign] = [way === 'count', way === 'sum', way === 'least' ? -1 : 1];
+    for (let row = from; row < to; row++) {
+      const kind = own ? cells.kinds[own[row]!] : KIND.true;
+      if (slots[row] === NO_SLOT || kind === KIND.null) continue;
+      const at = slots[row]! * this.#width + HEAD + index * TOTALS;
+      const count = ++numbers[at + COUNT]!;
+      if (isCount) continue;
+      const value = cells.numberAt(own![row]!);
+      if (isSum) {
+        numbers[at + VALUE]! += value;
+        if (kind === KIND.float) numbers[at + IS_FLOAT] = 1;
+      } else if (count === 1 || sign * (value - numbers[at + VALUE]!) > 0) {
+        numbers[at + VALUE] = value;
+        numbers[at + IS_FLOAT] = +(kind === KIND.float);
+      }
+    }
   }
 }
 
-function branchIn(parent: Branch, key: Key): Branch {
-  let branch = parent.get(key) as Branch | undefined;
-  if (!branch) parent.set(key, (branch = new Map()));
-  return branch;
+function isPlain({ kinds, numbers }: Cells, cell: number, needsNumber: boolean): boolean {
+  const kind = kinds[cell]!;
+  if (!needsNumber || kind === KIND.null) return kind !== KIND.other;
+  return isNumber(kind) && (kind === KIND.float || Math.abs(numbers[cell]!) <= LARGEST_WHOLE);
 }

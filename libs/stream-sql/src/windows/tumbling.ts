@@ -1,13 +1,9 @@
 import type { Row } from '../run/row.js';
 import type { Holder } from '../run/stage.js';
-import type { Grid } from '../time/grid.js';
 import type { Grouping } from './grouping.js';
 
 export class TumblingWindow implements Holder {
-  constructor(
-    private readonly ends: Grid,
-    private readonly grouping: Grouping,
-  ) {}
+  constructor(private readonly grouping: Grouping) {}
 
   get digester(): Grouping {
     return this.grouping;
@@ -18,7 +14,7 @@ export class TumblingWindow implements Holder {
   }
 
   accept(row: Row): void {
-    this.grouping.add(row, this.ends.ceil(row.time));
+    this.grouping.add(row);
   }
 
   fire(end: number): void {

@@ -1,0 +1,98 @@
+import fc from 'fast-check';
+import { expect, test, vi } from 'vitest';
+import { encodeHeaders, RecordView } from '#events';
+import { encode, Engine, toJson } from '#stream-sql';
+import { EventDecoder } from '../event-decoder.js';
+import { planOf } from '../job.js';
+import { QueryInputs } from './query-inputs.js';
+import { RecordBlock } from './record-block.js';
+
+const START_MS = Date.UTC(2030, 0);
+const headers = encodeHeaders([]);
+
+const often = (usual, rare) => fc.oneof({ arbitrary: usual, weight: 8 }, rare);
+const rare = fc.constantFrom('null', 'true', '"2"', '"é"', '{"v":1}', '2.0', '-0', '1e1', '4294967296', '1,"x":1', '');
+const event = fc.record({
+  k: often(fc.constantFrom('"x"', '"y"', '"X"'), rare),
+  v: often(fc.constantFrom('0', '1', '2', '2.5', '-3', '2.2500000000000000'), rare),
+  lagMs: often(fc.nat(3000), fc.constantFrom(-400_000, 100_000, NaN)),
+  sender: fc.constantFrom('a', 'b', null),
+});
+const blocks = fc.array(
+  fc.record({ events: fc.array(event, { minLength: 1, maxLength: 30 }), isMuted: fc.boolean(), gapMs: fc.nat(2) }),
+  { maxLength: 4 },
+);
+
+function viewsOf(events, arrivalMs, firstOffset) {
+  const views = events.map(({ k, v, lagMs, sender }, at) => {
+    const body = Buffer.from(`{"ts":${JSON.stringify(new Date(arrivalMs - lagMs))},"K":${k},"data":{"v":${v}}}`);
+    const key = sender && Buffer.from(sender);
+    return RecordView.of({ stream: 'feed', partition: 1, offset: firstOffset + at, arrivalMs, key, headers, body });
+  });
+  const bytes = Buffer.concat(views.map((view) => view.bytes));
+  let shift = 0;
+  for (const view of views) {
+    for (const place of ['keyAt', 'keyEnd', 'bodyAt', 'headersAt', 'end']) if (view[place] >= 0) view[place] += shift;
+    [shift, view.bytes] = [view.end, bytes];
+  }
+  return views;
+}
+
+/** All that the events do to a run, either as blocks or each through the JSON reader. */
+function outcomeOf(terms, batches, asBlocks) {
+  const plan = planOf(terms, { maxSqlBytes: 1e5, maxSqlDepth: 99 });
+  const said = [];
+  const sink = {
+    write: (_, record, { cause }) => said.push([toJson(record), cause.offset]),
+    fail: ({ reason, cause }) => said.push([reason, cause.offset]),
+  };
+  const engine = new Engine(plan, { sink, policy: { name: 'exact' }, isFirstPhase: terms.query.includes('GROUP') });
+  const rows = vi.spyOn(engine, 'push');
+  const reading = { input: plan.inputs[0], stream: { name: 'feed' } };
+  const [inputs, decoder] = [new QueryInputs(plan, [reading], engine, 9), new EventDecoder(reading, engine, 9)];
+  let arrivalMs = START_MS;
+  for (const [at, { events, isMuted, gapMs }] of batches.entries()) {
+    const block = new RecordBlock();
+    for (const view of viewsOf(events, (arrivalMs += gapMs), 100 * at)) {
+      const sender = terms.query.includes('TIMESTAMP') ? view.key?.toString() : undefined;
+      if (asBlocks) expect(block.add(view, undefined, false)).toBe(true);
+      else decoder.push(view, { stream: 'feed', partition: 1, offset: view.offset, arrivalMs, sender, isMuted });
+    }
+    while (!block.isEmpty) block.start = inputs.push(block, isMuted, () => at % 2 === 0);
+  }
+  return { outcome: { said, digest: encode(engine.takeDigest()) }, rows: rows.mock.calls.length };
+}
+
+test.each([
+  [`SELECT * FROM feed WHERE k = 'x' AND data.v > 1`],
+  [`SELECT k FROM feed WHERE 2 <= data.v AND k <> 'y' OR missing = 1`],
+  [`SELECT k FROM feed WHERE k IN ('y', '2', 'é') AND data.v BETWEEN 1.0 AND 2.25`],
+  [`SELECT k FROM feed WHERE data.v IN (0, 10) OR data.v < -1`, { ignoreCase: true }],
+  [
+    `SELECT k, AVG(data.v), COUNT(*) AS n FROM feed TIMESTAMP BY ts WHERE k <> 'y' GROUP BY k, TumblingWindow(second, 1)`,
+  ],
+  [`SELECT k, MIN(data.v), MAX(data.v), COUNT(data.v) AS n FROM feed GROUP BY k, HoppingWindow(millisecond, 4, 2)`],
+  [
+    `SELECT COUNT(k) AS n FROM feed TIMESTAMP BY ts GROUP BY k, data.v, TumblingWindow(second, 2)`,
+    { ignoreCase: true },
+  ],
+  [`SELECT SUM(data.v) FROM feed TIMESTAMP BY ts GROUP BY SessionWindow(second, 1, 3)`],
+])('columns give the rows, failures, counters and sums that single events do: %s', (query, options) => {
+  const rows = { asBlocks: 0, singly: 0 };
+  fc.assert(
+    fc.property(blocks, (batches) => {
+      const [asBlocks, singly] = [true, false].map((way) => outcomeOf({ query, ...options }, batches, way));
+      expect(asBlocks.outcome).toEqual(singly.outcome);
+      rows.asBlocks += asBlocks.rows;
+      rows.singly += singly.rows;
+    }),
+    { numRuns: 300 },
+  );
+  expect(rows.asBlocks / rows.singly).toBeLessThan(0.7);
+});
+
+test("a field that the hub fills in is not judged by what the event's JSON says", () => {
+  const query = `SELECT k FROM feed WHERE EventEnqueuedUtcTime <> '2029-01-01'`;
+  const events = [{ k: '"x"', v: '1', lagMs: 0, sender: null }];
+  expect(outcomeOf({ query }, [{ events, gapMs: 0 }], true).outcome.said).toEqual([['{"k":"x"}', 0]]);
+});

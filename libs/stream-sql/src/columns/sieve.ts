@@ -1,0 +1,76 @@
+import type { Comparison } from '../syntax/tree.js';
+import { areSame } from '../values/words.js';
+import { BLOCK_ROWS } from './block.js';
+import { isNumber, KIND } from './cells.js';
+import { Column, type EventColumns } from './event-columns.js';
+import type { Test } from './form.js';
+
+/** Bits. A row is unsure where the condition would convert a value, or might fail. With no NOT, NULL counts as false. */
+export const [FAILS, PASSES, UNSURE] = [0, 1, 2];
+
+/** Gives each row's verdict, which lasts until the next call. */
+export type Sieve = (columns: EventColumns) => Uint8Array;
+
+const [LESS, EQUAL, MORE] = [1, 2, 4];
+const HOLDS_FOR: Record<Comparison, number> = {
+  '<': LESS,
+  '<=': LESS | EQUAL,
+  '=': EQUAL,
+  '<>': LESS | MORE,
+  '>=': MORE | EQUAL,
+  '>': MORE,
+};
+
+export function sieveOf(test: Test): Sieve {
+  if (test.kind !== 'compare') return joined(test.tests.map(sieveOf), test.kind === 'or');
+  const { names, operator, literal } = test;
+  const [column, holdsFor] = [new Column(names), HOLDS_FOR[operator]];
+  return typeof literal === 'number' ? ofNumber(column, holdsFor, literal) : ofText(column, holdsFor, literal);
+}
+
+function joined([first, ...others]: readonly Sieve[], isAny: boolean): Sieve {
+  return (columns) => {
+    const verdicts = first!(columns);
+    for (const other of others) {
+      const more = other(columns);
+      for (let row = columns.start; row < columns.end; row++) {
+        const either = verdicts[row]! | more[row]!;
+        verdicts[row] = isAny ? either : (verdicts[row]! & more[row]!) | (either & UNSURE);
+      }
+    }
+    return verdicts;
+  };
+}
+
+function ofNumber(column: Column, holdsFor: number, literal: number): Sieve {
+  const verdicts = new Uint8Array(BLOCK_ROWS);
+  return (columns) => {
+    const [own, { cells, start, end }] = [column.in(columns), columns];
+    for (let row = start; row < end; row++) {
+      const kind = cells.kinds[own[row]!]!;
+      if (isNumber(kind)) {
+        const number = cells.numberAt(own[row]!);
+        verdicts[row] = holdsFor & (number < literal ? LESS : number > literal ? MORE : EQUAL) ? PASSES : FAILS;
+      } else verdicts[row] = kind === KIND.null ? FAILS : UNSURE;
+    }
+    return verdicts;
+  };
+}
+
+function ofText(column: Column, holdsFor: number, literal: string): Sieve {
+  const [verdicts, written] = [new Uint8Array(BLOCK_ROWS), Buffer.from(literal)];
+  const writtenView = new DataView(written.buffer, written.byteOffset, written.length);
+  return (columns) => {
+    const [own, { cells, start, end }] = [column.in(columns), columns];
+    const { view, kinds, starts, ends } = cells;
+    for (let row = start; row < end; row++) {
+      const cell = own[row]!;
+      if (kinds[cell] === KIND.text) {
+        const length = ends[cell]! - starts[cell]!;
+        const isEqual = length === written.length && areSame(view, starts[cell]!, writtenView, 0, length);
+        verdicts[row] = holdsFor & (isEqual ? EQUAL : MORE) ? PASSES : FAILS;
+      } else verdicts[row] = kinds[cell] === KIND.null ? FAILS : UNSURE;
+    }
+    return verdicts;
+  };
+}
