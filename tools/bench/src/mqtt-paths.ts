@@ -86,7 +86,7 @@ async function besideMosquitto(hub: Hub, options: Options, shape: Shape, atLeast
 }
 
 async function besidePlain(hub: Hub, options: Options): Promise<Finding> {
-  const load = await Load.register(hub, BUSY, options);
+  const load = await Load.register(hub, { ...BUSY, events: 2 * BUSY.events }, options);
   const { mqtt, mqtts } = hub.status.ports;
   const secureContext = tls.createSecureContext({ ca: hub.ca });
   const [of, to] = ['TLS', 'Plain'];

@@ -47,6 +47,20 @@ export function outcomesTable(report: Report): string {
   return table(['Path', 'Measured', 'Target', 'Holds'], rows);
 }
 
+/** With no targets, since those are for the usual size. */
+export function scaleTable({ paths }: Report): string {
+  const rows = Object.entries(paths).map(([path, { figures, outcomes }]) => {
+    const ours = (figures.find(({ name }) => name === 'Tidegate') ?? figures[0])?.name;
+    const own = figures.filter(({ name }) => name === ours).slice(0, 2);
+    return [
+      `\`${path}\``,
+      own.map(({ median, unit }) => `${number(median)} ${unit}`).join(', '),
+      outcomes.map((outcome) => `${outcome.name}: ${measuredText(outcome)}`).join('. '),
+    ];
+  });
+  return table(['Path', 'Tidegate', 'Outcome'], rows);
+}
+
 /** As Markdown, which reads in a terminal too. */
 export function reportText(report: Report): string {
   const paths = Object.entries(report.paths);
