@@ -42,6 +42,28 @@ test('an even split stays as it is, in whatever order it is listed', () => {
   );
 });
 
+test('no task moves while the shares are even, however they came about', () => {
+  const isEven = (tasks, workers) => {
+    const shares = workers.map((worker) => tasks.filter(({ owner }) => owner === worker).length);
+    return Math.max(...shares) - Math.min(...shares) <= 1;
+  };
+  const owners = fc.array(fc.constantFrom('a', 'b', 'c'), { minLength: 1, maxLength: 30 });
+  fc.assert(
+    fc.property(owners, (jobs) => {
+      const view = { workers: ['a', 'b', 'c'], tasks: jobs.map((owner, groupId) => ({ groupId, task: 0, owner })) };
+      fc.pre(isEven(view.tasks, view.workers));
+      expect(names(settle(view).tasks, true)).toEqual(names(view.tasks, true));
+    }),
+  );
+});
+
+test('deleting one of many jobs moves one other at most', () => {
+  const tasks = [...'abba'.repeat(25)].map((owner, groupId) => ({ groupId, task: 0, owner })).slice(1);
+  const before = new Set(names(tasks, true));
+  const after = names(settle({ workers: ['a', 'b'], tasks }).tasks, true);
+  expect(after.filter((name) => !before.has(name)).length).toBeLessThanOrEqual(1);
+});
+
 test.each([
   ['a newcomer takes only its share', 'aabb', 'abc', 'aabc'],
   ['a newcomer that sorts first does the same', 'bbcc', 'abc', 'bbca'],
