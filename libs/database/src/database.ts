@@ -98,7 +98,7 @@ export class Database extends Sql {
     }
     // What has silenced the listener's connection has most likely silenced the pool's too.
     const notifications = new Notifications(watched, log, sockets.endAll);
-    return new Database(source, patient, notifications, new Cursors(connection), instanceId);
+    return new Database(source, patient, notifications, new Cursors(connection), instanceId, poolSize);
   }
 
   private constructor(
@@ -107,6 +107,7 @@ export class Database extends Sql {
     private readonly notifications: Notifications,
     readonly cursors: Cursors,
     readonly instanceId: string,
+    readonly poolSize: number,
   ) {
     super(source.manager);
   }

@@ -1,4 +1,4 @@
-import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { Injectable, type OnApplicationBootstrap, type OnApplicationShutdown } from '@nestjs/common';
 import { Database } from '#database';
 import { EventLog, partitionForKey, unpackRecords } from '#event-log';
 import { withinMs } from '#pacing';
@@ -24,7 +24,7 @@ interface Head {
 
 /** Moves the outbox to Kafka: at least once, and each origin's batches in order. Every worker runs one. */
 @Injectable()
-export class OutboxRelay implements OnApplicationBootstrap, OnModuleDestroy {
+export class OutboxRelay implements OnApplicationBootstrap, OnApplicationShutdown {
   /** What this process has just stored, by row. Reading it back would cost more than all else that relaying does. */
   readonly #inHand = new Map<number, Buffer>();
   #wake: (() => void) | undefined;
@@ -47,7 +47,7 @@ export class OutboxRelay implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   /** The tasks have ended by now, and what they stored last must not wait for another relay's time limit. */
-  async onModuleDestroy(): Promise<void> {
+  async onApplicationShutdown(): Promise<void> {
     await withinMs(LAST_ROUND_MS, Promise.allSettled([this.#lastRound]));
     await this.database.notify(OUTBOX_CHANNEL).catch(() => {});
   }

@@ -92,6 +92,18 @@ test.each([
   expect([await frozen, (await store.load(next)).checkpoint]).toEqual(['failed', 0]);
 });
 
+test('leases are renewed while more checkpoints wait than there are connections', async () => {
+  const { database, worker, lease } = await leased();
+  const [locked, thaw] = [signal(), signal()];
+  const store = new PostgresCheckpointStore(database, { sendWithin: () => (locked.fire(), thaw.fired) });
+  let stored = 0;
+  const commits = range(3 * database.poolSize).map(() => store.commit(lease, checkpoint(1)).finally(() => stored++));
+  await locked.fired;
+  expect([(await store.renew(worker, 60_000)).workers, stored]).toEqual([[worker.id], 0]);
+  thaw.fire();
+  expect(new Set(await Promise.all(commits))).toEqual(new Set([true]));
+});
+
 test('replicas that start together on an empty database migrate it once', async () => {
   const [name, admin] = [unique('empty'), await open()];
   await admin.rows(`CREATE DATABASE ${pg.escapeIdentifier(name)}`);

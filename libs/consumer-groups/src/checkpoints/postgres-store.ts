@@ -1,4 +1,5 @@
 import { Injectable, Optional } from '@nestjs/common';
+import pLimit, { type LimitFunction } from 'p-limit';
 import { CommandQueue } from '#commands';
 import { columns, Database, type Sql } from '#database';
 import { DefinitionCatalog } from '#definition-catalog';
@@ -22,13 +23,18 @@ export abstract class RowSink {
 /** A lease lasts as long as its worker's row, so one statement renews them all and never waits on a checkpoint. */
 @Injectable()
 export class PostgresCheckpointStore implements CheckpointStore {
+  /** However many tasks queue, they leave a connection for renewing their leases, and none times out in the pool. */
+  readonly #inTurn: LimitFunction;
+
   constructor(
     private readonly database: Database,
     private readonly commands: CommandQueue,
     private readonly definitions: DefinitionCatalog,
     @Optional() private readonly rowSink?: RowSink,
     @Optional() private readonly relay?: OutboxRelay,
-  ) {}
+  ) {
+    this.#inTurn = pLimit(database.poolSize - 1);
+  }
 
   async renew({ id, kind }: Worker, leaseMs: number): Promise<LeaseView> {
     const [renewal] = await this.database.rows<{ wasLive: boolean }>(
@@ -93,7 +99,26 @@ export class PostgresCheckpointStore implements CheckpointStore {
     this.database.listen(LEASES_CHANNEL, { onNews: onChange, onListening: onChange });
   }
 
-  async load(lease: Lease): Promise<Assignment | undefined> {
+  load(lease: Lease): Promise<Assignment | undefined> {
+    return this.#inTurn(() => this.#load(lease));
+  }
+
+  commit(lease: Lease, checkpoint: Checkpoint): Promise<boolean> {
+    return this.#inTurn(() => this.#commit(lease, checkpoint));
+  }
+
+  replays(lease: Lease): Promise<Replay[]> {
+    return replaysOf(this.database, lease);
+  }
+
+  async report(lease: Lease, problem: string | null): Promise<void> {
+    await this.database.rows(`UPDATE tasks SET problem = $4 WHERE ${HELD}`, [
+      ...held(lease),
+      problem && plainText(problem, 2000),
+    ]);
+  }
+
+  async #load(lease: Lease): Promise<Assignment | undefined> {
     // State is read first: if the lease still holds afterwards, nobody else can have written in between.
     const state = await this.database.rows<{ key: Buffer; value: Buffer }>(
       'SELECT key, value FROM task_state WHERE group_id = $1 AND task = $2',
@@ -111,7 +136,7 @@ export class PostgresCheckpointStore implements CheckpointStore {
     return { ...assignment, state: new Map(state.map(({ key, value }) => [key.toString(), value])) };
   }
 
-  async commit(lease: Lease, checkpoint: Checkpoint): Promise<boolean> {
+  async #commit(lease: Lease, checkpoint: Checkpoint): Promise<boolean> {
     const { number, positions, emits, withheldCommands, withheldPatches } = checkpoint;
     let emitted: OutboxRow[] = [];
     const isStored = await this.database.transaction(async (sql) => {
@@ -147,17 +172,6 @@ export class PostgresCheckpointStore implements CheckpointStore {
     // Also for a repeat, whose first try may have stored rows and lost the reply.
     if (isStored && emits.length > 0) this.relay?.handOver(emitted);
     return isStored;
-  }
-
-  replays(lease: Lease): Promise<Replay[]> {
-    return replaysOf(this.database, lease);
-  }
-
-  async report(lease: Lease, problem: string | null): Promise<void> {
-    await this.database.rows(`UPDATE tasks SET problem = $4 WHERE ${HELD}`, [
-      ...held(lease),
-      problem && plainText(problem, 2000),
-    ]);
   }
 }
 
