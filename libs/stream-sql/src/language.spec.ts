@@ -299,6 +299,13 @@ describe('a bad value', () => {
       'SELECT COUNT(*) AS n FROM feed f CROSS APPLY GetArrayElements(f.a) x CROSS APPLY GetArrayElements(f.a) y GROUP BY Tumbling(day, 1)';
     expect((await run(query, [{ a: range(5000) }])).failures[0].reason).toMatch(/over 200000 rows/);
   });
+
+  test('that multiplies is refused also where its rows have waited for their time', async () => {
+    const query = `WITH x AS (SELECT f.a FROM feed f CROSS APPLY GetArrayElements(f.a) e),
+                        y AS (SELECT a, LAG(1) OVER (LIMIT DURATION(second, 1)) AS p FROM x)
+                   SELECT p FROM y CROSS APPLY GetArrayElements(y.a) e WHERE e.ArrayValue < 0`;
+    expect((await run(query, [{ a: range(500) }])).failures[0].reason).toMatch(/over 200000 rows/);
+  });
 });
 
 test("a function's chance and clock follow from the row: the same on a replay, and different for each row and call", async () => {

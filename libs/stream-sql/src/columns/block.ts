@@ -22,8 +22,8 @@ export interface BlockCause extends Cause {
   readonly hasSendersAsKeys: boolean;
 }
 
-export const keyAt = ({ bytes, keyStarts, keyEnds }: Block, row: number): string | undefined =>
+export const keyTextAt = ({ bytes, keyStarts, keyEnds }: Block, row: number): string | undefined =>
   keyStarts[row]! < 0 ? undefined : textAt(bytes, keyStarts[row]!, keyEnds[row]!);
 
 export const causeAt = (block: Block, common: BlockCause, row: number): Cause =>
-  causeOf(common, block.offsets[row]!, (common.hasSendersAsKeys ? keyAt(block, row) : undefined) ?? common.sender);
+  causeOf(common, block.offsets[row]!, (common.hasSendersAsKeys ? keyTextAt(block, row) : undefined) ?? common.sender);

@@ -1,5 +1,5 @@
 import { viewOf } from '../values/words.js';
-import { BLOCK_ROWS, keyAt, type Block, type BlockCause } from './block.js';
+import { BLOCK_ROWS, keyTextAt, type Block, type BlockCause } from './block.js';
 import { Codes } from './codes.js';
 
 const NO_KEY = 0;
@@ -19,7 +19,7 @@ export class Senders {
     for (let row = block.start; row < block.end; row++) {
       const hasKey = hasSendersAsKeys && keyStarts[row]! >= 0;
       codes[row] = hasKey ? 1 + this.#keys.codeOf(0, view, keyStarts[row]!, keyEnds[row]!) : NO_KEY;
-      if (codes[row] === names.length) names.push(keyAt(block, row));
+      if (codes[row] === names.length) names.push(keyTextAt(block, row));
     }
   }
 }

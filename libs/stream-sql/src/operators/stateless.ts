@@ -1,5 +1,5 @@
 import { testOf } from '../columns/form.js';
-import { withValues, type Cause, type Evaluate } from '../run/row.js';
+import { isSameCause, withValues, type Cause, type Evaluate } from '../run/row.js';
 import type { Operator, Stage } from '../run/stage.js';
 import { expected } from '../values/convert.js';
 import { DataError } from '../values/data-error.js';
@@ -60,7 +60,7 @@ export function apply({ over, operand, isOuter, slot }: ApplySpec, stage: Stage)
         throw expected(over === 'elements' ? 'an array' : 'a record', whole);
       const members = (whole ?? []) as readonly Value[] | SqlRecord;
       const size = isArray(members) ? members.length : members.size;
-      last = { cause: row.cause, rows: size + (last.cause === row.cause ? last.rows : 0) };
+      last = { cause: row.cause, rows: size + (last.cause && isSameCause(last.cause, row.cause) ? last.rows : 0) };
       if (last.rows > ROWS_OF_ONE_EVENT)
         throw new DataError(`APPLY makes over ${ROWS_OF_ONE_EVENT} rows of one event.`);
 

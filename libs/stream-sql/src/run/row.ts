@@ -71,6 +71,16 @@ export function causeOf(other: Cause, offset: number, sender: string | undefined
   return { stream, partition, offset, element, arrivalMs, sender, isRelayed, isMuted, isSummary };
 }
 
+/** Rows that have waited have copies of their cause. Each summary is its own, since one event may end many groups. */
+export const isSameCause = (a: Cause, b: Cause): boolean =>
+  a === b ||
+  (!a.isSummary &&
+    !b.isSummary &&
+    a.offset === b.offset &&
+    a.element === b.element &&
+    a.partition === b.partition &&
+    a.stream === b.stream);
+
 /** A live event outranks history, since it is what may switch a machine. */
 export const laterCause = (a: Cause, b: Cause): Cause =>
   (!a.isMuted === !b.isMuted ? (b.arrivalMs ?? 0) >= (a.arrivalMs ?? 0) : a.isMuted) ? b : a;
