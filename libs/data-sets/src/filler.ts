@@ -3,7 +3,7 @@ import { describeFaults, type FaultyEvent, type Feed, type ValidEvent } from '#d
 import { copyOf, deviceIdOf, stampOf, type LogRecord, type Stamp } from '#events';
 import { errorText, TidegateError } from '#foundation';
 import { parseExact, parseExactJson, type JsonObject } from '#json';
-import { NO_OUTCOME, type Outcome } from '#processor-host';
+import { NO_OUTCOME, RetryableError, type Outcome } from '#processor-host';
 import { Feeding } from './feeding.js';
 import { RowMaker, type Row } from './row-maker.js';
 import { rowBatchOf } from './table-sink.js';
@@ -97,11 +97,11 @@ export class Filler {
 
   async #makerAt(version: number): Promise<RowMaker> {
     // Neither case says anything about the event, and a later version ends this task.
-    const wait = (problem: string) => Object.assign(new Error(problem), { retryable: true });
     const checker = await this.catalog.checkerAt(this.stored.id, version).catch((error) => {
-      throw wait(errorText(error));
+      throw new RetryableError(errorText(error));
     });
-    if (!checker) throw wait(`An event has version ${version} of the definition, which Postgres does not hold.`);
+    if (!checker)
+      throw new RetryableError(`An event has version ${version} of the definition, which Postgres does not hold.`);
     return this.#makers.set(version, new RowMaker(this.stored, checker)).get(version)!;
   }
 }

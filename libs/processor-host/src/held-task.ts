@@ -5,7 +5,7 @@ import { Backlog } from './backlog.js';
 import { effectsOf } from './checkpoint.js';
 import type { Assignment, Checkpoint, Lease, Position, Replay } from './checkpoint-store.js';
 import type { HostOptions } from './host.js';
-import { isHistory, isSamePartition } from './position.js';
+import { isHistory, isMuted, isSamePartition } from './position.js';
 import { NO_OUTCOME } from './task-handler.js';
 
 export const leaseId = ({ groupId, task, epoch }: Lease): string => `${groupId}/${task}/${epoch}`;
@@ -90,15 +90,14 @@ export class HeldTask {
     });
   }
 
-  /** Whether the commands that the record causes are only counted. */
   isMuted(position: Pick<Position, 'liveFrom'>, record: LogRecord): boolean {
-    return !this.#progress.commandsFromHistory && isHistory(position, record);
+    return isMuted(isHistory(position, record), this);
   }
 
   /** The same for an event that was taken as live, and that a restore has made history since. */
   isMutedSince(event: LogPosition): boolean {
     const liveFrom = this.positions.find((position) => isSamePartition(position, event))?.liveFrom ?? 0;
-    return !this.#progress.commandsFromHistory && event.offset >= 0 && event.offset < liveFrom;
+    return isMuted(event.offset >= 0 && event.offset < liveFrom, this);
   }
 
   async takeReplays(): Promise<Replay[]> {

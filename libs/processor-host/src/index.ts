@@ -1,5 +1,5 @@
 export type { HeldTask, TaskDriver } from './held-task.js';
-export { crossGap, describeGap, isHistory, withoutRepeats } from './position.js';
+export { crossGap, describeGap, isHistory, isMuted, withoutRepeats } from './position.js';
 export { EventProcessorHost, type HostOptions } from './host.js';
 export type {
   Assignment,
@@ -19,6 +19,7 @@ export { withDesired, type DesiredPatch, type DeviceTwin, type ReadTwins } from 
 export {
   DeadlineError,
   NO_OUTCOME,
+  RetryableError,
   TaskLostError,
   type CloseReason,
   type Outcome,

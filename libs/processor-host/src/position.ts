@@ -10,6 +10,10 @@ export const isSamePartition = (a: Partition, b: Partition): boolean =>
 export const isHistory = (position: Pick<Position, 'liveFrom'>, record: LogRecord): boolean =>
   (record.offset >= 0 && record.offset < position.liveFrom) || isBackfill(record);
 
+/** Whether the commands that an event causes are only counted. */
+export const isMuted = (isOfHistory: boolean, group: { readonly commandsFromHistory: boolean }): boolean =>
+  isOfHistory && !group.commandsFromHistory;
+
 /** Drops the records that an outbox wrote a second time. */
 export const withoutRepeats = (position: Position, records: readonly LogRecord[]): LogRecord[] =>
   records.filter(firstCopies(position.origins));

@@ -54,6 +54,11 @@ export interface TaskHandler {
   close(task: Task, reason: CloseReason): Promise<void>;
 }
 
+/** It says nothing about the event, so the task waits for it to pass. */
+export class RetryableError extends Error {
+  readonly retryable = true;
+}
+
 /** The handler has lost what it held for the task, so the host opens it again from the last checkpoint. */
 export class TaskLostError extends Error {}
 

@@ -3,7 +3,14 @@ import { Database } from '#database';
 import { readTwins } from '#devices';
 import { copyOf, type LogRecord } from '#events';
 import { errorText } from '#foundation';
-import { NO_OUTCOME, type Outcome, type StoredState, type Task, type TaskHandler } from '#processor-host';
+import {
+  NO_OUTCOME,
+  RetryableError,
+  type Outcome,
+  type StoredState,
+  type Task,
+  type TaskHandler,
+} from '#processor-host';
 import { Settings } from '#settings';
 import { conditionOf, type Condition } from './condition.js';
 import { Message } from './message.js';
@@ -53,7 +60,7 @@ export class RunningRoutes implements TaskHandler {
   async #addTwins(messages: readonly Message[]): Promise<void> {
     const clientIds = messages.map(({ clientId }) => clientId);
     const twins = await readTwins(this.database, [...new Set(clientIds)]).catch((error) => {
-      throw Object.assign(new Error(`Cannot read twins: ${errorText(error)}`), { retryable: true });
+      throw new RetryableError(`Cannot read twins: ${errorText(error)}`);
     });
     for (const [index, message] of messages.entries()) message.twin = twins.get(clientIds[index]!);
   }

@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Slice } from '#events';
+import { isMuted } from '#processor-host';
 import { encode, Engine, hasOwnTimes, type Failure, type Plan } from '#stream-sql';
 import { policyOf } from '../job.js';
 import type { Reading } from '../job-binder.js';
@@ -117,7 +118,7 @@ export class FirstPhase {
       const { arrivalMs } = lane.next!;
       const section = this.#sectionAt(arrivalMs);
       for (let block = lane.next; block?.arrivalMs === arrivalMs; block = lane.next) {
-        const reached = this.#inputs.push(block, block.isMutedUnder(this.portion), shouldBreakOff);
+        const reached = this.#inputs.push(block, isMuted(block.isHistory, this.portion), shouldBreakOff);
         section.bytes += block.bodyEnds[reached - 1]! - block.bodyStarts[block.start]!;
         section.events += reached - block.start;
         lane.take(reached);

@@ -10,6 +10,7 @@ import { planOf, specOf, type JobSpec } from '../job.js';
 import { readingsOf } from '../job-binder.js';
 import { SharedBacklogs } from '../portions/shared-backlogs.js';
 import { References, REFRESH_MS, type ReferenceData } from '../references.js';
+import { CommitPace } from './commit-pace.js';
 import { JobTask } from './job-task.js';
 import { LogEnds } from './log-ends.js';
 
@@ -20,6 +21,8 @@ const MAX_BACKOFF_MS = 30_000;
 /** Runs each task that this worker holds. After any fault it begins again at the last checkpoint. */
 @Injectable()
 export class JobDriver implements TaskDriver {
+  readonly #pace = new CommitPace();
+
   constructor(
     private readonly streams: Streams,
     private readonly references: References,
@@ -58,7 +61,7 @@ export class JobDriver implements TaskDriver {
       const task = new JobTask(
         held,
         { groupId: group.id, spec, plan, readings, functions, positions, state, limits: this.settings },
-        { eventLog: this.eventLog, ends: this.ends, backlogs: this.backlogs },
+        { eventLog: this.eventLog, ends: this.ends, backlogs: this.backlogs, pace: this.#pace },
         signal,
       );
       await held.report(null);

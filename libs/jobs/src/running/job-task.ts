@@ -1,20 +1,16 @@
-import { setImmediate } from 'node:timers/promises';
 import type { EventLog } from '#event-log';
 import { pause } from '#pacing';
-import type { HeldTask } from '#processor-host';
+import { isMuted, type HeldTask } from '#processor-host';
 import { hasTwoPhases, holdsRows, whyOneTask } from '#stream-sql';
 import { policyOf } from '../job.js';
 import { positionsAfter, termsOfPortions, type Section } from '../portions/portion.js';
 import type { SharedBacklogs } from '../portions/shared-backlogs.js';
+import { COMMIT_MS, type CommitPace } from './commit-pace.js';
 import type { LogEnds } from './log-ends.js';
 import { RunningQuery, type Setup } from './running-query.js';
 import { TaskLanes } from './task-lanes.js';
-import { EVENTS_A_LOOK, TURN_MS } from './turns.js';
+import { EVENTS_A_LOOK, nextTurnAfter, TURN_MS } from './turns.js';
 
-/** The least time between checkpoints: with a backlog, with only state to save, and with only the watermark. */
-const COMMIT_MS = { busy: 500, quiet: 200, silent: 5000 };
-/** With a backlog, a large state is saved less often: it may take this share of the time, up to `COMMIT_MS.silent`. */
-const SHARE_OF_SAVING = 0.1;
 /** A task whose function is stopped again and again gets this share of the process. */
 const SHARE_OF_A_RUNAWAY = 0.2;
 /** How many portions' worth of events a task reads itself before it tries to share: as a rule, and after many failures. */
@@ -24,6 +20,7 @@ interface Surroundings {
   readonly eventLog: EventLog;
   readonly ends: LogEnds;
   readonly backlogs: SharedBacklogs;
+  readonly pace: CommitPace;
 }
 
 /** Reads one task's partitions into its query, and commits while it goes on. */
@@ -34,7 +31,7 @@ export class JobTask {
   #commit: Promise<void> = Promise.resolve();
   #isCommitting = false;
   #committed: { readonly atMs: number; readonly offsets: string; readonly watermark: number };
-  #savingMs = 0;
+  #busyWaitMs = COMMIT_MS.busy;
   #portionsAlone: number;
   #eventsAlone = 0;
 
@@ -76,7 +73,7 @@ export class JobTask {
     const result = work();
     if (functions?.stopped !== stopped)
       await pause((performance.now() - startMs) * (1 / SHARE_OF_A_RUNAWAY - 1), this.signal);
-    await setImmediate();
+    await nextTurnAfter(performance.now() - startMs);
     return result;
   }
 
@@ -100,7 +97,7 @@ export class JobTask {
       if (!query.engine.advance(arrivalMs, shouldPause)) return true;
       // The events of one batch arrive together, so no other lane's come between them.
       for (let block = lane.next; block?.arrivalMs === arrivalMs; block = lane.next) {
-        const reached = query.push(block, block.isMutedUnder(held), shouldBreakOff);
+        const reached = query.push(block, isMuted(block.isHistory, held), shouldBreakOff);
         this.#eventsAlone += reached - block.start;
         lane.take(reached);
         if (shouldPause()) return true;
@@ -160,7 +157,7 @@ export class JobTask {
   #msUntilCommit(hasMore: boolean): number {
     const { atMs, watermark } = this.#committed;
     const after = (ms: number) => atMs + ms - performance.now();
-    if (hasMore) return after(Math.max(COMMIT_MS.busy, Math.min(COMMIT_MS.silent, this.#savingMs / SHARE_OF_SAVING)));
+    if (hasMore) return after(this.#busyWaitMs);
     if (this.query.hasResults) return 0;
     if (this.#hasReadOn || this.query.engine.state.changedPages > 0) return after(COMMIT_MS.quiet);
     return watermark === this.query.engine.watermark ? Infinity : after(COMMIT_MS.silent);
@@ -171,7 +168,7 @@ export class JobTask {
     await this.#commit;
     const startMs = performance.now();
     const { checkpoint, failures } = this.query.takeCheckpoint();
-    this.#savingMs = performance.now() - startMs;
+    this.#busyWaitMs = this.around.pace.waitAfter(performance.now() - startMs, performance.now());
     const progress = { positions: this.#lanes.positions, gaps: this.#lanes.gaps.splice(0), replayedDeadLetterIds };
     this.#committed = { atMs: performance.now(), offsets: this.#offsets, watermark: this.query.engine.watermark };
     this.#isCommitting = true;

@@ -24,10 +24,6 @@ export class RecordBlock implements Block {
     return this.start === this.end;
   }
 
-  isMutedUnder({ commandsFromHistory }: { readonly commandsFromHistory: boolean }): boolean {
-    return this.isHistory && !commandsFromHistory;
-  }
-
   /** Returns false for one that must begin another block. */
   add(record: RecordView, origin: Origin | undefined, isHistory: boolean): boolean {
     if (this.isEmpty) this.#begin(record, origin, isHistory);

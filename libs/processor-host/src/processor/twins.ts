@@ -1,5 +1,6 @@
 import { errorText, TidegateError } from '#foundation';
 import { changeTwin, type Members, type Section } from '#twin-documents';
+import { RetryableError } from '../task-handler.js';
 
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- as with JSON.parse, the caller knows the shape
 type AnyMembers = Record<string, any>;
@@ -84,7 +85,7 @@ export class StepTwins {
       return (await this.#gathering.found)[index] ?? null;
     } catch (error) {
       // No event is to blame.
-      throw Object.assign(new Error(`Cannot read twins: ${errorText(error)}`), { retryable: true });
+      throw new RetryableError(`Cannot read twins: ${errorText(error)}`);
     }
   }
 }
