@@ -95,6 +95,8 @@ export async function prepareKafka({
     await runStep("format Kafka's log", 'java', ['-XX:TieredStopAtLevel=1', ...java, ...format], { cwd, env, signal });
   }
   const options = { cwd, env, logFile: folder.path('logs', 'kafka.log'), stopSignal: 'SIGTERM' } as const;
-  const args = ['-Xms256m', '-Xmx1g', '-XX:+ExitOnOutOfMemoryError', ...java, 'kafka.Kafka', 'server.properties'];
+  // The JVM's counters would be sampled twenty times a second, also when it is idle.
+  const jvm = ['-Xms256m', '-Xmx1g', '-XX:+ExitOnOutOfMemoryError', '-XX:-UsePerfData'];
+  const args = [...jvm, ...java, 'kafka.Kafka', 'server.properties'];
   return { name: 'kafka', port, ...options, spawn: () => spawnDaemon('java', args, options) };
 }

@@ -83,6 +83,9 @@ export function kafkaProperties(
     'log.retention.check.interval.ms': 10_000,
     // Only Kafka's own small topics are compacted, and the default takes 128 MB of the heap.
     'log.cleaner.dedupe.buffer.size': 8 * 1024 * 1024,
+    // Each thread wakes several times a second. These serve only the broker itself, and outside readers' groups.
+    'listener.name.controller.num.network.threads': 1,
+    'group.coordinator.threads': 1,
     'socket.receive.buffer.bytes': -1,
     'socket.send.buffer.bytes': -1,
   };

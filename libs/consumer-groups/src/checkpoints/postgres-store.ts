@@ -15,6 +15,14 @@ import { saveDesiredPatches } from './twin-access.js';
 const HELD = 'group_id = $1 AND task = $2 AND epoch = $3';
 const held = ({ groupId, task, epoch }: Lease) => [groupId, task, epoch];
 
+const LEASE_VIEW = `
+  SELECT ARRAY(SELECT id FROM workers WHERE kind = $1 AND expires_at > now()) AS workers,
+         (SELECT coalesce(json_agg(row), '[]') FROM (
+            SELECT group_id AS "groupId", task, epoch, ${LIVE_OWNER} AS owner,
+                   EXISTS (SELECT FROM dead_letters letter
+                           WHERE (letter.group_id, letter.task) = (tasks.group_id, tasks.task) AND replay) AS "hasReplays"
+            FROM tasks JOIN consumer_groups ON id = group_id WHERE ${WORKER_KIND} = $1 AND NOT paused) row) AS tasks`;
+
 /** Provided by a service whose handlers make rows. */
 export abstract class RowSink {
   abstract save(sql: Sql, rows: object): Promise<void>;
@@ -37,27 +45,18 @@ export class PostgresCheckpointStore implements CheckpointStore {
   }
 
   async renew({ id, kind }: Worker, leaseMs: number): Promise<LeaseView> {
-    const [renewal] = await this.database.rows<{ wasLive: boolean }>(
-      `WITH before AS (SELECT FROM workers WHERE id = $1 AND expires_at > now())
-       INSERT INTO workers (id, kind, expires_at) VALUES ($1, $2, now() + make_interval(secs => $3))
-       ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at WHERE workers.kind = excluded.kind
-       RETURNING EXISTS (SELECT FROM before) AS "wasLive"`,
-      [id, kind, leaseMs / 1000],
+    // The view is of the moment before the renewal, which changes nothing in it for a worker that was live.
+    const [before] = await this.database.rows<LeaseView>(
+      `WITH renewed AS (
+         INSERT INTO workers (id, kind, expires_at) VALUES ($2, $1, now() + make_interval(secs => $3))
+         ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at WHERE workers.kind = excluded.kind)
+       ${LEASE_VIEW}`,
+      [kind, id, leaseMs / 1000],
     );
-    if (renewal && !renewal.wasLive) {
-      await this.database.rows(`DELETE FROM workers WHERE expires_at < now() - interval '1 hour'`);
-      await this.database.notify(LEASES_CHANNEL);
-    }
-    const [view] = await this.database.rows<LeaseView>(
-      `SELECT ARRAY(SELECT id FROM workers WHERE kind = $1 AND expires_at > now()) AS workers,
-              (SELECT coalesce(json_agg(row), '[]') FROM (
-                 SELECT group_id AS "groupId", task, epoch, ${LIVE_OWNER} AS owner,
-                        EXISTS (SELECT FROM dead_letters letter
-                                WHERE (letter.group_id, letter.task) = (tasks.group_id, tasks.task) AND replay) AS "hasReplays"
-                 FROM tasks JOIN consumer_groups ON id = group_id WHERE ${WORKER_KIND} = $1 AND NOT paused) row) AS tasks`,
-      [kind],
-    );
-    return view!;
+    if (before!.workers.includes(id)) return before!;
+    await this.database.rows(`DELETE FROM workers WHERE expires_at < now() - interval '1 hour'`);
+    await this.database.notify(LEASES_CHANNEL);
+    return (await this.database.rows<LeaseView>(LEASE_VIEW, [kind]))[0]!;
   }
 
   /** A row that a frozen worker's checkpoint still locks is left for a later round. */
