@@ -1,6 +1,7 @@
 /** The least time between checkpoints: with a backlog, with only state to save, and with only the watermark. */
 export const COMMIT_MS = { busy: 500, quiet: 200, silent: 5000 };
-const SHARE_OF_SAVING = 0.1;
+/** For making checkpoints. Sending and storing them costs as much again, and a backlog soon outdates what they hold. */
+const SHARE_OF_SAVING = 0.04;
 
 /** Spaces the checkpoints of one process's tasks that have a backlog, so that saving takes a share of its time in all. */
 export class CommitPace {

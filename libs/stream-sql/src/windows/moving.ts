@@ -6,15 +6,18 @@ import type { Entry } from '../state/ledger.js';
 import { Queue } from '../state/queue.js';
 import type { Key } from '../values/compare.js';
 import type { Grouping, Window } from './grouping.js';
-import { byAge, type Part } from './part.js';
+import type { Part } from './part.js';
 
 interface Group {
   readonly key: Key;
   readonly parts: Queue<Entry<Part>>;
   readonly aggregates: readonly Rolling[];
+  /** Of its oldest part, which is slow to reach as often as a sort asks. */
+  time: number;
+  order: number;
 }
 
-const byOldestPart = (a: Group, b: Group) => byAge(a.parts.first!, b.parts.first!);
+const byOldestPart = (a: Group, b: Group) => a.time - b.time || a.order - b.order;
 
 /** Hopping and sliding windows. Each part enters once and leaves once, however many windows hold it. */
 export class MovingWindow implements Holder {
@@ -48,24 +51,23 @@ export class MovingWindow implements Holder {
 
   fire(end: number): void {
     const { window, grouping } = this;
-    const changed = new Set<Group>();
+    const changed: Group[] = [];
     for (let entries; (entries = grouping.waiting.take(end));)
-      for (const entry of entries) changed.add(this.#enter(entry));
+      for (const entry of entries) changed.push(this.#enter(entry));
     const start = window.kind === 'sliding' ? end - window.size : window.ends.before(end, window.size);
-    while (this.#oldest <= start) changed.add(this.#leave());
+    while (this.#oldest <= start) changed.push(this.#leave());
 
-    const groups = window.kind === 'sliding' ? changed : [...this.#groups.values()].sort(byOldestPart);
+    const groups = window.kind === 'sliding' ? new Set(changed) : [...this.#groups.values()].sort(byOldestPart);
+    const block = this.#blockOf(end);
     for (const { parts, aggregates } of groups) {
       if (parts.length === 0) continue;
       const { keys, cause } = parts.last!.item;
-      grouping.send(keys, cause, end, (row) =>
-        aggregates.map((each) => each.result(this.#blockOf(end), row, this.stage.run)),
-      );
+      grouping.send(keys, cause, end, (row) => aggregates.map((each) => each.result(block, row, this.stage.run)));
     }
   }
 
   get #oldest(): number {
-    return this.#inside.first?.parts.first!.item.time ?? Infinity;
+    return this.#inside.first?.time ?? Infinity;
   }
 
   #blockOf(time: number): number {
@@ -75,8 +77,11 @@ export class MovingWindow implements Holder {
   #enter(entry: Entry<Part>): Group {
     const { time, partials } = entry.item;
     const key = this.grouping.parts.groupKey(entry.item);
-    const group = this.#groups.get(key) ?? { key, parts: new Queue(), aggregates: this.aggregates.map(rollingOf) };
-    this.#groups.set(key, group);
+    let group = this.#groups.get(key);
+    if (!group) {
+      group = { key, parts: new Queue(), aggregates: this.aggregates.map(rollingOf), time, order: entry.order };
+      this.#groups.set(key, group);
+    }
     this.#inside.push(group);
     group.parts.push(entry);
     group.aggregates.forEach((aggregate, index) => aggregate.enter(partials[index], this.#blockOf(time)));
@@ -88,7 +93,9 @@ export class MovingWindow implements Holder {
     const entry = group.parts.shift();
     this.grouping.parts.ledger.remove(entry);
     group.aggregates.forEach((aggregate, index) => aggregate.leave(entry.item.partials[index]));
-    if (group.parts.length === 0) this.#groups.delete(group.key);
+    const next = group.parts.first;
+    if (next) [group.time, group.order] = [next.item.time, next.order];
+    else this.#groups.delete(group.key);
     return group;
   }
 }
