@@ -59,7 +59,7 @@ export class Scope {
   }
 
   #literal({ type, text }: Literal): Typed {
-    return type === 'Null' ? NULL : { sql: this.parameters.bind(text, type), type, form: 'value' };
+    return type === 'Null' ? NULL : { sql: this.parameters.bind(text, type), type, form: 'value', text };
   }
 
   #among(operand: Typed, values: readonly Literal[]): Typed {

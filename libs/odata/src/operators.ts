@@ -1,4 +1,4 @@
-import { NUMBER_TYPES } from '#definitions';
+import { NUMBER_TYPES, type DataType } from '#definitions';
 import type { Operator, ValueType } from './expression.js';
 import { invalidQuery } from './model.js';
 
@@ -8,10 +8,16 @@ export interface Typed {
   readonly type: ValueType;
   /** A plain column or a bound value. */
   readonly form?: 'column' | 'value';
+  /** Of a bound value. */
+  readonly text?: string;
 }
 
-export const familyOf = (type: ValueType): string =>
+export const familyOf = (type: ValueType | DataType): string =>
   (NUMBER_TYPES as readonly string[]).includes(type) ? 'Number' : type.startsWith('Date') ? 'Time' : type;
+
+/** For comparing with a column. Beside a `numeric`, one of `bigint` would be cast row by row and lose its index. */
+export const comparand = ({ sql, type, text = '' }: { sql: string; type: ValueType | DataType; text?: string }): string =>
+  familyOf(type) === 'Number' && /^-?\d{1,18}$/.test(text) ? `${sql}::bigint` : sql;
 
 export const NULL: Typed = { sql: 'NULL', type: 'Null' };
 const truth = (sql: string): Typed => ({ sql: `(${sql})`, type: 'Boolean' });
@@ -54,7 +60,7 @@ function compare(operator: keyof typeof SIGNS, left: Typed, right: Typed): Typed
   if (left.type === 'Null' || right.type === 'Null') {
     return truth(`${(left.type === 'Null' ? right : left).sql} IS NULL${isStrict ? ' AND false' : ''}`);
   }
-  const plain = `${left.sql} ${SIGNS[operator]} ${right.sql}`;
+  const plain = `${comparand(left)} ${SIGNS[operator]} ${comparand(right)}`;
   const [column, value] = left.form === 'column' ? [left, right] : [right, left];
   // Only this form can use an index.
   if (column.form === 'column' && value.form === 'value') return truth(`${plain} AND ${column.sql} IS NOT NULL`);

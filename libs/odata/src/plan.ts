@@ -1,6 +1,7 @@
 import { asField, transform } from './apply-sql.js';
 import { Parameters, Scope } from './expression-sql.js';
 import { castSql, fieldNamed, invalidQuery, type Relation, type RowField } from './model.js';
+import { comparand } from './operators.js';
 import { foreignToken, type Place } from './place.js';
 import type { Query } from './query.js';
 
@@ -74,7 +75,8 @@ export class Plan {
     return this.#order.reduceRight((later, { field: { sql, dataType, array, isNeverNull }, isDescending }, index) => {
       const cell = after[index]!;
       if (cell === null) return isDescending ? `(${sql} IS NULL AND ${later})` : `(${sql} IS NOT NULL OR ${later})`;
-      const value = castSql(`$${values.push(cell)}`, array ? 'IoTSchema' : dataType);
+      const type = array ? 'IoTSchema' : dataType;
+      const value = comparand({ sql: castSql(`$${values.push(cell)}`, type), type, text: cell });
       const sign = isDescending ? '<' : '>';
       // Its first half gives an index the place to begin.
       const beyond = `(${sql} ${sign}= ${value} AND (${sql} ${sign} ${value} OR ${later}))`;
