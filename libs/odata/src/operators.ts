@@ -16,8 +16,15 @@ export const familyOf = (type: ValueType | DataType): string =>
   (NUMBER_TYPES as readonly string[]).includes(type) ? 'Number' : type.startsWith('Date') ? 'Time' : type;
 
 /** For comparing with a column. Beside a `numeric`, one of `bigint` would be cast row by row and lose its index. */
-export const comparand = ({ sql, type, text = '' }: { sql: string; type: ValueType | DataType; text?: string }): string =>
-  familyOf(type) === 'Number' && /^-?\d{1,18}$/.test(text) ? `${sql}::bigint` : sql;
+export const comparand = ({
+  sql,
+  type,
+  text = '',
+}: {
+  sql: string;
+  type: ValueType | DataType;
+  text?: string;
+}): string => (familyOf(type) === 'Number' && /^-?\d{1,18}$/.test(text) ? `${sql}::bigint` : sql);
 
 export const NULL: Typed = { sql: 'NULL', type: 'Null' };
 const truth = (sql: string): Typed => ({ sql: `(${sql})`, type: 'Boolean' });

@@ -11,8 +11,7 @@ const IDLE_MS = 20_000;
 const PATIENCE_SECONDS = 300;
 
 /** What idle devices cost one gateway, and how soon they are back after it is killed. */
-export async function measureDevices(hub: Hub, { scale }: Options): Promise<Finding> {
-  const devices = 10_000 * scale;
+export async function measureDevices(hub: Hub, { scale, events: devices = 10_000 * scale }: Options): Promise<Finding> {
   const fleet = new IdleFleet(hub.status.ports.mqtts, await register(hub, devices));
   const untilConnected = (count: number) =>
     eventually(() => assert.equal(fleet.connected, count, `${fleet.connected} are connected.`), PATIENCE_SECONDS);

@@ -7,18 +7,26 @@ import { figuresTable, outcomesTable, scaleTable, type Report } from './report.j
 const [PAGE, CHART] = ['performance.md', 'performance.svg'];
 const BLOCK = /(?<=<!-- ([\w-]+) -->\n)[^]*?(?=<!-- \/\1 -->)/g;
 
+/** Rows with one first cell are the same row. */
+function withRowsOf(fresh: string, old: string): string {
+  const rows = `${old}\n${fresh}`.split('\n').filter(Boolean);
+  return [...new Map(rows.map((row) => [row.split('|')[1], `${row}\n`])).values()].join('');
+}
+
 /** Puts a report's tables between the page's marks. What the report lacks stays as it is. */
 export function publish(report: Report): void {
   const fileOf = (name: string) => path.join(PACKAGE_ROOT, 'docs', name);
+  const page = readFileSync(fileOf(PAGE), 'utf8');
   const blocks = new Map<string, string>();
   if (report.scale > 1) {
-    blocks.set(`scale-${report.scale}`, scaleTable(report));
+    const name = `scale-${report.scale}`;
+    const old = [...page.matchAll(BLOCK)].find((match) => match[1] === name)?.[0] ?? '';
+    blocks.set(name, withRowsOf(scaleTable(report), old));
   } else {
     for (const [name, { figures }] of Object.entries(report.paths)) blocks.set(name, figuresTable(name, figures));
     blocks.set('targets', `![Each path beside its target](${CHART})\n\n${outcomesTable(report)}`);
     writeFileSync(fileOf(CHART), chartOf(report));
   }
-  const page = readFileSync(fileOf(PAGE), 'utf8');
   writeFileSync(
     fileOf(PAGE),
     page.replace(BLOCK, (old, name: string) => (blocks.has(name) ? `\n${blocks.get(name)}\n` : old)),

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { writeFileSync } from 'node:fs';
+import { appendFileSync } from 'node:fs';
 import path from 'node:path';
 import { generateKey } from '#credentials';
 import { range, type Hub } from '#testing';
@@ -8,12 +8,19 @@ import { cpuSeconds, peakMb } from './usage.js';
 
 const CONTINUATION = 'x-ms-continuation';
 const READS = 21;
+const DEVICES = 100_000;
 
 /** A fleet that moves here: its import, its list and its export. */
 export async function measureRegistry(hub: Hub, { scale }: Options): Promise<Finding> {
-  const devices = 100_000 * scale;
+  const devices = DEVICES * scale;
   const file = path.join(hub.data, 'devices.txt');
-  writeFileSync(file, range(devices).map(exportedLine).join(''));
+  for (const part of range(scale))
+    appendFileSync(
+      file,
+      range(DEVICES)
+        .map((index) => exportedLine(part * DEVICES + index))
+        .join(''),
+    );
   const secondsOf = (...words: string[]) =>
     secondsFor(async () => {
       const { code, stdout, stderr } = await hub.cli('device', ...words);
