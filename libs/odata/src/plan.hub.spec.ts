@@ -1,3 +1,4 @@
+// eslint-disable-next-line @nx/enforce-module-boundaries -- only Postgres can tell how it runs a statement
 import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
 import { typed } from '#testing';
