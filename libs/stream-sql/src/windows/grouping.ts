@@ -98,7 +98,10 @@ export class Grouping implements Digester<PackedPart>, Folds {
   takeDigest(): PackedPart[] {
     // No two parts of a tally are in one pane, but a session's may still join.
     if (this.tally && this.#panes && this.parts.ledger.size === 0)
-      return this.tally.takeParts().map((part) => PART_PACKING.pack(part));
+      return this.tally
+        .takeParts()
+        .sort((a, b) => a.time - b.time)
+        .map((part) => PART_PACKING.pack(part));
     this.#emptyTally();
     const digest: PackedPart[] = [];
     for (let entries; (entries = this.waiting.take(Infinity));) {
