@@ -9,6 +9,9 @@ import { hostOptions, WORKER_PROVIDERS } from '#workers';
 import { ODataController } from './odata.controller.js';
 import { TasksController } from './tasks.controller.js';
 
+/** No user's code runs here, so there is no need to begin with small ones, which cost a checkpoint each. */
+const BATCHES = { first: 1000, most: 1000 };
+
 @Module({
   controllers: [TasksController, ODataController],
   providers: [
@@ -30,7 +33,7 @@ await runService({
   entities: [PolicyEntity],
   async start(context) {
     const app = await createHttpApp(context);
-    app.connectMicroservice(hostOptions(DEFINITION_KIND));
+    app.connectMicroservice(hostOptions(DEFINITION_KIND, BATCHES));
     await servePlain(app, context.settings, 'datasetPort');
     await app.startAllMicroservices();
     return app;

@@ -2,7 +2,7 @@ import type { LogPosition, RecordReader } from '#events';
 import { errorText, type Log } from '#foundation';
 import { Wakeup, withinMs } from '#pacing';
 import { fairShare } from './balance.js';
-import { BatchSize } from './batch-size.js';
+import { BatchSize, type BatchLimits } from './batch-size.js';
 import type { CheckpointStore, Lease, Worker } from './checkpoint-store.js';
 import { FailureStreak } from './failure-streak.js';
 import { HeldTask, leaseId, type TaskDriver } from './held-task.js';
@@ -21,7 +21,7 @@ export interface HostOptions {
   readonly source: { reader(from: readonly LogPosition[]): RecordReader };
   readonly handler: TaskHandler | TaskDriver;
   readonly log: Log;
-  readonly mostEventsABatch?: number;
+  readonly batches?: BatchLimits | undefined;
 }
 
 /** Holds this worker's fair share of the leases, and runs a task under each. */
@@ -104,11 +104,11 @@ export class EventProcessorHost {
     const sibling = [...this.#pumps.values()].find((pump) => pump.lease.groupId === lease.groupId && !pump.stopping);
     const task = `${lease.groupId}/${lease.task}`;
     const streak = sibling ? this.#streaks.get(sibling)! : new FailureStreak();
-    const { handler, mostEventsABatch } = this.options;
+    const { handler, batches } = this.options;
     const driver =
       'drive' in handler
         ? handler
-        : { drive: (held: HeldTask) => new TaskPump(held, handler, streak, new BatchSize(mostEventsABatch)).run() };
+        : { drive: (held: HeldTask) => new TaskPump(held, handler, streak, new BatchSize(batches)).run() };
     const pump = new HeldTask(lease, this.options, driver, this.#latest.get(task)?.ended);
     this.#streaks.set(pump, streak);
     this.#pumps.set(leaseId(lease), pump);

@@ -10,6 +10,7 @@ import {
   type Outcome,
   type Processor,
   type RunnerOptions,
+  USUAL_BATCHES,
 } from '#processor-host';
 import type { HubLimits } from '#settings';
 import { HubApi, type HubAccess } from './hub-api.js';
@@ -90,7 +91,7 @@ export class EventProcessorHost<Settings extends object = object> {
       source: { reader: (from) => new InPlaceReader(eventLog.reader(from), from) },
       handler,
       log,
-      mostEventsABatch: MOST_EVENTS_A_BATCH,
+      batches: { ...USUAL_BATCHES, most: MOST_EVENTS_A_BATCH },
     });
     host.start();
     return { host, eventLog };

@@ -7,6 +7,7 @@ import { OutboxRelay, PostgresCheckpointStore } from '#consumer-groups';
 import { Database } from '#database';
 import { DefinitionCatalog } from '#definition-catalog';
 import { EventLog } from '#event-log';
+import type { BatchLimits } from '#processor-host';
 import { ProcessorHostTransport } from '#processor-transport';
 import { Logger, type ServiceContext } from '#runtime';
 
@@ -14,10 +15,10 @@ import { Logger, type ServiceContext } from '#runtime';
 export const WORKER_PROVIDERS = [PostgresCheckpointStore, CommandQueue, DefinitionCatalog, OutboxRelay];
 
 /** For a microservice that runs the groups of one kind, through the methods that are marked `@OnTask`. */
-export const hostOptions = (kind: string): AsyncMicroserviceOptions => ({
+export const hostOptions = (kind: string, batches?: BatchLimits): AsyncMicroserviceOptions => ({
   inject: [Database, PostgresCheckpointStore, EventLog, Logger],
   useFactory: ({ instanceId }: Database, store: PostgresCheckpointStore, source: EventLog, log: Logger) => ({
-    strategy: new ProcessorHostTransport({ worker: { id: instanceId, kind }, store, source, log }),
+    strategy: new ProcessorHostTransport({ worker: { id: instanceId, kind }, store, source, log, batches }),
   }),
 });
 
