@@ -1,54 +1,73 @@
-import { areSame, hashOf } from '../values/words.js';
+import { hashOf, lastWordOf, WORD } from '../values/words.js';
 import { copied } from './cells.js';
 
-const SLOT_BITS = 16;
+const FIRST_SLOT_BITS = 8;
 /** Bounds the time that bytes which were chosen to collide can cost. */
 const MOST_PROBES = 16;
-const [PREFIX, START, LENGTH, SLOT, WIDTH] = [0, 1, 2, 3, 4];
+/** Past these it remembers no more runs. */
+const MOST_WORDS = 2 ** 22;
+/** An entry is these words, and then those of its run before the last. */
+const [CODE, HASH, PREFIX, LENGTH, LAST_WORD, HEAD] = [0, 1, 2, 3, 4, 5];
 
-/** Numbers runs of bytes from 0, in the order of their coming. Equal runs nearly always get one code, and others never. */
+const wordsOf = (length: number) => HEAD + Math.max(0, Math.ceil(length / WORD) - 1);
+
+/**
+ * Numbers runs of bytes from 0, in the order of their coming. Equal runs nearly always get one code, and others never.
+ * The events that stream by push all else out of the processor's cache, so a search touches only two places.
+ */
 export class Codes {
-  count = 0;
-  /** A code plus one. */
-  readonly #slots = new Int32Array(2 ** SLOT_BITS);
+  #count = 0;
+  #slotBits = FIRST_SLOT_BITS;
+  /** Where an entry begins, or 0. */
+  #slots = new Int32Array(2 ** FIRST_SLOT_BITS);
   #entries = new Int32Array(0);
-  #bytes = new Uint8Array(0);
-  #view = new DataView(this.#bytes.buffer);
-  #used = 0;
+  #used = 1;
 
   /** `prefix` is a part of the key, such as the code of the run before. */
   codeOf(prefix: number, view: DataView, start: number, end: number): number {
     const slots = this.#slots;
     const entries = this.#entries;
     const length = end - start;
-    let slot = hashOf(prefix, view, start, end) >>> (32 - SLOT_BITS);
-    for (let probes = 0; slots[slot] !== 0 && probes < MOST_PROBES; probes++, slot = (slot + 1) % slots.length) {
-      const code = slots[slot]! - 1;
-      const at = code * WIDTH;
-      const isAlike = entries[at + PREFIX] === prefix && entries[at + LENGTH] === length;
-      if (isAlike && areSame(view, start, this.#view, entries[at + START]!, length)) return code;
+    const hash = hashOf(prefix, view, start, end);
+    let slot = hash >>> (32 - this.#slotBits);
+    for (let probes = 0; slots[slot] !== 0 && probes < MOST_PROBES; probes++, slot = (slot + 1) & (slots.length - 1)) {
+      const at = slots[slot]!;
+      if (entries[at + HASH] !== hash || entries[at + LENGTH] !== length) continue;
+      let differences = (entries[at + PREFIX]! ^ prefix) | (entries[at + LAST_WORD]! ^ lastWordOf(view, start, length));
+      for (let byte = start, word = at + HEAD; byte + WORD < end; byte += WORD)
+        differences |= entries[word++]! ^ view.getInt32(byte, true);
+      if (differences === 0) return entries[at + CODE]!;
     }
-    return this.#add(slot, prefix, view, start, length);
+    return this.#add(hash, prefix, view, start, length);
   }
 
-  clear(): void {
-    for (let code = 0; code < this.count; code++) this.#slots[this.#entries[code * WIDTH + SLOT]!] = 0;
-    this.count = this.#used = 0;
+  #add(hash: number, prefix: number, view: DataView, start: number, length: number): number {
+    const at = this.#used;
+    if (at > MOST_WORDS) return this.#count++;
+    this.#used += wordsOf(length);
+    if (this.#used > this.#entries.length) this.#entries = copied(this.#entries, new Int32Array(2 * this.#used));
+    const entries = this.#entries;
+    entries[at + CODE] = this.#count;
+    entries[at + HASH] = hash;
+    entries[at + PREFIX] = prefix;
+    entries[at + LENGTH] = length;
+    entries[at + LAST_WORD] = lastWordOf(view, start, length);
+    for (let byte = start, word = at + HEAD; word < this.#used; byte += WORD)
+      entries[word++] = view.getInt32(byte, true);
+    this.#place(at);
+    if (++this.#count > this.#slots.length / 4) this.#grow();
+    return this.#count - 1;
   }
 
-  #add(slot: number, prefix: number, view: DataView, start: number, length: number): number {
-    const at = this.count * WIDTH;
-    if (at === this.#entries.length) this.#entries = copied(this.#entries, new Int32Array(2 * at + WIDTH));
-    if (this.#used + length > this.#bytes.length) {
-      this.#bytes = copied(this.#bytes, new Uint8Array(2 * (this.#used + length)));
-      this.#view = new DataView(this.#bytes.buffer);
-    }
-    this.#entries[at + PREFIX] = prefix;
-    this.#entries[at + START] = this.#used;
-    this.#entries[at + LENGTH] = length;
-    this.#entries[at + SLOT] = slot;
-    for (let index = 0; index < length; index++) this.#bytes[this.#used++] = view.getUint8(start + index);
-    this.#slots[slot] = ++this.count;
-    return this.count - 1;
+  #place(at: number): void {
+    const slots = this.#slots;
+    let slot = this.#entries[at + HASH]! >>> (32 - this.#slotBits);
+    for (let probes = 1; slots[slot] !== 0 && probes < MOST_PROBES; probes++) slot = (slot + 1) & (slots.length - 1);
+    slots[slot] = at;
+  }
+
+  #grow(): void {
+    this.#slots = new Int32Array(2 ** ++this.#slotBits);
+    for (let at = 1; at < this.#used; at += wordsOf(this.#entries[at + LENGTH]!)) this.#place(at);
   }
 }

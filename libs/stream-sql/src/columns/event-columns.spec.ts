@@ -123,11 +123,18 @@ test('a time from its bytes is the time from its text', () => {
   );
 });
 
-test('codes tell all runs apart, also past what the table holds, and begin anew when cleared', () => {
+test('codes tell all runs apart, and know them again after the table has grown', () => {
   const codes = new Codes();
   const codeOf = (prefix, text) => codes.codeOf(prefix, viewOf(Buffer.from(text)), 0, text.length);
   const many = Array.from({ length: 100_000 }, (_, at) => codeOf(at % 2, `sensor-${at >> 1}`));
   expect(many).toEqual([...many.keys()]);
-  codes.clear();
-  expect([codeOf(0, ''), codeOf(0, 'sensor-1'), codeOf(1, ''), codeOf(0, 'sensor-1')]).toEqual([0, 1, 2, 1]);
+  const again = [codeOf(0, ''), codeOf(0, 'sensor-1'), codeOf(1, ''), codeOf(0, ''), codeOf(1, 'sensor-49999')];
+  expect(again).toEqual([100_000, 2, 100_001, 100_000, 99_999]);
+});
+
+test('codes remember 16 MB of runs, and give each later one a code of its own', () => {
+  const [codes, run] = [new Codes(), Buffer.alloc(2 ** 20)];
+  const codeOf = (byte) => codes.codeOf(0, viewOf(run.fill(byte)), 0, run.length);
+  for (let byte = 0; byte < 16; byte++) codeOf(byte);
+  expect([codeOf(15), codeOf(16), codeOf(16), codeOf(0)]).toEqual([15, 16, 17, 0]);
 });

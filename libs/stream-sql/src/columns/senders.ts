@@ -1,6 +1,7 @@
 import { viewOf } from '../values/words.js';
 import { BLOCK_ROWS, keyTextAt, type Block, type BlockCause } from './block.js';
-import { Codes } from './codes.js';
+import { KIND } from './cells.js';
+import type { Codes } from './codes.js';
 
 const NO_KEY = 0;
 
@@ -10,7 +11,9 @@ export class Senders {
   readonly codes = new Int32Array(BLOCK_ROWS);
   /** By code. */
   readonly names: (string | undefined)[] = [undefined];
-  readonly #keys = new Codes();
+
+  /** Queries often group by the sender's name. A tally that shares `known` then finds it in the processor's cache. */
+  constructor(private readonly known: Codes) {}
 
   read(block: Block, { hasSendersAsKeys }: BlockCause): void {
     const { codes, names } = this;
@@ -18,8 +21,10 @@ export class Senders {
     const view = viewOf(block.bytes);
     for (let row = block.start; row < block.end; row++) {
       const hasKey = hasSendersAsKeys && keyStarts[row]! >= 0;
-      codes[row] = hasKey ? 1 + this.#keys.codeOf(0, view, keyStarts[row]!, keyEnds[row]!) : NO_KEY;
-      if (codes[row] === names.length) names.push(keyTextAt(block, row));
+      const code = hasKey ? 1 + this.known.codeOf(KIND.text, view, keyStarts[row]!, keyEnds[row]!) : NO_KEY;
+      codes[row] = code;
+      while (names.length <= code) names.push(undefined);
+      if (hasKey) names[code] ??= keyTextAt(block, row);
     }
   }
 }

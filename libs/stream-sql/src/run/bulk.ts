@@ -1,4 +1,5 @@
 import { BLOCK_ROWS, type Block, type BlockCause } from '../columns/block.js';
+import { Codes } from '../columns/codes.js';
 import type { EventColumns } from '../columns/event-columns.js';
 import { fieldsIn, namesOf, type Test } from '../columns/form.js';
 import { Senders } from '../columns/senders.js';
@@ -15,6 +16,8 @@ export interface Inspected {
   readonly columns: EventColumns;
   readonly times: Float64Array;
   readonly verdicts: Uint8Array;
+  /** They last as long as the run, so only the first phase may add to them. */
+  readonly codes: Codes;
   /** Only where events have times of their own. */
   readonly senders: Senders | undefined;
 }
@@ -42,6 +45,7 @@ export class Bulk {
   readonly #sieve: Sieve | undefined;
   readonly #times = new Float64Array(BLOCK_ROWS);
   readonly #verdicts = new Uint8Array(BLOCK_ROWS);
+  readonly #codes = new Codes();
   readonly #senders: Senders | undefined;
   #inspected!: Inspected;
 
@@ -52,7 +56,7 @@ export class Bulk {
     private readonly tally: Tally | undefined,
   ) {
     this.#sieve = test && sieveOf(test);
-    this.#senders = source.spec.timestamp && new Senders();
+    this.#senders = source.spec.timestamp && new Senders(this.#codes);
   }
 
   /** It changes nothing in the query. */
@@ -65,7 +69,7 @@ export class Bulk {
       const needsRow = !templates[row] || Number.isNaN(times[row]) || (verdicts[row] === PASSES && !this.tally);
       if (needsRow) verdicts[row] = UNSURE;
     }
-    this.#inspected = { block, cause, columns, times, verdicts, senders };
+    this.#inspected = { block, cause, columns, times, verdicts, codes: this.#codes, senders };
     this.tally?.inspect(this.#inspected);
   }
 

@@ -1,3 +1,4 @@
+import { copied } from '../columns/cells.js';
 import type { Inspected } from '../run/bulk.js';
 import type { Cause } from '../run/row.js';
 import type { Key } from '../values/compare.js';
@@ -13,59 +14,43 @@ export const clockKeyOf = (name: Key | undefined, lag: number, { partition }: Ca
   name ?? (lag > SLOWEST + tolerance ? -1 - partition : Math.floor(lag / LAG_BAND));
 
 /** All that one sender's events within a second of arrival tell of its clock. Times are never past their arrivals. */
-export type Hearing = [
-  key: Key,
-  isNameless: boolean,
-  isRelayed: boolean,
-  firstTime: number,
-  firstArrival: number,
-  highestTime: number,
-  lastArrival: number,
-];
+export type Hearing = [...FirstHearing, highestTime: number, lastArrival: number];
+type FirstHearing = [key: Key, isNameless: boolean, isRelayed: boolean, firstTime: number, firstArrival: number];
 
-interface Heard {
-  readonly first: [Key, boolean, boolean, number, number];
-  highestTime: number;
-  lastArrival: number;
-}
+const [HIGHEST_TIME, LAST_ARRIVAL, CODE, WIDTH] = [0, 1, 2, 3];
+const NO_CODE = -1;
 
 /** The policy `exact` in the first phase, which only listens. The second phase keeps the clocks. */
 export class Hearings implements Timekeeper {
-  readonly #heard = new Map<Key, Heard>();
-  /** The same, by the codes of `Senders`. */
-  #byCode: (Heard | undefined)[] = [];
+  /** By slot. What later events add is in `#numbers`. */
+  #heard: FirstHearing[] = [];
+  #numbers = new Float64Array(0);
+  readonly #slotsByKey = new Map<Key, number>();
+  /** By the codes of `Senders`. The slot itself tells whether it is still that sender's. */
+  #lastSlots = new Int32Array(0);
 
   constructor(private readonly tolerance: number) {}
 
   admit(time: number, over: Key | undefined, cause: Cause): number {
     const arrival = cause.arrivalMs! * 1000;
     const latest = Math.min(time, arrival);
-    const name = over ?? cause.sender;
-    const key = clockKeyOf(name, arrival - latest, cause, this.tolerance);
-    const heard = this.#heard.get(key);
-    if (heard) {
-      if (latest > heard.highestTime) heard.highestTime = latest;
-      if (arrival > heard.lastArrival) heard.lastArrival = arrival;
-      return time;
-    }
-    const first: Heard['first'] = [key, name === undefined, cause.isRelayed ?? false, latest, arrival];
-    this.#heard.set(key, { first, highestTime: latest, lastArrival: arrival });
+    this.#hear(this.#slotOf(over ?? cause.sender, latest, arrival, cause), latest, arrival);
     return time;
   }
 
   admitAll({ cause, times, senders }: Inspected, from: number, to: number): void {
     const [{ codes, names }, arrival] = [senders!, cause.arrivalMs! * 1000];
+    if (names.length > this.#lastSlots.length)
+      this.#lastSlots = copied(this.#lastSlots, new Int32Array(2 * names.length));
     for (let row = from; row < to; row++) {
       const code = codes[row]!;
       const latest = Math.min(times[row]!, arrival);
-      const heard = this.#byCode[code];
-      if (heard) {
-        if (latest > heard.highestTime) heard.highestTime = latest;
-        if (arrival > heard.lastArrival) heard.lastArrival = arrival;
-        continue;
+      let slot = this.#lastSlots[code]!;
+      if (slot >= this.#heard.length || this.#numbers[slot * WIDTH + CODE] !== code) {
+        slot = this.#lastSlots[code] = this.#slotOf(names[code] ?? cause.sender, latest, arrival, cause);
+        if (names[code] !== undefined) this.#numbers[slot * WIDTH + CODE] = code;
       }
-      this.admit(latest, names[code], cause);
-      if (names[code] !== undefined) this.#byCode[code] = this.#heard.get(names[code]);
+      this.#hear(slot, latest, arrival);
     }
   }
 
@@ -74,13 +59,37 @@ export class Hearings implements Timekeeper {
   }
 
   get digestSize(): number {
-    return this.#heard.size;
+    return this.#heard.length;
   }
 
   takeDigest(): Hearing[] {
-    const all = [...this.#heard.values()];
-    this.#heard.clear();
-    this.#byCode = [];
-    return all.map(({ first, highestTime, lastArrival }) => [...first, highestTime, lastArrival]);
+    const [heard, numbers] = [this.#heard, this.#numbers];
+    this.#heard = [];
+    this.#slotsByKey.clear();
+    return heard.map((start, slot) => [
+      ...start,
+      numbers[slot * WIDTH + HIGHEST_TIME]!,
+      numbers[slot * WIDTH + LAST_ARRIVAL]!,
+    ]);
+  }
+
+  #slotOf(name: Key | undefined, latest: number, arrival: number, cause: Cause): number {
+    const key = clockKeyOf(name, arrival - latest, cause, this.tolerance);
+    const known = this.#slotsByKey.get(key);
+    if (known !== undefined) return known;
+    const slot = this.#heard.push([key, name === undefined, cause.isRelayed ?? false, latest, arrival]) - 1;
+    this.#slotsByKey.set(key, slot);
+    const at = slot * WIDTH;
+    if (at === this.#numbers.length) this.#numbers = copied(this.#numbers, new Float64Array(2 * at + WIDTH));
+    this.#numbers[at + HIGHEST_TIME] = this.#numbers[at + LAST_ARRIVAL] = -Infinity;
+    this.#numbers[at + CODE] = NO_CODE;
+    return slot;
+  }
+
+  #hear(slot: number, latest: number, arrival: number): void {
+    const numbers = this.#numbers;
+    const at = slot * WIDTH;
+    if (latest > numbers[at + HIGHEST_TIME]!) numbers[at + HIGHEST_TIME] = latest;
+    if (arrival > numbers[at + LAST_ARRIVAL]!) numbers[at + LAST_ARRIVAL] = arrival;
   }
 }

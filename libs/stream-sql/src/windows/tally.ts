@@ -2,7 +2,7 @@ import type { Aggregate } from '../aggregates/aggregate.js';
 import { COUNT, IS_FLOAT, partialAt, TOTALS, VALUE, type Tallying } from '../aggregates/tallying.js';
 import { BLOCK_ROWS } from '../columns/block.js';
 import { copied, isNumber, KIND, type Cells } from '../columns/cells.js';
-import { Codes } from '../columns/codes.js';
+import type { Codes } from '../columns/codes.js';
 import { Column } from '../columns/event-columns.js';
 import { namesOf } from '../columns/form.js';
 import { PASSES, UNSURE } from '../columns/sieve.js';
@@ -15,7 +15,7 @@ import type { Part } from './part.js';
 /** A portion's worth of whole numbers up to this has a sum that a double holds. */
 const LARGEST_WHOLE = 2 ** 31;
 /** A slot's numbers begin with these. */
-const [FIRST_TIME, LAST_TIME, OFFSET, HEAD] = [0, 1, 2, 3];
+const [SPAN, CODE, FIRST_TIME, LAST_TIME, OFFSET, HEAD] = [0, 1, 2, 3, 4, 5];
 const KINDS = Object.keys(KIND).length;
 const NO_SLOT = -1;
 
@@ -26,14 +26,6 @@ export interface Folds {
   dueOf(time: number): number;
   /** Parts with equal spans and keys fold. */
   spanOf(due: number): number;
-}
-
-interface Span {
-  readonly end: number;
-  /** Below 0, where no code of a key is. */
-  readonly code: number;
-  /** Keys that are spelt differently may be equal. */
-  readonly slots: Map<Key, number>;
 }
 
 /** The first phase's parts, as slots in a column of numbers. A row finds its slot by the bytes of its keys. */
@@ -55,9 +47,10 @@ export class Tally {
   #inputCells: (Int32Array | undefined)[] = [];
   readonly #slots = new Int32Array(BLOCK_ROWS);
 
-  readonly #codes = new Codes();
-  readonly #spans = new Map<number, Span>();
-  #slotsByCode: number[] = [];
+  /** By span. Keys that are spelt differently may be equal. */
+  readonly #slotsByKey = new Map<number, Map<Key, number>>();
+  /** By the code of its keys, the slot that the last such row had. The slot itself tells whether that still holds. */
+  #lastSlots = new Int32Array(0);
   #numbers = new Float64Array(0);
   #keys: Value[][] = [];
   /** A slot's cause is that of a block, with its own offset and sender. */
@@ -109,26 +102,28 @@ export class Tally {
       return { time: numbers[at + FIRST_TIME]!, last: numbers[at + LAST_TIME]!, keys, partials, cause };
     });
     numbers.fill(0, 0, parts.length * this.#width);
-    [this.#keys, this.#causes, this.#senders, this.#slotsByCode] = [[], [], [], []];
-    this.#spans.clear();
-    this.#codes.clear();
+    [this.#keys, this.#causes, this.#senders] = [[], [], []];
+    this.#slotsByKey.clear();
     return parts;
   }
 
-  #place({ block, cause, columns, times, verdicts, senders }: Inspected, from: number, to: number): void {
+  #place({ block, cause, columns, times, verdicts, codes, senders }: Inspected, from: number, to: number): void {
     const { folds } = this;
-    let span: Span | undefined;
-    for (let row = from, time = NaN, due = NaN; row < to; row++) {
+    for (let row = from, time = NaN, due = NaN, span = NaN; row < to; row++) {
       this.#slots[row] = NO_SLOT;
       if (verdicts[row] !== PASSES) continue;
       if (times[row] !== time) {
         time = times[row]!;
         due = folds.dueOf(time);
-        const end = folds.spanOf(due);
-        if (end !== span?.end) span = this.#spanAt(end);
+        span = folds.spanOf(due);
       }
-      const code = this.#codeOfKeys(span!.code, columns.cells, row);
-      const slot = (this.#slotsByCode[code] ??= this.#slotIn(span!, columns.cells, row, due, cause));
+      const code = this.#codeOfKeys(codes, columns.cells, row);
+      if (code >= this.#lastSlots.length) this.#lastSlots = copied(this.#lastSlots, new Int32Array(2 * code + 1));
+      let slot = this.#lastSlots[code]!;
+      if (!this.#isFor(slot, span, code)) {
+        slot = this.#lastSlots[code] = this.#slotIn(span, columns.cells, row, due, cause);
+        this.#numbers[slot * this.#width + CODE] = code;
+      }
       this.#slots[row] = slot;
       const numbers = this.#numbers;
       const at = slot * this.#width;
@@ -141,30 +136,33 @@ export class Tally {
     }
   }
 
-  #spanAt(end: number): Span {
-    if (!this.#spans.has(end)) this.#spans.set(end, { end, code: ~this.#spans.size, slots: new Map() });
-    return this.#spans.get(end)!;
+  #isFor(slot: number, span: number, code: number): boolean {
+    const at = slot * this.#width;
+    return slot < this.size && this.#numbers[at + SPAN] === span && this.#numbers[at + CODE] === code;
   }
 
-  #codeOfKeys(spanCode: number, { view, kinds, starts, ends }: Cells, row: number): number {
+  #codeOfKeys(codes: Codes, { view, kinds, starts, ends }: Cells, row: number): number {
     const keyCells = this.#keyCells;
-    let code = keyCells.length === 0 ? ~spanCode : spanCode;
+    let code = 0;
     for (let index = 0; index < keyCells.length; index++) {
       const cell = keyCells[index]![row]!;
-      code = this.#codes.codeOf(code * KINDS + kinds[cell]!, view, starts[cell]!, ends[cell]!);
+      code = 1 + codes.codeOf(code * KINDS + kinds[cell]!, view, starts[cell]!, ends[cell]!);
     }
     return code;
   }
 
-  #slotIn({ slots }: Span, cells: Cells, row: number, due: number, cause: Cause): number {
+  #slotIn(span: number, cells: Cells, row: number, due: number, cause: Cause): number {
     const keys = this.#keyCells.map((own) => cells.valueAt(own[row]!));
     const key = this.folds.keyOf(keys);
-    if (slots.has(key)) return slots.get(key)!;
+    const slots = this.#slotsByKey.get(span) ?? this.#slotsByKey.set(span, new Map()).get(span)!;
+    const known = slots.get(key);
+    if (known !== undefined) return known;
     const slot = this.#keys.push(keys) - 1;
     slots.set(key, slot);
     this.#causes.push(cause);
     const at = slot * this.#width;
     if (at === this.#numbers.length) this.#numbers = copied(this.#numbers, new Float64Array(2 * at + this.#width));
+    this.#numbers[at + SPAN] = span;
     this.#numbers[at + FIRST_TIME] = this.#numbers[at + LAST_TIME] = due;
     return slot;
   }
