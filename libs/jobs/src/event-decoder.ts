@@ -5,12 +5,12 @@ import {
   JsonReader,
   metadataOf,
   recordOf,
-  type Bulk,
   type Cause,
   type Engine,
   type InputEvent,
   ShapedRecord,
   type Value,
+  type WaysIn,
 } from '#stream-sql';
 import { DeclaredKey } from './declared-key.js';
 import { HubFields, iotHubOf } from './hub-fields.js';
@@ -22,8 +22,8 @@ export type Replaying = (element: number | undefined) => readonly string[] | und
 /** Pushes the events in a stream's records to one input of a query. */
 export class EventDecoder {
   readonly columns: EventColumns;
-  /** A declared key must be checked in every event, so it leaves none. */
-  readonly bulk: Bulk | undefined;
+
+  readonly waysIn: WaysIn;
   readonly #reader: JsonReader;
   readonly #isBuiltIn: boolean;
   readonly #key: DeclaredKey | undefined;
@@ -42,7 +42,7 @@ export class EventDecoder {
     this.#reader = new JsonReader(maxJsonDepth, readsAllFields ? undefined : fields);
     this.columns = new EventColumns(this.#reader);
     const isAsWritten = (field: string) => !this.#added.withDevice.replaces(field);
-    this.bulk = this.#key ? undefined : engine.bulkOf(reading.input, isAsWritten);
+    this.waysIn = engine.waysIn(reading.input, isAsWritten);
   }
 
   /** `row` is the record's place in the columns, if they have read it. */

@@ -17,9 +17,8 @@ export {
   type Plan,
 } from './plan/plan.js';
 export { planQuery } from './plan/planner.js';
-export type { Bulk } from './run/bulk.js';
 export type { Digest } from './run/digest.js';
-export { Engine, type InputEvent } from './run/engine.js';
+export { Engine, type InputEvent, type WaysIn } from './run/engine.js';
 export { metadataOf, recordOf } from './run/metadata.js';
 export type { Cause, Row } from './run/row.js';
 export { COUNTER_NAMES, noCounts, type Counters, type Failure, type Sink } from './run/sink.js';

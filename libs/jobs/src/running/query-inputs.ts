@@ -7,15 +7,21 @@ import type { RecordBlock } from './record-block.js';
 
 /** Hands each record to the inputs that read its stream, with who sent it. */
 export class QueryInputs {
-  /** The record that is being pushed. */
-  current: RecordView | undefined;
+  /** Of the record that is being pushed. */
+  #block: RecordBlock | undefined;
+  #row = 0;
   readonly #decoders: ReadonlyMap<string, readonly EventDecoder[]>;
+  /** No other policy tells their clocks apart. */
   readonly #needsSenders: boolean;
 
   constructor(plan: Plan, readings: readonly Reading[], engine: Engine, maxJsonDepth: number) {
     const decoders = readings.map((reading) => new EventDecoder(reading, engine, maxJsonDepth));
     this.#decoders = groupBy(decoders, ({ reading }) => reading.stream.name);
-    this.#needsSenders = hasOwnTimes(plan);
+    this.#needsSenders = hasOwnTimes(plan) && engine.policy.name === 'exact';
+  }
+
+  get current(): RecordView | undefined {
+    return this.#block?.recordAt(this.#row);
   }
 
   /** Returns the first row that is left. `shouldPause` is asked after each record that becomes a row of the query. */
@@ -24,14 +30,17 @@ export class QueryInputs {
     const common = this.#causeOf(block, decoders[0]!.reading, isMuted);
     for (const { columns } of decoders) columns.read(block);
     // Several inputs must each have an event before any has the next.
-    const bulk = decoders.length === 1 && !replaying ? decoders[0]!.bulk : undefined;
+    const { bulk, shortcut } = decoders.length === 1 && !replaying ? decoders[0]!.waysIn : {};
     bulk?.inspect(block, common, decoders[0]!.columns);
+    shortcut?.inspect(block, common, decoders[0]!.columns);
 
     let row = block.start;
     while ((row = bulk ? bulk.take(row) : row) < block.end) {
-      const record = (this.current = block.recordAt(row));
-      for (const decoder of decoders) decoder.push(record, causeAt(block, common, row), replaying, row);
-      this.current = undefined;
+      const cause = causeAt(block, common, (this.#row = row));
+      this.#block = block;
+      if (!shortcut?.take(row, cause))
+        for (const decoder of decoders) decoder.push(block.recordAt(row), cause, replaying, row);
+      this.#block = undefined;
       if (++row < block.end && shouldPause()) break;
     }
     return row;

@@ -10,7 +10,7 @@ import { ExactClocks } from '../time/exact-clocks.js';
 import { Hearings, type Hearing } from '../time/hearings.js';
 import { EARLIEST, outOfOrderOf, type Timekeeper, type TimePolicy } from '../time/policy.js';
 import { Tolerances } from '../time/tolerances.js';
-import { keyOfAll } from '../values/compare.js';
+import { keyOfAll, type Key } from '../values/compare.js';
 import { cast, toDateTime } from '../values/convert.js';
 import { DataError } from '../values/data-error.js';
 import { fieldOf, type SqlRecord, type Value } from '../values/value.js';
@@ -33,8 +33,9 @@ export class Source implements Operator {
   readonly #watchesClocks: boolean;
   /** In a busy stream, an event often has the time of the one before. */
   readonly #last: { written: Value; time: number } = { written: null, time: NaN };
-  /** In the first phase, if TIMESTAMP BY is a plain field. */
-  readonly #ofColumns: { column: Column; reader: TimeReader; hearings: Hearings } | undefined;
+  /** If TIMESTAMP BY is a plain field. */
+  readonly #ofColumns: { column: Column; reader: TimeReader } | undefined;
+  readonly #hearings: Hearings | undefined;
 
   constructor(
     readonly spec: SourceSpec,
@@ -47,13 +48,10 @@ export class Source implements Operator {
     this.#watchesClocks = isFirstPhase || (policy.name === 'exact' && partitions !== undefined);
     if (!spec.timestamp) return;
     const tolerance = outOfOrderOf(policy);
-    if (isFirstPhase) {
-      const [hearings, names] = [new Hearings(tolerance), spec.over.length === 0 && namesOf(spec.timestamp)];
-      this.#keeper = this.digester = hearings;
-      if (names)
-        this.#ofColumns = { column: new Column(names), reader: new TimeReader(stage.run.locale.zone), hearings };
-    } else if (this.#watchesClocks)
-      this.#keeper = this.digester = new ExactClocks((part) => stage.open(part), tolerance);
+    const names = spec.over.length === 0 && namesOf(spec.timestamp);
+    if (names) this.#ofColumns = { column: new Column(names), reader: new TimeReader(stage.run.locale.zone) };
+    if (isFirstPhase) this.#keeper = this.digester = this.#hearings = new Hearings(tolerance);
+    else if (this.#watchesClocks) this.#keeper = this.digester = new ExactClocks((part) => stage.open(part), tolerance);
     else if (policy.name !== 'exact')
       this.#keeper = new Tolerances(
         stage.open('timelines'),
@@ -74,11 +72,17 @@ export class Source implements Operator {
     this.stage.send(row);
   }
 
-  get takesColumns(): boolean {
+  /** Whether `readTimes` and `acceptTime` may be called. */
+  get readsColumns(): boolean {
     return !this.spec.table && (!this.spec.timestamp || this.#ofColumns !== undefined);
   }
 
-  /** NaN for each row that `accept` would do more with than count it and hear its clock. */
+  /** Whether `acceptAll` may be too. */
+  get takesColumns(): boolean {
+    return this.readsColumns && (!this.spec.timestamp || this.#hearings !== undefined);
+  }
+
+  /** NaN for each row that `accept` would do more with than count it and apply the policy for time. */
   readTimes(columns: EventColumns, { arrivalMs }: Cause, times: Float64Array): void {
     const { start, end } = columns;
     const arrival = Math.round(arrivalMs! * 1000);
@@ -91,9 +95,18 @@ export class Source implements Operator {
     }
   }
 
+  /** For one that `readTimes` gave. Returns the row's time, or nothing if it is dropped, and sends it nowhere. */
+  acceptTime(own: number, cause: Cause): number | undefined {
+    const { counters } = this.stage;
+    counters.in++;
+    const time = this.#admit(own, undefined, cause);
+    if (time !== undefined) counters.out++;
+    return time;
+  }
+
   /** It sends them nowhere. */
   acceptAll(inspected: Inspected, from: number, to: number): void {
-    this.#ofColumns?.hearings.admitAll(inspected, from, to);
+    this.#hearings?.admitAll(inspected, from, to);
     this.stage.counters.in += to - from;
     this.stage.counters.out += to - from;
   }
@@ -135,17 +148,23 @@ export class Source implements Operator {
   }
 
   #stamped(row: Row, timestamp: Evaluate): Row | undefined {
-    const { run, counters, horizon } = this.stage;
+    const { run } = this.stage;
     const own = this.#timeOf(timestamp(row, run));
     const over = this.spec.over.length > 0 ? evaluateAll(this.spec.over, row, run) : undefined;
     if (over?.includes(null)) throw new DataError('A key of TIMESTAMP BY OVER is missing.');
     const { values, cause } = row;
-    // A replay says nothing about anyone's clock.
-    const time =
-      this.#keeper && !run.onlyFor ? this.#keeper.admit(own, over && keyOfAll(over, run.locale), cause, horizon) : own;
-    if (time === undefined) return void counters.late++;
-    if (time !== own) counters.adjusted++;
+    const time = this.#admit(own, over && keyOfAll(over, run.locale), cause);
+    if (time === undefined) return undefined;
     const isEarly = this.#watchesClocks && !run.onlyFor && own - row.time > EARLIEST;
     return { values, time, cause: isEarly ? { ...cause, isEarly } : cause };
+  }
+
+  #admit(own: number, over: Key | undefined, cause: Cause): number | undefined {
+    const { run, counters, horizon } = this.stage;
+    // A replay says nothing about anyone's clock.
+    const time = this.#keeper && !run.onlyFor ? this.#keeper.admit(own, over, cause, horizon) : own;
+    if (time === undefined) counters.late++;
+    else if (time !== own) counters.adjusted++;
+    return time;
   }
 }

@@ -1,4 +1,4 @@
-import { testOf } from '../columns/form.js';
+import { picksOf, testOf } from '../columns/form.js';
 import { isSameCause, withValues, type Cause, type Evaluate } from '../run/row.js';
 import type { Operator, Stage } from '../run/stage.js';
 import { expected } from '../values/convert.js';
@@ -26,6 +26,7 @@ export interface ProjectSpec {
 }
 
 export const project = ({ record, output }: ProjectSpec, stage: Stage): Operator => ({
+  picks: output === undefined ? picksOf(record) : undefined,
   accept(row) {
     const projected = { values: [record(row, stage.run)], time: row.time, cause: row.cause };
     if (output !== undefined) stage.run.sink.write(output, projected.values[0] as SqlRecord, projected);

@@ -1,3 +1,4 @@
+import { picking, withForm } from '../columns/form.js';
 import { evaluateAll, type Evaluate } from '../run/row.js';
 import type { Expression, Item } from '../syntax/tree.js';
 import { Shape, ShapedRecord } from '../values/shaped-record.js';
@@ -17,7 +18,7 @@ function recordOf(columns: readonly Column[]): Evaluate {
   if (columns.every(({ name }) => name !== undefined)) {
     const shape = Shape.of(columns.map(({ name }) => name!));
     const values = columns.map(({ value }) => value);
-    return (row, around) => new ShapedRecord(shape, evaluateAll(values, row, around));
+    return withForm(picking(shape, values), (row, around) => new ShapedRecord(shape, evaluateAll(values, row, around)));
   }
   return (row, around) => {
     const values = columns.map(({ value }) => value(row, around));

@@ -12,6 +12,7 @@ import { Bulk } from './bulk.js';
 import { mergeDigest, takeDigest, type Digest } from './digest.js';
 import { operatorFor } from './operators.js';
 import type { Cause } from './row.js';
+import { Shortcut } from './shortcut.js';
 import { noCounts, type Counters, type Failure, type Sink } from './sink.js';
 import { Stage, type Holder, type Run } from './stage.js';
 
@@ -34,6 +35,11 @@ export interface InputEvent {
   /** For an input that `needsMetadata`. */
   readonly metadata?: SqlRecord;
   readonly cause: Cause;
+}
+
+export interface WaysIn {
+  readonly bulk?: Bulk | undefined;
+  readonly shortcut?: Shortcut | undefined;
 }
 
 /** Times are in microseconds. */
@@ -110,6 +116,10 @@ export class Engine {
     return this.#progress.watermark;
   }
 
+  get policy(): TimePolicy {
+    return this.options.policy;
+  }
+
   get state(): Pick<State, 'size' | 'changedPages'> {
     return this.#run.state;
   }
@@ -140,10 +150,17 @@ export class Engine {
     this.#run.onlyFor = undefined;
   }
 
-  /** A quicker way in for some of the input's events, if the query has one. */
-  bulkOf(input: Input, isAsWritten: (field: string) => boolean): Bulk | undefined {
+  /** The quicker ways in that the query has for some of the input's events. */
+  waysIn(input: Input, isAsWritten: (field: string) => boolean): WaysIn {
     const [only, another] = this.#sources.filter(({ source }) => source.spec.input === input.name);
-    return only && !another ? Bulk.of(only.source, only.stage, isAsWritten) : undefined;
+    if (!only || another) return {};
+    // A declared key must be checked in every event.
+    const key = input.keyPath?.split('.');
+    const bulk = key ? undefined : Bulk.of(only.source, only.stage, isAsWritten);
+    // Only `push` counts the calls that one event has had stopped.
+    return this.options.functions
+      ? { bulk }
+      : { bulk, shortcut: Shortcut.of(only.source, only.stage, isAsWritten, key) };
   }
 
   /** Counts and reports an event that could not even be read. Any error but a `DataError` is thrown on. */

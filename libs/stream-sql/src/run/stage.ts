@@ -1,4 +1,4 @@
-import type { Test } from '../columns/form.js';
+import type { Picks, Test } from '../columns/form.js';
 import type { Entry, Ledger, Packing, State } from '../state/ledger.js';
 import type { Locale } from '../values/convert.js';
 import { DataError } from '../values/data-error.js';
@@ -15,6 +15,13 @@ export interface Operator {
   readonly digester?: Digester | undefined;
   /** Of a filter that can work on columns. */
   readonly test?: Test | undefined;
+  /** Of a step's end that can work on columns. */
+  readonly picks?: Picks | undefined;
+}
+
+export interface Reader {
+  readonly stage: Stage;
+  readonly side: Side;
 }
 
 /** Holds rows back until time has passed. */
@@ -46,7 +53,7 @@ class LateError extends DataError {
 /** An operator's place in a running query: it passes rows on, counts them, and keeps one bad row from the rest. */
 export class Stage {
   operator!: Operator;
-  readonly readers: { readonly stage: Stage; readonly side: Side }[] = [];
+  readonly readers: Reader[] = [];
   readonly feeders: Stage[] = [];
   /** The last time at which this stage, or any after it, has fired. A row due by then has missed its results. */
   horizon = -Infinity;
@@ -67,14 +74,16 @@ export class Stage {
 
   send(row: Row): void {
     const { onlyFor } = this.run;
-    for (const { stage, side } of this.readers) {
-      if (onlyFor && !stage.outputs.some((output) => onlyFor.includes(output))) continue;
-      if (stage.counters !== this.counters) stage.counters.in++;
-      try {
-        stage.operator.accept(row, side);
-      } catch (error) {
-        stage.blame(row, error);
-      }
+    for (const reader of this.readers)
+      if (!onlyFor || reader.stage.outputs.some((output) => onlyFor.includes(output))) this.sendTo(reader, row);
+  }
+
+  sendTo({ stage, side }: Reader, row: Row): void {
+    if (stage.counters !== this.counters) stage.counters.in++;
+    try {
+      stage.operator.accept(row, side);
+    } catch (error) {
+      stage.blame(row, error);
     }
   }
 

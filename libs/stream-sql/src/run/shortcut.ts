@@ -1,0 +1,150 @@
+import { BLOCK_ROWS, type Block } from '../columns/block.js';
+import { KIND, type Cells } from '../columns/cells.js';
+import { Column, type EventColumns } from '../columns/event-columns.js';
+import { fieldsIn, namesOf, pathIn, testIn, type Picks } from '../columns/form.js';
+import { PASSES, sieveOf, UNSURE, type Sieve } from '../columns/sieve.js';
+import type { Source } from '../operators/source.js';
+import { ShapedRecord } from '../values/shaped-record.js';
+import type { Value } from '../values/value.js';
+import { areSame } from '../values/words.js';
+import type { Cause } from './row.js';
+import type { Reader, Stage } from './stage.js';
+
+/** Does to a block's row what a stage would. */
+type Pass = (row: number, time: number, cause: Cause) => void;
+
+interface Gate {
+  readonly sieve: Sieve;
+  verdicts: Uint8Array;
+}
+
+interface Field {
+  readonly column: Column;
+  cells: Int32Array;
+}
+
+/**
+ * Takes events past the steps that only pick fields and filter, straight from their columns. So only the record that
+ * the next other operator gets is ever made. The outcome is that of pushing them.
+ */
+export class Shortcut {
+  /**
+   * Nothing, if any operator needs the whole event. `isAsWritten` is as for `Bulk`.
+   * With a `key`, it takes only events that have their record's key in that field.
+   */
+  static of(
+    source: Source,
+    stage: Stage,
+    isAsWritten: (name: string) => boolean,
+    key: readonly string[] | undefined,
+  ): Shortcut | undefined {
+    if (!source.readsColumns) return undefined;
+    const shortcut = new Shortcut(source, stage, key);
+    return shortcut.#isWhole && shortcut.#paths.every(([first]) => isAsWritten(first!)) ? shortcut : undefined;
+  }
+
+  readonly #paths: (readonly string[])[];
+  readonly #gates: Gate[] = [];
+  readonly #fields: Field[] = [];
+  readonly #key: Column | undefined;
+  #isWhole = true;
+  readonly #pass: Pass;
+  /** NaN for a row that must be pushed. */
+  readonly #times = new Float64Array(BLOCK_ROWS);
+  #columns!: EventColumns;
+
+  private constructor(
+    private readonly source: Source,
+    stage: Stage,
+    key: readonly string[] | undefined,
+  ) {
+    const time = source.spec.timestamp && namesOf(source.spec.timestamp);
+    this.#paths = [time, key].filter((path) => path !== undefined);
+    this.#key = key && new Column(key);
+    this.#pass = this.#after(stage, undefined);
+  }
+
+  /** It changes nothing in the query. */
+  inspect(block: Block, cause: Cause, columns: EventColumns): void {
+    const [times, { start, end, templates, cells }] = [this.#times, (this.#columns = columns)];
+    this.source.readTimes(columns, cause, times);
+    for (let row = start; row < end; row++) if (!templates[row]) times[row] = NaN;
+    for (const gate of this.#gates) {
+      const verdicts = (gate.verdicts = gate.sieve(columns));
+      for (let row = start; row < end; row++) if (verdicts[row]! >= UNSURE) times[row] = NaN;
+    }
+    for (const field of this.#fields) {
+      const own = (field.cells = field.column.in(columns));
+      for (let row = start; row < end; row++) if (cells.kinds[own[row]!] === KIND.other) times[row] = NaN;
+    }
+    const keys = this.#key?.in(columns);
+    if (keys) for (let row = start; row < end; row++) if (!hasKey(block, row, cells, keys[row]!)) times[row] = NaN;
+  }
+
+  /** Returns false, and does nothing, for a row that must be pushed. */
+  take(row: number, cause: Cause): boolean {
+    const own = this.#times[row]!;
+    if (Number.isNaN(own)) return false;
+    const time = this.source.acceptTime(own, cause);
+    if (time !== undefined) this.#pass(row, time, cause);
+    return true;
+  }
+
+  /** `picks` is the record that the stage sends, or nothing for the event itself. */
+  #after(stage: Stage, picks: Picks | undefined): Pass {
+    const passes = stage.readers.map((reader) => this.#past(stage, reader, picks) ?? this.#into(stage, reader, picks));
+    if (passes.length === 1) return passes[0]!;
+    return (row, time, cause) => {
+      for (const pass of passes) pass(row, time, cause);
+    };
+  }
+
+  #past(from: Stage, { stage }: Reader, picks: Picks | undefined): Pass | undefined {
+    const { operator, counters, feeders } = stage;
+    if (feeders.length > 1) return undefined;
+    const entering = +(counters !== from.counters);
+    const test = operator.test && testIn(picks, operator.test);
+    if (test) {
+      const [gate, next] = [{ sieve: sieveOf(test), verdicts: new Uint8Array(0) } as Gate, this.#after(stage, picks)];
+      this.#gates.push(gate);
+      this.#paths.push(...fieldsIn(test));
+      return (row, time, cause) => {
+        counters.in += entering;
+        if (gate.verdicts[row] === PASSES) next(row, time, cause);
+        else counters.filtered++;
+      };
+    }
+    const paths = operator.picks?.paths.map((path) => pathIn(picks, path));
+    if (!paths?.every((path) => path !== undefined)) return undefined;
+    const next = this.#after(stage, { shape: operator.picks!.shape, paths });
+    return (row, time, cause) => {
+      counters.in += entering;
+      counters.out++;
+      next(row, time, cause);
+    };
+  }
+
+  #into(from: Stage, reader: Reader, picks: Picks | undefined): Pass {
+    this.#isWhole &&= picks !== undefined;
+    const fields = picks?.paths.map((path): Field => ({ column: new Column(path), cells: new Int32Array(0) })) ?? [];
+    this.#fields.push(...fields);
+    this.#paths.push(...(picks?.paths ?? []));
+    return (row, time, cause) => {
+      const { cells } = this.#columns;
+      const values = new Array<Value>(fields.length);
+      for (let slot = 0; slot < values.length; slot++) values[slot] = cells.valueAt(fields[slot]!.cells[row]!);
+      from.sendTo(reader, { values: [new ShapedRecord(picks!.shape, values)], time, cause });
+    };
+  }
+}
+
+function hasKey(
+  { keyStarts, keyEnds }: Block,
+  row: number,
+  { view, kinds, starts, ends }: Cells,
+  cell: number,
+): boolean {
+  const length = ends[cell]! - starts[cell]!;
+  if (kinds[cell] !== KIND.text || keyStarts[row]! < 0 || keyEnds[row]! - keyStarts[row]! !== length) return false;
+  return areSame(view, starts[cell]!, view, keyStarts[row]!, length);
+}
