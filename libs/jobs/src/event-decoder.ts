@@ -22,7 +22,6 @@ export type Replaying = (element: number | undefined) => readonly string[] | und
 /** Pushes the events in a stream's records to one input of a query. */
 export class EventDecoder {
   readonly columns: EventColumns;
-
   readonly waysIn: WaysIn;
   readonly #reader: JsonReader;
   readonly #isBuiltIn: boolean;

@@ -132,6 +132,17 @@ test('columns refuse an event that belies its declared key, as single events do'
   expect([asBlocks.rows, singly.rows]).toEqual([1, 3]);
 });
 
+test.each([
+  [200, 0],
+  [300, 1],
+])('with %i fields picked for 40 readers, %i events are pushed whole', (fields, pushed) => {
+  const names = Array.from({ length: fields }, (_, at) => `c${at}`);
+  const readers = names.slice(0, 40).map((name) => `SELECT ${name} INTO ${name} FROM a`);
+  const query = `WITH a AS (SELECT ${names.join()} FROM feed) ${readers.join(' ')}`;
+  const { outcome, rows } = outcomeOf({ query }, [{ events: [{ k: '1', v: '1', lagMs: 0 }], gapMs: 0 }], true);
+  expect([outcome.said.length, rows]).toEqual([40, pushed]);
+});
+
 test("a field that the hub fills in is not judged by what the event's JSON says", () => {
   const query = `SELECT k FROM feed WHERE EventEnqueuedUtcTime <> '2029-01-01'`;
   const events = [{ k: '"x"', v: '1', lagMs: 0, sender: null }];

@@ -11,13 +11,14 @@ export class QueryInputs {
   #block: RecordBlock | undefined;
   #row = 0;
   readonly #decoders: ReadonlyMap<string, readonly EventDecoder[]>;
-  /** No other policy tells their clocks apart. */
-  readonly #needsSenders: boolean;
+  readonly #hasOwnTimes: boolean;
+  readonly #isExact: boolean;
 
   constructor(plan: Plan, readings: readonly Reading[], engine: Engine, maxJsonDepth: number) {
     const decoders = readings.map((reading) => new EventDecoder(reading, engine, maxJsonDepth));
     this.#decoders = groupBy(decoders, ({ reading }) => reading.stream.name);
-    this.#needsSenders = hasOwnTimes(plan) && engine.policy.name === 'exact';
+    this.#hasOwnTimes = hasOwnTimes(plan);
+    this.#isExact = engine.policy.name === 'exact';
   }
 
   get current(): RecordView | undefined {
@@ -27,7 +28,9 @@ export class QueryInputs {
   /** Returns the first row that is left. `shouldPause` is asked after each record that becomes a row of the query. */
   push(block: RecordBlock, isMuted: boolean, shouldPause: () => boolean, replaying?: Replaying): number {
     const decoders = this.#decoders.get(block.stream)!;
-    const common = this.#causeOf(block, decoders[0]!.reading, isMuted);
+    // Only `exact` tells senders' clocks apart. Under any policy a replay can be late, and its sender is then named.
+    const needsSenders = this.#hasOwnTimes && (this.#isExact || replaying !== undefined);
+    const common = causeOf(block, decoders[0]!.reading, isMuted, needsSenders);
     for (const { columns } of decoders) columns.read(block);
     // Several inputs must each have an event before any has the next.
     const { bulk, shortcut } = decoders.length === 1 && !replaying ? decoders[0]!.waysIn : {};
@@ -45,18 +48,23 @@ export class QueryInputs {
     }
     return row;
   }
+}
 
-  #causeOf({ stream, partition, arrivalMs, origin }: RecordBlock, reading: Reading, isMuted: boolean): BlockCause {
-    return {
-      stream,
-      partition,
-      offset: 0,
-      arrivalMs,
-      sender: this.#needsSenders ? origin : undefined,
-      isRelayed: origin !== undefined || undefined,
-      isMuted: isMuted || undefined,
-      // A definition's events are keyed by their indexed values, which tell nothing of who sent them.
-      hasSendersAsKeys: this.#needsSenders && !reading.stream.definition,
-    };
-  }
+function causeOf(
+  { stream, partition, arrivalMs, origin }: RecordBlock,
+  reading: Reading,
+  isMuted: boolean,
+  needsSenders: boolean,
+): BlockCause {
+  return {
+    stream,
+    partition,
+    offset: 0,
+    arrivalMs,
+    sender: needsSenders ? origin : undefined,
+    isRelayed: origin !== undefined || undefined,
+    isMuted: isMuted || undefined,
+    // A definition's events are keyed by their indexed values, which tell nothing of who sent them.
+    hasSendersAsKeys: needsSenders && !reading.stream.definition,
+  };
 }

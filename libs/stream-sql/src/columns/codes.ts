@@ -12,7 +12,7 @@ const [CODE, HASH, PREFIX, LENGTH, LAST_WORD, HEAD] = [0, 1, 2, 3, 4, 5];
 const wordsOf = (length: number) => HEAD + Math.max(0, Math.ceil(length / WORD) - 1);
 
 /**
- * Numbers runs of bytes from 0, in the order of their coming. Equal runs nearly always get one code, and others never.
+ * Numbers runs of bytes from 0, in the order of their coming. Different runs never get one code, and equal ones mostly do.
  * The events that stream by push all else out of the processor's cache, so a search touches only two places.
  */
 export class Codes {

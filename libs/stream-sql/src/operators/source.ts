@@ -78,7 +78,7 @@ export class Source implements Operator {
   }
 
   /** Whether `acceptAll` may be too. */
-  get takesColumns(): boolean {
+  get canAcceptAll(): boolean {
     return this.readsColumns && (!this.spec.timestamp || this.#hearings !== undefined);
   }
 

@@ -16,8 +16,8 @@ export interface Inspected {
   readonly columns: EventColumns;
   readonly times: Float64Array;
   readonly verdicts: Uint8Array;
-  /** They last as long as the run, so only the first phase may add to them. */
-  readonly codes: Codes;
+  /** The codes of keys. They last as long as the run, so only the first phase may add to them. */
+  readonly known: Codes;
   /** Only where events have times of their own. */
   readonly senders: Senders | undefined;
 }
@@ -32,7 +32,7 @@ export class Bulk {
   /** Nothing, if no event could go this way. `isAsWritten` tells whether a field has the value that the JSON gives it. */
   static of(source: Source, stage: Stage, isAsWritten: (name: string) => boolean): Bulk | undefined {
     const reader = onlyReaderOf(stage);
-    if (!reader || !source.takesColumns) return undefined;
+    if (!reader || !source.canAcceptAll) return undefined;
     const { test } = reader.operator;
     const digester = (test ? onlyReaderOf(reader) : reader)?.operator.digester;
     const tally = digester instanceof Grouping ? digester.tally : undefined;
@@ -45,7 +45,7 @@ export class Bulk {
   readonly #sieve: Sieve | undefined;
   readonly #times = new Float64Array(BLOCK_ROWS);
   readonly #verdicts = new Uint8Array(BLOCK_ROWS);
-  readonly #codes = new Codes();
+  readonly #known = new Codes();
   readonly #senders: Senders | undefined;
   #inspected!: Inspected;
 
@@ -56,7 +56,7 @@ export class Bulk {
     private readonly tally: Tally | undefined,
   ) {
     this.#sieve = test && sieveOf(test);
-    this.#senders = source.spec.timestamp && new Senders(this.#codes);
+    this.#senders = source.spec.timestamp && new Senders(this.#known);
   }
 
   /** It changes nothing in the query. */
@@ -69,7 +69,7 @@ export class Bulk {
       const needsRow = !templates[row] || Number.isNaN(times[row]) || (verdicts[row] === PASSES && !this.tally);
       if (needsRow) verdicts[row] = UNSURE;
     }
-    this.#inspected = { block, cause, columns, times, verdicts, codes: this.#codes, senders };
+    this.#inspected = { block, cause, columns, times, verdicts, known: this.#known, senders };
     this.tally?.inspect(this.#inspected);
   }
 

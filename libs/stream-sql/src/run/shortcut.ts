@@ -7,11 +7,16 @@ import type { Source } from '../operators/source.js';
 import { ShapedRecord } from '../values/shaped-record.js';
 import type { Value } from '../values/value.js';
 import { areSame } from '../values/words.js';
-import type { Cause } from './row.js';
+import type { Cause, Row } from './row.js';
 import type { Reader, Stage } from './stage.js';
+
+/** Each costs memory, and time for every event, whether or not that passes the filters. */
+const MOST_COLUMNS = 256;
 
 /** Does to a block's row what a stage would. */
 type Pass = (row: number, time: number, cause: Cause) => void;
+
+type MakeRow = (row: number, time: number, cause: Cause) => Row;
 
 interface Gate {
   readonly sieve: Sieve;
@@ -40,14 +45,15 @@ export class Shortcut {
   ): Shortcut | undefined {
     if (!source.readsColumns) return undefined;
     const shortcut = new Shortcut(source, stage, key);
-    return shortcut.#isWhole && shortcut.#paths.every(([first]) => isAsWritten(first!)) ? shortcut : undefined;
+    return shortcut.#isUsable && shortcut.#paths.every(([first]) => isAsWritten(first!)) ? shortcut : undefined;
   }
 
   readonly #paths: (readonly string[])[];
   readonly #gates: Gate[] = [];
   readonly #fields: Field[] = [];
   readonly #key: Column | undefined;
-  #isWhole = true;
+  readonly #makers = new Map<Picks, MakeRow | undefined>();
+  #isUsable = true;
   readonly #pass: Pass;
   /** NaN for a row that must be pushed. */
   readonly #times = new Float64Array(BLOCK_ROWS);
@@ -61,7 +67,7 @@ export class Shortcut {
     const time = source.spec.timestamp && namesOf(source.spec.timestamp);
     this.#paths = [time, key].filter((path) => path !== undefined);
     this.#key = key && new Column(key);
-    this.#pass = this.#after(stage, undefined);
+    this.#pass = this.#passFrom(stage, undefined);
   }
 
   /** It changes nothing in the query. */
@@ -81,7 +87,7 @@ export class Shortcut {
     if (keys) for (let row = start; row < end; row++) if (!hasKey(block, row, cells, keys[row]!)) times[row] = NaN;
   }
 
-  /** Returns false, and does nothing, for a row that must be pushed. */
+  /** Returns false, and does nothing, for a row that must be pushed. Each row needs a `cause` of its own. */
   take(row: number, cause: Cause): boolean {
     const own = this.#times[row]!;
     if (Number.isNaN(own)) return false;
@@ -91,23 +97,26 @@ export class Shortcut {
   }
 
   /** `picks` is the record that the stage sends, or nothing for the event itself. */
-  #after(stage: Stage, picks: Picks | undefined): Pass {
-    const passes = stage.readers.map((reader) => this.#past(stage, reader, picks) ?? this.#into(stage, reader, picks));
+  #passFrom(stage: Stage, picks: Picks | undefined): Pass {
+    const passes = stage.readers.map(
+      (reader) => this.#passThrough(stage, reader, picks) ?? this.#passInto(stage, reader, picks),
+    );
     if (passes.length === 1) return passes[0]!;
     return (row, time, cause) => {
       for (const pass of passes) pass(row, time, cause);
     };
   }
 
-  #past(from: Stage, { stage }: Reader, picks: Picks | undefined): Pass | undefined {
+  /** Nothing, if the reader needs a row. */
+  #passThrough(from: Stage, { stage }: Reader, picks: Picks | undefined): Pass | undefined {
     const { operator, counters, feeders } = stage;
     if (feeders.length > 1) return undefined;
     const entering = +(counters !== from.counters);
     const test = operator.test && testIn(picks, operator.test);
-    if (test) {
-      const [gate, next] = [{ sieve: sieveOf(test), verdicts: new Uint8Array(0) } as Gate, this.#after(stage, picks)];
+    if (test && this.#hasRoomFor(fieldsIn(test))) {
+      const gate: Gate = { sieve: sieveOf(test), verdicts: new Uint8Array(0) };
       this.#gates.push(gate);
-      this.#paths.push(...fieldsIn(test));
+      const next = this.#passFrom(stage, picks);
       return (row, time, cause) => {
         counters.in += entering;
         if (gate.verdicts[row] === PASSES) next(row, time, cause);
@@ -116,7 +125,7 @@ export class Shortcut {
     }
     const paths = operator.picks?.paths.map((path) => pathIn(picks, path));
     if (!paths?.every((path) => path !== undefined)) return undefined;
-    const next = this.#after(stage, { shape: operator.picks!.shape, paths });
+    const next = this.#passFrom(stage, { shape: operator.picks!.shape, paths });
     return (row, time, cause) => {
       counters.in += entering;
       counters.out++;
@@ -124,17 +133,33 @@ export class Shortcut {
     };
   }
 
-  #into(from: Stage, reader: Reader, picks: Picks | undefined): Pass {
-    this.#isWhole &&= picks !== undefined;
-    const fields = picks?.paths.map((path): Field => ({ column: new Column(path), cells: new Int32Array(0) })) ?? [];
+  #passInto(from: Stage, reader: Reader, picks: Picks | undefined): Pass {
+    if (picks && !this.#makers.has(picks)) this.#makers.set(picks, this.#makerOf(picks));
+    const make = picks && this.#makers.get(picks);
+    if (!make) this.#isUsable = false;
+    return (row, time, cause) => from.sendTo(reader, make!(row, time, cause));
+  }
+
+  /** All readers of one record get one row. */
+  #makerOf({ shape, paths }: Picks): MakeRow | undefined {
+    if (!this.#hasRoomFor(paths)) return undefined;
+    const fields = paths.map((path): Field => ({ column: new Column(path), cells: new Int32Array(0) }));
     this.#fields.push(...fields);
-    this.#paths.push(...(picks?.paths ?? []));
+    let made: Row | undefined;
     return (row, time, cause) => {
+      if (made?.cause === cause) return made;
       const { cells } = this.#columns;
       const values = new Array<Value>(fields.length);
       for (let slot = 0; slot < values.length; slot++) values[slot] = cells.valueAt(fields[slot]!.cells[row]!);
-      from.sendTo(reader, { values: [new ShapedRecord(picks!.shape, values)], time, cause });
+      return (made = { values: [new ShapedRecord(shape, values)], time, cause });
     };
+  }
+
+  /** If so, they are counted. */
+  #hasRoomFor(paths: Picks['paths']): boolean {
+    if (this.#paths.length + paths.length > MOST_COLUMNS) return false;
+    this.#paths.push(...paths);
+    return true;
   }
 }
 

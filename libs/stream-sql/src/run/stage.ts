@@ -15,7 +15,7 @@ export interface Operator {
   readonly digester?: Digester | undefined;
   /** Of a filter that can work on columns. */
   readonly test?: Test | undefined;
-  /** Of a step's end that can work on columns. */
+  /** Of a step's end that only picks fields, and writes to no output. */
   readonly picks?: Picks | undefined;
 }
 

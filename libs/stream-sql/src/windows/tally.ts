@@ -107,7 +107,7 @@ export class Tally {
     return parts;
   }
 
-  #place({ block, cause, columns, times, verdicts, codes, senders }: Inspected, from: number, to: number): void {
+  #place({ block, cause, columns, times, verdicts, known, senders }: Inspected, from: number, to: number): void {
     const { folds } = this;
     for (let row = from, time = NaN, due = NaN, span = NaN; row < to; row++) {
       this.#slots[row] = NO_SLOT;
@@ -117,7 +117,7 @@ export class Tally {
         due = folds.dueOf(time);
         span = folds.spanOf(due);
       }
-      const code = this.#codeOfKeys(codes, columns.cells, row);
+      const code = this.#codeOfKeys(known, columns.cells, row);
       if (code >= this.#lastSlots.length) this.#lastSlots = copied(this.#lastSlots, new Int32Array(2 * code + 1));
       let slot = this.#lastSlots[code]!;
       if (!this.#isFor(slot, span, code)) {
@@ -141,12 +141,12 @@ export class Tally {
     return slot < this.size && this.#numbers[at + SPAN] === span && this.#numbers[at + CODE] === code;
   }
 
-  #codeOfKeys(codes: Codes, { view, kinds, starts, ends }: Cells, row: number): number {
+  #codeOfKeys(known: Codes, { view, kinds, starts, ends }: Cells, row: number): number {
     const keyCells = this.#keyCells;
     let code = 0;
     for (let index = 0; index < keyCells.length; index++) {
       const cell = keyCells[index]![row]!;
-      code = 1 + codes.codeOf(code * KINDS + kinds[cell]!, view, starts[cell]!, ends[cell]!);
+      code = 1 + known.codeOf(code * KINDS + kinds[cell]!, view, starts[cell]!, ends[cell]!);
     }
     return code;
   }
