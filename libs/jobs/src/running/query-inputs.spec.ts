@@ -66,6 +66,7 @@ function outcomeOf(terms, batches, asBlocks) {
       else decoder.push(view, { stream: 'feed', partition: 1, offset: view.offset, arrivalMs, sender, isMuted });
     }
     while (!block.isEmpty) block.start = inputs.push(block, isMuted, () => at % 2 === 0);
+    if (isFirstPhase && gapMs === 2) said.push(encode(engine.takeDigest()));
   }
   const state = terms.policy && engine.takeChanges();
   if (terms.policy) engine.finish(() => false);
