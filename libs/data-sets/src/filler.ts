@@ -33,10 +33,11 @@ export class Filler {
   async process(records: readonly LogRecord[]): Promise<Outcome> {
     const { stored } = this;
     const harvest = new Harvest();
-    let stamp: Stamp = {};
+    let [stamp, stamped]: [Stamp, Buffer?] = [{}];
     for (const [cause, record] of records.entries()) {
       // The events of one request mostly have the same headers.
-      if (!records[cause - 1]?.headers.equals(record.headers)) stamp = stampOf(record);
+      const { headers } = record;
+      if (!stamped?.equals(headers)) [stamp, stamped] = [stampOf(record), headers];
       const { version = 0 } = stamp;
       if (this.#feeding || version < stored.baseVersion) this.#judge(record, stamp, cause, harvest);
       else if (stored.definition.dataSet) {

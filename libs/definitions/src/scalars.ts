@@ -3,7 +3,7 @@ import { ExactNumber, isJsonObject } from '#json';
 import { plainDecimal } from './decimal.js';
 import type { ScalarType } from './definition.js';
 import { Refusal } from './refusal.js';
-import { isoParts, type Clock } from './time.js';
+import { isoParts, usualTime, type Clock } from './time.js';
 
 /** Gives the value's one spelling as text, which Postgres reads too. */
 export type ScalarReader = (value: unknown, clock: Clock) => string | Refusal;
@@ -50,6 +50,8 @@ export const SCALAR_READERS: Record<ScalarType, ScalarReader> = {
   },
 
   DateTime(value, clock) {
+    const usual = typeof value === 'string' && usualTime(value);
+    if (usual) return usual;
     const parts = typeof value === 'string' ? isoParts(value) : undefined;
     if (parts) return clock.fromParts(parts);
     const count = decimalOf(value);

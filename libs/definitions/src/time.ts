@@ -4,6 +4,9 @@ import { Refusal } from './refusal.js';
 
 const ISO =
   /^(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(Z|UTC|GMT|[+-](?:[01]\d|2[0-3])(?::?[0-5]\d)?)?)?$/i;
+/** In UTC, to the microsecond at most, and on a day that every year has. */
+const USUAL =
+  /^[1-9]\d{3}-(?!02-(?:29|3)|(?:0[469]|11)-31)(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?Z$/;
 const DAYS_IN_MONTH = [0, 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
 const [FIRST_MS, LAST_MS] = [Date.parse('0001-01-01T00:00:00Z'), Date.parse('9999-12-31T23:59:59Z')];
 const DIGITS_BELOW_A_SECOND: Record<EpochUnit, number> = {
@@ -32,6 +35,12 @@ export function isoParts(text: string): IsoParts | undefined {
   if (y < 1 || d < 1 || d > (DAYS_IN_MONTH[m] ?? 0) || (m === 2 && d === 29 && !isLeapYear)) return undefined;
   if (Number(hour) > 23 || Number(minute) > 59 || Number(second) > 60) return undefined;
   return { date: text.slice(0, 10), time: hour && `${hour}:${minute}:${second}`, fraction, zone };
+}
+
+/** As `Clock` spells it, without taking it apart. Nothing, unless it is written as most programs write a time. */
+export function usualTime(text: string): string | undefined {
+  if (!USUAL.test(text)) return undefined;
+  return text.endsWith('0Z') ? spell(text.slice(0, 19), text.slice(20, -1)) : text;
 }
 
 /** Turns times into UTC with one spelling, such as `2030-01-31T08:00:00.25Z`. Digits below a microsecond are cut. */

@@ -5,6 +5,7 @@ export { InvalidEventsError, type EventFault, type Fault } from './event-faults.
 export { bodyView, eventViewJson, type EventView } from './event-view.js';
 export { decodeHeaders, encodeHeaders, type Header } from './headers.js';
 export { distinctProperties, propertyBytes } from './message-properties.js';
+export { plainRecord } from './record.js';
 export type { Gap, LogPosition, LogRecord, NewRecord, RecordBatch, RecordReader, Slice } from './record.js';
 export { RecordCursor, RecordView } from './record-cursor.js';
 export {

@@ -51,12 +51,6 @@ export class RecordView implements LogRecord {
   get headers(): Buffer {
     return this.bytes.subarray(this.headersAt, this.end);
   }
-
-  /** As plain data, which can be copied and sent. */
-  toRecord(): LogRecord {
-    const { stream, partition, offset, arrivalMs, key, headers, body } = this;
-    return { stream, partition, offset, arrivalMs, key, headers, body };
-  }
 }
 
 const NO_BYTES = Buffer.alloc(0);
@@ -102,7 +96,7 @@ export class RecordCursor {
   /** All that are left. */
   toRecords(): LogRecord[] {
     const records: LogRecord[] = [];
-    while (this.advance()) records.push(this.current.toRecord());
+    for (let record; (record = this.next());) records.push(record);
     return records;
   }
 }

@@ -16,6 +16,11 @@ export interface LogRecord extends NewRecord, LogPosition {
   readonly arrivalMs: number;
 }
 
+/** What is read from the log is a view of its batch. This can be spread, or sent to another process. */
+export function plainRecord({ stream, partition, offset, arrivalMs, key, headers, body }: LogRecord): LogRecord {
+  return { stream, partition, offset, arrivalMs, key, headers, body };
+}
+
 /** An offset that the log does not hold: retention has passed it, or it lies beyond the end. */
 export interface Gap extends LogPosition {
   readonly resumedAt: number;

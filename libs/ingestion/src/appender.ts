@@ -26,7 +26,7 @@ export class Appender {
   }
 
   /** Resolves once Kafka has them all. `chosen` is for those with no key, since jobs count on a key's partition. */
-  async append(stream: string, partitions: number, records: readonly NewRecord[], chosen?: number): Promise<void> {
+  append(stream: string, partitions: number, records: readonly NewRecord[], chosen?: number): Promise<unknown> {
     const writer = this.eventLog.sharedWriter(stream);
     // A request's events that have no key stay together, and so in order.
     const keyless = chosen ?? this.#requests++ % partitions;
@@ -38,7 +38,8 @@ export class Appender {
       bytes += (key?.length ?? 0) + headers.length + body.length;
     }
     this.#unstoredBytes += bytes;
-    await Promise.all(batches).finally(() => (this.#unstoredBytes -= bytes));
+    // Not awaited, which would keep the records alive for the garbage collector to copy.
+    return Promise.all(batches).finally(() => (this.#unstoredBytes -= bytes));
   }
 }
 

@@ -1,11 +1,11 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { saveRefused } from '#consumer-groups';
+import { saveRefused, type RefusedEvent } from '#consumer-groups';
 import { Database } from '#database';
 import { DefinitionCatalog } from '#definition-catalog';
 import { Intake, type Receipt, type Tally } from '#runtime';
 import { Settings } from '#settings';
 import { Appender } from './appender.js';
-import { idempotentRequest, IdempotentRequests } from './idempotent-requests.js';
+import { idempotentRequest, IdempotentRequests, type IdempotentRequest } from './idempotent-requests.js';
 import { readBatch, readEnvelopes, type IncomingBatch } from './incoming.js';
 import type { DefinitionPostOptions, PostAnswer } from './options.js';
 import type { Post } from './posted-events.js';
@@ -64,7 +64,7 @@ export class DefinitionIngestion {
 
     const shares = judge(events, options, policy, this.settings);
     const attempt = request && (await this.requests.begin(request));
-    await Promise.all(
+    const appended = Promise.all(
       shares.map((share) =>
         this.appender.append(share.target.stream, share.target.definition.partitions!, share.records(attempt)),
       ),
@@ -76,10 +76,24 @@ export class DefinitionIngestion {
       deadLetters: options.onFault === 'dead-letter' ? refused : undefined,
       notes,
     };
-    if (!request && refused === 0) return answer;
+    const letters = shares.flatMap((share) =>
+      share.refused.length > 0 ? [[share.target.name, share.deadLetters()] as const] : [],
+    );
+    return this.#conclude(appended, request, answer, letters);
+  }
+
+  /** Apart from `#store`, whose events would otherwise wait for Kafka too, and be copied by each garbage collection. */
+  async #conclude(
+    appended: Promise<unknown>,
+    request: IdempotentRequest | undefined,
+    answer: PostAnswer,
+    letters: readonly (readonly [definition: string, events: RefusedEvent[]])[],
+  ): Promise<PostAnswer> {
+    await appended;
+    if (!request && letters.length === 0) return answer;
     await this.database.transaction(async (sql) => {
       if (request && !(await this.requests.finish(sql, request, answer))) return;
-      for (const share of shares) await saveRefused(sql, share.target.name, share.deadLetters());
+      for (const [definition, events] of letters) await saveRefused(sql, definition, events);
     });
     return answer;
   }

@@ -37,8 +37,8 @@ export class StreamIngestion {
       receipt.holds(events.length);
       const headers = postedHeaders(policy, contentType);
       const records = events.map(({ key, body }) => ({ key: recordKey(options.partitionKey ?? key), headers, body }));
-      await this.appender.append(name, partitions, records);
-      return { accepted: events.length };
+      const answer = { accepted: events.length };
+      return this.appender.append(name, partitions, records).then(() => answer);
     });
   }
 }

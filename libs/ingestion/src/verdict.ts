@@ -44,7 +44,6 @@ export class Share {
 
   /** They are saved after the admitted events. A replay must still not outrank a later event of its key among those. */
   deadLetters(): RefusedEvent[] {
-    if (this.refused.length === 0) return [];
     const { backfill, timeZone } = this.options;
     const lastOfKey = this.#lastOfKey();
     return this.refused.map(({ event: { faults, key }, body, admittedBefore }) => {

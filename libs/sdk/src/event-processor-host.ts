@@ -14,7 +14,6 @@ import {
 } from '#processor-host';
 import type { HubLimits } from '#settings';
 import { HubApi, type HubAccess } from './hub-api.js';
-import { InPlaceReader } from './in-place-reader.js';
 import { kafkaAccess } from './kafka-access.js';
 import { RemoteStore } from './remote-store.js';
 
@@ -88,7 +87,7 @@ export class EventProcessorHost<Settings extends object = object> {
     const host = new LeaseHost({
       worker,
       store,
-      source: { reader: (from) => new InPlaceReader(eventLog.reader(from), from) },
+      source: eventLog,
       handler,
       log,
       batches: { ...USUAL_BATCHES, most: MOST_EVENTS_A_BATCH },

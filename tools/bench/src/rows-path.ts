@@ -1,4 +1,7 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import http from 'node:http';
+import { text } from 'node:stream/consumers';
 import pg from 'pg';
 import type { DefinitionView } from '#data-sets';
 import { range, unique, type Hub } from '#testing';
@@ -35,6 +38,13 @@ const bodyOf = (ids: readonly number[]) =>
 
 const totalOf = (events: number) => (events * (events - 1)) / 2;
 
+/** `fetch` copies each body several times, on the cores that the hub needs. */
+async function post(hub: Hub, route: string, body: Buffer): Promise<void> {
+  const request = http.request(hub.status.apiUrl + route, { method: 'POST', headers: hub.ownerHeaders }).end(body);
+  const [response] = (await once(request, 'response')) as [http.IncomingMessage];
+  assert.equal(response.statusCode, 202, await text(response));
+}
+
 /** Deals the bodies out to new data sets. The rate is from the first request to the last readable row. */
 async function fill(hub: Hub, bodies: readonly Buffer[], events: number, dataSets = 1) {
   const properties = PROPERTIES.map(({ name, dataType }, index) => ({ name, dataType, indexed: index === 0 }));
@@ -46,7 +56,7 @@ async function fill(hub: Hub, bodies: readonly Buffer[], events: number, dataSet
   }
   const waiting = bodies.entries();
   const send = async () => {
-    for (const [index, body] of waiting) await hub.post(`/api/events/${names[index % dataSets]}`, body);
+    for (const [index, body] of waiting) await post(hub, `/api/events/${names[index % dataSets]}`, body);
   };
   const rate = await perSecond(events, async () => {
     await Promise.all(range(REQUESTS_IN_FLIGHT).map(send));

@@ -154,17 +154,17 @@ export class Hub {
     return run(process.execPath, [BIN, ...args, '--data', this.data]);
   }
 
+  get ownerHeaders(): Record<string, string> {
+    const key = parseConnectionString(this.status.ownerConnectionString).SharedAccessKey!;
+    return { authorization: `Basic ${btoa(`${OWNER_POLICY}:${key}`)}`, 'content-type': 'application/json' };
+  }
+
   /** A body that is not text or bytes already is sent as JSON. */
   async request(method: string, route: string, body?: unknown, headers: Record<string, string> = {}) {
-    const key = parseConnectionString(this.status.ownerConnectionString).SharedAccessKey!;
     const response = await fetch(this.status.apiUrl + route, {
       method,
       body: typeof body === 'string' || body instanceof Uint8Array ? body : JSON.stringify(body),
-      headers: {
-        authorization: `Basic ${btoa(`${OWNER_POLICY}:${key}`)}`,
-        'content-type': 'application/json',
-        ...headers,
-      },
+      headers: { ...this.ownerHeaders, ...headers },
     });
     const text = await response.text();
     this.#secrets.learnFrom(text);

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { packRecords } from '#event-log';
-import { emittedHeaders, encodeHeaders } from '#events';
+import { emittedHeaders, encodeHeaders, plainRecord } from '#events';
 import { Lane, nextArrival } from './arrivals.js';
 
 const stream = 's';
@@ -64,7 +64,7 @@ test('events come in one order however unevenly partitions are fetched, and the 
           logs.map((_, own) => taken.filter(({ partition }) => partition === own).length),
         );
       }
-      expect(taken.map((view) => view.toRecord())).toMatchObject(all);
+      expect(taken.map((view) => plainRecord(view))).toMatchObject(all);
     }),
     { numRuns: 500 },
   );

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { encodeHeaders, RecordView } from '#events';
+import { encodeHeaders, plainRecord, RecordView } from '#events';
 import { Failures } from './failures.js';
 
 test('a dead letter keeps its event after the fetched bytes are used for others', async () => {
@@ -9,5 +9,5 @@ test('a dead letter keeps its event after the fetched bytes are used for others'
   failures.add({ cause, step: 'in', reason: 'It ends too early.', outputs: ['out'] }, current);
   current.bytes.fill(0);
   const [{ record }] = await failures.deadLetters();
-  expect(record.toRecord()).toEqual(event);
+  expect(plainRecord(record)).toEqual(event);
 });

@@ -1,4 +1,4 @@
-import type { LogRecord } from '#events';
+import { plainRecord, type LogRecord } from '#events';
 import {
   TaskLostError,
   type CloseReason,
@@ -38,7 +38,7 @@ export class Sandbox implements TaskHandler {
       const home = this.#homes.get(task.id)!;
       // It ended before these events reached it, so they are not to blame.
       if (home.fate) throw Object.assign(new TaskLostError(home.fate), { retryable: true });
-      return (await this.#call(home, 'process', task, records)) as Outcome;
+      return (await this.#call(home, 'process', task, records.map(plainRecord))) as Outcome;
     });
   }
 
