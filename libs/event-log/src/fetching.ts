@@ -2,7 +2,7 @@ import type { LogPosition, Slice } from '#events';
 import { DEADLINE_MS, type KafkaLink } from './kafka-link.js';
 import { brokerError } from './kafkajs-internals.js';
 import { ERROR, fetch, type Fetched } from './protocol.js';
-import { cutBatchLength, decodeBatches } from './record-batch.js';
+import { decodeBatches } from './record-batch.js';
 import { giveBack } from './spare-buffers.js';
 import { offsetsAt, topicOf } from './topics.js';
 
@@ -27,8 +27,8 @@ export function fetchFrom(
 export const LEEWAY = 1.03;
 
 /** Kafka fills a reply with the start of a batch that must then be fetched again, so large ones are asked for whole. */
-export function bytesToFetchAfter({ batches }: Fetched, usual: number): number {
-  const next = cutBatchLength(batches) * LEEWAY;
+export function bytesToFetchAfter(cutBytes: number, usual: number): number {
+  const next = cutBytes * LEEWAY;
   return Math.floor(next > usual / 16 ? Math.max(1, Math.floor(usual / next)) * next : usual);
 }
 

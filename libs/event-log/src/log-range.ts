@@ -3,6 +3,7 @@ import { TidegateError } from '#foundation';
 import { bytesToFetchAfter, fetchFrom, LEEWAY, sliceOf } from './fetching.js';
 import type { KafkaLink } from './kafka-link.js';
 import { FETCH_BYTES } from './protocol.js';
+import { cutBatchLength } from './record-batch.js';
 import { topicOf } from './topics.js';
 
 /** One partition's events from `offset` up to `end`, which the log has reached. */
@@ -27,7 +28,9 @@ export async function* slicesIn(
     if (!slice.gap && slice.nextOffset === offset)
       throw new TidegateError('kafka.unavailable', `Kafka does not give offset ${offset} of ${stream}/${partition}.`);
     const bytesLeft = ((end - slice.nextOffset) * slice.bytes) / Math.max(1, slice.nextOffset - offset);
-    maxBytes = Math.ceil(Math.min(Math.max(1, bytesLeft * LEEWAY), bytesToFetchAfter(reply!, bytes)));
+    maxBytes = Math.ceil(
+      Math.min(Math.max(1, bytesLeft * LEEWAY), bytesToFetchAfter(cutBatchLength(reply!.batches), bytes)),
+    );
     return slice;
   }
 

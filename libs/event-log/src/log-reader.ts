@@ -4,12 +4,14 @@ import { Wakeup } from '#pacing';
 import { bytesToFetchAfter, fetchFrom, sliceOf } from './fetching.js';
 import type { KafkaLink } from './kafka-link.js';
 import { FETCH_BYTES } from './protocol.js';
+import { cutBatchLength } from './record-batch.js';
 import { topicOf } from './topics.js';
 
 interface Cursor {
   readonly partition: number;
   offset: number;
-  maxBytes?: number;
+  /** Of the batch in which the last reply broke off. */
+  cutBytes: number;
   fetching: boolean;
 }
 
@@ -19,17 +21,19 @@ export class LogReader implements RecordReader {
   readonly #arrived = new Wakeup();
   #ready: Slice[] = [];
   #failure: Error | undefined;
+  #bytes = FETCH_BYTES.partition;
 
   /** A long poll holds up its connection, so each stream gets a link of its own. */
   constructor(newLink: () => KafkaLink, from: readonly LogPosition[]) {
     this.#streams = [...groupBy(from, ({ stream }) => stream)].map(([stream, positions]) => ({
       stream,
       link: newLink(),
-      cursors: positions.map(({ partition, offset }) => ({ partition, offset, fetching: false })),
+      cursors: positions.map(({ partition, offset }) => ({ partition, offset, cutBytes: 0, fetching: false })),
     }));
   }
 
-  async read(): Promise<Slice[]> {
+  async read(bytes = FETCH_BYTES.partition): Promise<Slice[]> {
+    this.#bytes = bytes;
     if (this.#ready.length === 0) {
       for (const { stream, link, cursors } of this.#streams) await this.#fetchIdle(stream, link, cursors);
       await this.#arrived.wait(Infinity);
@@ -60,11 +64,12 @@ export class LogReader implements RecordReader {
   }
 
   async #fetch(stream: string, link: KafkaLink, node: number | undefined, cursors: Cursor[]): Promise<void> {
-    for (const reply of await fetchFrom(link, node, stream, cursors)) {
+    const asked = cursors.map((cursor) => ({ ...cursor, maxBytes: bytesToFetchAfter(cursor.cutBytes, this.#bytes) }));
+    for (const reply of await fetchFrom(link, node, stream, asked)) {
       const cursor = cursors.find(({ partition }) => partition === reply.partition)!;
       const from = { stream, partition: cursor.partition, offset: cursor.offset };
       const slice = await sliceOf(link, reply, from, { ownsReply: cursors.length === 1 });
-      cursor.maxBytes = bytesToFetchAfter(reply, FETCH_BYTES.partition);
+      cursor.cutBytes = cutBatchLength(reply.batches);
       if (slice.nextOffset === cursor.offset) continue;
       cursor.offset = slice.nextOffset;
       this.#ready.push(slice);

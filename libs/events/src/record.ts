@@ -53,7 +53,10 @@ export interface Slice {
 }
 
 export interface RecordReader {
-  /** Waits for more of any partition, and may give nothing. After a failure it can be called again. */
-  read(): Promise<Slice[]>;
+  /**
+   * Waits for more of any partition, and may give nothing. After a failure it can be called again.
+   * A slice has at most `bytes`, or else one whole batch.
+   */
+  read(bytes?: number): Promise<Slice[]>;
   close(): void;
 }

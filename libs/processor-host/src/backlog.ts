@@ -1,8 +1,7 @@
 import type { LogRecord, RecordReader, Slice } from '#events';
 import { retry, Wakeup } from '#pacing';
 import { isSamePartition, type Partition } from './position.js';
-
-const READ_AHEAD_BYTES = 1024 * 1024;
+import { readAllowance } from './read-allowance.js';
 
 interface Hooks {
   readonly signal: AbortSignal;
@@ -20,18 +19,28 @@ const recordsOf = (slices: readonly Slice[]) => ([] as LogRecord[]).concat(...sl
 export class Backlog {
   #slices: Slice[] = [];
   #bytes = 0;
+  /** Whether the task has looked in vain since the last fetch. */
+  #isWanted = true;
   readonly #room = new Wakeup();
 
-  constructor(reader: RecordReader, hooks: Hooks) {
+  constructor(
+    reader: RecordReader,
+    hooks: Hooks,
+    private readonly allowance = readAllowance,
+  ) {
     hooks.signal.addEventListener('abort', () => reader.close());
     // Only the abort ends it.
-    this.#fill(reader, hooks).catch(() => reader.close());
+    this.#fill(reader, hooks).catch(() => {
+      this.allowance.note(this, false);
+      reader.close();
+    });
   }
 
   /** The oldest slice, with its records still undecoded. */
   takeSlice(): Slice | undefined {
     const slice = this.#slices.shift();
     if (slice) this.#free([slice]);
+    else this.#want();
     return slice;
   }
 
@@ -46,13 +55,15 @@ export class Backlog {
 
   /** The records that directly follow what was taken of a partition. */
   peek(partition: Partition): readonly LogRecord[] {
+    this.#want();
     return recordsOf(this.#following(partition));
   }
 
   /** Takes what `peek` gives. The offset that follows them is left for `take`. */
   takeFollowing(partition: Partition): readonly LogRecord[] {
     const slices = this.#remove(this.#following(partition));
-    if (slices.length > 0) this.#slices.unshift({ ...slices.at(-1)!, records: [], batches: [], bytes: 0 });
+    if (slices.length > 0)
+      this.#slices.unshift({ ...slices.at(-1)!, records: [], batches: [], bytes: 0, isBehind: false });
     return recordsOf(slices);
   }
 
@@ -74,17 +85,31 @@ export class Backlog {
     this.#room.notify();
   }
 
+  #want(): void {
+    if (this.#isWanted) return;
+    this.#isWanted = true;
+    this.#room.notify();
+  }
+
+  /** One batch can be far more than a share, so where memory is short nothing is fetched ahead. */
+  get #hasRoom(): boolean {
+    if (this.allowance.isShort && !this.#isWanted) return false;
+    return this.#bytes < this.allowance.bytes && !this.#slices.at(-1)?.isBehind;
+  }
+
   async #fill(reader: RecordReader, hooks: Hooks): Promise<never> {
-    const { signal } = hooks;
+    const [{ signal }, { allowance }] = [hooks, this];
     for (;;) {
-      while (this.#bytes >= READ_AHEAD_BYTES && !signal.aborted) await this.#room.wait(Infinity, signal);
+      while (!this.#hasRoom && !signal.aborted) await this.#room.wait(Infinity, signal);
       signal.throwIfAborted();
       let failed = false;
       const onFailure = (error: unknown) => ((failed = true), hooks.onHealth(error));
-      const slices = await retry(() => reader.read(), { signal, onFailure });
+      const slices = await retry(() => reader.read(allowance.bytesToFetch(this)), { signal, onFailure });
       if (failed) await hooks.onHealth();
       this.#slices.push(...slices);
+      this.#isWanted &&= slices.length === 0;
       for (const { bytes } of slices) this.#bytes += bytes;
+      allowance.note(this, this.#bytes >= allowance.bytesToFetch(this) || slices.some(({ isBehind }) => isBehind));
       hooks.onSlices();
     }
   }

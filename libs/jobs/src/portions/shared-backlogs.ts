@@ -18,6 +18,8 @@ const PORTIONS_AHEAD = 16;
 export interface Backlog extends Omit<Portion, 'ranges'> {
   readonly positions: readonly Position[];
   readonly clockMs: number;
+  /** After it no more portions are offered. */
+  readonly until: AbortSignal | undefined;
 }
 
 /** Has all aggregators digest what a task has not read yet. */
@@ -54,13 +56,13 @@ export class SharedBacklogs {
     }
   }
 
-  async *#sections({ positions, clockMs, ...job }: Backlog, signal: AbortSignal): AsyncGenerator<Section, void> {
+  async *#sections({ positions, clockMs, until, ...job }: Backlog, signal: AbortSignal): AsyncGenerator<Section, void> {
     let starts: readonly number[] = positions.map(({ offset }) => offset);
     const cuts = this.#cuts(positions, { ms: clockMs, offsets: starts });
     const offered: { id: string; ends: readonly number[] }[] = [];
     try {
       for (;;) {
-        for (let cut; offered.length < PORTIONS_AHEAD && !(cut = await cuts.next()).done;) {
+        for (let cut; offered.length < PORTIONS_AHEAD && !until?.aborted && !(cut = await cuts.next()).done;) {
           signal.throwIfAborted();
           const ends = cut.value.offsets;
           const ranges = positions.map(({ stream, partition, liveFrom }, at) => {

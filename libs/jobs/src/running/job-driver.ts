@@ -10,6 +10,7 @@ import { planOf, specOf, type JobSpec } from '../job.js';
 import { readingsOf } from '../job-binder.js';
 import { SharedBacklogs } from '../portions/shared-backlogs.js';
 import { References, REFRESH_MS, type ReferenceData } from '../references.js';
+import { CatchUpLine } from './catch-up-line.js';
 import { CommitPace } from './commit-pace.js';
 import { JobTask } from './job-task.js';
 import { LogEnds } from './log-ends.js';
@@ -22,6 +23,7 @@ const MAX_BACKOFF_MS = 30_000;
 @Injectable()
 export class JobDriver implements TaskDriver {
   readonly #pace = new CommitPace();
+  readonly #line = new CatchUpLine();
 
   constructor(
     private readonly streams: Streams,
@@ -61,7 +63,7 @@ export class JobDriver implements TaskDriver {
       const task = new JobTask(
         held,
         { groupId: group.id, spec, plan, readings, functions, positions, state, limits: this.settings },
-        { eventLog: this.eventLog, ends: this.ends, backlogs: this.backlogs, pace: this.#pace },
+        { eventLog: this.eventLog, ends: this.ends, backlogs: this.backlogs, pace: this.#pace, line: this.#line },
         signal,
       );
       await held.report(null);

@@ -5,6 +5,7 @@ import { hasTwoPhases, holdsRows, whyOneTask } from '#stream-sql';
 import { policyOf } from '../job.js';
 import { positionsAfter, termsOfPortions, type Section } from '../portions/portion.js';
 import type { SharedBacklogs } from '../portions/shared-backlogs.js';
+import type { CatchUpLine } from './catch-up-line.js';
 import { COMMIT_MS, type CommitPace } from './commit-pace.js';
 import type { LogEnds } from './log-ends.js';
 import { RunningQuery, type Setup } from './running-query.js';
@@ -21,6 +22,7 @@ interface Surroundings {
   readonly ends: LogEnds;
   readonly backlogs: SharedBacklogs;
   readonly pace: CommitPace;
+  readonly line: CatchUpLine;
 }
 
 /** Reads one task's partitions into its query, and commits while it goes on. */
@@ -34,6 +36,8 @@ export class JobTask {
   #busyWaitMs = COMMIT_MS.busy;
   #portionsAlone: number;
   #eventsAlone = 0;
+  /** Its last place among those that catch up, and where it stood on getting that. */
+  #stay: { readonly place: AbortController; readonly offsets: string } | undefined;
 
   constructor(
     private readonly held: HeldTask,
@@ -58,7 +62,8 @@ export class JobTask {
         if (this.held.isReplayWanted) await this.#replay();
         const hasMore = await this.#paced(() => this.#work());
         const waitMs = await this.#commitIfDue(hasMore || (this.#lanes.isBehind && this.#hasReadOn));
-        if (this.#eventsAlone >= this.#portionsAlone * this.setup.limits.jobPortionEvents)
+        if (this.#needsPlace()) await this.#waitInLine();
+        else if (this.#eventsAlone >= this.#portionsAlone * this.setup.limits.jobPortionEvents)
           await this.#share(beforeTurn);
         else if (!hasMore) await this.#waitForNews(waitMs);
       }
@@ -105,6 +110,28 @@ export class JobTask {
     }
   }
 
+  /** Gives up a place that it no longer needs. */
+  #needsPlace(): boolean {
+    const stay = this.#stay;
+    if (this.#lanes.isFarBehind) return !stay || stay.place.signal.aborted;
+    if (stay && stay.offsets !== this.#offsets) {
+      stay.place.abort();
+      this.#stay = undefined;
+    }
+    return false;
+  }
+
+  async #waitInLine(): Promise<void> {
+    const { line } = this.around;
+    if (!line.hasRoom) {
+      // It keeps nothing meanwhile but its state.
+      this.#lanes.moveTo(this.#lanes.positions);
+      if (this.#hasReadOn || this.query.hasResults) await this.#beginCommit();
+      await this.#commit;
+    }
+    this.#stay = { offsets: this.#offsets, place: await line.enter(this.signal) };
+  }
+
   #waitForNews(ms: number): Promise<void> {
     if (this.query.engine.isHolding || this.#lanes.hasEvents) this.#lanes.confirmSilence();
     return this.held.news.wait(ms > 0 ? ms : Infinity, this.signal);
@@ -119,6 +146,7 @@ export class JobTask {
       commandsFromHistory: held.commandsFromHistory,
       positions: this.#lanes.positions,
       clockMs: query.engine.clock / 1000,
+      until: this.#stay?.place.signal,
     };
     const merge = (section: Section) => (beforeTurn(), this.#merge(section));
     const wentWell = await this.around.backlogs.share(backlog, merge, this.signal);

@@ -4,6 +4,9 @@ import { describeGap, type HeldTask, type Position } from '#processor-host';
 import { Lane, nextArrival } from './arrivals.js';
 import { CONFIRM_EVERY_MS, type LogEnds } from './log-ends.js';
 
+/** Less is a burst, which must not make a job wait behind others' backlogs. */
+const FAR_BEHIND_MS = 5000;
+
 /** A task's partitions, as it reads them itself. */
 export class TaskLanes {
   /** Those that no checkpoint has yet. */
@@ -33,6 +36,11 @@ export class TaskLanes {
 
   get isBehind(): boolean {
     return this.#lanes.some(({ isBehind }) => isBehind);
+  }
+
+  /** False until a fetch has shown it. */
+  get isFarBehind(): boolean {
+    return this.#lanes.some(({ isBehind, completeMs }) => isBehind && completeMs < Date.now() - FAR_BEHIND_MS);
   }
 
   /** Reading begins there when an event is next asked for. */
