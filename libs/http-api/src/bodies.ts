@@ -2,6 +2,7 @@ import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import { RouteConfig } from '@nestjs/platform-fastify';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
+import pLimit from 'p-limit';
 import { errorText, TidegateError } from '#foundation';
 import { parseExactJson, parseJson } from '#json';
 import type { Settings } from '#settings';
@@ -47,12 +48,15 @@ export const postOf = async (request: FastifyRequest, settings: Settings) => ({
   body: await unpacked(request, sentBytes(request), settings),
 });
 
+/** A few kilobytes can unpack to the largest body. */
+const unpackInTurn = pLimit(2);
+
 async function unpacked({ headers }: FastifyRequest, body: Buffer, { maxHttpBodyBytes }: Settings): Promise<Buffer> {
   const encoding = headers['content-encoding']?.toLowerCase() ?? 'identity';
   if (encoding === 'identity') return body;
   if (encoding !== 'gzip')
     throw new TidegateError('body.unsupported', `Content-Encoding ${encoding} cannot be read.`, 'Use gzip.');
-  return promisify(gunzip)(body, { maxOutputLength: maxHttpBodyBytes }).catch((error) => {
+  return unpackInTurn(() => promisify(gunzip)(body, { maxOutputLength: maxHttpBodyBytes })).catch((error) => {
     throw error instanceof RangeError
       ? new TidegateError('body.too_large', `The body unpacks to more than the limit of ${maxHttpBodyBytes} bytes.`)
       : new TidegateError('body.invalid', `The body is not gzip: ${errorText(error)}.`);

@@ -110,6 +110,28 @@ describe('sizes', () => {
     );
   });
 
+  test('large bodies wait unread while two of the largest are in hand, and get 429 if that lasts', async () => {
+    const large = JSON.stringify(range(4).map(() => 'x'.repeat(250_000)));
+    const inChunks = async (text) => {
+      const body = new Blob([text]).stream();
+      const options = { method: 'POST', headers: hub.ownerHeaders, body, duplex: 'half' };
+      return (await fetch(`${hub.status.apiUrl}/api/streams/${stream}/events`, options)).status;
+    };
+    const headers = Object.entries({ ...hub.ownerHeaders, host: 'localhost', 'content-length': 16 * MB });
+    const head = `POST /api/streams/${stream}/events HTTP/1.1\r\n${headers.map((pair) => `${pair.join(': ')}\r\n`).join('')}\r\n`;
+    const slow = range(2).map(() => connect(hub.status.ports.http));
+    // No socket's buffers hold that much, so the hub has let them in once it is sent.
+    await Promise.all(slow.map((socket) => new Promise((sent) => socket.write(head + ' '.repeat(15 * MB), sent))));
+
+    const waiting = [post(large), inChunks(large)];
+    expect([(await post('{}')).status, await inChunks('{}')]).toEqual([202, 202]);
+    expect(await Promise.all(waiting)).toMatchObject([{ status: 429, text: expect.stringContaining('large') }, 429]);
+
+    const later = [...range(12).map(() => inChunks(large)), post(large).then(({ status }) => status)];
+    for (const socket of slow) socket.destroy();
+    expect(await Promise.all(later)).toEqual(later.map(() => 202));
+  });
+
   test('a device has room for 50 commands', async () => {
     const { id } = await hub.addDevice();
     const send = async () => (await hub.request('POST', `/api/devices/${id}/commands`, { body: unique('on') })).status;

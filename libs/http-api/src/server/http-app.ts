@@ -10,6 +10,7 @@ import { parseBodies } from '../bodies.js';
 import { ErrorFilter } from '../errors/error-filter.js';
 import { cutOffSlowReaders } from './bounds.js';
 import { finishRequests } from './draining.js';
+import { queueLargeBodies } from './large-bodies.js';
 import { serverOptions } from './listeners.js';
 
 /** Routes give a zod schema with each parameter, which also describes it in OpenAPI. */
@@ -34,6 +35,7 @@ export async function createHttpApp(
     frameworkErrors: (error: Error, _: unknown, reply: FastifyReply) => errors.reply(error, reply),
   });
   const fastify = adapter.getInstance();
+  queueLargeBodies(fastify, settings);
   parseBodies(fastify, settings);
 
   const app = await NestFactory.create<NestFastifyApplication>(root, adapter, { ...nestOptions, bodyParser: false });
