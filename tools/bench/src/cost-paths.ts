@@ -5,7 +5,7 @@ import { QUERIES } from './queries.js';
 import { Readings } from './readings.js';
 import { SqlHub } from './sql-hub.js';
 import { suite } from './suite.js';
-import { cpuSeconds, processesOf } from './usage.js';
+import { cpuSeconds, processesOf, withPeak } from './usage.js';
 
 const [OWN, WHOLE] = ["µs of the aggregators' CPU an event", "µs of the whole hub's CPU an event"];
 
@@ -13,12 +13,15 @@ const [OWN, WHOLE] = ["µs of the aggregators' CPU an event", "µs of the whole 
 function costOf(sql: SqlHub, expected: ExpectedRows, jobs: number): Promise<Sample> {
   const { hub, readings } = sql;
   const used = () => [cpuSeconds(hub.pids('aggregator')), cpuSeconds(processesOf(hub))];
-  return sql.runJobs({ query: QUERIES.average, expected, jobs }, async (work) => {
+  const measure = async (work: () => Promise<void>) => {
     const before = used();
     await work();
     const [own, whole] = used().map((seconds, index) => ((seconds - before[index]!) * 1e6) / (readings.count * jobs));
     return { [OWN]: own!, [WHOLE]: whole! };
-  });
+  };
+  return sql.runJobs({ query: QUERIES.average, expected, jobs }, (work) =>
+    withPeak(hub.pids('aggregator'), () => measure(work)),
+  );
 }
 
 async function measureAggregators([four, one]: SqlHub[], { runs }: Options): Promise<Finding> {
