@@ -21,8 +21,8 @@ export interface JobView extends Omit<JobSpec, 'format' | 'outputFromMs' | 'inpu
       GroupView,
       'deadLetters' | 'expiredDeadLetters' | 'expiredWebhookRows' | 'withheldCommands' | 'undeliverableCommands'
     > & {
-      /** `paused` by the hub until somebody acts, or `waiting` for something that may pass. */
-      readonly state: 'running' | 'starting' | 'waiting' | 'paused' | 'stopped';
+      /** `halted` by the hub until somebody acts, or `waiting` for something that may pass. */
+      readonly state: 'running' | 'starting' | 'waiting' | 'halted' | 'stopped';
       readonly problem: string | null;
       readonly lag: number | null;
       readonly watermark: Date | null;
@@ -34,7 +34,7 @@ export interface JobView extends Omit<JobSpec, 'format' | 'outputFromMs' | 'inpu
 function stateOf({ paused, partitions }: GroupView): Pick<JobView['status'], 'state' | 'problem'> {
   const problems = partitions.flatMap(({ problem }) => problem ?? []);
   const halt = problems.find((problem) => problem.startsWith(HALTED));
-  if (paused || halt) return { state: paused ? 'stopped' : 'paused', problem: halt ?? null };
+  if (paused || halt) return { state: paused ? 'stopped' : 'halted', problem: halt ?? null };
   const state = problems.length > 0 ? 'waiting' : partitions.every(({ owner }) => owner) ? 'running' : 'starting';
   return { state, problem: problems[0] ?? null };
 }

@@ -296,7 +296,7 @@ describe('its life', () => {
     expect(await job.rows(3)).toEqual([{ n: 1 }, { n: 4 }, { n: 4 }]);
   });
 
-  test('past its state limit it pauses and says so, and loses nothing', async () => {
+  test('past its state limit it halts and says so, and loses nothing', async () => {
     const job = await hub.addJob(
       'SELECT Collect(text) AS texts FROM feed GROUP BY SlidingWindow(day, 1) HAVING COUNT(*) < 0',
     );
@@ -306,7 +306,7 @@ describe('its life', () => {
     );
     await eventually(async () =>
       expect(await job.status()).toMatchObject({
-        state: 'paused',
+        state: 'halted',
         problem: expect.stringMatching(/limit of 4000000 bytes/),
       }),
     );

@@ -16,17 +16,17 @@ type Options = CommonOptions & JobChoices;
 interface Starting {
   readonly commandsFromHistory?: boolean;
 }
-type Creating = Options & Starting & { readonly start?: string; readonly from?: string };
+type Creating = Options & Starting & { readonly start?: string; readonly project?: string };
 
 const address = (name: string) => route`/api/jobs/${name}`;
 const HISTORY = ['--commands-from-history', 'also send the commands that earlier events cause'] as const;
 const withJobOptions = (command: Command) => withOutputOptions(withInputOptions(command));
 
 function sourceOf(file: string | undefined, options: Creating): { query: string; choices: JobChoices } {
-  const { from } = options;
-  if (file !== undefined && from === undefined) return { query: readText(file), choices: options };
-  if (file === undefined && from !== undefined) return importJob(from, options, settingsFor(options));
-  throw new TidegateError('input.invalid', 'Give exactly one of a query file and --from PROJECT.');
+  const { project } = options;
+  if (file !== undefined && project === undefined) return { query: readText(file), choices: options };
+  if (file === undefined && project !== undefined) return importJob(project, options, settingsFor(options));
+  throw new TidegateError('input.invalid', 'Give exactly one of a query file and --project FOLDER.');
 }
 
 export function addJobCommands(program: Command): void {
@@ -40,7 +40,7 @@ export function addJobCommands(program: Command): void {
       'job create means means.sql --output output=Means',
     ),
   )
-    .option('--from <project>', 'the folder of a Stream Analytics project, in place of the query')
+    .option('--project <folder>', 'a Stream Analytics project, in place of the query')
     .option('--start <point>', 'earliest, latest or a time (default: latest if it writes commands, else earliest)')
     .option(...HISTORY)
     .action(async (name: string, file: string | undefined, options: Creating) => {

@@ -16,7 +16,7 @@ import { JobTask } from './job-task.js';
 import { LogEnds } from './log-ends.js';
 
 /** Begins the problem of a task that will not go on by itself. */
-export const HALTED = 'Paused until the job is changed or started again.';
+export const HALTED = 'Halted until the job is changed or started again.';
 const MAX_BACKOFF_MS = 30_000;
 
 /** Runs each task that this worker holds. After any fault it begins again at the last checkpoint. */

@@ -28,7 +28,7 @@ export default function JobPage() {
   };
   const actions = state && (
     <>
-      {state === 'stopped' || state === 'paused' ? (
+      {state === 'stopped' || state === 'halted' ? (
         <DialogButton label="Start" title={`Start ${name}`} look={{ variant: 'filled' }} act={start}>
           <StartField label="Start at" usual="Where it stopped" />
           <Note>Any other start drops its open windows.</Note>

@@ -8,7 +8,7 @@ const TONES: Record<State, Tone> = {
   running: 'good',
   starting: 'warning',
   waiting: 'bad',
-  paused: 'bad',
+  halted: 'bad',
   stopped: 'idle',
 };
 
