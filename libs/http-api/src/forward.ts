@@ -3,6 +3,7 @@ import http from 'node:http';
 import type { FastifyReply } from 'fastify';
 import { TidegateError } from '#foundation';
 import { sentBytes } from './bodies.js';
+import { whenOver } from './exchange.js';
 
 const ANSWER_MS = 60_000;
 /** They belong to one connection, not to the message. */
@@ -42,8 +43,8 @@ export async function forward(
     },
     timeout: ANSWER_MS + (service.workMs ?? 0),
   });
-  reply.raw.once('close', () => reply.raw.writableFinished || outgoing.destroy(new Error('the caller left')));
   outgoing.on('timeout', () => outgoing.destroy(new Error('timed out'))).on('error', () => {});
+  whenOver(reply, () => reply.raw.writableFinished || outgoing.destroy(new Error('the caller left')));
   outgoing.end(sentBytes(reply.request));
   const [answer] = (await once(outgoing, 'response').catch(() => {
     throw new TidegateError('service.unavailable', `${service.name} did not answer.`);

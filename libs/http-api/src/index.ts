@@ -10,3 +10,4 @@ export { Sends, serveOpenApi, type AnswerSchemas } from './open-api.js';
 export { originOf } from './origin.js';
 export { createHttpApp } from './server/http-app.js';
 export { servePlain, servePublicly } from './server/listeners.js';
+export { msToWaitForRoom } from './server/large-bodies.js';

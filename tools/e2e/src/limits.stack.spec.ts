@@ -132,6 +132,22 @@ describe('sizes', () => {
     expect(await Promise.all(later)).toEqual(later.map(() => 202));
   });
 
+  test('a large body gives its room back if its sender leaves while its answer is queued behind another', async () => {
+    const own = await hub.addStream({ partitions: 1 });
+    const headers = Object.entries({ ...hub.ownerHeaders, host: 'localhost' }).map((pair) => `${pair.join(': ')}\r\n`);
+    const large = JSON.stringify(range(2).map(() => 'x'.repeat(200_000)));
+    for (const round of range(3)) {
+      const socket = connect(hub.status.ports.http).resume();
+      socket.write(
+        `GET /api/streams/${stream}/events HTTP/1.1\r\n${headers.join('')}accept: text/event-stream\r\n\r\n`,
+      );
+      socket.write(`POST /api/streams/${own}/events HTTP/1.1\r\n${headers.join('')}transfer-encoding: chunked\r\n\r\n`);
+      socket.write(`${large.length.toString(16)}\r\n${large}\r\n0\r\n\r\n`);
+      await eventually(async () => expect(await hub.bodies(own)).toHaveLength(2 * (round + 1)), 10);
+      socket.destroy();
+    }
+  });
+
   test('a device has room for 50 commands', async () => {
     const { id } = await hub.addDevice();
     const send = async () => (await hub.request('POST', `/api/devices/${id}/commands`, { body: unique('on') })).status;

@@ -1,7 +1,7 @@
 import { applyDecorators, Controller, HttpCode, Inject, Post, Query, Res } from '@nestjs/common';
 import { ApiBody, ApiConsumes, ApiHeader, ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
-import { forward, Requires, Sends, Unaudited, UnparsedBody } from '#http-api';
+import { forward, msToWaitForRoom, Requires, Sends, Unaudited, UnparsedBody } from '#http-api';
 import { DefinitionPostOptions, PostOptions, type PostAnswer } from '#ingestion';
 import { Settings } from '#settings';
 import { StreamParam } from '../parameters.js';
@@ -71,6 +71,7 @@ export class IngestionController {
       name: 'ingestion-api',
       host: this.settings.ingestionHost,
       port: this.settings.ingestionPort,
+      workMs: msToWaitForRoom(this.settings),
     });
   }
 }

@@ -7,6 +7,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Policies, SignIns, type Permission, type PolicyEntity } from '#access';
 import { TidegateError } from '#foundation';
 import type { BodyConfig } from '../bodies.js';
+import { whenOver } from '../exchange.js';
 import { isFromScript, sessionOf } from './session-cookie.js';
 
 const NEEDS = Symbol('needs');
@@ -68,13 +69,13 @@ export class AccessGuard implements CanActivate {
   }
 
   /** For a long answer: aborts when the caller leaves, and cuts off one whose credentials have ended. */
-  whileAllowed({ request, raw }: FastifyReply): AbortSignal {
+  whileAllowed(reply: FastifyReply): AbortSignal {
+    const { request, raw } = reply;
     const closed = new AbortController();
     const cutOffIfRefused = (error: unknown) => error instanceof TidegateError && raw.destroy();
     const timer = setInterval(() => void this.#authenticate(request).catch(cutOffIfRefused), RECHECK_MS);
     closed.signal.addEventListener('abort', () => clearInterval(timer));
-    if (raw.destroyed) closed.abort();
-    else raw.once('close', () => closed.abort());
+    whenOver(reply, () => closed.abort());
     return closed.signal;
   }
 

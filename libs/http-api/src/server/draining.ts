@@ -1,12 +1,13 @@
 import type { Server } from 'node:http';
 import type { FastifyInstance } from 'fastify';
 import type { Drain } from '#runtime';
+import { whenOver } from '../exchange.js';
 
 /** Lets the requests in hand get their answers before the service stops. */
 export function finishRequests(fastify: FastifyInstance, drain: Drain): void {
   fastify.addHook('onRequest', ({ headers }, reply, next) => {
     // A live tail never ends by itself.
-    if (!headers.accept?.includes('text/event-stream')) reply.raw.once('close', drain.hold());
+    if (!headers.accept?.includes('text/event-stream')) whenOver(reply, drain.hold());
     next();
   });
   fastify.addHook('onSend', (_request, reply, payload, next) => {

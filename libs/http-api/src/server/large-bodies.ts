@@ -1,39 +1,38 @@
 import { Readable } from 'node:stream';
-import { Semaphore, withTimeout } from 'async-mutex';
-import type { FastifyInstance } from 'fastify';
+import type { FastifyInstance, FastifyReply } from 'fastify';
 import { TidegateError } from '#foundation';
+import { Room, withinMs } from '#pacing';
 import type { Settings } from '#settings';
+import { whenOver } from '../exchange.js';
 
-/** A body of up to one never waits. */
-const UNIT_BYTES = 256 * 1024;
+const SMALL_BYTES = 256 * 1024;
 const LARGEST_AT_ONCE = 2;
 
-const unitsOf = (bytes: number) => Math.ceil(bytes / UNIT_BYTES);
+/** The other half of a request's time is for sending the rest. */
+export const msToWaitForRoom = ({ stallSeconds }: Settings): number => (stallSeconds * 1000) / 2;
 
 /** Bounds the bodies in memory. One that finds no room stays with its sender, until earlier ones are answered. */
-export function queueLargeBodies(fastify: FastifyInstance, { maxHttpBodyBytes, stallSeconds }: Settings): void {
-  const message = 'Other large requests have kept this one waiting, and nothing of it was stored.';
-  const room = withTimeout(
-    new Semaphore(LARGEST_AT_ONCE * unitsOf(maxHttpBodyBytes)),
-    // The other half of its time is for sending the rest.
-    stallSeconds * 500,
-    new TidegateError('queue.full', message, 'Send it again shortly.'),
-  );
+export function queueLargeBodies(fastify: FastifyInstance, settings: Settings): void {
+  const room = new Room(LARGEST_AT_ONCE * settings.maxHttpBodyBytes);
 
-  fastify.addHook('preParsing', ({ headers, routeOptions: { config, bodyLimit } }, { raw: answer }, body, next) => {
+  async function takeRoom(bytes: number, reply: FastifyReply): Promise<void> {
+    const over = new AbortController();
+    whenOver(reply, () => over.abort());
+    if ((await withinMs(msToWaitForRoom(settings), room.take(bytes, over.signal))) && !over.signal.aborted) return;
+    over.abort();
+    const message = 'Other large requests have kept this one waiting, and nothing of it was stored.';
+    throw new TidegateError('queue.full', message, 'Send it again shortly.');
+  }
+
+  fastify.addHook('preParsing', ({ headers, routeOptions: { config, bodyLimit } }, reply, body, next) => {
     const mostBytes = headers['transfer-encoding'] ? bodyLimit : Number(headers['content-length'] ?? 0);
     // Strangers have a bound of their own, and must not keep others waiting.
-    if (mostBytes <= UNIT_BYTES || 'isPublic' in config) return next(null, body);
+    if (mostBytes <= SMALL_BYTES || 'isPublic' in config) return next(null, body);
 
-    async function takeRoom(): Promise<void> {
-      const [, release] = await room.acquire(unitsOf(mostBytes));
-      if (answer.closed) release();
-      else answer.once('close', release);
-    }
     async function* inTurn(): AsyncGenerator<Buffer> {
       let bytes = 0;
       for await (const chunk of body.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
-        if (bytes <= UNIT_BYTES && (bytes += chunk.length) > UNIT_BYTES) await takeRoom();
+        if (bytes <= SMALL_BYTES && (bytes += chunk.length) > SMALL_BYTES) await takeRoom(mostBytes, reply);
         yield chunk;
       }
     }
