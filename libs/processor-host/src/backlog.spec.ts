@@ -40,7 +40,7 @@ test.each([
   const { round, held } = tasksBehind(count);
   await setImmediate();
   expect(held()).toBe(count * 127 * KB);
-  for (const _ of range(3)) await round();
+  for (let done = 0; done < 3; done++) await round();
   expect(held()).toBe(count * bytes);
 });
 
@@ -56,6 +56,15 @@ test('the shares of tasks that have stopped go to the others', async () => {
   const { tasks, round } = tasksBehind(200);
   await setImmediate();
   for (const { stop } of tasks.slice(1)) stop.abort();
-  for (const _ of range(2)) await round([tasks[0]]);
+  for (let done = 0; done < 2; done++) await round([tasks[0]]);
   expect(tasks[0].heldBytes).toBe(1023 * KB);
+});
+
+test('among very many, a task that wants to look ahead can', async () => {
+  const { tasks, round } = tasksBehind(200);
+  await setImmediate();
+  await round();
+  tasks[0].backlog.want();
+  await setImmediate();
+  expect(tasks.slice(0, 2).map(({ heldBytes }) => heldBytes)).toEqual([127 * KB, 0]);
 });

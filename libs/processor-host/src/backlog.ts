@@ -19,7 +19,7 @@ const recordsOf = (slices: readonly Slice[]) => ([] as LogRecord[]).concat(...sl
 export class Backlog {
   #slices: Slice[] = [];
   #bytes = 0;
-  /** Whether the task has looked in vain since the last fetch. */
+  /** False only from a fetch that was cut short, until the task asks for more. */
   #isWanted = true;
   readonly #room = new Wakeup();
 
@@ -40,7 +40,7 @@ export class Backlog {
   takeSlice(): Slice | undefined {
     const slice = this.#slices.shift();
     if (slice) this.#free([slice]);
-    else this.#want();
+    else this.want();
     return slice;
   }
 
@@ -55,7 +55,6 @@ export class Backlog {
 
   /** The records that directly follow what was taken of a partition. */
   peek(partition: Partition): readonly LogRecord[] {
-    this.#want();
     return recordsOf(this.#following(partition));
   }
 
@@ -65,6 +64,13 @@ export class Backlog {
     if (slices.length > 0)
       this.#slices.unshift({ ...slices.at(-1)!, records: [], batches: [], bytes: 0, isBehind: false });
     return recordsOf(slices);
+  }
+
+  /** Has more fetched, also where memory is short. */
+  want(): void {
+    if (this.#isWanted) return;
+    this.#isWanted = true;
+    this.#room.notify();
   }
 
   #following(partition: Partition): Slice[] {
@@ -85,12 +91,6 @@ export class Backlog {
     this.#room.notify();
   }
 
-  #want(): void {
-    if (this.#isWanted) return;
-    this.#isWanted = true;
-    this.#room.notify();
-  }
-
   /** One batch can be far more than a share, so where memory is short nothing is fetched ahead. */
   get #hasRoom(): boolean {
     if (this.allowance.isShort && !this.#isWanted) return false;
@@ -107,9 +107,10 @@ export class Backlog {
       const slices = await retry(() => reader.read(allowance.bytesToFetch(this)), { signal, onFailure });
       if (failed) await hooks.onHealth();
       this.#slices.push(...slices);
-      this.#isWanted &&= slices.length === 0;
+      const isBehind = slices.some((slice) => slice.isBehind);
+      this.#isWanted = !isBehind;
       for (const { bytes } of slices) this.#bytes += bytes;
-      allowance.note(this, this.#bytes >= allowance.bytesToFetch(this) || slices.some(({ isBehind }) => isBehind));
+      allowance.note(this, this.#bytes >= allowance.bytesToFetch(this) || isBehind);
       hooks.onSlices();
     }
   }

@@ -122,7 +122,11 @@ export class TaskPump {
       discard: () => (this.#phase = 'stale'),
       upcoming: () => [...records.slice(next), ...peek()],
       extend: nextBatch,
-      wait: (problem, ms) => this.held.wait(problem, ms),
+      wait: (problem, ms) => {
+        // Later events can show whether this is an outage, so they must be at hand after the wait.
+        this.#backlog.want();
+        return this.held.wait(problem, ms);
+      },
     };
     while (next < records.length) await new Triage(nextBatch(this.batchSize.events), steps, this.streak).settle();
   }

@@ -57,6 +57,7 @@ export class JobDriver implements TaskDriver {
     const plan = planOf(spec, this.settings);
     const readings = await readingsOf(plan, spec, this.streams);
     const latest = await this.#readReferences(plan, spec);
+    await this.ends.readClock();
     const functions = await openFunctions(plan, spec.functions);
     try {
       signal.throwIfAborted();

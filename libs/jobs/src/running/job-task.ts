@@ -123,8 +123,8 @@ export class JobTask {
 
   async #waitInLine(): Promise<void> {
     const { line } = this.around;
-    if (!line.hasRoom) {
-      // It keeps nothing meanwhile but its state.
+    // It keeps nothing meanwhile but its state, unless a whole stay was too short to fetch from every partition.
+    if (!line.hasRoom && this.#stay?.offsets !== this.#offsets) {
       this.#lanes.moveTo(this.#lanes.positions);
       if (this.#hasReadOn || this.query.hasResults) await this.#beginCommit();
       await this.#commit;

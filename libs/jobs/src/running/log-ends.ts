@@ -17,12 +17,23 @@ const CLOCK_KEPT_MS = 30_000;
 @Injectable()
 export class LogEnds {
   readonly #asked = new Map<string, Promise<Confirmation>>();
-  #clock: { aheadMs: number; readAtMs: number } | undefined;
+  #clock = { aheadMs: NaN, readAtMs: -Infinity };
 
   constructor(
     private readonly database: Database,
     private readonly eventLog: EventLog,
   ) {}
+
+  /** By the database's clock, so that a worker whose own is wrong closes no window early. It needs `readClock` first. */
+  get nowMs(): number {
+    return performance.now() + this.#clock.aheadMs;
+  }
+
+  async readClock(): Promise<void> {
+    if (performance.now() - this.#clock.readAtMs <= CLOCK_KEPT_MS) return;
+    const [row] = await this.database.rows<{ now: Date }>('SELECT clock_timestamp() AS now');
+    this.#clock = { aheadMs: row!.now.getTime() - performance.now(), readAtMs: performance.now() };
+  }
 
   confirm(stream: string): Promise<Confirmation> {
     if (!this.#asked.has(stream)) {
@@ -33,16 +44,8 @@ export class LogEnds {
   }
 
   async #ask(stream: string): Promise<Confirmation> {
-    const completeMs = Math.floor(await this.#nowMs()) - UNSEEN_MS;
+    await this.readClock();
+    const completeMs = Math.floor(this.nowMs) - UNSEEN_MS;
     return { ends: await this.eventLog.stampedEnds(stream), completeMs };
-  }
-
-  /** By the database's clock, so that a worker whose own is wrong closes no window early. */
-  async #nowMs(): Promise<number> {
-    if (!this.#clock || performance.now() - this.#clock.readAtMs > CLOCK_KEPT_MS) {
-      const [row] = await this.database.rows<{ now: Date }>('SELECT clock_timestamp() AS now');
-      this.#clock = { aheadMs: row!.now.getTime() - performance.now(), readAtMs: performance.now() };
-    }
-    return performance.now() + this.#clock.aheadMs;
   }
 }

@@ -40,7 +40,7 @@ export class TaskLanes {
 
   /** False until a fetch has shown it. */
   get isFarBehind(): boolean {
-    return this.#lanes.some(({ isBehind, completeMs }) => isBehind && completeMs < Date.now() - FAR_BEHIND_MS);
+    return this.#lanes.some(({ isBehind, completeMs }) => isBehind && completeMs < this.ends.nowMs - FAR_BEHIND_MS);
   }
 
   /** Reading begins there when an event is next asked for. */
