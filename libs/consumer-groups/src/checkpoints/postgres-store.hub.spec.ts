@@ -50,6 +50,25 @@ test('a checkpoint that fails part of the way stores none of itself', async () =
   expect(await store.load(lease)).toMatchObject({ checkpoint: 0, state: new Map() });
 });
 
+test('deleting a key reads no other state, also if the planner takes the task for small', async () => {
+  const [other, { database, store, lease }] = [await leased(), await leased()];
+  const stateOf = (count, value) => range(count).map((n) => [`key ${n}`, value]);
+  await other.store.commit(other.lease, checkpoint(1, { state: stateOf(5001, Buffer.alloc(1000)) }));
+  await other.store.commit(other.lease, checkpoint(2, { state: stateOf(5000, null) }));
+  await database.rows('ANALYZE task_state');
+  await store.commit(lease, checkpoint(1, { state: stateOf(5000, Buffer.from('x')) }));
+
+  let rowsRead;
+  const reads = `SELECT seq_tup_read + idx_tup_fetch AS rows FROM pg_stat_xact_user_tables WHERE relname = 'task_state'`;
+  // A new connection, since the counts begin with it.
+  const counting = new PostgresCheckpointStore(await open(), {
+    sendWithin: async (sql) => ([{ rows: rowsRead }] = await sql.rows(reads)),
+  });
+  await counting.commit(lease, checkpoint(2, { state: stateOf(3, null) }));
+  expect(rowsRead).toBeLessThan(10);
+  expect((await store.load(lease)).state.size).toBe(4997);
+});
+
 test('a command is queued once however often its checkpoint is sent, and never fails it', async () => {
   const { store, lease } = await leased();
   const device = await hub.addDevice();

@@ -179,14 +179,16 @@ async function saveState(sql: Sql, { groupId, task }: Lease, changes: Checkpoint
   // The values go as one run of bytes, since an array of them would go as text.
   const values = Buffer.concat(changes.flatMap(([, value]) => value ?? []));
   const keysAndLengths = columns(changes, ([key, value]) => [Buffer.from(key), value?.length ?? null]);
+  // Each key is looked up alone. Taking a new task for small, the planner would hold its every row against every key.
   await sql.rows(
     `WITH changed AS (
        SELECT key, substr($3::bytea, (sum(length) OVER (ORDER BY place))::int - length + 1, length) AS value
        FROM unnest($4::bytea[], $5::int[]) WITH ORDINALITY AS changes (key, length, place)
      ),
      deleted AS (
-       DELETE FROM task_state
-       WHERE group_id = $1 AND task = $2 AND key = ANY (ARRAY(SELECT key FROM changed WHERE value IS NULL))
+       DELETE FROM task_state WHERE ctid = ANY (ARRAY(
+         SELECT (SELECT ctid FROM task_state WHERE (group_id, task, key) = ($1, $2, changed.key))
+         FROM changed WHERE value IS NULL))
      )
      INSERT INTO task_state (group_id, task, key, value) SELECT $1, $2, key, value FROM changed WHERE value IS NOT NULL
      ON CONFLICT (group_id, task, key) DO UPDATE SET value = excluded.value`,
