@@ -11,6 +11,7 @@ import { Retention1799280000000 } from './1799280000000-retention.js';
 import { Audit1799366400000 } from './1799366400000-audit.js';
 import { JobPortions1799452800000 } from './1799452800000-job-portions.js';
 import { StateStorage1799539200000 } from './1799539200000-state-storage.js';
+import { QuickCompression1799625600000 } from './1799625600000-quick-compression.js';
 
 export const MIGRATIONS = [
   ControlLoop1798675200000,
@@ -24,6 +25,7 @@ export const MIGRATIONS = [
   Audit1799366400000,
   JobPortions1799452800000,
   StateStorage1799539200000,
+  QuickCompression1799625600000,
 ];
 
 /** Replicas that start together take turns; the lock ends with the connection. */
