@@ -3,7 +3,7 @@ import fastifyStatic from '@fastify/static';
 import { Module } from '@nestjs/common';
 import { APP_INTERCEPTOR } from '@nestjs/core';
 import { Audit, Policies, PolicyEntity, SignIns } from '#access';
-import { Checks } from '#checks';
+import { Checks, Losses } from '#checks';
 import { CommandQueue } from '#commands';
 import {
   ConsumerGroups,
@@ -42,6 +42,7 @@ import { PoliciesController } from './access/policies.controller.js';
 import { SessionController } from './access/session.controller.js';
 import { TokenController } from './access/token.controller.js';
 import { DefinitionsController } from './data/definitions.controller.js';
+import { LossesController } from './data/losses.controller.js';
 import { StreamsController } from './data/streams.controller.js';
 import { AuthoritiesController } from './devices/authorities.controller.js';
 import { DevicesController } from './devices/devices.controller.js';
@@ -80,6 +81,7 @@ import { Upkeep } from './upkeep.js';
     TokenController,
     StreamsController,
     DefinitionsController,
+    LossesController,
     IngestionController,
     ODataController,
     GroupsController,
@@ -130,6 +132,7 @@ import { Upkeep } from './upkeep.js';
     References,
     WebhookGuard,
     Checks,
+    Losses,
   ],
 })
 class ManagementApiModule {}

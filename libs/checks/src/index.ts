@@ -1,1 +1,2 @@
 export { Checks, Draft, type DraftFault } from './checks.js';
+export { Losses, LossQuestion } from './losses.js';

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { ConsumerGroups, GroupEntity } from '#consumer-groups';
 import { DEFINITION_KIND, type NewVersion } from '#definition-catalog';
-import type { Feed } from '#definitions';
+import type { Definition, Feed } from '#definitions';
 
 /** The `spec` of a group that fills a data set. Without `feed`, it reads the definition's own stream. */
 export interface FillerSpec {
@@ -31,6 +31,10 @@ const shortName = (stream: string) =>
 /** The definition's own group comes first. */
 export const groupsOf = (all: readonly GroupEntity[], definition: string): GroupEntity[] =>
   all.filter((group) => specOf(group).definition === definition).sort((a, b) => a.id - b.id);
+
+/** Of a definition's groups, those whose feed `wanted` lacks. */
+export const droppedFeeds = (groups: readonly GroupEntity[], wanted: Definition): GroupEntity[] =>
+  groups.slice(1).filter((group) => !wanted.feeds?.some(({ stream }) => stream === specOf(group).feed));
 
 export function createGroup(
   groups: ConsumerGroups,

@@ -3,14 +3,15 @@ import { ConsumerGroups } from '#consumer-groups';
 import { Database, hasDependents, isLockRefused, type Sql } from '#database';
 import { DEFINITION_KIND, DefinitionCatalog, type NewVersion, type StoredDefinition } from '#definition-catalog';
 import { assertSound, columnsOf, identifierFor, type Definition } from '#definitions';
-import { DEFINITION_STREAM_PREFIX, EventLog } from '#event-log';
+import { DEFINITION_STREAM_PREFIX } from '#event-log';
 import { TidegateError } from '#foundation';
 import { exactJson } from '#json';
 import { retry } from '#pacing';
 import { Settings } from '#settings';
-import { Streams } from '#streams';
+import { Streams, type Loss } from '#streams';
 import { DefinitionChange } from './definition-change.js';
 import { createGroup, groupsOf, slugOf } from './definition-groups.js';
+import { lossOfChanging, lossOfDeleting } from './definition-loss.js';
 import {
   matches,
   viewOf,
@@ -33,7 +34,6 @@ export class Definitions {
     private readonly catalog: DefinitionCatalog,
     private readonly streams: Streams,
     private readonly groups: ConsumerGroups,
-    private readonly eventLog: EventLog,
     @Inject(Settings) private readonly settings: Settings,
   ) {}
 
@@ -81,12 +81,22 @@ export class Definitions {
       const wanted = this.#checked(input, partitions!, before.stream);
       if (exactJson(wanted) === exactJson(before.definition)) return;
 
-      const change = new DefinitionChange(sql, this.groups.within(sql), this.eventLog, before, wanted);
+      const change = new DefinitionChange(sql, this.groups.within(sql), this.streams, before, wanted);
       await this.catalog.save(sql, await change.apply(allowLoss));
       if (wanted.retentionDays !== retentionDays)
         await this.streams.within(sql).changeRetention(before.stream, wanted.retentionDays);
     });
     return this.get(name);
+  }
+
+  /** Of that change or, without one, of deleting it. */
+  async loss(name: string, change?: DefinitionInput): Promise<Loss> {
+    const stored = await this.catalog.get(name);
+    const groups = groupsOf(await this.groups.find({ kind: DEFINITION_KIND }), stored.name);
+    return this.database.longTransaction((sql) => {
+      const holdings = { sql, streams: this.streams, stored, groups };
+      return change ? lossOfChanging(holdings, change) : lossOfDeleting(holdings);
+    });
   }
 
   delete(name: string): Promise<void> {

@@ -43,9 +43,6 @@ async function indexTime(sql: Sql, stored: NewVersion): Promise<void> {
   await sql.rows(`CREATE INDEX d${stored.id}_time ON ${tableName(stored.id)} (c${place} NULLS FIRST)`);
 }
 
-/** Whether any row arrived more than so many days ago. */
-export async function hasRows(sql: Sql, { id, definition }: NewVersion, olderThanDays?: number): Promise<boolean> {
-  if (!definition.dataSet) return false;
-  const condition = `$1::float8 IS NULL OR _enqueued_time < now() - $1 * interval '24 hours'`;
-  return (await sql.rows(`SELECT FROM ${tableName(id)} WHERE ${condition} LIMIT 1`, [olderThanDays])).length > 0;
+export async function hasRows(sql: Sql, { id, definition }: NewVersion): Promise<boolean> {
+  return Boolean(definition.dataSet) && (await sql.rows(`SELECT FROM ${tableName(id)} LIMIT 1`)).length > 0;
 }

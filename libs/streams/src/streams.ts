@@ -5,7 +5,10 @@ import { isBuiltIn, TELEMETRY } from '#events';
 import { TidegateError } from '#foundation';
 import { Logger, onceAvailable } from '#runtime';
 import { Settings } from '#settings';
+import { isShorter, lossOf, olderThan, type Loss } from './loss.js';
 import { NewStream, StreamEntity, type StreamChange } from './stream.js';
+
+const DAY_MS = 86_400_000;
 
 /** The catalogue of streams in Postgres, kept in step with Kafka's topics. */
 @Injectable()
@@ -87,9 +90,25 @@ export class Streams {
     return new Map(await Promise.all((await this.list()).map(async ({ name }) => [name, await endsOf(name)] as const)));
   }
 
+  async countEvents(name: string, olderThanDays?: number): Promise<number> {
+    const starts = await this.eventLog.offsetsAt(name, 'earliest');
+    // Kafka takes a negative time for a code, and no event is older than its epoch.
+    const until = olderThanDays ? new Date(Math.max(0, Date.now() - olderThanDays * DAY_MS)) : 'latest';
+    const ends = await this.eventLog.offsetsAt(name, until);
+    return ends.reduce((count, end, partition) => count + Math.max(0, end - starts[partition]!), 0);
+  }
+
+  /** Of that change or, without one, of deleting it. */
+  async loss(name: string, change?: StreamChange): Promise<Loss> {
+    if (!change) await this.#assertDeletable(name);
+    const stream = await this.get(name);
+    if (change && !isShorter(change.retentionDays, stream.retentionDays)) return lossOf({});
+    const days = change?.retentionDays;
+    return lossOf({ events: await this.countEvents(stream.name, days) }, { events: olderThan(days) });
+  }
+
   async delete(name: string): Promise<void> {
-    if (isBuiltIn(name)) throw new TidegateError('stream.conflict', 'A built-in stream cannot be deleted.');
-    await this.#assertPlain(name, 'Delete that instead.');
+    await this.#assertDeletable(name);
     await this.remove(name);
   }
 
@@ -117,6 +136,11 @@ export class Streams {
       );
     });
     await this.eventLog.deleteStream(name);
+  }
+
+  async #assertDeletable(name: string): Promise<void> {
+    if (isBuiltIn(name)) throw new TidegateError('stream.conflict', 'A built-in stream cannot be deleted.');
+    await this.#assertPlain(name, 'Delete that instead.');
   }
 
   async #assertPlain(name: string, remedy: string): Promise<void> {

@@ -80,7 +80,7 @@ test('each kind can be changed, and a dry run only shows that', async () => {
     primaryKey: key,
     permissions: ['ServiceConnect', 'DataRead'],
   });
-  await applyTwice(EXAMPLE, '--allow-loss');
+  await applyTwice(EXAMPLE);
 });
 
 test("a job's open windows are dropped only when that is allowed", async () => {
@@ -152,7 +152,8 @@ test('only --prune deletes, and never what is built in', async () => {
   ];
   const empty = sections.map((section) => `${section}: []\n`).join('');
   expect((await apply(empty)).stdout).toMatch(/^Nothing changes.*\nNot in the file/);
-  expect(await apply(empty, '--prune')).toMatchObject({ code: 0, stderr: '' });
+  expect((await apply(empty, '--prune')).stderr).toMatch(/^Deleting stream hot would drop 3 events/m);
+  expect(await apply(empty, '--prune', '--allow-loss')).toMatchObject({ code: 0, stderr: '' });
   const names = async (route) => (await hub.get(route)).map(({ name }) => name);
   expect(await Promise.all(['/devices', '/api/consumer-groups', '/api/policies', '/api/streams'].map(names))).toEqual([
     [],
@@ -160,4 +161,31 @@ test('only --prune deletes, and never what is built in', async () => {
     ['iothubowner'],
     ['hub-events', 'telemetry'],
   ]);
+});
+
+test('--prune with a misspelt name says how much it would drop, and changes nothing until that is allowed', async () => {
+  const file = (name) => `definitions: [{name: ${name}, dataSet: {}, properties: [{name: n, dataType: Long}]}]`;
+  await apply(file('Meters'));
+  await hub.post('/api/events/Meters', [{ n: 1 }, { n: 2 }, { n: 3 }]);
+  await hub.caughtUp((await hub.get('/api/definitions/Meters')).status.consumerGroups[0]);
+  const names = async () => (await hub.get('/api/definitions')).map(({ name }) => name);
+  const before = await names();
+
+  expect(await apply(file('Metres'), '--prune', '--dry-run')).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/- definition Meters\n {4}drops 3 rows and 3 events\n[^]*needs --allow-loss/),
+  });
+  const { changes } = JSON.parse((await apply(file('Metres'), '--prune', '--dry-run', '--json')).stdout);
+  expect(changes.filter(({ loss }) => loss)).toMatchObject([{ name: 'Meters', loss: { rows: 3, events: 3 } }]);
+  expect(await apply(file('Metres'), '--prune')).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/^Deleting definition Meters would drop 3 rows and 3 events.\n.*--allow-loss/),
+  });
+  expect(await apply(file('Meters').replace('dataSet: {}, ', ''), '--dry-run')).toMatchObject({
+    stdout: expect.stringContaining('drops 3 rows of the removed data set'),
+  });
+  expect(await names()).toEqual(before);
+
+  expect(await apply(file('Metres'), '--prune', '--allow-loss')).toMatchObject({ code: 0 });
+  expect(await names()).toEqual(['Metres']);
 });

@@ -100,9 +100,9 @@ describe('a change', () => {
     for (const [changes, reason] of [
       [{ properties: [ID] }, /Removing "Value"/],
       [{ properties: [ID, typed('Value Long')] }, /"Value" are Decimal/],
-      [{ dataSet: null }, /rows would be deleted/],
-      [{ dataSet: { retentionDays: SECOND / 1000 } }, /rows older than/],
-      [{ retentionDays: SECOND / 1000 }, /events older than/],
+      [{ dataSet: null }, /1 row of the removed data set/],
+      [{ dataSet: { retentionDays: SECOND / 1000 } }, /1 row older than/],
+      [{ retentionDays: SECOND / 1000 }, /1 event older than/],
       [{ name: 'Other' }, /The name is/],
     ]) {
       expect(await set.change(changes)).toMatchObject({ status: 409, json: { detail: expect.stringMatching(reason) } });

@@ -1,11 +1,13 @@
 import path from 'node:path';
 import { errorText, plural, TidegateError } from '#foundation';
 import { exactJson } from '#json';
-import { settingsFor, type CommonOptions } from '../define.js';
+import { settingsFor } from '../define.js';
 import { eventFile, readText } from '../files.js';
 import type { HubClient } from '../hub-client.js';
+import { demandConsent, type LossOptions } from '../losses.js';
 import { say } from '../output.js';
 import { planOf } from '../sql/query-options.js';
+import { withLosses } from './count-losses.js';
 import { describeChange, shown, tally } from './describe.js';
 import { execute, type Halt } from './execute.js';
 import { refusal, type Fault } from './faults.js';
@@ -16,10 +18,9 @@ import { labelOf } from './kinds.js';
 import { planChanges } from './plan.js';
 import type { YamlSource } from './yaml-source.js';
 
-export interface ApplyOptions extends CommonOptions {
+export interface ApplyOptions extends LossOptions {
   readonly dryRun?: boolean;
   readonly prune?: boolean;
-  readonly allowLoss?: boolean;
 }
 
 interface Origin extends Pick<YamlSource, 'lineOf'> {
@@ -61,21 +62,31 @@ function refusalOf({ name, lineOf }: Origin, faults: readonly Fault[]): Tidegate
 export async function applyFile(hub: HubClient, file: ReadFile, options: ApplyOptions): Promise<void> {
   const { json, dryRun = false, prune = false, allowLoss = false } = options;
   const [{ limits }, settings] = [await hub.address(), settingsFor(options)];
-  const { changes, unnamed, faults } = planChanges(file.content, await readHubState(hub, file.content), {
+  const {
+    changes: planned,
+    unnamed,
+    faults,
+  } = planChanges(file.content, await readHubState(hub, file.content), {
     prune,
-    allowLoss,
     planQuery: ({ query, timeZone, ignoreCase }) => planOf(query, { timeZone, ignoreCase }, settings),
   });
   // The hub would repeat what is known to be wrong with an entry.
   const faulty = new Set(faults.map(({ path }) => path.slice(0, 2).join()));
-  const unjudged = changes.filter(
+  const unjudged = planned.filter(
     (change) => change.action !== 'delete' && !faulty.has(change.path.slice(0, 2).join()),
   );
   const allFaults = [...faults, ...(await faultsByHub(hub, unjudged, limits))];
   if (allFaults.length > 0) throw refusalOf(file, allFaults);
 
+  const changes = await withLosses(hub, planned);
+  const losses = changes.flatMap(({ loss, ...change }) =>
+    loss
+      ? `${change.action === 'delete' ? 'Deleting' : 'Changing'} ${labelOf(change)} would drop ${loss.summary}.`
+      : [],
+  );
   const tell = json ? () => {} : say;
   if (changes.length > 0) tell(changes.map((change) => describeChange(shown(change))).join('\n'));
+  if (!dryRun) await demandConsent(losses, options, 'If that is meant, run `tidegate apply --allow-loss`.');
   const halt = dryRun ? undefined : await execute(hub, changes, limits, allowLoss);
   if (halt) throw halted(file, halt, changes.length);
 
@@ -83,6 +94,8 @@ export async function applyFile(hub: HubClient, file: ReadFile, options: ApplyOp
   else if (dryRun)
     tell(`${tally(changes, { create: 'to create', update: 'to change', delete: 'to delete' })}. Nothing was changed.`);
   else tell(`Applied ${file.name}: ${tally(changes, { create: 'created', update: 'changed', delete: 'deleted' })}.`);
+  if (dryRun && losses.length > 0 && !allowLoss)
+    tell('To drop what is stored needs --allow-loss, or a yes at a terminal.');
   if (unnamed.length > 0) {
     const some =
       unnamed.slice(0, 3).map(labelOf).join(', ') + (unnamed.length > 3 ? ` and ${unnamed.length - 3} more` : '');

@@ -1,3 +1,4 @@
+import type { Loss } from '#streams';
 import { cell } from '../output.js';
 import type { Difference } from './differences.js';
 import { KINDS, labelOf, type Kind } from './kinds.js';
@@ -9,15 +10,22 @@ export interface ShownChange {
   readonly kind: Kind;
   readonly name: string;
   readonly differences?: readonly { readonly member: string; readonly from?: unknown; readonly to?: unknown }[];
+  readonly loss?: Loss;
 }
 
 export function shown(change: Change): ShownChange {
-  const { action, kind, name } = change;
+  const { action, kind, name, loss } = change;
   const censored = ({ path, from = null, to = null }: Difference) => ({
     member: path.join('.'),
     ...(!KINDS[kind].unshown?.includes(path[0]!) && { from, to }),
   });
-  return { action, kind, name, ...(change.action === 'update' && { differences: change.differences.map(censored) }) };
+  return {
+    action,
+    kind,
+    name,
+    ...(change.action === 'update' && { differences: change.differences.map(censored) }),
+    ...(loss && { loss }),
+  };
 }
 
 const SIGNS = { create: '+', update: '~', delete: '-' };
@@ -29,6 +37,7 @@ export function describeChange(change: ShownChange): string {
     ({ member, from, to }) =>
       `    ${cell(member)}${from === undefined ? ' changes' : `: ${valueOf(from)} -> ${valueOf(to)}`}`,
   );
+  if (change.loss) details.push(`    drops ${change.loss.summary}`);
   return [`${SIGNS[change.action]} ${cell(labelOf(change))}`, ...details].join('\n');
 }
 

@@ -3,6 +3,8 @@ import type { HubLimits } from '#settings';
 import { batchesOf } from '../batches.js';
 import { sendEntries } from '../devices/bulk.js';
 import type { HubClient } from '../hub-client.js';
+import { isAgreed } from '../losses.js';
+import { labelOf } from './kinds.js';
 import type { Change } from './plan.js';
 import { callsFor, entryFor } from './requests.js';
 
@@ -13,7 +15,7 @@ export interface Halt {
   readonly made: number;
 }
 
-/** Makes the changes in order, and stops at one that the hub refuses. */
+/** Makes the changes in order, and stops at one that the hub refuses. Their `loss` must have been agreed to. */
 export async function execute(
   hub: HubClient,
   changes: readonly Change[],
@@ -54,12 +56,13 @@ function* stepsOf(changes: readonly Change[], limits: HubLimits): Generator<Chan
 }
 
 async function make(hub: HubClient, change: Change, allowLoss: boolean): Promise<never[]> {
-  for (const { method, path, body } of callsFor(change, allowLoss)) {
-    await hub.call(method, path, { body }).catch((error: unknown) => {
+  for (const { method, path, body } of callsFor(change, allowLoss || Boolean(change.loss))) {
+    await hub.call(method, path, { body }).catch(async (error: unknown) => {
       if (!(error instanceof TidegateError && error.code === 'job.conflict' && error.remedy?.includes('--state')))
         throw error;
       // Asked for only now, since a reset also drops state that the change could have kept.
-      if (allowLoss) return hub.call(method, path, { body: { ...body, state: 'reset' } });
+      if (allowLoss || (await isAgreed(`${labelOf(change)}: ${error.message}`)))
+        return hub.call(method, path, { body: { ...body, state: 'reset' } });
       throw new TidegateError(error.code, error.message, 'If that is meant, run `tidegate apply --allow-loss`.');
     });
   }

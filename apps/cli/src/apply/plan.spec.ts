@@ -133,7 +133,6 @@ test.each(
     ['devices: [a/m]', 'devices.0.id', /"modules"/],
     ['devices: [a, b, a]', 'devices.2', /file has another device/],
     ['streams: [{name: alerts, partitions: 8}]', 'streams.0.partitions', /fixed at creation/],
-    ['streams: [{name: alerts, retentionDays: 1}]', 'streams.0.retentionDays', /--allow-loss/],
     ['streams: [Readings]', 'streams.0', /hub has another stream or definition/],
     ['consumerGroups: [archive]', 'consumerGroups.0.stream', /fixed at creation/],
     ['processors: [{name: copy}]', 'processors.0', /hub has another consumer group/],

@@ -1,5 +1,6 @@
 // From a file and a hub's state to the changes between them. Pure.
 import type { Plan } from '#stream-sql';
+import type { Loss } from '#streams';
 import { deviceIdOf } from '../api-paths.js';
 import { feedersFirst } from '../definitions/feed-order.js';
 import { cell } from '../output.js';
@@ -14,14 +15,17 @@ import { presentIn } from './present.js';
 import { BUILT_IN_STREAMS, StreamNames } from './stream-names.js';
 import { wantedBy } from './wanted.js';
 
-export type Change =
+export type Change = (
   | (Wanted & { readonly action: 'create' })
   | (Wanted & { readonly action: 'update'; readonly differences: readonly Difference[] })
-  | (Resource & { readonly action: 'delete' });
+  | (Resource & { readonly action: 'delete' })
+) & {
+  /** Only the hub can count it, so a plan has none yet. */
+  readonly loss?: Loss;
+};
 
 export interface PlanOptions {
   readonly prune: boolean;
-  readonly allowLoss: boolean;
   readonly planQuery: (job: JobEntry) => Plan;
 }
 
@@ -36,7 +40,7 @@ export interface HubPlan {
 /** These go before anything is created, since they hold on to streams and to their groups' names. */
 const READERS: readonly Kind[] = ['route', 'job', 'processor', 'group'];
 
-export function planChanges(file: HubFile, hub: HubState, { prune, allowLoss, planQuery }: PlanOptions): HubPlan {
+export function planChanges(file: HubFile, hub: HubState, { prune, planQuery }: PlanOptions): HubPlan {
   const streams = new StreamNames(file, hub, prune);
   const { wanted, faults } = wantedBy(file, streams, planQuery);
   const present = new Map(presentIn(hub).map((resource) => [labelOf(resource), resource]));
@@ -44,7 +48,7 @@ export function planChanges(file: HubFile, hub: HubState, { prune, allowLoss, pl
     const before = present.get(labelOf(entry));
     if (!before) return [{ ...entry, action: 'create' }];
     const differences = differencesOf(before.state, entry.state);
-    faults.push(...differences.flatMap((difference) => faultOf(entry, difference, allowLoss) ?? []));
+    faults.push(...differences.flatMap((difference) => faultOf(entry, difference) ?? []));
     return differences.length > 0 ? [{ ...entry, action: 'update', differences }] : [];
   });
 
@@ -80,7 +84,7 @@ export function planChanges(file: HubFile, hub: HubState, { prune, allowLoss, pl
   };
 }
 
-function faultOf(entry: Wanted, { path: [member = ''], from, to }: Difference, allowLoss: boolean): Fault | undefined {
+function faultOf(entry: Wanted, { path: [member = ''], from, to }: Difference): Fault | undefined {
   const fault = (message: string) => ({ path: [...entry.path, member], message });
   if (KINDS[entry.kind].fixed?.includes(member)) {
     const remedy = BUILT_IN_STREAMS.includes(entry.name)
@@ -90,9 +94,5 @@ function faultOf(entry: Wanted, { path: [member = ''], from, to }: Difference, a
       `It is ${cell(from)} for ${labelOf(entry)}, and is fixed at creation, so it cannot become ${cell(to)}. Write ${cell(from)}${remedy}.`,
     );
   }
-  if (entry.kind === 'stream' && member === 'retentionDays' && Number(to) < Number(from ?? Infinity) && !allowLoss)
-    return fault(
-      `Going from ${cell(from)} days to ${cell(to)} deletes older events. If that is meant, run \`tidegate apply --allow-loss\`.`,
-    );
   return undefined;
 }

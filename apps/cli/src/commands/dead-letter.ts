@@ -3,6 +3,7 @@ import type { DeadLetterView } from '#consumer-groups';
 import { plural, TidegateError } from '#foundation';
 import { queryString, route } from '../api-paths.js';
 import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
+import { countLoss, demandConsent, withLossOption, type LossOptions } from '../losses.js';
 import { numberFrom } from '../option-values.js';
 import { cell, fields, say, show, table } from '../output.js';
 
@@ -60,10 +61,14 @@ export function addDeadLetterCommands(program: Command): void {
       say(`Replaying ${plural(count, 'dead letter')}.`);
     });
 
-  verb(deadLetter, 'delete [id]', 'Delete dead letters', 'dead-letter delete 7')
+  withLossOption(verb(deadLetter, 'delete [id]', 'Delete dead letters', 'dead-letter delete 7'))
     .option('--group <name>', 'all those of this consumer group')
-    .action(async (id: string | undefined, options: Selecting) => {
+    .action(async (id: string | undefined, options: Selecting & LossOptions) => {
       assertOneOf(id, options);
+      if (options.group !== undefined) {
+        const { summary } = await countLoss(hubFor(options), { kind: 'dead-letters', name: options.group });
+        await demandConsent(summary ? [`This would drop ${summary} of ${options.group}.`] : [], options);
+      }
       const path = id ? route`/api/dead-letters/${id}` : route`/api/dead-letters?consumerGroup=${options.group!}`;
       say(`Deleted ${plural((await hubFor(options).call<{ count: number }>('DELETE', path)).count, 'dead letter')}.`);
     });

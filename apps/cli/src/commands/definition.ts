@@ -7,9 +7,10 @@ import { exactJson, parseExactJson } from '#json';
 import { queryString, route } from '../api-paths.js';
 import { hubFor, noun, query, settingsFor, verb, type CommonOptions } from '../define.js';
 import { draftDefinition, withDraftOptions, withLabelOptions, type DraftOptions } from '../definitions/draft.js';
-import { feedersFirst } from '../definitions/feed-order.js';
 import { readText } from '../files.js';
 import { ignoring, type HubClient } from '../hub-client.js';
+import { importDefinitions } from '../import-definitions.js';
+import { deleting, withLossOption, type LossOptions } from '../losses.js';
 import { fields, say, shellWord, show, table } from '../output.js';
 
 const address = (name: string) => route`/api/definitions/${name}`;
@@ -91,27 +92,26 @@ export function addDefinitionCommands(program: Command): void {
     sayJson(Array.isArray(found) ? found.map(portable) : portable(found));
   });
 
-  verb(
-    definition,
-    'import <file>',
-    'Create or change the definitions in a JSON file',
-    'definition import readings.json',
-  )
-    .option('--allow-loss', 'let a shorter retention, or removing a data set or feed, delete data')
-    .action(async (file: string, options: CommonOptions & { allowLoss?: boolean }) => {
-      const given = [
-        parseExactJson(Buffer.from(readText(file)), settingsFor(options).maxJsonDepth),
-      ].flat() as (Definition | null)[];
-      if (!given.every((each) => typeof each?.name === 'string')) {
-        throw new TidegateError(
-          'file.invalid',
-          `${file} is not a definition with a name.`,
-          'For a sample event, use `tidegate definition create`.',
-        );
-      }
-      for (const each of feedersFirst(given as Definition[], ({ feeds }) => feeds))
-        say(await put(hubFor(options), each, options.allowLoss));
-    });
+  withLossOption(
+    verb(
+      definition,
+      'import <file>',
+      'Create or change the definitions in a JSON file',
+      'definition import readings.json',
+    ),
+  ).action(async (file: string, options: LossOptions) => {
+    const given = [
+      parseExactJson(Buffer.from(readText(file)), settingsFor(options).maxJsonDepth),
+    ].flat() as (Definition | null)[];
+    if (!given.every((each) => typeof each?.name === 'string')) {
+      throw new TidegateError(
+        'file.invalid',
+        `${file} is not a definition with a name.`,
+        'For a sample event, use `tidegate definition create`.',
+      );
+    }
+    await importDefinitions(hubFor(options), given as Definition[], options);
+  });
 
   verb(
     definition,
@@ -137,26 +137,14 @@ export function addDefinitionCommands(program: Command): void {
     say(`Replaying ${plural(total, 'dead letter')}.`);
   });
 
-  verb(
-    definition,
-    'delete <name>',
-    'Delete a definition with its stream, data set and dead letters',
-    'definition delete Readings',
-  ).action(async (name: string, options: CommonOptions) => {
-    await hubFor(options).call('DELETE', address(name));
-    say(`Deleted definition ${name}.`);
-  });
-}
-
-async function put(hub: HubClient, body: Definition, allowLoss: boolean | undefined): Promise<string> {
-  const { name } = body;
-  const before = await hub.get<DefinitionView>(address(name)).catch(ignoring('not_found'));
-  const [method, path] = before ? ['PUT', address(name) + queryString({ allowLoss })] : ['POST', '/api/definitions'];
-  const { version } = (await hub.call<DefinitionView>(method, path, { body })).status;
-  if (!before) return `Created definition ${name}.`;
-  return version === before.status.version
-    ? `Definition ${name} is unchanged.`
-    : `Definition ${name} is now at version ${version}.`;
+  withLossOption(
+    verb(
+      definition,
+      'delete <name>',
+      'Delete a definition with its stream, data set and dead letters',
+      'definition delete Readings',
+    ),
+  ).action(deleting('definition', address));
 }
 
 /** None, for a policy that may not see groups. */

@@ -3,7 +3,8 @@ import type { GroupView } from '#consumer-groups';
 import { plural } from '#foundation';
 import { route } from '../api-paths.js';
 import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
-import { fields, say, show, table } from '../output.js';
+import { deleting, withLossOption } from '../losses.js';
+import { fields, show, table } from '../output.js';
 
 export const stateOf = ({ paused, partitions }: GroupView) =>
   paused
@@ -101,13 +102,7 @@ export function addGroupCommands(program: Command): void {
       },
     );
 
-  verb(
-    group,
-    'delete <name>',
-    'Delete a group that was made for readers outside the hub',
-    'group delete archive',
-  ).action(async (name: string, options: CommonOptions) => {
-    await hubFor(options).call('DELETE', route`/api/consumer-groups/${name}`);
-    say(`Deleted group ${name}.`);
-  });
+  withLossOption(
+    verb(group, 'delete <name>', 'Delete a group that was made for readers outside the hub', 'group delete archive'),
+  ).action(deleting('group', (name) => route`/api/consumer-groups/${name}`));
 }

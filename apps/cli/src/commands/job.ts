@@ -6,6 +6,7 @@ import { route } from '../api-paths.js';
 import { importJob } from '../azure/import-job.js';
 import { hubFor, noun, query, settingsFor, verb, type CommonOptions } from '../define.js';
 import { readText } from '../files.js';
+import { deleting, withLossOption } from '../losses.js';
 import { numberFrom } from '../option-values.js';
 import { remark, say, show, table } from '../output.js';
 import { describeCounters, warningsOf } from '../sql/describe.js';
@@ -121,10 +122,7 @@ export function addJobCommands(program: Command): void {
       say(`Started job ${name}.`);
     });
 
-  verb(job, 'delete <name>', 'Delete a job with its group, state and dead letters', 'job delete means').action(
-    async (name: string, options: CommonOptions) => {
-      await hubFor(options).call('DELETE', address(name));
-      say(`Deleted job ${name}.`);
-    },
-  );
+  withLossOption(
+    verb(job, 'delete <name>', 'Delete a job with its group, state and dead letters', 'job delete means'),
+  ).action(deleting('job', address));
 }

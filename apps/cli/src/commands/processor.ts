@@ -3,6 +3,7 @@ import type { GroupView } from '#consumer-groups';
 import type { ProcessorView } from '#processors';
 import { route } from '../api-paths.js';
 import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
+import { deleting, withLossOption } from '../losses.js';
 import { pairs } from '../option-values.js';
 import { fields, say, show, table } from '../output.js';
 import { describeGroup, stateOf } from './group.js';
@@ -119,13 +120,12 @@ export function addProcessorCommands(program: Command): void {
     );
   }
 
-  verb(
-    processor,
-    'delete <name>',
-    'Delete a processor with its group, state and dead letters',
-    'processor delete logging',
-  ).action(async (name: string, options: CommonOptions) => {
-    await hubFor(options).call('DELETE', route`/api/processors/${name}`);
-    say(`Deleted processor ${name}.`);
-  });
+  withLossOption(
+    verb(
+      processor,
+      'delete <name>',
+      'Delete a processor with its group, state and dead letters',
+      'processor delete logging',
+    ),
+  ).action(deleting('processor', (name) => route`/api/processors/${name}`));
 }

@@ -2,8 +2,9 @@ import { Option, type Command } from 'commander';
 import type { RouteView, TrialResult } from '#routes';
 import { route } from '../api-paths.js';
 import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
+import { deleting, withLossOption } from '../losses.js';
 import { jsonValue, pairs } from '../option-values.js';
-import { fields, say, show, table } from '../output.js';
+import { fields, show, table } from '../output.js';
 
 interface CreateOptions extends CommonOptions {
   readonly target: string;
@@ -94,10 +95,7 @@ export function addRouteCommands(program: Command): void {
       if (!answer.matches) process.exitCode = 1;
     });
 
-  verb(routes, 'delete <name>', 'Delete a route. Its copies stay', 'route delete hot').action(
-    async (name: string, options: CommonOptions) => {
-      await hubFor(options).call('DELETE', route`/api/routes/${name}`);
-      say(`Deleted route ${name}.`);
-    },
+  withLossOption(verb(routes, 'delete <name>', 'Delete a route. Its copies stay', 'route delete hot')).action(
+    deleting('route', (name) => route`/api/routes/${name}`),
   );
 }

@@ -2,8 +2,9 @@ import type { Command } from 'commander';
 import type { NewStream, StreamEntity } from '#streams';
 import { route } from '../api-paths.js';
 import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
+import { deleting, withLossOption } from '../losses.js';
 import { numberFrom } from '../option-values.js';
-import { fields, say, show, table } from '../output.js';
+import { fields, show, table } from '../output.js';
 
 export function addStreamCommands(program: Command): void {
   const stream = noun(program, 'stream', 'Manage streams', 'stream create alerts');
@@ -32,10 +33,7 @@ export function addStreamCommands(program: Command): void {
       show(options, await hubFor(options).get<NewStream>(route`/api/streams/${name}`), fields),
   );
 
-  verb(stream, 'delete <name>', 'Delete a stream and its events', 'stream delete alerts').action(
-    async (name: string, options: CommonOptions) => {
-      await hubFor(options).call('DELETE', route`/api/streams/${name}`);
-      say(`Deleted stream ${name}.`);
-    },
+  withLossOption(verb(stream, 'delete <name>', 'Delete a stream and its events', 'stream delete alerts')).action(
+    deleting('stream', (name) => route`/api/streams/${name}`),
   );
 }

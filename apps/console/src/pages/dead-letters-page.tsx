@@ -67,6 +67,7 @@ export default function DeadLettersPage() {
                   label="Delete all"
                   what={`the dead letters of ${group}`}
                   url={path`/api/dead-letters?consumerGroup=${group}`}
+                  holder={{ kind: 'dead-letters', name: group }}
                 >
                   They cannot be replayed afterwards.
                 </DeleteButton>

@@ -134,7 +134,12 @@ export default function RoutesPage() {
                         >
                           <RouteFields route={route} />
                         </DialogButton>
-                        <DeleteButton what={route.name} url={url} look={IN_A_ROW}>
+                        <DeleteButton
+                          what={route.name}
+                          url={url}
+                          holder={{ kind: 'route', name: route.name }}
+                          look={IN_A_ROW}
+                        >
                           Its copies stay.
                         </DeleteButton>
                       </>

@@ -6,10 +6,11 @@ import { Plus } from 'lucide-react';
 import { useEffect, type ReactNode } from 'react';
 import { useNavigate } from 'react-router';
 import { call } from '../api/client';
+import { useLoss, type Doomed } from '../api/losses';
 import { pausePolling, resumePolling, useAction } from '../api/queries';
 import { BusyButton } from './busy-button';
 import { Fields } from './fields';
-import { Problem } from './states';
+import { Loaded, Problem, Warning } from './states';
 
 type Act<Input = void> = (input: Input) => Promise<string | void>;
 
@@ -104,9 +105,11 @@ interface Deletion extends Pick<DialogProps, 'look' | 'children'> {
   readonly label?: string;
   /** The page to go to, if this one is about what is deleted. */
   readonly then?: string;
+  /** It may hold rows or events, which the dialog counts. */
+  readonly holder?: Doomed;
 }
 
-export function DeleteButton({ what, url, then, label = 'Delete', look, children }: Deletion) {
+export function DeleteButton({ what, url, then, holder, label = 'Delete', look, children }: Deletion) {
   const navigate = useNavigate();
   useEffect(() => (then ? resumePolling : undefined), [then]);
   const act = async () => {
@@ -127,6 +130,17 @@ export function DeleteButton({ what, url, then, label = 'Delete', look, children
       leavesPage={Boolean(then)}
     >
       <Text size="sm">{children}</Text>
+      {holder && <StoredIn holder={holder} />}
     </DialogButton>
+  );
+}
+
+function StoredIn({ holder }: { holder: Doomed }) {
+  return (
+    <Loaded from={useLoss(holder)}>
+      {({ summary }) =>
+        summary ? <Warning>This drops {summary}.</Warning> : <Text size="sm">It holds no rows or events.</Text>
+      }
+    </Loaded>
   );
 }

@@ -34,7 +34,7 @@ export default function DefinitionPage() {
           <Button component={Link} to={page`/definitions/${name}/edit`} variant="default">
             Edit
           </Button>
-          <DeleteButton what={name} url={url} then={page`/definitions`}>
+          <DeleteButton what={name} url={url} holder={{ kind: 'definition', name }} then={page`/definitions`}>
             Its events and its data set are deleted with it.
           </DeleteButton>
         </>

@@ -1,18 +1,10 @@
-import {
-  Autocomplete,
-  Button,
-  Checkbox,
-  NativeSelect,
-  NumberInput,
-  SimpleGrid,
-  Switch,
-  TextInput,
-} from '@mantine/core';
+import { Autocomplete, Button, Modal, NativeSelect, NumberInput, SimpleGrid, Switch, TextInput } from '@mantine/core';
 import { useState } from 'react';
 import { useParams } from 'react-router';
 import type { DefinitionView } from '#data-sets';
 import type { Inference } from '#definitions';
 import { call } from '../../api/client';
+import { countLoss } from '../../api/losses';
 import { useGet } from '../../api/queries';
 import { page, path } from '../../paths';
 import { Form } from '../../ui/actions';
@@ -61,6 +53,7 @@ function DefinitionForm({ before }: { before?: DefinitionView }) {
   const [hasDataSet, setHasDataSet] = useState(before ? Boolean(before.dataSet) : true);
   const [timeProperty, setTimeProperty] = useState(before?.timeProperty ?? '');
   const [notes, setNotes] = useState<readonly string[]>([]);
+  const [lossy, setLossy] = useState<{ body: object; summary: string }>();
   const times = rows.flatMap(({ dataType, array }, index) =>
     dataType.startsWith('Date') && !array ? pathOf(rows, index) : [],
   );
@@ -70,6 +63,16 @@ function DefinitionForm({ before }: { before?: DefinitionView }) {
     setTimeProperty(inference.timeProperty ?? '');
     setNotes(inference.notes);
   };
+  const store = async (body: object, allowLoss: boolean) => {
+    const { name } = before
+      ? await call<DefinitionView>('PUT', path`/api/definitions/${before.name}?allowLoss=${String(allowLoss)}`, {
+          body,
+        })
+      : await call<DefinitionView>('POST', '/api/definitions', { body });
+    await leaveSaved(page`/definitions/${name}`);
+    return `${before ? 'Saved' : 'Created'} ${name}.`;
+  };
+  const cancel = () => setLossy(undefined);
   const save = async (fields: Fields) => {
     const body = {
       ...before,
@@ -79,15 +82,8 @@ function DefinitionForm({ before }: { before?: DefinitionView }) {
       timeProperty: fields.text('timeProperty'),
       properties: propertiesOf(rows),
     };
-    const { name } = before
-      ? await call<DefinitionView>(
-          'PUT',
-          path`/api/definitions/${before.name}?allowLoss=${String(fields.has('allowLoss'))}`,
-          { body },
-        )
-      : await call<DefinitionView>('POST', '/api/definitions', { body });
-    await leaveSaved(page`/definitions/${name}`);
-    return `${before ? 'Saved' : 'Created'} ${name}.`;
+    const loss = before && (await countLoss({ kind: 'definition', name: before.name, change: body }));
+    return loss?.summary ? setLossy({ body, summary: loss.summary }) : store(body, false);
   };
   const additions = (
     <>
@@ -167,7 +163,13 @@ function DefinitionForm({ before }: { before?: DefinitionView }) {
         ))}
         <PropertyEditor rows={rows} onChange={setRows} />
       </Panel>
-      {before && <Checkbox name="allowLoss" label="Let a shorter retention, or removing the data set, delete data" />}
+      {lossy && (
+        <Modal opened onClose={cancel} title={<b>Drop stored data?</b>}>
+          <Form submit="Drop and save" act={() => store(lossy.body, true)} onClose={cancel} isDestructive>
+            <Warning>This change drops {lossy.summary}.</Warning>
+          </Form>
+        </Modal>
+      )}
     </Form>
   );
 }

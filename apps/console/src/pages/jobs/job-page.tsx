@@ -40,7 +40,7 @@ export default function JobPage() {
       <Button component={Link} to={page`/jobs/${name}/edit`} variant="default">
         Edit
       </Button>
-      <DeleteButton what={name} url={url} then={page`/jobs`}>
+      <DeleteButton what={name} url={url} holder={{ kind: 'job', name }} then={page`/jobs`}>
         Its open windows and dead letters go with it. What it has written stays.
       </DeleteButton>
     </>

@@ -22,7 +22,7 @@ export default function ProcessorPage() {
       <ActionButton act={() => change({ paused: !data.paused }, data.paused ? 'Resumed' : 'Paused')}>
         {data.paused ? 'Resume' : 'Pause'}
       </ActionButton>
-      <DeleteButton what={name} url={url} then={page`/processors`}>
+      <DeleteButton what={name} url={url} holder={{ kind: 'processor', name }} then={page`/processors`}>
         Its state, checkpoints and dead letters go with it.
       </DeleteButton>
     </>

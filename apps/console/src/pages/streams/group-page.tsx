@@ -29,7 +29,7 @@ export default function GroupPage() {
       actions={
         isOutside &&
         canManage && (
-          <DeleteButton what={name} url={url} then={page`/groups`}>
+          <DeleteButton what={name} url={url} holder={{ kind: 'group', name }} then={page`/groups`}>
             Its checkpoints, state and dead letters go with it.
           </DeleteButton>
         )

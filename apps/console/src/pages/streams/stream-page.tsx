@@ -37,7 +37,7 @@ export default function StreamPage() {
         canManage &&
         !data.definition &&
         !isBuiltIn(name) && (
-          <DeleteButton what={name} url={url} then={page`/streams`}>
+          <DeleteButton what={name} url={url} holder={{ kind: 'stream', name }} then={page`/streams`}>
             All its events are deleted with it.
           </DeleteButton>
         )

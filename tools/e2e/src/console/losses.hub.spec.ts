@@ -1,0 +1,35 @@
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { useSharedHub } from '#testing/vitest';
+import { launch, Visitor } from './browser.js';
+
+const hub = useSharedHub();
+let browser, me;
+
+beforeAll(async () => {
+  browser = await launch();
+  me = await Visitor.arrive(browser, hub.status.apiUrl);
+  await me.page.goto((await hub.post('/api/session/links', {})).url);
+  await me.page.getByRole('navigation').waitFor();
+});
+afterAll(() => browser?.close());
+
+test('the dialogs that drop stored data say how much', async () => {
+  const set = await hub.define([{ name: 'n', dataType: 'Long' }]);
+  await set.post([{ n: 1 }, { n: 2 }]);
+  await set.caughtUp();
+  await me.go('Event definitions');
+  await me.follow(set.name);
+  await me.open('Delete');
+  await me.see('This drops 2 rows and 2 events.');
+  await me.inspect('delete-definition');
+  await me.confirm('Cancel');
+
+  await me.follow('Edit');
+  await me.page.getByRole('switch', { name: 'Create a data set' }).uncheck();
+  await me.open('Save');
+  await me.see('This change drops 2 rows of the removed data set.');
+  expect(await set.read()).toHaveLength(2);
+  await me.confirm('Drop and save');
+  expect((await hub.get(set.route)).status.dataSet).toBeNull();
+  expect(me.complaints).toEqual([]);
+});
