@@ -1,7 +1,7 @@
 import type { Identity } from './identity.js';
 import type { Twin } from './twins/twin-view.js';
 
-/** A line of Azure's registry export. The topic profile is our addition. */
+/** A line of Azure's registry export. The authority and the topic profile are our additions. */
 export function toExported(identity: Identity, twin: Twin) {
   const {
     deviceId: id,
@@ -11,6 +11,7 @@ export function toExported(identity: Identity, twin: Twin) {
     statusReason,
     authentication,
     capabilities,
+    authority,
     topicProfile,
   } = identity;
   const { etag: twinETag, tags, properties } = twin;
@@ -25,6 +26,7 @@ export function toExported(identity: Identity, twin: Twin) {
     tags,
     properties,
     capabilities,
+    authority: authority ?? undefined,
     topicProfile,
   };
 }

@@ -1,6 +1,7 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 import { z } from 'zod';
 import { SymmetricKey } from '#credentials';
+import { ResourceName } from '#foundation';
 import { partsOf } from './ids.js';
 import { TopicProfile } from './topic-profile.js';
 
@@ -40,6 +41,9 @@ export const IdentityInput = z.object({
       x509Thumbprint: z.object({ primaryThumbprint: Thumbprint, secondaryThumbprint: Thumbprint }).nullish(),
     })
     .nullish(),
+  authority: ResourceName.nullish().describe(
+    'The registered CA that signs its certificate. No other may vouch for it.',
+  ),
   topicProfile: TopicProfile.nullish().describe('For firmware with topics of its own. Null removes it.'),
 });
 export type IdentityInput = z.output<typeof IdentityInput>;
@@ -60,6 +64,8 @@ export class DeviceEntity {
   @Column('text', { name: 'secondary_key', nullable: true }) secondaryKey!: string | null;
   @Column('text', { name: 'primary_thumbprint', nullable: true }) primaryThumbprint!: string | null;
   @Column('text', { name: 'secondary_thumbprint', nullable: true }) secondaryThumbprint!: string | null;
+  /** The CAs that may vouch for it, if it is CA-signed. Of several, or of all if it has none, the first to do so stays. */
+  @Column('text', { array: true, nullable: true }) authorities!: string[] | null;
   @Column('json', { name: 'topic_profile', nullable: true }) topicProfile!: TopicProfile | null;
 }
 
@@ -71,6 +77,12 @@ export interface Activity {
 
 export const etagOf = ({ generationId, version }: DeviceEntity): string =>
   Buffer.from(`${generationId.slice(-6)}${version}`).toString('base64');
+
+/** Null while its first connection has yet to decide. */
+function authorityOf({ authorities }: DeviceEntity): string | null | undefined {
+  if (!authorities) return undefined;
+  return authorities.length === 1 ? authorities[0] : null;
+}
 
 export const NEVER = '0001-01-01T00:00:00Z';
 
@@ -94,6 +106,7 @@ export function toIdentity(device: DeviceEntity, { connected, changedAt, pending
       symmetricKey: { primaryKey, secondaryKey },
       x509Thumbprint: { primaryThumbprint, secondaryThumbprint },
     },
+    authority: authorityOf(device),
     topicProfile: device.topicProfile ?? undefined,
   };
 }

@@ -46,3 +46,56 @@ test.each([
 
 test('a self-signed device needs a thumbprint', () =>
   expect(() => put(undefined, { type: 'selfSigned' })).toThrow(/needs an x509Thumbprint/));
+
+const CA_SIGNED = { authentication: { type: 'certificateAuthority' } };
+
+function authoritiesAfter(steps, clientId = 'd', known = new Map()) {
+  for (const [authorities, input] of steps) {
+    const operation = { clientId, verb: 'createOrUpdate', input: IdentityInput.parse(input) };
+    known.set(clientId, decide(operation, known, { ...fresh, authorities }));
+  }
+  return known.get(clientId).authorities;
+}
+
+test.each([
+  ['that is named', [[['a', 'b'], { authority: 'b' }]], ['b']],
+  ['that are registered, if it names none', [[['a', 'b'], CA_SIGNED]], ['a', 'b']],
+  [
+    'that it had, when it is imported again',
+    [
+      [['a'], CA_SIGNED],
+      [['a', 'b'], CA_SIGNED],
+    ],
+    ['a'],
+  ],
+  [
+    'that it had, when an SDK sends it back',
+    [
+      [['a'], CA_SIGNED],
+      [[], { ...CA_SIGNED, authority: 'a' }],
+    ],
+    ['a'],
+  ],
+  [
+    'that it had, after a change of its status',
+    [
+      [['a'], CA_SIGNED],
+      [['b'], { authentication: AS_THE_SDK_SENDS_NOTHING }],
+    ],
+    ['a'],
+  ],
+  [
+    'of none, once it has a key',
+    [
+      [['a'], CA_SIGNED],
+      [['a'], { authentication: withKey, authority: 'a' }],
+    ],
+    null,
+  ],
+])('a device has the word of the CAs %s', (_, steps, expected) => expect(authoritiesAfter(steps)).toEqual(expected));
+
+test("a module that names no CA has its device's", () =>
+  expect(authoritiesAfter([[['a', 'b'], CA_SIGNED]], 'd/m', new Map([['d', { authorities: ['b'] }]]))).toEqual(['b']));
+
+test('a CA that is named must be registered', () =>
+  expect(() => authoritiesAfter([[['a'], { authority: 'b' }]])).toThrow(/no CA "b"/));

@@ -47,6 +47,8 @@ export function operationOf(entry: RegistryEntry): Operation {
 
 export interface Fresh {
   readonly now: Date;
+  /** The names of the registered CAs. */
+  readonly authorities: string[];
   key(): string;
   generationId(): string;
 }
@@ -71,6 +73,8 @@ export function decide(
   const status = input.status ?? stored?.status ?? 'enabled';
   const given = <Name extends 'statusReason' | 'topicProfile'>(name: Name) =>
     ((input[name] === undefined ? stored?.[name] : input[name]) ?? null) as DeviceEntity[Name];
+  const proof = proofOf(input, stored, fresh);
+  const isCaSigned = proof.authentication === 'certificateAuthority';
   return {
     id: clientId,
     parentId: moduleId ? deviceId : null,
@@ -80,20 +84,41 @@ export function decide(
     statusReason: given('statusReason'),
     statusUpdatedAt: stored?.status === status ? stored.statusUpdatedAt : fresh.now,
     topicProfile: given('topicProfile'),
-    ...proofOf(input, stored, fresh),
+    ...proof,
+    authorities: isCaSigned ? authoritiesOf(input, stored, known.get(deviceId), fresh) : null,
   };
+}
+
+/**
+ * Azure's formats name no CA. A module that names none gets its device's, and a device those that are registered
+ * at the time, so that a CA which comes later cannot vouch for it.
+ */
+function authoritiesOf(
+  { authority }: IdentityInput,
+  stored: DeviceEntity | undefined,
+  device: DeviceEntity | undefined,
+  { authorities: registered }: Fresh,
+): string[] {
+  if (!authority) return stored?.authorities ?? device?.authorities ?? registered;
+  if (registered.includes(authority) || stored?.authorities?.includes(authority)) return [authority];
+  throw new TidegateError(
+    'device.invalid',
+    `There is no CA "${authority}".`,
+    'Register it with `tidegate authority create`.',
+  );
 }
 
 const NO_PROOF = { primaryKey: null, secondaryKey: null, primaryThumbprint: null, secondaryThumbprint: null };
 
-function proofOf({ authentication: given }: IdentityInput, stored: DeviceEntity | undefined, fresh: Fresh) {
+function proofOf({ authentication: given, authority }: IdentityInput, stored: DeviceEntity | undefined, fresh: Fresh) {
   const [keys, prints] = [given?.symmetricKey, given?.x509Thumbprint];
   const hasKeys = Boolean(keys?.primaryKey || keys?.secondaryKey);
   const hasPrints = Boolean(prints?.primaryThumbprint || prints?.secondaryThumbprint);
   // Azure's Node SDK says "sas" with empty keys in an update that names no authentication at all.
   const isSilent = given?.type === 'sas' && keys?.primaryKey === '' && !hasKeys;
   const named = isSilent ? undefined : given?.type;
-  const authentication = named ?? (hasPrints ? 'selfSigned' : hasKeys ? 'sas' : (stored?.authentication ?? 'sas'));
+  const implied = hasPrints ? 'selfSigned' : hasKeys ? 'sas' : authority ? 'certificateAuthority' : undefined;
+  const authentication = named ?? implied ?? stored?.authentication ?? 'sas';
 
   if (authentication === 'certificateAuthority') return { ...NO_PROOF, authentication };
   if (authentication === 'sas') {

@@ -18,6 +18,7 @@ export async function applyOperations(sql: Sql, operations: readonly Operation[]
   const before = await lock(sql, operations);
   const fresh = {
     now: new Date(),
+    authorities: await authorityNames(sql),
     key: generateKey,
     generationId: () => `${randomInt(1e8, 1e9)}${randomInt(1e8, 1e9)}`,
   };
@@ -62,6 +63,11 @@ async function lock(sql: Sql, operations: readonly Operation[]): Promise<Map<str
   return new Map(rows.map((row) => [row.id, row]));
 }
 
+async function authorityNames(sql: Sql): Promise<string[]> {
+  const rows = await sql.rows<{ name: string }>('SELECT name FROM certificate_authorities ORDER BY name');
+  return rows.map(({ name }) => name);
+}
+
 const CHANGING = `version, status, status_reason, status_updated_at, authentication, primary_key, secondary_key,
   primary_thumbprint, secondary_thumbprint, topic_profile`;
 
@@ -69,14 +75,19 @@ const CHANGING = `version, status, status_reason, status_updated_at, authenticat
 async function save(sql: Sql, rows: readonly DeviceEntity[]): Promise<void> {
   if (rows.length === 0) return;
   await sql.rows(
-    `INSERT INTO devices (id, parent_id, generation_id, ${CHANGING})
-     SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::integer[], $5::text[], $6::text[], $7::timestamptz[],
-                          $8::text[], $9::text[], $10::text[], $11::text[], $12::text[], $13::json[]) ORDER BY 1
-     ON CONFLICT (generation_id) DO UPDATE SET (${CHANGING}) = (${CHANGING.replace(/\w+/g, 'excluded.$&')})`,
+    `INSERT INTO devices (id, parent_id, generation_id, ${CHANGING}, authorities)
+     SELECT id, parent_id, generation_id, ${CHANGING}, string_to_array(authorities, ',')
+     FROM unnest($1::text[], $2::text[], $3::text[], $4::integer[], $5::text[], $6::text[], $7::timestamptz[],
+                 $8::text[], $9::text[], $10::text[], $11::text[], $12::text[], $13::json[], $14::text[])
+       new (id, parent_id, generation_id, ${CHANGING}, authorities) ORDER BY 1
+     ON CONFLICT (generation_id) DO UPDATE
+     SET (${CHANGING}) = (${CHANGING.replace(/\w+/g, 'excluded.$&')}), authorities = excluded.authorities`,
     columns(rows, (row) => [
       ...[row.id, row.parentId, row.generationId, row.version, row.status, row.statusReason, row.statusUpdatedAt],
       ...[row.authentication, row.primaryKey, row.secondaryKey, row.primaryThumbprint, row.secondaryThumbprint],
       row.topicProfile && JSON.stringify(row.topicProfile),
+      // An array cannot hold arrays of different lengths, and no name has a comma.
+      row.authorities?.join() ?? null,
     ]),
   );
 }

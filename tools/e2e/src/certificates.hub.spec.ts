@@ -1,9 +1,10 @@
 import https from 'node:https';
 import azure from 'azure-iot-device';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { eventually, issue, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 import { agentFor, openDevice, serviceClient } from './azure-clients.js';
+import { scratchFolder } from './scratch.js';
 
 const hub = useSharedHub();
 const provedBy = (device, authentication) =>
@@ -60,10 +61,6 @@ test('a registered CA admits a chain on every transport, until it is removed', a
   const line = await issue('line 1', { issuer: root, isAuthority: true });
   const leaf = await issue(device.id, { issuer: line });
   const pem = { key: leaf.pem.key, cert: leaf.pem.cert + line.pem.cert };
-  await provedBy(device, { type: 'certificateAuthority' });
-  await expect(device.connect({ password: undefined, ...pem })).rejects.toMatchObject({ code: 5 });
-  expect(await lastReason(device)).toMatch(/is not a registered CA/);
-
   expect(
     (await hub.request('POST', '/api/certificate-authorities', { name, certificate: leaf.pem.cert })).json.detail,
   ).toMatch(/is not a CA/);
@@ -71,11 +68,83 @@ test('a registered CA admits a chain on every transport, until it is removed', a
   expect(await hub.get('/api/certificate-authorities')).toContainEqual(
     expect.objectContaining({ name, certificate: root.pem.cert }),
   );
+  await provedBy(device, { type: 'certificateAuthority' });
   await sendEveryWay(device, pem);
 
   await device.connect({ password: undefined, ...pem });
   await hub.call('DELETE', `/api/certificate-authorities/${name}`);
   await device.closed;
+});
+
+async function addAuthority() {
+  const authority = await issue(unique('ca'), { isAuthority: true });
+  await hub.post('/api/certificate-authorities', { name: authority.name, certificate: authority.pem.cert });
+  onTestFinished(() => hub.request('DELETE', `/api/certificate-authorities/${authority.name}`));
+  return authority;
+}
+
+const signedBy = async (issuer, { id }) => (await issue(id, { issuer })).pem;
+const authorityOf = async ({ id }) => (await hub.get(`/devices/${id}`)).authority;
+
+test('only its own CA vouches for a device, and another takes its place only when it is named', async () => {
+  const [device, own, other] = [await hub.addDevice(), await addAuthority(), await addAuthority()];
+  const [good, foreign] = [await signedBy(own, device), await signedBy(other, device)];
+  expect((await hub.cli('device', 'update', device.id, '--authority', 'misspelt')).stderr).toMatch(/no CA "misspelt"/);
+  await hub.cli('device', 'update', device.id, '--authority', own.name);
+  expect((await hub.cli('device', 'show', device.id)).stdout).toMatch(new RegExp(`Authority: +${own.name}`));
+  await expect(device.connect({ password: undefined, ...foreign })).rejects.toMatchObject({ code: 5 });
+  expect(await lastReason(device)).toContain(`only "${own.name}" may vouch`);
+  expect([await postWith(device, good), await postWith(device, foreign)]).toEqual([204, 401]);
+
+  await device.connect({ password: undefined, ...good });
+  await hub.cli('device', 'update', device.id, '--authority', other.name);
+  await device.closed;
+  await hub.call('DELETE', `/api/certificate-authorities/${other.name}`);
+  expect([await postWith(device, good), await postWith(device, foreign)]).toEqual([401, 401]);
+  await hub.post('/api/certificate-authorities', { name: other.name, certificate: other.pem.cert });
+  expect(await postWith(device, foreign)).toBe(204);
+});
+
+test("a device from Azure's SDK is bound by its first connection, and never to a CA that came after it", async () => {
+  const [device, earlier] = [{ id: unique('sdk') }, [await addAuthority(), await addAuthority()]];
+  const registry = serviceClient(hub, 'Registry');
+  await registry.create({ deviceId: device.id, authentication: { type: 'certificateAuthority' } });
+  expect(await postWith(device, await signedBy(await addAuthority(), device))).toBe(401);
+  expect(await authorityOf(device)).toBeNull();
+
+  const pems = await Promise.all(earlier.map((issuer) => signedBy(issuer, device)));
+  const statuses = await Promise.all(pems.map((pem) => postWith(device, pem)));
+  expect(statuses.toSorted()).toEqual([204, 401]);
+  await registry.update((await registry.get(device.id)).responseBody);
+  expect(await authorityOf(device)).toBe(earlier[statuses.indexOf(204)].name);
+});
+
+test('an import names the CA by line, column or option, and the export keeps it', async () => {
+  const [[first, second], ids, file] = [
+    [await addAuthority(), await addAuthority()],
+    ['a', 'b', 'c', 'd'].map(unique),
+    scratchFolder(),
+  ];
+  const authentication = { type: 'certificateAuthority' };
+  const lines = [{ id: ids[0], authentication, authority: first.name }, { id: ids[1], authentication }, { id: ids[2] }];
+  await hub.cli(
+    'device',
+    'import',
+    file('devices.txt', lines.map((line) => JSON.stringify(line)).join('\n')),
+    '--authority',
+    second.name,
+  );
+  await hub.cli('device', 'import', file('list.csv', `deviceId,Authority\n${ids[3]},${first.name}\n`));
+  const exported = (await hub.cli('device', 'export')).stdout
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  expect(ids.map((id) => exported.find((line) => line.id === id).authority)).toEqual([
+    first.name,
+    second.name,
+    undefined,
+    first.name,
+  ]);
 });
 
 test('a connection ends when its certificate does', async () => {

@@ -18,11 +18,13 @@ interface Terms {
   readonly isAuthority?: boolean;
   readonly seconds?: number;
   readonly usage?: string;
+  readonly pathLength?: number;
+  readonly extensions?: readonly x509.Extension[];
 }
 
 export async function issue(
   name: string,
-  { issuer, isAuthority = false, seconds = 3600, usage }: Terms = {},
+  { issuer, isAuthority = false, seconds = 3600, usage, pathLength, extensions = [] }: Terms = {},
 ): Promise<TestCertificate> {
   const keys = await webcrypto.subtle.generateKey(ALGORITHM, true, ['sign', 'verify']);
   const certificate = await x509.X509CertificateGenerator.create({
@@ -34,7 +36,8 @@ export async function issue(
     notBefore: new Date(Date.now() - 86_400_000),
     notAfter: new Date(Date.now() + seconds * 1000),
     extensions: [
-      new x509.BasicConstraintsExtension(isAuthority),
+      new x509.BasicConstraintsExtension(isAuthority, pathLength),
+      ...extensions,
       ...(usage ? [new x509.ExtendedKeyUsageExtension([usage])] : []),
     ],
   });

@@ -27,7 +27,7 @@ export function addAuthorityCommands(program: Command): void {
       options,
       await hubFor(options).call<AuthorityView>('POST', AUTHORITIES, { body }),
       (created) =>
-        `Registered ${name} (${subjectOf(created)}). Add its devices with \`tidegate device create ID --ca-signed\`.`,
+        `Registered ${name} (${subjectOf(created)}). Add its devices with \`tidegate device create ID --authority ${name}\`.`,
     );
   });
 
@@ -42,13 +42,10 @@ export function addAuthorityCommands(program: Command): void {
     ),
   );
 
-  verb(
-    authority,
-    'delete <name>',
-    'Remove a CA, and end the connections that rest on it',
-    'authority delete factory',
-  ).action(async (name: string, options: CommonOptions) => {
-    await hubFor(options).call('DELETE', AUTHORITIES + route`/${name}`);
-    say(`Deleted authority ${name}.`);
-  });
+  verb(authority, 'delete <name>', 'Remove a CA, and refuse its devices', 'authority delete factory').action(
+    async (name: string, options: CommonOptions) => {
+      await hubFor(options).call('DELETE', AUTHORITIES + route`/${name}`);
+      say(`Deleted authority ${name}.`);
+    },
+  );
 }

@@ -7,11 +7,11 @@ import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
 import { deviceConnectionString, deviceToken, keyOf } from '../devices/credentials.js';
 import { exportRegistry } from '../devices/export.js';
 import { identityOf, withIdentityOptions, type IdentityChoices } from '../devices/identity-options.js';
-import { importRegistry } from '../devices/import.js';
+import { importRegistry, type ImportOptions } from '../devices/import.js';
 import { invoke, type InvokeOptions } from '../devices/invoke.js';
 import { DAY_SECONDS, showAccess } from '../devices/show-access.js';
 import { certify } from '../devices/trial-certificate.js';
-import { withTextOptions, type FileChoices } from '../files.js';
+import { withTextOptions } from '../files.js';
 import type { HubClient } from '../hub-client.js';
 import { jsonValue, numberFrom } from '../option-values.js';
 import { fields, say, show, table } from '../output.js';
@@ -61,8 +61,8 @@ export function addDeviceCommands(program: Command): void {
   )
     .option('--no-profile', 'remove its topic profile')
     .action(async (id: string, options: CommonOptions & IdentityChoices) => {
-      const { key, thumbprint, caSigned, profile, topic } = options;
-      if ((key ?? thumbprint ?? caSigned ?? profile ?? topic) === undefined)
+      const { key, thumbprint, caSigned, authority, profile, topic } = options;
+      if ((key ?? thumbprint ?? caSigned ?? authority ?? profile ?? topic) === undefined)
         throw new TidegateError(
           'input.invalid',
           'No option says what to change.',
@@ -131,7 +131,9 @@ export function addDeviceCommands(program: Command): void {
       "Create or update the devices in Azure's registry export, or in a CSV list",
       'device import devices.txt',
     ),
-  ).action((file: string, options: CommonOptions & FileChoices) => importRegistry(hubFor(options), file, options));
+  )
+    .option('--authority <name>', 'the CA of the CA-signed devices for which the file names none')
+    .action((file: string, options: ImportOptions) => importRegistry(hubFor(options), file, options));
 
   verb(
     device,
@@ -182,8 +184,9 @@ async function showDevice(id: string, options: CommonOptions): Promise<void> {
   );
 }
 
-function proofFields({ authentication: { type, symmetricKey, x509Thumbprint } }: Identity): Record<string, unknown> {
+function proofFields({ authentication, authority }: Identity): Record<string, unknown> {
+  const { type, symmetricKey, x509Thumbprint } = authentication;
   if (type === 'sas') return { Key: symmetricKey.primaryKey };
-  if (type === 'certificateAuthority') return { Certificate: 'from a registered CA' };
+  if (type === 'certificateAuthority') return { Authority: authority ?? 'that of its first connection' };
   return { Thumbprint: Object.values(x509Thumbprint).filter(Boolean).join(', ') };
 }

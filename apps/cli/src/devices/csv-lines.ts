@@ -16,6 +16,7 @@ const COLUMNS = {
   thumbprint: /^(x509|primary)?thumbprint$/,
   secondaryThumbprint: /^secondarythumbprint$/,
   authentication: /^auth(entication)?(type)?$/,
+  authority: /^((certificate)?authority|ca)$/,
   status: /^status$/,
   profile: /^(topic)?profile$/,
   topic: /^topic$/,
@@ -143,6 +144,7 @@ function lineOf(
     importMode: 'createOrUpdate',
     status,
     authentication: authenticationOf(proof) ?? (named && { type: named }),
+    authority: given.authority,
     topicProfile: profile && { name: profile.toLowerCase(), topic },
     tags: tagsOf(names, cells),
   };

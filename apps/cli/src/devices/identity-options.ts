@@ -11,6 +11,7 @@ export interface ProofChoices {
   readonly thumbprint?: string;
   readonly secondaryThumbprint?: string;
   readonly caSigned?: boolean;
+  readonly authority?: string;
 }
 
 export interface IdentityChoices extends ProofChoices {
@@ -18,27 +19,32 @@ export interface IdentityChoices extends ProofChoices {
   readonly topic?: string;
 }
 
+const OTHER_PROOFS = ['key', 'thumbprint'];
+
 export const withIdentityOptions = (command: Command): Command =>
   command
     .option('--key <key>', 'its primary key: 16 to 64 bytes in base64')
     .addOption(new Option('--thumbprint <hex>', 'the SHA-1 or SHA-256 hash of its certificate').conflicts('key'))
+    .addOption(new Option('--authority <name>', 'the registered CA that signs its certificate').conflicts(OTHER_PROOFS))
     .addOption(
-      new Option('--ca-signed', 'its certificate is from a CA in `tidegate authority list`').conflicts([
-        'key',
-        'thumbprint',
-      ]),
+      new Option(
+        '--ca-signed',
+        "as --authority, with the hub's only CA or else that of its first connection",
+      ).conflicts(OTHER_PROOFS),
     )
     .option('--profile <profile>', 'for firmware with topics of its own: tasmota, shelly or a JSON file')
     .option('--topic <name>', "the firmware's topic or prefix (default: the id)");
 
 export const MIXED_PROOFS = 'A device has keys, thumbprints or a CA-signed certificate. Give only one kind.';
 
-export const mixesProofs = ({ key, secondaryKey, thumbprint, secondaryThumbprint, caSigned }: ProofChoices): boolean =>
-  [key ?? secondaryKey, thumbprint ?? secondaryThumbprint, caSigned].filter(Boolean).length > 1;
+const isCaSigned = ({ caSigned, authority }: ProofChoices) => Boolean(caSigned || authority);
+
+export const mixesProofs = ({ key, secondaryKey, thumbprint, secondaryThumbprint, ...rest }: ProofChoices): boolean =>
+  [key ?? secondaryKey, thumbprint ?? secondaryThumbprint, isCaSigned(rest)].filter(Boolean).length > 1;
 
 /** Nothing, if the choices leave it as it is. */
-export function authenticationOf({ key, secondaryKey, thumbprint, secondaryThumbprint, caSigned }: ProofChoices) {
-  if (caSigned) return { type: 'certificateAuthority' };
+export function authenticationOf({ key, secondaryKey, thumbprint, secondaryThumbprint, ...rest }: ProofChoices) {
+  if (isCaSigned(rest)) return { type: 'certificateAuthority' };
   if (thumbprint ?? secondaryThumbprint)
     return { type: 'selfSigned', x509Thumbprint: { primaryThumbprint: thumbprint, secondaryThumbprint } };
   return (key ?? secondaryKey) ? { type: 'sas', symmetricKey: { primaryKey: key, secondaryKey } } : undefined;
@@ -47,9 +53,13 @@ export function authenticationOf({ key, secondaryKey, thumbprint, secondaryThumb
 /** The members of an identity that the options give. */
 export function identityOf(choices: IdentityChoices, storedProfile?: TopicProfile) {
   // An unset shell variable must not pass for "make one up".
-  if (choices.key === '' || choices.thumbprint === '')
-    throw new TidegateError('input.invalid', `--${choices.key === '' ? 'key' : 'thumbprint'} is empty.`);
-  return { authentication: authenticationOf(choices), topicProfile: profileOf(choices, storedProfile) };
+  const empty = (['key', 'thumbprint', 'authority'] as const).find((option) => choices[option] === '');
+  if (empty) throw new TidegateError('input.invalid', `--${empty} is empty.`);
+  return {
+    authentication: authenticationOf(choices),
+    authority: choices.authority,
+    topicProfile: profileOf(choices, storedProfile),
+  };
 }
 
 function profileOf({ profile, topic }: IdentityChoices, stored?: TopicProfile): object | null | undefined {

@@ -1,4 +1,5 @@
 import { errorText, plainText, plural, TidegateError } from '#foundation';
+import { isJsonObject } from '#json';
 import type { HubLimits } from '#settings';
 import { clientIdOf } from '../api-paths.js';
 import { batchesOf } from '../batches.js';
@@ -13,18 +14,16 @@ import { registryLines } from './registry-lines.js';
 
 const LINES_A_ROUND = 1000;
 
-export async function importRegistry(
-  hub: HubClient,
-  path: string,
-  options: CommonOptions & FileChoices,
-): Promise<void> {
+export type ImportOptions = CommonOptions & FileChoices & { readonly authority?: string };
+
+export async function importRegistry(hub: HubClient, path: string, options: ImportOptions): Promise<void> {
   if (/\.(xlsx?|ods)$/i.test(path))
     throw new TidegateError('file.invalid', `${path} is a workbook.`, 'Save the sheet as CSV.');
   const file = eventFile(path, { format: 'csv' });
   const { limits } = await hub.address();
   // With its metadata, a twin can be far larger than a message.
   const reading = readingOf(options, { ...limits, maxMessageBytes: limits.maxHttpBodyBytes / 2 });
-  const run = new ImportRun(hub, limits);
+  const run = new ImportRun(hub, limits, options.authority);
   await run.take(registryLines(file, reading));
 
   const { devices, modules, deleted, unchanged, refused } = run.outcome;
@@ -39,6 +38,12 @@ export async function importRegistry(
       .join(' '),
   );
   if (refused.length > 0) process.exitCode = 1;
+}
+
+function withAuthority(entry: Entry, authority: string | undefined): Entry {
+  const { authentication } = entry;
+  const isCaSigned = isJsonObject(authentication) && /^certificateAuthority$/i.test(String(authentication.type));
+  return isCaSigned ? { ...entry, authority: entry.authority ?? authority } : entry;
 }
 
 const modeOf = ({ importMode }: Entry) => String(importMode).toLowerCase();
@@ -64,6 +69,7 @@ class ImportRun {
   constructor(
     private readonly hub: HubClient,
     private readonly limits: HubLimits,
+    private readonly authority: string | undefined,
   ) {}
 
   async take(pieces: AsyncIterable<readonly RegistryLine[]>): Promise<void> {
@@ -107,7 +113,10 @@ class ImportRun {
         reason: `"${plainText(clientId, 260)}" is at line ${first} already.`,
       });
     this.#firstLines.set(clientId, line);
-    (moduleId && !this.#firstLines.has(id) ? this.#early : waiting).push(given);
+    (moduleId && !this.#firstLines.has(id) ? this.#early : waiting).push({
+      line,
+      entry: withAuthority(given.entry, this.authority),
+    });
   }
 
   async #send(lines: readonly GoodLine[]): Promise<void> {

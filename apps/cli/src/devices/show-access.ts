@@ -32,6 +32,8 @@ export async function showAccess(
       firmware
         ? describeFirmware(firmware, caFile)
         : `Connection string of ${nameOf(identity)}, for Azure's device SDKs:\n${access.connectionString}`,
+      identity.authority === null &&
+        'It is bound to no CA yet, and its first connection decides. To choose, give --authority NAME.',
       mustFetchCa && `Save the hub's CA as ${SAVED_CA_FILE}: \`tidegate ca\` prints it, and /ca.pem serves it.`,
       !firmware && `Send a reading${hasKey ? ' (the token lasts a day)' : ''}:\n${access.publishCommand}`,
     ]

@@ -12,6 +12,7 @@ import { Audit1799366400000 } from './1799366400000-audit.js';
 import { JobPortions1799452800000 } from './1799452800000-job-portions.js';
 import { StateStorage1799539200000 } from './1799539200000-state-storage.js';
 import { QuickCompression1799625600000 } from './1799625600000-quick-compression.js';
+import { DeviceAdmission1799712000000 } from './1799712000000-device-admission.js';
 
 export const MIGRATIONS = [
   ControlLoop1798675200000,
@@ -26,6 +27,7 @@ export const MIGRATIONS = [
   JobPortions1799452800000,
   StateStorage1799539200000,
   QuickCompression1799625600000,
+  DeviceAdmission1799712000000,
 ];
 
 /** Replicas that start together take turns; the lock ends with the connection. */

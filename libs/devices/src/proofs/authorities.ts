@@ -4,7 +4,8 @@ import { z } from 'zod';
 import { Database, isUniqueViolation } from '#database';
 import { errorText, ResourceName, TidegateError } from '#foundation';
 import { DEVICES_CHANNEL } from '../sessions.js';
-import { thumbprintOf } from './certificates.js';
+import { thumbprintOf, type Anchors } from './certificates.js';
+import { TrustAnchor } from './trust-anchor.js';
 
 export const NewAuthority = z.strictObject({ name: ResourceName, certificate: z.string().describe('In PEM.') });
 export type NewAuthority = z.output<typeof NewAuthority>;
@@ -14,7 +15,7 @@ export type AuthorityView = NewAuthority & Record<'subject' | 'thumbprint' | 'ex
 /** The CAs whose certificates devices may present. */
 @Injectable()
 export class CertificateAuthorities {
-  #parsed = new Map<string, X509Certificate>();
+  #byPem = new Map<string, TrustAnchor>();
 
   constructor(private readonly database: Database) {}
 
@@ -35,7 +36,7 @@ export class CertificateAuthorities {
     return (await this.#rows()).map(viewOf);
   }
 
-  /** Ends the connections that rest on it. */
+  /** Ends the connections that rest on it. Its devices stay bound to its name, so no other CA takes its place. */
   async delete(name: string): Promise<void> {
     const deleted = await this.database.rows(
       `DELETE FROM certificate_authorities WHERE name = $1 RETURNING pg_notify('${DEVICES_CHANNEL}', '')`,
@@ -45,10 +46,12 @@ export class CertificateAuthorities {
       throw new TidegateError('authority.not_found', `There is no CA "${name}".`, 'See `tidegate authority list`.');
   }
 
-  async certificates(): Promise<X509Certificate[]> {
-    const pems = (await this.#rows()).map(({ certificate }) => certificate);
-    this.#parsed = new Map(pems.map((pem) => [pem, this.#parsed.get(pem) ?? new X509Certificate(pem)]));
-    return [...this.#parsed.values()];
+  async anchors(): Promise<Anchors> {
+    const rows = await this.#rows();
+    this.#byPem = new Map(
+      rows.map(({ certificate: pem }) => [pem, this.#byPem.get(pem) ?? new TrustAnchor(new X509Certificate(pem))]),
+    );
+    return new Map(rows.map(({ name, certificate }) => [name, this.#byPem.get(certificate)!]));
   }
 
   #rows(): Promise<NewAuthority[]> {

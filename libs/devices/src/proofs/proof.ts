@@ -1,11 +1,11 @@
-// Whether credentials prove an identity, as a pure decision.
+// Whether credentials prove an identity.
 import type { X509Certificate } from 'node:crypto';
 import type { PolicyEntity } from '#access';
 import { checkSasToken, isSameSecret, type SasToken } from '#credentials';
 import type { AuthMethod } from '#events';
 import type { DeviceEntity } from '../identity.js';
 import { pathOf } from '../ids.js';
-import { checkChain, checkThumbprint } from './certificates.js';
+import { checkChain, checkThumbprint, type Anchors } from './certificates.js';
 
 /** All that a client has offered. Its identity's type says which part counts. */
 export interface Credentials {
@@ -19,26 +19,28 @@ export interface Credentials {
 export interface Proof {
   readonly method: AuthMethod;
   readonly expiresAtMs: number;
+  /** The CA that vouched for it. */
+  readonly authority?: string;
 }
 
-export interface Secrets extends Pick<DeviceEntity, 'authentication'> {
+export interface Secrets extends Pick<DeviceEntity, 'authentication' | 'authorities'> {
   readonly keys: readonly string[];
   readonly thumbprints: readonly string[];
 }
 
 export interface Trust {
   readonly policies: readonly PolicyEntity[];
-  readonly authorities: readonly X509Certificate[];
+  readonly anchors: Anchors;
   readonly hosts: readonly string[];
   readonly nowMs: number;
 }
 
 /** The proof, or why there is none. */
-export function prove(
+export async function prove(
   credentials: Credentials,
   own: Secrets,
-  { policies, authorities, hosts, nowMs }: Trust,
-): Proof | string {
+  { policies, anchors, hosts, nowMs }: Trust,
+): Promise<Proof | string> {
   const { clientId, token, key, certificates } = credentials;
   const signedBy = (keys: readonly string[], scope: AuthMethod['scope']): Proof | string =>
     checkSasToken(token!, { keys, hosts, target: pathOf(clientId), nowMs }) ?? {
@@ -60,11 +62,11 @@ export function prove(
       : 'The password is neither one of its keys nor a SAS token. `tidegate device show` prints its key.';
   }
 
-  const [leaf, ...intermediates] = certificates;
+  const [leaf] = certificates;
   if (!leaf) return 'It is registered for a certificate, and presented none.';
-  const fault =
-    own.authentication === 'selfSigned'
-      ? checkThumbprint(leaf, own.thumbprints, nowMs)
-      : checkChain([leaf, ...intermediates], clientId, authorities, nowMs);
-  return fault ?? { method: { scope: 'device', type: 'x509' }, expiresAtMs: Date.parse(leaf.validTo) };
+  const method = { scope: 'device', type: 'x509' } as const;
+  if (own.authentication === 'selfSigned')
+    return checkThumbprint(leaf, own.thumbprints, nowMs) ?? { method, expiresAtMs: Date.parse(leaf.validTo) };
+  const voucher = await checkChain(certificates, { clientId, authorities: own.authorities! }, anchors, nowMs);
+  return typeof voucher === 'string' ? voucher : { method, ...voucher };
 }

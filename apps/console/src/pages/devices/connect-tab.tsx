@@ -19,7 +19,7 @@ function topicOf({ deviceId, topicProfile }: Identity): string {
 }
 
 function Access({ device, hub: { host, ports } }: { device: Identity; hub: HubAddress }) {
-  const { deviceId, topicProfile } = device;
+  const { deviceId, authority, topicProfile } = device;
   const key = device.authentication.symmetricKey.primaryKey ?? undefined;
   const proof = key ? ['-u', deviceId, '-P', key] : ['-u', deviceId, '--cert', 'device.pem', '--key', 'device.key'];
   const publish = [
@@ -63,6 +63,7 @@ function Access({ device, hub: { host, ports } }: { device: Identity; hub: HubAd
           Host: host,
           'TLS port': ports.mqtts,
           'User name': deviceId,
+          ...(authority !== undefined && { 'Signed by': authority ?? 'The CA of its first connection' }),
           ...(topicProfile && { Topic: topicProfile.topic ?? deviceId }),
         }}
       />

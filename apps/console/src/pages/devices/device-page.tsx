@@ -10,6 +10,7 @@ import { DataTable } from '../../ui/data-table';
 import { time } from '../../ui/format';
 import { Page, PageTabs, Panel } from '../../ui/page';
 import { Empty, Loaded } from '../../ui/states';
+import { ChooseAuthority } from './authority';
 import { CommandsTab } from './commands-tab';
 import { ConnectTab } from './connect-tab';
 import { ConnectionState } from './connection-state';
@@ -81,7 +82,7 @@ export default function DevicePage() {
   );
 }
 
-function Actions({ device: { deviceId, status } }: { device: Identity }) {
+function Actions({ device: { deviceId, status, authority } }: { device: Identity }) {
   const url = path`/devices/${deviceId}`;
   const become = (status: string) => async () => {
     await call('PUT', url, { body: { status }, headers: { 'if-match': '*' } });
@@ -89,6 +90,7 @@ function Actions({ device: { deviceId, status } }: { device: Identity }) {
   };
   return (
     <>
+      {authority !== undefined && <ChooseAuthority deviceId={deviceId} authority={authority} />}
       {status === 'disabled' ? (
         <ActionButton act={become('enabled')}>Enable</ActionButton>
       ) : (

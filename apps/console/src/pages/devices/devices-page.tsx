@@ -14,6 +14,7 @@ import { capital, count, time } from '../../ui/format';
 import { Page, Panel, To } from '../../ui/page';
 import { SearchBox, useSearch } from '../../ui/search-box';
 import { Empty, Loaded } from '../../ui/states';
+import { ProofSelect } from './authority';
 import { ConnectionState } from './connection-state';
 
 const CONTINUATION = 'x-ms-continuation';
@@ -65,7 +66,11 @@ export default function DevicesPage() {
                   { title: 'Device', cell: ({ deviceId }) => <To to={page`/devices/${deviceId}`}>{deviceId}</To> },
                   { title: 'Connection', cell: (device) => <ConnectionState device={device} /> },
                   { title: 'Since', cell: ({ connectionStateUpdatedTime }) => time(connectionStateUpdatedTime) },
-                  { title: 'Signs in with', cell: ({ authentication }) => PROOFS[authentication.type] },
+                  {
+                    title: 'Signs in with',
+                    cell: ({ authentication, authority }) =>
+                      authority ? `Certificate from ${authority}` : PROOFS[authentication.type],
+                  },
                   {
                     title: 'Topics',
                     cell: ({ topicProfile }) => (topicProfile ? capital(topicProfile.name ?? 'custom') : 'IoT Hub'),
@@ -90,7 +95,9 @@ function NewDevice() {
   const navigate = useNavigate();
   const create = async (fields: Fields) => {
     const [id = '', name] = [fields.text('deviceId'), fields.text('firmware')];
-    await call('PUT', path`/devices/${id}`, { body: { topicProfile: name && { name } } });
+    await call('PUT', path`/devices/${id}`, {
+      body: { authority: fields.text('authority'), topicProfile: name && { name } },
+    });
     await navigate(page`/devices/${id}/connect`);
   };
   return (
@@ -104,6 +111,7 @@ function NewDevice() {
         data-autofocus
       />
       <NativeSelect name="firmware" label="Firmware" data={FIRMWARE} />
+      <ProofSelect />
     </DialogButton>
   );
 }
