@@ -119,6 +119,17 @@ test("a device from Azure's SDK is bound by its first connection, and never to a
   expect(await authorityOf(device)).toBe(earlier[statuses.indexOf(204)].name);
 });
 
+test('a hub file binds a device to its CA', async () => {
+  const [id, file, { name }] = [unique('meter'), scratchFolder(), await addAuthority()];
+  await addAuthority();
+  await hub.call('PUT', `/devices/${id}`, { authentication: { type: 'certificateAuthority' } });
+  const apply = async () =>
+    (await hub.cli('apply', file('hub.yaml', `devices: [{id: ${id}, authority: ${name}}]`))).stdout;
+  expect(await apply()).toContain(`authority: none -> ${name}`);
+  expect(await authorityOf({ id })).toBe(name);
+  expect(await apply()).not.toContain(id);
+});
+
 test('an import names the CA by line, column or option, and the export keeps it', async () => {
   const [[first, second], ids, file] = [
     [await addAuthority(), await addAuthority()],

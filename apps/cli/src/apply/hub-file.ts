@@ -68,6 +68,7 @@ function schemaIn(around: Surroundings) {
     thumbprint: Thumbprint.optional(),
     secondaryThumbprint: Thumbprint.optional(),
     caSigned: z.literal(true, 'Expected true. To use something else, give a key or a thumbprint').optional(),
+    authority: Text.optional(),
     status: z.enum(['enabled', 'disabled']).optional(),
     profile: orJust(
       'name',

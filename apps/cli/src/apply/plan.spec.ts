@@ -130,6 +130,7 @@ test.each(
     ['devices: [{id: a, key: }]', 'devices.0.key', /Expected text/],
     ['devices: [{id: a, key: {env: K}}]', 'devices.0.key', /K is not there/],
     ['devices: [{id: a, key: k, caSigned: true}]', 'devices.0', /only one kind/],
+    ['devices: [{id: a, key: k, authority: factory}]', 'devices.0', /only one kind/],
     ['devices: [a/m]', 'devices.0.id', /"modules"/],
     ['devices: [a, b, a]', 'devices.2', /file has another device/],
     ['streams: [{name: alerts, partitions: 8}]', 'streams.0.partitions', /fixed at creation/],

@@ -104,6 +104,7 @@ function wantedDevice({ id, ...device }: Omit<EntryOf<'devices'>, 'modules'>, pa
     importMode: 'createOrUpdate',
     status,
     authentication: authenticationOf(device),
+    authority: device.authority,
     topicProfile: profile && { ...profile, topic: device.topic },
     tags,
     properties: { desired },
