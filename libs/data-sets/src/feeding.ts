@@ -23,14 +23,16 @@ export class Feeding {
     if (Object.entries(wanted).some(([name, value]) => properties[name] !== value)) return [];
 
     const values = this.#valuesOf(record);
-    const inherited = { ...properties, ...(parseExact(stampOf(record).appProperties ?? '{}') as JsonObject) };
+    const posted = stampOf(record);
+    const inherited = { ...properties, ...(parseExact(posted.appProperties ?? '{}') as JsonObject) };
+    const arrivalMs = posted.backfill ? undefined : record.arrivalMs;
     // The id that the hub has authenticated outranks any that the body claims.
     const stamp = deviceIdProperty && deviceId ? { [deviceIdProperty]: deviceId } : undefined;
     return values
       .filter((value) => type === undefined || (isCloudEvent(value) ? value : inherited).type === type)
       .map((value) => {
         const { data, appProperties } = this.checker.unwrap(value);
-        return this.checker.check({ data, appProperties: { ...inherited, ...appProperties } }, stamp);
+        return this.checker.check({ data, appProperties: { ...inherited, ...appProperties } }, { stamp, arrivalMs });
       });
   }
 

@@ -31,6 +31,14 @@ export interface FaultyEvent {
   readonly key?: string;
 }
 
+/** What the hub knows of an event beside its body. */
+export interface Circumstances {
+  /** Members that the hub knows better than the sender. */
+  readonly stamp?: JsonObject;
+  /** Only of a live event. That of a file or of backfill says nothing about its times. */
+  readonly arrivalMs?: number;
+}
+
 const MAX_KEY_LENGTH = 200;
 const PLAIN_KEY_PART = /^[\w.:-]*$/;
 const FAULTS_IN_A_REASON = 10;
@@ -92,17 +100,16 @@ export class EventChecker {
     return this.#describesCloudEvents && !isEnvelope(value) ? { data: value } : unwrap(value);
   }
 
-  /** `stamp` holds members that the hub knows better than the sender. */
-  check({ data, appProperties }: Unwrapped, stamp?: JsonObject): ValidEvent | FaultyEvent {
+  check({ data, appProperties }: Unwrapped, { stamp, arrivalMs }: Circumstances = {}): ValidEvent | FaultyEvent {
     if (data === undefined) return faulty(new Refusal('The envelope has no Data, or the CloudEvent no JSON data.'));
     if (!isJsonObject(data)) return faulty(expected('an object', data));
-    const { members, faults } = this.#members.check(stamp ? { ...data, ...stamp } : data, this.maxBytes);
+    const { members, faults } = this.#members.check(stamp ? { ...data, ...stamp } : data, this.maxBytes, arrivalMs);
     if (faults.length === 0 && members.extra && members.extra.length === Object.keys(data).length) {
       // Kept as extra members, it would be a row of nulls that looks like success.
       return faulty(new Refusal(`The event has none of the definition's properties, such as "${this.#example}".`));
     }
     const time = appProperties?.EventTime ?? undefined;
-    const EventTime = time === undefined ? undefined : SCALAR_READERS.DateTime(time, this.#clock);
+    const EventTime = time === undefined ? undefined : SCALAR_READERS.DateTime(time, this.#clock, arrivalMs);
     if (EventTime instanceof Refusal) faults.push({ path: 'AppProperties.EventTime', message: EventTime.reason });
     if (faults.length === 0) return { members, appProperties: appProperties && { ...appProperties, EventTime } };
     const hasKey = this.isKeyed && this.#keyParts.every((part) => typeof part(members) === 'string');
@@ -115,8 +122,8 @@ export class EventChecker {
     return this.#readFlat(json) ?? this.#members.reread(parseExact(json) as JsonObject);
   }
 
-  admit(value: unknown): AdmittedEvent | FaultyEvent {
-    const event = this.check(this.unwrap(value));
+  admit(value: unknown, circumstances?: Circumstances): AdmittedEvent | FaultyEvent {
+    const event = this.check(this.unwrap(value), circumstances);
     if (event.faults) return event;
     const body = Buffer.from(this.json.whole(event.members));
     const appProperties = event.appProperties && exactJson(event.appProperties);

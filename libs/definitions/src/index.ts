@@ -28,4 +28,4 @@ export { foldName, type Members, type Value } from './members.js';
 export { Refusal } from './refusal.js';
 export { scalarJson } from './scalars.js';
 export { assertSound } from './soundness.js';
-export { Clock, isoParts } from './time.js';
+export { Clock } from './time.js';

@@ -1,9 +1,9 @@
 import { TidegateError } from '#foundation';
 import { ExactNumber, isJsonObject, type JsonObject } from '#json';
+import { isoParts } from '#time-zones';
 import { PropertyName, type DataType, type Property } from './definition.js';
 import { unwrap } from './envelope.js';
 import { foldName } from './members.js';
-import { isoParts } from './time.js';
 
 export interface Inference {
   readonly properties: Property[];
@@ -33,7 +33,13 @@ function kindOf(value: unknown): Kind {
   if (typeof value === 'number' || value instanceof ExactNumber) return 'Decimal';
   if (typeof value !== 'string') return Array.isArray(value) ? 'Array' : 'IoTSchema';
   const parts = isoParts(value);
-  return !parts ? 'String' : !parts.time ? 'Date' : parts.zone ? 'DateTime' : 'LocalTime';
+  return !parts || parts.mayBeCode
+    ? 'String'
+    : !parts.time
+      ? 'Date'
+      : parts.offsetMs !== undefined
+        ? 'DateTime'
+        : 'LocalTime';
 }
 
 /** Proposes properties that take every sample, and the events likely to follow. Nothing is mandatory or indexed. */

@@ -24,8 +24,11 @@ class Findings {
   readonly faults: EventFault[] = [];
   readonly path: (string | number)[] = [];
 
-  /** Defaults in a long array could otherwise make a small event huge. */
-  constructor(public roomForDefaults: number) {}
+  constructor(
+    /** Defaults in a long array could otherwise make a small event huge. */
+    public roomForDefaults: number,
+    readonly arrivalMs: number | undefined,
+  ) {}
 
   get isHopeless(): boolean {
     return this.faults.length >= FAULTS_OF_ONE_EVENT || this.roomForDefaults < 0;
@@ -70,8 +73,8 @@ export class MemberChecker {
     this.#mindedWhenAbsent = this.#slots.filter(({ fallback, isNeeded }) => fallback ?? isNeeded);
   }
 
-  check(input: JsonObject, maxBytes: number): { members: Members; faults: EventFault[] } {
-    const findings = new Findings(maxBytes);
+  check(input: JsonObject, maxBytes: number, arrivalMs?: number): { members: Members; faults: EventFault[] } {
+    const findings = new Findings(maxBytes, arrivalMs);
     const members = this.#members(input, findings);
     if (findings.roomForDefaults < 0) findings.refuse(tooLarge(maxBytes));
     return { members, faults: findings.faults };
@@ -154,7 +157,7 @@ export class MemberChecker {
     if (dataType === 'IoTSchema') {
       return isJsonObject(input) ? group!.#members(input, findings) : findings.refuse(expected('an object', input));
     }
-    const scalar = SCALAR_READERS[dataType](input, this.clock);
+    const scalar = SCALAR_READERS[dataType](input, this.clock, findings.arrivalMs);
     return scalar instanceof Refusal ? findings.refuse(scalar) : scalar;
   }
 }

@@ -1,12 +1,13 @@
 import { plainText } from '#foundation';
 import { ExactNumber, isJsonObject } from '#json';
+import { isoParts } from '#time-zones';
 import { plainDecimal } from './decimal.js';
 import type { ScalarType } from './definition.js';
 import { Refusal } from './refusal.js';
-import { isoParts, usualTime, type Clock } from './time.js';
+import { usualTime, type Clock } from './time.js';
 
 /** Gives the value's one spelling as text, which Postgres reads too. */
-export type ScalarReader = (value: unknown, clock: Clock) => string | Refusal;
+export type ScalarReader = (value: unknown, clock: Clock, arrivalMs?: number) => string | Refusal;
 
 export function expected(what: string, value: unknown): Refusal {
   const found = Array.isArray(value) ? 'an array' : isJsonObject(value) ? 'an object' : plainText(String(value), 40);
@@ -49,12 +50,14 @@ export const SCALAR_READERS: Record<ScalarType, ScalarReader> = {
     return expected('a day such as "2030-01-31"', value);
   },
 
-  DateTime(value, clock) {
+  DateTime(value, clock, arrivalMs) {
     const usual = typeof value === 'string' && usualTime(value);
     if (usual) return usual;
     const parts = typeof value === 'string' ? isoParts(value) : undefined;
-    if (parts) return clock.fromParts(parts);
+    if (parts && !parts.mayBeCode) return clock.fromParts(parts, arrivalMs);
     const count = decimalOf(value);
+    // Digits alone are a count wherever the definition says what they count.
+    if (parts && !(count && clock.hasEpochUnit)) return clock.fromParts(parts, arrivalMs);
     return typeof count === 'string'
       ? clock.fromEpoch(count)
       : expected('a time such as "2030-01-31T08:00:00Z"', value);

@@ -1,4 +1,4 @@
-import { isoParts } from '#definitions';
+import { isoParts } from '#time-zones';
 
 export type DateOrder = 'dmy' | 'mdy';
 

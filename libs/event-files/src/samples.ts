@@ -1,4 +1,5 @@
-import { isoParts, type Inferrer } from '#definitions';
+import type { Inferrer } from '#definitions';
+import { isoParts } from '#time-zones';
 import { CsvTable } from './csv-table.js';
 import { dateReadings } from './date-spelling.js';
 import { unreadable, type EventFile, type Reading } from './event-file.js';
@@ -51,8 +52,8 @@ function kindOf(cell: string): Kind {
   if (Object.keys(numberReadings(cell)).length > 0) return CODE.test(cell) ? 'text' : 'number';
   const parts = isoParts(Object.values(dateReadings(cell))[0] ?? '');
   // With a short year it is as likely the number of a version or a part.
-  if (!parts || /^\d+[.-]\d+[.-]\d\d$/.test(cell.replace(/^\d{4}/, ''))) return 'text';
-  return !parts.time ? 'day' : parts.zone ? 'time' : 'local';
+  if (!parts || parts.mayBeCode || /^\d+[.-]\d+[.-]\d\d$/.test(cell.replace(/^\d{4}/, ''))) return 'text';
+  return !parts.time ? 'day' : parts.offsetMs !== undefined ? 'time' : 'local';
 }
 
 function widen(known: Kind | undefined, seen: Kind): Kind {

@@ -62,7 +62,7 @@ export class DefinitionIngestion {
       return earlier;
     }
 
-    const shares = judge(events, options, policy, this.settings);
+    const shares = judge(events, options, policy, this.settings, Date.now());
     const attempt = request && (await this.requests.begin(request));
     const appended = Promise.all(
       shares.map((share) =>

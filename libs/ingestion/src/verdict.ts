@@ -25,13 +25,16 @@ export class Share {
     private readonly options: DefinitionPostOptions,
     private readonly policy: string,
     private readonly maxMessageBytes: number,
+    private readonly arrivalMs: number,
   ) {
     this.#checker = target.checker.inZone(options.timeZone);
   }
 
   /** Returns the bytes that it will store, or else the faults that refuse the request. */
   add({ value, fault, key, line }: Incoming): number | readonly EventFault[] {
-    const event = fault ? { faults: [{ path: '', message: fault }] } : this.#checker.admit(value);
+    // Only the events of a file have lines.
+    const arrivalMs = line === undefined && !this.options.backfill ? this.arrivalMs : undefined;
+    const event = fault ? { faults: [{ path: '', message: fault }] } : this.#checker.admit(value, { arrivalMs });
     if (!event.faults) {
       this.admitted.push({ event, orderKey: this.options.partitionKey ?? key });
       return event.body.length;
@@ -87,13 +90,14 @@ export function judge(
   options: DefinitionPostOptions,
   policy: string,
   settings: Settings,
+  arrivalMs: number,
 ): Share[] {
   const shares = new Map<StoredDefinition, Share>();
   const maxBytes = GROWTH * settings.maxHttpBodyBytes;
   let bytes = 0;
   InvalidEventsError.throwIfAny(events, (event) => {
     if (!shares.has(event.target))
-      shares.set(event.target, new Share(event.target, options, policy, settings.maxMessageBytes));
+      shares.set(event.target, new Share(event.target, options, policy, settings.maxMessageBytes, arrivalMs));
     const added = shares.get(event.target)!.add(event);
     if (typeof added !== 'number') return added;
     if ((bytes += added) <= maxBytes) return [];

@@ -1,4 +1,5 @@
-import { Clock, isoParts, plainDecimal, Refusal, type ScalarType } from '#definitions';
+import { Clock, plainDecimal, Refusal, type ScalarType } from '#definitions';
+import { isoParts } from '#time-zones';
 import { invalidQuery } from './model.js';
 import type { Tokens } from './tokens.js';
 
@@ -100,7 +101,8 @@ function readLiteral(tokens: Tokens): Literal | undefined {
       const parts = isoParts(text.replace(' ', '+'));
       return literal(
         'DateTime',
-        parts && (parts.zone ? new Clock().fromParts(parts) : new Refusal(`${text} needs Z or an offset.`)),
+        parts &&
+          (parts.offsetMs !== undefined ? new Clock().fromParts(parts) : new Refusal(`${text} needs Z or an offset.`)),
       );
     }
     case 'duration':

@@ -12,13 +12,19 @@ describe.each([
 ])('%s', (_, restores) => {
   test.each(CASES)('%s', async (name) => {
     const text = read(`../cases/${name}`);
-    const { query, functions, expected, options: { policy = 'adjust', ...tolerances } = {} } = JSON.parse(text);
+    const {
+      query,
+      functions,
+      expected,
+      excluded = [],
+      options: { policy = 'adjust', ...tolerances } = {},
+    } = JSON.parse(text);
     // JSON.parse would turn 2.0 into 2.
     const tables = (member) => Object.fromEntries(recordOf(text).get(member) ?? []);
     const options = { functions, reference: tables('reference'), policy: { name: policy, ...tolerances }, restores };
     const { outputs, failures } = await run(query, tables('inputs'), options);
     expect(mapped(outputs, multiset)).toEqual(mapped(expected, multiset));
-    expect(failures).toEqual([]);
+    expect(failures.map(({ reason }) => reason)).toEqual(excluded);
   });
 
   const page = read('../../../docs/sql.md');

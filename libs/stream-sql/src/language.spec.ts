@@ -110,7 +110,7 @@ test.each([
     'text ranks as what it spells, unless it was cast',
     'SELECT MAX(a) AS n, MAX(CAST(a AS nvarchar(max))) AS t FROM feed GROUP BY Tumbling(day, 1)',
     [{ a: '9' }, { a: '10' }],
-    [{ n: 10, t: '9' }],
+    [{ n: '10', t: '9' }],
   ],
   [
     'a sum is exact past 2^53',

@@ -1,4 +1,5 @@
 const DAY_MS = 86_400_000;
+const HOUR_MS = 3_600_000;
 const DAYS_REMEMBERED = 4096;
 
 /** The rules of one time zone. */
@@ -15,6 +16,29 @@ export class Zone {
     const offsets = this.#offsetsAround(Math.floor(wallMs / DAY_MS));
     const instants = offsets.map((offset) => wallMs - offset);
     return offsets.length === 1 ? instants : instants.filter((ms) => ms + this.#offsetAt(ms) === wallMs);
+  }
+
+  /**
+   * When a sender's clock showed this time, or nothing if that cannot be told. Of two occurrences it is the one nearer
+   * to the event's arrival. A time that the clocks skip comes from a clock that changes late or early, and counts only
+   * if it arrives within the hour.
+   */
+  instantMeant(wallMs: number, arrivalMs: number | undefined): number | undefined {
+    const instants = this.instantsOf(wallMs);
+    if (instants.length === 1) return instants[0];
+    if (arrivalMs === undefined) return undefined;
+    const distance = (ms: number) => Math.abs(ms - arrivalMs);
+    const nearer = this.#offsetsAround(Math.floor(wallMs / DAY_MS))
+      .map((offset) => wallMs - offset)
+      .reduce((first, second) => (distance(second) < distance(first) ? second : first));
+    return instants.length > 0 || distance(nearer) <= HOUR_MS ? nearer : undefined;
+  }
+
+  /** Why `instantMeant` gave nothing, as the rest of a sentence that begins with the time. */
+  doubtAbout(wallMs: number): string {
+    return this.instantsOf(wallMs).length > 0
+      ? `occurs twice in ${this.name}. Add its offset.`
+      : `does not exist in ${this.name}: the clocks skip it.`;
   }
 
   /** What its clocks show at an instant. */

@@ -47,10 +47,11 @@ export async function runQuery(query: string, options: RunOptions, settings: Set
     options.out,
   );
   const progress = new Progress('Reading');
-  let failures = 0;
-  const fail = ({ cause, step, reason, time }: Failure) => {
+  let [failures, excluded] = [0, 0];
+  const fail = ({ cause, step, reason, time, isExcluded }: Failure) => {
     const line = `${given({ name: cause.stream }, options.input)}, line ${cause.offset}`;
     const where = cause.isSummary ? `The window ending ${DateTime.fromMicros(time).toString()}, with ${line}` : line;
+    if (isExcluded) excluded++;
     if (++failures <= FAILURES_SHOWN) remark(`${where}, in "${step}": ${reason}`);
   };
 
@@ -81,10 +82,13 @@ export async function runQuery(query: string, options: RunOptions, settings: Set
   );
   if (rows.rows === 0) remark('The query gave no rows.');
   if (options.counters || rows.rows === 0 || failures > 0 || isNotable) console.error(describeCounters(steps));
-  if (failures > 0 && !options.allowFailures)
+  if (excluded > 0)
+    remark(`The query's own terms keep out ${plural(excluded, 'row')}. A job would make a dead letter of each.`);
+  const unusable = failures - excluded;
+  if (unusable > 0 && !options.allowFailures)
     throw new TidegateError(
       'events.invalid',
-      `${plural(failures, 'row')} could not be used, and the results lack ${failures === 1 ? 'it' : 'them'}.`,
+      `${plural(unusable, 'row')} could not be used, and the results lack ${unusable === 1 ? 'it' : 'them'}.`,
       'To accept that, add --allow-failures.',
     );
 }

@@ -1,9 +1,9 @@
 import type { Evaluate, Row, Surroundings } from '../run/row.js';
 import { keyOf, order } from '../values/compare.js';
-import { expected, parseNumber, toDouble, toNumeric, type Locale } from '../values/convert.js';
-import { parseDateTime } from '../values/date-time.js';
-import { doubleOf, float, integer, isArray, isInteger, isRecord, type Value } from '../values/value.js';
+import { toDouble, toNumeric, type Locale } from '../values/convert.js';
+import { float, integer, isInteger, type Value } from '../values/value.js';
 import type { Counting, Folding, Listing } from './aggregate.js';
+import { contenderOf, orderContenders, rankOf, valueOf, type Contender, type Ranking } from './ranking.js';
 import { tallying } from './tallying.js';
 
 /** NULL adds nothing. */
@@ -61,21 +61,13 @@ export const sum = (input: Evaluate): Folding<Total> =>
 export const average = (input: Evaluate): Folding<Total> =>
   totalling(input, ({ sum, count }) => float(Number(sum) / count));
 
-/** Text that was not cast is read as what it spells, so that the cells of CSV rank as numbers and times. */
-export function rankable(value: Value, isText: boolean, { zone }: Locale): Value {
-  if (isRecord(value) || isArray(value)) throw expected('a single value', value);
-  if (typeof value !== 'string' || isText) return value;
-  const number = parseNumber(value);
-  return number === undefined ? (parseDateTime(value, zone) ?? value) : float(doubleOf(number));
-}
-
 /** `sign` is 1 for MAX and -1 for MIN. */
-export const extreme = (input: Evaluate, sign: number, isText: boolean, locale: Locale): Folding<Value> => ({
+export const extreme = (input: Evaluate, sign: number, rank: Ranking, locale: Locale): Folding<Contender> => ({
   kind: 'fold',
-  partialOf: (row, around) => rankable(input(row, around), isText, locale),
-  merge: (a, b) => (sign * order(b, a, locale) > 0 ? b : a),
+  partialOf: present(input, (value, row) => contenderOf(value, rank(value, row))),
+  merge: (a, b) => (sign * orderContenders(b, a, locale) > 0 ? b : a),
   tallying: tallying(sign > 0 ? 'most' : 'least', input),
-  finish: (value) => value,
+  finish: valueOf,
 });
 
 interface Moments {
@@ -115,12 +107,14 @@ export function percentile(
   input: Evaluate,
   { share, isContinuous, isDescending }: { share: number; isContinuous: boolean; isDescending: boolean },
 ): Listing {
-  return listing(present(input, toNumeric), (all) => {
-    const sorted = all.map(({ value }) => value!).sort((a, b) => order(a, b, {}) * (isDescending ? -1 : 1));
+  const contender = present(input, (value) => contenderOf(value, toNumeric(value)));
+  return listing(contender, (all) => {
+    const sorted = all.map(({ value }) => value!).sort((a, b) => orderContenders(a, b, {}) * (isDescending ? -1 : 1));
     if (sorted.length === 0) return null;
-    if (!isContinuous) return sorted.find((_, index) => (index + 1) / sorted.length >= share)!;
+    if (!isContinuous) return valueOf(sorted.find((_, index) => (index + 1) / sorted.length >= share)!);
     const place = share * (sorted.length - 1);
-    const [below, above] = [toDouble(sorted[Math.floor(place)]!), toDouble(sorted[Math.ceil(place)]!)];
+    const numberAt = (index: number) => toDouble(rankOf(sorted[index]!)!);
+    const [below, above] = [numberAt(Math.floor(place)), numberAt(Math.ceil(place))];
     return float(below + (above - below) * (place % 1));
   });
 }

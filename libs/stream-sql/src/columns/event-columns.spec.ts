@@ -107,7 +107,7 @@ test('a time from its bytes is the time from its text', () => {
     .map((parts) => parts.join(''));
   const expected = (time) => {
     try {
-      return parseDateTime(time, zone)?.micros ?? NaN;
+      return parseDateTime(time, { zone })?.micros ?? NaN;
     } catch (error) {
       expect(error).toBeInstanceOf(DataError);
       return NaN;

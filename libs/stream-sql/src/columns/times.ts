@@ -1,6 +1,6 @@
 import type { Zone } from '#time-zones';
 import { DataError } from '../values/data-error.js';
-import { parseDateTime } from '../values/date-time.js';
+import { minuteMs, parseDateTime, type LocalTimes } from '../values/date-time.js';
 import { SECOND } from '../values/units.js';
 import { KIND, type Cells } from './cells.js';
 
@@ -14,7 +14,12 @@ export class TimeReader {
   /** The minute's two halves, as they are written, and its time. */
   readonly #minute = Float64Array.of(NaN, NaN, NaN);
 
-  constructor(private readonly zone: Zone | undefined) {}
+  readonly #local: LocalTimes;
+
+  /** It knows no arrival, so a time that needs one is left to the row's own reading. */
+  constructor(zone: Zone | undefined) {
+    this.#local = { zone };
+  }
 
   /** NaN for a cell that holds none. */
   microsAt(cells: Cells, cell: number): number {
@@ -26,13 +31,13 @@ export class TimeReader {
     const first = cells.view.getFloat64(start, true);
     const second = cells.view.getFloat64(start + AT.secondHalf, true);
     if (first !== minute[0] || second !== minute[1])
-      minute.set([first, second, this.#parse(`${cells.bytes.toString('latin1', start, start + AT.minuteEnd)}Z`)]);
+      minute.set([first, second, 1000 * minuteMs(cells.bytes.toString('latin1', start, start + AT.minuteEnd))]);
     return minute[2]! + withinMinute;
   }
 
   #parse(text: string): number {
     try {
-      return parseDateTime(text, this.zone)?.micros ?? NaN;
+      return parseDateTime(text, this.#local)?.micros ?? NaN;
     } catch (error) {
       if (error instanceof DataError) return NaN;
       throw error;

@@ -3,17 +3,18 @@ import { namesOf } from '../columns/form.js';
 import { TimeReader } from '../columns/times.js';
 import type { Inspected } from '../run/bulk.js';
 import type { Digester } from '../run/digest.js';
-import { evaluateAll, type Cause, type Evaluate, type Row } from '../run/row.js';
-import type { Operator, Stage } from '../run/stage.js';
+import { evaluateAll, localesOf, type Cause, type Evaluate, type Row } from '../run/row.js';
+import { whyEarly, type Operator, type Stage } from '../run/stage.js';
 import type { Table } from '../syntax/tree.js';
 import { ExactClocks } from '../time/exact-clocks.js';
 import { Hearings, type Hearing } from '../time/hearings.js';
-import { EARLIEST, outOfOrderOf, type Timekeeper, type TimePolicy } from '../time/policy.js';
+import { EARLIEST, EARLY_LIMIT, outOfOrderOf, type Timekeeper, type TimePolicy } from '../time/policy.js';
 import { Tolerances } from '../time/tolerances.js';
 import { keyOfAll, type Key } from '../values/compare.js';
-import { cast, toDateTime } from '../values/convert.js';
-import { DataError } from '../values/data-error.js';
-import { fieldOf, type SqlRecord, type Value } from '../values/value.js';
+import { toDateTime, type Locale } from '../values/convert.js';
+import { DataError, Exclusion } from '../values/data-error.js';
+import type { SqlRecord, Value } from '../values/value.js';
+import { asDeclared } from './declared-columns.js';
 
 export interface SourceSpec {
   readonly kind: 'source';
@@ -32,7 +33,8 @@ export class Source implements Operator {
   readonly #keeper: Timekeeper | undefined;
   readonly #watchesClocks: boolean;
   /** In a busy stream, an event often has the time of the one before. */
-  readonly #last: { written: Value; time: number } = { written: null, time: NaN };
+  readonly #last: { written: Value; locale: Locale; time: number } = { written: null, locale: {}, time: NaN };
+  readonly #localeOf: (row: Row) => Locale;
   /** If TIMESTAMP BY is a plain field. */
   readonly #ofColumns: { column: Column; reader: TimeReader } | undefined;
   readonly #hearings: Hearings | undefined;
@@ -40,12 +42,13 @@ export class Source implements Operator {
   constructor(
     readonly spec: SourceSpec,
     private readonly stage: Stage,
-    policy: TimePolicy,
+    private readonly policy: TimePolicy,
     /** Of a live input whose rows wait for time to pass. */
     partitions: number | undefined,
   ) {
     const { isFirstPhase } = stage.run;
     this.#watchesClocks = isFirstPhase || (policy.name === 'exact' && partitions !== undefined);
+    this.#localeOf = localesOf(stage.run.locale);
     if (!spec.timestamp) return;
     const tolerance = outOfOrderOf(policy);
     const names = spec.over.length === 0 && namesOf(spec.timestamp);
@@ -66,7 +69,7 @@ export class Source implements Operator {
 
   accept(event: Row): void {
     const typed = this.spec.table ? this.#typed(event, this.spec.table) : event;
-    const row = typed && (this.spec.timestamp ? this.#stamped(typed, this.spec.timestamp) : this.#arrived(typed));
+    const row = this.spec.timestamp ? this.#stamped(typed, this.spec.timestamp) : this.#arrived(typed);
     if (!row) return;
     this.stage.counters.out++;
     this.stage.send(row);
@@ -91,7 +94,7 @@ export class Source implements Operator {
     const cells = column.in(columns);
     for (let row = start; row < end; row++) {
       const time = reader.microsAt(columns.cells, cells[row]!);
-      times[row] = time >= FIRST_TIME && time < LAST_TIME && time - arrival <= EARLIEST ? time : NaN;
+      times[row] = time >= FIRST_TIME && time < LAST_TIME && time - arrival <= EARLY_LIMIT ? time : NaN;
     }
   }
 
@@ -111,22 +114,8 @@ export class Source implements Operator {
     this.stage.counters.out += to - from;
   }
 
-  #typed(row: Row, { columns }: Table): Row | undefined {
-    const record = new Map(row.values[0] as SqlRecord);
-    try {
-      for (const { name, type } of columns) {
-        const value = fieldOf(record, name);
-        if (value === undefined) throw new DataError();
-        const written = record.has(name)
-          ? name
-          : [...record.keys()].find((key) => key.toLowerCase() === name.toLowerCase())!;
-        record.set(written, cast(value, type, this.stage.run.locale));
-      }
-      return { ...row, values: row.values.with(0, record) };
-    } catch (error) {
-      if (!(error instanceof DataError)) throw error;
-      return void this.stage.counters.filtered++;
-    }
+  #typed(row: Row, table: Table): Row {
+    return { ...row, values: row.values.with(0, asDeclared(row.values[0] as SqlRecord, table, this.#localeOf(row))) };
   }
 
   /** Kafka may show an event a moment after we took the log for complete. It then counts as arriving now. */
@@ -137,19 +126,20 @@ export class Source implements Operator {
     return { ...row, time: horizon + 1 };
   }
 
-  #timeOf(written: Value): number {
+  #timeOf(written: Value, locale: Locale): number {
     if (written === null) throw new DataError('The value of TIMESTAMP BY is missing.');
     const last = this.#last;
-    if (written === last.written) return last.time;
-    const time = toDateTime(written, this.stage.run.locale).micros;
+    if (written === last.written && locale === last.locale) return last.time;
+    const time = toDateTime(written, locale).micros;
     if (time < FIRST_TIME || time >= LAST_TIME) throw new DataError('The time lies outside the years 1700 to 2199.');
     last.written = written;
+    last.locale = locale;
     return (last.time = time);
   }
 
   #stamped(row: Row, timestamp: Evaluate): Row | undefined {
     const { run } = this.stage;
-    const own = this.#timeOf(timestamp(row, run));
+    const own = this.#timeOf(timestamp(row, run), this.#localeOf(row));
     const over = this.spec.over.length > 0 ? evaluateAll(this.spec.over, row, run) : undefined;
     if (over?.includes(null)) throw new DataError('A key of TIMESTAMP BY OVER is missing.');
     const { values, cause } = row;
@@ -163,6 +153,8 @@ export class Source implements Operator {
     const { run, counters, horizon } = this.stage;
     // A replay says nothing about anyone's clock.
     const time = this.#keeper && !run.onlyFor ? this.#keeper.admit(own, over, cause, horizon) : own;
+    // Only `drop` asks for events to vanish. `adjust` can place any but one that is too far ahead.
+    if (time === undefined && this.policy.name === 'adjust') throw new Exclusion(whyEarly(own));
     if (time === undefined) counters.late++;
     else if (time !== own) counters.adjusted++;
     return time;

@@ -1,5 +1,6 @@
 import type { Aggregate } from '../aggregates/aggregate.js';
 import * as builtIn from '../aggregates/built-in.js';
+import { rankingOf } from '../aggregates/ranking.js';
 import { literal } from '../columns/form.js';
 import type { Evaluate } from '../run/row.js';
 import type { Call, Expression } from '../syntax/tree.js';
@@ -43,9 +44,9 @@ export function aggregateOf(call: Call, compiler: Compiler, sources: Sources): A
   const optional = () => (assertArity(query, call, 0, 1), valueOrRow(first, compiler, sources));
   const sortKeys = () =>
     orderBy.map(({ value, isDescending }) => {
-      const [key, isText] = [compiler.compile(value), sources.isText(value)];
+      const [key, rank] = [compiler.compile(value), rankingOf(sources.isText(value), locale)];
       return {
-        value: ((row, around) => builtIn.rankable(key(row, around), isText, locale)) satisfies Evaluate,
+        value: ((row, around) => rank(key(row, around), row)) satisfies Evaluate,
         isDescending,
       };
     });
@@ -61,7 +62,7 @@ export function aggregateOf(call: Call, compiler: Compiler, sources: Sources): A
       return builtIn.average(only());
     case 'min':
     case 'max':
-      return builtIn.extreme(only(), name === 'max' ? 1 : -1, sources.isText(first!), locale);
+      return builtIn.extreme(only(), name === 'max' ? 1 : -1, rankingOf(sources.isText(first!), locale), locale);
     case 'stdev':
     case 'stdevp':
     case 'var':

@@ -1,6 +1,6 @@
 import { SCALAR_FUNCTIONS } from '../functions/index.js';
 import type { Occasion } from '../javascript/user-functions.js';
-import { evaluateAll, type Evaluate, type Row, type Surroundings } from '../run/row.js';
+import { evaluateAll, localesOf, type Evaluate, type Row, type Surroundings } from '../run/row.js';
 import { encode } from '../state/codec.js';
 import { suggestion } from '../syntax/query-text.js';
 import type { Call } from '../syntax/tree.js';
@@ -57,9 +57,11 @@ export function compileCall(call: Call, compiler: Compiler): Evaluate {
   const operands = call.operands.slice(skipped).map(compiler.compile);
   if (scalar) {
     if (scalar.isOurs) query.note('extension', written.span, `${scalar.name} is not in Azure's reference.`);
-    const site = { locale, part: skipped ? datePartOf(query, call.operands[0]!) : 'day' } as const;
+    const localeOf = localesOf(locale);
+    let site = { locale, part: skipped ? datePartOf(query, call.operands[0]!) : 'day' } as const;
     return (row, around) => {
       const values = evaluateAll(operands, row, around);
+      if (site.locale !== localeOf(row)) site = { ...site, locale: localeOf(row) };
       return !scalar.takesNull && values.includes(null) ? null : scalar.call(values, site);
     };
   }

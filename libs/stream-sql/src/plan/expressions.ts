@@ -1,6 +1,6 @@
 import { comparing, joining, literal, testOf, withForm } from '../columns/form.js';
 import { likeMatcher } from '../functions/like.js';
-import type { Evaluate } from '../run/row.js';
+import { localesOf, type Evaluate, type Row } from '../run/row.js';
 import type { QueryText } from '../syntax/query-text.js';
 import type { Call, Comparison, Expression, ExpressionOf } from '../syntax/tree.js';
 import { invert, OPERATIONS } from '../values/arithmetic.js';
@@ -63,9 +63,12 @@ export class Compiler {
       case 'invert':
         return this.#unary(expression.operand, invert);
       case 'cast':
-        return this.#unary(expression.operand, (value) => cast(value, expression.type, locale));
-      case 'tryCast':
-        return this.#unary(expression.operand, (value) => orNull(() => cast(value, expression.type, locale)));
+      case 'tryCast': {
+        const localeOf = localesOf(locale);
+        const convert = (value: Present, row: Row) => cast(value, expression.type, localeOf(row));
+        const attempt = (value: Present, row: Row) => orNull(() => convert(value, row));
+        return this.#unary(expression.operand, expression.kind === 'cast' ? convert : attempt);
+      }
       case 'isNull': {
         const operand = this.compile(expression.operand);
         return (row, around) => operand(row, around) === null;
@@ -103,11 +106,11 @@ export class Compiler {
     return compared.some((side) => side?.kind === 'windowId') ? { ...locale, ignoreCase: true } : locale;
   }
 
-  #unary(expression: Expression, operation: (value: Present) => Value): Evaluate {
+  #unary(expression: Expression, operation: (value: Present, row: Row) => Value): Evaluate {
     const operand = this.compile(expression);
     return (row, around) => {
       const value = operand(row, around);
-      return value === null ? null : operation(value);
+      return value === null ? null : operation(value, row);
     };
   }
 
@@ -121,6 +124,7 @@ export class Compiler {
   /** The operand is compiled and evaluated once, since twice would double with each level of nesting. */
   #range({ operand, low, high }: ExpressionOf<'between'>): Evaluate {
     const { locale } = this.context;
+    const localeOf = localesOf(locale);
     this.#warnOfNull(operand, low, high);
     const [subject, lowest, highest] = [this.compile(operand), this.compile(low), this.compile(high)];
     const bounds = [comparing(subject, '>=', lowest, locale), comparing(subject, '<=', highest, locale)];
@@ -128,9 +132,9 @@ export class Compiler {
       const value = subject(row, around);
       if (value === null) return null;
       const least = lowest(row, around);
-      if (least !== null && compare(value, least, locale) < 0) return false;
+      if (least !== null && compare(value, least, localeOf(row)) < 0) return false;
       const most = highest(row, around);
-      if (most !== null && compare(value, most, locale) > 0) return false;
+      if (most !== null && compare(value, most, localeOf(row)) > 0) return false;
       return least === null || most === null ? null : true;
     });
   }
@@ -156,6 +160,7 @@ export class Compiler {
 
   #membership(expression: ExpressionOf<'in'>): Evaluate {
     const locale = this.#localeFor(expression.operand);
+    const localeOf = localesOf(locale);
     const [operand, list] = [this.compile(expression.operand), expression.list.map(this.compile)];
     const tests = list.map((item) => comparing(operand, '=', item, locale));
     return withForm(joining('or', tests), (row, around) => {
@@ -165,14 +170,14 @@ export class Compiler {
       for (const item of list) {
         const other = item(row, around);
         if (other === null) otherwise = null;
-        else if (areEqual(value, other, locale)) return true;
+        else if (areEqual(value, other, localeOf(row))) return true;
       }
       return otherwise;
     });
   }
 
   #choice(expression: ExpressionOf<'case'>): Evaluate {
-    const locale = this.#localeFor(expression.subject);
+    const localeOf = localesOf(this.#localeFor(expression.subject));
     const subject = expression.subject && this.compile(expression.subject);
     const branches = expression.branches.map(({ when, then }) => ({
       when: (subject ? this.compile : this.condition)(when),
@@ -180,28 +185,30 @@ export class Compiler {
     }));
     const otherwise = expression.otherwise && this.compile(expression.otherwise);
     // The values after WHEN may differ in type, so one that cannot be compared is only not equal.
-    const matches = (a: Value, b: Value) => a !== null && b !== null && orNull(() => areEqual(a, b, locale));
+    const matches = (a: Value, b: Value, row: Row) =>
+      a !== null && b !== null && orNull(() => areEqual(a, b, localeOf(row)));
     return (row, around) => {
       const value = subject ? subject(row, around) : true;
-      const chosen = branches.find(({ when }) => matches(value, when(row, around)))?.then ?? otherwise;
+      const chosen = branches.find(({ when }) => matches(value, when(row, around), row))?.then ?? otherwise;
       return chosen ? chosen(row, around) : null;
     };
   }
 }
 
-function binary(left: Evaluate, right: Evaluate, operation: (a: Present, b: Present) => Value): Evaluate {
+function binary(left: Evaluate, right: Evaluate, operation: (a: Present, b: Present, row: Row) => Value): Evaluate {
   return (row, around) => {
     const a = left(row, around);
     const b = a === null ? null : right(row, around);
-    return b === null ? null : operation(a!, b);
+    return b === null ? null : operation(a!, b, row);
   };
 }
 
-function relationOf(operator: Comparison, locale: Locale): (a: Present, b: Present) => boolean {
-  if (operator === '=') return (a, b) => areEqual(a, b, locale);
-  if (operator === '<>') return (a, b) => !areEqual(a, b, locale);
+function relationOf(operator: Comparison, locale: Locale): (a: Present, b: Present, row: Row) => boolean {
+  const localeOf = localesOf(locale);
+  if (operator === '=') return (a, b, row) => areEqual(a, b, localeOf(row));
+  if (operator === '<>') return (a, b, row) => !areEqual(a, b, localeOf(row));
   const holds = ORDERINGS[operator];
-  return (a, b) => holds(compare(a, b, locale));
+  return (a, b, row) => holds(compare(a, b, localeOf(row)));
 }
 
 /** Three-valued: the first operand that is `decisive` decides. */

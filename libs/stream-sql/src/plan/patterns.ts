@@ -1,9 +1,8 @@
-import { rankable } from '../aggregates/built-in.js';
+import { contenderOf, orderContenders, rankingOf } from '../aggregates/ranking.js';
 import { CELLS_SLOT, type Cell, type MatchSpec, type Position } from '../operators/match.js';
 import type { Evaluate } from '../run/row.js';
 import { suggestion } from '../syntax/query-text.js';
 import { wordOf, type Expression, type ExpressionOf, type Match, type Pattern } from '../syntax/tree.js';
-import { order } from '../values/compare.js';
 import type { Value } from '../values/value.js';
 import { isWindowAggregate } from './aggregate-calls.js';
 import { assertArity, durationOf } from './arguments.js';
@@ -137,16 +136,17 @@ export class PatternPlan {
         return undefined;
       }
       const variable = this.#variableOf(path, defined);
-      const field = this.sources.read(variable ? { ...path, names: path.names.slice(1) } : path);
+      const own = variable ? { ...path, names: path.names.slice(1) } : path;
+      const field = this.sources.read(own);
       if (!variable && !isCall) return field;
+      const rank = rankingOf(this.sources.isText(own), locale);
       return cell(variable, (known, row, _, { run }) => {
         if (kind === 'last' || kind === 'first')
           return kind === 'first' && known !== undefined ? known : field(row, run);
-        const value = rankable(field(row, run), false, locale);
-        return (known ?? null) === null ||
-          (value !== null && order(value, known!, locale) * (kind === 'max' ? 1 : -1) > 0)
-          ? value
-          : known!;
+        const [value, best] = [field(row, run), known ?? null];
+        const [challenger, holder] = [contenderOf(value, rank(value, row)), contenderOf(best, rank(best, row))];
+        if (value === null || best === null) return value ?? best;
+        return orderContenders(challenger, holder, locale) * (kind === 'max' ? 1 : -1) > 0 ? value : best;
       });
     };
   }

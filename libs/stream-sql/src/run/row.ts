@@ -1,5 +1,6 @@
 import type { Form } from '../columns/form.js';
 import type { UserFunctions } from '../javascript/user-functions.js';
+import type { Locale } from '../values/convert.js';
 import type { Value } from '../values/value.js';
 
 /** The event that a row comes from. For a row made from several, it is the latest. */
@@ -44,6 +45,13 @@ export interface Surroundings {
 export interface Evaluate {
   (row: Row, around: Surroundings): Value;
   readonly form?: Form;
+}
+
+/** Gives the locale with a row's arrival, which only a job with a zone needs. Rows that came together share one. */
+export function localesOf(locale: Locale): (row: Row) => Locale {
+  if (!locale.zone) return () => locale;
+  let last = locale;
+  return ({ cause: { arrivalMs } }) => (arrivalMs === last.arrivalMs ? last : (last = { ...locale, arrivalMs }));
 }
 
 export function evaluateAll(all: readonly Evaluate[], row: Row, around: Surroundings): Value[] {

@@ -6,6 +6,8 @@ export interface Failure extends Row {
   readonly step: string;
   readonly reason: string;
   readonly isLate: boolean;
+  /** The query's own terms keep it out, so the results are what the query asks for. */
+  readonly isExcluded: boolean;
   /** The outputs that miss it. Any others have had it. */
   readonly outputs: readonly string[];
 }

@@ -1,7 +1,7 @@
 import type { Picks, Test } from '../columns/form.js';
 import type { Entry, Ledger, Packing, State } from '../state/ledger.js';
 import type { Locale } from '../values/convert.js';
-import { DataError } from '../values/data-error.js';
+import { DataError, Exclusion } from '../values/data-error.js';
 import { DateTime } from '../values/date-time.js';
 import type { Digester } from './digest.js';
 import type { Row, Surroundings } from './row.js';
@@ -49,6 +49,9 @@ class LateError extends DataError {
     super(`Late: its time is ${own}, and results up to ${closed} were out already.`);
   }
 }
+
+export const whyEarly = (time: number): string =>
+  `Early: its time is ${DateTime.fromMicros(time).toString()}, over 5 minutes after its arrival.`;
 
 /** An operator's place in a running query: it passes rows on, counts them, and keeps one bad row from the rest. */
 export class Stage {
@@ -100,16 +103,15 @@ export class Stage {
     if (!(error instanceof DataError)) throw error;
     const isLate = error instanceof LateError;
     this.counters[isLate ? 'late' : 'failed']++;
-    this.run.report({ step: this.step, reason: error.message, isLate, outputs: this.outputs, values, time, cause });
+    const { step, outputs } = this;
+    const isExcluded = error instanceof Exclusion;
+    this.run.report({ step, reason: error.message, isLate, isExcluded, outputs, values, time, cause });
   }
 
   /** A holder calls this before it takes a row. */
   assertInTime({ time, cause }: Row, due: number): void {
     if (due <= this.horizon) throw new LateError(time, this.horizon);
-    if (!cause.isEarly) return;
-    throw new DataError(
-      `Early: its time is ${DateTime.fromMicros(time).toString()}, over 5 minutes after its arrival.`,
-    );
+    if (cause.isEarly) throw new DataError(whyEarly(time));
   }
 
   raiseHorizon(time: number): void {

@@ -1,7 +1,6 @@
 import { plainText } from '#foundation';
-import type { Zone } from '#time-zones';
 import { DataError } from './data-error.js';
-import { DateTime, parseDateTime } from './date-time.js';
+import { DateTime, parseDateTime, type LocalTimes } from './date-time.js';
 import { toJson } from './json-writer.js';
 import {
   doubleOf,
@@ -15,10 +14,8 @@ import {
   type Value,
 } from './value.js';
 
-/** A job's choices that bear on what a value means. */
-export interface Locale {
-  /** For day windows, and for times that state no zone. */
-  readonly zone?: Zone;
+/** A job's choices that bear on what a value means. Its zone is that of day windows too. */
+export interface Locale extends LocalTimes {
   /** Whether comparisons, LIKE and keys ignore letter case. */
   readonly ignoreCase?: boolean;
 }
@@ -66,8 +63,8 @@ export function toText(value: Present): string {
   throw expected('text', value);
 }
 
-export function toDateTime(value: Present, { zone }: Locale): DateTime {
-  const time = typeof value === 'string' ? parseDateTime(value, zone) : value;
+export function toDateTime(value: Present, locale: Locale): DateTime {
+  const time = typeof value === 'string' ? parseDateTime(value, locale) : value;
   if (time instanceof DateTime) return time;
   const error = expected('a datetime such as "2030-01-31T08:00:00Z"', value);
   if (isNumeric(value)) error.message += " For a count since 1970, write DATEADD(second, x, '1970-01-01T00:00:00Z').";
