@@ -6,7 +6,7 @@ import { Database } from '#database';
 import { Methods, Twins } from '#devices';
 import { IdempotentRequests } from '#ingestion';
 import { Expiry } from '#operations';
-import { Chores } from '#runtime';
+import { Chores, Logger, onceAvailable } from '#runtime';
 import { Settings } from '#settings';
 import { Streams } from '#streams';
 
@@ -27,14 +27,16 @@ export class Upkeep implements OnApplicationBootstrap {
     private readonly expiry: Expiry,
     private readonly database: Database,
     private readonly chores: Chores,
+    private readonly log: Logger,
     @Inject(Settings) private readonly settings: Settings,
   ) {}
 
   async onApplicationBootstrap(): Promise<void> {
-    await this.policies.ensureOwner();
+    await onceAvailable(() => this.policies.ensureOwner(), this.log);
     await this.streams.ensureTelemetry();
     await this.streams.ensureTopics();
-    if (this.settings.readerPassword) await ensureReaderRole(this.database, this.settings.readerPassword);
+    const { readerPassword } = this.settings;
+    if (readerPassword) await onceAvailable(() => ensureReaderRole(this.database, readerPassword), this.log);
     const stores = [this.commands, this.requests, this.twins, this.methods, this.signIns, this.audit, this.expiry];
     this.chores.repeat({
       purpose: 'sweep old rows',

@@ -1,8 +1,22 @@
 import { READER_USER } from '#credentials';
-import { escapeIdentifier, escapeLiteral, type Sql } from '#database';
+import { escapeIdentifier, escapeLiteral, lacksPrivilege, type Sql } from '#database';
+import { errorText, TidegateError } from '#foundation';
 
 /** The role for Grafana and other SQL clients. Privileges confine it, since it could undo any setting. */
-export function ensureReaderRole(database: Sql, password: string): Promise<void> {
+export async function ensureReaderRole(database: Sql, password: string): Promise<void> {
+  try {
+    await defineRole(database, password);
+  } catch (error) {
+    if (!lacksPrivilege(error)) throw error;
+    throw new TidegateError(
+      'setting.invalid',
+      `TIDEGATE_READER_PASSWORD asks for the role ${READER_USER}, which Postgres refuses: ${errorText(error)}.`,
+      'Give CREATEROLE to the user of TIDEGATE_DATABASE_URL, or remove the setting.',
+    );
+  }
+}
+
+function defineRole(database: Sql, password: string): Promise<void> {
   return database.transaction(async (sql) => {
     await sql.rows(`SELECT pg_advisory_xact_lock(hashtext('tidegate reader role'))`);
     const [found] = await sql.rows<{ database: string; exists: boolean }>(

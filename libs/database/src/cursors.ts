@@ -16,10 +16,10 @@ const SESSION = `SET TimeZone = 'UTC'; SET DateStyle = 'ISO'; SET jit = off; SET
 export class Cursors {
   readonly #pool: pg.Pool;
 
-  constructor(connection: pg.ClientConfig) {
+  constructor(connection: pg.PoolConfig) {
     this.#pool = new pg.Pool({ ...connection, max: CONNECTIONS, connectionTimeoutMillis: WAIT_MS });
-    // A connection that ends fails the query that is using it, if there is one.
-    this.#pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
+    // The pool drops an idle connection that ends.
+    this.#pool.on('error', () => {});
   }
 
   /** The rows as Postgres writes them, in UTC, at the pace of the reader. */

@@ -8,10 +8,12 @@ import {
 } from 'typeorm';
 import { errorText, TidegateError, type Log } from '#foundation';
 import { Cursors } from './cursors.js';
-import { isUnreachable } from './faults.js';
+import { startError } from './faults.js';
 import { migrate, MIGRATIONS } from './migrations/index.js';
 import { Notifications, type Subscriber } from './notifications.js';
 import { PoolSockets } from './pool-sockets.js';
+import { assertOwnSessions } from './session-check.js';
+import { clientWith, type SessionSettings } from './session-client.js';
 
 /** Turns rows into one array for each column, as `unnest` takes them. There must be a row. */
 export function columns<Item>(items: readonly Item[], toRow: (item: Item) => unknown[]): unknown[][] {
@@ -59,20 +61,26 @@ export interface DatabaseOptions {
 export class Database extends Sql {
   /** Connects, and brings the tables up to date. */
   static async open({ url, poolSize, instanceId, entities, log }: DatabaseOptions): Promise<Database> {
-    const connection = {
+    const plain = {
       connectionString: url,
       application_name: instanceId,
       connectionTimeoutMillis: 5000,
       keepAlive: true,
+      keepAliveInitialDelayMillis: 10_000,
     };
+    // The name is set again, since one in the URL would take its place.
+    const connectionWith = (settings: SessionSettings) => ({
+      ...plain,
+      Client: clientWith({ application_name: instanceId, ...settings }),
+    });
     // A process counts as alive while it has a connection, so those of one that is frozen or cut off must end.
-    const watched = { ...connection, options: '-c idle_session_timeout=30s' };
+    const watched = { idle_session_timeout: '30s' };
     const patient: DataSourceOptions = {
       type: 'postgres',
       url,
       installExtensions: false,
       parseInt8: true,
-      extra: connection,
+      extra: connectionWith({}),
       entities: [...entities],
     };
     const sockets = new PoolSockets();
@@ -81,24 +89,21 @@ export class Database extends Sql {
       poolSize,
       poolErrorHandler: (error) => log.debug(`An idle Postgres connection ended: ${errorText(error)}`),
       extra: {
-        ...watched,
         // A process that freezes inside a transaction must not keep its locks from the one that takes over.
-        idle_in_transaction_session_timeout: 5000,
-        statement_timeout: 25_000,
+        ...connectionWith({ ...watched, idle_in_transaction_session_timeout: '5s', statement_timeout: '25s' }),
         stream: sockets.open,
       },
     });
     try {
+      await assertOwnSessions(plain);
       await migrate(new DataSource({ ...patient, migrations: MIGRATIONS }));
       await source.initialize();
     } catch (error) {
-      if (error instanceof TidegateError) throw error;
-      const code = isUnreachable(error) ? 'database.unavailable' : 'database.invalid';
-      throw new TidegateError(code, `Cannot use the Postgres of TIDEGATE_DATABASE_URL: ${errorText(error)}.`);
+      throw error instanceof TidegateError ? error : startError(error);
     }
     // What has silenced the listener's connection has most likely silenced the pool's too.
-    const notifications = new Notifications(watched, log, sockets.endAll);
-    return new Database(source, patient, notifications, new Cursors(connection), instanceId, poolSize);
+    const notifications = new Notifications(connectionWith(watched), log, sockets.endAll);
+    return new Database(source, patient, notifications, new Cursors(connectionWith({})), instanceId, poolSize);
   }
 
   private constructor(

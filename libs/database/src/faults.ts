@@ -1,3 +1,5 @@
+import { errorText, TidegateError } from '#foundation';
+
 const codeOf = (error: unknown) => String((error as { code?: unknown } | undefined)?.code);
 
 export const isForeignKeyViolation = (error: unknown): boolean => codeOf(error) === '23503';
@@ -16,8 +18,13 @@ export const isCancelled = (error: unknown): boolean => codeOf(error) === '57014
 /** pg's `query_timeout` ran out. */
 export const isUnanswered = (error: unknown): boolean => (error as Error).message === 'Query read timeout';
 
-/** Connection faults, lack of resources, shutdowns and cancellations, and a transaction that idled too long. */
-const SERVER_CODES = /^(08...|53...|57...|25P03)$/;
+export const lacksPrivilege = (error: unknown): boolean => codeOf(error) === '42501';
+
+/** Connection faults, lack of resources, shutdowns, a failing disk, a standby, and a transaction that idled too long. */
+const SERVER_CODES = /^(08...|53...|57...|58030|25006|25P03)$/;
+/** PgBouncer gives all its errors the code of a connection fault, also those that only a change of settings mends. */
+const POOLER_REFUSALS =
+  /unsupported startup parameter|no such (database|user)|authentication failed|login rejected|SSL required|does not exist|not allowed/;
 const NETWORK_CODES = /^(ECONN[A-Z]+|ETIMEDOUT|EPIPE|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH)$/;
 /** pg and TypeORM give their own errors no code. */
 const CLIENT_MESSAGES =
@@ -25,6 +32,16 @@ const CLIENT_MESSAGES =
 
 /** Postgres is down, starting, overloaded or cut off, so the same call may succeed later. */
 export function isUnreachable(error: unknown): boolean {
+  if (codeOf(error) === '08P01' && POOLER_REFUSALS.test(errorText(error))) return false;
   if (SERVER_CODES.test(codeOf(error)) || NETWORK_CODES.test(codeOf(error))) return true;
   return error instanceof Error && CLIENT_MESSAGES.test(error.message);
+}
+
+/** Postgres has refused a statement, or could not be asked. */
+export const isDatabaseError = (error: unknown): boolean => /^[0-9A-Z]{5}$/.test(codeOf(error)) || isUnreachable(error);
+
+/** For a service's start, which waits for what is unavailable, and ends on anything else. */
+export function startError(error: unknown): TidegateError {
+  const code = isUnreachable(error) || isLockRefused(error) ? 'database.unavailable' : 'database.invalid';
+  return new TidegateError(code, `Cannot use the Postgres of TIDEGATE_DATABASE_URL: ${errorText(error)}.`);
 }

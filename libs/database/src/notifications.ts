@@ -1,4 +1,4 @@
-import pg from 'pg';
+import type pg from 'pg';
 import { errorText, type Log } from '#foundation';
 import { backoffMs, pause, Wakeup } from '#pacing';
 import { isUnanswered } from './faults.js';
@@ -19,7 +19,7 @@ export class Notifications {
   #running: Promise<void> | undefined;
 
   constructor(
-    private readonly connection: pg.ClientConfig,
+    private readonly connection: pg.ClientConfig & { readonly Client: typeof pg.Client },
     private readonly log: Log,
     /** Postgres has not answered on a connection that still seems open. */
     private readonly onSilence: () => void,
@@ -40,7 +40,7 @@ export class Notifications {
     const { signal } = this.#closed;
     let failures = 0;
     while (!signal.aborted) {
-      const client = new pg.Client({ ...this.connection, query_timeout: 5000 });
+      const client = new this.connection.Client({ ...this.connection, query_timeout: 5000 });
       client.on('error', this.#changed.notify).on('notification', (news) => this.#dispatch(news));
       try {
         await client.connect();

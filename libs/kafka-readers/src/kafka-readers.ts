@@ -6,7 +6,7 @@ import { authorityOf, createKafkaToken, KAFKA_TOKEN_SECONDS, primaryHost } from 
 import { EventLog } from '#event-log';
 import { errorText, TidegateError } from '#foundation';
 import { retry } from '#pacing';
-import { Logger } from '#runtime';
+import { Logger, onceAvailable } from '#runtime';
 import { required, Settings } from '#settings';
 
 const RELOAD_PATIENCE_MS = 3_600_000;
@@ -22,7 +22,7 @@ export class KafkaReaders implements OnApplicationBootstrap {
 
   async onApplicationBootstrap(): Promise<void> {
     if (!this.settings.tokenKey) return;
-    await this.eventLog.admitReaders();
+    await onceAvailable(() => this.eventLog.admitReaders(), this.log);
     const file = path.join(required(this.settings, 'tlsDir'), 'server.pem');
     const reload = () =>
       void retry(() => this.eventLog.reloadCertificate(), { signal: AbortSignal.timeout(RELOAD_PATIENCE_MS) }).catch(

@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { inspect } from 'node:util';
 import { setFlagsFromString } from 'node:v8';
 import type { DynamicModule, INestApplicationContext, NestApplicationOptions } from '@nestjs/common';
-import { Database, isUnreachable, type DatabaseOptions } from '#database';
+import { Database, isDatabaseError, startError, type DatabaseOptions } from '#database';
 import { EventLog, kafkaOptions } from '#event-log';
 import { errorText, plural, TidegateError } from '#foundation';
 import { retry, withinMs } from '#pacing';
@@ -106,12 +106,16 @@ async function start(service: Service, settings: Settings): Promise<() => Promis
   };
 }
 
-/** Waits out an outage. Any other fault, such as a wrong password, stops the start. */
+/**
+ * Every step of a start that uses Kafka or Postgres goes through this, and must be safe to repeat.
+ * It waits out an outage. Any other fault, such as a wrong password, stops the start.
+ */
 export function onceAvailable<Result>(action: () => Promise<Result>, log: Logger): Promise<Result> {
   return retry(action, {
     signal: new AbortController().signal,
-    onFailure(error, failures) {
-      if (!(error instanceof TidegateError ? error.kind === 'unavailable' : isUnreachable(error))) throw error;
+    onFailure(cause, failures) {
+      const error = isDatabaseError(cause) ? startError(cause) : cause;
+      if (!(error instanceof TidegateError && error.kind === 'unavailable')) throw error;
       if (failures % 15 === 6) log.warn(`Waiting to start. ${errorText(error)}`);
     },
   });

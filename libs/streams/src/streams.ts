@@ -29,14 +29,16 @@ export class Streams {
     return new Streams(sql, this.eventLog, this.settings, this.log);
   }
 
-  /** For a service's start: it waits for Kafka, and is safe to call from every replica at once. */
+  /** For a service's start: it waits for Kafka and Postgres, and is safe to call from every replica at once. */
   async ensure(name: string, partitions?: number): Promise<StreamEntity> {
     const stream = NewStream.parse({ name, partitions });
-    await this.database.rows(
-      'INSERT INTO streams (name, partitions, retention_days) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING',
-      [name, stream.partitions, stream.retentionDays],
-    );
-    return onceAvailable(async () => this.#ensureTopic(await this.get(name)), this.log);
+    return onceAvailable(async () => {
+      await this.database.rows(
+        'INSERT INTO streams (name, partitions, retention_days) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING',
+        [name, stream.partitions, stream.retentionDays],
+      );
+      return this.#ensureTopic(await this.get(name));
+    }, this.log);
   }
 
   async ensureTelemetry(): Promise<StreamEntity> {
@@ -54,7 +56,8 @@ export class Streams {
 
   /** Finishes a creation that a crash cut short. */
   async ensureTopics(): Promise<void> {
-    for (const stream of await this.list()) await onceAvailable(() => this.#ensureTopic(stream), this.log);
+    const streams = await onceAvailable(() => this.list(), this.log);
+    for (const stream of streams) await onceAvailable(() => this.#ensureTopic(stream), this.log);
   }
 
   async create(stream: StreamEntity): Promise<StreamEntity> {

@@ -34,16 +34,19 @@ export const MIGRATIONS = [
 export async function migrate(source: DataSource): Promise<void> {
   await source.initialize();
   try {
-    await source.createQueryRunner().query(`SELECT pg_advisory_lock(hashtext('tidegate migrations'))`);
-    await refuseNewerTables(source);
-    await source.runMigrations({ transaction: 'all' });
+    // One connection holds the lock and does the work, so that neither outlasts the other.
+    const runner = source.createQueryRunner();
+    await runner.query(`SELECT pg_advisory_lock(hashtext('tidegate migrations'))`);
+    const executor = new MigrationExecutor(source, runner);
+    await refuseNewerTables(source, executor);
+    await executor.executePendingMigrations();
   } finally {
     await source.destroy();
   }
 }
 
-async function refuseNewerTables(source: DataSource): Promise<void> {
+async function refuseNewerTables(source: DataSource, executor: MigrationExecutor): Promise<void> {
   const known = new Set(source.migrations.map((migration) => migration.constructor.name));
-  const unknown = (await new MigrationExecutor(source).getExecutedMigrations()).find(({ name }) => !known.has(name));
+  const unknown = (await executor.getExecutedMigrations()).find(({ name }) => !known.has(name));
   if (unknown) throw newerFormat('The database', unknown.name);
 }

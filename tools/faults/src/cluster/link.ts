@@ -15,7 +15,7 @@ export interface LinkOptions {
   /** The ports that take connections now. They are used in turn, as by a load balancer. */
   upstreams(): readonly number[];
   /** Whether these bytes from a client ask for something to be stored. */
-  isCommit(request: Buffer): boolean;
+  readonly isCommit: (request: Buffer) => boolean;
 }
 
 const HOST = '127.0.0.1';
@@ -33,6 +33,7 @@ export class Link {
   readonly #pairs = new Set<Pair>();
   #state: State = 'sound';
   #turn = 0;
+  #isCommit: LinkOptions['isCommit'] = () => false;
   #onReplyLost = () => {};
 
   private constructor(private readonly options: LinkOptions) {}
@@ -59,8 +60,9 @@ export class Link {
   }
 
   /** Lets each commit through, and ends its connection in place of the reply. Resolves at the first. */
-  loseReplies(): Promise<void> {
+  loseReplies(isCommit = this.options.isCommit): Promise<void> {
     this.#state = 'losing-replies';
+    this.#isCommit = isCommit;
     return new Promise((resolve) => (this.#onReplyLost = resolve));
   }
 
@@ -91,7 +93,7 @@ export class Link {
 
   #onRequest(pair: Pair, bytes: Buffer): void {
     if (pair.isSilent) return;
-    pair.isReplyDoomed ||= this.#state === 'losing-replies' && this.options.isCommit(bytes);
+    pair.isReplyDoomed ||= this.#state === 'losing-replies' && this.#isCommit(bytes);
     pair.server.write(bytes);
   }
 

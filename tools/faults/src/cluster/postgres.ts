@@ -23,7 +23,7 @@ export class Postgres {
 
   private constructor(
     private readonly site: Site,
-    private readonly port: number,
+    readonly port: number,
     readonly process: ManagedProcess,
   ) {
     this.#pool = new pg.Pool({ connectionString: this.urlAt(port), max: 1 }).on('error', () => {});

@@ -1,6 +1,6 @@
 import { execFileSync, fork, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, readdirSync } from 'node:fs';
+import { closeSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { openLog } from '#local-stack';
 import { PACKAGE_ROOT, toEnvironment, type Settings } from '#settings';
@@ -21,6 +21,7 @@ export interface ReplicaOptions {
 
 const PRELOAD = path.join(PACKAGE_ROOT, 'tools/faults/src/cluster/preload.mjs');
 const WEIGH_WITHIN_MS = 60_000;
+const SHOWN_LOG_CHARACTERS = 8000;
 
 /** One process of a service, as it is built. */
 export class Replica {
@@ -33,8 +34,7 @@ export class Replica {
     this.process = new ManagedProcess({
       stopSignal: 'SIGTERM',
       spawn: () => this.#spawn(),
-      // A start may fail in an outage, and is then a supervisor's to repeat.
-      onDeath: (how) => this.healthPort !== undefined && this.crashes.push(`${options.service} (${how})`),
+      onDeath: (how) => this.#noteCrash(how),
     });
   }
 
@@ -58,6 +58,14 @@ export class Replica {
       residentMb: residentKb.reduce((sum, kb) => sum + Number(kb), 0) / 1024,
       openFiles: readdirSync(`/proc/${pid}/fd`).length,
     };
+  }
+
+  /** The log is printed at once, since a test's folder is gone by the time that anyone reads its failure. */
+  #noteCrash(how: string): void {
+    const { service, logFile } = this.options;
+    this.crashes.push(`${service} (${how})`);
+    const tail = readFileSync(logFile, 'utf8').slice(-SHOWN_LOG_CHARACTERS);
+    console.error(`${service} ended by itself (${how}). The end of ${logFile}:\n${tail}`);
   }
 
   #spawn(): ChildProcess {
