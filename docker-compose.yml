@@ -146,6 +146,8 @@ services:
       - 127.0.0.1:${TIDEGATE_HTTP_PORT:-8080}:${TIDEGATE_HTTP_PORT:-8080}
     volumes:
       - management-api-config:/run/tidegate:ro
+      # Where it leaves the owner's present key for the command line.
+      - cli-config:/tidegate/cli
       - tls:/tidegate/tls:ro
       - ./processors:/processors:ro
 

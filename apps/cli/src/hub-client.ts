@@ -1,7 +1,8 @@
-import { parseConnectionString } from '#credentials';
+import { formatConnectionString, OWNER_POLICY, parseConnectionString } from '#credentials';
 import { errorText, TidegateError } from '#foundation';
 import { exactJson, parseExact } from '#json';
 import { DataFolder, readRunningStack, type HubAccess } from '#local-stack';
+import { readOwnerKey } from '#provisioning';
 import { required, type HubAddress, type HubLimits, type Settings } from '#settings';
 
 interface Request {
@@ -18,8 +19,7 @@ const CONTINUATION = 'x-ms-continuation';
 /** The hub's HTTP API, as the command line uses it. */
 export class HubClient {
   static find(settings: Settings): HubClient {
-    if (settings.url)
-      return new HubClient(settings.url, required(settings, 'connectionString'), null, settings.mqttUrl);
+    if (settings.url) return new HubClient(settings.url, connectionStringIn(settings), null, settings.mqttUrl);
     const folder = new DataFolder(settings.data);
     const stack = readRunningStack(folder);
     if (stack) return HubClient.local(stack.access);
@@ -106,6 +106,14 @@ export class HubClient {
   authority(): Promise<string | undefined> {
     return this.request('GET', '/ca.pem').then((response) => response.text(), ignoring('not_found'));
   }
+}
+
+/** In Compose, the owner's key may have been replaced since the settings were written. */
+function connectionStringIn(settings: Settings): string {
+  const given = required(settings, 'connectionString');
+  const parts = parseConnectionString(given);
+  const key = parts.SharedAccessKeyName === OWNER_POLICY && readOwnerKey(settings.ownerKeyFile);
+  return key ? formatConnectionString({ ...parts, SharedAccessKey: key }) : given;
 }
 
 export const notRunning = (folder: DataFolder): TidegateError =>

@@ -1,11 +1,22 @@
 import { unescape } from 'node:querystring';
 import { Inject, Injectable } from '@nestjs/common';
 import { In } from 'typeorm';
-import { checkSasToken, generateKey, hubHosts, isSameSecret, OWNER_POLICY, parseSasToken } from '#credentials';
+import {
+  checkSasToken,
+  generateKey,
+  hubHosts,
+  isSameSecret,
+  OWNER_POLICY,
+  parseSasToken,
+  type KeyPair,
+} from '#credentials';
 import { Database, isUniqueViolation, type Sql } from '#database';
 import { ResourceName, TidegateError } from '#foundation';
+import { writePrivateFile } from '#provisioning';
+import { Logger } from '#runtime';
 import { required, Settings } from '#settings';
 import { Permission, PolicyEntity, type KeyChoice, type NewPolicy, type PolicyChange } from './policy.js';
+import { hasKey, StoredKeys } from './stored-keys.js';
 
 /** Carries the name of a policy whose keys or permissions have changed, or that is gone. */
 export const POLICIES_CHANNEL = 'policies';
@@ -15,20 +26,32 @@ export class Policies {
   constructor(
     private readonly database: Database,
     @Inject(Settings) private readonly settings: Settings,
+    private readonly log: Logger,
   ) {}
 
   get #rows() {
     return this.database.repository(PolicyEntity);
   }
 
-  /** The owner's key comes from the hub's secrets, so whoever holds those can never be locked out. */
+  /**
+   * A key in the settings that the owner has never had becomes its primary key, so whoever holds the settings can never
+   * be locked out. One that has been replaced stays so.
+   */
   async ensureOwner(): Promise<void> {
     const key = required(this.settings, 'ownerKey');
-    await this.#rows.upsert(
-      { name: OWNER_POLICY, permissions: Permission.options, primaryKey: key, secondaryKey: key },
-      ['name'],
-    );
-    await this.database.notify(POLICIES_CHANNEL, [OWNER_POLICY]);
+    await this.database.transaction(async (sql) => {
+      await sql.rows(
+        `INSERT INTO policies (name, permissions, primary_key, secondary_key) VALUES ($1, $2, $3, $4)
+         ON CONFLICT (name) DO UPDATE SET permissions = excluded.permissions`,
+        [OWNER_POLICY, Permission.options, key, generateKey()],
+      );
+      const stored = (await StoredKeys.lock(sql, OWNER_POLICY))!;
+      const isKnown = hasKey(stored.keys, key);
+      const isStale = !isKnown && stored.wasReplaced(key);
+      if (isStale)
+        this.log.warn(`The key of TIDEGATE_OWNER_KEY has been replaced, and does not open "${OWNER_POLICY}".`);
+      await this.#replaceKeys(sql, OWNER_POLICY, isKnown || isStale ? {} : { primaryKey: key });
+    });
   }
 
   async create({
@@ -51,7 +74,7 @@ export class Policies {
   async get(name: string): Promise<PolicyEntity> {
     const policy = await this.#rows.findOneBy({ name });
     if (policy) return policy;
-    throw new TidegateError('policy.not_found', `There is no policy "${name}".`, 'See `tidegate policy list`.');
+    throw notFound(name);
   }
 
   /** Those of the names that exist. Any text may be given. */
@@ -60,8 +83,12 @@ export class Policies {
     return valid.length === 0 ? [] : this.#rows.findBy({ name: In([...new Set(valid)]) });
   }
 
-  async update(name: string, change: PolicyChange): Promise<PolicyEntity> {
-    await this.#change(name, (sql) => sql.repository(PolicyEntity).update(name, change));
+  async update(name: string, { permissions, ...keys }: PolicyChange): Promise<PolicyEntity> {
+    assertNotOwner(name);
+    await this.database.transaction(async (sql) => {
+      await this.#replaceKeys(sql, name, keys);
+      await sql.repository(PolicyEntity).update(name, { permissions });
+    });
     return this.get(name);
   }
 
@@ -70,12 +97,17 @@ export class Policies {
       ...(key !== 'secondary' && { primaryKey: generateKey() }),
       ...(key !== 'primary' && { secondaryKey: generateKey() }),
     };
-    await this.#change(name, (sql) => sql.repository(PolicyEntity).update(name, keys));
+    await this.database.transaction((sql) => this.#replaceKeys(sql, name, keys));
     return this.get(name);
   }
 
   async delete(name: string): Promise<void> {
-    await this.#change(name, (sql) => sql.repository(PolicyEntity).delete(name));
+    assertNotOwner(name);
+    await this.get(name);
+    await this.database.transaction(async (sql) => {
+      await sql.repository(PolicyEntity).delete(name);
+      await sql.notify(POLICIES_CHANNEL, [name]);
+    });
   }
 
   /** The policy behind an `Authorization` header, for a request to the path `target`. */
@@ -95,21 +127,24 @@ export class Policies {
     return policy!;
   }
 
-  async #change(name: string, change: (sql: Sql) => Promise<unknown>): Promise<void> {
-    if (name === OWNER_POLICY) {
-      throw new TidegateError(
-        'policy.conflict',
-        `"${name}" is built in.`,
-        'To change its key, set TIDEGATE_OWNER_KEY and restart.',
-      );
-    }
-    await this.get(name);
-    await this.database.transaction(async (sql) => {
-      await change(sql);
-      await sql.notify(POLICIES_CHANNEL, [name]);
-    });
+  async #replaceKeys(sql: Sql, name: string, keys: Partial<KeyPair>): Promise<void> {
+    const stored = await StoredKeys.lock(sql, name);
+    if (!stored) throw notFound(name);
+    const { primaryKey } = await stored.replace(keys);
+    const { ownerKeyFile } = this.settings;
+    // Under the row's lock, so that replicas write in the order of their changes, and a failure changes no key.
+    if (name === OWNER_POLICY && ownerKeyFile) writePrivateFile(ownerKeyFile, primaryKey);
+    await sql.notify(POLICIES_CHANNEL, [name]);
   }
 }
+
+function assertNotOwner(name: string): void {
+  if (name !== OWNER_POLICY) return;
+  throw new TidegateError('policy.conflict', `"${name}" is built in.`, 'Only its keys can change: rotate them.');
+}
+
+const notFound = (name: string) =>
+  new TidegateError('policy.not_found', `There is no policy "${name}".`, 'See `tidegate policy list`.');
 
 export function basicCredentials(authorization: string): { name: string; key: string } | undefined {
   const encoded = /^Basic +(\S+)$/i.exec(authorization)?.[1];

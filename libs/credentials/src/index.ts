@@ -6,6 +6,7 @@ export {
   READER_USER,
 } from './connection-string.js';
 export { authorityOf, hubHosts, isHubHost, primaryHost } from './hosts.js';
+export { isSameKey, replaceKeys, type KeyPair } from './key-pair.js';
 export { generateKey, isSameSecret, SymmetricKey } from './keys.js';
 export { checkSasSignature, checkSasToken, createSasToken, parseSasToken, type SasToken } from './sas-token.js';
 export { createKafkaToken, KAFKA_TOKEN, KAFKA_TOKEN_SECONDS, kafkaTokenKeys, type KafkaReader } from './kafka-token.js';

@@ -1,5 +1,6 @@
 // What a change of the registry comes to, as a pure decision.
 import { z } from 'zod';
+import { replaceKeys } from '#credentials';
 import { TidegateError } from '#foundation';
 import { Members, type TwinChange } from '#twin-documents';
 import { anyCaseOf, DeviceEntity, etagOf, IdentityInput } from './identity.js';
@@ -123,7 +124,9 @@ function proofOf({ authentication: given, authority }: IdentityInput, stored: De
   if (authentication === 'certificateAuthority') return { ...NO_PROOF, authentication };
   if (authentication === 'sas') {
     const key = (name: 'primaryKey' | 'secondaryKey') => keys?.[name] || stored?.[name] || fresh.key();
-    return { ...NO_PROOF, authentication, primaryKey: key('primaryKey'), secondaryKey: key('secondaryKey') };
+    const wanted = { primaryKey: key('primaryKey'), secondaryKey: key('secondaryKey') };
+    const before = { primaryKey: stored?.primaryKey ?? '', secondaryKey: stored?.secondaryKey ?? '' };
+    return { ...NO_PROOF, authentication, ...replaceKeys(before, wanted, () => fresh.key()) };
   }
   const { primaryThumbprint, secondaryThumbprint } = (hasPrints ? prints : stored) ?? {};
   if (!primaryThumbprint && !secondaryThumbprint)

@@ -1,13 +1,13 @@
 import cluster from 'node:cluster';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
-import { eventHubsConnectionString, formatConnectionString, OWNER_POLICY } from '#credentials';
 import { TidegateError } from '#foundation';
 import { pause } from '#pacing';
 import {
   backingSettings,
   keepCertificateFresh,
   loadSecrets,
+  ownerKeyFor,
   publishCertificate,
   readerPasswordFor,
   readerUrl,
@@ -26,6 +26,9 @@ import { ensurePrograms } from './programs.js';
 import {
   endLeftovers,
   healthOf,
+  ownerAccess,
+  ownerKeyFileIn,
+  withPresentKey,
   PROMETHEUS_TARGETS,
   prometheusTargets,
   RUN_RECORD,
@@ -112,7 +115,7 @@ export class LocalStack {
       postgres: `127.0.0.1:${postgres}`,
       kafka: `127.0.0.1:${kafka}`,
     });
-    const ownerKey = this.#settings.ownerKey ?? secrets.ownerKey;
+    const ownerKey = ownerKeyFor(this.#settings, secrets, ownerKeyFileIn(folder));
     const readerPassword = readerPasswordFor(this.#settings, folder.path('secrets'));
     this.access = this.#describeAccess(ownerKey, backing.databaseUrl, readerPassword);
     const tokenKey = tokenKeyFor(this.#settings, folder.path('secrets'));
@@ -124,6 +127,7 @@ export class LocalStack {
       signal: this.#signal,
     });
     await this.#startServices({ ...this.#settings, ...backing, readerPassword }, { ownerKey, tokenKey });
+    this.access = withPresentKey(this.access, folder);
     await prepare(this.access);
     this.#signal.throwIfAborted();
     this.#phase = 'started';
@@ -174,12 +178,7 @@ export class LocalStack {
       host,
       ports,
       caFile: existsSync(caFile) ? caFile : null,
-      ownerConnectionString: formatConnectionString({
-        HostName: host,
-        SharedAccessKeyName: OWNER_POLICY,
-        SharedAccessKey: ownerKey,
-      }),
-      eventHubsConnectionString: eventHubsConnectionString({ host, ports }, OWNER_POLICY, ownerKey),
+      ...ownerAccess({ host, ports }, ownerKey),
       databaseUrl,
       readerDatabaseUrl: readerPassword ? readerUrl(databaseUrl, readerPassword).href : null,
     };
@@ -220,6 +219,7 @@ export class LocalStack {
       const environment = {
         ...toEnvironment({ ...shared, processorsDir, tlsDir: this.folder.path('tls'), diskDir, ...HEALTH_LISTENER }),
         TIDEGATE_OWNER_KEY: name === 'management-api' ? ownerKey : '',
+        TIDEGATE_OWNER_KEY_FILE: name === 'management-api' ? ownerKeyFileIn(this.folder) : '',
         TIDEGATE_TOKEN_KEY: name === 'management-api' ? tokenKey : '',
         TIDEGATE_CONNECTION_STRING: '',
       };

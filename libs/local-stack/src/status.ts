@@ -1,3 +1,5 @@
+import { eventHubsConnectionString, formatConnectionString, OWNER_POLICY } from '#credentials';
+import { OWNER_KEY_FILE, readOwnerKey } from '#provisioning';
 import type { HubAddress } from '#settings';
 import type { DataFolder } from './data-folder.js';
 import { isListening } from './ports.js';
@@ -39,9 +41,28 @@ export interface StackStatus extends HubAccess {
   readonly services: readonly { readonly name: string; readonly pid: number; readonly ready: boolean }[];
 }
 
+export const ownerKeyFileIn = (folder: DataFolder): string => folder.path('secrets', OWNER_KEY_FILE);
+
+export const ownerAccess = (address: HubAddress, key: string) => ({
+  ownerConnectionString: formatConnectionString({
+    HostName: address.host,
+    SharedAccessKeyName: OWNER_POLICY,
+    SharedAccessKey: key,
+  }),
+  eventHubsConnectionString: eventHubsConnectionString(address, OWNER_POLICY, key),
+});
+
+/** The owner's key may have been replaced since `access` was made. */
+export function withPresentKey(access: HubAccess, folder: DataFolder): HubAccess {
+  const key = readOwnerKey(ownerKeyFileIn(folder));
+  return key ? { ...access, ...ownerAccess(access, key) } : access;
+}
+
 export function readRunningStack(folder: DataFolder): RunRecord | undefined {
   const record = folder.readRunFile<RunRecord>(RUN_RECORD);
-  return record && record.pid === folder.holder?.pid ? record : undefined;
+  return record && record.pid === folder.holder?.pid
+    ? { ...record, access: withPresentKey(record.access, folder) }
+    : undefined;
 }
 
 type Health = { readonly ready: boolean } & Partial<Record<string, boolean>>;

@@ -5,6 +5,7 @@ import { publishCertificate, type CertificateFolders } from './certificates.js';
 import { GRAFANA_DASHBOARDS, grafanaDataSources } from './grafana.js';
 import { KAFKA_LOGGING } from './kafka-logging.js';
 import { kafkaProperties } from './kafka-properties.js';
+import { OWNER_KEY_FILE, ownerKeyFor } from './owner-key.js';
 import { writePrivateFile } from './private-file.js';
 import { backingSettings, loadPassword, loadSecrets, readerPasswordFor, readerUrl, tokenKeyFor } from './secrets.js';
 
@@ -53,7 +54,7 @@ export async function provisionCompose(given: Settings, root: string): Promise<v
     postgres: 'postgres:5432',
     kafka: `${broker.host}:${broker.port}`,
   });
-  const ownerKey = settings.ownerKey ?? secrets.ownerKey;
+  const ownerKey = ownerKeyFor(settings, secrets, path.join(root, 'cli', OWNER_KEY_FILE));
   const cli = {
     url: `http://management-api:${settings.httpPort}`,
     mqttUrl: `mqtts://device-gateway:${settings.mqttsPort}`,
@@ -68,8 +69,9 @@ export async function provisionCompose(given: Settings, root: string): Promise<v
   const readerPassword = readerPasswordFor(settings, folders.secrets);
   // Docker keeps all volumes on one disk, so this one stands for Kafka's and Postgres's.
   const diskDir = '/run/tidegate';
-  writeSettings('management-api', { ...backing, ...cli, host, ownerKey, readerPassword, tokenKey, diskDir });
-  writeSettings('cli', cli);
+  const owner = { ownerKey, ownerKeyFile: `/tidegate/cli/${OWNER_KEY_FILE}` };
+  writeSettings('management-api', { ...backing, ...cli, ...owner, host, readerPassword, tokenKey, diskDir });
+  writeSettings('cli', { ...cli, ownerKeyFile: `/run/tidegate/${OWNER_KEY_FILE}` });
 
   write('grafana/admin-password', loadPassword(folders.secrets, 'grafana'));
   write('grafana/dashboards/tidegate.yaml', GRAFANA_DASHBOARDS);

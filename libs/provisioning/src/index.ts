@@ -2,6 +2,7 @@ export { keepCertificateFresh, publishCertificate } from './certificates.js';
 export { composeFolders, provisionCompose } from './compose.js';
 export { makeDeviceCertificate } from './device-certificate.js';
 export { kafkaProperties } from './kafka-properties.js';
+export { OWNER_KEY_FILE, ownerKeyFor, readOwnerKey } from './owner-key.js';
 export { writePrivateFile } from './private-file.js';
 export {
   BACKING_USER,

@@ -47,6 +47,7 @@ export const SettingsSchema = z.object({
   tlsCaFile: z.string().optional(),
   tlsDir: folder.optional(),
   ownerKey: z.base64('Expected base64').min(24, 'Expected at least 16 bytes').optional(),
+  ownerKeyFile: z.string().optional(),
 
   tokenKey: z.base64('Expected base64').optional(),
 

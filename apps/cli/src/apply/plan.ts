@@ -49,6 +49,7 @@ export function planChanges(file: HubFile, hub: HubState, { prune, planQuery }: 
     if (!before) return [{ ...entry, action: 'create' }];
     const differences = differencesOf(before.state, entry.state);
     faults.push(...differences.flatMap((difference) => faultOf(entry, difference) ?? []));
+    faults.push(...keptKeyFaults(before, entry));
     return differences.length > 0 ? [{ ...entry, action: 'update', differences }] : [];
   });
 
@@ -82,6 +83,17 @@ export function planChanges(file: HubFile, hub: HubState, { prune, planQuery }: 
     unnamed: prune ? [] : unnamed,
     faults: [...faults, ...clashesIn(wanted, changes, hub), ...usersLeftBehind(file, doomed, hub)],
   };
+}
+
+/** The hub would end the old value of two equal keys, and the next run of the file would bring it back. */
+function keptKeyFaults({ state: before }: Resource, { state, path }: Wanted): Fault[] {
+  if (!before.key || before.key !== before.secondaryKey) return [];
+  const given = ['key', 'secondaryKey'].filter((member) => state[member] !== undefined);
+  const kept = given.filter((member) => state[member] === before.key);
+  if (given.length < 2 || kept.length !== 1) return [];
+  const message =
+    'Both keys have this value, so it would go on working after the other is replaced. Replace it too, or leave it out.';
+  return [{ path: [...path, ...kept], message }];
 }
 
 function faultOf(entry: Wanted, { path: [member = ''], from, to }: Difference): Fault | undefined {

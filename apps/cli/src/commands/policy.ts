@@ -1,9 +1,9 @@
 import { Option, type Command } from 'commander';
 import type { NewPolicy, PolicyEntity } from '#access';
-import { authorityOf, eventHubsConnectionString, formatConnectionString } from '#credentials';
+import { authorityOf, eventHubsConnectionString, formatConnectionString, isSameKey } from '#credentials';
 import { route } from '../api-paths.js';
 import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
-import { fields, say, show, table } from '../output.js';
+import { fields, remark, say, show, table } from '../output.js';
 
 async function showPolicy(options: CommonOptions, method: string, path: string, body?: object): Promise<void> {
   const hub = hubFor(options);
@@ -77,9 +77,12 @@ export function addPolicyCommands(program: Command): void {
     .addOption(
       new Option('--key <which>', 'the key to replace').choices(['primary', 'secondary', 'both']).makeOptionMandatory(),
     )
-    .action((name: string, options: CommonOptions & { key: string }) =>
-      showPolicy(options, 'POST', route`/api/policies/${name}/rotate`, { key: options.key }),
-    );
+    .action(async (name: string, options: CommonOptions & { key: string }) => {
+      const before = await hubFor(options).get<PolicyEntity>(route`/api/policies/${name}`);
+      await showPolicy(options, 'POST', route`/api/policies/${name}/rotate`, { key: options.key });
+      if (options.key !== 'both' && isSameKey(before.primaryKey, before.secondaryKey))
+        remark('The two keys were the same, so both are replaced.');
+    });
 
   verb(policy, 'delete <name>', 'Delete a policy', 'policy delete reader').action(
     async (name: string, options: CommonOptions) => {

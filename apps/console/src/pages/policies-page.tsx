@@ -45,11 +45,16 @@ function Changes({ name }: { name: string }) {
     <>
       <DialogButton label="Rotate" title={`Rotate a key of ${name}?`} look={IN_A_ROW} act={rotate}>
         <NativeSelect name="key" label="Replace" data={KEYS} />
-        <Note>Whatever uses the old key loses its access. Move programs to the other key first.</Note>
+        <Note>
+          Whatever uses the old key loses its access. Move programs to the other key first. Two keys that are the same
+          are both replaced.
+        </Note>
       </DialogButton>
-      <DeleteButton what={name} url={url} look={IN_A_ROW}>
-        Programs and sessions that use it lose their access.
-      </DeleteButton>
+      {name !== OWNER && (
+        <DeleteButton what={name} url={url} look={IN_A_ROW}>
+          Programs and sessions that use it lose their access.
+        </DeleteButton>
+      )}
     </>
   );
 }
@@ -114,7 +119,7 @@ export default function PoliciesPage() {
                   kind: 'actions',
                   cell: ({ name }) => (
                     <>
-                      {name !== OWNER && <Changes name={name} />}
+                      <Changes name={name} />
                       <Button variant="default" {...IN_A_ROW} onClick={() => setOpen(name)}>
                         Keys
                       </Button>

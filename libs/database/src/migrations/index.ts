@@ -13,6 +13,7 @@ import { JobPortions1799452800000 } from './1799452800000-job-portions.js';
 import { StateStorage1799539200000 } from './1799539200000-state-storage.js';
 import { QuickCompression1799625600000 } from './1799625600000-quick-compression.js';
 import { DeviceAdmission1799712000000 } from './1799712000000-device-admission.js';
+import { ReplacedKeys1799715600000 } from './1799715600000-replaced-keys.js';
 
 export const MIGRATIONS = [
   ControlLoop1798675200000,
@@ -28,6 +29,7 @@ export const MIGRATIONS = [
   StateStorage1799539200000,
   QuickCompression1799625600000,
   DeviceAdmission1799712000000,
+  ReplacedKeys1799715600000,
 ];
 
 /** Replicas that start together take turns; the lock ends with the connection. */
