@@ -14,7 +14,7 @@ export interface Column {
 
 const MAX_NAME_LENGTH = 120;
 /** The hub's own columns begin with "_", and a query would read these words as values or operators. */
-const NEEDS_A_PREFIX = /^(\P{L}|(null|true|false|not|INF|NaN)$)/iu;
+const NEEDS_A_PREFIX = /^(\P{L}|(|null|true|false|not|INF|NaN)$)/iu;
 
 /** An OData identifier that is as near to the text as can be, and not yet taken. */
 export function identifierFor(text: string, isTaken: (name: string) => boolean): string {
@@ -48,7 +48,7 @@ export function columnsOf(properties: readonly Property[], earlier: readonly Col
     if (!names.has(id))
       names.set(
         id,
-        identifierFor(path.join('_'), (name) => taken.has(name)),
+        identifierFor(path.filter(Boolean).join('_'), (name) => taken.has(name)),
       );
     taken.add(names.get(id)!);
   }

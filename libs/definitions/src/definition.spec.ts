@@ -91,7 +91,11 @@ describe('inference', () => {
     ]);
     expect([timeProperty, notes]).toEqual([
       'At',
-      [expect.stringMatching(/"Gap" has no value/), expect.stringMatching(/"Local".*timeZone/)],
+      [
+        expect.stringMatching(/"Code" has times, but also "A7"/),
+        expect.stringMatching(/"Gap" has no value/),
+        expect.stringMatching(/"Local".*timeZone/),
+      ],
     ]);
   });
 

@@ -9,16 +9,19 @@ export type ScalarType = Exclude<DataType, 'IoTSchema'>;
 /** Each holds every value of those before it. */
 export const NUMBER_TYPES: readonly DataType[] = ['Integer', 'Long', 'Decimal'];
 
-const text = (maxLength: number) =>
-  z
-    .string()
-    .min(1)
-    .max(maxLength)
-    .regex(/^[^\p{Cc}\p{Cs}]*$/u, 'Expected no control characters');
-const Label = text(256);
+const Label = z
+  .string()
+  .min(1)
+  .max(256)
+  .regex(/^[^\p{Cc}\p{Cs}]*$/u, 'Expected no control characters');
 const Description = z.string().max(4000).optional();
 
-export const PropertyName = text(1024).refine((name) => name !== '__proto__', 'This name is reserved');
+/** Tasmota's meters send an empty name, and a spreadsheet's header may have several lines. */
+export const PropertyName = z
+  .string()
+  .max(1024)
+  .refine((name) => !/[^\P{Cc}\t\n\r]|\p{Cs}/u.test(name), 'Expected no control characters but tabs and line ends')
+  .refine((name) => name !== '__proto__', 'This name is reserved');
 
 export interface Property {
   readonly name: string;

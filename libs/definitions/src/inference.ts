@@ -1,9 +1,9 @@
-import { TidegateError } from '#foundation';
-import { ExactNumber, isJsonObject, type JsonObject } from '#json';
-import { isoParts } from '#time-zones';
-import { PropertyName, type DataType, type Property } from './definition.js';
+import { plainText, TidegateError } from '#foundation';
+import { isJsonObject, type JsonObject } from '#json';
+import { PropertyName, type Property } from './definition.js';
 import { unwrap } from './envelope.js';
 import { foldName } from './members.js';
+import { Sighting } from './sighting.js';
 
 export interface Inference {
   readonly properties: Property[];
@@ -15,36 +15,10 @@ export interface Inference {
   readonly zoneless: string[];
 }
 
-type Kind = Exclude<DataType, 'Integer' | 'Long'> | 'LocalTime' | 'Array';
-const TEXT_KINDS: readonly Kind[] = ['String', 'Date', 'DateTime', 'LocalTime'];
-
-/** All that the samples show of one member. */
-class Sighting {
-  readonly kinds = new Set<Kind>();
-  readonly members = new Map<string, Sighting>();
-  items: Sighting | undefined;
-
-  constructor(readonly name: string) {}
-}
-
-function kindOf(value: unknown): Kind {
-  if (typeof value === 'boolean') return 'Boolean';
-  // A reading of 21 may be followed by 21.5.
-  if (typeof value === 'number' || value instanceof ExactNumber) return 'Decimal';
-  if (typeof value !== 'string') return Array.isArray(value) ? 'Array' : 'IoTSchema';
-  const parts = isoParts(value);
-  return !parts || parts.mayBeCode
-    ? 'String'
-    : !parts.time
-      ? 'Date'
-      : parts.offsetMs !== undefined
-        ? 'DateTime'
-        : 'LocalTime';
-}
-
 /** Proposes properties that take every sample, and the events likely to follow. Nothing is mandatory or indexed. */
 export class Inferrer {
   readonly #root = new Sighting('');
+  readonly #remarks: string[] = [];
   #sighted = 0;
 
   constructor(
@@ -52,14 +26,19 @@ export class Inferrer {
     private readonly timeZone?: string,
   ) {}
 
-  add(sample: unknown): void {
+  add(sample: unknown, line?: number): void {
     const { data } = unwrap(sample);
     if (!isJsonObject(data)) throw invalid('A sample is a JSON object, or an envelope whose Data is one.');
-    this.#see(this.#root, data);
+    this.#see(this.#root, data, line);
+  }
+
+  /** For a reader that has had to choose a member's type itself. The remark follows the member's name. */
+  note(name: string, remark: string): void {
+    this.#remarks.push(noteOn(name, remark));
   }
 
   finish(): Inference {
-    const open: Pick<Inference, 'notes' | 'zoneless'> = { notes: [], zoneless: [] };
+    const open: Pick<Inference, 'notes' | 'zoneless'> = { notes: [...this.#remarks], zoneless: [] };
     const properties = this.#propertiesOf(this.#root, '', open);
     if (properties.length === 0) throw invalid('The samples hold no value to take a type from.');
     const times = properties.filter(({ dataType, array }) => dataType === 'DateTime' && !array);
@@ -71,15 +50,12 @@ export class Inferrer {
     };
   }
 
-  #see(sighting: Sighting, value: unknown): void {
+  #see(sighting: Sighting, value: unknown, line: number | undefined): void {
     if (value === null || value === undefined) return;
-    const kind = kindOf(value);
-    sighting.kinds.add(kind);
-    if (kind === 'Array') for (const item of value as unknown[]) this.#see((sighting.items ??= new Sighting('')), item);
-    if (kind !== 'IoTSchema') return;
-    for (const [name, member] of Object.entries(value as JsonObject)) {
-      this.#see(this.#memberOf(sighting, name, value as JsonObject), member);
-    }
+    sighting.add(value, line);
+    if (Array.isArray(value)) for (const item of value) this.#see((sighting.items ??= new Sighting('')), item, line);
+    if (!isJsonObject(value)) return;
+    for (const [name, member] of Object.entries(value)) this.#see(this.#memberOf(sighting, name, value), member, line);
   }
 
   /** Names that differ in case are one property, unless one object has both. */
@@ -103,20 +79,21 @@ export class Inferrer {
     return [...members.values()].flatMap((member) => {
       const { name } = member;
       const path = parent + name;
-      const leftOut = (why: string) => (
-        open.notes.push(`"${path}" ${why}, so it is left out. It is kept in _Extra.`),
-        []
-      );
+      const note = (remark: string) => open.notes.push(noteOn(path, remark));
+      const leftOut = (why: string) => (note(`${why}, so it is left out. It is kept in _Extra.`), []);
       if (!PropertyName.safeParse(name).success) return leftOut('cannot be the name of a property');
 
-      const array = commonKind(member, path) === 'Array';
+      const own = member.verdict(path);
+      const array = own?.kind === 'Array';
       const item = array ? member.items : member;
-      const kind = item && commonKind(item, path);
-      if (!kind) return leftOut('has no value in the samples');
+      const verdict = array ? item?.verdict(path) : own;
+      if (!item || !verdict) return leftOut('has no value in the samples');
+      const { kind } = verdict;
       if (kind === 'Array') return leftOut('is an array of arrays');
+      for (const remark of new Set([own?.remark, verdict.remark])) if (remark) note(remark);
       if (kind === 'LocalTime' && !this.timeZone) {
         open.zoneless.push(path);
-        open.notes.push(`"${path}" is a time with no zone, so it is a String. Give timeZone to make it a DateTime.`);
+        note('is a time with no zone, so it is a String. Give timeZone to make it a DateTime.');
       }
       const properties = kind === 'IoTSchema' ? this.#propertiesOf(item, `${path}.`, open) : undefined;
       if (properties?.length === 0) return leftOut('has no typed members in the samples');
@@ -126,11 +103,6 @@ export class Inferrer {
   }
 }
 
-function commonKind({ kinds }: Sighting, path: string): Kind | undefined {
-  if (kinds.size <= 1) return [...kinds][0];
-  if ([...kinds].every((kind) => TEXT_KINDS.includes(kind))) return kinds.has('String') ? 'String' : 'LocalTime';
-  const [first, second] = [...new Set([...kinds].map((kind) => (TEXT_KINDS.includes(kind) ? 'String' : kind)))];
-  throw invalid(`"${path}" is ${first} in one place and ${second} in another.`, 'Make the samples agree.');
-}
+const noteOn = (path: string, remark: string) => `"${plainText(path, 200)}" ${remark}`;
 
 const invalid = (message: string, remedy?: string) => new TidegateError('sample.invalid', message, remedy);

@@ -12,10 +12,28 @@ interface Terms<Choice extends string> {
 }
 
 /** A value can be read in two ways, and the rest of the file must be searched for one that cannot. */
-export class Unsettled extends Error {
+class Unsettled extends Error {
   constructor(readonly convention: Convention<string>) {
     super();
   }
+}
+
+/** Reads each item. One that can be read in two ways is read again once the file has been searched. */
+export async function settling<Item, Result>(
+  items: readonly Item[],
+  read: (item: Item) => Result,
+  search: (convention: Convention<string>) => Promise<void>,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  while (results.length < items.length) {
+    try {
+      results.push(read(items[results.length]!));
+    } catch (error) {
+      if (!(error instanceof Unsettled)) throw error;
+      await search(error.convention);
+    }
+  }
+  return results;
 }
 
 /** One of two ways to write numbers, or dates, that a file keeps to throughout. */

@@ -1,8 +1,7 @@
 import { columnsOf, foldName, type Column, type Property } from '#definitions';
 import { parseExactJson } from '#json';
-import { NO_DELIMITER } from './csv-header.js';
 import type { CsvRow } from './csv-records.js';
-import { CsvTable } from './csv-table.js';
+import { CsvTable, surplusIn } from './csv-table.js';
 import { unreadable, type EventFile, type FileEvent, type FileEvents, type Reading } from './event-file.js';
 
 type Target = Pick<Column, 'path' | 'array'>;
@@ -15,7 +14,7 @@ export async function csvEvents(
   file: EventFile,
   properties: readonly Property[],
   reading: Reading,
-): Promise<{ read: () => FileEvents; hasCommasOrNoDelimiter: boolean }> {
+): Promise<{ read: () => FileEvents; delimiter: string }> {
   const columns = columnsOf(properties);
   const spellings = [(name: string) => name, foldName, loosely].map((spell) => ({
     spell,
@@ -26,10 +25,9 @@ export async function csvEvents(
   const columnFor = (name: string) => spellings.map(({ spell, known }) => known.get(spell(name))).find(Boolean);
 
   const table = await CsvTable.open(file, reading, (name) => name !== '' && columnFor(name) !== undefined);
-  const { names, line, delimiter } = table.header;
+  const { line, delimiter } = table.header;
   const taken = new Set<string>();
-  const targets = names.map((written, index): Target => {
-    const name = written || `Column ${index + 1}`;
+  const targets = table.names.map((name): Target => {
     const column = columnFor(name);
     const member = columns.find(({ path }) => path.length > 1 && foldName(path[0]!) === foldName(name));
     if (!column && member) {
@@ -49,14 +47,12 @@ export async function csvEvents(
   async function* read() {
     for await (const rows of table.rows()) yield rows.map((row) => eventOf(row, targets, reading));
   }
-  return { read, hasCommasOrNoDelimiter: [',', NO_DELIMITER].includes(delimiter) };
+  return { read, delimiter };
 }
 
-function eventOf({ line, cells }: CsvRow, targets: readonly Target[], reading: Reading): FileEvent {
-  if (cells.length > targets.length) {
-    const fault = `The row has ${cells.length} cells, and the header ${targets.length}. Quote a value that holds the delimiter.`;
-    return { line, value: JSON.stringify(cells), fault };
-  }
+function eventOf(row: CsvRow, targets: readonly Target[], reading: Reading): FileEvent {
+  const { line, cells } = row;
+  if (cells.length > targets.length) return surplusIn(row, targets.length);
   const value = Object.create(null) as Draft;
   for (const [column, cell] of cells.entries()) {
     if (cell === '') continue;

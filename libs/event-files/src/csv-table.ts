@@ -1,7 +1,7 @@
 import { plainText } from '#foundation';
 import { findHeader, HEAD_LINES, type CsvHeader } from './csv-header.js';
 import { csvRecords, headOf, type CsvRow } from './csv-records.js';
-import { unreadable, type EventFile, type Reading } from './event-file.js';
+import { unreadable, type EventFile, type FileEvent, type Reading } from './event-file.js';
 
 /** So many are held back, since they may be totals and footers. */
 const LAST_ROWS = 6;
@@ -9,6 +9,13 @@ const RULE_OR_FENCE = /^(```|[-=_:]*$)/;
 const TOTAL = /^((grand |sub)?totals?|sum|summe|gesamt|totaal|totale|итого|合計|合计):?$/i;
 const UNIT =
   /^(-|[[(].*[\])]|\D{0,8}[°%µ²³/]\D{0,8}|[kmMGc]?(m|g|s|V|A|W|Wh|Pa|Hz|bar|K|C|F|l|N|J)|h|min|rpm|ppm|lx|dB|pcs|EUR|USD)$/;
+
+/** A row with more cells than the header. */
+export const surplusIn = ({ line, cells }: CsvRow, columns: number): FileEvent => ({
+  line,
+  value: JSON.stringify(cells),
+  fault: `The row has ${cells.length} cells, and the header ${columns}. Quote a value that holds the delimiter.`,
+});
 
 /** The table in a CSV file, without what people and programs put around it. */
 export class CsvTable {
@@ -31,6 +38,11 @@ export class CsvTable {
     private readonly reading: Reading,
     readonly header: CsvHeader,
   ) {}
+
+  /** A column with no name is known by its place. */
+  get names(): string[] {
+    return this.header.names.map((name, index) => name || `Column ${index + 1}`);
+  }
 
   async *rows(): AsyncGenerator<CsvRow[]> {
     let held: CsvRow[] = [];

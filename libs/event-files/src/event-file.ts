@@ -51,6 +51,21 @@ export const oversized = (line: number, { maxMessageBytes }: Reading): TidegateE
 export const decoderFor = (start: Uint8Array, encoding = 'utf-8'): TextDecoder =>
   new TextDecoder(getBOMEncoding(start) ?? encoding, { fatal: true });
 
+const BINARY_STARTS = [
+  ['\x1f\x8b', 'packed with gzip', 'Unpack it, or end its name in .gz.'],
+  ['PK\x03\x04', 'a workbook or a ZIP archive', 'Save the sheet as CSV, or unpack the archive.'],
+  ['\xd0\xcf\x11\xe0', 'a workbook', 'Save the sheet as CSV.'],
+  ['Obj\x01', 'Avro', 'Convert it to JSON or CSV.'],
+  ['PAR1\x15', 'Parquet', 'Convert it to JSON or CSV.'],
+] as const;
+
+/** These would otherwise be refused for their encoding, which is not the cause. */
+function assertText(bytes: Uint8Array): void {
+  const start = String.fromCharCode(...bytes.subarray(0, 8));
+  const [, what, remedy] = BINARY_STARTS.find(([signature]) => start.startsWith(signature)) ?? [];
+  if (what) throw unreadable(`The file is ${what}, and not text.`, remedy);
+}
+
 /** Readers work on one piece between two waits, so this bounds both memory and delay. */
 const PIECE_BYTES = 64 * 1024;
 
@@ -58,6 +73,7 @@ export async function* textOf(file: EventFile, { encoding }: FileOptions): Async
   try {
     let decoder: TextDecoder | undefined;
     for await (const bytes of file.open()) {
+      if (!decoder) assertText(bytes);
       decoder ??= decoderFor(bytes, encoding);
       for (let at = 0; at < bytes.length; at += PIECE_BYTES) {
         yield decoder.decode(bytes.subarray(at, at + PIECE_BYTES), { stream: true });

@@ -23,7 +23,7 @@ interface Splitter {
 }
 
 /** A comment, or the fence of a code block that was copied along. */
-const NO_EVENT = /^\s*(\/\/|```|$)/;
+export const NO_EVENT = /^\s*(\/\/|```|$)/;
 
 /** The elements of JSON arrays, and any values outside them. For JSON Lines, a broken line spoils no other. */
 export async function* jsonEvents(

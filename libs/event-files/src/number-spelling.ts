@@ -10,8 +10,12 @@ const PATTERNS = { point: pattern('.', ','), comma: pattern(',', '.') };
 /** The number that the text is under each decimal mark that can read it. */
 export function numberReadings(written: string): Partial<Record<DecimalMark, string>> {
   if (/^-?\d+$/.test(written)) return { point: written, comma: written };
-  // This also turns full-width digits and no-break spaces into plain ones.
-  const text = written.normalize('NFKC').trim().replace(/[−–]/g, '-').replaceAll('’', "'");
+  // Full-width digits and no-break spaces become plain ones. Raised digits must not, or 10³ would be 103.
+  const text = written
+    .replace(/[\uff01-\uff5e\s]/g, (sign) => sign.normalize('NFKC'))
+    .trim()
+    .replace(/[−–]/g, '-')
+    .replaceAll('’', "'");
   const [, ...negatives] = /^-(.*)$|^\((.*)\)$|^(.*)-$/.exec(text) ?? [];
   const negative = negatives.find(Boolean);
   const readings: Partial<Record<DecimalMark, string>> = {};

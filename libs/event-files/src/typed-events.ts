@@ -1,34 +1,26 @@
-import { foldName, NUMBER_TYPES, rewrap, unwrap, type Definition, type Property } from '#definitions';
+import { foldName, meansNoValue, NUMBER_TYPES, rewrap, unwrap, type Definition, type Property } from '#definitions';
 import { isJsonObject } from '#json';
-import { Convention, Unsettled } from './convention.js';
+import { settling, type Convention } from './convention.js';
 import { csvEvents } from './csv-events.js';
-import { dateReadings, fromSerial, type DateOrder } from './date-spelling.js';
+import { fromSerial, type DateOrder } from './date-spelling.js';
 import type { EventFile, FileEvent, FileEvents, Reading } from './event-file.js';
+import { dateConvention, numberConvention } from './file-conventions.js';
 import { jsonEvents } from './json-events.js';
-import { numberReadings, type DecimalMark } from './number-spelling.js';
+import type { DecimalMark } from './number-spelling.js';
+import { recognised } from './recognised.js';
 
 type Shape = Pick<Definition, 'properties' | 'epochUnit'>;
 
-export const NO_VALUE = /^\s*(|-|null|none|nan|n\/?a|#n\/a)\s*$/i;
 const [YES, NO] = [/^\s*(true|yes|on|[ty1]|wahr|ja|vrai)\s*$/i, /^\s*(false|no|off|[fn0]|falsch|nein|faux)\s*$/i];
 
 /** A file's events, with numbers, times and truth values spelt as a definition's checker reads them. */
-export async function* typedEvents(file: EventFile, shape: Shape, reading: Reading): FileEvents {
+export async function* typedEvents(given: EventFile, shape: Shape, reading: Reading): FileEvents {
+  const file = await recognised(given, reading);
   const csv = file.format === 'csv' ? await csvEvents(file, shape.properties, reading) : undefined;
   const read = csv?.read ?? (() => jsonEvents(file, reading));
-  const speller = new Speller(shape, reading, csv?.hasCommasOrNoDelimiter ?? true);
-  for await (const events of read()) {
-    const respelt: FileEvent[] = [];
-    while (respelt.length < events.length) {
-      try {
-        respelt.push(speller.respell(events[respelt.length]!));
-      } catch (error) {
-        if (!(error instanceof Unsettled)) throw error;
-        await speller.search(error.convention, read());
-      }
-    }
-    yield respelt;
-  }
+  const speller = new Speller(shape, reading, csv?.delimiter);
+  const search = (convention: Convention<string>) => speller.search(convention, read());
+  for await (const events of read()) yield await settling(events, (event) => speller.respell(event), search);
 }
 
 class Speller {
@@ -38,29 +30,18 @@ class Speller {
 
   constructor(
     private readonly shape: Shape,
-    { decimal, dateOrder }: Reading,
-    pointIsUsual: boolean,
+    reading: Reading,
+    delimiter: string | undefined,
   ) {
-    this.#numbers = new Convention({
-      choices: ['point', 'comma'],
-      readingsOf: numberReadings,
-      option: 'decimal (--decimal)',
-      given: decimal,
-      usual: (text) => (pointIsUsual && text.includes('.') ? 'point' : undefined),
-    });
-    this.#dates = new Convention({
-      choices: ['dmy', 'mdy'],
-      readingsOf: dateReadings,
-      option: 'dateOrder (--date-order)',
-      given: dateOrder,
-    });
+    this.#numbers = numberConvention(reading, delimiter);
+    this.#dates = dateConvention(reading);
   }
 
   respell(event: FileEvent): FileEvent {
     const { line, value, fault } = event;
     if (fault) return event;
     const data = this.#mapTexts(unwrap(value).data, this.shape.properties, (text, property) => {
-      if (NO_VALUE.test(text)) return null;
+      if (meansNoValue(text)) return null;
       if (property.dataType === 'Boolean') return YES.test(text) ? true : NO.test(text) ? false : text;
       const convention = this.#conventionOf(property);
       const isEpoch = property.dataType === 'DateTime' && this.shape.epochUnit;

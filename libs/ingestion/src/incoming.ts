@@ -1,6 +1,6 @@
 import type { DefinitionCatalog, StoredDefinition } from '#definition-catalog';
 import { isEnvelope, unwrap } from '#definitions';
-import { jsonEvents, typedEvents, type FileOptions } from '#event-files';
+import { jsonEvents, recognised, typedEvents, type FileOptions } from '#event-files';
 import { InvalidEventsError } from '#events';
 import { plainText, TidegateError } from '#foundation';
 import { isJsonObject, parseExact, parseExactJson } from '#json';
@@ -36,7 +36,8 @@ export async function readBatch(
     const { events } = readPostedEvents(post, { ...settings, parse: parseExact });
     return { events: events.map(({ value, key }) => ({ target, value, key })) };
   }
-  const { file, reading, notes } = posted;
+  const { reading, notes } = posted;
+  const file = await recognised(posted.file, reading);
   const events: Incoming[] = [];
   // People write CSV, so its spellings are put right. JSON Lines comes from programs, and is taken at its word.
   for await (const batch of file.format === 'csv'

@@ -3,7 +3,17 @@ import type { Layout } from '#consumer-groups';
 import { isBuiltIn, onlyWriterOf } from '#events';
 import { TidegateError } from '#foundation';
 import { Settings } from '#settings';
-import { bound, BOUND_EXAMPLE, given, openFunctions, whyOneTask, type Alias, type Input, type Plan } from '#stream-sql';
+import {
+  bound,
+  declaredTexts,
+  BOUND_EXAMPLE,
+  given,
+  openFunctions,
+  whyOneTask,
+  type Alias,
+  type Input,
+  type Plan,
+} from '#stream-sql';
 import { Streams, type StreamEntity } from '#streams';
 import { WebhookGuard } from '#webhooks';
 import { planOf, streamOf, type JobInput, type JobOutput, type JobSpec, type JobTerms } from './job.js';
@@ -141,7 +151,7 @@ export class JobBinder {
         alias.span,
         `"${alias.name}" is a stream, so ON must bound the times, as in ${BOUND_EXAMPLE}.`,
       );
-    await this.references.read(alias.name, input);
+    await this.references.read(alias.name, input, declaredTexts(plan, alias.name));
     return input;
   }
 

@@ -1,5 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { z } from 'zod';
+import { FileOptions } from '#event-files';
 import { EventLog } from '#event-log';
 import { RecordView, type LogRecord } from '#events';
 import { errorText, TidegateError } from '#foundation';
@@ -12,11 +13,14 @@ import { EventDecoder } from './event-decoder.js';
 import { InlineFile, JobTerms, planOf, policyOf } from './job.js';
 import { JobBinder, type BoundJob } from './job-binder.js';
 import { PreviewSink, type Preview } from './preview-sink.js';
-import { References } from './references.js';
+import { queryFileOf, References } from './references.js';
 
 export const PreviewRequest = JobTerms.extend({
   events: z.int().min(1).max(100_000).default(1000).describe('How many of the latest events of each stream to read.'),
-  files: z.record(z.string(), InlineFile).optional().describe('By alias, to read in place of all streams.'),
+  files: z
+    .record(z.string(), FileOptions.omit({ encoding: true }).extend(InlineFile.shape))
+    .optional()
+    .describe('By alias, to read in place of all streams.'),
 });
 export type PreviewRequest = z.output<typeof PreviewRequest>;
 
@@ -70,10 +74,7 @@ export class JobPreviews {
       'file' in input ? [[alias, input.file] as const] : [],
     );
     const files = Object.fromEntries(
-      [...attached, ...Object.entries(given)].map(([alias, { format, text }]) => [
-        alias,
-        { format, open: () => [Buffer.from(text)] },
-      ]),
+      [...attached, ...Object.entries(given)].map(([alias, file]) => [alias, queryFileOf(file)]),
     );
     const { maxMessageBytes, maxJsonDepth } = this.settings;
     const counters = await runOnFiles(plan, {

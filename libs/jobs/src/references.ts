@@ -2,11 +2,12 @@ import { Inject, Injectable } from '@nestjs/common';
 import { tableName, viewName } from '#data-sets';
 import { Database } from '#database';
 import { DefinitionCatalog } from '#definition-catalog';
+import type { FileOptions } from '#event-files';
 import { TidegateError } from '#foundation';
 import { Settings } from '#settings';
-import { referenceRecords } from '#sql-files';
-import { JsonReader, type SqlRecord } from '#stream-sql';
-import type { JobInput, JobSpec } from './job.js';
+import { referenceRecords, type QueryFile } from '#sql-files';
+import { declaredTexts, JsonReader, type SqlRecord } from '#stream-sql';
+import { planOf, type InlineFile, type JobInput, type JobSpec } from './job.js';
 
 /** The same object for as long as the rows are the same. */
 export interface ReferenceData {
@@ -14,7 +15,15 @@ export interface ReferenceData {
   readonly version?: string;
 }
 
+type ReferenceInput = Exclude<JobInput, { stream: string }>;
+
 export const REFRESH_MS = 5000;
+
+export const queryFileOf = ({ format, text, ...options }: InlineFile & FileOptions): QueryFile => ({
+  format,
+  options,
+  open: () => [Buffer.from(text)],
+});
 
 /** Reads reference data. The tasks of a process share each data set's rows. */
 @Injectable()
@@ -28,16 +37,17 @@ export class References {
     @Inject(Settings) private readonly settings: Settings,
   ) {}
 
-  of(alias: string, { inputs }: JobSpec): Promise<ReferenceData> {
-    return this.read(alias, inputs[alias] as Exclude<JobInput, { stream: string }>);
+  of(alias: string, spec: JobSpec): Promise<ReferenceData> {
+    const input = spec.inputs[alias] as ReferenceInput;
+    return this.read(alias, input, 'file' in input ? declaredTexts(planOf(spec, this.settings), alias) : undefined);
   }
 
-  async read(alias: string, input: Exclude<JobInput, { stream: string }>): Promise<ReferenceData> {
+  /** `texts` are the columns of a file that the query declares as text. */
+  async read(alias: string, input: ReferenceInput, texts?: ReadonlySet<string>): Promise<ReferenceData> {
     if ('file' in input) {
-      const { format, text, ...options } = input.file;
       const { maxMessageBytes, maxJsonDepth } = this.settings;
-      const file = { format, open: () => [Buffer.from(text)] };
-      return { records: await referenceRecords(alias, file, { ...options, maxMessageBytes, maxJsonDepth, note() {} }) };
+      const reading = { maxMessageBytes, maxJsonDepth, note() {} };
+      return { records: await referenceRecords(alias, queryFileOf(input.file), reading, texts) };
     }
     const { dataSet } = input;
     if (!this.#reading.has(dataSet))

@@ -1,7 +1,8 @@
-import type { EventFile, Reading } from '#event-files';
+import type { Reading } from '#event-files';
 import {
   BOUND_EXAMPLE,
   bound,
+  declaredTexts,
   Engine,
   openFunctions,
   timesOnly,
@@ -12,11 +13,11 @@ import {
   type UserFunctions,
 } from '#stream-sql';
 import { InputFile } from './input-file.js';
-import { referenceRecords } from './records.js';
+import { referenceRecords, type QueryFile } from './records.js';
 
 export interface FileRun {
-  readonly inputs: Readonly<Record<string, EventFile>>;
-  readonly references: Readonly<Record<string, EventFile>>;
+  readonly inputs: Readonly<Record<string, QueryFile>>;
+  readonly references: Readonly<Record<string, QueryFile>>;
   /** JavaScript sources. */
   readonly functions: Readonly<Record<string, string>>;
   readonly policy: TimePolicy;
@@ -37,7 +38,7 @@ export async function runOnFiles(plan: Plan, run: FileRun, pagesHeld = PAGES_HEL
   const { sink, policy, reading } = run;
   const files = plan.inputs.map((input) => {
     const file = bound(plan, input, run.inputs, 'input or step', `Give its file as --input ${input.name}=FILE.`);
-    return new InputFile(input, file, reading, plan.locale);
+    return new InputFile(input, file, reading, plan);
   });
   const references = plan.references.map((alias) => {
     const remedy = `Give its file as --reference ${alias.name}=FILE. To join two streams, bound their times in ON, as in ${BOUND_EXAMPLE}.`;
@@ -46,7 +47,8 @@ export async function runOnFiles(plan: Plan, run: FileRun, pagesHeld = PAGES_HEL
   const functions = await openFunctions(plan, run.functions);
   try {
     const engine = new Engine(plan, { sink, policy, functions });
-    for (const [name, file] of references) engine.setReference(name, await referenceRecords(name, file, reading));
+    for (const [name, file] of references)
+      engine.setReference(name, await referenceRecords(name, file, reading, declaredTexts(plan, name)));
     const flush = () => run.flush(files.reduce((sum, { events }) => sum + events, 0));
     let outlooks: Map<InputFile, Stretch[]> | undefined;
     const earliestLeft = (file: InputFile) =>
@@ -94,7 +96,7 @@ async function lookAhead(
     const write: Sink['write'] = (_output, _record, { time }) =>
       (stretches.at(-1)!.earliest = Math.min(stretches.at(-1)!.earliest, time));
     const engine = new Engine(timesOnly(plan), { sink: { write, fail() {} }, policy, functions });
-    const again = new InputFile(file.input, file.file, reading, plan.locale);
+    const again = new InputFile(file.input, file.file, reading, plan);
     for (; !again.isEnded; await again.pushBatch(engine)) stretches.push({ start: again.events, earliest: Infinity });
     let earliest = Infinity;
     for (const stretch of stretches.reverse()) stretch.earliest = earliest = Math.min(earliest, stretch.earliest);

@@ -1,2 +1,2 @@
 export { runOnFiles } from './file-run.js';
-export { referenceRecords } from './records.js';
+export { referenceRecords, type QueryFile } from './records.js';

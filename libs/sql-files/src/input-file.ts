@@ -1,6 +1,7 @@
-import type { EventFile, Reading } from '#event-files';
+import type { Reading } from '#event-files';
 import {
   DataError,
+  declaredTexts,
   fieldOf,
   isRecord,
   metadataOf,
@@ -10,11 +11,11 @@ import {
   type Engine,
   type Input,
   type InputEvent,
-  type Locale,
+  type Plan,
   type SqlRecord,
   type Value,
 } from '#stream-sql';
-import { fileRecords, type FileRecord } from './records.js';
+import { fileRecords, type FileRecord, type QueryFile } from './records.js';
 
 const STATED_FIELDS = ['partitionid', 'eventenqueuedutctime', 'iothub', 'user'];
 
@@ -26,15 +27,12 @@ export class InputFile {
 
   constructor(
     readonly input: Input,
-    readonly file: EventFile,
+    readonly file: QueryFile,
     reading: Reading,
-    private readonly locale: Locale,
+    private readonly plan: Plan,
   ) {
-    this.#batches = fileRecords(
-      file,
-      reading,
-      input.readsAllFields ? undefined : new Set([...input.fields, ...STATED_FIELDS]),
-    );
+    const fields = input.readsAllFields ? undefined : new Set([...input.fields, ...STATED_FIELDS]);
+    this.#batches = fileRecords(file, reading, { name: input.name, fields, texts: declaredTexts(plan, input.name) });
   }
 
   /** `afterEach` may ask for a pause. */
@@ -57,7 +55,11 @@ export class InputFile {
   /** A row states its own partition and arrival, as the samples that Azure saves do. */
   #eventOf(record: SqlRecord, place: Cause): InputEvent {
     const partition = Number(stated(record, 'PartitionId', toInteger) ?? 0);
-    const arrivalMs = stated(record, 'EventEnqueuedUtcTime', (value) => toDateTime(value, this.locale).micros / 1000);
+    const arrivalMs = stated(
+      record,
+      'EventEnqueuedUtcTime',
+      (value) => toDateTime(value, this.plan.locale).micros / 1000,
+    );
     const { stream, offset, element } = place;
     const cause = { stream, partition, offset, element, arrivalMs };
     if (!this.input.needsMetadata) return { record, cause };

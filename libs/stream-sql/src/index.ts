@@ -7,6 +7,7 @@ export { explain, type Explanation } from './plan/explain.js';
 export { BOUND_EXAMPLE } from './plan/joins.js';
 export { hasTwoPhases } from './plan/phases.js';
 export {
+  declaredTexts,
   hasOwnTimes,
   holdsRows,
   stepsLosingState,
@@ -27,7 +28,7 @@ export { QueryError, QueryText, suggestion, type Note } from './syntax/query-tex
 export { TokenReader, type KeyedToken } from './syntax/token-reader.js';
 export type { Span } from './syntax/tree.js';
 export { EARLIEST, outOfOrderOf, type TimePolicy } from './time/policy.js';
-export { expected, toDateTime, toDouble, toInteger, toText, type Locale } from './values/convert.js';
+export { expected, parseNumber, toDateTime, toDouble, toInteger, toText, type Locale } from './values/convert.js';
 export { DataError, JobHalt } from './values/data-error.js';
 export { DateTime } from './values/date-time.js';
 export { JsonReader } from './values/json-reader.js';

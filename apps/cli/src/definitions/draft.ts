@@ -81,7 +81,8 @@ export async function draftDefinition(
   if (options.dataSetRetentionDays && !options.dataSet)
     throw new TidegateError('input.invalid', '--data-set-retention-days cannot go with --no-data-set.');
   if (feedDevices && !feed) throw new TidegateError('input.invalid', '--feed-devices needs --feed.');
-  for (const note of notes) if (!zoneless.some((path) => note.startsWith(`"${path}"`))) remark(note);
+  const isOverruled = (note: string) => Object.keys(as).some((path) => note.startsWith(`"${path}" `));
+  for (const note of notes) if (!isOverruled(note)) remark(note);
 
   const find = (path: string) => propertyAt(properties, path);
   for (const path of options.indexed ?? []) Object.assign(find(path), { indexed: true });

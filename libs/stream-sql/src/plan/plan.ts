@@ -5,7 +5,7 @@ import type { SourceSpec } from '../operators/source.js';
 import type { ApplySpec, FilterSpec, ProjectSpec } from '../operators/stateless.js';
 import type { StreamJoinSpec } from '../operators/stream-join.js';
 import type { Note, QueryText } from '../syntax/query-text.js';
-import type { Span } from '../syntax/tree.js';
+import type { Span, Table } from '../syntax/tree.js';
 import type { Locale } from '../values/convert.js';
 import type { WindowSpec } from '../windows/grouping.js';
 
@@ -92,3 +92,12 @@ export function stepsLosingState(before: Plan, after: Plan): string[] {
     after.nodes.some(({ id, signature }) => id === node.id && signature === node.signature);
   return [...new Set(before.nodes.filter((node) => holdsRows(node) && !isKept(node)).map(({ step }) => step))];
 }
+
+/** The columns that CREATE TABLE declares as text for an input or for reference data, in lower case. */
+export function declaredTexts({ nodes }: Plan, alias: string): Set<string> {
+  const tables = nodes.map(({ spec }) => ('table' in spec ? spec.table : undefined));
+  return textColumnsOf(tables.find((table) => table?.name.text.toLowerCase() === alias.toLowerCase()));
+}
+
+export const textColumnsOf = (table: Table | undefined): Set<string> =>
+  new Set(table?.columns.filter(({ type }) => type === 'nvarchar(max)').map(({ name }) => name.toLowerCase()));

@@ -14,7 +14,7 @@ import {
 import type { Locale } from '../values/convert.js';
 import { Compiler } from './expressions.js';
 import { Graph } from './graph.js';
-import type { Alias, Input, Plan } from './plan.js';
+import { textColumnsOf, type Alias, type Input, type Plan } from './plan.js';
 import { unionOf, type PartitionKey, type Relation } from './relation.js';
 import { rowScope } from './row-scope.js';
 import { SelectPlan, type Script } from './select.js';
@@ -55,9 +55,6 @@ class Aliases<Known extends Alias> {
 }
 
 const isNamed = ({ name }: { name: Name }, { text }: Name) => name.text.toLowerCase() === text.toLowerCase();
-
-const textColumnsOf = (table: Table | undefined) =>
-  new Set(table?.columns.filter(({ type }) => type === 'nvarchar(max)').map(({ name }) => name.toLowerCase()));
 
 class Planner implements Script {
   readonly graph: Graph;
