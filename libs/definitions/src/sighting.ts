@@ -58,9 +58,13 @@ export class Sighting {
   verdict(path: string): Verdict | undefined {
     const kinds = [...this.#firstOfKind.keys()].filter((kind) => kind !== 'Placeholder');
     const placeholder = this.#firstOfKind.get('Placeholder');
-    if (kinds.length === 0) return placeholder && { kind: 'String' };
+    if (kinds.length === 0) {
+      const shown = placeholder?.value ? `only values such as ${describeExample(placeholder)}` : 'no value';
+      return placeholder && { kind: 'String', remark: `has ${shown} in the samples, so it is a String.` };
+    }
     const verdict = this.#common(kinds, path);
-    if (!placeholder || verdict.kind === 'String') return verdict;
+    // What has no line stands for an empty column of CSV, which fits any type.
+    if (!placeholder?.line || verdict.kind === 'String') return verdict;
     return {
       ...verdict,
       remark: `takes its type from the other values, and ${describeExample(placeholder)} does not fit it.`,

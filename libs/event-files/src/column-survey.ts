@@ -38,10 +38,10 @@ class ColumnSurvey {
     const kinds = [...this.#tallies.keys()].filter((kind) => kind !== 'blank' && kind !== 'error');
     const family = FAMILIES.reduce((most, other) => (this.#count(other) > this.#count(most) ? other : most));
     const others = kinds.filter((kind) => !family.includes(kind));
-    const hasValues = kinds.length > 0;
+    const hasValues = kinds.length > 0 || this.#tallies.has('error');
     if (this.#count(family) === 0) {
-      const isAllNumeric = others.every((kind) => kind !== 'text');
-      return { kind: 'text', hasValues, spoiler: isAllNumeric ? this.#first(others) : undefined };
+      const mayPassForNumbers = others.every((kind) => kind !== 'text');
+      return { kind: 'text', hasValues, spoiler: mayPassForNumbers ? this.#first([...others, 'error']) : undefined };
     }
     if (!this.#outweighs(family, others)) return { kind: 'text', hasValues, spoiler: this.#first(others) };
     const [misfit, blank] = [this.#first(['error', ...others]), this.#first(['blank'])];

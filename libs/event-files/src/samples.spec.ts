@@ -36,7 +36,8 @@ test.each([
   ['89490200001234567890', 'String', 'keeps "89490200001234567890"'],
   ['45%|50%', 'String', 'keeps "45%" at line 2'],
   ['31.01.30', 'String', 'keeps "31.01.30" at line 2'],
-  ['#DIV/0!', 'String', 'no value to take a type from'],
+  ['#DIV/0!', 'String', 'keeps "#DIV/0!" at line 2'],
+  ['n/a', 'String', 'has no value in the samples'],
   ['2030-01|2030-W01', 'String'],
   ['hall|lab', 'String'],
 ])('the CSV column %s is a %s', (cells, dataType, note) =>
@@ -45,6 +46,7 @@ test.each([
 
 test.each([
   [['#DIV/0!', 95.5, 184], 'Decimal', '"#DIV/0!" at line 1 does not fit'],
+  [['N/A'], 'String', 'only values such as "N/A" at line 1'],
   [[95.5, '184'], 'Decimal'],
   [['21.5'], 'String', 'numbers in quotes, such as "21.5" at line 1'],
   [['007', '123'], 'String'],
@@ -61,8 +63,8 @@ test('samples that disagree are named by their lines', () =>
   ));
 
 test('an empty column takes its type from another sample', async () => {
-  const { properties } = await infer(fileOf('csv', 'V,W\n,x'), fileOf('csv', 'V,W\n1,x'));
-  expect(properties[0].dataType).toBe('Decimal');
+  const { properties, notes } = await infer(fileOf('csv', 'V,W\n,x'), fileOf('csv', 'V,W\n1,x'));
+  expect([properties[0].dataType, notes]).toEqual(['Decimal', []]);
 });
 
 test.each([

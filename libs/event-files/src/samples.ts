@@ -40,8 +40,7 @@ async function addTypicalRow(inferrer: Inferrer, file: EventFile, reading: Readi
   for (const column of columns) for (const remark of remarksOn(column)) inferrer.note(column.name, remark);
 }
 
-function* remarksOn({ kind, hasValues, misfit, blank, spoiler, oddity }: ColumnVerdict): Generator<string> {
-  if (!hasValues) yield 'has no value to take a type from, so it is a String unless another sample has one.';
+function* remarksOn({ kind, misfit, blank, spoiler, oddity }: ColumnVerdict): Generator<string> {
   if (spoiler) yield `is a String, so that it keeps ${describeExample(spoiler)} as it is written.`;
   if (misfit)
     yield `is a ${TYPICAL[kind].type}, and ${describeExample(misfit)} is not. Such a row is refused until it is mended.`;

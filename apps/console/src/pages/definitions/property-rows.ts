@@ -8,6 +8,8 @@ export interface PropertyRow extends Omit<Property, 'properties' | 'defaultValue
   readonly depth: number;
   /** As typed. Nothing is no default, which differs from an empty text. */
   readonly defaultText?: string;
+  /** Its events have the empty name. A new row's is only not typed yet. */
+  readonly isNameless?: boolean;
 }
 
 let lastId = 0;
@@ -16,7 +18,12 @@ export const newRow = (depth: number): PropertyRow => ({ id: ++lastId, depth, na
 
 export const rowsOf = (properties: readonly Property[], depth = 0): PropertyRow[] =>
   properties.flatMap(({ properties: members = [], defaultValue, ...property }) => [
-    { ...newRow(depth), ...property, ...(defaultValue !== undefined && { defaultText: textOf(defaultValue) }) },
+    {
+      ...newRow(depth),
+      ...property,
+      isNameless: property.name === '',
+      ...(defaultValue !== undefined && { defaultText: textOf(defaultValue) }),
+    },
     ...rowsOf(members, depth + 1),
   ]);
 
@@ -29,7 +36,7 @@ export function endOf(rows: readonly PropertyRow[], index: number): number {
 export function propertiesOf(rows: readonly PropertyRow[]): Property[] {
   const properties: Property[] = [];
   for (let index = 0; index < rows.length; index = endOf(rows, index)) {
-    const { id, depth, defaultText, ...property } = rows[index]!;
+    const { id, depth, defaultText, isNameless, ...property } = rows[index]!;
     const isText = !property.array && ['String', 'Date', 'DateTime'].includes(property.dataType);
     properties.push({
       ...property,

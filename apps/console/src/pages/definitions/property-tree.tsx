@@ -38,7 +38,7 @@ export function PropertyEditor({
   onChange: (rows: PropertyRow[]) => void;
 }) {
   const labelOf = (what: string, row: PropertyRow) =>
-    `${what} ${row.name ? pathOf(rows, rows.indexOf(row)) : 'the new property'}`;
+    `${what} ${row.name ? pathOf(rows, rows.indexOf(row)) : `the ${row.isNameless ? 'nameless' : 'new'} property`}`;
   const set = (row: PropertyRow, change: Partial<PropertyRow>) =>
     onChange(rows.with(rows.indexOf(row), { ...row, ...change }));
   /** Puts others in the place of a row and its members. */
@@ -60,8 +60,9 @@ export function PropertyEditor({
             miw={140}
             aria-label={labelOf('Name of', row)}
             value={row.name}
-            required
-            autoFocus={row.name === ''}
+            required={!row.isNameless}
+            placeholder={row.isNameless ? 'No name' : undefined}
+            autoFocus={row.name === '' && !row.isNameless}
             onChange={({ target }) => set(row, { name: target.value })}
           />
         </Indented>
