@@ -58,14 +58,6 @@ export class Backlog {
     return recordsOf(this.#following(partition));
   }
 
-  /** Takes what `peek` gives. The offset that follows them is left for `take`. */
-  takeFollowing(partition: Partition): readonly LogRecord[] {
-    const slices = this.#remove(this.#following(partition));
-    if (slices.length > 0)
-      this.#slices.unshift({ ...slices.at(-1)!, records: [], batches: [], bytes: 0, isBehind: false });
-    return recordsOf(slices);
-  }
-
   /** Has more fetched, also where memory is short. */
   want(): void {
     if (this.#isWanted) return;

@@ -4,7 +4,7 @@ import { Wakeup, withinMs } from '#pacing';
 import { fairShare } from './balance.js';
 import { BatchSize, type BatchLimits } from './batch-size.js';
 import type { CheckpointStore, Lease, Worker } from './checkpoint-store.js';
-import { FailureStreak } from './failure-streak.js';
+import { Evidence } from './failures/evidence.js';
 import { HeldTask, leaseId, type TaskDriver } from './held-task.js';
 import type { TaskHandler } from './task-handler.js';
 import { TaskPump } from './task-pump.js';
@@ -30,7 +30,7 @@ export class EventProcessorHost {
   /** By task. A pump stays here until it has ended, which may be well after its lease. */
   readonly #latest = new Map<string, HeldTask>();
   readonly #handovers = new WeakSet<HeldTask>();
-  readonly #streaks = new WeakMap<HeldTask, FailureStreak>();
+  readonly #evidence = new WeakMap<HeldTask, Evidence>();
   readonly #changed = new Wakeup();
   readonly #closing = new AbortController();
   #running: Promise<void> | undefined;
@@ -103,14 +103,14 @@ export class EventProcessorHost {
     if (this.#closing.signal.aborted) return;
     const sibling = [...this.#pumps.values()].find((pump) => pump.lease.groupId === lease.groupId && !pump.stopping);
     const task = `${lease.groupId}/${lease.task}`;
-    const streak = sibling ? this.#streaks.get(sibling)! : new FailureStreak();
+    const evidence = sibling ? this.#evidence.get(sibling)! : new Evidence();
     const { handler, batches } = this.options;
     const driver =
       'drive' in handler
         ? handler
-        : { drive: (held: HeldTask) => new TaskPump(held, handler, streak, new BatchSize(batches)).run() };
+        : { drive: (held: HeldTask) => new TaskPump(held, handler, evidence, new BatchSize(batches)).run() };
     const pump = new HeldTask(lease, this.options, driver, this.#latest.get(task)?.ended);
-    this.#streaks.set(pump, streak);
+    this.#evidence.set(pump, evidence);
     this.#pumps.set(leaseId(lease), pump);
     this.#latest.set(task, pump);
     void pump.ended.then(() => {

@@ -1,6 +1,7 @@
 export { USUAL_BATCHES, type BatchLimits } from './batch-size.js';
 export type { HeldTask, TaskDriver } from './held-task.js';
 export { crossGap, describeGap, isHistory, isMuted, withoutRepeats } from './position.js';
+export { isPassing } from './failures/passing-errors.js';
 export { EventProcessorHost, type HostOptions } from './host.js';
 export type {
   Assignment,

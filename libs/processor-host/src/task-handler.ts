@@ -10,6 +10,8 @@ export interface Task {
   readonly partitions: readonly { readonly stream: string; readonly partition: number }[];
   /** Aborts when the task is to stop. */
   readonly signal: AbortSignal;
+  /** For `process` to tell that it waits for something outside the handler, which may then be why it fails. */
+  readonly onOutsideCall?: () => void;
 }
 
 /** Each value begins with the version of its format, which belongs to the handler. */

@@ -4,11 +4,11 @@ import type { Backlog, Stretch } from './backlog.js';
 import type { BatchSize } from './batch-size.js';
 import { effectsOf } from './checkpoint.js';
 import type { Checkpoint, Position } from './checkpoint-store.js';
-import type { FailureStreak } from './failure-streak.js';
+import type { Evidence } from './failures/evidence.js';
+import { Triage, type Steps } from './failures/triage.js';
 import { leaseId, type HeldTask } from './held-task.js';
 import { advance, crossGap, describeGap, isSamePartition, withoutRepeats, type Partition } from './position.js';
 import { TaskLostError, type CloseReason, type Outcome, type Task, type TaskHandler } from './task-handler.js';
-import { Triage, type Steps } from './triage.js';
 
 /** Each try to open may start a process. */
 const OPEN_BACKOFF_MS = 10_000;
@@ -19,7 +19,7 @@ interface Feed {
   readonly progressOf: (done: LogRecord[]) => Partial<Checkpoint>;
   /** The records that have come since. */
   readonly peek: () => readonly LogRecord[];
-  readonly take: () => readonly LogRecord[];
+  readonly isReplay: boolean;
 }
 
 /** Feeds a handler the batches of one task: read, process, commit. */
@@ -31,7 +31,7 @@ export class TaskPump {
   constructor(
     private readonly held: HeldTask,
     private readonly handler: TaskHandler,
-    private readonly streak: FailureStreak,
+    private readonly evidence: Evidence,
     private readonly batchSize: BatchSize,
   ) {}
 
@@ -80,11 +80,10 @@ export class TaskPump {
     }
     const start = this.#position(slice);
     const records = withoutRepeats(start, slice.records);
-    const unrepeated = (following: readonly LogRecord[]) => withoutRepeats(advance(start, records), following);
     await this.#settle(records, {
       progressOf: (done) => ({ positions: this.#with(advance(this.#position(slice), done)) }),
-      peek: () => unrepeated(this.#backlog.peek(slice)),
-      take: () => unrepeated(this.#backlog.takeFollowing(slice)),
+      peek: () => withoutRepeats(advance(start, records), this.#backlog.peek(slice)),
+      isReplay: false,
     });
     if (this.#position(slice).offset < slice.nextOffset) {
       await this.held.commit({ positions: this.#with({ ...this.#position(slice), offset: slice.nextOffset }) });
@@ -96,24 +95,17 @@ export class TaskPump {
     const ids = new Map(replays.map(({ record, deadLetterId }) => [record, deadLetterId]));
     await this.#settle([...ids.keys()], {
       progressOf: (done) => ({ replayedDeadLetterIds: done.map((record) => ids.get(record)!) }),
-      // Live events can show that there is no outage, but they are not part of the replay.
-      peek: () => this.#backlog.peek(replays[0]!.record),
-      take: () => [],
+      peek: () => [],
+      isReplay: true,
     });
   }
 
-  /** What is taken from the feed on the way is added to `records`. */
-  async #settle(records: LogRecord[], { progressOf, peek, take }: Feed): Promise<void> {
+  async #settle(records: readonly LogRecord[], { progressOf, peek, isReplay }: Feed): Promise<void> {
     let next = 0;
-    const nextBatch = (count: number) => {
-      if (next === records.length) for (const record of take()) records.push(record);
-      const batch = next < records.length ? this.#leadingBatch(records.slice(next, next + count)) : [];
-      next += batch.length;
-      return batch;
-    };
     const steps: Steps = {
       signal: this.held.signal,
-      process: (part) => this.#process(part),
+      isReplay,
+      process: (part, onOutsideCall) => this.#process(part, onOutsideCall),
       commit: (failed, part, outcome) => {
         const effects = effectsOf(outcome, part, this.#isMuted);
         const progress = progressOf([...failed.map(({ record }) => record), ...part]);
@@ -121,14 +113,17 @@ export class TaskPump {
       },
       discard: () => (this.#phase = 'stale'),
       upcoming: () => [...records.slice(next), ...peek()],
-      extend: nextBatch,
       wait: (problem, ms) => {
         // Later events can show whether this is an outage, so they must be at hand after the wait.
         this.#backlog.want();
         return this.held.wait(problem, ms);
       },
     };
-    while (next < records.length) await new Triage(nextBatch(this.batchSize.events), steps, this.streak).settle();
+    while (next < records.length) {
+      const batch = this.#leadingBatch(records.slice(next, next + this.batchSize.events));
+      next += batch.length;
+      await new Triage(batch, steps, this.evidence).settle();
+    }
   }
 
   /** A batch is all history or all live, so a command is judged rightly whichever event is named as its cause. */
@@ -143,11 +138,12 @@ export class TaskPump {
 
   readonly #isMuted = (record: LogRecord): boolean => this.held.isMuted(this.#position(record), record);
 
-  async #process(records: readonly LogRecord[]): Promise<Outcome> {
+  async #process(records: readonly LogRecord[], onOutsideCall: () => void): Promise<Outcome> {
     try {
       this.held.signal.throwIfAborted();
       if (this.#phase !== 'open') await this.#open();
-      return await this.batchSize.learnFrom(records.length, () => this.handler.process(this.#task, records));
+      const task = { ...this.#task, onOutsideCall };
+      return await this.batchSize.learnFrom(records.length, () => this.handler.process(task, records));
     } catch (error) {
       if (error instanceof TaskLostError) this.#phase = 'stale';
       throw error;

@@ -89,9 +89,8 @@ export class RunningProcessors implements TaskHandler {
       });
     const file = path.resolve(required(this.settings, 'processorsDir'), module);
     return new Sandbox({
-      setup: { file, settings, ...limits },
+      setup: { file, settings, ...limits, deadlineMs: processorDeadlineSeconds * 1000 },
       heapMb,
-      deadlineMs: processorDeadlineSeconds * 1000,
       log,
       readTwins,
     });

@@ -1,5 +1,7 @@
+import { once } from 'node:events';
 import fs from 'node:fs';
-import { describe, expect, test } from 'vitest';
+import http from 'node:http';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { eventually, range, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 import { COUNTER } from './programs.js';
@@ -148,6 +150,38 @@ describe("users' processors", () => {
     ]);
     expect(await culprit.commandBodies()).toEqual(['SEEN 1']);
     for (const device of others) expect((await device.commandBodies()).sort()).toEqual(['SEEN 8', 'SWITCH-ON']);
+  });
+
+  test.each([
+    ['refuses connections', (server) => server.close().closeAllConnections(), /ECONNREFUSED/],
+    ['answers with an error', (server) => (server.answer = (response) => response.writeHead(500).end()), /status 500/],
+    ['never answers', (server) => (server.answer = () => {}), /deadline of 3 s/],
+  ])('a service that %s makes it wait, though the events that do not call it succeed', async (_, fail, reason) => {
+    const server = http.createServer((_, response) => server.answer(response));
+    onTestFinished(() => server.close().closeAllConnections());
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    const { port } = server.address();
+    const device = await hub.connectedDevice();
+    const name = await hub.addProcessor(`export default { async processEvents(context, events) {
+      for (const event of events) {
+        const { n, calls } = event.json();
+        const { status } = calls ? await fetch('http://127.0.0.1:${port}') : { status: 200 };
+        if (status !== 200) throw new Error('status ' + status);
+        context.sendCommand(event.deviceId, 'DID ' + n);
+      }
+    } };`);
+    fail(server);
+    const sentAtMs = Date.now();
+    await device.sendAll(range(4).map((n) => ({ n, calls: n % 2 === 0 })));
+    // The outage outlasts the time for which any failure is given the benefit of the doubt.
+    await eventually(async () => {
+      expect(await problemOf(name)).toMatch(reason);
+      expect(Date.now() - sentAtMs).toBeGreaterThan(16_000);
+    });
+    server.answer = (response) => response.end();
+    if (!server.listening) server.listen(port, '127.0.0.1');
+    await commanded(device, ['DID 0', 'DID 1', 'DID 2', 'DID 3']);
+    expect(await hub.deadLetters(name)).toEqual([]);
   });
 
   test('a file that does not load makes the group wait and say why, until it is mended', async () => {

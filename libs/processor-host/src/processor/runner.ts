@@ -9,6 +9,7 @@ import {
   type Task,
   type TaskHandler,
 } from '../task-handler.js';
+import { OutsideWatch } from './outside-watch.js';
 import type { Processor, ProcessorContext, ProcessorLog } from './processor.js';
 import { JsonState } from './state.js';
 import { Step, type StepLimits } from './step.js';
@@ -40,7 +41,8 @@ export class ProcessorRunner implements TaskHandler {
     const partition = this.#partitions.get(task.id);
     if (!partition) throw new TaskLostError('The processor was restarted.');
     try {
-      return await partition.step(records, (events) => this.processor.processEvents(partition.context, events));
+      const call = (events: HubEvent[]) => this.processor.processEvents(partition.context, events);
+      return await partition.step(records, call, task.onOutsideCall);
     } catch (error) {
       await this.#processError(partition, error instanceof Error ? error : new Error(errorText(error)));
       throw error;
@@ -71,6 +73,7 @@ class Partition {
   readonly context: ProcessorContext;
   readonly #state: JsonState;
   #step: Step | undefined;
+  #watch: OutsideWatch | undefined;
 
   constructor(
     task: Task,
@@ -92,15 +95,21 @@ class Partition {
     };
   }
 
-  async step(records: readonly LogRecord[], call: (events: HubEvent[]) => unknown): Promise<Outcome> {
+  async step(
+    records: readonly LogRecord[],
+    call: (events: HubEvent[]) => unknown,
+    onOutsideCall = () => {},
+  ): Promise<Outcome> {
     const step = (this.#step = new Step(records, this.options, this.options.readTwins));
     // Values read between steps may have been changed in place, by code that cannot save them.
     this.#state.forget();
+    const watch = (this.#watch = new OutsideWatch(onOutsideCall));
     try {
       await call([...step.events]);
       const { commands, desiredPatches, emits, deadLetters } = step;
       return { state: this.#state.save(), commands, desiredPatches, emits, deadLetters };
     } finally {
+      watch.stop();
       this.#step = undefined;
       this.#state.forget();
     }
@@ -108,7 +117,8 @@ class Partition {
 
   async #twin(deviceId: unknown): Promise<DeviceTwin | undefined> {
     if (typeof deviceId !== 'string') return undefined;
-    return (this.#step?.twins ?? new StepTwins(this.options.readTwins)).get(deviceId);
+    const read = (this.#step?.twins ?? new StepTwins(this.options.readTwins)).get(deviceId);
+    return this.#watch?.except(read) ?? read;
   }
 
   #current(): Step {

@@ -32,6 +32,7 @@ export class Simulation {
       log: silent,
       maxJsonDepth: 64,
       maxMessageBytes: 1024,
+      readTwins: (clientIds) => pause(3).then(() => clientIds.map(() => null)),
     });
     worker.host = new EventProcessorHost({
       worker,

@@ -4,16 +4,21 @@ import { unescape } from 'node:querystring';
 import { Worker } from 'node:worker_threads';
 import { createJiti } from 'jiti';
 import { errorText, type Log } from '#foundation';
-import { ProcessorRunner, TaskLostError, type Processor, type ReadTwins } from '#processor-host';
+import { isPassing, ProcessorRunner, TaskLostError, type Processor, type ReadTwins } from '#processor-host';
 import type { Call, Failure, FromChild, Setup, ToChild } from './messages.js';
 
 const send = (message: FromChild, then?: () => void) => void process.send!(message, () => then?.());
-const crash = (reason: string) => send({ kind: 'crashed', reason }, () => process.exit(1));
+const crash = (reason: string, error: unknown) =>
+  send({ kind: 'crashed', reason, retryable: isPassing(error) }, () => process.exit(1));
 const logAt = (level: keyof Log) => (message: string) => send({ kind: 'log', level, message });
 const log: Log = { debug: logAt('debug'), info: logAt('info'), warn: logAt('warn'), error: logAt('error') };
 
 const stops = new Map<string, AbortController>();
 let runner: Promise<ProcessorRunner>;
+let deadlineMs: number;
+
+/** Node's names for a socket, a lookup of a name, a call to the file system and a child process. */
+const OUTSIDE_RESOURCE = /^(TCP|UDP|Connect|GetAddrInfo|FSReq|Process)/;
 
 /** The child has no way to Postgres, so its worker reads for it. */
 const twinReads = new Map<number, (answer: ToChild & { kind: 'twins' | 'noTwins' }) => void>();
@@ -54,11 +59,23 @@ async function answer(id: number, { step, task, input }: Call): Promise<void> {
     stops.get(task.id)?.abort();
     stops.delete(task.id);
   }
+  let hasCalledOutside = false;
+  const onOutsideCall = () => (hasCalledOutside = true);
+  const stall = setTimeout(() => reportStall(id), deadlineMs / 2);
   try {
-    send({ kind: 'done', id, result: await (await runner)[step]({ ...task, signal }, input as never) });
+    const result = await (await runner)[step]({ ...task, signal, onOutsideCall }, input as never);
+    send({ kind: 'done', id, result, hasCalledOutside });
   } catch (error) {
-    send({ kind: 'failed', id, failure: describe(error) });
+    send({ kind: 'failed', id, failure: describe(error), hasCalledOutside });
+  } finally {
+    clearTimeout(stall);
   }
+}
+
+/** The deadline ends this process, so it tells beforehand if it waits for a service. Code that loops or hangs tells nothing. */
+function reportStall(id: number): void {
+  if (process.getActiveResourcesInfo().some((name) => OUTSIDE_RESOURCE.test(name)))
+    send({ kind: 'stalledOutside', id });
 }
 
 let lastStack: string | undefined;
@@ -77,22 +94,31 @@ function explain(error: unknown): string {
 }
 
 function describe(error: unknown): Failure {
-  const { code, retryable } = Object(error) as { code?: unknown; retryable?: unknown };
+  const { name, stack, code } = Object(error) as Record<string, unknown>;
+  const text = (value: unknown) => (typeof value === 'string' ? value : undefined);
   return {
     message: explain(error),
-    code: typeof code === 'string' ? code : undefined,
-    retryable: retryable === true,
+    name: text(name),
+    stack: text(stack),
+    code: text(code),
+    retryable: isPassing(error),
     isTaskLost: error instanceof TaskLostError,
   };
 }
 
+function setUp(setup: Setup): void {
+  deadlineMs = setup.deadlineMs;
+  runner = load(setup);
+  runner.catch((error) => crash(errorText(error), error));
+}
+
 process.on('message', (message: ToChild) => {
-  if (message.kind === 'setup') (runner = load(message.setup)).catch((error) => crash(errorText(error)));
+  if (message.kind === 'setup') setUp(message.setup);
   else if (message.kind === 'call') void answer(message.id, message.call);
   else if (message.kind === 'abort') stops.get(message.taskId)?.abort();
   else twinReads.get(message.id)?.(message);
 });
-process.on('uncaughtException', (error) => crash(`The processor crashed: ${explain(error)}`));
+process.on('uncaughtException', (error) => crash(`The processor crashed: ${explain(error)}`, error));
 process.on('disconnect', () => process.exit());
 
 // Ctrl-C reaches the whole process group, and the worker still has `close` to call.

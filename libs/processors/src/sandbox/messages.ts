@@ -1,11 +1,11 @@
 import type { Log } from '#foundation';
 import type { ReadTwins, RunnerOptions, Task, TaskHandler } from '#processor-host';
 
-export type Setup = Omit<RunnerOptions, 'log' | 'readTwins'> & { readonly file: string };
+export type Setup = Omit<RunnerOptions, 'log' | 'readTwins'> & { readonly file: string; readonly deadlineMs: number };
 
 export interface Call {
   readonly step: keyof TaskHandler;
-  readonly task: Omit<Task, 'signal'>;
+  readonly task: Omit<Task, 'signal' | 'onOutsideCall'>;
   readonly input: unknown;
 }
 
@@ -19,14 +19,17 @@ export type ToChild =
 /** What the host decides by. An error's own members would not survive the trip. */
 export interface Failure {
   readonly message: string;
+  readonly name: string | undefined;
+  readonly stack: string | undefined;
   readonly code: string | undefined;
   readonly retryable: boolean;
   readonly isTaskLost: boolean;
 }
 
 export type FromChild =
-  | { readonly kind: 'done'; readonly id: number; readonly result: unknown }
-  | { readonly kind: 'failed'; readonly id: number; readonly failure: Failure }
+  | { readonly kind: 'done'; readonly id: number; readonly result: unknown; readonly hasCalledOutside: boolean }
+  | { readonly kind: 'failed'; readonly id: number; readonly failure: Failure; readonly hasCalledOutside: boolean }
+  | { readonly kind: 'stalledOutside'; readonly id: number }
   | { readonly kind: 'readTwins'; readonly id: number; readonly clientIds: readonly string[] }
-  | { readonly kind: 'crashed'; readonly reason: string }
+  | { readonly kind: 'crashed'; readonly reason: string; readonly retryable: boolean }
   | { readonly kind: 'log'; readonly level: keyof Log; readonly message: string };

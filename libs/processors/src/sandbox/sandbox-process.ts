@@ -8,7 +8,6 @@ import type { Call, FromChild, Setup, ToChild } from './messages.js';
 export interface SandboxOptions {
   readonly setup: Setup;
   readonly heapMb: number;
-  readonly deadlineMs: number;
   readonly log: Log;
   readonly readTwins: ReadTwins;
 }
@@ -29,6 +28,7 @@ const INHERITED = [
 interface Waiting {
   readonly resolve: (result: unknown) => void;
   readonly reject: (error: Error) => void;
+  readonly onOutsideCall: (() => void) | undefined;
   readonly deadline: NodeJS.Timeout;
 }
 
@@ -61,8 +61,8 @@ export class SandboxProcess {
     this.send({ kind: 'setup', setup });
   }
 
-  call(call: Call): Promise<unknown> {
-    const { deadlineMs } = this.options;
+  call(call: Call, onOutsideCall?: () => void): Promise<unknown> {
+    const { deadlineMs } = this.options.setup;
     const id = this.#nextId++;
     return new Promise((resolve, reject) => {
       const overdue = () => {
@@ -73,7 +73,7 @@ export class SandboxProcess {
         this.#take(id)?.reject(error);
         this.end(error.message);
       };
-      this.#waiting.set(id, { resolve, reject, deadline: setTimeout(overdue, deadlineMs) });
+      this.#waiting.set(id, { resolve, reject, onOutsideCall, deadline: setTimeout(overdue, deadlineMs) });
       this.send({ kind: 'call', id, call });
     });
   }
@@ -83,18 +83,22 @@ export class SandboxProcess {
     this.#child.send(message, () => {});
   }
 
-  end(fate: string): void {
+  end(fate: string, retryable = false): void {
     this.fate ??= fate;
     this.#child.kill('SIGKILL');
-    for (const id of this.#waiting.keys()) this.#take(id)?.reject(new TaskLostError(this.fate));
+    for (const id of this.#waiting.keys())
+      this.#take(id)?.reject(Object.assign(new TaskLostError(this.fate), { retryable }));
   }
 
   #receive(message: FromChild): void {
+    if ('hasCalledOutside' in message && message.hasCalledOutside) this.#waiting.get(message.id)?.onOutsideCall?.();
     switch (message.kind) {
+      case 'stalledOutside':
+        return this.#waiting.get(message.id)?.onOutsideCall?.();
       case 'log':
         return this.options.log[message.level](message.message);
       case 'crashed':
-        return this.end(message.reason);
+        return this.end(message.reason, message.retryable);
       case 'readTwins':
         return void this.#sendTwins(message.id, message.clientIds);
       case 'done':

@@ -62,11 +62,11 @@ export class Sandbox implements TaskHandler {
   async #call(
     home: SandboxProcess,
     step: Call['step'],
-    { id, group, partitions, signal }: Task,
+    { id, group, partitions, signal, onOutsideCall }: Task,
     input: unknown,
   ): Promise<unknown> {
     const abort = () => home.send({ kind: 'abort', taskId: id });
-    const answer = home.call({ step, task: { id, group, partitions }, input });
+    const answer = home.call({ step, task: { id, group, partitions }, input }, onOutsideCall);
     // A stop between two calls is passed on by the `close` that follows it.
     signal.addEventListener('abort', abort);
     try {
