@@ -82,7 +82,7 @@ export class Checks {
     const trial = { name: randomUUID(), module, settings, stream: TELEMETRY, commandsFromHistory: false };
     await this.database
       .transaction(async (sql) => {
-        await new Processors(this.groups.within(sql), this.settings).create(trial);
+        await new Processors(this.database, this.groups.within(sql), this.settings).create(trial);
         throw UNDO;
       })
       .catch((error: unknown) => {

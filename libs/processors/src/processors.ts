@@ -2,6 +2,7 @@ import { readdir } from 'node:fs/promises';
 import { Inject, Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { ConsumerGroups, PROCESSOR_KIND, type GroupEntity } from '#consumer-groups';
+import { Database } from '#database';
 import { TELEMETRY } from '#events';
 import { nearestName, parseInput, ResourceName, StreamName, TidegateError } from '#foundation';
 import { required, Settings } from '#settings';
@@ -45,6 +46,7 @@ export interface ProcessorView extends ProcessorSpec {
 @Injectable()
 export class Processors {
   constructor(
+    private readonly database: Database,
     private readonly groups: ConsumerGroups,
     @Inject(Settings) private readonly settings: Settings,
   ) {}
@@ -58,12 +60,13 @@ export class Processors {
     ...group
   }: NewProcessor): Promise<ProcessorView> {
     await this.#checkModule(module);
+    await this.#checkSettings({ module, settings });
     await this.groups.create({
       ...group,
       name: consumerGroup,
       kind: PROCESSOR_KIND,
       consumer: name,
-      spec: checked({ module, settings }),
+      spec: { module, settings },
       start: start ?? BUILT_IN.get(module)?.start ?? 'earliest',
     });
     return this.get(name);
@@ -85,10 +88,11 @@ export class Processors {
 
   /** Any change, even an empty one, makes the workers load the module again. State and checkpoints stay. */
   async change(name: string, { paused, ...spec }: ProcessorChange): Promise<ProcessorView> {
-    const { consumerGroup } = await this.get(name);
+    const { consumerGroup, ...before } = await this.get(name);
     if (spec.module !== undefined) await this.#checkModule(spec.module);
+    if (spec.module ?? spec.settings) await this.#checkSettings({ ...before, ...spec });
     await this.groups.change(consumerGroup, (group) => ({
-      spec: checked({ ...(group.spec as ProcessorSpec), ...spec }),
+      spec: { ...(group.spec as ProcessorSpec), ...spec },
       paused: paused ?? group.paused,
     }));
     return this.get(name);
@@ -101,6 +105,13 @@ export class Processors {
   async modules(): Promise<string[]> {
     const files = await readdir(required(this.settings, 'processorsDir'));
     return [...BUILT_IN.keys(), ...files.filter((file) => /\.(ts|js|mjs)$/.test(file))];
+  }
+
+  async #checkSettings({ module, settings }: ProcessorSpec): Promise<void> {
+    const builtIn = BUILT_IN.get(module);
+    if (!builtIn) return;
+    const parsed = parseInput(builtIn.settings, settings, `settings for ${module}`);
+    await builtIn.check?.(this.database, parsed);
   }
 
   /** Only a name that the folder lists is accepted, so no path leads out of it. */
@@ -116,12 +127,6 @@ export class Processors {
       nearest ? `Did you mean "${nearest}"?` : `Put the file there, or choose ${[...BUILT_IN.keys()].join(' or ')}.`,
     );
   }
-}
-
-function checked(spec: ProcessorSpec): ProcessorSpec {
-  const builtIn = BUILT_IN.get(spec.module);
-  if (builtIn) parseInput(builtIn.settings, spec.settings, `settings for ${spec.module}`);
-  return spec;
 }
 
 function toView({ consumer, name, stream, spec, paused }: GroupEntity): ProcessorView {

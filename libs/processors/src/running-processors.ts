@@ -83,7 +83,7 @@ export class RunningProcessors implements TaskHandler {
     if (builtIn)
       return new ProcessorRunner(builtIn.processor, {
         ...limits,
-        settings: builtIn.settings.parse(settings),
+        settings: builtIn.settings.parse({ ...builtIn.defaultsFor?.(group.name), ...settings }),
         log,
         readTwins,
       });

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
+import mqtt from 'mqtt';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { eventually, range, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
@@ -44,6 +45,35 @@ describe('built-in processors', () => {
       { stream: 'telemetry', deviceId: cool.id, body: 'not json', reason: expect.stringContaining('not JSON') },
       { body: { Data: 'hot' } },
     ]);
+  });
+
+  test('two rules for one offline device do not replace each other', async () => {
+    const [sensor, target] = [await hub.connectedDevice(), await hub.addDevice()];
+    for (const onCommand of ['FAN', 'HORN']) await builtIn('average', { minReadings: 1, target: target.id, onCommand });
+    await sensor.send({ Data: 30 });
+    await eventually(async () => expect(await target.commandStates()).toEqual(['queued', 'queued']));
+  });
+
+  test.each([
+    ['tasmota', 'cmnd/ID/POWER'],
+    ['shelly', 'ID/command/switch:0'],
+  ])('a rule for a %s device needs a topic, and then reaches it', async (profile, pattern) => {
+    const [sensor, id] = [await hub.connectedDevice(), unique('plug')];
+    const topic = pattern.replace('ID', id);
+    const { authentication } = await hub.call('PUT', `/devices/${id}`, { topicProfile: { name: profile } });
+    const refused = `has the ${profile} profile.*topic=${topic},`;
+    for (const settings of [{ target: id }, { devices: [sensor.id, id] }])
+      await expect(builtIn('average', settings)).rejects.toThrow(new RegExp(refused));
+    const name = await builtIn('average', { minReadings: 1, onCommand: 'on', target: id, topic });
+    expect((await hub.request('PATCH', `/api/processors/${name}`, { settings: { target: id } })).status).toBe(400);
+
+    const password = authentication.symmetricKey.primaryKey;
+    const plug = await mqtt.connectAsync({ host: '127.0.0.1', port: hub.status.ports.mqtt, username: id, password });
+    onTestFinished(() => plug.endAsync());
+    await plug.subscribeAsync(topic);
+    const heard = once(plug, 'message');
+    await sensor.send({ Data: 30 });
+    expect((await heard).slice(0, 2).map(String)).toEqual([topic, 'on']);
   });
 
   test('a fan that was offline gets only the latest', async () => {

@@ -86,9 +86,13 @@ test("a device's state stays small however many readings its window holds", asyn
   expect(Math.abs(count - 3600)).toBeLessThanOrEqual(36);
 });
 
-test('the queue is told the target, the gap and a key', async () => {
-  const { commands } = await outcomeOf(times(8, 25), { target: 'fan' });
-  expect(commands).toMatchObject([{ deviceId: 'fan', minGapSeconds: 60, key: 'switch' }]);
+test('the queue is told the target, the gap, the key and the topic', async () => {
+  const { commands } = await outcomeOf(times(8, 25), {
+    target: 'fan',
+    commandKey: 'k',
+    topic: 'cmnd/{deviceId}/POWER',
+  });
+  expect(commands).toMatchObject([{ deviceId: 'fan', minGapSeconds: 60, key: 'k', topic: 'cmnd/fan/POWER' }]);
 });
 
 test.each([

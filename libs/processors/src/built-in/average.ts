@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { CommandSettings } from '#command-requests';
+import { CommandSettings, Topic } from '#command-requests';
 import { DeviceId } from '#devices';
 import type { HubEvent } from '#events';
 import { errorText } from '#foundation';
@@ -21,14 +21,15 @@ export const AverageSettings = z
     commandKey: z
       .string()
       .regex(/^[\w.-]{1,128}$/)
-      .default('switch'),
+      .optional(),
+    topic: Topic.optional(),
     ttlSeconds: CommandSettings.shape.ttlSeconds,
   })
   .refine(({ above, below }) => below === undefined || below <= above, {
     path: ['below'],
     error: 'Expected a number no higher than "above"',
   });
-type Settings = z.output<typeof AverageSettings>;
+export type AverageSettings = z.output<typeof AverageSettings>;
 
 /** One device's recent readings of `field`, oldest first. Readings that arrived together share a bucket. */
 interface Window {
@@ -41,7 +42,7 @@ interface Window {
 /** Past this many, a bucket spans a hundredth of the window. That bounds the state, and so the cost of a reading. */
 const EXACT_BUCKETS = 100;
 
-export const average: Processor<Settings> = {
+export const average: Processor<AverageSettings> = {
   processEvents(context, events) {
     const { settings } = context;
     for (const event of eventsOf(settings.devices, events)) {
@@ -57,7 +58,8 @@ export const average: Processor<Settings> = {
       const command = decide(window, settings);
       if (command === undefined) continue;
       const { target = event.deviceId, commandKey: key, repeatSeconds: minGapSeconds, ttlSeconds } = settings;
-      context.sendCommand(target, command, { key, minGapSeconds, ttlSeconds, cause: event });
+      const topic = settings.topic?.replaceAll('{deviceId}', () => target!);
+      context.sendCommand(target, command, { key, topic, minGapSeconds, ttlSeconds, cause: event });
     }
   },
 };
@@ -75,7 +77,7 @@ function readingOf(event: HubEvent, field: string): number {
   throw new Error(`Expected a number at "${field}", but it is ${found}.`);
 }
 
-function windowOf({ state, settings: { field } }: ProcessorContext<Settings>, deviceId: string): Window {
+function windowOf({ state, settings: { field } }: ProcessorContext<AverageSettings>, deviceId: string): Window {
   if (state.get<Window>(deviceId)?.field !== field) state.set(deviceId, { field, buckets: [], count: 0, sum: 0 });
   return state.get<Window>(deviceId)!;
 }
@@ -98,7 +100,10 @@ function add(window: Window, arrivalMs: number, value: number, lengthMs: number)
   return true;
 }
 
-function decide({ count, sum }: Window, { minReadings, above, below = -Infinity, onCommand, offCommand }: Settings) {
+function decide(
+  { count, sum }: Window,
+  { minReadings, above, below = -Infinity, onCommand, offCommand }: AverageSettings,
+) {
   if (count < minReadings) return undefined;
   // Without rounding, readings of exactly 24.1 could average above 24.1.
   const mean = Number((sum / count).toPrecision(12));

@@ -18,6 +18,7 @@ export interface Rule {
   readonly onCommand?: string;
   readonly offCommand?: string;
   readonly target?: string;
+  readonly topic?: string;
 }
 
 const USUAL = {
@@ -43,7 +44,7 @@ export function describeRule(rule: Rule): string {
 /** Settings that the form lacks stay as they are. */
 export function ruleOf(fields: Fields, before: Rule = {}): Rule {
   const devices = fields.text('devices')?.split(/\s+/);
-  const texts = ['field', 'onCommand', 'offCommand', 'target'].map((name) => [name, fields.text(name)]);
+  const texts = ['field', 'onCommand', 'offCommand', 'target', 'topic'].map((name) => [name, fields.text(name)]);
   const numbers = ['windowSeconds', 'minReadings', 'above', 'below'].map((name) => [name, fields.number(name)]);
   return {
     ...before,
@@ -99,6 +100,12 @@ export function RuleFields({ rule = {} }: { rule?: Rule }) {
           />
           <TextInput name="offCommand" label="Command when below" defaultValue={offCommand} required />
           <DeviceField name="target" label="Target" placeholder="The sensor itself" defaultValue={target} />
+          <TextInput
+            name="topic"
+            label="Topic"
+            placeholder="Only for Tasmota, Shelly and the like"
+            defaultValue={rule.topic}
+          />
         </SimpleGrid>
       </Fieldset>
     </>
