@@ -83,7 +83,7 @@ groups:
           or max by (group) (increase(tidegate_group_expired_webhook_rows_total[1h])) > 0
         labels: { severity: warning }
         annotations:
-          summary: Retention has deleted dead letters or unsent webhook rows of the group {{ $labels.group }}.
+          summary: Dead letters or unsent webhook rows of the group {{ $labels.group }} have expired.
 
       - alert: TidegateOutboxStuck
         expr: max by (outbox) (tidegate_outbox_wait_seconds) > 600

@@ -1,6 +1,6 @@
 import { Module } from '@nestjs/common';
-import { RowSink } from '#consumer-groups';
-import { JOB_KIND, JobDriver, LogEnds, PortionQueue, PortionWorker, References, SharedBacklogs } from '#jobs';
+import { JOB_KIND, RowSink } from '#consumer-groups';
+import { JobDriver, LogEnds, PortionQueue, PortionWorker, References, SharedBacklogs } from '#jobs';
 import { runService } from '#runtime';
 import { StreamEntity, Streams } from '#streams';
 import { WebhookGuard, WebhookRelay, WebhookSink } from '#webhooks';

@@ -7,6 +7,7 @@ import type { Position } from '#processor-host';
 import { ConsumerGroups } from './consumer-groups.js';
 import { LIVE_OWNER, workerKindOf, type GroupEntity } from './group.js';
 import { streamsOf } from './task-layout.js';
+import { waitingOutputOf, type WaitingWebhook } from './waiting-output.js';
 
 export const GAPS_KEPT = 20;
 
@@ -19,7 +20,7 @@ export interface GroupView {
   readonly paused: boolean;
   /** Of all its partitions. Null while Kafka cannot be asked. */
   readonly lag: number | null;
-  /** Why the first partition that is waiting does so. */
+  /** Why the first partition that is waiting does so, or else why an output is stuck. */
   readonly problem: string | null;
   readonly partitions: readonly {
     /** Only for a group that reads several. */
@@ -41,9 +42,12 @@ export interface GroupView {
   /** The same for patches of desired properties. */
   readonly withheldPatches: number;
   readonly refusedPatches: { readonly count: number; readonly latestReason: string | null };
+  readonly withheldWebhookRows: number;
+  readonly webhooks: readonly WaitingWebhook[];
   readonly deadLetters: number;
   /** What retention has deleted since the group was made. */
   readonly expiredDeadLetters: number;
+  /** Those that became dead letters because they had waited too long. */
   readonly expiredWebhookRows: number;
   /** The latest `GAPS_KEPT`, newest first. */
   readonly gaps: readonly (Gap & { readonly foundAt: string })[];
@@ -97,6 +101,7 @@ export class GroupViews {
         | 'undeliverableCommands'
         | 'withheldPatches'
         | 'refusedPatches'
+        | 'withheldWebhookRows'
         | 'deadLetters'
         | 'expiredDeadLetters'
         | 'expiredWebhookRows'
@@ -110,6 +115,7 @@ export class GroupViews {
               (SELECT json_build_object('count', count(*), 'latestReason', (array_agg(reason ORDER BY id DESC))[1])
                FROM commands WHERE group_id = $1 AND state = 'undeliverable') AS "undeliverableCommands",
               (SELECT sum(withheld_patches)::bigint FROM tasks WHERE group_id = $1) AS "withheldPatches",
+              (SELECT sum(withheld_webhook_rows)::bigint FROM tasks WHERE group_id = $1) AS "withheldWebhookRows",
               (SELECT json_build_object('count', sum(refused_patches),
                                         'latestReason', (array_agg(patch_refusal ORDER BY patch_refused_at DESC NULLS LAST))[1])
                FROM tasks WHERE group_id = $1) AS "refusedPatches",
@@ -129,7 +135,21 @@ export class GroupViews {
     const idleWorkers = hasTooFewTasks ? workers.filter((worker) => !tasks.some(({ owner }) => owner === worker)) : [];
     const withheldCommands = sum(tasks.map(({ withheld }) => withheld));
     const lag = partitions.some(({ lag }) => lag === null) ? null : sum(partitions.map(({ lag }) => lag!));
-    const problem = partitions.find(({ problem }) => problem)?.problem ?? null;
-    return { name, stream, kind, consumer, paused, lag, problem, partitions, idleWorkers, withheldCommands, ...counts };
+    const { webhooks, problem: outputProblem } = await waitingOutputOf(this.database, id);
+    const problem = partitions.find(({ problem }) => problem)?.problem ?? outputProblem;
+    return {
+      name,
+      stream,
+      kind,
+      consumer,
+      paused,
+      lag,
+      problem,
+      partitions,
+      idleWorkers,
+      withheldCommands,
+      webhooks,
+      ...counts,
+    };
   }
 }

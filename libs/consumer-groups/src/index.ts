@@ -7,5 +7,5 @@ export { twinReader } from './checkpoints/twin-access.js';
 export { ConsumerGroups, Move, NewReaderGroup } from './consumer-groups.js';
 export { DeadLetterQuery, DeadLetters, DeadLetterSelection, type DeadLetterView } from './dead-letters.js';
 export { GAPS_KEPT, GroupViews, type GroupView } from './group-views.js';
-export { DELETED_GROUPS_CHANNEL, GroupEntity, PROCESSOR_KIND, READER_KIND, ROUTE_KIND } from './group.js';
+export { DELETED_GROUPS_CHANNEL, GroupEntity, JOB_KIND, PROCESSOR_KIND, READER_KIND, ROUTE_KIND } from './group.js';
 export type { Layout } from './task-layout.js';

@@ -33,17 +33,19 @@ export class Filler {
   async process(records: readonly LogRecord[]): Promise<Outcome> {
     const { stored } = this;
     const harvest = new Harvest();
-    let [stamp, stamped]: [Stamp, Buffer?] = [{}];
+    let [stamp, stamped, deviceId]: [Stamp, Buffer?, string?] = [{}];
     for (const [cause, record] of records.entries()) {
       // The events of one request mostly have the same headers.
       const { headers } = record;
-      if (!stamped?.equals(headers)) [stamp, stamped] = [stampOf(record), headers];
+      if (!stamped?.equals(headers)) [stamp, stamped, deviceId] = [stampOf(record), headers, deviceIdOf(record)];
       const { version = 0 } = stamp;
       if (this.#feeding || version < stored.baseVersion) this.#judge(record, stamp, cause, harvest);
       else if (stored.definition.dataSet) {
         const maker = this.#makers.get(version) ?? (await this.#makerAt(version));
         const members = maker.checker.reread(record.body.toString());
-        harvest.rows.push(maker.make({ record, stamp, index: 0, members, appProperties: appPropertiesOf(stamp) }));
+        harvest.rows.push(
+          maker.make({ record, stamp, deviceId, index: 0, members, appProperties: appPropertiesOf(stamp) }),
+        );
       }
     }
     const { rows, emits, deadLetters } = harvest;

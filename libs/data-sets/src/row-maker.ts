@@ -60,8 +60,9 @@ export class RowMaker {
     });
 
     const [applicationName, eventTime, others] = appPropertyCells(event.appProperties);
-    if (record.arrivalMs !== this.#arrival.ms)
-      this.#arrival = { ms: record.arrivalMs, text: new Date(record.arrivalMs).toISOString() };
+    // A copy or a replay has the arrival of its original. A time of 0 is only a rank.
+    const arrivalMs = event.stamp.sentAtMs || record.arrivalMs;
+    if (arrivalMs !== this.#arrival.ms) this.#arrival = { ms: arrivalMs, text: new Date(arrivalMs).toISOString() };
     const more = cells.length > REAL_COLUMNS ? moreCell(cells.splice(REAL_COLUMNS)) : null;
     return [
       this.checker.keyOf(members) ?? identityOf(event),

@@ -1,7 +1,7 @@
 // The headers of a stored record. docs/formats.md is the contract; a change here needs a new version there.
 import { decodeHeaders, encodeHeaders, findHeader, type Header } from './headers.js';
 import { RecordView } from './record-cursor.js';
-import type { NewRecord } from './record.js';
+import type { LogRecord, NewRecord } from './record.js';
 
 const FORMAT: Header = ['tidegate-format', '1'];
 const DEVICE_ID = 'iothub-connection-device-id';
@@ -16,6 +16,7 @@ const VERSION = 'tidegate-definition-version';
 const APP_PROPERTIES = 'tidegate-app-properties';
 const EVENT_ID = 'tidegate-event-id';
 const SENT_AT = 'tidegate-sent-at';
+const RECEIVED_AT = 'tidegate-received-at';
 const TIME_ZONE = 'tidegate-time-zone';
 
 const SYSTEM_PROPERTIES = [
@@ -122,7 +123,7 @@ export interface Origin {
 
 const SEQUENCE_PLACE = 2;
 
-/** `inherited` is from `copyOf`, and is taken for the hub's word. */
+/** `inherited` is from `copyOf` or `passedIdentityHeaders`, and is taken for the hub's word. */
 export function emittedHeaders(
   { origin, sequence, contentType, inherited = [] }: Origin & { contentType?: string; inherited?: readonly Header[] },
   stamp: Stamp,
@@ -197,6 +198,31 @@ export const stampOf = (record: NewRecord): Stamp => ({
   sentAtMs: asNumber(findSentAt(record)),
   timeZone: findTimeZone(record),
 });
+
+const findReceivedAt = finder(RECEIVED_AT);
+
+/** When the device's message reached the hub, also in a route's copy and in a job's row that passes its identity on. */
+export const receivedMsOf = (record: LogRecord): number =>
+  Number(findReceivedAt(record) ?? findSentAt(record)) || record.arrivalMs;
+
+export interface PassedIdentity extends Record<
+  'deviceId' | 'generationId' | 'messageId' | 'correlationId',
+  string | null
+> {
+  readonly receivedMs: number;
+}
+
+/** What a job's row inherits from the device's message that it passes on. */
+export function passedIdentityHeaders(identity: PassedIdentity): Header[] {
+  const headers: Header[] = [
+    [DEVICE_ID, identity.deviceId],
+    [GENERATION_ID, identity.generationId],
+    ['message-id', identity.messageId],
+    ['correlation-id', identity.correlationId],
+    [RECEIVED_AT, String(identity.receivedMs)],
+  ];
+  return headers.filter(([, value]) => value !== null);
+}
 
 export function originOf(record: NewRecord): Origin | undefined {
   const origin = findOrigin(record);

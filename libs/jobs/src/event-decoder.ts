@@ -72,7 +72,7 @@ export class EventDecoder {
 
   #eventOf(own: ShapedRecord, record: LogRecord, cause: Cause): InputEvent {
     const { withDevice, without } = this.#added;
-    // Any other stream may hold a route's copies, which keep their device.
+    // Any other stream may hold a route's copies or a job's rows, which keep their device.
     const hasDevice = withDevice.size > without.size && (this.#isBuiltIn || deviceIdOf(record) !== undefined);
     const fields = (hasDevice ? withDevice : without).addTo(own, record);
     if (!this.reading.input.needsMetadata) return { record: fields, cause };

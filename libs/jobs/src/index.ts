@@ -1,5 +1,4 @@
 export {
-  JOB_KIND,
   JobChange,
   JobStart,
   JobTerms,

@@ -1,11 +1,10 @@
 import { createHash } from 'node:crypto';
 import { Inject, Injectable } from '@nestjs/common';
-import { ConsumerGroups, GroupViews, type GroupEntity, type GroupView } from '#consumer-groups';
+import { ConsumerGroups, GroupViews, JOB_KIND, type GroupEntity, type GroupView } from '#consumer-groups';
 import { Database } from '#database';
 import { Settings } from '#settings';
 import { explain, type Explanation } from '#stream-sql';
-import { waitingWebhooks, type WaitingWebhook } from '#webhooks';
-import { JOB_KIND, planOf, specOf, type JobSpec } from './job.js';
+import { planOf, specOf, type JobSpec } from './job.js';
 import { STATUS_KEY, sumUp, type TaskStatus } from './job-status.js';
 import { groupOfJob } from './jobs.js';
 import { HALTED } from './running/job-driver.js';
@@ -19,7 +18,13 @@ export interface JobView extends Omit<JobSpec, 'format' | 'outputFromMs' | 'inpu
   readonly status: Pick<TaskStatus, 'steps' | 'stateBytes' | 'sharedEvents' | 'lateSenders'> &
     Pick<
       GroupView,
-      'deadLetters' | 'expiredDeadLetters' | 'expiredWebhookRows' | 'withheldCommands' | 'undeliverableCommands'
+      | 'deadLetters'
+      | 'expiredDeadLetters'
+      | 'expiredWebhookRows'
+      | 'withheldCommands'
+      | 'withheldWebhookRows'
+      | 'webhooks'
+      | 'undeliverableCommands'
     > & {
       /** `halted` by the hub until somebody acts, or `waiting` for something that may pass. */
       readonly state: 'running' | 'starting' | 'waiting' | 'halted' | 'stopped';
@@ -27,16 +32,14 @@ export interface JobView extends Omit<JobSpec, 'format' | 'outputFromMs' | 'inpu
       readonly lag: number | null;
       readonly watermark: Date | null;
       readonly lastError: { readonly step: string; readonly reason: string; readonly time: Date } | null;
-      readonly webhooks: readonly WaitingWebhook[];
     };
 }
 
-function stateOf({ paused, partitions }: GroupView): Pick<JobView['status'], 'state' | 'problem'> {
-  const problems = partitions.flatMap(({ problem }) => problem ?? []);
-  const halt = problems.find((problem) => problem.startsWith(HALTED));
+function stateOf({ paused, partitions, problem }: GroupView): Pick<JobView['status'], 'state' | 'problem'> {
+  const halt = partitions.find(({ problem }) => problem?.startsWith(HALTED))?.problem;
   if (paused || halt) return { state: paused ? 'stopped' : 'halted', problem: halt ?? null };
-  const state = problems.length > 0 ? 'waiting' : partitions.every(({ owner }) => owner) ? 'running' : 'starting';
-  return { state, problem: problems[0] ?? null };
+  const state = problem ? 'waiting' : partitions.every(({ owner }) => owner) ? 'running' : 'starting';
+  return { state, problem };
 }
 
 const summaryOf = ({ text, ...options }: { text: string }) => ({
@@ -76,7 +79,7 @@ export class JobViews {
       plan.steps.map(({ name }) => name),
       tasks.map(({ value }) => JSON.parse(unpackState(value)) as TaskStatus),
     );
-    const { deadLetters, withheldCommands, undeliverableCommands } = group;
+    const { deadLetters, withheldCommands, withheldWebhookRows, undeliverableCommands, webhooks } = group;
     const inputs = Object.entries(terms.inputs).map(
       ([alias, input]) => [alias, 'file' in input ? { file: summaryOf(input.file) } : input] as const,
     );
@@ -95,8 +98,9 @@ export class JobViews {
         expiredDeadLetters: group.expiredDeadLetters,
         expiredWebhookRows: group.expiredWebhookRows,
         withheldCommands,
+        withheldWebhookRows,
         undeliverableCommands,
-        webhooks: await waitingWebhooks(this.database, entity.id),
+        webhooks,
       },
     };
   }

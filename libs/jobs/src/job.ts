@@ -10,8 +10,6 @@ import { StartPointInput } from '#streams';
 import { Zone } from '#time-zones';
 import { WebhookTarget } from '#webhooks';
 
-export const JOB_KIND = 'job';
-
 const MAX_FILE_LENGTH = 4 * 1024 * 1024;
 const MAX_TOLERANCE_SECONDS = 1_814_399;
 
@@ -63,6 +61,9 @@ const JobOutput = oneOf(
 );
 export type JobOutput = z.output<typeof JobOutput>;
 
+/** History never switches a machine, and never calls a person. */
+export const actsOutside = (output: JobOutput): boolean => 'commands' in output || 'webhook' in output;
+
 const byAlias = <Binding extends z.ZodType>(binding: Binding) => z.record(z.string().min(1).max(256), binding);
 
 export const JobTerms = z.strictObject({
@@ -89,11 +90,16 @@ export const JobTerms = z.strictObject({
 });
 export type JobTerms = z.output<typeof JobTerms>;
 
-const CommandsFromHistory = z.boolean().default(false).describe('Send the commands that earlier events cause.');
+const CommandsFromHistory = z
+  .boolean()
+  .default(false)
+  .describe('Send the commands and webhook rows that earlier events cause.');
 
 export const NewJob = JobTerms.extend({
   name: ResourceName,
-  start: StartPointInput.optional().describe('Defaults to "latest" for a job that writes commands, else "earliest".'),
+  start: StartPointInput.optional().describe(
+    'Defaults to "latest" for a job that writes commands or to a webhook, else "earliest".',
+  ),
   commandsFromHistory: CommandsFromHistory,
 });
 export type NewJob = z.output<typeof NewJob>;

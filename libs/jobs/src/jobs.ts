@@ -1,5 +1,5 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { ConsumerGroups, type GroupEntity } from '#consumer-groups';
+import { ConsumerGroups, JOB_KIND, type GroupEntity } from '#consumer-groups';
 import { Database, type Sql } from '#database';
 import type { StartPoint } from '#event-log';
 import { TidegateError } from '#foundation';
@@ -7,7 +7,16 @@ import { Settings } from '#settings';
 import { EARLIEST, hasOwnTimes, holdsRows, stepsLosingState, type Plan } from '#stream-sql';
 import { Streams } from '#streams';
 import { retarget } from '#webhooks';
-import { JOB_KIND, planOf, specOf, streamOf, type JobChange, type JobSpec, type JobStart, type NewJob } from './job.js';
+import {
+  actsOutside,
+  planOf,
+  specOf,
+  streamOf,
+  type JobChange,
+  type JobSpec,
+  type JobStart,
+  type NewJob,
+} from './job.js';
 import { JobBinder, layoutOf, readingsOf, type BoundJob } from './job-binder.js';
 
 /** From a time, reading begins so much earlier that the first windows are whole. */
@@ -38,8 +47,8 @@ export class Jobs {
 
   async create({ name, start, commandsFromHistory, ...terms }: NewJob): Promise<void> {
     const { spec, plan, layout } = await this.binder.bind(terms);
-    const isController = Object.values(spec.outputs).some((output) => 'commands' in output);
-    const { readFrom, outputFromMs } = beginningAt(start ?? (isController ? 'latest' : 'earliest'), plan);
+    const usualStart = Object.values(spec.outputs).some(actsOutside) ? 'latest' : 'earliest';
+    const { readFrom, outputFromMs } = beginningAt(start ?? usualStart, plan);
     const group = { name, kind: JOB_KIND, consumer: name, stream: layout.streams[0]!, commandsFromHistory };
     await this.groups.create({ ...group, spec: { ...spec, outputFromMs }, start: readFrom, layout });
   }

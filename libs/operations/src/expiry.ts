@@ -5,37 +5,11 @@ import { plural } from '#foundation';
 import { HUB_EVENTS_ORIGIN } from '#hub-events';
 import { Logger } from '#runtime';
 import { Settings } from '#settings';
+import { expireOldestRequest } from '#webhooks';
 
 const SWEEP_ROWS = 1000;
 
-/** A table whose rows belong to groups, each of which counts what it has lost. */
-interface Kept {
-  readonly table: string;
-  readonly condition: string;
-  /** What one row adds to the group's column `counter`. */
-  readonly weight: string;
-  readonly counter: string;
-  readonly noun: string;
-}
-
-const DEAD_LETTERS: Kept = {
-  table: 'dead_letters',
-  // Somebody has asked for these.
-  condition: 'NOT replay',
-  weight: '1',
-  counter: 'expired_dead_letters',
-  noun: 'dead letter',
-};
-
-const WEBHOOK_REQUESTS: Kept = {
-  table: 'webhook_outbox',
-  condition: 'true',
-  weight: 'events',
-  counter: 'expired_webhook_rows',
-  noun: 'unsent webhook row',
-};
-
-/** Deletes what has waited too long for a person, a webhook or Kafka, and says so. */
+/** Ends the wait of what has waited too long for a person, a webhook or Kafka, and says so. */
 @Injectable()
 export class Expiry {
   constructor(
@@ -45,8 +19,8 @@ export class Expiry {
   ) {}
 
   async sweep(): Promise<void> {
-    await this.#expire(DEAD_LETTERS, this.settings.deadLetterDays);
-    await this.#expire(WEBHOOK_REQUESTS, this.settings.outboxDays);
+    await this.#expireDeadLetters(this.settings.deadLetterDays);
+    await this.#expireWebhookRows(this.settings.outboxDays);
     await this.#expireHubEvents(this.settings.outboxDays);
     await this.database.rows(
       `DELETE FROM gaps WHERE id IN (
@@ -58,26 +32,39 @@ export class Expiry {
     );
   }
 
-  /** One statement deletes and counts. It skips whatever is locked, so it cannot deadlock with a change of the group. */
-  async #expire({ table, condition, weight, counter, noun }: Kept, days: number): Promise<void> {
+  /**
+   * Those that somebody has asked to replay stay. One statement deletes and counts, and skips whatever is locked, so it
+   * cannot deadlock with a change of the group.
+   */
+  async #expireDeadLetters(days: number): Promise<void> {
     const lostByGroup = new Map<string, number>();
     for (let deleted = SWEEP_ROWS; deleted === SWEEP_ROWS;) {
-      const groups = await this.database.rows<{ name: string; deleted: number; lost: number }>(
+      const groups = await this.database.rows<{ name: string; deleted: number }>(
         `WITH due AS (
-           SELECT kept.id FROM ${table} kept JOIN consumer_groups owner ON owner.id = group_id
-           WHERE kept_since < now() - make_interval(days => $1) AND ${condition} ORDER BY kept_since LIMIT $2
+           SELECT kept.id FROM dead_letters kept JOIN consumer_groups owner ON owner.id = group_id
+           WHERE kept_since < now() - make_interval(days => $1) AND NOT replay ORDER BY kept_since LIMIT $2
            FOR NO KEY UPDATE OF owner SKIP LOCKED FOR UPDATE OF kept SKIP LOCKED),
-         gone AS (DELETE FROM ${table} WHERE id = ANY (ARRAY(SELECT id FROM due)) RETURNING group_id, ${weight} AS weight)
-         UPDATE consumer_groups SET ${counter} = ${counter} + lost
-         FROM (SELECT group_id, count(*) AS deleted, sum(weight) AS lost FROM gone GROUP BY 1) sums WHERE id = group_id
-         RETURNING name, deleted, lost`,
+         gone AS (DELETE FROM dead_letters WHERE id = ANY (ARRAY(SELECT id FROM due)) RETURNING group_id)
+         UPDATE consumer_groups SET expired_dead_letters = expired_dead_letters + deleted
+         FROM (SELECT group_id, count(*) AS deleted FROM gone GROUP BY 1) sums WHERE id = group_id
+         RETURNING name, deleted`,
         [days, SWEEP_ROWS],
       );
-      for (const { name, lost } of groups) lostByGroup.set(name, (lostByGroup.get(name) ?? 0) + lost);
+      for (const { name, deleted } of groups) lostByGroup.set(name, (lostByGroup.get(name) ?? 0) + deleted);
       deleted = groups.reduce((sum, group) => sum + group.deleted, 0);
     }
     for (const [name, lost] of lostByGroup)
-      this.log.warn(`Deleted ${plural(lost, noun)} of the group ${name} after ${plural(days, 'day')}.`);
+      this.log.warn(`Deleted ${plural(lost, 'dead letter')} of the group ${name} after ${plural(days, 'day')}.`);
+  }
+
+  async #expireWebhookRows(days: number): Promise<void> {
+    const rowsByGroup = new Map<string, number>();
+    for (let expired; (expired = await expireOldestRequest(this.database, days));)
+      rowsByGroup.set(expired.group, (rowsByGroup.get(expired.group) ?? 0) + expired.rows);
+    for (const [name, rows] of rowsByGroup)
+      this.log.warn(
+        `Made dead letters of ${plural(rows, 'webhook row')} of the job ${name} after ${plural(days, 'day')}.`,
+      );
   }
 
   /** Groups read from Kafka, so while that is away only the hub's own events add to the outbox. */

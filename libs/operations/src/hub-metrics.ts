@@ -30,7 +30,7 @@ const GROUP_FIGURES: readonly GroupFigure[] = [
   ],
   [
     'tidegate_group_expired_webhook_rows_total',
-    'Rows that retention deleted before a webhook took them.',
+    'Rows that became dead letters because no webhook took them in time.',
     ({ expiredWebhookRows }) => expiredWebhookRows,
   ],
   [

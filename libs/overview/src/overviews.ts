@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { ConsumerGroups, GroupViews, ROUTE_KIND, type GroupEntity, type GroupView } from '#consumer-groups';
+import { ConsumerGroups, GroupViews, JOB_KIND, ROUTE_KIND, type GroupEntity, type GroupView } from '#consumer-groups';
 import { Database } from '#database';
 import { DEFINITION_KIND } from '#definition-catalog';
 import { DeviceRegistry } from '#devices';
 import { sum } from '#foundation';
-import { JOB_KIND, type JobSpec } from '#jobs';
+import type { JobSpec } from '#jobs';
 import { DiskWatch, type Disk } from '#operations';
 import { Health, type HealthReport } from '#runtime';
 import { Streams } from '#streams';
@@ -12,7 +12,10 @@ import { Streams } from '#streams';
 export type Sink =
   { readonly kind: 'stream' | 'dataSet' | 'webhook'; readonly name: string } | { readonly kind: 'commands' };
 
-export interface Consumer extends Pick<GroupView, 'kind' | 'paused' | 'deadLetters' | 'lag' | 'problem'> {
+export interface Consumer extends Pick<
+  GroupView,
+  'kind' | 'paused' | 'deadLetters' | 'lag' | 'problem' | 'undeliverableCommands'
+> {
   readonly name: string;
   readonly consumerGroup: string;
   readonly reads: readonly string[];
@@ -96,13 +99,14 @@ export class Overviews {
     return (await this.groups.find({})).flatMap((group) => {
       const view = views.get(group.name);
       if (!view) return [];
-      const { kind, paused, deadLetters, lag, problem, partitions } = view;
+      const { kind, paused, deadLetters, lag, problem, partitions, undeliverableCommands } = view;
       return {
         name: view.consumer,
         consumerGroup: group.name,
         kind,
         paused,
         deadLetters,
+        undeliverableCommands,
         reads: [...new Set(partitions.map(({ stream = view.stream }) => stream))],
         writes: sinksOf(group) ?? (commanders.some(({ id }) => id === group.id) ? [{ kind: 'commands' }] : []),
         position: sum(partitions.map(({ checkpoint }) => checkpoint)),

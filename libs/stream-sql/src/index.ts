@@ -32,7 +32,7 @@ export { expected, parseNumber, toDateTime, toDouble, toInteger, toText, type Lo
 export { DataError, JobHalt } from './values/data-error.js';
 export { DateTime } from './values/date-time.js';
 export { JsonReader } from './values/json-reader.js';
-export { Shape, ShapedRecord } from './values/shaped-record.js';
+export { HubRecord, Shape, ShapedRecord } from './values/shaped-record.js';
 export { textAt } from './values/short-texts.js';
 export { toJson } from './values/json-writer.js';
 export { Field, fieldOf, isArray, isRecord, type SqlRecord, type Value } from './values/value.js';

@@ -1,4 +1,5 @@
+export { expireOldestRequest, webhookRowIn, type WebhookRow } from './dead-letters.js';
 export { WebhookGuard } from './guard.js';
-export { retarget, WebhookSink, waitingWebhooks, type WaitingWebhook, type WebhookRequests } from './outbox.js';
+export { retarget, WebhookSink, type WebhookRequests } from './outbox.js';
 export { WebhookRelay } from './relay.js';
 export { WebhookTarget } from './target.js';

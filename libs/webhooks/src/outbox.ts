@@ -1,12 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { RowSink } from '#consumer-groups';
 import { columns, type Sql } from '#database';
+import type { Lease } from '#processor-host';
 import type { WebhookTarget } from './target.js';
 
 export const WEBHOOKS_CHANNEL = 'webhooks';
 
 export interface WebhookRequests {
-  readonly groupId: number;
+  /** Rows that history caused, which are only counted. */
+  readonly withheldRows: number;
   readonly requests: readonly {
     readonly output: string;
     readonly target: WebhookTarget;
@@ -19,7 +21,14 @@ export interface WebhookRequests {
 /** Stores requests with their checkpoint. */
 @Injectable()
 export class WebhookSink extends RowSink {
-  async save(sql: Sql, { groupId, requests }: WebhookRequests): Promise<void> {
+  async save(sql: Sql, { requests, withheldRows }: WebhookRequests, { groupId, task }: Lease): Promise<void> {
+    if (withheldRows > 0) {
+      await sql.rows(
+        'UPDATE tasks SET withheld_webhook_rows = withheld_webhook_rows + $3 WHERE group_id = $1 AND task = $2',
+        [groupId, task, withheldRows],
+      );
+    }
+    if (requests.length === 0) return;
     await sql.rows(
       `INSERT INTO webhook_outbox (output, target, content_type, body, events, group_id)
        SELECT *, $6::bigint FROM unnest($1::text[], $2::json[], $3::text[], $4::text[], $5::integer[])`,
@@ -41,20 +50,7 @@ export class WebhookSink extends RowSink {
 /** Sends an output's waiting requests to its new address. */
 export async function retarget(sql: Sql, groupId: number, output: string, target: WebhookTarget): Promise<void> {
   await sql.rows(
-    'UPDATE webhook_outbox SET target = $3 WHERE group_id = $1 AND lower(output) = lower($2) AND target::text <> $3::json::text',
+    'UPDATE webhook_outbox SET target = $3, refusals = 0 WHERE group_id = $1 AND lower(output) = lower($2) AND target::text <> $3::json::text',
     [groupId, output, JSON.stringify(target)],
   );
 }
-
-export interface WaitingWebhook {
-  readonly output: string;
-  readonly events: number;
-  /** Why the last try failed. */
-  readonly problem: string | null;
-}
-
-export const waitingWebhooks = (sql: Sql, groupId: number): Promise<WaitingWebhook[]> =>
-  sql.rows(
-    'SELECT output, sum(events) AS events, max(problem) AS problem FROM webhook_outbox WHERE group_id = $1 GROUP BY 1 ORDER BY 1',
-    [groupId],
-  );

@@ -3,47 +3,32 @@ import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Database } from '#database';
-import { errorText, plainText } from '#foundation';
+import { errorText } from '#foundation';
 import { backoffMs } from '#pacing';
 import { Chores, Logger } from '#runtime';
 import { WebhookGuard } from './guard.js';
+import { nextStep } from './next-step.js';
 import { WEBHOOKS_CHANNEL } from './outbox.js';
-import type { WebhookTarget } from './target.js';
+import { RequestQueue, type Request } from './request-queue.js';
 
 const [ANSWER_MS, LOCK_MS, MAX_BACKOFF_MS] = [15_000, 20_000, 30_000];
 const AT_ONCE = 64;
 
-interface Request {
-  readonly id: number;
-  readonly target: WebhookTarget;
-  readonly requestId: string;
-  readonly contentType: string;
-  readonly body: string;
-  readonly tries: number;
-}
-
-/** Walks the index from one output to the next, since a webhook that is down may have many requests waiting. */
-const OLDEST_OF_EACH_OUTPUT = `
-  WITH RECURSIVE oldest AS (
-    (SELECT group_id, output, id FROM webhook_outbox ORDER BY 1, 2, 3 LIMIT 1)
-    UNION ALL
-    SELECT next.* FROM oldest, LATERAL (
-      SELECT group_id, output, id FROM webhook_outbox
-      WHERE (group_id, output) > (oldest.group_id, oldest.output) ORDER BY 1, 2, 3 LIMIT 1) next)
-  SELECT id FROM oldest`;
-
 /** Sends each output's requests in order, at least once. One that fails holds up no other output. */
 @Injectable()
 export class WebhookRelay implements OnApplicationBootstrap {
+  readonly #queue: RequestQueue;
   #wake = () => {};
   #sending = 0;
 
   constructor(
-    private readonly database: Database,
+    database: Database,
     private readonly guard: WebhookGuard,
     private readonly chores: Chores,
     private readonly log: Logger,
-  ) {}
+  ) {
+    this.#queue = new RequestQueue(database);
+  }
 
   onApplicationBootstrap(): void {
     this.#wake = this.chores.repeat({
@@ -57,7 +42,7 @@ export class WebhookRelay implements OnApplicationBootstrap {
 
   /** It does not wait for the answers, so that a slow webhook holds up no other. */
   async #sendDue(): Promise<void> {
-    for (const request of await this.#lockDue()) {
+    for (const request of await this.#queue.lockDue(AT_ONCE - this.#sending, LOCK_MS)) {
       this.#sending++;
       void this.#deliver(request)
         .catch((error) => this.log.debug(`Cannot note what became of a webhook request: ${errorText(error)}`))
@@ -65,29 +50,29 @@ export class WebhookRelay implements OnApplicationBootstrap {
     }
   }
 
-  #lockDue(): Promise<Request[]> {
-    return this.database.rows<Request>(
-      `UPDATE webhook_outbox SET tries = tries + 1, next_try_at = now() + $1 * interval '1 ms' WHERE id = ANY (ARRAY(
-         SELECT id FROM webhook_outbox WHERE id IN (${OLDEST_OF_EACH_OUTPUT}) AND next_try_at <= now()
-         ORDER BY next_try_at LIMIT $2 FOR UPDATE SKIP LOCKED))
-       RETURNING id, target, request_id AS "requestId", content_type AS "contentType", body, tries`,
-      [LOCK_MS, AT_ONCE - this.#sending],
-    );
-  }
-
   async #deliver(request: Request): Promise<void> {
-    const problem = await this.#post(request).catch(errorText);
-    if (!problem) return void (await this.database.rows('DELETE FROM webhook_outbox WHERE id = $1', [request.id]));
-    const waitMs = backoffMs(request.tries, MAX_BACKOFF_MS);
-    await this.database.rows(
-      `UPDATE webhook_outbox SET problem = $2, next_try_at = now() + $3 * interval '1 ms' WHERE id = $1`,
-      [request.id, plainText(problem, 500), waitMs],
+    const { status, problem } = await this.#post(request).then(
+      (status) => ({ status, problem: `It answered ${status}.` }),
+      (error: unknown) => ({ status: undefined, problem: errorText(error) }),
     );
-    setTimeout(this.#wake, waitMs).unref();
+    const step = nextStep(status, request);
+    switch (step.kind) {
+      case 'done':
+        return this.#queue.remove(request);
+      case 'halve':
+        return this.#queue.halve(request);
+      case 'give-up':
+        return this.#queue.giveUp(request, `The webhook "${request.output}" refused it. ${problem}`);
+      case 'repeat': {
+        const waitMs = backoffMs(step.refusals || request.tries, MAX_BACKOFF_MS);
+        await this.#queue.postpone(request, waitMs, problem, step.refusals);
+        setTimeout(this.#wake, waitMs).unref();
+      }
+    }
   }
 
-  /** Gives the problem, if there is one. It follows no redirect, which could lead anywhere. */
-  async #post({ target, requestId, contentType, body }: Request): Promise<string | undefined> {
+  /** Gives the answer's status. It follows no redirect, which could lead anywhere. */
+  async #post({ target, requestId, contentType, body }: Request): Promise<number> {
     const addresses = await this.guard.addressesOf(target.url);
     const url = new URL(target.url);
     const outgoing = (url.protocol === 'https:' ? https : http).request(url, {
@@ -102,6 +87,6 @@ export class WebhookRelay implements OnApplicationBootstrap {
     outgoing.on('close', () => clearTimeout(deadline)).on('error', () => {});
     const [answer] = (await once(outgoing.end(body), 'response')) as [IncomingMessage];
     answer.on('error', () => {}).resume();
-    return answer.statusCode! < 300 ? undefined : `It answered ${answer.statusCode}.`;
+    return answer.statusCode!;
   }
 }

@@ -45,3 +45,10 @@ export async function issue(
   const key = KeyObject.from(keys.privateKey).export({ type: 'pkcs8', format: 'pem' }).toString();
   return { name, keys, pem: { cert, key }, parsed: new X509Certificate(cert) };
 }
+
+/** A server's, which signs itself. */
+export const issueFor = (address: string): Promise<TestCertificate> =>
+  issue(address, {
+    seconds: 86_400,
+    extensions: [new x509.SubjectAlternativeNameExtension([{ type: 'ip', value: address }])],
+  });

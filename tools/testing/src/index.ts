@@ -1,4 +1,4 @@
-export { issue } from './certificates.js';
+export { issue, issueFor } from './certificates.js';
 export { querySql } from './definition.js';
 export { TestDevice } from './device.js';
 export { eventually, range, typed, unique } from './helpers.js';

@@ -1,15 +1,24 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
 import type {} from 'vitest';
 import type { TestProject } from 'vitest/node';
+import { issueFor, type TestCertificate } from './certificates.js';
 import { Hub } from './hub.js';
 
 declare module 'vitest' {
   interface ProvidedContext {
     sharedHub: string;
+    /** For a webhook's receiver, which the hub then trusts. */
+    receiverCertificate: TestCertificate['pem'];
   }
 }
 
 /** One hub for all the `.hub.spec.ts` files, with two of each service that can race, and short waits. */
 export default async function setup(project: TestProject): Promise<() => Promise<void>> {
+  const { pem } = await issueFor('127.0.0.2');
+  const trusted = path.join(fs.mkdtempSync(path.join(os.tmpdir(), 'tidegate-test-')), 'receiver.pem');
+  fs.writeFileSync(trusted, pem.cert);
   const hub = await Hub.start({
     args: [
       '--scale',
@@ -34,8 +43,10 @@ export default async function setup(project: TestProject): Promise<() => Promise
       TIDEGATE_MAX_JOB_STATE_BYTES: '4000000',
       TIDEGATE_JOB_PORTION_EVENTS: '200',
       TIDEGATE_WEBHOOK_ALLOW: '127.0.0.2',
+      NODE_EXTRA_CA_CERTS: trusted,
     },
   });
   project.provide('sharedHub', hub.data);
-  return () => hub.remove();
+  project.provide('receiverCertificate', pem);
+  return () => hub.remove().finally(() => fs.rmSync(path.dirname(trusted), { recursive: true }));
 }

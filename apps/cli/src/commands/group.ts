@@ -6,14 +6,8 @@ import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
 import { deleting, withLossOption } from '../losses.js';
 import { fields, show, table } from '../output.js';
 
-export const stateOf = ({ paused, partitions }: GroupView) =>
-  paused
-    ? 'paused'
-    : partitions.some(({ problem }) => problem)
-      ? 'waiting'
-      : partitions.every(({ owner }) => owner)
-        ? 'running'
-        : 'unowned';
+export const stateOf = ({ paused, partitions, problem }: GroupView) =>
+  paused ? 'paused' : problem ? 'waiting' : partitions.every(({ owner }) => owner) ? 'running' : 'unowned';
 
 export function describeGroup(group: GroupView, heading: Record<string, unknown> = {}): string {
   const { name, stream, partitions, idleWorkers, deadLetters, withheldCommands, gaps } = group;
@@ -26,6 +20,7 @@ export function describeGroup(group: GroupView, heading: Record<string, unknown>
       Group: name,
       Stream: stream,
       State: stateOf(group),
+      ...(group.problem && { Problem: group.problem }),
       'Dead letters': deadLetters,
       ...(group.expiredDeadLetters > 0 && { 'Expired dead letters': group.expiredDeadLetters }),
       'Commands withheld as history': withheldCommands,

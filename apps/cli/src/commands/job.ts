@@ -20,7 +20,10 @@ interface Starting {
 type Creating = Options & Starting & { readonly start?: string; readonly project?: string };
 
 const address = (name: string) => route`/api/jobs/${name}`;
-const HISTORY = ['--commands-from-history', 'also send the commands that earlier events cause'] as const;
+const HISTORY = [
+  '--commands-from-history',
+  'also send the commands and webhook rows that earlier events cause',
+] as const;
 const withJobOptions = (command: Command) => withOutputOptions(withInputOptions(command));
 
 function sourceOf(file: string | undefined, options: Creating): { query: string; choices: JobChoices } {
@@ -42,7 +45,10 @@ export function addJobCommands(program: Command): void {
     ),
   )
     .option('--project <folder>', 'a Stream Analytics project, in place of the query')
-    .option('--start <point>', 'earliest, latest or a time (default: latest if it writes commands, else earliest)')
+    .option(
+      '--start <point>',
+      'earliest, latest or a time (default: latest if it writes commands or to a webhook, else earliest)',
+    )
     .option(...HISTORY)
     .action(async (name: string, file: string | undefined, options: Creating) => {
       const { start, commandsFromHistory } = options;

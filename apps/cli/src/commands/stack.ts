@@ -1,13 +1,13 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { TidegateError } from '#foundation';
-import { DataFolder, readRunningStack, SERVICES, stackStatus, stopStack } from '#local-stack';
+import { DataFolder, SERVICES, stopStack } from '#local-stack';
 import { composeFolders, keepCertificateFresh, provisionCompose } from '#provisioning';
 import { consoleLink } from '../console-link.js';
 import { hubFor, query, settingsFor, verb, type CommonOptions } from '../define.js';
-import { notRunning } from '../hub-client.js';
 import { untilInterrupted } from '../interrupts.js';
 import { numberFrom, pairs } from '../option-values.js';
-import { fields, say, show, table } from '../output.js';
+import { say } from '../output.js';
+import { showStatus } from '../status.js';
 import { up, upDetached, type UpOptions } from '../up.js';
 
 const replicas = pairs((count, service) => {
@@ -32,9 +32,12 @@ export function addStackCommands(program: Command): void {
     },
   );
 
-  query(program, 'status', 'Show where the hub is, and exit with 0 only if it is ready', 'status --json').action(
-    (options: CommonOptions) => (settingsFor(options).url ? remoteStatus(options) : localStatus(options)),
-  );
+  query(
+    program,
+    'status',
+    'Show where the hub is and what waits, and exit with 0 only if it is ready',
+    'status --json',
+  ).action(showStatus);
 
   verb(program, 'console', 'Print a link that signs in to the web console', 'console').action(
     async (options: CommonOptions) => say(await consoleLink(hubFor(options))),
@@ -64,41 +67,4 @@ export function addStackCommands(program: Command): void {
     .action((root: string) =>
       keepCertificateFresh(settingsFor({}), composeFolders(root), { signal: untilInterrupted(), warn: console.error }),
     );
-}
-
-async function localStatus(options: CommonOptions): Promise<void> {
-  const folder = new DataFolder(settingsFor(options).data);
-  const running = readRunningStack(folder);
-  if (!running) throw notRunning(folder);
-  const status = await stackStatus(running);
-  show(options, status, ({ ready, apiUrl, host, ports, caFile, services }) =>
-    [
-      fields({
-        Status: ready ? 'ready' : 'not ready',
-        API: apiUrl,
-        Devices: `mqtts://${host}:${ports.mqtts}`,
-        CA: caFile,
-      }),
-      table(services, '', {
-        service: ({ name }) => name,
-        pid: ({ pid }) => pid,
-        ready: (row) => (row.ready ? 'yes' : 'no'),
-      }),
-    ].join('\n\n'),
-  );
-  if (!status.ready) process.exitCode = 1;
-}
-
-async function remoteStatus(options: CommonOptions): Promise<void> {
-  const hub = hubFor(options);
-  const { host, ports } = await hub.address();
-  const ready = await hub.get('/health').then(
-    () => true,
-    () => false,
-  );
-  const status = { ready, apiUrl: hub.url, host, ports, ownerConnectionString: settingsFor(options).connectionString };
-  show(options, status, () =>
-    fields({ Status: ready ? 'ready' : 'not ready', API: hub.url, Devices: `mqtts://${host}:${ports.mqtts}` }),
-  );
-  if (!ready) process.exitCode = 1;
 }

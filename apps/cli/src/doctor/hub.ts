@@ -67,7 +67,8 @@ export function judgeWork({ services, consumers }: Pick<Overview, 'services' | '
   ];
 }
 
-function judgeConsumer({ kind, name, consumerGroup, paused, problem, workers, lag, deadLetters }: Consumer): Finding[] {
+function judgeConsumer(consumer: Consumer): Finding[] {
+  const { kind, name, consumerGroup, paused, problem, workers, lag, deadLetters, undeliverableCommands } = consumer;
   const subject = `${kind} ${name}`;
   const see = `See \`tidegate group show ${consumerGroup}\`.`;
   const behind = `${plural(lag ?? 0, 'event')} behind`;
@@ -81,6 +82,9 @@ function judgeConsumer({ kind, name, consumerGroup, paused, problem, workers, la
     findings.push(warning(subject, `No worker holds it, and it is ${behind}.`, `A handover takes up to 11 s. ${see}`));
   else if (lag && lag >= LAG_WORTH_TELLING)
     findings.push(warning(subject, `It is ${behind}.`, `If that grows, add workers. ${see}`));
+  const { count, latestReason } = undeliverableCommands;
+  if (count > 0)
+    findings.push(warning(subject, `It has sent ${plural(count, 'undeliverable command')}. ${latestReason}`, see));
   if (deadLetters > 0)
     findings.push(
       warning(

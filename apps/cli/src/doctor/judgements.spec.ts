@@ -29,9 +29,19 @@ test.each([
   [{ problem: 'Its module is missing.' }, /^fault: .*module is missing.*group show g/],
   [{ workers: 0, lag: 5 }, /^warning: No worker/],
   [{ lag: 500_000 }, /^warning: .*500000 events behind/],
+  [{ undeliverableCommands: { count: 1, latestReason: 'No such.' } }, /^warning: .*1 undeliverable command. No such/],
   [{ deadLetters: 2 }, /^warning: .*2 dead letters/],
 ])('a consumer with %o', (facts, expected) => {
-  const sound = { kind: 'job', name: 'j', consumerGroup: 'g', paused: false, workers: 1, lag: 0, deadLetters: 0 };
+  const sound = {
+    kind: 'job',
+    name: 'j',
+    consumerGroup: 'g',
+    paused: false,
+    workers: 1,
+    lag: 0,
+    deadLetters: 0,
+    undeliverableCommands: { count: 0 },
+  };
   const [services, consumer] = judgeWork({ services: { aggregator: 0 }, consumers: [{ ...sound, ...facts }] });
   expect(summary(services)).toMatch(/^fault: .*jobs wait/);
   expect(summary(consumer)).toMatch(expected);

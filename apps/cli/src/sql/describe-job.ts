@@ -33,6 +33,7 @@ export function describeJob({ name, query, inputs, outputs, policy = 'exact', pl
       ...(status.expiredWebhookRows > 0 && { 'Expired webhook rows': status.expiredWebhookRows }),
       'Last error': lastError && `${cell(lastError.time)} in "${lastError.step}": ${lastError.reason}`,
       ...(withheldCommands > 0 && { 'Commands withheld as history': withheldCommands }),
+      ...(status.withheldWebhookRows > 0 && { 'Webhook rows withheld as history': status.withheldWebhookRows }),
       ...(undeliverable.count > 0 && {
         'Undeliverable commands': `${undeliverable.count}. The latest: ${undeliverable.latestReason}`,
       }),

@@ -2,10 +2,9 @@ import { Body, Controller, Delete, Get, Header, HttpCode, Param, Post, Req } fro
 import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { ConsumerGroups, GroupViews, Move, NewReaderGroup, OutsideStore } from '#consumer-groups';
+import { ConsumerGroups, GroupViews, JOB_KIND, Move, NewReaderGroup, OutsideStore } from '#consumer-groups';
 import { TidegateError } from '#foundation';
 import { AccessGuard, Requires, Sends, Unaudited } from '#http-api';
-import { JOB_KIND } from '#jobs';
 import { STORE_CALLS, type StoreCall } from '#processor-host';
 import { NameParam } from '../parameters.js';
 

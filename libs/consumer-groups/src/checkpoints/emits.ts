@@ -7,7 +7,7 @@ import { errorText, groupBy, TidegateError } from '#foundation';
 import { parseExactJson } from '#json';
 import type { Checkpoint, Lease } from '#processor-host';
 import { saveRefused, type RefusedEvent } from './dead-letters.js';
-import { ROUTE_KIND } from '../group.js';
+import { JOB_KIND, ROUTE_KIND } from '../group.js';
 import type { OutboxRow } from './outbox.js';
 
 type Emit = Checkpoint['emits'][number];
@@ -16,8 +16,8 @@ interface Numbered extends Origin {
   readonly emit: Emit;
 }
 
-/** No user's code runs under these groups, so they alone may pass a device's identity on. */
-const COPYING_KINDS = [ROUTE_KIND, DEFINITION_KIND];
+/** No user's code can set a header under these groups, so they alone may pass a device's identity on. */
+const COPYING_KINDS = [ROUTE_KIND, JOB_KIND, DEFINITION_KIND];
 
 /** Stores emitted events with their checkpoint, a row of the outbox for each stream. */
 export async function saveEmits(

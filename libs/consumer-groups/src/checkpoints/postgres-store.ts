@@ -25,7 +25,7 @@ const LEASE_VIEW = `
 
 /** Provided by a service whose handlers make rows. */
 export abstract class RowSink {
-  abstract save(sql: Sql, rows: object): Promise<void>;
+  abstract save(sql: Sql, rows: object, lease: Lease): Promise<void>;
 }
 
 /** A lease lasts as long as its worker's row, so one statement renews them all and never waits on a checkpoint. */
@@ -161,7 +161,7 @@ export class PostgresCheckpointStore implements CheckpointStore {
         fence.emitted - emits.length,
       );
       if (emitted.length > 0 && !this.relay) await sql.notify(OUTBOX_CHANNEL);
-      if (checkpoint.rows) await this.rowSink!.save(sql, checkpoint.rows);
+      if (checkpoint.rows) await this.rowSink!.save(sql, checkpoint.rows, lease);
       for (const gap of checkpoint.gaps) await saveGap(sql, lease, gap);
       // Last, since they lock devices that other tasks and the gateways wait for.
       await saveDesiredPatches(sql, lease, checkpoint);

@@ -14,6 +14,7 @@ import { StateStorage1799539200000 } from './1799539200000-state-storage.js';
 import { QuickCompression1799625600000 } from './1799625600000-quick-compression.js';
 import { DeviceAdmission1799712000000 } from './1799712000000-device-admission.js';
 import { ReplacedKeys1799715600000 } from './1799715600000-replaced-keys.js';
+import { WebhookRefusals1799798400000 } from './1799798400000-webhook-refusals.js';
 
 export const MIGRATIONS = [
   ControlLoop1798675200000,
@@ -30,6 +31,7 @@ export const MIGRATIONS = [
   QuickCompression1799625600000,
   DeviceAdmission1799712000000,
   ReplacedKeys1799715600000,
+  WebhookRefusals1799798400000,
 ];
 
 /** Replicas that start together take turns; the lock ends with the connection. */

@@ -4,14 +4,16 @@ import type { LogPosition } from '#events';
 import type { Checkpoint } from '#processor-host';
 import { JobHalt, type Row, type SqlRecord } from '#stream-sql';
 import type { WebhookRequests, WebhookTarget } from '#webhooks';
+import { identityIn } from '../hub-fields.js';
 import type { JobOutput } from '../job.js';
-import { commandOf, eventOf, type OutgoingEvent } from './output-rows.js';
+import { commandOf, eventOf } from './output-rows.js';
 
 const FULL_LENGTH = { least: 2 * 1024 * 1024, most: 8 * 1024 * 1024 };
 /** Their checkpoint locks their devices. */
 const FULL_COMMANDS = 20_000;
 /** What one event or one window gives cannot be split over checkpoints. */
 const MOST_LENGTH = 128 * 1024 * 1024;
+const BATCH_TYPE = 'application/cloudevents-batch+json';
 const REQUEST = { events: 100, length: 256 * 1024 };
 
 interface Request {
@@ -27,7 +29,7 @@ export class Effects {
   readonly #emits: Checkpoint['emits'][number][] = [];
   readonly #commands: CommandRequest[] = [];
   readonly #requests: Request[] = [];
-  #withheld = 0;
+  readonly #withheld = { commands: 0, webhookRows: 0 };
   #rows = 0;
   #length = 0;
 
@@ -53,7 +55,7 @@ export class Effects {
       const command = commandOf(record, output);
       // What waited for a window's end was caused then, or a long window's command would have expired already.
       const arrivalMs = Math.max(cause.arrivalMs!, Math.min(clockMs, Math.floor(time / 1000)));
-      if (isHistory) this.#withheld++;
+      if (isHistory) this.#withheld.commands++;
       else
         this.#commands.push({
           ...command,
@@ -62,38 +64,30 @@ export class Effects {
       return this.#count(command.body.length);
     }
     const event = eventOf(record, 'stream' in output ? output.key : undefined, this.maxMessageBytes);
+    if ('webhook' in output && !isHistory) {
+      const contentType = event.contentType === STRUCTURED_TYPE ? BATCH_TYPE : event.contentType;
+      return this.addToRequest(name, output.webhook, { json: event.json, contentType });
+    }
     this.#count(event.json.length);
-    if ('webhook' in output) return this.#addToRequest(name, output.webhook, event);
+    if ('webhook' in output) return void this.#withheld.webhookRows++;
     this.#emits.push({
       stream: 'stream' in output ? output.stream : output.definition,
       key: event.key === undefined ? null : Buffer.from(event.key),
       body: Buffer.from(event.json),
       contentType: event.contentType,
       properties: [],
+      inherited: identityIn(record),
       backfill: isHistory,
     });
   }
 
-  checkpointOf(groupId: number): Partial<Checkpoint> {
-    const requests = this.#requests.map(({ output, target, contentType, events }) => ({
-      output,
-      target,
-      contentType,
-      body: `[${events.join()}]`,
-      events: events.length,
-    }));
-    const rows: WebhookRequests | undefined = requests.length > 0 ? { groupId, requests } : undefined;
-    return { emits: this.#emits, commands: this.#commands, withheldCommands: this.#withheld, rows };
-  }
-
-  #count(length: number): void {
-    this.#rows++;
-    if ((this.#length += length + 100) > MOST_LENGTH)
-      throw new JobHalt(`One event or window gives rows of over ${MOST_LENGTH} bytes in all.`);
-  }
-
-  #addToRequest(output: string, target: WebhookTarget, { json, contentType: own }: OutgoingEvent): void {
-    const contentType = own === STRUCTURED_TYPE ? 'application/cloudevents-batch+json' : own;
+  /** `contentType` is that of the request. */
+  addToRequest(
+    output: string,
+    target: WebhookTarget,
+    { json, contentType }: Record<'json' | 'contentType', string>,
+  ): void {
+    this.#count(json.length);
     let request = this.#requests.findLast((request) => request.output === output);
     if (
       request?.contentType !== contentType ||
@@ -103,5 +97,25 @@ export class Effects {
       this.#requests.push((request = { output, target, contentType, events: [], length: 0 }));
     request.events.push(json);
     request.length += json.length;
+  }
+
+  toCheckpoint(): Partial<Checkpoint> {
+    const requests = this.#requests.map(({ output, target, contentType, events }) => ({
+      output,
+      target,
+      contentType,
+      body: `[${events.join()}]`,
+      events: events.length,
+    }));
+    const { commands: withheldCommands, webhookRows: withheldRows } = this.#withheld;
+    const rows: WebhookRequests | undefined =
+      requests.length + withheldRows > 0 ? { requests, withheldRows } : undefined;
+    return { emits: this.#emits, commands: this.#commands, withheldCommands, rows };
+  }
+
+  #count(length: number): void {
+    this.#rows++;
+    if ((this.#length += length + 100) > MOST_LENGTH)
+      throw new JobHalt(`One event or window gives rows of over ${MOST_LENGTH} bytes in all.`);
   }
 }

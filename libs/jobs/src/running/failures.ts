@@ -64,11 +64,11 @@ export class Failures {
     this.add({ ...failure, cause: place }, recordAt(place, row));
   }
 
-  keep({ record }: Replay, reason: string): void {
+  keep({ record, parts }: Replay, reason: string): void {
     this.#letters.set(`${record.stream}/${record.partition}/${record.offset}`, {
       cause: record,
       reason,
-      parts: new Set(),
+      parts: new Set(parts),
       record,
     });
   }

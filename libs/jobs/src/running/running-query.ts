@@ -3,6 +3,7 @@ import type { Checkpoint, Position, Replay, StoredState } from '#processor-host'
 import type { Settings } from '#settings';
 import {
   Engine,
+  given,
   JobHalt,
   outOfOrderOf,
   type Failure,
@@ -11,6 +12,7 @@ import {
   type SqlRecord,
   type UserFunctions,
 } from '#stream-sql';
+import { webhookRowIn, type WebhookRow } from '#webhooks';
 import { policyOf, type JobSpec } from '../job.js';
 import type { Reading } from '../job-binder.js';
 import { STATUS_KEY, Troubles, type TaskStatus } from '../job-status.js';
@@ -95,7 +97,9 @@ export class RunningQuery {
 
   replay(replay: Replay, isMuted: boolean): void {
     const { stream, offset } = replay.record;
-    if (offset < 0)
+    const webhookRow = webhookRowIn(replay);
+    if (webhookRow) this.#postAgain(replay, webhookRow);
+    else if (offset < 0)
       this.#failures.keep(replay, "A window's row cannot be replayed. Start the job from an earlier time.");
     else if (!this.setup.positions.some((position) => position.stream === stream))
       this.#failures.keep(replay, `The job no longer reads "${stream}".`);
@@ -127,9 +131,15 @@ export class RunningQuery {
     const state = [...changes, [STATUS_KEY, JSON.stringify(status)] as const].map(
       ([key, text]) => [key, text === null ? null : packState(text)] as const,
     );
-    const taken = { checkpoint: { state, ...this.#effects.checkpointOf(setup.groupId) }, failures: this.#failures };
+    const taken = { checkpoint: { state, ...this.#effects.toCheckpoint() }, failures: this.#failures };
     [this.#effects, this.#failures] = [new Effects(setup.limits.maxMessageBytes, this.isMutedSince), new Failures()];
     return taken;
+  }
+
+  #postAgain(replay: Replay, row: WebhookRow): void {
+    const output = given({ name: row.output }, this.setup.spec.outputs);
+    if (output && 'webhook' in output) this.#effects.addToRequest(row.output, output.webhook, row);
+    else this.#failures.keep(replay, `The job has no webhook "${row.output}".`);
   }
 
   #write(output: string, record: SqlRecord, row: Row): void {

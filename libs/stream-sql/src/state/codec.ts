@@ -1,6 +1,7 @@
 // How state is spelt in a checkpoint. docs/formats.md is the contract; a change here needs a new version there.
 import { DateTime } from '../values/date-time.js';
-import { isRecord, WholeFloat } from '../values/value.js';
+import { HubRecord, Shape } from '../values/shaped-record.js';
+import { isRecord, WholeFloat, type Value } from '../values/value.js';
 
 /** JSON as it is, and what JSON lacks as an object with the member `$`. State's own objects have no such member. */
 export const encode = (item: unknown): string => JSON.stringify(asJson(item) ?? null);
@@ -16,7 +17,7 @@ function asJson(item: unknown): unknown {
   if (!isRecord(item)) return membersAsJson(item as Record<string, unknown>);
   const members: unknown[] = [];
   item.forEach((value, name) => members.push([name, asJson(value)]));
-  return { $: 'record', of: members };
+  return { $: 'record', of: members, isFromHub: item instanceof HubRecord || undefined };
 }
 
 function elementsAsJson(elements: readonly unknown[]): unknown {
@@ -37,12 +38,18 @@ function membersAsJson(members: Record<string, unknown>): unknown {
   return copy ?? members;
 }
 
-const READERS: Record<string, (of: never) => unknown> = {
+const READERS: Record<string, (of: never, whole: Record<string, unknown>) => unknown> = {
   number: Number,
   bigint: BigInt,
   float: (value: number) => new WholeFloat(value),
   datetime: ([ms, ticks]: [number, number]) => new DateTime(ms, ticks),
-  record: (members: [string, unknown][]) => new Map(members),
+  record: (members: [string, Value][], { isFromHub }) =>
+    isFromHub
+      ? new HubRecord(
+          Shape.of(members.map(([name]) => name)),
+          members.map(([, value]) => value),
+        )
+      : new Map(members),
 };
 
 /** `JSON.parse` takes several times as long if it is given a reviver. */
@@ -57,5 +64,5 @@ function revived(item: unknown): unknown {
   }
   const members = item as Record<string, unknown>;
   for (const name in members) members[name] = revived(members[name]);
-  return members.$ ? READERS[members.$ as string]!(members.of as never) : members;
+  return members.$ ? READERS[members.$ as string]!(members.of as never, members) : members;
 }

@@ -86,3 +86,6 @@ export class ShapedRecord implements SqlRecord {
     return this.entries();
   }
 }
+
+/** A record that the hub has made. No event or expression can give one, so it is known wherever a query passes it on. */
+export class HubRecord extends ShapedRecord {}

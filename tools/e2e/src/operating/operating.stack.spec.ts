@@ -35,7 +35,7 @@ async function leaveOldRows() {
     SELECT id, 0, stream, 0, n, now(), '\\x00', 'x', 'bad', n = 1, now() - interval '1 day' * CASE n WHEN 2 THEN 29 ELSE 31 END
     ${ofGroup(1502)};
     INSERT INTO webhook_outbox (group_id, output, target, content_type, body, events, next_try_at, kept_since)
-    SELECT id, 'hook', '{}', 'application/json', '[]', 100, 'infinity', now() - interval '1 day' * (11 + 2 * n) ${ofGroup(3)};
+    SELECT id, 'hook', '{}', 'application/json', '[${range(100).join()}]', 100, 'infinity', now() - interval '1 day' * (11 + 2 * n) ${ofGroup(3)};
     INSERT INTO gaps (group_id, task, gap) SELECT id, 0, json_build_object('offset', n) ${ofGroup(25)} ORDER BY n;
     INSERT INTO outbox (origin, stream, records, locked_until, kept_since)
     SELECT origin, '${job.output}', '', 'infinity', now() - interval '15 days' FROM unnest(ARRAY['hub/0', '0/0']) origin`);
@@ -149,15 +149,19 @@ test('a service that cannot start says why in JSON too', async () => {
   expect([code, JSON.parse(stdout)]).toMatchObject([1, { level: 'error', msg: expect.stringContaining('MQTT_PORT') }]);
 });
 
-test('old dead letters, webhook rows, hub events and gaps are deleted, and the loss is counted and shown', async () => {
+test('old dead letters, hub events and gaps are deleted, old webhook rows become dead letters, and all is counted', async () => {
   const gaps = () => sql(`SELECT (gap->>'offset')::integer AS n FROM gaps ORDER BY id`);
   await eventually(async () => expect(await gaps()).toEqual(range(20).map((n) => ({ n: n + 6 }))), 150);
 
   expect(await job.status()).toMatchObject({
-    deadLetters: 2,
+    deadLetters: 2 + 200,
     expiredDeadLetters: 1500,
     webhooks: [{ events: 100 }],
     expiredWebhookRows: 200,
+  });
+  expect((await hub.deadLetters(job.name)).at(-1)).toMatchObject({
+    body: 99,
+    reason: 'The webhook "hook" did not take it in 14 days.',
   });
   expect(await sql(`SELECT origin FROM outbox WHERE stream = '${job.output}'`)).toEqual([{ origin: '0/0' }]);
   expect((await hub.cli('group', 'show', job.name)).stdout).toMatch(/Expired dead letters\W+1,?500/);

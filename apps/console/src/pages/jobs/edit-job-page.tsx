@@ -115,7 +115,7 @@ function Editor({ name, initial }: { name?: string; initial: Draft }) {
   ) : (
     <DialogButton label="Start job" submit="Start" look={{ variant: 'filled' }} act={save}>
       <TextInput name="name" label="Name" required data-autofocus />
-      <StartField label="Start at" usual="The earliest event, or the next if it sends commands" />
+      <StartField label="Start at" usual="The earliest event, or the next if it sends commands or has a webhook" />
     </DialogButton>
   );
   return (

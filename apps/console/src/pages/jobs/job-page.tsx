@@ -32,7 +32,7 @@ export default function JobPage() {
         <DialogButton label="Start" title={`Start ${name}`} look={{ variant: 'filled' }} act={start}>
           <StartField label="Start at" usual="Where it stopped" />
           <Note>Any other start drops its open windows.</Note>
-          <Checkbox name="commands" label="Send the commands that earlier events cause" />
+          <Checkbox name="commands" label="Send the commands and webhook rows that earlier events cause" />
         </DialogButton>
       ) : (
         <ActionButton act={async () => (await call('POST', `${url}/stop`), `Stopped ${name}.`)}>Stop</ActionButton>
@@ -74,7 +74,6 @@ function Details({ job: { name, query, outputs, functions = {}, plan, status } }
           would have kept them.
         </Warning>
       ))}
-      {status.webhooks.length > 0 && <Warning>Rows are waiting for a webhook.</Warning>}
       <Facts
         asTiles
         of={{
@@ -83,6 +82,7 @@ function Details({ job: { name, query, outputs, functions = {}, plan, status } }
           'State size': `${count(Math.ceil(status.stateBytes / 1024))} KB`,
           'Dead letters': count(status.deadLetters),
           ...(status.expiredDeadLetters > 0 && { 'Expired dead letters': count(status.expiredDeadLetters) }),
+          ...(status.withheldWebhookRows > 0 && { 'Withheld webhook rows': count(status.withheldWebhookRows) }),
           ...(status.expiredWebhookRows > 0 && { 'Expired webhook rows': count(status.expiredWebhookRows) }),
         }}
       />
