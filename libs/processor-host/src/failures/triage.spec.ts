@@ -37,7 +37,7 @@ describe.each([
 
   test('keeps up with one bad event in ten, once the first is proven', async () => {
     const world = worldWith(({ offset }) => fail(offset % 10 === 0));
-    for (const _ of range(300)) {
+    for (let count = 0; count < 300; count++) {
       world.send('a');
       await world.run(500);
     }
