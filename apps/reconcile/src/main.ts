@@ -1,17 +1,22 @@
 // Runs once after a restore, while Kafka and Postgres are up and no service is.
 import 'reflect-metadata';
+import { readFileSync } from 'node:fs';
 import { purgeAllPending } from '#commands';
 import { OutboxRelay, reconcileCheckpoints } from '#consumer-groups';
 import { Database, type Sql } from '#database';
 import { EventLog, kafkaOptions } from '#event-log';
 import { errorText, plural, TidegateError } from '#foundation';
 import { HubEventRelay } from '#hub-events';
+import type { Withdrawals } from '#local-stack';
 import { pause } from '#pacing';
 import { Chores, Logger, onceAvailable } from '#runtime';
 import { readSettings, required, type Settings } from '#settings';
 import { StreamEntity, Streams } from '#streams';
+import { withdraw } from './withdraw.js';
 
 const PURGED = 'The hub was restored from a backup, and may have sent this after the backup was made.';
+const REVIVED =
+  'Access is as it was at the backup: keys that were replaced since work again, devices that were disabled are enabled, and deleted devices, policies and CAs are back. Withdraw them again.';
 const POLL_MS = 100;
 
 /** A topic that is missing is made, and is empty. */
@@ -45,11 +50,16 @@ async function emptyOutbox(database: Database, eventLog: EventLog, settings: Set
   chores.onModuleDestroy();
 }
 
-async function reconcile(): Promise<void> {
+/** `withdrawalsFile` comes from a restore that could read the hub which it replaces. */
+async function reconcile(withdrawalsFile: string | undefined): Promise<void> {
   const settings = readSettings();
   const log = Logger.create('reconcile', settings);
   const options = { url: required(settings, 'databaseUrl'), poolSize: 2, instanceId: 'reconcile', log };
   const database = await onceAvailable(() => Database.open({ ...options, entities: [StreamEntity] }), log);
+  if (withdrawalsFile) {
+    const withdrawals = JSON.parse(readFileSync(withdrawalsFile, 'utf8')) as Withdrawals;
+    await database.longTransaction((sql) => withdraw(sql, withdrawals));
+  }
   const eventLog = new EventLog(kafkaOptions(settings), log);
   const fitCheckpoints = async () => {
     const ends = await logEnds(database, eventLog, log);
@@ -64,11 +74,12 @@ async function reconcile(): Promise<void> {
   const purged = await database.longTransaction((sql) => purgeAllPending(sql, PURGED));
   for (const { stream, partition, offset, logEnd } of gaps)
     log.warn(`${stream}/${partition} ends at ${logEnd}, before a checkpoint at ${offset}. That now stands at the end.`);
+  if (!withdrawalsFile) log.warn(REVIVED);
   log.info(`Checkpoints agree with the restored log. Purged ${plural(purged, 'pending command')}.`);
 }
 
 try {
-  await reconcile();
+  await reconcile(process.argv[2]);
 } catch (error) {
   console.error(error instanceof TidegateError ? errorText(error) : error);
   process.exitCode = 1;

@@ -1,5 +1,7 @@
 export { backUp } from './backup/back-up.js';
-export { restore } from './backup/restore.js';
+export type { ReplacedHub } from './backup/replaced-hub.js';
+export { restore, type RestoreOptions } from './backup/restore.js';
+export type { Withdrawals } from './backup/withdrawals.js';
 export { openLog } from './logs.js';
 export { runStep, spawnDaemon } from './daemon.js';
 export { DataFolder } from './data-folder.js';

@@ -2,10 +2,11 @@ import { statSync } from 'node:fs';
 import path from 'node:path';
 import type { Command } from 'commander';
 import { TidegateError } from '#foundation';
-import { backUp, DataFolder, restore } from '#local-stack';
+import { backUp, DataFolder, restore, type RestoreOptions } from '#local-stack';
 import { settingsFor, verb, type CommonOptions } from '../define.js';
 import { untilInterrupted } from '../interrupts.js';
 import { say, shellWord } from '../output.js';
+import { describeAccess } from '../restored-access.js';
 
 const OUTSIDE = { kafka: 'Kafka', postgres: 'Postgres' };
 
@@ -23,15 +24,19 @@ export function addBackupCommands(program: Command): void {
     for (const name of lackedBy(parts)) say(`It holds nothing of your own ${name}: see docs/backup.md.`);
   });
 
-  verb(program, 'restore <file>', 'Make a new data folder from a backup', 'restore hub.tar.gz --data restored').action(
-    async (file: string, options: CommonOptions) => {
+  verb(program, 'restore <file>', 'Make a new data folder from a backup', 'restore hub.tar.gz --data restored')
+    .option('--replaces <dir>', 'the data folder of the hub that it replaces (default: where the backup was made)')
+    .option('--as-it-was', 'revive the keys, devices, policies and CAs that that hub has withdrawn since')
+    .action(async (file: string, options: CommonOptions & RestoreOptions) => {
       const folder = localFolder(options);
-      const { createdAt, parts } = await restore(folder, path.resolve(file), untilInterrupted());
+      const { replaces, asItWas = false } = options;
+      const choices = { replaces, asItWas, usualFolder: settingsFor({}).data };
+      const { createdAt, parts, replaced } = await restore(folder, path.resolve(file), untilInterrupted(), choices);
       say(`Restored the hub of ${createdAt} to ${folder.root}.`);
+      say(describeAccess(replaced, asItWas));
       for (const name of lackedBy(parts)) say(`Restore your own ${name} before the start: see docs/backup.md.`);
       say(`Start it with the settings that it had:\n  npx tidegate up --data ${shellWord(folder.root)}`);
-    },
-  );
+    });
 }
 
 const lackedBy = (parts: readonly string[]) =>

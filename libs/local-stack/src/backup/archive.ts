@@ -17,6 +17,8 @@ export interface Manifest {
   readonly format: number;
   readonly release: string;
   readonly createdAt: string;
+  /** The data folder that it was made from. An archive may lack it. */
+  readonly source?: string;
   readonly parts: readonly HubPart[];
 }
 

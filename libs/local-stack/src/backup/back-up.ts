@@ -32,7 +32,7 @@ export async function backUp(folder: DataFolder, archive: string, signal: AbortS
 
     const homeOf = (part: HubPart) => (running && (part === 'kafka' || part === 'postgres') ? staging : folder.root);
     const parts = HUB_PARTS.filter((part) => hasContent(path.join(homeOf(part), part)));
-    const manifest = { format: ARCHIVE_FORMAT, release: VERSION, createdAt, parts };
+    const manifest = { format: ARCHIVE_FORMAT, release: VERSION, createdAt, source: folder.root, parts };
     writePrivateFile(path.join(staging, MANIFEST), JSON.stringify(manifest, null, 2));
     // With "/.", a part that is a link to another disk gives its content.
     await pack(

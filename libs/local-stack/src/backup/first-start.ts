@@ -11,6 +11,9 @@ import { DUMP } from './archive.js';
 /** There from a restore until a start has finished it. */
 export const restoreMark = (folder: DataFolder): string => folder.path('run', 'restored.json');
 
+/** Beside it, the access that the start has to withdraw, if that is known. */
+export const withdrawalsFile = (folder: DataFolder): string => folder.path('run', 'withdrawals.json');
+
 interface FirstStart {
   readonly settings: Settings;
   /** How Postgres's programs reach the hub's own, if it runs one. */
@@ -28,8 +31,10 @@ export async function finishRestore(folder: DataFolder, start: FirstStart): Prom
   if (!existsSync(restoreMark(folder))) return;
   const program = path.join(PACKAGE_ROOT, 'dist/apps/reconcile/src/main.js');
   const env = { ...process.env, ...toEnvironment(settings) };
-  say((await runStep('finish the restore', process.execPath, [program], { env, signal: patiently(signal) })).trimEnd());
+  const args = [program, ...[withdrawalsFile(folder)].filter(existsSync)];
+  say((await runStep('finish the restore', process.execPath, args, { env, signal: patiently(signal) })).trimEnd());
   rmSync(restoreMark(folder));
+  rmSync(withdrawalsFile(folder), { force: true });
 }
 
 async function loadDump(folder: DataFolder, { ownPostgres: env, say, signal }: FirstStart): Promise<void> {

@@ -3,13 +3,28 @@ import path from 'node:path';
 import { TidegateError } from '#foundation';
 import { writePrivateFile } from '#provisioning';
 import { runStep } from '../daemon.js';
-import type { DataFolder } from '../data-folder.js';
+import { DataFolder } from '../data-folder.js';
 import { postgresUser } from '../postgres.js';
 import { hasContent, HUB_PARTS, notAnArchive, readManifest, type Manifest } from './archive.js';
-import { restoreMark } from './first-start.js';
+import { restoreMark, withdrawalsFile } from './first-start.js';
+import { readReplacedHub, type ReplacedHub } from './replaced-hub.js';
+
+export interface RestoreOptions {
+  /** The data folder of the hub that this one takes the place of, if that is not where the backup was made. */
+  readonly replaces?: string;
+  /** Where to look for it if the backup does not say where it was made. */
+  readonly usualFolder?: string;
+  /** Grants again the access that has been withdrawn since the backup. */
+  readonly asItWas?: boolean;
+}
 
 /** Unpacks a backup into a folder that holds no hub. The first `tidegate up` there does the rest. */
-export async function restore(folder: DataFolder, archive: string, signal: AbortSignal): Promise<Manifest> {
+export async function restore(
+  folder: DataFolder,
+  archive: string,
+  signal: AbortSignal,
+  { replaces, usualFolder = folder.root, asItWas }: RestoreOptions = {},
+): Promise<Manifest & { replaced: ReplacedHub }> {
   if (!existsSync(archive))
     throw new TidegateError(
       'backup.not_found',
@@ -35,11 +50,22 @@ export async function restore(folder: DataFolder, archive: string, signal: Abort
       const args = ['-hR', `${user.uid}:${user.gid}`, path.join(staging, 'postgres')];
       await runStep('hand the database to its user', 'chown', args, { signal });
     }
+    const before = new DataFolder(replaces ?? manifest.source ?? usualFolder);
+    const replaced = await readReplacedHub(new DataFolder(staging), before, signal);
+    if (replaces !== undefined && replaced.kind === 'unknown')
+      throw new TidegateError(
+        'restore.conflict',
+        `Nothing was restored. ${replaced.why}`,
+        'Correct --replaces, or leave it out.',
+      );
     // Neither Kafka nor Postgres flushes files that it takes for its own finished work.
     await runStep('flush the files', 'sync', process.platform === 'linux' ? ['-f', staging] : [], { signal });
+    if (replaced.kind === 'read' && !asItWas)
+      writePrivateFile(withdrawalsFile(folder), JSON.stringify(replaced.withdrawals));
+    else rmSync(withdrawalsFile(folder), { force: true });
     writePrivateFile(restoreMark(folder), JSON.stringify(manifest));
     for (const part of manifest.parts) renameSync(path.join(staging, part), folder.path(part));
-    return manifest;
+    return { ...manifest, replaced };
   } finally {
     rmSync(staging, { recursive: true, force: true });
     folder.unlock();
@@ -52,6 +78,6 @@ function assertVacant(folder: DataFolder): void {
   throw new TidegateError(
     'hub.exists',
     `${folder.path(taken)} is not empty, and a restore never overwrites a hub.`,
-    'Give a new folder with --data, or stop that hub and move its folder away.',
+    'Give a new folder with --data, or stop that hub, move its folder away, and name that with --replaces.',
   );
 }

@@ -1,0 +1,88 @@
+// The access that a hub has withdrawn since a backup, and that a restore would grant again. Pure.
+import type { AccessTables, Row } from './access-tables.js';
+
+/** Each holds what the hub that is replaced has at present. */
+export interface Withdrawals {
+  readonly policyKeys: readonly { name: string; primaryKey: string; secondaryKey: string; replacedKeys: string[] }[];
+  readonly permissions: readonly { name: string; permissions: string[] }[];
+  readonly deletedPolicies: readonly { name: string }[];
+  /** `proof` has the columns of `devices` by which one proves who it is. */
+  readonly deviceProofs: readonly { name: string; proof: Row }[];
+  readonly disabledDevices: readonly { name: string; reason: string | null }[];
+  readonly deletedDevices: readonly { name: string }[];
+  readonly replacedAuthorities: readonly { name: string; certificate: string }[];
+  readonly removedAuthorities: readonly { name: string }[];
+}
+
+const KEYS = ['primary_key', 'secondary_key'];
+const SECRETS = [...KEYS, 'primary_thumbprint', 'secondary_thumbprint'];
+
+/** The elements of an array of names or hashes, none of which has a comma or a quote. */
+const listIn = (array: string | null | undefined): string[] => array?.match(/[^{},"]+/g) ?? [];
+const valuesOf = (row: Row, columns: readonly string[]) => columns.flatMap((column) => row[column] ?? []);
+const lacksAny = (now: readonly string[], then: readonly string[]) => then.some((value) => !now.includes(value));
+
+/** A copy that was left behind has the same secrets, and older keys. Only a hub that went on has the backup's audit. */
+export function goesOnFrom(backup: AccessTables, hub: AccessTables): boolean {
+  const last = backup.audit_records.toSorted((a, b) => Number(a.id) - Number(b.id)).at(-1);
+  if (!last) return true;
+  const isLast = ({ id, time }: Row) => id === last.id && Date.parse(time!) === Date.parse(last.time!);
+  const hasExpired = hub.audit_records.length > 0 && hub.audit_records.every(({ id }) => Number(id) > Number(last.id));
+  return hasExpired || hub.audit_records.some(isLast);
+}
+
+export function withdrawalsSince(backup: AccessTables, hub: AccessTables): Withdrawals {
+  const policies = compared(backup.policies, hub.policies, 'name');
+  const devices = compared(backup.devices, hub.devices, 'id');
+  const authorities = compared(backup.certificate_authorities, hub.certificate_authorities, 'name');
+  const deletedIds = new Set(devices.gone.map(({ name }) => name));
+  return {
+    policyKeys: policies.kept
+      .filter(({ then, now }) => lacksAny(valuesOf(now, KEYS), valuesOf(then, KEYS)))
+      .map(({ name, now }) => ({
+        name,
+        primaryKey: now.primary_key!,
+        secondaryKey: now.secondary_key!,
+        replacedKeys: listIn(now.replaced_keys),
+      })),
+    permissions: policies.kept
+      .filter(({ then, now }) => lacksAny(listIn(now.permissions), listIn(then.permissions)))
+      .map(({ name, now }) => ({ name, permissions: listIn(now.permissions) })),
+    deletedPolicies: policies.gone,
+    deviceProofs: devices.kept
+      .map(({ name, then, now }) => ({ name, then: proofOf(then, backup), proof: proofOf(now, hub) }))
+      .filter(({ then, proof }) => lacksAny(waysIn(proof), waysIn(then)))
+      .map(({ name, proof }) => ({ name, proof })),
+    disabledDevices: devices.kept
+      .filter(({ then, now }) => then.status === 'enabled' && now.status !== 'enabled')
+      .map(({ name, now }) => ({ name, reason: now.status_reason ?? null })),
+    // A module is disabled with its device.
+    deletedDevices: devices.gone.filter(({ name }) => !name.includes('/') || !deletedIds.has(name.split('/')[0]!)),
+    replacedAuthorities: authorities.kept
+      .filter(({ then, now }) => then.certificate !== now.certificate)
+      .map(({ name, now }) => ({ name, certificate: now.certificate! })),
+    removedAuthorities: authorities.gone,
+  };
+}
+
+function compared(before: readonly Row[], after: readonly Row[], key: string) {
+  const present = new Map(after.map((row) => [row[key], row]));
+  const pairs = before
+    .map((then) => ({ name: then[key]!, then, now: present.get(then[key]) }))
+    .sort((a, b) => a.name.localeCompare(b.name, 'en'));
+  return {
+    kept: pairs.flatMap(({ now, ...pair }) => (now ? { ...pair, now } : [])),
+    gone: pairs.flatMap(({ name, now }) => (now ? [] : { name })),
+  };
+}
+
+/** Where the tables bind no device to its CAs, each that is registered vouches for it. */
+function proofOf(device: Row, { certificate_authorities: registered }: AccessTables): Row {
+  const all = `{${registered.map(({ name }) => `"${name}"`).join()}}`;
+  return {
+    ...Object.fromEntries(['authentication', ...SECRETS].map((column) => [column, device[column] ?? null])),
+    authorities: device.authentication === 'certificateAuthority' ? (device.authorities ?? all) : null,
+  };
+}
+
+const waysIn = (proof: Row) => [...valuesOf(proof, SECRETS), ...listIn(proof.authorities)];
