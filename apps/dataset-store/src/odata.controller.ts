@@ -77,6 +77,7 @@ export class ODataController {
       root: this.#root(reply),
       pageSize,
       quotesLongNumbers: wishes.quotesLongNumbers,
+      isTyped: wishes.isTyped,
     };
     const type = JSON_TYPE + (wishes.quotesLongNumbers ? ';IEEE754Compatible=true' : '');
     versioned(reply);

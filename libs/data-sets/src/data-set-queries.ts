@@ -4,6 +4,7 @@ import { DefinitionCatalog } from '#definition-catalog';
 import { errorText, TidegateError } from '#foundation';
 import { Answers, type EntitySet, type Query, type RowSource } from '#odata';
 import { Settings } from '#settings';
+import { readDoubleColumns } from './double-columns.js';
 import { entitySetOf } from './table.js';
 
 /** The data sets, as OData reads them. */
@@ -16,7 +17,16 @@ export class DataSetQueries {
   ) {}
 
   async sets(): Promise<EntitySet[]> {
-    return (await this.catalog.list()).filter(({ definition }) => definition.dataSet).map(entitySetOf);
+    const doubles = await readDoubleColumns(this.database);
+    return (await this.catalog.list())
+      .filter(({ definition }) => definition.dataSet)
+      .map((stored) => {
+        const set = entitySetOf(stored);
+        return {
+          ...set,
+          fields: set.fields.map((field, place) => ({ ...field, isDouble: doubles.get(stored.id)?.includes(place) })),
+        };
+      });
   }
 
   /** Aborting the signal stops the query in Postgres. */

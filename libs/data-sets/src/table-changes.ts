@@ -35,6 +35,7 @@ export async function extendTable(sql: Sql, before: NewVersion, after: NewVersio
 export async function dropTable(sql: Sql, stored: NewVersion): Promise<void> {
   await dropViews(sql, stored);
   await sql.rows(`DROP TABLE ${tableName(stored.id)}`);
+  await sql.rows('DELETE FROM double_columns WHERE definition_id = $1', [stored.id]);
 }
 
 async function indexTime(sql: Sql, stored: NewVersion): Promise<void> {

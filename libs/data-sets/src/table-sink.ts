@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { RowSink } from '#consumer-groups';
 import type { Sql } from '#database';
 import type { StoredDefinition } from '#definition-catalog';
+import { doubleColumnsIn, noteDoubleColumns, type DoubleColumns } from './double-columns.js';
 import type { Row } from './row-maker.js';
 import { OWN_COLUMNS, REAL_COLUMNS, sqlTypeOf, tableName } from './table.js';
 
@@ -9,14 +10,16 @@ import { OWN_COLUMNS, REAL_COLUMNS, sqlTypeOf, tableName } from './table.js';
 export interface RowBatch {
   readonly statement: string;
   readonly arrays: string[];
+  readonly doubles: DoubleColumns;
 }
 
 const NEEDS_ESCAPE = /["\\]/;
 
 @Injectable()
 export class TableSink extends RowSink {
-  async save(sql: Sql, { statement, arrays }: RowBatch): Promise<void> {
+  async save(sql: Sql, { statement, arrays, doubles }: RowBatch): Promise<void> {
     await sql.rows(statement, arrays);
+    await noteDoubleColumns(sql, doubles);
   }
 }
 
@@ -41,7 +44,11 @@ export function rowBatchOf(stored: StoredDefinition, all: readonly Row[]): RowBa
       .map(({ name }) => `${name} = excluded.${name}`)
       .join(', ')}
     WHERE excluded._rank > stored._rank`;
-  return { statement, arrays: filled.map(({ place, type }) => arrayLiteral(rows, place, type)) };
+  return {
+    statement,
+    arrays: filled.map(({ place, type }) => arrayLiteral(rows, place, type)),
+    doubles: doubleColumnsIn(stored, rows),
+  };
 }
 
 /** pg's own would escape every cell, which costs more than making the row. */

@@ -1,4 +1,4 @@
-import { rowWriter } from './cells.js';
+import { rowWriter, type NumberStyle } from './cells.js';
 import { csvHeader, csvRow } from './csv.js';
 import type { EntitySet } from './model.js';
 import type { Place } from './place.js';
@@ -8,11 +8,10 @@ import { nextQueryString, type Query } from './query.js';
 /** Runs a statement in UTC, and gives its rows in batches. */
 export type RowSource = (statement: Statement) => AsyncIterable<readonly Cells[]>;
 
-export interface Presentation {
+export interface Presentation extends NumberStyle {
   /** The service's address, without a slash at the end. */
   readonly root: string;
   readonly pageSize: number;
-  readonly quotesLongNumbers: boolean;
 }
 
 /** The answers to one query. Each yields its first text only once Postgres has run the query without a fault. */
@@ -34,11 +33,11 @@ export class Answers {
   }
 
   /** One page, with a next link if rows remain. */
-  async *json({ root, pageSize, quotesLongNumbers }: Presentation): AsyncGenerator<string> {
+  async *json({ root, pageSize, ...style }: Presentation): AsyncGenerator<string> {
     const { query } = this;
-    const quote = quotesLongNumbers ? '"' : '';
+    const quote = style.quotesLongNumbers ? '"' : '';
     const count = query.count ? `"@odata.count":${quote}${await this.count()}${quote},` : '';
-    const write = rowWriter(this.#plan.fields, quotesLongNumbers);
+    const write = rowWriter(this.#plan.fields, style);
     const page = new Page(this.#plan, query.from, query.top, pageSize);
 
     let opening = `{"@odata.context":${JSON.stringify(this.#context(root))},${count}"value":[`;
@@ -52,9 +51,9 @@ export class Answers {
   }
 
   /** The first row as an entity of its own, or nothing. */
-  async entity({ root, quotesLongNumbers }: Presentation): Promise<string | undefined> {
+  async entity({ root, ...style }: Presentation): Promise<string | undefined> {
     for await (const [row] of new Page(this.#plan, { position: 0 }, 1, 1).rows(this.run)) {
-      const members = rowWriter(this.#plan.fields, quotesLongNumbers)(row!).slice(1);
+      const members = rowWriter(this.#plan.fields, style)(row!).slice(1);
       return `{"@odata.context":${JSON.stringify(`${this.#context(root)}/$entity`)},${members}`;
     }
     return undefined;

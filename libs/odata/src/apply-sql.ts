@@ -1,6 +1,6 @@
 import type { Aggregate, Transformation } from './apply.js';
 import { Scope, type Parameters } from './expression-sql.js';
-import { fieldNamed, invalidQuery, type Relation, type RowField } from './model.js';
+import { castSql, fieldNamed, invalidQuery, type Relation, type RowField } from './model.js';
 import { condition, familyOf, type Typed } from './operators.js';
 
 const MAX_FIELDS = 1000;
@@ -29,7 +29,13 @@ export function transform(relation: Relation, step: Transformation, parameters: 
 
 export function asField({ sql, type }: Typed, name: string): RowField {
   if (type === 'Null' || type === 'Duration')
-    throw invalidQuery(`${name} must be a string, number, time or truth value, not ${type}.`);
+    throw invalidQuery(
+      `${name} must be a string, number, time or truth value, not ${type}.`,
+      type === 'Duration' ? 'totalseconds(…) gives it as a number.' : undefined,
+    );
+  // As text of one length, it sorts as it would as a time.
+  if (type === 'TimeOfDay')
+    return { name, dataType: 'String', array: false, sql: castSql(`to_char(${sql}, 'HH24:MI:SS.US')`, 'String') };
   return { name, dataType: type, array: false, sql: familyOf(type) === 'Number' ? `trim_scale(${sql})` : sql };
 }
 

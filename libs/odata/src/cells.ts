@@ -1,7 +1,15 @@
 import { plainDecimal } from '#definitions';
 import { exactJson, parseExact, type JsonObject } from '#json';
+import { doubleJson, needsDouble } from './doubles.js';
 import type { Field } from './model.js';
 import type { Cells } from './plan.js';
+
+export interface NumberStyle {
+  /** For clients that would round them. */
+  readonly quotesLongNumbers: boolean;
+  /** The client reads each value into the type that the metadata declares. */
+  readonly isTyped: boolean;
+}
 
 /** The row's cells, with exact values in place of those that Postgres holds only nearly. */
 export function exactCells(row: Cells, fields: readonly Field[]): Cells {
@@ -22,30 +30,30 @@ export function scalarText({ dataType }: Field, cell: string): string {
 /** A computed time can lie before the year 1. In OData, 1 BC is the year 0. */
 const signedYear = (yearBc: string) => `-${String(Number(yearBc) - 1).padStart(4, '0')}`;
 
-/** `quotesLongNumbers` is for clients that would round them. */
-export function cellJson(field: Field, cell: string | null, quotesLongNumbers: boolean): string {
-  if (field.array) return collectionJson(field, cell === null ? null : parseExact(cell), quotesLongNumbers);
-  return cell === null ? 'null' : scalarJson(field, scalarText(field, cell), quotesLongNumbers);
+export function cellJson(field: Field, cell: string | null, style: NumberStyle): string {
+  if (field.array) return collectionJson(field, cell === null ? null : parseExact(cell), style);
+  return cell === null ? 'null' : scalarJson(field, scalarText(field, cell), style);
 }
 
-function scalarJson({ dataType }: Field, text: string, quotesLongNumbers: boolean): string {
+function scalarJson({ dataType }: Field, text: string, style: NumberStyle): string {
   if (dataType === 'String') return JSON.stringify(text);
+  if (style.isTyped && dataType === 'Decimal' && needsDouble(text)) return doubleJson(text, style.quotesLongNumbers);
   const isBare =
-    dataType === 'Integer' || dataType === 'Boolean' || (!quotesLongNumbers && !dataType.startsWith('Date'));
+    dataType === 'Integer' || dataType === 'Boolean' || (!style.quotesLongNumbers && !dataType.startsWith('Date'));
   return isBare ? text : `"${text}"`;
 }
 
 /** A collection is never null, and its objects have every member, also those added since they were stored. */
-function collectionJson(field: Field, elements: unknown, quotesLongNumbers: boolean): string {
+function collectionJson(field: Field, elements: unknown, style: NumberStyle): string {
   const elementJson = (of: Field, element: unknown): string => {
     if (element === null || element === undefined) return 'null';
     if (!of.items) {
       const text = typeof element === 'string' ? element : exactJson(element);
-      return scalarJson(of, of.dataType === 'Decimal' ? (plainDecimal(text) as string) : text, quotesLongNumbers);
+      return scalarJson(of, of.dataType === 'Decimal' ? (plainDecimal(text) as string) : text, style);
     }
     const members = of.items.map((item) => {
       const member = Object.hasOwn(element, item.name) ? (element as JsonObject)[item.name] : null;
-      return `"${item.name}":${item.array ? collectionJson(item, member, quotesLongNumbers) : elementJson(item, member)}`;
+      return `"${item.name}":${item.array ? collectionJson(item, member, style) : elementJson(item, member)}`;
     });
     return `{${members.join(',')}}`;
   };
@@ -53,13 +61,13 @@ function collectionJson(field: Field, elements: unknown, quotesLongNumbers: bool
 }
 
 /** Writes rows as JSON objects. */
-export function rowWriter(fields: readonly Field[], quotesLongNumbers: boolean): (row: Cells) => string {
+export function rowWriter(fields: readonly Field[], style: NumberStyle): (row: Cells) => string {
   const labels = fields.map(({ name }, index) => `${index === 0 ? '{' : ','}"${name}":`);
   return (row) => {
     const cells = exactCells(row, fields);
     let json = '';
     for (let index = 0; index < fields.length; index++)
-      json += labels[index] + cellJson(fields[index]!, cells[index]!, quotesLongNumbers);
+      json += labels[index] + cellJson(fields[index]!, cells[index]!, style);
     return `${json}}`;
   };
 }

@@ -10,6 +10,12 @@ const FORMULA = /^(?=[\t\r]|[\s"]*[=+\-@＝＋－＠])|(?<=[;\t\r\n])(?="*[=+\-@
 
 const textCell = (text: string) => `"${text.replace(FORMULA, "'").replaceAll('"', '""')}"`;
 
+/** pandas takes a column's format from its first time, and fails on any other. */
+function withMicroseconds(time: string): string {
+  const [seconds, fraction = ''] = time.slice(0, -1).split('.');
+  return `${seconds}.${fraction.padEnd(6, '0')}Z`;
+}
+
 /** The byte order mark makes Excel read UTF-8. No name needs quotes. */
 export const csvHeader = (fields: readonly Field[]): string => `\ufeff${fields.map(({ name }) => name).join(',')}\r\n`;
 
@@ -18,7 +24,8 @@ export function csvRow(row: Cells, fields: readonly Field[]): string {
   const texts = fields.map((field, index) => {
     const cell = cells[index]!;
     if (cell === null) return '';
-    if (field.array) return textCell(cellJson(field, cell, false));
+    if (field.array) return textCell(cellJson(field, cell, { quotesLongNumbers: false, isTyped: false }));
+    if (field.dataType === 'DateTime') return withMicroseconds(scalarText(field, cell));
     return field.dataType === 'String' ? textCell(cell) : scalarText(field, cell);
   });
   return `${texts.join(',')}\r\n`;

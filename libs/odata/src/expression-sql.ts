@@ -10,11 +10,17 @@ export class Parameters {
 
   bind(text: string, type: Exclude<ValueType, 'Null'>): string {
     const placeholder = `$${this.values.push(storable(text))}`;
-    return type === 'Duration' ? `${placeholder}::interval` : castSql(placeholder, type);
+    if (type === 'Duration') return `${placeholder}::interval`;
+    return type === 'TimeOfDay' ? `${placeholder}::time` : castSql(placeholder, type);
   }
 }
 
-const NULL_OF_FAMILY = { String: 'NULL::text', Number: 'NULL::numeric', Time: 'NULL::timestamptz' };
+const NULL_OF_FAMILY = {
+  String: 'NULL::text',
+  Number: 'NULL::numeric',
+  Time: 'NULL::timestamptz',
+  Duration: 'NULL::interval',
+};
 
 /** A member of an object in a collection, given SQL for that object's `jsonb`. */
 export function memberField(objectSql: string, member: Field): RowField {
@@ -80,6 +86,9 @@ export class Scope {
         type: 'Integer',
       };
     }
+    const [name] = names as [string];
+    if (/^(INF|NaN)$/.test(name) && ![...this.fields, ...this.variables].some((field) => field.name === name))
+      throw invalidQuery(`${name} is not supported, since every stored number is finite.`);
     const { sql, dataType, array } = this.#field(names);
     if (!array && dataType !== 'IoTSchema') return { sql, type: dataType, form: 'column' };
     throw invalidQuery(

@@ -2,8 +2,9 @@ import { Clock, plainDecimal, Refusal, type ScalarType } from '#definitions';
 import { isoParts } from '#time-zones';
 import { invalidQuery } from './model.js';
 import type { Tokens } from './tokens.js';
+import { unsupportedFunction } from './unsupported.js';
 
-export type ValueType = ScalarType | 'Duration' | 'Null';
+export type ValueType = ScalarType | 'TimeOfDay' | 'Duration' | 'Null';
 
 /** From the loosest to the tightest. */
 const OPERATORS = [
@@ -47,6 +48,7 @@ function readUnary(tokens: Tokens): Expression {
   if (kind)
     return { kind, operand: tokens.current.text === '(' ? readUnary(tokens) : tokens.nested(() => readUnary(tokens)) };
   const operand = readPrimary(tokens);
+  if (tokens.skip('has')) throw invalidQuery('has is for enumerations, and no property is one.', 'Use eq, in or any.');
   if (!tokens.skip('in')) return operand;
   const value = () => {
     const literal = readLiteral(tokens);
@@ -70,6 +72,9 @@ function readPrimary(tokens: Tokens): Expression {
   if (tokens.current.text !== '(') return { kind: 'path', names };
   const name = names.pop()!.toLowerCase();
   if (names.length === 0) {
+    // Before its operands, which may have a syntax of their own.
+    const unsupported = unsupportedFunction(name);
+    if (unsupported) throw unsupported;
     const read = () => (tokens.current.text === ')' ? [] : tokens.separated(',', () => readExpression(tokens)));
     return { kind: 'call', name, operands: tokens.inParentheses(read) };
   }
@@ -105,8 +110,10 @@ function readLiteral(tokens: Tokens): Literal | undefined {
           (parts.offsetMs !== undefined ? new Clock().fromParts(parts) : new Refusal(`${text} needs Z or an offset.`)),
       );
     }
+    case 'timeOfDay':
+      return literal('TimeOfDay', /^([01]?\d|2[0-3])(:[0-5]\d){1,2}(\.\d+)?$/.exec(text)?.[0]);
     case 'duration':
-      return literal('Duration', /'(P(?=.)(\d+D)?(T(?=.)(\d+H)?(\d+M)?([\d.]+S)?)?)'/.exec(text.toUpperCase())?.[1]);
+      return literal('Duration', intervalOf(text));
     case 'word':
       return /^(true|false)$/i.test(text)
         ? literal('Boolean', text.toLowerCase())
@@ -116,4 +123,16 @@ function readLiteral(tokens: Tokens): Literal | undefined {
     default:
       return undefined;
   }
+}
+
+const DURATION = /'([-+]?)P(?!')(?:(\d+)D)?(?:T(?!')(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?)?'/i;
+
+/** As Postgres reads an interval. */
+function intervalOf(duration: string): string | Refusal {
+  const [found, sign, days = 0, hours = 0, minutes = 0, seconds = 0] = DURATION.exec(duration) ?? [];
+  if (!found)
+    return new Refusal(
+      `${duration} is no duration. It has days, hours, minutes and seconds, as in duration'P1DT2H3M4.5S'.`,
+    );
+  return `${days} days ${hours} hours ${minutes} minutes ${seconds} seconds${sign === '-' ? ' ago' : ''}`;
 }

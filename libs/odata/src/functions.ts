@@ -2,7 +2,7 @@ import type { ValueType } from './expression.js';
 
 interface ODataFunction {
   /** Those after `least` may be left out. */
-  readonly takes: readonly ('String' | 'Number' | 'Time')[];
+  readonly takes: readonly ('String' | 'Number' | 'Time' | 'Duration')[];
   readonly least?: number;
   readonly gives: ValueType;
   readonly sql: (...operands: string[]) => string;
@@ -54,7 +54,18 @@ export const FUNCTIONS = new Map<string, ODataFunction>(
     hour: timePart('hour'),
     minute: timePart('minute'),
     second: timePart('second'),
+    fractionalseconds: {
+      takes: ['Time'],
+      gives: 'Decimal',
+      sql: (time) => `mod(extract(second FROM ${time}::timestamptz), 1)`,
+    },
+    // Times are stored in UTC.
+    totaloffsetminutes: timePart('timezone'),
+    totalseconds: { takes: ['Duration'], gives: 'Decimal', sql: (duration) => `extract(epoch FROM ${duration})` },
+    time: { takes: ['Time'], gives: 'TimeOfDay', sql: (time) => `${time}::timestamptz::time` },
     date: { takes: ['Time'], gives: 'Date', sql: (time) => `${time}::date` },
     now: { takes: [], gives: 'DateTime', sql: () => 'now()' },
+    mindatetime: { takes: [], gives: 'DateTime', sql: () => `'0001-01-01T00:00:00Z'::timestamptz` },
+    maxdatetime: { takes: [], gives: 'DateTime', sql: () => `'9999-12-31T23:59:59.999999Z'::timestamptz` },
   } satisfies Record<string, ODataFunction>),
 );

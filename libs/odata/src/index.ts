@@ -1,4 +1,5 @@
 export { Answers, type Presentation, type RowSource } from './answers.js';
+export { holdsDouble, needsDouble } from './doubles.js';
 export { memberField } from './expression-sql.js';
 export { metadataDocument, serviceDocument } from './metadata.js';
 export { castSql, SQL_TYPES, storable, type EntitySet, type RowField } from './model.js';

@@ -2,11 +2,12 @@
 import type { ScalarType } from '#definitions';
 import type { EntitySet, Field } from './model.js';
 
-const EDM_TYPES: Record<ScalarType, string> = {
+const EDM_TYPES: Record<ScalarType | 'Double', string> = {
   String: 'Edm.String',
   Integer: 'Edm.Int32',
   Long: 'Edm.Int64',
   Decimal: 'Edm.Decimal',
+  Double: 'Edm.Double',
   Boolean: 'Edm.Boolean',
   Date: 'Edm.Date',
   DateTime: 'Edm.DateTimeOffset',
@@ -25,16 +26,24 @@ export function metadataDocument(sets: readonly EntitySet[]): string {
   const complexTypes: string[] = [];
 
   // The names of the hub's own types begin with "_", as no set's does.
-  function complexType(items: readonly Field[]): string {
-    const members = items.map(property).join('');
+  function complexType(items: readonly Field[], isDouble?: boolean): string {
+    const members = items.map((item) => property({ ...item, isDouble })).join('');
     const name = `_Item${complexTypes.length + 1}`;
     complexTypes.push(`<ComplexType Name="${name}">${members}</ComplexType>`);
     return `Tidegate.${name}`;
   }
 
-  function property({ name, dataType, array, items, isNeverNull }: Field & { isNeverNull?: boolean }): string {
-    const type = dataType === 'IoTSchema' ? complexType(items!) : EDM_TYPES[dataType];
-    return `<Property Name="${name}" Type="${array ? `Collection(${type})` : type}" Nullable="${!isNeverNull}"${FACETS[dataType] ?? ''}/>`;
+  function property({
+    name,
+    dataType,
+    array,
+    items,
+    isDouble,
+    isNeverNull,
+  }: Field & { isNeverNull?: boolean }): string {
+    const declared = isDouble && dataType === 'Decimal' ? 'Double' : dataType;
+    const type = declared === 'IoTSchema' ? complexType(items!, isDouble) : EDM_TYPES[declared];
+    return `<Property Name="${name}" Type="${array ? `Collection(${type})` : type}" Nullable="${!isNeverNull}"${FACETS[declared] ?? ''}/>`;
   }
 
   const entityTypes = sets.map(({ name, key, fields }) => {

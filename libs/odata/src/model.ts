@@ -8,6 +8,8 @@ export interface Field {
   /** Held as a `jsonb` array. An object in it has a member for each of `items`. */
   readonly array: boolean;
   readonly items?: readonly Field[];
+  /** Its decimals, and those of its `items`, are declared as doubles. */
+  readonly isDouble?: boolean;
 }
 
 /** A field of a row. Numbers are `numeric`, and text has the collation "C". */

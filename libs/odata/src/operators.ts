@@ -54,7 +54,12 @@ export function applyOperator(operator: Operator, left: Typed, right: Typed): Ty
 
 export function assertComparable({ type: left }: Typed, { type: right }: Pick<Typed, 'type'>): void {
   if (left === 'Null' || right === 'Null' || familyOf(left) === familyOf(right)) return;
-  const hint = [left, right].includes('String') ? "Only strings go in 'quotes'." : undefined;
+  const families = [left, right].map(familyOf);
+  const hint = families.includes('String')
+    ? "Only strings go in 'quotes'."
+    : families.includes('TimeOfDay') && families.includes('Time')
+      ? 'time(…) gives the time of day.'
+      : undefined;
   throw invalidQuery(`${left} cannot be compared with ${right}.`, hint);
 }
 
@@ -86,8 +91,11 @@ const ARITHMETIC = { add: '+', sub: '-', mul: '*', div: '/', divby: '/', mod: '%
 function calculate(operator: keyof typeof ARITHMETIC, left: Typed, right: Typed): Typed {
   const sql = `(${left.sql} ${ARITHMETIC[operator]} ${right.sql})`;
   const families = `${familyOf(left.type)} ${familyOf(right.type)}`;
-  if (families === 'Time Duration' && (operator === 'add' || operator === 'sub'))
-    return { sql: `${sql}::timestamptz`, type: 'DateTime' };
+  const isSum = operator === 'add' || operator === 'sub';
+  if (families === 'Time Duration' && isSum) return { sql: `${sql}::timestamptz`, type: 'DateTime' };
+  if (families === 'Duration Duration' && isSum) return { sql, type: 'Duration' };
+  if (families === 'Time Time' && operator === 'sub')
+    return { sql: `(${left.sql}::timestamptz - ${right.sql}::timestamptz)`, type: 'Duration' };
   if (families !== 'Number Number') throw invalidQuery(`${operator} cannot be used on ${left.type} and ${right.type}.`);
   const isWhole = left.type !== 'Decimal' && right.type !== 'Decimal' && operator !== 'divby';
   return {

@@ -1,3 +1,4 @@
+import type { NumberStyle } from './cells.js';
 import { invalidQuery } from './model.js';
 import type { Query } from './query.js';
 
@@ -21,14 +22,17 @@ export function withKey(query: Query, key: string | undefined): Query {
   return { ...query, apply: [{ kind: 'filter', test }, ...query.apply] };
 }
 
-export interface Preferences {
+export interface Preferences extends NumberStyle {
   readonly format: 'json' | 'csv';
   readonly maxPageSize: number | undefined;
-  readonly quotesLongNumbers: boolean;
 }
 
 export function preferencesOf(
-  { accept = '', prefer }: { accept?: string; prefer?: unknown },
+  {
+    accept = '',
+    prefer,
+    'odata-maxversion': maxVersion,
+  }: { accept?: string; prefer?: unknown; 'odata-maxversion'?: unknown },
   { format, repeated }: Query,
 ): Preferences {
   const asked = repeated.find(([name]) => name === '$format')?.[1] ?? accept.split(',')[0]!;
@@ -36,5 +40,6 @@ export function preferencesOf(
     format: format ?? (/^\s*text\/csv/i.test(asked) ? 'csv' : 'json'),
     maxPageSize: Number(/\bmaxpagesize="?(\d+)/i.exec(String(prefer))?.[1]) || undefined,
     quotesLongNumbers: /IEEE754Compatible=true/i.test(asked),
+    isTyped: maxVersion !== undefined || /odata\.metadata=/i.test(asked),
   };
 }

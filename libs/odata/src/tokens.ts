@@ -1,15 +1,25 @@
 import { plainText, type TidegateError } from '#foundation';
 import { invalidQuery } from './model.js';
+import { UNSUPPORTED_TEXTS } from './unsupported.js';
 
 const PATTERNS = {
   time: /\d{4}-\d\d-\d\dT\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[-+ ]\d\d:\d\d)?/iy,
   day: /\d{4}-\d\d-\d\d/y,
+  timeOfDay: /\d\d?:\d\d(?::\d\d(?:\.\d+)?)?/y,
   number: /[-+]?\d+(?:\.\d+)?(?:e[-+]?\d+)?[mldf]?(?![\p{L}\d])/iuy,
   duration: /duration'[^']*'/iy,
   string: /'(?:[^']|'')*'(?!')/y,
   word: /\$?[\p{L}_][\p{L}\p{Nd}\p{Mn}\p{Mc}_]*/uy,
   sign: /[(),/:*-]/y,
 };
+
+/** By the character at which reading stops. */
+const HINTS = [
+  ['"‘’“”', " Strings go in 'single quotes'."],
+  ['=<>!', ' Compare with eq, ne, gt, ge, lt or le.'],
+  ['&|', ' Join conditions with and and or.'],
+  ['.', " A group's member is Group/Member, and a number has digits on both sides of its point."],
+] as const;
 
 export interface Token {
   readonly kind: keyof typeof PATTERNS | 'end';
@@ -87,6 +97,10 @@ export class Tokens {
     let at = from;
     while (/\s/.test(this.source[at] ?? '')) at++;
     if (at === this.source.length) return { kind: 'end', text: '', at };
+    for (const [pattern, why] of UNSUPPORTED_TEXTS) {
+      pattern.lastIndex = at;
+      if (pattern.test(this.source)) throw this.#fault(at, why);
+    }
     for (const [kind, pattern] of Object.entries(PATTERNS)) {
       pattern.lastIndex = at;
       const text = pattern.exec(this.source)?.[0];
@@ -94,12 +108,7 @@ export class Tokens {
     }
     const char = this.source[at]!;
     if (char === "'") throw this.#fault(at, "This string is never closed. Inside a string, write ' as ''.");
-    const hint =
-      char === '"'
-        ? " Strings go in 'single quotes'."
-        : '=<>!'.includes(char)
-          ? ' Compare with eq, ne, gt, ge, lt or le.'
-          : '';
+    const hint = HINTS.find(([signs]) => signs.includes(char))?.[1] ?? '';
     throw this.#fault(at, `"${plainText(this.source.slice(at), 20)}" cannot be read.${hint}`);
   }
 

@@ -340,7 +340,7 @@ describe('other sources', () => {
     await set.change({ properties: [typed('Device String'), VALUE] });
     await replay(set);
     await eventually(async () => expect(await stored()).toEqual(rows(1, 2, 2.5)));
-    expect((await set.change({ feeds: [] })).json.detail).toMatch(/has dead letters/);
+    expect((await set.change({ feeds: [] })).json.detail).toMatch(/1 dead letter of a removed feed/);
   });
 
   test('streams whose long names begin alike feed one data set', async () => {

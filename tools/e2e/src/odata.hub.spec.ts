@@ -52,6 +52,12 @@ test('filters as real clients write them', async () => {
     ["$filter=toupper(Name) eq 'KÖLN''S' and substring(Name,1,2) eq 'öl' and indexof(Name,'l') eq 2", [1]],
     ['$filter=date(At) eq 2026-03-02 and hour(At) eq 23 or Day lt At', [1, 2]],
     ["$filter=At sub duration'PT13H31M' lt 2026-03-02T10:00:00Z and At lt now() add duration'P9999D'", [1, 2]],
+    ['$filter=time(At) ge 10:01:00', [2]],
+    ['$filter=time(At) in (10:00:00.000001,23:30)&$orderby=time(At) desc', [2, 1]],
+    ['$filter=fractionalseconds(At) eq 0.000001 and totaloffsetminutes(At) eq 0', [1]],
+    ["$filter=At sub Day gt duration'PT10H' and totalseconds(At sub Day) lt 36001", [1]],
+    ["$filter=At add duration'-P1DT0.5S' eq 2026-03-01T23:29:59.5Z", [2]],
+    ['$filter=At gt mindatetime() and At lt maxdatetime()', [1, 2]],
     ['$filter=Id div 2 eq 1 and Id divby 2 eq 1.5M and -Id mod 2 eq -1', [3]],
     ['$filter=Id sub 1 sub 2 mul 3 eq -5', [2]],
     ['$filter=Value add null eq null and null div Id ne 1', [1, 2, 3]],
@@ -180,7 +186,7 @@ test('CSV has every row, and no text in it is a formula', async () => {
     2505,
     'Name,Value,At,Tags',
     `"Köln's",1.5,2026-03-01T10:00:00.000001Z,"[""a"",""b""]"`,
-    `"'=1+1",-3,2026-03-02T23:30:00Z,"[""b""]"`,
+    `"'=1+1",-3,2026-03-02T23:30:00.000000Z,"[""b""]"`,
   ]);
 });
 

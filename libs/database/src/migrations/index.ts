@@ -15,6 +15,7 @@ import { QuickCompression1799625600000 } from './1799625600000-quick-compression
 import { DeviceAdmission1799712000000 } from './1799712000000-device-admission.js';
 import { ReplacedKeys1799715600000 } from './1799715600000-replaced-keys.js';
 import { WebhookRefusals1799798400000 } from './1799798400000-webhook-refusals.js';
+import { DoubleColumns1799719200000 } from './1799719200000-double-columns.js';
 
 export const MIGRATIONS = [
   ControlLoop1798675200000,
@@ -32,6 +33,7 @@ export const MIGRATIONS = [
   DeviceAdmission1799712000000,
   ReplacedKeys1799715600000,
   WebhookRefusals1799798400000,
+  DoubleColumns1799719200000,
 ];
 
 /** Replicas that start together take turns; the lock ends with the connection. */
