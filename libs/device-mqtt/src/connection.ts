@@ -5,6 +5,7 @@ import type {
   Credentials,
   DeviceSessions,
   Disconnect,
+  DisconnectCode,
   MethodDelivery,
   OpenedSession,
   Subscriptions,
@@ -49,6 +50,9 @@ const MAX_KEEP_ALIVE_SECONDS = 1178;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 const NEVER_EXPIRES = 0xffff_ffff;
 
+/** A device that has lost its access may not speak through its will either, and one that has connected again is not gone. */
+const WITHOUT_WILL: readonly DisconnectCode[] = ['unauthorized', 'replaced'];
+
 /** One device's live connection. */
 export class Connection implements Receiver {
   readonly credentials: Credentials;
@@ -64,7 +68,9 @@ export class Connection implements Receiver {
   /** Since the last read. */
   #packets = 0;
   #expiry: NodeJS.Timeout | undefined;
-  #will: NewRecord | undefined;
+  readonly #will: NewRecord | undefined;
+  /** From a CONNACK that the device could hear, until it says goodbye. */
+  #isWillDue = false;
   #state: 'new' | 'open' | 'closed' = 'new';
 
   constructor(
@@ -96,6 +102,7 @@ export class Connection implements Receiver {
     };
     this.socket.send({ cmd: 'connack', returnCode: 0, reasonCode: 0, sessionPresent: resumed !== null, properties });
     this.#state = 'open';
+    this.#isWillDue = !this.socket.hasHungUp;
     this.#closeWhenProofExpires();
     this.onSubscriptions(resumed ?? {});
     // A change during the handshake found no connection to tell.
@@ -117,7 +124,7 @@ export class Connection implements Receiver {
       case 'unsubscribe':
         return this.#subscriber.unsubscribe(packet);
       case 'disconnect':
-        if ((packet.reasonCode ?? 0) < DISCONNECT_WITH_WILL) this.#will = undefined;
+        if ((packet.reasonCode ?? 0) < DISCONNECT_WITH_WILL) this.#isWillDue = false;
         return this.close({ code: 'closed-by-device', reason: 'The device sent DISCONNECT.' });
       default:
         return this.close({ code: 'protocol', reason: `A connected device may not send ${packet.cmd.toUpperCase()}.` });
@@ -146,14 +153,14 @@ export class Connection implements Receiver {
   /** What it published before this still gets its acknowledgement. */
   close(why: Disconnect): void {
     if (this.#state === 'closed') return;
+    // Before the socket closes, so that the will cannot land behind the events of the device's next connection.
+    if (this.#will && this.#isWillDue && !WITHOUT_WILL.includes(why.code)) this.#uplink.append(this.#will);
     // MQTT allows no DISCONNECT before the CONNACK.
     this.socket.close(this.#uplink.settled, this.#state === 'open' ? why : undefined);
     this.#state = 'closed';
     clearTimeout(this.#idle);
     clearTimeout(this.#expiry);
     this.onSubscriptions({});
-    // A device that has lost its access may not speak through its will either.
-    if (this.#will && why.code !== 'unauthorized') this.#uplink.append(this.#will);
     this.gateway.onClosed(this, why);
   }
 

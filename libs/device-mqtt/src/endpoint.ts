@@ -22,7 +22,7 @@ import { Settings } from '#settings';
 import { Streams } from '#streams';
 import { Connection, type Gateway } from './connection.js';
 import { Connections } from './connections.js';
-import { admit, type Refusal } from './handshake.js';
+import { admit, type Caller, type Refusal } from './handshake.js';
 import { PacketSocket } from './packet-socket.js';
 import { REFUSALS } from './reason-codes.js';
 
@@ -97,6 +97,7 @@ export class MqttEndpoint implements OnApplicationBootstrap, OnModuleDestroy {
       this.log.debug(`Closed a connection that named no device. ${reason}`);
       socket.close();
     };
+    const dialedAt = new Date();
     this.lobby.enter(stream);
     const socket = new PacketSocket(stream, this.settings.maxMessageBytes, {
       onRead: () => this.lobby.charge(stream, socket.announcedBytes),
@@ -105,17 +106,13 @@ export class MqttEndpoint implements OnApplicationBootstrap, OnModuleDestroy {
         if (packet.cmd !== 'connect') return drop('The first packet was not CONNECT.');
         this.lobby.charge(stream, packet.length ?? 0);
         socket.detach(packet);
-        void this.#connect(stream, socket, packet, certificates);
+        void this.#connect(stream, packet, { socket, certificates, dialedAt });
       },
     });
   }
 
-  async #connect(
-    stream: Duplex,
-    socket: PacketSocket,
-    connect: IConnectPacket,
-    certificates: readonly X509Certificate[],
-  ): Promise<void> {
+  async #connect(stream: Duplex, connect: IConnectPacket, caller: Caller): Promise<void> {
+    const { socket } = caller;
     const refuse = ({ refusal, reason, isProven }: Omit<Refusal, 'code'>, level: 'info' | 'debug' = 'info') => {
       this.#countRefusal(refusal);
       this.log[level](`Refused "${plainText(connect.clientId, 128)}". ${plainText(reason, 500)}`);
@@ -127,10 +124,12 @@ export class MqttEndpoint implements OnApplicationBootstrap, OnModuleDestroy {
     // Each connection may add a little to a full queue, so devices that keep reconnecting could grow it without end.
     if (this.#gateway.telemetry.writer.queuedBytes > 2 * settings.gatewayQueueBytes)
       return refuse({ refusal: 'unavailable', reason: 'The queue for Kafka is full.' });
-    const result = await admit(connect, certificates, { authenticator, sessions, settings }).catch((error) =>
+    const result = await admit(connect, caller, { authenticator, sessions, settings }).catch((error) =>
       refuse({ refusal: 'unavailable', reason: errorText(error) }),
     );
     if (!result) return;
+    if (result === 'outdated')
+      return refuse({ refusal: 'unavailable', reason: 'It hung up, or dialed again, before this CONNECT was judged.' });
     if ('refusal' in result) {
       if (!(await this.#failures.slow((stream as Partial<Socket>).remoteAddress))) return refuse(result, 'debug');
       // Stored first, so that whoever sees the refusal can look it up. The log has it in any case.

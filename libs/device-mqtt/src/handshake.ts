@@ -5,6 +5,7 @@ import { isClientId, type DeviceAuthenticator, type DeviceSessions, type Disconn
 import type { Settings } from '#settings';
 import type { Admission } from './connection.js';
 import { Messages } from './messages.js';
+import type { PacketSocket } from './packet-socket.js';
 import type { REFUSALS } from './reason-codes.js';
 import { TopicRights } from './topic-rights.js';
 import { mismatch, parseUserName } from './user-name.js';
@@ -15,6 +16,13 @@ export interface Refusal extends Disconnect {
   readonly identity?: string | undefined;
   /** Only one who has proved who it is may hear the reason. */
   readonly isProven?: boolean;
+}
+
+/** What is known of a client before its CONNECT. */
+export interface Caller {
+  readonly socket: PacketSocket;
+  readonly certificates: readonly X509Certificate[];
+  readonly dialedAt: Date;
 }
 
 interface Registry {
@@ -30,12 +38,12 @@ const notAuthorized = ({ fault, identity }: { fault: string; identity?: string }
   identity,
 });
 
-/** Judges a CONNECT. It throws only when Postgres cannot be asked. */
+/** Judges a CONNECT. It is `outdated` if the device has hung up or dialed again. It throws only when Postgres cannot be asked. */
 export async function admit(
   connect: IConnectPacket,
-  certificates: readonly X509Certificate[],
+  { socket, certificates, dialedAt }: Caller,
   { authenticator, sessions, settings }: Registry,
-): Promise<Admission | Refusal> {
+): Promise<Admission | Refusal | 'outdated'> {
   const { clientId, protocolVersion, username = '', password = '' } = connect;
   const user = parseUserName(username, clientId, hubHosts(settings.host));
   const unfit = (refusal: Refusal['refusal'], reason: string): Refusal => ({
@@ -69,7 +77,8 @@ export async function admit(
       isProven: true,
     };
 
+  if (socket.isAbandoned) return 'outdated';
   // Last, since it ends the device's other connection.
-  const session = await sessions.open(identity, !connect.clean, modelId);
-  return { connect, credentials, verdict, rights, messages, will, session };
+  const session = await sessions.open(identity, { resumes: !connect.clean, modelId, dialedAt });
+  return session ? { connect, credentials, verdict, rights, messages, will, session } : 'outdated';
 }

@@ -16,6 +16,8 @@ export interface Receiver {
 /** Beside the payload: a topic of the longest kind, its length and a packet id. */
 const PUBLISH_OVERHEAD_BYTES = 65_535 + 4;
 const PIECE_BYTES = 8 * 1024;
+/** While a CONNECT is judged. The end of a socket shows only behind all that came before it. */
+const PACKETS_READ_AHEAD = 4;
 const LINGER_MS = 2000;
 
 /** A socket as MQTT packets, with a bound on their size and backpressure both ways. */
@@ -60,6 +62,15 @@ export class PacketSocket {
     return !this.#ended;
   }
 
+  /** The device has hung up, and nothing that it published is waiting to be read. */
+  get isAbandoned(): boolean {
+    return this.hasHungUp && !this.#early.some(({ cmd }) => cmd === 'publish');
+  }
+
+  get hasHungUp(): boolean {
+    return this.socket.readableEnded || this.socket.destroyed;
+  }
+
   get version(): 4 | 5 {
     return this.#peer.protocolVersion;
   }
@@ -73,7 +84,7 @@ export class PacketSocket {
     return this.#parser.packet.length;
   }
 
-  /** Speaks as the CONNECT asks from now on. Stops reading, and keeps what was read already for the next receiver. */
+  /** Speaks as the CONNECT asks from now on. Reads little more, and keeps what it has read for the next receiver. */
   detach({ protocolVersion, properties }: IConnectPacket): void {
     if (protocolVersion === 5) {
       const maxPacketBytes = Number(properties?.maximumPacketSize) || Infinity;
@@ -165,7 +176,8 @@ export class PacketSocket {
         reason: `A packet announced ${announced} bytes, and the limit is ${this.maxMessageBytes}.`,
       });
     }
-    this.#receiver?.onRead();
+    if (this.#receiver) this.#receiver.onRead();
+    else this.#updateFlow();
   }
 
   /** For a piece that begins with a packet. Returns where the first one of another kind begins. */
@@ -195,7 +207,8 @@ export class PacketSocket {
 
   #updateFlow(): void {
     if (this.#ended) return;
-    if (this.#holds > 0 || !this.#receiver || this.socket.writableNeedDrain) this.socket.pause();
+    const takesMore = this.#receiver ?? (this.#early.length < PACKETS_READ_AHEAD && this.announcedBytes < 0);
+    if (this.#holds > 0 || !takesMore || this.socket.writableNeedDrain) this.socket.pause();
     else this.socket.resume();
   }
 }

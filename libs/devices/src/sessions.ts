@@ -46,6 +46,13 @@ export interface Session {
   readonly connection: number;
 }
 
+interface Opening {
+  readonly resumes: boolean;
+  readonly modelId: string | undefined;
+  /** When the gateway took the socket. A CONNECT can be held up for longer than a device waits. */
+  readonly dialedAt: Date;
+}
+
 export interface OpenedSession extends Session {
   /** What an earlier lasting session subscribed to. */
   readonly resumed: Subscriptions | null;
@@ -64,11 +71,12 @@ export interface ConnectionView {
 export class DeviceSessions {
   constructor(private readonly database: Database) {}
 
-  /** Makes this the device's connection. A fleet connects all at once, so these calls are batched. */
-  async open(clientId: string, resumes: boolean, modelId: string | undefined): Promise<OpenedSession> {
-    const session = await this.#open([clientId, resumes, modelId && plainText(modelId, 2048)]);
-    if (!session) throw identityNotFound(clientId);
-    return session;
+  /**
+   * Makes this the device's connection, unless the device is gone or has dialed another since.
+   * A fleet connects all at once, so these calls are batched.
+   */
+  open(clientId: string, { resumes, modelId, dialedAt }: Opening): Promise<OpenedSession | undefined> {
+    return this.#open([clientId, resumes, modelId && plainText(modelId, 2048), dialedAt]);
   }
 
   saveSubscriptions({ clientId, connection }: Session, subscriptions: Subscriptions): Promise<void> {
@@ -80,15 +88,19 @@ export class DeviceSessions {
     return this.#close([clientId, connection, code, plainText(reason, 500)]);
   }
 
+  /** A time that lies ahead comes from a wrong clock, and must not lock the device out. */
   readonly #open = batched(idOf, async (rows: Row[]) => {
     const opened = await this.database.rows<OpenedSession>(
       `WITH opened AS (
-         INSERT INTO device_sessions AS old (device_id, connection, gateway, model_id)
-         SELECT id, nextval('device_connections'), $4, model_id FROM unnest($1::text[], $3::text[]) new (id, model_id) JOIN (${EXISTING}) kept USING (id)
+         INSERT INTO device_sessions AS old (device_id, connection, gateway, model_id, dialed_at)
+         SELECT id, nextval('device_connections'), $5, model_id, dialed_at
+         FROM unnest($1::text[], $3::text[], $4::timestamptz[]) new (id, model_id, dialed_at) JOIN (${EXISTING}) kept USING (id)
          ORDER BY id
          ON CONFLICT (device_id) DO UPDATE
-         SET connection = nextval('device_connections'), gateway = $4, model_id = excluded.model_id, changed_at = now(),
+         SET connection = nextval('device_connections'), gateway = $5, model_id = excluded.model_id, changed_at = now(),
+             dialed_at = excluded.dialed_at,
              subscriptions = CASE WHEN ($2::boolean[])[array_position($1, old.device_id)] THEN old.subscriptions END
+         WHERE (old.dialed_at > excluded.dialed_at AND old.dialed_at <= clock_timestamp()) IS NOT TRUE
          RETURNING *, pg_notify('${DEVICES_CHANNEL}', device_id)
        )
        SELECT device_id AS "clientId", connection, subscriptions AS resumed, (desired->'$version')::bigint AS "desiredVersion"

@@ -45,12 +45,14 @@ test("a device's life is told in order, under IoT Hub's names", async () => {
 
 test('through racing connections on two gateways, connects and disconnects alternate and end as the truth', async () => {
   const device = await hub.addDevice();
-  await Promise.allSettled(range(12).map(() => device.connect()));
+  // One that a later dial has overtaken is refused, and never counts as connected.
+  const dials = await Promise.allSettled(range(12).map(() => device.connect()));
+  const admitted = dials.filter(({ reason }) => reason?.code !== 3).length;
   await (await device.connect()).send(1);
-  await eventually(async () => expect((await device.disconnects()).length).toBe(12));
+  await eventually(async () => expect((await device.disconnects()).length).toBe(admitted));
   await eventually(async () =>
     expect((await opTypes(device)).slice(1)).toEqual(
-      range(25).map((n) => (n % 2 ? 'deviceDisconnected' : 'deviceConnected')),
+      range(2 * admitted + 1).map((n) => (n % 2 ? 'deviceDisconnected' : 'deviceConnected')),
     ),
   );
   const numbers = (await device.hubEvents()).slice(1).map(({ body }) => body.sequenceNumber);

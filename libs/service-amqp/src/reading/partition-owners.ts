@@ -60,6 +60,8 @@ export class PartitionOwners implements OnApplicationBootstrap, OnModuleDestroy 
 
   /** Closes the link if the seat is another's, now or later. */
   async seat(link: Link, seat: Seat, epoch: bigint | undefined): Promise<void> {
+    // A reader that gave up while it waited must not oust the one that took its place.
+    link.signal.throwIfAborted();
     const reader = { id: randomUUID(), seat, epoch, link };
     try {
       if (epoch !== undefined) await this.#claim(reader);
