@@ -16,6 +16,7 @@ import {
   Producers,
   ReaderGroups,
   Router,
+  Spellings,
 } from '#service-amqp';
 import { StreamEntity, Streams } from '#streams';
 
@@ -23,6 +24,7 @@ import { StreamEntity, Streams } from '#streams';
   providers: [
     AmqpEndpoint,
     Router,
+    Spellings,
     Management,
     PartitionReaders,
     ReaderGroups,

@@ -17,6 +17,8 @@ const SYSTEM_PROPERTY_OF_HEADER = new Map<string, SystemProperty>([
   ['iothub-contenttype', 'content-type'],
   ['iothub-contentencoding', 'content-encoding'],
   ['iothub-creation-time-utc', 'iothub-creation-time-utc'],
+  ['iothub-creationtimeutc', 'iothub-creation-time-utc'],
+  ['iothub-messageschema', 'iothub-message-schema'],
   ['iothub-interface-id', 'iothub-interface-id'],
   ['dt-subject', 'dt-subject'],
 ]);

@@ -1,9 +1,10 @@
 import type { CommandDelivery, Delivery } from '#commands';
 import type { Session, Subscriptions } from '#devices';
 import { retry, Wakeup } from '#pacing';
+import { commandTopic } from './command-topic.js';
 import { commandProperties } from './packet-properties.js';
 import type { PacketSocket } from './packet-socket.js';
-import { commandTopic, covers } from './topics.js';
+import { covers } from './topics.js';
 
 /** Firmware subscribes to its topics one after the other, and a waiting command may be for the last. */
 const SUBSCRIBING_MS = 3000;

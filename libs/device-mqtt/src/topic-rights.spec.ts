@@ -19,6 +19,9 @@ const ALL = { publish: ['#'], subscribe: ['#'] };
 test.each([
   ['d', null, 'devices/d/messages/devicebound/#', 'granted'],
   ['d', null, '$iothub/twin/res/#', 'granted'],
+  ['d', null, 'devices/+/messages/devicebound/#', 'granted'],
+  ['d', { name: 'tasmota' }, 'devices/+/messages/devicebound/#', 'granted'],
+  ['d', null, 'devices/+/messages/events/#', 'foreign'],
   ['d', null, 'devices/d/#', 'refused'],
   ['d', null, '#', 'foreign'],
   ['d/m', null, 'devices/d/modules/m/inputs/#', 'granted'],

@@ -1,6 +1,14 @@
 import { filtersOf, isFilter, isHubTopic, partsOf, type ProfileFilters, type TopicProfile } from '#devices';
 import type { MessageProperties } from '#events';
-import { commandFilter, covers, FILTERS, parseTelemetryTopic, rootTopic, telemetryTopic } from './topics.js';
+import {
+  ANY_ID_COMMANDS,
+  commandFilter,
+  covers,
+  FILTERS,
+  parseTelemetryTopic,
+  rootTopic,
+  telemetryTopic,
+} from './topics.js';
 
 const NO_PROFILE: ProfileFilters = { publish: [], subscribe: [] };
 const MAX_FILTER_LENGTH = 256;
@@ -31,7 +39,7 @@ export class TopicRights {
     const root = rootTopic(this.clientId);
     // Nothing is sent to a module's inputs, but Azure's SDKs give up if they cannot subscribe.
     const own = partsOf(this.clientId).moduleId ? [`${root}inputs/#`, `${root}#`] : [commandFilter(this.clientId)];
-    if ([...own, ...Object.values(FILTERS)].includes(filter)) return 'granted';
+    if ([...own, ANY_ID_COMMANDS, ...Object.values(FILTERS)].includes(filter)) return 'granted';
     if (!this.profile) return filter.startsWith(root) || filter.startsWith('$iothub/') ? 'refused' : 'foreign';
     const isSound = filter.length <= MAX_FILTER_LENGTH && isFilter(filter) && !isHubTopic(filter);
     return isSound && this.#filters.subscribe.some((allowed) => covers(allowed, filter)) ? 'granted' : 'refused';

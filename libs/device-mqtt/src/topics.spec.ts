@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { propertyBytes } from '#events';
-import { commandTopic, parseRequestTopic, parseTelemetryTopic } from './topics.js';
+import { commandTopic } from './command-topic.js';
+import { parseRequestTopic, parseTelemetryTopic } from './topics.js';
 
 const bag = (text) => parseTelemetryTopic(`devices/dev1/messages/events/${text}`, 'dev1');
 

@@ -1,6 +1,5 @@
 // IoT Hub's topics, and the property bags at their ends.
 import { unescape } from 'node:querystring';
-import type { Delivery } from '#commands';
 import { pathOf } from '#devices';
 import type { Header, MessageProperties, SystemProperty } from '#events';
 
@@ -23,6 +22,9 @@ export const rootTopic = (clientId: string): string => `${pathOf(clientId).join(
 export const telemetryTopic = (clientId: string): string => `${rootTopic(clientId)}messages/events/`;
 
 export const commandFilter = (deviceId: string): string => `devices/${deviceId}/messages/devicebound/#`;
+
+/** Azure's Embedded C SDK leaves the id open. A connection is sent only its own commands, whatever its filter. */
+export const ANY_ID_COMMANDS = commandFilter('+');
 
 export const FILTERS = {
   methods: '$iothub/methods/POST/#',
@@ -58,19 +60,6 @@ export function parseTelemetryTopic(topic: string, clientId: string): MessagePro
     else application.push([name, value ?? null]);
   }
   return { system, application };
-}
-
-export function commandTopic(deviceId: string, { messageId, isJson, expiresAt, properties }: Delivery): string {
-  const own = {
-    '$.mid': messageId,
-    '$.to': `/devices/${deviceId}/messages/devicebound`,
-    '$.exp': expiresAt.toISOString(),
-  };
-  const bag = { ...own, ...(isJson && { '$.ct': 'application/json', '$.ce': 'utf-8' }), ...properties, ...own };
-  const pairs = Object.entries(bag).map((pair) =>
-    pair.map((text) => encodeURIComponent(text.toWellFormed())).join('='),
-  );
-  return `devices/${deviceId}/messages/devicebound/${pairs.join('&')}`;
 }
 
 export type HubRequest = { readonly id: string } & (

@@ -24,15 +24,15 @@ function toPath(segments: readonly string[]): Path {
   return path.map((segment, index) => (index % 2 === 1 || segment.startsWith('$') ? segment.toLowerCase() : segment));
 }
 
-/** Reads `[sb://]HOST[/PATH]`. Python encodes a space as "+", which no name here can hold. */
+/** Reads `[sb://]HOST[/PATH]`. Python encodes a space as "+", and .NET encodes twice. No name here can hold "+" or "%". */
 export function parseResource(resource: string): { host: string; path: Path } {
-  const [host = '', ...segments] = unescape(resource).replaceAll('+', ' ').replace(SCHEME, '').split('/');
+  const [host = '', ...segments] = unescape(unescape(resource)).replaceAll('+', ' ').replace(SCHEME, '').split('/');
   return { host, path: toPath(segments) };
 }
 
 /** Of a link's address, which may be a path or a whole URI. */
 export const pathOf = (address: string): Path =>
-  SCHEME.test(address) ? parseResource(address).path : toPath(address.split('/'));
+  SCHEME.test(address) ? parseResource(address).path : toPath(unescape(address).split('/'));
 
 export const covers = (scope: Path, path: Path): boolean => scope.every((segment, index) => segment === path[index]);
 

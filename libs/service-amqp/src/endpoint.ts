@@ -5,6 +5,7 @@ import { Policies, POLICIES_CHANNEL } from '#access';
 import { Database } from '#database';
 import { Drain, FailedSignIns, listen, Lobby, Logger, Metrics, ServerCertificate } from '#runtime';
 import { Settings } from '#settings';
+import { Spellings } from './access/spellings.js';
 import { Capacity } from './capacity.js';
 import { Management } from './management.js';
 import { Peer } from './peer.js';
@@ -24,6 +25,7 @@ export class AmqpEndpoint implements OnApplicationBootstrap, OnModuleDestroy {
     private readonly certificate: ServerCertificate,
     private readonly database: Database,
     private readonly policies: Policies,
+    private readonly spellings: Spellings,
     private readonly router: Router,
     private readonly management: Management,
     private readonly log: Logger,
@@ -59,10 +61,11 @@ export class AmqpEndpoint implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   #accept(socket: Socket): void {
-    const { settings, policies, router, management, log } = this;
+    const { settings, policies, spellings, router, management, log } = this;
     const peer = new Peer(socket.setNoDelay(), {
       settings,
       policies,
+      spellings,
       router,
       management,
       log,

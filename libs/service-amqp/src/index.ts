@@ -1,3 +1,4 @@
+export { Spellings } from './access/spellings.js';
 export { CommandSenders } from './commands/command-senders.js';
 export { FeedbackReceivers } from './commands/feedback-receivers.js';
 export { AmqpEndpoint } from './endpoint.js';

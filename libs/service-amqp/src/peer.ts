@@ -7,6 +7,7 @@ import type { FailedSignIns } from '#runtime';
 import type { Settings } from '#settings';
 import type { Need } from './access/claim.js';
 import { Claims } from './access/claims.js';
+import type { Spellings } from './access/spellings.js';
 import type { Permit } from './access/stream-access.js';
 import { parseAddress, parseResource, pathOf, type Path } from './addresses.js';
 import { Allowance } from './allowance.js';
@@ -24,6 +25,7 @@ import { Wire } from './wire/wire.js';
 export interface Gateway {
   readonly settings: Settings;
   readonly policies: Policies;
+  readonly spellings: Spellings;
   readonly router: Router;
   readonly management: Management;
   readonly capacity: Capacity;
@@ -69,6 +71,7 @@ export class Peer {
     gateway.capacity.enter(this.wire);
     this.claims = new Claims({
       policies: gateway.policies,
+      spellings: gateway.spellings,
       hosts: hubHosts(host),
       // Clients put one for each address, and leave it behind when the link goes.
       maxClaims: 4 * maxAmqpLinks,

@@ -59,7 +59,7 @@ test('a command reaches the device with its ids, content type, expiry and proper
     '$.cid': 'c 1',
     '$.ct': 'application/json',
     '$.ce': 'utf-8',
-    '$.exp': new Date(expiryTimeUtc).toISOString(),
+    '$.exp': new Date(expiryTimeUtc).toISOString().replace('Z', '0000Z'),
     'a/b': 'c&d',
   });
 });
@@ -77,7 +77,7 @@ test("commands sent at once keep their order, and each refusal is Azure's error 
       errorOf('nobody', 'x'),
       errorOf(id, 'x'.repeat(70_000)),
       errorOf(id, 'x'.repeat(700_000)),
-      errorOf(id, message('x', { ack: 'full' })),
+      errorOf(id, message('x', { expiryTimeUtc: Date.now() + 3 * 86_400_000 })),
       ...[...bodies, 'one too many'].map((body) => errorOf(id, body)),
     ]),
   ).toEqual([

@@ -1,3 +1,4 @@
+import type { IncomingMessage } from 'node:http';
 import type { ArgumentMetadata, PipeTransform } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
@@ -31,7 +32,11 @@ export async function createHttpApp(
     // A live tail never ends by itself.
     forceCloseConnections: true,
     routerOptions: { ignoreTrailingSlash: true, maxParamLength: 2048 },
-    rewriteUrl: ({ url }: { url?: string }) => routeOf(url!),
+    rewriteUrl: (request: IncomingMessage) => {
+      // Java's own HTTP client has no PATCH, so Azure's service SDK for it sends this.
+      if (request.method === 'POST' && request.headers['x-http-method-override'] === 'PATCH') request.method = 'PATCH';
+      return routeOf(request.url!);
+    },
     frameworkErrors: (error: Error, _: unknown, reply: FastifyReply) => errors.reply(error, reply),
   });
   const fastify = adapter.getInstance();

@@ -4,6 +4,7 @@ import { TidegateError } from '#foundation';
 import { retry } from '#pacing';
 import { covers, type Path } from '../addresses.js';
 import { Turns } from '../turns.js';
+import type { Spellings } from './spellings.js';
 import { meet, toClaim, unauthorized, type Claim, type Need } from './claim.js';
 
 /** A timer cannot wait as long as a token may last. */
@@ -11,6 +12,7 @@ const MAX_TIMER_MS = 86_400_000;
 
 interface Terms {
   readonly policies: Policies;
+  readonly spellings: Spellings;
   readonly hosts: readonly string[];
   readonly maxClaims: number;
   /** The connection has closed. */
@@ -37,13 +39,14 @@ export class Claims {
 
   /** Takes the place of the same policy's earlier token for the same resource. */
   async put(text: string, audience: Path): Promise<void> {
-    const { policies, hosts, maxClaims } = this.terms;
+    const { policies, spellings, hosts, maxClaims } = this.terms;
     const token = parseSasToken(text);
     if (!token?.policy) throw unauthorized("That is not a policy's SAS token.");
     await this.#turns.take('', async () => {
       const [policy] = await policies.find([token.policy!]);
-      const claim = toClaim(token, policy, hosts, Date.now());
-      if (claim instanceof TidegateError) throw claim;
+      const signed = toClaim(token, policy, hosts, Date.now());
+      if (signed instanceof TidegateError) throw signed;
+      const claim = { ...signed, scope: await spellings.respell(signed.scope, audience) };
       const scope = `/${claim.scope.join('/')}`;
       if (!covers(claim.scope, audience)) throw unauthorized(`The token covers only ${scope}.`);
       const key = claim.policy.name + scope;
@@ -67,11 +70,11 @@ export class Claims {
       const due = [...this.#claims].filter(([, { policy }]) => (policyName ?? policy.name) === policy.name);
       if (due.length === 0) return;
       const current = await retry(() => policies.find(due.map(([, { policy }]) => policy.name)), { signal });
-      for (const [key, { token }] of due) {
+      for (const [key, { token, scope }] of due) {
         const policy = current.find(({ name }) => name === token.policy);
         const claim = toClaim(token, policy, hosts, Date.now());
         if (claim instanceof TidegateError) this.#claims.delete(key);
-        else this.#claims.set(key, claim);
+        else this.#claims.set(key, { ...claim, scope });
       }
       this.#changed();
     };

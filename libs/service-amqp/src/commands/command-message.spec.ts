@@ -13,13 +13,13 @@ test.each([
     { messageId: '7', ack: 'negative' },
   ],
   [{ absolute_expiry_time: new Date(5), ttl: 9 }, { expiresAtMs: 5 }],
+  [asking('full'), { messageId: undefined, ack: 'full' }],
   [{ ttl: 9 }, { expiresAtMs: NOW_MS + 9 }],
   [{ content_type: 'text/plain' }, { properties: { '$.ct': 'text/plain' } }],
 ])('the message %j', (fields, expected) => expect(command(fields)).toMatchObject(expected));
 
 test.each([
   [{ to: '/devices/a/messages/events' }, 'names no device'],
-  [asking('full'), 'this one has none'],
   [{ message_id: 'm', ...asking('always') }, 'Invalid iothub-ack'],
   [{ message_id: 'a\0b' }, 'control characters'],
   [{ absolute_expiry_time: new Date(NOW_MS + 172_800_001) }, 'out of range'],

@@ -28,10 +28,8 @@ export function toCommand(message: Message, nowMs: number): CommandRequest {
   const given = { messageId: idTextOf(message.message_id), properties: { ...application, ...system } };
   const settings = parseInput(CommandSettings, given, 'command');
 
+  // Java's SDK asks for feedback by default and sets no message id, so the one that the hub gives must do.
   const ack = parseInput(Ack, wanted, ACK);
-  if (ack !== 'none' && !settings.messageId) {
-    throw invalid('Feedback names a command by its message id, and this one has none.', 'Set messageId.');
-  }
   return {
     ...settings,
     deviceId: unescape(deviceId),

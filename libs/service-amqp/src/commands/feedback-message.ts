@@ -23,6 +23,7 @@ export function toFeedbackMessage({ lock, outcomes }: FeedbackBatch, hubName: st
   return {
     message_id: lock,
     user_id: hubName,
+    message_annotations: { 'iothub-enqueuedtime': outcomes.at(-1)!.settledAt },
     content_type: 'application/vnd.microsoft.iothub.feedback.json',
     body: rhea.message.data_section(Buffer.from(JSON.stringify(records))) as unknown,
   };

@@ -1,7 +1,7 @@
 import type { Delivery, EventContext } from 'rhea';
 import { TidegateError } from '#foundation';
 import { toAmqpFault } from './faults.js';
-import { Link } from './link.js';
+import { Link, SETTLE_MODE } from './link.js';
 import type { Frame, RheaReceiver } from './rhea-internals.js';
 
 /** Messages in work at once. Credit returns as each is settled, which holds a sender to the pace of the store. */
@@ -38,6 +38,8 @@ export class Inlet extends Link<RheaReceiver> {
   open(intake: Intake): void {
     this.#intake = intake;
     this.end.local.attach.max_message_size = intake.maxBytes;
+    // .NET's library takes the mode of this answer for its own, and gives all unsettled requests the same tag.
+    if (this.end.snd_settle_mode === SETTLE_MODE.settled) this.end.local.attach.snd_settle_mode = SETTLE_MODE.settled;
     this.confirm();
     this.end.add_credit(CREDIT);
   }

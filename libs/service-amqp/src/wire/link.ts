@@ -1,6 +1,8 @@
 import { toAmqpFault } from './faults.js';
 import type { RheaLink } from './rhea-internals.js';
 
+export const SETTLE_MODE = { unsettled: 0, settled: 1 } as const;
+
 const addressOf = (terminus: { address?: unknown } | null): string =>
   typeof terminus?.address === 'string' ? terminus.address : '';
 

@@ -1,11 +1,15 @@
+import { randomBytes } from 'node:crypto';
 import rhea, { type EventContext, type Message } from 'rhea';
 import { Wakeup } from '#pacing';
 import { toAmqpFault } from './faults.js';
-import { Link } from './link.js';
+import { Link, SETTLE_MODE } from './link.js';
 import type { Pipe } from './pipe.js';
 import { outcomeOf, type RheaDelivery, type RheaSender } from './rhea-internals.js';
 
-const SETTLE_MODE = { unsettled: 0, settled: 1 } as const;
+/** The receiver's mode in which it waits for the hub to settle first. */
+const SETTLES_SECOND = 1;
+/** .NET's service SDK makes a GUID of a delivery's tag. */
+const TAG_BYTES = 16;
 
 /** What the peer asked for when it attached. */
 export interface Wishes {
@@ -51,6 +55,8 @@ export class Outlet extends Link<RheaSender> {
   /** `settled` is for `send`, and `unsettled` for `offer`. */
   open(mode: keyof typeof SETTLE_MODE): void {
     this.end.local.attach.snd_settle_mode = SETTLE_MODE[mode];
+    // .NET's library takes the mode of this answer for its own.
+    if (this.end.rcv_settle_mode === SETTLES_SECOND) this.end.local.attach.rcv_settle_mode = SETTLES_SECOND;
     this.confirm();
   }
 
@@ -72,12 +78,13 @@ export class Outlet extends Link<RheaSender> {
   /** Whether the peer settled it for good, by accepting or rejecting it within `ms`. */
   async offer(message: Message, ms: number): Promise<boolean> {
     if (this.signal.aborted || !this.#hasRoom()) return false;
-    const delivery = this.#transfer(message);
+    const delivery = this.#transfer(message, randomBytes(TAG_BYTES));
     const answered = new Wakeup();
-    let isFinal = false;
+    let [isAnswered, isFinal] = [false, false];
     const listeners = ['accepted', 'rejected', 'released', 'settled'].map((outcome) => {
       const listener = (context: EventContext) => {
         if (context.delivery !== delivery) return;
+        isAnswered = true;
         isFinal ||= outcome === 'accepted' || outcome === 'rejected';
         answered.notify();
       };
@@ -87,7 +94,8 @@ export class Outlet extends Link<RheaSender> {
     await answered.wait(ms, this.signal);
     for (const stopListening of listeners) stopListening();
     // rhea keeps a delivery, and all later ones of its session, until both sides have settled it.
-    if (!this.signal.aborted) delivery.update(true, outcomeOf(isFinal ? 'accepted' : 'released'));
+    // .NET's service SDK throws unless its answer is accepted, also when it has abandoned the message.
+    if (!this.signal.aborted) delivery.update(true, outcomeOf(isAnswered ? 'accepted' : 'released'));
     delivery.settled = delivery.remote_settled = true;
     return isFinal;
   }
@@ -123,8 +131,8 @@ export class Outlet extends Link<RheaSender> {
     return new Promise((resume) => this.#waiting.push(resume));
   }
 
-  #transfer(message: Message): RheaDelivery {
-    const delivery = this.end.send(message);
+  #transfer(message: Message, tag?: Buffer): RheaDelivery {
+    const delivery = this.end.send(message, tag);
     this.end.session.outgoing.process();
     return delivery;
   }

@@ -10,7 +10,7 @@ interface LinkInternals {
   readonly session: RheaSession;
   readonly connection: RheaConnection;
   readonly state: { open_requests: number };
-  readonly local: { readonly attach: { snd_settle_mode: number; max_message_size: number } };
+  readonly local: { readonly attach: { snd_settle_mode: number; rcv_settle_mode: number; max_message_size: number } };
 }
 export type RheaSender = LinkInternals & Sender;
 export type RheaReceiver = LinkInternals & Receiver;

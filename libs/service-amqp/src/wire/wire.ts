@@ -12,8 +12,12 @@ import { writeWholeFrames } from './whole-frames.js';
 /** Peers are asked for a sign of life this often, and rhea waits twice as long. */
 const IDLE_TIMEOUT_MS = 120_000;
 
-/** With no mechanism named, rhea takes both SASL ANONYMOUS and no SASL layer. */
 const container = rhea.create_container({ id: 'tidegate', autoaccept: false, credit_window: 0 });
+// Tokens come later, so SASL proves nothing, and rhea also takes a client without it.
+// Microsoft's MSSBCBS says just that, and is all that .NET's Event Hubs clients offer.
+const mechanisms = container.sasl_server_mechanisms as { enable_anonymous(): void; ANONYMOUS?: unknown };
+mechanisms.enable_anonymous();
+Object.assign(mechanisms, { MSSBCBS: mechanisms.ANONYMOUS });
 
 export interface WireListener extends LinkListener {
   /** Before the bytes are parsed. */
