@@ -21,7 +21,9 @@ function members<Shape extends z.ZodRawShape>(shape: Shape) {
 
 const text = z.string().optional();
 const list = <Item extends z.ZodType>(item: Item) => z.array(item).default([]);
-const seconds = z.number().min(-1).optional();
+const seconds = z
+  .preprocess((given) => (typeof given === 'string' ? Number(given) : given), z.number().min(-1))
+  .optional();
 const Serialization = members({ Type: text }).optional();
 
 /** `asaproj.json`. */
@@ -45,23 +47,28 @@ export const JobConfig = members({
 export type JobConfig = z.output<typeof JobConfig>;
 
 export const InputConfig = members({
-  Name: z.string(),
+  Name: text,
   Type: text,
   DataSourceType: text,
   Serialization,
   CompressionType: text,
   PartitionKey: text,
 });
-export type InputConfig = z.output<typeof InputConfig>;
+export type InputConfig = z.output<typeof InputConfig> & { Name: string };
 
-/** A file that stands in for an input in a local run or a test. */
-export const LocalInput = members({ InputAlias: z.string(), Format: text, FilePath: text });
-export type LocalInput = z.output<typeof LocalInput>;
+/** A file that stands in for an input in a local run. Azure's tools name the input in either way. */
+export const LocalInput = members({ InputAlias: text, Name: text, FilePath: text });
+export interface LocalInput {
+  readonly InputAlias: string;
+  readonly FilePath: string | undefined;
+}
 
-export const OutputConfig = members({ Name: z.string(), DataSourceType: text, Serialization });
-export type OutputConfig = z.output<typeof OutputConfig>;
+export const OutputConfig = members({ Name: text, DataSourceType: text, Serialization });
+export type OutputConfig = z.output<typeof OutputConfig> & { Name: string };
 
 export const FunctionConfig = members({ Name: text, OutputType: text });
+
+const TestInput = members({ InputAlias: z.string(), Format: text, FilePath: text });
 
 const ExpectedOutput = members({
   OutputAlias: z.string(),
@@ -70,7 +77,7 @@ const ExpectedOutput = members({
   IgnoreFields: list(z.string()),
 });
 
-const TestCase = members({ Name: z.string(), Inputs: list(LocalInput), ExpectedOutputs: list(ExpectedOutput) });
+const TestCase = members({ Name: z.string(), Inputs: list(TestInput), ExpectedOutputs: list(ExpectedOutput) });
 export type TestCase = z.output<typeof TestCase>;
 
 export const TestConfig = members({ Script: text, TestCases: z.array(TestCase).min(1, 'Expected at least one case') });

@@ -102,3 +102,27 @@ test.each([
 ])('refuses %j', (changes, error) => {
   expect(imported(changes)).toEqual({ choices: undefined, said: expect.stringMatching(error) });
 });
+
+test.each([
+  { Name: 'beds', DataSourceType: 'Local Input', Serialization: { Type: 'Csv' } },
+  { Name: null, InputAlias: '' },
+])("a local input's file may be %j", (members) => {
+  const file = { ...members, FilePath: 'beds.csv', ScriptType: 'InputMock' };
+  const { choices, said } = imported({ 'LocalInputs/Local_beds.json': file });
+  expect(choices).toEqual(imported({}).choices);
+  expect(said).toMatch(/Its local sample is used only with --reference beds=.*beds.csv/);
+});
+
+test('an input or output with no name has that of its file', () => {
+  const { choices, said } = imported({
+    ...probes({ Name: '' }),
+    'Outputs/dry.json': { ScriptType: 'Output' },
+    'Outputs/draft.json': Buffer.from('\ufeff{"ScriptType":"Output"}', 'utf16le'),
+  });
+  expect(choices.input).toEqual({ probes: 'telemetry' });
+  expect(said).toContain('Left out, since the query does not use them: draft.');
+});
+
+test('seconds may be in quotes', () => {
+  expect(imported(config({ EventsOutOfOrderMaxDelayInSeconds: '7' })).choices.outOfOrder).toBe(7);
+});

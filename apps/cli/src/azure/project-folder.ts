@@ -54,7 +54,8 @@ export function openProject(folder: string): ProjectFolder {
 /** A manifest may list nothing. Sample events lie in the same folders, and are told apart by having no `ScriptType`. */
 function partsInPlace(folder: string): Part[] {
   const typed = (file: string) => {
-    const [, kind] = /"ScriptType"\s*:\s*"(\w+)"/i.exec(readFileSync(file, 'latin1')) ?? [];
+    // A sample may be in any encoding. In UTF-16, every other byte of these letters is zero.
+    const [, kind] = /"ScriptType"\s*:\s*"(\w+)"/i.exec(readFileSync(file, 'latin1').replaceAll('\0', '')) ?? [];
     return kind ? { file, kind } : [];
   };
   return [

@@ -23,6 +23,9 @@ export interface Project {
 
 const KINDS = ['JobConfig', 'Input', 'InputMock', 'Output'] as const;
 
+/** Azure's tools name a file after its input or output, and leave it without a name until that is filled in. */
+const stemOf = (file: string) => path.parse(file).name;
+
 export function readProject(target: string): Project {
   const folder = folderOf(target);
   if (!folder)
@@ -34,12 +37,16 @@ export function readProject(target: string): Project {
   return {
     query: readText(scriptOf(project)),
     config: config === undefined ? undefined : readDocument(JobConfig, config),
-    inputs: filesOf('Input').map((file) => readDocument(InputConfig, file)),
+    inputs: filesOf('Input').map((file) => ({ Name: stemOf(file), ...readDocument(InputConfig, file) })),
     localInputs: filesOf('InputMock').map((file) => {
-      const input = readDocument(LocalInput, file);
-      return { ...input, FilePath: input.FilePath && locate(input.FilePath, path.dirname(file), folder) };
+      const {
+        Name = stemOf(file).replace(/^Local_/i, ''),
+        InputAlias = Name,
+        FilePath,
+      } = readDocument(LocalInput, file);
+      return { InputAlias, FilePath: FilePath && locate(FilePath, path.dirname(file), folder) };
     }),
-    outputs: filesOf('Output').map((file) => readDocument(OutputConfig, file)),
+    outputs: filesOf('Output').map((file) => ({ Name: stemOf(file), ...readDocument(OutputConfig, file) })),
     functions: functionsOf(project),
     absent: project.absent,
     otherParts: project.parts.filter((part) => !isFunction(part) && !KINDS.some((kind) => isSame(part.kind, kind))),

@@ -3,7 +3,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { onTestFinished } from 'vitest';
 
-/** Writes a folder that lasts for one test. What is not text is written as JSON, and what is undefined is left out. */
+/** Writes a folder that lasts for one test. What is not text or bytes is written as JSON, and what is undefined is left out. */
 export function savedProject(files: Record<string, unknown>): string {
   const folder = mkdtempSync(path.join(os.tmpdir(), 'tidegate-project-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
@@ -11,7 +11,10 @@ export function savedProject(files: Record<string, unknown>): string {
     if (content === undefined) continue;
     const file = path.join(folder, name);
     mkdirSync(path.dirname(file), { recursive: true });
-    writeFileSync(file, typeof content === 'string' ? content : `\ufeff${JSON.stringify(content, null, 2)}`);
+    writeFileSync(
+      file,
+      typeof content === 'string' || Buffer.isBuffer(content) ? content : `\ufeff${JSON.stringify(content, null, 2)}`,
+    );
   }
   return folder;
 }
