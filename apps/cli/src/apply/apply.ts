@@ -47,7 +47,10 @@ const surroundingsOf = (hubFile: string): Surroundings => ({
   variable(name) {
     const value = process.env[name];
     if (value) return value;
-    throw new TidegateError('setting.invalid', `The environment variable ${name} is not set.`);
+    throw new TidegateError(
+      'setting.invalid',
+      `The environment variable ${name} is ${value === '' ? 'empty' : 'not set'}.`,
+    );
   },
 });
 

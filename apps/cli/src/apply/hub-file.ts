@@ -166,15 +166,25 @@ export type EntryOf<Name extends Section> = NonNullable<HubFile[Name]>[number];
 export function parseHubFile(value: unknown, around: Surroundings): { file: HubFile } | { faults: Fault[] } {
   if (!isJsonObject(value))
     return { faults: [{ path: [], message: 'Expected sections such as "devices:" or "jobs:"' }] };
-  const parsed = schemaIn(around).safeParse(value, {
-    error: (issue) =>
-      issue.code === 'invalid_type' && (issue.input ?? null) === null ? 'It needs a value' : plainWording(issue),
-  });
-  if (parsed.success) return { file: parsed.data };
-  return {
-    faults: parsed.error.issues.map((issue) => ({
-      path: [...(issue.path as Path), ...(issue.code === 'unrecognized_keys' ? issue.keys.slice(0, 1) : [])],
-      message: issue.message,
-    })),
-  };
+  const parsed = schemaIn(around).safeParse(value, { error: wordingOf });
+  return parsed.success ? { file: parsed.data } : { faults: parsed.error.issues.flatMap((issue) => faultsOf(issue)) };
+}
+
+const wordingOf: z.core.$ZodErrorMap = (issue) => {
+  if (issue.code !== 'invalid_type') return plainWording(issue);
+  if ((issue.input ?? null) === null) return 'It needs a value';
+  const isQuoted = issue.expected === 'number' && typeof issue.input === 'string' && /^\d+$/.test(issue.input);
+  return isQuoted ? 'Expected a number, without quotes' : plainWording(issue);
+};
+
+/** Where a value has the members of just one of several forms, what is wrong lies within that form. */
+function faultsOf(issue: z.core.$ZodIssue, within: Path = []): Fault[] {
+  const path = [...within, ...(issue.path as Path)];
+  if (issue.code === 'invalid_union') {
+    const [meant, ...others] = issue.errors.filter((issues) => issues.every((inner) => inner.path.length > 0));
+    if (meant && others.length === 0) return meant.flatMap((inner) => faultsOf(inner, path));
+  }
+  return [
+    { path: [...path, ...(issue.code === 'unrecognized_keys' ? issue.keys.slice(0, 1) : [])], message: issue.message },
+  ];
 }

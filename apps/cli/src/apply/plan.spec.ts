@@ -123,6 +123,8 @@ test.each([
   ],
 ])('pruning by %j', (text, expected) => expect(difference(text, { prune: true })).toEqual(expected));
 
+const job = (members) => `jobs: [{name: j, query: q, ${members}}]`;
+
 test.each(
   [
     ['device: []', 'device', /Did you mean "devices"/],
@@ -131,6 +133,15 @@ test.each(
     ['devices: [{id: a, key: {env: K}}]', 'devices.0.key', /K is not there/],
     ['devices: [{id: a, key: k, caSigned: true}]', 'devices.0', /only one kind/],
     ['devices: [{id: a, key: k, authority: factory}]', 'devices.0', /only one kind/],
+    [job('outputs: {o: {webhook: {url: {env: HOOK}}}}'), 'jobs.0.outputs.o.webhook.url', /HOOK is not there/],
+    [
+      job('outputs: {o: {webhook: {url: u, headers: {a: {file: f}}}}}'),
+      'jobs.0.outputs.o.webhook.headers.a',
+      /f is not there/,
+    ],
+    [job('outputs: {o: alerts}'), 'jobs.0.outputs.o', /Expected {stream: NAME}/],
+    [job('inputs: {r: {file: r.csv, decimal: coma}}'), 'jobs.0.inputs.r.decimal', /comma/],
+    ['streams: [{name: s, retentionDays: "30"}]', 'streams.0.retentionDays', /without quotes/],
     ['devices: [a/m]', 'devices.0.id', /"modules"/],
     ['devices: [a, b, a]', 'devices.2', /file has another device/],
     ['streams: [{name: alerts, partitions: 8}]', 'streams.0.partitions', /fixed at creation/],

@@ -35,6 +35,13 @@ test.each([
   ['a: 1\na: 2', /twice/],
   ['a: 1\n---\nb: 1', /second document/],
   ['a:\n\tb: 1', /Tabs/],
+  ['a: 1\rid: *x', /anchor/],
+  ['a: 1\ntags: {floor:2}', /colon needs a space/],
+  ['\n```yaml\na: 1\n```', /Markdown/],
+  ...['b:_2\nc: 3', 'b_: 2', 'b: 2_', 'b: "2"_', 'b: x_# why', 'b: {c:_2}', '__- x', '-_x', 'b:_\n  c: 1'].map(
+    (line) => [`a:\n${line.replaceAll('_', '\u00a0')}`, /no-break space \(U\+00A0\)/],
+  ),
+  ['a: 1\nb:\u30002', /U\+3000/],
 ])('%j is refused at its line', (text, fault) => {
   expect(() => read(text)).toThrow(/^hub.yaml:2: /);
   expect(() => read(text)).toThrow(fault);
@@ -44,6 +51,15 @@ test('a syntax error does not quote the key beside it', () => {
   expect(() => read('key: SECRET: x')).toThrow(
     expect.objectContaining({ message: expect.not.stringContaining('SECRET') }),
   );
+});
+
+test.each(['\r', '\r\n'])('lines may end in %j', (end) => {
+  expect(read(['jobs:', '- query: |', '    a', '    b', ''].join(end))).toEqual({ jobs: [{ query: 'a\nb\n' }] });
+});
+
+test('a no-break space stays within a value, in quotes, in a block and in a comment', () => {
+  const text = 'a: 20_kg\nb: "x:_"\nc: |\n  _x:_y\n#_z:_\n'.replaceAll('_', '\u00a0');
+  expect(read(text)).toEqual({ a: '20\u00a0kg', b: 'x:\u00a0', c: '\u00a0x:\u00a0y\n' });
 });
 
 test('anchors and merges work', () => {

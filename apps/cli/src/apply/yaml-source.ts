@@ -14,6 +14,7 @@ import {
 } from 'yaml';
 import { errorText } from '#foundation';
 import { refusal, type Path, type PlacedFault } from './faults.js';
+import { pastingFaults } from './pasted-text.js';
 
 /** Under these, any JSON may stand, so nothing tells whether 007 is text. */
 const FREE_FORM = new Set(['tags', 'desired', 'settings', 'defaultValue']);
@@ -30,11 +31,15 @@ export interface YamlSource {
   readonly lineOf: (path: Path) => number;
 }
 
-export function parseYaml(text: string, file: string): YamlSource {
+export function parseYaml(given: string, file: string): YamlSource {
+  // YAML ends a line at a lone carriage return too, and the parser does not.
+  const text = given.replace(/\r\n?/g, '\n');
   const lineCounter = new LineCounter();
   // Pretty errors quote the file, which may hold keys.
   const document = parseDocument(text, { lineCounter, prettyErrors: false, schema: 'core', merge: true });
   const lineAt = (offset = 0) => Math.max(1, lineCounter.linePos(offset).line);
+  const pasted = pastingFaults(text, document, lineAt);
+  if (pasted.length > 0) throw refusal(file, pasted);
   const faults: PlacedFault[] = [...document.errors.slice(0, 1), ...document.warnings].map(
     ({ code, pos, message }) => ({
       line: lineAt(pos[0]),
@@ -50,7 +55,9 @@ export function parseYaml(text: string, file: string): YamlSource {
       const isLoose = isAlias(node) && !anchors.has(node.source);
       const message = isLoose
         ? 'A value that begins with * names an anchor. Put it in quotes.'
-        : isScalar(node) && settle(node, role === 'key', names);
+        : role === 'key' && isRunTogether(ancestors.at(-1))
+          ? 'A colon needs a space after it.'
+          : isScalar(node) && settle(node, role === 'key', names);
       if (message) faults.push({ line: lineAt(node.range?.[0]), message });
       anchors.add(node.anchor);
     },
@@ -68,6 +75,14 @@ const SYNTAX_REMEDIES: Partial<Record<string, string>> = {
   DUPLICATE_KEY: 'This name is given twice, and the second would hide the first.',
   TAG_RESOLVE_FAILED: 'A value that begins with ! is a YAML tag. Put it in quotes.',
 };
+
+/** YAML reads `{a:1}` as the name "a:1" with no value. */
+const isRunTogether = (pair: unknown) =>
+  isPair(pair) &&
+  pair.value === null &&
+  isScalar(pair.key) &&
+  pair.key.type === Scalar.PLAIN &&
+  pair.key.source!.includes(':');
 
 /** Gives a bare scalar the meaning that its place calls for. Returns the fault, if its meaning is in doubt. */
 function settle(scalar: Scalar, isName: boolean, names: readonly string[]): string | undefined {
