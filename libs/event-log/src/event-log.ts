@@ -4,20 +4,29 @@ import { errorText, TidegateError, type Log } from '#foundation';
 import { retry } from '#pacing';
 import { required, type Settings } from '#settings';
 import { DEADLINE_MS, KafkaLink } from './kafka-link.js';
-import type { KafkaOptions, Session } from './kafkajs-internals.js';
+import { listedBrokers, type KafkaOptions, type Session } from './kafkajs-internals.js';
 import { slicesIn, type LogRange } from './log-range.js';
 import { LogReader } from './log-reader.js';
 import { LogWriter } from './log-writer.js';
 import { admitReaders, reloadCertificate } from './outside-readers.js';
+import { TOO_FEW_BROKERS } from './refusals.js';
 import {
   changeRetention,
   createTopic,
   deleteTopic,
+  obstacleTo,
   offsetsAt,
   stampedEnds,
   type StartPoint,
   type StreamShape,
 } from './topics.js';
+
+/** A new cluster's brokers join one after another, and until then it looks like one that has too few. */
+const BROKERS_JOIN_MS = 20_000;
+
+const throwUnless = (code: TidegateError['code']) => (error: unknown) => {
+  if ((error as TidegateError).code !== code) throw error;
+};
 
 export function kafkaOptions(settings: Settings): KafkaOptions {
   const { kafkaUsername: username, kafkaPassword: password, kafkaSaslMechanism: mechanism, kafkaCaFile } = settings;
@@ -54,9 +63,19 @@ export class EventLog {
   /** Does nothing if the stream exists. Returns the number of partitions, once each has a leader. */
   createStream(shape: StreamShape): Promise<number> {
     return this.#apart(async (link) => {
-      await link.use((session) => createTopic(session, shape, this.options.brokers.length));
-      const ends = () => link.use((session) => offsetsAt(session, shape.name, 'latest'));
-      return (await retry(ends, { signal: AbortSignal.timeout(DEADLINE_MS) })).length;
+      const listed = (await listedBrokers(this.options)).length;
+      await retry(() => link.use((session) => createTopic(session, shape, listed)), {
+        signal: AbortSignal.timeout(BROKERS_JOIN_MS),
+        onFailure: throwUnless(TOO_FEW_BROKERS),
+      });
+      const inspect = async (session: Session) =>
+        [await obstacleTo(session, shape.name), await offsetsAt(session, shape.name, 'latest')] as const;
+      const [obstacle, ends] = await retry(() => link.use(inspect), {
+        signal: AbortSignal.timeout(DEADLINE_MS),
+        onFailure: throwUnless('kafka.unavailable'),
+      });
+      if (obstacle) throw obstacle;
+      return ends.length;
     });
   }
 
@@ -111,7 +130,7 @@ export class EventLog {
   }
 
   async ping(): Promise<void> {
-    await this.#lookups.use(async (session) => (await session.anyBroker()).metadata([]));
+    await this.#lookups.use((session) => session.brokers());
   }
 
   close(): void {

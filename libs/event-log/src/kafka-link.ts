@@ -1,5 +1,5 @@
-import { errorText, TidegateError } from '#foundation';
 import { Session, type KafkaOptions } from './kafkajs-internals.js';
+import { kafkaError } from './refusals.js';
 
 export const DEADLINE_MS = 10_000;
 
@@ -18,7 +18,7 @@ export class KafkaLink {
   ) {}
 
   async use<Result>(action: (session: Session) => Promise<Result>, deadlineMs = DEADLINE_MS): Promise<Result> {
-    if (this.#closed) throw unavailable('the connection was closed');
+    if (this.#closed) throw kafkaError('the connection was closed');
     const { count } = this.silences;
     // What has silenced a sibling has most likely silenced this one too, and finding that out would take a deadline.
     if (this.#current?.calls.size === 0 && this.#current.silences < count) this.#reset('a sibling got no answer');
@@ -54,17 +54,6 @@ export class KafkaLink {
     const ended = this.#current;
     this.#current = undefined;
     ended?.session.end();
-    for (const abandon of ended?.calls ?? []) abandon(unavailable(cause));
+    for (const abandon of ended?.calls ?? []) abandon(kafkaError(cause));
   }
-}
-
-function unavailable(cause: unknown): TidegateError {
-  const text = errorText(cause);
-  // kafkajs has one error class for a wrong password and for a connection that drops while signing in.
-  return /invalid (username|credentials)|does not support the requested SASL/i.test(text)
-    ? new TidegateError(
-        'kafka.unauthorized',
-        `Kafka refused TIDEGATE_KAFKA_USERNAME, _PASSWORD or _SASL_MECHANISM: ${text}.`,
-      )
-    : new TidegateError('kafka.unavailable', `Kafka is not available: ${text}.`);
 }

@@ -2,16 +2,17 @@
 import { createRequire } from 'node:module';
 import net from 'node:net';
 import tls from 'node:tls';
-import kafkajs, { type Broker, type Cluster, type ISocketFactoryArgs, type KafkaConfig } from 'kafkajs';
-import type { Call } from './protocol.js';
+import kafkajs, { type Cluster, type ISocketFactoryArgs, type KafkaConfig } from 'kafkajs';
+import { metadata, METADATA_KEY, type Metadata, type TopicMetadata } from './admin-protocol.js';
+import { ERROR, type Call } from './protocol.js';
 import { ReplyFrames } from './reply-frames.js';
 
 export type KafkaOptions = Pick<KafkaConfig, 'brokers' | 'ssl' | 'sasl'>;
 
-interface BrokerInternals {
+interface KafkaBroker {
+  versions: Partial<Record<number, { maxVersion: number }>>;
   connectionPool: { send(exchange: { request: object; response: object }): Promise<unknown> };
   initProducerId(request: { transactionalId: null; transactionTimeout: number }): Promise<{ producerId: string }>;
-  createTopics(request: { topics: kafkajs.ITopicConfig[]; timeout: number }): Promise<unknown>;
   createAcls(request: { acl: kafkajs.AclEntry[] }): Promise<unknown>;
   describeConfigs: kafkajs.Admin['describeConfigs'];
   alterConfigs(request: { resources: kafkajs.IResourceConfig[] }): Promise<unknown>;
@@ -20,10 +21,15 @@ interface BrokerInternals {
     responses: { partitions: { partition: number; offset: string }[] }[];
   }>;
 }
-export type KafkaBroker = Pick<Broker, 'metadata'> & BrokerInternals;
+
+interface BrokerPool {
+  createBroker: (options: object) => KafkaBroker;
+}
 
 const internal = (path: string): unknown => createRequire(import.meta.url)(`kafkajs/src/${path}`);
-const { createErrorFromCode } = internal('protocol/error') as { createErrorFromCode: (code: number) => Error };
+const { createErrorFromCode } = internal('protocol/error') as {
+  createErrorFromCode: (code: number) => Error & { type: string };
+};
 
 const { prototype: requestQueue } = internal('network/requestQueue') as {
   prototype: { pending: unknown[]; scheduleCheckPendingRequests: () => void };
@@ -48,17 +54,117 @@ connection.processData = function (this: typeof connection, bytes) {
 
 export const brokerError = createErrorFromCode;
 
+export async function listedBrokers({ brokers }: KafkaOptions): Promise<string[]> {
+  return [...new Set(typeof brokers === 'function' ? await brokers() : brokers)];
+}
+
+async function exchange<Reply>({ connectionPool }: KafkaBroker, call: Call<Reply>): Promise<Reply> {
+  const reply = await connectionPool.send({
+    request: { ...call.api, encode: () => ({ buf: call.request, buffer: call.request }) },
+    response: { decode: (bytes: Buffer) => bytes, parse: (bytes: Buffer) => bytes },
+  });
+  return call.decode(reply as Buffer);
+}
+
+/** Only this pool is changed, since a program that loads the SDK may use kafkajs itself. */
+function askOnlyForBrokers(pool: BrokerPool): void {
+  const { createBroker } = pool;
+  pool.createBroker = (options) => {
+    const broker = createBroker(options);
+    return Object.assign(broker, {
+      metadata: async () => ({ ...(await exchange(broker, metadata([]))), topicMetadata: [] }),
+    });
+  };
+}
+
+let sessionCount = 0;
+
 /** A set of connections to the cluster. */
 export class Session {
   readonly #sockets = new Set<net.Socket>();
-  readonly #cluster: Cluster;
   readonly #leaders = new Map<string, number[]>();
-  #connected: Promise<void> | undefined;
+  #cluster: Promise<Cluster> | undefined;
   #ended = false;
 
-  constructor(options: KafkaOptions) {
+  constructor(private readonly options: KafkaOptions) {}
+
+  async anyBroker(): Promise<KafkaBroker> {
+    return (await (await this.#connected()).findControllerBroker()) as unknown as KafkaBroker;
+  }
+
+  async sendToAny<Reply>(call: Call<Reply>): Promise<Reply> {
+    return exchange(await this.anyBroker(), call);
+  }
+
+  /** Those that are up. */
+  async brokers(): Promise<Metadata['brokers']> {
+    return (await this.sendToAny(metadata([]))).brokers;
+  }
+
+  /** `withRights` costs the broker a look at its ACLs for each operation. */
+  async describe(topic: string, { withRights = false } = {}): Promise<TopicMetadata> {
+    const broker = await this.anyBroker();
+    const newestVersion = withRights ? broker.versions[METADATA_KEY]?.maxVersion : undefined;
+    const described = (await exchange(broker, metadata([topic], newestVersion))).topics[0]!;
+    if (described.errorCode !== ERROR.none) throw brokerError(described.errorCode);
+    return described;
+  }
+
+  /** The node that leads each partition of the topic, by partition. */
+  async lookUpLeaders(topic: string): Promise<number[]> {
+    const leaders: number[] = [];
+    for (const { partition, leader } of (await this.describe(topic)).partitions) {
+      if (leader < 0) throw new Error(`Partition ${partition} of ${topic} has no leader`);
+      leaders[partition] = leader;
+    }
+    return leaders;
+  }
+
+  /** As first looked up. When one has moved, its old node refuses the request, and that ends the session. */
+  async leaders(topic: string): Promise<number[]> {
+    if (!this.#leaders.has(topic)) this.#leaders.set(topic, await this.lookUpLeaders(topic));
+    return this.#leaders.get(topic)!;
+  }
+
+  async broker(node: number | undefined): Promise<KafkaBroker> {
+    return (await (await this.#connected()).findBroker({ nodeId: String(node) })) as unknown as KafkaBroker;
+  }
+
+  async send<Reply>(node: number | undefined, call: Call<Reply>): Promise<Reply> {
+    return exchange(await this.broker(node), call);
+  }
+
+  end(): void {
+    this.#ended = true;
+    // kafkajs lets go of a socket on its error, not on its close.
+    for (const socket of this.#sockets) socket.destroy(new Error('The session has ended'));
+  }
+
+  #connected(): Promise<Cluster> {
+    return (this.#cluster ??= this.#connect());
+  }
+
+  /** Without its own retries, kafkajs would never get past the first address. */
+  async #connect(): Promise<Cluster> {
+    const addresses = await listedBrokers(this.options);
+    // Sessions begin with each in turn, since silent addresses may use up the deadline of one.
+    const first = sessionCount++;
+    for (let tried = 1; ; tried++) {
+      const cluster = this.#clusterAt(addresses[(first + tried) % addresses.length]!);
+      try {
+        await cluster.connect();
+        await cluster.refreshMetadata();
+        return cluster;
+      } catch (error) {
+        if (tried >= addresses.length) throw error;
+      }
+    }
+  }
+
+  #clusterAt(address: string): Cluster {
     const kafka = new kafkajs.Kafka({
-      ...options,
+      ...this.options,
+      brokers: [address],
       clientId: 'tidegate',
       logLevel: kafkajs.logLevel.NOTHING,
       connectionTimeout: 5000,
@@ -70,46 +176,10 @@ export class Session {
     const factory = Object.getOwnPropertySymbols(kafka).find(({ description }) =>
       description?.endsWith('createCluster'),
     )!;
-    const createCluster = Reflect.get(kafka, factory) as (options: object) => Cluster;
-    this.#cluster = createCluster({ metadataMaxAge: 300_000, allowAutoTopicCreation: false });
-  }
-
-  async anyBroker(): Promise<KafkaBroker> {
-    await (this.#connected ??= this.#cluster.connect().then(() => this.#cluster.refreshMetadata()));
-    return (await this.#cluster.findControllerBroker()) as unknown as KafkaBroker;
-  }
-
-  /** The node that leads each partition of the topic, by partition. */
-  async lookUpLeaders(topic: string): Promise<number[]> {
-    const { topicMetadata } = await (await this.anyBroker()).metadata([topic]);
-    const leaders: number[] = [];
-    for (const { partitionId, leader } of topicMetadata[0]!.partitionMetadata) leaders[partitionId] = leader;
-    return leaders;
-  }
-
-  /** As first looked up. When one has moved, its old node refuses the request, and that ends the session. */
-  async leaders(topic: string): Promise<number[]> {
-    if (!this.#leaders.has(topic)) this.#leaders.set(topic, await this.lookUpLeaders(topic));
-    return this.#leaders.get(topic)!;
-  }
-
-  async broker(node: number | undefined): Promise<KafkaBroker> {
-    return (await this.#cluster.findBroker({ nodeId: String(node) })) as unknown as KafkaBroker;
-  }
-
-  async send<Reply>(node: number | undefined, call: Call<Reply>): Promise<Reply> {
-    const { connectionPool } = await this.broker(node);
-    const reply = await connectionPool.send({
-      request: { ...call.api, encode: () => ({ buf: call.request, buffer: call.request }) },
-      response: { decode: (bytes: Buffer) => bytes, parse: (bytes: Buffer) => bytes },
-    });
-    return call.decode(reply as Buffer);
-  }
-
-  end(): void {
-    this.#ended = true;
-    // kafkajs lets go of a socket on its error, not on its close.
-    for (const socket of this.#sockets) socket.destroy(new Error('The session has ended'));
+    const createCluster = Reflect.get(kafka, factory) as (options: object) => Cluster & { brokerPool: BrokerPool };
+    const cluster = createCluster({ metadataMaxAge: 300_000, allowAutoTopicCreation: false });
+    askOnlyForBrokers(cluster.brokerPool);
+    return cluster;
   }
 
   #dial({ host, port, ssl, onConnect }: ISocketFactoryArgs): net.Socket {

@@ -12,6 +12,7 @@ export const ERROR = {
   offsetOutOfRange: 1,
   messageTooLarge: 10,
   batchTooLarge: 18,
+  topicExists: 36,
   outOfOrderSequence: 45,
   duplicateSequence: 46,
   invalidProducerEpoch: 47,

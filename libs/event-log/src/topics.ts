@@ -1,5 +1,9 @@
-import { groupBy } from '#foundation';
-import type { Session } from './kafkajs-internals.js';
+import { groupBy, TidegateError } from '#foundation';
+import { createTopics } from './admin-protocol.js';
+import { brokerError, type Session } from './kafkajs-internals.js';
+import { ERROR } from './protocol.js';
+import { RIGHTS_REMEDY } from './refusals.js';
+import { topicConfigs, type TopicConfig } from './topic-settings.js';
 
 export const DEFINITION_STREAM_PREFIX = 'data.';
 
@@ -7,10 +11,7 @@ export const DEFINITION_STREAM_PREFIX = 'data.';
 export const topicOf = (stream: string): string =>
   `tidegate${stream.startsWith(DEFINITION_STREAM_PREFIX) ? '-' : '.'}${stream}`;
 
-/** Room for the largest message that the settings allow, on top of a full batch. */
-const MAX_BATCH_BYTES = 16 * 1024 * 1024;
 const TIMEOUT_MS = 8000;
-const DAY_MS = 86_400_000;
 const TOPIC_RESOURCE = 2;
 
 export interface StreamShape {
@@ -25,37 +26,68 @@ export async function createTopic(
   { name, partitions, retentionDays }: StreamShape,
   listedBrokers: number,
 ): Promise<void> {
-  const broker = await session.anyBroker();
+  const topic = topicOf(name);
   // Metadata leaves out a broker that is down just now, and the topic would be short of a replica for good.
-  const replicas = Math.min(3, Math.max(listedBrokers, (await broker.metadata([])).brokers.length));
-  const configEntries = configOf(retentionDays, replicas);
-  const topics = [{ topic: topicOf(name), numPartitions: partitions, replicationFactor: replicas, configEntries }];
-  await broker.createTopics({ topics, timeout: TIMEOUT_MS }).catch(ignore('TOPIC_ALREADY_EXISTS'));
+  const replicas = Math.min(3, Math.max(listedBrokers, (await session.brokers()).length));
+  await withinPolicy(retentionDays, replicas, async (config) => {
+    const request = createTopics({ topic, partitions, replicas, config }, TIMEOUT_MS);
+    const { errorCode, reason } = await session.sendToAny(request);
+    if (errorCode === ERROR.none || errorCode === ERROR.topicExists) return;
+    const error = brokerError(errorCode);
+    throw Object.assign(error, { message: `${topic}: ${reason ?? error.message}` });
+  });
 }
 
 export async function changeRetention(session: Session, { name, retentionDays }: StreamShape): Promise<void> {
   const broker = await session.anyBroker();
-  const { topicMetadata } = await broker.metadata([topicOf(name)]);
+  const { partitions } = await session.describe(topicOf(name));
   // This call resets whatever it does not name.
-  const configEntries = configOf(retentionDays, topicMetadata[0]!.partitionMetadata[0]!.replicas.length);
-  await broker.alterConfigs({ resources: [{ type: TOPIC_RESOURCE, name: topicOf(name), configEntries }] });
+  await withinPolicy(retentionDays, partitions[0]!.replicas, (config) => {
+    const configEntries = Object.entries(config).map(([name, value]) => ({ name, value }));
+    return broker.alterConfigs({ resources: [{ type: TOPIC_RESOURCE, name: topicOf(name), configEntries }] });
+  });
 }
 
-function configOf(retentionDays: number | null, replicas: number) {
-  const inSync = replicas >= 3 ? 2 : 1;
-  const retentionMs = retentionDays === null ? Infinity : Math.ceil(retentionDays * DAY_MS);
-  const config = {
-    'message.timestamp.type': 'LogAppendTime',
-    'retention.ms': retentionDays === null ? -1 : retentionMs,
-    // Retention removes whole segments, so an event outstays it by up to this long.
-    'segment.ms': Math.min(DAY_MS, Math.max(10_000, Math.ceil(retentionMs / 4))),
-    'max.message.bytes': MAX_BATCH_BYTES,
-    'min.insync.replicas': inSync,
-    'compression.type': 'producer',
-    // With no second copy, only the disk makes an acknowledgement outlast a power cut.
-    ...(inSync === 1 && { 'flush.messages': 1 }),
-  };
-  return Object.entries(config).map(([name, value]) => ({ name, value: String(value) }));
+async function withinPolicy(
+  retentionDays: number | null,
+  replicas: number,
+  apply: (config: TopicConfig) => Promise<unknown>,
+): Promise<void> {
+  const { wanted, modest } = topicConfigs(retentionDays, replicas);
+  try {
+    await apply(wanted);
+  } catch (error) {
+    ignore('POLICY_VIOLATION')(error as Error);
+    await apply(modest);
+  }
+}
+
+/** The bits of Kafka's ACL operations. */
+const RIGHT = { read: 1 << 3, write: 1 << 4, describe: 1 << 8 };
+const READABLE_COMPRESSIONS = ['producer', 'uncompressed', 'gzip'];
+
+/** Why a topic that exists cannot hold a stream. It would otherwise show only once events arrive. */
+export async function obstacleTo(session: Session, stream: string): Promise<TidegateError | undefined> {
+  const topic = topicOf(stream);
+  const { rights } = await session.describe(topic, { withRights: true });
+  // Whoever gets this far may describe the topic, so a broker that denies it tells no rights at all.
+  const missing = (['read', 'write'] as const).find((right) => rights & RIGHT.describe && !(rights & RIGHT[right]));
+  if (missing)
+    return new TidegateError('kafka.forbidden', `TIDEGATE_KAFKA_USERNAME may not ${missing} ${topic}.`, RIGHTS_REMEDY);
+
+  const resources = [{ type: TOPIC_RESOURCE, name: topic, configNames: ['compression.type'] }];
+  const described = await (
+    await session.anyBroker()
+  )
+    .describeConfigs({ resources, includeSynonyms: false })
+    .catch(ignore('TOPIC_AUTHORIZATION_FAILED'));
+  const compression = described?.resources[0]?.configEntries[0]?.configValue;
+  if (!compression || READABLE_COMPRESSIONS.includes(compression)) return undefined;
+  return new TidegateError(
+    'kafka.invalid',
+    `In the Kafka of TIDEGATE_KAFKA_BROKERS, ${topic} has the compression.type ${compression}, which the hub cannot read.`,
+    'Set it to producer.',
+  );
 }
 
 export async function deleteTopic(session: Session, stream: string): Promise<void> {
@@ -66,10 +98,12 @@ export async function deleteTopic(session: Session, stream: string): Promise<voi
 }
 
 /** kafkajs wraps the errors of some calls in a list. */
-const ignore = (type: string) => (error: Error & { type?: string; errors?: (Error & { type?: string })[] }) => {
-  const cause = error.errors?.[0] ?? error;
-  if (cause.type !== type) throw cause;
-};
+const ignore =
+  (type: string) =>
+  (error: Error & { type?: string; errors?: (Error & { type?: string })[] }): undefined => {
+    const cause = error.errors?.[0] ?? error;
+    if (cause.type !== type) throw cause;
+  };
 
 export type StartPoint = 'earliest' | 'latest' | Date;
 

@@ -1,7 +1,7 @@
 import { readdirSync, statSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { runStep, spawnDaemon } from '#local-stack';
+import { javaEnvironment, runStep, spawnDaemon } from '#local-stack';
 import { BACKING_USER, kafkaProperties, writePrivateFile } from '#provisioning';
 import { everyFifth, Link } from './link.js';
 import { ManagedProcess } from './managed-process.js';
@@ -10,20 +10,34 @@ import type { Site } from './site.js';
 /** The `hub` listener is advertised at its link. Brokers and the audit use `inside`, where nothing interferes. */
 export type BrokerPorts = Readonly<Record<'hub' | 'inside' | 'controller', number>>;
 
+/** What makes a broker like somebody else's. */
+export interface BrokerExtras {
+  readonly properties: readonly string[];
+  readonly classFolder: string;
+}
+
 /** After its length, a request names its API and version: 0 and 7 for a write. */
 const isProduce = (request: Buffer) => request.length > 8 && request.readInt32BE(4) === 7;
 /** Quick to start, which matters more here than speed. */
 const JAVA_FLAGS = ['-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC', '-Xmx768m'];
-const env = { ...process.env, LC_ALL: 'C.UTF-8' };
 
 export class Broker {
-  static async prepare(site: Site, jars: string, node: number, quorum: readonly BrokerPorts[]): Promise<Broker> {
+  static async prepare(
+    site: Site,
+    jars: string,
+    node: number,
+    quorum: readonly BrokerPorts[],
+    extras?: BrokerExtras,
+  ): Promise<Broker> {
     const { folder, secrets, tls } = site;
     const cwd = folder.path('kafka', `${node}`);
+    const env = javaEnvironment();
     const link = await Link.open({ upstreams: () => [quorum[node]!.hub], isCommit: tls ? everyFifth() : isProduce });
-    writePrivateFile(path.join(cwd, 'server.properties'), propertiesOf(site, node, quorum, link.port));
+    const properties = [propertiesOf(site, node, quorum, link.port), ...(extras?.properties ?? [])];
+    writePrivateFile(path.join(cwd, 'server.properties'), properties.join('\n'));
 
-    const java = [...JAVA_FLAGS, '-cp', path.join(jars, '*'), '-Dorg.slf4j.simpleLogger.showDateTime=true'];
+    const classPath = [path.join(jars, '*'), ...(extras ? [extras.classFolder] : [])].join(path.delimiter);
+    const java = [...JAVA_FLAGS, '-cp', classPath, '-Dorg.slf4j.simpleLogger.showDateTime=true'];
     const format = ['kafka.tools.StorageTool', 'format', '-t', secrets.kafkaClusterId, '-c', 'server.properties'];
     const scram = tls ? ['--add-scram', `SCRAM-SHA-512=[name=${BACKING_USER},password=${secrets.kafkaPassword}]`] : [];
     await runStep("format Kafka's log", 'java', [...java, ...format, ...scram], { cwd, env });

@@ -4,7 +4,7 @@ import { kafkaJars } from '#local-stack';
 import { BACKING_USER } from '#provisioning';
 import type { Settings } from '#settings';
 import { range, run } from '#testing';
-import { Broker } from './broker.js';
+import { Broker, type BrokerExtras } from './broker.js';
 import type { Site } from './site.js';
 
 interface Metadata {
@@ -18,14 +18,14 @@ interface Metadata {
 const SILENT = { debug() {}, info() {}, warn() {}, error() {} };
 
 export class Kafka {
-  static async prepare(site: Site, count: number): Promise<Kafka> {
+  static async prepare(site: Site, count: number, extras?: BrokerExtras): Promise<Kafka> {
     const jars = await kafkaJars(console.log);
     const quorum = range(count).map(() => ({
       hub: site.nextPort(),
       inside: site.nextPort(),
       controller: site.nextPort(),
     }));
-    const brokers = await Promise.all(quorum.map((_, node) => Broker.prepare(site, jars, node, quorum)));
+    const brokers = await Promise.all(quorum.map((_, node) => Broker.prepare(site, jars, node, quorum, extras)));
     return new Kafka(
       site,
       brokers,
@@ -40,7 +40,7 @@ export class Kafka {
   private constructor(
     private readonly site: Site,
     readonly brokers: readonly Broker[],
-    private readonly addresses: string[],
+    readonly addresses: string[],
   ) {
     const sasl = { mechanism: 'plain', username: BACKING_USER, password: site.secrets.kafkaPassword } as const;
     this.log = new EventLog({ brokers: addresses, sasl }, SILENT);
