@@ -98,5 +98,5 @@ export default defineConfig(
     files: TESTS,
     rules: { '@nx/enforce-module-boundaries': ['error', { ...boundaries, allow: ['#testing', '#testing/vitest'] }] },
   },
-  { files: ['bin/**'], rules: { '@nx/enforce-module-boundaries': 'off' } },
+  { files: ['bin/**', 'tools/setup/install.mjs'], rules: { '@nx/enforce-module-boundaries': 'off' } },
 );

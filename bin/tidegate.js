@@ -1,2 +1,5 @@
 #!/usr/bin/env node
-import '../dist/apps/cli/src/main.js';
+import './check-node.js';
+
+// A static import would be parsed before the check runs.
+import('../dist/apps/cli/src/main.js');

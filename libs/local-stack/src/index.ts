@@ -7,6 +7,7 @@ export { runStep, spawnDaemon } from './daemon.js';
 export { DataFolder } from './data-folder.js';
 export { isRunning } from './process-identity.js';
 export { ensurePrograms, findProgram } from './programs.js';
+export { javaEnvironment } from './java.js';
 export { kafkaJars, KAFKA_PROGRAMS } from './kafka.js';
 export { POSTGRES_PROGRAM, postgresTool, preparePostgres } from './postgres.js';
 export { LocalStack, SERVICES, type StackOptions } from './stack.js';

@@ -1,33 +1,28 @@
-import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { kafkaTokenKeys } from '#credentials';
+import { TidegateError } from '#foundation';
 import { kafkaProperties, writePrivateFile, type Secrets, KAFKA_TOKEN_LOGGER } from '#provisioning';
 import { PACKAGE_ROOT } from '#settings';
 import { runStep, spawnDaemon } from './daemon.js';
 import type { DataFolder } from './data-folder.js';
+import { JAVA_PROGRAM, javaEnvironment } from './java.js';
 import { findProgram, type Program } from './programs.js';
 import type { Recipe } from './supervised.js';
 
 const POM = path.join(PACKAGE_ROOT, 'tools/kafka/pom.xml');
 
-/** Under the plain C locale, Java cannot start in a folder whose name is not ASCII. */
-const env = { ...process.env, LC_ALL: 'C.UTF-8' };
+const KEYS_FILE = 'token-keys.json';
 
-function jarFolder(): string {
-  const version = createHash('sha256').update(readFileSync(POM)).digest('hex').slice(0, 12);
-  return path.join(process.env.XDG_CACHE_HOME || path.join(os.homedir(), '.cache'), 'tidegate', `kafka-${version}`);
-}
+const cacheFolder = () => path.join(process.env.XDG_CACHE_HOME || path.join(os.homedir(), '.cache'), 'tidegate');
+const shortHash = (content: string | Buffer) => createHash('sha256').update(content).digest('hex').slice(0, 12);
+
+const jarFolder = () => path.join(cacheFolder(), `kafka-${shortHash(readFileSync(POM))}`);
 
 export const KAFKA_PROGRAMS: readonly Program[] = [
-  {
-    name: 'Java 17 or later',
-    apt: ['openjdk-21-jre-headless', 'openjdk-17-jre-headless'],
-    brew: 'openjdk',
-    isInstalled: () => Number(/version "(\d+)/.exec(String(spawnSync('java', ['-version']).stderr))?.[1]) >= 17,
-  },
+  JAVA_PROGRAM,
   {
     name: 'Maven',
     apt: ['maven'],
@@ -46,12 +41,33 @@ export async function kafkaJars(say: (line: string) => void, signal?: AbortSigna
   try {
     const goal = 'org.apache.maven.plugins:maven-dependency-plugin:3.11.0:copy-dependencies';
     const args = ['-q', '-B', '-f', POM, goal, `-DoutputDirectory=${draft}`];
-    await runStep('fetch Kafka', 'mvn', args, { cwd: draft, env, signal });
+    await runStep('fetch Kafka', 'mvn', args, { cwd: draft, env: javaEnvironment(), signal });
     if (!existsSync(folder)) renameSync(draft, folder);
   } finally {
     rmSync(draft, { recursive: true, force: true });
   }
   return folder;
+}
+
+const isPlain = (folder: string) => /^[\w./@+-]+$/.test(folder);
+
+/** A path to Kafka's own folder that can stand in a URL as it is. Kafka takes no relative URL, and decodes no escapes. */
+function plainPathTo(cwd: string): string {
+  if (process.platform === 'linux') return '/proc/self/cwd';
+  if (isPlain(cwd)) return cwd;
+  // Not among the temporary files, which are cleared while Kafka runs, and where another user could put other keys.
+  const link = path.join(cacheFolder(), 'links', shortHash(cwd));
+  if (!isPlain(link)) {
+    throw new TidegateError(
+      'folder.invalid',
+      `Kafka needs a path of plain letters and digits, and neither ${cwd} nor ${cacheFolder()} is one.`,
+      'Give such a folder as --data, or as XDG_CACHE_HOME.',
+    );
+  }
+  mkdirSync(path.dirname(link), { recursive: true, mode: 0o700 });
+  rmSync(link, { force: true });
+  symlinkSync(cwd, link);
+  return link;
 }
 
 interface KafkaSetup {
@@ -75,11 +91,11 @@ export async function prepareKafka({
 }: KafkaSetup): Promise<Recipe> {
   // Paths are relative, since a properties file cannot hold every folder name as it is.
   const cwd = folder.path('kafka');
-  // Kafka takes no relative URL, and decodes no escapes in an absolute one.
-  const keysUrl = `file://${process.platform === 'linux' ? '/proc/self/cwd' : cwd}/token-keys.json`;
+  const env = javaEnvironment();
+  const keysUrl = `file://${plainPathTo(cwd)}/${KEYS_FILE}`;
   const readers = { ...address, certificateFile: '../tls/server.pem', keysUrl };
   const broker = { bindAddress: '127.0.0.1', host: '127.0.0.1', port, controllerPort, logFolder: 'log', readers };
-  writePrivateFile(path.join(cwd, 'token-keys.json'), kafkaTokenKeys(tokenKey));
+  writePrivateFile(path.join(cwd, KEYS_FILE), kafkaTokenKeys(tokenKey));
   writePrivateFile(path.join(cwd, 'server.properties'), kafkaProperties(broker, secrets));
   const java = [
     '-cp',

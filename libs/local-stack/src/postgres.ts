@@ -1,29 +1,27 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { chownSync, existsSync, openSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { chownSync, existsSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { TidegateError } from '#foundation';
 import { BACKING_USER, type Secrets } from '#provisioning';
 import { spawnDaemon, stepFailed } from './daemon.js';
 import type { DataFolder } from './data-folder.js';
-import { findProgram, type Program } from './programs.js';
+import { findProgram, homebrewFolders, versionsIn, type Program } from './programs.js';
 import type { Recipe } from './supervised.js';
 
 /** Debian and Homebrew keep the server's programs off the PATH. Newest first. */
 function installations(): string[] {
-  const under = (parent: string, pattern: RegExp) =>
-    (existsSync(parent) ? readdirSync(parent) : [])
-      .filter((name) => pattern.test(name))
-      .sort((a, b) => b.localeCompare(a, 'en', { numeric: true }))
-      .map((name) => path.join(parent, name, 'bin'));
-  const onPath = findProgram('initdb');
+  const onPath = findProgram('postgres');
   return [
-    ...under('/usr/lib/postgresql', /^\d+$/),
-    ...['/opt/homebrew/opt', '/usr/local/opt'].flatMap((parent) => under(parent, /^postgresql@/)),
+    ...versionsIn('/usr/lib/postgresql', /^\d+$/),
+    ...homebrewFolders(/^postgresql@/),
     ...(onPath ? [path.dirname(onPath)] : []),
   ].filter((folder) => existsSync(path.join(folder, 'initdb')));
 }
+
+/** With no valid locale, macOS looks one up in a thread, and Postgres ends when it finds that it has two. */
+const serverEnvironment = () => ({ ...process.env, LC_ALL: 'C' });
 
 export const POSTGRES_PROGRAM: Program = {
   name: 'PostgreSQL',
@@ -113,6 +111,7 @@ export async function preparePostgres(folder: DataFolder, secrets: Secrets, port
     const initdb = spawn(path.join(programs, 'initdb'), args, {
       ...user,
       cwd: '/',
+      env: serverEnvironment(),
       stdio: ['ignore', 'ignore', 'pipe', ...descriptors],
     });
     const [complaints] = await Promise.all([text(initdb.stderr!), once(initdb, 'exit')]);
@@ -127,6 +126,7 @@ export async function preparePostgres(folder: DataFolder, secrets: Secrets, port
     ...user,
     descriptors,
     cwd: '/',
+    env: serverEnvironment(),
     logFile: folder.path('logs', 'postgres.log'),
     stopSignal: 'SIGINT',
   } as const;

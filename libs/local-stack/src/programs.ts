@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import path from 'node:path';
 import { TidegateError } from '#foundation';
 
@@ -14,6 +14,20 @@ export interface Program {
 export function findProgram(command: string, moreFolders: readonly string[] = []): string | undefined {
   const folders = [...(process.env.PATH ?? '').split(path.delimiter), ...moreFolders];
   return folders.map((folder) => path.join(folder, command)).find((file) => existsSync(file));
+}
+
+/** The `bin` folders of the installations in `parent` whose names fit, newest first. */
+export function versionsIn(parent: string, pattern: RegExp): string[] {
+  return (existsSync(parent) ? readdirSync(parent) : [])
+    .filter((name) => pattern.test(name))
+    .sort((a, b) => b.localeCompare(a, 'en', { numeric: true }))
+    .map((name) => path.join(parent, name, 'bin'));
+}
+
+/** Homebrew keeps the programs of some formulae off the PATH. */
+export function homebrewFolders(formula: RegExp): string[] {
+  const prefixes = new Set([process.env.HOMEBREW_PREFIX || '/opt/homebrew', '/opt/homebrew', '/usr/local']);
+  return [...prefixes].flatMap((prefix) => versionsIn(path.join(prefix, 'opt'), formula));
 }
 
 const succeeds = (command: string, ...args: string[]) => spawnSync(command, args, { stdio: 'ignore' }).status === 0;
