@@ -22,3 +22,6 @@ test('the SDK for C can decode every character of ASCII', () => {
   const text = String.fromCharCode(...Array(128).keys());
   for (const part of bagOf({ [text]: text }).split(/[&=]/)) expect(part).toMatch(/^([\w!()*.-]|%[0-7][\dA-F])*$/);
 });
+
+test('the SDK for Java finds a system property first, and none that is empty', () =>
+  expect(bagOf({ 1: 'a', '$.cid': '' })).toMatch(/^%24\.mid=m&[^&]+&[^&]+&1=a$/));

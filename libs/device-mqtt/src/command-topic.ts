@@ -33,7 +33,11 @@ export function commandTopic(deviceId: string, { messageId, isJson, expiresAt, p
     '$.to': `/devices/${deviceId}/messages/devicebound`,
     '$.exp': expiresAt.toISOString(),
   };
-  const bag = { ...own, ...(isJson && { '$.ct': 'application/json', '$.ce': 'utf-8' }), ...properties, ...own };
-  const pairs = Object.entries(bag).map((pair) => readable(pair).map(encode).join('='));
+  const content = isJson ? { '$.ct': 'application/json', '$.ce': 'utf-8' } : {};
+  // The SDK for Java reads from the first "$" on, and fails on an empty value, which in a system property means none.
+  const bag = new Map([own, content, properties, own].flatMap((part) => Object.entries(part)));
+  const pairs = [...bag]
+    .filter(([name, text]) => text !== '' || !name.startsWith('$.'))
+    .map((pair) => readable(pair).map(encode).join('='));
   return `devices/${deviceId}/messages/devicebound/${pairs.join('&')}`;
 }
