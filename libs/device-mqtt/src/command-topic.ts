@@ -35,7 +35,7 @@ export function commandTopic(deviceId: string, { messageId, isJson, expiresAt, p
   };
   const content = isJson ? { '$.ct': 'application/json', '$.ce': 'utf-8' } : {};
   // The SDK for Java reads from the first "$" on, and fails on an empty value, which in a system property means none.
-  const bag = new Map([own, content, properties, own].flatMap((part) => Object.entries(part)));
+  const bag = new Map([own, content, properties, own].flatMap((part) => Object.entries<string>(part)));
   const pairs = [...bag]
     .filter(([name, text]) => text !== '' || !name.startsWith('$.'))
     .map((pair) => readable(pair).map(encode).join('='));
