@@ -7,13 +7,12 @@ import {
   type Repository,
 } from 'typeorm';
 import { errorText, TidegateError, type Log } from '#foundation';
+import { connectionsTo } from './connections.js';
 import { Cursors } from './cursors.js';
 import { startError } from './faults.js';
 import { migrate, MIGRATIONS } from './migrations/index.js';
 import { Notifications, type Subscriber } from './notifications.js';
 import { PoolSockets } from './pool-sockets.js';
-import { assertOwnSessions } from './session-check.js';
-import { clientWith, type SessionSettings } from './session-client.js';
 
 /** Turns rows into one array for each column, as `unnest` takes them. There must be a row. */
 export function columns<Item>(items: readonly Item[], toRow: (item: Item) => unknown[]): unknown[][] {
@@ -58,21 +57,14 @@ export interface DatabaseOptions {
   readonly log: Log;
 }
 
+function failStart(error: unknown): never {
+  throw error instanceof TidegateError ? error : startError(error);
+}
+
 export class Database extends Sql {
   /** Connects, and brings the tables up to date. */
   static async open({ url, poolSize, instanceId, entities, log }: DatabaseOptions): Promise<Database> {
-    const plain = {
-      connectionString: url,
-      application_name: instanceId,
-      connectionTimeoutMillis: 5000,
-      keepAlive: true,
-      keepAliveInitialDelayMillis: 10_000,
-    };
-    // The name is set again, since one in the URL would take its place.
-    const connectionWith = (settings: SessionSettings) => ({
-      ...plain,
-      Client: clientWith({ application_name: instanceId, ...settings }),
-    });
+    const connectionWith = await connectionsTo(url, instanceId, log).catch(failStart);
     // A process counts as alive while it has a connection, so those of one that is frozen or cut off must end.
     const watched = { idle_session_timeout: '30s' };
     const patient: DataSourceOptions = {
@@ -80,7 +72,7 @@ export class Database extends Sql {
       url,
       installExtensions: false,
       parseInt8: true,
-      extra: connectionWith({}),
+      extra: connectionWith(),
       entities: [...entities],
     };
     const sockets = new PoolSockets();
@@ -94,16 +86,11 @@ export class Database extends Sql {
         stream: sockets.open,
       },
     });
-    try {
-      await assertOwnSessions(plain);
-      await migrate(new DataSource({ ...patient, migrations: MIGRATIONS }));
-      await source.initialize();
-    } catch (error) {
-      throw error instanceof TidegateError ? error : startError(error);
-    }
+    await migrate(new DataSource({ ...patient, migrations: MIGRATIONS })).catch(failStart);
+    await source.initialize().catch(failStart);
     // What has silenced the listener's connection has most likely silenced the pool's too.
     const notifications = new Notifications(connectionWith(watched), log, sockets.endAll);
-    return new Database(source, patient, notifications, new Cursors(connectionWith({})), instanceId, poolSize);
+    return new Database(source, patient, notifications, new Cursors(connectionWith()), instanceId, poolSize);
   }
 
   private constructor(

@@ -1,6 +1,7 @@
 import type pg from 'pg';
 import { errorText, type Log } from '#foundation';
 import { backoffMs, pause, Wakeup } from '#pacing';
+import type { Connection } from './connections.js';
 import { isUnanswered } from './faults.js';
 
 export interface Subscriber {
@@ -19,7 +20,7 @@ export class Notifications {
   #running: Promise<void> | undefined;
 
   constructor(
-    private readonly connection: pg.ClientConfig & { readonly Client: typeof pg.Client },
+    private readonly connection: Connection,
     private readonly log: Log,
     /** Postgres has not answered on a connection that still seems open. */
     private readonly onSilence: () => void,

@@ -1,9 +1,15 @@
 import pg from 'pg';
+import { withinMs } from '#pacing';
 
 export type SessionSettings = Readonly<Record<string, string>>;
 
-/** The class of every connection that the hub makes, for a pool or by itself. */
-export function clientWith(settings: SessionSettings): typeof pg.Client {
+const KEPT_WAITING_MS = 3000;
+
+/**
+ * The class of every connection that the hub makes, for a pool or by itself.
+ * `onKeptWaiting` is told of one that has signed in, and gets no answer to its first statement.
+ */
+export function clientWith(settings: SessionSettings, onKeptWaiting = () => {}): typeof pg.Client {
   // PgBouncer refuses most settings as parameters of the connection.
   const statements = Object.entries(settings).map(([name, value]) => `SET ${name} = ${pg.escapeLiteral(value)};`);
 
@@ -27,7 +33,9 @@ export function clientWith(settings: SessionSettings): typeof pg.Client {
     async #connect(): Promise<this> {
       try {
         await super.connect();
-        if (statements.length > 0) await this.query(statements.join(' '));
+        const applied = this.query(statements.join(' '));
+        if (!(await withinMs(KEPT_WAITING_MS, applied))) onKeptWaiting();
+        await applied;
         return this;
       } catch (error) {
         this.connection.stream.destroy();

@@ -1,11 +1,11 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { ensureReaderRole } from '#data-sets';
 import { Database } from '#database';
 import { BACKING_USER } from '#provisioning';
-import { eventually, querySql } from '#testing';
+import { eventually, querySql, range } from '#testing';
 import { startPgBouncer } from './cluster/pgbouncer.js';
 import { Postgres } from './cluster/postgres.js';
 import { prepareSite } from './cluster/site.js';
@@ -115,6 +115,17 @@ describe('behind PgBouncer', () => {
     ['default_pool_size = 1', 'timeout'],
   ])('a pooler that is full at %s is waited for', async (setting, cause) => {
     expect(await refusalOf(await behindPgBouncer(setting))).toEqual(refusal('unavailable', cause));
+  });
+
+  test('a pool that fills up later is named in the log', async () => {
+    const log = { ...silent, warn: vi.fn() };
+    const url = await behindPgBouncer('default_pool_size = 2');
+    const database = await Database.open({ url, poolSize: 3, instanceId: 'replica', entities: [], log });
+    onTestFinished(() => database.close());
+    void Promise.allSettled(range(3).map(() => database.rows('SELECT pg_sleep(20)')));
+    await eventually(() =>
+      expect(log.warn).toHaveBeenCalledExactlyOnceWith(expect.stringMatching('default_pool_size')),
+    );
   });
 
   test('a Postgres that is down is waited for', async () => {
