@@ -3,6 +3,7 @@ import type { LogPosition, LogRecord, RecordReader, Slice } from '#events';
 import { errorText, TidegateError, type Log } from '#foundation';
 import { retry } from '#pacing';
 import { required, type Settings } from '#settings';
+import { causeOfHangUp } from './hang-ups.js';
 import { DEADLINE_MS, KafkaLink } from './kafka-link.js';
 import { listedBrokers, type KafkaOptions, type Session } from './kafkajs-internals.js';
 import { slicesIn, type LogRange } from './log-range.js';
@@ -130,7 +131,11 @@ export class EventLog {
   }
 
   async ping(): Promise<void> {
-    await this.#lookups.use((session) => session.brokers());
+    try {
+      await this.#lookups.use((session) => session.brokers());
+    } catch (error) {
+      throw (await causeOfHangUp(error, this.options)) ?? error;
+    }
   }
 
   close(): void {

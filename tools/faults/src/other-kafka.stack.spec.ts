@@ -132,7 +132,9 @@ describe('with all its brokers', () => {
     ['mechanism', () => signedIn(secure, { mechanism: 'plain' }), 'unauthorized', '_SASL_MECHANISM'],
     ['CA', () => ({ ...secure, ssl: true }), 'bad_answer', 'TIDEGATE_KAFKA_CA_FILE'],
     ['name', () => ({ ...secure, ssl: { ...secure.ssl, servername: 'other' } }), 'bad_answer', 'KAFKA_BROKERS'],
-    ['choice of TLS', () => ({ ...secure, ssl: false }), 'bad_answer', 'TIDEGATE_KAFKA_TLS'],
+    ['lack of a user', () => ({ ...secure, sasl: undefined }), 'unauthorized', '_USERNAME'],
+    ['use of TLS', () => ({ ...inside, ssl: true }), 'bad_answer', 'TIDEGATE_KAFKA_TLS'],
+    ['lack of TLS', () => ({ ...secure, ssl: false }), 'bad_answer', 'TIDEGATE_KAFKA_TLS'],
   ])('a wrong %s stops the start', async (_, options, kind, setting) => {
     await expect(open(options()).ping()).rejects.toMatchObject(refusal(kind, setting));
   });
