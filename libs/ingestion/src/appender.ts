@@ -1,5 +1,5 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { EventLog, partitionForKey } from '#event-log';
+import { EventLog, MAX_RECORD_BYTES, partitionForKey } from '#event-log';
 import type { NewRecord } from '#events';
 import { TidegateError } from '#foundation';
 import { Settings } from '#settings';
@@ -27,20 +27,31 @@ export class Appender {
 
   /** Resolves once Kafka has them all. `chosen` is for those with no key, since jobs count on a key's partition. */
   append(stream: string, partitions: number, records: readonly NewRecord[], chosen?: number): Promise<unknown> {
+    const oversized = records.find((record) => bytesOf(record) > MAX_RECORD_BYTES);
+    if (oversized) return Promise.reject(tooLarge(oversized));
     const writer = this.eventLog.sharedWriter(stream);
     // A request's events that have no key stay together, and so in order.
     const keyless = chosen ?? this.#requests++ % partitions;
     const batches = new Set<Promise<void>>();
     let bytes = 0;
     for (const record of records) {
-      const { key, headers, body } = record;
+      const { key } = record;
       batches.add(writer.append(key ? partitionForKey(key, partitions) : keyless, record));
-      bytes += (key?.length ?? 0) + headers.length + body.length;
+      bytes += bytesOf(record);
     }
     this.#unstoredBytes += bytes;
     // Not awaited, which would keep the records alive for the garbage collector to copy.
     return Promise.all(batches).finally(() => (this.#unstoredBytes -= bytes));
   }
 }
+
+const bytesOf = ({ key, headers, body }: NewRecord) => (key?.length ?? 0) + headers.length + body.length;
+
+/** A message within its own limit can grow, as when its key is part of its body, or its values become text. */
+const tooLarge = (record: NewRecord) =>
+  new TidegateError(
+    'event.too_large',
+    `With its key and properties, an event takes ${bytesOf(record)} bytes to store, and the limit is ${MAX_RECORD_BYTES}.`,
+  );
 
 export const recordKey = (key: string | undefined): Buffer | null => (key === undefined ? null : Buffer.from(key));

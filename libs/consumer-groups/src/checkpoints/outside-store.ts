@@ -2,6 +2,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import type { z } from 'zod';
 import { Database } from '#database';
 import { DEFINITION_STREAM_PREFIX } from '#event-log';
+import { MAX_KEY_BYTES } from '#event-log';
 import { decodeHeaders } from '#events';
 import { parseInput, TidegateError } from '#foundation';
 import { parseJson } from '#json';
@@ -80,6 +81,8 @@ export class OutsideStore {
     if (new Set(state.map(([key]) => key)).size < state.length) throw invalid('A key of the state comes twice.');
     if (emits.some(({ key, body }) => body.length > maxMessageBytes || (key?.length ?? 0) > maxMessageBytes))
       throw new TidegateError('event.too_large', `An emitted event is over the limit of ${maxMessageBytes} bytes.`);
+    if (emits.some(({ key }) => key && key.length > MAX_KEY_BYTES))
+      throw new TidegateError('event.too_large', `An emitted event's key is over the limit of ${MAX_KEY_BYTES} bytes.`);
     for (const { body, isJson } of commands) if (isJson) parseJson(body, Math.max(maxJsonDepth, 1000));
     try {
       for (const { record } of deadLetters) decodeHeaders(record.headers);

@@ -1,5 +1,6 @@
 import { faultsOf, orderingKey, STRUCTURED_TYPE, type CloudEvent } from '#cloud-events';
 import { CommandSettings, type CommandRequest } from '#command-requests';
+import { MAX_KEY_BYTES } from '#event-log';
 import { errorText, parseInput } from '#foundation';
 import { DataError, fieldOf, isRecord, toDouble, toJson, toText, type SqlRecord, type Value } from '#stream-sql';
 import type { JobOutput } from '../job.js';
@@ -25,8 +26,14 @@ export function eventOf(record: SqlRecord, keyColumn: string | undefined, maxByt
     throw new DataError(`The row is over the limit of ${maxBytes} bytes.`);
   const key = keyColumn === undefined ? undefined : column(record, keyColumn, toText);
   const candidate: unknown = record.has('specversion') && JSON.parse(json);
-  if (!candidate || faultsOf(candidate).length > 0) return { json, contentType: 'application/json', key };
-  return { json, contentType: STRUCTURED_TYPE, key: key ?? orderingKey(candidate as CloudEvent) };
+  if (!candidate || faultsOf(candidate).length > 0) return { json, contentType: 'application/json', key: bounded(key) };
+  return { json, contentType: STRUCTURED_TYPE, key: bounded(key ?? orderingKey(candidate as CloudEvent)) };
+}
+
+function bounded(key: string | undefined): string | undefined {
+  if (key && key.length * 3 > MAX_KEY_BYTES && Buffer.byteLength(key) > MAX_KEY_BYTES)
+    throw new DataError(`The row's key is over the limit of ${MAX_KEY_BYTES} bytes.`);
+  return key;
 }
 
 /** A row's own columns outrank the output's settings. */
