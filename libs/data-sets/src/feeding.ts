@@ -25,7 +25,7 @@ export class Feeding {
     const values = this.#valuesOf(record);
     const posted = stampOf(record);
     const inherited = { ...properties, ...(parseExact(posted.appProperties ?? '{}') as JsonObject) };
-    const arrivalMs = posted.backfill ? undefined : record.arrivalMs;
+    const arrivalMs = posted.backfill ? undefined : posted.sentAtMs || record.arrivalMs;
     // The id that the hub has authenticated outranks any that the body claims.
     const stamp = deviceIdProperty && deviceId ? { [deviceIdProperty]: deviceId } : undefined;
     return values

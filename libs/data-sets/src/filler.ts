@@ -1,6 +1,6 @@
 import type { DefinitionCatalog, StoredDefinition } from '#definition-catalog';
 import { describeFaults, type FaultyEvent, type Feed, type ValidEvent } from '#definitions';
-import { copyOf, deviceIdOf, stampOf, type LogRecord, type Stamp } from '#events';
+import { copyOf, deviceIdOf, originOf, stampOf, type LogRecord, type Stamp } from '#events';
 import { errorText, TidegateError } from '#foundation';
 import { parseExact, parseExactJson, type JsonObject } from '#json';
 import { NO_OUTCOME, RetryableError, type Outcome } from '#processor-host';
@@ -87,9 +87,12 @@ export class Filler {
       if (this.#feeding) return this.#feeding.eventsOf(record);
       const checker = this.stored.checker.inZone(stamp.timeZone);
       const value = parseExactJson(record.body, maxJsonDepth);
+      // What was posted may come from a file, whose arrival says nothing about its times.
+      const arrivalMs = originOf(record) && !stamp.backfill ? stamp.sentAtMs || record.arrivalMs : undefined;
       return [
         checker.check(
           stamp.version === undefined ? checker.unwrap(value) : { data: value, appProperties: appPropertiesOf(stamp) },
+          { arrivalMs },
         ),
       ];
     } catch (error) {

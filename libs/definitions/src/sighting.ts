@@ -11,6 +11,9 @@ type Sighted = Kind | 'Numeral' | 'Placeholder';
 const TIMES: readonly Sighted[] = ['Date', 'DateTime', 'LocalTime'];
 const TEXTS: readonly Sighted[] = [...TIMES, 'String', 'Numeral'];
 const NUMERAL = /^-?(0|[1-9]\d{0,18})(\.\d{1,30})?$/;
+/** Such as 31.01.2030, 2030/1/31, 31-Jan-2030 and January 31, 2030. */
+const OTHER_DAY =
+  /^(\d{4}[-./]\d\d?[-./]\d\d?|\d\d?[-./ ]+(\d\d?|\p{L}{3,9})[-./ ]+\d{4}|\p{L}{3,9} \d\d?, \d{4})(?!\d)/u;
 
 export interface Example {
   readonly value: unknown;
@@ -79,6 +82,8 @@ export class Sighting {
         kind: 'String',
         remark: `has numbers in quotes, such as ${example('Numeral')}, so it is a String. A Decimal would take them too.`,
       };
+    if (areAll('String') && OTHER_DAY.test(this.#firstOfKind.get('String')!.value as string))
+      return { kind: 'String', remark: `has ${example('String')}, which is no day of ISO 8601, so it is a String.` };
     if (kinds.length === 1) return { kind: kinds[0] as Kind };
     if (areAll('Decimal', 'Numeral')) return { kind: 'Decimal' };
     if (areAll(...TIMES)) return { kind: 'LocalTime' };

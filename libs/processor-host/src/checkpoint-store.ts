@@ -68,7 +68,11 @@ export interface Checkpoint {
   readonly withheldCommands: number;
   readonly desiredPatches: readonly DesiredPatch[];
   readonly withheldPatches: number;
-  readonly emits: readonly (Omit<Outcome['emits'][number], 'cause'> & { readonly backfill: boolean })[];
+  readonly emits: readonly (Omit<Outcome['emits'][number], 'cause'> & {
+    readonly backfill: boolean;
+    /** Of the event that caused it. A definition settles its local times by that. */
+    readonly arrivalMs?: number;
+  })[];
   readonly rows?: Outcome['rows'];
   readonly deadLetters: readonly (Unused & { readonly reason: string })[];
   readonly replayedDeadLetterIds: readonly number[];

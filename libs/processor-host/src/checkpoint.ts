@@ -28,7 +28,11 @@ export function effectsOf(
     withheldCommands: outcome.commands.length - commands.length,
     desiredPatches,
     withheldPatches: outcome.desiredPatches.length - desiredPatches.length,
-    emits: outcome.emits.map(({ cause, ...emit }) => ({ ...emit, backfill: muted(cause) })),
+    emits: outcome.emits.map(({ cause, ...emit }) => ({
+      ...emit,
+      backfill: muted(cause),
+      arrivalMs: cause === undefined ? undefined : records[cause]!.arrivalMs,
+    })),
     deadLetters: outcome.deadLetters.map(({ cause, reason }) => ({ record: records[cause]!, reason })),
   };
 }

@@ -41,6 +41,7 @@ const Emit = z.object({
     .array(z.tuple([z.string(), z.string()]))
     .refine((pairs) => TextProperties.safeParse(Object.fromEntries(pairs)).success),
   backfill: z.boolean(),
+  arrivalMs: z.number().optional(),
 });
 
 const Checkpoint = z.object({

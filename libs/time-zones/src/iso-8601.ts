@@ -22,6 +22,7 @@ const ZONE = `(?<zone>Z|UTC|GMT|${OFFSET.source})(?:\\[[\\w/+-]+\\])?`;
 const DAY_AND_TIME = `(?:${CALENDAR_DAY.source}|${OTHER_DAY.source})(?:[T ]${CLOCK.source}(?: ?${ZONE})?)?`;
 const ISO = new RegExp(`^(?:\\+0{0,2}(?=\\d{4}-))?(?<year>\\d{4})(?:${DAY_AND_TIME}|${PERIOD.source})?$`, 'i');
 
+const PLAIN_CLOCK = /^(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d$/;
 const UNMISTAKABLE = /^\d{4}-\d\d-\d\d|[T:]|W\d\d-?\d/i;
 /** What may be a code is taken for a day only in these years, so that a counter does not pass for the Middle Ages. */
 const LIKELY_YEAR = /^(19|2[01])/;
@@ -49,9 +50,14 @@ export function isoParts(text: string): IsoParts | undefined {
   return { date: day, time: time.text, fraction: time.fraction, offsetMs: offsetOf(groups), mayBeCode };
 }
 
+/** Events mostly share their day with the one before. */
+const lastDay = { date: '', ms: NaN };
+
 /** What clocks show at its whole second, as a count from 1970. A leap second is the start of the next minute. */
-export const wallMsOf = ({ date, time = '00:00:00' }: IsoParts): number =>
-  Date.parse(`${date}T${time.slice(0, 5)}Z`) + Number(time.slice(6)) * 1000;
+export function wallMsOf({ date, time = '00:00:00' }: IsoParts): number {
+  if (date !== lastDay.date) Object.assign(lastDay, { date, ms: Date.parse(date) });
+  return lastDay.ms + (Number(time.slice(0, 2)) * 3600 + Number(time.slice(3, 5)) * 60 + Number(time.slice(6))) * 1000;
+}
 
 const twoDigits = (count: number | string) => String(count).padStart(2, '0');
 
@@ -68,8 +74,8 @@ function dateOf(groups: Groups): string | undefined {
   const month = groups.month ?? groups.basicMonth ?? groups.wholeMonth ?? '01';
   const day = groups.day ?? groups.basicDay ?? '01';
   const isLeapYear = +year % 4 === 0 && (+year % 100 !== 0 || +year % 400 === 0);
-  const lastDay = +month === 2 && isLeapYear ? 29 : (DAYS_IN_MONTH[+month] ?? 0);
-  return +day >= 1 && +day <= lastDay ? `${year}-${twoDigits(month)}-${twoDigits(day)}` : undefined;
+  const days = +month === 2 && isLeapYear ? 29 : (DAYS_IN_MONTH[+month] ?? 0);
+  return +day >= 1 && +day <= days ? `${year}-${twoDigits(month)}-${twoDigits(day)}` : undefined;
 }
 
 function dayOfYear(year: string, ordinal: number): string | undefined {
@@ -86,6 +92,7 @@ function dayOfWeek(year: string, week: number, weekday: number): string | undefi
 
 /** A fraction is of the last unit that is written. */
 function timeOf(clock: string, digits: string): { text: string; fraction: string; isEndOfDay: boolean } | undefined {
+  if (PLAIN_CLOCK.test(clock)) return { text: clock, fraction: digits, isEndOfDay: false };
   const units = (clock.includes(':') ? clock.split(':') : clock.match(/../g)!).map(Number);
   const [hour = 0, minute = 0, second = 0] = units;
   const isEndOfDay = hour === 24 && minute + second + Number(digits) === 0;

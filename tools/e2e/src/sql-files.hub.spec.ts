@@ -50,7 +50,7 @@ test('rows that cannot be used are named by their lines, and fail the run unless
   expect((await sql('run', MEANS, ...input, '--allow-failures')).code).toBe(0);
 });
 
-test('what a chosen policy or a table drops is only counted, and a query with no rows says why', async () => {
+test('what a chosen policy or a table keeps out is told and fails no run, and a query with no rows says why', async () => {
   const input = ['--input', `feed=${file('reversed.json', JSON.stringify([...EVENTS.toReversed(), {}]))}`];
   const { code, stderr } = await sql(
     'run',
@@ -59,7 +59,12 @@ test('what a chosen policy or a table drops is only counted, and a query with no
     '--policy',
     'drop',
   );
-  expect([code, stderr]).toEqual([0, expect.stringMatching(/gave no rows[^]*feed +3 +1 +1 +1 +0 +0\noutput +1 +0 +1/)]);
+  expect([code, stderr]).toEqual([
+    0,
+    expect.stringMatching(
+      /line 1.*"heat", which the event lacks[^]*gave no rows[^]*feed +3 +1 +0 +1 +0 +1\noutput +1 +0 +1/,
+    ),
+  ]);
 });
 
 test("an output's name never leads out of the folder, and a run that fails leaves no file", async () => {

@@ -88,7 +88,7 @@ async function admitAll(sql: Sql, definition: StoredDefinition, batch: readonly 
   const refused: RefusedEvent[] = [];
   for (const numbered of batch) {
     const { emit } = numbered;
-    const event = admit(definition, emit.body);
+    const event = admit(definition, emit);
     if (event.faults) {
       refused.push({ ...recordOf(numbered), reason: describeFaults(event.faults) });
       continue;
@@ -107,9 +107,10 @@ async function admitAll(sql: Sql, definition: StoredDefinition, batch: readonly 
   return records;
 }
 
-function admit({ checker, maxJsonDepth }: StoredDefinition, body: Buffer): AdmittedEvent | FaultyEvent {
+function admit({ checker, maxJsonDepth }: StoredDefinition, emit: Emit): AdmittedEvent | FaultyEvent {
+  const arrivalMs = emit.backfill ? undefined : emit.sentAtMs || emit.arrivalMs;
   try {
-    return checker.admit(parseExactJson(body, maxJsonDepth));
+    return checker.admit(parseExactJson(emit.body, maxJsonDepth), { arrivalMs });
   } catch (error) {
     return { faults: [{ path: '', message: errorText(error) }] };
   }

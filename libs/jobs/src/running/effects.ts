@@ -78,6 +78,7 @@ export class Effects {
       properties: [],
       inherited: identityIn(record),
       backfill: isHistory,
+      arrivalMs: cause.arrivalMs,
     });
   }
 
