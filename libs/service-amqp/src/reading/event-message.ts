@@ -32,8 +32,10 @@ export function toEventMessage(record: LogRecord, last?: Sighting): Message {
     'x-opt-offset': String(record.offset),
     'x-opt-enqueued-time': arrival,
   };
-  if ('iothub-connection-device-id' in systemProperties) annotations['iothub-enqueuedtime'] = arrival;
-  else if (record.key) annotations['x-opt-partition-key'] = record.key.toString();
+  const deviceId = systemProperties['iothub-connection-device-id'];
+  const key = record.key?.toString();
+  if (deviceId !== undefined) annotations['iothub-enqueuedtime'] = arrival;
+  if (key !== undefined && key !== deviceId) annotations['x-opt-partition-key'] = key;
 
   const fields: Record<string, unknown> = {};
   for (const [name, text] of Object.entries(systemProperties)) {
