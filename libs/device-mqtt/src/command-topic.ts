@@ -33,7 +33,7 @@ export function commandTopic(deviceId: string, { messageId, isJson, expiresAt, p
     '$.to': `/devices/${deviceId}/messages/devicebound`,
     '$.exp': expiresAt.toISOString(),
   };
-  const content = isJson ? { '$.ct': 'application/json', '$.ce': 'utf-8' } : {};
+  const content: Record<string, string> = isJson ? { '$.ct': 'application/json', '$.ce': 'utf-8' } : {};
   // The SDK for Java reads from the first "$" on, and fails on an empty value, which in a system property means none.
   const bag = new Map([own, content, properties, own].flatMap((part) => Object.entries<string>(part)));
   const pairs = [...bag]
