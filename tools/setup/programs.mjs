@@ -1,7 +1,7 @@
 // Installs the programs that the tests and the benchmark run.
 import { execFileSync } from 'node:child_process';
-import { errorText } from '#foundation';
-import { ensurePrograms, findProgram, KAFKA_PROGRAMS, kafkaJars, POSTGRES_PROGRAM } from '#local-stack';
+import { ensurePrograms, findProgram, KAFKA_PROGRAMS, kafkaJars, POSTGRES_PROGRAM } from '#clients/local-stack';
+import { errorText } from '#core/base';
 
 const program = (command, apt, brew = apt) => ({
   name: command,

@@ -1,10 +1,9 @@
 import { Module } from '@nestjs/common';
-import { JOB_KIND, RowSink } from '#consumer-groups';
-import { JobDriver, LogEnds, PortionQueue, PortionWorker, References, SharedBacklogs } from '#jobs';
-import { runService } from '#runtime';
-import { StreamEntity, Streams } from '#streams';
-import { WebhookGuard, WebhookRelay, WebhookSink } from '#webhooks';
-import { startWorker, WORKER_PROVIDERS } from '#workers';
+import { runService } from '#platform/service';
+import { JobDriver, LogEnds, PortionQueue, PortionWorker, References, SharedBacklogs } from '#processing/jobs';
+import { JOB_KIND, RowSink, startWorker, WORKER_PROVIDERS } from '#streams/groups';
+import { WebhookGuard, WebhookRelay, WebhookSink } from '#streams/outbox';
+import { StreamEntity, Streams } from '#streams/streams';
 import { TasksController } from './tasks.controller.js';
 
 @Module({

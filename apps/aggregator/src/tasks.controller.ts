@@ -1,8 +1,8 @@
 import { Controller } from '@nestjs/common';
 import { Ctx } from '@nestjs/microservices';
-import { JobDriver } from '#jobs';
-import type { HeldTask } from '#processor-host';
-import { OnTask } from '#processor-transport';
+import { OnTask } from '#clients/sdk/worker-transport';
+import { JobDriver } from '#processing/jobs';
+import type { HeldTask } from '#streams/leases';
 
 @Controller()
 export class TasksController {

@@ -1,4 +1,4 @@
-import { TidegateError } from '#foundation';
+import { TidegateError } from '#core/base';
 
 /** Builds a route with each value as one segment or parameter, whatever it holds. */
 export const route = (parts: TemplateStringsArray, ...values: (string | number)[]): string =>

@@ -1,5 +1,5 @@
-import { exactJson } from '#json';
-import type { HubLimits } from '#settings';
+import { exactJson } from '#core/base';
+import type { HubLimits } from '#platform/settings';
 
 const MOST_ITEMS = 1000;
 

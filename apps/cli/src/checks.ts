@@ -1,4 +1,4 @@
-import type { DraftFault } from '#checks';
+import type { DraftFault } from '#hub/apply';
 import type { HubClient } from './hub-client.js';
 
 /** What the hub would refuse in these bodies. It changes nothing. */

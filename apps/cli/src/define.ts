@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { readSettings, type Settings } from '#settings';
+import { readSettings, type Settings } from '#platform/settings';
 import { HubClient } from './hub-client.js';
 
 export interface CommonOptions {

@@ -1,9 +1,7 @@
-import { formatConnectionString, OWNER_POLICY, parseConnectionString } from '#credentials';
-import { errorText, TidegateError } from '#foundation';
-import { exactJson, parseExact } from '#json';
-import { DataFolder, readRunningStack, type HubAccess } from '#local-stack';
-import { readOwnerKey } from '#provisioning';
-import { required, type HubAddress, type HubLimits, type Settings } from '#settings';
+import { DataFolder, readOwnerKey, readRunningStack, type HubAccess } from '#clients/local-stack';
+import { errorText, exactJson, parseExact, TidegateError } from '#core/base';
+import { formatConnectionString, OWNER_POLICY, parseConnectionString } from '#core/credentials';
+import { required, type HubAddress, type HubLimits, type Settings } from '#platform/settings';
 
 interface Request {
   /** Bytes are sent as they are, and anything else as JSON. */

@@ -1,4 +1,4 @@
-import { errorText, TidegateError } from '#foundation';
+import { errorText, TidegateError } from '#core/base';
 import { createProgram } from './program.js';
 
 try {

@@ -1,6 +1,6 @@
 // Parsers for the values of options. Commander prints what they throw, with the option's name.
 import { InvalidArgumentError } from 'commander';
-import { parseExact } from '#json';
+import { parseExact } from '#core/base';
 
 export const numberFrom =
   (min: number, max: number, kind: 'whole number' | 'number' = 'whole number') =>

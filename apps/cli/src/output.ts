@@ -1,5 +1,4 @@
-import { plainText } from '#foundation';
-import { exactJson } from '#json';
+import { exactJson, plainText } from '#core/base';
 import type { CommonOptions } from './define.js';
 
 export const say = (line = ''): void => console.log(line);

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { VERSION } from '#settings';
+import { VERSION } from '#platform/settings';
 import { addApplyCommand } from './commands/apply.js';
 import { addAuditCommand } from './commands/audit.js';
 import { addAuthorityCommands } from './commands/authority.js';

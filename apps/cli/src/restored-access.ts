@@ -1,5 +1,5 @@
-import { plainText } from '#foundation';
-import type { ReplacedHub, Withdrawals } from '#local-stack';
+import type { ReplacedHub, Withdrawals } from '#clients/local-stack';
+import { plainText } from '#core/base';
 
 const WORDS: Record<keyof Withdrawals, string> = {
   policyKeys: 'Policies whose keys were replaced',

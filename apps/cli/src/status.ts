@@ -1,6 +1,6 @@
-import { plainText, plural } from '#foundation';
-import { DataFolder, readRunningStack, stackStatus } from '#local-stack';
-import type { Overview } from '#overview';
+import { DataFolder, readRunningStack, stackStatus } from '#clients/local-stack';
+import { plainText, plural } from '#core/base';
+import type { Overview } from '#hub/monitoring';
 import { hubFor, settingsFor, type CommonOptions } from './define.js';
 import { ask } from './doctor/ask.js';
 import { notRunning } from './hub-client.js';

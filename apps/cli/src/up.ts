@@ -2,9 +2,9 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, statSync } from 'node:fs';
 
-import { OWNER_POLICY } from '#credentials';
-import { DataFolder, LocalStack, openLog, readRunningStack, type StackOptions } from '#local-stack';
-import { pause } from '#pacing';
+import { DataFolder, LocalStack, openLog, readRunningStack, type StackOptions } from '#clients/local-stack';
+import { pause } from '#core/base';
+import { OWNER_POLICY } from '#core/credentials';
 import { applyFile, readHubFile } from './apply/apply.js';
 import { consoleLink } from './console-link.js';
 import { settingsFor, type CommonOptions } from './define.js';

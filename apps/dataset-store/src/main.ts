@@ -1,12 +1,11 @@
 import { Module } from '@nestjs/common';
-import { Policies, PolicyEntity, SignIns } from '#access';
-import { RowSink } from '#consumer-groups';
-import { DataSetQueries, Fillers, RetentionSweeper, TableSink } from '#data-sets';
-import { DEFINITION_KIND } from '#definition-catalog';
-import { AccessGuard, createHttpApp, servePlain } from '#http-api';
-import { runService } from '#runtime';
-import { hostOptions, WORKER_PROVIDERS } from '#workers';
-import { ODataController } from './odata.controller.js';
+import { DataSetQueries, Fillers, RetentionSweeper, TableSink } from '#data/data-sets';
+import { ODataController } from '#data/data-sets/web';
+import { AccessGuard, Policies, PolicyEntity, SignIns } from '#platform/access';
+import { createHttpApp, servePlain } from '#platform/http';
+import { runService } from '#platform/service';
+import { hostOptions, RowSink, WORKER_PROVIDERS } from '#streams/groups';
+import { DEFINITION_KIND } from '#streams/streams';
 import { TasksController } from './tasks.controller.js';
 
 /** No user's code runs here, so there is no need to begin with small ones, which cost a checkpoint each. */

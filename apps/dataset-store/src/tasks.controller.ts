@@ -1,9 +1,9 @@
 import { Controller } from '@nestjs/common';
 import { Ctx, Payload } from '@nestjs/microservices';
-import { Fillers } from '#data-sets';
-import type { LogRecord } from '#events';
-import type { Task } from '#processor-host';
-import { OnTask } from '#processor-transport';
+import { OnTask } from '#clients/sdk/worker-transport';
+import type { LogRecord } from '#core/events';
+import { Fillers } from '#data/data-sets';
+import type { Task } from '#streams/leases';
 
 @Controller()
 export class TasksController {

@@ -1,13 +1,13 @@
 import { Module } from '@nestjs/common';
-import { Policies, PolicyEntity, SignIns } from '#access';
-import { CommandDelivery } from '#commands';
-import { HttpDevices } from '#device-http';
-import { Connections, MqttEndpoint, MqttListeners } from '#device-mqtt';
-import { CertificateAuthorities, DeviceAuthenticator, DeviceSessions, MethodDelivery, Twins } from '#devices';
-import { AccessGuard, createHttpApp, servePlain } from '#http-api';
-import { ClientCertificates, runService, ServerCertificate } from '#runtime';
-import { StreamEntity, Streams } from '#streams';
-import { MessagesController } from './messages.controller.js';
+import { CommandDelivery } from '#devices/commands';
+import { HttpDevices } from '#devices/https';
+import { MessagesController } from '#devices/https/web';
+import { Connections, MqttEndpoint, MqttListeners } from '#devices/mqtt';
+import { CertificateAuthorities, DeviceAuthenticator, DeviceSessions, MethodDelivery, Twins } from '#devices/registry';
+import { AccessGuard, Policies, PolicyEntity, SignIns } from '#platform/access';
+import { createHttpApp, servePlain } from '#platform/http';
+import { ClientCertificates, runService, ServerCertificate } from '#platform/service';
+import { StreamEntity, Streams } from '#streams/streams';
 
 @Module({
   controllers: [MessagesController],

@@ -1,12 +1,10 @@
 import { Module } from '@nestjs/common';
-import { Policies, PolicyEntity, SignIns } from '#access';
-import { DefinitionCatalog } from '#definition-catalog';
-import { AccessGuard, createHttpApp, servePlain } from '#http-api';
-import { Appender, DefinitionIngestion, IdempotentRequests, StreamIngestion } from '#ingestion';
-import { runService } from '#runtime';
-import { StreamEntity, Streams } from '#streams';
-import { EventsController } from './events.controller.js';
-import { LargePosts } from './large-posts.js';
+import { Appender, DefinitionIngestion, IdempotentRequests, LargePosts, StreamIngestion } from '#data/ingestion';
+import { EventsController } from '#data/ingestion/web';
+import { AccessGuard, Policies, PolicyEntity, SignIns } from '#platform/access';
+import { createHttpApp, servePlain } from '#platform/http';
+import { runService } from '#platform/service';
+import { DefinitionCatalog, StreamEntity, Streams } from '#streams/streams';
 
 @Module({
   controllers: [EventsController],

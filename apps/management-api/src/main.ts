@@ -2,9 +2,44 @@ import { readFile } from 'node:fs/promises';
 import fastifyStatic from '@fastify/static';
 import { Module } from '@nestjs/common';
 import { APP_INTERCEPTOR } from '@nestjs/core';
-import { Audit, Policies, PolicyEntity, SignIns } from '#access';
-import { Checks, Losses } from '#checks';
-import { CommandQueue } from '#commands';
+import { Definitions } from '#data/data-sets';
+import { DefinitionsController, ODataForwardingController } from '#data/data-sets/web';
+import { IdempotentRequests } from '#data/ingestion';
+import { IngestionController } from '#data/ingestion/web';
+import { CommandQueue } from '#devices/commands';
+import { DevicesController } from '#devices/commands/web';
+import { DeviceMessagesController, UnimplementedController } from '#devices/https/web';
+import {
+  CertificateAuthorities,
+  DeviceEntity,
+  DeviceRegistry,
+  DeviceSessions,
+  GatewayWatch,
+  HubEventRelay,
+  Methods,
+  TwinQueries,
+  Twins,
+} from '#devices/registry';
+import {
+  AuthoritiesController,
+  IdentitiesController,
+  TwinQueriesController,
+  TwinsController,
+} from '#devices/registry/web';
+import { Checks, Losses } from '#hub/apply';
+import { ChecksController, LossesController } from '#hub/apply/web';
+import { DiskWatch, Expiry, HubMetrics, Overviews } from '#hub/monitoring';
+import { HubController } from '#hub/monitoring/web';
+import { AccessGuard, Audit, Auditor, KafkaReaders, Policies, PolicyEntity, SignIns } from '#platform/access';
+import { AuditController, PoliciesController, SessionController, TokenController } from '#platform/access/web';
+import { createHttpApp, serveOpenApi, servePublicly, type AnswerSchemas } from '#platform/http';
+import { ClientCertificates, runService, ServerCertificate } from '#platform/service';
+import { JobBinder, JobPreviews, Jobs, JobViews, References } from '#processing/jobs';
+import { JobsController } from '#processing/jobs/web';
+import { Processors } from '#processing/processors';
+import { ProcessorsController } from '#processing/processors/web';
+import { Routes } from '#processing/routes';
+import { RoutesController } from '#processing/routes/web';
 import {
   ConsumerGroups,
   DeadLetters,
@@ -12,55 +47,12 @@ import {
   GroupViews,
   OutsideStore,
   PostgresCheckpointStore,
-} from '#consumer-groups';
-import { Definitions } from '#data-sets';
-import { DefinitionCatalog } from '#definition-catalog';
-import {
-  CertificateAuthorities,
-  DeviceEntity,
-  DeviceRegistry,
-  DeviceSessions,
-  GatewayWatch,
-  Methods,
-  Twins,
-} from '#devices';
-import { AccessGuard, Auditor, createHttpApp, serveOpenApi, servePublicly, type AnswerSchemas } from '#http-api';
-import { HubEventRelay } from '#hub-events';
-import { IdempotentRequests } from '#ingestion';
-import { JobBinder, JobPreviews, Jobs, JobViews, References } from '#jobs';
-import { KafkaReaders } from '#kafka-readers';
-import { DiskWatch, Expiry, HubMetrics } from '#operations';
-import { Overviews } from '#overview';
-import { Processors } from '#processors';
-import { Routes } from '#routes';
-import { ClientCertificates, runService, ServerCertificate } from '#runtime';
-import { StreamEntity, StreamEvents, Streams } from '#streams';
-import { TwinQueries } from '#twin-queries';
-import { WebhookGuard } from '#webhooks';
-import { AuditController } from './access/audit.controller.js';
-import { PoliciesController } from './access/policies.controller.js';
-import { SessionController } from './access/session.controller.js';
-import { TokenController } from './access/token.controller.js';
-import { DefinitionsController } from './data/definitions.controller.js';
-import { LossesController } from './data/losses.controller.js';
-import { StreamsController } from './data/streams.controller.js';
-import { AuthoritiesController } from './devices/authorities.controller.js';
-import { DevicesController } from './devices/devices.controller.js';
-import { IdentitiesController } from './devices/identities.controller.js';
-import { TwinQueriesController } from './devices/twin-queries.controller.js';
-import { TwinsController } from './devices/twins.controller.js';
-import { UnimplementedController } from './devices/unimplemented.controller.js';
-import { DeviceMessagesController } from './forwarded/device-messages.controller.js';
-import { IngestionController } from './forwarded/ingestion.controller.js';
-import { ODataController } from './forwarded/odata.controller.js';
-import { ChecksController } from './hub/checks.controller.js';
-import { CONSOLE_ASSETS, ConsoleController, routeOf } from './hub/console.controller.js';
-import { HubController } from './hub/hub.controller.js';
-import { DeadLettersController } from './processing/dead-letters.controller.js';
-import { GroupsController } from './processing/groups.controller.js';
-import { JobsController } from './processing/jobs.controller.js';
-import { ProcessorsController } from './processing/processors.controller.js';
-import { RoutesController } from './processing/routes.controller.js';
+} from '#streams/groups';
+import { DeadLettersController, GroupsController } from '#streams/groups/web';
+import { WebhookGuard } from '#streams/outbox';
+import { DefinitionCatalog, StreamEntity, StreamEvents, Streams } from '#streams/streams';
+import { StreamsController } from '#streams/streams/web';
+import { CONSOLE_ASSETS, ConsoleController, routeOf } from './console.controller.js';
 import { Upkeep } from './upkeep.js';
 
 @Module({
@@ -83,7 +75,7 @@ import { Upkeep } from './upkeep.js';
     DefinitionsController,
     LossesController,
     IngestionController,
-    ODataController,
+    ODataForwardingController,
     GroupsController,
     ProcessorsController,
     RoutesController,

@@ -1,14 +1,14 @@
 import { Inject, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { Audit, Policies, SignIns } from '#access';
-import { CommandQueue } from '#commands';
-import { ensureReaderRole } from '#data-sets';
-import { Database } from '#database';
-import { Methods, Twins } from '#devices';
-import { IdempotentRequests } from '#ingestion';
-import { Expiry } from '#operations';
-import { Chores, Logger, onceAvailable } from '#runtime';
-import { Settings } from '#settings';
-import { Streams } from '#streams';
+import { ensureReaderRole } from '#data/data-sets';
+import { IdempotentRequests } from '#data/ingestion';
+import { CommandQueue } from '#devices/commands';
+import { Methods, Twins } from '#devices/registry';
+import { Expiry } from '#hub/monitoring';
+import { Audit, Policies, SignIns } from '#platform/access';
+import { Database } from '#platform/postgres';
+import { Chores, Logger, onceAvailable } from '#platform/service';
+import { Settings } from '#platform/settings';
+import { Streams } from '#streams/streams';
 
 const SWEEP_EVERY_MS = 60_000;
 

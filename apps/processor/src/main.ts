@@ -1,9 +1,8 @@
 import { Module } from '@nestjs/common';
-import { PROCESSOR_KIND } from '#consumer-groups';
-import { RunningProcessors } from '#processors';
-import { RunningRoutes } from '#routes';
-import { runService } from '#runtime';
-import { startWorker, WORKER_PROVIDERS } from '#workers';
+import { runService } from '#platform/service';
+import { RunningProcessors } from '#processing/processors';
+import { RunningRoutes } from '#processing/routes';
+import { PROCESSOR_KIND, startWorker, WORKER_PROVIDERS } from '#streams/groups';
 import { TasksController } from './tasks.controller.js';
 
 @Module({

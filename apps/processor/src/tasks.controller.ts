@@ -1,10 +1,10 @@
 import { Controller } from '@nestjs/common';
 import { Ctx, Payload } from '@nestjs/microservices';
-import type { LogRecord } from '#events';
-import type { CloseReason, StoredState, Task, TaskHandler } from '#processor-host';
-import { OnTask } from '#processor-transport';
-import { RunningProcessors } from '#processors';
-import { isRoute, RunningRoutes } from '#routes';
+import { OnTask } from '#clients/sdk/worker-transport';
+import type { LogRecord } from '#core/events';
+import { RunningProcessors } from '#processing/processors';
+import { isRoute, RunningRoutes } from '#processing/routes';
+import type { CloseReason, StoredState, Task, TaskHandler } from '#streams/leases';
 
 @Controller()
 export class TasksController {

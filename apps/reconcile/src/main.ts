@@ -1,17 +1,16 @@
 // Runs once after a restore, while Kafka and Postgres are up and no service is.
 import 'reflect-metadata';
 import { readFileSync } from 'node:fs';
-import { purgeAllPending } from '#commands';
-import { OutboxRelay, reconcileCheckpoints } from '#consumer-groups';
-import { Database, type Sql } from '#database';
-import { EventLog, kafkaOptions } from '#event-log';
-import { errorText, plural, TidegateError } from '#foundation';
-import { HubEventRelay } from '#hub-events';
-import type { Withdrawals } from '#local-stack';
-import { pause } from '#pacing';
-import { Chores, Logger, onceAvailable } from '#runtime';
-import { readSettings, required, type Settings } from '#settings';
-import { StreamEntity, Streams } from '#streams';
+import type { Withdrawals } from '#clients/local-stack';
+import { errorText, pause, plural, TidegateError } from '#core/base';
+import { purgeAllPending } from '#devices/commands';
+import { HubEventRelay } from '#devices/registry';
+import { EventLog, kafkaOptions } from '#platform/kafka';
+import { Database, type Sql } from '#platform/postgres';
+import { Chores, Logger, onceAvailable } from '#platform/service';
+import { readSettings, required, type Settings } from '#platform/settings';
+import { OutboxRelay, reconcileCheckpoints } from '#streams/groups';
+import { StreamEntity, Streams } from '#streams/streams';
 import { withdraw } from './withdraw.js';
 
 const PURGED = 'The hub was restored from a backup, and may have sent this after the backup was made.';

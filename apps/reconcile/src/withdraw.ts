@@ -1,6 +1,6 @@
-import { StoredKeys } from '#access';
-import type { Sql } from '#database';
-import type { Withdrawals } from '#local-stack';
+import type { Withdrawals } from '#clients/local-stack';
+import { StoredKeys } from '#platform/access';
+import type { Sql } from '#platform/postgres';
 
 const DELETED = 'It was deleted after the backup that the hub was restored from.';
 

@@ -1,10 +1,7 @@
 import { Module } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
-import { Policies, PolicyEntity } from '#access';
-import { CommandFeedback, CommandQueue } from '#commands';
-import { GroupEntity } from '#consumer-groups';
-import { Appender } from '#ingestion';
-import { runService, ServerCertificate } from '#runtime';
+import { Appender } from '#data/ingestion';
+import { CommandFeedback, CommandQueue } from '#devices/commands';
 import {
   AmqpEndpoint,
   CommandSenders,
@@ -17,8 +14,11 @@ import {
   ReaderGroups,
   Router,
   Spellings,
-} from '#service-amqp';
-import { StreamEntity, Streams } from '#streams';
+} from '#hub/amqp';
+import { Policies, PolicyEntity } from '#platform/access';
+import { runService, ServerCertificate } from '#platform/service';
+import { GroupEntity } from '#streams/groups';
+import { StreamEntity, Streams } from '#streams/streams';
 
 @Module({
   providers: [

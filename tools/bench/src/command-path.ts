@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { once, type EventEmitter } from 'node:events';
-import { pause } from '#pacing';
+import { pause } from '#core/base';
 import { eventually, range, type Hub, type TestDevice } from '#testing';
 import { register } from './fleet.js';
 import { Publisher } from './load.js';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { pause } from '#pacing';
+import { pause } from '#core/base';
 import { eventually, type Hub } from '#testing';
 import { register } from './fleet.js';
 import { IdleFleet } from './idle-fleet.js';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { createSasToken, generateKey } from '#credentials';
+import { createSasToken, generateKey } from '#core/credentials';
 import { range, type Hub } from '#testing';
 
 export interface Login {

@@ -1,4 +1,4 @@
-import { pause } from '#pacing';
+import { pause } from '#core/base';
 import { typed, type Hub } from '#testing';
 import { alternate, limited, type Finding, type Options, type Sample } from './measure.js';
 import { cpuSeconds, processesOf, proportionalMb, residentMb, withChildren } from './usage.js';

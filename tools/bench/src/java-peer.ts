@@ -6,7 +6,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
-import { PACKAGE_ROOT } from '#settings';
+import { PACKAGE_ROOT } from '#platform/settings';
 import type { Hub } from '#testing';
 
 const PROGRAMS = { flink: 'Statements.java', 'kafka-streams': 'TumblingAverage.java' };

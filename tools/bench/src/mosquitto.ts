@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { findProgram } from '#local-stack';
+import { findProgram } from '#clients/local-stack';
 import { eventually, type Hub } from '#testing';
 
 /** The peer: Mosquitto, whose subscriber is piped into `kcat`. It acknowledges before Kafka has the event. */

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import tls from 'node:tls';
-import { EventLog } from '#event-log';
-import { TELEMETRY } from '#events';
+import { TELEMETRY } from '#core/events';
+import { EventLog } from '#platform/kafka';
 import { unique, type Hub } from '#testing';
 import { register, type Login } from './fleet.js';
 import { Publisher, type Listener } from './load.js';

@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { PACKAGE_ROOT } from '#settings';
+import { PACKAGE_ROOT } from '#platform/settings';
 import { chartOf } from './chart.js';
 import { figuresTable, outcomesTable, scaleTable, type Report } from './report.js';
 

@@ -1,5 +1,5 @@
 // The events that SQL is measured on. Each follows from its number alone.
-import { groupBy } from '#foundation';
+import { groupBy } from '#core/base';
 import { range } from '#testing';
 
 const FIRST_MS = Date.UTC(2026, 0);

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { appendFileSync } from 'node:fs';
 import path from 'node:path';
-import { generateKey } from '#credentials';
+import { generateKey } from '#core/credentials';
 import { range, type Hub } from '#testing';
 import { figuresOf, limited, PEAK, secondsFor, type Finding, type Options } from './measure.js';
 import { cpuSeconds, peakMb } from './usage.js';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { EventLog, partitionForKey } from '#event-log';
-import { deviceHeaders, TELEMETRY } from '#events';
+import { deviceHeaders, TELEMETRY } from '#core/events';
+import { EventLog, partitionForKey } from '#platform/kafka';
 import { Program, range, unique, type Hub } from '#testing';
 import { alternate, RATE, ratios, type Finding, type Options } from './measure.js';
 

@@ -1,10 +1,9 @@
 import assert from 'node:assert/strict';
 import { mkdirSync } from 'node:fs';
 import path from 'node:path';
-import { STRUCTURED_TYPE } from '#cloud-events';
-import { EventLog, partitionForKey } from '#event-log';
-import { postedHeaders } from '#events';
-import { pause } from '#pacing';
+import { pause } from '#core/base';
+import { postedHeaders, STRUCTURED_TYPE } from '#core/events';
+import { EventLog, partitionForKey } from '#platform/kafka';
 import { eventually, Hub, range, unique } from '#testing';
 import type { ExpectedRows, WrittenRow } from './expected-rows.js';
 import { sum } from './measure.js';

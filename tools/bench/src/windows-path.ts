@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { Engine, planQuery, recordOf, type Input } from '#stream-sql';
+import { Engine, planQuery, recordOf, type Input } from '#languages/stream-sql';
 import { alternate, ratios, type Finding, type Options, type Sample } from './measure.js';
 import { Readings } from './readings.js';
 

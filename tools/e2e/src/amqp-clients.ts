@@ -9,7 +9,7 @@ import rhea, {
   type Receiver,
   type ReceiverOptions,
 } from 'rhea';
-import { createSasToken, eventHubsConnectionString } from '#credentials';
+import { createSasToken, eventHubsConnectionString } from '#core/credentials';
 import { unique, type Hub } from '#testing';
 
 export interface Policy {

@@ -1,7 +1,7 @@
 import https from 'node:https';
 import service from 'azure-iothub';
 import { describe, expect, test } from 'vitest';
-import { createSasToken } from '#credentials';
+import { createSasToken } from '#core/credentials';
 import { range, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 

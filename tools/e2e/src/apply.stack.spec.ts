@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { generateKey } from '#credentials';
-import { PACKAGE_ROOT } from '#settings';
+import { generateKey } from '#core/credentials';
+import { PACKAGE_ROOT } from '#platform/settings';
 import { eventually, Hub } from '#testing';
 import { scratchFolder } from './scratch.js';
 

@@ -6,7 +6,7 @@ import fc from 'fast-check';
 import mqtt from 'mqtt-packet';
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import WebSocket from 'ws';
-import { createSasToken } from '#credentials';
+import { createSasToken } from '#core/credentials';
 import { damaged, eventually, typed } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 import { addPolicy, PlainClient } from './amqp-clients.js';

@@ -1,13 +1,12 @@
 // The small parsers. Those of SQL, OData, twin queries, files and record batches are tried in their own libraries.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { faultsOf, fromBinaryMode } from '#cloud-events';
-import { checkSasToken, createSasToken, parseConnectionString, parseSasToken } from '#credentials';
-import { TidegateError } from '#foundation';
-import { parseExactJson } from '#json';
-import { parseResource } from '#odata';
+import { parseExactJson, TidegateError } from '#core/base';
+import { checkSasToken, createSasToken, parseConnectionString, parseSasToken } from '#core/credentials';
+import { checkPatch } from '#core/device-model';
+import { faultsOf, fromBinaryMode } from '#core/events';
+import { parseResource } from '#languages/odata';
 import { damaged } from '#testing';
-import { checkPatch } from '#twin-documents';
 
 const key = btoa('a key of the test');
 const json = (text) => parseExactJson(Buffer.from(text, 'latin1'), 64);

@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { CloudEvent, HTTP } from 'cloudevents';
 import { describe, expect, test } from 'vitest';
-import { exactJson, ExactNumber } from '#json';
+import { exactJson, ExactNumber } from '#core/base';
 import { eventually, querySql, range, typed, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 

@@ -1,6 +1,6 @@
 import pg from 'pg';
 import { describe, expect, test } from 'vitest';
-import { ExactNumber } from '#json';
+import { ExactNumber } from '#core/base';
 import { eventually, querySql, range, typed, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 

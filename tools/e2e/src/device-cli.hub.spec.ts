@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { connectAsync } from 'mqtt';
 import { expect, onTestFinished, test } from 'vitest';
-import { generateKey } from '#credentials';
+import { generateKey } from '#core/credentials';
 import { range, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 import { scratchFolder } from './scratch.js';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { generateKey } from '#credentials';
+import { generateKey } from '#core/credentials';
 import { BIN, eventually, run } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 

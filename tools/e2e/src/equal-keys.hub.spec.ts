@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { generateKey } from '#credentials';
+import { generateKey } from '#core/credentials';
 import { unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 import { scratchFolder } from './scratch.js';

@@ -6,7 +6,7 @@ import {
 } from '@azure/event-hubs';
 import kafkajs from 'kafkajs';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { partitionForKey } from '#event-log';
+import { partitionForKey } from '#platform/kafka';
 import { eventually, range, typed, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 import { addPolicy, eventHubsString, trustHub } from './amqp-clients.js';

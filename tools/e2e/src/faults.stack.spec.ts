@@ -1,6 +1,6 @@
 import { renameSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { pause } from '#pacing';
+import { pause } from '#core/base';
 import { eventually, Hub, range, typed } from '#testing';
 import { COUNTER } from './programs.js';
 

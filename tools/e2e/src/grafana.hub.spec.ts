@@ -3,8 +3,8 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { provisionCompose } from '#provisioning';
-import { PACKAGE_ROOT, readSettings } from '#settings';
+import { provisionCompose } from '#clients/local-stack';
+import { PACKAGE_ROOT, readSettings } from '#platform/settings';
 import { querySql, typed, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 

@@ -3,8 +3,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { SERVICES } from '#local-stack';
-import { PACKAGE_ROOT, readSettings, SettingsSchema, variableName, VERSION } from '#settings';
+import { SERVICES } from '#clients/local-stack';
+import { PACKAGE_ROOT, readSettings, SettingsSchema, variableName, VERSION } from '#platform/settings';
 
 const read = (file) => fs.readFileSync(path.join(PACKAGE_ROOT, 'tools/helm', file), 'utf8');
 

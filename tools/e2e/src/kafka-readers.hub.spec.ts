@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import kafkajs from 'kafkajs';
 import { expect, onTestFinished, test } from 'vitest';
-import { createKafkaToken, KAFKA_TOKEN_SECONDS } from '#credentials';
-import { EventLog } from '#event-log';
+import { createKafkaToken, KAFKA_TOKEN_SECONDS } from '#core/credentials';
+import { EventLog } from '#platform/kafka';
 import { eventually, typed, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 

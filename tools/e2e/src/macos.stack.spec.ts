@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { findProgram, javaEnvironment, kafkaJars } from '#local-stack';
+import { findProgram, javaEnvironment, kafkaJars } from '#clients/local-stack';
 import { Hub } from '#testing';
 
 const AWKWARD = `my hub, 100% #1 (é) 'a' "b" $c;&?`;

@@ -2,7 +2,7 @@ import http from 'node:http';
 import { json } from 'node:stream/consumers';
 import odataQuery from 'odata-query';
 import { beforeEach, expect, test } from 'vitest';
-import { parseConnectionString } from '#credentials';
+import { parseConnectionString } from '#core/credentials';
 import { eventually, querySql, range, typed } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 

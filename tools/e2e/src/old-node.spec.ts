@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { Linter } from 'eslint';
 import { expect, test } from 'vitest';
-import { PACKAGE_ROOT } from '#settings';
+import { PACKAGE_ROOT } from '#platform/settings';
 import { run } from '#testing';
 
 const ENTRIES = ['bin/tidegate.js', 'tools/setup/install.mjs'].map((file) => path.join(PACKAGE_ROOT, file));

@@ -1,6 +1,6 @@
 // One hub's owner through rotations and restarts. Each test goes on from the one before.
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { createSasToken, generateKey } from '#credentials';
+import { createSasToken, generateKey } from '#core/credentials';
 import { Hub, querySql } from '#testing';
 
 const OWNER = '/api/policies/iothubowner';

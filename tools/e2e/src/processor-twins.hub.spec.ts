@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { EventProcessorHost } from '#sdk';
+import { EventProcessorHost } from '#clients/sdk';
 import { eventually, range, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 import { addPolicy } from './amqp-clients.js';

@@ -1,7 +1,7 @@
 import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
-import { packRecords } from '#event-log';
-import { emittedHeaders } from '#events';
+import { emittedHeaders } from '#core/events';
+import { packRecords } from '#platform/kafka';
 import { eventually, range, typed, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 

@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { EventProcessorHost } from '#sdk';
+import { EventProcessorHost } from '#clients/sdk';
 import { eventually, Program, querySql, range, typed, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 

@@ -2,7 +2,7 @@ import { Agent } from 'node:https';
 import iothub from 'azure-iothub';
 import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
-import { compileCondition, parseCondition } from '#hub-query';
+import { compileCondition, parseCondition } from '#languages/hub-query';
 import { range, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 import { addPolicy, trustHub } from './amqp-clients.js';

@@ -5,9 +5,9 @@ import os from 'node:os';
 import path from 'node:path';
 import tls from 'node:tls';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { publishCertificate } from '#provisioning';
+import { publishCertificate } from '#clients/local-stack';
+import { PACKAGE_ROOT } from '#platform/settings';
 import { BIN, eventually, freePortOffset, Hub, run } from '#testing';
-import { PACKAGE_ROOT } from '#settings';
 import { COUNTER } from './programs.js';
 
 async function liveProcesses() {

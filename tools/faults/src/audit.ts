@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { groupBy } from '#foundation';
+import { groupBy } from '#core/base';
 import {
   slotOf,
   WINDOW_MS,

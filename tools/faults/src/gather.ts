@@ -1,7 +1,7 @@
-import type { EventLog } from '#event-log';
-import { deviceIdOf, TELEMETRY, type LogRecord } from '#events';
-import { groupBy } from '#foundation';
-import { stateValueOf } from '#processor-host';
+import { groupBy } from '#core/base';
+import { deviceIdOf, TELEMETRY, type LogRecord } from '#core/events';
+import type { EventLog } from '#platform/kafka';
+import { stateValueOf } from '#streams/leases';
 import type { Cluster } from './cluster/cluster.js';
 import type { Postgres } from './cluster/postgres.js';
 import type { Course, Evidence, Reading, Tally, WindowRow } from './evidence.js';

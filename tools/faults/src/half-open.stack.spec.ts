@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { Database, isUnreachable } from '#database';
+import { Database, isUnreachable } from '#platform/postgres';
 import { range } from '#testing';
 import { Postgres } from './cluster/postgres.js';
 import { prepareSite } from './cluster/site.js';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { withinMs } from '#pacing';
+import { withinMs } from '#core/base';
 import { eventually, range } from '#testing';
 import type { Cluster } from './cluster/cluster.js';
 import type { Link } from './cluster/link.js';

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
-import { Database, isUnreachable } from '#database';
+import { Database, isUnreachable } from '#platform/postgres';
 import { eventually, range } from '#testing';
 import { openLastWords } from './cluster/last-words.js';
 import { Postgres } from './cluster/postgres.js';

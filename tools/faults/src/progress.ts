@@ -1,6 +1,6 @@
-import { TELEMETRY } from '#events';
-import { pause } from '#pacing';
-import type { Position } from '#processor-host';
+import { pause } from '#core/base';
+import { TELEMETRY } from '#core/events';
+import type { Position } from '#streams/leases';
 import type { Cluster } from './cluster/cluster.js';
 import type { Load } from './load/load.js';
 

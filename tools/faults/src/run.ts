@@ -1,4 +1,4 @@
-import { pause } from '#pacing';
+import { pause } from '#core/base';
 import { eventually } from '#testing';
 import { Cluster, type Topology } from './cluster/cluster.js';
 import type { Course, Evidence, Recovery } from './evidence.js';

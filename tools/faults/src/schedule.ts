@@ -1,4 +1,4 @@
-import { SERVICES } from '#local-stack';
+import { SERVICES } from '#clients/local-stack';
 
 export type Service = (typeof SERVICES)[number];
 type Daemon = 'kafka' | 'postgres';

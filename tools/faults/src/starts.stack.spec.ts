@@ -2,10 +2,9 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { Database } from '#database';
-import { SERVICES } from '#local-stack';
-import { BACKING_USER, tokenKeyFor } from '#provisioning';
-import { readSettings } from '#settings';
+import { BACKING_USER, SERVICES, tokenKeyFor } from '#clients/local-stack';
+import { Database } from '#platform/postgres';
+import { readSettings } from '#platform/settings';
 import { eventually } from '#testing';
 import { Cluster } from './cluster/cluster.js';
 

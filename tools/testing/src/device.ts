@@ -1,8 +1,8 @@
 import { connectAsync, type IClientOptions, type MqttClient } from 'mqtt';
-import type { CommandView } from '#commands';
-import { createSasToken } from '#credentials';
-import type { ConnectionView, Identity } from '#devices';
-import type { EventView } from '#events';
+import { createSasToken } from '#core/credentials';
+import type { EventView } from '#core/events';
+import type { CommandView } from '#devices/commands';
+import type { ConnectionView, Identity } from '#devices/registry';
 import type { Hub } from './hub.js';
 
 /** A registered device, with a plain MQTT client over TLS. */

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { pause } from '#pacing';
+import { pause } from '#core/base';
 
 export const range = (count: number): number[] => Array.from({ length: count }, (_, index) => index);
 

@@ -7,14 +7,20 @@ import fs from 'node:fs';
 import net from 'node:net';
 import os from 'node:os';
 import path from 'node:path';
-import type { GroupView } from '#consumer-groups';
-import { OWNER_POLICY, parseConnectionString } from '#credentials';
-import type { DefinitionView } from '#data-sets';
-import type { Identity } from '#devices';
-import { exactJson } from '#json';
-import { DataFolder, readRunningStack, stackStatus, type StackStatus } from '#local-stack';
-import { BACKING_USER, loadSecrets } from '#provisioning';
-import { PACKAGE_ROOT } from '#settings';
+import {
+  BACKING_USER,
+  DataFolder,
+  loadSecrets,
+  readRunningStack,
+  stackStatus,
+  type StackStatus,
+} from '#clients/local-stack';
+import { exactJson } from '#core/base';
+import { OWNER_POLICY, parseConnectionString } from '#core/credentials';
+import type { DefinitionView } from '#data/data-sets';
+import type { Identity } from '#devices/registry';
+import { PACKAGE_ROOT } from '#platform/settings';
+import type { GroupView } from '#streams/groups';
 import { TestDefinition } from './definition.js';
 import { TestDevice } from './device.js';
 import { eventually, unique } from './helpers.js';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import type { JobView } from '#jobs';
+import type { JobView } from '#processing/jobs';
 import { eventually } from './helpers.js';
 import type { Hub } from './hub.js';
 

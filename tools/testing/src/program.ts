@@ -1,6 +1,6 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { PACKAGE_ROOT } from '#settings';
+import { PACKAGE_ROOT } from '#platform/settings';
 
 /** A user's Node program, run in the package so that it can import `tidegate`. */
 export class Program {

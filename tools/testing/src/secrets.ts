@@ -1,9 +1,8 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { parseConnectionString } from '#credentials';
-import type { DataFolder } from '#local-stack';
-import { loadSecrets } from '#provisioning';
+import { loadSecrets, type DataFolder } from '#clients/local-stack';
+import { parseConnectionString } from '#core/credentials';
 
 const IN_ANSWERS = /"(?:primaryKey|secondaryKey|access_token)":"([^"]{16,})"/g;
 /** Tokens and private keys, which can be known by their shape. */

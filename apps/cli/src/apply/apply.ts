@@ -1,6 +1,5 @@
 import path from 'node:path';
-import { errorText, plural, TidegateError } from '#foundation';
-import { exactJson } from '#json';
+import { errorText, exactJson, plural, TidegateError } from '#core/base';
 import { settingsFor } from '../define.js';
 import { eventFile, readText } from '../files.js';
 import type { HubClient } from '../hub-client.js';

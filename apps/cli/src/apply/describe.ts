@@ -1,4 +1,4 @@
-import type { Loss } from '#streams';
+import type { Loss } from '#streams/streams';
 import { cell } from '../output.js';
 import type { Difference } from './differences.js';
 import { KINDS, labelOf, type Kind } from './kinds.js';

@@ -1,4 +1,4 @@
-import { exactJson, isJsonObject, type JsonObject } from '#json';
+import { exactJson, isJsonObject, type JsonObject } from '#core/base';
 
 export interface Difference {
   /** The member, and the way into it. */

@@ -1,4 +1,4 @@
-import { plainText, plural, TidegateError } from '#foundation';
+import { plainText, plural, TidegateError } from '#core/base';
 import { sentence } from '../checks.js';
 
 /** Leads from the top of the file to a value. */

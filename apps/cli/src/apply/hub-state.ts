@@ -1,10 +1,10 @@
-import type { PolicyEntity } from '#access';
-import type { GroupView } from '#consumer-groups';
-import type { DefinitionView } from '#data-sets';
-import type { AuthorityView, ExportedIdentity } from '#devices';
-import type { JobView } from '#jobs';
-import type { ProcessorView } from '#processors';
-import type { StreamEntity } from '#streams';
+import type { DefinitionView } from '#data/data-sets';
+import type { AuthorityView, ExportedIdentity } from '#devices/registry';
+import type { PolicyEntity } from '#platform/access';
+import type { JobView } from '#processing/jobs';
+import type { ProcessorView } from '#processing/processors';
+import type { GroupView } from '#streams/groups';
+import type { StreamEntity } from '#streams/streams';
 import { route } from '../api-paths.js';
 import type { HubClient } from '../hub-client.js';
 import type { EntryOf, HubFile } from './hub-file.js';

@@ -1,4 +1,4 @@
-import type { JsonObject } from '#json';
+import type { JsonObject } from '#core/base';
 import type { Path } from './faults.js';
 import type { Section } from './hub-file.js';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { planQuery } from '#stream-sql';
+import { planQuery } from '#languages/stream-sql';
 import { describeChange, shown } from './describe.js';
 import { parseHubFile } from './hub-file.js';
 import { planChanges } from './plan.js';

@@ -1,7 +1,7 @@
 // What a hub has, in the words of a hub file.
-import { OWNER_POLICY } from '#credentials';
-import type { ExportedIdentity } from '#devices';
-import type { JsonObject } from '#json';
+import type { JsonObject } from '#core/base';
+import { OWNER_POLICY } from '#core/credentials';
+import type { ExportedIdentity } from '#devices/registry';
 import { clientIdOf } from '../api-paths.js';
 import { membersOf } from '../devices/registry-lines.js';
 import type { HubState } from './hub-state.js';

@@ -1,5 +1,5 @@
 // The calls of the API that make a change. Pure.
-import type { JsonObject } from '#json';
+import type { JsonObject } from '#core/base';
 import { queryString, route } from '../api-paths.js';
 import { idsOf, type Entry } from '../devices/registry-line.js';
 import { KINDS } from './kinds.js';

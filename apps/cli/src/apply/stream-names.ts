@@ -1,4 +1,4 @@
-import { didYouMean } from '#foundation';
+import { didYouMean } from '#core/base';
 import type { HubFile } from './hub-file.js';
 import type { HubState } from './hub-state.js';
 

@@ -1,9 +1,9 @@
 // What a file asks for, and what is wrong with it as a whole.
 import { X509Certificate } from 'node:crypto';
-import { OWNER_POLICY } from '#credentials';
-import { Definition } from '#definitions';
-import { isJsonObject, type JsonObject } from '#json';
-import type { Plan } from '#stream-sql';
+import { isJsonObject, type JsonObject } from '#core/base';
+import { OWNER_POLICY } from '#core/credentials';
+import { Definition } from '#core/definitions';
+import type { Plan } from '#languages/stream-sql';
 import { clientIdOf } from '../api-paths.js';
 import { feedersFirst } from '../definitions/feed-order.js';
 import { authenticationOf } from '../devices/identity-options.js';

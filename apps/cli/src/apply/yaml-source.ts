@@ -12,7 +12,7 @@ import {
   visit,
   type Document,
 } from 'yaml';
-import { errorText } from '#foundation';
+import { errorText } from '#core/base';
 import { refusal, type Path, type PlacedFault } from './faults.js';
 import { pastingFaults } from './pasted-text.js';
 

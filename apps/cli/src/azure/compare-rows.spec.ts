@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { DateTime, JsonReader, type SqlRecord } from '#stream-sql';
+import { DateTime, JsonReader, type SqlRecord } from '#languages/stream-sql';
 import { range } from '#testing';
 import { compareRows } from './compare-rows.js';
 

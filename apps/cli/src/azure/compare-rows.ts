@@ -1,5 +1,14 @@
-import { groupBy } from '#foundation';
-import { DataError, DateTime, isArray, isRecord, toDateTime, toDouble, type SqlRecord, type Value } from '#stream-sql';
+import { groupBy } from '#core/base';
+import {
+  DataError,
+  DateTime,
+  isArray,
+  isRecord,
+  toDateTime,
+  toDouble,
+  type SqlRecord,
+  type Value,
+} from '#languages/stream-sql';
 
 const TOLERANCE = 1e-9;
 

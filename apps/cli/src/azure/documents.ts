@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { errorText, parseInput, TidegateError } from '#foundation';
-import { isJsonObject } from '#json';
+import { errorText, isJsonObject, parseInput, TidegateError } from '#core/base';
 
 /**
  * Azure's tools take a member's name in any letter case, and write null or "" for what is not set.

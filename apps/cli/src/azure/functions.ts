@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { groupBy } from '#foundation';
+import { groupBy } from '#core/base';
 import { readText } from '../files.js';
 import { FunctionConfig } from './documents.js';
 import { locate } from './paths.js';

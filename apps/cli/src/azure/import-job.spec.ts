@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { errorText } from '#foundation';
-import { readSettings } from '#settings';
+import { errorText } from '#core/base';
+import { readSettings } from '#platform/settings';
 import type { JobChoices } from '../sql/job-terms.js';
 import { importJob } from './import-job.js';
 import { GREENHOUSE, savedProject, SECRET } from './testing/project-files.js';

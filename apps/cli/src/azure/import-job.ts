@@ -1,4 +1,4 @@
-import type { Settings } from '#settings';
+import type { Settings } from '#platform/settings';
 import { remark } from '../output.js';
 import type { JobChoices } from '../sql/job-terms.js';
 import { planOf } from '../sql/query-options.js';

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
 import type { z } from 'zod';
-import { TidegateError } from '#foundation';
+import { TidegateError } from '#core/base';
 import { readText } from '../files.js';
 import { Manifest, parseDocument } from './documents.js';
 import { filesIn, locate } from './paths.js';

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { TidegateError } from '#foundation';
+import { TidegateError } from '#core/base';
 import { readText } from '../files.js';
 import { InputConfig, JobConfig, LocalInput, OutputConfig } from './documents.js';
 import { functionsOf, isFunction, type ProjectFunction } from './functions.js';

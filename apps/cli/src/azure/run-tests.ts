@@ -1,4 +1,4 @@
-import { plural, TidegateError } from '#foundation';
+import { plural, TidegateError } from '#core/base';
 import { settingsFor, type CommonOptions } from '../define.js';
 import { readingOf, type FileChoices } from '../files.js';
 import { remark, show } from '../output.js';

@@ -1,7 +1,6 @@
-import type { Reading } from '#event-files';
-import { didYouMean, errorText, TidegateError } from '#foundation';
-import { referenceRecords, runOnFiles } from '#sql-files';
-import type { Plan, SqlRecord } from '#stream-sql';
+import { didYouMean, errorText, TidegateError } from '#core/base';
+import type { Reading } from '#core/definitions';
+import { referenceRecords, runOnFiles, type Plan, type SqlRecord } from '#languages/stream-sql';
 import { compareRows, type Difference } from './compare-rows.js';
 import type { TestCase } from './documents.js';
 import { isSame, type Named } from './names.js';

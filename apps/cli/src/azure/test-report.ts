@@ -1,6 +1,5 @@
-import { plainText, plural } from '#foundation';
-import { parseExact } from '#json';
-import { toJson, type SqlRecord } from '#stream-sql';
+import { parseExact, plainText, plural } from '#core/base';
+import { toJson, type SqlRecord } from '#languages/stream-sql';
 import type { CaseResult } from './test-case.js';
 
 const ROWS_SHOWN = 20;

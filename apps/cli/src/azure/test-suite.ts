@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import type { EventFile } from '#event-files';
-import { TidegateError } from '#foundation';
+import { TidegateError } from '#core/base';
+import type { EventFile } from '#core/definitions';
 import { eventFile, readText } from '../files.js';
 import { TestConfig, type TestCase } from './documents.js';
 import { functionsOf } from './functions.js';

@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
 import path from 'node:path';
 import type { Command } from 'commander';
-import { TidegateError } from '#foundation';
-import { backUp, DataFolder, restore, type RestoreOptions } from '#local-stack';
+import { backUp, DataFolder, restore, type RestoreOptions } from '#clients/local-stack';
+import { TidegateError } from '#core/base';
 import { settingsFor, verb, type CommonOptions } from '../define.js';
 import { untilInterrupted } from '../interrupts.js';
 import { say, shellWord } from '../output.js';

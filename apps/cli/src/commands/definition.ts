@@ -1,9 +1,8 @@
 import type { Command } from 'commander';
-import type { GroupView } from '#consumer-groups';
-import type { DefinitionFilter, DefinitionView } from '#data-sets';
-import { allProperties, type Definition } from '#definitions';
-import { plural, TidegateError } from '#foundation';
-import { exactJson, parseExactJson } from '#json';
+import { exactJson, parseExactJson, plural, TidegateError } from '#core/base';
+import { allProperties, type Definition } from '#core/definitions';
+import type { DefinitionFilter, DefinitionView } from '#data/data-sets';
+import type { GroupView } from '#streams/groups';
 import { queryString, route } from '../api-paths.js';
 import { hubFor, noun, query, settingsFor, verb, type CommonOptions } from '../define.js';
 import { draftDefinition, withDraftOptions, withLabelOptions, type DraftOptions } from '../definitions/draft.js';

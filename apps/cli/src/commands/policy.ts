@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
-import type { NewPolicy, PolicyEntity } from '#access';
-import { authorityOf, eventHubsConnectionString, formatConnectionString, isSameKey } from '#credentials';
+import { authorityOf, eventHubsConnectionString, formatConnectionString, isSameKey } from '#core/credentials';
+import type { NewPolicy, PolicyEntity } from '#platform/access';
 import { route } from '../api-paths.js';
 import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
 import { fields, remark, say, show, table } from '../output.js';

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import { plural } from '#foundation';
+import { plural } from '#core/base';
 import { hubFor, query, type CommonOptions } from '../define.js';
+import { Upload, type UploadOptions } from '../definitions/upload.js';
 import { withFileOptions, withSpellingOptions } from '../files.js';
 import { shellWord, show } from '../output.js';
-import { Upload, type UploadOptions } from '../definitions/upload.js';
 
 export function addPostCommand(program: Command): void {
   const post = query(

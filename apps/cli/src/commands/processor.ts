@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import type { GroupView } from '#consumer-groups';
-import type { ProcessorView } from '#processors';
+import type { ProcessorView } from '#processing/processors';
+import type { GroupView } from '#streams/groups';
 import { route } from '../api-paths.js';
 import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
 import { deleting, withLossOption } from '../losses.js';

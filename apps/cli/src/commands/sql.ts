@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { plural, TidegateError } from '#foundation';
-import { explain, openFunctions } from '#stream-sql';
+import { plural, TidegateError } from '#core/base';
+import { explain, openFunctions } from '#languages/stream-sql';
 import { runTests, type TestOptions } from '../azure/run-tests.js';
 import { noun, query, settingsFor, verb, type CommonOptions } from '../define.js';
 import { readText, withFileOptions, withSpellingOptions } from '../files.js';

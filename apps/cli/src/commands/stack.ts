@@ -1,7 +1,13 @@
 import { InvalidArgumentError, type Command } from 'commander';
-import { TidegateError } from '#foundation';
-import { DataFolder, SERVICES, stopStack } from '#local-stack';
-import { composeFolders, keepCertificateFresh, provisionCompose } from '#provisioning';
+import {
+  composeFolders,
+  DataFolder,
+  keepCertificateFresh,
+  provisionCompose,
+  SERVICES,
+  stopStack,
+} from '#clients/local-stack';
+import { TidegateError } from '#core/base';
 import { consoleLink } from '../console-link.js';
 import { hubFor, query, settingsFor, verb, type CommonOptions } from '../define.js';
 import { untilInterrupted } from '../interrupts.js';

@@ -1,9 +1,8 @@
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import type { Command } from 'commander';
-import type { EventView } from '#events';
-import { TidegateError } from '#foundation';
-import { parseExact } from '#json';
+import { parseExact, TidegateError } from '#core/base';
+import type { EventView } from '#core/events';
 import { queryString, route } from '../api-paths.js';
 import { hubFor, query, type CommonOptions } from '../define.js';
 import { untilInterrupted } from '../interrupts.js';

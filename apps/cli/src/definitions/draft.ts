@@ -1,9 +1,8 @@
 import { Option, type Command } from 'commander';
-import type { DefinitionFilter } from '#data-sets';
-import { allProperties, DataType, EpochUnit, Inferrer, type Property } from '#definitions';
-import { addSamples } from '#event-files';
-import { didYouMean, parseInput, TidegateError } from '#foundation';
-import type { Settings } from '#settings';
+import { didYouMean, parseInput, TidegateError } from '#core/base';
+import { addSamples, allProperties, DataType, EpochUnit, Inferrer, type Property } from '#core/definitions';
+import type { DefinitionFilter } from '#data/data-sets';
+import type { Settings } from '#platform/settings';
 import { eventFile, readingOf, withFileOptions, type FileChoices } from '../files.js';
 import { numberFrom, pairs } from '../option-values.js';
 import { remark } from '../output.js';

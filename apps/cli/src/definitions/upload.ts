@@ -1,12 +1,9 @@
 import { createHash } from 'node:crypto';
-import type { DefinitionView } from '#data-sets';
-import { describeFaults, EventChecker } from '#definitions';
-import { typedEvents, type FileEvent, type FileEvents } from '#event-files';
-import { errorText, plural, TidegateError } from '#foundation';
-import type { PostAnswer } from '#ingestion';
-import { exactJson } from '#json';
-import { retry } from '#pacing';
-import type { HubLimits } from '#settings';
+import { errorText, exactJson, plural, retry, TidegateError } from '#core/base';
+import { describeFaults, EventChecker, typedEvents, type FileEvent, type FileEvents } from '#core/definitions';
+import type { DefinitionView } from '#data/data-sets';
+import type { PostAnswer } from '#data/ingestion';
+import type { HubLimits } from '#platform/settings';
 import { queryString, route } from '../api-paths.js';
 import { eventFile, readingOf, type FileChoices } from '../files.js';
 import type { HubClient } from '../hub-client.js';

@@ -1,4 +1,4 @@
-import { groupBy, TidegateError } from '#foundation';
+import { groupBy, TidegateError } from '#core/base';
 import { clientIdOf } from '../api-paths.js';
 import { check, sentence } from '../checks.js';
 import type { HubClient } from '../hub-client.js';

@@ -1,7 +1,7 @@
-import { createSasToken, formatConnectionString } from '#credentials';
-import type { Identity } from '#devices';
-import { TidegateError } from '#foundation';
-import type { HubAddress } from '#settings';
+import { TidegateError } from '#core/base';
+import { createSasToken, formatConnectionString } from '#core/credentials';
+import type { Identity } from '#devices/registry';
+import type { HubAddress } from '#platform/settings';
 import { clientIdOf } from '../api-paths.js';
 import { shellWord } from '../output.js';
 

@@ -1,5 +1,5 @@
-import type { ExportedIdentity } from '#devices';
-import { plural } from '#foundation';
+import { plural } from '#core/base';
+import type { ExportedIdentity } from '#devices/registry';
 import type { HubClient } from '../hub-client.js';
 import { say } from '../output.js';
 import { Progress } from '../progress.js';

@@ -1,7 +1,6 @@
 import { Option, type Command } from 'commander';
-import type { TopicProfile } from '#devices';
-import { errorText, TidegateError } from '#foundation';
-import { isJsonObject } from '#json';
+import { errorText, isJsonObject, TidegateError } from '#core/base';
+import type { TopicProfile } from '#devices/registry';
 import { readText } from '../files.js';
 
 /** How a device proves who it is, in the words of options, CSV columns and hub files alike. */

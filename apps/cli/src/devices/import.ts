@@ -1,6 +1,5 @@
-import { errorText, plainText, plural, TidegateError } from '#foundation';
-import { isJsonObject } from '#json';
-import type { HubLimits } from '#settings';
+import { errorText, isJsonObject, plainText, plural, TidegateError } from '#core/base';
+import type { HubLimits } from '#platform/settings';
 import { clientIdOf } from '../api-paths.js';
 import { batchesOf } from '../batches.js';
 import type { CommonOptions } from '../define.js';

@@ -1,4 +1,4 @@
-import { TidegateError } from '#foundation';
+import { TidegateError } from '#core/base';
 import { identityRoute } from '../api-paths.js';
 import type { CommonOptions } from '../define.js';
 import type { HubClient } from '../hub-client.js';

@@ -1,4 +1,4 @@
-import type { JsonObject } from '#json';
+import type { JsonObject } from '#core/base';
 
 /** An element of `POST /devices`. The hub judges all but the types of its ids. */
 export interface Entry extends JsonObject {

@@ -1,6 +1,6 @@
 // The devices in a file, as the entries that `POST /devices` takes.
-import { headOf, jsonEvents, type EventFile, type Reading } from '#event-files';
-import { isJsonObject, type JsonObject } from '#json';
+import { isJsonObject, type JsonObject } from '#core/base';
+import { headOf, jsonEvents, type EventFile, type Reading } from '#core/definitions';
 import { csvLines } from './csv-lines.js';
 import type { RegistryLine } from './registry-line.js';
 

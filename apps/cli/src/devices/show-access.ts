@@ -1,9 +1,9 @@
-import type { Identity } from '#devices';
-import type { HubAddress } from '#settings';
+import type { Identity } from '#devices/registry';
+import type { HubAddress } from '#platform/settings';
 import type { CommonOptions } from '../define.js';
-import { deviceConnectionString, deviceToken, nameOf, publishCommand, type CertificateFiles } from './credentials.js';
 import type { HubClient } from '../hub-client.js';
 import { fields, show } from '../output.js';
+import { deviceConnectionString, deviceToken, nameOf, publishCommand, type CertificateFiles } from './credentials.js';
 
 export const DAY_SECONDS = 86_400;
 const SAVED_CA_FILE = 'tidegate-ca.pem';

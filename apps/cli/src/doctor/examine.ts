@@ -1,5 +1,5 @@
-import { DataFolder, readRunningStack } from '#local-stack';
-import type { Settings } from '#settings';
+import { DataFolder, readRunningStack } from '#clients/local-stack';
+import type { Settings } from '#platform/settings';
 import { HubClient } from '../hub-client.js';
 import { examineDevice } from './device.js';
 import { examineEntrance } from './entrance.js';

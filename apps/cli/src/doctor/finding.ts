@@ -1,4 +1,4 @@
-import { errorText, plainText, TidegateError } from '#foundation';
+import { errorText, plainText, TidegateError } from '#core/base';
 import { aligned } from '../output.js';
 
 export interface Finding {

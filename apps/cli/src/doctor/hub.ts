@@ -1,7 +1,7 @@
 // What the API can tell, wherever the hub runs.
-import { plural } from '#foundation';
-import type { Consumer, Overview } from '#overview';
-import type { HealthReport } from '#runtime';
+import { plural } from '#core/base';
+import type { Consumer, Overview } from '#hub/monitoring';
+import type { HealthReport } from '#platform/service';
 import type { HubClient } from '../hub-client.js';
 import { ask, PATIENCE_MS } from './ask.js';
 import { fault, ok, warning, type Finding } from './finding.js';

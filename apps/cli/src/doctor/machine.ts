@@ -1,7 +1,7 @@
 // What only the machine of `tidegate up` can tell.
 import { existsSync, readFileSync, statfsSync } from 'node:fs';
-import { plural } from '#foundation';
-import { healthOf, isRunning, RUN_RECORD, type DataFolder, type RunRecord } from '#local-stack';
+import { healthOf, isRunning, RUN_RECORD, type DataFolder, type RunRecord } from '#clients/local-stack';
+import { plural } from '#core/base';
 import { fault, ok, warning, type Finding } from './finding.js';
 
 const FREE_BYTES = { fault: 100e6, warning: 2e9 };

@@ -1,5 +1,4 @@
-import { plainText } from '#foundation';
-import { pause } from '#pacing';
+import { pause, plainText } from '#core/base';
 import type { HubClient } from '../hub-client.js';
 import { say } from '../output.js';
 import { ensureDevice, SimulatedDevice, targetOf, type Behaviour } from './device.js';

@@ -1,5 +1,5 @@
 import { emitKeypressEvents, type Key } from 'node:readline';
-import { plainText } from '#foundation';
+import { plainText } from '#core/base';
 import type { HubClient } from '../hub-client.js';
 import { aborted } from '../interrupts.js';
 import { say } from '../output.js';

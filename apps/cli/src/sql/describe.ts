@@ -1,5 +1,6 @@
-import { plainText } from '#foundation';
-import { COUNTER_NAMES, type Counters, type Explanation, type Note } from '#stream-sql';
+import { plainText } from '#core/base';
+import { COUNTER_NAMES, type Counters, type Explanation } from '#languages/stream-sql';
+import type { Note } from '#languages/syntax';
 import { table } from '../output.js';
 
 export const describeNote = ({ line, column, message }: Note): string => `Line ${line}, column ${column}: ${message}`;

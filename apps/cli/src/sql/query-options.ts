@@ -1,9 +1,8 @@
 import { Option, type Command } from 'commander';
-import { TimeZone } from '#definitions';
-import { parseInput } from '#foundation';
-import { Zone } from '#time-zones';
-import type { Settings } from '#settings';
-import { planQuery, type Plan, type TimePolicy } from '#stream-sql';
+import { parseInput, Zone } from '#core/base';
+import { TimeZone } from '#core/definitions';
+import { planQuery, type Plan, type TimePolicy } from '#languages/stream-sql';
+import type { Settings } from '#platform/settings';
 import { readText } from '../files.js';
 import { numberFrom, pairs } from '../option-values.js';
 

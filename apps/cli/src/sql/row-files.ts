@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { mkdir, open, rename, rm, type FileHandle } from 'node:fs/promises';
 import path from 'node:path';
-import { toJson, type SqlRecord } from '#stream-sql';
+import { toJson, type SqlRecord } from '#languages/stream-sql';
 
 const FULL_LENGTH = 1024 * 1024;
 

@@ -1,8 +1,7 @@
 import { getHeapStatistics, setFlagsFromString } from 'node:v8';
-import { plural, TidegateError } from '#foundation';
-import type { Settings } from '#settings';
-import { runOnFiles } from '#sql-files';
-import { DateTime, given, type Failure } from '#stream-sql';
+import { plural, TidegateError } from '#core/base';
+import { DateTime, given, runOnFiles, type Failure } from '#languages/stream-sql';
+import type { Settings } from '#platform/settings';
 import { eventFile, readingOf, type FileChoices } from '../files.js';
 import { remark } from '../output.js';
 import { Progress } from '../progress.js';

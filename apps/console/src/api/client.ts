@@ -1,4 +1,4 @@
-import type { Fault } from '#events';
+import type { Fault } from '#core/events';
 import { jsonOf, parseJson } from './json';
 
 /** The status is 0 if the hub did not answer. */

@@ -1,5 +1,5 @@
-import type { HubAddress } from '#settings';
-import type { StreamEntity } from '#streams';
+import type { HubAddress } from '#platform/settings';
+import type { StreamEntity } from '#streams/streams';
 import { useGet } from './queries';
 
 export const useHub = () => useGet<HubAddress & { version: string }>('/api/hub');

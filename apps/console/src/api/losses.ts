@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
-import type { LossQuestion } from '#checks';
-import type { Loss } from '#streams';
+import type { LossQuestion } from '#hub/apply';
+import type { Loss } from '#streams/streams';
 import { call } from './client';
 
 export type Doomed = Pick<LossQuestion, 'kind' | 'name'>;

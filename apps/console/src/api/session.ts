@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import type { Permission } from '#access';
+import type { Permission } from '#platform/access';
 import { ApiError, call } from './client';
 import { queries, SESSION } from './queries';
 

@@ -1,7 +1,7 @@
 import { useDocumentVisibility } from '@mantine/hooks';
 import { EventSourceParserStream } from 'eventsource-parser/stream';
 import { useEffect, useState } from 'react';
-import type { EventView } from '#events';
+import type { EventView } from '#core/events';
 import { path } from '../paths';
 import { request } from './client';
 import { parseJson } from './json';

@@ -1,6 +1,6 @@
 import { Anchor, Drawer, Stack } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
-import type { EventView } from '#events';
+import type { EventView } from '#core/events';
 import { EVENTS_A_SECOND, type Tail } from '../api/tail';
 import { page } from '../paths';
 import { DataTable, type Column } from './data-table';

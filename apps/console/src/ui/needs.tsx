@@ -1,6 +1,6 @@
 import { Lock } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Permission } from '#access';
+import type { Permission } from '#platform/access';
 import { useCan } from '../api/session';
 import { Empty } from './states';
 

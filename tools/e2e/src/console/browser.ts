@@ -2,7 +2,7 @@ import path from 'node:path';
 import axe from 'axe-core';
 import { chromium } from 'playwright-core';
 import { expect } from 'vitest';
-import { findProgram } from '#local-stack';
+import { findProgram } from '#clients/local-stack';
 import { eventually } from '#testing';
 
 const WIDE = { width: 1360, height: 860 };

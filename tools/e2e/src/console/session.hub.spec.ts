@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { createSasToken } from '#credentials';
+import { createSasToken } from '#core/credentials';
 import { range, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 

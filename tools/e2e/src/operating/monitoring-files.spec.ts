@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { SERVICES } from '#local-stack';
+import { SERVICES } from '#clients/local-stack';
 import { run } from '#testing';
 import { scratchFolder } from '../scratch.js';
 import { fromRoot, PANEL_QUERIES, RULES, textOf } from './monitoring-files.js';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { parse } from 'yaml';
-import { PACKAGE_ROOT } from '#settings';
+import { PACKAGE_ROOT } from '#platform/settings';
 
 export const fromRoot = (file: string): string => path.join(PACKAGE_ROOT, file);
 export const textOf = (file: string): string => readFileSync(fromRoot(file), 'utf8');

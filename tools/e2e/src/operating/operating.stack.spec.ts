@@ -4,7 +4,7 @@ import http from 'node:http';
 import { text } from 'node:stream/consumers';
 import { EventHubProducerClient } from '@azure/event-hubs';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { readRunningStack, SERVICES } from '#local-stack';
+import { readRunningStack, SERVICES } from '#clients/local-stack';
 import { eventually, Hub, querySql, range, run, typed } from '#testing';
 import { addPolicy, eventHubsString, PlainClient, trustHub } from '../amqp-clients.js';
 import { fromRoot, PANEL_QUERIES, RULES, textOf } from './monitoring-files.js';

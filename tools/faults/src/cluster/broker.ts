@@ -1,8 +1,8 @@
 import { readdirSync, statSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { javaEnvironment, runStep, spawnDaemon } from '#local-stack';
-import { BACKING_USER, kafkaProperties, writePrivateFile } from '#provisioning';
+import { BACKING_USER, javaEnvironment, kafkaProperties, runStep, spawnDaemon } from '#clients/local-stack';
+import { writePrivateFile } from '#platform/settings';
 import { everyFifth, Link } from './link.js';
 import { ManagedProcess } from './managed-process.js';
 import type { Site } from './site.js';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { SERVICES } from '#local-stack';
-import type { Settings } from '#settings';
+import { SERVICES } from '#clients/local-stack';
+import type { Settings } from '#platform/settings';
 import { eventually, range } from '#testing';
 import { WORKERS, type Service } from '../schedule.js';
 import { Kafka } from './kafka.js';

@@ -1,8 +1,7 @@
 import assert from 'node:assert/strict';
-import { EventLog } from '#event-log';
-import { kafkaJars } from '#local-stack';
-import { BACKING_USER } from '#provisioning';
-import type { Settings } from '#settings';
+import { BACKING_USER, kafkaJars } from '#clients/local-stack';
+import { EventLog } from '#platform/kafka';
+import type { Settings } from '#platform/settings';
 import { range, run } from '#testing';
 import { Broker, type BrokerExtras } from './broker.js';
 import type { Site } from './site.js';

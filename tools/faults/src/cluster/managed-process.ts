@@ -1,6 +1,6 @@
 import { spawnSync, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { withinMs } from '#pacing';
+import { withinMs } from '#core/base';
 
 const RESTART_MS = 300;
 const STOP_PATIENCE_MS = 15_000;

@@ -2,8 +2,8 @@ import { spawn } from 'node:child_process';
 import { chmodSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { findProgram } from '#local-stack';
-import { PACKAGE_ROOT } from '#settings';
+import { findProgram } from '#clients/local-stack';
+import { PACKAGE_ROOT } from '#platform/settings';
 import { ManagedProcess } from './managed-process.js';
 
 /** Starts PgBouncer in front of the Postgres of `url`. Its settings are its defaults, but for those given. */

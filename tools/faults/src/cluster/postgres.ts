@@ -1,7 +1,6 @@
 import { appendFileSync, chownSync, copyFileSync, statSync, writeFileSync } from 'node:fs';
 import pg from 'pg';
-import { preparePostgres } from '#local-stack';
-import { BACKING_USER } from '#provisioning';
+import { BACKING_USER, preparePostgres } from '#clients/local-stack';
 import { eventually, querySql } from '#testing';
 import { everyFifth, Link } from './link.js';
 import { ManagedProcess } from './managed-process.js';

@@ -1,7 +1,6 @@
 import path from 'node:path';
-import { DataFolder } from '#local-stack';
-import { loadSecrets, publishCertificate, type Secrets } from '#provisioning';
-import { readSettings } from '#settings';
+import { DataFolder, loadSecrets, publishCertificate, type Secrets } from '#clients/local-stack';
+import { readSettings } from '#platform/settings';
 import { freePortOffset } from '#testing';
 
 /** What the processes of one run share. */

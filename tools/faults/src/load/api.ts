@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { OWNER_POLICY } from '#credentials';
+import { OWNER_POLICY } from '#core/credentials';
 import type { Outcome } from '../evidence.js';
 
 export interface Write {

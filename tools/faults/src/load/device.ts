@@ -1,7 +1,7 @@
 import net from 'node:net';
 import mqtt, { type Packet } from 'mqtt-packet';
-import { createSasToken } from '#credentials';
-import { pause } from '#pacing';
+import { pause } from '#core/base';
+import { createSasToken } from '#core/credentials';
 import { Ledger } from './ledger.js';
 
 const TICK_MS = 50;

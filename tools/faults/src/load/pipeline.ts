@@ -1,5 +1,5 @@
 import { writeFileSync } from 'node:fs';
-import type { DataFolder } from '#local-stack';
+import type { DataFolder } from '#clients/local-stack';
 import { typed } from '#testing';
 import { WINDOW_MS } from '../evidence.js';
 import type { Api } from './api.js';

@@ -1,4 +1,4 @@
-import { pause } from '#pacing';
+import { pause } from '#core/base';
 import { range } from '#testing';
 import type { Api, Write } from './api.js';
 import { Ledger } from './ledger.js';

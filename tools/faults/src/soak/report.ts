@@ -1,4 +1,4 @@
-import { groupBy } from '#foundation';
+import { groupBy } from '#core/base';
 import type { SoakEvidence } from '../evidence.js';
 import type { Holdings } from './growth.js';
 

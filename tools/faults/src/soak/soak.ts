@@ -1,6 +1,5 @@
-import { errorText } from '#foundation';
-import { pause } from '#pacing';
-import { SERVICES } from '#local-stack';
+import { SERVICES } from '#clients/local-stack';
+import { errorText, pause } from '#core/base';
 import type { Cluster } from '../cluster/cluster.js';
 import type { SoakEvidence } from '../evidence.js';
 import type { Load } from '../load/load.js';

@@ -3,10 +3,10 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import rhea, { type ConnectionOptions, type EventContext } from 'rhea';
-import { createSasToken, OWNER_POLICY } from '#credentials';
-import { partitionForKey } from '#event-log';
-import { TELEMETRY } from '#events';
-import { SERVICES } from '#local-stack';
+import { SERVICES } from '#clients/local-stack';
+import { createSasToken, OWNER_POLICY } from '#core/credentials';
+import { TELEMETRY } from '#core/events';
+import { partitionForKey } from '#platform/kafka';
 import type { Cluster } from '../cluster/cluster.js';
 import type { Load } from '../load/load.js';
 

@@ -1,6 +1,6 @@
 // Breaks three promises inside the services that load it, to show that the audit notices.
-import { Database } from '#database';
-import { EventLog } from '#event-log';
+import { EventLog } from '#platform/kafka';
+import { Database } from '#platform/postgres';
 
 // No fencing: a checkpoint is stored whatever its epoch and number.
 const sql = Object.getPrototypeOf(Database.prototype);

@@ -1,4 +1,4 @@
-import type { Column } from '#definitions';
+import type { Column } from '#core/definitions';
 
 export type Field = Pick<Column, 'name' | 'dataType' | 'array'>;
 export type Row = Record<string, unknown>;

@@ -1,6 +1,6 @@
 import { Group } from '@mantine/core';
 import { useState } from 'react';
-import type { Inference } from '#definitions';
+import type { Inference } from '#core/definitions';
 import { call } from '../../api/client';
 import { DialogButton } from '../../ui/actions';
 import { FilePicker, type PickedFile } from '../../ui/file-picker';

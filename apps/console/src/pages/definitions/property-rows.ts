@@ -1,5 +1,5 @@
 // A tree of properties as the flat rows in which it is edited.
-import type { Property } from '#definitions';
+import type { Property } from '#core/definitions';
 import { typedJson } from '../../api/json';
 import { textOf } from '../../ui/format';
 

@@ -1,7 +1,7 @@
 import { ActionIcon, Checkbox, Group, NativeSelect, TextInput } from '@mantine/core';
 import { Braces, Check, CornerDownRight, Plus, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { DataType } from '#definitions';
+import type { DataType } from '#core/definitions';
 import { DataTable, type Column } from '../../ui/data-table';
 import { capital } from '../../ui/format';
 import { Empty } from '../../ui/states';

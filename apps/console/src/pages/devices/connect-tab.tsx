@@ -1,6 +1,6 @@
 import { Anchor, SimpleGrid, Text } from '@mantine/core';
-import type { Identity } from '#devices';
-import type { HubAddress } from '#settings';
+import type { Identity } from '#devices/registry';
+import type { HubAddress } from '#platform/settings';
 import { useHub } from '../../api/hub';
 import { useTail } from '../../api/tail';
 import { page } from '../../paths';

@@ -5,12 +5,11 @@ import { useDebouncedValue } from '@mantine/hooks';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useCallback, useRef, useState } from 'react';
 import { useParams } from 'react-router';
-import type { JobCheck, JobView } from '#jobs';
+import type { JobCheck, JobView } from '#processing/jobs';
 import { call } from '../../api/client';
 import { useGet } from '../../api/queries';
 import { page, path } from '../../paths';
 import { DialogButton } from '../../ui/actions';
-import CodeEditor from '../../ui/code-editor';
 import type { Fields } from '../../ui/fields';
 import { Note, Page, Panel, Status } from '../../ui/page';
 import { StartField, startOf } from '../../ui/start-field';
@@ -20,6 +19,7 @@ import { Bindings } from './bindings';
 import { draftOf, NEW_DRAFT, termsOf, type Draft } from './draft';
 import { PreviewPanel } from './preview-panel';
 import { streamSql } from './sql-language';
+import CodeEditor from '../../ui/code-editor';
 
 const POLICIES = [
   { value: 'exact', label: 'Keep their own time' },

@@ -1,6 +1,6 @@
 import { Button, Checkbox, SimpleGrid } from '@mantine/core';
 import { Link, useParams } from 'react-router';
-import type { JobOutput, JobView } from '#jobs';
+import type { JobOutput, JobView } from '#processing/jobs';
 import { call } from '../../api/client';
 import type { Wire } from '../../api/json';
 import { useLive } from '../../api/queries';

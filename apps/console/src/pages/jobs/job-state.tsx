@@ -1,4 +1,4 @@
-import type { JobView } from '#jobs';
+import type { JobView } from '#processing/jobs';
 import { capital } from '../../ui/format';
 import { Status, type Tone } from '../../ui/page';
 

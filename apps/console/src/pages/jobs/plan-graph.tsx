@@ -1,5 +1,5 @@
 import { ArrowRightFromLine, Sigma, Waves } from 'lucide-react';
-import type { Preview } from '#jobs';
+import type { Preview } from '#processing/jobs';
 import { count } from '../../ui/format';
 import { Graph } from '../../ui/heavy';
 

@@ -2,7 +2,7 @@ import { Chip, Group, Stack, Text } from '@mantine/core';
 import { useMutation } from '@tanstack/react-query';
 import { Play } from 'lucide-react';
 import { useState } from 'react';
-import type { JobTerms, Preview } from '#jobs';
+import type { JobTerms, Preview } from '#processing/jobs';
 import { call } from '../../api/client';
 import { isNumeric } from '../../api/json';
 import { BusyButton } from '../../ui/busy-button';

@@ -1,8 +1,8 @@
 import type { Completion, CompletionContext } from '@codemirror/autocomplete';
 import { SQLDialect, sql } from '@codemirror/lang-sql';
 import type { Extension } from '@codemirror/state';
-import type { EventView } from '#events';
-import type { StreamEntity } from '#streams';
+import type { EventView } from '#core/events';
+import type { StreamEntity } from '#streams/streams';
 import { call } from '../../api/client';
 import { nameOf } from '../../api/hub';
 import { isNumeric, isRecord } from '../../api/json';

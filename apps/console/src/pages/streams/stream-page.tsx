@@ -2,7 +2,7 @@ import { Button } from '@mantine/core';
 import { Pause, Play, Waves } from 'lucide-react';
 import { useState } from 'react';
 import { useParams } from 'react-router';
-import type { StreamEntity } from '#streams';
+import type { StreamEntity } from '#streams/streams';
 import { isBuiltIn } from '../../api/hub';
 import { useGet } from '../../api/queries';
 import { useCan } from '../../api/session';

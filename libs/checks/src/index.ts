@@ -1,2 +1,0 @@
-export { Checks, Draft, type DraftFault } from './checks.js';
-export { Losses, LossQuestion } from './losses.js';

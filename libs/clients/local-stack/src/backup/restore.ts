@@ -1,0 +1,83 @@
+import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import path from 'node:path';
+import { TidegateError } from '#core/base';
+import { writePrivateFile } from '#platform/settings';
+import { runStep } from '../daemon.js';
+import { DataFolder } from '../data-folder.js';
+import { postgresUser } from '../postgres.js';
+import { hasContent, HUB_PARTS, notAnArchive, readManifest, type Manifest } from './archive.js';
+import { restoreMark, withdrawalsFile } from './first-start.js';
+import { readReplacedHub, type ReplacedHub } from './replaced-hub.js';
+
+export interface RestoreOptions {
+  /** The data folder of the hub that this one takes the place of, if that is not where the backup was made. */
+  readonly replaces?: string;
+  /** Where to look for it if the backup does not say where it was made. */
+  readonly usualFolder?: string;
+  /** Grants again the access that has been withdrawn since the backup. */
+  readonly asItWas?: boolean;
+}
+
+/** Unpacks a backup into a folder that holds no hub. The first `tidegate up` there does the rest. */
+export async function restore(
+  folder: DataFolder,
+  archive: string,
+  signal: AbortSignal,
+  { replaces, usualFolder = folder.root, asItWas }: RestoreOptions = {},
+): Promise<Manifest & { replaced: ReplacedHub }> {
+  if (!existsSync(archive))
+    throw new TidegateError(
+      'backup.not_found',
+      `There is no file ${archive}.`,
+      'Give one that `tidegate backup` wrote.',
+    );
+  assertVacant(folder);
+  folder.lock();
+  const staging = folder.path('run', 'restoring');
+  try {
+    rmSync(staging, { recursive: true, force: true });
+    mkdirSync(staging, { mode: 0o700 });
+    await runStep(`unpack ${archive}`, 'tar', ['--no-same-owner', '-xzpf', archive, '-C', staging], { signal }).catch(
+      (error: Error) => {
+        throw /gzip|not look like|Unexpected EOF/.test(error.message)
+          ? notAnArchive(archive, 'it is cut short, damaged, or no gzipped tar file')
+          : error;
+      },
+    );
+    const manifest = readManifest(staging, archive);
+    const user = postgresUser();
+    if (user && manifest.parts.includes('postgres')) {
+      const args = ['-hR', `${user.uid}:${user.gid}`, path.join(staging, 'postgres')];
+      await runStep('hand the database to its user', 'chown', args, { signal });
+    }
+    const before = new DataFolder(replaces ?? manifest.source ?? usualFolder);
+    const replaced = await readReplacedHub(new DataFolder(staging), before, signal);
+    if (replaces !== undefined && replaced.kind === 'unknown')
+      throw new TidegateError(
+        'restore.conflict',
+        `Nothing was restored. ${replaced.why}`,
+        'Correct --replaces, or leave it out.',
+      );
+    // Neither Kafka nor Postgres flushes files that it takes for its own finished work.
+    await runStep('flush the files', 'sync', process.platform === 'linux' ? ['-f', staging] : [], { signal });
+    if (replaced.kind === 'read' && !asItWas)
+      writePrivateFile(withdrawalsFile(folder), JSON.stringify(replaced.withdrawals));
+    else rmSync(withdrawalsFile(folder), { force: true });
+    writePrivateFile(restoreMark(folder), JSON.stringify(manifest));
+    for (const part of manifest.parts) renameSync(path.join(staging, part), folder.path(part));
+    return { ...manifest, replaced };
+  } finally {
+    rmSync(staging, { recursive: true, force: true });
+    folder.unlock();
+  }
+}
+
+function assertVacant(folder: DataFolder): void {
+  const taken = HUB_PARTS.find((part) => hasContent(folder.path(part)));
+  if (!taken) return;
+  throw new TidegateError(
+    'hub.exists',
+    `${folder.path(taken)} is not empty, and a restore never overwrites a hub.`,
+    'Give a new folder with --data, or stop that hub, move its folder away, and name that with --replaces.',
+  );
+}

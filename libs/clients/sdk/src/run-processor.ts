@@ -1,0 +1,142 @@
+import { isUtf8 } from 'node:buffer';
+import { groupBy, TidegateError } from '#core/base';
+import { newTwin, type Members } from '#core/device-model';
+import { deviceHeaders, encodeBody, encodeHeaders, TELEMETRY, type LogRecord } from '#core/events';
+import { SettingsSchema } from '#platform/settings';
+import {
+  ProcessorRunner,
+  stateValueOf,
+  withDesired,
+  type CommandOptions,
+  type DesiredPatch,
+  type DeviceTwin,
+  type Outcome,
+  type Processor,
+} from '#streams/leases';
+
+export interface TestEvent {
+  readonly deviceId?: string;
+  /** A string is its text, bytes are as they are, and anything else is JSON. */
+  readonly body: unknown;
+  readonly properties?: Readonly<Record<string, string>>;
+  /** Defaults to now. */
+  readonly enqueuedTime?: Date;
+}
+
+export type TestTwin = Partial<Record<'tags' | 'desired' | 'reported', Members>>;
+
+interface RunOptions<Settings> {
+  readonly settings?: Settings;
+  readonly batchSize?: number;
+  /** By the id of the device, or `device/module`. Any other has no twin. */
+  readonly twins?: Readonly<Record<string, TestTwin>>;
+}
+
+/** A body is parsed if it is JSON, and otherwise text, or else bytes. */
+export interface ProcessorRun {
+  readonly state: Record<string, unknown>;
+  /** As the processor asked for them, before any gap or key holds one back. */
+  readonly commands: ({ readonly deviceId: string; readonly body: unknown } & Omit<CommandOptions, 'cause'>)[];
+  /** `refusal` says why the hub would not take it. */
+  readonly desiredPatches: { readonly deviceId: string; readonly patch: unknown; readonly refusal?: string }[];
+  /** After the patches. */
+  readonly twins: Record<string, DeviceTwin>;
+  readonly emitted: { readonly stream: string; readonly body: unknown }[];
+  readonly deadLetters: { readonly event: TestEvent; readonly reason: string }[];
+}
+
+function shown(body: Buffer, mayBeJson = true): unknown {
+  try {
+    if (mayBeJson) return JSON.parse(body.toString());
+  } catch {
+    // Then it is text or bytes.
+  }
+  return isUtf8(body) ? body.toString() : body;
+}
+
+function recordOf(
+  { deviceId, body, properties = {}, enqueuedTime = new Date() }: TestEvent,
+  offset: number,
+): LogRecord {
+  const message = { system: {}, application: Object.entries(properties) };
+  const headers =
+    deviceId === undefined
+      ? encodeHeaders(message.application)
+      : deviceHeaders({ deviceId, generationId: '0' }, message);
+  return {
+    stream: TELEMETRY,
+    partition: 0,
+    offset,
+    arrivalMs: enqueuedTime.getTime(),
+    key: null,
+    headers,
+    body: encodeBody(body).body,
+  };
+}
+
+function twinOf(clientId: string, given: TestTwin): DeviceTwin {
+  const now = new Date();
+  const [deviceId = '', moduleId] = clientId.split('/');
+  const { version, tags, desired, reported } = newTwin(given, now);
+  const identity = { deviceId, ...(moduleId && { moduleId }), etag: 'AAAAAAAAAAE=', version, status: 'enabled' };
+  const connection = { connectionState: 'Connected', lastActivityTime: now.toISOString() };
+  return { ...identity, ...connection, tags, properties: { desired, reported } };
+}
+
+function applyPatch(twins: Map<string, DeviceTwin>, { clientId, patch }: DesiredPatch) {
+  const asked = { deviceId: clientId, patch: JSON.parse(patch) as unknown };
+  const twin = twins.get(clientId);
+  if (!twin) return { ...asked, refusal: `The option twins has no "${clientId}".` };
+  try {
+    twins.set(clientId, withDesired(twin, patch));
+    return asked;
+  } catch (error) {
+    if (error instanceof TidegateError) return { ...asked, refusal: error.message };
+    throw error;
+  }
+}
+
+/** Runs a processor over events of one partition, with no hub. What it throws is thrown on. */
+export async function runProcessor<Settings extends object>(
+  processor: Processor<Settings>,
+  events: readonly TestEvent[],
+  { settings, batchSize = Infinity, twins: given = {} }: RunOptions<Settings> = {},
+): Promise<ProcessorRun> {
+  const twins = new Map(Object.entries(given).map(([clientId, twin]) => [clientId, twinOf(clientId, twin)]));
+  const runner = new ProcessorRunner(processor, {
+    ...SettingsSchema.parse({}),
+    settings: settings ?? {},
+    log: console,
+    readTwins: (clientIds) => Promise.resolve(clientIds.map((clientId) => twins.get(clientId) ?? null)),
+  });
+  const stop = new AbortController();
+  const group = { id: 0, name: 'test', revision: 1, spec: {} };
+  const task = { id: 'test', group, partitions: [{ stream: TELEMETRY, partition: 0 }], signal: stop.signal };
+  const run: Omit<ProcessorRun, 'state' | 'twins'> = { commands: [], desiredPatches: [], emitted: [], deadLetters: [] };
+  const state = new Map<string, Buffer | null>();
+  const take = (outcome: Outcome, records: readonly LogRecord[]) => {
+    for (const [key, value] of outcome.state) state.set(key, value);
+    for (const {
+      command: { body, isJson, ...rest },
+    } of outcome.commands)
+      run.commands.push({ ...rest, body: shown(body, isJson) });
+    for (const patch of outcome.desiredPatches) run.desiredPatches.push(applyPatch(twins, patch));
+    for (const { stream, body } of outcome.emits) run.emitted.push({ stream, body: shown(body) });
+    for (const { cause, reason } of outcome.deadLetters)
+      run.deadLetters.push({ event: events[records[cause]!.offset]!, reason });
+  };
+
+  take(await runner.open(task, new Map()), []);
+  try {
+    for (const batch of groupBy(events.map(recordOf), ({ offset }) => Math.floor(offset / batchSize)).values())
+      take(await runner.process(task, batch), batch);
+  } finally {
+    stop.abort('released');
+    await runner.close(task, 'released');
+  }
+  return {
+    ...run,
+    twins: Object.fromEntries(twins),
+    state: Object.fromEntries([...state].flatMap(([key, value]) => (value ? [[key, stateValueOf(value)]] : []))),
+  };
+}

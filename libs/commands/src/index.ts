@@ -1,4 +1,0 @@
-export { CommandDelivery, type Delivery } from './command-delivery.js';
-export { CommandFeedback, FEEDBACK_CHANNEL, type FeedbackBatch, type Outcome } from './command-feedback.js';
-export { CommandQuery, CommandQueue, NewCommand, type CommandView } from './command-queue.js';
-export { COMMANDS_CHANNEL, purgeAllPending } from './pending.js';

@@ -1,0 +1,21 @@
+export { groupBy, sum } from './collections.js';
+export { errorText, newerFormat, TidegateError, type ErrorKind } from './errors.js';
+export { parseInput, plainWording, wholeNumber } from './input.js';
+export {
+  exactJson,
+  ExactNumber,
+  isJsonObject,
+  parseExact,
+  parseExactJson,
+  type JsonObject,
+} from './json/exact-json.js';
+export { jsonText, parseJson, splitJson } from './json/json.js';
+export type { Log } from './log.js';
+export { DefinitionName, ResourceName, StreamName } from './names.js';
+export { batched } from './pacing/batched.js';
+export { Rate, Rates } from './pacing/rate.js';
+export { Room } from './pacing/room.js';
+export { backoffMs, pause, retry, sharedWhileRunning, Wakeup, withinMs } from './pacing/waiting.js';
+export { didYouMean, nearestName, plainText, plural } from './text.js';
+export { isoParts, wallMsOf, type IsoParts } from './time/iso-8601.js';
+export { Zone } from './time/zone.js';

@@ -1,0 +1,53 @@
+import { exactJson } from '#core/base';
+import type { Property } from './definition.js';
+import type { Members, Value } from './members.js';
+import { scalarJson } from './scalars.js';
+
+/** Writes checked objects of one list of properties as JSON. */
+export class MembersJson {
+  readonly #slots: readonly { label: string; property: Property; group: MembersJson | undefined }[];
+
+  constructor(properties: readonly Property[]) {
+    this.#slots = properties.map((property) => ({
+      property,
+      label: `,${JSON.stringify(property.name)}:`,
+      group: property.dataType === 'IoTSchema' ? new MembersJson(property.properties ?? []) : undefined,
+    }));
+  }
+
+  whole({ values, extra }: Members): string {
+    let json = '';
+    for (let index = 0; index < values.length; index++) {
+      if (values[index] === undefined) continue;
+      const { label, property, group } = this.#slots[index]!;
+      json += label + valueJson(property, group, values[index]);
+    }
+    return `{${(json + extraJson(extra)).slice(1)}}`;
+  }
+
+  /** Only the members that no property describes, each in its place. Nothing, if there are none. */
+  extra({ values, extra }: Members): string | undefined {
+    let json = '';
+    for (let index = 0; index < values.length; index++) {
+      const { label, group } = this.#slots[index]!;
+      const value = values[index];
+      if (!group || !value) continue;
+      const parts = ([value].flat() as (Members | null)[]).map((members) => members && group.extra(members));
+      if (!parts.some(Boolean)) continue;
+      json += label + (Array.isArray(value) ? `[${parts.map((part) => part ?? '{}').join(',')}]` : parts[0]!);
+    }
+    json += extraJson(extra);
+    return json ? `{${json.slice(1)}}` : undefined;
+  }
+}
+
+function valueJson(property: Property, group: MembersJson | undefined, value: Value): string {
+  if (value === null) return 'null';
+  if (Array.isArray(value)) return `[${value.map((item: Value) => valueJson(property, group, item)).join(',')}]`;
+  return property.dataType === 'IoTSchema'
+    ? group!.whole(value as Members)
+    : scalarJson(property.dataType, value as string);
+}
+
+const extraJson = (extra: Members['extra']) =>
+  extra ? extra.map(([name, value]) => `,${JSON.stringify(name)}:${exactJson(value)}`).join('') : '';

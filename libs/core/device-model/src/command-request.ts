@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import type { LogPosition } from '#core/events';
+
+const Label = z
+  .string()
+  .min(1)
+  .max(128)
+  .refine((text) => text.isWellFormed() && !/\p{Cc}/u.test(text), 'Expected no control characters');
+
+/** Properties travel in an MQTT topic, where escapes can triple their length. */
+const MAX_PROPERTY_BYTES = 8 * 1024;
+
+export const TextProperties = z
+  .record(z.string().min(1), z.string())
+  .refine(
+    (properties) => Buffer.byteLength(Object.entries(properties).join()) <= MAX_PROPERTY_BYTES,
+    `Expected at most ${MAX_PROPERTY_BYTES} bytes of properties`,
+  );
+
+export const Topic = z
+  .string()
+  .regex(/^(?!\$)[^+#\p{Cc}\p{Cs}]{1,256}$/u, 'Expected an MQTT topic of up to 256 characters, with no wildcard');
+
+export const MAX_COMMAND_TTL_SECONDS = 172_800;
+
+export const CommandSettings = z.strictObject({
+  messageId: Label.optional().describe('A repeated id is one command.'),
+  key: Label.optional().describe('Replaces the commands still queued under this key.'),
+  ttlSeconds: z.number().positive().max(MAX_COMMAND_TTL_SECONDS).optional(),
+  properties: TextProperties.optional(),
+  topic: Topic.optional().describe('For a device with a topic profile.'),
+});
+
+/** A command on its way into a device's queue. */
+export interface CommandRequest extends z.output<typeof CommandSettings> {
+  readonly deviceId: string;
+  readonly body: Buffer;
+  readonly isJson: boolean;
+  readonly minGapSeconds?: number;
+  /** Outranks `ttlSeconds`. */
+  readonly expiresAtMs?: number;
+  /** The outcomes that the sender wants as feedback. */
+  readonly ack?: 'positive' | 'negative' | 'full';
+  readonly cause?: LogPosition & { readonly arrivalMs: number };
+}

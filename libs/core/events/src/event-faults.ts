@@ -1,0 +1,40 @@
+import { TidegateError } from '#core/base';
+
+/** What is wrong with the event at `index` of a request. */
+export interface Fault {
+  readonly index: number;
+  /** For CSV and JSON Lines, counted from 1. */
+  readonly line?: number;
+  readonly path: string;
+  readonly message: string;
+}
+
+export type EventFault = Omit<Fault, 'index'>;
+
+/** Enough for two in every event of the largest request. */
+const FAULTS_LISTED = 200_000;
+
+export class InvalidEventsError extends TidegateError {
+  static throwIfAny<Event>(events: readonly Event[], faultsOf: (event: Event) => readonly EventFault[]): void {
+    const faults: Fault[] = [];
+    for (const [index, event] of events.entries()) {
+      for (const fault of faultsOf(event)) {
+        if (faults.length === FAULTS_LISTED) throw new InvalidEventsError(faults, `the first ${FAULTS_LISTED} faults`);
+        faults.push({ index, ...fault });
+      }
+    }
+    if (faults.length > 0) throw new InvalidEventsError(faults, 'every fault');
+  }
+
+  private constructor(
+    readonly faults: readonly Fault[],
+    listed: string,
+  ) {
+    const { index, line, path, message } = faults[0]!;
+    super(
+      'events.invalid',
+      `${line ? `Line ${line}` : `Event ${index}`}${path && `, ${path}`}: ${message}`,
+      `Nothing was stored. \`errors\` lists ${listed}. Mend them, and send all again.`,
+    );
+  }
+}

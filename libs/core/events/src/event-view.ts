@@ -1,0 +1,39 @@
+import { isUtf8 } from 'node:buffer';
+import { jsonText, parseJson } from '#core/base';
+import type { LogRecord } from './record.js';
+import { deviceIdOf, propertiesOf, type Properties } from './record-format.js';
+
+/** An event as the HTTP API shows it. */
+export interface EventView {
+  readonly partition: number;
+  readonly offset: number;
+  readonly enqueuedTime: string;
+  readonly deviceId?: string;
+  readonly properties: Properties;
+  readonly systemProperties: Properties;
+  readonly body?: unknown;
+  readonly bodyBase64?: string;
+}
+
+/** Bytes that are not JSON: as text if they are text. */
+export function bodyView(body: Buffer): { body: string } | { bodyBase64: string } {
+  return isUtf8(body) ? { body: body.toString() } : { bodyBase64: body.toString('base64') };
+}
+
+/** One line of JSON. A JSON body is copied in as it was sent, so that no digit of a long number is lost. */
+export function eventViewJson(record: LogRecord, maxJsonDepth: number, extra?: object): string {
+  const view: EventView = {
+    ...extra,
+    partition: record.partition,
+    offset: record.offset,
+    enqueuedTime: new Date(record.arrivalMs).toISOString(),
+    deviceId: deviceIdOf(record),
+    ...propertiesOf(record),
+  };
+  try {
+    parseJson(record.body, maxJsonDepth);
+  } catch {
+    return JSON.stringify({ ...view, ...bodyView(record.body) });
+  }
+  return `${JSON.stringify(view).slice(0, -1)},"body":${jsonText(record.body).replace(/[\r\n]/g, ' ')}}`;
+}

@@ -1,0 +1,49 @@
+export { HUB_EVENTS, isBuiltIn, onlyWriterOf, OpenStream, TELEMETRY } from './built-in-streams.js';
+export { ByteReader, ByteWriter, varintSize } from './bytes.js';
+export { faultsOf, orderingKey, STRUCTURED_TYPE, type CloudEvent } from './cloud-events/attributes.js';
+export { fromAttributes, fromBinaryMode } from './cloud-events/binary-mode.js';
+export { isJsonType, mediaTypeOf } from './cloud-events/media-type.js';
+export { InvalidEventsError, type EventFault, type Fault } from './event-faults.js';
+export { bodyView, eventViewJson, type EventView } from './event-view.js';
+export { encodeBody, toEvent, type HubEvent } from './event.js';
+export { decodeHeaders, encodeHeaders, type Header } from './headers.js';
+export { distinctProperties, propertyBytes } from './message-properties.js';
+export { RecordCursor, RecordView } from './record-cursor.js';
+export {
+  copyOf,
+  correlationIdOf,
+  deviceHeaders,
+  deviceIdOf,
+  emittedHeaders,
+  generationIdOf,
+  hubEventHeaders,
+  isBackfill,
+  messageIdOf,
+  moduleIdOf,
+  originOf,
+  passedIdentityHeaders,
+  postedHeaders,
+  producedHeaders,
+  propertiesOf,
+  receivedMsOf,
+  renumbering,
+  stampOf,
+  unknownFormatOf,
+  type AuthMethod,
+  type MessageProperties,
+  type Origin,
+  type Sender,
+  type Stamp,
+  type SystemProperty,
+} from './record-format.js';
+export {
+  plainRecord,
+  type Gap,
+  type LogPosition,
+  type LogRecord,
+  type NewRecord,
+  type RecordBatch,
+  type RecordReader,
+  type Slice,
+} from './record.js';
+export { firstCopies, originIn } from './repeats.js';

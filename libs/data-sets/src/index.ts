@@ -1,9 +1,0 @@
-export { DataSetQueries } from './data-set-queries.js';
-export { ChangeOptions, DefinitionFilter, DefinitionInput, type DefinitionView } from './definition-view.js';
-export { Definitions } from './definitions.js';
-export { Fillers } from './fillers.js';
-export { inferFrom, InferOptions } from './inferring.js';
-export { ensureReaderRole } from './reader-role.js';
-export { RetentionSweeper } from './retention.js';
-export { TableSink } from './table-sink.js';
-export { tableName, viewName } from './table.js';

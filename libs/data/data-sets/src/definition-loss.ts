@@ -1,0 +1,59 @@
+import type { Definition } from '#core/definitions';
+import type { Sql } from '#platform/postgres';
+import type { GroupEntity } from '#streams/groups';
+import { isShorter, lossOf, olderThan, type Loss, type StoredDefinition, type Streams } from '#streams/streams';
+import { droppedFeeds } from './definition-groups.js';
+import { tableName } from './table.js';
+
+/** A definition as it is, and the way to what it stores. */
+export interface Holdings {
+  readonly sql: Sql;
+  readonly streams: Streams;
+  readonly stored: StoredDefinition;
+  readonly groups: readonly GroupEntity[];
+}
+
+export async function lossOfDeleting(holdings: Holdings): Promise<Loss> {
+  const { sql, streams, stored, groups } = holdings;
+  return lossOf({
+    rows: await countRows(holdings),
+    events: await streams.countEvents(stored.stream),
+    deadLetters: await countDeadLetters(sql, groups),
+  });
+}
+
+export async function lossOfChanging(holdings: Holdings, wanted: Definition): Promise<Loss> {
+  const { sql, streams, stored, groups } = holdings;
+  const [streamDays, rowDays] = [wanted.retentionDays, wanted.dataSet?.retentionDays];
+  const losesRows = !wanted.dataSet || isShorter(rowDays, stored.definition.dataSet?.retentionDays);
+  const losesEvents = isShorter(streamDays, stored.definition.retentionDays);
+  return lossOf(
+    {
+      rows: losesRows ? await countRows(holdings, rowDays) : 0,
+      events: losesEvents ? await streams.countEvents(stored.stream, streamDays) : 0,
+      deadLetters: await countDeadLetters(sql, droppedFeeds(groups, wanted)),
+    },
+    {
+      rows: olderThan(rowDays) ?? 'of the removed data set',
+      events: olderThan(streamDays),
+      deadLetters: 'of a removed feed',
+    },
+  );
+}
+
+async function countRows({ sql, stored }: Holdings, olderThanDays?: number | null): Promise<number> {
+  if (!stored.definition.dataSet) return 0;
+  const [found] = await sql.rows<{ count: number }>(
+    `SELECT count(*) FROM ${tableName(stored.id)}
+     WHERE $1::float8 IS NULL OR _enqueued_time < now() - $1 * interval '24 hours'`,
+    [olderThanDays],
+  );
+  return found!.count;
+}
+
+async function countDeadLetters(sql: Sql, groups: readonly GroupEntity[]): Promise<number> {
+  const [found] = await sql.rows<{ count: number }>('SELECT count(*) FROM dead_letters WHERE group_id = ANY ($1)', [
+    groups.map(({ id }) => id),
+  ]);
+  return found!.count;
+}

@@ -1,0 +1,46 @@
+import { z } from 'zod';
+import { Definition, Folder, type Column } from '#core/definitions';
+import type { StoredDefinition } from '#streams/streams';
+import { viewName } from './table.js';
+
+const Ignored = z.unknown().optional().describe('Ignored, so that what the hub answered can be sent back.');
+
+export const DefinitionInput = Definition.extend({ status: Ignored, notes: Ignored });
+export type DefinitionInput = z.output<typeof DefinitionInput>;
+
+export const ChangeOptions = z.strictObject({
+  allowLoss: z
+    .stringbool()
+    .optional()
+    .describe('Lets a shorter retention, or removing the data set or a feed, delete data.'),
+});
+export type ChangeOptions = z.output<typeof ChangeOptions>;
+
+export const DefinitionFilter = Definition.pick({ type: true, scope: true, ownerType: true, owner: true }).extend({
+  folder: Folder.optional().describe('Its subfolders count too.'),
+});
+export type DefinitionFilter = z.output<typeof DefinitionFilter>;
+
+export interface DefinitionView extends Definition {
+  readonly status: {
+    readonly version: number;
+    readonly stream: string;
+    /** They hold its dead letters: its own group first, then one for each feed. */
+    readonly consumerGroups: readonly string[];
+    readonly dataSet: { readonly name: string; readonly view: string; readonly columns: readonly Column[] } | null;
+  };
+}
+
+export function viewOf(stored: StoredDefinition, consumerGroups: readonly string[]): DefinitionView {
+  const { definition, version, stream, setName, columns } = stored;
+  const dataSet = definition.dataSet ? { name: setName, view: viewName(setName), columns } : null;
+  return { ...definition, status: { version, stream, consumerGroups, dataSet } };
+}
+
+export function matches(definition: Definition, { folder, ...labels }: DefinitionFilter): boolean {
+  const folded = (text = '') => text.toLowerCase();
+  return (
+    (!folder || `${folded(definition.folder)}/`.startsWith(`${folded(folder)}/`)) &&
+    Object.entries(labels).every(([name, label]) => folded(definition[name as keyof typeof labels]) === folded(label))
+  );
+}

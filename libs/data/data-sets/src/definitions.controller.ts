@@ -1,0 +1,87 @@
+import { Body, Controller, Delete, Get, HttpCode, Inject, Post, Put, Query, Req } from '@nestjs/common';
+import { ApiBody, ApiConsumes, ApiOperation } from '@nestjs/swagger';
+import type { FastifyRequest } from 'fastify';
+import { jsonSchemaOf } from '#core/definitions';
+import { postedFile } from '#data/ingestion';
+import { Requires, Unaudited } from '#platform/access';
+import { ExactAnswer, ExactBody, postOf, StreamParam, UnparsedBody } from '#platform/http';
+import { Settings } from '#platform/settings';
+import { ChangeOptions, DefinitionFilter, DefinitionInput } from './definition-view.js';
+import { Definitions } from './definitions.js';
+import { inferFrom, InferOptions } from './inferring.js';
+
+const Readable = () => Requires('DataRead', 'DataWrite', 'Manage');
+
+@Controller('api/definitions')
+export class DefinitionsController {
+  constructor(
+    private readonly definitions: Definitions,
+    @Inject(Settings) private readonly settings: Settings,
+  ) {}
+
+  @Post('infer')
+  @Unaudited()
+  @HttpCode(200)
+  @Requires('DataWrite', 'Manage')
+  @UnparsedBody()
+  @ApiOperation({ summary: 'Propose properties from a sample event, several, or a CSV file' })
+  @ApiConsumes('application/json', 'application/x-ndjson', 'text/csv')
+  @ApiBody({ schema: {} })
+  async infer(@Query({ schema: InferOptions }) options: InferOptions, @Req() request: FastifyRequest) {
+    return inferFrom(postedFile(await postOf(request, this.settings), options, this.settings), options, this.settings);
+  }
+
+  @Post()
+  @Requires('Manage')
+  @ExactBody()
+  @ExactAnswer()
+  @ApiOperation({ summary: 'Create a definition, with its stream and data set' })
+  create(@Body({ schema: DefinitionInput }) definition: DefinitionInput) {
+    return this.definitions.create(definition);
+  }
+
+  @Get()
+  @Readable()
+  @ExactAnswer()
+  @ApiOperation({ summary: 'The definitions' })
+  list(@Query({ schema: DefinitionFilter }) filter: DefinitionFilter) {
+    return this.definitions.list(filter);
+  }
+
+  @Get(':name')
+  @Readable()
+  @ExactAnswer()
+  @ApiOperation({ summary: 'A definition. It can be sent back, here or to another hub' })
+  get(@StreamParam() name: string) {
+    return this.definitions.get(name);
+  }
+
+  @Get(':name/schema')
+  @Readable()
+  @ExactAnswer()
+  @ApiOperation({ summary: "The JSON Schema of a definition's events" })
+  async schema(@StreamParam() name: string) {
+    return jsonSchemaOf(await this.definitions.get(name));
+  }
+
+  @Put(':name')
+  @Requires('Manage')
+  @ExactBody()
+  @ExactAnswer()
+  @ApiOperation({ summary: 'Replace a definition, if its stored events keep their meaning' })
+  change(
+    @StreamParam() name: string,
+    @Body({ schema: DefinitionInput }) definition: DefinitionInput,
+    @Query({ schema: ChangeOptions }) options: ChangeOptions,
+  ) {
+    return this.definitions.change(name, definition, options);
+  }
+
+  @Delete(':name')
+  @HttpCode(204)
+  @Requires('Manage')
+  @ApiOperation({ summary: 'Delete a definition with its stream, data set and dead letters' })
+  delete(@StreamParam() name: string) {
+    return this.definitions.delete(name);
+  }
+}

@@ -1,0 +1,51 @@
+// Which columns have held a number that OData must declare as a double. It is noted as rows are stored, since finding
+// it out would otherwise read every row for each request of the metadata.
+import { groupBy } from '#core/base';
+import type { Column } from '#core/definitions';
+import { holdsDouble, needsDouble } from '#languages/odata';
+import type { Sql } from '#platform/postgres';
+import type { StoredDefinition } from '#streams/streams';
+import type { Row } from './row-maker.js';
+import { OWN_COLUMNS, REAL_COLUMNS } from './table.js';
+
+export interface DoubleColumns {
+  readonly definitionId: number;
+  readonly places: readonly number[];
+}
+
+const OWN_NAMES = Object.keys(OWN_COLUMNS);
+const MORE = OWN_NAMES.indexOf('_more');
+const LONG_DIGITS = /\d{29}/;
+
+const hasDecimals = ({ dataType, items }: Column): boolean =>
+  dataType === 'Decimal' || Boolean(items?.some(hasDecimals));
+
+export function doubleColumnsIn({ id, columns }: StoredDefinition, rows: readonly Row[]): DoubleColumns {
+  const mores = rows
+    .filter((row) => row[MORE] && LONG_DIGITS.test(row[MORE]))
+    .map((row) => JSON.parse(row[MORE]!) as Record<string, string | undefined>);
+  const places = columns.flatMap((column, place) => {
+    if (!hasDecimals(column)) return [];
+    const isWide = column.array ? holdsDouble : needsDouble;
+    const isFound =
+      place < REAL_COLUMNS
+        ? rows.some((row) => isWide(row[OWN_NAMES.length + place] ?? ''))
+        : mores.some((more) => isWide(more[`c${place}`] ?? ''));
+    return isFound ? place : [];
+  });
+  return { definitionId: id, places };
+}
+
+export async function noteDoubleColumns(sql: Sql, { definitionId, places }: DoubleColumns): Promise<void> {
+  if (places.length === 0) return;
+  await sql.rows('INSERT INTO double_columns SELECT $1, unnest($2::integer[]) ON CONFLICT DO NOTHING', [
+    definitionId,
+    places,
+  ]);
+}
+
+/** Their places, by the id of the definition. */
+export async function readDoubleColumns(sql: Sql): Promise<Map<number, number[]>> {
+  const rows = await sql.rows<{ id: number; place: number }>('SELECT definition_id AS id, place FROM double_columns');
+  return new Map([...groupBy(rows, ({ id }) => id)].map(([id, own]) => [id, own.map(({ place }) => place)]));
+}

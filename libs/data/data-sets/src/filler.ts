@@ -1,0 +1,115 @@
+import { errorText, parseExact, parseExactJson, TidegateError, type JsonObject } from '#core/base';
+import { describeFaults, type FaultyEvent, type Feed, type ValidEvent } from '#core/definitions';
+import { copyOf, deviceIdOf, originOf, stampOf, type LogRecord, type Stamp } from '#core/events';
+import { NO_OUTCOME, RetryableError, type Outcome } from '#streams/leases';
+import type { DefinitionCatalog, StoredDefinition } from '#streams/streams';
+import { Feeding } from './feeding.js';
+import { RowMaker, type Row } from './row-maker.js';
+import { rowBatchOf } from './table-sink.js';
+
+class Harvest {
+  readonly rows: Row[] = [];
+  readonly emits: Outcome['emits'][number][] = [];
+  readonly deadLetters: Outcome['deadLetters'][number][] = [];
+}
+
+/** Turns one task's records into rows and dead letters. A change of the definition ends the task. */
+export class Filler {
+  readonly #current: RowMaker;
+  readonly #makers = new Map<number, RowMaker>();
+  readonly #feeding: Feeding | undefined;
+
+  constructor(
+    private readonly stored: StoredDefinition,
+    feed: Feed | undefined,
+    private readonly catalog: DefinitionCatalog,
+  ) {
+    this.#current = new RowMaker(stored, stored.checker);
+    this.#makers.set(stored.version, this.#current);
+    this.#feeding = feed && new Feeding(feed, stored.checker, stored.maxJsonDepth);
+  }
+
+  async process(records: readonly LogRecord[]): Promise<Outcome> {
+    const { stored } = this;
+    const harvest = new Harvest();
+    let [stamp, stamped, deviceId]: [Stamp, Buffer?, string?] = [{}];
+    for (const [cause, record] of records.entries()) {
+      // The events of one request mostly have the same headers.
+      const { headers } = record;
+      if (!stamped?.equals(headers)) [stamp, stamped, deviceId] = [stampOf(record), headers, deviceIdOf(record)];
+      const { version = 0 } = stamp;
+      if (this.#feeding || version < stored.baseVersion) this.#judge(record, stamp, cause, harvest);
+      else if (stored.definition.dataSet) {
+        const maker = this.#makers.get(version) ?? (await this.#makerAt(version));
+        const members = maker.checker.reread(record.body.toString());
+        harvest.rows.push(
+          maker.make({ record, stamp, deviceId, index: 0, members, appProperties: appPropertiesOf(stamp) }),
+        );
+      }
+    }
+    const { rows, emits, deadLetters } = harvest;
+    const batch = stored.definition.dataSet && rows.length > 0 ? rowBatchOf(stored, rows) : undefined;
+    return { ...NO_OUTCOME, emits, deadLetters, rows: batch };
+  }
+
+  /** For a record that no fitting version has accepted. Its valid events count even if others of it fail. */
+  #judge(record: LogRecord, stamp: Stamp, cause: number, harvest: Harvest): void {
+    const events = this.#eventsOf(record, stamp);
+    const faults = events.flatMap(({ faults = [] }, index) =>
+      faults.map(({ path, message }) => ({
+        path: events.length > 1 ? `[${index}]${path && '.'}${path}` : path,
+        message,
+      })),
+    );
+    if (faults.length > 0) harvest.deadLetters.push({ cause, reason: describeFaults(faults) });
+
+    for (const [index, event] of events.entries()) {
+      if (event.faults) continue;
+      if (record.offset >= 0) {
+        harvest.rows.push(this.#current.make({ record, stamp, index, deviceId: deviceIdOf(record), ...event }));
+        continue;
+      }
+      // A replayed dead letter that never reached the stream, whose other readers must get it too.
+      harvest.emits.push({
+        stream: record.stream,
+        ...copyOf(record),
+        body: this.stored.checker.spelt(event),
+        sentAtMs: stamp.sentAtMs ?? record.arrivalMs,
+        cause,
+      });
+    }
+  }
+
+  #eventsOf(record: LogRecord, stamp: Stamp): (ValidEvent | FaultyEvent)[] {
+    const { maxJsonDepth } = this.stored;
+    try {
+      if (this.#feeding) return this.#feeding.eventsOf(record);
+      const checker = this.stored.checker.inZone(stamp.timeZone);
+      const value = parseExactJson(record.body, maxJsonDepth);
+      // What was posted may come from a file, whose arrival says nothing about its times.
+      const arrivalMs = originOf(record) && !stamp.backfill ? stamp.sentAtMs || record.arrivalMs : undefined;
+      return [
+        checker.check(
+          stamp.version === undefined ? checker.unwrap(value) : { data: value, appProperties: appPropertiesOf(stamp) },
+          { arrivalMs },
+        ),
+      ];
+    } catch (error) {
+      if (!(error instanceof TidegateError)) throw error;
+      return [{ faults: [{ path: '', message: error.message }] }];
+    }
+  }
+
+  async #makerAt(version: number): Promise<RowMaker> {
+    // Neither case says anything about the event, and a later version ends this task.
+    const checker = await this.catalog.checkerAt(this.stored.id, version).catch((error) => {
+      throw new RetryableError(errorText(error));
+    });
+    if (!checker)
+      throw new RetryableError(`An event has version ${version} of the definition, which Postgres does not hold.`);
+    return this.#makers.set(version, new RowMaker(this.stored, checker)).get(version)!;
+  }
+}
+
+const appPropertiesOf = ({ appProperties }: Stamp) =>
+  appProperties ? (parseExact(appProperties) as JsonObject) : undefined;

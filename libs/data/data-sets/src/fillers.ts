@@ -1,0 +1,39 @@
+import { Injectable } from '@nestjs/common';
+import type { LogRecord } from '#core/events';
+import { NO_OUTCOME, type Outcome, type Task, type TaskHandler } from '#streams/leases';
+import { DefinitionCatalog } from '#streams/streams';
+import { specOf } from './definition-groups.js';
+import { Filler } from './filler.js';
+
+/** This worker's open tasks. */
+@Injectable()
+export class Fillers implements TaskHandler {
+  readonly #open = new Map<string, Filler>();
+
+  constructor(private readonly catalog: DefinitionCatalog) {}
+
+  async open({ id, group }: Task): Promise<Outcome> {
+    const { definition, feed } = specOf(group);
+    const stored = await this.catalog.get(definition);
+    this.#open.set(
+      id,
+      new Filler(
+        stored,
+        stored.definition.feeds?.find(({ stream }) => stream === feed),
+        this.catalog,
+      ),
+    );
+    return NO_OUTCOME;
+  }
+
+  process({ id }: Task, records: readonly LogRecord[]): Promise<Outcome> {
+    return this.#open.get(id)!.process(records);
+  }
+
+  /** The host has logged it, and the group shows it. */
+  async warn(): Promise<void> {}
+
+  async close({ id }: Task): Promise<void> {
+    this.#open.delete(id);
+  }
+}

@@ -1,0 +1,8 @@
+export { DataSetQueries } from './data-set-queries.js';
+export { DefinitionFilter, DefinitionInput, type DefinitionView } from './definition-view.js';
+export { Definitions } from './definitions.js';
+export { Fillers } from './fillers.js';
+export { ensureReaderRole } from './reader-role.js';
+export { RetentionSweeper } from './retention.js';
+export { TableSink } from './table-sink.js';
+export { tableName, viewName } from './table.js';

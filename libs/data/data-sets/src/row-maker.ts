@@ -1,0 +1,152 @@
+import { exactJson, type JsonObject } from '#core/base';
+import {
+  scalarJson,
+  valueAt,
+  type Column,
+  type EventChecker,
+  type Members,
+  type Property,
+  type Value,
+} from '#core/definitions';
+import { originOf, type LogRecord, type Stamp } from '#core/events';
+import { storable } from '#languages/odata';
+import type { StoredDefinition } from '#streams/streams';
+import { REAL_COLUMNS, timePlace } from './table.js';
+
+/** The cells of `OWN_COLUMNS`, and then those of the real columns. */
+export type Row = [key: string, rank: string, ...rest: (string | null)[]];
+
+export interface RowEvent {
+  readonly record: LogRecord;
+  readonly stamp: Stamp;
+  readonly deviceId?: string;
+  /** Its place in the record, which may hold an array of events. */
+  readonly index: number;
+  readonly members: Members;
+  readonly appProperties: JsonObject | undefined;
+}
+
+type Spell = (text: string) => string;
+type CellMaker = (members: Members, spell: Spell) => string | null;
+
+/** Turns events that one version of a definition has checked into rows of the current version's table. */
+export class RowMaker {
+  readonly #cells: readonly CellMaker[];
+  readonly #timeOf: CellMaker | undefined;
+  #arrival = { ms: 0, text: '' };
+
+  constructor(
+    private readonly stored: StoredDefinition,
+    readonly checker: EventChecker,
+  ) {
+    this.#cells = stored.columns.map((column) => cellMaker(column, checker.definition.properties));
+    this.#timeOf = this.#cells[timePlace(stored)];
+  }
+
+  make(event: RowEvent): Row {
+    const { record, members } = event;
+    let exact: Record<string, string> | undefined;
+    let isAltered = false;
+    const spell = (text: string) => {
+      const stored = storable(text);
+      isAltered ||= stored !== text;
+      return stored;
+    };
+    const cells = this.#cells.map((cellOf, place) => {
+      const cell = cellOf(members, spell);
+      if (isAltered) (exact ??= {})[this.stored.columns[place]!.name] = cellOf(members, String)!;
+      isAltered = false;
+      return cell;
+    });
+
+    const [applicationName, eventTime, others] = appPropertyCells(event.appProperties);
+    // A copy or a replay has the arrival of its original. A time of 0 is only a rank.
+    const arrivalMs = event.stamp.sentAtMs || record.arrivalMs;
+    if (arrivalMs !== this.#arrival.ms) this.#arrival = { ms: arrivalMs, text: new Date(arrivalMs).toISOString() };
+    const more = cells.length > REAL_COLUMNS ? moreCell(cells.splice(REAL_COLUMNS)) : null;
+    return [
+      this.checker.keyOf(members) ?? identityOf(event),
+      this.#rankOf(event),
+      this.#arrival.text,
+      event.deviceId ?? null,
+      applicationName,
+      eventTime,
+      others,
+      this.checker.json.extra(members) ?? null,
+      exact ? JSON.stringify(exact) : null,
+      more,
+      ...cells,
+    ];
+  }
+
+  /** Of two events with one key, that with the higher rank stays. Live events outrank backfill, which goes by its time. */
+  #rankOf({ record, stamp, index, members }: RowEvent): string {
+    const standing = stamp.backfill ? `0${this.#timeOf?.(members, String)?.replace('Z', '') ?? ''} ` : '1';
+    const place = sortable(record.partition) + sortable(record.offset) + (index > 0 ? sortable(index) : '');
+    return standing + sortable(stamp.sentAtMs ?? record.arrivalMs) + place;
+  }
+}
+
+/** A letter for the number of digits comes first, so that the texts sort as the numbers do. */
+function sortable(count: number): string {
+  const digits = `${count}`;
+  return String.fromCharCode(0x60 + digits.length) + digits;
+}
+
+/** Without indexed properties every event is a row of its own, however often it is read or was written. */
+function identityOf({ record, stamp, index }: RowEvent): string {
+  const emitted = originOf(record);
+  const { stream, partition, offset, arrivalMs } = record;
+  const source =
+    stamp.eventId ??
+    (emitted ? `${emitted.origin}/${emitted.sequence}` : `${arrivalMs}/${partition}/${offset}/${stream}`);
+  return `${source}/${index}`;
+}
+
+function appPropertyCells(appProperties: JsonObject | undefined): [string | null, string | null, string | null] {
+  if (!appProperties) return [null, null, null];
+  const { ApplicationName: name, EventTime: time, ...rest } = appProperties;
+  const fits = typeof name === 'string' && storable(name) === name;
+  const others = exactJson(fits ? rest : { ApplicationName: name ?? undefined, ...rest });
+  return [fits ? name : null, (time as string | undefined) ?? null, others === '{}' ? null : others];
+}
+
+const moreCell = (cells: readonly (string | null)[]) =>
+  JSON.stringify(Object.fromEntries(cells.map((cell, index) => [`c${REAL_COLUMNS + index}`, cell ?? undefined])));
+
+/** A scalar's text, or a collection's JSON. A column that these properties lack is null. */
+function cellMaker(column: Column, properties: readonly Property[]): CellMaker {
+  const valueOf = valueAt(properties, column.path);
+  if (!column.array) {
+    return (members, spell) => {
+      const text = valueOf(members) as string | null | undefined;
+      return text === null || text === undefined ? null : column.dataType === 'String' ? spell(text) : text;
+    };
+  }
+  const elementJson = elementMaker(column, properties);
+  return (members, spell) => {
+    const elements = valueOf(members) as readonly Value[] | null | undefined;
+    return elements
+      ? `[${elements.map((element) => (element === null ? 'null' : elementJson(element, spell))).join(',')}]`
+      : null;
+  };
+}
+
+function elementMaker(
+  { path, dataType, items = [] }: Column,
+  properties: readonly Property[],
+): (element: Value, spell: Spell) => string {
+  if (dataType !== 'IoTSchema') return (text, spell) => scalarJson(dataType, spell(text as string));
+  const inner = path.reduce(
+    (outer, name) => outer.find((property) => property.name === name)?.properties ?? [],
+    properties,
+  );
+  const makers = items.map((item) => cellMaker(item, inner));
+  return (element, spell) => {
+    const members = items.flatMap(({ name, dataType, array }, place) => {
+      const cell = makers[place]!(element as Members, spell);
+      return cell === null ? [] : `"${name}":${array || dataType === 'IoTSchema' ? cell : scalarJson(dataType, cell)}`;
+    });
+    return `{${members.join(',')}}`;
+  };
+}

@@ -1,0 +1,31 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { TidegateError } from '#core/base';
+import { Intake } from '#platform/service';
+import { Settings } from '#platform/settings';
+
+const LARGE_BYTES = 2 * 1024 * 1024;
+
+/** A post that is being checked takes over ten times its size, so large ones take turns. */
+@Injectable()
+export class LargePosts {
+  #last: Promise<unknown> = Promise.resolve();
+  #heldBytes = 0;
+
+  constructor(
+    @Inject(Settings) private readonly settings: Settings,
+    private readonly intake: Intake,
+  ) {}
+
+  inTurn<Answer>(bytes: number, accept: () => Promise<Answer>): Promise<Answer> {
+    if (bytes <= LARGE_BYTES) return accept();
+    if (this.#heldBytes > this.settings.ingestionQueueBytes) {
+      const message = 'Other large requests are waiting, and nothing of this one was stored.';
+      const refusal = new TidegateError('queue.full', message, 'Send it again shortly.');
+      return this.intake.over('http').take(() => Promise.reject(refusal));
+    }
+    this.#heldBytes += bytes;
+    const answer = this.#last.then(accept).finally(() => (this.#heldBytes -= bytes));
+    this.#last = answer.catch(() => {});
+    return answer;
+  }
+}

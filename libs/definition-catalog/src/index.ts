@@ -1,1 +1,0 @@
-export { DEFINITION_KIND, DefinitionCatalog, type NewVersion, type StoredDefinition } from './catalog.js';

@@ -1,0 +1,144 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import { TidegateError, wholeNumber } from '#core/base';
+import { CommandSettings, type CommandRequest } from '#core/device-model';
+import { bodyView, encodeBody } from '#core/events';
+import { identityNotFound } from '#devices/registry';
+import { Database, type Sql } from '#platform/postgres';
+import { Settings } from '#platform/settings';
+import { enqueue } from './enqueue.js';
+import { lockDevices, pendingOf, settle } from './pending.js';
+import { EXPIRED, type CommandState } from './queue-rules.js';
+
+export const NewCommand = CommandSettings.extend({
+  body: z
+    .unknown()
+    .nonoptional('A command needs a body')
+    .describe('A string is sent as its text, any other value as JSON.'),
+});
+export type NewCommand = z.output<typeof NewCommand>;
+
+export const CommandQuery = z.object({
+  limit: wholeNumber(1, 10_000).default(1000),
+  messageId: CommandSettings.shape.messageId,
+});
+export type CommandQuery = z.output<typeof CommandQuery>;
+
+export interface CommandView {
+  readonly messageId: string;
+  readonly body?: unknown;
+  readonly bodyBase64?: string;
+  readonly state: CommandState;
+  readonly reason: string | null;
+  readonly key: string | null;
+  readonly topic: string | null;
+  readonly properties: Record<string, string>;
+  readonly deliveries: number;
+  /** The group that sent it, and the event that made it do so. */
+  readonly consumerGroup: string | null;
+  readonly cause: CommandRequest['cause'] | null;
+  readonly createdAt: Date;
+  readonly expiresAt: Date;
+  readonly settledAt: Date | null;
+}
+
+const SWEEP_ROWS = 10_000;
+
+/** The senders' side of the devices' queues. */
+@Injectable()
+export class CommandQueue {
+  constructor(
+    private readonly database: Database,
+    @Inject(Settings) private readonly settings: Settings,
+  ) {}
+
+  /** For a caller who is waiting: a command that cannot be queued is an error, and leaves no trace. */
+  send(deviceId: string, { body, ...settings }: NewCommand): Promise<CommandView> {
+    return this.database.transaction(async (sql) => {
+      const messageId = await this.#enqueueOrRefuse(sql, { deviceId, ...settings, ...encodeBody(body) });
+      const [view] = await views(sql, deviceId, messageId, 1);
+      return view!;
+    });
+  }
+
+  /** The same, for a caller who only needs to know that it is stored. */
+  async submit(request: CommandRequest): Promise<void> {
+    await this.database.transaction((sql) => this.#enqueueOrRefuse(sql, request));
+  }
+
+  /** For a checkpoint, which a command must never fail. */
+  async sendWithin(sql: Sql, groupId: number, requests: readonly CommandRequest[]): Promise<void> {
+    if (requests.length > 0) await enqueue(sql, requests, groupId, this.settings);
+  }
+
+  /** The latest `limit`, oldest first. */
+  async list(deviceId: string, { limit, messageId }: CommandQuery): Promise<CommandView[]> {
+    await this.#expire(deviceId);
+    const commands = await views(this.database, deviceId, messageId ?? null, limit);
+    const isKnown =
+      commands.length > 0 || (await this.database.rows('SELECT FROM devices WHERE id = $1', [deviceId])).length > 0;
+    if (!isKnown) throw identityNotFound(deviceId);
+    return commands;
+  }
+
+  /** Returns how many were pending. */
+  purge(deviceId: string): Promise<number> {
+    return this.database.transaction(async (sql) => {
+      if ((await lockDevices(sql, [deviceId])).generations.size === 0) throw identityNotFound(deviceId);
+      const pending = await pendingOf(sql, [deviceId]);
+      await settle(
+        sql,
+        pending.map(({ id }) => ({ id, state: 'purged', reason: null })),
+      );
+      return pending.length;
+    });
+  }
+
+  /** Expires what nobody has looked at, and deletes old history. */
+  async sweep(): Promise<void> {
+    while ((await this.#expire(null)) === SWEEP_ROWS);
+    const forget = () =>
+      this.database.rows(
+        `DELETE FROM commands WHERE id IN (
+           SELECT id FROM commands WHERE settled_at < now() - make_interval(days => $1) LIMIT $2 FOR UPDATE SKIP LOCKED)
+         RETURNING id`,
+        [this.settings.commandHistoryDays, SWEEP_ROWS],
+      );
+    while ((await forget()).length === SWEEP_ROWS);
+  }
+
+  /** Returns its message id. */
+  async #enqueueOrRefuse(sql: Sql, request: CommandRequest): Promise<string> {
+    const [command] = await enqueue(sql, [request], null, this.settings);
+    if (command?.refusal === 'not_found') throw identityNotFound(request.deviceId);
+    if (command?.refusal) throw new TidegateError(`command.${command.refusal}`, command.reason!);
+    return command?.messageId ?? request.messageId!;
+  }
+
+  async #expire(deviceId: string | null): Promise<number> {
+    const expired = await this.database.rows(
+      `UPDATE commands SET state = 'expired', reason = $3, settled_at = now() WHERE id IN (
+         SELECT id FROM commands
+         WHERE ($1::text IS NULL OR device_id = $1) AND settled_at IS NULL AND greatest(expires_at, locked_until) <= now()
+         LIMIT $2 FOR UPDATE SKIP LOCKED)
+       RETURNING id`,
+      [deviceId, SWEEP_ROWS, EXPIRED.reason],
+    );
+    return expired.length;
+  }
+}
+
+async function views(sql: Sql, deviceId: string, messageId: string | null, limit: number): Promise<CommandView[]> {
+  const rows = await sql.rows<CommandView & { body: Buffer; isJson: boolean }>(
+    `SELECT message_id AS "messageId", body, is_json AS "isJson", state, reason, key, topic, properties, deliveries,
+            (SELECT name FROM consumer_groups WHERE id = group_id) AS "consumerGroup", cause,
+            created_at AS "createdAt", expires_at AS "expiresAt", settled_at AS "settledAt"
+     FROM commands WHERE device_id = $1 AND ($2::text IS NULL OR message_id = $2) ORDER BY id DESC LIMIT $3`,
+    [deviceId, messageId, limit],
+  );
+  return rows.reverse().map(({ messageId, body, isJson, ...rest }) => ({
+    messageId,
+    ...(isJson ? { body: JSON.parse(body.toString()) as unknown } : bodyView(body)),
+    ...rest,
+  }));
+}

@@ -1,0 +1,109 @@
+import { randomUUID } from 'node:crypto';
+import { groupBy, plainText } from '#core/base';
+import type { CommandRequest } from '#core/device-model';
+import { columns, type Sql } from '#platform/postgres';
+import { COMMANDS_CHANNEL, epochMs, lockDevices, pendingOf, settle } from './pending.js';
+import { admit, type Admitted, type Inbox, type QueueLimits } from './queue-rules.js';
+
+type Stored = Admitted & { readonly messageId: string };
+
+/** Queues commands inside the caller's transaction. What cannot be queued is stored as undeliverable. */
+export async function enqueue(
+  sql: Sql,
+  requests: readonly CommandRequest[],
+  groupId: number | null,
+  limits: QueueLimits,
+): Promise<Stored[]> {
+  // A processor may name any text as the device. This leaves every real id as it is.
+  const safe = requests.map((request) => ({ ...request, deviceId: plainText(request.deviceId, 128) }));
+  const byDevice = groupBy(safe, ({ deviceId }) => deviceId);
+  const deviceIds = [...byDevice.keys()];
+
+  const { generations, nowMs } = await lockDevices(sql, deviceIds);
+  const pending = groupBy(await pendingOf(sql, deviceIds), ({ deviceId }) => deviceId);
+  const known = groupBy(await knownMessageIds(sql, safe, generations), ({ deviceId }) => deviceId);
+  const lasts = safe.some(({ minGapSeconds }) => minGapSeconds)
+    ? await lastOfGroup(sql, groupId, deviceIds)
+    : undefined;
+
+  const decisions = [...byDevice].map(([deviceId, own]) => {
+    const inbox: Inbox = {
+      deviceExists: generations.has(deviceId),
+      pending: pending.get(deviceId) ?? [],
+      knownMessageIds: known.get(deviceId)?.map(({ messageId }) => messageId) ?? [],
+      last: lasts?.get(deviceId),
+    };
+    return admit(inbox, own, limits, nowMs);
+  });
+  const stored = decisions
+    .flatMap(({ admitted }) => admitted)
+    .map((command) => ({ ...command, messageId: command.request.messageId ?? randomUUID() }));
+  await settle(
+    sql,
+    decisions.flatMap(({ settled }) => settled),
+  );
+  if (stored.length > 0) await insert(sql, stored, groupId, generations);
+  return stored;
+}
+
+async function knownMessageIds(
+  sql: Sql,
+  requests: readonly CommandRequest[],
+  generations: ReadonlyMap<string, string>,
+) {
+  const named = requests.filter(({ messageId }) => messageId !== undefined);
+  if (named.length === 0) return [];
+  return sql.rows<{ deviceId: string; messageId: string }>(
+    `SELECT device_id AS "deviceId", message_id AS "messageId" FROM commands
+     WHERE (generation_id, message_id) IN (SELECT * FROM unnest($1::text[], $2::text[]))`,
+    columns(named, ({ deviceId, messageId }) => [generations.get(deviceId), messageId]),
+  );
+}
+
+async function lastOfGroup(sql: Sql, groupId: number | null, deviceIds: readonly string[]) {
+  const rows = await sql.rows<{ deviceId: string } & NonNullable<Inbox['last']>>(
+    `SELECT wanted.id AS "deviceId", body, topic, ${epochMs('caused_at')} AS "causedAtMs",
+            state IN ('undeliverable', 'expired') AND deliveries = 0 AS "isStillborn"
+     FROM unnest($2::text[]) wanted (id),
+       LATERAL (SELECT * FROM commands WHERE group_id = $1 AND device_id = wanted.id ORDER BY id DESC LIMIT 1) last`,
+    [groupId, deviceIds],
+  );
+  return new Map(rows.map((row) => [row.deviceId, row]));
+}
+
+const NO_BODY = Buffer.alloc(0);
+
+async function insert(
+  sql: Sql,
+  commands: readonly Stored[],
+  groupId: number | null,
+  generations: ReadonlyMap<string, string>,
+) {
+  const values = columns(commands, ({ request, messageId, state, reason, refusal, causedAtMs, expiresAtMs }) => [
+    request.deviceId,
+    generations.get(request.deviceId),
+    messageId,
+    request.key,
+    refusal === 'too_large' ? NO_BODY : request.body,
+    refusal !== 'too_large' && request.isJson,
+    JSON.stringify(request.properties ?? {}),
+    state,
+    reason,
+    request.cause && JSON.stringify(request.cause),
+    new Date(causedAtMs),
+    new Date(expiresAtMs),
+    request.ack,
+    request.topic,
+  ]);
+  await sql.rows(
+    `INSERT INTO commands (device_id, generation_id, message_id, key, body, is_json, properties, state, reason, cause,
+                           caused_at, expires_at, ack, topic, group_id, settled_at)
+     SELECT *, $15::bigint, CASE WHEN state <> 'queued' THEN now() END
+     FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::bytea[], $6::boolean[], $7::json[], $8::text[],
+                 $9::text[], $10::json[], $11::timestamptz[], $12::timestamptz[], $13::text[], $14::text[])
+       AS new (device_id, generation_id, message_id, key, body, is_json, properties, state)`,
+    [...values, groupId],
+  );
+  const waiting = new Set(commands.filter(({ state }) => state === 'queued').map(({ request }) => request.deviceId));
+  if (waiting.size > 0) await sql.notify(COMMANDS_CHANNEL, [...waiting]);
+}

@@ -1,0 +1,1 @@
+export { DevicesController } from './commands.controller.js';

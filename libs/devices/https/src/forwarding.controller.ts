@@ -1,0 +1,60 @@
+import { applyDecorators, Controller, Delete, Get, HttpCode, Inject, Post, Res } from '@nestjs/common';
+import { ApiOperation } from '@nestjs/swagger';
+import type { FastifyReply } from 'fastify';
+import { DeviceRoute } from '#devices/registry';
+import { forward, Sends } from '#platform/http';
+import { ClientCertificates } from '#platform/service';
+import { Settings } from '#platform/settings';
+
+/** Azure's SDKs spell it both ways. */
+const commands = (rest = '') => [`messages/devicebound${rest}`, `messages/deviceBound${rest}`];
+
+const ForDevices = (summary: string) =>
+  applyDecorators(DeviceRoute(), ApiOperation({ summary: `As a device: ${summary}` }));
+
+/** The routes of `device-gateway`, under this origin and in this OpenAPI document. */
+@Controller('devices/:deviceId')
+export class DeviceMessagesController {
+  constructor(
+    private readonly certificates: ClientCertificates,
+    @Inject(Settings) private readonly settings: Settings,
+  ) {}
+
+  @Post(['messages/events', 'modules/:moduleId/messages/events'])
+  @HttpCode(204)
+  @ForDevices('send an event, or a batch of them')
+  send(@Res() reply: FastifyReply) {
+    return this.#forward(reply);
+  }
+
+  @Get(commands())
+  @ForDevices('take the next command. Its ETag is the lock. With none waiting, the answer is 204')
+  @Sends('application/octet-stream')
+  receive(@Res() reply: FastifyReply) {
+    return this.#forward(reply);
+  }
+
+  @Delete(commands('/:lock'))
+  @HttpCode(204)
+  @ForDevices('complete a command or, with ?reject, reject it')
+  settle(@Res() reply: FastifyReply) {
+    return this.#forward(reply);
+  }
+
+  @Post(commands('/:lock/abandon'))
+  @HttpCode(204)
+  @ForDevices('put a command back in the queue')
+  abandon(@Res() reply: FastifyReply) {
+    return this.#forward(reply);
+  }
+
+  #forward(reply: FastifyReply) {
+    const { gatewayHost: host, gatewayPort: port } = this.settings;
+    return forward(reply, {
+      name: 'device-gateway',
+      host,
+      port,
+      headers: this.certificates.headersFor(reply.request.raw),
+    });
+  }
+}

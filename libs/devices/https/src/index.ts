@@ -1,0 +1,1 @@
+export { HttpDevices } from './http-devices.js';

@@ -1,0 +1,45 @@
+import { All, Controller } from '@nestjs/common';
+import { ApiExcludeController } from '@nestjs/swagger';
+import { TidegateError } from '#core/base';
+import { DeviceRoute } from '#devices/registry';
+
+const withRest = (path: string) => [path, `${path}/*`];
+
+function lack(feature: string, instead: string): never {
+  throw new TidegateError('feature.unimplemented', `Tidegate does not have IoT Hub's ${feature}.`, instead);
+}
+
+/** What Azure's SDKs may ask for in vain. Devices ask too, and the answer is no secret. */
+@Controller()
+@ApiExcludeController()
+export class UnimplementedController {
+  @All(withRest('devices/:deviceId/files'))
+  @DeviceRoute()
+  files() {
+    lack('file upload', 'Send the device an upload address in a method or a command.');
+  }
+
+  @All(withRest('jobs'))
+  @DeviceRoute()
+  jobs() {
+    lack('jobs', 'Use `tidegate device import` and `export`, or query twins and call each device.');
+  }
+
+  @All([...withRest('configurations'), 'devices/:deviceId/applyConfigurationContent'])
+  @DeviceRoute()
+  configurations() {
+    lack('configurations', 'Patch desired properties instead.');
+  }
+
+  @All(withRest('digitaltwins'))
+  @DeviceRoute()
+  digitalTwins() {
+    lack('digital twin routes', 'Use twins and direct methods, which carry the same data.');
+  }
+
+  @All(withRest('messages'))
+  @DeviceRoute()
+  feedback() {
+    lack('feedback over HTTP', 'Receive it over AMQP, or read the stream hub-events.');
+  }
+}

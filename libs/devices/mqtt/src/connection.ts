@@ -1,0 +1,203 @@
+import type { IConnectPacket, IPublishPacket, Packet } from 'mqtt-packet';
+import { pause, Rate } from '#core/base';
+import type { NewRecord } from '#core/events';
+import type { CommandDelivery } from '#devices/commands';
+import type {
+  Accepted,
+  Credentials,
+  DeviceSessions,
+  Disconnect,
+  DisconnectCode,
+  MethodDelivery,
+  OpenedSession,
+  Subscriptions,
+  Twins,
+} from '#devices/registry';
+import { Downlink } from './downlink.js';
+import type { Messages } from './messages.js';
+import { MethodLink } from './method-link.js';
+import type { PacketSocket, Receiver } from './packet-socket.js';
+import { DISCONNECT_WITH_WILL } from './reason-codes.js';
+import { Subscriber } from './subscriber.js';
+import type { TopicRights } from './topic-rights.js';
+import { FILTERS, parseRequestTopic, type HubRequest } from './topics.js';
+import { TwinLink } from './twin-link.js';
+import { Uplink, type Telemetry } from './uplink.js';
+
+export interface Gateway {
+  readonly telemetry: Telemetry;
+  readonly packetsPerSecond: number;
+  readonly sessions: DeviceSessions;
+  readonly commands: CommandDelivery;
+  readonly twins: Twins;
+  readonly methods: MethodDelivery;
+  readonly stopped: AbortSignal;
+  onClosed(connection: Connection, why: Disconnect): void;
+}
+
+/** A device that has proved who it is. */
+export interface Admission {
+  readonly connect: IConnectPacket;
+  readonly credentials: Credentials;
+  readonly verdict: Accepted;
+  readonly rights: TopicRights;
+  readonly messages: Messages;
+  readonly will: NewRecord | undefined;
+  readonly session: OpenedSession;
+}
+
+const MAX_KEEP_ALIVE_SECONDS = 1178;
+const MAX_TIMER_MS = 2 ** 31 - 1;
+const NEVER_EXPIRES = 0xffff_ffff;
+
+/** A device that has lost its access may not speak through its will either, and one that has connected again is not gone. */
+const WITHOUT_WILL: readonly DisconnectCode[] = ['unauthorized', 'replaced'];
+
+/** One device's live connection. */
+export class Connection implements Receiver {
+  readonly credentials: Credentials;
+  readonly verdict: Accepted;
+  readonly session: OpenedSession;
+  readonly downlink: Downlink;
+  readonly twin: TwinLink;
+  readonly methods: MethodLink;
+  readonly #uplink: Uplink;
+  readonly #subscriber: Subscriber;
+  readonly #idle: NodeJS.Timeout;
+  readonly #rate: Rate;
+  /** Since the last read. */
+  #packets = 0;
+  #expiry: NodeJS.Timeout | undefined;
+  readonly #will: NewRecord | undefined;
+  /** From a CONNACK that the device could hear, until it says goodbye. */
+  #isWillDue = false;
+  #state: 'new' | 'open' | 'closed' = 'new';
+
+  constructor(
+    private readonly socket: PacketSocket,
+    { connect, credentials, verdict, rights, messages, will, session }: Admission,
+    private readonly gateway: Gateway,
+  ) {
+    [this.credentials, this.verdict, this.session, this.#will] = [credentials, verdict, session, will];
+    this.downlink = new Downlink(session, socket, gateway.commands, gateway.stopped);
+    this.twin = new TwinLink(session, socket, gateway.twins, gateway.stopped);
+    this.methods = new MethodLink(session, socket, gateway.methods, gateway.stopped);
+    this.#uplink = new Uplink(messages, gateway.telemetry, socket, (why) => this.close(why));
+    this.#subscriber = new Subscriber(session, isLasting(connect) ? gateway.sessions : undefined, rights, socket, this);
+    this.#rate = new Rate(gateway.packetsPerSecond);
+    const idleMs = keepAliveOf(connect) * 1500;
+    this.#idle = setTimeout(() => this.#onIdle(idleMs), idleMs);
+  }
+
+  start(connect: IConnectPacket): void {
+    const { clientId, resumed } = this.session;
+    const properties = {
+      maximumQoS: 1,
+      maximumPacketSize: this.socket.maxPacketBytes,
+      serverKeepAlive: keepAliveOf(connect),
+      sessionExpiryInterval: isLasting(connect) ? NEVER_EXPIRES : 0,
+      sharedSubscriptionAvailable: false,
+      subscriptionIdentifiersAvailable: false,
+      ...(connect.clientId === '' && { assignedClientIdentifier: clientId }),
+    };
+    this.socket.send({ cmd: 'connack', returnCode: 0, reasonCode: 0, sessionPresent: resumed !== null, properties });
+    this.#state = 'open';
+    this.#isWillDue = !this.socket.hasHungUp;
+    this.#closeWhenProofExpires();
+    this.onSubscriptions(resumed ?? {});
+    // A change during the handshake found no connection to tell.
+    if (this.twin.isSubscribed) this.twin.desired.wake();
+    this.socket.attach(this);
+  }
+
+  onPacket(packet: Packet): void {
+    this.#packets++;
+    switch (packet.cmd) {
+      case 'publish':
+        return this.#publish(packet);
+      case 'puback':
+        return this.downlink.acknowledge(packet.messageId, packet.reasonCode);
+      case 'pingreq':
+        return void this.socket.send({ cmd: 'pingresp' });
+      case 'subscribe':
+        return this.#subscriber.subscribe(packet);
+      case 'unsubscribe':
+        return this.#subscriber.unsubscribe(packet);
+      case 'disconnect':
+        if ((packet.reasonCode ?? 0) < DISCONNECT_WITH_WILL) this.#isWillDue = false;
+        return this.close({ code: 'closed-by-device', reason: 'The device sent DISCONNECT.' });
+      default:
+        return this.close({ code: 'protocol', reason: `A connected device may not send ${packet.cmd.toUpperCase()}.` });
+    }
+  }
+
+  onRead(): void {
+    this.#idle.refresh();
+    this.#uplink.applyBackpressure();
+    const waitMs = this.#rate.spend(this.#packets, performance.now());
+    this.#packets = 0;
+    if (waitMs > 0) this.socket.holdUntil(pause(waitMs));
+  }
+
+  onEnd(why: Disconnect): void {
+    this.close(why);
+  }
+
+  onSubscriptions(wanted: Subscriptions): void {
+    const subscriptions = this.#state === 'closed' ? {} : wanted;
+    this.downlink.follow(subscriptions);
+    this.methods.follow(FILTERS.methods in subscriptions);
+    this.twin.isSubscribed = FILTERS.desired in subscriptions;
+  }
+
+  /** What it published before this still gets its acknowledgement. */
+  close(why: Disconnect): void {
+    if (this.#state === 'closed') return;
+    // Before the socket closes, so that the will cannot land behind the events of the device's next connection.
+    if (this.#will && this.#isWillDue && !WITHOUT_WILL.includes(why.code)) this.#uplink.append(this.#will);
+    // MQTT allows no DISCONNECT before the CONNACK.
+    this.socket.close(this.#uplink.settled, this.#state === 'open' ? why : undefined);
+    this.#state = 'closed';
+    clearTimeout(this.#idle);
+    clearTimeout(this.#expiry);
+    this.onSubscriptions({});
+    this.gateway.onClosed(this, why);
+  }
+
+  #publish(packet: IPublishPacket): void {
+    if (packet.qos === 2)
+      return this.close({ code: 'protocol', reason: 'QoS 2 is not supported. Publish with QoS 0 or 1.' });
+    if (packet.messageId === 0) return this.close({ code: 'protocol', reason: 'A QoS 1 publish had the packet id 0.' });
+    const request = packet.topic.startsWith('$') && parseRequestTopic(packet.topic);
+    if (request) return this.#uplink.request(packet, () => this.#serve(request, packet.payload as Buffer));
+
+    const why = this.#uplink.publish(packet);
+    // The PUBACK has said why, and a device that is cut off would only send the same event again.
+    const isForgiven = why?.code === 'invalid-event' && packet.qos === 1;
+    if (isForgiven) this.socket.holdUntil(this.gateway.sessions.close(this.session.clientId, null, why));
+    else if (why) this.close(why);
+  }
+
+  #serve(request: HubRequest, body: Buffer): Promise<void> {
+    if (request.kind === 'method-answer') return this.methods.answer(request.id, request.status, body);
+    return request.kind === 'report' ? this.twin.report(request.id, body) : this.twin.get(request.id);
+  }
+
+  #onIdle(idleMs: number): void {
+    if (this.socket.isHeld) this.#idle.refresh();
+    else
+      this.close({ code: 'keep-alive', reason: `Nothing came for ${idleMs / 1000} s, which is past its keep-alive.` });
+  }
+
+  #closeWhenProofExpires(): void {
+    const { expiresAtMs, method } = this.verdict;
+    const leftMs = expiresAtMs - Date.now();
+    if (leftMs <= 0)
+      this.close({ code: 'token-expired', reason: `Its ${method.type === 'x509' ? 'certificate' : 'token'} expired.` });
+    else this.#expiry = setTimeout(() => this.#closeWhenProofExpires(), Math.min(leftMs, MAX_TIMER_MS));
+  }
+}
+
+const isLasting = ({ clean, properties }: IConnectPacket) => !clean || Boolean(properties?.sessionExpiryInterval);
+
+const keepAliveOf = ({ keepalive }: IConnectPacket) => Math.min(MAX_KEEP_ALIVE_SECONDS, keepalive || Infinity);

@@ -1,0 +1,159 @@
+import type { X509Certificate } from 'node:crypto';
+import type { Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
+import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import type { IConnectPacket } from 'mqtt-packet';
+import { errorText, plainText, retry, withinMs } from '#core/base';
+import { TELEMETRY } from '#core/events';
+import { CommandDelivery } from '#devices/commands';
+import {
+  DeviceAuthenticator,
+  DeviceSessions,
+  isClientId,
+  MethodDelivery,
+  Twins,
+  type Disconnect,
+  type DisconnectCode,
+} from '#devices/registry';
+import { EventLog } from '#platform/kafka';
+import { FailedSignIns, Intake, Lobby, Logger, Metrics } from '#platform/service';
+import { Settings } from '#platform/settings';
+import { Streams } from '#streams/streams';
+import { Connection, type Gateway } from './connection.js';
+import { Connections } from './connections.js';
+import { admit, type Caller, type Refusal } from './handshake.js';
+import { PacketSocket } from './packet-socket.js';
+import { REFUSALS } from './reason-codes.js';
+
+const DRAIN_MS = 4000;
+const STOPPING: Disconnect = { code: 'hub-unavailable', reason: 'Its gateway stopped.' };
+
+/** Takes sockets as far as a live connection, and records why each one ended. */
+@Injectable()
+export class MqttEndpoint implements OnApplicationBootstrap, OnModuleDestroy {
+  readonly lobby: Lobby;
+  readonly #failures: FailedSignIns;
+  readonly #stopped = new AbortController();
+  readonly #recording = new Set<Promise<unknown>>();
+  readonly #countRefusal: (refusal: Refusal['refusal']) => void;
+  readonly #countDisconnect: (code: DisconnectCode) => void;
+  #gateway!: Gateway;
+  #isStopping = false;
+
+  constructor(
+    @Inject(Settings) private readonly settings: Settings,
+    private readonly authenticator: DeviceAuthenticator,
+    private readonly sessions: DeviceSessions,
+    private readonly commands: CommandDelivery,
+    private readonly twins: Twins,
+    private readonly methods: MethodDelivery,
+    private readonly connections: Connections,
+    private readonly streams: Streams,
+    private readonly eventLog: EventLog,
+    private readonly log: Logger,
+    private readonly intake: Intake,
+    metrics: Metrics,
+  ) {
+    metrics.gauge('tidegate_mqtt_connections', 'Connected devices and modules.', [], () => [[{}, connections.count]]);
+    this.#countRefusal = metrics.countBy('tidegate_mqtt_refusals_total', 'Refused CONNECT packets.', 'reason');
+    this.#countDisconnect = metrics.countBy('tidegate_mqtt_disconnects_total', 'Connections that ended.', 'reason');
+    this.lobby = new Lobby(settings);
+    this.#failures = new FailedSignIns(settings);
+  }
+
+  async onApplicationBootstrap(): Promise<void> {
+    const { settings, sessions, commands, twins, methods } = this;
+    const { partitions } = await this.streams.ensureTelemetry();
+    this.#gateway = {
+      telemetry: {
+        gatewayQueueBytes: settings.gatewayQueueBytes,
+        partitions,
+        writer: this.eventLog.writer(TELEMETRY),
+        tally: this.intake.over('mqtt'),
+      },
+      packetsPerSecond: settings.maxDevicePacketsPerSecond,
+      sessions,
+      commands,
+      twins,
+      methods,
+      stopped: this.#stopped.signal,
+      onClosed: (connection, why) => this.#onClosed(connection, why),
+    };
+    this.connections.watch(this.#stopped.signal);
+  }
+
+  async onModuleDestroy(): Promise<void> {
+    const { writer } = this.#gateway.telemetry;
+    this.#isStopping = true;
+    this.connections.closeAll(STOPPING);
+    await withinMs(DRAIN_MS, Promise.all([writer.flush(), ...this.#recording]));
+    this.#stopped.abort();
+    writer.close();
+  }
+
+  accept(stream: Duplex, certificates: readonly X509Certificate[]): void {
+    const drop = (reason: string) => {
+      this.log.debug(`Closed a connection that named no device. ${reason}`);
+      socket.close();
+    };
+    const dialedAt = new Date();
+    this.lobby.enter(stream);
+    const socket = new PacketSocket(stream, this.settings.maxMessageBytes, {
+      onRead: () => this.lobby.charge(stream, socket.announcedBytes),
+      onEnd: ({ reason }) => drop(reason),
+      onPacket: (packet) => {
+        if (packet.cmd !== 'connect') return drop('The first packet was not CONNECT.');
+        this.lobby.charge(stream, packet.length ?? 0);
+        socket.detach(packet);
+        void this.#connect(stream, packet, { socket, certificates, dialedAt });
+      },
+    });
+  }
+
+  async #connect(stream: Duplex, connect: IConnectPacket, caller: Caller): Promise<void> {
+    const { socket } = caller;
+    const refuse = ({ refusal, reason, isProven }: Omit<Refusal, 'code'>, level: 'info' | 'debug' = 'info') => {
+      this.#countRefusal(refusal);
+      this.log[level](`Refused "${plainText(connect.clientId, 128)}". ${plainText(reason, 500)}`);
+      const hint = refusal === 'notAuthorized' ? '`tidegate device show` says why.' : undefined;
+      socket.send({ cmd: 'connack', ...REFUSALS[refusal], sessionPresent: false }, undefined, isProven ? reason : hint);
+      socket.close();
+    };
+    const { authenticator, sessions, settings } = this;
+    // Each connection may add a little to a full queue, so devices that keep reconnecting could grow it without end.
+    if (this.#gateway.telemetry.writer.queuedBytes > 2 * settings.gatewayQueueBytes)
+      return refuse({ refusal: 'unavailable', reason: 'The queue for Kafka is full.' });
+    const result = await admit(connect, caller, { authenticator, sessions, settings }).catch((error) =>
+      refuse({ refusal: 'unavailable', reason: errorText(error) }),
+    );
+    if (!result) return;
+    if (result === 'outdated')
+      return refuse({ refusal: 'unavailable', reason: 'It hung up, or dialed again, before this CONNECT was judged.' });
+    if ('refusal' in result) {
+      if (!(await this.#failures.slow((stream as Partial<Socket>).remoteAddress))) return refuse(result, 'debug');
+      // Stored first, so that whoever sees the refusal can look it up. The log has it in any case.
+      for (const clientId of new Set([connect.clientId, result.identity ?? '']))
+        if (isClientId(clientId)) await sessions.close(clientId, null, result).catch(() => {});
+      return refuse(result);
+    }
+    this.lobby.leave(stream);
+    const connection = new Connection(socket, result, this.#gateway);
+    if (this.#isStopping) connection.close(STOPPING);
+    else if (this.connections.add(connection)) connection.start(connect);
+  }
+
+  #onClosed(connection: Connection, why: Disconnect): void {
+    const { clientId, connection: number } = connection.session;
+    this.connections.remove(connection);
+    this.#countDisconnect(why.code);
+    const isRoutine = why === STOPPING || why.code === 'closed-by-device' || why.code === 'connection-lost';
+    this.log[isRoutine ? 'debug' : 'info'](`Closed "${clientId}". ${plainText(why.reason, 500)}`);
+    const recording = this.connections
+      .afterReopening(connection, () =>
+        retry(() => this.sessions.close(clientId, number, why), { signal: this.#stopped.signal }),
+      )
+      .catch(() => {})
+      .finally(() => this.#recording.delete(recording));
+    this.#recording.add(recording);
+  }
+}

@@ -1,0 +1,84 @@
+import type { X509Certificate } from 'node:crypto';
+import type { IConnectPacket } from 'mqtt-packet';
+import { hubHosts, parseSasToken } from '#core/credentials';
+import { isClientId, type DeviceAuthenticator, type DeviceSessions, type Disconnect } from '#devices/registry';
+import type { Settings } from '#platform/settings';
+import type { Admission } from './connection.js';
+import { Messages } from './messages.js';
+import type { PacketSocket } from './packet-socket.js';
+import type { REFUSALS } from './reason-codes.js';
+import { TopicRights } from './topic-rights.js';
+import { mismatch, parseUserName } from './user-name.js';
+
+export interface Refusal extends Disconnect {
+  readonly refusal: keyof typeof REFUSALS;
+  /** The device that it meant to be, if that is not its client id. */
+  readonly identity?: string | undefined;
+  /** Only one who has proved who it is may hear the reason. */
+  readonly isProven?: boolean;
+}
+
+/** What is known of a client before its CONNECT. */
+export interface Caller {
+  readonly socket: PacketSocket;
+  readonly certificates: readonly X509Certificate[];
+  readonly dialedAt: Date;
+}
+
+interface Registry {
+  readonly authenticator: DeviceAuthenticator;
+  readonly sessions: DeviceSessions;
+  readonly settings: Settings;
+}
+
+const notAuthorized = ({ fault, identity }: { fault: string; identity?: string }): Refusal => ({
+  refusal: 'notAuthorized',
+  code: 'unauthorized',
+  reason: fault,
+  identity,
+});
+
+/** Judges a CONNECT. It is `outdated` if the device has hung up or dialed again. It throws only when Postgres cannot be asked. */
+export async function admit(
+  connect: IConnectPacket,
+  { socket, certificates, dialedAt }: Caller,
+  { authenticator, sessions, settings }: Registry,
+): Promise<Admission | Refusal | 'outdated'> {
+  const { clientId, protocolVersion, username = '', password = '' } = connect;
+  const user = parseUserName(username, clientId, hubHosts(settings.host));
+  const unfit = (refusal: Refusal['refusal'], reason: string): Refusal => ({
+    refusal,
+    code: 'protocol',
+    reason,
+    identity: user.identity,
+  });
+  if (protocolVersion === 3) return unfit('badProtocol', 'It spoke MQTT 3.1, and the hub speaks 3.1.1 and 5.');
+  if (connect.properties?.authenticationMethod !== undefined)
+    return unfit('badAuthenticationMethod', 'The hub takes a password or a certificate, and no other method.');
+  if (!isClientId(clientId) && user.identity !== username)
+    return unfit('badClientId', 'The client id must be a device id.');
+  if ('fault' in user) return notAuthorized(user);
+
+  const { identity, modelId } = user;
+  const token = parseSasToken(password.toString());
+  const credentials = { clientId: identity, token, key: token ? undefined : password.toString(), certificates };
+  const verdict = await authenticator.judge(credentials);
+  if (verdict.kind === 'refused') return notAuthorized({ fault: verdict.reason, identity });
+  if (clientId && clientId !== identity && !verdict.topicProfile)
+    return { ...notAuthorized(mismatch(clientId, identity)), isProven: true };
+
+  const rights = new TopicRights(identity, verdict.topicProfile);
+  const messages = new Messages({ clientId: identity, ...verdict }, modelId, rights, settings);
+  const will = connect.will && messages.toRecord(connect.will, ['iothub-MessageType', 'Will']);
+  if (will && 'code' in will)
+    return {
+      ...notAuthorized({ fault: `Its will was refused. ${will.reason}`, identity }),
+      code: will.code,
+      isProven: true,
+    };
+
+  if (socket.isAbandoned) return 'outdated';
+  // Last, since it ends the device's other connection.
+  const session = await sessions.open(identity, { resumes: !connect.clean, modelId, dialedAt });
+  return session ? { connect, credentials, verdict, rights, messages, will, session } : 'outdated';
+}

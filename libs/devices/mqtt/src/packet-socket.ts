@@ -1,0 +1,214 @@
+import type { Duplex } from 'node:stream';
+import mqtt, { type IConnectPacket, type Packet } from 'mqtt-packet';
+import { errorText, plainText } from '#core/base';
+import type { Disconnect } from '#devices/registry';
+import { PublishReader } from './publish-reader.js';
+import { DISCONNECT_CODES } from './reason-codes.js';
+
+export interface Receiver {
+  onPacket(packet: Packet): void;
+  /** All that one read brought has been handed over. */
+  onRead(): void;
+  /** The last call, after every packet that came before the end. */
+  onEnd(why: Disconnect): void;
+}
+
+/** Beside the payload: a topic of the longest kind, its length and a packet id. */
+const PUBLISH_OVERHEAD_BYTES = 65_535 + 4;
+const PIECE_BYTES = 8 * 1024;
+/** While a CONNECT is judged. The end of a socket shows only behind all that came before it. */
+const PACKETS_READ_AHEAD = 4;
+const LINGER_MS = 2000;
+
+/** A socket as MQTT packets, with a bound on their size and backpressure both ways. */
+export class PacketSocket {
+  readonly #parser = mqtt.parser() as mqtt.Parser & { packet: { cmd: string | null; length: number } };
+  readonly #publishes = new PublishReader();
+  /** Packets that came while there was no receiver. */
+  readonly #early: Packet[] = [];
+  #receiver: Receiver | undefined;
+  #ended: Disconnect | undefined;
+  #holds = 0;
+  #peer: { protocolVersion: 4 | 5; maxPacketBytes: number; hearsReasons: boolean } = {
+    protocolVersion: 4,
+    maxPacketBytes: Infinity,
+    hearsReasons: false,
+  };
+
+  constructor(
+    private readonly socket: Duplex,
+    private readonly maxMessageBytes: number,
+    receiver: Receiver,
+  ) {
+    this.#receiver = receiver;
+    this.#parser.on('packet', (packet) => this.#deliver(packet));
+    this.#parser.on('error', (error) => this.#malformed(error));
+    socket.on('data', (chunk: Buffer) => this.#read(chunk));
+    socket.on('drain', () => this.#updateFlow());
+    socket.on('error', (error) =>
+      this.#end({ code: 'connection-lost', reason: `The connection broke: ${errorText(error)}.` }),
+    );
+    socket.on('close', () =>
+      this.#end({ code: 'connection-lost', reason: 'The connection closed without a DISCONNECT.' }),
+    );
+  }
+
+  /** The hub is not reading, so silence is not the device's doing. */
+  get isHeld(): boolean {
+    return this.#holds > 0;
+  }
+
+  get isOpen(): boolean {
+    return !this.#ended;
+  }
+
+  /** The device has hung up, and nothing that it published is waiting to be read. */
+  get isAbandoned(): boolean {
+    return this.hasHungUp && !this.#early.some(({ cmd }) => cmd === 'publish');
+  }
+
+  get hasHungUp(): boolean {
+    return this.socket.readableEnded || this.socket.destroyed;
+  }
+
+  get version(): 4 | 5 {
+    return this.#peer.protocolVersion;
+  }
+
+  get maxPacketBytes(): number {
+    return this.maxMessageBytes + PUBLISH_OVERHEAD_BYTES;
+  }
+
+  /** The size of the packet that is coming in, or below 0. */
+  get announcedBytes(): number {
+    return this.#parser.packet.length;
+  }
+
+  /** Speaks as the CONNECT asks from now on. Reads little more, and keeps what it has read for the next receiver. */
+  detach({ protocolVersion, properties }: IConnectPacket): void {
+    if (protocolVersion === 5) {
+      const maxPacketBytes = Number(properties?.maximumPacketSize) || Infinity;
+      this.#peer = { protocolVersion, maxPacketBytes, hearsReasons: properties?.requestProblemInformation !== false };
+    }
+    this.#receiver = undefined;
+    this.#updateFlow();
+  }
+
+  attach(receiver: Receiver): void {
+    this.#receiver = receiver;
+    for (const packet of this.#early.splice(0)) this.#receiver?.onPacket(packet);
+    this.#receiver?.onRead();
+    if (this.#ended) this.#receiver?.onEnd(this.#ended);
+    this.#updateFlow();
+  }
+
+  holdUntil(done: Promise<unknown>): void {
+    this.#holds++;
+    this.#updateFlow();
+    const release = () => {
+      this.#holds--;
+      this.#updateFlow();
+    };
+    done.then(release, release);
+  }
+
+  /** False if it is larger than the device takes. In MQTT 5 the reason goes along, if it fits. */
+  send(packet: Packet | Buffer, onWritten?: () => void, reason?: string): boolean {
+    const { protocolVersion, maxPacketBytes, hearsReasons } = this.#peer;
+    const properties = reason && hearsReasons && { reasonString: plainText(reason, 500) };
+    if (properties && this.send({ ...packet, properties } as Packet, onWritten)) return true;
+    const bytes = Buffer.isBuffer(packet) ? packet : mqtt.generate(packet, { protocolVersion });
+    // Bytes are several small packets.
+    if (bytes !== packet && bytes.length > maxPacketBytes) return false;
+    // A device that does not read its replies is not read from either.
+    if (this.socket.writable && !this.socket.write(bytes, onWritten && ((error) => error || onWritten())))
+      this.#updateFlow();
+    return true;
+  }
+
+  publish(topic: string, payload: string): void {
+    this.send({ cmd: 'publish', topic, payload, qos: 0, dup: false, retain: false });
+  }
+
+  /** Resolves when the device has read what it was sent, or is gone. */
+  async drained(): Promise<void> {
+    if (!this.socket.writableNeedDrain) return;
+    await new Promise<void>((resolve) => {
+      const done = () => (this.socket.off('drain', done).off('close', done), resolve());
+      this.socket.on('drain', done).on('close', done);
+    });
+  }
+
+  /** Reads no more, and closes once `after` has had its last word. */
+  close(after?: Promise<unknown>, why?: Disconnect): void {
+    this.#ended ??= { code: 'connection-lost', reason: 'The hub closed the connection.' };
+    this.#receiver = undefined;
+    // Unread bytes would turn the close into a reset, and the device could miss our last packets.
+    this.socket.resume();
+    const linger = setTimeout(() => this.socket.destroy(), LINGER_MS).unref();
+    this.socket.once('close', () => clearTimeout(linger));
+    const reasonCode = why && this.version === 5 && DISCONNECT_CODES[why.code];
+    void Promise.resolve(after).then(() => {
+      if (reasonCode) this.send({ cmd: 'disconnect', reasonCode }, undefined, why.reason);
+      this.socket.end();
+    });
+  }
+
+  /** A tiny publish grows several times over as a record, so backpressure must be able to stop a read part of the way. */
+  #read(chunk: Buffer): void {
+    for (let start = 0; start < chunk.length && !this.#ended; start += PIECE_BYTES) {
+      if (start > 0 && this.socket.isPaused()) return this.socket.unshift(chunk.subarray(start));
+      this.#parse(chunk.length > PIECE_BYTES ? chunk.subarray(start, start + PIECE_BYTES) : chunk);
+    }
+  }
+
+  #parse(piece: Buffer): void {
+    try {
+      const rest = this.#parser.packet.cmd === null ? this.#takePublishes(piece) : 0;
+      if (rest < piece.length) this.#parser.parse(piece.subarray(rest));
+    } catch (error) {
+      this.#malformed(error);
+    }
+    const announced = this.announcedBytes;
+    if (announced > this.maxPacketBytes) {
+      this.#end({
+        code: 'too-large',
+        reason: `A packet announced ${announced} bytes, and the limit is ${this.maxMessageBytes}.`,
+      });
+    }
+    if (this.#receiver) this.#receiver.onRead();
+    else this.#updateFlow();
+  }
+
+  /** For a piece that begins with a packet. Returns where the first one of another kind begins. */
+  #takePublishes(piece: Buffer): number {
+    for (let at = 0; ; at = this.#publishes.end) {
+      const packet = this.#publishes.read(piece, at, this.version);
+      if (!packet) return at;
+      this.#deliver(packet);
+    }
+  }
+
+  #deliver(packet: Packet): void {
+    if (this.#ended) return;
+    if (this.#receiver) this.#receiver.onPacket(packet);
+    else this.#early.push(packet);
+  }
+
+  #malformed(error: unknown): void {
+    this.#end({ code: 'protocol', reason: `A packet was malformed: ${errorText(error)}.` });
+  }
+
+  #end(why: Disconnect): void {
+    if (this.#ended) return;
+    this.#ended = why;
+    this.#receiver?.onEnd(why);
+  }
+
+  #updateFlow(): void {
+    if (this.#ended) return;
+    const takesMore = this.#receiver ?? (this.#early.length < PACKETS_READ_AHEAD && this.announcedBytes < 0);
+    if (this.#holds > 0 || !takesMore || this.socket.writableNeedDrain) this.socket.pause();
+    else this.socket.resume();
+  }
+}

@@ -1,0 +1,77 @@
+// IoT Hub's topics, and the property bags at their ends.
+import { unescape } from 'node:querystring';
+import type { Header, MessageProperties, SystemProperty } from '#core/events';
+import { pathOf } from '#devices/registry';
+
+const SYSTEM_PROPERTY_OF_KEY = new Map<string, SystemProperty>([
+  ['$.mid', 'message-id'],
+  ['$.cid', 'correlation-id'],
+  ['$.uid', 'user-id'],
+  ['$.to', 'to'],
+  ['$.ct', 'content-type'],
+  ['$.ce', 'content-encoding'],
+  ['$.exp', 'absolute-expiry-time'],
+  ['$.ctime', 'iothub-creation-time-utc'],
+  ['$.ifid', 'iothub-interface-id'],
+  ['$.schema', 'iothub-message-schema'],
+  ['$.sub', 'dt-subject'],
+]);
+
+export const rootTopic = (clientId: string): string => `${pathOf(clientId).join('/')}/`;
+
+export const telemetryTopic = (clientId: string): string => `${rootTopic(clientId)}messages/events/`;
+
+export const commandFilter = (deviceId: string): string => `devices/${deviceId}/messages/devicebound/#`;
+
+/** Azure's Embedded C SDK leaves the id open. A connection is sent only its own commands, whatever its filter. */
+export const ANY_ID_COMMANDS = commandFilter('+');
+
+export const FILTERS = {
+  methods: '$iothub/methods/POST/#',
+  twinAnswers: '$iothub/twin/res/#',
+  desired: '$iothub/twin/PATCH/properties/desired/#',
+};
+
+/** Whether the filter matches the topic, or all that the other filter does. */
+export function covers(filter: string, topic: string): boolean {
+  const [wanted, levels] = [filter.split('/'), topic.split('/')];
+  const hasRest = wanted.at(-1) === '#' && wanted.pop();
+  return (
+    (hasRest ? levels.length >= wanted.length : levels.length === wanted.length) &&
+    wanted.every((level, index) => level === levels[index] || (level === '+' && levels[index] !== '#'))
+  );
+}
+
+/** Nothing, unless it is this identity's telemetry topic. */
+export function parseTelemetryTopic(topic: string, clientId: string): MessageProperties | undefined {
+  const prefix = telemetryTopic(clientId);
+  if (!`${topic}/`.startsWith(prefix)) return undefined;
+  const system: MessageProperties['system'] = {};
+  const application: Header[] = [];
+  // The C SDK does not encode properties, so a raw "+" or a broken escape stays as it is.
+  for (const pair of topic
+    .slice(prefix.length)
+    .replace(/^\?|\/$/g, '')
+    .split('&')) {
+    if (pair === '') continue;
+    const [name = '', value] = pair.split(/=(.*)/s, 2).map((part) => unescape(part));
+    const systemName = SYSTEM_PROPERTY_OF_KEY.get(name);
+    if (systemName) system[systemName] = value ?? '';
+    else application.push([name, value ?? null]);
+  }
+  return { system, application };
+}
+
+export type HubRequest = { readonly id: string } & (
+  { readonly kind: 'get-twin' | 'report' } | { readonly kind: 'method-answer'; readonly status: number }
+);
+
+const REQUEST = /^\$iothub\/(twin\/GET|twin\/PATCH\/properties\/reported|methods\/res\/(-?\d{1,9}))\/?(\?.*)?$/;
+
+export function parseRequestTopic(topic: string): HubRequest | undefined {
+  const [found, path, status, query = ''] = REQUEST.exec(topic) ?? [];
+  if (!found) return undefined;
+  const id = /[?&](?:\$|%24)rid=([^&#+\0]{0,1024})/.exec(query)?.[1] ?? '';
+  if (status) return { kind: 'method-answer', id, status: Number(status) };
+  return { kind: path === 'twin/GET' ? 'get-twin' : 'report', id };
+}

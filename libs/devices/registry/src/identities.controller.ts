@@ -1,0 +1,116 @@
+import { Body, Controller, Delete, Get, HttpCode, Post, Put, Query, Res } from '@nestjs/common';
+import { ApiOperation } from '@nestjs/swagger';
+import type { FastifyReply } from 'fastify';
+import { z } from 'zod';
+import { CommandQueue } from '#devices/commands';
+import { Requires } from '#platform/access';
+import { azureErrorCode, CONTINUATION, Continuation, DeviceParam, IfMatch, rowsOf } from '#platform/http';
+import { IdentityInput } from './identity.js';
+import { ClientParam } from './identity-routes.js';
+import { partsOf } from './ids.js';
+import { operationOf, RegistryEntry } from './operation.js';
+import { DeviceQuery, DeviceRegistry } from './registry.js';
+
+/** Azure takes 100. */
+const Entries = z.array(RegistryEntry).min(1).max(1000);
+const IDENTITY = ['devices/:deviceId', 'devices/:deviceId/modules/:moduleId'];
+
+/** The identity registry, as Azure IoT Hub's REST API has it, and its export. */
+@Controller()
+export class IdentitiesController {
+  constructor(
+    private readonly registry: DeviceRegistry,
+    private readonly commands: CommandQueue,
+  ) {}
+
+  @Put(IDENTITY)
+  @Requires('RegistryWrite')
+  @ApiOperation({ summary: 'Create a device or module or, with If-Match, update it' })
+  put(
+    @ClientParam() clientId: string,
+    @Body({ schema: IdentityInput }) input: IdentityInput,
+    @IfMatch() etag: string | undefined,
+  ) {
+    return this.registry.put(clientId, input, etag);
+  }
+
+  @Get(IDENTITY)
+  @Requires('RegistryRead')
+  @ApiOperation({ summary: 'A device or module, with its keys' })
+  get(@ClientParam() id: string) {
+    return this.registry.get(id);
+  }
+
+  @Delete(IDENTITY)
+  @HttpCode(204)
+  @Requires('RegistryWrite')
+  @ApiOperation({ summary: 'Delete a module, or a device with its modules and commands' })
+  delete(@ClientParam() clientId: string, @IfMatch() etag: string | undefined) {
+    return this.registry.apply({ clientId, verb: 'delete', etag });
+  }
+
+  @Get('devices/:deviceId/modules')
+  @Requires('RegistryRead')
+  @ApiOperation({ summary: "A device's modules" })
+  modules(@DeviceParam() id: string) {
+    return this.registry.modulesOf(id);
+  }
+
+  @Get('devices')
+  @Requires('RegistryRead')
+  @ApiOperation({ summary: `A page of devices. Send its ${CONTINUATION} header back for the next` })
+  async list(
+    @Query({ schema: DeviceQuery }) query: DeviceQuery,
+    @Continuation() continuation: string | undefined,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ) {
+    return rowsOf(await this.registry.page(query, continuation), reply);
+  }
+
+  @Post('devices')
+  @HttpCode(200)
+  @Requires('RegistryWrite')
+  @ApiOperation({ summary: 'Create, update or delete up to 1,000 devices and modules, with their twins' })
+  async bulk(@Body({ schema: Entries }) entries: RegistryEntry[], @Res({ passthrough: true }) reply: FastifyReply) {
+    const refused = await this.registry.applyAll(entries.map(operationOf));
+    const errors = refused.map(({ clientId, error }) => ({
+      ...partsOf(clientId),
+      errorCode: azureErrorCode(error),
+      errorStatus: error.message,
+    }));
+    if (errors.length > 0) reply.code(400);
+    return { isSuccessful: errors.length === 0, errors, warnings: [] as string[] };
+  }
+
+  @Get('api/registry')
+  @Requires('RegistryRead')
+  @ApiOperation({
+    summary: "A page of devices and modules in Azure's export format, with keys and twins",
+    description: `A device comes before its modules. Send the ${CONTINUATION} header back for the next page.`,
+  })
+  async export(@Continuation() continuation: string | undefined, @Res({ passthrough: true }) reply: FastifyReply) {
+    return rowsOf(await this.registry.exportPage(continuation), reply);
+  }
+
+  @Delete('devices/:deviceId/commands')
+  @Requires('ServiceConnect')
+  @ApiOperation({ summary: "Purge a device's pending commands" })
+  async purge(@DeviceParam() deviceId: string) {
+    return { deviceId, totalMessagesPurged: await this.commands.purge(deviceId) };
+  }
+
+  @Get('statistics/devices')
+  @Requires('RegistryRead')
+  @ApiOperation({ summary: 'Count the devices' })
+  async countDevices() {
+    const { total, enabled } = await this.registry.statistics();
+    return { totalDeviceCount: total, enabledDeviceCount: enabled, disabledDeviceCount: total - enabled };
+  }
+
+  @Get('statistics/service')
+  @Requires('RegistryRead', 'ServiceConnect')
+  @ApiOperation({ summary: 'Count the connected devices' })
+  async countConnected() {
+    return { connectedDeviceCount: (await this.registry.statistics()).connected };
+  }
+}

@@ -1,0 +1,19 @@
+import { applyDecorators, createParamDecorator, type ExecutionContext } from '@nestjs/common';
+import { ApiExtension } from '@nestjs/swagger';
+import type { FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { parseInput } from '#core/base';
+import { Public } from '#platform/access';
+import { clientIdOf, DeviceId } from './ids.js';
+
+const Path = z.object({ deviceId: DeviceId, moduleId: DeviceId.optional() });
+
+/** The device or module that the path names. */
+export const ClientParam = createParamDecorator((_: unknown, context: ExecutionContext) => {
+  const { deviceId, moduleId } = parseInput(Path, context.switchToHttp().getRequest<FastifyRequest>().params, 'path');
+  return clientIdOf(deviceId, moduleId);
+});
+
+/** The route judges a device's credentials itself, and gets a body of a message's size as it was sent. */
+export const DeviceRoute = () =>
+  applyDecorators(Public({ isUnparsed: true, isDeviceRoute: true }), ApiExtension('x-permissions', ['DeviceConnect']));

@@ -1,0 +1,113 @@
+import { Column, Entity, PrimaryColumn } from 'typeorm';
+import { z } from 'zod';
+import { ResourceName } from '#core/base';
+import { SymmetricKey } from '#core/credentials';
+import { partsOf } from './ids.js';
+import { TopicProfile } from './topic-profile.js';
+
+/** Azure takes its words in any letter case. */
+export const anyCaseOf = <const Word extends string>(words: readonly [Word, ...Word[]]) =>
+  z
+    .string()
+    .transform((text) => words.find((word) => word.toLowerCase() === text.toLowerCase()) ?? text)
+    .pipe(z.enum(words));
+
+/** An empty key asks the hub to make one, or to keep the one it has. */
+const OptionalKey = z
+  .union([z.literal(''), SymmetricKey], { error: 'Expected a base64 key of 16 to 64 bytes' })
+  .nullish();
+
+/** OpenSSL prints a fingerprint with colons. */
+const Thumbprint = z
+  .string()
+  .transform((text) => text.replace(/[: ]/g, '').toUpperCase())
+  .pipe(z.string().regex(/^([\dA-F]{40}|[\dA-F]{64})?$/, 'Expected a SHA-1 or SHA-256 hash in hexadecimal'))
+  .nullish();
+
+/** Azure's SDKs send back all that they read, nulls included, so unknown members are no fault here. */
+export const IdentityInput = z.object({
+  deviceId: z.string().nullish(),
+  moduleId: z.string().nullish(),
+  status: anyCaseOf(['enabled', 'disabled']).nullish(),
+  statusReason: z
+    .string()
+    .max(128)
+    .regex(/^\P{Cc}*$/u, 'Expected no control characters')
+    .nullish(),
+  authentication: z
+    .object({
+      type: anyCaseOf(['sas', 'selfSigned', 'certificateAuthority']).nullish(),
+      symmetricKey: z.object({ primaryKey: OptionalKey, secondaryKey: OptionalKey }).nullish(),
+      x509Thumbprint: z.object({ primaryThumbprint: Thumbprint, secondaryThumbprint: Thumbprint }).nullish(),
+    })
+    .nullish(),
+  authority: ResourceName.nullish().describe(
+    'The registered CA that signs its certificate. No other may vouch for it.',
+  ),
+  topicProfile: TopicProfile.nullish().describe('For firmware with topics of its own. Null removes it.'),
+});
+export type IdentityInput = z.output<typeof IdentityInput>;
+
+/** A device or a module. */
+@Entity('devices')
+export class DeviceEntity {
+  @PrimaryColumn('text') id!: string;
+  @Column('text', { name: 'parent_id', nullable: true }) parentId!: string | null;
+  /** Tells a device from an earlier one of the same id. */
+  @Column('text', { name: 'generation_id' }) generationId!: string;
+  @Column('integer') version!: number;
+  @Column('text') status!: 'enabled' | 'disabled';
+  @Column('text', { name: 'status_reason', nullable: true }) statusReason!: string | null;
+  @Column('timestamptz', { name: 'status_updated_at' }) statusUpdatedAt!: Date;
+  @Column('text') authentication!: 'sas' | 'selfSigned' | 'certificateAuthority';
+  @Column('text', { name: 'primary_key', nullable: true }) primaryKey!: string | null;
+  @Column('text', { name: 'secondary_key', nullable: true }) secondaryKey!: string | null;
+  @Column('text', { name: 'primary_thumbprint', nullable: true }) primaryThumbprint!: string | null;
+  @Column('text', { name: 'secondary_thumbprint', nullable: true }) secondaryThumbprint!: string | null;
+  /** The CAs that may vouch for it, if it is CA-signed. Of several, or of all if it has none, the first to do so stays. */
+  @Column('text', { array: true, nullable: true }) authorities!: string[] | null;
+  @Column('json', { name: 'topic_profile', nullable: true }) topicProfile!: TopicProfile | null;
+}
+
+export interface Activity {
+  readonly connected: boolean;
+  readonly changedAt: Date | null;
+  readonly pendingCommands: number;
+}
+
+export const etagOf = ({ generationId, version }: DeviceEntity): string =>
+  Buffer.from(`${generationId.slice(-6)}${version}`).toString('base64');
+
+/** Null while its first connection has yet to decide. */
+function authorityOf({ authorities }: DeviceEntity): string | null | undefined {
+  if (!authorities) return undefined;
+  return authorities.length === 1 ? authorities[0] : null;
+}
+
+export const NEVER = '0001-01-01T00:00:00Z';
+
+/** A device or module as Azure's REST API shows it. */
+export function toIdentity(device: DeviceEntity, { connected, changedAt, pendingCommands }: Activity) {
+  const { primaryKey, secondaryKey, primaryThumbprint, secondaryThumbprint } = device;
+  return {
+    ...partsOf(device.id),
+    generationId: device.generationId,
+    etag: etagOf(device),
+    status: device.status,
+    statusReason: device.statusReason,
+    statusUpdatedTime: device.statusUpdatedAt.toISOString(),
+    connectionState: connected ? 'Connected' : 'Disconnected',
+    connectionStateUpdatedTime: changedAt?.toISOString() ?? NEVER,
+    lastActivityTime: changedAt?.toISOString() ?? NEVER,
+    cloudToDeviceMessageCount: pendingCommands,
+    capabilities: { iotEdge: false },
+    authentication: {
+      type: device.authentication,
+      symmetricKey: { primaryKey, secondaryKey },
+      x509Thumbprint: { primaryThumbprint, secondaryThumbprint },
+    },
+    authority: authorityOf(device),
+    topicProfile: device.topicProfile ?? undefined,
+  };
+}
+export type Identity = ReturnType<typeof toIdentity>;

@@ -1,0 +1,164 @@
+import { randomUUID } from 'node:crypto';
+import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { z } from 'zod';
+import { errorText, exactJson, parseExactJson, TidegateError, Wakeup } from '#core/base';
+import { Database } from '#platform/postgres';
+import { Settings } from '#platform/settings';
+import { identityNotFound, kindOf } from '../ids.js';
+import { IS_CONNECTED } from '../sessions.js';
+import { ANSWERS_CHANNEL, MAX_METHOD_BYTES, METHODS_CHANNEL } from './method-delivery.js';
+
+const seconds = (min: number) => z.number().min(min).max(300).nullish();
+
+export const MethodCall = z.object({
+  methodName: z
+    .string()
+    .regex(/^[^/+#?\p{Cc}\p{Cs}]{1,1024}$/u, 'Expected a name without / + # ? or control characters'),
+  payload: z.unknown().optional(),
+  responseTimeoutInSeconds: seconds(5).describe('30 by default.'),
+  timeoutInSeconds: seconds(5).describe('The same, as older SDKs name it.'),
+  connectTimeoutInSeconds: seconds(0).describe('How long to wait for a device that is offline. 0 by default.'),
+});
+export type MethodCall = z.output<typeof MethodCall>;
+
+export interface MethodAnswer {
+  readonly status: number;
+  readonly payload: unknown;
+}
+
+interface Progress {
+  readonly isSent: boolean;
+  readonly status: number | null;
+  readonly answer: Buffer | null;
+}
+
+/** What a connected device gets for its gateway to take the call, or to subscribe. */
+const HANDOVER_MS = 2000;
+
+/** The callers' side of direct methods. A call waits in Postgres, so that any gateway can take it. */
+@Injectable()
+export class Methods implements OnApplicationBootstrap, OnModuleDestroy {
+  readonly #waiting = new Map<string, { news: Wakeup; ended: Promise<unknown> }>();
+  readonly #stopping = new AbortController();
+
+  constructor(
+    private readonly database: Database,
+    @Inject(Settings) private readonly settings: Settings,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    this.database.listen(ANSWERS_CHANNEL, {
+      onNews: (id) => this.#waiting.get(id)?.news.notify(),
+      onListening: () => this.#waiting.forEach(({ news }) => news.notify()),
+    });
+  }
+
+  /** Callers get an answer, since an SDK would call again after a broken connection. */
+  async onModuleDestroy(): Promise<void> {
+    this.#stopping.abort();
+    await Promise.allSettled([...this.#waiting.values()].map(({ ended }) => ended));
+    await new Promise(setImmediate);
+  }
+
+  /** A caller who leaves takes back a call that has not gone out. */
+  async invoke(clientId: string, call: MethodCall, left: AbortSignal): Promise<MethodAnswer> {
+    const payload = exactJson(call.payload ?? null);
+    if (Buffer.byteLength(payload) > MAX_METHOD_BYTES)
+      throw new TidegateError('payload.too_large', `A method's payload may have ${MAX_METHOD_BYTES} bytes.`);
+    const connectMs = Math.max(
+      (call.connectTimeoutInSeconds ?? 0) * 1000,
+      (await this.#isConnected(clientId)) ? HANDOVER_MS : 0,
+    );
+    if (connectMs === 0) throw await this.#notDelivered(clientId);
+
+    const [id, news] = [randomUUID(), new Wakeup()];
+    const responseMs = (call.responseTimeoutInSeconds ?? call.timeoutInSeconds ?? 30) * 1000;
+    const ended = this.#store(id, clientId, call.methodName, payload, connectMs)
+      .then(() => this.#follow(id, news, { connectMs, responseMs }, left))
+      // SDKs repeat a call after a 5xx other than 504, and by now the device may have run it.
+      .catch((error) => Promise.reject(unanswered(`The hub lost track of the call: ${errorText(error)}.`)))
+      .finally(() => this.#forget(id));
+    this.#waiting.set(id, { news, ended });
+
+    const { isSent, status, answer } = await ended;
+    if (!isSent) throw await this.#notDelivered(clientId);
+    if (status !== null) return { status, payload: this.#payloadOf(answer!) };
+    if (this.#stopping.signal.aborted) throw unanswered('The hub stopped before the answer came.');
+    throw unanswered(
+      `"${clientId}" got the call, and did not answer within ${responseMs / 1000} s. Does it handle "${call.methodName}"?`,
+    );
+  }
+
+  async sweep(): Promise<void> {
+    await this.database.rows(`DELETE FROM method_calls WHERE deliver_by < now() - interval '10 minutes'`);
+  }
+
+  async #isConnected(clientId: string): Promise<boolean> {
+    const [device] = await this.database.rows<{ isConnected: boolean | null }>(
+      `SELECT ${IS_CONNECTED} AS "isConnected" FROM devices LEFT JOIN device_sessions ON device_id = id WHERE id = $1`,
+      [clientId],
+    );
+    if (!device) throw identityNotFound(clientId);
+    return device.isConnected === true;
+  }
+
+  async #notDelivered(clientId: string): Promise<TidegateError> {
+    const state = (await this.#isConnected(clientId))
+      ? 'is connected, but has not subscribed to methods'
+      : 'is offline';
+    return new TidegateError(
+      'connection.not_found',
+      `The ${kindOf(clientId)} "${clientId}" ${state}, and did not get the call.`,
+      'Set connectTimeoutInSeconds to wait for it.',
+    );
+  }
+
+  #store(id: string, clientId: string, name: string, payload: string, connectMs: number): Promise<unknown> {
+    return this.database.rows(
+      `INSERT INTO method_calls (id, device_id, generation_id, name, payload, deliver_by)
+       SELECT $1, id, generation_id, $3, $4, now() + make_interval(secs => $5) FROM devices WHERE id = $2
+       RETURNING pg_notify('${METHODS_CHANNEL}', device_id)`,
+      [id, clientId, name, payload, connectMs / 1000],
+    );
+  }
+
+  async #follow(id: string, news: Wakeup, limits: Record<'connectMs' | 'responseMs', number>, left: AbortSignal) {
+    const signal = AbortSignal.any([left, this.#stopping.signal]);
+    const progress = async (statement: string): Promise<Progress> =>
+      (await this.database.rows<Progress>(statement, [id]))[0] ?? { isSent: false, status: null, answer: null };
+    const waitFor = async (isReached: (progress: Progress) => boolean, ms: number) => {
+      for (const endMs = performance.now() + ms; performance.now() < endMs && !signal.aborted;) {
+        await news.wait(endMs - performance.now(), signal);
+        const now = await progress(`SELECT ${PROGRESS} FROM method_calls WHERE id = $1`);
+        if (isReached(now)) return now;
+      }
+      return undefined;
+    };
+    // After this update no gateway can take it, so "not sent" is final.
+    const takeBack = () =>
+      progress(`UPDATE method_calls SET deliver_by = now() - interval '5 minutes' WHERE id = $1 RETURNING ${PROGRESS}`);
+    const sent = (await waitFor(({ isSent }) => isSent, limits.connectMs)) ?? (await takeBack());
+    if (!sent.isSent || sent.status !== null) return sent;
+    return (await waitFor(({ status }) => status !== null, limits.responseMs)) ?? sent;
+  }
+
+  #forget(id: string): void {
+    this.#waiting.delete(id);
+    // The sweep finds what this misses.
+    this.database.rows('DELETE FROM method_calls WHERE id = $1', [id]).catch(() => {});
+  }
+
+  #payloadOf(answer: Buffer): unknown {
+    const bad = (fault: string) => new TidegateError('answer.bad_answer', `The device ran the method, but ${fault}`);
+    if (answer.length > MAX_METHOD_BYTES) throw bad(`its answer has more than ${MAX_METHOD_BYTES} bytes.`);
+    try {
+      return answer.length === 0 ? null : parseExactJson(answer, this.settings.maxJsonDepth);
+    } catch (error) {
+      throw bad(`its answer cannot be read. ${errorText(error)}`);
+    }
+  }
+}
+
+const PROGRESS = 'is_sent AS "isSent", status, answer';
+
+const unanswered = (message: string) => new TidegateError('answer.timeout', message, 'The method may have run.');

@@ -1,0 +1,140 @@
+// What a change of the registry comes to, as a pure decision.
+import { z } from 'zod';
+import { TidegateError } from '#core/base';
+import { replaceKeys } from '#core/credentials';
+import { Members, type TwinChange } from '#core/device-model';
+import { anyCaseOf, DeviceEntity, etagOf, IdentityInput } from './identity.js';
+import { clientIdOf, DeviceId, identityNotFound, kindOf, partsOf } from './ids.js';
+
+export interface Operation {
+  readonly clientId: string;
+  readonly verb: 'create' | 'update' | 'createOrUpdate' | 'updateTwin' | 'delete';
+  /** Without one, any version will do. */
+  readonly etag?: string;
+  readonly twinEtag?: string;
+  readonly input?: IdentityInput;
+  readonly twin?: TwinChange;
+}
+
+const IF_MATCH = 'IfMatchETag';
+const CONDITIONAL = ['update', 'createOrUpdate', 'updateTwin', 'delete'] as const;
+
+/** A line of Azure's registry export, and an element of a bulk request. */
+export const RegistryEntry = IdentityInput.extend({
+  id: DeviceId,
+  moduleId: DeviceId.nullish(),
+  importMode: anyCaseOf(['create', ...CONDITIONAL, ...CONDITIONAL.map((verb) => `${verb}${IF_MATCH}` as const)]),
+  etag: z.string().nullish(),
+  eTag: z.string().nullish(),
+  twinETag: z.string().nullish(),
+  tags: Members.nullish(),
+  properties: z.object({ desired: Members.nullish(), reported: Members.nullish() }).nullish(),
+});
+export type RegistryEntry = z.output<typeof RegistryEntry>;
+
+export function operationOf(entry: RegistryEntry): Operation {
+  const { id, moduleId, importMode, etag, eTag, twinETag, tags, properties } = entry;
+  const verb = importMode.replace(IF_MATCH, '') as Operation['verb'];
+  const sections = Object.entries({ tags, ...properties }).filter(([, members]) => members);
+  const condition = verb === 'updateTwin' ? { twinEtag: twinETag ?? '' } : { etag: etag ?? eTag ?? '' };
+  return {
+    clientId: clientIdOf(id, moduleId),
+    verb,
+    input: entry,
+    ...(importMode.endsWith(IF_MATCH) && condition),
+    ...(sections.length > 0 && { twin: { ...Object.fromEntries(sections), replaces: true } }),
+  };
+}
+
+export interface Fresh {
+  readonly now: Date;
+  /** The names of the registered CAs. */
+  readonly authorities: string[];
+  key(): string;
+  generationId(): string;
+}
+
+/** The identity afterwards: nothing if it is deleted. What the input leaves out stays as it is. */
+export function decide(
+  { clientId, verb, etag = '*', input = {} }: Operation,
+  known: ReadonlyMap<string, DeviceEntity>,
+  fresh: Fresh,
+): DeviceEntity | undefined {
+  const { deviceId, moduleId } = partsOf(clientId);
+  const [stored, kind] = [known.get(clientId), kindOf(clientId)];
+  if (moduleId && !known.has(deviceId)) throw identityNotFound(deviceId);
+  if (!stored && !verb.startsWith('create')) throw identityNotFound(clientId);
+  if (stored && verb === 'create')
+    throw new TidegateError(`${kind}.exists`, `The ${kind} "${clientId}" exists already.`);
+  if (stored && etag !== '*' && etag !== etagOf(stored))
+    throw new TidegateError('device.stale', `The ${kind} "${clientId}" has changed since that etag.`, 'Read it again.');
+  if (verb === 'delete') return undefined;
+  if (verb === 'updateTwin') return stored;
+
+  const status = input.status ?? stored?.status ?? 'enabled';
+  const given = <Name extends 'statusReason' | 'topicProfile'>(name: Name) =>
+    ((input[name] === undefined ? stored?.[name] : input[name]) ?? null) as DeviceEntity[Name];
+  const proof = proofOf(input, stored, fresh);
+  const isCaSigned = proof.authentication === 'certificateAuthority';
+  return {
+    id: clientId,
+    parentId: moduleId ? deviceId : null,
+    generationId: stored?.generationId ?? fresh.generationId(),
+    version: (stored?.version ?? 0) + 1,
+    status,
+    statusReason: given('statusReason'),
+    statusUpdatedAt: stored?.status === status ? stored.statusUpdatedAt : fresh.now,
+    topicProfile: given('topicProfile'),
+    ...proof,
+    authorities: isCaSigned ? authoritiesOf(input, stored, known.get(deviceId), fresh) : null,
+  };
+}
+
+/**
+ * Azure's formats name no CA. A module that names none gets its device's, and a device those that are registered
+ * at the time, so that a CA which comes later cannot vouch for it.
+ */
+function authoritiesOf(
+  { authority }: IdentityInput,
+  stored: DeviceEntity | undefined,
+  device: DeviceEntity | undefined,
+  { authorities: registered }: Fresh,
+): string[] {
+  if (!authority) return stored?.authorities ?? device?.authorities ?? registered;
+  if (registered.includes(authority) || stored?.authorities?.includes(authority)) return [authority];
+  throw new TidegateError(
+    'device.invalid',
+    `There is no CA "${authority}".`,
+    'Register it with `tidegate authority create`.',
+  );
+}
+
+const NO_PROOF = { primaryKey: null, secondaryKey: null, primaryThumbprint: null, secondaryThumbprint: null };
+
+function proofOf({ authentication: given, authority }: IdentityInput, stored: DeviceEntity | undefined, fresh: Fresh) {
+  const [keys, prints] = [given?.symmetricKey, given?.x509Thumbprint];
+  const hasKeys = Boolean(keys?.primaryKey || keys?.secondaryKey);
+  const hasPrints = Boolean(prints?.primaryThumbprint || prints?.secondaryThumbprint);
+  // Azure's Node SDK says "sas" with empty keys in an update that names no authentication at all.
+  const isSilent = given?.type === 'sas' && keys?.primaryKey === '' && !hasKeys;
+  const named = isSilent ? undefined : given?.type;
+  const implied = hasPrints ? 'selfSigned' : hasKeys ? 'sas' : authority ? 'certificateAuthority' : undefined;
+  const authentication = named ?? implied ?? stored?.authentication ?? 'sas';
+
+  if (authentication === 'certificateAuthority') return { ...NO_PROOF, authentication };
+  if (authentication === 'sas') {
+    const key = (name: 'primaryKey' | 'secondaryKey') => keys?.[name] || stored?.[name] || fresh.key();
+    const wanted = { primaryKey: key('primaryKey'), secondaryKey: key('secondaryKey') };
+    const before = { primaryKey: stored?.primaryKey ?? '', secondaryKey: stored?.secondaryKey ?? '' };
+    return { ...NO_PROOF, authentication, ...replaceKeys(before, wanted, () => fresh.key()) };
+  }
+  const { primaryThumbprint, secondaryThumbprint } = (hasPrints ? prints : stored) ?? {};
+  if (!primaryThumbprint && !secondaryThumbprint)
+    throw new TidegateError('device.invalid', 'The type "selfSigned" needs an x509Thumbprint.');
+  return {
+    ...NO_PROOF,
+    authentication,
+    primaryThumbprint: primaryThumbprint || null,
+    secondaryThumbprint: secondaryThumbprint || null,
+  };
+}

@@ -1,0 +1,92 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { batched } from '#core/base';
+import { hubHosts } from '#core/credentials';
+import { Policies } from '#platform/access';
+import { columns, Database } from '#platform/postgres';
+import { Settings } from '#platform/settings';
+import { kindOf } from '../ids.js';
+import type { TopicProfile } from '../topic-profile.js';
+import { CertificateAuthorities } from './authorities.js';
+import { prove, type Credentials, type Proof, type Secrets, type Trust } from './proof.js';
+
+interface Standing {
+  readonly generationId: string;
+  readonly topicProfile: TopicProfile | null;
+  readonly latestConnection: number | null;
+  /** Whether that connection is on record as open. */
+  readonly isOpen: boolean;
+}
+
+type Known = Standing & Secrets & { readonly id: string; readonly isDisabled: boolean };
+
+export type Accepted = { readonly kind: 'accepted' } & Standing & Proof;
+export type Verdict = { readonly kind: 'refused'; readonly reason: string } | Accepted;
+
+/** Judges credentials at connect, and again whenever a device, policy or CA changes. */
+@Injectable()
+export class DeviceAuthenticator {
+  constructor(
+    private readonly database: Database,
+    private readonly policies: Policies,
+    private readonly authorities: CertificateAuthorities,
+    @Inject(Settings) private readonly settings: Settings,
+  ) {}
+
+  readonly judge = batched(
+    (credentials: Credentials) => credentials,
+    (all) => this.judgeAll(all),
+  );
+
+  async judgeAll(all: readonly Credentials[]): Promise<Verdict[]> {
+    const identities = await this.#read(all);
+    const needsAnchors = [...identities.values()].some(({ authorities }) => authorities);
+    const trust = {
+      policies: await this.policies.find(all.flatMap(({ token }) => token?.policy ?? [])),
+      anchors: needsAnchors ? await this.authorities.anchors() : new Map(),
+      hosts: hubHosts(this.settings.host),
+      nowMs: Date.now(),
+    };
+    const verdicts = await Promise.all(all.map((each) => verdictOn(each, identities.get(each.clientId), trust)));
+    const bindings = verdicts.flatMap((verdict, index) => {
+      const known = identities.get(all[index]!.clientId)!;
+      const isFirst = verdict.kind === 'accepted' && verdict.authority && known.authorities!.length !== 1;
+      return isFirst ? { ...known, authority: verdict.authority } : [];
+    });
+    if (bindings.length === 0) return verdicts;
+    await this.#bind(bindings);
+    // Another gateway may have bound one of them first, and to another CA.
+    return this.judgeAll(all);
+  }
+
+  async #read(all: readonly Credentials[]): Promise<Map<string, Known>> {
+    const rows = await this.database.rows<Known>(
+      `SELECT id, generation_id AS "generationId", topic_profile AS "topicProfile", authentication, authorities,
+              ARRAY[primary_key, secondary_key] AS keys, ARRAY[primary_thumbprint, secondary_thumbprint] AS thumbprints,
+              status = 'disabled' OR EXISTS (SELECT FROM devices parent WHERE parent.id = devices.parent_id AND status = 'disabled')
+                AS "isDisabled",
+              connection AS "latestConnection", gateway IS NOT NULL AS "isOpen"
+       FROM devices LEFT JOIN device_sessions ON device_id = id WHERE id = ANY($1)`,
+      [all.map(({ clientId }) => clientId)],
+    );
+    return new Map(rows.map((row) => [row.id, row]));
+  }
+
+  /** The first CA that vouches for a device is the only one that may from then on. Rows are locked in order. */
+  async #bind(bindings: readonly (Known & { authority: string })[]): Promise<void> {
+    await this.database.rows(
+      `UPDATE devices SET authorities = ARRAY[new.authority], version = version + 1
+       FROM unnest($1::text[], $2::text[]) new (generation_id, authority)
+       WHERE devices.generation_id = new.generation_id AND cardinality(authorities) <> 1
+         AND id = ANY(ARRAY(SELECT id FROM devices WHERE generation_id = ANY($1) ORDER BY id FOR NO KEY UPDATE))`,
+      columns(bindings, ({ generationId, authority }) => [generationId, authority]),
+    );
+  }
+}
+
+async function verdictOn(credentials: Credentials, known: Known | undefined, trust: Trust): Promise<Verdict> {
+  if (!known) return { kind: 'refused', reason: `The ${kindOf(credentials.clientId)} does not exist.` };
+  const proof = known.isDisabled ? 'The device is disabled.' : await prove(credentials, known, trust);
+  if (typeof proof === 'string') return { kind: 'refused', reason: proof };
+  const { generationId, topicProfile, latestConnection, isOpen } = known;
+  return { kind: 'accepted', generationId, topicProfile, latestConnection, isOpen, ...proof };
+}

@@ -1,0 +1,72 @@
+// Whether credentials prove an identity.
+import type { X509Certificate } from 'node:crypto';
+import { checkSasToken, isSameSecret, type SasToken } from '#core/credentials';
+import type { AuthMethod } from '#core/events';
+import type { PolicyEntity } from '#platform/access';
+import type { DeviceEntity } from '../identity.js';
+import { pathOf } from '../ids.js';
+import { checkChain, checkThumbprint, type Anchors } from './certificates.js';
+
+/** All that a client has offered. Its identity's type says which part counts. */
+export interface Credentials {
+  readonly clientId: string;
+  readonly token?: SasToken | undefined;
+  /** A password that is no token. */
+  readonly key?: string | undefined;
+  readonly certificates: readonly X509Certificate[];
+}
+
+export interface Proof {
+  readonly method: AuthMethod;
+  readonly expiresAtMs: number;
+  /** The CA that vouched for it. */
+  readonly authority?: string;
+}
+
+export interface Secrets extends Pick<DeviceEntity, 'authentication' | 'authorities'> {
+  readonly keys: readonly string[];
+  readonly thumbprints: readonly string[];
+}
+
+export interface Trust {
+  readonly policies: readonly PolicyEntity[];
+  readonly anchors: Anchors;
+  readonly hosts: readonly string[];
+  readonly nowMs: number;
+}
+
+/** The proof, or why there is none. */
+export async function prove(
+  credentials: Credentials,
+  own: Secrets,
+  { policies, anchors, hosts, nowMs }: Trust,
+): Promise<Proof | string> {
+  const { clientId, token, key, certificates } = credentials;
+  const signedBy = (keys: readonly string[], scope: AuthMethod['scope']): Proof | string =>
+    checkSasToken(token!, { keys, hosts, target: pathOf(clientId), nowMs }) ?? {
+      method: { scope, type: 'sas' },
+      expiresAtMs: token!.expiresAtMs,
+    };
+
+  if (token?.policy) {
+    const policy = policies.find(({ name }) => name === token.policy);
+    return policy?.permissions.includes('DeviceConnect')
+      ? signedBy([policy.primaryKey, policy.secondaryKey], 'hub')
+      : `The token names "${token.policy}", which is not a policy with DeviceConnect.`;
+  }
+  if (own.authentication === 'sas') {
+    if (token) return signedBy(own.keys, 'device');
+    if (!key) return 'It gave no key or token, and is not registered for a certificate.';
+    return own.keys.some((known) => isSameSecret(key, known))
+      ? { method: { scope: 'device', type: 'symkey' }, expiresAtMs: Infinity }
+      : 'The password is neither one of its keys nor a SAS token. `tidegate device show` prints its key.';
+  }
+
+  const [leaf] = certificates;
+  if (!leaf) return 'It is registered for a certificate, and presented none.';
+  const method = { scope: 'device', type: 'x509' } as const;
+  if (own.authentication === 'selfSigned')
+    return checkThumbprint(leaf, own.thumbprints, nowMs) ?? { method, expiresAtMs: Date.parse(leaf.validTo) };
+  const voucher = await checkChain(certificates, { clientId, authorities: own.authorities! }, anchors, nowMs);
+  return typeof voucher === 'string' ? voucher : { method, ...voucher };
+}

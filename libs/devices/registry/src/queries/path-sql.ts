@@ -1,0 +1,68 @@
+import type { Parsed, Path, Step, TwinQuery } from '#languages/hub-query';
+import { suggestion } from '#languages/syntax';
+import { TWIN_MEMBERS, type Twin } from '../twins/twin-view.js';
+import { SQL_TYPES, UNDEFINED, type Parameters, type Typed } from './typed-sql.js';
+
+const TYPES: Record<keyof Twin, Typed['type']> = {
+  tags: 'json',
+  properties: 'json',
+  deviceId: 'string',
+  moduleId: 'string',
+  etag: 'string',
+  deviceEtag: 'string',
+  version: 'number',
+  status: 'string',
+  statusReason: 'json',
+  statusUpdateTime: 'string',
+  connectionState: 'string',
+  lastActivityTime: 'string',
+  cloudToDeviceMessageCount: 'number',
+  authenticationType: 'string',
+  x509Thumbprint: 'json',
+  modelId: 'string',
+  capabilities: 'json',
+};
+const NAMES = Object.keys(TYPES) as (keyof Twin)[];
+
+/** Azure's twins may have them and ours never do, so a query that was written for Azure still runs. */
+const ABSENT = ['configurations', 'devicescope', 'parentscopes', 'jobs'];
+
+const lower = (step: Step | undefined) => String(step).toLowerCase();
+
+/** A path may begin with the collection's name or its alias. */
+function withoutSource({ root, steps }: Path, { alias, from }: TwinQuery): readonly Step[] {
+  if (steps.length === 0) return [root];
+  if (root === alias) return steps;
+  if (lower(root) !== 'devices') return [root, ...steps];
+  return from === 'modules' && steps.length > 1 && lower(steps[0]) === 'modules' ? steps.slice(1) : steps;
+}
+
+function memberSql(name: keyof Twin, from: TwinQuery['from']): string {
+  // The bare column has an index.
+  if (name === 'deviceId') return from === 'devices' ? 'devices.id' : 'parent_id';
+  if (name === 'statusReason') return `coalesce(to_jsonb(${TWIN_MEMBERS[name]}), 'null')`;
+  return `(${TWIN_MEMBERS[name]})::${SQL_TYPES[TYPES[name]]}`;
+}
+
+export function pathSql(path: Path, { tree, text }: Parsed<TwinQuery>, parameters: Parameters): Typed {
+  const [first, ...steps] = withoutSource(path, tree);
+  const within = (sql: string, rest: readonly Step[]): Typed => ({
+    type: 'json',
+    sql: rest.length === 0 ? sql : `(${sql} #> ${parameters.add(rest.map(String), 'text[]')})`,
+  });
+  const name = NAMES.find((each) => lower(each) === lower(first));
+  if (!name) {
+    if (ABSENT.includes(lower(first))) return UNDEFINED;
+    const remedy = `${suggestion(String(first), NAMES)} Your own are under tags, properties.desired and properties.reported, and text goes in quotes.`;
+    throw text.error(path.span, `A twin has no member "${first}".${remedy}`);
+  }
+  if (name === 'properties' && steps.length > 0) {
+    // Each section is a column, so `properties` need not be built.
+    const section = ['desired', 'reported'].find((each) => each === lower(steps[0]));
+    if (!section) throw text.error(path.span, 'After "properties" comes "desired" or "reported".');
+    return within(`twins.${section}`, steps.slice(1));
+  }
+  const sql = memberSql(name, tree.from);
+  if (TYPES[name] === 'json') return within(sql, steps);
+  return steps.length === 0 ? { type: TYPES[name], sql } : UNDEFINED;
+}

@@ -1,0 +1,48 @@
+import type { Parsed, TwinQuery } from '#languages/hub-query';
+import { TWIN_COLUMNS, TWIN_TABLES } from '../twins/twin-view.js';
+import type { Progress } from './continuation.js';
+import { TermSql } from './term-sql.js';
+import { asJson, Parameters } from './typed-sql.js';
+
+/** A page ends early once it has so much. */
+const PAGE_BYTES = 16 * 1024 * 1024;
+
+export interface ResultRow {
+  /** The twin's client id. A group has none. */
+  readonly id: string | null;
+  /** JSON: a twin, or an array of each item's JSON text, with null for undefined. Null if the page is full. */
+  readonly document: string | null;
+}
+
+/** Selects up to `limit` of `ResultRow`. */
+export function statementOf(query: Parsed<TwinQuery>, { after, count }: Progress, limit: number) {
+  const { items, from, where, groupBy } = query.tree;
+  const parameters = new Parameters();
+  const terms = new TermSql(query, parameters);
+  const isGrouped = groupBy.length > 0 || (items ?? []).some(({ value }) => value.kind === 'aggregate');
+  const keys = groupBy.map((term) => asJson(terms.value(term)));
+
+  if (!items && isGrouped) throw query.text.error(groupBy[0]!.span, 'With GROUP BY, select values instead of *.');
+  const values = items?.map(({ value }) => {
+    if (value.kind === 'aggregate') return terms.aggregate(value);
+    const sql = asJson(terms.value(value));
+    if (!isGrouped || keys.includes(sql)) return sql;
+    throw query.text.error(value.span, 'Beside an aggregate or GROUP BY, a value must be one of those in GROUP BY.');
+  });
+  const document = values
+    ? `to_json(ARRAY[${values.map((value) => `(${value})::text`).join()}])::text`
+    : `(SELECT row_to_json(twin)::text FROM (SELECT ${TWIN_COLUMNS}) twin)`;
+
+  const filters = [from === 'devices' ? 'parent_id IS NULL' : 'parent_id IS NOT NULL'];
+  if (where) filters.push(terms.condition(where));
+  if (after !== null && !isGrouped) filters.push(`devices.id > ${parameters.add(after, 'text')}`);
+  const grouping = keys.length > 0 ? `GROUP BY ${keys.join()} ORDER BY ${keys.join()}` : '';
+  const order = isGrouped ? `${grouping} OFFSET ${parameters.add(count, 'bigint')}` : 'ORDER BY devices.id';
+
+  return parameters.bind(
+    `SELECT id, CASE WHEN sum(octet_length(document)) OVER (ROWS UNBOUNDED PRECEDING) - octet_length(document) < ${PAGE_BYTES}
+                     THEN document END AS document
+     FROM (SELECT ${isGrouped ? 'NULL' : 'devices.id'} AS id, ${document} AS document
+           FROM ${TWIN_TABLES} WHERE ${filters.join(' AND ')} ${order} LIMIT ${parameters.add(limit, 'bigint')}) page`,
+  );
+}

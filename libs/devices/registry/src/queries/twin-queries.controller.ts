@@ -1,0 +1,29 @@
+import { Body, Controller, HttpCode, Post, Res } from '@nestjs/common';
+import { ApiOperation } from '@nestjs/swagger';
+import type { FastifyReply } from 'fastify';
+import { parseInput } from '#core/base';
+import { Requires, Unaudited } from '#platform/access';
+import { CONTINUATION, Continuation, rowsOf } from '#platform/http';
+import { PageSize, TwinQueries, TwinQueryInput } from './twin-queries.js';
+
+const PAGE_SIZE = 'x-ms-max-item-count';
+
+@Controller('devices/query')
+export class TwinQueriesController {
+  constructor(private readonly queries: TwinQueries) {}
+
+  @Post()
+  @Unaudited()
+  @HttpCode(200)
+  @Requires('ServiceConnect', 'RegistryRead')
+  @ApiOperation({ summary: `A page of a twin query. Send its ${CONTINUATION} header back for the next` })
+  async query(
+    @Body({ schema: TwinQueryInput }) { query }: TwinQueryInput,
+    @Continuation() continuation: string | undefined,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ) {
+    const size = parseInput(PageSize, reply.request.headers[PAGE_SIZE], PAGE_SIZE);
+    const page = await this.queries.page(query, size, continuation);
+    return rowsOf(page, reply.header('x-ms-item-type', page.itemType));
+  }
+}

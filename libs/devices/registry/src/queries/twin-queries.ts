@@ -1,0 +1,79 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import { errorText, TidegateError } from '#core/base';
+import { parseTwinQuery, type Item } from '#languages/hub-query';
+import { Database, isBadValue, isCancelled } from '#platform/postgres';
+import { Settings } from '#platform/settings';
+import type { Page } from '../registry.js';
+import { toTwin, type Twin } from '../twins/twin-view.js';
+import { continuationOf, progressOf } from './continuation.js';
+import { statementOf, type ResultRow } from './statement.js';
+
+const PAGE_ROWS = { usual: 100, most: 1000 };
+/** The pool's connections allow no statement much more. */
+const MAX_SECONDS = 20;
+
+export const TwinQueryInput = z.object({ query: z.string() });
+export type TwinQueryInput = z.output<typeof TwinQueryInput>;
+
+/** Azure's clients send -1 to leave it to the hub. */
+export const PageSize = z.coerce
+  .number()
+  .int()
+  .default(-1)
+  .transform((size) => (size < 1 ? PAGE_ROWS.usual : Math.min(size, PAGE_ROWS.most)));
+
+export interface TwinQueryPage extends Page<object> {
+  /** `Twin` for `SELECT *`, and otherwise `Raw`, as Azure's SDKs name them. */
+  readonly itemType: 'Twin' | 'Raw';
+}
+
+@Injectable()
+export class TwinQueries {
+  constructor(
+    private readonly database: Database,
+    @Inject(Settings) private readonly settings: Settings,
+  ) {}
+
+  async page(text: string, size: number, continuation: string | undefined): Promise<TwinQueryPage> {
+    const query = parseTwinQuery(text, this.settings);
+    const { top = Infinity, items } = query.tree;
+    const progress = progressOf(text, continuation);
+    // One row more shows whether another page follows.
+    const found = await this.#run(statementOf(query, progress, Math.max(0, Math.min(size + 1, top - progress.count))));
+    const sent = found.slice(0, size).filter(({ document }) => document !== null);
+    return {
+      itemType: items ? 'Raw' : 'Twin',
+      rows: sent.map(({ document }) => (items ? projection(items, document!) : toTwin(JSON.parse(document!) as Twin))),
+      continuation:
+        sent.length < found.length
+          ? continuationOf(text, { count: progress.count + sent.length, after: sent.at(-1)!.id })
+          : undefined,
+    };
+  }
+
+  async #run(statement: { sql: string; values: unknown[] }): Promise<ResultRow[]> {
+    const seconds = Math.min(this.settings.maxQuerySeconds, MAX_SECONDS);
+    try {
+      return await this.database.transaction(async (sql) => {
+        // A merge join would read twins and sessions from their first row for every page.
+        await sql.rows(
+          `SET LOCAL statement_timeout = '${seconds}s'; SET LOCAL enable_mergejoin = off; SET LOCAL jit = off`,
+        );
+        return sql.rows<ResultRow>(statement.sql, statement.values);
+      });
+    } catch (error) {
+      if (isBadValue(error))
+        throw new TidegateError('query.invalid', `The query cannot be computed: ${errorText(error)}.`);
+      if (!isCancelled(error)) throw error;
+      throw new TidegateError('query.timeout', `The query took more than ${seconds} s.`, 'Ask for less.');
+    }
+  }
+}
+
+function projection(items: readonly Item[], document: string): object {
+  const texts = JSON.parse(document) as (string | null)[];
+  return Object.fromEntries(
+    items.flatMap(({ name }, index) => (texts[index] ? [[name, JSON.parse(texts[index]) as unknown]] : [])),
+  );
+}

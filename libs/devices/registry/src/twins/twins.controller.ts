@@ -1,0 +1,69 @@
+import { Body, Controller, Get, HttpCode, Patch, Post, Put, Res } from '@nestjs/common';
+import { ApiOperation } from '@nestjs/swagger';
+import type { FastifyReply } from 'fastify';
+import { AccessGuard, Requires, Unaudited } from '#platform/access';
+import { ExactAnswer, ExactBody, IfMatch } from '#platform/http';
+import { ClientParam } from '../identity-routes.js';
+import { MethodCall, Methods } from '../methods/methods.js';
+import type { Twin } from './twin-view.js';
+import { TwinInput, Twins } from './twins.js';
+
+@Controller(['twins/:deviceId', 'twins/:deviceId/modules/:moduleId'])
+@Requires('ServiceConnect')
+export class TwinsController {
+  constructor(
+    private readonly twins: Twins,
+    private readonly methods: Methods,
+    private readonly guard: AccessGuard,
+  ) {}
+
+  @Get()
+  @Requires('ServiceConnect', 'RegistryRead')
+  @ApiOperation({ summary: 'The twin of a device or module' })
+  async get(@ClientParam() id: string, @Res({ passthrough: true }) reply: FastifyReply) {
+    return versioned(await this.twins.get(id), reply);
+  }
+
+  @Patch()
+  @Requires('ServiceConnect', 'RegistryWrite')
+  @ApiOperation({ summary: 'Patch tags and desired properties. Null removes a member' })
+  async patch(
+    @ClientParam() id: string,
+    @Body({ schema: TwinInput }) input: TwinInput,
+    @IfMatch() etag: string | undefined,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ) {
+    return versioned(await this.twins.patch(id, input, etag), reply);
+  }
+
+  @Put()
+  @Requires('ServiceConnect', 'RegistryWrite')
+  @ApiOperation({ summary: 'Replace tags and desired properties' })
+  async replace(
+    @ClientParam() id: string,
+    @Body({ schema: TwinInput }) input: TwinInput,
+    @IfMatch() etag: string | undefined,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ) {
+    return versioned(await this.twins.replace(id, input, etag), reply);
+  }
+
+  @Post('methods')
+  @Unaudited()
+  @HttpCode(200)
+  @ExactBody()
+  @ExactAnswer()
+  @ApiOperation({ summary: 'Call a direct method, and wait for the answer' })
+  invoke(
+    @ClientParam() id: string,
+    @Body({ schema: MethodCall }) call: MethodCall,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ) {
+    return this.methods.invoke(id, call, this.guard.whileAllowed(reply));
+  }
+}
+
+function versioned(twin: Twin, reply: FastifyReply): Twin {
+  reply.header('etag', `"${twin.etag}"`);
+  return twin;
+}

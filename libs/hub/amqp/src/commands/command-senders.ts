@@ -1,0 +1,33 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { CommandQueue } from '#devices/commands';
+import { Settings } from '#platform/settings';
+import type { Permit } from '../access/stream-access.js';
+import { Turns } from '../turns.js';
+import type { Inlet } from '../wire/inlet.js';
+import { decodeMessage } from '../wire/messages.js';
+import { toCommand } from './command-message.js';
+
+/** Room for the properties, beside a body of the largest size. */
+const ENVELOPE_BYTES = 32 * 1024;
+
+/** Queues what IoT Hub's service SDKs send to devices. */
+@Injectable()
+export class CommandSenders {
+  constructor(
+    private readonly queue: CommandQueue,
+    @Inject(Settings) private readonly settings: Settings,
+  ) {}
+
+  serve(inlet: Inlet, permit: Permit): void {
+    permit('ServiceConnect');
+    const turns = new Turns();
+    inlet.open({
+      maxBytes: this.settings.maxCommandBytes + ENVELOPE_BYTES,
+      take: async (bytes, format) => {
+        const command = toCommand(decodeMessage(bytes, format), Date.now());
+        // The last command stands, so those for one device must be stored as they were sent.
+        await turns.take(command.deviceId, () => this.queue.submit(command));
+      },
+    });
+  }
+}

@@ -1,0 +1,152 @@
+import type { Socket } from 'node:net';
+import type { Message } from 'rhea';
+import { errorText, plainText, TidegateError, type Log } from '#core/base';
+import { hubHosts } from '#core/credentials';
+import type { Policies } from '#platform/access';
+import type { FailedSignIns } from '#platform/service';
+import type { Settings } from '#platform/settings';
+import type { Need } from './access/claim.js';
+import { Claims } from './access/claims.js';
+import type { Spellings } from './access/spellings.js';
+import type { Permit } from './access/stream-access.js';
+import { parseAddress, parseResource, pathOf, type Path } from './addresses.js';
+import { Allowance } from './allowance.js';
+import type { Capacity } from './capacity.js';
+import type { Management } from './management.js';
+import { RequestNode } from './requests.js';
+import type { Router } from './router.js';
+import { isExpected } from './wire/faults.js';
+import type { Inlet } from './wire/inlet.js';
+import type { Link } from './wire/link.js';
+import { applicationPropertiesOf, bodyOf } from './wire/messages.js';
+import type { Outlet } from './wire/outlet.js';
+import { Wire } from './wire/wire.js';
+
+export interface Gateway {
+  readonly settings: Settings;
+  readonly policies: Policies;
+  readonly spellings: Spellings;
+  readonly router: Router;
+  readonly management: Management;
+  readonly capacity: Capacity;
+  readonly failures: FailedSignIns;
+  readonly log: Log;
+}
+
+/** One client: its connection, its tokens, and its links for as long as those tokens allow them. */
+export class Peer {
+  readonly wire: Wire;
+  readonly claims: Claims;
+  readonly #needs = new Map<Link, Need>();
+  readonly #nodes = {
+    $cbs: new RequestNode(
+      (request) => this.#putToken(request),
+      (error) => this.#report(error),
+    ),
+    $management: new RequestNode(
+      (request) => this.#describe(request),
+      (error) => this.#report(error),
+    ),
+  };
+  readonly #allowance: Allowance;
+  readonly #address: string | undefined;
+  #isQuiet = false;
+
+  constructor(
+    socket: Socket,
+    private readonly gateway: Gateway,
+  ) {
+    const { host, maxAmqpLinks } = gateway.settings;
+    this.#address = socket.remoteAddress;
+    this.#allowance = new Allowance(gateway.settings, (why) => {
+      this.#report(why);
+      this.wire.close(why);
+    });
+    this.wire = new Wire(socket, maxAmqpLinks, {
+      onRead: (bytes) => this.#allowance.countRead(bytes),
+      onLink: (link) => this.#allowance.countWork(this.#serve(link).catch((error) => this.#end(link, error))),
+      onWork: (done) => this.#allowance.countWork(done.catch((error) => this.#report(error))),
+      onFault: (error) => this.#report(error),
+    });
+    gateway.capacity.enter(this.wire);
+    this.claims = new Claims({
+      policies: gateway.policies,
+      spellings: gateway.spellings,
+      hosts: hubHosts(host),
+      // Clients put one for each address, and leave it behind when the link goes.
+      maxClaims: 4 * maxAmqpLinks,
+      signal: this.wire.signal,
+      admit: () => gateway.capacity.admit(this.wire),
+      onChange: () => this.#enforceClaims(),
+    });
+    this.wire.signal.addEventListener('abort', () => this.#allowance.end());
+    this.#enforceClaims();
+  }
+
+  async #serve(link: Inlet | Outlet): Promise<void> {
+    const path = pathOf(link.address);
+    const address = parseAddress(path);
+    if (address?.kind === '$cbs' || address?.kind === '$management') return this.#nodes[address.kind].serve(link);
+    link.signal.addEventListener('abort', () => this.#needs.delete(link));
+    await this.gateway.router.serve(link, address, this.#permit(path, link));
+  }
+
+  /** What a link was last permitted is what it goes on needing. */
+  #permit(path: Path, link?: Link): Permit {
+    return (...anyOf) => {
+      const claim = this.claims.meet({ path, anyOf });
+      if (claim instanceof TidegateError) throw claim;
+      if (link && !link.signal.aborted) this.#needs.set(link, { path, anyOf });
+      return claim.policy.name;
+    };
+  }
+
+  async #putToken(request: Message): Promise<null> {
+    const { operation, name = '' } = fieldsOf(request);
+    if (operation !== 'put-token') throw new TidegateError('request.unsupported', '$cbs knows only put-token.');
+    await this.#signIn(bodyOf(request).toString(), parseResource(name).path);
+    return null;
+  }
+
+  /** A request may bring its own token. */
+  async #describe(request: Message): Promise<object> {
+    const { security_token: token, name = '', ...question } = fieldsOf(request);
+    const path = [name, '$management'];
+    if (token) await this.#signIn(token, path);
+    return this.gateway.management.answer({ name, ...question }, this.#permit(path));
+  }
+
+  async #signIn(token: string, audience: Path): Promise<void> {
+    try {
+      await this.claims.put(token, audience);
+    } catch (error) {
+      const isWrong = error instanceof TidegateError && error.kind === 'unauthorized';
+      if (isWrong && !(await this.gateway.failures.slow(this.#address))) this.#isQuiet = true;
+      throw error;
+    }
+  }
+
+  #enforceClaims(): void {
+    for (const [link, need] of this.#needs) {
+      const claim = this.claims.meet(need);
+      if (claim instanceof TidegateError) this.#end(link, claim);
+    }
+    this.#allowance.setStranger(this.claims.isEmpty);
+  }
+
+  #end(link: Link, error: unknown): void {
+    if (link.signal.aborted) return;
+    this.#report(error);
+    link.close(error);
+  }
+
+  /** One refusal a connection at the usual level, and none of a flood, so that no client can fill the log. */
+  #report(error: unknown): void {
+    const level = !isExpected(error) ? 'error' : this.#isQuiet ? 'debug' : 'info';
+    this.#isQuiet = true;
+    this.gateway.log[level](`Refused ${this.#address}. ${plainText(errorText(error), 500)}`);
+  }
+}
+
+const fieldsOf = (request: Message): Partial<Record<string, string>> =>
+  Object.fromEntries(applicationPropertiesOf(request).map(([name, value]) => [name, value ?? undefined]));

@@ -1,0 +1,119 @@
+import { randomUUID } from 'node:crypto';
+import { Inject, Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import { errorText, plainWording, TidegateError } from '#core/base';
+import { assertSound } from '#core/definitions';
+import { newTwin } from '#core/device-model';
+import { TELEMETRY } from '#core/events';
+import { DefinitionInput } from '#data/data-sets';
+import { authorityIn, NewAuthority, operationOf, RegistryEntry } from '#devices/registry';
+import { openFunctions } from '#languages/stream-sql';
+import { NewPolicy } from '#platform/access';
+import { Database } from '#platform/postgres';
+import { Settings } from '#platform/settings';
+import { NewJob, planOf } from '#processing/jobs';
+import { NewProcessor, Processors } from '#processing/processors';
+import { NewRoute, Routes, Trial } from '#processing/routes';
+import { ConsumerGroups, NewReaderGroup } from '#streams/groups';
+import { WebhookGuard } from '#streams/outbox';
+import { NewStream } from '#streams/streams';
+
+export const Draft = z.strictObject({
+  kind: z.enum(['device', 'policy', 'authority', 'stream', 'group', 'definition', 'processor', 'job', 'route']),
+  body: z.unknown(),
+});
+export type Draft = z.output<typeof Draft>;
+
+export interface DraftFault {
+  /** Of its draft. */
+  readonly index: number;
+  readonly path: readonly (string | number)[];
+  readonly message: string;
+}
+
+type Fault = Omit<DraftFault, 'index'>;
+
+const FAULTS_A_DRAFT = 10;
+const UNDO = new Error('The trial is over.');
+
+/** Judges each body by itself. What it refers to need not exist yet. */
+@Injectable()
+export class Checks {
+  constructor(
+    private readonly database: Database,
+    private readonly groups: ConsumerGroups,
+    private readonly routes: Routes,
+    private readonly webhooks: WebhookGuard,
+    @Inject(Settings) private readonly settings: Settings,
+  ) {}
+
+  async faultsOf(drafts: readonly Draft[]): Promise<DraftFault[]> {
+    const faults: DraftFault[] = [];
+    for (const [index, draft] of drafts.entries())
+      faults.push(...(await this.#faultsOf(draft)).map((fault) => ({ index, ...fault })));
+    return faults;
+  }
+
+  #faultsOf({ kind, body }: Draft): Promise<Fault[]> {
+    switch (kind) {
+      case 'device':
+        return judge(RegistryEntry, body, (entry) => newTwin(operationOf(entry).twin ?? {}, new Date()));
+      case 'policy':
+        return judge(NewPolicy, body);
+      case 'authority':
+        return judge(NewAuthority, body, ({ certificate }) => authorityIn(certificate));
+      case 'stream':
+        return judge(NewStream, body);
+      case 'group':
+        return judge(NewReaderGroup, body);
+      case 'definition':
+        return judge(DefinitionInput, body, (given) => assertSound(given, this.settings.maxDefinitionProperties));
+      case 'processor':
+        return judge(NewProcessor, body, (processor) => this.#tryProcessor(processor));
+      case 'job':
+        return judge(NewJob, body, (job) => this.#tryJob(job));
+      case 'route':
+        return judge(NewRoute, body, ({ condition }) => this.routes.try(Trial.parse({ condition })), ['condition']);
+    }
+  }
+
+  /** Creates its like in a transaction that is rolled back, so its module and settings meet the real rules. */
+  async #tryProcessor({ module, settings }: NewProcessor): Promise<void> {
+    const trial = { name: randomUUID(), module, settings, stream: TELEMETRY, commandsFromHistory: false };
+    await this.database
+      .transaction(async (sql) => {
+        await new Processors(this.database, this.groups.within(sql), this.settings).create(trial);
+        throw UNDO;
+      })
+      .catch((error: unknown) => {
+        if (error !== UNDO) throw error;
+      });
+  }
+
+  async #tryJob(job: NewJob): Promise<void> {
+    (await openFunctions(planOf(job, this.settings), job.functions ?? {}))?.dispose();
+    for (const output of Object.values(job.outputs ?? {}))
+      if ('webhook' in output) await this.webhooks.assertReachable(output.webhook.url);
+  }
+}
+
+async function judge<Schema extends z.ZodType>(
+  schema: Schema,
+  body: unknown,
+  more?: (parsed: z.output<Schema>) => unknown,
+  /** The member that `more` judges, if it is only one. */
+  path: Fault['path'] = [],
+): Promise<Fault[]> {
+  const parsed = schema.safeParse(body, { error: plainWording });
+  if (!parsed.success)
+    return parsed.error.issues
+      .slice(0, FAULTS_A_DRAFT)
+      .map(({ path, message }) => ({ path: path as Fault['path'], message }));
+  try {
+    await more?.(parsed.data);
+    return [];
+  } catch (error) {
+    if (!(error instanceof TidegateError) || error.kind === 'unavailable') throw error;
+    return [{ path, message: errorText(error) }];
+  }
+}

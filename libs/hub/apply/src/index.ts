@@ -1,0 +1,2 @@
+export { Checks, type DraftFault } from './checks.js';
+export { Losses, LossQuestion } from './losses.js';

@@ -1,0 +1,2 @@
+export { ChecksController } from './checks.controller.js';
+export { LossesController } from './losses.controller.js';

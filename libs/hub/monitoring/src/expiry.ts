@@ -1,0 +1,81 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { plural } from '#core/base';
+import { HUB_EVENTS_ORIGIN } from '#devices/registry';
+import { Database } from '#platform/postgres';
+import { Logger } from '#platform/service';
+import { Settings } from '#platform/settings';
+import { GAPS_KEPT } from '#streams/groups';
+import { expireOldestRequest } from '#streams/outbox';
+
+const SWEEP_ROWS = 1000;
+
+/** Ends the wait of what has waited too long for a person, a webhook or Kafka, and says so. */
+@Injectable()
+export class Expiry {
+  constructor(
+    private readonly database: Database,
+    private readonly log: Logger,
+    @Inject(Settings) private readonly settings: Settings,
+  ) {}
+
+  async sweep(): Promise<void> {
+    await this.#expireDeadLetters(this.settings.deadLetterDays);
+    await this.#expireWebhookRows(this.settings.outboxDays);
+    await this.#expireHubEvents(this.settings.outboxDays);
+    await this.database.rows(
+      `DELETE FROM gaps WHERE id IN (
+         SELECT id FROM gaps WHERE id IN (
+           SELECT id FROM (SELECT id, row_number() OVER (PARTITION BY group_id ORDER BY id DESC) AS place FROM gaps) ranked
+           WHERE place > $1)
+         FOR UPDATE SKIP LOCKED)`,
+      [GAPS_KEPT],
+    );
+  }
+
+  /**
+   * Those that somebody has asked to replay stay. One statement deletes and counts, and skips whatever is locked, so it
+   * cannot deadlock with a change of the group.
+   */
+  async #expireDeadLetters(days: number): Promise<void> {
+    const lostByGroup = new Map<string, number>();
+    for (let deleted = SWEEP_ROWS; deleted === SWEEP_ROWS;) {
+      const groups = await this.database.rows<{ name: string; deleted: number }>(
+        `WITH due AS (
+           SELECT kept.id FROM dead_letters kept JOIN consumer_groups owner ON owner.id = group_id
+           WHERE kept_since < now() - make_interval(days => $1) AND NOT replay ORDER BY kept_since LIMIT $2
+           FOR NO KEY UPDATE OF owner SKIP LOCKED FOR UPDATE OF kept SKIP LOCKED),
+         gone AS (DELETE FROM dead_letters WHERE id = ANY (ARRAY(SELECT id FROM due)) RETURNING group_id)
+         UPDATE consumer_groups SET expired_dead_letters = expired_dead_letters + deleted
+         FROM (SELECT group_id, count(*) AS deleted FROM gone GROUP BY 1) sums WHERE id = group_id
+         RETURNING name, deleted`,
+        [days, SWEEP_ROWS],
+      );
+      for (const { name, deleted } of groups) lostByGroup.set(name, (lostByGroup.get(name) ?? 0) + deleted);
+      deleted = groups.reduce((sum, group) => sum + group.deleted, 0);
+    }
+    for (const [name, lost] of lostByGroup)
+      this.log.warn(`Deleted ${plural(lost, 'dead letter')} of the group ${name} after ${plural(days, 'day')}.`);
+  }
+
+  async #expireWebhookRows(days: number): Promise<void> {
+    const rowsByGroup = new Map<string, number>();
+    for (let expired; (expired = await expireOldestRequest(this.database, days));)
+      rowsByGroup.set(expired.group, (rowsByGroup.get(expired.group) ?? 0) + expired.rows);
+    for (const [name, rows] of rowsByGroup)
+      this.log.warn(
+        `Made dead letters of ${plural(rows, 'webhook row')} of the job ${name} after ${plural(days, 'day')}.`,
+      );
+  }
+
+  /** Groups read from Kafka, so while that is away only the hub's own events add to the outbox. */
+  async #expireHubEvents(days: number): Promise<void> {
+    const batches = await this.database.rows(
+      'DELETE FROM outbox WHERE origin = $1 AND kept_since < now() - make_interval(days => $2) RETURNING id',
+      [HUB_EVENTS_ORIGIN, days],
+    );
+    if (batches.length > 0)
+      this.log.warn(
+        `Deleted hub events that Kafka had not taken after ${plural(days, 'day')}. Batches: ${batches.length}.`,
+      );
+  }
+}

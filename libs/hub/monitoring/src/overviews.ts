@@ -1,0 +1,131 @@
+import { Injectable } from '@nestjs/common';
+import { sum } from '#core/base';
+import { DeviceRegistry } from '#devices/registry';
+import { Database } from '#platform/postgres';
+import { Health, type HealthReport } from '#platform/service';
+import type { JobSpec } from '#processing/jobs';
+import { ConsumerGroups, GroupViews, JOB_KIND, ROUTE_KIND, type GroupEntity, type GroupView } from '#streams/groups';
+import { DEFINITION_KIND, Streams } from '#streams/streams';
+import { DiskWatch, type Disk } from './disk-watch.js';
+
+export type Sink =
+  { readonly kind: 'stream' | 'dataSet' | 'webhook'; readonly name: string } | { readonly kind: 'commands' };
+
+export interface Consumer extends Pick<
+  GroupView,
+  'kind' | 'paused' | 'deadLetters' | 'lag' | 'problem' | 'undeliverableCommands'
+> {
+  readonly name: string;
+  readonly consumerGroup: string;
+  readonly reads: readonly string[];
+  readonly writes: readonly Sink[];
+  /** The sum of its checkpoints. Two readings give a rate. */
+  readonly position: number;
+  /** Those that hold a partition of it. */
+  readonly workers: number;
+}
+
+export interface Overview {
+  readonly health: HealthReport;
+  /** Null if the hub cannot measure it. */
+  readonly disk: Disk | null;
+  /** How many replicas of each are connected to Postgres. */
+  readonly services: Readonly<Record<string, number>>;
+  readonly devices: Record<'total' | 'enabled' | 'connected', number>;
+  /** `end` is the sum of its partitions' ends, or null while Kafka cannot be asked. */
+  readonly streams: readonly {
+    readonly name: string;
+    readonly definition: string | null;
+    readonly end: number | null;
+  }[];
+  readonly consumers: readonly Consumer[];
+}
+
+const SERVICES = [
+  'device-gateway',
+  'ingestion-api',
+  'processor',
+  'aggregator',
+  'dataset-store',
+  'service-gateway',
+  'management-api',
+];
+
+/** The whole hub at a glance. */
+@Injectable()
+export class Overviews {
+  constructor(
+    private readonly database: Database,
+    private readonly health: Health,
+    private readonly registry: DeviceRegistry,
+    private readonly streams: Streams,
+    private readonly groups: ConsumerGroups,
+    private readonly views: GroupViews,
+    private readonly disk: DiskWatch,
+  ) {}
+
+  async get(): Promise<Overview> {
+    const health = await this.health.check();
+    const [streams, ends] = [await this.streams.list(), await this.streams.ends(health)];
+    return {
+      health,
+      disk: await this.disk.read().catch(() => null),
+      services: await this.#services(),
+      devices: await this.registry.statistics(),
+      streams: streams.map(({ name, definition = null }) => ({
+        name,
+        definition,
+        end: ends.get(name)?.length ? sum(ends.get(name)!) : null,
+      })),
+      consumers: await this.#consumers(ends),
+    };
+  }
+
+  async #services(): Promise<Record<string, number>> {
+    const rows = await this.database.rows<{ id: string }>(
+      'SELECT DISTINCT application_name AS id FROM pg_stat_activity WHERE datname = current_database()',
+    );
+    return Object.fromEntries(
+      SERVICES.map((name) => [name, rows.filter(({ id }) => id?.startsWith(`${name}-`)).length]),
+    );
+  }
+
+  async #consumers(ends: Map<string, number[]>): Promise<Consumer[]> {
+    const views = new Map((await this.views.list(ends)).map((view) => [view.name, view]));
+    const commanders = await this.database.rows<{ id: number }>(
+      'SELECT id FROM consumer_groups WHERE EXISTS (SELECT FROM commands WHERE group_id = consumer_groups.id)',
+    );
+    return (await this.groups.find({})).flatMap((group) => {
+      const view = views.get(group.name);
+      if (!view) return [];
+      const { kind, paused, deadLetters, lag, problem, partitions, undeliverableCommands } = view;
+      return {
+        name: view.consumer,
+        consumerGroup: group.name,
+        kind,
+        paused,
+        deadLetters,
+        undeliverableCommands,
+        reads: [...new Set(partitions.map(({ stream = view.stream }) => stream))],
+        writes: sinksOf(group) ?? (commanders.some(({ id }) => id === group.id) ? [{ kind: 'commands' }] : []),
+        position: sum(partitions.map(({ checkpoint }) => checkpoint)),
+        workers: new Set(partitions.flatMap(({ owner }) => owner ?? [])).size,
+        lag,
+        problem,
+      };
+    });
+  }
+}
+
+/** Nothing for code, which does not say where it writes. */
+function sinksOf({ kind, spec }: GroupEntity): Sink[] | undefined {
+  if (kind === DEFINITION_KIND) return [{ kind: 'dataSet', name: (spec as { definition: string }).definition }];
+  if (kind === ROUTE_KIND) return [{ kind: 'stream', name: (spec as { target: string }).target }];
+  if (kind !== JOB_KIND) return undefined;
+  return Object.entries((spec as JobSpec).outputs).map(([alias, output]) => {
+    if ('commands' in output) return { kind: 'commands' };
+    // Its address may hold a secret.
+    if ('webhook' in output) return { kind: 'webhook', name: alias };
+    return { kind: 'stream', name: 'stream' in output ? output.stream : output.definition };
+  });
+}

@@ -1,0 +1,1 @@
+export { HubController } from './hub.controller.js';

@@ -1,1 +1,0 @@
-export { KafkaReaders } from './kafka-readers.js';

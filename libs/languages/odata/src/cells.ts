@@ -1,0 +1,73 @@
+import { exactJson, parseExact, type JsonObject } from '#core/base';
+import { plainDecimal } from '#core/definitions';
+import { doubleJson, needsDouble } from './doubles.js';
+import type { Field } from './model.js';
+import type { Cells } from './plan.js';
+
+export interface NumberStyle {
+  /** For clients that would round them. */
+  readonly quotesLongNumbers: boolean;
+  /** The client reads each value into the type that the metadata declares. */
+  readonly isTyped: boolean;
+}
+
+/** The row's cells, with exact values in place of those that Postgres holds only nearly. */
+export function exactCells(row: Cells, fields: readonly Field[]): Cells {
+  const exact = row[fields.length];
+  if (!exact) return row;
+  const values = new Map(Object.entries(JSON.parse(exact) as Record<string, string>));
+  return fields.map(({ name }, index) => values.get(name) ?? row[index]!);
+}
+
+/** From Postgres's spelling in UTC to OData's. */
+export function scalarText({ dataType }: Field, cell: string): string {
+  if (dataType === 'Boolean') return cell === 't' ? 'true' : 'false';
+  if (dataType !== 'Date' && dataType !== 'DateTime') return cell;
+  const text = cell.endsWith('BC') ? cell.slice(0, -3).replace(/^\d+/, signedYear) : cell;
+  return dataType === 'Date' ? text : `${text.slice(0, -3).replace(' ', 'T')}Z`;
+}
+
+/** A computed time can lie before the year 1. In OData, 1 BC is the year 0. */
+const signedYear = (yearBc: string) => `-${String(Number(yearBc) - 1).padStart(4, '0')}`;
+
+export function cellJson(field: Field, cell: string | null, style: NumberStyle): string {
+  if (field.array) return collectionJson(field, cell === null ? null : parseExact(cell), style);
+  return cell === null ? 'null' : scalarJson(field, scalarText(field, cell), style);
+}
+
+function scalarJson({ dataType }: Field, text: string, style: NumberStyle): string {
+  if (dataType === 'String') return JSON.stringify(text);
+  if (style.isTyped && dataType === 'Decimal' && needsDouble(text)) return doubleJson(text, style.quotesLongNumbers);
+  const isBare =
+    dataType === 'Integer' || dataType === 'Boolean' || (!style.quotesLongNumbers && !dataType.startsWith('Date'));
+  return isBare ? text : `"${text}"`;
+}
+
+/** A collection is never null, and its objects have every member, also those added since they were stored. */
+function collectionJson(field: Field, elements: unknown, style: NumberStyle): string {
+  const elementJson = (of: Field, element: unknown): string => {
+    if (element === null || element === undefined) return 'null';
+    if (!of.items) {
+      const text = typeof element === 'string' ? element : exactJson(element);
+      return scalarJson(of, of.dataType === 'Decimal' ? (plainDecimal(text) as string) : text, style);
+    }
+    const members = of.items.map((item) => {
+      const member = Object.hasOwn(element, item.name) ? (element as JsonObject)[item.name] : null;
+      return `"${item.name}":${item.array ? collectionJson(item, member, style) : elementJson(item, member)}`;
+    });
+    return `{${members.join(',')}}`;
+  };
+  return `[${((elements ?? []) as unknown[]).map((element) => elementJson(field, element)).join(',')}]`;
+}
+
+/** Writes rows as JSON objects. */
+export function rowWriter(fields: readonly Field[], style: NumberStyle): (row: Cells) => string {
+  const labels = fields.map(({ name }, index) => `${index === 0 ? '{' : ','}"${name}":`);
+  return (row) => {
+    const cells = exactCells(row, fields);
+    let json = '';
+    for (let index = 0; index < fields.length; index++)
+      json += labels[index] + cellJson(fields[index]!, cells[index]!, style);
+    return `${json}}`;
+  };
+}

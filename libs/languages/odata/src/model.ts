@@ -1,0 +1,68 @@
+import { didYouMean, TidegateError } from '#core/base';
+import type { DataType } from '#core/definitions';
+
+export interface Field {
+  readonly name: string;
+  /** `IoTSchema` only for a collection of objects. */
+  readonly dataType: DataType;
+  /** Held as a `jsonb` array. An object in it has a member for each of `items`. */
+  readonly array: boolean;
+  readonly items?: readonly Field[];
+  /** Its decimals, and those of its `items`, are declared as doubles. */
+  readonly isDouble?: boolean;
+}
+
+/** A field of a row. Numbers are `numeric`, and text has the collation "C". */
+export interface RowField extends Field {
+  readonly sql: string;
+  readonly isNeverNull?: boolean;
+}
+
+/** Rows as SQL can read them. */
+export interface Relation {
+  /** What follows `FROM`. */
+  readonly from: string;
+  readonly fields: readonly RowField[];
+  /** No two rows are equal in all of these. */
+  readonly key: readonly RowField[];
+  /** JSON text with the true values, by field, of those that Postgres holds only nearly. */
+  readonly exactSql?: string;
+}
+
+export interface EntitySet extends Relation {
+  readonly name: string;
+}
+
+export const invalidQuery = (message: string, remedy?: string): TidegateError =>
+  new TidegateError('query.invalid', message, remedy);
+
+export function fieldNamed<Known extends Field>(name: string, fields: readonly Known[]): Known {
+  const field = fields.find((field) => field.name === name);
+  if (field) return field;
+  throw invalidQuery(
+    `There is no property "${name}".`,
+    didYouMean(
+      name,
+      fields.map(({ name }) => name),
+    ) ?? 'See /odata/$metadata.',
+  );
+}
+
+export const SQL_TYPES: Record<DataType, string> = {
+  String: 'text',
+  Integer: 'numeric',
+  Long: 'numeric',
+  Decimal: 'numeric',
+  Boolean: 'boolean',
+  Date: 'date',
+  DateTime: 'timestamptz',
+  IoTSchema: 'jsonb',
+};
+
+/** Reads a value of the type from SQL that gives text. */
+export const castSql = (sql: string, dataType: DataType): string =>
+  dataType === 'String' ? `(${sql}::text COLLATE "C")` : `${sql}::${SQL_TYPES[dataType]}`;
+
+/** Postgres refuses the zero character and half a surrogate pair, so the replacement character stands for them. */
+export const storable = (text: string): string =>
+  text.includes('\0') || !text.isWellFormed() ? text.toWellFormed().replaceAll('\0', '\ufffd') : text;

@@ -1,0 +1,95 @@
+import { didYouMean, plainText, TidegateError } from '#core/base';
+import { readTransformations, type Transformation } from './apply.js';
+import { readExpression, type Expression } from './expression.js';
+import { invalidQuery } from './model.js';
+import { decodePlace, encodePlace, type Place } from './place.js';
+import { Tokens } from './tokens.js';
+
+export interface Query {
+  readonly apply: readonly Transformation[];
+  readonly filter?: Expression;
+  readonly orderBy: readonly { readonly value: Expression; readonly isDescending: boolean }[];
+  readonly select?: readonly string[];
+  readonly top?: number;
+  readonly count: boolean;
+  readonly format?: 'json' | 'csv';
+  /** Where to begin, by `$skip` and `$skiptoken`. */
+  readonly from: Place;
+  /** The options that every page repeats, as they were written. */
+  readonly repeated: readonly (readonly [string, string])[];
+}
+
+export interface QueryLimits {
+  readonly maxQueryBytes: number;
+  readonly maxQueryDepth: number;
+}
+
+const PAGING = ['$top', '$skip', '$skiptoken'];
+const OPTIONS = ['$select', '$filter', '$orderby', '$apply', '$count', '$format', ...PAGING];
+
+export function parseQuery(queryString: string, { maxQueryBytes, maxQueryDepth }: QueryLimits): Query {
+  const tooLarge = new TidegateError('query.too_large', `The query is over the limit of ${maxQueryBytes} bytes.`);
+  // The limit is on the decoded query, less its paging. Far past it, nothing is decoded.
+  if (queryString.length > 4 * maxQueryBytes + 2048) throw tooLarge;
+  const options = optionsOf(queryString);
+  const repeated = [...options].filter(([name]) => !PAGING.includes(name));
+  if (Buffer.byteLength(repeated.flat().join('=')) > maxQueryBytes) throw tooLarge;
+  const parse = <Result>(name: string, read: (tokens: Tokens) => Result) =>
+    options.has(name) ? new Tokens(name, options.get(name)!, maxQueryDepth).all(read) : undefined;
+  const matching = (name: string, pattern: RegExp, wanted: string) => {
+    const text = options.get(name)?.trim().toLowerCase();
+    if (text === undefined || pattern.test(text)) return text;
+    throw invalidQuery(`${name} is ${wanted}, not "${plainText(text, 40)}".`);
+  };
+  const whole = (name: string) => {
+    const text = matching(name, /^\d+$/, 'a whole number from 0');
+    return text === undefined ? undefined : Math.min(Number(text), 2 ** 50);
+  };
+
+  const select = parse('$select', (tokens) => tokens.separated(',', () => (tokens.skip('*') ? '*' : tokens.name())));
+  const format = matching('$format', /^((application\/)?json|(text\/)?csv)(;|$)/, 'json or csv');
+  const place = options.has('$skiptoken') ? decodePlace(options.get('$skiptoken')!) : { position: 0 };
+  const skip = whole('$skip');
+  return {
+    apply: parse('$apply', readTransformations) ?? [],
+    filter: parse('$filter', (tokens) => readExpression(tokens)),
+    orderBy: parse('$orderby', (tokens) => tokens.separated(',', () => readOrder(tokens))) ?? [],
+    select: !select || select.includes('*') ? undefined : [...new Set(select)],
+    top: whole('$top'),
+    count: matching('$count', /^(true|false)$/, 'true or false') === 'true',
+    format: format === undefined ? undefined : format.includes('csv') ? 'csv' : 'json',
+    from: skip ? { position: place.position + skip } : place,
+    repeated,
+  };
+}
+
+/** The query string of the page that begins at `from`. */
+export function nextQueryString({ repeated }: Query, from: Place, top: number | undefined): string {
+  const options = [
+    ...repeated,
+    ...(top === undefined ? [] : [['$top', String(top)]]),
+    ['$skiptoken', encodePlace(from)],
+  ];
+  return options.map(([name, value]) => `${name}=${encodeURIComponent(value)}`).join('&');
+}
+
+function readOrder(tokens: Tokens): Query['orderBy'][number] {
+  return { value: readExpression(tokens), isDescending: !tokens.skip('asc') && tokens.skip('desc') };
+}
+
+/** As in OData 4.01, a name may lack its "$" and have any letter case. Other names belong to the client. */
+function optionsOf(queryString: string): Map<string, string> {
+  const options = new Map<string, string>();
+  for (const [written, value] of new URLSearchParams(queryString)) {
+    const name = `$${written.trim().toLowerCase().replace(/^\$/, '')}`;
+    if (options.has(name)) throw invalidQuery(`${name} is given twice.`);
+    if (OPTIONS.includes(name)) options.set(name, value);
+    else if (written.startsWith('$')) {
+      throw invalidQuery(
+        `${plainText(written, 40)} is not supported.`,
+        didYouMean(name, OPTIONS) ?? `The options are ${OPTIONS.join(', ')}.`,
+      );
+    }
+  }
+  return options;
+}

@@ -1,0 +1,100 @@
+import type { Reading } from '#core/definitions';
+import type { UserFunctions } from '../javascript/user-functions.js';
+import { bound, openFunctions } from '../plan/binding.js';
+import { BOUND_EXAMPLE } from '../plan/joins.js';
+import { declaredTexts, timesOnly, type Plan } from '../plan/plan.js';
+import { Engine } from '../run/engine.js';
+import type { Counters, Sink } from '../run/sink.js';
+import type { TimePolicy } from '../time/policy.js';
+import { InputFile } from './input-file.js';
+import { referenceRecords, type QueryFile } from './records.js';
+
+export interface FileRun {
+  readonly inputs: Readonly<Record<string, QueryFile>>;
+  readonly references: Readonly<Record<string, QueryFile>>;
+  /** JavaScript sources. */
+  readonly functions: Readonly<Record<string, string>>;
+  readonly policy: TimePolicy;
+  readonly reading: Reading;
+  /** A failure's `stream` is its input's name, and its `offset` the line. */
+  readonly sink: Sink;
+  /** Whether the sink holds so much that `flush` should come first. */
+  isFull(): boolean;
+  /** Called between batches, with the number of events read so far. */
+  flush(events: number): Promise<void>;
+}
+
+/** Up to so many pages of state, it is cheaper to hold every row until the end than to read the files twice. */
+const PAGES_HELD = 2000;
+
+/** Runs a query over whole files, and gives the counters of its inputs and steps. */
+export async function runOnFiles(plan: Plan, run: FileRun, pagesHeld = PAGES_HELD): Promise<Map<string, Counters>> {
+  const { sink, policy, reading } = run;
+  const files = plan.inputs.map((input) => {
+    const file = bound(plan, input, run.inputs, 'input or step', `Give its file as --input ${input.name}=FILE.`);
+    return new InputFile(input, file, reading, plan);
+  });
+  const references = plan.references.map((alias) => {
+    const remedy = `Give its file as --reference ${alias.name}=FILE. To join two streams, bound their times in ON, as in ${BOUND_EXAMPLE}.`;
+    return [alias.name, bound(plan, alias, run.references, 'reference data', remedy)] as const;
+  });
+  const functions = await openFunctions(plan, run.functions);
+  try {
+    const engine = new Engine(plan, { sink, policy, functions });
+    for (const [name, file] of references)
+      engine.setReference(name, await referenceRecords(name, file, reading, declaredTexts(plan, name)));
+    const flush = () => run.flush(files.reduce((sum, { events }) => sum + events, 0));
+    let outlooks: Map<InputFile, Stretch[]> | undefined;
+    const earliestLeft = (file: InputFile) =>
+      file.isEnded ? Infinity : earliestFrom(outlooks?.get(file) ?? [], file.events);
+
+    for (let open = files; open.length > 0; open = open.filter(({ isEnded }) => !isEnded)) {
+      const next = open.reduce((first, file) => (earliestLeft(file) < earliestLeft(first) ? file : first));
+      await next.pushBatch(engine, () => (run.isFull() ? flush() : undefined));
+      if (engine.state.changedPages > pagesHeld) outlooks ??= await lookAhead(plan, files, run, functions);
+      const watermarks = new Map(files.map((file) => [file.input.name, earliestLeft(file)]));
+      for (let isDone = false; !isDone; await flush())
+        isDone = engine.reach(
+          (input) => watermarks.get(input)!,
+          () => run.isFull(),
+        );
+    }
+    return engine.counters;
+  } finally {
+    functions?.dispose();
+  }
+}
+
+/** The events of a file from the one at `start` on. */
+interface Stretch {
+  readonly start: number;
+  earliest: number;
+}
+
+/** Drops the stretches that reading has left behind. The last is the one that it is in. */
+function earliestFrom(stretches: Stretch[], events: number): number {
+  while ((stretches.at(-2)?.start ?? Infinity) <= events) stretches.pop();
+  return stretches.at(-1)?.earliest ?? -Infinity;
+}
+
+/** Reads each file for its times alone. What is due before the earliest that is left need not wait for the end. */
+async function lookAhead(
+  plan: Plan,
+  files: readonly InputFile[],
+  { policy, reading }: FileRun,
+  functions?: UserFunctions,
+): Promise<Map<InputFile, Stretch[]>> {
+  const outlooks = new Map<InputFile, Stretch[]>();
+  for (const file of files) {
+    const stretches: Stretch[] = [];
+    const write: Sink['write'] = (_output, _record, { time }) =>
+      (stretches.at(-1)!.earliest = Math.min(stretches.at(-1)!.earliest, time));
+    const engine = new Engine(timesOnly(plan), { sink: { write, fail() {} }, policy, functions });
+    const again = new InputFile(file.input, file.file, reading, plan);
+    for (; !again.isEnded; await again.pushBatch(engine)) stretches.push({ start: again.events, earliest: Infinity });
+    let earliest = Infinity;
+    for (const stretch of stretches.reverse()) stretch.earliest = earliest = Math.min(earliest, stretch.earliest);
+    outlooks.set(file, stretches);
+  }
+  return outlooks;
+}

@@ -1,0 +1,36 @@
+export { BLOCK_ROWS, causeAt, type Block, type BlockCause } from './columns/block.js';
+export { EventColumns } from './columns/event-columns.js';
+export { runOnFiles } from './files/file-run.js';
+export { referenceRecords, type QueryFile } from './files/records.js';
+export { compileFormula, type Scalar } from './formula.js';
+export type { UserFunctions } from './javascript/user-functions.js';
+export { bound, given, openFunctions } from './plan/binding.js';
+export { explain, type Explanation } from './plan/explain.js';
+export { BOUND_EXAMPLE } from './plan/joins.js';
+export { hasTwoPhases } from './plan/phases.js';
+export {
+  declaredTexts,
+  hasOwnTimes,
+  holdsRows,
+  stepsLosingState,
+  whyOneTask,
+  type Alias,
+  type Input,
+  type Plan,
+} from './plan/plan.js';
+export { planQuery } from './plan/planner.js';
+export type { Digest } from './run/digest.js';
+export { Engine, type InputEvent, type WaysIn } from './run/engine.js';
+export { metadataOf, recordOf } from './run/metadata.js';
+export type { Cause, Row } from './run/row.js';
+export { COUNTER_NAMES, noCounts, type Counters, type Failure, type Sink } from './run/sink.js';
+export { decode, encode } from './state/codec.js';
+export { EARLIEST, outOfOrderOf, type TimePolicy } from './time/policy.js';
+export { expected, toDateTime, toDouble, toText } from './values/convert.js';
+export { DataError, JobHalt } from './values/data-error.js';
+export { DateTime } from './values/date-time.js';
+export { JsonReader } from './values/json-reader.js';
+export { toJson } from './values/json-writer.js';
+export { HubRecord, Shape, ShapedRecord } from './values/shaped-record.js';
+export { textAt } from './values/short-texts.js';
+export { Field, fieldOf, isArray, isRecord, type SqlRecord, type Value } from './values/value.js';

@@ -1,0 +1,167 @@
+import { suggestion } from '#languages/syntax';
+import { contenderOf, orderContenders, rankingOf } from '../aggregates/ranking.js';
+import { CELLS_SLOT, type Cell, type MatchSpec, type Position } from '../operators/match.js';
+import type { Evaluate } from '../run/row.js';
+import { wordOf, type Expression, type ExpressionOf, type Match, type Pattern } from '../syntax/tree.js';
+import type { Value } from '../values/value.js';
+import { isWindowAggregate } from './aggregate-calls.js';
+import { assertArity, durationOf } from './arguments.js';
+import { Compiler, type Context, type Scope } from './expressions.js';
+import { Projection } from './projection.js';
+import type { Relation } from './relation.js';
+import { rowScope } from './row-scope.js';
+import type { Sources } from './sources.js';
+
+const MOST_PARTS = 2000;
+type Following = (Position | undefined)[];
+
+function* variablesOf(pattern: Pattern): Generator<string> {
+  if (pattern.kind === 'variable') yield pattern.name.text;
+  if (pattern.kind === 'repeat') yield* variablesOf(pattern.part);
+  if ('parts' in pattern) for (const part of pattern.parts) yield* variablesOf(part);
+}
+
+/** Compiles MATCH_RECOGNIZE into an automaton. */
+export class PatternPlan {
+  readonly spec: MatchSpec;
+  readonly known: Pick<Relation, 'columns'>;
+  /** As the pattern spells them, by their names in lower case. */
+  readonly #variables: Map<string, string>;
+  readonly #conditions = new Map<string, Evaluate>();
+  readonly #cells: Cell[] = [];
+  readonly #rows: Compiler;
+  #parts = 0;
+
+  constructor(
+    private readonly match: Match,
+    partitionBy: readonly Expression[],
+    private readonly context: Context,
+    private readonly sources: Sources,
+  ) {
+    const { query } = context;
+    this.#rows = new Compiler(context, rowScope(sources));
+    this.#variables = new Map([...variablesOf(match.pattern)].map((name) => [name.toLowerCase(), name]));
+    for (const { name, condition } of match.definitions) {
+      const variable = this.#variables.get(name.text.toLowerCase());
+      if (!variable)
+        throw query.error(
+          name.span,
+          `The pattern has no variable ${name.text}.${suggestion(name.text, [...this.#variables.values()])}`,
+        );
+      if (this.#conditions.has(variable)) throw query.error(name.span, `${name.text} is defined already.`);
+      this.#conditions.set(variable, new Compiler(context, this.#scope(variable)).condition(condition));
+    }
+    for (const { value } of match.measures)
+      if (value.kind === 'star' && this.#variables.has(wordOf(value.of) ?? ''))
+        throw query.error(value.span, 'A variable has no *. Name each field, as in A.temperature.');
+    const measures = new Projection(match.measures, new Compiler(context, this.#scope()), sources, false);
+    this.known = { columns: measures.known.columns };
+    this.spec = {
+      kind: 'match',
+      keys: partitionBy.map(this.#rows.compile),
+      length: durationOf(query, match.limit),
+      first: this.#entries(match.pattern, [undefined]),
+      cells: this.#cells,
+      measures: measures.record,
+    };
+  }
+
+  /** The positions at which the pattern begins, given those that follow it. */
+  #entries(pattern: Pattern, following: Following): Following {
+    if (++this.#parts > MOST_PARTS)
+      throw this.context.query.error(this.match.span, `Written out, the pattern has over ${MOST_PARTS} parts.`);
+    const either = (...lists: Following[]) => [...new Set(lists.flat())];
+    switch (pattern.kind) {
+      case 'any':
+        return [{ variable: null, condition: undefined, next: following }];
+      case 'variable': {
+        const variable = this.#variables.get(pattern.name.text.toLowerCase())!;
+        return [{ variable, condition: this.#conditions.get(variable), next: following }];
+      }
+      case 'sequence':
+        return pattern.parts.reduceRight((next, part) => this.#entries(part, next), following);
+      case 'choice':
+        return either(...pattern.parts.map((part) => this.#entries(part, following)));
+      case 'repeat': {
+        const { part, least, most } = pattern;
+        let next = following;
+        if (most === Infinity) {
+          // The loop's entries are known only once it is built, so a marker stands for them until then.
+          const again: Position = { variable: null, condition: undefined, next: [] };
+          next = either(
+            this.#entries(part, [again]).filter((entry) => entry !== again),
+            following,
+          );
+          replaceIn(next, again, next);
+        } else for (let count = least; count < most; count++) next = either(this.#entries(part, next), following);
+        for (let count = 0; count < least; count++) next = this.#entries(part, next);
+        return next;
+      }
+    }
+  }
+
+  /** Nothing if the path begins with a field, or with the name of the source. */
+  #variableOf(path: ExpressionOf<'path'>, defined: string | undefined): string | undefined {
+    if (path.names.length === 1) return undefined;
+    const { query } = this.context;
+    const [first, all] = [path.names[0]!, [...this.#variables.values()]];
+    const variable = this.#variables.get(first.toLowerCase());
+    if (variable && defined && all.indexOf(variable) > all.indexOf(defined))
+      query.note('extension', path.span, `${defined} reads ${variable}, which comes later in the pattern.`);
+    // Any short field is near to a name such as A.
+    const long = all.filter((name) => name.length > 3);
+    const near = variable || this.sources.resolve(path).isQualified ? '' : suggestion(first, long);
+    if (near) query.note('warning', path.span, `The pattern has no variable ${first}, so this reads a field.${near}`);
+    return variable;
+  }
+
+  /** For the condition of the variable `defined`, or else for MEASURES. */
+  #scope(defined?: string): Scope {
+    const isTested = defined !== undefined;
+    const cell = (variable: string | undefined, update: Cell['update']): Evaluate => {
+      const place = this.#cells.push({ variable, isTested, update }) - 1;
+      return ({ values }) => (values[CELLS_SLOT] as readonly Value[])[place]!;
+    };
+    return (expression) => {
+      const { query, locale } = this.context;
+      if (expression.kind === 'call' && expression.name === 'classifier')
+        return cell(undefined, (known, _, variable) => [...((known ?? []) as Value[]), variable]);
+      const isCall = expression.kind === 'call' && ['first', 'last', 'min', 'max'].includes(expression.name);
+      if (isCall) assertArity(query, expression, 1);
+      else if (isWindowAggregate(expression))
+        throw query.error(expression.span, 'A pattern has no aggregates but First, Last, Min and Max.');
+      const [kind, path] = isCall ? [expression.name, expression.operands[0]!] : ['last', expression];
+      if (path.kind !== 'path') {
+        if (isCall) throw query.error(path.span, 'Expected a field, such as A.temperature.');
+        return undefined;
+      }
+      const variable = this.#variableOf(path, defined);
+      const own = variable ? { ...path, names: path.names.slice(1) } : path;
+      const field = this.sources.read(own);
+      if (!variable && !isCall) return field;
+      const rank = rankingOf(this.sources.isText(own), locale);
+      return cell(variable, (known, row, _, { run }) => {
+        if (kind === 'last' || kind === 'first')
+          return kind === 'first' && known !== undefined ? known : field(row, run);
+        const [value, best] = [field(row, run), known ?? null];
+        const [challenger, holder] = [contenderOf(value, rank(value, row)), contenderOf(best, rank(best, row))];
+        if (value === null || best === null) return value ?? best;
+        return orderContenders(challenger, holder, locale) * (kind === 'max' ? 1 : -1) > 0 ? value : best;
+      });
+    };
+  }
+}
+
+/** In every position that can be reached from the entries. */
+function replaceIn(entries: Following, marker: Position, replacement: Following): void {
+  const reached = new Set(entries);
+  for (const position of reached) {
+    for (const next of position?.next ?? []) reached.add(next);
+    if (position?.next.includes(marker))
+      position.next.splice(
+        0,
+        Infinity,
+        ...new Set(position.next.flatMap((next) => (next === marker ? replacement : next))),
+      );
+  }
+}

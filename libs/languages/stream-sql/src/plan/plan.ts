@@ -1,0 +1,103 @@
+import type { Note, QueryText, Span } from '#languages/syntax';
+import type { AnalyticSpec } from '../operators/analytic.js';
+import type { LookupSpec } from '../operators/lookup.js';
+import type { MatchSpec } from '../operators/match.js';
+import type { SourceSpec } from '../operators/source.js';
+import type { ApplySpec, FilterSpec, ProjectSpec } from '../operators/stateless.js';
+import type { StreamJoinSpec } from '../operators/stream-join.js';
+import type { Table } from '../syntax/tree.js';
+import type { Locale } from '../values/convert.js';
+import type { WindowSpec } from '../windows/grouping.js';
+
+export type Spec =
+  | SourceSpec
+  | FilterSpec
+  | ProjectSpec
+  | ApplySpec
+  | LookupSpec
+  | StreamJoinSpec
+  | AnalyticSpec
+  | MatchSpec
+  | WindowSpec;
+
+export interface Node {
+  /** Names its state. It follows from its step's name and its place in that step. */
+  readonly id: string;
+  /** The input or step whose counters it adds to. */
+  readonly step: string;
+  readonly spec: Spec;
+  /** For people. */
+  readonly description: string;
+  /** Where its rows come from. Only a join has a right side. */
+  readonly left: readonly Node[];
+  readonly right: readonly Node[];
+  /** The ids of the sources before it, and the outputs after it. */
+  readonly sources: readonly string[];
+  readonly outputs: string[];
+  /** Equal in two plans if it would hold the same state in both. */
+  readonly signature: string;
+  /** How long after an event's time it can still send a row that the event bears on, in microseconds. */
+  readonly reach: number;
+  /** Why it must see all partitions together, if it must. */
+  readonly mixesPartitions: string | undefined;
+}
+
+export const holdsRows = ({ spec }: Node): boolean => ['window', 'join', 'analytic', 'match'].includes(spec.kind);
+
+/** A name as the query first spells it. */
+export interface Alias {
+  readonly name: string;
+  readonly span: Span;
+}
+
+export interface Input extends Alias {
+  /** The fields that the query names, in lower case. */
+  readonly fields: Set<string>;
+  readsAllFields: boolean;
+  needsMetadata: boolean;
+  /** The path of its declared key, which whoever pushes its events must check. */
+  readonly keyPath: string | undefined;
+}
+
+export interface Plan {
+  readonly query: QueryText;
+  readonly locale: Locale;
+  /** Each comes after those that feed it. */
+  readonly nodes: readonly Node[];
+  readonly inputs: readonly Input[];
+  readonly references: readonly Alias[];
+  readonly outputs: readonly Alias[];
+  readonly functions: readonly Alias[];
+  readonly needsSandbox: boolean;
+  readonly notes: readonly Note[];
+}
+
+/** Why the plan cannot run as one task a partition. Nothing, if it can. */
+export const whyOneTask = ({ nodes }: Plan): string | undefined =>
+  nodes.map((node) => node.mixesPartitions).find(Boolean);
+
+export const hasOwnTimes = ({ nodes }: Plan): boolean =>
+  nodes.some(({ spec }) => spec.kind === 'source' && spec.timestamp);
+
+/** Writes an empty row for each event, at the time that the query gives it. */
+export function timesOnly(plan: Plan): Plan {
+  const sources = plan.nodes.filter(({ spec }) => spec.kind === 'source');
+  const spec = { kind: 'project', record: () => null, output: '' } as const;
+  return { ...plan, nodes: [...sources, { ...sources[0]!, id: '', spec, left: sources }] };
+}
+
+/** The steps whose state the new plan cannot take over. */
+export function stepsLosingState(before: Plan, after: Plan): string[] {
+  const isKept = (node: Node) =>
+    after.nodes.some(({ id, signature }) => id === node.id && signature === node.signature);
+  return [...new Set(before.nodes.filter((node) => holdsRows(node) && !isKept(node)).map(({ step }) => step))];
+}
+
+/** The columns that CREATE TABLE declares as text for an input or for reference data, in lower case. */
+export function declaredTexts({ nodes }: Plan, alias: string): Set<string> {
+  const tables = nodes.map(({ spec }) => ('table' in spec ? spec.table : undefined));
+  return textColumnsOf(tables.find((table) => table?.name.text.toLowerCase() === alias.toLowerCase()));
+}
+
+export const textColumnsOf = (table: Table | undefined): Set<string> =>
+  new Set(table?.columns.filter(({ type }) => type === 'nvarchar(max)').map(({ name }) => name.toLowerCase()));

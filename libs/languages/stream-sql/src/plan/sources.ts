@@ -1,0 +1,168 @@
+import { suggestion, type QueryText } from '#languages/syntax';
+import { withForm } from '../columns/form.js';
+import { SLOTS } from '../operators/stream-join.js';
+import type { Evaluate } from '../run/row.js';
+import { contains, partsOf, wordOf, type Expression, type ExpressionOf } from '../syntax/tree.js';
+import { Field, type Value } from '../values/value.js';
+import { mayHave, type PartitionKey, type Relation } from './relation.js';
+
+/** One source of a FROM clause. */
+export interface Member {
+  /** In lower case. */
+  readonly alias: string | undefined;
+  readonly relation: Relation;
+  readonly slot: number;
+  /** An outer join may leave it NULL. */
+  readonly isOptional: boolean;
+}
+
+type Path = ExpressionOf<'path'>;
+
+/** Tells whether two expressions are one. A name without its source's alias equals one with it. */
+export interface Identity {
+  readonly shape: string;
+  readonly slots: readonly (number | undefined)[];
+}
+
+export const isSame = (a: Identity, b: Identity): boolean =>
+  a.shape === b.shape && a.slots.every((slot, at) => (slot ?? b.slots[at]) === (b.slots[at] ?? slot));
+
+/** A tree as text, less its places in the query. */
+export function shapeOf(tree: unknown, replace = (value: unknown) => value): string {
+  return JSON.stringify(tree, (name, value: unknown) =>
+    name === 'span' || name === 'written' ? undefined : typeof value === 'bigint' ? `${value}n` : replace(value),
+  );
+}
+
+const PARTITION_ID = 'partitionid';
+
+/** The sources that the names of one SELECT refer to. */
+export class Sources {
+  readonly members: Member[] = [];
+
+  constructor(private readonly query: QueryText) {}
+
+  add(alias: string | undefined, relation: Relation, isOptional = false): Member {
+    const member = { alias: alias?.toLowerCase(), relation, isOptional, slot: this.members.length * SLOTS.each };
+    this.members.push(member);
+    return member;
+  }
+
+  /** The source that the expression names, if it is a bare alias. */
+  named(expression: Expression | undefined): Member | undefined {
+    const word = wordOf(expression);
+    return word === undefined ? undefined : this.members.find(({ alias }) => alias === word);
+  }
+
+  /** The sources that may have the path's first field, and the path from there. */
+  resolve({ names }: Path): { members: Member[]; names: readonly string[]; isQualified: boolean } {
+    const own = this.members.find(({ alias }) => alias === names[0]!.toLowerCase());
+    if (own && names.length > 1) return { members: [own], names: names.slice(1), isQualified: true };
+    return { members: this.members.filter(({ relation }) => mayHave(relation, names[0]!)), names, isQualified: false };
+  }
+
+  whole({ relation, slot }: Member): Evaluate {
+    if (relation.input) relation.input.readsAllFields = true;
+    return ({ values }) => values[slot] ?? null;
+  }
+
+  /** `otherwise` gives the value where no source has the path's first field. */
+  read(path: Path, otherwise?: Evaluate): Evaluate {
+    const {
+      members,
+      names: [first = '', ...inner],
+    } = this.resolve(path);
+    for (const { relation } of members) relation.input?.fields.add(first.toLowerCase());
+    otherwise ??= this.#fallbackFor(path, first);
+    if (!otherwise && !members.some(({ relation }) => mayHave(relation, first)))
+      this.#warnOfMissing(path, first, members);
+
+    const slots = members.map(({ slot }) => slot);
+    const [field, innerFields] = [new Field(first), inner.map((name) => new Field(name))];
+    const isPlain = !otherwise && slots.length === 1 && slots[0] === 0;
+    return withForm(isPlain ? { kind: 'field', names: [first, ...inner] } : undefined, (row, around) => {
+      let value: Value | undefined;
+      for (let at = 0; at < slots.length && value === undefined; at++) value = field.of(row.values[slots[at]!]);
+      if (value === undefined) return otherwise ? otherwise(row, around) : null;
+      for (let at = 0; at < innerFields.length; at++) value = innerFields[at]!.of(value);
+      return value ?? null;
+    });
+  }
+
+  /** The sources that it may read. */
+  readBy(expression: Expression): Member[] {
+    if (expression.kind === 'star' && !expression.of) return this.members;
+    if (expression.kind !== 'path') return partsOf(expression).flatMap((part) => this.readBy(part));
+    const own = this.named(expression);
+    return own ? [own] : this.resolve(expression).members;
+  }
+
+  /** Whether it reads a field of that name, with or without the alias of a source. */
+  mentions(expression: Expression, name: string): boolean {
+    return contains(
+      expression,
+      (part) => part.kind === 'path' && this.resolve(part).names[0]!.toLowerCase() === name.toLowerCase(),
+    );
+  }
+
+  identityOf(expression: Expression): Identity {
+    const slots: (number | undefined)[] = [];
+    const shape = shapeOf(expression, (part) => {
+      if ((part as Expression | null)?.kind !== 'path') return part;
+      const { members, names, isQualified } = this.resolve(part as Path);
+      slots.push(isQualified ? members[0]!.slot : undefined);
+      return names.map((name) => name.toLowerCase());
+    });
+    return { shape, slots };
+  }
+
+  /** The partition keys at or below the expression's value, by their paths from there. */
+  partitionKeysIn(expression: Expression, { ofOptional = false } = {}): [path: string, key: PartitionKey][] {
+    const keysOf = (member: Member | undefined) =>
+      member && (ofOptional || !member.isOptional) ? [...(member.relation.partitionKeys ?? [])] : [];
+    if (expression.kind === 'call' && expression.name === 'getmetadatapropertyvalue') {
+      const [source, path] = expression.operands;
+      const isDevice =
+        path?.kind === 'literal' &&
+        typeof path.value === 'string' &&
+        /^\[?(IoTHub\]?\.\[?|EventHub\]?\.\[?IoT)ConnectionDeviceId\]?$/i.test(path.value);
+      return isDevice && keysOf(this.named(source)).some(([, key]) => key === 'device') ? [['', 'device']] : [];
+    }
+    if (expression.kind !== 'path') return [];
+    const { members, names } = this.resolve(expression);
+    const own = names.join('.').toLowerCase();
+    if (own === PARTITION_ID && members.length === 0) return [['', 'partition']];
+    return keysOf(members[0])
+      .filter(([path]) => `${path}.`.startsWith(`${own}.`))
+      .map(([path, key]) => [path.slice(own.length), key]);
+  }
+
+  partitionKeyOf(expression: Expression, options?: { ofOptional: boolean }): PartitionKey | undefined {
+    return this.partitionKeysIn(expression, options).find(([path]) => path === '')?.[1];
+  }
+
+  /** Whether it was cast to text, here or in an earlier step. */
+  isText(expression: Expression): boolean {
+    if (expression.kind === 'cast' || expression.kind === 'tryCast') return expression.type === 'nvarchar(max)';
+    if (expression.kind !== 'path') return false;
+    const { members, names } = this.resolve(expression);
+    return members[0]?.relation.textColumns?.has(names.join('.').toLowerCase()) ?? false;
+  }
+
+  #fallbackFor(path: Path, field: string): Evaluate | undefined {
+    const own = this.named(path);
+    if (own) return this.whole(own);
+    if (path.isQuoted) return () => field;
+    // Each row carries its partition, whether or not a step has kept the column.
+    return field.toLowerCase() === PARTITION_ID ? ({ cause }) => cause.partition : undefined;
+  }
+
+  #warnOfMissing({ span }: Path, field: string, members: readonly Member[]): void {
+    const relations = (members.length > 0 ? members : this.members).map(({ relation }) => relation);
+    const near = suggestion(
+      field,
+      relations.flatMap(({ columns }) => columns ?? []),
+    );
+    this.query.note('warning', span, `"${relations[0]!.name}" has no column "${field}", so it is always NULL.${near}`);
+  }
+}

@@ -1,0 +1,140 @@
+import { Zone } from '#core/base';
+import { openFunctions } from '../plan/binding.js';
+import { planQuery } from '../plan/planner.js';
+import { Engine } from '../run/engine.js';
+import { toDateTime } from '../values/convert.js';
+import { JsonReader } from '../values/json-reader.js';
+import { toJson } from '../values/json-writer.js';
+import { isRecord } from '../values/value.js';
+
+export const START_MS = Date.parse('2030-01-31T08:00:00Z');
+/** So many seconds after the start. */
+export const at = (seconds) => new Date(START_MS + Math.round(seconds * 1000)).toISOString();
+
+const reader = new JsonReader(64);
+/** Text is taken for JSON, so that it can hold `2.0`. */
+export const recordOf = (row) =>
+  isRecord(row) ? row : reader.read(typeof row === 'string' ? row : JSON.stringify(row));
+
+export const plan = (query, { timeZone, ignoreCase } = {}) =>
+  planQuery(query, {
+    locale: { zone: timeZone && new Zone(timeZone), ignoreCase },
+    maxSqlBytes: 256 * 1024,
+    maxSqlDepth: 200,
+    isKeyedByDevice: (input) => input === 'telemetry',
+    declaredKeyOf: (stream) => ({ keyed: { stream, path: 'Id' }, nested: { stream, path: 'data.id' } })[stream],
+  });
+
+/** A query under test. With `restores`, it is saved and built anew after each event, and each time it has fired. */
+export class Trial {
+  static async of(query, options = {}) {
+    const planned = plan(query, options);
+    return new Trial(planned, await openFunctions(planned, options.functions), options);
+  }
+
+  outputs = {};
+  /** When each row of any output was sent, in seconds after the start. */
+  sentAt = [];
+  failures = [];
+  state = new Map();
+  #offset = 0;
+  #clockMs = START_MS;
+
+  constructor(planned, functions, options) {
+    Object.assign(this, { plan: planned, functions, options });
+    for (const { name } of planned.outputs) this.outputs[name] = [];
+    this.#open();
+  }
+
+  get rows() {
+    return this.outputs.output;
+  }
+
+  /** `arrival` is in seconds after the start. */
+  push(input, row, { arrival, ...cause } = {}) {
+    const record = recordOf(row);
+    const stated = record.get('EventEnqueuedUtcTime');
+    const arrivalMs =
+      arrival === undefined ? stated && toDateTime(stated, {}).ms : START_MS + Math.round(arrival * 1000);
+    if (this.options.partitions) this.advance((arrivalMs - START_MS) / 1000);
+    const place = {
+      stream: input,
+      partition: record.get('PartitionId') ?? 0,
+      offset: this.#offset++,
+      arrivalMs,
+      ...cause,
+    };
+    const known = this.plan.inputs.find(({ name }) => name.toLowerCase() === input.toLowerCase());
+    if (known) this.engine.push(known, { record, cause: place });
+    this.#restore();
+  }
+
+  advance(seconds) {
+    this.#clockMs = START_MS + Math.round(seconds * 1000);
+    while (!this.engine.advance(this.#clockMs, () => this.options.restores)) this.#restore();
+  }
+
+  finish() {
+    while (!this.engine.finish(() => this.options.restores)) this.#restore();
+    this.functions?.dispose();
+    return this;
+  }
+
+  /** Returns what the checkpoint wrote. */
+  save() {
+    const changes = this.engine.takeChanges();
+    for (const [key, value] of changes) {
+      if (value === null) this.state.delete(key);
+      else this.state.set(key, value);
+    }
+    return changes;
+  }
+
+  #restore() {
+    if (!this.options.restores) return;
+    this.save();
+    this.#open();
+  }
+
+  #open() {
+    const { policy = { name: 'exact' }, partitions, reference = {} } = this.options;
+    const write = (output, record) => {
+      this.outputs[output].push(JSON.parse(toJson(record)));
+      this.sentAt.push((this.#clockMs - START_MS) / 1000);
+    };
+    const sink = { write, fail: (failure) => this.failures.push(failure) };
+    this.engine = new Engine(this.plan, {
+      sink,
+      policy,
+      functions: this.functions,
+      state: this.state,
+      partitionsOf: partitions && (() => partitions),
+    });
+    for (const [name, rows] of Object.entries(reference)) this.engine.setReference(name, rows.map(recordOf));
+  }
+}
+
+/** As on files. A list of rows is the input `feed`. */
+export async function run(query, inputs, options) {
+  const trial = await Trial.of(query, options);
+  for (const [input, rows] of Object.entries(Array.isArray(inputs) ? { feed: inputs } : inputs))
+    for (const row of rows) trial.push(input, row);
+  return trial.finish();
+}
+
+function canonical(value) {
+  if (typeof value === 'number') return Number(value.toPrecision(10));
+  if (typeof value === 'string')
+    return /^\d{4}-\d\d-\d\dT[\d:.]+Z$/.test(value) ? new Date(value).toISOString() : value;
+  if (typeof value !== 'object' || value === null) return value;
+  return Array.isArray(value)
+    ? value.map(canonical)
+    : Object.fromEntries(
+        Object.entries(value)
+          .sort()
+          .map(([name, member]) => [name, canonical(member)]),
+      );
+}
+
+/** For comparing rows as a multiset, datetimes as instants, and numbers to ten digits. */
+export const multiset = (rows) => rows.map((row) => JSON.stringify(canonical(row))).sort();

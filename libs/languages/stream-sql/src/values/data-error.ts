@@ -1,0 +1,14 @@
+import { TidegateError } from '#core/base';
+
+/** One value cannot be used. Its event becomes a dead letter, and the job goes on. */
+export class DataError extends Error {}
+
+/** The query's own terms keep the event out: its CREATE TABLE, or its policy for time. It is a dead letter all the same. */
+export class Exclusion extends DataError {}
+
+/** The job cannot go on until somebody changes it. */
+export class JobHalt extends TidegateError {
+  constructor(message: string) {
+    super('job.invalid', message);
+  }
+}

@@ -1,1 +1,0 @@
-export { Overviews, type Consumer, type Overview, type Sink } from './overviews.js';

@@ -1,0 +1,72 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import { isJsonObject, plainText, wholeNumber } from '#core/base';
+import { Database } from '#platform/postgres';
+import { Settings } from '#platform/settings';
+
+export interface AuditRecord {
+  readonly id: number;
+  readonly time: string;
+  readonly policy: string;
+  readonly address: string;
+  readonly method: string;
+  readonly path: string;
+  /** What the body named. */
+  readonly names: readonly string[];
+  /** Null if no answer was sent, so the change may or may not have been made. */
+  readonly status: number | null;
+}
+
+export const AuditQuery = z.object({
+  before: wholeNumber(1).optional().describe('Only records older than the one with this id.'),
+  limit: wholeNumber(1, 1000).default(100),
+});
+export type AuditQuery = z.output<typeof AuditQuery>;
+
+type Change = Pick<AuditRecord, 'policy' | 'address' | 'method' | 'path'> & { readonly body: unknown };
+
+const MOST_NAMES = 1000;
+
+/** The rest of a body may hold keys, so it is not kept. */
+function namesIn(body: unknown): string[] {
+  const items: unknown[] = Array.isArray(body) ? body.slice(0, MOST_NAMES) : [body];
+  return items.flatMap((item) => {
+    const name = isJsonObject(item) && (item.name ?? item.id ?? item.consumerGroup);
+    return typeof name === 'string' ? plainText(name, 128) : [];
+  });
+}
+
+/** Who has changed what through the API. */
+@Injectable()
+export class Audit {
+  constructor(
+    private readonly database: Database,
+    @Inject(Settings) private readonly settings: Settings,
+  ) {}
+
+  /** Called before the change is made, so that no crash can leave one unrecorded. */
+  async begin({ policy, address, method, path, body }: Change): Promise<number> {
+    const [record] = await this.database.rows<{ id: number }>(
+      'INSERT INTO audit_records (policy, address, method, path, names) VALUES ($1, $2, $3, $4, $5) RETURNING id',
+      [policy, address, method, plainText(path, 2048), namesIn(body)],
+    );
+    return record!.id;
+  }
+
+  async end(id: number, status: number): Promise<void> {
+    await this.database.rows('UPDATE audit_records SET status = $2 WHERE id = $1', [id, status]);
+  }
+
+  list({ before, limit }: AuditQuery): Promise<AuditRecord[]> {
+    return this.database.rows('SELECT * FROM audit_records WHERE id < $1 ORDER BY id DESC LIMIT $2', [
+      before ?? Number.MAX_SAFE_INTEGER,
+      limit,
+    ]);
+  }
+
+  async sweep(): Promise<void> {
+    await this.database.rows('DELETE FROM audit_records WHERE time < now() - make_interval(days => $1)', [
+      this.settings.auditDays,
+    ]);
+  }
+}

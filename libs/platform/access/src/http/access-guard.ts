@@ -1,0 +1,93 @@
+import { unescape } from 'node:querystring';
+import { applyDecorators, Injectable, SetMetadata, type CanActivate, type ExecutionContext } from '@nestjs/common';
+import { Reflector } from '@nestjs/core';
+import { RouteConfig } from '@nestjs/platform-fastify';
+import { ApiExtension } from '@nestjs/swagger';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { TidegateError } from '#core/base';
+import { whenOver, type BodyConfig } from '#platform/http';
+import { Policies } from '../policies.js';
+import type { Permission, PolicyEntity } from '../policy.js';
+import { SignIns } from '../sign-ins.js';
+import { isFromScript, sessionOf } from './session-cookie.js';
+
+const NEEDS = Symbol('needs');
+const RECHECK_MS = 2000;
+
+/** The caller's policy must have one of the permissions. With none given, any policy will do. */
+export const Requires = (...anyOf: Permission[]) =>
+  applyDecorators(SetMetadata(NEEDS, anyOf), ApiExtension('x-permissions', anyOf));
+
+/** The route needs no policy. */
+export const Public = (config: BodyConfig = {}) =>
+  applyDecorators(SetMetadata(NEEDS, []), RouteConfig({ isPublic: true, ...config }));
+
+@Injectable()
+export class AccessGuard implements CanActivate {
+  readonly #callers = new WeakMap<FastifyRequest, PolicyEntity>();
+
+  constructor(
+    private readonly reflector: Reflector,
+    private readonly policies: Policies,
+    private readonly signIns: SignIns,
+  ) {}
+
+  /** Runs for every request, before its body is read, so that a stranger cannot make the hub parse anything. */
+  async identify(request: FastifyRequest): Promise<void> {
+    if ('isPublic' in request.routeOptions.config) return;
+    // A browser that was given credentials for the docs page would send them with another site's form too.
+    const isForeign = /^(cross|same)-site$/.test(request.headers['sec-fetch-site'] ?? '');
+    const restsOnCookie = !request.headers.authorization && sessionOf(request) !== undefined;
+    if (request.method !== 'GET' && (isForeign || (restsOnCookie && !isFromScript(request)))) {
+      throw new TidegateError('access.forbidden', 'Pages of other sites may not change the hub.');
+    }
+    this.#callers.set(request, await this.#authenticate(request));
+  }
+
+  canActivate(context: ExecutionContext): boolean {
+    // A route that says nothing is closed to all but managers.
+    const anyOf = this.reflector.getAllAndOverride<Permission[] | undefined>(NEEDS, [
+      context.getHandler(),
+      context.getClass(),
+    ]) ?? ['Manage'];
+    this.demand(context.switchToHttp().getRequest(), ...anyOf);
+    return true;
+  }
+
+  /** For a route whose need depends on what it is asked about. */
+  demand(request: FastifyRequest, ...anyOf: Permission[]): void {
+    const caller = this.#callers.get(request);
+    if (anyOf.length === 0 || anyOf.some((permission) => caller?.permissions.includes(permission))) return;
+    throw new TidegateError(
+      'access.forbidden',
+      `Policy "${caller?.name}" lacks ${anyOf.join(' or ')}.`,
+      'Use a policy that has it.',
+    );
+  }
+
+  callerOf(request: FastifyRequest): PolicyEntity {
+    return this.#callers.get(request)!;
+  }
+
+  /** For a long answer: aborts when the caller leaves, and cuts off one whose credentials have ended. */
+  whileAllowed(reply: FastifyReply): AbortSignal {
+    const { request, raw } = reply;
+    const closed = new AbortController();
+    const cutOffIfRefused = (error: unknown) => error instanceof TidegateError && raw.destroy();
+    const timer = setInterval(() => void this.#authenticate(request).catch(cutOffIfRefused), RECHECK_MS);
+    closed.signal.addEventListener('abort', () => clearInterval(timer));
+    whenOver(reply, () => closed.abort());
+    return closed.signal;
+  }
+
+  #authenticate(request: FastifyRequest): Promise<PolicyEntity> {
+    const { url, headers } = request;
+    const session = !headers.authorization && sessionOf(request);
+    if (session) return this.signIns.authenticate(session);
+    const [, ...segments] = url.split('?')[0]!.split('/');
+    return this.policies.authenticate(
+      headers.authorization ?? '',
+      segments.map((segment) => unescape(segment)),
+    );
+  }
+}

@@ -1,0 +1,43 @@
+import { Injectable, SetMetadata, type CallHandler, type ExecutionContext, type NestInterceptor } from '@nestjs/common';
+import { Reflector } from '@nestjs/core';
+import type { FastifyReply } from 'fastify';
+import { errorText } from '#core/base';
+import { Logger } from '#platform/service';
+import { Audit } from '../audit.js';
+import { AccessGuard } from './access-guard.js';
+
+const UNAUDITED = Symbol('unaudited');
+
+/** For a route that only asks, or that carries traffic and not configuration. */
+export const Unaudited = () => SetMetadata(UNAUDITED, true);
+
+/** Records each request of a policy that may change the hub, so a new route is audited unless it says otherwise. */
+@Injectable()
+export class Auditor implements NestInterceptor {
+  constructor(
+    private readonly reflector: Reflector,
+    private readonly guard: AccessGuard,
+    private readonly audit: Audit,
+    private readonly log: Logger,
+  ) {}
+
+  async intercept(context: ExecutionContext, next: CallHandler) {
+    const reply = context.switchToHttp().getResponse<FastifyReply>();
+    const { method, url: path, ip: address = '', body, routeOptions } = reply.request;
+    const isExempt =
+      method === 'GET' ||
+      method === 'HEAD' ||
+      'isPublic' in routeOptions.config ||
+      this.reflector.getAllAndOverride<boolean>(UNAUDITED, [context.getHandler(), context.getClass()]);
+    if (isExempt) return next.handle();
+
+    const policy = this.guard.callerOf(reply.request).name;
+    const id = await this.audit.begin({ policy, address, method, path, body });
+    reply.raw.once('finish', () => {
+      this.audit
+        .end(id, reply.statusCode)
+        .catch((error) => this.log.warn(`Cannot complete audit record ${id}: ${errorText(error)}`));
+    });
+    return next.handle();
+  }
+}

@@ -1,0 +1,161 @@
+import { unescape } from 'node:querystring';
+import { Inject, Injectable } from '@nestjs/common';
+import { In } from 'typeorm';
+import { ResourceName, TidegateError } from '#core/base';
+import {
+  checkSasToken,
+  generateKey,
+  hubHosts,
+  isSameSecret,
+  OWNER_POLICY,
+  parseSasToken,
+  type KeyPair,
+} from '#core/credentials';
+import { Database, isUniqueViolation, type Sql } from '#platform/postgres';
+import { Logger } from '#platform/service';
+import { required, Settings, writePrivateFile } from '#platform/settings';
+import { Permission, PolicyEntity, type KeyChoice, type NewPolicy, type PolicyChange } from './policy.js';
+import { hasKey, StoredKeys } from './stored-keys.js';
+
+/** Carries the name of a policy whose keys or permissions have changed, or that is gone. */
+export const POLICIES_CHANNEL = 'policies';
+
+@Injectable()
+export class Policies {
+  constructor(
+    private readonly database: Database,
+    @Inject(Settings) private readonly settings: Settings,
+    private readonly log: Logger,
+  ) {}
+
+  get #rows() {
+    return this.database.repository(PolicyEntity);
+  }
+
+  /**
+   * A key in the settings that the owner has never had becomes its primary key, so whoever holds the settings can never
+   * be locked out. One that has been replaced stays so.
+   */
+  async ensureOwner(): Promise<void> {
+    const key = required(this.settings, 'ownerKey');
+    await this.database.transaction(async (sql) => {
+      await sql.rows(
+        `INSERT INTO policies (name, permissions, primary_key, secondary_key) VALUES ($1, $2, $3, $4)
+         ON CONFLICT (name) DO UPDATE SET permissions = excluded.permissions`,
+        [OWNER_POLICY, Permission.options, key, generateKey()],
+      );
+      const stored = (await StoredKeys.lock(sql, OWNER_POLICY))!;
+      const isKnown = hasKey(stored.keys, key);
+      const isStale = !isKnown && stored.wasReplaced(key);
+      if (isStale)
+        this.log.warn(`The key of TIDEGATE_OWNER_KEY has been replaced, and does not open "${OWNER_POLICY}".`);
+      await this.#replaceKeys(sql, OWNER_POLICY, isKnown || isStale ? {} : { primaryKey: key });
+    });
+  }
+
+  async create({
+    name,
+    permissions,
+    primaryKey = generateKey(),
+    secondaryKey = generateKey(),
+  }: NewPolicy): Promise<PolicyEntity> {
+    const policy = { name, permissions, primaryKey, secondaryKey };
+    await this.#rows.insert(policy).catch((error) => {
+      throw isUniqueViolation(error) ? new TidegateError('policy.exists', `Policy "${name}" exists already.`) : error;
+    });
+    return policy;
+  }
+
+  list(): Promise<NewPolicy[]> {
+    return this.#rows.find({ select: { name: true, permissions: true }, order: { name: 'ASC' } });
+  }
+
+  async get(name: string): Promise<PolicyEntity> {
+    const policy = await this.#rows.findOneBy({ name });
+    if (policy) return policy;
+    throw notFound(name);
+  }
+
+  /** Those of the names that exist. Any text may be given. */
+  async find(names: readonly string[]): Promise<PolicyEntity[]> {
+    const valid = names.filter((name) => ResourceName.safeParse(name).success);
+    return valid.length === 0 ? [] : this.#rows.findBy({ name: In([...new Set(valid)]) });
+  }
+
+  async update(name: string, { permissions, ...keys }: PolicyChange): Promise<PolicyEntity> {
+    assertNotOwner(name);
+    await this.database.transaction(async (sql) => {
+      await this.#replaceKeys(sql, name, keys);
+      await sql.repository(PolicyEntity).update(name, { permissions });
+    });
+    return this.get(name);
+  }
+
+  async rotate(name: string, { key }: KeyChoice): Promise<PolicyEntity> {
+    const keys = {
+      ...(key !== 'secondary' && { primaryKey: generateKey() }),
+      ...(key !== 'primary' && { secondaryKey: generateKey() }),
+    };
+    await this.database.transaction((sql) => this.#replaceKeys(sql, name, keys));
+    return this.get(name);
+  }
+
+  async delete(name: string): Promise<void> {
+    assertNotOwner(name);
+    await this.get(name);
+    await this.database.transaction(async (sql) => {
+      await sql.repository(PolicyEntity).delete(name);
+      await sql.notify(POLICIES_CHANNEL, [name]);
+    });
+  }
+
+  /** The policy behind an `Authorization` header, for a request to the path `target`. */
+  async authenticate(authorization: string, target: readonly string[]): Promise<PolicyEntity> {
+    const token = parseSasToken(authorization);
+    const basic = basicCredentials(authorization);
+    if (!token && !basic) throw unauthorized('The request has no credentials.');
+
+    const [policy] = await this.find([token?.policy ?? basic?.name ?? '']);
+    const keys = policy ? [policy.primaryKey, policy.secondaryKey] : [];
+    if (token) {
+      const fault = checkSasToken(token, { keys, hosts: hubHosts(this.settings.host), target, nowMs: Date.now() });
+      if (fault) throw unauthorized(fault);
+    } else if (!keys.some((known) => isSameSecret(basic!.key, known))) {
+      throw unauthorized('No policy has that name and key.');
+    }
+    return policy!;
+  }
+
+  async #replaceKeys(sql: Sql, name: string, keys: Partial<KeyPair>): Promise<void> {
+    const stored = await StoredKeys.lock(sql, name);
+    if (!stored) throw notFound(name);
+    const { primaryKey } = await stored.replace(keys);
+    const { ownerKeyFile } = this.settings;
+    // Under the row's lock, so that replicas write in the order of their changes, and a failure changes no key.
+    if (name === OWNER_POLICY && ownerKeyFile) writePrivateFile(ownerKeyFile, primaryKey);
+    await sql.notify(POLICIES_CHANNEL, [name]);
+  }
+}
+
+function assertNotOwner(name: string): void {
+  if (name !== OWNER_POLICY) return;
+  throw new TidegateError('policy.conflict', `"${name}" is built in.`, 'Only its keys can change: rotate them.');
+}
+
+const notFound = (name: string) =>
+  new TidegateError('policy.not_found', `There is no policy "${name}".`, 'See `tidegate policy list`.');
+
+export function basicCredentials(authorization: string): { name: string; key: string } | undefined {
+  const encoded = /^Basic +(\S+)$/i.exec(authorization)?.[1];
+  if (!encoded) return undefined;
+  const [name = '', key = ''] = Buffer.from(encoded, 'base64').toString().split(/:(.*)/s);
+  // OAuth clients percent-encode their secret.
+  return { name, key: unescape(key) };
+}
+
+const unauthorized = (message: string) =>
+  new TidegateError(
+    'access.unauthorized',
+    message,
+    "Send a policy's SAS token, or its name and key as Basic credentials.",
+  );

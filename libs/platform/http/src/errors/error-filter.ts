@@ -1,0 +1,34 @@
+import { Catch, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
+import { errorText } from '#core/base';
+import { isFromScript } from '#platform/access';
+import { Logger } from '#platform/service';
+import { ERROR_FORMATS, errorFormatOf } from './error-formats.js';
+import { problemOf, type Problem } from './problem.js';
+
+/** Answers for every error, in the format of its route. */
+@Catch()
+export class ErrorFilter implements ExceptionFilter {
+  constructor(private readonly log: Logger) {}
+
+  catch(error: unknown, host: ArgumentsHost): void {
+    this.reply(error, host.switchToHttp().getResponse());
+  }
+
+  reply(error: unknown, reply: FastifyReply): void {
+    const problem = this.#problemOf(error, reply.request.routeOptions.bodyLimit);
+    if (problem.status === 503 || problem.status === 429) reply.header('retry-after', 1);
+    // The browser would lay its own sign-in box over the console, and Azure's clients expect no challenge.
+    const format = errorFormatOf(reply.request.url);
+    if (problem.status === 401 && format !== 'AzureError' && !isFromScript(reply.request))
+      reply.header('www-authenticate', 'Basic realm="Tidegate", charset="UTF-8"');
+    ERROR_FORMATS[format].reply(problem, reply);
+  }
+
+  #problemOf(error: unknown, bodyLimit: number | undefined): Problem {
+    const problem = problemOf(error, bodyLimit);
+    if (problem) return problem;
+    this.log.error(error instanceof Error ? String(error.stack) : errorText(error));
+    return { status: 500, code: 'hub.failed', detail: 'The hub failed.', remedy: "The service's log has the cause." };
+  }
+}

@@ -1,0 +1,57 @@
+import { HttpException } from '@nestjs/common';
+import { z } from 'zod';
+import { errorText, TidegateError, type ErrorKind } from '#core/base';
+import { InvalidEventsError } from '#core/events';
+import { isUnreachable } from '#platform/postgres';
+
+export const STATUS: Record<ErrorKind, number> = {
+  invalid: 400,
+  unauthorized: 401,
+  forbidden: 403,
+  not_found: 404,
+  exists: 409,
+  conflict: 409,
+  stale: 412,
+  too_large: 413,
+  unsupported: 415,
+  full: 429,
+  unimplemented: 501,
+  bad_answer: 502,
+  unavailable: 503,
+  timeout: 504,
+};
+
+const UNKNOWN_OUTCOME = 'The request may or may not have taken effect. Try again shortly.';
+
+export const Problem = z.object({
+  status: z.int(),
+  code: z.string().describe('For programs, such as "stream.not_found".'),
+  detail: z.string(),
+  remedy: z.string().optional(),
+  errors: z
+    .array(z.object({ index: z.int(), line: z.int().optional(), path: z.string(), message: z.string() }))
+    .readonly()
+    .optional()
+    .describe('What is wrong with each posted event.'),
+});
+export type Problem = z.output<typeof Problem>;
+
+/** Nothing for an error that nobody expected. */
+export function problemOf(error: unknown, bodyLimit: number | undefined): Problem | undefined {
+  if (error instanceof TidegateError) {
+    const remedy = error.remedy ?? (error.kind === 'unavailable' ? UNKNOWN_OUTCOME : undefined);
+    const errors = error instanceof InvalidEventsError ? error.faults : undefined;
+    return { status: STATUS[error.kind], code: error.code, detail: error.message, remedy, errors };
+  }
+  const status = error instanceof HttpException ? error.getStatus() : (error as { statusCode?: number }).statusCode;
+  if (status === 413)
+    return { status, code: 'body.too_large', detail: `The body is over the limit of ${bodyLimit} bytes.` };
+  if (status === 404)
+    return { status, code: 'path.not_found', detail: `${errorText(error)}.`, remedy: 'See /api/docs.' };
+  if (status && status < 500) return { status, code: 'request.invalid', detail: errorText(error) };
+  if (!isUnreachable(error)) return undefined;
+  return { status: 503, code: 'database.unavailable', detail: 'Postgres is not available.', remedy: UNKNOWN_OUTCOME };
+}
+
+/** For a format that has one text. */
+export const messageOf = ({ detail, remedy }: Problem): string => [detail, remedy].filter(Boolean).join(' ');

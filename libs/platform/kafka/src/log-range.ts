@@ -1,0 +1,51 @@
+import { TidegateError } from '#core/base';
+import type { LogPosition, Slice } from '#core/events';
+import { bytesToFetchAfter, fetchFrom, LEEWAY, sliceOf } from './fetching.js';
+import type { KafkaLink } from './kafka-link.js';
+import { FETCH_BYTES } from './protocol.js';
+import { cutBatchLength } from './record-batch.js';
+import { topicOf } from './topics.js';
+
+/** One partition's events from `offset` up to `end`, which the log has reached. */
+export interface LogRange extends LogPosition {
+  readonly end: number;
+}
+
+/** It waits for no new event, so many ranges can share a link. Each slice is fetched while the one before it is used. */
+export async function* slicesIn(
+  link: KafkaLink,
+  range: LogRange,
+  bytes = FETCH_BYTES.partition,
+): AsyncGenerator<Slice> {
+  const { stream, partition, end } = range;
+  let maxBytes = Math.ceil(bytes);
+
+  async function fetchAt(offset: number): Promise<Slice> {
+    const leaders = await link.use((session) => session.leaders(topicOf(stream)));
+    const [reply] = await fetchFrom(link, leaders[partition], stream, [{ partition, offset, maxBytes }]);
+    const slice = await sliceOf(link, reply!, { stream, partition, offset }, { ownsReply: true, until: end });
+    // A broker that has only just become the leader may not show them yet. Ending here would pass for the range's end.
+    if (!slice.gap && slice.nextOffset === offset)
+      throw new TidegateError('kafka.unavailable', `Kafka does not give offset ${offset} of ${stream}/${partition}.`);
+    const bytesLeft = ((end - slice.nextOffset) * slice.bytes) / Math.max(1, slice.nextOffset - offset);
+    maxBytes = Math.ceil(
+      Math.min(Math.max(1, bytesLeft * LEEWAY), bytesToFetchAfter(cutBatchLength(reply!.batches), bytes)),
+    );
+    return slice;
+  }
+
+  function begin(offset: number): Promise<Slice> | undefined {
+    if (offset >= end) return undefined;
+    // The first failure may only mean that the broker has closed an idle connection.
+    const slice = fetchAt(offset).catch(() => fetchAt(offset));
+    slice.catch(() => {});
+    return slice;
+  }
+
+  for (let coming = begin(range.offset); coming;) {
+    const slice = await coming;
+    const isPastTheLog = slice.gap && slice.gap.logEnd < end;
+    coming = isPastTheLog ? undefined : begin(slice.nextOffset);
+    yield slice;
+  }
+}

@@ -1,0 +1,163 @@
+// Kafka's record batch, format 2: https://kafka.apache.org/documentation/#recordbatch
+import { gunzipSync } from 'node:zlib';
+import { crc32c } from '@node-rs/crc32';
+import { newerFormat } from '#core/base';
+import {
+  ByteWriter,
+  RecordCursor,
+  RecordView,
+  unknownFormatOf,
+  varintSize,
+  type LogPosition,
+  type LogRecord,
+  type NewRecord,
+  type RecordBatch,
+  type Slice,
+} from '#core/events';
+
+const AT = {
+  length: 8,
+  leaderEpoch: 12,
+  magic: 16,
+  crc: 17,
+  attributes: 21,
+  lastOffsetDelta: 23,
+  firstTimestamp: 27,
+  maxTimestamp: 35,
+  producerId: 43,
+  producerEpoch: 51,
+  baseSequence: 53,
+  count: 57,
+  records: 61,
+} as const;
+const FLAG = { compression: 0b111, appendTime: 0b1000, control: 0b10_0000 } as const;
+const COMPRESSIONS = ['none', 'gzip', 'snappy', 'lz4', 'zstd'];
+const BLANK_HEADER = Buffer.alloc(AT.records);
+
+/** Lets the broker drop a batch that it already has, and refuse one that is out of turn. */
+export interface ProducerStamp {
+  readonly id: number;
+  readonly epoch: number;
+  readonly sequence: number;
+}
+
+/** Copies each record straight into the bytes that will be sent. */
+export class BatchBuilder {
+  count = 0;
+  readonly #writer = new ByteWriter(16 * 1024).raw(BLANK_HEADER);
+
+  get bytes(): number {
+    return this.#writer.length;
+  }
+
+  add(record: NewRecord): void {
+    if (record instanceof RecordView) {
+      const { bytes, keyAt, keyEnd, end } = record;
+      const start = keyAt < 0 ? keyEnd : keyAt;
+      return void this.#begin(keyAt < 0 ? -1 : keyEnd - keyAt, end - start).raw(bytes.subarray(start, end));
+    }
+    const { key, headers, body } = record;
+    const writer = this.#begin(
+      key?.length ?? -1,
+      (key?.length ?? 0) + varintSize(body.length) + body.length + headers.length,
+    );
+    (key ? writer.raw(key) : writer).varBytes(body).raw(headers);
+  }
+
+  /** `restSize` is of all that follows the key's length. */
+  #begin(keyLength: number, restSize: number): ByteWriter {
+    const size = 2 + varintSize(this.count) + varintSize(keyLength) + restSize;
+    // No attributes and no time of its own: the broker stamps the batch.
+    return this.#writer.varint(size).int8(0).int8(0).varint(this.count++).varint(keyLength);
+  }
+
+  finish(producer: ProducerStamp, timeMs: number): Buffer {
+    const batch = this.#writer.finish();
+    batch.writeInt32BE(batch.length - AT.leaderEpoch, AT.length);
+    batch.writeInt32BE(-1, AT.leaderEpoch);
+    batch.writeInt8(2, AT.magic);
+    batch.writeInt32BE(this.count - 1, AT.lastOffsetDelta);
+    batch.writeBigInt64BE(BigInt(timeMs), AT.firstTimestamp);
+    batch.writeBigInt64BE(BigInt(timeMs), AT.maxTimestamp);
+    batch.writeBigInt64BE(BigInt(producer.id), AT.producerId);
+    batch.writeInt16BE(producer.epoch, AT.producerEpoch);
+    batch.writeInt32BE(producer.sequence, AT.baseSequence);
+    batch.writeInt32BE(this.count, AT.count);
+    batch.writeUInt32BE(crc32c(batch.subarray(AT.attributes)), AT.crc);
+    return batch;
+  }
+}
+
+/** The records from `from` on, in the batches that begin before `until`. A fetch may begin earlier, and end in half a batch. */
+export function decodeBatches(bytes: Buffer, from: LogPosition, until = Infinity): Slice {
+  const batches: RecordBatch[] = [];
+  let nextOffset = from.offset;
+  for (let start = 0; start + AT.records <= bytes.length && nextOffset < until;) {
+    const end = start + AT.leaderEpoch + bytes.readInt32BE(start + AT.length);
+    if (end > bytes.length) break;
+    nextOffset = Math.max(nextOffset, openBatch(bytes.subarray(start, end), from, batches));
+    start = end;
+  }
+  let records: LogRecord[] | undefined;
+  return {
+    stream: from.stream,
+    partition: from.partition,
+    bytes: bytes.length,
+    nextOffset,
+    batches,
+    get records() {
+      return (records ??= new RecordCursor(batches, from).toRecords());
+    },
+  };
+}
+
+/** The whole length of the batch in which the fetched bytes break off, or 0 if they do not tell. */
+export function cutBatchLength(bytes: Buffer): number {
+  for (let start = 0; start + AT.records <= bytes.length;) {
+    const length = AT.leaderEpoch + bytes.readInt32BE(start + AT.length);
+    if ((start += length) > bytes.length) return length;
+  }
+  return 0;
+}
+
+/** Returns the offset after the batch. */
+function openBatch(batch: Buffer, { stream, partition }: LogPosition, batches: RecordBatch[]): number {
+  const baseOffset = Number(batch.readBigInt64BE(0));
+  const fault = (what: string) => new Error(`The batch at offset ${baseOffset} of ${stream}/${partition} ${what}.`);
+  if (batch.length < AT.records || batch[AT.magic] !== 2) throw fault('is not in record format 2');
+  if (batch.readUInt32BE(AT.crc) !== crc32c(batch.subarray(AT.attributes))) throw fault('fails its checksum');
+
+  const attributes = batch.readInt16BE(AT.attributes);
+  const nextOffset = baseOffset + batch.readInt32BE(AT.lastOffsetDelta) + 1;
+  if (attributes & FLAG.control) return nextOffset;
+
+  const compression = COMPRESSIONS[attributes & FLAG.compression];
+  if (compression !== 'none' && compression !== 'gzip') throw fault(`uses ${compression}, and only gzip is read`);
+  const packed = batch.subarray(AT.records);
+  const hasAppendTime = (attributes & FLAG.appendTime) !== 0;
+  const baseTimeMs = Number(batch.readBigInt64BE(hasAppendTime ? AT.maxTimestamp : AT.firstTimestamp));
+  const opened = {
+    records: compression === 'gzip' ? gunzipSync(packed) : packed,
+    baseOffset,
+    baseTimeMs,
+    hasAppendTime,
+  };
+  // One process writes a batch, so its first record speaks for all.
+  const first = new RecordCursor([opened], { stream, partition, offset: baseOffset }).next();
+  const format = first && unknownFormatOf(first);
+  if (format !== undefined) throw newerFormat(`The record at offset ${baseOffset} of ${stream}/${partition}`, format);
+  batches.push(opened);
+  return nextOffset;
+}
+
+/** Records as one batch that belongs to no producer, to keep them outside Kafka. */
+export function packRecords(records: Iterable<NewRecord>): Buffer {
+  const batch = new BatchBuilder();
+  for (const record of records) batch.add(record);
+  return batch.finish({ id: -1, epoch: -1, sequence: -1 }, 0);
+}
+
+export function unpackRecords(packed: Buffer): RecordCursor {
+  const start = { stream: 'packed records', partition: 0, offset: 0 };
+  return new RecordCursor(decodeBatches(packed, start).batches, start);
+}

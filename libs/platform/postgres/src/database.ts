@@ -1,0 +1,132 @@
+import {
+  DataSource,
+  type DataSourceOptions,
+  type EntityManager,
+  type EntityTarget,
+  type ObjectLiteral,
+  type Repository,
+} from 'typeorm';
+import { errorText, TidegateError, type Log } from '#core/base';
+import { connectionsTo } from './connections.js';
+import { Cursors } from './cursors.js';
+import { startError } from './faults.js';
+import { migrate, MIGRATIONS } from './migrations/index.js';
+import { Notifications, type Subscriber } from './notifications.js';
+import { PoolSockets } from './pool-sockets.js';
+
+/** Turns rows into one array for each column, as `unnest` takes them. There must be a row. */
+export function columns<Item>(items: readonly Item[], toRow: (item: Item) => unknown[]): unknown[][] {
+  const rows = items.map(toRow);
+  return rows[0]!.map((_, column) => rows.map((row) => row[column]));
+}
+
+/** Runs statements, inside a transaction or not. */
+export class Sql {
+  constructor(protected readonly manager: EntityManager) {}
+
+  async rows<Row = never>(statement: string, parameters: unknown[] = []): Promise<Row[]> {
+    const runner = this.manager.queryRunner ?? this.manager.dataSource.createQueryRunner();
+    try {
+      return (await runner.query(statement, parameters, true)).records as Row[];
+    } finally {
+      if (runner !== this.manager.queryRunner) await runner.release();
+    }
+  }
+
+  repository<Entity extends ObjectLiteral>(entity: EntityTarget<Entity>): Repository<Entity> {
+    return this.manager.getRepository(entity);
+  }
+
+  /** Inside a transaction, the work becomes part of it. */
+  transaction<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
+    return this.manager.queryRunner ? work(this) : this.manager.transaction((manager) => work(new Sql(manager)));
+  }
+
+  /** Inside a transaction, listeners hear of it at the commit. */
+  async notify(channel: string, payloads: readonly string[] = ['']): Promise<void> {
+    await this.rows('SELECT pg_notify($1, payload) FROM unnest($2::text[]) payload', [channel, payloads]);
+  }
+}
+
+export interface DatabaseOptions {
+  readonly url: string;
+  readonly poolSize: number;
+  /** Names this process's connections in `pg_stat_activity`. */
+  readonly instanceId: string;
+  readonly entities: readonly (new () => object)[];
+  readonly log: Log;
+}
+
+function failStart(error: unknown): never {
+  throw error instanceof TidegateError ? error : startError(error);
+}
+
+export class Database extends Sql {
+  /** Connects, and brings the tables up to date. */
+  static async open({ url, poolSize, instanceId, entities, log }: DatabaseOptions): Promise<Database> {
+    const connectionWith = await connectionsTo(url, instanceId, log).catch(failStart);
+    // A process counts as alive while it has a connection, so those of one that is frozen or cut off must end.
+    const watched = { idle_session_timeout: '30s' };
+    const patient: DataSourceOptions = {
+      type: 'postgres',
+      url,
+      installExtensions: false,
+      parseInt8: true,
+      extra: connectionWith(),
+      entities: [...entities],
+    };
+    const sockets = new PoolSockets();
+    const source = new DataSource({
+      ...patient,
+      poolSize,
+      poolErrorHandler: (error) => log.debug(`An idle Postgres connection ended: ${errorText(error)}`),
+      extra: {
+        // A process that freezes inside a transaction must not keep its locks from the one that takes over.
+        ...connectionWith({ ...watched, idle_in_transaction_session_timeout: '5s', statement_timeout: '25s' }),
+        stream: sockets.open,
+      },
+    });
+    await migrate(new DataSource({ ...patient, migrations: MIGRATIONS })).catch(failStart);
+    await source.initialize().catch(failStart);
+    // What has silenced the listener's connection has most likely silenced the pool's too.
+    const notifications = new Notifications(connectionWith(watched), log, sockets.endAll);
+    return new Database(source, patient, notifications, new Cursors(connectionWith()), instanceId, poolSize);
+  }
+
+  private constructor(
+    private readonly source: DataSource,
+    private readonly patient: DataSourceOptions,
+    private readonly notifications: Notifications,
+    readonly cursors: Cursors,
+    readonly instanceId: string,
+    readonly poolSize: number,
+  ) {
+    super(source.manager);
+  }
+
+  /** On a connection of its own, where a statement may take as long as a large table needs. */
+  async longTransaction<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
+    const source = await new DataSource(this.patient).initialize();
+    try {
+      return await new Sql(source.manager).transaction(async (sql) => {
+        await sql.rows(`SET LOCAL idle_in_transaction_session_timeout = '30s'`);
+        return work(sql);
+      });
+    } finally {
+      await source.destroy();
+    }
+  }
+
+  listen(channel: string, subscriber: Subscriber): void {
+    this.notifications.subscribe(channel, subscriber);
+  }
+
+  /** So that others can see in `pg_stat_activity` that this process lives, however idle it is. */
+  stayConnected(): void {
+    this.listen('presence', { onNews() {}, onListening() {} });
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.notifications.close(), this.cursors.close(), this.source.destroy()]);
+  }
+}

@@ -1,0 +1,52 @@
+import { createPrivateKey, randomBytes } from 'node:crypto';
+import { readFileSync, watchFile } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import path from 'node:path';
+import type { SecureContextOptions, Server } from 'node:tls';
+import { Inject, Injectable } from '@nestjs/common';
+import { errorText } from '#core/base';
+import { required, Settings } from '#platform/settings';
+import { Logger } from './logger.js';
+
+/** The hub's certificate and key. They share one file, so a renewal is never seen half done. */
+@Injectable()
+export class ServerCertificate {
+  readonly #folder: string;
+  /** Known to every service that listens with TLS, and to nobody else. It outlasts a renewal. */
+  secret: Buffer = randomBytes(32);
+
+  constructor(
+    @Inject(Settings) settings: Settings,
+    private readonly log: Logger,
+  ) {
+    this.#folder = required(settings, 'tlsDir');
+  }
+
+  /** Makes a server that takes up each renewed certificate without dropping a connection. */
+  serve<Made extends Server>(
+    create: (options: SecureContextOptions) => Made,
+    more?: (pem: Buffer) => SecureContextOptions,
+  ): Made {
+    const file = path.join(this.#folder, 'server.pem');
+    const load = () => {
+      const pem = readFileSync(file);
+      this.secret = createPrivateKey(pem).export({ type: 'pkcs8', format: 'der' });
+      return { key: pem, cert: pem, ...more?.(pem) };
+    };
+    const server = create(load());
+    watchFile(file, { persistent: false, interval: 2000 }, () => {
+      try {
+        server.setSecureContext(load());
+        this.log.info('Took up a new certificate.');
+      } catch (error) {
+        this.log.error(`Keeping the old certificate: ${errorText(error)}`);
+      }
+    });
+    return server;
+  }
+
+  /** Nothing, if the user's own certificate came without one. */
+  authority(): Promise<string | undefined> {
+    return readFile(path.join(this.#folder, 'ca.pem'), 'utf8').catch(() => undefined);
+  }
+}

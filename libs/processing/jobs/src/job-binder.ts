@@ -1,0 +1,195 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { TidegateError } from '#core/base';
+import { isBuiltIn, onlyWriterOf } from '#core/events';
+import {
+  bound,
+  BOUND_EXAMPLE,
+  declaredTexts,
+  given,
+  openFunctions,
+  whyOneTask,
+  type Alias,
+  type Input,
+  type Plan,
+} from '#languages/stream-sql';
+import { Settings } from '#platform/settings';
+import type { Layout } from '#streams/groups';
+import { WebhookGuard } from '#streams/outbox';
+import { Streams, type StreamEntity } from '#streams/streams';
+import { planOf, streamOf, type JobInput, type JobOutput, type JobSpec, type JobTerms } from './job.js';
+import { References } from './references.js';
+
+export interface Reading {
+  readonly input: Input;
+  readonly stream: StreamEntity;
+}
+
+export interface BoundJob {
+  readonly spec: JobSpec;
+  readonly plan: Plan;
+  readonly readings: readonly Reading[];
+  readonly layout: Layout;
+}
+
+const nameOf = ({ name, definition }: StreamEntity) => definition ?? name;
+
+export const readingsOf = (plan: Plan, terms: JobTerms, streams: Streams): Promise<Reading[]> =>
+  Promise.all(plan.inputs.map(async (input) => ({ input, stream: await streams.get(streamOf(input.name, terms)!) })));
+
+export const layoutOf = (plan: Plan, readings: readonly Reading[]): Layout => ({
+  streams: [...new Set(readings.map(({ stream }) => stream.name))],
+  isOneTask: whyOneTask(plan) !== undefined,
+});
+
+/** Ties each name in a query to something in the hub, and refuses what could not run. */
+@Injectable()
+export class JobBinder {
+  constructor(
+    private readonly streams: Streams,
+    private readonly references: References,
+    private readonly guard: WebhookGuard,
+    @Inject(Settings) private readonly settings: Settings,
+  ) {}
+
+  /** `inherited` has the entries of an earlier version, which may go unused. A preview needs no outputs. */
+  async bind(
+    terms: JobTerms,
+    { inherited, needsOutputs = true }: { inherited?: JobSpec; needsOutputs?: boolean } = {},
+  ): Promise<BoundJob> {
+    if (terms.lateArrivalSeconds !== undefined && (terms.policy ?? 'exact') === 'exact')
+      throw invalid(
+        'lateArrivalSeconds is for the policies "adjust" and "drop".',
+        '"exact" has only outOfOrderSeconds.',
+      );
+    const named = Object.fromEntries((await this.streams.list()).map((stream) => [nameOf(stream), stream]));
+    const draft = planOf(terms, this.settings);
+    assertUsed('inputs', terms.inputs, [...draft.inputs, ...draft.references]);
+    assertUsed('outputs', terms.outputs, draft.outputs);
+
+    const inputs: [string, JobInput][] = [];
+    for (const alias of [...draft.inputs, ...draft.references]) {
+      const entry = given(alias, terms.inputs) ?? given(alias, inherited?.inputs);
+      const isStream = (draft.inputs as readonly Alias[]).includes(alias);
+      inputs.push([
+        alias.name,
+        isStream ? await this.#input(draft, alias, entry, named) : await this.#reference(draft, alias, entry, named),
+      ]);
+    }
+    const outputs: [string, JobOutput][] = [];
+    const read = inputs.flatMap(([, input]) => ('stream' in input ? input.stream : []));
+    for (const alias of needsOutputs ? draft.outputs : [])
+      outputs.push([
+        alias.name,
+        await this.#output(draft, alias, given(alias, terms.outputs) ?? given(alias, inherited?.outputs), named, read),
+      ]);
+
+    const functions = Object.fromEntries(
+      draft.functions.flatMap((alias) => {
+        const source = given(alias, terms.functions) ?? given(alias, inherited?.functions);
+        return source === undefined ? [] : [[alias.name, source]];
+      }),
+    );
+    (await openFunctions(draft, { ...terms.functions, ...functions }))?.dispose();
+    const spec: JobSpec = {
+      format: 1,
+      ...terms,
+      functions,
+      inputs: Object.fromEntries(inputs),
+      outputs: Object.fromEntries(outputs),
+    };
+    // Only now is it known how each input is keyed.
+    const plan = planOf(spec, this.settings);
+    const readings = await readingsOf(plan, spec, this.streams);
+    return { spec, plan, readings, layout: layoutOf(plan, readings) };
+  }
+
+  async #input(
+    plan: Plan,
+    alias: Alias,
+    entry: JobInput | undefined,
+    named: Record<string, StreamEntity>,
+  ): Promise<JobInput> {
+    if (!entry)
+      return {
+        stream: nameOf(
+          bound(
+            plan,
+            alias,
+            named,
+            'stream, definition or step',
+            `Name its stream in "inputs" (--input ${alias.name}=STREAM).`,
+          ),
+        ),
+      };
+    if ('stream' in entry) {
+      const stream = await this.streams.get(entry.stream);
+      if (entry.partitionKey && stream.definition)
+        throw invalid(
+          `"${stream.definition}" is a definition, whose events are partitioned by its indexed properties together.`,
+          'Leave out its partition key.',
+        );
+      return { ...entry, stream: nameOf(stream) };
+    }
+    throw plan.query.error(
+      alias.span,
+      `"${alias.name}" is reference data, which belongs on the right of a JOIN with no bound on time.`,
+    );
+  }
+
+  async #reference(
+    plan: Plan,
+    alias: Alias,
+    entry: JobInput | undefined,
+    named: Record<string, StreamEntity>,
+  ): Promise<JobInput> {
+    const stream = entry
+      ? undefined
+      : bound(plan, alias, named, 'data set', `Name one, or a file, in "inputs" (--reference ${alias.name}=FILE).`);
+    const input = entry ?? (stream!.definition ? { dataSet: stream!.definition } : { stream: stream!.name });
+    if ('stream' in input)
+      throw plan.query.error(
+        alias.span,
+        `"${alias.name}" is a stream, so ON must bound the times, as in ${BOUND_EXAMPLE}.`,
+      );
+    await this.references.read(alias.name, input, declaredTexts(plan, alias.name));
+    return input;
+  }
+
+  async #output(
+    plan: Plan,
+    alias: Alias,
+    entry: JobOutput | undefined,
+    named: Record<string, StreamEntity>,
+    read: readonly string[],
+  ): Promise<JobOutput> {
+    if (!entry && alias.name.toLowerCase() === 'commands') return { commands: {} };
+    // Postgres could not store the rows that wait under this name.
+    if (alias.name.includes('\0')) throw plan.query.error(alias.span, "An output's name cannot hold a NUL character.");
+    if (entry && 'webhook' in entry) await this.guard.assertReachable(entry.webhook.url);
+    if (entry && ('webhook' in entry || 'commands' in entry)) return entry;
+
+    const remedy = `Create it, write INTO another, or say in "outputs" where it goes (--output ${alias.name}=STREAM).`;
+    const stream = entry
+      ? await this.streams.get('stream' in entry ? entry.stream : entry.definition)
+      : bound(plan, alias, named, 'stream or definition', remedy);
+    if (isBuiltIn(stream.name)) throw invalid(`${onlyWriterOf(stream.name)}.`);
+    if (read.includes(nameOf(stream)))
+      throw invalid(`The job reads "${nameOf(stream)}", so writing to it would never end.`);
+    if (entry && 'definition' in entry && !stream.definition)
+      throw invalid(`"${stream.name}" is a plain stream, and no definition.`);
+    return stream.definition ? { definition: stream.definition } : { ...entry, stream: stream.name };
+  }
+}
+
+const invalid = (message: string, remedy?: string) => new TidegateError('job.invalid', message, remedy);
+
+function assertUsed(member: string, entries: object = {}, aliases: readonly Alias[]): void {
+  const stray = Object.keys(entries).find(
+    (key) => !aliases.some(({ name }) => name.toLowerCase() === key.toLowerCase()),
+  );
+  if (stray !== undefined)
+    throw invalid(
+      `The query has no "${stray}" among its ${member}.`,
+      `They are: ${aliases.map(({ name }) => name).join(', ')}.`,
+    );
+}

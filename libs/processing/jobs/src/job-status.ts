@@ -1,0 +1,84 @@
+import { groupBy, plainText } from '#core/base';
+import { COUNTER_NAMES, noCounts, type Counters, type Failure } from '#languages/stream-sql';
+
+export interface LateSender {
+  /** A device, or whatever else keys the events. Null for those with no key. */
+  readonly sender: string | null;
+  readonly events: number;
+  /** The `outOfOrderSeconds` that would have kept them all. */
+  readonly toleranceSeconds: number;
+}
+
+/** What a task saves about itself with each checkpoint. */
+export interface TaskStatus {
+  readonly steps: readonly ({ readonly name: string } & Counters)[];
+  readonly watermarkMs: number | null;
+  readonly stateBytes: number;
+  /** Those that were read in two phases. */
+  readonly sharedEvents?: number;
+  readonly lastError: { readonly step: string; readonly reason: string; readonly arrivalMs: number } | null;
+  readonly lateSenders: readonly LateSender[];
+}
+
+export const STATUS_KEY = 'status';
+const SENDERS_NAMED = 100;
+
+const joined = (a: LateSender, b: LateSender): LateSender => ({
+  sender: a.sender,
+  events: a.events + b.events,
+  toleranceSeconds: Math.max(a.toleranceSeconds, b.toleranceSeconds),
+});
+
+/** A task's failures, summed up. */
+export class Troubles {
+  #lastError: TaskStatus['lastError'];
+  /** The one that was late last comes last. */
+  readonly #late: Map<string | null, LateSender>;
+
+  constructor(earlier: TaskStatus | undefined) {
+    this.#lastError = earlier?.lastError ?? null;
+    this.#late = new Map(earlier?.lateSenders.map((late) => [late.sender, late]));
+  }
+
+  get status(): Pick<TaskStatus, 'lastError' | 'lateSenders'> {
+    return { lastError: this.#lastError, lateSenders: [...this.#late.values()] };
+  }
+
+  /** `needed` is the tolerance that would have kept a late event, in microseconds. */
+  note({ step, reason, cause, isLate }: Failure, needed: number): void {
+    this.#lastError = { step, reason: plainText(reason, 2000), arrivalMs: cause.arrivalMs! };
+    if (!isLate) return;
+    const sender = cause.sender === undefined ? null : plainText(cause.sender, 200);
+    const [earlier, late] = [this.#late.get(sender), { sender, events: 1, toleranceSeconds: Math.ceil(needed / 1e6) }];
+    this.#late.delete(sender);
+    this.#late.set(sender, earlier ? joined(earlier, late) : late);
+    if (this.#late.size > SENDERS_NAMED) this.#late.delete(this.#late.keys().next().value!);
+  }
+}
+
+/** The status of a whole job, with a row for each of these steps. */
+export function sumUp(steps: readonly string[], tasks: readonly TaskStatus[]): TaskStatus {
+  const counted = groupBy(
+    tasks.flatMap(({ steps }) => steps),
+    ({ name }) => name,
+  );
+  const totalOf = (name: string) => {
+    const total = noCounts();
+    for (const counters of counted.get(name) ?? [])
+      for (const counter of COUNTER_NAMES) total[counter] += counters[counter];
+    return { name, ...total };
+  };
+  const watermarks = tasks.flatMap(({ watermarkMs }) => watermarkMs ?? []);
+  const late = groupBy(
+    tasks.flatMap(({ lateSenders }) => lateSenders),
+    ({ sender }) => sender,
+  );
+  return {
+    steps: steps.map(totalOf),
+    watermarkMs: watermarks.length > 0 ? Math.min(...watermarks) : null,
+    stateBytes: tasks.reduce((sum, { stateBytes }) => sum + stateBytes, 0),
+    sharedEvents: tasks.reduce((sum, { sharedEvents = 0 }) => sum + sharedEvents, 0),
+    lastError: tasks.flatMap(({ lastError }) => lastError ?? []).sort((a, b) => b.arrivalMs - a.arrivalMs)[0] ?? null,
+    lateSenders: [...late.values()].map((alike) => alike.reduce(joined)).sort((a, b) => b.events - a.events),
+  };
+}

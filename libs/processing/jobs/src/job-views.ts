@@ -1,0 +1,107 @@
+import { createHash } from 'node:crypto';
+import { Inject, Injectable } from '@nestjs/common';
+import { explain, type Explanation } from '#languages/stream-sql';
+import { Database } from '#platform/postgres';
+import { Settings } from '#platform/settings';
+import { ConsumerGroups, GroupViews, JOB_KIND, type GroupEntity, type GroupView } from '#streams/groups';
+import { planOf, specOf, type JobSpec } from './job.js';
+import { STATUS_KEY, sumUp, type TaskStatus } from './job-status.js';
+import { groupOfJob } from './jobs.js';
+import { HALTED } from './running/job-driver.js';
+import { unpackState } from './stored-state.js';
+
+export interface JobView extends Omit<JobSpec, 'format' | 'outputFromMs' | 'inputs'> {
+  readonly name: string;
+  /** A file is shown by its options, size and hash. */
+  readonly inputs: Record<string, object>;
+  readonly plan: Explanation;
+  readonly status: Pick<TaskStatus, 'steps' | 'stateBytes' | 'sharedEvents' | 'lateSenders'> &
+    Pick<
+      GroupView,
+      | 'deadLetters'
+      | 'expiredDeadLetters'
+      | 'expiredWebhookRows'
+      | 'withheldCommands'
+      | 'withheldWebhookRows'
+      | 'webhooks'
+      | 'undeliverableCommands'
+    > & {
+      /** `halted` by the hub until somebody acts, or `waiting` for something that may pass. */
+      readonly state: 'running' | 'starting' | 'waiting' | 'halted' | 'stopped';
+      readonly problem: string | null;
+      readonly lag: number | null;
+      readonly watermark: Date | null;
+      readonly lastError: { readonly step: string; readonly reason: string; readonly time: Date } | null;
+    };
+}
+
+function stateOf({ paused, partitions, problem }: GroupView): Pick<JobView['status'], 'state' | 'problem'> {
+  const halt = partitions.find(({ problem }) => problem?.startsWith(HALTED))?.problem;
+  if (paused || halt) return { state: paused ? 'stopped' : 'halted', problem: halt ?? null };
+  const state = problem ? 'waiting' : partitions.every(({ owner }) => owner) ? 'running' : 'starting';
+  return { state, problem };
+}
+
+const summaryOf = ({ text, ...options }: { text: string }) => ({
+  ...options,
+  bytes: Buffer.byteLength(text),
+  sha256: createHash('sha256').update(text).digest('hex'),
+});
+
+@Injectable()
+export class JobViews {
+  constructor(
+    private readonly database: Database,
+    private readonly groups: ConsumerGroups,
+    private readonly groupViews: GroupViews,
+    @Inject(Settings) private readonly settings: Settings,
+  ) {}
+
+  async get(name: string): Promise<JobView> {
+    return this.#view(await groupOfJob(this.groups, name));
+  }
+
+  async list(): Promise<JobView[]> {
+    const views = [];
+    for (const group of await this.groups.find({ kind: JOB_KIND })) views.push(await this.#view(group));
+    return views;
+  }
+
+  async #view(entity: GroupEntity): Promise<JobView> {
+    const { format, outputFromMs, ...terms } = specOf(entity);
+    const plan = explain(planOf(terms, this.settings), terms.policy);
+    const group = await this.groupViews.get(entity.name);
+    const tasks = await this.database.rows<{ value: Buffer }>(
+      'SELECT value FROM tasks JOIN task_state USING (group_id, task) WHERE group_id = $1 AND key = $2',
+      [entity.id, Buffer.from(STATUS_KEY)],
+    );
+    const { watermarkMs, lastError, ...counts } = sumUp(
+      plan.steps.map(({ name }) => name),
+      tasks.map(({ value }) => JSON.parse(unpackState(value)) as TaskStatus),
+    );
+    const { deadLetters, withheldCommands, withheldWebhookRows, undeliverableCommands, webhooks } = group;
+    const inputs = Object.entries(terms.inputs).map(
+      ([alias, input]) => [alias, 'file' in input ? { file: summaryOf(input.file) } : input] as const,
+    );
+    return {
+      name: entity.name,
+      ...terms,
+      inputs: Object.fromEntries(inputs),
+      plan,
+      status: {
+        ...stateOf(group),
+        lag: group.lag,
+        watermark: watermarkMs === null ? null : new Date(watermarkMs),
+        ...counts,
+        lastError: lastError && { step: lastError.step, reason: lastError.reason, time: new Date(lastError.arrivalMs) },
+        deadLetters,
+        expiredDeadLetters: group.expiredDeadLetters,
+        expiredWebhookRows: group.expiredWebhookRows,
+        withheldCommands,
+        withheldWebhookRows,
+        undeliverableCommands,
+        webhooks,
+      },
+    };
+  }
+}

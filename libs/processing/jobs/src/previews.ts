@@ -1,0 +1,136 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import { errorText, TidegateError } from '#core/base';
+import { FileOptions } from '#core/definitions';
+import { RecordView, type LogRecord } from '#core/events';
+import { Engine, explain, openFunctions, runOnFiles, type Explanation } from '#languages/stream-sql';
+import { QueryError } from '#languages/syntax';
+import { EventLog } from '#platform/kafka';
+import { Settings } from '#platform/settings';
+import { withoutRepeats } from '#streams/leases';
+import type { StreamEntity } from '#streams/streams';
+import { EventDecoder } from './event-decoder.js';
+import { InlineFile, JobTerms, planOf, policyOf } from './job.js';
+import { JobBinder, type BoundJob } from './job-binder.js';
+import { PreviewSink, type Preview } from './preview-sink.js';
+import { queryFileOf, References } from './references.js';
+
+export const PreviewRequest = JobTerms.extend({
+  events: z.int().min(1).max(100_000).default(1000).describe('How many of the latest events of each stream to read.'),
+  files: z
+    .record(z.string(), FileOptions.omit({ encoding: true }).extend(InlineFile.shape))
+    .optional()
+    .describe('By alias, to read in place of all streams.'),
+});
+export type PreviewRequest = z.output<typeof PreviewRequest>;
+
+/** A plan comes whenever the query parses, even if a name in it is not bound. */
+export interface JobCheck {
+  readonly plan?: Explanation;
+  readonly problem?: { readonly message: string; readonly line?: number; readonly column?: number };
+}
+
+const MAX_INPUT_BYTES = 32 * 1024 * 1024;
+
+/** Runs a query over recent events or files, and writes nothing. */
+@Injectable()
+export class JobPreviews {
+  constructor(
+    private readonly binder: JobBinder,
+    private readonly references: References,
+    private readonly eventLog: EventLog,
+    @Inject(Settings) private readonly settings: Settings,
+  ) {}
+
+  async run({ events, files, ...terms }: PreviewRequest): Promise<Preview> {
+    if (files) return this.#runOnFiles(terms, files);
+    const job = await this.binder.bind(terms, { needsOutputs: false });
+    const { plan, spec } = job;
+    const [sink, functions] = [new PreviewSink(), await openFunctions(plan, spec.functions)];
+    const engine = new Engine(plan, { sink, functions, policy: policyOf(spec) });
+    try {
+      await this.#feed(engine, job, events, sink);
+    } finally {
+      functions?.dispose();
+    }
+    return sink.toPreview(plan, engine.counters);
+  }
+
+  /** What creating the job would say of it. */
+  async check(terms: JobTerms): Promise<JobCheck> {
+    let plan;
+    try {
+      plan = explain(planOf(terms, this.settings), terms.policy);
+      return { plan: explain((await this.binder.bind(terms)).plan, terms.policy) };
+    } catch (error) {
+      if (!(error instanceof TidegateError) || error.kind === 'unavailable') throw error;
+      return { plan, problem: { message: errorText(error), ...(error instanceof QueryError && error.place) } };
+    }
+  }
+
+  async #runOnFiles(terms: JobTerms, given: Record<string, InlineFile>): Promise<Preview> {
+    const [plan, sink] = [planOf(terms, this.settings), new PreviewSink()];
+    const attached = Object.entries(terms.inputs ?? {}).flatMap(([alias, input]) =>
+      'file' in input ? [[alias, input.file] as const] : [],
+    );
+    const files = Object.fromEntries(
+      [...attached, ...Object.entries(given)].map(([alias, file]) => [alias, queryFileOf(file)]),
+    );
+    const { maxMessageBytes, maxJsonDepth } = this.settings;
+    const counters = await runOnFiles(plan, {
+      inputs: files,
+      references: files,
+      functions: terms.functions ?? {},
+      policy: policyOf(terms),
+      reading: { maxMessageBytes, maxJsonDepth, note() {} },
+      sink,
+      isFull: sink.shouldPause,
+      flush: sink.pause,
+    });
+    return sink.toPreview(plan, counters);
+  }
+
+  async #feed(engine: Engine, { plan, spec, readings }: BoundJob, events: number, sink: PreviewSink): Promise<void> {
+    for (const { name } of plan.references) engine.setReference(name, (await this.references.of(name, spec)).records);
+    const recent = await Promise.all(readings.map(({ stream }) => this.#recent(stream, events)));
+
+    const { shouldPause, pause } = sink;
+    for (const [index, reading] of readings.entries()) {
+      const decoder = new EventDecoder(reading, engine, this.settings.maxJsonDepth);
+      for (const record of recent[index]!) {
+        const { stream, partition, offset, arrivalMs } = record;
+        decoder.push(RecordView.of(record), { stream, partition, offset, arrivalMs });
+        if (shouldPause()) await pause();
+      }
+    }
+    while (!engine.finish(shouldPause) && !sink.isCut) await pause();
+  }
+
+  async #recent({ name: stream }: StreamEntity, count: number): Promise<LogRecord[]> {
+    const [starts, ends] = [
+      await this.eventLog.offsetsAt(stream, 'earliest'),
+      await this.eventLog.offsetsAt(stream, 'latest'),
+    ];
+    let latest: LogRecord[] = [];
+    for (const [partition, end] of ends.entries()) {
+      const start = { stream, partition, offset: Math.max(starts[partition]!, end - count) };
+      const records: LogRecord[] = [];
+      let bytes = 0;
+      for await (const record of this.eventLog.recordsIn({ ...start, end })) {
+        if ((bytes += record.body.length) > MAX_INPUT_BYTES)
+          throw new TidegateError(
+            'preview.too_large',
+            `The events are over the limit of ${MAX_INPUT_BYTES} bytes.`,
+            'Try fewer.',
+          );
+        records.push(record);
+      }
+      const unrepeated = withoutRepeats({ ...start, liveFrom: 0, origins: {} }, records);
+      latest = latest
+        .concat(unrepeated)
+        .sort((a, b) => a.arrivalMs - b.arrivalMs)
+        .slice(-count);
+    }
+    return latest;
+  }
+}

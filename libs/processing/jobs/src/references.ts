@@ -1,0 +1,94 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { TidegateError } from '#core/base';
+import type { FileOptions } from '#core/definitions';
+import { tableName, viewName } from '#data/data-sets';
+import { declaredTexts, JsonReader, referenceRecords, type QueryFile, type SqlRecord } from '#languages/stream-sql';
+import { Database } from '#platform/postgres';
+import { Settings } from '#platform/settings';
+import { DefinitionCatalog } from '#streams/streams';
+import { planOf, type InlineFile, type JobInput, type JobSpec } from './job.js';
+
+/** The same object for as long as the rows are the same. */
+export interface ReferenceData {
+  readonly records: readonly SqlRecord[];
+  readonly version?: string;
+}
+
+type ReferenceInput = Exclude<JobInput, { stream: string }>;
+
+export const REFRESH_MS = 5000;
+
+export const queryFileOf = ({ format, text, ...options }: InlineFile & FileOptions): QueryFile => ({
+  format,
+  options,
+  open: () => [Buffer.from(text)],
+});
+
+/** Reads reference data. The tasks of a process share each data set's rows. */
+@Injectable()
+export class References {
+  readonly #latest = new Map<string, WeakRef<ReferenceData>>();
+  readonly #reading = new Map<string, Promise<ReferenceData>>();
+
+  constructor(
+    private readonly database: Database,
+    private readonly definitions: DefinitionCatalog,
+    @Inject(Settings) private readonly settings: Settings,
+  ) {}
+
+  of(alias: string, spec: JobSpec): Promise<ReferenceData> {
+    const input = spec.inputs[alias] as ReferenceInput;
+    return this.read(alias, input, 'file' in input ? declaredTexts(planOf(spec, this.settings), alias) : undefined);
+  }
+
+  /** `texts` are the columns of a file that the query declares as text. */
+  async read(alias: string, input: ReferenceInput, texts?: ReadonlySet<string>): Promise<ReferenceData> {
+    if ('file' in input) {
+      const { maxMessageBytes, maxJsonDepth } = this.settings;
+      const reading = { maxMessageBytes, maxJsonDepth, note() {} };
+      return { records: await referenceRecords(alias, queryFileOf(input.file), reading, texts) };
+    }
+    const { dataSet } = input;
+    if (!this.#reading.has(dataSet))
+      this.#reading.set(
+        dataSet,
+        this.#dataSet(dataSet).finally(() => this.#reading.delete(dataSet)),
+      );
+    return this.#reading.get(dataSet)!;
+  }
+
+  async #dataSet(name: string): Promise<ReferenceData> {
+    const stored = await this.definitions.get(name);
+    if (!stored.definition.dataSet)
+      throw new TidegateError('job.invalid', `The definition "${name}" has no data set to join.`);
+    // Each change of a row gives it the id of a newer transaction.
+    const [{ rows }] = (await this.database.rows<object>(
+      `SELECT count(*) || '/' || coalesce(sum(xmin::text::bigint), 0) AS rows FROM ${tableName(stored.id)}`,
+    )) as [{ rows: string }];
+    const version = `${stored.id}/${stored.version}/${rows}`;
+    const known = this.#latest.get(name)?.deref();
+    if (known?.version === version) return known;
+    const data = { records: await this.#rowsOf(stored.setName), version };
+    this.#latest.set(name, new WeakRef(data));
+    return data;
+  }
+
+  async #rowsOf(setName: string): Promise<SqlRecord[]> {
+    const { maxJsonDepth, maxJobStateBytes, maxQuerySeconds: seconds } = this.settings;
+    const reader = new JsonReader(2 * maxJsonDepth);
+    const query = { text: `SELECT row_to_json(whole) FROM ${viewName(setName)} whole ORDER BY "_Id"`, values: [] };
+    const records: SqlRecord[] = [];
+    let size = 0;
+    for await (const rows of this.database.cursors.read(query, { signal: new AbortController().signal, seconds })) {
+      for (const [text] of rows) {
+        if ((size += text!.length) > maxJobStateBytes)
+          throw new TidegateError(
+            'reference.too_large',
+            `The data set "${setName}" is over the limit of ${maxJobStateBytes} bytes for reference data.`,
+          );
+        records.push(reader.read(text!) as SqlRecord);
+      }
+    }
+    return records;
+  }
+}

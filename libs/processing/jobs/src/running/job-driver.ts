@@ -1,0 +1,107 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { backoffMs, errorText, pause } from '#core/base';
+import { JobHalt, openFunctions, type Plan } from '#languages/stream-sql';
+import { EventLog } from '#platform/kafka';
+import { Settings } from '#platform/settings';
+import type { HeldTask, TaskDriver } from '#streams/leases';
+import { Streams } from '#streams/streams';
+import { planOf, specOf, type JobSpec } from '../job.js';
+import { readingsOf } from '../job-binder.js';
+import { SharedBacklogs } from '../portions/shared-backlogs.js';
+import { References, REFRESH_MS, type ReferenceData } from '../references.js';
+import { CatchUpLine } from './catch-up-line.js';
+import { CommitPace } from './commit-pace.js';
+import { JobTask } from './job-task.js';
+import { LogEnds } from './log-ends.js';
+
+/** Begins the problem of a task that will not go on by itself. */
+export const HALTED = 'Halted until the job is changed or started again.';
+const MAX_BACKOFF_MS = 30_000;
+
+/** Runs each task that this worker holds. After any fault it begins again at the last checkpoint. */
+@Injectable()
+export class JobDriver implements TaskDriver {
+  readonly #pace = new CommitPace();
+  readonly #line = new CatchUpLine();
+
+  constructor(
+    private readonly streams: Streams,
+    private readonly references: References,
+    private readonly eventLog: EventLog,
+    private readonly ends: LogEnds,
+    private readonly backlogs: SharedBacklogs,
+    @Inject(Settings) private readonly settings: Settings,
+  ) {}
+
+  async drive(held: HeldTask): Promise<void> {
+    for (let failures = 1; !held.stopping; failures++) {
+      const run = new AbortController();
+      const stop = () => run.abort();
+      held.signal.addEventListener('abort', stop);
+      const fault = await this.#run(held, run.signal).then(
+        () => undefined,
+        (error: unknown) => ({ text: errorText(error), isHalt: error instanceof JobHalt }),
+      );
+      stop();
+      held.signal.removeEventListener('abort', stop);
+      // The state is let go of by now, so a job that waits here costs no memory.
+      while (fault?.isHalt) await held.wait(`${HALTED} ${fault.text}`, MAX_BACKOFF_MS);
+      if (fault) await held.wait(fault.text, backoffMs(failures, MAX_BACKOFF_MS));
+    }
+  }
+
+  async #run(held: HeldTask, signal: AbortSignal): Promise<void> {
+    const { group, positions, state } = await held.load();
+    const spec = specOf(group);
+    const plan = planOf(spec, this.settings);
+    const readings = await readingsOf(plan, spec, this.streams);
+    const latest = await this.#readReferences(plan, spec);
+    await this.ends.readClock();
+    const functions = await openFunctions(plan, spec.functions);
+    try {
+      signal.throwIfAborted();
+      const task = new JobTask(
+        held,
+        { groupId: group.id, spec, plan, readings, functions, positions, state, limits: this.settings },
+        { eventLog: this.eventLog, ends: this.ends, backlogs: this.backlogs, pace: this.#pace, line: this.#line },
+        signal,
+      );
+      await held.report(null);
+      void this.#refresh(latest, spec, held, signal);
+      const inUse = new Map<string, ReferenceData>();
+      await task.run(() => {
+        for (const [name, data] of latest)
+          if (inUse.get(name) !== data) task.query.engine.setReference(name, inUse.set(name, data).get(name)!.records);
+      });
+    } finally {
+      functions?.dispose();
+    }
+  }
+
+  async #readReferences({ references }: Plan, spec: JobSpec): Promise<Map<string, ReferenceData>> {
+    return new Map(
+      await Promise.all(references.map(async ({ name }) => [name, await this.references.of(name, spec)] as const)),
+    );
+  }
+
+  /** While a data set cannot be read, its last rows stay in use. */
+  async #refresh(
+    latest: Map<string, ReferenceData>,
+    spec: JobSpec,
+    held: HeldTask,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const names = [...latest.keys()].filter((name) => 'dataSet' in spec.inputs[name]!);
+    let hasFailed = false;
+    while (names.length > 0 && !(await pause(REFRESH_MS, signal), signal.aborted)) {
+      try {
+        for (const name of names) latest.set(name, await this.references.of(name, spec));
+        if (hasFailed) await held.report(null);
+        hasFailed = false;
+      } catch (error) {
+        hasFailed = true;
+        if (!signal.aborted) await held.report(`Its reference data is not up to date. ${errorText(error)}`);
+      }
+    }
+  }
+}

@@ -1,0 +1,165 @@
+import { RecordView, type LogPosition } from '#core/events';
+import {
+  Engine,
+  given,
+  JobHalt,
+  outOfOrderOf,
+  type Failure,
+  type Plan,
+  type Row,
+  type SqlRecord,
+  type UserFunctions,
+} from '#languages/stream-sql';
+import type { Settings } from '#platform/settings';
+import type { Checkpoint, Position, Replay, StoredState } from '#streams/leases';
+import { webhookRowIn, type WebhookRow } from '#streams/outbox';
+import { policyOf, type JobSpec } from '../job.js';
+import type { Reading } from '../job-binder.js';
+import { STATUS_KEY, Troubles, type TaskStatus } from '../job-status.js';
+import type { Section } from '../portions/portion.js';
+import { packState, unpackState } from '../stored-state.js';
+import { Effects } from './effects.js';
+import { Failures, replayingOf } from './failures.js';
+import { QueryInputs } from './query-inputs.js';
+import { RecordBlock } from './record-block.js';
+
+export interface Setup {
+  readonly groupId: number;
+  readonly spec: JobSpec;
+  readonly plan: Plan;
+  readonly readings: readonly Reading[];
+  readonly functions: UserFunctions | undefined;
+  readonly positions: readonly Position[];
+  readonly state: StoredState;
+  readonly limits: Pick<Settings, 'maxMessageBytes' | 'maxJsonDepth' | 'maxJobStateBytes' | 'jobPortionEvents'>;
+}
+
+const FULL = { failures: 5000, pages: 8000 };
+
+/** One task's query: records go in, and what a checkpoint must save comes out. */
+export class RunningQuery {
+  readonly engine: Engine;
+  readonly #inputs: QueryInputs;
+  readonly #troubles: Troubles;
+  #effects: Effects;
+  #failures = new Failures();
+  #sharedEvents: number;
+
+  constructor(
+    private readonly setup: Setup,
+    private readonly isMutedSince: (cause: LogPosition) => boolean,
+  ) {
+    const { groupId, spec, plan, readings, functions, positions, limits } = setup;
+    const state = new Map([...setup.state].map(([key, value]) => [key, unpackState(value)]));
+    const status = JSON.parse(state.get(STATUS_KEY) ?? 'null') as TaskStatus | null;
+    const streamOf = (input: string) => readings.find((reading) => reading.input.name === input)!.stream.name;
+    this.engine = new Engine(plan, {
+      sink: {
+        write: (output, record, row) => this.#write(output, record, row),
+        fail: (failure) => this.#fail(failure),
+      },
+      policy: policyOf(spec),
+      functions,
+      salt: `${groupId}`,
+      state,
+      partitionsOf: (input) => positions.filter(({ stream }) => stream === streamOf(input)).length,
+    });
+    for (const { name, ...counters } of status?.steps ?? [])
+      Object.assign(this.engine.counters.get(name) ?? {}, counters);
+    this.#inputs = new QueryInputs(plan, readings, this.engine, limits.maxJsonDepth);
+    this.#sharedEvents = status?.sharedEvents ?? 0;
+    this.#troubles = new Troubles(status ?? undefined);
+    this.#effects = new Effects(limits.maxMessageBytes, this.isMutedSince);
+  }
+
+  /** Whether somebody is waiting for the next checkpoint. */
+  get hasResults(): boolean {
+    return !this.#effects.isEmpty || this.#failures.count > 0;
+  }
+
+  get isFull(): boolean {
+    const { size, changedPages } = this.engine.state;
+    return this.#effects.isFullBeside(size) || this.#failures.count >= FULL.failures || changedPages >= FULL.pages;
+  }
+
+  /** Returns the first row that is left. */
+  push(block: RecordBlock, isMuted: boolean, shouldPause: () => boolean): number {
+    return this.#inputs.push(block, isMuted, shouldPause);
+  }
+
+  /** In place of pushing its events. Returns false, and takes nothing, if any of them is late. */
+  merge({ events, digest, failures }: Section): boolean {
+    if (!this.engine.merge(digest)) return false;
+    this.#sharedEvents += events;
+    for (const failure of failures) this.#fail(failure);
+    return true;
+  }
+
+  replay(replay: Replay, isMuted: boolean): void {
+    const { stream, offset } = replay.record;
+    const webhookRow = webhookRowIn(replay);
+    if (webhookRow) this.#postAgain(replay, webhookRow);
+    else if (offset < 0)
+      this.#failures.keep(replay, "A window's row cannot be replayed. Start the job from an earlier time.");
+    else if (!this.setup.positions.some((position) => position.stream === stream))
+      this.#failures.keep(replay, `The job no longer reads "${stream}".`);
+    else {
+      const block = new RecordBlock();
+      block.add(RecordView.of(replay.record), undefined, false);
+      this.#inputs.push(block, isMuted, () => false, replayingOf(replay, Object.keys(this.setup.spec.outputs)));
+    }
+  }
+
+  /** All that has happened since the last call. */
+  takeCheckpoint(): { checkpoint: Partial<Checkpoint>; failures: Failures } {
+    const { engine, setup } = this;
+    const sizeBefore = engine.state.size;
+    const changes = engine.takeChanges();
+    const { size } = engine.state;
+    if (size > setup.limits.maxJobStateBytes && size > sizeBefore) {
+      throw new JobHalt(
+        `Its state has grown past the limit of ${setup.limits.maxJobStateBytes} bytes. Use shorter windows or fewer groups, or raise TIDEGATE_MAX_JOB_STATE_BYTES.`,
+      );
+    }
+    const status: TaskStatus = {
+      steps: [...engine.counters].map(([name, counters]) => ({ name, ...counters })),
+      watermarkMs: Number.isFinite(engine.watermark) ? Math.floor(engine.watermark / 1000) : null,
+      stateBytes: size,
+      sharedEvents: this.#sharedEvents,
+      ...this.#troubles.status,
+    };
+    const state = [...changes, [STATUS_KEY, JSON.stringify(status)] as const].map(
+      ([key, text]) => [key, text === null ? null : packState(text)] as const,
+    );
+    const taken = { checkpoint: { state, ...this.#effects.toCheckpoint() }, failures: this.#failures };
+    [this.#effects, this.#failures] = [new Effects(setup.limits.maxMessageBytes, this.isMutedSince), new Failures()];
+    return taken;
+  }
+
+  #postAgain(replay: Replay, row: WebhookRow): void {
+    const output = given({ name: row.output }, this.setup.spec.outputs);
+    if (output && 'webhook' in output) this.#effects.addToRequest(row.output, output.webhook, row);
+    else this.#failures.keep(replay, `The job has no webhook "${row.output}".`);
+  }
+
+  #write(output: string, record: SqlRecord, row: Row): void {
+    const { outputs, outputFromMs = -Infinity } = this.setup.spec;
+    if (row.time >= outputFromMs * 1000)
+      this.#effects.add(output, outputs[output]!, record, row, this.engine.clock / 1000);
+  }
+
+  #fail(failure: Failure): void {
+    const { time, cause } = failure;
+    const { counters, watermark } = this.engine;
+    // The watermark is never past the arrival less the tolerance.
+    this.#troubles.note(
+      failure,
+      Math.min(cause.arrivalMs! * 1000, watermark + outOfOrderOf(policyOf(this.setup.spec))) - time,
+    );
+    if (!cause.isSummary) return this.#failures.add(failure, this.#inputs.current);
+    this.#failures.addSummary(
+      failure,
+      [...counters.values()].reduce((sum, { failed, late }) => sum + failed + late, 0),
+    );
+  }
+}

@@ -1,0 +1,1 @@
+export { JobsController } from './jobs.controller.js';

@@ -1,0 +1,134 @@
+import { readdir } from 'node:fs/promises';
+import { Inject, Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import { nearestName, parseInput, ResourceName, StreamName, TidegateError } from '#core/base';
+import { TELEMETRY } from '#core/events';
+import { Database } from '#platform/postgres';
+import { required, Settings } from '#platform/settings';
+import { ConsumerGroups, PROCESSOR_KIND, type GroupEntity } from '#streams/groups';
+import { StartPointInput } from '#streams/streams';
+import { BUILT_IN } from './built-in/index.js';
+import type { ProcessorSpec } from './spec.js';
+
+const Module = z
+  .string()
+  .min(1)
+  .max(255)
+  .describe('"logging", "average", or the name of a file in the processors folder.');
+const ModuleSettings = z.record(z.string(), z.unknown());
+
+export const NewProcessor = z.strictObject({
+  name: ResourceName,
+  module: Module,
+  stream: StreamName.default(TELEMETRY),
+  consumerGroup: ResourceName.optional().describe('A new group. Defaults to the name.'),
+  settings: ModuleSettings.default({}),
+  start: StartPointInput.optional().describe('Defaults to "latest" for average, else "earliest".'),
+  commandsFromHistory: z.boolean().default(false).describe('Send the commands that earlier events cause.'),
+});
+export type NewProcessor = z.output<typeof NewProcessor>;
+
+export const ProcessorChange = z.strictObject({
+  module: Module.optional(),
+  settings: ModuleSettings.optional().describe('Replaces all settings.'),
+  paused: z.boolean().optional(),
+});
+export type ProcessorChange = z.output<typeof ProcessorChange>;
+
+export interface ProcessorView extends ProcessorSpec {
+  readonly name: string;
+  readonly stream: string;
+  readonly consumerGroup: string;
+  readonly paused: boolean;
+}
+
+/** The catalogue of processors. Each is a consumer group whose spec names a module. */
+@Injectable()
+export class Processors {
+  constructor(
+    private readonly database: Database,
+    private readonly groups: ConsumerGroups,
+    @Inject(Settings) private readonly settings: Settings,
+  ) {}
+
+  async create({
+    name,
+    module,
+    settings,
+    consumerGroup = name,
+    start,
+    ...group
+  }: NewProcessor): Promise<ProcessorView> {
+    await this.#checkModule(module);
+    await this.#checkSettings({ module, settings });
+    await this.groups.create({
+      ...group,
+      name: consumerGroup,
+      kind: PROCESSOR_KIND,
+      consumer: name,
+      spec: { module, settings },
+      start: start ?? BUILT_IN.get(module)?.start ?? 'earliest',
+    });
+    return this.get(name);
+  }
+
+  async list(): Promise<ProcessorView[]> {
+    return (await this.groups.find({ kind: PROCESSOR_KIND })).map(toView);
+  }
+
+  async get(name: string): Promise<ProcessorView> {
+    const [group] = await this.groups.find({ kind: PROCESSOR_KIND, consumer: name });
+    if (group) return toView(group);
+    throw new TidegateError(
+      'processor.not_found',
+      `There is no processor "${name}".`,
+      'See `tidegate processor list`.',
+    );
+  }
+
+  /** Any change, even an empty one, makes the workers load the module again. State and checkpoints stay. */
+  async change(name: string, { paused, ...spec }: ProcessorChange): Promise<ProcessorView> {
+    const { consumerGroup, ...before } = await this.get(name);
+    if (spec.module !== undefined) await this.#checkModule(spec.module);
+    if (spec.module ?? spec.settings) await this.#checkSettings({ ...before, ...spec });
+    await this.groups.change(consumerGroup, (group) => ({
+      spec: { ...(group.spec as ProcessorSpec), ...spec },
+      paused: paused ?? group.paused,
+    }));
+    return this.get(name);
+  }
+
+  async delete(name: string): Promise<void> {
+    await this.groups.delete((await this.get(name)).consumerGroup);
+  }
+
+  async modules(): Promise<string[]> {
+    const files = await readdir(required(this.settings, 'processorsDir'));
+    return [...BUILT_IN.keys(), ...files.filter((file) => /\.(ts|js|mjs)$/.test(file))];
+  }
+
+  async #checkSettings({ module, settings }: ProcessorSpec): Promise<void> {
+    const builtIn = BUILT_IN.get(module);
+    if (!builtIn) return;
+    const parsed = parseInput(builtIn.settings, settings, `settings for ${module}`);
+    await builtIn.check?.(this.database, parsed);
+  }
+
+  /** Only a name that the folder lists is accepted, so no path leads out of it. */
+  async #checkModule(module: string): Promise<void> {
+    if (BUILT_IN.has(module)) return;
+    const folder = required(this.settings, 'processorsDir');
+    const known = await this.modules();
+    if (known.includes(module)) return;
+    const nearest = known.find((file) => file.startsWith(`${module}.`)) ?? nearestName(module, known);
+    throw new TidegateError(
+      'processor.invalid',
+      `The module "${module}" is neither built in nor a .ts, .js or .mjs file in ${folder}.`,
+      nearest ? `Did you mean "${nearest}"?` : `Put the file there, or choose ${[...BUILT_IN.keys()].join(' or ')}.`,
+    );
+  }
+}
+
+function toView({ consumer, name, stream, spec, paused }: GroupEntity): ProcessorView {
+  return { name: consumer, ...(spec as ProcessorSpec), stream, consumerGroup: name, paused };
+}

@@ -1,0 +1,1 @@
+export { ProcessorsController } from './processors.controller.js';

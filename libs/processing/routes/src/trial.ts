@@ -1,0 +1,37 @@
+import { z } from 'zod';
+import { Members } from '#core/device-model';
+import { decodeHeaders, deviceHeaders, encodeBody, encodeHeaders } from '#core/events';
+import { DeviceId } from '#devices/registry';
+import { Message } from './message.js';
+
+const Properties = z.record(z.string(), z.string().nullable()).default({});
+
+const Sample = z.object({
+  deviceId: DeviceId.default('sample'),
+  moduleId: DeviceId.optional(),
+  body: z.unknown().optional().describe('A string is its text, and anything else is JSON.'),
+  properties: Properties,
+  systemProperties: Properties.describe('By the names of their headers, such as content-type.'),
+  enqueuedTime: z.iso.datetime({ offset: true }).optional(),
+});
+
+export const Trial = z.strictObject({
+  condition: z.string(),
+  message: Sample.prefault({}).describe('An event as the API lists it will do.'),
+  twin: Members.optional().describe("Defaults to the twin of the message's device."),
+});
+export type Trial = z.output<typeof Trial>;
+
+export interface TrialResult {
+  readonly matches: boolean;
+  /** `undefined`: something is missing, or has the wrong type. */
+  readonly result: 'true' | 'false' | 'undefined';
+}
+
+export function messageOf(sample: Trial['message'], maxJsonDepth: number): Message {
+  const { body = '', properties, systemProperties, enqueuedTime } = sample;
+  const own = deviceHeaders({ ...sample, generationId: '0' }, { system: {}, application: Object.entries(properties) });
+  const headers = encodeHeaders([...new Map([...decodeHeaders(own), ...Object.entries(systemProperties)])]);
+  const arrivalMs = enqueuedTime ? Date.parse(enqueuedTime) : Date.now();
+  return new Message({ key: null, headers, body: encodeBody(body).body, arrivalMs }, maxJsonDepth);
+}

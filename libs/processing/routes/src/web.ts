@@ -1,0 +1,1 @@
+export { RoutesController } from './routes.controller.js';

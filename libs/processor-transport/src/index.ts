@@ -1,2 +1,0 @@
-export { OnTask, ProcessorHostTransport } from './transport.js';
-export { stepDecorator, StepTransport } from './step-transport.js';

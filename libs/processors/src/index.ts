@@ -1,2 +1,0 @@
-export { NewProcessor, ProcessorChange, Processors, type ProcessorView } from './processors.js';
-export { RunningProcessors } from './running-processors.js';

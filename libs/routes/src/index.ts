@@ -1,4 +1,0 @@
-export { isRoute, NewRoute, RouteChange, type RouteView } from './route.js';
-export { Routes } from './routes.js';
-export { RunningRoutes } from './running-routes.js';
-export { Trial, type TrialResult } from './trial.js';

@@ -1,2 +1,0 @@
-export { runOnFiles } from './file-run.js';
-export { referenceRecords, type QueryFile } from './records.js';

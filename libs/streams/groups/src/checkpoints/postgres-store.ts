@@ -1,0 +1,197 @@
+import { Injectable, Optional } from '@nestjs/common';
+import pLimit, { type LimitFunction } from 'p-limit';
+import { newerFormat, plainText } from '#core/base';
+import { CommandQueue } from '#devices/commands';
+import { columns, Database, type Sql } from '#platform/postgres';
+import type { Assignment, Checkpoint, CheckpointStore, Lease, LeaseView, Replay, Worker } from '#streams/leases';
+import { DefinitionCatalog } from '#streams/streams';
+import { LEASES_CHANNEL, LIVE_OWNER, TASK_FORMAT, WORKER_KIND } from '../group.js';
+import { replaysOf, saveDeadLetters } from './dead-letters.js';
+import { saveEmits } from './emits.js';
+import { saveGap } from './gaps.js';
+import { OUTBOX_CHANNEL, OutboxRelay, type OutboxRow } from './outbox.js';
+import { saveDesiredPatches } from './twin-access.js';
+
+const HELD = 'group_id = $1 AND task = $2 AND epoch = $3';
+const held = ({ groupId, task, epoch }: Lease) => [groupId, task, epoch];
+
+const LEASE_VIEW = `
+  SELECT ARRAY(SELECT id FROM workers WHERE kind = $1 AND expires_at > now()) AS workers,
+         (SELECT coalesce(json_agg(row), '[]') FROM (
+            SELECT group_id AS "groupId", task, epoch, ${LIVE_OWNER} AS owner,
+                   EXISTS (SELECT FROM dead_letters letter
+                           WHERE (letter.group_id, letter.task) = (tasks.group_id, tasks.task) AND replay) AS "hasReplays"
+            FROM tasks JOIN consumer_groups ON id = group_id WHERE ${WORKER_KIND} = $1 AND NOT paused) row) AS tasks`;
+
+/** Provided by a service whose handlers make rows. */
+export abstract class RowSink {
+  abstract save(sql: Sql, rows: object, lease: Lease): Promise<void>;
+}
+
+/** A lease lasts as long as its worker's row, so one statement renews them all and never waits on a checkpoint. */
+@Injectable()
+export class PostgresCheckpointStore implements CheckpointStore {
+  /** However many tasks queue, they leave a connection for renewing their leases, and none times out in the pool. */
+  readonly #inTurn: LimitFunction;
+
+  constructor(
+    private readonly database: Database,
+    private readonly commands: CommandQueue,
+    private readonly definitions: DefinitionCatalog,
+    @Optional() private readonly rowSink?: RowSink,
+    @Optional() private readonly relay?: OutboxRelay,
+  ) {
+    this.#inTurn = pLimit(database.poolSize - 1);
+  }
+
+  async renew({ id, kind }: Worker, leaseMs: number): Promise<LeaseView> {
+    // The view is of the moment before the renewal, which changes nothing in it for a worker that was live.
+    const [before] = await this.database.rows<LeaseView>(
+      `WITH renewed AS (
+         INSERT INTO workers (id, kind, expires_at) VALUES ($2, $1, now() + make_interval(secs => $3))
+         ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at WHERE workers.kind = excluded.kind)
+       ${LEASE_VIEW}`,
+      [kind, id, leaseMs / 1000],
+    );
+    if (before!.workers.includes(id)) return before!;
+    await this.database.rows(`DELETE FROM workers WHERE expires_at < now() - interval '1 hour'`);
+    await this.database.notify(LEASES_CHANNEL);
+    return (await this.database.rows<LeaseView>(LEASE_VIEW, [kind]))[0]!;
+  }
+
+  /** A row that a frozen worker's checkpoint still locks is left for a later round. */
+  async claim({ id }: Worker, seen: readonly Lease[]): Promise<Lease[]> {
+    const won = await this.database.rows<Lease>(
+      `UPDATE tasks SET owner = $4, epoch = epoch + 1, problem = NULL WHERE (group_id, task) IN (
+         SELECT group_id, task FROM tasks
+         WHERE (group_id, task, epoch) IN (SELECT * FROM unnest($1::bigint[], $2::integer[], $3::bigint[]))
+           AND coalesce(${LIVE_OWNER}, $4) = $4
+         FOR NO KEY UPDATE SKIP LOCKED)
+       RETURNING group_id AS "groupId", task, epoch`,
+      [...columns(seen, held), id],
+    );
+    // Postgres ends a transaction that idles, but not one whose client froze in the middle of sending a statement.
+    if (won.length < seen.length) {
+      await this.database.rows(
+        `SELECT pg_terminate_backend(pid) FROM pg_stat_activity JOIN workers ON workers.id = application_name
+         WHERE expires_at < now() AND backend_xid IS NOT NULL`,
+      );
+    }
+    return won;
+  }
+
+  async release(lease: Lease): Promise<void> {
+    await this.database.rows(
+      `UPDATE tasks SET owner = NULL, epoch = epoch + 1 WHERE ${HELD} RETURNING pg_notify('${LEASES_CHANNEL}', '')`,
+      held(lease),
+    );
+  }
+
+  async leave({ id, kind }: Worker): Promise<void> {
+    await this.database.rows(
+      `DELETE FROM workers WHERE id = $1 AND kind = $2 RETURNING pg_notify('${LEASES_CHANNEL}', '')`,
+      [id, kind],
+    );
+  }
+
+  watch(onChange: () => void): void {
+    this.database.listen(LEASES_CHANNEL, { onNews: onChange, onListening: onChange });
+  }
+
+  load(lease: Lease): Promise<Assignment | undefined> {
+    return this.#inTurn(() => this.#load(lease));
+  }
+
+  commit(lease: Lease, checkpoint: Checkpoint): Promise<boolean> {
+    return this.#inTurn(() => this.#commit(lease, checkpoint));
+  }
+
+  replays(lease: Lease): Promise<Replay[]> {
+    return replaysOf(this.database, lease);
+  }
+
+  async report(lease: Lease, problem: string | null): Promise<void> {
+    await this.database.rows(`UPDATE tasks SET problem = $4 WHERE ${HELD}`, [
+      ...held(lease),
+      problem && plainText(problem, 2000),
+    ]);
+  }
+
+  async #load(lease: Lease): Promise<Assignment | undefined> {
+    // State is read first: if the lease still holds afterwards, nobody else can have written in between.
+    const state = await this.database.rows<{ key: Buffer; value: Buffer }>(
+      'SELECT key, value FROM task_state WHERE group_id = $1 AND task = $2',
+      [lease.groupId, lease.task],
+    );
+    const [row] = await this.database.rows<Omit<Assignment, 'state'> & { format: number }>(
+      `SELECT json_build_object('id', id, 'name', name, 'revision', revision, 'spec', spec) AS "group",
+              commands_from_history AS "commandsFromHistory", checkpoint, format, positions
+       FROM tasks JOIN consumer_groups ON id = group_id WHERE ${HELD}`,
+      held(lease),
+    );
+    if (!row) return undefined;
+    const { format, ...assignment } = row;
+    if (format !== TASK_FORMAT) throw newerFormat('The checkpoint', format);
+    return { ...assignment, state: new Map(state.map(({ key, value }) => [key.toString(), value])) };
+  }
+
+  async #commit(lease: Lease, checkpoint: Checkpoint): Promise<boolean> {
+    const { number, positions, emits, withheldCommands, withheldPatches } = checkpoint;
+    let emitted: OutboxRow[] = [];
+    const isStored = await this.database.transaction(async (sql) => {
+      const [fence] = await sql.rows<{ emitted: number; kind: string }>(
+        `UPDATE tasks SET checkpoint = $4, positions = $5, emitted = emitted + $6,
+                          withheld_commands = withheld_commands + $7, withheld_patches = withheld_patches + $8, problem = NULL
+         WHERE ${HELD} AND checkpoint = $4::bigint - 1
+         RETURNING emitted, (SELECT kind FROM consumer_groups WHERE id = group_id)`,
+        [...held(lease), number, JSON.stringify(positions), emits.length, withheldCommands, withheldPatches],
+      );
+      if (!fence)
+        return (
+          (await sql.rows(`SELECT FROM tasks WHERE ${HELD} AND checkpoint = $4`, [...held(lease), number])).length > 0
+        );
+
+      await saveState(sql, lease, checkpoint.state);
+      await saveDeadLetters(sql, lease, checkpoint);
+      emitted = await saveEmits(
+        sql,
+        this.definitions,
+        { ...lease, kind: fence.kind },
+        emits,
+        fence.emitted - emits.length,
+      );
+      if (emitted.length > 0 && !this.relay) await sql.notify(OUTBOX_CHANNEL);
+      if (checkpoint.rows) await this.rowSink!.save(sql, checkpoint.rows, lease);
+      for (const gap of checkpoint.gaps) await saveGap(sql, lease, gap);
+      // Last, since they lock devices that other tasks and the gateways wait for.
+      await saveDesiredPatches(sql, lease, checkpoint);
+      await this.commands.sendWithin(sql, lease.groupId, checkpoint.commands);
+      return true;
+    });
+    // Also for a repeat, whose first try may have stored rows and lost the reply.
+    if (isStored && emits.length > 0) this.relay?.handOver(emitted);
+    return isStored;
+  }
+}
+
+async function saveState(sql: Sql, { groupId, task }: Lease, changes: Checkpoint['state']): Promise<void> {
+  if (changes.length === 0) return;
+  // The values go as one run of bytes, since an array of them would go as text.
+  const values = Buffer.concat(changes.flatMap(([, value]) => value ?? []));
+  const keysAndLengths = columns(changes, ([key, value]) => [Buffer.from(key), value?.length ?? null]);
+  // Each key is looked up alone. Taking a new task for small, the planner would hold its every row against every key.
+  await sql.rows(
+    `WITH changed AS (
+       SELECT key, substr($3::bytea, (sum(length) OVER (ORDER BY place))::int - length + 1, length) AS value
+       FROM unnest($4::bytea[], $5::int[]) WITH ORDINALITY AS changes (key, length, place)
+     ),
+     deleted AS (
+       DELETE FROM task_state WHERE ctid = ANY (ARRAY(
+         SELECT (SELECT ctid FROM task_state WHERE (group_id, task, key) = ($1, $2, changed.key))
+         FROM changed WHERE value IS NULL))
+     )
+     INSERT INTO task_state (group_id, task, key, value) SELECT $1, $2, key, value FROM changed WHERE value IS NOT NULL
+     ON CONFLICT (group_id, task, key) DO UPDATE SET value = excluded.value`,
+    [groupId, task, values, ...keysAndLengths],
+  );
+}

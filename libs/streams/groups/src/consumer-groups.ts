@@ -1,0 +1,193 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import { ResourceName, StreamName, TidegateError } from '#core/base';
+import { TELEMETRY } from '#core/events';
+import { EventLog, type StartPoint } from '#platform/kafka';
+import { Database, isUniqueViolation, type Sql } from '#platform/postgres';
+import type { Position } from '#streams/leases';
+import { StartPointInput, Streams } from '#streams/streams';
+import { DELETED_GROUPS_CHANNEL, GroupEntity, groupNotFound, LEASES_CHANNEL, READER_KIND } from './group.js';
+import { layOutTasks, streamsOf, type Layout } from './task-layout.js';
+
+export const NewReaderGroup = z.strictObject({ name: ResourceName, stream: StreamName.default(TELEMETRY) });
+export type NewReaderGroup = z.output<typeof NewReaderGroup>;
+
+export const Move = z.strictObject({
+  to: StartPointInput,
+  state: z.enum(['keep', 'reset']).optional().describe('Needed to move back a group that has state.'),
+  commandsFromHistory: z.boolean().default(false).describe('Send the commands that events read again cause.'),
+});
+export type Move = z.output<typeof Move>;
+
+export type NewGroup = Omit<GroupEntity, 'id' | 'revision' | 'paused'> & {
+  readonly start: StartPoint;
+  /** Without it, the group has a task for each partition of its one stream. */
+  readonly layout?: Layout;
+};
+
+/** Creates and changes groups. Every change takes a new epoch, so no worker commits under the old terms. */
+@Injectable()
+export class ConsumerGroups {
+  constructor(
+    @Inject(Database) private readonly database: Sql,
+    private readonly streams: Streams,
+    private readonly eventLog: EventLog,
+  ) {}
+
+  get #rows() {
+    return this.database.repository(GroupEntity);
+  }
+
+  /** The same, as part of a transaction. */
+  within(sql: Sql): ConsumerGroups {
+    return new ConsumerGroups(sql, this.streams.within(sql), this.eventLog);
+  }
+
+  /** The start is fixed here and not by the first worker, so that no event acknowledged from now on is missed. */
+  async create({ start, layout, ...group }: NewGroup): Promise<void> {
+    const { kind, consumer, name } = group;
+    if (kind !== READER_KIND && (await this.#rows.existsBy({ kind, consumer }))) {
+      throw new TidegateError(`${kind}.exists`, `A ${kind} named "${consumer}" exists already.`);
+    }
+    const stream = (await this.streams.get(group.stream)).name;
+    const positions = await this.#positionsAt(layout?.streams ?? [stream], start);
+    const insert = async (sql: Sql) => {
+      const { id } = await sql.repository(GroupEntity).save({ ...group, stream, revision: 1, paused: false });
+      await layOutTasks(sql, id, positions, layout?.isOneTask ?? false);
+      await sql.notify(LEASES_CHANNEL);
+    };
+    await this.database.transaction(insert).catch((error) => {
+      if (!isUniqueViolation(error)) throw error;
+      throw new TidegateError(
+        'group.exists',
+        `Consumer group "${name}" exists already.`,
+        'Each consumer needs its own.',
+      );
+    });
+  }
+
+  createForReaders({ name, stream }: NewReaderGroup): Promise<void> {
+    return this.create({
+      name,
+      stream,
+      kind: READER_KIND,
+      consumer: name,
+      spec: {},
+      start: 'earliest',
+      commandsFromHistory: false,
+    });
+  }
+
+  find(where: Partial<Pick<GroupEntity, 'name' | 'kind' | 'consumer'>>): Promise<GroupEntity[]> {
+    return this.#rows.find({ where, order: { name: 'ASC' } });
+  }
+
+  async get(name: string): Promise<GroupEntity> {
+    const [group] = await this.find({ name });
+    if (!group) throw groupNotFound(name);
+    return group;
+  }
+
+  async change(
+    name: string,
+    change: (group: GroupEntity) => Partial<Pick<GroupEntity, 'spec' | 'paused'>>,
+  ): Promise<void> {
+    await this.#underNewEpoch(name, (sql, group) =>
+      sql.repository(GroupEntity).update(group.id, { ...change(group), revision: group.revision + 1 }),
+    );
+  }
+
+  async move(name: string, { to, state, commandsFromHistory }: Move): Promise<void> {
+    const targets = await this.#positionsAt(await streamsOf(this.database, await this.get(name)), to);
+    await this.#underNewEpoch(name, async (sql, { id }, tasks) => {
+      const moved = ({ stream, partition, offset }: Position): Position => {
+        const target = targets.find((target) => target.stream === stream && target.partition === partition)!;
+        // A worker may have gone past the end that was read before it was fenced.
+        return to === 'latest' && offset > target.offset ? { ...target, offset } : target;
+      };
+      const movesBack = tasks.some(({ positions }) =>
+        positions.some((position) => moved(position).offset < position.offset),
+      );
+      if (
+        state === undefined &&
+        movesBack &&
+        (await sql.rows('SELECT FROM task_state WHERE group_id = $1 LIMIT 1', [id])).length > 0
+      ) {
+        throw new TidegateError(
+          'group.conflict',
+          `The state of "${name}" already counts the events that it would read again.`,
+          'Give the state (--state) as "reset" to build it anew, or as "keep" to count them twice.',
+        );
+      }
+      if (state === 'reset') await sql.rows('DELETE FROM task_state WHERE group_id = $1', [id]);
+      await sql.repository(GroupEntity).update(id, { commandsFromHistory });
+      for (const { task, positions } of tasks) {
+        const json = JSON.stringify(positions.map(moved));
+        await sql.rows('UPDATE tasks SET positions = $3 WHERE group_id = $1 AND task = $2', [id, task, json]);
+      }
+    });
+  }
+
+  /** Drops its state. It goes on where it was in the streams that it has read, and begins others at their end. */
+  async layOut(name: string, { streams, isOneTask }: Layout): Promise<void> {
+    const ends = await this.#positionsAt(streams, 'latest');
+    await this.#underNewEpoch(name, async (sql, { id }, tasks) => {
+      const known = tasks.flatMap(({ positions }) => positions);
+      const positions = ends.map(
+        (end) => known.find(({ stream, partition }) => stream === end.stream && partition === end.partition) ?? end,
+      );
+      await sql.rows('DELETE FROM task_state WHERE group_id = $1', [id]);
+      await sql.repository(GroupEntity).update(id, { stream: streams[0] });
+      await layOutTasks(sql, id, positions, isOneTask);
+    });
+  }
+
+  /** Its checkpoints, state and dead letters go with it. */
+  async delete(name: string): Promise<void> {
+    await this.#underNewEpoch(name, async (sql, { id }) => {
+      await sql.repository(GroupEntity).delete(id);
+      await sql.notify(DELETED_GROUPS_CHANNEL, [name]);
+    });
+  }
+
+  async deleteForReaders(name: string): Promise<void> {
+    const { kind, consumer } = await this.get(name);
+    const [owner, feed] = consumer.split('/');
+    if (kind !== READER_KIND) {
+      throw new TidegateError(
+        'group.conflict',
+        `"${name}" belongs to ${feed ? `the feed from "${feed}" of ` : ''}the ${kind} "${owner}".`,
+        feed ? 'Remove that feed instead.' : `Delete the ${kind} instead.`,
+      );
+    }
+    await this.delete(name);
+  }
+
+  async #positionsAt(streams: readonly string[], point: StartPoint): Promise<Position[]> {
+    const positions: Position[] = [];
+    for (const stream of streams) {
+      const offsets = await this.eventLog.offsetsAt(stream, point);
+      const ends = point === 'latest' ? offsets : await this.eventLog.offsetsAt(stream, 'latest');
+      positions.push(
+        ...offsets.map((offset, partition) => ({ stream, partition, offset, liveFrom: ends[partition]!, origins: {} })),
+      );
+    }
+    return positions;
+  }
+
+  async #underNewEpoch(
+    name: string,
+    work: (sql: Sql, group: GroupEntity, tasks: { task: number; positions: Position[] }[]) => Promise<unknown>,
+  ): Promise<void> {
+    await this.database.transaction(async (sql) => {
+      const group = await sql.repository(GroupEntity).findOne({ where: { name }, lock: { mode: 'for_no_key_update' } });
+      if (!group) throw groupNotFound(name);
+      const tasks = await sql.rows<{ task: number; positions: Position[] }>(
+        'UPDATE tasks SET epoch = epoch + 1, owner = NULL, problem = NULL WHERE group_id = $1 RETURNING task, positions',
+        [group.id],
+      );
+      await work(sql, group, tasks);
+      await sql.notify(LEASES_CHANNEL);
+    });
+  }
+}

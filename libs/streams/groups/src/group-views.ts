@@ -1,0 +1,155 @@
+import { Injectable } from '@nestjs/common';
+import { sum } from '#core/base';
+import type { Gap } from '#core/events';
+import { EventLog } from '#platform/kafka';
+import { Database } from '#platform/postgres';
+import type { Position } from '#streams/leases';
+import { ConsumerGroups } from './consumer-groups.js';
+import { LIVE_OWNER, workerKindOf, type GroupEntity } from './group.js';
+import { streamsOf } from './task-layout.js';
+import { waitingOutputOf, type WaitingWebhook } from './waiting-output.js';
+
+export const GAPS_KEPT = 20;
+
+export interface GroupView {
+  readonly name: string;
+  readonly stream: string;
+  readonly kind: string;
+  /** The processor, job, route or definition that reads under it. */
+  readonly consumer: string;
+  readonly paused: boolean;
+  /** Of all its partitions. Null while Kafka cannot be asked. */
+  readonly lag: number | null;
+  /** Why the first partition that is waiting does so, or else why an output is stuck. */
+  readonly problem: string | null;
+  readonly partitions: readonly {
+    /** Only for a group that reads several. */
+    readonly stream?: string;
+    readonly partition: number;
+    readonly owner: string | null;
+    /** The next offset to read. */
+    readonly checkpoint: number;
+    /** Null while Kafka cannot be asked. */
+    readonly lag: number | null;
+    /** Why it is waiting. */
+    readonly problem: string | null;
+  }[];
+  /** Workers that hold none of its partitions, because there are too few. */
+  readonly idleWorkers: readonly string[];
+  /** Commands that history caused, and that were not sent. */
+  readonly withheldCommands: number;
+  readonly undeliverableCommands: { readonly count: number; readonly latestReason: string | null };
+  /** The same for patches of desired properties. */
+  readonly withheldPatches: number;
+  readonly refusedPatches: { readonly count: number; readonly latestReason: string | null };
+  readonly withheldWebhookRows: number;
+  readonly webhooks: readonly WaitingWebhook[];
+  readonly deadLetters: number;
+  /** What retention has deleted since the group was made. */
+  readonly expiredDeadLetters: number;
+  /** Those that became dead letters because they had waited too long. */
+  readonly expiredWebhookRows: number;
+  /** The latest `GAPS_KEPT`, newest first. */
+  readonly gaps: readonly (Gap & { readonly foundAt: string })[];
+}
+
+interface TaskRow {
+  readonly owner: string | null;
+  readonly positions: Position[];
+  readonly problem: string | null;
+  readonly withheld: number;
+}
+
+@Injectable()
+export class GroupViews {
+  constructor(
+    private readonly database: Database,
+    private readonly groups: ConsumerGroups,
+    private readonly eventLog: EventLog,
+  ) {}
+
+  async get(name: string): Promise<GroupView> {
+    return this.#view(await this.groups.get(name), new Map());
+  }
+
+  /** `ends` has those of the streams that the caller knows already. */
+  async list(ends = new Map<string, number[]>()): Promise<GroupView[]> {
+    const views = [];
+    for (const group of await this.groups.find({})) views.push(await this.#view(group, ends));
+    return views;
+  }
+
+  /** Owners and problems matter most during an outage, so one must not hide them. */
+  #ends(stream: string): Promise<number[]> {
+    return this.eventLog.offsetsAt(stream, 'latest').catch(() => []);
+  }
+
+  async #view(
+    { id, name, stream, kind, consumer, paused }: GroupEntity,
+    ends: Map<string, number[]>,
+  ): Promise<GroupView> {
+    const streams = await streamsOf(this.database, { id, stream });
+    for (const each of streams) if (!ends.has(each)) ends.set(each, await this.#ends(each));
+    const tasks = await this.database.rows<TaskRow>(
+      `SELECT ${LIVE_OWNER} AS owner, positions, problem, withheld_commands AS withheld
+       FROM tasks WHERE group_id = $1 ORDER BY task`,
+      [id],
+    );
+    const [rest] = await this.database.rows<
+      { workers: string[] } & Pick<
+        GroupView,
+        | 'undeliverableCommands'
+        | 'withheldPatches'
+        | 'refusedPatches'
+        | 'withheldWebhookRows'
+        | 'deadLetters'
+        | 'expiredDeadLetters'
+        | 'expiredWebhookRows'
+        | 'gaps'
+      >
+    >(
+      `SELECT ARRAY(SELECT id FROM workers WHERE kind = $2 AND expires_at > now() ORDER BY id) AS workers,
+              (SELECT count(*) FROM dead_letters WHERE group_id = $1) AS "deadLetters",
+              (SELECT expired_dead_letters FROM consumer_groups WHERE id = $1) AS "expiredDeadLetters",
+              (SELECT expired_webhook_rows FROM consumer_groups WHERE id = $1) AS "expiredWebhookRows",
+              (SELECT json_build_object('count', count(*), 'latestReason', (array_agg(reason ORDER BY id DESC))[1])
+               FROM commands WHERE group_id = $1 AND state = 'undeliverable') AS "undeliverableCommands",
+              (SELECT sum(withheld_patches)::bigint FROM tasks WHERE group_id = $1) AS "withheldPatches",
+              (SELECT sum(withheld_webhook_rows)::bigint FROM tasks WHERE group_id = $1) AS "withheldWebhookRows",
+              (SELECT json_build_object('count', sum(refused_patches),
+                                        'latestReason', (array_agg(patch_refusal ORDER BY patch_refused_at DESC NULLS LAST))[1])
+               FROM tasks WHERE group_id = $1) AS "refusedPatches",
+              ARRAY(SELECT gap::jsonb || jsonb_build_object('foundAt', found_at) FROM gaps
+                    WHERE group_id = $1 ORDER BY id DESC LIMIT ${GAPS_KEPT}) AS gaps`,
+      [id, workerKindOf({ id, kind })],
+    );
+    const { workers, ...counts } = rest!;
+    const partitions = tasks.flatMap(({ owner, positions, problem }) =>
+      positions.map(({ stream, partition, offset }) => {
+        const end = ends.get(stream)?.[partition];
+        const lag = end === undefined ? null : Math.max(0, end - offset);
+        return { ...(streams.length > 1 && { stream }), partition, owner, checkpoint: offset, lag, problem };
+      }),
+    );
+    const hasTooFewTasks = !paused && workers.length > tasks.length;
+    const idleWorkers = hasTooFewTasks ? workers.filter((worker) => !tasks.some(({ owner }) => owner === worker)) : [];
+    const withheldCommands = sum(tasks.map(({ withheld }) => withheld));
+    const lag = partitions.some(({ lag }) => lag === null) ? null : sum(partitions.map(({ lag }) => lag!));
+    const { webhooks, problem: outputProblem } = await waitingOutputOf(this.database, id);
+    const problem = partitions.find(({ problem }) => problem)?.problem ?? outputProblem;
+    return {
+      name,
+      stream,
+      kind,
+      consumer,
+      paused,
+      lag,
+      problem,
+      partitions,
+      idleWorkers,
+      withheldCommands,
+      webhooks,
+      ...counts,
+    };
+  }
+}

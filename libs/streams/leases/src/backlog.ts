@@ -1,0 +1,109 @@
+import { retry, Wakeup } from '#core/base';
+import type { LogRecord, RecordReader, Slice } from '#core/events';
+import { isSamePartition, type Partition } from './position.js';
+import { readAllowance } from './read-allowance.js';
+
+interface Hooks {
+  readonly signal: AbortSignal;
+  onSlices(): void;
+  /** Called with each failure, and with nothing once reading works again. */
+  onHealth(error?: unknown): Promise<void>;
+}
+
+/** What follows in one partition, or a gap in it. */
+export type Stretch = Omit<Slice, 'batches' | 'bytes'>;
+
+const recordsOf = (slices: readonly Slice[]) => ([] as LogRecord[]).concat(...slices.map(({ records }) => records));
+
+/** Fetches ahead while the task works, up to a bound. */
+export class Backlog {
+  #slices: Slice[] = [];
+  #bytes = 0;
+  /** False only from a fetch that was cut short, until the task asks for more. */
+  #isWanted = true;
+  readonly #room = new Wakeup();
+
+  constructor(
+    reader: RecordReader,
+    hooks: Hooks,
+    private readonly allowance = readAllowance,
+  ) {
+    hooks.signal.addEventListener('abort', () => reader.close());
+    // Only the abort ends it.
+    this.#fill(reader, hooks).catch(() => {
+      this.allowance.note(this, false);
+      reader.close();
+    });
+  }
+
+  /** The oldest slice, with its records still undecoded. */
+  takeSlice(): Slice | undefined {
+    const slice = this.#slices.shift();
+    if (slice) this.#free([slice]);
+    else this.want();
+    return slice;
+  }
+
+  /** Joins what has gathered during one checkpoint, so that the next one covers all of it. */
+  take(): Stretch | undefined {
+    const [first] = this.#slices;
+    if (!first || first.gap) return this.takeSlice();
+    const { stream, partition } = first;
+    const slices = this.#remove(this.#following(first));
+    return { stream, partition, records: recordsOf(slices), nextOffset: slices.at(-1)!.nextOffset };
+  }
+
+  /** The records that directly follow what was taken of a partition. */
+  peek(partition: Partition): readonly LogRecord[] {
+    return recordsOf(this.#following(partition));
+  }
+
+  /** Has more fetched, also where memory is short. */
+  want(): void {
+    if (this.#isWanted) return;
+    this.#isWanted = true;
+    this.#room.notify();
+  }
+
+  #following(partition: Partition): Slice[] {
+    const own = this.#slices.filter((slice) => isSamePartition(slice, partition));
+    const gapAt = own.findIndex(({ gap }) => gap);
+    return gapAt < 0 ? own : own.slice(0, gapAt);
+  }
+
+  #remove(slices: Slice[]): Slice[] {
+    const taken = new Set(slices);
+    this.#slices = this.#slices.filter((slice) => !taken.has(slice));
+    this.#free(slices);
+    return slices;
+  }
+
+  #free(slices: readonly Slice[]): void {
+    for (const { bytes } of slices) this.#bytes -= bytes;
+    this.#room.notify();
+  }
+
+  /** One batch can be far more than a share, so where memory is short nothing is fetched ahead. */
+  get #hasRoom(): boolean {
+    if (this.allowance.isShort && !this.#isWanted) return false;
+    return this.#bytes < this.allowance.bytes && !this.#slices.at(-1)?.isBehind;
+  }
+
+  async #fill(reader: RecordReader, hooks: Hooks): Promise<never> {
+    const [{ signal }, { allowance }] = [hooks, this];
+    for (;;) {
+      while (!this.#hasRoom && !signal.aborted) await this.#room.wait(Infinity, signal);
+      signal.throwIfAborted();
+      let failed = false;
+      const onFailure = (error: unknown) => ((failed = true), hooks.onHealth(error));
+      const slices = await retry(() => reader.read(allowance.bytesToFetch(this)), { signal, onFailure });
+      if (failed) await hooks.onHealth();
+      this.#slices.push(...slices);
+      const isBehind = slices.some((slice) => slice.isBehind);
+      this.#isWanted = !isBehind;
+      for (const { bytes } of slices) this.#bytes += bytes;
+      allowance.note(this, this.#bytes >= allowance.bytesToFetch(this) || isBehind);
+      hooks.onSlices();
+    }
+  }
+}

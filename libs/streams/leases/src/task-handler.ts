@@ -1,0 +1,74 @@
+import type { CommandRequest } from '#core/device-model';
+import type { Header, LogRecord } from '#core/events';
+import type { Group } from './checkpoint-store.js';
+import type { DesiredPatch } from './processor/twins.js';
+
+export interface Task {
+  /** Differs for every lease. */
+  readonly id: string;
+  readonly group: Group;
+  readonly partitions: readonly { readonly stream: string; readonly partition: number }[];
+  /** Aborts when the task is to stop. */
+  readonly signal: AbortSignal;
+  /** For `process` to tell that it waits for something outside the handler, which may then be why it fails. */
+  readonly onOutsideCall?: () => void;
+}
+
+/** Each value begins with the version of its format, which belongs to the handler. */
+export type StoredState = ReadonlyMap<string, Buffer>;
+
+/** What a step changed, as data. `cause` is an index into the step's records; effects of `open` have none. */
+export interface Outcome {
+  /** Null deletes the key. */
+  readonly state: readonly (readonly [key: string, value: Buffer | null])[];
+  readonly commands: readonly { readonly command: CommandRequest; readonly cause: number | undefined }[];
+  readonly desiredPatches: readonly (DesiredPatch & { readonly cause: number | undefined })[];
+  readonly emits: readonly {
+    readonly stream: string;
+    readonly key: Buffer | null;
+    readonly body: Buffer;
+    readonly properties: readonly Header[];
+    readonly contentType?: string;
+    /** The system properties of the record that it copies. The store drops them unless the hub's own code made the copy. */
+    readonly inherited?: readonly Header[];
+    /** For an event that was first sent earlier. */
+    readonly sentAtMs?: number;
+    readonly cause: number | undefined;
+  }[];
+  readonly deadLetters: readonly { readonly cause: number; readonly reason: string }[];
+  /** For a data set or a webhook. The host passes them to the store unread. */
+  readonly rows?: object;
+}
+
+export const NO_OUTCOME: Outcome = { state: [], commands: [], desiredPatches: [], emits: [], deadLetters: [] };
+
+/** `released`: the worker is stopping or sharing. `lost`: the lease ended. `restart`: `open` follows. */
+export type CloseReason = 'released' | 'lost' | 'restart';
+
+/** The work that a host does under its leases. Calls for one task never overlap. */
+export interface TaskHandler {
+  open(task: Task, state: StoredState): Promise<Outcome>;
+  /** The records are of one partition, in order. A call that throws must leave the task as it was. */
+  process(task: Task, records: readonly LogRecord[]): Promise<Outcome>;
+  /** Something went wrong outside `process`. */
+  warn(task: Task, problem: string): Promise<void>;
+  /** May come for a task that is closed already, when a restart was cut short. */
+  close(task: Task, reason: CloseReason): Promise<void>;
+}
+
+/** It says nothing about the event, so the task waits for it to pass. */
+export class RetryableError extends Error {
+  readonly retryable = true;
+}
+
+/** The handler has lost what it held for the task, so the host opens it again from the last checkpoint. */
+export class TaskLostError extends Error {}
+
+export class DeadlineError extends TaskLostError {
+  constructor(
+    message: string,
+    readonly deadlineMs: number,
+  ) {
+    super(message);
+  }
+}

@@ -1,0 +1,101 @@
+// A checkpoint store's calls and answers as JSON, for hosts outside the hub.
+import { z } from 'zod';
+import { StreamName } from '#core/base';
+import { CommandSettings, TextProperties } from '#core/device-model';
+import { OpenStream } from '#core/events';
+import { MAX_CLIENT_ID_LENGTH, MAX_TWINS_A_READ, type DeviceTwin } from './processor/twins.js';
+
+const Bytes = z.codec(z.string(), z.instanceof(Buffer), {
+  decode: (text) => Buffer.from(text, 'base64'),
+  encode: (bytes) => bytes.toString('base64'),
+});
+const Count = z.int().min(0);
+const Small = Count.max(2 ** 31 - 1);
+const TimeMs = Count.max(8e15);
+const Place = { stream: StreamName, partition: Small, offset: z.int() };
+
+/** No worker of the hub has such an id. */
+export const OUTSIDE_WORKER_PREFIX = 'sdk-';
+const WorkerId = z
+  .string()
+  .max(200)
+  .regex(new RegExp(`^${OUTSIDE_WORKER_PREFIX}[\\w.-]+$`));
+const Lease = z.object({ groupId: Count, task: Small, epoch: Count });
+const Position = z.object({ ...Place, offset: Count, liveFrom: Count, origins: z.record(z.string(), z.number()) });
+const LogRecord = z.object({ ...Place, arrivalMs: TimeMs, key: Bytes.nullable(), headers: Bytes, body: Bytes });
+
+const Command = z.object({
+  ...CommandSettings.shape,
+  deviceId: z.string(),
+  body: Bytes,
+  isJson: z.boolean(),
+  minGapSeconds: z.number().nonnegative().optional(),
+  cause: z.object({ ...Place, arrivalMs: TimeMs }).optional(),
+});
+
+const Emit = z.object({
+  stream: OpenStream,
+  key: Bytes.nullable(),
+  body: Bytes,
+  properties: z
+    .array(z.tuple([z.string(), z.string()]))
+    .refine((pairs) => TextProperties.safeParse(Object.fromEntries(pairs)).success),
+  backfill: z.boolean(),
+  arrivalMs: z.number().optional(),
+});
+
+const Checkpoint = z.object({
+  number: Count,
+  positions: z.array(Position),
+  state: z.array(z.tuple([z.string().refine((key) => Buffer.byteLength(key) <= 1024), Bytes.nullable()])),
+  commands: z.array(Command),
+  withheldCommands: Small,
+  // An SDK of an earlier release sends neither.
+  desiredPatches: z.array(z.object({ clientId: z.string(), patch: z.string() })).default([]),
+  withheldPatches: Small.default(0),
+  emits: z.array(Emit),
+  deadLetters: z.array(z.object({ record: LogRecord, reason: z.string() })),
+  replayedDeadLetterIds: z.array(Count),
+  gaps: z.array(z.object({ ...Place, resumedAt: Count, logEnd: Count })),
+});
+
+const Assignment = z.object({
+  group: z.object({ id: Count, name: z.string(), revision: Count, spec: z.unknown() }),
+  commandsFromHistory: z.boolean(),
+  checkpoint: Count,
+  positions: z.array(Position),
+  state: z.array(z.tuple([z.string(), Bytes])),
+});
+
+const [OfWorker, OfLease, Nothing] = [z.object({ worker: WorkerId }), z.object({ lease: Lease }), z.null()];
+
+export const STORE_CALLS = {
+  renew: {
+    request: OfWorker.extend({ leaseMs: z.int().min(1000).max(60_000) }),
+    answer: z.object({
+      workers: z.array(z.string()),
+      tasks: z.array(Lease.extend({ owner: z.string().nullable(), hasReplays: z.boolean() })),
+    }),
+  },
+  claim: { request: OfWorker.extend({ seen: z.array(Lease).min(1) }), answer: z.array(Lease) },
+  release: { request: OfLease, answer: Nothing },
+  leave: { request: OfWorker, answer: Nothing },
+  load: { request: OfLease, answer: Assignment.nullable() },
+  commit: { request: OfLease.extend({ checkpoint: Checkpoint }), answer: z.boolean() },
+  replays: { request: OfLease, answer: z.array(z.object({ deadLetterId: Count, record: LogRecord })) },
+  twins: {
+    request: z.object({ clientIds: z.array(z.string().max(MAX_CLIENT_ID_LENGTH)).max(MAX_TWINS_A_READ) }),
+    answer: z.array(z.custom<DeviceTwin | null>()),
+  },
+  report: { request: OfLease.extend({ problem: z.string().nullable() }), answer: Nothing },
+};
+
+type Frozen<Data> = Data extends Buffer
+  ? Data
+  : Data extends object
+    ? { readonly [Member in keyof Data]: Frozen<Data[Member]> }
+    : Data;
+
+export type StoreCall = keyof typeof STORE_CALLS;
+export type StoreRequest<Call extends StoreCall> = Frozen<z.output<(typeof STORE_CALLS)[Call]['request']>>;
+export type StoreAnswer<Call extends StoreCall> = Frozen<z.output<(typeof STORE_CALLS)[Call]['answer']>>;

@@ -1,0 +1,1 @@
+export { StreamsController } from './streams.controller.js';

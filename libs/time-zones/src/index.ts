@@ -1,2 +1,0 @@
-export { isoParts, wallMsOf, type IsoParts } from './iso-8601.js';
-export { Zone } from './zone.js';

@@ -1,1 +1,0 @@
-export { PageSize, TwinQueries, TwinQueryInput } from './twin-queries.js';

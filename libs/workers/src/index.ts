@@ -1,1 +1,0 @@
-export { hostOptions, startWorker, WORKER_PROVIDERS } from './worker.js';
