@@ -3,8 +3,8 @@
 # docker compose --profile grafana up      with Grafana on port 3000, and Prometheus
 # docker compose run --rm cli device list  the command line
 #
-# The memory limits add up to fit a 4 GB machine. See docs/operating.md.
-# Settings go in a file named .env beside this one. See docs/compose.md.
+# The memory limits add up to fit a 4 GB machine. See docs/guide/operating.md.
+# Settings go in a file named .env beside this one. See docs/guide/compose.md.
 name: tidegate
 
 x-settings: &settings

@@ -1,4 +1,4 @@
-// A processor: a Tasmota thermometer switches a fan on a Shelly relay. docs/firmware.md shows how to run it.
+// A processor: a Tasmota thermometer switches a fan on a Shelly relay. docs/guide/firmware.md shows how to run it.
 export default {
   processEvents(context, events) {
     const { sensor, relay, above = 24, below = 22 } = context.settings;

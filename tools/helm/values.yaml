@@ -1,4 +1,4 @@
-# docs/kubernetes.md explains how to install the chart.
+# docs/guide/kubernetes.md explains how to install the chart.
 
 image:
   # Required: an image built from the Dockerfile.
@@ -28,7 +28,7 @@ caConfigMap: ''
 # A ConfigMap with your processors' modules, a key for each file.
 processorsConfigMap: ''
 
-# More variables of docs/settings.md, for every service.
+# More variables of docs/reference/settings.md, for every service.
 settings: {}
 
 # One address for all three, since the hub has one name.
@@ -40,7 +40,7 @@ public:
 # Keeps other pods off the listeners that have no TLS.
 networkPolicy: true
 
-# Set it for the install that follows a restore. See docs/backup.md.
+# Set it for the install that follows a restore. See docs/guide/backup.md.
 restored: false
 
 nodeSelector: {}

@@ -43,7 +43,10 @@ test.each(['tidegate tail --follow', 'tidegate post Readings', 'tidegate up --sc
   (line) => expect(() => commandRunBy(line)).toThrow(/^error: /),
 );
 
-const MANUAL = ['README.md', ...readdirSync('docs').flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : []))];
+const MANUAL = [
+  'README.md',
+  ...readdirSync('docs', { recursive: true }).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
+];
 const linesIn = (page) =>
   readFileSync(page, 'utf8')
     .replaceAll('\\\n', '')

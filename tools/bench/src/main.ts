@@ -1,4 +1,4 @@
-// Each path of the hub beside its peer, on the same events and cores. See docs/performance.md.
+// Each path of the hub beside its peer, on the same events and cores. See docs/reference/performance.md.
 import { readFileSync } from 'node:fs';
 import os from 'node:os';
 import { Command, InvalidArgumentError, Option } from 'commander';
@@ -51,7 +51,10 @@ const flags = new Command('npm run bench --')
   .option('--no-peers', 'measures Tidegate alone')
   .option('--keep <folder>', "keeps the SQL paths' input there, so that the next time starts at once")
   .option('--json', 'prints the report as JSON')
-  .option('--publish <file>', 'measures nothing, and puts that JSON report and its chart into docs/performance.md')
+  .option(
+    '--publish <file>',
+    'measures nothing, and puts that JSON report and its chart into docs/reference/performance.md',
+  )
   .parse()
   .opts<Omit<Options, 'hasPeers'> & { path: string[]; peers: boolean; json?: true; publish?: string }>();
 

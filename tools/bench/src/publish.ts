@@ -15,7 +15,7 @@ function withRowsOf(fresh: string, old: string): string {
 
 /** Puts a report's tables between the page's marks. What the report lacks stays as it is. */
 export function publish(report: Report): void {
-  const fileOf = (name: string) => path.join(PACKAGE_ROOT, 'docs', name);
+  const fileOf = (name: string) => path.join(PACKAGE_ROOT, 'docs/reference', name);
   const page = readFileSync(fileOf(PAGE), 'utf8');
   const blocks = new Map<string, string>();
   if (report.scale > 1) {

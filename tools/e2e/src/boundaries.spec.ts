@@ -21,7 +21,7 @@ test.each([
 });
 
 test('the architecture page has each project once, in its layer', () => {
-  const rows = readFileSync('docs/architecture.md', 'utf8')
+  const rows = readFileSync('docs/internals/architecture.md', 'utf8')
     .split('## Projects')[1]
     .matchAll(/^\| (\w+) \| (`.*?) \|/gm);
   const listed = [...rows].flatMap(([, layer, names]) =>

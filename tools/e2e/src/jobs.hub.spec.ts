@@ -5,7 +5,7 @@ import { eventually, range, typed, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 
 const hub = useSharedHub();
-const manual = readFileSync(new URL('../../../docs/jobs.md', import.meta.url), 'utf8');
+const manual = readFileSync(new URL('../../../docs/guide/jobs.md', import.meta.url), 'utf8');
 const CONTROLLER = /```sql\n([^`]*INTO commands[^`]*)```/.exec(manual)[1];
 const sorted = (rows) => rows.toSorted((a, b) => JSON.stringify(a).localeCompare(JSON.stringify(b)));
 const commandsOf = async ({ id }) => (await hub.get(`/api/devices/${id}/commands`)).map(({ body }) => body);

@@ -1,4 +1,4 @@
-// Each limit of docs/limits.md, on a hub whose processes have a small heap.
+// Each limit of docs/reference/limits.md, on a hub whose processes have a small heap.
 import { once } from 'node:events';
 import net from 'node:net';
 import tls from 'node:tls';

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 
 const pagesIn = (folder) =>
   readdirSync(folder).flatMap((name) => (name.endsWith('.md') ? path.join(folder, name) : []));
+const MANUAL = ['guide', 'reference', 'internals'].flatMap((part) => pagesIn(`docs/${part}`));
 const proseOf = (page) => readFileSync(page, 'utf8').replace(/^```[^]*?^```/gm, '');
 
 const linksOf = (page) =>
@@ -20,11 +21,11 @@ const anchorsOf = (page) =>
       .replaceAll(' ', '-'),
   );
 
-test.each([...pagesIn('.'), ...pagesIn('docs')])('every link of %s leads somewhere', (page) => {
+test.each([...pagesIn('.'), ...MANUAL])('every link of %s leads somewhere', (page) => {
   const isBroken = ({ file, anchor }) => !existsSync(file) || (anchor && !anchorsOf(file).includes(anchor));
   expect(linksOf(page).filter(isBroken)).toEqual([]);
 });
 
 test('the README leads to every page', () => {
-  expect(linksOf('README.md').map(({ file }) => file)).toEqual(expect.arrayContaining(pagesIn('docs')));
+  expect(linksOf('README.md').map(({ file }) => file)).toEqual(expect.arrayContaining(MANUAL));
 });

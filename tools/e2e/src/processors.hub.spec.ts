@@ -150,7 +150,7 @@ describe("users' processors", () => {
 
   test('the example in the processors folder is the one in the docs, and works', async () => {
     const source = fs.readFileSync('processors/hot-count.ts', 'utf8');
-    expect(fs.readFileSync('docs/processors.md', 'utf8')).toContain(source);
+    expect(fs.readFileSync('docs/guide/processors.md', 'utf8')).toContain(source);
     const device = await hub.connectedDevice();
     await hub.addProcessor(source, { extension: 'ts' });
     await device.sendAll([{ Data: 31 }, { Data: 30 }, { Data: 35 }]);

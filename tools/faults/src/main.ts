@@ -1,4 +1,4 @@
-// Puts a hub of its own through faults, and audits it. See docs/guarantees.md.
+// Puts a hub of its own through faults, and audits it. See docs/reference/guarantees.md.
 import { mkdtempSync, rmSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';

@@ -21,7 +21,7 @@ export function addBackupCommands(program: Command): void {
     say(
       `Wrote ${file}, ${Math.ceil(statSync(file).size / 1000).toLocaleString('en')} KB. It holds every key of the hub, unencrypted.`,
     );
-    for (const name of lackedBy(parts)) say(`It holds nothing of your own ${name}: see docs/backup.md.`);
+    for (const name of lackedBy(parts)) say(`It holds nothing of your own ${name}: see docs/guide/backup.md.`);
   });
 
   verb(program, 'restore <file>', 'Make a new data folder from a backup', 'restore hub.tar.gz --data restored')
@@ -34,7 +34,7 @@ export function addBackupCommands(program: Command): void {
       const { createdAt, parts, replaced } = await restore(folder, path.resolve(file), untilInterrupted(), choices);
       say(`Restored the hub of ${createdAt} to ${folder.root}.`);
       say(describeAccess(replaced, asItWas));
-      for (const name of lackedBy(parts)) say(`Restore your own ${name} before the start: see docs/backup.md.`);
+      for (const name of lackedBy(parts)) say(`Restore your own ${name} before the start: see docs/guide/backup.md.`);
       say(`Start it with the settings that it had:\n  npx tidegate up --data ${shellWord(folder.root)}`);
     });
 }
@@ -48,6 +48,6 @@ function localFolder(options: CommonOptions): DataFolder {
   throw new TidegateError(
     'backup.unsupported',
     'This works on a data folder, and TIDEGATE_URL names a hub elsewhere.',
-    'Run it on the machine of `tidegate up`, with --data. For Compose and Kubernetes, see docs/backup.md.',
+    'Run it on the machine of `tidegate up`, with --data. For Compose and Kubernetes, see docs/guide/backup.md.',
   );
 }

@@ -70,12 +70,12 @@ function adviceOn({ code }: Disconnect, id: string): { isFault: boolean; remedy:
     case 'token-expired':
       return mend('It must connect again with a new token or certificate. Check its clock.');
     case 'foreign-topic':
-      return mend('Use its own topics, or give it a topic profile: see docs/firmware.md.');
+      return mend('Use its own topics, or give it a topic profile: see docs/guide/firmware.md.');
     case 'too-large':
       return mend('Send smaller messages, or raise TIDEGATE_MAX_MESSAGE_BYTES.');
     case 'invalid-event':
     case 'protocol':
-      return mend('Correct what its firmware sends: see docs/devices.md.');
+      return mend('Correct what its firmware sends: see docs/guide/devices.md.');
     default:
       return {
         isFault: false,

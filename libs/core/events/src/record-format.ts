@@ -1,4 +1,4 @@
-// The headers of a stored record. docs/formats.md is the contract; a change here needs a new version there.
+// The headers of a stored record. docs/internals/formats.md is the contract; a change here needs a new version there.
 import { decodeHeaders, encodeHeaders, findHeader, type Header } from './headers.js';
 import { RecordView } from './record-cursor.js';
 import type { LogRecord, NewRecord } from './record.js';

@@ -1,4 +1,4 @@
-// How a data set lies in Postgres. docs/formats.md is the contract; a change here needs a migration.
+// How a data set lies in Postgres. docs/internals/formats.md is the contract; a change here needs a migration.
 import { createHash } from 'node:crypto';
 import type { Column, DataType } from '#core/definitions';
 import { castSql, SQL_TYPES, type EntitySet, type RowField } from '#languages/odata';

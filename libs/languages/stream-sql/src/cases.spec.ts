@@ -27,7 +27,7 @@ describe.each([
     expect(failures.map(({ reason }) => reason)).toEqual(excluded);
   });
 
-  const page = read('../../../../docs/sql.md');
+  const page = read('../../../../docs/reference/sql.md');
   const lines = (block) => block.trim().split('\n');
   const files = Object.fromEntries(
     [...page.matchAll(/`(\w+)\.jsonl`:\n\n```jsonl\n([^`]*)```/g)].map(([, name, block]) => [name, lines(block)]),

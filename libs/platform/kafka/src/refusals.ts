@@ -59,7 +59,7 @@ const REFUSALS: readonly Refusal[] = [
     code: 'kafka.invalid',
     applies: named(/^(POLICY_VIOLATION|INVALID_(CONFIG|PARTITIONS|TOPIC_EXCEPTION)|TOPIC_DELETION_DISABLED)$/),
     what: 'The Kafka of TIDEGATE_KAFKA_BROKERS refused a topic',
-    remedy: 'See "Kafka and Postgres" in docs/settings.md.',
+    remedy: 'See "Kafka and Postgres" in docs/reference/settings.md.',
   },
 ];
 

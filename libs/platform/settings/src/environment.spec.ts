@@ -29,8 +29,8 @@ test('reads lists as people type them, treats empty as unset, and survives the t
   expect(readSettings(toEnvironment(settings))).toEqual(settings);
 });
 
-test('docs/settings.md lists every setting with its default, and no other', () => {
-  const rows = readFileSync('docs/settings.md', 'utf8').matchAll(/^\| `(TIDEGATE_\w+)` \| (?:`(.*?)`)?/gm);
+test('docs/reference/settings.md lists every setting with its default, and no other', () => {
+  const rows = readFileSync('docs/reference/settings.md', 'utf8').matchAll(/^\| `(TIDEGATE_\w+)` \| (?:`(.*?)`)?/gm);
   const defaults = toEnvironment(readSettings({}));
   const expected = Object.keys(SettingsSchema.shape).map((name) => [
     variableName(name),

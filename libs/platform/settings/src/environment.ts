@@ -28,7 +28,8 @@ export function readSettings(environment: NodeJS.ProcessEnv = process.env): Sett
   for (const [setting, needed] of NEEDS) {
     if (data?.[setting] && !data[needed]) faults.push(`${variableName(setting)} needs ${variableName(needed)} too.`);
   }
-  if (!data || faults.length > 0) throw new TidegateError('setting.invalid', faults.join(' '), 'See docs/settings.md.');
+  if (!data || faults.length > 0)
+    throw new TidegateError('setting.invalid', faults.join(' '), 'See docs/reference/settings.md.');
   return data;
 }
 

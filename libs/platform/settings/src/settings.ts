@@ -21,7 +21,7 @@ const hostName = z
 const httpUrl = z.url({ protocol: /^https?$/, error: 'Expected an http or https address' });
 const [KB, MB] = [1024, 1024 * 1024];
 
-/** Every setting. `maxMessageBytes` is the variable `TIDEGATE_MAX_MESSAGE_BYTES`; docs/settings.md explains each. */
+/** Every setting. `maxMessageBytes` is the variable `TIDEGATE_MAX_MESSAGE_BYTES`; docs/reference/settings.md explains each. */
 export const SettingsSchema = z.object({
   host: list(hostName).default([]),
   mqttsPort: port.default(8883),
@@ -126,5 +126,5 @@ export const variableName = (setting: string): string => `TIDEGATE_${setting.rep
 export function required<Name extends keyof Settings>(settings: Settings, name: Name): NonNullable<Settings[Name]> {
   const value = settings[name];
   if (value !== undefined) return value;
-  throw new TidegateError('setting.invalid', `${variableName(name)} is not set.`, 'See docs/settings.md.');
+  throw new TidegateError('setting.invalid', `${variableName(name)} is not set.`, 'See docs/reference/settings.md.');
 }

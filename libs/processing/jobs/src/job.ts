@@ -113,7 +113,7 @@ export const JobStart = z.strictObject({
 });
 export type JobStart = z.output<typeof JobStart>;
 
-/** As it is stored: each alias of the query has its entry. docs/formats.md is the contract. */
+/** As it is stored: each alias of the query has its entry. docs/internals/formats.md is the contract. */
 export interface JobSpec extends JobTerms {
   readonly format: 1;
   readonly inputs: Record<string, JobInput>;

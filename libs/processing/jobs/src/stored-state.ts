@@ -1,6 +1,6 @@
 import { newerFormat } from '#core/base';
 
-// docs/formats.md is the contract; a change here needs a new version there.
+// docs/internals/formats.md is the contract; a change here needs a new version there.
 const FORMAT = '\x02';
 /** Its waiting rows are moved as the query opens. */
 const OLDEST_FORMAT = 1;

@@ -19,7 +19,7 @@ test("promtool takes Compose's configuration, which scrapes every service", asyn
 
 test('each alert fires when it should, and is in the manual', async () => {
   await promtool('test', 'rules', fromRoot('tools/prometheus/alerts.test.yml'));
-  for (const file of ['tools/prometheus/alerts.test.yml', 'docs/operating.md'])
+  for (const file of ['tools/prometheus/alerts.test.yml', 'docs/guide/operating.md'])
     expect(new Set(textOf(file).match(/Tidegate[A-Z]\w+/g)), file).toEqual(new Set(RULES.map(({ alert }) => alert)));
 });
 

@@ -134,7 +134,7 @@ test('rules, dashboard and manual use the metrics and labels that the hub gives'
       }
     }
     const own = all.map(({ name }) => name).filter((name) => name.startsWith('tidegate_'));
-    expect(new Set(namesIn(textOf('docs/operating.md')))).toEqual(new Set(own));
+    expect(new Set(namesIn(textOf('docs/guide/operating.md')))).toEqual(new Set(own));
   }));
 
 test('a filling disk is announced in the log, the overview and the metrics', async () => {

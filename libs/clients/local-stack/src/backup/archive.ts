@@ -1,4 +1,4 @@
-// A backup is a gzipped tar file. docs/formats.md is the contract; a change here needs a new version there.
+// A backup is a gzipped tar file. docs/internals/formats.md is the contract; a change here needs a new version there.
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { newerFormat, TidegateError } from '#core/base';

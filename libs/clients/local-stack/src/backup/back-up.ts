@@ -51,7 +51,7 @@ function assertPossible(folder: DataFolder, archive: string): void {
     throw new TidegateError(
       'hub.not_found',
       `There is no hub in ${folder.root}.`,
-      'Point to its folder with --data. For Compose and Kubernetes, see docs/backup.md.',
+      'Point to its folder with --data. For Compose and Kubernetes, see docs/guide/backup.md.',
     );
   if (existsSync(archive)) throw new TidegateError('backup.exists', `${archive} exists already.`, 'Give a new name.');
   if (!existsSync(path.dirname(archive)))

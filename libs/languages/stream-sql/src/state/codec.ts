@@ -1,4 +1,4 @@
-// How state is spelt in a checkpoint. docs/formats.md is the contract; a change here needs a new version there.
+// How state is spelt in a checkpoint. docs/internals/formats.md is the contract; a change here needs a new version there.
 import { DateTime } from '../values/date-time.js';
 import { HubRecord, Shape } from '../values/shaped-record.js';
 import { isRecord, WholeFloat, type Value } from '../values/value.js';

@@ -66,7 +66,7 @@ export function forEachRow({ time, cells }: Lineup, visit: (row: Row, side: Side
 
 const widthOf = ({ shapes }: Frame) => shapes.reduce((width, shape) => width + (shape?.slotCount ?? 1), HEAD);
 
-// docs/formats.md is the contract; a change here needs a new version there.
+// docs/internals/formats.md is the contract; a change here needs a new version there.
 type PackedFrame = [side: Side, cause: Cause, names: (string[] | null)[]];
 type PackedLineup = [time: number, frames: PackedFrame[], cells: unknown[]];
 

@@ -2,7 +2,7 @@ import type { Cause } from '../run/row.js';
 import type { Key } from '../values/compare.js';
 import { SECOND } from '../values/units.js';
 
-/** How TIMESTAMP BY treats events that come out of order. docs/sql-time.md explains each. */
+/** How TIMESTAMP BY treats events that come out of order. docs/reference/sql-time.md explains each. */
 export interface TimePolicy {
   readonly name: 'exact' | 'adjust' | 'drop';
   readonly outOfOrderSeconds?: number;

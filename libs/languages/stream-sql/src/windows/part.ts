@@ -17,7 +17,7 @@ export const byAge = (a: Entry<Part>, b: Entry<Part>): number => a.item.time - b
 
 type Rarities = Partial<Pick<Part, 'last'>> & Pick<Cause, 'element' | 'isRelayed' | 'isSummary'>;
 
-// docs/formats.md is the contract; a change here needs a new version there.
+// docs/internals/formats.md is the contract; a change here needs a new version there.
 export type PackedPart = [
   time: number,
   keys: Part['keys'],
