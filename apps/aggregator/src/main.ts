@@ -3,7 +3,7 @@ import { runService } from '#platform/service';
 import { JobDriver, LogEnds, PortionQueue, PortionWorker, References, SharedBacklogs } from '#processing/jobs';
 import { JOB_KIND, RowSink, startWorker, WORKER_PROVIDERS } from '#streams/groups';
 import { WebhookGuard, WebhookRelay, WebhookSink } from '#streams/outbox';
-import { StreamEntity, Streams } from '#streams/streams';
+import { Streams } from '#streams/streams';
 import { TasksController } from './tasks.controller.js';
 
 @Module({
@@ -26,7 +26,6 @@ class AggregatorModule {}
 
 await runService({
   name: 'aggregator',
-  module: AggregatorModule,
-  entities: [StreamEntity],
+  modules: [AggregatorModule],
   start: (context) => startWorker(context, JOB_KIND),
 });

@@ -30,7 +30,7 @@ import {
 import { Fragment, Suspense, useEffect, useRef } from 'react';
 import { ErrorBoundary } from 'react-error-boundary';
 import { Link, NavigationType, Outlet, useLocation, useNavigationType } from 'react-router';
-import type { Permission } from '#platform/access';
+import type { Permission } from '#core/api';
 import { signOut, type Session } from './api/session';
 import { ActionButton } from './ui/actions';
 import { Brand } from './ui/brand';

@@ -1,7 +1,6 @@
 import { Module } from '@nestjs/common';
-import { DataSetQueries, Fillers, RetentionSweeper, TableSink } from '#data/data-sets';
-import { ODataController } from '#data/data-sets/web';
-import { AccessGuard, Policies, PolicyEntity, SignIns } from '#platform/access';
+import { Fillers, RetentionSweeper, TableSink } from '#data/data-sets';
+import { ODataModule } from '#data/data-sets/web';
 import { createHttpApp, servePlain } from '#platform/http';
 import { runService } from '#platform/service';
 import { hostOptions, RowSink, WORKER_PROVIDERS } from '#streams/groups';
@@ -12,24 +11,14 @@ import { TasksController } from './tasks.controller.js';
 const BATCHES = { first: 1000, most: 1000 };
 
 @Module({
-  controllers: [TasksController, ODataController],
-  providers: [
-    ...WORKER_PROVIDERS,
-    AccessGuard,
-    SignIns,
-    Policies,
-    DataSetQueries,
-    Fillers,
-    RetentionSweeper,
-    { provide: RowSink, useClass: TableSink },
-  ],
+  controllers: [TasksController],
+  providers: [...WORKER_PROVIDERS, Fillers, RetentionSweeper, { provide: RowSink, useClass: TableSink }],
 })
 class DatasetStoreModule {}
 
 await runService({
   name: 'dataset-store',
-  module: DatasetStoreModule,
-  entities: [PolicyEntity],
+  modules: [DatasetStoreModule, ODataModule],
   async start(context) {
     const app = await createHttpApp(context);
     app.connectMicroservice(hostOptions(DEFINITION_KIND, BATCHES));

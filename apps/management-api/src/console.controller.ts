@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import path from 'node:path';
-import { Controller, Get, Param, Res } from '@nestjs/common';
+import { Controller, Get, Module, Param, Res } from '@nestjs/common';
 import { ApiExcludeController } from '@nestjs/swagger';
 import type {} from '@fastify/static';
 import type { FastifyReply } from 'fastify';
-import { Public } from '#platform/access';
+import { Public } from '#platform/http';
 import { PACKAGE_ROOT } from '#platform/settings';
 
 const FILES = path.join(PACKAGE_ROOT, 'dist/apps/console');
@@ -47,3 +47,6 @@ export class ConsoleController {
     return reply.sendFile(file);
   }
 }
+
+@Module({ controllers: [ConsoleController] })
+export class ConsoleModule {}

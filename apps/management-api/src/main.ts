@@ -1,138 +1,40 @@
 import { readFile } from 'node:fs/promises';
 import fastifyStatic from '@fastify/static';
-import { Module } from '@nestjs/common';
-import { APP_INTERCEPTOR } from '@nestjs/core';
-import { Definitions } from '#data/data-sets';
-import { DefinitionsController, ODataForwardingController } from '#data/data-sets/web';
-import { IdempotentRequests } from '#data/ingestion';
-import { IngestionController } from '#data/ingestion/web';
-import { CommandQueue } from '#devices/commands';
-import { DevicesController } from '#devices/commands/web';
-import { DeviceMessagesController, UnimplementedController } from '#devices/https/web';
-import {
-  CertificateAuthorities,
-  DeviceEntity,
-  DeviceRegistry,
-  DeviceSessions,
-  GatewayWatch,
-  HubEventRelay,
-  Methods,
-  TwinQueries,
-  Twins,
-} from '#devices/registry';
-import {
-  AuthoritiesController,
-  IdentitiesController,
-  TwinQueriesController,
-  TwinsController,
-} from '#devices/registry/web';
-import { Checks, Losses } from '#hub/apply';
-import { ChecksController, LossesController } from '#hub/apply/web';
-import { DiskWatch, Expiry, HubMetrics, Overviews } from '#hub/monitoring';
-import { HubController } from '#hub/monitoring/web';
-import { AccessGuard, Audit, Auditor, KafkaReaders, Policies, PolicyEntity, SignIns } from '#platform/access';
-import { AuditController, PoliciesController, SessionController, TokenController } from '#platform/access/web';
+import { DataSetsApiModule } from '#data/data-sets/web';
+import { IngestionApiModule } from '#data/ingestion/web';
+import { CommandsApiModule } from '#devices/commands/web';
+import { DeviceHttpsApiModule } from '#devices/https/web';
+import { RegistryApiModule } from '#devices/registry/web';
+import { ApplyApiModule } from '#hub/apply/web';
+import { MonitoringApiModule } from '#hub/monitoring/web';
+import { AccessApiModule } from '#platform/access/web';
 import { createHttpApp, serveOpenApi, servePublicly, type AnswerSchemas } from '#platform/http';
-import { ClientCertificates, runService, ServerCertificate } from '#platform/service';
-import { JobBinder, JobPreviews, Jobs, JobViews, References } from '#processing/jobs';
-import { JobsController } from '#processing/jobs/web';
-import { Processors } from '#processing/processors';
-import { ProcessorsController } from '#processing/processors/web';
-import { Routes } from '#processing/routes';
-import { RoutesController } from '#processing/routes/web';
-import {
-  ConsumerGroups,
-  DeadLetters,
-  GroupEntity,
-  GroupViews,
-  OutsideStore,
-  PostgresCheckpointStore,
-} from '#streams/groups';
-import { DeadLettersController, GroupsController } from '#streams/groups/web';
-import { WebhookGuard } from '#streams/outbox';
-import { DefinitionCatalog, StreamEntity, StreamEvents, Streams } from '#streams/streams';
-import { StreamsController } from '#streams/streams/web';
-import { CONSOLE_ASSETS, ConsoleController, routeOf } from './console.controller.js';
-import { Upkeep } from './upkeep.js';
-
-@Module({
-  controllers: [
-    HubController,
-    ConsoleController,
-    SessionController,
-    IdentitiesController,
-    TwinsController,
-    TwinQueriesController,
-    DevicesController,
-    DeviceMessagesController,
-    AuthoritiesController,
-    UnimplementedController,
-    PoliciesController,
-    AuditController,
-    ChecksController,
-    TokenController,
-    StreamsController,
-    DefinitionsController,
-    LossesController,
-    IngestionController,
-    ODataForwardingController,
-    GroupsController,
-    ProcessorsController,
-    RoutesController,
-    JobsController,
-    DeadLettersController,
-  ],
-  providers: [
-    AccessGuard,
-    Audit,
-    { provide: APP_INTERCEPTOR, useClass: Auditor },
-    SignIns,
-    ServerCertificate,
-    Upkeep,
-    Overviews,
-    DiskWatch,
-    Expiry,
-    HubMetrics,
-    Policies,
-    DeviceRegistry,
-    DeviceSessions,
-    GatewayWatch,
-    HubEventRelay,
-    Twins,
-    TwinQueries,
-    Methods,
-    CertificateAuthorities,
-    ClientCertificates,
-    CommandQueue,
-    Streams,
-    StreamEvents,
-    ConsumerGroups,
-    GroupViews,
-    OutsideStore,
-    PostgresCheckpointStore,
-    KafkaReaders,
-    Processors,
-    Routes,
-    DeadLetters,
-    DefinitionCatalog,
-    Definitions,
-    IdempotentRequests,
-    Jobs,
-    JobBinder,
-    JobViews,
-    JobPreviews,
-    References,
-    WebhookGuard,
-    Checks,
-    Losses,
-  ],
-})
-class ManagementApiModule {}
+import { runService } from '#platform/service';
+import { JobsApiModule } from '#processing/jobs/web';
+import { ProcessorsApiModule } from '#processing/processors/web';
+import { RoutesApiModule } from '#processing/routes/web';
+import { GroupsApiModule } from '#streams/groups/web';
+import { StreamsApiModule } from '#streams/streams/web';
+import { CONSOLE_ASSETS, ConsoleModule, routeOf } from './console.controller.js';
 
 await runService({
   name: 'management-api',
-  module: ManagementApiModule,
-  entities: [PolicyEntity, DeviceEntity, StreamEntity, GroupEntity],
+  modules: [
+    AccessApiModule,
+    StreamsApiModule,
+    GroupsApiModule,
+    RegistryApiModule,
+    CommandsApiModule,
+    DeviceHttpsApiModule,
+    DataSetsApiModule,
+    IngestionApiModule,
+    ProcessorsApiModule,
+    RoutesApiModule,
+    JobsApiModule,
+    ApplyApiModule,
+    MonitoringApiModule,
+    ConsoleModule,
+  ],
   async start(context) {
     const app = await createHttpApp(context, routeOf);
     await app.register(fastifyStatic, CONSOLE_ASSETS);

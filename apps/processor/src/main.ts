@@ -13,7 +13,6 @@ class ProcessorModule {}
 
 await runService({
   name: 'processor',
-  module: ProcessorModule,
-  entities: [],
+  modules: [ProcessorModule],
   start: (context) => startWorker(context, PROCESSOR_KIND),
 });

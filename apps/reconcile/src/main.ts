@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import type { Withdrawals } from '#clients/local-stack';
 import { errorText, pause, plural, TidegateError } from '#core/base';
 import { purgeAllPending } from '#devices/commands';
-import { HubEventRelay } from '#devices/registry';
+import { HubEventRelay } from '#devices/registry/web';
 import { EventLog, kafkaOptions } from '#platform/kafka';
 import { Database, type Sql } from '#platform/postgres';
 import { Chores, Logger, onceAvailable } from '#platform/service';
@@ -54,7 +54,7 @@ async function reconcile(withdrawalsFile: string | undefined): Promise<void> {
   const settings = readSettings();
   const log = Logger.create('reconcile', settings);
   const options = { url: required(settings, 'databaseUrl'), poolSize: 2, instanceId: 'reconcile', log };
-  const database = await onceAvailable(() => Database.open({ ...options, entities: [StreamEntity] }), log);
+  const database = await onceAvailable(() => Database.open(options), log);
   if (withdrawalsFile) {
     const withdrawals = JSON.parse(readFileSync(withdrawalsFile, 'utf8')) as Withdrawals;
     await database.longTransaction((sql) => withdraw(sql, withdrawals));

@@ -1,9 +1,10 @@
 // Who may do what, on every route and protocol, and the record of what was changed.
-import { readdirSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import path from 'node:path';
 import { RequestMethod } from '@nestjs/common';
 import { beforeAll, expect, test } from 'vitest';
-import { Permission } from '#platform/access';
+import { Permission } from '#core/api';
 import { PACKAGE_ROOT } from '#platform/settings';
 import { eventually, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
@@ -16,11 +17,22 @@ beforeAll(async () => {
   for (const permission of Permission.options) policies[permission] = await addPolicy(hub, permission);
 });
 
-/** As Nest finds them, so a route cannot be missed. */
+const controllersOf = (module) => [
+  ...(Reflect.getMetadata('controllers', module) ?? []),
+  ...(Reflect.getMetadata('imports', module) ?? []).flatMap(controllersOf),
+];
+
+/** As Nest finds them, from the modules that the service imports, so a route cannot be missed. */
 async function routesOf(service) {
-  const folder = path.join(PACKAGE_ROOT, 'dist/apps', service, 'src');
-  const files = readdirSync(folder, { recursive: true }).filter((file) => file.endsWith('.controller.js'));
-  const exported = (await Promise.all(files.map((file) => import(path.join(folder, file))))).flatMap(Object.values);
+  const main = path.join(PACKAGE_ROOT, 'dist/apps', service, 'src/main.js');
+  const imports = [...readFileSync(main, 'utf8').matchAll(/^import \{(.*)\} from '([#.].*)';$/gm)];
+  const modules = await Promise.all(
+    imports.map(async ([, names, from]) => {
+      const exported = await import(createRequire(main).resolve(from));
+      return (names.match(/\w+Module\b/g) ?? []).map((name) => exported[name]);
+    }),
+  );
+  const exported = [...new Set(modules.flat().flatMap(controllersOf))];
   const pathsOf = (target) => [Reflect.getMetadata('path', target) ?? []].flat();
   const permissionsOf = (target) => Reflect.getMetadata('swagger/apiExtension', target)?.['x-permissions'];
   return exported.flatMap((controller) =>

@@ -18,7 +18,7 @@ test('connections to Postgres that are half open leave the pool together, under 
   const link = await postgres.openLink();
   onTestFinished(() => link.close());
   const url = postgres.urlAt(link.port);
-  const database = await Database.open({ url, poolSize: 3, instanceId: 'test', entities: [], log: silent });
+  const database = await Database.open({ url, poolSize: 3, instanceId: 'test', log: silent });
   onTestFinished(() => database.close());
   await new Promise((onListening) => database.listen('news', { onNews() {}, onListening }));
   const onEachConnection = () => range(3).map(() => database.rows('SELECT 1 AS one'));

@@ -38,7 +38,7 @@ test.each(Object.keys(USES).flatMap((use) => range(2).map((reply) => [use, reply
     const proxy = await openLastWords({ port: postgres.port, reply, end });
     onTestFinished(proxy.close);
     const url = postgres.urlAt(proxy.port);
-    const database = await Database.open({ url, poolSize: 2, instanceId: 'doomed', entities: [], log: silent });
+    const database = await Database.open({ url, poolSize: 2, instanceId: 'doomed', log: silent });
     onTestFinished(() => database.close());
 
     proxy.arm();

@@ -27,7 +27,7 @@ afterAll(async () => {
 });
 
 const asAdmin = (statement) => querySql(postgres.urlAt(postgres.port, BACKING_USER, 'postgres'), statement);
-const open = (url) => Database.open({ url, poolSize: 2, instanceId: 'replica', entities: [], log: silent });
+const open = (url) => Database.open({ url, poolSize: 2, instanceId: 'replica', log: silent });
 const refusalOf = (url) =>
   open(url).then(
     (database) => database.close(),
@@ -120,7 +120,7 @@ describe('behind PgBouncer', () => {
   test('a pool that fills up later is named in the log', async () => {
     const log = { ...silent, warn: vi.fn() };
     const url = await behindPgBouncer('default_pool_size = 2');
-    const database = await Database.open({ url, poolSize: 3, instanceId: 'replica', entities: [], log });
+    const database = await Database.open({ url, poolSize: 3, instanceId: 'replica', log });
     onTestFinished(() => database.close());
     void Promise.allSettled(range(3).map(() => database.rows('SELECT pg_sleep(20)')));
     await eventually(() =>

@@ -36,7 +36,7 @@ test('every service gets through a start in which each step loses its connection
   kafka.start();
   await postgres.start();
   // The migrations are one transaction, which would begin again for each of their many statements.
-  const options = { poolSize: 2, instanceId: 'test', entities: [], log: silent };
+  const options = { poolSize: 2, instanceId: 'test', log: silent };
   await (await Database.open({ ...options, url: postgres.urlAt(postgres.port) })).close();
   await eventually(() => kafka.log.ping(), 120);
 

@@ -15,6 +15,6 @@ process.stdout.write(ts.formatDiagnostics(faults, host));
 if (faults.length > 0) process.exitCode = 1;
 
 const controllers = fileNames
-  .filter((file) => file.includes(`/${API}/`) && file.endsWith('.controller.ts'))
+  .filter((file) => file.endsWith('.controller.ts'))
   .map((file) => program.getSourceFile(file)!);
 writeFileSync(`dist/${API}/answers.json`, JSON.stringify(describeAnswers(controllers, program.getTypeChecker())));

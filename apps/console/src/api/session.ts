@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import type { Permission } from '#platform/access';
+import type { Permission } from '#core/api';
 import { ApiError, call } from './client';
 import { queries, SESSION } from './queries';
 

@@ -1,6 +1,7 @@
 import { Button, Checkbox, Drawer, NativeSelect, Stack, TextInput } from '@mantine/core';
 import { useState } from 'react';
-import type { NewPolicy, Permission, PolicyEntity } from '#platform/access';
+import type { Permission } from '#core/api';
+import type { NewPolicy, PolicyEntity } from '#platform/access';
 import { call } from '../api/client';
 import { useHub } from '../api/hub';
 import { useGet } from '../api/queries';

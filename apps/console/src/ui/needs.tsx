@@ -1,6 +1,6 @@
 import { Lock } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Permission } from '#platform/access';
+import type { Permission } from '#core/api';
 import { useCan } from '../api/session';
 import { Empty } from './states';
 

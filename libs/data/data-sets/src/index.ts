@@ -1,4 +1,4 @@
-export { DataSetQueries } from './data-set-queries.js';
+export { DataSetsModule } from './data-sets.module.js';
 export { DefinitionFilter, DefinitionInput, type DefinitionView } from './definition-view.js';
 export { Definitions } from './definitions.js';
 export { Fillers } from './fillers.js';

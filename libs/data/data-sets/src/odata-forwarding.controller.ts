@@ -1,8 +1,7 @@
 import { applyDecorators, Controller, Get, HttpCode, Inject, Post, Res } from '@nestjs/common';
 import { ApiConsumes, ApiOperation, ApiParam, ApiQuery } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
-import { Requires, Unaudited } from '#platform/access';
-import { forward, Sends, UnparsedBody } from '#platform/http';
+import { forward, Requires, Sends, Unaudited, UnparsedBody } from '#platform/http';
 import { Settings } from '#platform/settings';
 
 const OPTIONS = ['$select', '$filter', '$orderby', '$top', '$skip', '$count', '$apply', '$format'];

@@ -10,8 +10,8 @@ import {
   withKey,
   type Presentation,
 } from '#languages/odata';
-import { AccessGuard, Requires } from '#platform/access';
-import { originOf, postOf, sendText, UnparsedBody } from '#platform/http';
+import { AccessGuard } from '#platform/access/web';
+import { originOf, postOf, Requires, sendText, UnparsedBody } from '#platform/http';
 import { Settings } from '#platform/settings';
 import { DataSetQueries } from './data-set-queries.js';
 

@@ -1,3 +1,2 @@
-export { DefinitionsController } from './definitions.controller.js';
-export { ODataForwardingController } from './odata-forwarding.controller.js';
-export { ODataController } from './odata.controller.js';
+export { DataSetsApiModule } from './data-sets-api.module.js';
+export { ODataModule } from './odata.module.js';

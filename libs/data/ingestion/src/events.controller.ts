@@ -1,8 +1,8 @@
 import { applyDecorators, Controller, HttpCode, Inject, Param, Post, Query, Req } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import { StreamName } from '#core/base';
-import { AccessGuard, Requires } from '#platform/access';
-import { postOf, UnparsedBody } from '#platform/http';
+import { AccessGuard } from '#platform/access/web';
+import { postOf, Requires, UnparsedBody } from '#platform/http';
 import { Settings } from '#platform/settings';
 import { DefinitionIngestion } from './definition-ingestion.js';
 import { LargePosts } from './large-posts.js';

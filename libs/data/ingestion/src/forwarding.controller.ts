@@ -1,8 +1,7 @@
 import { applyDecorators, Controller, HttpCode, Inject, Post, Query, Res } from '@nestjs/common';
 import { ApiBody, ApiConsumes, ApiHeader, ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
-import { Requires, Unaudited } from '#platform/access';
-import { forward, msToWaitForRoom, Sends, StreamParam, UnparsedBody } from '#platform/http';
+import { forward, msToWaitForRoom, Requires, Sends, StreamParam, Unaudited, UnparsedBody } from '#platform/http';
 import { Settings } from '#platform/settings';
 import { DefinitionPostOptions, PostOptions, type PostAnswer } from './options.js';
 
@@ -28,7 +27,7 @@ const Options = () => Query({ schema: DefinitionPostOptions });
 @Controller('api')
 @Requires('DataWrite')
 @Unaudited()
-export class IngestionController {
+export class ForwardingController {
   constructor(@Inject(Settings) private readonly settings: Settings) {}
 
   @Accept(

@@ -1,2 +1,2 @@
-export { EventsController } from './events.controller.js';
-export { IngestionController } from './forwarding.controller.js';
+export { IngestionApiModule } from './ingestion-api.module.js';
+export { IngestionModule } from './ingestion.module.js';

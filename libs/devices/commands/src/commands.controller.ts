@@ -1,18 +1,14 @@
-import { Body, Controller, Get, Post, Query } from '@nestjs/common';
+import { Body, Controller, Delete, Get, Post, Query } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
-import { ClientParam, DeviceSessions } from '#devices/registry';
-import { Requires, Unaudited } from '#platform/access';
-import { DeviceParam } from '#platform/http';
+import { DeviceParam } from '#devices/registry/web';
+import { Requires, Unaudited } from '#platform/http';
 import { CommandQuery, CommandQueue, NewCommand } from './command-queue.js';
 
-@Controller('api/devices/:deviceId')
-export class DevicesController {
-  constructor(
-    private readonly commands: CommandQueue,
-    private readonly sessions: DeviceSessions,
-  ) {}
+@Controller()
+export class CommandsController {
+  constructor(private readonly commands: CommandQueue) {}
 
-  @Post('commands')
+  @Post('api/devices/:deviceId/commands')
   @Unaudited()
   @Requires('ServiceConnect')
   @ApiOperation({ summary: 'Queue a command' })
@@ -20,17 +16,17 @@ export class DevicesController {
     return this.commands.send(id, command);
   }
 
-  @Get('commands')
+  @Get('api/devices/:deviceId/commands')
   @Requires('ServiceConnect')
   @ApiOperation({ summary: 'The latest commands, oldest first, settled ones too' })
   list(@DeviceParam() id: string, @Query({ schema: CommandQuery }) query: CommandQuery) {
     return this.commands.list(id, query);
   }
 
-  @Get(['connection', 'modules/:moduleId/connection'])
-  @Requires('RegistryRead', 'ServiceConnect')
-  @ApiOperation({ summary: 'Whether it is connected, and why its latest connections ended or were refused' })
-  connection(@ClientParam() id: string) {
-    return this.sessions.describe(id);
+  @Delete('devices/:deviceId/commands')
+  @Requires('ServiceConnect')
+  @ApiOperation({ summary: "Purge a device's pending commands" })
+  async purge(@DeviceParam() deviceId: string) {
+    return { deviceId, totalMessagesPurged: await this.commands.purge(deviceId) };
   }
 }

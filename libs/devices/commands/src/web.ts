@@ -1,1 +1,1 @@
-export { DevicesController } from './commands.controller.js';
+export { CommandsApiModule } from './commands-api.module.js';

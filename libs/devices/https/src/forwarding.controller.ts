@@ -1,7 +1,7 @@
 import { applyDecorators, Controller, Delete, Get, HttpCode, Inject, Post, Res } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
-import { DeviceRoute } from '#devices/registry';
+import { DeviceRoute } from '#devices/registry/web';
 import { forward, Sends } from '#platform/http';
 import { ClientCertificates } from '#platform/service';
 import { Settings } from '#platform/settings';
@@ -14,7 +14,7 @@ const ForDevices = (summary: string) =>
 
 /** The routes of `device-gateway`, under this origin and in this OpenAPI document. */
 @Controller('devices/:deviceId')
-export class DeviceMessagesController {
+export class ForwardingController {
   constructor(
     private readonly certificates: ClientCertificates,
     @Inject(Settings) private readonly settings: Settings,

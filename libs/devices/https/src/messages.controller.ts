@@ -1,7 +1,7 @@
 import { Controller, Delete, Get, HttpCode, Inject, Param, Post, Query, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { CommandDelivery } from '#devices/commands';
-import { ClientParam, DeviceRoute } from '#devices/registry';
+import { ClientParam, DeviceRoute } from '#devices/registry/web';
 import { postOf } from '#platform/http';
 import { Settings } from '#platform/settings';
 import { HttpDevices } from './http-devices.js';

@@ -1,7 +1,7 @@
 import { All, Controller } from '@nestjs/common';
 import { ApiExcludeController } from '@nestjs/swagger';
 import { TidegateError } from '#core/base';
-import { DeviceRoute } from '#devices/registry';
+import { DeviceRoute } from '#devices/registry/web';
 
 const withRest = (path: string) => [path, `${path}/*`];
 

@@ -1,3 +1,2 @@
-export { DeviceMessagesController } from './forwarding.controller.js';
-export { MessagesController } from './messages.controller.js';
-export { UnimplementedController } from './unimplemented.controller.js';
+export { DeviceHttpsApiModule } from './https-api.module.js';
+export { DeviceHttpsModule } from './https.module.js';

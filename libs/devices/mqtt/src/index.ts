@@ -1,3 +1,2 @@
-export { Connections } from './connections.js';
-export { MqttEndpoint } from './endpoint.js';
 export { MqttListeners } from './listeners.js';
+export { MqttModule } from './mqtt.module.js';

@@ -2,14 +2,13 @@ import { Body, Controller, Delete, Get, HttpCode, Post, Put, Query, Res } from '
 import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
-import { CommandQueue } from '#devices/commands';
-import { Requires } from '#platform/access';
-import { azureErrorCode, CONTINUATION, Continuation, DeviceParam, IfMatch, rowsOf } from '#platform/http';
+import { azureErrorCode, CONTINUATION, Continuation, IfMatch, Requires, rowsOf } from '#platform/http';
 import { IdentityInput } from './identity.js';
-import { ClientParam } from './identity-routes.js';
+import { ClientParam, DeviceParam } from './identity-routes.js';
 import { partsOf } from './ids.js';
 import { operationOf, RegistryEntry } from './operation.js';
 import { DeviceQuery, DeviceRegistry } from './registry.js';
+import { DeviceSessions } from './sessions.js';
 
 /** Azure takes 100. */
 const Entries = z.array(RegistryEntry).min(1).max(1000);
@@ -20,7 +19,7 @@ const IDENTITY = ['devices/:deviceId', 'devices/:deviceId/modules/:moduleId'];
 export class IdentitiesController {
   constructor(
     private readonly registry: DeviceRegistry,
-    private readonly commands: CommandQueue,
+    private readonly sessions: DeviceSessions,
   ) {}
 
   @Put(IDENTITY)
@@ -92,11 +91,11 @@ export class IdentitiesController {
     return rowsOf(await this.registry.exportPage(continuation), reply);
   }
 
-  @Delete('devices/:deviceId/commands')
-  @Requires('ServiceConnect')
-  @ApiOperation({ summary: "Purge a device's pending commands" })
-  async purge(@DeviceParam() deviceId: string) {
-    return { deviceId, totalMessagesPurged: await this.commands.purge(deviceId) };
+  @Get(IDENTITY.map((path) => `api/${path}/connection`))
+  @Requires('RegistryRead', 'ServiceConnect')
+  @ApiOperation({ summary: 'Whether it is connected, and why its latest connections ended or were refused' })
+  connection(@ClientParam() id: string) {
+    return this.sessions.describe(id);
   }
 
   @Get('statistics/devices')

@@ -1,12 +1,14 @@
-import { applyDecorators, createParamDecorator, type ExecutionContext } from '@nestjs/common';
+import { applyDecorators, createParamDecorator, Param, type ExecutionContext } from '@nestjs/common';
 import { ApiExtension } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { parseInput } from '#core/base';
-import { Public } from '#platform/access';
+import { Public } from '#platform/http';
 import { clientIdOf, DeviceId } from './ids.js';
 
 const Path = z.object({ deviceId: DeviceId, moduleId: DeviceId.optional() });
+
+export const DeviceParam = () => Param('deviceId', { schema: DeviceId });
 
 /** The device or module that the path names. */
 export const ClientParam = createParamDecorator((_: unknown, context: ExecutionContext) => {

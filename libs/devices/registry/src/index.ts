@@ -1,18 +1,14 @@
 export type { ExportedIdentity } from './exported.js';
-export { GatewayWatch } from './gateway-watch.js';
 export { ORIGIN as HUB_EVENTS_ORIGIN } from './hub-events/hub-event-record.js';
-export { HubEventRelay } from './hub-events/relay.js';
-export { ClientParam, DeviceRoute } from './identity-routes.js';
-export { DeviceEntity, type Identity } from './identity.js';
+export type { Identity } from './identity.js';
 export { clientIdOf, DeviceId, identityNotFound, isClientId, partsOf, pathOf } from './ids.js';
 export { MethodDelivery, METHODS_CHANNEL } from './methods/method-delivery.js';
-export { Methods } from './methods/methods.js';
 export { operationOf, RegistryEntry } from './operation.js';
 export { DeviceAuthenticator, type Accepted, type Verdict } from './proofs/authenticator.js';
-export { authorityIn, CertificateAuthorities, NewAuthority, type AuthorityView } from './proofs/authorities.js';
+export { authorityIn, NewAuthority, type AuthorityView } from './proofs/authorities.js';
 export type { Credentials } from './proofs/proof.js';
-export { TwinQueries } from './queries/twin-queries.js';
 export { DeviceRegistry } from './registry.js';
+export { RegistryModule } from './registry.module.js';
 export {
   DEVICES_CHANNEL,
   DeviceSessions,

@@ -1,4 +1,3 @@
-export { IdentitiesController } from './identities.controller.js';
-export { AuthoritiesController } from './proofs/authorities.controller.js';
-export { TwinQueriesController } from './queries/twin-queries.controller.js';
-export { TwinsController } from './twins/twins.controller.js';
+export { HubEventRelay } from './hub-events/relay.js';
+export { ClientParam, DeviceParam, DeviceRoute } from './identity-routes.js';
+export { RegistryApiModule } from './registry-api.module.js';

@@ -1,11 +1,1 @@
-export { Spellings } from './access/spellings.js';
-export { CommandSenders } from './commands/command-senders.js';
-export { FeedbackReceivers } from './commands/feedback-receivers.js';
-export { AmqpEndpoint } from './endpoint.js';
-export { Management } from './management.js';
-export { Producers } from './producing/producers.js';
-export { PartitionEnds } from './reading/partition-ends.js';
-export { PartitionOwners } from './reading/partition-owners.js';
-export { PartitionReaders } from './reading/partition-readers.js';
-export { ReaderGroups } from './reading/reader-groups.js';
-export { Router } from './router.js';
+export { AmqpModule } from './amqp.module.js';

@@ -2,7 +2,8 @@ import { Body, Controller, HttpCode, Post, Req } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { AccessGuard, Requires, Unaudited } from '#platform/access';
+import { AccessGuard } from '#platform/access/web';
+import { Requires, Unaudited } from '#platform/http';
 import { Checks, Draft } from './checks.js';
 
 @Controller('api/checks')

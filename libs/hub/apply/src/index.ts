@@ -1,2 +1,2 @@
-export { Checks, type DraftFault } from './checks.js';
-export { Losses, LossQuestion } from './losses.js';
+export type { DraftFault } from './checks.js';
+export { LossQuestion } from './losses.js';

@@ -1,7 +1,6 @@
 import { Body, Controller, HttpCode, Post } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
-import { Requires, Unaudited } from '#platform/access';
-import { ExactBody } from '#platform/http';
+import { ExactBody, Requires, Unaudited } from '#platform/http';
 import { Losses, LossQuestion } from './losses.js';
 
 @Controller('api/losses')

@@ -1,2 +1,1 @@
-export { ChecksController } from './checks.controller.js';
-export { LossesController } from './losses.controller.js';
+export { ApplyApiModule } from './apply-api.module.js';

@@ -1,1 +1,1 @@
-export { HubController } from './hub.controller.js';
+export { MonitoringApiModule } from './monitoring-api.module.js';

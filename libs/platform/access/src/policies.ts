@@ -14,7 +14,8 @@ import {
 import { Database, isUniqueViolation, type Sql } from '#platform/postgres';
 import { Logger } from '#platform/service';
 import { required, Settings, writePrivateFile } from '#platform/settings';
-import { Permission, PolicyEntity, type KeyChoice, type NewPolicy, type PolicyChange } from './policy.js';
+import { Permission } from '#core/api';
+import { PolicyEntity, type KeyChoice, type NewPolicy, type PolicyChange } from './policy.js';
 import { hasKey, StoredKeys } from './stored-keys.js';
 
 /** Carries the name of a policy whose keys or permissions have changed, or that is gone. */

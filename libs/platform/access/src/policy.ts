@@ -1,18 +1,8 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 import { z } from 'zod';
+import { Permission } from '#core/api';
 import { ResourceName } from '#core/base';
 import { SymmetricKey } from '#core/credentials';
-
-export const Permission = z.enum([
-  'RegistryRead',
-  'RegistryWrite',
-  'ServiceConnect',
-  'DeviceConnect',
-  'DataRead',
-  'DataWrite',
-  'Manage',
-]);
-export type Permission = z.output<typeof Permission>;
 
 const OptionalKey = SymmetricKey.optional().describe('Without one, the hub makes a key, or keeps the one it has.');
 

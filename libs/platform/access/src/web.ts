@@ -1,4 +1,3 @@
-export { AuditController } from './http/audit.controller.js';
-export { PoliciesController } from './http/policies.controller.js';
-export { SessionController } from './http/session.controller.js';
-export { TokenController } from './http/token.controller.js';
+export { AccessApiModule } from './http/access-api.module.js';
+export { AccessGuard } from './http/access-guard.js';
+export { GuardModule } from './http/guard.module.js';

@@ -1,12 +1,13 @@
 export { ExactAnswer, sendEventStream, sendJsonArray, sendText } from './answers.js';
 export { CONTINUATION, Continuation, IfMatch, rowsOf } from './azure-headers.js';
-export { ExactBody, postOf, sentBytes, UnparsedBody, type BodyConfig } from './bodies.js';
+export { ExactBody, postOf, sentBytes, UnparsedBody } from './bodies.js';
 export { azureErrorCode } from './errors/azure-errors.js';
 export { whenOver } from './exchange.js';
 export { forward } from './forward.js';
 export { Sends, serveOpenApi, type AnswerSchemas } from './open-api.js';
-export { originOf } from './origin.js';
-export { DeviceParam, NameParam, StreamParam } from './parameters.js';
+export { isFromScript, originOf } from './origin.js';
+export { NameParam, StreamParam } from './parameters.js';
+export { NEEDS, Public, RequestGuard, Requires, Unaudited, UNAUDITED } from './route-access.js';
 export { createHttpApp } from './server/http-app.js';
 export { msToWaitForRoom } from './server/large-bodies.js';
 export { servePlain, servePublicly } from './server/listeners.js';

@@ -1,5 +1,6 @@
 import {
   DataSource,
+  getMetadataArgsStorage,
   type DataSourceOptions,
   type EntityManager,
   type EntityTarget,
@@ -53,7 +54,6 @@ export interface DatabaseOptions {
   readonly poolSize: number;
   /** Names this process's connections in `pg_stat_activity`. */
   readonly instanceId: string;
-  readonly entities: readonly (new () => object)[];
   readonly log: Log;
 }
 
@@ -63,7 +63,7 @@ function failStart(error: unknown): never {
 
 export class Database extends Sql {
   /** Connects, and brings the tables up to date. */
-  static async open({ url, poolSize, instanceId, entities, log }: DatabaseOptions): Promise<Database> {
+  static async open({ url, poolSize, instanceId, log }: DatabaseOptions): Promise<Database> {
     const connectionWith = await connectionsTo(url, instanceId, log).catch(failStart);
     // A process counts as alive while it has a connection, so those of one that is frozen or cut off must end.
     const watched = { idle_session_timeout: '30s' };
@@ -73,7 +73,8 @@ export class Database extends Sql {
       installExtensions: false,
       parseInt8: true,
       extra: connectionWith(),
-      entities: [...entities],
+      // A feature's entities are known once its library is loaded.
+      entities: getMetadataArgsStorage().tables.map(({ target }) => target),
     };
     const sockets = new PoolSockets();
     const source = new DataSource({

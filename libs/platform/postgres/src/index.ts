@@ -1,4 +1,4 @@
-export { columns, Database, Sql, type DatabaseOptions } from './database.js';
+export { columns, Database, Sql } from './database.js';
 export {
   hasDependents,
   isBadValue,

@@ -10,3 +10,5 @@ export { Logger } from './logger.js';
 export { Metrics, type Sample } from './metrics.js';
 export { ServerCertificate } from './server-certificate.js';
 export { onceAvailable, runService, type ServiceContext } from './service.js';
+export { sweeps } from './sweeps.js';
+export { TlsModule } from './tls.module.js';

@@ -2,10 +2,11 @@ import 'reflect-metadata';
 import { randomBytes } from 'node:crypto';
 import { inspect } from 'node:util';
 import { setFlagsFromString } from 'node:v8';
-import type { DynamicModule, INestApplicationContext, NestApplicationOptions } from '@nestjs/common';
+import type { DynamicModule, INestApplicationContext, NestApplicationOptions, Type } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
 import { errorText, plural, retry, TidegateError, withinMs } from '#core/base';
 import { EventLog, kafkaOptions } from '#platform/kafka';
-import { Database, isDatabaseError, startError, type DatabaseOptions } from '#platform/postgres';
+import { Database, isDatabaseError, startError } from '#platform/postgres';
 import { readSettings, required, Settings } from '#platform/settings';
 import { Chores } from './chores.js';
 import { Drain } from './drain.js';
@@ -16,7 +17,7 @@ import { Logger } from './logger.js';
 import { Metrics } from './metrics.js';
 
 export interface ServiceContext {
-  /** The service's module, joined with a global one that provides settings, logger, database, log, health and metrics. */
+  /** The service's modules, joined with a global one that provides settings, logger, database, log, health and metrics. */
   readonly root: DynamicModule;
   readonly nestOptions: Pick<NestApplicationOptions, 'logger' | 'abortOnError'>;
   readonly settings: Settings;
@@ -24,10 +25,9 @@ export interface ServiceContext {
 
 interface Service {
   readonly name: string;
-  readonly module: new () => object;
-  readonly entities: DatabaseOptions['entities'];
-  /** Resolves once the service does its work. */
-  start(context: ServiceContext): Promise<INestApplicationContext>;
+  readonly modules: Type[];
+  /** Opens its ports, if its modules do not. It resolves once the service does its work. */
+  start?(context: ServiceContext): Promise<INestApplicationContext>;
 }
 
 /** Together they stay under the 15 s that `tidegate up` and Compose wait before they kill. */
@@ -65,12 +65,12 @@ function fail({ name }: Service, reason: string): never {
 }
 
 async function start(service: Service, settings: Settings): Promise<() => Promise<void>> {
-  const { name, module, entities } = service;
+  const { name, modules } = service;
   const log = Logger.create(name, settings);
   const url = required(settings, 'databaseUrl');
   const instanceId = `${name}-${process.pid}-${randomBytes(4).toString('hex')}`;
   const eventLog = new EventLog(kafkaOptions(settings), log);
-  const open = () => Database.open({ url, poolSize: settings.databasePoolSize, instanceId, entities, log });
+  const open = () => Database.open({ url, poolSize: settings.databasePoolSize, instanceId, log });
   const database = await onceAvailable(open, log);
   await onceAvailable(() => eventLog.ping(), log);
 
@@ -88,8 +88,10 @@ async function start(service: Service, settings: Settings): Promise<() => Promis
     [Intake, new Intake(metrics)],
   ]);
   const providers = [...shared].map(([token, useValue]) => ({ provide: token as symbol, useValue }));
-  const root = { module: ServiceRoot, global: true, imports: [module], providers, exports: providers };
-  const app = await service.start({ root, settings, nestOptions: { logger: log.forNest(), abortOnError: false } });
+  const root = { module: ServiceRoot, global: true, imports: modules, providers, exports: providers };
+  const nestOptions = { logger: log.forNest(), abortOnError: false };
+  const app = await (service.start?.({ root, settings, nestOptions }) ??
+    NestFactory.createApplicationContext(root, nestOptions));
   database.stayConnected();
   await serveHealth(health, metrics, settings);
 

@@ -1,7 +1,6 @@
 import { Body, Controller, Delete, Get, HttpCode, Patch, Post } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
-import { Requires, Unaudited } from '#platform/access';
-import { ExactAnswer, NameParam } from '#platform/http';
+import { ExactAnswer, NameParam, Requires, Unaudited } from '#platform/http';
 import { JobChange, JobStart, JobTerms, NewJob } from './job.js';
 import { JobViews } from './job-views.js';
 import { Jobs } from './jobs.js';

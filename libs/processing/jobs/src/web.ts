@@ -1,1 +1,1 @@
-export { JobsController } from './jobs.controller.js';
+export { JobsApiModule } from './jobs-api.module.js';

@@ -1,7 +1,6 @@
 import { Body, Controller, Delete, Get, HttpCode, Patch, Post } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
-import { Requires } from '#platform/access';
-import { NameParam } from '#platform/http';
+import { NameParam, Requires } from '#platform/http';
 import { NewProcessor, ProcessorChange, Processors } from './processors.js';
 
 @Controller('api')

@@ -1,1 +1,1 @@
-export { ProcessorsController } from './processors.controller.js';
+export { ProcessorsApiModule } from './processors-api.module.js';

@@ -1,7 +1,6 @@
 import { Body, Controller, Delete, Get, HttpCode, Post, Put } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
-import { Requires, Unaudited } from '#platform/access';
-import { NameParam } from '#platform/http';
+import { NameParam, Requires, Unaudited } from '#platform/http';
 import { NewRoute, RouteChange } from './route.js';
 import { Routes } from './routes.js';
 import { Trial } from './trial.js';

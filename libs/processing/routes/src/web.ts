@@ -1,1 +1,1 @@
-export { RoutesController } from './routes.controller.js';
+export { RoutesApiModule } from './routes-api.module.js';

@@ -2,8 +2,7 @@ import { Body, Controller, Delete, Get, HttpCode, Param, Post, Query, Res } from
 import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { wholeNumber } from '#core/base';
-import { Requires } from '#platform/access';
-import { sendJsonArray, Sends } from '#platform/http';
+import { Requires, sendJsonArray, Sends } from '#platform/http';
 import { DeadLetterQuery, DeadLetters, DeadLetterSelection, type DeadLetterView } from './dead-letters.js';
 
 const IdParam = () => Param('id', { schema: wholeNumber(1) });

@@ -1,2 +1,1 @@
-export { DeadLettersController } from './dead-letters.controller.js';
-export { GroupsController } from './groups.controller.js';
+export { GroupsApiModule } from './groups-api.module.js';

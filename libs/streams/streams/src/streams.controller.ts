@@ -2,8 +2,8 @@ import { Body, Controller, Delete, Get, HttpCode, Patch, Post, Query, Res } from
 import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import type { EventView } from '#core/events';
-import { AccessGuard, Requires } from '#platform/access';
-import { sendEventStream, sendJsonArray, Sends, StreamParam } from '#platform/http';
+import { AccessGuard } from '#platform/access/web';
+import { Requires, sendEventStream, sendJsonArray, Sends, StreamParam } from '#platform/http';
 import { EventQuery } from './event-query.js';
 import { NewStream, StreamChange } from './stream.js';
 import { StreamEvents } from './stream-events.js';

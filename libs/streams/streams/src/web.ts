@@ -1,1 +1,1 @@
-export { StreamsController } from './streams.controller.js';
+export { StreamsApiModule } from './streams-api.module.js';

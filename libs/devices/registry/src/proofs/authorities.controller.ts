@@ -1,7 +1,6 @@
 import { Body, Controller, Delete, Get, HttpCode, Post } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
-import { Requires } from '#platform/access';
-import { NameParam } from '#platform/http';
+import { NameParam, Requires } from '#platform/http';
 import { CertificateAuthorities, NewAuthority } from './authorities.js';
 
 @Controller('api/certificate-authorities')

@@ -2,8 +2,7 @@ import { Body, Controller, HttpCode, Post, Res } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { parseInput } from '#core/base';
-import { Requires, Unaudited } from '#platform/access';
-import { CONTINUATION, Continuation, rowsOf } from '#platform/http';
+import { CONTINUATION, Continuation, Requires, rowsOf, Unaudited } from '#platform/http';
 import { PageSize, TwinQueries, TwinQueryInput } from './twin-queries.js';
 
 const PAGE_SIZE = 'x-ms-max-item-count';

@@ -1,8 +1,8 @@
 import { Body, Controller, Get, HttpCode, Patch, Post, Put, Res } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
-import { AccessGuard, Requires, Unaudited } from '#platform/access';
-import { ExactAnswer, ExactBody, IfMatch } from '#platform/http';
+import { AccessGuard } from '#platform/access/web';
+import { ExactAnswer, ExactBody, IfMatch, Requires, Unaudited } from '#platform/http';
 import { ClientParam } from '../identity-routes.js';
 import { MethodCall, Methods } from '../methods/methods.js';
 import type { Twin } from './twin-view.js';

@@ -1,7 +1,8 @@
 // What a token is good for, as pure decisions.
 import { TidegateError } from '#core/base';
 import { checkSasSignature, isHubHost, type SasToken } from '#core/credentials';
-import type { Permission, PolicyEntity } from '#platform/access';
+import type { Permission } from '#core/api';
+import type { PolicyEntity } from '#platform/access';
 import { covers, parseResource, type Path } from '../addresses.js';
 
 export interface Claim {

@@ -1,5 +1,5 @@
 import { parseInput, StreamName, TidegateError } from '#core/base';
-import type { Permission } from '#platform/access';
+import type { Permission } from '#core/api';
 import type { StreamEntity, Streams } from '#streams/streams';
 
 /** Throws unless a token has one of the permissions for what is at hand. Returns the name of its policy. */

@@ -1,29 +1,19 @@
 import { unescape } from 'node:querystring';
-import { applyDecorators, Injectable, SetMetadata, type CanActivate, type ExecutionContext } from '@nestjs/common';
+import { Injectable, type ExecutionContext } from '@nestjs/common';
 import { Reflector } from '@nestjs/core';
-import { RouteConfig } from '@nestjs/platform-fastify';
-import { ApiExtension } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { TidegateError } from '#core/base';
-import { whenOver, type BodyConfig } from '#platform/http';
+import { isFromScript, NEEDS, whenOver, type RequestGuard } from '#platform/http';
 import { Policies } from '../policies.js';
-import type { Permission, PolicyEntity } from '../policy.js';
+import type { Permission } from '#core/api';
+import type { PolicyEntity } from '../policy.js';
 import { SignIns } from '../sign-ins.js';
-import { isFromScript, sessionOf } from './session-cookie.js';
+import { sessionOf } from './session-cookie.js';
 
-const NEEDS = Symbol('needs');
 const RECHECK_MS = 2000;
 
-/** The caller's policy must have one of the permissions. With none given, any policy will do. */
-export const Requires = (...anyOf: Permission[]) =>
-  applyDecorators(SetMetadata(NEEDS, anyOf), ApiExtension('x-permissions', anyOf));
-
-/** The route needs no policy. */
-export const Public = (config: BodyConfig = {}) =>
-  applyDecorators(SetMetadata(NEEDS, []), RouteConfig({ isPublic: true, ...config }));
-
 @Injectable()
-export class AccessGuard implements CanActivate {
+export class AccessGuard implements RequestGuard {
   readonly #callers = new WeakMap<FastifyRequest, PolicyEntity>();
 
   constructor(
@@ -32,7 +22,6 @@ export class AccessGuard implements CanActivate {
     private readonly signIns: SignIns,
   ) {}
 
-  /** Runs for every request, before its body is read, so that a stranger cannot make the hub parse anything. */
   async identify(request: FastifyRequest): Promise<void> {
     if ('isPublic' in request.routeOptions.config) return;
     // A browser that was given credentials for the docs page would send them with another site's form too.

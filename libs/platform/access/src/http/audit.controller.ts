@@ -1,7 +1,7 @@
 import { Controller, Get, Query } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
 import { Audit, AuditQuery } from '../audit.js';
-import { Requires } from './access-guard.js';
+import { Requires } from '#platform/http';
 
 @Controller('api/audit')
 @Requires('Manage')

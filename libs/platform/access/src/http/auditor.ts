@@ -1,15 +1,11 @@
-import { Injectable, SetMetadata, type CallHandler, type ExecutionContext, type NestInterceptor } from '@nestjs/common';
+import { Injectable, type CallHandler, type ExecutionContext, type NestInterceptor } from '@nestjs/common';
 import { Reflector } from '@nestjs/core';
 import type { FastifyReply } from 'fastify';
 import { errorText } from '#core/base';
+import { UNAUDITED } from '#platform/http';
 import { Logger } from '#platform/service';
 import { Audit } from '../audit.js';
 import { AccessGuard } from './access-guard.js';
-
-const UNAUDITED = Symbol('unaudited');
-
-/** For a route that only asks, or that carries traffic and not configuration. */
-export const Unaudited = () => SetMetadata(UNAUDITED, true);
 
 /** Records each request of a policy that may change the hub, so a new route is audited unless it says otherwise. */
 @Injectable()

@@ -1,9 +1,8 @@
 import { Body, Controller, Delete, Get, HttpCode, Post, Put } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
-import { NameParam } from '#platform/http';
+import { NameParam, Requires } from '#platform/http';
 import { Policies } from '../policies.js';
 import { KeyChoice, NewPolicy, PolicyChange } from '../policy.js';
-import { Requires } from './access-guard.js';
 
 @Controller('api/policies')
 @Requires('Manage')

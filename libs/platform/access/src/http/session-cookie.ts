@@ -3,9 +3,6 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { originOf } from '#platform/http';
 import { SIGN_IN_SECONDS } from '../sign-ins.js';
 
-/** No other site's page can send a header of its own choosing here, since the hub grants no CORS. */
-export const isFromScript = ({ headers }: FastifyRequest): boolean => 'x-requested-with' in headers;
-
 /** Browsers share cookies between ports, so the name tells two hubs on one machine apart. */
 function cookieFor(request: FastifyRequest) {
   const [, scheme, port = ''] = /^(\w+):.*?(?::(\d+))?$/.exec(originOf(request)) ?? [];

@@ -4,12 +4,12 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { TidegateError } from '#core/base';
 import { hubHosts, isHubHost } from '#core/credentials';
-import { originOf } from '#platform/http';
+import { originOf, Public, Requires } from '#platform/http';
 import { Settings } from '#platform/settings';
 import { basicCredentials } from '../policies.js';
 import type { PolicyEntity } from '../policy.js';
 import { SIGN_IN_SECONDS, SignIns } from '../sign-ins.js';
-import { AccessGuard, Public, Requires } from './access-guard.js';
+import { AccessGuard } from './access-guard.js';
 import { sessionOf, setSession } from './session-cookie.js';
 
 const Link = z.strictObject({ code: z.string() });

@@ -2,10 +2,9 @@ import { Controller, HttpCode, Post, Req } from '@nestjs/common';
 import { ApiConsumes, ApiOperation } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import { TidegateError } from '#core/base';
-import { sentBytes, UnparsedBody } from '#platform/http';
+import { Requires, sentBytes, Unaudited, UnparsedBody } from '#platform/http';
 import { KafkaReaders } from '../kafka-readers.js';
-import { AccessGuard, Requires } from './access-guard.js';
-import { Unaudited } from './auditor.js';
+import { AccessGuard } from './access-guard.js';
 
 @Controller('api/token')
 export class TokenController {

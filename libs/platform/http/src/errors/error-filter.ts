@@ -1,7 +1,7 @@
 import { Catch, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { errorText } from '#core/base';
-import { isFromScript } from '#platform/access';
+import { isFromScript } from '../origin.js';
 import { Logger } from '#platform/service';
 import { ERROR_FORMATS, errorFormatOf } from './error-formats.js';
 import { problemOf, type Problem } from './problem.js';

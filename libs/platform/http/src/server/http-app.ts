@@ -5,7 +5,7 @@ import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fa
 import type { FastifyReply } from 'fastify';
 import type { z } from 'zod';
 import { parseInput } from '#core/base';
-import { AccessGuard } from '#platform/access';
+import { RequestGuard } from '../route-access.js';
 import { Drain, Logger, Metrics, type ServiceContext } from '#platform/service';
 import { parseBodies } from '../bodies.js';
 import { ErrorFilter } from '../errors/error-filter.js';
@@ -20,7 +20,7 @@ const parseBySchema: PipeTransform = {
     schema ? parseInput(schema as z.ZodType, value, data ?? type) : value,
 };
 
-/** The root module must provide `AccessGuard`. `routeOf` may give another path to route a URL by. */
+/** `routeOf` may give another path to route a URL by. */
 export async function createHttpApp(
   { root, nestOptions, settings }: ServiceContext,
   routeOf = (url: string) => url,
@@ -45,7 +45,7 @@ export async function createHttpApp(
 
   const app = await NestFactory.create<NestFastifyApplication>(root, adapter, { ...nestOptions, bodyParser: false });
   const errors = new ErrorFilter(app.get(Logger));
-  const guard = app.get(AccessGuard);
+  const guard = app.get(RequestGuard);
   cutOffSlowReaders(fastify, settings, app.get(Logger));
   finishRequests(fastify, app.get(Drain));
   const countAnswer = app.get(Metrics).countBy('tidegate_http_requests_total', 'Answered HTTP requests.', 'status');

@@ -13,7 +13,7 @@ import { PostgresCheckpointStore } from './postgres-store.js';
 const hub = useSharedHub();
 
 async function open(url = hub.status.databaseUrl) {
-  const database = await Database.open({ url, poolSize: 4, instanceId: unique('test'), entities: [], log: console });
+  const database = await Database.open({ url, poolSize: 4, instanceId: unique('test'), log: console });
   onTestFinished(() => database.close());
   return database;
 }

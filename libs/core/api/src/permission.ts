@@ -1,0 +1,12 @@
+import { z } from 'zod';
+
+export const Permission = z.enum([
+  'RegistryRead',
+  'RegistryWrite',
+  'ServiceConnect',
+  'DeviceConnect',
+  'DataRead',
+  'DataWrite',
+  'Manage',
+]);
+export type Permission = z.output<typeof Permission>;

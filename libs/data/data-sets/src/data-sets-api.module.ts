@@ -1,0 +1,22 @@
+import { Inject, Module, type OnApplicationBootstrap } from '@nestjs/common';
+import { Database } from '#platform/postgres';
+import { Logger, onceAvailable } from '#platform/service';
+import { Settings } from '#platform/settings';
+import { DataSetsModule } from './data-sets.module.js';
+import { DefinitionsController } from './definitions.controller.js';
+import { ODataForwardingController } from './odata-forwarding.controller.js';
+import { ensureReaderRole } from './reader-role.js';
+
+@Module({ imports: [DataSetsModule], controllers: [DefinitionsController, ODataForwardingController] })
+export class DataSetsApiModule implements OnApplicationBootstrap {
+  constructor(
+    private readonly database: Database,
+    private readonly log: Logger,
+    @Inject(Settings) private readonly settings: Settings,
+  ) {}
+
+  async onApplicationBootstrap(): Promise<void> {
+    const { readerPassword } = this.settings;
+    if (readerPassword) await onceAvailable(() => ensureReaderRole(this.database, readerPassword), this.log);
+  }
+}

@@ -1,0 +1,7 @@
+import { Module } from '@nestjs/common';
+import { ForwardingController } from './forwarding.controller.js';
+import { IdempotentRequests } from './idempotent-requests.js';
+import { sweeps } from '#platform/service';
+
+@Module({ controllers: [ForwardingController], providers: [IdempotentRequests, sweeps(IdempotentRequests)] })
+export class IngestionApiModule {}

@@ -1,0 +1,16 @@
+import { Module } from '@nestjs/common';
+import { CommandsModule } from '#devices/commands';
+import { GuardModule } from '#platform/access/web';
+import { HttpDevices } from './http-devices.js';
+import { MessagesController } from './messages.controller.js';
+import { RegistryModule } from '#devices/registry';
+import { StreamsModule } from '#streams/streams';
+import { TlsModule } from '#platform/service';
+
+/** Serves the devices' requests, which `management-api` forwards. */
+@Module({
+  imports: [RegistryModule, CommandsModule, StreamsModule, TlsModule, GuardModule],
+  controllers: [MessagesController],
+  providers: [HttpDevices],
+})
+export class DeviceHttpsModule {}

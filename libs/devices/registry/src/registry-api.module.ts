@@ -1,0 +1,21 @@
+import { Module } from '@nestjs/common';
+import { AuthoritiesController } from './proofs/authorities.controller.js';
+import { GatewayWatch } from './gateway-watch.js';
+import { HubEventRelay } from './hub-events/relay.js';
+import { IdentitiesController } from './identities.controller.js';
+import { Methods } from './methods/methods.js';
+import { RegistryModule } from './registry.module.js';
+import { StreamsModule } from '#streams/streams';
+import { TwinQueries } from './queries/twin-queries.js';
+import { TwinQueriesController } from './queries/twin-queries.controller.js';
+import { Twins } from './twins/twins.js';
+import { TwinsController } from './twins/twins.controller.js';
+import { GuardModule } from '#platform/access/web';
+import { sweeps } from '#platform/service';
+
+@Module({
+  imports: [RegistryModule, GuardModule, StreamsModule],
+  controllers: [IdentitiesController, TwinsController, TwinQueriesController, AuthoritiesController],
+  providers: [Methods, TwinQueries, GatewayWatch, HubEventRelay, sweeps(Twins, Methods)],
+})
+export class RegistryApiModule {}

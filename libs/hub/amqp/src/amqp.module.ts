@@ -1,0 +1,36 @@
+import { Module } from '@nestjs/common';
+import { AccessModule } from '#platform/access';
+import { AmqpEndpoint } from './endpoint.js';
+import { Appender } from '#data/ingestion';
+import { CommandSenders } from './commands/command-senders.js';
+import { CommandsModule } from '#devices/commands';
+import { FeedbackReceivers } from './commands/feedback-receivers.js';
+import { Management } from './management.js';
+import { PartitionEnds } from './reading/partition-ends.js';
+import { PartitionOwners } from './reading/partition-owners.js';
+import { PartitionReaders } from './reading/partition-readers.js';
+import { Producers } from './producing/producers.js';
+import { ReaderGroups } from './reading/reader-groups.js';
+import { Router } from './router.js';
+import { Spellings } from './access/spellings.js';
+import { StreamsModule } from '#streams/streams';
+import { TlsModule } from '#platform/service';
+
+@Module({
+  imports: [AccessModule, StreamsModule, CommandsModule, TlsModule],
+  providers: [
+    AmqpEndpoint,
+    Router,
+    Spellings,
+    Management,
+    PartitionReaders,
+    ReaderGroups,
+    PartitionOwners,
+    PartitionEnds,
+    Producers,
+    Appender,
+    CommandSenders,
+    FeedbackReceivers,
+  ],
+})
+export class AmqpModule {}

@@ -1,0 +1,30 @@
+import { Module, type OnApplicationBootstrap } from '@nestjs/common';
+import { APP_INTERCEPTOR } from '@nestjs/core';
+import { Logger, onceAvailable, sweeps } from '#platform/service';
+import { AccessModule } from '../access.module.js';
+import { Audit } from '../audit.js';
+import { KafkaReaders } from '../kafka-readers.js';
+import { Policies } from '../policies.js';
+import { SignIns } from '../sign-ins.js';
+import { AuditController } from './audit.controller.js';
+import { Auditor } from './auditor.js';
+import { GuardModule } from './guard.module.js';
+import { PoliciesController } from './policies.controller.js';
+import { SessionController } from './session.controller.js';
+import { TokenController } from './token.controller.js';
+
+@Module({
+  imports: [AccessModule, GuardModule],
+  controllers: [SessionController, PoliciesController, AuditController, TokenController],
+  providers: [Audit, KafkaReaders, { provide: APP_INTERCEPTOR, useClass: Auditor }, sweeps(SignIns, Audit)],
+})
+export class AccessApiModule implements OnApplicationBootstrap {
+  constructor(
+    private readonly policies: Policies,
+    private readonly log: Logger,
+  ) {}
+
+  async onApplicationBootstrap(): Promise<void> {
+    await onceAvailable(() => this.policies.ensureOwner(), this.log);
+  }
+}

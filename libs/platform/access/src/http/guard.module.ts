@@ -1,0 +1,13 @@
+import { Module } from '@nestjs/common';
+import { AccessGuard } from './access-guard.js';
+import { AccessModule } from '../access.module.js';
+import { RequestGuard } from '#platform/http';
+import { SignIns } from '../sign-ins.js';
+
+/** Judges every HTTP request of a service. */
+@Module({
+  imports: [AccessModule],
+  providers: [SignIns, AccessGuard, { provide: RequestGuard, useExisting: AccessGuard }],
+  exports: [SignIns, AccessGuard],
+})
+export class GuardModule {}
