@@ -53,3 +53,9 @@ function ownText(error: unknown): string {
   if (error instanceof Error) return error.message || error.name;
   return typeof error === 'string' ? error : inspect(error, { breakLength: Infinity });
 }
+
+/** The value, which an invariant says is there. */
+export function must<Value>(value: Value | null | undefined, invariant: string): Value {
+  if (value === undefined || value === null) throw new Error(`An invariant is broken: ${invariant}.`);
+  return value;
+}

@@ -1,5 +1,5 @@
 export { groupBy, sum } from './collections.js';
-export { errorText, newerFormat, TidegateError, type ErrorKind } from './errors.js';
+export { errorText, must, newerFormat, TidegateError, type ErrorKind } from './errors.js';
 export { parseInput, plainWording, wholeNumber } from './input.js';
 export {
   exactJson,
