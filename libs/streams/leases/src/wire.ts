@@ -50,9 +50,8 @@ const Checkpoint = z.object({
   state: z.array(z.tuple([z.string().refine((key) => Buffer.byteLength(key) <= 1024), Bytes.nullable()])),
   commands: z.array(Command),
   withheldCommands: Small,
-  // An SDK of an earlier release sends neither.
-  desiredPatches: z.array(z.object({ clientId: z.string(), patch: z.string() })).default([]),
-  withheldPatches: Small.default(0),
+  desiredPatches: z.array(z.object({ clientId: z.string(), patch: z.string() })),
+  withheldPatches: Small,
   emits: z.array(Emit),
   deadLetters: z.array(z.object({ record: LogRecord, reason: z.string() })),
   replayedDeadLetterIds: z.array(Count),
