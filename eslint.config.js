@@ -4,29 +4,36 @@ import { defineConfig } from 'eslint/config';
 import reactHooks from 'eslint-plugin-react-hooks';
 import typescript from 'typescript-eslint';
 
-const layer = (name, mayUse, more) => ({
-  sourceTag: `layer:${name}`,
-  onlyDependOnLibsWithTags: mayUse.map((used) => `layer:${used}`),
-  ...more,
-});
 const SERVER_PACKAGES = ['@nestjs/*', 'typeorm', 'pg', 'fastify', 'kafkajs'];
+/** From the bottom up. A domain may import from itself and from the levels below, but not from the one beside it. */
+const LEVELS = [['core'], ['languages'], ['platform'], ['streams'], ['devices', 'data'], ['processing'], ['hub']];
+const tagsOf = (domains) => domains.map((domain) => `domain:${domain}`);
+const rule = (sourceTag, onlyDependOnLibsWithTags, bannedExternalImports = []) => ({
+  sourceTag,
+  onlyDependOnLibsWithTags,
+  bannedExternalImports,
+});
+const PURE = tagsOf(['core', 'languages']);
+const FOR_CLIENTS = [...PURE, 'for-clients', 'domain:clients'];
 
 // Apps never import each other, and no library imports in a circle: the rule checks both by itself.
 const boundaries = {
   // A library's tests use the harness, which uses the library's types.
   ignoredCircularDependencies: [['*', 'testing']],
   depConstraints: [
-    layer('pure', ['pure'], { bannedExternalImports: SERVER_PACKAGES }),
-    layer('machine', ['pure', 'machine'], { bannedExternalImports: SERVER_PACKAGES }),
-    layer('client', ['pure', 'machine', 'client'], {
-      bannedExternalImports: SERVER_PACKAGES.filter((name) => name !== 'kafkajs'),
-    }),
-    layer('server', ['pure', 'machine', 'client', 'server']),
-    layer('app', ['pure', 'machine', 'client', 'server']),
-    layer('tool', ['pure', 'machine', 'client', 'server', 'tool']),
+    ...LEVELS.flatMap((domains, level) =>
+      domains.map((domain) => rule(`domain:${domain}`, tagsOf([domain, ...LEVELS.slice(0, level).flat()]))),
+    ),
+    ...[...PURE, 'pure'].map((tag) => rule(tag, PURE, SERVER_PACKAGES)),
+    rule('for-clients', [...PURE, 'for-clients']),
+    rule('domain:clients', FOR_CLIENTS),
+    rule('cli', FOR_CLIENTS, SERVER_PACKAGES),
+    rule('console', tagsOf(['core'])),
+    rule('service', ['domain:*']),
+    rule('tool', ['*']),
   ],
 };
-const TESTS = ['**/*.spec.ts', 'libs/*/src/testing/**', 'tools/e2e/**/*.ts'];
+const TESTS = ['**/*.spec.ts', 'libs/*/*/src/testing/**', 'tools/e2e/**/*.ts'];
 
 export default defineConfig(
   { ignores: ['dist', '.nx', '.tidegate'] },
@@ -45,27 +52,8 @@ export default defineConfig(
     },
   },
   {
-    ignores: ['libs/event-log/**', ...TESTS],
-    rules: { 'no-restricted-imports': ['error', { name: 'kafkajs', message: 'Only event-log talks to Kafka.' }] },
-  },
-  {
-    files: ['apps/cli/**'],
-    ignores: TESTS,
-    rules: {
-      '@typescript-eslint/no-restricted-imports': [
-        'error',
-        {
-          patterns: [
-            {
-              regex:
-                '^#(?!foundation|json|pacing|time-zones|credentials|definitions|event-files|stream-sql|sql-files|settings|provisioning|local-stack)',
-              allowTypeImports: true,
-              message: 'The command line uses the HTTP API, and loads no server code.',
-            },
-          ],
-        },
-      ],
-    },
+    ignores: ['libs/platform/kafka/**', ...TESTS],
+    rules: { 'no-restricted-imports': ['error', { name: 'kafkajs', message: 'Only platform/kafka talks to Kafka.' }] },
   },
   {
     files: ['apps/console/src/**'],
@@ -73,14 +61,6 @@ export default defineConfig(
     rules: {
       'react-hooks/rules-of-hooks': 'error',
       'react-hooks/exhaustive-deps': 'error',
-      '@typescript-eslint/no-restricted-imports': [
-        'error',
-        {
-          patterns: [
-            { regex: '^#', allowTypeImports: true, message: 'The console uses the HTTP API, and takes only types.' },
-          ],
-        },
-      ],
       'no-restricted-syntax': [
         'error',
         {
