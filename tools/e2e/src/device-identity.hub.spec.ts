@@ -21,6 +21,19 @@ test.each(['IoTHub', 'iothub'])('a posted body with %s switches no device', asyn
   expect(await device.commands()).toEqual([]);
 });
 
+test("a body's member that is named like a path into IoTHub is not that path", async () => {
+  const device = await hub.connectedDevice();
+  const job = await hub.addJob("SELECT n, GetRecordPropertyValue(feed, 'IoTHub.ConnectionDeviceId') AS id FROM feed");
+  await job.send({ n: 1, 'IoTHub.ConnectionDeviceId': 'press-1' });
+  await job.rows(1);
+  await routeFrom(device, job.feed);
+  await device.send({ n: 2, 'IoTHub.ConnectionDeviceId': 'press-1' });
+  expect(await job.rows(2)).toEqual([
+    { n: 1, id: null },
+    { n: 2, id: device.id },
+  ]);
+});
+
 test.each([
   'SELECT * FROM feed',
   'SELECT n, IoTHub FROM feed',

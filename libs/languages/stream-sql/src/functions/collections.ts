@@ -10,7 +10,8 @@ function toArray(value: Value): readonly Value[] {
 /** A field of that whole name comes first. Only without one do dots form a path. */
 function property(record: Value, name: string): Value {
   if (!isRecord(record)) return null;
-  const whole = fieldOf(record, name);
+  // Only the hub says what is in `IoTHub`, so a body's field must not stand in for a path into it.
+  const whole = /^iothub\./i.test(name) ? undefined : fieldOf(record, name);
   return whole !== undefined ? whole : (name.split('.').reduce<Value | undefined>(fieldOf, record) ?? null);
 }
 
