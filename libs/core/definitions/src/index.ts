@@ -22,6 +22,7 @@ export {
   type ValidEvent,
 } from './event-checker.js';
 export { breakingChanges } from './evolution.js';
+export type { CsvColumn } from './files/column-profile.js';
 export { findHeader, type CsvHeader } from './files/csv-header.js';
 export { csvRecords, headOf, type CsvRow } from './files/csv-records.js';
 export { csvValues, type CsvValue } from './files/csv-values.js';
@@ -43,5 +44,6 @@ export { jsonSchemaOf } from './json-schema.js';
 export type { Members, Value } from './members.js';
 export { Refusal } from './refusal.js';
 export { scalarJson } from './scalars.js';
+export { describeExample } from './sighting.js';
 export { assertSound } from './soundness.js';
 export { Clock } from './time.js';

@@ -1,5 +1,6 @@
 export { BLOCK_ROWS, causeAt, type Block, type BlockCause } from './columns/block.js';
 export { EventColumns } from './columns/event-columns.js';
+export { CsvTyping } from './files/csv-typing.js';
 export { runOnFiles } from './files/file-run.js';
 export { referenceRecords, type QueryFile } from './files/records.js';
 export { compileFormula, type Scalar } from './formula.js';
@@ -9,7 +10,6 @@ export { explain, type Explanation } from './plan/explain.js';
 export { BOUND_EXAMPLE } from './plan/joins.js';
 export { hasTwoPhases } from './plan/phases.js';
 export {
-  declaredTexts,
   hasOwnTimes,
   holdsRows,
   stepsLosingState,

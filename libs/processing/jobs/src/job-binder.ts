@@ -4,7 +4,6 @@ import { isBuiltIn, onlyWriterOf } from '#core/events';
 import {
   bound,
   BOUND_EXAMPLE,
-  declaredTexts,
   given,
   openFunctions,
   whyOneTask,
@@ -151,7 +150,7 @@ export class JobBinder {
         alias.span,
         `"${alias.name}" is a stream, so ON must bound the times, as in ${BOUND_EXAMPLE}.`,
       );
-    await this.references.read(alias.name, input, declaredTexts(plan, alias.name));
+    await this.references.read(alias.name, input, plan);
     return input;
   }
 

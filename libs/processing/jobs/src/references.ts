@@ -2,7 +2,14 @@ import { Inject, Injectable } from '@nestjs/common';
 import { TidegateError } from '#core/base';
 import type { FileOptions } from '#core/definitions';
 import { tableName, viewName } from '#data/data-sets';
-import { declaredTexts, JsonReader, referenceRecords, type QueryFile, type SqlRecord } from '#languages/stream-sql';
+import {
+  CsvTyping,
+  JsonReader,
+  referenceRecords,
+  type Plan,
+  type QueryFile,
+  type SqlRecord,
+} from '#languages/stream-sql';
 import { Database } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 import { DefinitionCatalog } from '#streams/streams';
@@ -38,15 +45,15 @@ export class References {
 
   of(alias: string, spec: JobSpec): Promise<ReferenceData> {
     const input = spec.inputs[alias] as ReferenceInput;
-    return this.read(alias, input, 'file' in input ? declaredTexts(planOf(spec, this.settings), alias) : undefined);
+    return this.read(alias, input, 'file' in input ? planOf(spec, this.settings) : undefined);
   }
 
-  /** `texts` are the columns of a file that the query declares as text. */
-  async read(alias: string, input: ReferenceInput, texts?: ReadonlySet<string>): Promise<ReferenceData> {
+  /** The plan has a say in the types of a file's columns. */
+  async read(alias: string, input: ReferenceInput, plan?: Plan): Promise<ReferenceData> {
     if ('file' in input) {
       const { maxMessageBytes, maxJsonDepth } = this.settings;
       const reading = { maxMessageBytes, maxJsonDepth, note() {} };
-      return { records: await referenceRecords(alias, queryFileOf(input.file), reading, texts) };
+      return { records: await referenceRecords(alias, queryFileOf(input.file), reading, plan && new CsvTyping(plan)) };
     }
     const { dataSet } = input;
     if (!this.#reading.has(dataSet))

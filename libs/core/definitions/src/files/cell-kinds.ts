@@ -15,10 +15,12 @@ export const truthOf = (cell: string): boolean | undefined =>
 
 /** It reads as a number, but would lose its spelling or its digits as one. */
 const CODES = {
-  leadingZero: /^0\d/,
+  // Loggers pad readings such as 08.5, so a fraction makes it a number.
+  leadingZero: /^0\d[^.,]*$/,
   telephone: /^\+\d[\d ]{6,}$/,
   address: /^\d+(\.[0-2]\d\d){3}$/,
-  hexadecimal: /^(\d{2,}e\d+|\de(0\d+|\d{3,}))$/i,
+  // Engineers write 15e3, with up to three digits before a small exponent.
+  hexadecimal: /^(\d{4,}e\d+|\d{2,3}e\d{2,}|\de(0\d+|\d{3,}))$/i,
 };
 const CODE = new RegExp(
   Object.values(CODES)

@@ -2,7 +2,7 @@ import { ExactNumber, plainText } from '#core/base';
 import { meansNoValue } from '../placeholders.js';
 import { describeExample } from '../sighting.js';
 import { truthOf } from './cell-kinds.js';
-import { surveyColumns, type ColumnKind, type ColumnVerdict } from './column-survey.js';
+import { profileColumns, type ColumnKind, type CsvColumn } from './column-profile.js';
 import { settling, type Convention } from './convention.js';
 import type { CsvRow } from './csv-records.js';
 import { CsvTable, surplusIn } from './csv-table.js';
@@ -14,29 +14,30 @@ export type CsvValue = string | boolean | ExactNumber | null;
 
 /**
  * For a reader with no definition. Each event's value has a `CsvValue` for each name, of the kind that its whole
- * column shows. Columns that are not to be typed stay as they are written.
+ * column shows. Columns that are not to be typed stay as they are written, and `settle` has the last word on the others.
  */
 export async function csvValues(
   file: EventFile,
   reading: Reading,
   isTyped: (name: string) => boolean,
+  settle: (columns: CsvColumn[]) => CsvColumn[],
 ): Promise<{ names: readonly string[]; events: FileEvents }> {
   const table = await CsvTable.open(file, reading);
   const { names } = table;
   const repeated = names.find((name, column) => names.indexOf(name) < column);
   if (repeated) throw unreadable(`The header at line ${table.header.line} names "${plainText(repeated, 80)}" twice.`);
-  const verdicts = await surveyColumns(table, isTyped);
-  for (const [column, verdict] of verdicts.entries()) {
-    const remark = remarkOn(verdict);
-    if (remark) reading.note(`"${plainText(names[column]!, 80)}" ${remark}`);
+  const columns = settle(await profileColumns(table, isTyped));
+  for (const column of columns) {
+    const remark = remarkOn(column);
+    if (remark) reading.note(`"${plainText(column.name, 80)}" ${remark}`);
   }
-  const kinds = verdicts.map(({ kind }) => kind);
+  const kinds = columns.map(({ kind }) => kind);
   return { names, events: new CellReader(table, kinds, reading).events() };
 }
 
-function remarkOn({ misfit, spoiler }: ColumnVerdict): string | undefined {
+function remarkOn({ misfit, nonNumber }: CsvColumn): string | undefined {
   if (misfit) return `has ${describeExample(misfit)}, which stays text among values of another type.`;
-  return spoiler && `has ${describeExample(spoiler)}, so all its cells are text.`;
+  return nonNumber && `has ${describeExample(nonNumber)}, so all its cells are text.`;
 }
 
 class CellReader {

@@ -1,6 +1,6 @@
 import type { Inferrer } from '../inference.js';
 import { describeExample } from '../sighting.js';
-import { surveyColumns, type ColumnKind, type ColumnVerdict } from './column-survey.js';
+import { profileColumns, type ColumnKind, type CsvColumn } from './column-profile.js';
 import { CsvTable } from './csv-table.js';
 import { unreadable, type EventFile, type Reading } from './event-file.js';
 import { jsonEvents } from './json-events.js';
@@ -30,10 +30,9 @@ const TYPICAL: Record<ColumnKind, { readonly value: unknown; readonly type: stri
 /** One row stands for the table, with a value of each column's kind. */
 async function addTypicalRow(inferrer: Inferrer, file: EventFile, reading: Reading): Promise<void> {
   const table = await CsvTable.open(file, { ...reading, totalRow: reading.totalRow ?? 'skip' });
-  const verdicts = await surveyColumns(table);
-  const columns = table.names
-    .map((name, column) => ({ name, ...verdicts[column]! }))
-    .filter(({ hasValues }, column) => hasValues || table.header.names[column] !== '');
+  const columns = (await profileColumns(table)).filter(
+    ({ hasValues }, at) => hasValues || table.header.names[at] !== '',
+  );
   // Empty text leaves the type to any other sample.
   inferrer.add(
     Object.fromEntries(columns.map(({ name, kind, hasValues }) => [name, hasValues ? TYPICAL[kind].value : ''])),
@@ -41,10 +40,10 @@ async function addTypicalRow(inferrer: Inferrer, file: EventFile, reading: Readi
   for (const column of columns) for (const remark of remarksOn(column)) inferrer.note(column.name, remark);
 }
 
-function* remarksOn({ kind, misfit, blank, spoiler, oddity }: ColumnVerdict): Generator<string> {
-  if (spoiler) yield `is a String, so that it keeps ${describeExample(spoiler)} as it is written.`;
+function* remarksOn({ kind, misfit, blank, nonNumber, oddNumber }: CsvColumn): Generator<string> {
+  if (nonNumber) yield `is a String, so that it keeps ${describeExample(nonNumber)} as it is written.`;
   if (misfit)
     yield `is a ${TYPICAL[kind].type}, and ${describeExample(misfit)} is not. Such a row is refused until it is mended.`;
   if (blank) yield `has ${describeExample(blank)}, which is read as no value.`;
-  if (oddity) yield `has ${describeExample(oddity)}, which is read as a number.`;
+  if (oddNumber) yield `has ${describeExample(oddNumber)}, which is read as a number.`;
 }

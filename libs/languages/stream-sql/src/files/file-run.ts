@@ -2,10 +2,11 @@ import type { Reading } from '#core/definitions';
 import type { UserFunctions } from '../javascript/user-functions.js';
 import { bound, openFunctions } from '../plan/binding.js';
 import { BOUND_EXAMPLE } from '../plan/joins.js';
-import { declaredTexts, timesOnly, type Plan } from '../plan/plan.js';
+import { timesOnly, type Plan } from '../plan/plan.js';
 import { Engine } from '../run/engine.js';
 import type { Counters, Sink } from '../run/sink.js';
 import type { TimePolicy } from '../time/policy.js';
+import { CsvTyping } from './csv-typing.js';
 import { InputFile } from './input-file.js';
 import { referenceRecords, type QueryFile } from './records.js';
 
@@ -30,9 +31,10 @@ const PAGES_HELD = 2000;
 /** Runs a query over whole files, and gives the counters of its inputs and steps. */
 export async function runOnFiles(plan: Plan, run: FileRun, pagesHeld = PAGES_HELD): Promise<Map<string, Counters>> {
   const { sink, policy, reading } = run;
+  const typing = new CsvTyping(plan);
   const files = plan.inputs.map((input) => {
     const file = bound(plan, input, run.inputs, 'input or step', `Give its file as --input ${input.name}=FILE.`);
-    return new InputFile(input, file, reading, plan);
+    return new InputFile(input, file, reading, plan, typing);
   });
   const references = plan.references.map((alias) => {
     const remedy = `Give its file as --reference ${alias.name}=FILE. To join two streams, bound their times in ON, as in ${BOUND_EXAMPLE}.`;
@@ -42,7 +44,7 @@ export async function runOnFiles(plan: Plan, run: FileRun, pagesHeld = PAGES_HEL
   try {
     const engine = new Engine(plan, { sink, policy, functions });
     for (const [name, file] of references)
-      engine.setReference(name, await referenceRecords(name, file, reading, declaredTexts(plan, name)));
+      engine.setReference(name, await referenceRecords(name, file, reading, typing));
     const flush = () => run.flush(files.reduce((sum, { events }) => sum + events, 0));
     let outlooks: Map<InputFile, Stretch[]> | undefined;
     const earliestLeft = (file: InputFile) =>
@@ -90,7 +92,7 @@ async function lookAhead(
     const write: Sink['write'] = (_output, _record, { time }) =>
       (stretches.at(-1)!.earliest = Math.min(stretches.at(-1)!.earliest, time));
     const engine = new Engine(timesOnly(plan), { sink: { write, fail() {} }, policy, functions });
-    const again = new InputFile(file.input, file.file, reading, plan);
+    const again = new InputFile(file.input, file.file, reading, plan, file.typing);
     for (; !again.isEnded; await again.pushBatch(engine)) stretches.push({ start: again.events, earliest: Infinity });
     let earliest = Infinity;
     for (const stretch of stretches.reverse()) stretch.earliest = earliest = Math.min(earliest, stretch.earliest);

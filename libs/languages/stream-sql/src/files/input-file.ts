@@ -1,11 +1,12 @@
 import type { Reading } from '#core/definitions';
-import { declaredTexts, type Input, type Plan } from '../plan/plan.js';
+import type { Input, Plan } from '../plan/plan.js';
 import type { Engine, InputEvent } from '../run/engine.js';
 import { metadataOf } from '../run/metadata.js';
 import type { Cause } from '../run/row.js';
 import { toDateTime, toInteger } from '../values/convert.js';
 import { DataError } from '../values/data-error.js';
 import { fieldOf, isRecord, type SqlRecord, type Value } from '../values/value.js';
+import type { CsvTyping } from './csv-typing.js';
 import { fileRecords, type FileRecord, type QueryFile } from './records.js';
 
 const STATED_FIELDS = ['partitionid', 'eventenqueuedutctime', 'iothub', 'user'];
@@ -21,9 +22,10 @@ export class InputFile {
     readonly file: QueryFile,
     reading: Reading,
     private readonly plan: Plan,
+    readonly typing: CsvTyping,
   ) {
     const fields = input.readsAllFields ? undefined : new Set([...input.fields, ...STATED_FIELDS]);
-    this.#batches = fileRecords(file, reading, { name: input.name, fields, texts: declaredTexts(plan, input.name) });
+    this.#batches = fileRecords(file, reading, { name: input.name, fields, typing });
   }
 
   /** `afterEach` may ask for a pause. */

@@ -72,6 +72,58 @@ test('a cell that is no number fails its own row, and a column of text is named'
   });
 });
 
+const OVER = 'P,Lim\n9,10\n100,20\nOVER,3\n30,LOW';
+const OVER_TWIN = '{"P":9,"Lim":10}\n{"P":100,"Lim":20}\n{"P":"OVER","Lim":3}\n{"P":30,"Lim":"LOW"}';
+
+test.each([
+  ['P,Lim\n08.5,10.0\n11.0,09.5\n100.5,20.5', ['{"P":11.0,"Lim":9.5}', '{"P":100.5,"Lim":20.5}'], []],
+  ['P;Lim\n08,5;10,0\n11,0;09,5', ['{"P":11.0,"Lim":9.5}'], []],
+  ['P,Lim\n15e3,20e3\n9e3,20e3\n470E3,20e3', ['{"P":470000.0,"Lim":20000.0}'], []],
+  [OVER, ['{"P":100,"Lim":20}'], ['4: Expected a number, not "OVER".', '5: Expected a number, not "LOW".']],
+  ['P,Lim\n08,10\n100,20', ['{"P":"100","Lim":20}'], []],
+])('%j is compared by its numbers', async (text, rows, failures) => {
+  expect(await outcomeOf('SELECT * FROM feed WHERE P > Lim', csv(text))).toMatchObject({ rows, failures });
+});
+
+test.each([
+  'SELECT P + Lim AS total FROM feed',
+  "SELECT P FROM feed WHERE P > '50'",
+  'SELECT P FROM feed WHERE 15 BETWEEN P AND Lim',
+  'SELECT P FROM feed WHERE COALESCE(P, Lim) > LAG(P) OVER (LIMIT DURATION(hour, 1))',
+  'WITH step AS (SELECT P AS a, Lim AS b FROM feed) SELECT * FROM step WHERE a > b',
+  'SELECT a FROM (SELECT P AS a, Lim AS b FROM feed) step WHERE step.a > step.b',
+  'SELECT TopOne() OVER (ORDER BY P) AS a FROM (SELECT P FROM feed) s GROUP BY TumblingWindow(hour, 1)',
+])('whole numbers among words give the rows of their JSON twin: %s', async (query) => {
+  const twin = await outcomeOf(query, fileOf('json-lines', OVER_TWIN));
+  const { rows, failures } = await outcomeOf(query, csv(OVER));
+  expect(rows).toEqual(twin.rows);
+  expect(failures).toHaveLength(twin.failures.length);
+});
+
+test.each([
+  ["SELECT Room AS a FROM feed WHERE Room = 'Lobby' OR Room = '101'", '"101" "Lobby"'],
+  ["SELECT Room AS a FROM feed WHERE Room <> 'Lobby' AND Room > 100", '"101"'],
+  ["SELECT Wing + Room + '-' + Code AS a FROM feed WHERE Wing < 'C'", '"A101-007" "BLobby-123456E4"'],
+  ["SELECT Code AS a FROM feed WHERE Code < '010'", '"007" "009"'],
+  ['SELECT Code AS a FROM feed WHERE CAST(Code AS float) > TRY_CAST(Room AS float)', '"009"'],
+  ['WITH s AS (SELECT CAST(Code AS float) AS Code FROM feed) SELECT Code + Code AS a FROM s WHERE Code < 8', '14.0'],
+])('names and codes stay text: %s', async (query, values) => {
+  const file = csv('Wing,Room,Code\nA,101,007\nB,Lobby,123456E4\nC,8,009');
+  const rows = values.split(' ').map((value) => `{"a":${value}}`);
+  expect(await outcomeOf(query, file)).toMatchObject({ rows, failures: [] });
+});
+
+test.each([
+  ['SELECT * FROM feed WHERE P > Lim', 'P,Lim\n08,10\n100,09'],
+  ['SELECT P + Lim AS total FROM feed', 'P,Lim\n08,10\n100,09'],
+  ['SELECT * FROM feed WHERE P > Lim', 'P,Lim\n9%,10%\n100%,20%'],
+  ['SELECT TopOne() OVER (ORDER BY P) AS a FROM feed GROUP BY TumblingWindow(hour, 1)', 'P\n09\n100'],
+  ["SELECT * FROM feed WHERE P <> 'OVER' AND Lim <> 'LOW' AND P > Lim", OVER],
+  ['SELECT f.P FROM feed f JOIN limits l ON f.Id = l.Id AND f.P > l.Lim', 'Id,P\n1,08\n1,100'],
+])('numbers that must stay text are not ordered or added as text: %s on %j', (query, text) =>
+  expect(rowsOf(query, csv(text), csv('Id,Lim\n1,09'))).rejects.toThrow(/"P" is text for the sake of ".*" at line \d/),
+);
+
 test('reference data is typed too, by its own options', async () => {
   const query = 'SELECT l.Id, l.Most FROM feed f JOIN limits l ON f.Id = l.Id AND f.Heat > l.Most';
   const limits = csv('Id;Most\n007;9,500\n7;1,000', { decimal: 'comma' });

@@ -12,6 +12,7 @@ import {
 import { parseNumber } from '../values/convert.js';
 import { JsonReader } from '../values/json-reader.js';
 import { isRecord, type SqlRecord, type Value } from '../values/value.js';
+import type { CsvTyping } from './csv-typing.js';
 
 /** A file that a query reads. Its own options outrank those of the run. */
 export interface QueryFile extends EventFile {
@@ -24,8 +25,8 @@ export interface Needs {
   readonly name: string;
   /** Without it, records have all their fields. */
   readonly fields?: ReadonlySet<string>;
-  /** Those that CREATE TABLE declares as text. In CSV they stay as they are written. */
-  readonly texts?: ReadonlySet<string>;
+  /** Without it, a column's cells alone decide its type. */
+  readonly typing?: CsvTyping;
 }
 
 /** With a `fault`, the line could not be read. */
@@ -59,9 +60,15 @@ const valueOf = (cell: CsvValue): Value => (cell instanceof ExactNumber ? (parse
 
 /** They are the records that the same table would give as JSON. */
 async function* csvRecords(file: EventFile, reading: Reading, needs: Needs): AsyncGenerator<FileRecord[], void> {
-  const isTyped = (name: string) => needs.fields?.has(name) !== false && !needs.texts?.has(name);
-  const { names, events } = await csvValues(file, reading, (name) => isTyped(name.toLowerCase()));
-  const recordOf = (cells: CsvValue[]) => new Map(names.map((name, column) => [name, valueOf(cells[column]!)]));
+  const texts = needs.typing?.declaredTexts(needs.name);
+  const isTyped = (name: string) => needs.fields?.has(name) !== false && !texts?.has(name);
+  const { names, events } = await csvValues(
+    file,
+    reading,
+    (name) => isTyped(name.toLowerCase()),
+    (columns) => needs.typing?.settle(columns) ?? columns,
+  );
+  const recordOf = (cells: CsvValue[]) => new Map(names.map((name, column) => [name, valueOf(cells[column] ?? null)]));
   for await (const batch of events)
     yield batch.map(({ line, value, fault }) =>
       fault ? { line, fault } : { line, record: recordOf(value as CsvValue[]) },
@@ -73,10 +80,10 @@ export async function referenceRecords(
   name: string,
   file: QueryFile,
   reading: Reading,
-  texts?: Needs['texts'],
+  typing?: CsvTyping,
 ): Promise<SqlRecord[]> {
   const records: SqlRecord[] = [];
-  for await (const batch of fileRecords(file, reading, { name, texts })) {
+  for await (const batch of fileRecords(file, reading, { name, typing })) {
     for (const read of batch) {
       if (read.fault !== undefined)
         throw new TidegateError('file.invalid', `Line ${read.line} of "${name}": ${read.fault}`);

@@ -5,7 +5,7 @@ import type { MatchSpec } from '../operators/match.js';
 import type { SourceSpec } from '../operators/source.js';
 import type { ApplySpec, FilterSpec, ProjectSpec } from '../operators/stateless.js';
 import type { StreamJoinSpec } from '../operators/stream-join.js';
-import type { Table } from '../syntax/tree.js';
+import type { Script, Table } from '../syntax/tree.js';
 import type { Locale } from '../values/convert.js';
 import type { WindowSpec } from '../windows/grouping.js';
 
@@ -61,6 +61,7 @@ export interface Input extends Alias {
 
 export interface Plan {
   readonly query: QueryText;
+  readonly tree: Script;
   readonly locale: Locale;
   /** Each comes after those that feed it. */
   readonly nodes: readonly Node[];
@@ -91,12 +92,6 @@ export function stepsLosingState(before: Plan, after: Plan): string[] {
   const isKept = (node: Node) =>
     after.nodes.some(({ id, signature }) => id === node.id && signature === node.signature);
   return [...new Set(before.nodes.filter((node) => holdsRows(node) && !isKept(node)).map(({ step }) => step))];
-}
-
-/** The columns that CREATE TABLE declares as text for an input or for reference data, in lower case. */
-export function declaredTexts({ nodes }: Plan, alias: string): Set<string> {
-  const tables = nodes.map(({ spec }) => ('table' in spec ? spec.table : undefined));
-  return textColumnsOf(tables.find((table) => table?.name.text.toLowerCase() === alias.toLowerCase()));
 }
 
 export const textColumnsOf = (table: Table | undefined): Set<string> =>

@@ -110,6 +110,7 @@ class Planner implements Script {
     }
     const plan = {
       query: this.query,
+      tree: this.tree,
       locale: this.locale,
       nodes: [...this.graph.nodes],
       inputs: this.#inputs.all,
