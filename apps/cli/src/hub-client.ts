@@ -1,5 +1,5 @@
 import { DataFolder, readOwnerKey, readRunningStack, type HubAccess } from '#clients/local-stack';
-import { errorText, exactJson, parseExact, TidegateError } from '#core/base';
+import { errorText, exactJson, parseExact, TidegateError, type Blame } from '#core/base';
 import { formatConnectionString, OWNER_POLICY, parseConnectionString } from '#core/credentials';
 import { required, type HubAddress, type HubLimits, type Settings } from '#platform/settings';
 
@@ -67,6 +67,7 @@ export class HubClient {
         authorization: this.#authorization,
         ...(body !== undefined && { 'content-type': 'application/json' }),
         ...headers,
+        accept: `${headers?.accept ?? 'application/json'}, application/problem+json`,
       },
     }).catch((error: Error) => {
       const cause = errorText(error.cause ?? error);
@@ -127,23 +128,9 @@ export const ignoring =
     if (!(error instanceof TidegateError && error.kind === kind)) throw error;
   };
 
-/** How the hub opens a refusal of input. A user of the command line has written no request. */
-const HTTP_OPENING = /^Invalid (body|path|query)\. /;
-
 async function faultOf(response: Response): Promise<TidegateError> {
-  const fault = (await response.json().catch(() => ({}))) as Partial<Record<'detail' | 'remedy' | 'Message', string>> &
-    Partial<Pick<TidegateError, 'code'> & { error: Pick<TidegateError, 'code' | 'message'> }>;
-  const azureCode = ({ 404: 'device.not_found', 409: 'device.exists' } as const)[response.status];
-  const message =
-    fault.detail?.replace(HTTP_OPENING, '') ??
-    fault.error?.message ??
-    (fault.Message && azureWords(fault.Message)) ??
-    `The hub answered ${response.status} ${response.statusText}.`;
-  return new TidegateError(fault.code ?? fault.error?.code ?? azureCode ?? 'request.invalid', message, fault.remedy);
+  const { code, detail, remedy, ...blame } = (await response.json().catch(() => ({}))) as Blame &
+    Partial<Pick<TidegateError, 'code' | 'remedy'> & { detail: string }>;
+  const message = detail ?? `The hub answered ${response.status} ${response.statusText}.`;
+  return new TidegateError(code ?? 'request.invalid', message, remedy, blame);
 }
-
-/** The failure of a method nests JSON where any other has its code and text. */
-const azureWords = (text: string): string =>
-  text.startsWith('{')
-    ? (JSON.parse(text) as { message: string }).message
-    : text.replace(/^ErrorCode:\w+;/, '').replace(HTTP_OPENING, '');

@@ -256,7 +256,7 @@ describe("users' processors", () => {
     } };`;
     const name = await hub.addProcessor(source);
     await device.sendAll(range(50));
-    expect(await problemOf(name)).toContain(`tidegate stream create ${stream}`);
+    expect(await problemOf(name)).toContain(`Cannot emit to "${stream}". Create a stream`);
     await hub.cli('stream', 'create', stream);
     await device.sendAll(range(50).map((index) => 50 + index));
     const expected = range(100).map((index) => ({ body: index * 2, properties: { by: device.id } }));

@@ -165,7 +165,7 @@ test('bad routes are refused with their cause', async () => {
   for (const [body, status, text] of [
     [{ name }, 409, 'exists already'],
     [{ target: 'telemetry' }, 400, 'Only devices write'],
-    [{ target: 'nowhere' }, 400, 'tidegate stream create nowhere'],
+    [{ target: 'nowhere' }, 400, 'Create a stream or a definition'],
     [{ source: target }, 400, 'hub-events'],
     [{ condition: 'a == 1' }, 400, 'column 3'],
     [{ condition: 'a'.repeat(9000) }, 413, '8192'],

@@ -58,7 +58,7 @@ function* stepsOf(changes: readonly Change[], limits: HubLimits): Generator<Chan
 async function make(hub: HubClient, change: Change, allowLoss: boolean): Promise<never[]> {
   for (const { method, path, body } of callsFor(change, allowLoss || Boolean(change.loss))) {
     await hub.call(method, path, { body }).catch(async (error: unknown) => {
-      if (!(error instanceof TidegateError && error.code === 'job.conflict' && error.remedy?.includes('--state')))
+      if (!(error instanceof TidegateError && error.code === 'job.conflict' && error.blame.member === 'state'))
         throw error;
       // Asked for only now, since a reset also drops state that the change could have kept.
       if (allowLoss || (await isAgreed(`${labelOf(change)}: ${error.message}`)))

@@ -1,6 +1,7 @@
-import { didYouMean, errorText, TidegateError } from '#core/base';
+import { didYouMean, TidegateError } from '#core/base';
 import type { Reading } from '#core/definitions';
 import { referenceRecords, runOnFiles, type Plan, type SqlRecord } from '#languages/stream-sql';
+import { wordsOf } from '../remedies.js';
 import { compareRows, type Difference } from './compare-rows.js';
 import type { TestCase } from './documents.js';
 import { isSame, type Named } from './names.js';
@@ -43,7 +44,7 @@ export async function runCase(testCase: TestCase, bench: Bench): Promise<CaseRes
     return { name, passed, outputs, failedRows };
   } catch (error) {
     if (!(error instanceof TidegateError)) throw error;
-    return { name, passed: false, outputs: [], failedRows: [], error: errorText(error) };
+    return { name, passed: false, outputs: [], failedRows: [], error: wordsOf(error) };
   }
 }
 

@@ -70,7 +70,7 @@ export async function draftDefinition(
   } = options;
   const inferrer = new Inferrer(settings.maxDefinitionProperties, timeZone);
   for (const path of samples) await addSamples(inferrer, eventFile(path, options), readingOf(options, settings));
-  const { properties, timeProperty, notes, zoneless } = inferrer.finish();
+  const { properties, timeProperty, notes, zoneless } = inferrer.finish(Object.keys(as));
 
   const undecided = zoneless.find((path) => !Object.hasOwn(as, path));
   if (undecided) {
@@ -80,8 +80,7 @@ export async function draftDefinition(
   if (options.dataSetRetentionDays && !options.dataSet)
     throw new TidegateError('input.invalid', '--data-set-retention-days cannot go with --no-data-set.');
   if (feedDevices && !feed) throw new TidegateError('input.invalid', '--feed-devices needs --feed.');
-  const isOverruled = (note: string) => Object.keys(as).some((path) => note.startsWith(`"${path}" `));
-  for (const note of notes) if (!isOverruled(note)) remark(note);
+  for (const note of notes) remark(note);
 
   const find = (path: string) => propertyAt(properties, path);
   for (const path of options.indexed ?? []) Object.assign(find(path), { indexed: true });

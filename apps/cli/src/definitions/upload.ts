@@ -77,12 +77,16 @@ export class Upload {
     const checker = new EventChecker(this.definition, this.limits.maxMessageBytes).inZone(timeZone);
     const hash = createHash('sha256').update(JSON.stringify([backfill, deadLetters, label, timeZone]));
     const progress = new Progress('Checking');
-    let [count, faulty] = [0, 0];
+    let count = 0;
+    let faulty = 0;
+    let lacksZone = false;
     try {
       for await (const events of this.read()) {
         hash.update(events.map((event) => `${lineOf(event)}\n`).join(''));
         for (const { line, value, fault } of events) {
-          const reason = fault ?? describeFaults(checker.admit(value).faults ?? []);
+          const faults = fault ? [] : (checker.admit(value).faults ?? []);
+          const reason = fault ?? describeFaults(faults);
+          lacksZone ||= faults.some(({ member }) => member === 'timeZone');
           if (reason && ++faulty <= FAULTS_SHOWN) remark(`Line ${line}: ${reason}`);
         }
         progress.show((count += events.length));
@@ -95,7 +99,7 @@ export class Upload {
     throw new TidegateError(
       'events.invalid',
       `Nothing was posted, since the definition refuses ${faulty} of ${plural(count, 'event')}.`,
-      'Mend them, or add --dead-letters to post the rest and keep those.',
+      `Mend them, ${lacksZone ? 'give --time-zone, ' : ''}or add --dead-letters to post the rest and keep those.`,
     );
   }
 

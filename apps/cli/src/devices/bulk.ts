@@ -13,13 +13,13 @@ export interface Refusal {
 
 interface BulkAnswer {
   readonly errors?: readonly { deviceId: string; moduleId?: string; errorCode: string; errorStatus: string }[];
-  readonly Message?: string;
+  readonly detail?: string;
 }
 
 /** Sends entries that name no identity twice. The hub takes all but those that are returned. */
 export async function sendEntries(hub: HubClient, entries: readonly Entry[]): Promise<Refusal[]> {
   if (entries.length === 0) return [];
-  const { errors, Message } = await hub.call<BulkAnswer>('POST', '/devices', { body: entries, expecting: 400 });
+  const { errors, detail } = await hub.call<BulkAnswer>('POST', '/devices', { body: entries, expecting: 400 });
   if (errors) {
     const indexes = new Map(entries.map(({ id, moduleId }, index) => [clientIdOf(id, moduleId), index]));
     return errors.map(({ deviceId, moduleId, errorCode: code, errorStatus: reason }) => ({
@@ -34,7 +34,7 @@ export async function sendEntries(hub: HubClient, entries: readonly Entry[]): Pr
     hub,
     entries.map((body) => ({ kind: 'device', body })),
   );
-  if (faults.length === 0) throw new TidegateError('request.invalid', Message ?? 'The hub refused the devices.');
+  if (faults.length === 0) throw new TidegateError('request.invalid', detail ?? 'The hub refused the devices.');
   const malformed = groupBy(faults, ({ index }) => index);
   const rest = [...entries.keys()].filter((index) => !malformed.has(index));
   const refusals = await sendEntries(

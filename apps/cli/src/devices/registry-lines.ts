@@ -1,5 +1,5 @@
 // The devices in a file, as the entries that `POST /devices` takes.
-import { isJsonObject, type JsonObject } from '#core/base';
+import { isJsonObject, parseExactJson, type JsonObject } from '#core/base';
 import { headOf, jsonEvents, type EventFile, type Reading } from '#core/definitions';
 import { csvLines } from './csv-lines.js';
 import type { RegistryLine } from './registry-line.js';
@@ -14,10 +14,9 @@ export async function* registryLines(
   if (text === '') return reading.note('The file is empty.');
   if (!/^(\{|\[\s*[{\]])/.test(text)) return yield* csvLines({ format: 'csv', open }, reading, head);
   const format = /^(\[|\{\s*?[\r\n])/.test(text) ? 'json' : 'json-lines';
-  for await (const events of jsonEvents({ format, open }, reading)) {
-    yield events.map(({ line, value, fault }) =>
-      fault ? { line, fault: fault.replace('The event', 'It') } : exportedLine(line, value, reading.note),
-    );
+  const read = (line: string) => parseExactJson(Buffer.from(line), reading.maxJsonDepth, 'It');
+  for await (const events of jsonEvents({ format, open }, reading, read)) {
+    yield events.map(({ line, value, fault }) => (fault ? { line, fault } : exportedLine(line, value, reading.note)));
   }
 }
 

@@ -1,3 +1,4 @@
+import type { Blame } from '#core/base';
 import type { Fault } from '#core/events';
 import { jsonOf, parseJson } from './json';
 
@@ -7,6 +8,7 @@ export class ApiError extends Error {
     readonly status: number,
     message: string,
     readonly faults: readonly Fault[] = [],
+    readonly blame: Blame = {},
   ) {
     super(message);
   }
@@ -25,13 +27,23 @@ export async function request(method: string, url: string, { body, headers, sign
     method,
     signal,
     body: isJson ? jsonOf(body) : body,
-    headers: { 'x-requested-with': 'console', ...(isJson && { 'content-type': 'application/json' }), ...headers },
+    headers: {
+      'x-requested-with': 'console',
+      ...(isJson && { 'content-type': 'application/json' }),
+      ...headers,
+      accept: `${headers?.accept ?? 'application/json'}, application/problem+json`,
+    },
   }).catch((error) => {
     throw signal?.aborted ? error : new ApiError(0, 'The hub did not answer. Is it running?');
   });
   if (response.ok) return response;
   const problem = (await response.json().catch(() => ({}))) as Problem;
-  throw new ApiError(response.status, wordsOf(problem) ?? `The hub answered ${response.status}.`, problem.errors);
+  throw new ApiError(
+    response.status,
+    wordsOf(problem) ?? `The hub answered ${response.status}.`,
+    problem.errors,
+    problem,
+  );
 }
 
 export async function call<Reply = void>(method: string, url: string, options?: Options): Promise<Reply> {
@@ -39,20 +51,10 @@ export async function call<Reply = void>(method: string, url: string, options?: 
   return (text ? parseJson(text) : undefined) as Reply;
 }
 
-/** The hub's own routes, OData's and Azure's each fail in their own way. */
-interface Problem {
+interface Problem extends Blame {
   readonly detail?: string;
   readonly remedy?: string;
   readonly errors?: Fault[];
-  readonly error?: { readonly message: string };
-  readonly Message?: string;
 }
 
-function wordsOf({ detail, remedy, errors, error, Message }: Problem): string | undefined {
-  if (Message?.startsWith('{')) return (JSON.parse(Message) as { message: string }).message;
-  // A remedy that names a command or a member of the answer is for other clients.
-  const advice = errors || remedy?.includes('`tidegate') ? undefined : remedy;
-  return detail
-    ? [detail, advice].join(' ').trim()
-    : (error?.message ?? Message?.replace(/^ErrorCode:\w+;| See `tidegate.*/g, ''));
-}
+const wordsOf = ({ detail, remedy, errors }: Problem) => detail && [detail, errors ? '' : remedy].join(' ').trim();

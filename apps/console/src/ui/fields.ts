@@ -1,8 +1,5 @@
+import { ApiError } from '../api/client';
 import { typedJson } from '../api/json';
-
-/** How the hub opens a refusal of input, and names a member in it: "Invalid body. config.above: …". */
-const INVALID = /^Invalid [\w ]+\. /;
-const MEMBER = /(?<=^|\. )(?:\w+\.)*(\w+): /g;
 
 /** What a form holds when it is sent. An empty field is one that was not given. */
 export class Fields {
@@ -41,16 +38,13 @@ export class Fields {
 
   /** Words a refusal with the form's labels, and puts the cursor in the first field at fault. */
   blame(error: Error): Error {
-    if (!INVALID.test(error.message)) return error;
-    const faulty: HTMLInputElement[] = [];
-    const message = error.message.replace(INVALID, '').replace(MEMBER, (member, name: string) => {
-      const field = this.#form.elements.namedItem(name) as HTMLInputElement | null;
+    if (!(error instanceof ApiError && error.blame.faults)) return error;
+    const faults = error.blame.faults.map(({ member, message }) => {
+      const field = this.#form.elements.namedItem(member.slice(member.lastIndexOf('.') + 1)) as HTMLInputElement | null;
       const label = field?.labels?.[0]?.firstChild?.textContent;
-      if (!label) return member;
-      faulty.push(field);
-      return `${label}: `;
+      return label ? { field, text: `${label}: ${message}.` } : { text: `${member && `${member}: `}${message}.` };
     });
-    faulty[0]?.focus();
-    return new Error(message, { cause: error });
+    faults.find(({ field }) => field)?.field?.focus();
+    return new Error(faults.map(({ text }) => text).join(' '), { cause: error });
   }
 }

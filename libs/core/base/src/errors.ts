@@ -1,5 +1,3 @@
-import { inspect } from 'node:util';
-
 /** What went wrong, in terms that each edge maps to an HTTP status, an MQTT code or an exit status. */
 export type ErrorKind =
   | 'invalid'
@@ -17,7 +15,17 @@ export type ErrorKind =
   | 'unavailable'
   | 'timeout';
 
-/** An expected fault. Programs read `code`; people read `message` and `remedy`. */
+/** What is at fault, so that each client can word a remedy in its own terms, such as a flag or a form's field. */
+export interface Blame {
+  /** The member of the request that is wrong or missing, as a dotted path. */
+  readonly member?: string;
+  /** The name that the error is about, such as that of a missing stream. */
+  readonly subject?: string;
+  /** For input that does not fit its schema. A fault of the whole input has an empty member. */
+  readonly faults?: readonly { readonly member: string; readonly message: string }[];
+}
+
+/** An expected fault. Programs read `code` and `blame`; people read `message` and `remedy`. */
 export class TidegateError extends Error {
   override readonly name = 'TidegateError';
   readonly kind: ErrorKind;
@@ -26,6 +34,7 @@ export class TidegateError extends Error {
     readonly code: `${string}.${ErrorKind}`,
     message: string,
     readonly remedy?: string,
+    readonly blame: Blame = {},
   ) {
     super(message);
     this.kind = code.slice(code.lastIndexOf('.') + 1) as ErrorKind;
@@ -40,9 +49,15 @@ export const newerFormat = (what: string, format: unknown): TidegateError =>
     'Use that release, or a later one.',
   );
 
+/** The message about a query ends in an excerpt, so its remedy goes before that. */
+export function withRemedy({ code, message }: { code: string; message: string }, remedy: string | undefined): string {
+  if (!remedy) return message;
+  return code === 'query.invalid' ? message.replace(/$/m, () => ` ${remedy}`) : `${message} ${remedy}`;
+}
+
 /** One line for a person, from anything that can be thrown. */
 export function errorText(error: unknown): string {
-  if (error instanceof TidegateError) return [error.message, error.remedy].filter(Boolean).join(' ');
+  if (error instanceof TidegateError) return withRemedy(error, error.remedy);
   const text = ownText(error);
   const cause = error instanceof Error && error.cause !== undefined ? ownText(error.cause) : '';
   return text.includes(cause) ? text : `${text}: ${cause}`;
@@ -51,7 +66,9 @@ export function errorText(error: unknown): string {
 function ownText(error: unknown): string {
   if (error instanceof AggregateError && !error.message) return error.errors.map(ownText).join('; ');
   if (error instanceof Error) return error.message || error.name;
-  return typeof error === 'string' ? error : inspect(error, { breakLength: Infinity });
+  if (typeof error === 'string') return error;
+  // The console loads this file too, and a browser has no module of Node's.
+  return globalThis.process?.getBuiltinModule('node:util').inspect(error, { breakLength: Infinity }) ?? String(error);
 }
 
 /** The value, which an invariant says is there. */

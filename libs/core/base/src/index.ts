@@ -1,6 +1,6 @@
 export { groupBy, sum } from './collections.js';
-export { errorText, must, newerFormat, TidegateError, type ErrorKind } from './errors.js';
-export { parseInput, plainWording, wholeNumber } from './input.js';
+export { errorText, must, newerFormat, TidegateError, withRemedy, type Blame, type ErrorKind } from './errors.js';
+export { faultsText, parseInput, plainWording, wholeNumber } from './input.js';
 export {
   exactJson,
   ExactNumber,

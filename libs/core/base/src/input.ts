@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { TidegateError } from './errors.js';
+import { TidegateError, type Blame } from './errors.js';
 import { plural } from './text.js';
 
 const FAULTS_SHOWN = 10;
@@ -48,12 +48,16 @@ export function wholeNumber(min: number, max?: number) {
     .max(max ?? Number.MAX_SAFE_INTEGER, { error });
 }
 
+export const faultsText = (faults: NonNullable<Blame['faults']>): string =>
+  faults.map(({ member, message }) => `${member && `${member}: `}${message}.`).join(' ');
+
 /** Parses outside input, and fails with the path of each fault. */
 export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unknown, what: string): z.output<Schema> {
   const result = schema.safeParse(input, { error: plainWording });
   if (result.success) return result.data;
   const faults = result.error.issues
     .slice(0, FAULTS_SHOWN)
-    .map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message));
-  throw new TidegateError('input.invalid', `Invalid ${what}. ${faults.join('. ')}.`);
+    .map(({ path, message }) => ({ member: path.join('.'), message }));
+  const blame = { member: faults[0]?.member || undefined, subject: what, faults };
+  throw new TidegateError('input.invalid', `Invalid ${what}. ${faultsText(faults)}`, undefined, blame);
 }

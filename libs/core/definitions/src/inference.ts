@@ -4,6 +4,16 @@ import { unwrap } from './envelope.js';
 import { foldName } from './members.js';
 import { Sighting } from './sighting.js';
 
+interface Remark {
+  readonly path: string;
+  readonly remark: string;
+}
+
+interface Doubts {
+  readonly remarks: Remark[];
+  readonly zoneless: string[];
+}
+
 export interface Inference {
   readonly properties: Property[];
   readonly timeProperty?: string;
@@ -17,7 +27,7 @@ export interface Inference {
 /** Proposes properties that take every sample, and the events likely to follow. Nothing is mandatory or indexed. */
 export class Inferrer {
   readonly #root = new Sighting('');
-  readonly #remarks: string[] = [];
+  readonly #remarks: Remark[] = [];
   #sighted = 0;
 
   constructor(
@@ -33,11 +43,12 @@ export class Inferrer {
 
   /** For a reader that has had to choose a member's type itself. The remark follows the member's name. */
   note(name: string, remark: string): void {
-    this.#remarks.push(noteOn(name, remark));
+    this.#remarks.push({ path: name, remark });
   }
 
-  finish(): Inference {
-    const open: Pick<Inference, 'notes' | 'zoneless'> = { notes: [...this.#remarks], zoneless: [] };
+  /** There are no notes on the `overruled` paths, whose types the caller sets itself. */
+  finish(overruled: readonly string[] = []): Inference {
+    const open: Doubts = { remarks: [...this.#remarks], zoneless: [] };
     const properties = this.#propertiesOf(this.#root, '', open);
     if (properties.length === 0) throw invalid('The samples hold no value to take a type from.');
     const times = properties.filter(({ dataType, array }) => dataType === 'DateTime' && !array);
@@ -45,7 +56,8 @@ export class Inferrer {
       properties,
       timeProperty: times.length === 1 ? times[0]!.name : undefined,
       timeZone: this.timeZone,
-      ...open,
+      notes: open.remarks.filter(({ path }) => !overruled.includes(path)).map(noteOf),
+      zoneless: open.zoneless,
     };
   }
 
@@ -74,11 +86,11 @@ export class Inferrer {
     return members.set(name, new Sighting(name)).get(name)!;
   }
 
-  #propertiesOf({ members }: Sighting, parent: string, open: Pick<Inference, 'notes' | 'zoneless'>): Property[] {
+  #propertiesOf({ members }: Sighting, parent: string, open: Doubts): Property[] {
     return [...members.values()].flatMap((member) => {
       const { name } = member;
       const path = parent + name;
-      const note = (remark: string) => open.notes.push(noteOn(path, remark));
+      const note = (remark: string) => open.remarks.push({ path, remark });
       const leftOut = (why: string) => (note(`${why}, so it is left out. It is kept in _Extra.`), []);
       if (!PropertyName.safeParse(name).success) return leftOut('cannot be the name of a property');
 
@@ -102,6 +114,6 @@ export class Inferrer {
   }
 }
 
-const noteOn = (path: string, remark: string) => `"${plainText(path, 200)}" ${remark}`;
+const noteOf = ({ path, remark }: Remark) => `"${plainText(path, 200)}" ${remark}`;
 
 const invalid = (message: string, remedy?: string) => new TidegateError('sample.invalid', message, remedy);

@@ -33,9 +33,9 @@ class Findings {
     return this.faults.length >= FAULTS_OF_ONE_EVENT || this.roomForDefaults < 0;
   }
 
-  refuse({ reason }: Refusal): undefined {
+  refuse({ reason, member }: Refusal): undefined {
     const steps = this.path.map((step, index) => (typeof step === 'number' ? `[${step}]` : index ? `.${step}` : step));
-    this.faults.push({ path: steps.join(''), message: reason });
+    this.faults.push({ path: steps.join(''), message: reason, member });
   }
 }
 

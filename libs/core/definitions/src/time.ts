@@ -43,7 +43,7 @@ export class Clock {
     if (offsetMs !== undefined) return spellInstant(wallMs - offsetMs, fraction);
 
     const local = `${date} ${time}`;
-    if (!this.#zone) return new Refusal(`${local} states no zone. Add Z or an offset, or set timeZone (--time-zone).`);
+    if (!this.#zone) return new Refusal(`${local} states no zone. Add Z or an offset, or set timeZone.`, 'timeZone');
     const ms = this.#zone.instantMeant(wallMs, arrivalMs);
     return ms === undefined ? new Refusal(`${local} ${this.#zone.doubtAbout(wallMs)}`) : spellInstant(ms, fraction);
   }

@@ -7,6 +7,8 @@ export interface Fault {
   readonly line?: number;
   readonly path: string;
   readonly message: string;
+  /** The option of the request that would let the value be read. */
+  readonly member?: string;
 }
 
 export type EventFault = Omit<Fault, 'index'>;

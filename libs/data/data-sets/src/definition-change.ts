@@ -34,7 +34,7 @@ export class DefinitionChange {
     if (!allowLoss) {
       const { summary } = await lossOfChanging({ sql, streams, stored: before, groups: this.#groups }, wanted);
       if (summary)
-        throw refused([`The change would drop ${summary}.`], 'If that is meant, give allowLoss (--allow-loss).');
+        throw refused([`The change would drop ${summary}.`], 'If that is meant, give allowLoss.', 'allowLoss');
     }
 
     const version = before.version + 1;
@@ -65,9 +65,10 @@ export class DefinitionChange {
   }
 }
 
-const refused = (reasons: readonly string[], remedy: string) =>
+const refused = (reasons: readonly string[], remedy: string, member?: string) =>
   new TidegateError(
     'definition.conflict',
     `The definition is unchanged. ${reasons.slice(0, REASONS_SHOWN).join(' ')}`,
     remedy,
+    { member },
   );

@@ -49,7 +49,11 @@ export class HttpDevices implements OnApplicationBootstrap {
     const verdict = await this.authenticator.judge(credentials);
     if (verdict.kind === 'accepted') return { ...partsOf(clientId), ...verdict };
     await this.sessions.close(clientId, null, { code: 'unauthorized', reason: `Over HTTP: ${verdict.reason}` });
-    throw new TidegateError('device.unauthorized', 'The credentials were refused.', '`tidegate device show` says why.');
+    throw new TidegateError(
+      'device.unauthorized',
+      'The credentials were refused.',
+      "The hub keeps the reason with the device's connections.",
+    );
   }
 
   /** All or nothing. Resolves once Kafka has them. */

@@ -22,7 +22,7 @@ export class UnimplementedController {
   @All(withRest('jobs'))
   @DeviceRoute()
   jobs() {
-    lack('jobs', 'Use `tidegate device import` and `export`, or query twins and call each device.');
+    lack('jobs', 'Import or export the registry, or query twins and call each device.');
   }
 
   @All([...withRest('configurations'), 'devices/:deviceId/applyConfigurationContent'])

@@ -115,7 +115,7 @@ export class MqttEndpoint implements OnApplicationBootstrap, OnModuleDestroy {
     const refuse = ({ refusal, reason, isProven }: Omit<Refusal, 'code'>, level: 'info' | 'debug' = 'info') => {
       this.#countRefusal(refusal);
       this.log[level](`Refused "${plainText(connect.clientId, 128)}". ${plainText(reason, 500)}`);
-      const hint = refusal === 'notAuthorized' ? '`tidegate device show` says why.' : undefined;
+      const hint = refusal === 'notAuthorized' ? "The hub keeps the reason with the device's connections." : undefined;
       socket.send({ cmd: 'connack', ...REFUSALS[refusal], sessionPresent: false }, undefined, isProven ? reason : hint);
       socket.close();
     };

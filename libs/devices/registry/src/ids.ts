@@ -33,8 +33,4 @@ export function pathOf(clientId: string): string[] {
 export const kindOf = (clientId: string): 'device' | 'module' => (clientId.includes('/') ? 'module' : 'device');
 
 export const identityNotFound = (clientId: string): TidegateError =>
-  new TidegateError(
-    `${kindOf(clientId)}.not_found`,
-    `There is no ${kindOf(clientId)} "${clientId}".`,
-    'See `tidegate device list`.',
-  );
+  new TidegateError(`${kindOf(clientId)}.not_found`, `There is no ${kindOf(clientId)} "${clientId}".`);

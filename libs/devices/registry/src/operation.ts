@@ -102,11 +102,9 @@ function authoritiesOf(
 ): string[] {
   if (!authority) return stored?.authorities ?? device?.authorities ?? registered;
   if (registered.includes(authority) || stored?.authorities?.includes(authority)) return [authority];
-  throw new TidegateError(
-    'device.invalid',
-    `There is no CA "${authority}".`,
-    'Register it with `tidegate authority create`.',
-  );
+  throw new TidegateError('device.invalid', `There is no CA "${authority}".`, 'Register it first.', {
+    member: 'authority',
+  });
 }
 
 const NO_PROOF = { primaryKey: null, secondaryKey: null, primaryThumbprint: null, secondaryThumbprint: null };

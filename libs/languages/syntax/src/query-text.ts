@@ -1,4 +1,4 @@
-import { didYouMean, plainText, TidegateError } from '#core/base';
+import { didYouMean, plainText, TidegateError, type Blame } from '#core/base';
 
 /** Where something stands in the query's text. */
 export interface Span {
@@ -23,8 +23,10 @@ export class QueryError extends TidegateError {
     readonly place: Place,
     problem: string,
     excerpt: string,
+    remedy?: string,
+    blame?: Blame,
   ) {
-    super('query.invalid', `Line ${place.line}, column ${place.column}: ${problem}\n${excerpt}`);
+    super('query.invalid', `Line ${place.line}, column ${place.column}: ${problem}\n${excerpt}`, remedy, blame);
   }
 }
 
@@ -46,7 +48,7 @@ export class QueryText {
     return { line: lines.length, column: lines.at(-1)!.length + 1 };
   }
 
-  error(span: Span, problem: string): QueryError {
+  error(span: Span, problem: string, remedy?: string, blame?: Blame): QueryError {
     const place = this.placeOf(span);
     const from = span.start - Math.min(place.column - 1, SHOWN_AROUND);
     const shown = (start: number, end: number) =>
@@ -58,7 +60,13 @@ export class QueryText {
       );
     const marked = shown(span.start, Math.min(span.end, span.start + SHOWN_AROUND));
     const caret = ' '.repeat(shown(from, span.start).length) + '^'.repeat(marked.length || 1);
-    return new QueryError(place, plainText(problem, 1000), `  ${shown(from, span.start + SHOWN_AROUND)}\n  ${caret}`);
+    return new QueryError(
+      place,
+      plainText(problem, 1000),
+      `  ${shown(from, span.start + SHOWN_AROUND)}\n  ${caret}`,
+      remedy,
+      blame,
+    );
   }
 
   note(kind: Note['kind'], span: Span, message: string): void {

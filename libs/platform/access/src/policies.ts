@@ -143,8 +143,7 @@ function assertNotOwner(name: string): void {
   throw new TidegateError('policy.conflict', `"${name}" is built in.`, 'Only its keys can change: rotate them.');
 }
 
-const notFound = (name: string) =>
-  new TidegateError('policy.not_found', `There is no policy "${name}".`, 'See `tidegate policy list`.');
+const notFound = (name: string) => new TidegateError('policy.not_found', `There is no policy "${name}".`);
 
 export function basicCredentials(authorization: string): { name: string; key: string } | undefined {
   const encoded = /^Basic +(\S+)$/i.exec(authorization)?.[1];

@@ -38,11 +38,7 @@ export class SignIns {
     );
     const policy = await this.#policyOf(grant);
     if (policy) return { secret: await this.#store('session', grant!), policy };
-    throw new TidegateError(
-      'link.unauthorized',
-      'The link has been used, or has run out.',
-      '`tidegate console` prints a new one.',
-    );
+    throw new TidegateError('link.unauthorized', 'The link has been used, or has run out.', 'Ask for a new one.');
   }
 
   async authenticate(secret: string): Promise<PolicyEntity> {

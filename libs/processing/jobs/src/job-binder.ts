@@ -111,13 +111,11 @@ export class JobBinder {
     if (!entry)
       return {
         stream: nameOf(
-          bound(
-            plan,
-            alias,
-            named,
-            'stream, definition or step',
-            `Name its stream in "inputs" (--input ${alias.name}=STREAM).`,
-          ),
+          bound(plan, alias, named, {
+            what: 'stream, definition or step',
+            member: 'inputs.stream',
+            remedy: 'Name its stream in "inputs".',
+          }),
         ),
       };
     if ('stream' in entry) {
@@ -143,7 +141,11 @@ export class JobBinder {
   ): Promise<JobInput> {
     const stream = entry
       ? undefined
-      : bound(plan, alias, named, 'data set', `Name one, or a file, in "inputs" (--reference ${alias.name}=FILE).`);
+      : bound(plan, alias, named, {
+          what: 'data set',
+          member: 'inputs.dataSet',
+          remedy: 'Name one, or a file, in "inputs".',
+        });
     const input = entry ?? (stream!.definition ? { dataSet: stream!.definition } : { stream: stream!.name });
     if ('stream' in input)
       throw plan.query.error(
@@ -167,10 +169,10 @@ export class JobBinder {
     if (entry && 'webhook' in entry) await this.guard.assertReachable(entry.webhook.url);
     if (entry && ('webhook' in entry || 'commands' in entry)) return entry;
 
-    const remedy = `Create it, write INTO another, or say in "outputs" where it goes (--output ${alias.name}=STREAM).`;
+    const remedy = 'Create it, write INTO another, or say in "outputs" where it goes.';
     const stream = entry
       ? await this.streams.get('stream' in entry ? entry.stream : entry.definition)
-      : bound(plan, alias, named, 'stream or definition', remedy);
+      : bound(plan, alias, named, { what: 'stream or definition', member: 'outputs', remedy });
     if (isBuiltIn(stream.name)) throw invalid(`${onlyWriterOf(stream.name)}.`);
     if (read.includes(nameOf(stream)))
       throw invalid(`The job reads "${nameOf(stream)}", so writing to it would never end.`);

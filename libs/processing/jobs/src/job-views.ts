@@ -7,7 +7,6 @@ import { ConsumerGroups, GroupViews, JOB_KIND, type GroupEntity, type GroupView 
 import { planOf, specOf, type JobSpec } from './job.js';
 import { STATUS_KEY, sumUp, type TaskStatus } from './job-status.js';
 import { groupOfJob } from './jobs.js';
-import { HALTED } from './running/job-driver.js';
 import { unpackState } from './stored-state.js';
 
 export interface JobView extends Omit<JobSpec, 'format' | 'outputFromMs' | 'inputs'> {
@@ -35,8 +34,10 @@ export interface JobView extends Omit<JobSpec, 'format' | 'outputFromMs' | 'inpu
     };
 }
 
-function stateOf({ paused, partitions, problem }: GroupView): Pick<JobView['status'], 'state' | 'problem'> {
-  const halt = partitions.find(({ problem }) => problem?.startsWith(HALTED))?.problem;
+function stateOf(
+  { paused, partitions, problem }: GroupView,
+  halt: string | undefined,
+): Pick<JobView['status'], 'state' | 'problem'> {
   if (paused || halt) return { state: paused ? 'stopped' : 'halted', problem: halt ?? null };
   const state = problem ? 'waiting' : partitions.every(({ owner }) => owner) ? 'running' : 'starting';
   return { state, problem };
@@ -75,6 +76,10 @@ export class JobViews {
       'SELECT value FROM tasks JOIN task_state USING (group_id, task) WHERE group_id = $1 AND key = $2',
       [entity.id, Buffer.from(STATUS_KEY)],
     );
+    const [halt] = await this.database.rows<{ problem: string }>(
+      'SELECT problem FROM tasks WHERE group_id = $1 AND problem IS NOT NULL AND problem_halts ORDER BY task LIMIT 1',
+      [entity.id],
+    );
     const { watermarkMs, lastError, ...counts } = sumUp(
       plan.steps.map(({ name }) => name),
       tasks.map(({ value }) => JSON.parse(unpackState(value)) as TaskStatus),
@@ -89,7 +94,7 @@ export class JobViews {
       inputs: Object.fromEntries(inputs),
       plan,
       status: {
-        ...stateOf(group),
+        ...stateOf(group, halt?.problem),
         lag: group.lag,
         watermark: watermarkMs === null ? null : new Date(watermarkMs),
         ...counts,

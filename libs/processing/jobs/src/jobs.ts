@@ -31,7 +31,7 @@ function beginningAt(point: StartPoint, plan: Plan): { readFrom: StartPoint; out
 export async function groupOfJob(groups: ConsumerGroups, name: string): Promise<GroupEntity> {
   const [group] = await groups.find({ kind: JOB_KIND, consumer: name });
   if (group) return group;
-  throw new TidegateError('job.not_found', `There is no job "${name}".`, 'See `tidegate job list`.');
+  throw new TidegateError('job.not_found', `There is no job "${name}".`);
 }
 
 /** The catalogue of jobs. Each is a consumer group of its name, whose spec holds the query. */
@@ -65,7 +65,8 @@ export class Jobs {
       throw new TidegateError(
         'job.conflict',
         `The job is unchanged. ${loss.reason} So its open windows and waiting rows would be dropped.`,
-        'If that is meant, give the state (--state) as "reset". To build them anew, then start the job from an earlier time.',
+        'If that is meant, give the state as "reset". To build them anew, then start the job from an earlier time.',
+        { member: 'state' },
       );
     }
     await this.#amend(group, { spec: { ...after.spec, outputFromMs } }, async (groups, sql) => {
@@ -82,11 +83,9 @@ export class Jobs {
   async start(name: string, { from, commandsFromHistory }: JobStart): Promise<void> {
     const group = await groupOfJob(this.groups, name);
     if (from === undefined && commandsFromHistory)
-      throw new TidegateError(
-        'job.invalid',
-        'Commands from history need a point to start from.',
-        'Give "from" (--from).',
-      );
+      throw new TidegateError('job.invalid', 'Commands from history need a point to start from.', 'Give "from".', {
+        member: 'from',
+      });
     if (from === undefined) return this.groups.change(name, () => ({ paused: false }));
     const spec = specOf(group);
     const { readFrom, outputFromMs } = beginningAt(from, planOf(spec, this.settings));

@@ -1,6 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import { errorText, TidegateError } from '#core/base';
+import { errorText, TidegateError, type Blame } from '#core/base';
 import { FileOptions } from '#core/definitions';
 import { RecordView, type LogRecord } from '#core/events';
 import { Engine, explain, openFunctions, runOnFiles, type Explanation } from '#languages/stream-sql';
@@ -27,7 +27,14 @@ export type PreviewRequest = z.output<typeof PreviewRequest>;
 /** A plan comes whenever the query parses, even if a name in it is not bound. */
 export interface JobCheck {
   readonly plan?: Explanation;
-  readonly problem?: { readonly message: string; readonly line?: number; readonly column?: number };
+  readonly problem?: Blame & {
+    readonly code: string;
+    /** The message without its remedy. */
+    readonly detail: string;
+    readonly message: string;
+    readonly line?: number;
+    readonly column?: number;
+  };
 }
 
 const MAX_INPUT_BYTES = 32 * 1024 * 1024;
@@ -64,7 +71,17 @@ export class JobPreviews {
       return { plan: explain((await this.binder.bind(terms)).plan, terms.policy) };
     } catch (error) {
       if (!(error instanceof TidegateError) || error.kind === 'unavailable') throw error;
-      return { plan, problem: { message: errorText(error), ...(error instanceof QueryError && error.place) } };
+      const { code, blame } = error;
+      return {
+        plan,
+        problem: {
+          code,
+          message: errorText(error),
+          detail: error.message,
+          ...blame,
+          ...(error instanceof QueryError && error.place),
+        },
+      };
     }
   }
 

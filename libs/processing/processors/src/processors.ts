@@ -79,11 +79,7 @@ export class Processors {
   async get(name: string): Promise<ProcessorView> {
     const [group] = await this.groups.find({ kind: PROCESSOR_KIND, consumer: name });
     if (group) return toView(group);
-    throw new TidegateError(
-      'processor.not_found',
-      `There is no processor "${name}".`,
-      'See `tidegate processor list`.',
-    );
+    throw new TidegateError('processor.not_found', `There is no processor "${name}".`);
   }
 
   /** Any change, even an empty one, makes the workers load the module again. State and checkpoints stay. */

@@ -81,7 +81,8 @@ export class Routes {
       throw new TidegateError(
         'route.invalid',
         `There is no stream or definition "${target}".`,
-        `Run \`tidegate stream create ${target}\`, or create a definition of that name.`,
+        'Create a stream or a definition of that name.',
+        { member: 'target', subject: target },
       );
     });
     return { condition, target };
@@ -90,7 +91,7 @@ export class Routes {
   async #group(name: string): Promise<GroupEntity> {
     const [group] = await this.groups.find({ kind: ROUTE_KIND, consumer: name });
     if (group) return group;
-    throw new TidegateError('route.not_found', `There is no route "${name}".`, 'See `tidegate route list`.');
+    throw new TidegateError('route.not_found', `There is no route "${name}".`);
   }
 
   async #view({ id, name, consumer, stream, spec }: GroupEntity): Promise<RouteView> {

@@ -116,7 +116,8 @@ export class ConsumerGroups {
         throw new TidegateError(
           'group.conflict',
           `The state of "${name}" already counts the events that it would read again.`,
-          'Give the state (--state) as "reset" to build it anew, or as "keep" to count them twice.',
+          'Give the state as "reset" to build it anew, or as "keep" to count them twice.',
+          { member: 'state' },
         );
       }
       if (state === 'reset') await sql.rows('DELETE FROM task_state WHERE group_id = $1', [id]);

@@ -89,11 +89,7 @@ export class DeadLetters {
   async #get(id: number): Promise<DeadLetter> {
     const [letter] = await selectDeadLetters(this.database, 'letter.id = $1', [id]);
     if (letter) return letter;
-    throw new TidegateError(
-      'dead_letter.not_found',
-      `There is no dead letter ${id}.`,
-      'See `tidegate dead-letter list`.',
-    );
+    throw new TidegateError('dead_letter.not_found', `There is no dead letter ${id}.`);
   }
 
   #view({ record, about }: DeadLetter): string {

@@ -44,4 +44,4 @@ export class GroupEntity {
 }
 
 export const groupNotFound = (name: string): TidegateError =>
-  new TidegateError('group.not_found', `There is no consumer group "${name}".`, 'See `tidegate group list`.');
+  new TidegateError('group.not_found', `There is no consumer group "${name}".`);

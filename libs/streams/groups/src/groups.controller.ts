@@ -51,7 +51,8 @@ export class GroupsController {
       throw new TidegateError(
         'group.conflict',
         `"${name}" belongs to a job.`,
-        `Run \`tidegate job start ${name} --from POINT\`.`,
+        'Start the job from that point instead.',
+        { member: 'kind', subject: name },
       );
     await this.groups.move(name, move);
     return this.views.get(name);

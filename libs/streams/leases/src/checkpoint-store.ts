@@ -98,5 +98,5 @@ export interface CheckpointStore {
   /** The oldest dead letters that a user has asked to replay. */
   replays(lease: Lease): Promise<Replay[]>;
   /** Tells users why the task is waiting. A commit clears it too. */
-  report(lease: Lease, problem: string | null): Promise<void>;
+  report(lease: Lease, problem: string | null, isHalt?: boolean): Promise<void>;
 }

@@ -126,20 +126,20 @@ export class HeldTask {
     return retry(action, { signal: this.signal, onFailure, maxBackoffMs });
   }
 
-  /** Throws when the task is to stop. */
-  async wait(problem: string, ms: number): Promise<void> {
+  /** Throws when the task is to stop. A halt is a problem that lasts until somebody acts. */
+  async wait(problem: string, ms: number, isHalt = false): Promise<void> {
     this.signal.throwIfAborted();
-    await this.report(problem);
+    await this.report(problem, isHalt);
     await pause(ms, this.signal);
     this.signal.throwIfAborted();
   }
 
-  async report(problem: string | null): Promise<void> {
+  async report(problem: string | null, isHalt = false): Promise<void> {
     if (problem === null && this.#problem === null) return;
     if (problem !== null && problem !== this.#problem) this.host.log.warn(`${this.name} is waiting. ${problem}`);
     this.#problem = problem;
     // The store may be the very thing that is away. A problem that lasts is reported again.
-    await this.host.store.report(this.lease, problem).catch(() => {});
+    await this.host.store.report(this.lease, problem, isHalt).catch(() => {});
   }
 
   warn(problem: string): void {

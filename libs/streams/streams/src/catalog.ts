@@ -57,7 +57,7 @@ export class DefinitionCatalog {
     const definition = found.find((each) => each.name === name) ?? found[0];
     if (definition) return definition;
     const known = (await sql.rows<{ name: string }>('SELECT name FROM definitions')).map(({ name }) => name);
-    const remedy = didYouMean(name, known) ?? 'See `tidegate definition list`.';
+    const remedy = didYouMean(name, known);
     throw new TidegateError('definition.not_found', `There is no definition "${name}".`, remedy);
   }
 

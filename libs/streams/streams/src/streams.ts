@@ -84,7 +84,7 @@ export class Streams {
   async get(name: string): Promise<StreamEntity> {
     const stream = await this.#rows.findOneBy([{ name }, { definition: name }]);
     if (stream) return stream;
-    throw new TidegateError('stream.not_found', `There is no stream "${name}".`, 'See `tidegate stream list`.');
+    throw new TidegateError('stream.not_found', `There is no stream "${name}".`);
   }
 
   /** Where each partition of each stream ends. A stream has none while Kafka cannot be asked. */
@@ -135,7 +135,8 @@ export class Streams {
       throw new TidegateError(
         'stream.conflict',
         `Consumer groups read "${name}".`,
-        'First delete the processors, jobs, feeds and groups that do: see `tidegate group list`.',
+        'First delete the processors, jobs, feeds and groups that do.',
+        { member: 'usedBy' },
       );
     });
     await this.eventLog.deleteStream(name);

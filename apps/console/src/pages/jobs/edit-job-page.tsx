@@ -46,17 +46,25 @@ async function check(draft: Draft) {
   return { ...(first.plan ? await ask(first.plan) : first), terms: termsOf(draft, first.plan) };
 }
 
-const wordsOf = ({ message }: NonNullable<JobCheck['problem']>) =>
-  message.split('\n')[0]!.replace(/ [^.?]* in "(in|out)puts".*/, ' Choose it under Inputs and outputs.');
+/** The editor shows the place, so the excerpt that follows the first line is left out. */
+const firstLine = (text: string) => text.replace(/\n.*/s, '');
+
+const wordsOf = ({ message, detail, member = '' }: NonNullable<JobCheck['problem']>) =>
+  ['inputs.stream', 'inputs.dataSet', 'outputs'].includes(member)
+    ? `${firstLine(detail)} Choose it under Inputs and outputs.`
+    : firstLine(message);
 
 function marksOf({ problem, plan }: JobCheck, state: EditorState): Diagnostic[] {
-  const mark = (severity: Diagnostic['severity'], { message, line, column = 1 }: NonNullable<JobCheck['problem']>) => {
+  const mark = (
+    severity: Diagnostic['severity'],
+    { message, line, column = 1 }: { message: string; line?: number; column?: number },
+  ) => {
     if (!line || line > state.doc.lines) return [];
     const at = Math.min(state.doc.line(line).from + column - 1, state.doc.length);
     return [
       {
         severity,
-        message: message.split('\n')[0]!,
+        message: firstLine(message),
         from: at,
         to: Math.max(at, state.wordAt(at)?.to ?? Math.min(at + 1, state.doc.length)),
       },

@@ -36,7 +36,8 @@ const EXACTLY = {
 export const parseExact = (text: string): unknown =>
   hasLongNumber(text) ? parse(text, undefined, EXACTLY) : JSON.parse(text);
 
-export const parseExactJson = (bytes: Uint8Array, maxDepth: number): unknown => parseJson(bytes, maxDepth, parseExact);
+export const parseExactJson = (bytes: Uint8Array, maxDepth: number, what?: string): unknown =>
+  parseJson(bytes, maxDepth, parseExact, what);
 
 /** As `JSON.stringify`, for what `parseExact` gives. */
 export function exactJson(value: unknown, indent = '', margin = indent && '\n'): string {

@@ -2,7 +2,7 @@ import { errorText, TidegateError } from '../errors.js';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 const [QUOTE, COMMA, OPEN_BRACKET, BACKSLASH, OPEN_BRACE, CLOSE_BRACE] = [0x22, 0x2c, 0x5b, 0x5c, 0x7b, 0x7d];
-const BYTE_ORDER_MARK = Buffer.from('\ufeff');
+const BYTE_ORDER_MARK = new TextEncoder().encode('\ufeff');
 const PADDING = new Set([0x00, 0x09, 0x0a, 0x0d, 0x20]);
 
 /** The text of a JSON document, without the line ending or C string terminator that firmware sends along. */
@@ -12,14 +12,19 @@ export function jsonText(bytes: Uint8Array): string {
   return utf8.decode(end === bytes.length ? bytes : bytes.subarray(0, end));
 }
 
-export function parseJson(bytes: Uint8Array, maxDepth: number, parse: (text: string) => unknown = JSON.parse): unknown {
+export function parseJson(
+  bytes: Uint8Array,
+  maxDepth: number,
+  parse: (text: string) => unknown = JSON.parse,
+  what = 'The body',
+): unknown {
   if (isDeeperThan(bytes, maxDepth)) {
-    throw new TidegateError('json.invalid', `The body is nested deeper than the limit of ${maxDepth} levels.`);
+    throw new TidegateError('json.invalid', `${what} is nested deeper than the limit of ${maxDepth} levels.`);
   }
   try {
     return parse(jsonText(bytes));
   } catch (error) {
-    throw new TidegateError('json.invalid', `The body is not JSON: ${errorText(error)}.`);
+    throw new TidegateError('json.invalid', `${what} is not JSON: ${errorText(error)}.`);
   }
 }
 

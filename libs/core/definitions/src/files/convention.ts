@@ -4,7 +4,7 @@ import { unreadable } from './event-file.js';
 interface Terms<Choice extends string> {
   readonly choices: readonly [Choice, Choice];
   readonly readingsOf: (text: string) => Partial<Record<Choice, string>>;
-  /** As the user sets it. */
+  /** The member of the file's options that settles it. */
   readonly option: string;
   readonly given: Choice | undefined;
   /** Holds when the file shows nothing either way. */
@@ -93,6 +93,6 @@ export class Convention<Choice extends string> {
     const remedy = this.#isMixed
       ? `Write them all in one way, and check ${option}.`
       : `Give ${option} as "${choices[0]}" or "${choices[1]}".`;
-    return unreadable(`Line ${line}: "${plainText(text, 40)}" ${why}.`, remedy);
+    return unreadable(`Line ${line}: "${plainText(text, 40)}" ${why}.`, remedy, option);
   }
 }

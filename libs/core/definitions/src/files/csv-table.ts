@@ -83,7 +83,8 @@ export class CsvTable {
     if (this.reading.totalRow) return this.reading.totalRow === 'skip';
     throw unreadable(
       `Line ${line} is named "${plainText(label, 40)}", so it may be ${isRemark ? 'a footer' : 'the totals'} and not an event.`,
-      'Give totalRow (--total-row) as "skip" or "keep".',
+      'Give totalRow as "skip" or "keep".',
+      'totalRow',
     );
   }
 }

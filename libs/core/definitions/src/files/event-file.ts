@@ -41,8 +41,8 @@ export interface FileEvent {
 
 export type FileEvents = AsyncIterable<readonly FileEvent[]>;
 
-export const unreadable = (message: string, remedy?: string): TidegateError =>
-  new TidegateError('file.invalid', message, remedy);
+export const unreadable = (message: string, remedy?: string, member?: string): TidegateError =>
+  new TidegateError('file.invalid', message, remedy, { member });
 
 export const oversized = (line: number, { maxMessageBytes }: Reading): TidegateError =>
   new TidegateError('event.too_large', `The event at line ${line} is over the limit of ${maxMessageBytes} bytes.`);
@@ -82,6 +82,6 @@ export async function* textOf(file: EventFile, { encoding }: FileOptions): Async
     yield decoder?.decode() ?? '';
   } catch (error) {
     if (!String((error as { code?: string }).code).startsWith('ERR_ENCODING')) throw error;
-    throw unreadable(`${errorText(error)}.`, 'Save it as UTF-8, or give encoding (--encoding), such as windows-1252.');
+    throw unreadable(`${errorText(error)}.`, 'Save it as UTF-8, or give encoding, such as windows-1252.', 'encoding');
   }
 }

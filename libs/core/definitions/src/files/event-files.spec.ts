@@ -105,21 +105,18 @@ describe('CSV', () => {
   });
 
   test.each([
-    ['Sensor;Value\na;1.234', /Line 2: "1.234" may be 1.234 or 1234.*--decimal/],
-    ['Sensor,Value\na,"1,234"', /may be 1234 or 1.234.*--decimal/],
+    ['Sensor;Value\na;1.234', /Line 2: "1.234" may be 1.234 or 1234.*Give decimal/],
+    ['Sensor,Value\na,"1,234"', /may be 1234 or 1.234.*Give decimal/],
     ['Sensor;Value\na;1.234\nb;0,5\nc;0.5', /Line 4: "0.5" and other values do not all follow/],
-    ['Day\n\n01/02/2026', /Line 3: "01\/02\/2026" may be 2026-02-01 or 2026-01-02.*--date-order/],
-    [`Sensor,Value,Day\n${ROWS}Total,1234.25,`, /Line 4 is named "Total".*--total-row/],
-    [
-      `Sensor,Value,Day\n${ROWS}Exported by Foo`,
-      /Line 4 is named "Exported by Foo", so it may be a footer.*--total-row/,
-    ],
+    ['Day\n\n01/02/2026', /Line 3: "01\/02\/2026" may be 2026-02-01 or 2026-01-02.*dateOrder/],
+    [`Sensor,Value,Day\n${ROWS}Total,1234.25,`, /Line 4 is named "Total".*totalRow/],
+    [`Sensor,Value,Day\n${ROWS}Exported by Foo`, /Line 4 is named "Exported by Foo", so it may be a footer.*totalRow/],
     ['a,b\n1,2', /is a header that names a property.*begins: a,b/],
     ['Value,value\n1,2', /names "Value" twice/],
     ['Place,Place.Hall\nx,A', /names the group "Place".*such as "Place.Hall"/],
     ['Sensor,Value\na,1\n"b,2\nc,3', /quotes in the row at line 3/],
     [`Sensor\n${'x'.repeat(5000)}`, /line 2 is over the limit of 4096 bytes/],
-    [Buffer.from('Sensor\nKöln', 'latin1'), /utf-8.*--encoding/],
+    [Buffer.from('Sensor\nKöln', 'latin1'), /utf-8.*give encoding/],
     [unicodeText('Sensor\na').subarray(0, -1), /not valid for encoding utf-16le/],
     [' \n', /empty/],
   ])('%j is refused, with the cause', async (text, message) => {

@@ -9,7 +9,7 @@ export const numberConvention = ({ decimal }: FileOptions, delimiter = NO_DELIMI
   new Convention({
     choices: ['point', 'comma'],
     readingsOf: numberReadings,
-    option: 'decimal (--decimal)',
+    option: 'decimal',
     given: decimal,
     usual: (text) => ([',', NO_DELIMITER].includes(delimiter) && text.includes('.') ? 'point' : undefined),
   });
@@ -18,6 +18,6 @@ export const dateConvention = ({ dateOrder }: FileOptions): Convention<DateOrder
   new Convention({
     choices: ['dmy', 'mdy'],
     readingsOf: dateReadings,
-    option: 'dateOrder (--date-order)',
+    option: 'dateOrder',
     given: dateOrder,
   });

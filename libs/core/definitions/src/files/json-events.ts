@@ -28,7 +28,7 @@ export const NO_EVENT = /^\s*(\/\/|```|$)/;
 export async function* jsonEvents(
   file: EventFile,
   reading: Reading,
-  read = (text: string) => parseExactJson(Buffer.from(text), reading.maxJsonDepth),
+  read = (text: string) => parseExactJson(Buffer.from(text), reading.maxJsonDepth, 'The event'),
 ): FileEvents {
   const splitter: Splitter = file.format === 'json-lines' ? new LineSplitter() : new ValueSplitter();
   const parseAll = (pieces: Piece[]) =>
@@ -45,7 +45,7 @@ function parse({ line, text }: Piece, reading: Reading, read: (text: string) => 
   try {
     return { line, value: read(text) };
   } catch (error) {
-    return { line, value: text, fault: errorText(error).replace('The body', 'The event') };
+    return { line, value: text, fault: errorText(error) };
   }
 }
 

@@ -42,8 +42,7 @@ export class CertificateAuthorities {
       `DELETE FROM certificate_authorities WHERE name = $1 RETURNING pg_notify('${DEVICES_CHANNEL}', '')`,
       [name],
     );
-    if (deleted.length === 0)
-      throw new TidegateError('authority.not_found', `There is no CA "${name}".`, 'See `tidegate authority list`.');
+    if (deleted.length === 0) throw new TidegateError('authority.not_found', `There is no CA "${name}".`);
   }
 
   async anchors(): Promise<Anchors> {

@@ -67,8 +67,8 @@ export async function checkChain(
 
   const own = `"${authorities.join('" or "')}"`;
   if (authorities.length > 0 && !authorities.some((name) => anchors.has(name)))
-    return `Its CA ${own} is not registered. Register it, or name another with \`tidegate device update --authority\`.`;
+    return `Its CA ${own} is not registered. Register it, or give the device another authority.`;
   return issuers[0]
-    ? `Its certificate names the CA "${issuers[0].name}" as its issuer, and only ${own} may vouch for it. To change that, use \`tidegate device update --authority\`.`
+    ? `Its certificate names the CA "${issuers[0].name}" as its issuer, and only ${own} may vouch for it. To change that, give the device another authority.`
     : `"${chain.at(-1)!.issuer}" is not a registered CA. Register it, or have the device send its whole chain.`;
 }

@@ -59,7 +59,7 @@ export async function prove(
     if (!key) return 'It gave no key or token, and is not registered for a certificate.';
     return own.keys.some((known) => isSameSecret(key, known))
       ? { method: { scope: 'device', type: 'symkey' }, expiresAtMs: Infinity }
-      : 'The password is neither one of its keys nor a SAS token. `tidegate device show` prints its key.';
+      : 'The password is neither one of its keys nor a SAS token.';
   }
 
   const [leaf] = certificates;

@@ -17,7 +17,7 @@ export interface Need {
 }
 
 export const unauthorized = (message: string): TidegateError =>
-  new TidegateError('access.unauthorized', message, "Use a policy's connection string: see `tidegate policy show`.");
+  new TidegateError('access.unauthorized', message, "Use a policy's connection string.");
 
 export function toClaim(
   token: SasToken,
@@ -49,7 +49,7 @@ export function meet({ path, anyOf }: Need, claims: Iterable<Claim>, nowMs: numb
     new TidegateError(
       'access.forbidden',
       `The policy "${covering[0]!.policy.name}" lacks the permission ${anyOf.join(' or ')}.`,
-      'Use a policy that has it: see `tidegate policy list`.',
+      'Use a policy that has it.',
     )
   );
 }

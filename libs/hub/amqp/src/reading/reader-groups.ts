@@ -57,5 +57,5 @@ const noGroup = ({ group, stream }: Member) =>
   new TidegateError(
     'group.not_found',
     `"${stream.definition ?? stream.name}" has no consumer group "${group}" for outside readers.`,
-    'Use $Default, or make one with `tidegate group create`.',
+    'Use $Default, or create a consumer group.',
   );

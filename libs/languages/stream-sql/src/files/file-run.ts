@@ -33,12 +33,15 @@ export async function runOnFiles(plan: Plan, run: FileRun, pagesHeld = PAGES_HEL
   const { sink, policy, reading } = run;
   const typing = new CsvTyping(plan);
   const files = plan.inputs.map((input) => {
-    const file = bound(plan, input, run.inputs, 'input or step', `Give its file as --input ${input.name}=FILE.`);
+    const file = bound(plan, input, run.inputs, { what: 'input or step', member: 'files', remedy: 'Give its file.' });
     return new InputFile(input, file, reading, plan, typing);
   });
   const references = plan.references.map((alias) => {
-    const remedy = `Give its file as --reference ${alias.name}=FILE. To join two streams, bound their times in ON, as in ${BOUND_EXAMPLE}.`;
-    return [alias.name, bound(plan, alias, run.references, 'reference data', remedy)] as const;
+    const remedy = `Give its file. To join two streams, bound their times in ON, as in ${BOUND_EXAMPLE}.`;
+    return [
+      alias.name,
+      bound(plan, alias, run.references, { what: 'reference data', member: 'referenceFiles', remedy }),
+    ] as const;
   });
   const functions = await openFunctions(plan, run.functions);
   try {

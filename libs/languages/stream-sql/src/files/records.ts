@@ -42,7 +42,9 @@ export async function* fileRecords(given: QueryFile, usual: Reading, needs: Need
     const file = await recognised(given, reading);
     yield* (file.format === 'csv' ? csvRecords : jsonRecords)(file, reading, needs);
   } catch (error) {
-    throw error instanceof TidegateError ? new TidegateError(error.code, named(error.message), error.remedy) : error;
+    throw error instanceof TidegateError
+      ? new TidegateError(error.code, named(error.message), error.remedy, error.blame)
+      : error;
   }
 }
 

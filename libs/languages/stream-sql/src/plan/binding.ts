@@ -13,20 +13,20 @@ export function given<Thing>(
     entries.find(([key]) => key.toLowerCase() === name.toLowerCase()))?.[1];
 }
 
-/** The same, or an error at the alias's place in the query. */
+/** The same, or an error at the alias's place in the query. `member` is where the caller would have to give it. */
 export function bound<Thing>(
   { query }: Plan,
   alias: Alias,
   things: Readonly<Record<string, Thing>>,
-  what: string,
-  remedy: string,
+  { what, member, remedy }: Record<'what' | 'member' | 'remedy', string>,
 ): Thing {
   const thing = given(alias, things);
   if (thing !== undefined) return thing;
-  throw query.error(
-    alias.span,
-    `There is no ${what} "${alias.name}".${suggestion(alias.name, Object.keys(things)) || ` ${remedy}`}`,
-  );
+  const problem = `There is no ${what} "${alias.name}".`;
+  const slip = suggestion(alias.name, Object.keys(things));
+  throw slip
+    ? query.error(alias.span, problem + slip)
+    : query.error(alias.span, problem, remedy, { member, subject: alias.name });
 }
 
 /** The sandbox, if the plan needs one. */
@@ -34,9 +34,7 @@ export async function openFunctions(
   plan: Plan,
   sources: Readonly<Record<string, string>> = {},
 ): Promise<UserFunctions | undefined> {
-  const remedy = (name: string) => `Give its source in "functions" (--function ${name}=FILE).`;
-  const used = plan.functions.map(
-    (alias) => [alias.name, bound(plan, alias, sources, 'function', remedy(alias.name))] as const,
-  );
+  const lack = { what: 'function', member: 'functions', remedy: 'Give its source in "functions".' };
+  const used = plan.functions.map((alias) => [alias.name, bound(plan, alias, sources, lack)] as const);
   return plan.needsSandbox ? loadUserFunctions(Object.fromEntries(used)) : undefined;
 }

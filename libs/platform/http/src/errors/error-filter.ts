@@ -6,7 +6,7 @@ import { Logger } from '#platform/service';
 import { ERROR_FORMATS, errorFormatOf } from './error-formats.js';
 import { problemOf, type Problem } from './problem.js';
 
-/** Answers for every error, in the format of its route. */
+/** Answers for every error, in the format of its route unless the client accepts problem details. */
 @Catch()
 export class ErrorFilter implements ExceptionFilter {
   constructor(private readonly log: Logger) {}
@@ -18,8 +18,9 @@ export class ErrorFilter implements ExceptionFilter {
   reply(error: unknown, reply: FastifyReply): void {
     const problem = this.#problemOf(error, reply.request.routeOptions.bodyLimit);
     if (problem.status === 503 || problem.status === 429) reply.header('retry-after', 1);
+    const { url, headers } = reply.request;
+    const format = headers.accept?.includes(ERROR_FORMATS.Problem.mediaType) ? 'Problem' : errorFormatOf(url);
     // The browser would lay its own sign-in box over the console, and Azure's clients expect no challenge.
-    const format = errorFormatOf(reply.request.url);
     if (problem.status === 401 && format !== 'AzureError' && !isFromScript(reply.request))
       reply.header('www-authenticate', 'Basic realm="Tidegate", charset="UTF-8"');
     ERROR_FORMATS[format].reply(problem, reply);

@@ -1,6 +1,6 @@
 import { HttpException } from '@nestjs/common';
 import { z } from 'zod';
-import { errorText, TidegateError, type ErrorKind } from '#core/base';
+import { errorText, TidegateError, withRemedy, type ErrorKind } from '#core/base';
 import { InvalidEventsError } from '#core/events';
 import { isUnreachable } from '#platform/postgres';
 
@@ -28,8 +28,23 @@ export const Problem = z.object({
   code: z.string().describe('For programs, such as "stream.not_found".'),
   detail: z.string(),
   remedy: z.string().optional(),
+  member: z.string().optional().describe('The member of the request that is wrong or missing.'),
+  subject: z.string().optional().describe('The name that the problem is about.'),
+  faults: z
+    .array(z.object({ member: z.string(), message: z.string() }))
+    .readonly()
+    .optional()
+    .describe('What is wrong with each member of input that does not fit its schema.'),
   errors: z
-    .array(z.object({ index: z.int(), line: z.int().optional(), path: z.string(), message: z.string() }))
+    .array(
+      z.object({
+        index: z.int(),
+        line: z.int().optional(),
+        path: z.string(),
+        message: z.string(),
+        member: z.string().optional(),
+      }),
+    )
     .readonly()
     .optional()
     .describe('What is wrong with each posted event.'),
@@ -41,7 +56,7 @@ export function problemOf(error: unknown, bodyLimit: number | undefined): Proble
   if (error instanceof TidegateError) {
     const remedy = error.remedy ?? (error.kind === 'unavailable' ? UNKNOWN_OUTCOME : undefined);
     const errors = error instanceof InvalidEventsError ? error.faults : undefined;
-    return { status: STATUS[error.kind], code: error.code, detail: error.message, remedy, errors };
+    return { status: STATUS[error.kind], code: error.code, detail: error.message, remedy, ...error.blame, errors };
   }
   const status = error instanceof HttpException ? error.getStatus() : (error as { statusCode?: number }).statusCode;
   if (status === 413)
@@ -54,4 +69,4 @@ export function problemOf(error: unknown, bodyLimit: number | undefined): Proble
 }
 
 /** For a format that has one text. */
-export const messageOf = ({ detail, remedy }: Problem): string => [detail, remedy].filter(Boolean).join(' ');
+export const messageOf = ({ code, detail, remedy }: Problem): string => withRemedy({ code, message: detail }, remedy);

@@ -16,6 +16,7 @@ import { DeviceAdmission1799712000000 } from './1799712000000-device-admission.j
 import { ReplacedKeys1799715600000 } from './1799715600000-replaced-keys.js';
 import { DoubleColumns1799719200000 } from './1799719200000-double-columns.js';
 import { WebhookRefusals1799798400000 } from './1799798400000-webhook-refusals.js';
+import { HaltedTasks1799802000000 } from './1799802000000-halted-tasks.js';
 
 export const MIGRATIONS = [
   ControlLoop1798675200000,
@@ -34,6 +35,7 @@ export const MIGRATIONS = [
   ReplacedKeys1799715600000,
   WebhookRefusals1799798400000,
   DoubleColumns1799719200000,
+  HaltedTasks1799802000000,
 ];
 
 /** Replicas that start together take turns; the lock ends with the connection. */

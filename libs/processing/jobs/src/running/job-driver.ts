@@ -14,8 +14,7 @@ import { CommitPace } from './commit-pace.js';
 import { JobTask } from './job-task.js';
 import { LogEnds } from './log-ends.js';
 
-/** Begins the problem of a task that will not go on by itself. */
-export const HALTED = 'Halted until the job is changed or started again.';
+const HALTED = 'Halted until the job is changed or started again.';
 const MAX_BACKOFF_MS = 30_000;
 
 /** Runs each task that this worker holds. After any fault it begins again at the last checkpoint. */
@@ -45,7 +44,7 @@ export class JobDriver implements TaskDriver {
       stop();
       held.signal.removeEventListener('abort', stop);
       // The state is let go of by now, so a job that waits here costs no memory.
-      while (fault?.isHalt) await held.wait(`${HALTED} ${fault.text}`, MAX_BACKOFF_MS);
+      while (fault?.isHalt) await held.wait(`${HALTED} ${fault.text}`, MAX_BACKOFF_MS, true);
       if (fault) await held.wait(fault.text, backoffMs(failures, MAX_BACKOFF_MS));
     }
   }

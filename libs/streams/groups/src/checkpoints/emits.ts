@@ -50,7 +50,7 @@ export async function saveEmits(
       throw new TidegateError(
         'stream.not_found',
         `Cannot emit to "${stream}".`,
-        `Run \`tidegate stream create ${stream}\`, or create a definition of that name.`,
+        'Create a stream or a definition of that name.',
       );
     }
     rows.push({ id: stored.id, records });

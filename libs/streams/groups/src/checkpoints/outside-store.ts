@@ -35,7 +35,7 @@ export class OutsideStore {
       throw new TidegateError(
         'group.conflict',
         `"${name}" belongs to a ${group.kind} of the hub.`,
-        'Make one for your program with `tidegate group create`.',
+        'Create a group for your program.',
       );
     if (group.stream.startsWith(DEFINITION_STREAM_PREFIX)) demand('DataRead');
     const { request, answer } = STORE_CALLS[call] as Record<'request' | 'answer', z.ZodType>;

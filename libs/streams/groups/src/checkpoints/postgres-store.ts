@@ -110,10 +110,11 @@ export class PostgresCheckpointStore implements CheckpointStore {
     return replaysOf(this.database, lease);
   }
 
-  async report(lease: Lease, problem: string | null): Promise<void> {
-    await this.database.rows(`UPDATE tasks SET problem = $4 WHERE ${HELD}`, [
+  async report(lease: Lease, problem: string | null, isHalt = false): Promise<void> {
+    await this.database.rows(`UPDATE tasks SET problem = $4, problem_halts = $5 WHERE ${HELD}`, [
       ...held(lease),
       problem && plainText(problem, 2000),
+      isHalt,
     ]);
   }
 

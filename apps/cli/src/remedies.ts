@@ -1,0 +1,46 @@
+// The hub's remedies name the members of its API. These name the commands and flags that stand for them.
+import { faultsText, TidegateError, withRemedy } from '#core/base';
+
+const JOIN = 'To join two streams, bound their times in ON, as in DATEDIFF(second, a, b) BETWEEN 0 AND 10.';
+
+/** By an error's code and the member at fault. */
+const REMEDIES: Partial<Record<string, string | ((subject: string) => string)>> = {
+  'definition.conflict allowLoss': 'If that is meant, give --allow-loss.',
+  'device.invalid authority': 'Register it with `tidegate authority create`.',
+  'file.invalid dateOrder': 'Give --date-order as "dmy" or "mdy", and write them all in that way.',
+  'file.invalid decimal': 'Give --decimal as "point" or "comma", and write them all in that way.',
+  'file.invalid encoding': 'Save it as UTF-8, or give --encoding, such as windows-1252.',
+  'file.invalid totalRow': 'Give --total-row as "skip" or "keep".',
+  'group.conflict kind': (job) => `Run \`tidegate job start ${job} --from POINT\`.`,
+  'group.conflict state': 'Give --state as "reset" to build it anew, or as "keep" to count them twice.',
+  'job.conflict state':
+    'If that is meant, give --state reset. To build them anew, then start the job from an earlier time.',
+  'job.invalid from': 'Give --from.',
+  'query.invalid files': (alias) => `Give its file as --input ${alias}=FILE.`,
+  'query.invalid functions': (name) => `Give its source with --function ${name}=FILE.`,
+  'query.invalid inputs.dataSet': (alias) => `Name one, or a file, with --reference ${alias}=FILE.`,
+  'query.invalid inputs.stream': (alias) => `Name its stream with --input ${alias}=STREAM.`,
+  'query.invalid outputs': (alias) =>
+    `Create it, write INTO another, or say with --output ${alias}=STREAM where it goes.`,
+  'query.invalid referenceFiles': (alias) => `Give its file as --reference ${alias}=FILE. ${JOIN}`,
+  'route.invalid target': (name) => `Run \`tidegate stream create ${name}\`, or create a definition of that name.`,
+  'stream.conflict usedBy': 'First delete the processors, jobs, feeds and groups that do: see `tidegate group list`.',
+};
+
+/** What a `list` verb shows. A module is listed under its device. */
+const LISTED = 'authority command dead_letter definition device group job module policy processor route stream';
+
+export function remedyOf({ code, remedy, blame: { member, subject = '' } }: TidegateError): string | undefined {
+  const own = REMEDIES[`${code} ${member}`];
+  if (own) return typeof own === 'string' ? own : own(subject);
+  const thing = LISTED.split(' ').find((name) => code === `${name}.not_found`);
+  return remedy ?? (thing && `See \`tidegate ${thing === 'module' ? 'device' : thing.replace('_', '-')} list\`.`);
+}
+
+/** A user of the command line has written no request, so the part of it that is at fault is left unsaid. */
+export function wordsOf(error: TidegateError): string {
+  const { faults, subject = '' } = error.blame;
+  return faults && ['body', 'path', 'query'].includes(subject)
+    ? faultsText(faults)
+    : withRemedy(error, remedyOf(error));
+}
