@@ -1,6 +1,6 @@
-import { suggestion, type Span } from '#languages/syntax';
+import { suggestion, type Span, type Token } from '#languages/syntax';
 import { ARITHMETIC, CONCAT, FUNCTIONS, NEGATE, NOT, TYPE_TESTS, type Operation, type TypeTest } from './operations.js';
-import type { Token, Tokens } from './tokens.js';
+import type { Tokens } from './tokens.js';
 import type { Aggregate, Comparison, Constant, Step, Term } from './tree.js';
 
 const COMPARISONS = new Map<string, Comparison>([
@@ -34,9 +34,7 @@ const applied = (operation: Operation, operands: Term[], span: Span): Term => ({
 export function readTerm(tokens: Tokens): Term {
   const chain = (operator: 'AND' | 'OR', read: () => Term): Term => {
     const operands = tokens.separated(operator, read);
-    return operands.length === 1
-      ? operands[0]!
-      : { kind: 'logic', operator, operands, span: tokens.since(operands[0]!) };
+    return operands.length === 1 ? operands[0] : { kind: 'logic', operator, operands, span: tokens.since(operands[0]) };
   };
   return chain('OR', () => chain('AND', () => readNegation(tokens)));
 }

@@ -1,18 +1,14 @@
 import { plainText, TidegateError } from '#core/base';
-import { QueryText, TokenReader, type KeyedToken, type QueryError } from '#languages/syntax';
+import { matchAt, matchToken, QueryText, TokenReader, type Token } from '#languages/syntax';
 
 export interface QueryLimits {
   readonly maxQueryBytes: number;
   readonly maxQueryDepth: number;
 }
 
-export interface Token extends KeyedToken {
-  /** `escaped` is [[name]]. */
-  readonly kind: 'word' | 'escaped' | 'string' | 'number' | 'symbol' | 'end';
-  readonly text: string;
-}
+/** An `escaped` token is a name in [[double brackets]]. */
+type Kind = (typeof PATTERNS)[number][0];
 
-const SPACE = /\s*/y;
 const MEMBER = ['word', /[\p{L}_$][\p{L}\p{M}\p{N}_$]*/uy] as const;
 const PATTERNS = [
   // A path may begin with a name such as $dt-subject.
@@ -33,40 +29,9 @@ function unquoted(written: string): string {
     );
 }
 
-function tokenAt(query: QueryText, start: number, isMember: boolean): Token {
-  for (const [kind, pattern] of isMember ? [MEMBER, ...PATTERNS] : PATTERNS) {
-    pattern.lastIndex = start;
-    const written = pattern.exec(query.text)?.[0];
-    if (!written) continue;
-    const span = { start, end: start + written.length };
-    const text = kind === 'string' ? unquoted(written) : kind === 'escaped' ? written.slice(2, -2) : written;
-    if (text.includes('\0') || !text.isWellFormed())
-      throw query.error(span, 'Text may not hold a zero character or half a surrogate pair.');
-    return { kind, text, key: kind === 'word' || kind === 'symbol' ? written.toUpperCase() : '', span };
-  }
-  const found = String.fromCodePoint(query.text.codePointAt(start)!);
-  throw query.error(
-    { start, end: start + 1 },
-    /['"]/.test(found)
-      ? `This ${found} is never closed.`
-      : `Unexpected ${found}. Text goes in plain quotes, and an unusual name in [[double brackets]].`,
-  );
-}
-
-function tokenize(query: QueryText): Token[] {
-  const tokens: Token[] = [];
-  for (;;) {
-    const last = tokens.at(-1);
-    const end = (SPACE.lastIndex = last?.span.end ?? 0);
-    const start = end + SPACE.exec(query.text)![0].length;
-    if (start === query.text.length) return [...tokens, { kind: 'end', text: '', key: '', span: { start: end, end } }];
-    tokens.push(tokenAt(query, start, last?.key === '.'));
-  }
-}
-
 /** Stream SQL's tokens do not fit: there `[` begins a name, and `\` escapes nothing. */
-export class Tokens extends TokenReader<Token> {
-  constructor(written: string, { maxQueryBytes, maxQueryDepth: maxDepth }: QueryLimits) {
+export class Tokens extends TokenReader<Kind> {
+  constructor(written: string, { maxQueryBytes, maxQueryDepth }: QueryLimits) {
     const bytes = Buffer.byteLength(written);
     if (bytes > maxQueryBytes) {
       throw new TidegateError(
@@ -74,15 +39,35 @@ export class Tokens extends TokenReader<Token> {
         `The text has ${bytes} bytes, and the limit is ${maxQueryBytes} (TIDEGATE_MAX_QUERY_BYTES).`,
       );
     }
-    const query = new QueryText(written);
-    const refusal = `This is nested deeper than the limit of ${maxDepth} levels (TIDEGATE_MAX_QUERY_DEPTH).`;
-    super(query, tokenize(query), { maxDepth, refusal });
+    super(new QueryText(written), maxQueryDepth);
+    // An unclosed quote explains more than the faults that follow from it, so all is scanned first.
+    this.peek(Infinity);
   }
 
-  unexpected(expected: string): QueryError {
+  unexpected(expected: string): TidegateError {
     const { kind, key, span } = this.peek();
     // An error in Azure's shape cannot carry a semicolon.
     const found = kind === 'end' ? 'the end' : key === ';' ? 'a semicolon' : plainText(this.query.of(span), 40);
     return this.refuse(`Expected ${expected}, not ${found}.`);
+  }
+
+  protected tooDeep(): TidegateError {
+    return this.refuse(`This is nested deeper than the limit of ${this.maxDepth} levels (TIDEGATE_MAX_QUERY_DEPTH).`);
+  }
+
+  protected tokenAt(start: number, previous: Token | undefined): Token<Kind> {
+    const { query } = this;
+    const token = matchToken<Kind>(previous?.key === '.' ? [MEMBER, ...PATTERNS] : PATTERNS, query, start);
+    if (!token) {
+      const found = matchAt(/./suy, query.text, start);
+      const hint = 'Text goes in plain quotes, and an unusual name in [[double brackets]].';
+      const problem = /['"]/.test(found) ? `This ${found} is never closed.` : `Unexpected ${found}. ${hint}`;
+      throw query.error({ start, end: start + 1 }, problem);
+    }
+    if (token.kind !== 'string' && token.kind !== 'escaped') return token;
+    const text = token.kind === 'string' ? unquoted(token.text) : token.text.slice(2, -2);
+    if (text.includes('\0') || !text.isWellFormed())
+      throw query.error(token.span, 'Text may not hold a zero character or half a surrogate pair.');
+    return { ...token, text, key: '' };
   }
 }

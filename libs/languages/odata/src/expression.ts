@@ -1,4 +1,4 @@
-import { isoParts } from '#core/base';
+import { isoParts, lastOf } from '#core/base';
 import { Clock, plainDecimal, Refusal, type ScalarType } from '#core/definitions';
 import { invalidQuery } from './model.js';
 import type { Tokens } from './tokens.js';
@@ -45,8 +45,7 @@ export function readExpression(tokens: Tokens, level = 0): Expression {
 
 function readUnary(tokens: Tokens): Expression {
   const kind = tokens.skip('not') ? 'not' : tokens.skip('-') ? 'negative' : undefined;
-  if (kind)
-    return { kind, operand: tokens.current.text === '(' ? readUnary(tokens) : tokens.nested(() => readUnary(tokens)) };
+  if (kind) return { kind, operand: tokens.sees('(') ? readUnary(tokens) : tokens.nested(() => readUnary(tokens)) };
   const operand = readPrimary(tokens);
   if (tokens.skip('has')) throw invalidQuery('has is for enumerations, and no property is one.', 'Use eq, in or any.');
   if (!tokens.skip('in')) return operand;
@@ -58,29 +57,30 @@ function readUnary(tokens: Tokens): Expression {
   return {
     kind: 'in',
     operand,
-    values: tokens.inParentheses(() => (tokens.current.text === ')' ? [] : tokens.separated(',', value))),
+    values: tokens.inParentheses(() => (tokens.sees(')') ? [] : tokens.separated(',', value))),
   };
 }
 
 function readPrimary(tokens: Tokens): Expression {
   const literal = readLiteral(tokens);
   if (literal) return literal;
-  if (tokens.current.text === '(') return tokens.inParentheses(() => readExpression(tokens));
-  if (tokens.current.kind !== 'word') throw tokens.unexpected('a property or a value');
+  if (tokens.sees('(')) return tokens.inParentheses(() => readExpression(tokens));
+  if (tokens.peek().kind !== 'word') throw tokens.unexpected('a property or a value');
 
-  const names = tokens.separated('/', () => tokens.name());
-  if (tokens.current.text !== '(') return { kind: 'path', names };
-  const name = names.pop()!.toLowerCase();
+  const path = tokens.separated('/', () => tokens.name());
+  if (!tokens.sees('(')) return { kind: 'path', names: path };
+  const names = path.slice(0, -1);
+  const name = lastOf(path).toLowerCase();
   if (names.length === 0) {
     // Before its operands, which may have a syntax of their own.
     const unsupported = unsupportedFunction(name);
     if (unsupported) throw unsupported;
-    const read = () => (tokens.current.text === ')' ? [] : tokens.separated(',', () => readExpression(tokens)));
+    const read = () => (tokens.sees(')') ? [] : tokens.separated(',', () => readExpression(tokens)));
     return { kind: 'call', name, operands: tokens.inParentheses(read) };
   }
   if (name !== 'any' && name !== 'all') throw invalidQuery(`A collection has any, all and $count, but no "${name}".`);
   return tokens.inParentheses((): Expression => {
-    if (name === 'any' && tokens.current.text === ')') return { kind: name, names };
+    if (name === 'any' && tokens.sees(')')) return { kind: name, names };
     const variable = tokens.name();
     tokens.expect(':');
     return { kind: name, names, variable, test: readExpression(tokens) };
@@ -88,7 +88,7 @@ function readPrimary(tokens: Tokens): Expression {
 }
 
 function readLiteral(tokens: Tokens): Literal | undefined {
-  const { kind, text } = tokens.current;
+  const { kind, text } = tokens.peek();
   const literal = (type: ValueType, value: string | Refusal | undefined): Literal => {
     if (typeof value !== 'string') throw invalidQuery(value?.reason ?? `${text} is not a valid ${type}.`);
     tokens.take();

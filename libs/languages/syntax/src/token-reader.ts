@@ -1,33 +1,71 @@
-import type { QueryError, QueryText, Span } from './query-text.js';
+import { lastOf, type NonEmpty, type TidegateError } from '#core/base';
+import type { QueryText, Span } from './query-text.js';
 
-export interface KeyedToken {
-  /** A word in capitals, or a symbol. Anything else has none, so that it never passes for a keyword. */
+export interface Token<Kind extends string = string> {
+  readonly kind: Kind | 'end';
+  readonly text: string;
+  /** This is a word in one letter case, or a symbol. Anything else has none, so that it never passes for a keyword. */
   readonly key: string;
   readonly span: Span;
 }
 
-/** A parser's place in a query. Each language brings its own tokens, the last of which stands for the end. */
-export abstract class TokenReader<Token extends KeyedToken> {
+/** Gives what a sticky pattern matches at that place, or else empty text. */
+export function matchAt(pattern: RegExp, text: string, at: number): string {
+  pattern.lastIndex = at;
+  return pattern.exec(text)?.[0] ?? '';
+}
+
+/** Gives the token of the first pattern that matches at `start`. Its key is in capitals. */
+export function matchToken<Kind extends string>(
+  patterns: readonly (readonly [Kind, RegExp])[],
+  { text: whole }: QueryText,
+  start: number,
+): Token<Kind> | undefined {
+  for (const [kind, pattern] of patterns) {
+    const text = matchAt(pattern, whole, start);
+    if (text) return { kind, text, key: text.toUpperCase(), span: { start, end: start + text.length } };
+  }
+  return undefined;
+}
+
+/** A parser's place in a query. Each language says what its tokens are, and how it words a fault. */
+export abstract class TokenReader<Kind extends string> {
+  readonly #scanned: Token<Kind>[] = [];
   #at = 0;
   #depth = 0;
 
   constructor(
     readonly query: QueryText,
-    private readonly all: readonly Token[],
-    private readonly nesting: { readonly maxDepth: number; readonly refusal: string },
+    protected readonly maxDepth: number,
   ) {}
 
-  abstract unexpected(expected: string): QueryError;
+  abstract unexpected(expected: string): TidegateError;
+  protected abstract tooDeep(): TidegateError;
+  protected abstract tokenAt(start: number, previous: Token<Kind> | undefined): Token<Kind>;
 
-  peek(ahead = 0): Token {
-    return this.all[this.#at + ahead] ?? this.all.at(-1)!;
+  protected afterSpace(at: number): number {
+    return at + matchAt(/\s*/y, this.query.text, at).length;
   }
 
-  take(): Token {
-    return this.all[this.#at++]!;
+  /** Tokens are scanned as they are asked for. Past the last one, this gives the end. */
+  peek(ahead = 0): Token<Kind> {
+    const scanned = this.#scanned;
+    while (scanned.length <= Math.max(0, this.#at + ahead) && scanned.at(-1)?.kind !== 'end') {
+      const end = scanned.at(-1)?.span.end ?? 0;
+      const start = this.afterSpace(end);
+      if (start < this.query.text.length) scanned.push(this.tokenAt(start, scanned.at(-1)));
+      else scanned.push({ kind: 'end', text: '', key: '', span: { start: end, end } });
+    }
+    return scanned[this.#at + ahead] ?? lastOf(scanned);
   }
 
-  /** Whether these keywords or symbols come next. */
+  take(): Token<Kind> {
+    const token = this.peek();
+    this.#at++;
+    return token;
+  }
+
+  /** Tells whether these keywords or symbols come next. */
   sees(...keys: string[]): boolean {
     return keys.every((key, ahead) => this.peek(ahead).key === key);
   }
@@ -43,8 +81,8 @@ export abstract class TokenReader<Token extends KeyedToken> {
     for (const key of keys) if (!this.skip(key)) throw this.unexpected(key);
   }
 
-  separated<Item>(separator: string, read: () => Item): Item[] {
-    const items = [read()];
+  separated<Item>(separator: string, read: () => Item): NonEmpty<Item> {
+    const items: NonEmpty<Item> = [read()];
     while (this.skip(separator)) items.push(read());
     return items;
   }
@@ -57,18 +95,18 @@ export abstract class TokenReader<Token extends KeyedToken> {
   }
 
   nested<Result>(read: () => Result): Result {
-    if (++this.#depth > this.nesting.maxDepth) throw this.refuse(this.nesting.refusal);
+    if (++this.#depth > this.maxDepth) throw this.tooDeep();
     const result = read();
     this.#depth--;
     return result;
   }
 
-  /** From `first` to the last token taken. */
+  /** Gives the span from `first` to the last token taken. */
   since(first: { span: Span }): Span {
-    return { start: first.span.start, end: this.all[this.#at - 1]!.span.end };
+    return { start: first.span.start, end: this.peek(-1).span.end };
   }
 
-  refuse(problem: string): QueryError {
+  refuse(problem: string): TidegateError {
     return this.query.error(this.peek().span, problem);
   }
 }

@@ -31,7 +31,7 @@ const TYPE_HINTS = new Map(
 export function readExpression(tokens: Tokens): Expression {
   const chain = (kind: 'and' | 'or', read: () => Expression): Expression => {
     const operands = tokens.separated(kind.toUpperCase(), read);
-    return operands.length === 1 ? operands[0]! : { kind, operands, span: tokens.since(operands[0]!) };
+    return operands.length === 1 ? operands[0] : { kind, operands, span: tokens.since(operands[0]) };
   };
   return chain('or', () => chain('and', () => readNegation(tokens)));
 }

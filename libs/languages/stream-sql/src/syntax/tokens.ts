@@ -1,11 +1,9 @@
-import { plainText } from '#core/base';
-import { suggestion, TokenReader, type KeyedToken, type QueryError, type QueryText } from '#languages/syntax';
+import { plainText, type TidegateError } from '#core/base';
+import { matchAt, matchToken, suggestion, TokenReader, type QueryText, type Token } from '#languages/syntax';
 import type { Name } from './tree.js';
 
-export interface Token extends Name, KeyedToken {
-  /** `bracketed` is [name], `quoted` is "name", and `string` is 'text'. */
-  readonly kind: 'word' | 'bracketed' | 'quoted' | 'string' | 'number' | 'symbol' | 'end';
-}
+/** `bracketed` is [name], `quoted` is "name", and `string` is 'text'. */
+type Kind = 'word' | 'bracketed' | 'quoted' | 'string' | 'number' | 'symbol';
 
 const SPACE = /\s+|--[^\r\n]*/y;
 const PLAIN = [
@@ -13,61 +11,20 @@ const PLAIN = [
   ['word', /[\p{L}_][\p{L}\p{M}\p{N}_$#@]*/uy],
   ['symbol', /<>|<=|>=|![=<>]|==|\|\||[-+*/%&|^~=<>(),.;{}?]/y],
 ] as const;
-const ENCLOSED = new Map<string | undefined, readonly [Token['kind'], string]>([
+const ENCLOSED = new Map<string | undefined, readonly [Kind, string]>([
   ["'", ['string', "'"]],
   ['"', ['quoted', '"']],
   ['[', ['bracketed', ']']],
 ]);
 
-function matchAt(pattern: RegExp, text: string, at: number): string | undefined {
-  pattern.lastIndex = at;
-  return pattern.exec(text)?.[0];
-}
-
 function commentEnd(query: QueryText, start: number): number {
   const marks = /\/\*|\*\//g;
   marks.lastIndex = start;
-  for (let depth = 0, mark; (mark = marks.exec(query.text));) {
+  let depth = 0;
+  for (let mark; (mark = marks.exec(query.text));) {
     if ((depth += mark[0] === '/*' ? 1 : -1) === 0) return marks.lastIndex;
   }
   throw query.error({ start, end: start + 2 }, 'This comment is never closed.');
-}
-
-function tokenAt(query: QueryText, start: number): Token {
-  const { text } = query;
-  const opening = /^n'$/i.test(text.slice(start, start + 2)) ? start + 1 : start;
-  const [kind, mark] = ENCLOSED.get(text[opening]) ?? [];
-  if (kind && mark) {
-    let end = text.indexOf(mark, opening + 1);
-    while (end > 0 && text[end + 1] === mark) end = text.indexOf(mark, end + 2);
-    if (end < 0) throw query.error({ start, end: start + 1 }, `This ${text[opening]} is never closed.`);
-    return {
-      kind,
-      key: '',
-      text: text.slice(opening + 1, end).replaceAll(mark + mark, mark),
-      span: { start, end: end + 1 },
-    };
-  }
-  for (const [kind, pattern] of PLAIN) {
-    const found = matchAt(pattern, text, start);
-    if (found) return { kind, key: found.toUpperCase(), text: found, span: { start, end: start + found.length } };
-  }
-  const hint = /[‘’“”`]/.test(text[start]!)
-    ? "Text goes in plain quotes, as in 'on'."
-    : 'An unusual name goes in [brackets].';
-  throw query.error({ start, end: start + 1 }, `Unexpected ${String.fromCodePoint(text.codePointAt(start)!)}. ${hint}`);
-}
-
-function tokenize(query: QueryText): Token[] {
-  const tokens: Token[] = [];
-  for (let at = 0; at < query.text.length;) {
-    const space = matchAt(SPACE, query.text, at);
-    if (space) at += space.length;
-    else if (query.text.startsWith('/*', at)) at = commentEnd(query, at);
-    else at = tokens[tokens.push(tokenAt(query, at)) - 1]!.span.end;
-  }
-  const end = tokens.at(-1)?.span.end ?? 0;
-  return [...tokens, { kind: 'end', key: '', text: '', span: { start: end, end } }];
 }
 
 /** Few, since fields are called `time`, `type`, `count` and `offset`. */
@@ -77,12 +34,11 @@ const RESERVED = new Set(
 );
 const CLAUSES = ['SELECT', 'INTO', 'FROM', 'WHERE', 'GROUP', 'HAVING', 'UNION', 'JOIN', 'TIMESTAMP', 'PARTITION'];
 
-export class Tokens extends TokenReader<Token> {
+export class Tokens extends TokenReader<Kind> {
   constructor(query: QueryText, maxDepth: number) {
-    super(query, tokenize(query), {
-      maxDepth,
-      refusal: `The query is nested deeper than the limit of ${maxDepth} levels.`,
-    });
+    super(query, maxDepth);
+    // An unclosed quote explains more than the faults that follow from it, so all is scanned first.
+    this.peek(Infinity);
   }
 
   get seesName(): boolean {
@@ -95,7 +51,7 @@ export class Tokens extends TokenReader<Token> {
     return this.take();
   }
 
-  unexpected(expected: string): QueryError {
+  unexpected(expected: string): TidegateError {
     const { kind, span } = this.peek();
     const found = kind === 'end' ? 'the end of the query' : plainText(this.query.of(span), 40);
     // A keyword with a slip in it is taken for an alias, so the fault shows one word later.
@@ -106,5 +62,39 @@ export class Tokens extends TokenReader<Token> {
       CLAUSES.filter((clause) => clause[0] === key[0] && Math.abs(clause.length - key.length) < 2);
     const hint = slips.map(({ key }) => suggestion(key, near(key))).find(Boolean) ?? '';
     return this.refuse(`Expected ${expected}, not ${found}.${hint}`);
+  }
+
+  protected tooDeep(): TidegateError {
+    return this.refuse(`The query is nested deeper than the limit of ${this.maxDepth} levels.`);
+  }
+
+  protected override afterSpace(at: number): number {
+    const { query } = this;
+    for (;;) {
+      const end = query.text.startsWith('/*', at) ? commentEnd(query, at) : at + matchAt(SPACE, query.text, at).length;
+      if (end === at) return at;
+      at = end;
+    }
+  }
+
+  protected tokenAt(start: number): Token<Kind> {
+    const { text } = this.query;
+    const refuse = (problem: string) => this.query.error({ start, end: start + 1 }, problem);
+    const opening = /^n'$/i.test(text.slice(start, start + 2)) ? start + 1 : start;
+    const [kind, mark] = ENCLOSED.get(text[opening]) ?? [];
+    if (kind && mark) {
+      let end = text.indexOf(mark, opening + 1);
+      while (end > 0 && text[end + 1] === mark) end = text.indexOf(mark, end + 2);
+      if (end < 0) throw refuse(`This ${text[opening]} is never closed.`);
+      const inner = text.slice(opening + 1, end).replaceAll(mark + mark, mark);
+      return { kind, key: '', text: inner, span: { start, end: end + 1 } };
+    }
+    const token = matchToken(PLAIN, this.query, start);
+    if (token) return token;
+    const found = matchAt(/./suy, text, start);
+    const hint = /[‘’“”`]/.test(found)
+      ? "Text goes in plain quotes, as in 'on'."
+      : 'An unusual name goes in [brackets].';
+    throw refuse(`Unexpected ${found}. ${hint}`);
   }
 }
