@@ -2,7 +2,7 @@ import net from 'node:net';
 import mqtt, { type Packet } from 'mqtt-packet';
 import { pause } from '#core/base';
 import { createSasToken } from '#core/credentials';
-import { Ledger } from './ledger.js';
+import { Ledger } from './write-log.js';
 
 const TICK_MS = 50;
 const MOST_IN_FLIGHT = 500;

@@ -1,7 +1,7 @@
 import { pause } from '#core/base';
 import { range } from '#testing';
 import type { Api, Write } from './api.js';
-import { Ledger } from './ledger.js';
+import { Ledger } from './write-log.js';
 
 const BETWEEN_MS = 250;
 

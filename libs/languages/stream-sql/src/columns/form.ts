@@ -1,7 +1,7 @@
 import type { Evaluate } from '../run/row.js';
 import type { Comparison } from '../syntax/tree.js';
 import type { Locale } from '../values/convert.js';
-import { ShapedRecord, type Shape } from '../values/shaped-record.js';
+import { ShapedRecord, type Shape } from '../values/record.js';
 import { fieldOf, WholeFloat, type Value } from '../values/value.js';
 
 /** An expression that is simple enough to work out for a column at a time. A field is of the row's first record. */

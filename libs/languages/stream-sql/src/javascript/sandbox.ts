@@ -3,7 +3,7 @@ import { errorText, TidegateError } from '#core/base';
 import { Interpreter, loadQuickJs, seededRandom, type Host, type Instantiate } from '#languages/js-sandbox';
 import { DataError } from '../values/data-error.js';
 import type { Value } from '../values/value.js';
-import { Request } from './crossing.js';
+import { Request } from './messages.js';
 import { Script } from './script.js';
 import type { Occasion, UserFunctions } from './user-functions.js';
 

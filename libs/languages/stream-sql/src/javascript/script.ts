@@ -2,7 +2,7 @@ import { plainText } from '#core/base';
 import { Thrown, type Handle, type Interpreter, type Realm } from '#languages/js-sandbox';
 import { DataError } from '../values/data-error.js';
 import type { Value } from '../values/value.js';
-import { readReply, Request } from './crossing.js';
+import { readReply, Request } from './messages.js';
 import { DRIVER, SOURCE_FILE } from './driver.js';
 
 /** One source, with globals of its own. What it throws becomes a `DataError` that gives only the cause. */

@@ -2,11 +2,11 @@ import type { Aggregate } from '../aggregates/aggregate.js';
 import { rollingOf, type Rolling } from '../aggregates/rolling.js';
 import { evaluateAll, withValues, type Evaluate, type Row, type Surroundings } from '../run/row.js';
 import type { Holder, Stage } from '../run/stage.js';
-import type { Entry, Ledger } from '../state/ledger.js';
+import type { Entry, Ledger } from '../state/store.js';
 import { Queue } from '../state/queue.js';
 import { keyOfAll, type Key } from '../values/compare.js';
 import type { Value } from '../values/value.js';
-import { WaitingRoom } from './waiting-room.js';
+import { WaitingRoom } from './reorder-buffer.js';
 
 export interface AnalyticCall {
   /** Where its result goes. */

@@ -1,11 +1,11 @@
 import { evaluateAll, withValues, type Evaluate, type Row } from '../run/row.js';
 import type { Holder, Stage } from '../run/stage.js';
-import type { Entry, Ledger } from '../state/ledger.js';
+import type { Entry, Ledger } from '../state/store.js';
 import { Queue } from '../state/queue.js';
 import { keyOf, keyOfAll, type Key } from '../values/compare.js';
 import { DataError } from '../values/data-error.js';
 import type { Value } from '../values/value.js';
-import { WaitingRoom } from './waiting-room.js';
+import { WaitingRoom } from './reorder-buffer.js';
 
 /** A state of the pattern's automaton, which takes one row. */
 export interface Position {

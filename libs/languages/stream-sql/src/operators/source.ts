@@ -7,7 +7,7 @@ import { evaluateAll, localesOf, type Cause, type Evaluate, type Row } from '../
 import { whyEarly, type Operator, type Stage } from '../run/stage.js';
 import type { Table } from '../syntax/tree.js';
 import { ExactClocks } from '../time/exact-clocks.js';
-import { Hearings, type Hearing } from '../time/hearings.js';
+import { Hearings, type Hearing } from '../time/clock-samples.js';
 import { EARLIEST, EARLY_LIMIT, outOfOrderOf, type Timekeeper, type TimePolicy } from '../time/policy.js';
 import { Tolerances } from '../time/tolerances.js';
 import { keyOfAll, type Key } from '../values/compare.js';

@@ -2,10 +2,10 @@ import { groupBy } from '#core/base';
 import { laterCause, withValues, type Row } from '../run/row.js';
 import type { Holder, Side, Stage } from '../run/stage.js';
 import { Agenda } from '../state/agenda.js';
-import type { Entry, Ledger } from '../state/ledger.js';
+import type { Entry, Ledger } from '../state/store.js';
 import type { Key } from '../values/compare.js';
 import { joinKey, type JoinTerms } from './join-key.js';
-import { WaitingRoom } from './waiting-room.js';
+import { WaitingRoom } from './reorder-buffer.js';
 
 /** Each source has a slot for its record, one for its metadata, and one for its time. */
 export const SLOTS = { metadata: 1, time: 2, each: 3 };

@@ -1,7 +1,7 @@
 import { picking, withForm } from '../columns/form.js';
 import { evaluateAll, type Evaluate } from '../run/row.js';
 import type { Expression, Item } from '../syntax/tree.js';
-import { Shape, ShapedRecord } from '../values/shaped-record.js';
+import { Shape, ShapedRecord } from '../values/record.js';
 import { isRecord, type Value } from '../values/value.js';
 import type { Compiler } from './expressions.js';
 import { mayHave, type PartitionKey, type Relation } from './relation.js';

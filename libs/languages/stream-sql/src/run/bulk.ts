@@ -3,7 +3,7 @@ import { Codes } from '../columns/codes.js';
 import type { EventColumns } from '../columns/event-columns.js';
 import { fieldsIn, namesOf, type Test } from '../columns/form.js';
 import { Senders } from '../columns/senders.js';
-import { FAILS, PASSES, sieveOf, UNSURE, type Sieve } from '../columns/sieve.js';
+import { FAILS, PASSES, sieveOf, UNSURE, type Sieve } from '../columns/column-filter.js';
 import type { Source } from '../operators/source.js';
 import { Grouping } from '../windows/grouping.js';
 import type { Tally } from '../windows/tally.js';

@@ -3,7 +3,7 @@ import { Lookup } from '../operators/lookup.js';
 import { Source } from '../operators/source.js';
 import { holdsRows, type Input, type Node, type Plan } from '../plan/plan.js';
 import { decode, encode } from '../state/codec.js';
-import { State, type StateChange } from '../state/ledger.js';
+import { State, type StateChange } from '../state/store.js';
 import type { TimePolicy } from '../time/policy.js';
 import { JobHalt } from '../values/data-error.js';
 import { SECOND } from '../values/units.js';

@@ -1,5 +1,5 @@
 import type { Picks, Test } from '../columns/form.js';
-import type { Entry, Ledger, Packing, State } from '../state/ledger.js';
+import type { Entry, Ledger, Packing, State } from '../state/store.js';
 import type { Locale } from '../values/convert.js';
 import { DataError, Exclusion } from '../values/data-error.js';
 import { DateTime } from '../values/date-time.js';

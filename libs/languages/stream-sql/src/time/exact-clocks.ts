@@ -1,8 +1,8 @@
 import type { Cause } from '../run/row.js';
-import type { Entry, Ledger } from '../state/ledger.js';
+import type { Entry, Ledger } from '../state/store.js';
 import type { Key } from '../values/compare.js';
 import { DAY, SECOND } from '../values/units.js';
-import { clockKeyOf, SLOWEST, type Hearing } from './hearings.js';
+import { clockKeyOf, SLOWEST, type Hearing } from './clock-samples.js';
 import { OUTAGE, type Timekeeper } from './policy.js';
 
 /** Old events are uploaded far faster than they happened, so their order is judged by arrival, in spans of this. */

@@ -1,5 +1,5 @@
 import type { Cause } from '../run/row.js';
-import type { Entry, Ledger } from '../state/ledger.js';
+import type { Entry, Ledger } from '../state/store.js';
 import type { Key } from '../values/compare.js';
 import { DAY, SECOND } from '../values/units.js';
 import { EARLY_LIMIT, OUTAGE, outOfOrderOf, type Timekeeper, type TimePolicy } from './policy.js';

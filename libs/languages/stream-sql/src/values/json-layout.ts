@@ -1,5 +1,5 @@
 // What a reader has learnt of a stream's events, which mostly have the same members in the same order.
-import type { Shape } from './shaped-record.js';
+import type { Shape } from './record.js';
 import type { Value } from './value.js';
 import { ByteRun, WORD } from './words.js';
 

@@ -1,7 +1,7 @@
 import { plainText } from '#core/base';
 import { DataError } from './data-error.js';
 import { Layout, runOf, type Followers, type Member } from './json-layout.js';
-import { Shape, ShapedRecord } from './shaped-record.js';
+import { Shape, ShapedRecord } from './record.js';
 import { interned, textAt } from './short-texts.js';
 import { float, integer, type Value } from './value.js';
 import { skipPlainText, viewOf } from './words.js';

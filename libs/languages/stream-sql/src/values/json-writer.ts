@@ -1,5 +1,5 @@
 import { DateTime } from './date-time.js';
-import { labelOf, ShapedRecord } from './shaped-record.js';
+import { labelOf, ShapedRecord } from './record.js';
 import { isArray, WholeFloat, type Value } from './value.js';
 
 export function toJson(value: Value): string {

@@ -1,6 +1,6 @@
 import { DataError } from './data-error.js';
 import { DateTime } from './date-time.js';
-import { ShapedRecord, type Shape } from './shaped-record.js';
+import { ShapedRecord, type Shape } from './record.js';
 
 /** A float with no fraction. The dialect tells `2.0` from `2`, and a JavaScript number cannot. */
 export class WholeFloat {

@@ -3,7 +3,7 @@ import { resultOf, type Aggregate } from '../aggregates/aggregate.js';
 import type { Digester } from '../run/digest.js';
 import { evaluateAll, laterCause, summaryOf, type Cause, type Evaluate, type Row } from '../run/row.js';
 import type { Stage } from '../run/stage.js';
-import type { Entry } from '../state/ledger.js';
+import type { Entry } from '../state/store.js';
 import type { Grid } from '../time/grid.js';
 import { keyOfAll, type Key } from '../values/compare.js';
 import type { Value } from '../values/value.js';

@@ -2,7 +2,7 @@ import type { Aggregate } from '../aggregates/aggregate.js';
 import { rollingOf, type Rolling } from '../aggregates/rolling.js';
 import type { Row } from '../run/row.js';
 import type { Holder, Stage } from '../run/stage.js';
-import type { Entry } from '../state/ledger.js';
+import type { Entry } from '../state/store.js';
 import { Queue } from '../state/queue.js';
 import type { Key } from '../values/compare.js';
 import type { Grouping, Window } from './grouping.js';

@@ -1,5 +1,5 @@
 import { Agenda } from '../state/agenda.js';
-import type { Entry } from '../state/ledger.js';
+import type { Entry } from '../state/store.js';
 import type { Key } from '../values/compare.js';
 import type { Part } from './part.js';
 import type { Parts, WaitingParts } from './parts.js';

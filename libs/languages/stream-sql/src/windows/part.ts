@@ -1,5 +1,5 @@
 import type { Cause } from '../run/row.js';
-import type { Entry, Packing } from '../state/ledger.js';
+import type { Entry, Packing } from '../state/store.js';
 import type { Value } from '../values/value.js';
 
 /** Rows of one group that are always in the same windows. */

@@ -1,6 +1,6 @@
 import { absorbAny, type Aggregate } from '../aggregates/aggregate.js';
 import { laterCause } from '../run/row.js';
-import type { Entry, Ledger } from '../state/ledger.js';
+import type { Entry, Ledger } from '../state/store.js';
 import { keyOf, keyOfAll, type Key } from '../values/compare.js';
 import type { Locale } from '../values/convert.js';
 import type { Part } from './part.js';

@@ -1,7 +1,7 @@
 import type { Row } from '../run/row.js';
 import type { Holder, Stage } from '../run/stage.js';
 import { Agenda } from '../state/agenda.js';
-import type { Entry } from '../state/ledger.js';
+import type { Entry } from '../state/store.js';
 import { keyOfAll, type Key } from '../values/compare.js';
 import type { Grouping, Window } from './grouping.js';
 import { Pane } from './panes.js';

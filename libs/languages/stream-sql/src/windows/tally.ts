@@ -5,7 +5,7 @@ import { copied, isNumber, KIND, type Cells } from '../columns/cells.js';
 import type { Codes } from '../columns/codes.js';
 import { Column } from '../columns/event-columns.js';
 import { namesOf } from '../columns/form.js';
-import { PASSES, UNSURE } from '../columns/sieve.js';
+import { PASSES, UNSURE } from '../columns/column-filter.js';
 import type { Inspected } from '../run/bulk.js';
 import { causeOf, laterCause, type Cause, type Evaluate } from '../run/row.js';
 import type { Key } from '../values/compare.js';

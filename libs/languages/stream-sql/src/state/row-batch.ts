@@ -1,8 +1,8 @@
 import { causeOf, type Cause, type Row } from '../run/row.js';
 import type { Side } from '../run/stage.js';
-import { Shape, ShapedRecord } from '../values/shaped-record.js';
+import { Shape, ShapedRecord } from '../values/record.js';
 import type { Value } from '../values/value.js';
-import type { Packing } from './ledger.js';
+import type { Packing } from './store.js';
 
 /** What rows that follow each other mostly have in common. */
 export interface Frame {

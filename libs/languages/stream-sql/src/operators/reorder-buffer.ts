@@ -1,8 +1,8 @@
 import type { Row } from '../run/row.js';
 import type { Side, Stage } from '../run/stage.js';
 import { Agenda } from '../state/agenda.js';
-import type { Entry, Ledger } from '../state/ledger.js';
-import { forEachRow, frameOf, lineUp, LINEUP_PACKING, type Frame, type Lineup } from '../state/lineup.js';
+import type { Entry, Ledger } from '../state/store.js';
+import { forEachRow, frameOf, lineUp, LINEUP_PACKING, type Frame, type Lineup } from '../state/row-batch.js';
 
 /** A record, its metadata and its time. */
 const RIGHT_SLOTS_OF_FORMAT_1 = 3;
