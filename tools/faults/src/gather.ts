@@ -23,12 +23,12 @@ export async function gather(cluster: Cluster, load: Load, course: Course): Prom
     devices: await gatherDevices(cluster, load),
     commandEvery: load.options.commandEvery,
     keyed: {
-      outcomes: keyed.ledger.outcomes,
+      outcomes: keyed.writes.outcomes,
       logged: await readAll(kafka.log, keyedStream!, (record) => bodyOf<{ N: number }>(record).N),
       rows: await rowsOf('Keyed'),
     },
-    retried: { outcomes: retried.ledger.outcomes, rows: await rowsOf('Retried') },
-    apiCommands: commands.ledger.outcomes,
+    retried: { outcomes: retried.writes.outcomes, rows: await rowsOf('Retried') },
+    apiCommands: commands.writes.outcomes,
     retention: {
       logged: (await kafka.log.offsetsAt(BRIEF.name, 'latest'))[0]!,
       removedUnread: load.removedUnread,
@@ -70,7 +70,7 @@ async function gatherDevices({ kafka, postgres }: Cluster, load: Load): Promise<
     ),
   );
   const tallies = await stateOf<Tally>(postgres, 'tally');
-  return load.devices.map(({ options: { id }, ledger: { outcomes }, received }) => ({
+  return load.devices.map(({ options: { id }, writes: { outcomes }, received }) => ({
     id,
     outcomes,
     received,

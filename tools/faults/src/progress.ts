@@ -20,8 +20,8 @@ const PATIENCE_MS = 120_000;
 /** Follows new writes all the way: acknowledged, checkpointed by every group, relayed, and their commands delivered. */
 export function untilResumed(cluster: Cluster, load: Load): Promise<Wait> {
   const pastNext = (writers: Load['writers']): Stage => {
-    const marks = writers.map(({ ledger }) => ledger.outcomes.length);
-    return async () => async () => writers.every(({ ledger }, index) => ledger.lastAcknowledged >= marks[index]!);
+    const marks = writers.map(({ writes }) => writes.outcomes.length);
+    return async () => async () => writers.every(({ writes }, index) => writes.lastAcknowledged >= marks[index]!);
   };
   return pass({
     devices: pastNext([...load.devices]),

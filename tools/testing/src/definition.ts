@@ -1,7 +1,7 @@
 import pg from 'pg';
 import { exactJson, parseExact, type JsonObject } from '#core/base';
 import type { DefinitionView } from '#data/data-sets';
-import type { Hub } from './hub.js';
+import type { HubApi } from './hub-api.js';
 
 export async function querySql(url: string, statement: string): Promise<JsonObject[]> {
   const client = new pg.Client(url);
@@ -15,7 +15,7 @@ export class TestDefinition {
   readonly route: string;
 
   constructor(
-    private readonly hub: Hub,
+    private readonly hub: HubApi,
     public view: DefinitionView,
   ) {
     this.name = view.name;

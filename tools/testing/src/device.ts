@@ -3,7 +3,7 @@ import { createSasToken } from '#core/credentials';
 import type { EventView } from '#core/events';
 import type { CommandView } from '#devices/commands';
 import type { ConnectionView, Identity } from '#devices/registry';
-import type { Hub } from './hub.js';
+import type { HubApi } from './hub-api.js';
 
 /** A registered device, with a plain MQTT client over TLS. */
 export class TestDevice {
@@ -18,7 +18,7 @@ export class TestDevice {
   readonly #route: string;
 
   constructor(
-    private readonly hub: Hub,
+    private readonly hub: HubApi,
     identity: Identity,
   ) {
     this.id = identity.deviceId;

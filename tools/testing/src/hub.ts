@@ -1,4 +1,3 @@
-/* eslint-disable @typescript-eslint/no-explicit-any, @typescript-eslint/no-unsafe-assignment -- tests check the replies' shapes */
 import assert from 'node:assert/strict';
 import { execFile, spawn, type ChildProcess, type ExecFileOptions } from 'node:child_process';
 import { randomInt } from 'node:crypto';
@@ -7,25 +6,16 @@ import fs from 'node:fs';
 import net from 'node:net';
 import os from 'node:os';
 import path from 'node:path';
-import {
-  BACKING_USER,
-  DataFolder,
-  loadSecrets,
-  readRunningStack,
-  stackStatus,
-  type StackStatus,
-} from '#clients/local-stack';
+import { BACKING_USER, loadSecrets, readRunningStack, stackStatus } from '#clients/local-stack';
 import { exactJson } from '#core/base';
-import { OWNER_POLICY, parseConnectionString } from '#core/credentials';
 import type { DefinitionView } from '#data/data-sets';
 import type { Identity } from '#devices/registry';
 import { PACKAGE_ROOT } from '#platform/settings';
-import type { GroupView } from '#streams/groups';
 import { TestDefinition } from './definition.js';
 import { TestDevice } from './device.js';
 import { eventually, unique } from './helpers.js';
+import { HubApi } from './hub-api.js';
 import { TestJob } from './job.js';
-import { KnownSecrets } from './secrets.js';
 
 export const BIN = path.join(PACKAGE_ROOT, 'bin/tidegate.js');
 
@@ -56,7 +46,7 @@ export interface HubOptions {
 }
 
 /** A real `tidegate up`, as a test drives it. */
-export class Hub {
+export class Hub extends HubApi {
   static async start(options?: HubOptions): Promise<Hub> {
     const hub = new Hub(fs.mkdtempSync(path.join(os.tmpdir(), 'tidegate-test-')));
     await hub.up(options).catch(async (error) => {
@@ -66,20 +56,11 @@ export class Hub {
     return hub;
   }
 
-  readonly folder: DataFolder;
   portOffset: number | undefined;
   child: ChildProcess | undefined;
-  /** As of the last `ready()`. */
-  status!: StackStatus;
   /** The names of the definitions that `define` has made. */
   readonly defined: string[] = [];
   readonly #devices: TestDevice[] = [];
-  readonly #secrets: KnownSecrets;
-
-  constructor(readonly data: string) {
-    this.folder = new DataFolder(data);
-    this.#secrets = new KnownSecrets(this.folder);
-  }
 
   async up({ args = [], env, bin = BIN }: HubOptions = {}): Promise<void> {
     this.portOffset ??= await freePortOffset();
@@ -113,7 +94,7 @@ export class Hub {
   }
 
   assertNoSecretLogged(): void {
-    this.#secrets.assertNoneLogged(this.status.ownerConnectionString, this.#outputFile);
+    this.secrets.assertNoneLogged(this.status.ownerConnectionString, this.#outputFile);
   }
 
   get #outputFile(): string {
@@ -126,10 +107,6 @@ export class Hub {
 
   get output(): string {
     return fs.readFileSync(this.#outputFile, 'utf8');
-  }
-
-  get ca(): string {
-    return fs.readFileSync(this.status.caFile!, 'utf8');
   }
 
   get kafka() {
@@ -160,40 +137,6 @@ export class Hub {
     return run(process.execPath, [BIN, ...args, '--data', this.data]);
   }
 
-  get ownerHeaders(): Record<string, string> {
-    const key = parseConnectionString(this.status.ownerConnectionString).SharedAccessKey!;
-    return { authorization: `Basic ${btoa(`${OWNER_POLICY}:${key}`)}`, 'content-type': 'application/json' };
-  }
-
-  /** A body that is not text or bytes already is sent as JSON. */
-  async request(method: string, route: string, body?: unknown, headers: Record<string, string> = {}) {
-    const response = await fetch(this.status.apiUrl + route, {
-      method,
-      body: typeof body === 'string' || body instanceof Uint8Array ? body : JSON.stringify(body),
-      headers: { ...this.ownerHeaders, ...headers },
-    });
-    const text = await response.text();
-    this.#secrets.learnFrom(text);
-    const json = response.headers.get('content-type')?.includes('json') ? JSON.parse(text) : undefined;
-    return { status: response.status, headers: response.headers, text, json };
-  }
-
-  async call<Reply = any>(
-    method: string,
-    route: string,
-    body?: unknown,
-    headers?: Record<string, string>,
-  ): Promise<Reply> {
-    const { status, text, json } = await this.request(method, route, body, headers);
-    assert.ok(status < 300, `${method} ${route} answered ${status}: ${text}`);
-    return json as Reply;
-  }
-
-  get = <Reply = any>(route: string) => this.call<Reply>('GET', route);
-  post = <Reply = any>(route: string, body?: unknown) => this.call<Reply>('POST', route, body);
-  group = (name: string) => this.get<GroupView>(`/api/consumer-groups/${name}`);
-  deadLetters = (group: string) => this.get(`/api/dead-letters?consumerGroup=${group}`);
-
   async addDevice(id = unique('device')): Promise<TestDevice> {
     const device = new TestDevice(
       this,
@@ -216,13 +159,6 @@ export class Hub {
       .name;
   }
 
-  /** The bodies that a stream holds now. */
-  async bodies(stream: string): Promise<unknown[]> {
-    return (await this.get<{ body: unknown }[]>(`/api/streams/${stream}/events?from=earliest&limit=100000`)).map(
-      ({ body }) => body,
-    );
-  }
-
   /** Unless the options say otherwise, `feed` and `output` are new streams. */
   async addJob(query: string, options?: object): Promise<TestJob> {
     const [name, feed, output] = [unique('job'), await this.addStream(), await this.addStream({ partitions: 1 })];
@@ -242,13 +178,6 @@ export class Hub {
     fs.writeFileSync(this.folder.path('processors', `${name}.${extension}`), source);
     await this.post('/api/processors', { name, module: `${name}.${extension}`, start: 'latest', ...options });
     return name;
-  }
-
-  caughtUp(group: string): Promise<void> {
-    return eventually(async () => {
-      const { lag, partitions } = await this.group(group);
-      assert.ok(lag === 0, `${group} lags: ${JSON.stringify(partitions)}`);
-    });
   }
 
   async #assertReady(): Promise<void> {

@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
 import type { JobView } from '#processing/jobs';
 import { eventually } from './helpers.js';
-import type { Hub } from './hub.js';
+import type { HubApi } from './hub-api.js';
 
 /** A job on a running hub, with the streams that were made for it. */
 export class TestJob {
   readonly route: string;
 
   constructor(
-    private readonly hub: Hub,
+    private readonly hub: HubApi,
     readonly name: string,
     readonly feed: string,
     readonly output: string,

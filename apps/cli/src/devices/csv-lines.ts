@@ -21,7 +21,7 @@ const COLUMNS = {
   profile: /^(topic)?profile$/,
   topic: /^topic$/,
 };
-type Column = keyof typeof COLUMNS;
+type DeviceColumn = keyof typeof COLUMNS;
 
 /** With no mark or sign, as in 8E14, it may be a serial number in hexadecimal. */
 const ROUNDED_NUMBER = /^\d([.,]\d+E\+?|E\+)\d+$/i;
@@ -30,7 +30,7 @@ const HEADER_EXAMPLE = 'Begin the list with a header, such as deviceId,primaryKe
 
 const folded = (name: string) => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
 const columnOf = (name: string) =>
-  (Object.keys(COLUMNS) as Column[]).find((column) => COLUMNS[column].test(folded(name)));
+  (Object.keys(COLUMNS) as DeviceColumn[]).find((column) => COLUMNS[column].test(folded(name)));
 const unreadable = (message: string, remedy: string) => new TidegateError('file.invalid', message, remedy);
 
 export async function* csvLines(
@@ -81,7 +81,7 @@ function bareList(head: string, { delimiter = /[;\t|]/.exec(head)?.[0] ?? ',', n
   return { delimiter, names: ['id'], line: 1, at: 0 };
 }
 
-function columnsOf({ names, line }: CsvHeader, { note }: Reading): (Column | undefined)[] {
+function columnsOf({ names, line }: CsvHeader, { note }: Reading): (DeviceColumn | undefined)[] {
   const columns = names.map(columnOf);
   // Beside "Device ID", a "Device name" is only a label.
   const idAt = names.findIndex((name) => folded(name) === 'deviceid');
@@ -114,12 +114,12 @@ function columnsOf({ names, line }: CsvHeader, { note }: Reading): (Column | und
 function lineOf(
   { line, cells }: CsvRow,
   names: readonly string[],
-  columns: readonly (Column | undefined)[],
+  columns: readonly (DeviceColumn | undefined)[],
   { note }: Reading,
 ): RegistryLine {
   const refused = (fault: string) => ({ line, fault });
   if (cells.length > names.length) return refused(`It has ${cells.length} cells, and the header ${names.length}.`);
-  const given: Partial<Record<Column, string>> = {};
+  const given: Partial<Record<DeviceColumn, string>> = {};
   for (const [index, column] of columns.entries()) if (column && cells[index]) given[column] = cells[index];
 
   const parts = parseConnectionString(given.connectionString ?? '');

@@ -2,7 +2,7 @@ import { Button, Group, Table, VisuallyHidden } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Note } from './page';
 
-export interface Column<Row> {
+export interface TableColumn<Row> {
   readonly title: string;
   readonly cell: (row: Row) => ReactNode;
   /** `wide` takes the room that is left, and `prose` wraps. */
@@ -15,14 +15,14 @@ interface Props<Row> {
   readonly label: string;
   readonly rows: readonly Row[];
   readonly keyOf: (row: Row, index: number) => string | number;
-  readonly columns: readonly Column<Row>[];
+  readonly columns: readonly TableColumn<Row>[];
   readonly empty?: ReactNode;
   readonly maxHeight?: number | string;
   /** On a phone it scrolls sideways, where others turn each row into a card. */
   readonly staysGrid?: boolean;
 }
 
-const alignment = ({ kind }: Pick<Column<unknown>, 'kind'>) =>
+const alignment = ({ kind }: Pick<TableColumn<unknown>, 'kind'>) =>
   kind === 'number' || kind === 'actions' ? 'right' : undefined;
 
 export function DataTable<Row>({ label, rows, keyOf, columns, empty, maxHeight, staysGrid }: Props<Row>) {

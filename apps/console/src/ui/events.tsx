@@ -3,7 +3,7 @@ import { useState, type ReactNode } from 'react';
 import type { EventView } from '#core/events';
 import { EVENTS_A_SECOND, type Tail } from '../api/tail';
 import { page } from '../paths';
-import { DataTable, type Column } from './data-table';
+import { DataTable, type TableColumn } from './data-table';
 import { bodyOf, brief, count, textOf, time } from './format';
 import { Facts, To } from './page';
 import { Loaded, Warning } from './states';
@@ -44,7 +44,7 @@ interface Listing {
 
 export function EventTable({ events, hidesDevice, ...table }: Listing & { events: readonly EventView[] }) {
   const [open, setOpen] = useState<EventView>();
-  const columns: (Column<EventView> | false)[] = [
+  const columns: (TableColumn<EventView> | false)[] = [
     { title: 'Arrived', cell: (event) => <Opener onClick={() => setOpen(event)}>{time(event.enqueuedTime)}</Opener> },
     !hidesDevice && events.some(({ deviceId }) => deviceId) && { title: 'Device', cell: ({ deviceId }) => deviceId },
     { title: 'Body', kind: 'wide', cell: (event) => <span className="mono">{brief(bodyOf(event))}</span> },

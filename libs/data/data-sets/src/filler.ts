@@ -7,7 +7,7 @@ import { Feeding } from './feeding.js';
 import { RowMaker, type Row } from './row-maker.js';
 import { rowBatchOf } from './table-sink.js';
 
-class Harvest {
+class Results {
   readonly rows: Row[] = [];
   readonly emits: Outcome['emits'][number][] = [];
   readonly deadLetters: Outcome['deadLetters'][number][] = [];
@@ -31,29 +31,29 @@ export class Filler {
 
   async process(records: readonly LogRecord[]): Promise<Outcome> {
     const { stored } = this;
-    const harvest = new Harvest();
+    const results = new Results();
     let [stamp, stamped, deviceId]: [Stamp, Buffer?, string?] = [{}];
     for (const [cause, record] of records.entries()) {
       // The events of one request mostly have the same headers.
       const { headers } = record;
       if (!stamped?.equals(headers)) [stamp, stamped, deviceId] = [stampOf(record), headers, deviceIdOf(record)];
       const { version = 0 } = stamp;
-      if (this.#feeding || version < stored.baseVersion) this.#judge(record, stamp, cause, harvest);
+      if (this.#feeding || version < stored.baseVersion) this.#validate(record, stamp, cause, results);
       else if (stored.definition.dataSet) {
         const maker = this.#makers.get(version) ?? (await this.#makerAt(version));
         const members = maker.checker.reread(record.body.toString());
-        harvest.rows.push(
+        results.rows.push(
           maker.make({ record, stamp, deviceId, index: 0, members, appProperties: appPropertiesOf(stamp) }),
         );
       }
     }
-    const { rows, emits, deadLetters } = harvest;
+    const { rows, emits, deadLetters } = results;
     const batch = stored.definition.dataSet && rows.length > 0 ? rowBatchOf(stored, rows) : undefined;
     return { ...NO_OUTCOME, emits, deadLetters, rows: batch };
   }
 
   /** For a record that no fitting version has accepted. Its valid events count even if others of it fail. */
-  #judge(record: LogRecord, stamp: Stamp, cause: number, harvest: Harvest): void {
+  #validate(record: LogRecord, stamp: Stamp, cause: number, results: Results): void {
     const events = this.#eventsOf(record, stamp);
     const faults = events.flatMap(({ faults = [] }, index) =>
       faults.map(({ path, message }) => ({
@@ -61,16 +61,16 @@ export class Filler {
         message,
       })),
     );
-    if (faults.length > 0) harvest.deadLetters.push({ cause, reason: describeFaults(faults) });
+    if (faults.length > 0) results.deadLetters.push({ cause, reason: describeFaults(faults) });
 
     for (const [index, event] of events.entries()) {
       if (event.faults) continue;
       if (record.offset >= 0) {
-        harvest.rows.push(this.#current.make({ record, stamp, index, deviceId: deviceIdOf(record), ...event }));
+        results.rows.push(this.#current.make({ record, stamp, index, deviceId: deviceIdOf(record), ...event }));
         continue;
       }
       // A replayed dead letter that never reached the stream, whose other readers must get it too.
-      harvest.emits.push({
+      results.emits.push({
         stream: record.stream,
         ...copyOf(record),
         body: this.stored.checker.spelt(event),

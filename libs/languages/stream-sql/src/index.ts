@@ -31,6 +31,6 @@ export { DataError, JobHalt } from './values/data-error.js';
 export { DateTime } from './values/date-time.js';
 export { JsonReader } from './values/json-reader.js';
 export { toJson } from './values/json-writer.js';
-export { HubRecord, Shape, ShapedRecord } from './values/record.js';
+export { Field, fieldOf, HubRecord, isRecord, Shape, ShapedRecord } from './values/record.js';
 export { textAt } from './values/short-texts.js';
-export { Field, fieldOf, isArray, isRecord, type SqlRecord, type Value } from './values/value.js';
+export { isArray, type SqlRecord, type Value } from './values/value.js';

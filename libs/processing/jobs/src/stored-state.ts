@@ -2,12 +2,10 @@ import { newerFormat } from '#core/base';
 
 // docs/internals/formats.md is the contract; a change here needs a new version there.
 const FORMAT = '\x02';
-/** Its waiting rows are moved as the query opens. */
-const OLDEST_FORMAT = 1;
 
 export const packState = (text: string): Buffer => Buffer.from(FORMAT + text);
 
 export function unpackState(value: Buffer): string {
-  if (!(value[0]! >= OLDEST_FORMAT && value[0]! <= FORMAT.charCodeAt(0))) throw newerFormat('The state', value[0]);
+  if (value[0] !== FORMAT.charCodeAt(0)) throw newerFormat('The state', value[0]);
   return value.toString('utf8', FORMAT.length);
 }

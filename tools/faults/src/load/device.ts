@@ -2,7 +2,7 @@ import net from 'node:net';
 import mqtt, { type Packet } from 'mqtt-packet';
 import { pause } from '#core/base';
 import { createSasToken } from '#core/credentials';
-import { Ledger } from './write-log.js';
+import { WriteLog } from './write-log.js';
 
 const TICK_MS = 50;
 const MOST_IN_FLIGHT = 500;
@@ -20,7 +20,7 @@ interface DeviceOptions {
 
 /** Publishes numbered events, and takes commands. It sends no event twice, so a repeat in the log is the hub's. */
 export class Device {
-  readonly ledger = new Ledger();
+  readonly writes = new WriteLog();
   readonly received: string[] = [];
   isPublishing = true;
   /** Event numbers, by packet id. */
@@ -76,7 +76,7 @@ export class Device {
     } else if (packet.cmd === 'suback' && packet.granted[0] === 1) {
       this.#isSubscribed = true;
     } else if (packet.cmd === 'puback') {
-      this.ledger.settle(this.#inFlight.get(packet.messageId!)!, 'acknowledged');
+      this.writes.settle(this.#inFlight.get(packet.messageId!)!, 'acknowledged');
       this.#inFlight.delete(packet.messageId!);
       this.#answeredAtMs = performance.now();
     } else if (packet.cmd === 'publish') {
@@ -100,7 +100,7 @@ export class Device {
     this.#due = Math.min(this.#due + (eventsASecond * TICK_MS) / 1000, MOST_IN_FLIGHT - this.#inFlight.size);
     const packets: Buffer[] = [];
     for (; this.#due >= 1; this.#due--) {
-      const n = this.ledger.begin();
+      const n = this.writes.begin();
       const messageId = (n % 0xffff) + 1;
       this.#inFlight.set(messageId, n);
       packets.push(mqtt.generate({ ...shape, messageId, payload: `{"n":${n}}` }));

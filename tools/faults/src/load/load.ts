@@ -77,7 +77,7 @@ export class Load {
 
   get acknowledgedEvents(): number {
     const { keyed, retried } = this.posters;
-    return [...this.devices, keyed, retried].reduce((sum, { ledger }) => sum + ledger.acknowledged, 0);
+    return [...this.devices, keyed, retried].reduce((sum, { writes }) => sum + writes.acknowledged, 0);
   }
 
   /** Devices stay connected, for the commands that are still to come. */

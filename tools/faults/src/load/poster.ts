@@ -1,7 +1,7 @@
 import { pause } from '#core/base';
 import { range } from '#testing';
 import type { Api, Write } from './api.js';
-import { Ledger } from './write-log.js';
+import { WriteLog } from './write-log.js';
 
 const BETWEEN_MS = 250;
 
@@ -14,7 +14,7 @@ export interface PosterOptions {
 
 /** An HTTP client that posts numbered events, one request at a time. */
 export class Poster {
-  readonly ledger = new Ledger();
+  readonly writes = new WriteLog();
   isPublishing = true;
   isIdle = false;
 
@@ -26,7 +26,7 @@ export class Poster {
   async run(signal: AbortSignal): Promise<void> {
     const count = Math.ceil((this.options.eventsASecond * BETWEEN_MS) / 1000);
     for (; this.isPublishing && !signal.aborted; await pause(BETWEEN_MS, signal)) {
-      const numbers = range(count).map(() => this.ledger.begin());
+      const numbers = range(count).map(() => this.writes.begin());
       const write = this.options.writeOf(numbers);
       let outcome = await this.api.outcomeOf(write);
       while (this.options.isRetried && outcome !== 'acknowledged') {
@@ -34,7 +34,7 @@ export class Poster {
         if (signal.aborted) return;
         outcome = await this.api.outcomeOf(write);
       }
-      for (const n of numbers) this.ledger.settle(n, outcome);
+      for (const n of numbers) this.writes.settle(n, outcome);
     }
     this.isIdle = true;
   }

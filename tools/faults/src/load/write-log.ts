@@ -1,7 +1,7 @@
 import type { Outcome } from '../evidence.js';
 
 /** What one writer was told of each of its writes. */
-export class Ledger {
+export class WriteLog {
   readonly outcomes: Outcome[] = [];
   acknowledged = 0;
   lastAcknowledged = -1;

@@ -1,7 +1,7 @@
 import { Button, Group, UnstyledButton } from '@mantine/core';
 import { ArrowDown, ArrowUp, Download, Table2 } from 'lucide-react';
 import { useLive } from '../../api/queries';
-import { DataTable, Pager, type Column } from '../../ui/data-table';
+import { DataTable, Pager, type TableColumn } from '../../ui/data-table';
 import { brief, count, plural } from '../../ui/format';
 import { Panel } from '../../ui/page';
 import { Empty, Loaded } from '../../ui/states';
@@ -25,7 +25,7 @@ export function GridTab({ set, fields }: { set: string; fields: readonly Field[]
     everyMs: isCostly ? LARGE.everyMs : 1000,
   });
 
-  const columnOf = (field: Field): Column<Row> => {
+  const columnOf = (field: Field): TableColumn<Row> => {
     const { name, array } = field;
     const direction = order === `${name} asc` ? 'ascending' : order === `${name} desc` ? 'descending' : undefined;
     const Arrow = direction === 'ascending' ? ArrowUp : ArrowDown;

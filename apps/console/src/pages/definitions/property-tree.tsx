@@ -2,7 +2,7 @@ import { ActionIcon, Checkbox, Group, NativeSelect, TextInput } from '@mantine/c
 import { Braces, Check, CornerDownRight, Plus, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { DataType } from '#core/definitions';
-import { DataTable, type Column } from '../../ui/data-table';
+import { DataTable, type TableColumn } from '../../ui/data-table';
 import { capital } from '../../ui/format';
 import { Empty } from '../../ui/states';
 import { endOf, newRow, pathOf, type PropertyRow } from './property-rows';
@@ -18,7 +18,7 @@ const Indented = ({ depth, children }: { depth: number; children: ReactNode }) =
 );
 
 export function PropertyTree({ rows }: { rows: readonly PropertyRow[] }) {
-  const columns: Column<PropertyRow>[] = [
+  const columns: TableColumn<PropertyRow>[] = [
     { title: 'Name', cell: ({ name, depth }) => <Indented depth={depth}>{name}</Indented> },
     { title: 'Data type', cell: ({ dataType }) => dataType },
     ...FLAGS.map((flag) => ({
@@ -49,7 +49,7 @@ export function PropertyEditor({
   const retype = (row: PropertyRow, dataType: DataType) =>
     replace(row, () => [{ ...row, dataType }, ...(dataType === 'IoTSchema' ? [newRow(row.depth + 1)] : [])]);
 
-  const columns: Column<PropertyRow>[] = [
+  const columns: TableColumn<PropertyRow>[] = [
     {
       title: 'Name',
       cell: (row) => (

@@ -2,7 +2,8 @@ import { localesOf, type Row } from '../run/row.js';
 import { order } from '../values/compare.js';
 import { expected, parseNumber, type Locale } from '../values/convert.js';
 import { evidentDateTime } from '../values/date-time.js';
-import { isArray, isRecord, type Value } from '../values/value.js';
+import { isRecord } from '../values/record.js';
+import { isArray, type Value } from '../values/value.js';
 
 /** Gives what a value of a row ranks as. */
 export type Ranking = (value: Value, row: Row) => Value;

@@ -54,7 +54,7 @@ export class Cells {
 
 export const isNumber = (kind: number): boolean => kind === KIND.whole || kind === KIND.float;
 
-export function copied<Column extends Uint8Array | Int32Array | Float64Array>(from: Column, into: Column): Column {
+export function copied<Numbers extends Uint8Array | Int32Array | Float64Array>(from: Numbers, into: Numbers): Numbers {
   into.set(from);
   return into;
 }

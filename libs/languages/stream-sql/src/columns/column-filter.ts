@@ -2,14 +2,14 @@ import type { Comparison } from '../syntax/tree.js';
 import { areSame } from '../values/words.js';
 import { BLOCK_ROWS } from './block.js';
 import { isNumber, KIND } from './cells.js';
-import { Column, type EventColumns } from './event-columns.js';
+import { FieldColumn, type EventColumns } from './event-columns.js';
 import type { Test } from './form.js';
 
 /** Bits. A row is unsure where the condition would convert a value, or might fail. With no NOT, NULL counts as false. */
 export const [FAILS, PASSES, UNSURE] = [0, 1, 2];
 
 /** Gives each row's verdict, which lasts until the next call. */
-export type Sieve = (columns: EventColumns) => Uint8Array;
+export type ColumnFilter = (columns: EventColumns) => Uint8Array;
 
 const [LESS, EQUAL, MORE] = [1, 2, 4];
 const HOLDS_FOR: Record<Comparison, number> = {
@@ -21,14 +21,14 @@ const HOLDS_FOR: Record<Comparison, number> = {
   '>': MORE,
 };
 
-export function sieveOf(test: Test): Sieve {
-  if (test.kind !== 'compare') return joined(test.tests.map(sieveOf), test.kind === 'or');
+export function columnFilterOf(test: Test): ColumnFilter {
+  if (test.kind !== 'compare') return joined(test.tests.map(columnFilterOf), test.kind === 'or');
   const { names, operator, literal } = test;
-  const [column, holdsFor] = [new Column(names), HOLDS_FOR[operator]];
+  const [column, holdsFor] = [new FieldColumn(names), HOLDS_FOR[operator]];
   return typeof literal === 'number' ? ofNumber(column, holdsFor, literal) : ofText(column, holdsFor, literal);
 }
 
-function joined([first, ...others]: readonly Sieve[], isAny: boolean): Sieve {
+function joined([first, ...others]: readonly ColumnFilter[], isAny: boolean): ColumnFilter {
   return (columns) => {
     const verdicts = first!(columns);
     for (const other of others) {
@@ -42,7 +42,7 @@ function joined([first, ...others]: readonly Sieve[], isAny: boolean): Sieve {
   };
 }
 
-function ofNumber(column: Column, holdsFor: number, literal: number): Sieve {
+function ofNumber(column: FieldColumn, holdsFor: number, literal: number): ColumnFilter {
   const verdicts = new Uint8Array(BLOCK_ROWS);
   return (columns) => {
     const [own, { cells, start, end }] = [column.in(columns), columns];
@@ -57,7 +57,7 @@ function ofNumber(column: Column, holdsFor: number, literal: number): Sieve {
   };
 }
 
-function ofText(column: Column, holdsFor: number, literal: string): Sieve {
+function ofText(column: FieldColumn, holdsFor: number, literal: string): ColumnFilter {
   const [verdicts, written] = [new Uint8Array(BLOCK_ROWS), Buffer.from(literal)];
   const writtenView = new DataView(written.buffer, written.byteOffset, written.length);
   return (columns) => {

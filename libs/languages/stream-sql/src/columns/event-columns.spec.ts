@@ -7,7 +7,7 @@ import { JsonReader } from '../values/json-reader.js';
 import { toJson } from '../values/json-writer.js';
 import { viewOf } from '../values/words.js';
 import { Codes } from './codes.js';
-import { Column, EventColumns } from './event-columns.js';
+import { FieldColumn, EventColumns } from './event-columns.js';
 import { TimeReader } from './times.js';
 
 /** A digit follows each, so that reading past an end would show. */
@@ -116,7 +116,7 @@ test('a time from its bytes is the time from its text', () => {
   fc.assert(
     fc.property(fc.array(written), (times) => {
       const columns = columnsOf(times.map((time) => JSON.stringify({ time })));
-      const [cells, reader] = [new Column(['TIME']).in(columns), new TimeReader(zone)];
+      const [cells, reader] = [new FieldColumn(['TIME']).in(columns), new TimeReader(zone)];
       expect(times.map((_, row) => reader.microsAt(columns.cells, cells[row]))).toEqual(times.map(expected));
     }),
     { numRuns: 2000 },

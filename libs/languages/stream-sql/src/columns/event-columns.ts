@@ -6,7 +6,7 @@ import { Template } from './template.js';
 
 const MOST_TEMPLATES = 8;
 /** Making a template costs about as much as reading fifty events, so a stream that none fits must not try often. */
-const EVENTS_A_LESSON = 2000;
+const EVENTS_PER_TEMPLATE = 2000;
 
 /** Reads a block's events with no object for any, as far as they are like earlier ones but for their values. */
 export class EventColumns {
@@ -18,7 +18,7 @@ export class EventColumns {
   readonly firstCells = new Int32Array(BLOCK_ROWS);
   /** The one that last fitted comes first. */
   readonly #known: Template[] = [];
-  #lessons = MOST_TEMPLATES;
+  #templateBudget = MOST_TEMPLATES;
 
   constructor(private readonly reader: JsonReader) {}
 
@@ -27,7 +27,7 @@ export class EventColumns {
     cells.reset(bytes);
     this.start = start;
     this.end = end;
-    this.#lessons = Math.min(MOST_TEMPLATES, this.#lessons + (end - start) / EVENTS_A_LESSON);
+    this.#templateBudget = Math.min(MOST_TEMPLATES, this.#templateBudget + (end - start) / EVENTS_PER_TEMPLATE);
     for (let row = start; row < end; row++) {
       firstCells[row] = cells.count;
       const last = this.#known[0];
@@ -45,22 +45,22 @@ export class EventColumns {
     const known = this.#known;
     let at = 1;
     while (at < known.length && !known[at]!.read(this.cells, start, end)) at++;
-    const template = at < known.length ? known[at] : this.#learn(start, end);
+    const template = at < known.length ? known[at] : this.#addTemplate(start, end);
     if (!template) return undefined;
     for (at = Math.min(at, known.length, MOST_TEMPLATES - 1); at > 0; at--) known[at] = known[at - 1]!;
     return (known[0] = template);
   }
 
-  #learn(start: number, end: number): Template | undefined {
-    if (this.#lessons < 1) return undefined;
-    this.#lessons--;
+  #addTemplate(start: number, end: number): Template | undefined {
+    if (this.#templateBudget < 1) return undefined;
+    this.#templateBudget--;
     const template = Template.of(this.cells.bytes.subarray(start, end), this.reader);
     return template?.read(this.cells, start, end) ? template : undefined;
   }
 }
 
 /** One field of the events. */
-export class Column {
+export class FieldColumn {
   readonly #cells = new Int32Array(BLOCK_ROWS);
   /** A hole's number, or else the complement of a fixed cell's. */
   readonly #holes = new WeakMap<Template, number>();

@@ -1,7 +1,7 @@
 import { DataError } from '../values/data-error.js';
 import type { JsonReader } from '../values/json-reader.js';
-import { ShapedRecord } from '../values/record.js';
-import { fieldOf, isArray, type SqlRecord, type Value } from '../values/value.js';
+import { fieldOf, ShapedRecord } from '../values/record.js';
+import { isArray, type SqlRecord, type Value } from '../values/value.js';
 import { skipPlainText } from '../values/words.js';
 import { KIND, type Cells } from './cells.js';
 import { NO_MATCH, readScalar } from './scalars.js';

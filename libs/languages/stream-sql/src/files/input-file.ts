@@ -5,7 +5,8 @@ import { metadataOf } from '../run/metadata.js';
 import type { Cause } from '../run/row.js';
 import { toDateTime, toInteger } from '../values/convert.js';
 import { DataError } from '../values/data-error.js';
-import { fieldOf, isRecord, type SqlRecord, type Value } from '../values/value.js';
+import { fieldOf, isRecord } from '../values/record.js';
+import type { SqlRecord, Value } from '../values/value.js';
 import type { CsvTyping } from './csv-typing.js';
 import { fileRecords, type FileRecord, type QueryFile } from './records.js';
 

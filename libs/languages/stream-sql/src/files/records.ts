@@ -11,7 +11,8 @@ import {
 } from '#core/definitions';
 import { parseNumber } from '../values/convert.js';
 import { JsonReader } from '../values/json-reader.js';
-import { isRecord, type SqlRecord, type Value } from '../values/value.js';
+import { isRecord } from '../values/record.js';
+import type { SqlRecord, Value } from '../values/value.js';
 import type { CsvTyping } from './csv-typing.js';
 
 /** A file that a query reads. Its own options outrank those of the run. */

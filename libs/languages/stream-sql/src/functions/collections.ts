@@ -1,5 +1,6 @@
 import { expected, toText } from '../values/convert.js';
-import { fieldOf, isArray, isRecord, typeOf, type Value } from '../values/value.js';
+import { fieldOf, isRecord } from '../values/record.js';
+import { isArray, typeOf, type Value } from '../values/value.js';
 import { scalar, toWhole } from './arguments.js';
 
 function toArray(value: Value): readonly Value[] {

@@ -2,7 +2,8 @@ import { expected, toText } from '../values/convert.js';
 import { DataError } from '../values/data-error.js';
 import { JsonReader } from '../values/json-reader.js';
 import { toJson } from '../values/json-writer.js';
-import { fieldOf, isArray, isRecord, type Value } from '../values/value.js';
+import { fieldOf, isRecord } from '../values/record.js';
+import { isArray, type Value } from '../values/value.js';
 import { checkTextLength, scalar, type Present } from './arguments.js';
 import type { ScalarFunction } from './scalar-function.js';
 

@@ -5,7 +5,7 @@ export const SOURCE_FILE = 'source';
 
 /**
  * Runs inside the sandbox, in each source's realm and before it, so it holds the built-ins as they were made.
- * Given the function behind `Math.random`, it gives the function that answers requests. See `crossing.ts` for those.
+ * Given the function behind `Math.random`, it gives the function that answers requests. See `messages.ts` for those.
  */
 export const DRIVER = String.raw`(random) => {
   Math.random = random;

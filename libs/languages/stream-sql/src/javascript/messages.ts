@@ -1,5 +1,6 @@
 import { DateTime } from '../values/date-time.js';
-import { doubleOf, float, integer, isArray, isRecord, type Value } from '../values/value.js';
+import { isRecord } from '../values/record.js';
+import { doubleOf, float, integer, isArray, type Value } from '../values/value.js';
 
 export type Action = 'find' | 'call' | 'init' | 'accumulate' | 'computeResult' | 'describe';
 

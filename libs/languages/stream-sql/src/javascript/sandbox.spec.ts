@@ -6,7 +6,7 @@ import { toJson } from '../values/json-writer.js';
 import { float } from '../values/value.js';
 import { loadUserFunctions } from './sandbox.js';
 
-const occasion = (seed = 'row') => ({ timeMs: Date.parse('2030-01-31T08:00:00Z'), seed: () => seed });
+const context = (seed = 'row') => ({ timeMs: Date.parse('2030-01-31T08:00:00Z'), seed: () => seed });
 const IMPATIENT = { deadlineMs: 50, memoryBytes: 16 * 2 ** 20 };
 const PATIENT = { ...IMPATIENT, deadlineMs: 30_000 };
 
@@ -17,7 +17,7 @@ async function load(sources, limits = PATIENT) {
 }
 
 const resultOf = async (body, ...values) =>
-  (await load({ f: `function main(x) { ${body} }` })).call('f', values, occasion());
+  (await load({ f: `function main(x) { ${body} }` })).call('f', values, context());
 
 describe('loading', () => {
   test.each([
@@ -29,7 +29,7 @@ describe('loading', () => {
     '"use strict"; function main() { return 7; } // a comment',
     'function main() { undeclared = 7; return undeclared; }',
   ])('finds the function in %s', async (source) => {
-    expect((await load({ sEven: source })).call('SEVEN', [], occasion())).toBe(7);
+    expect((await load({ sEven: source })).call('SEVEN', [], context())).toBe(7);
   });
 
   test.each([
@@ -46,7 +46,7 @@ describe('loading', () => {
     const counter = (step) => `n = 0; function step() { return ${step}; } function main() { return n += step(); }`;
     const sources = { a: counter(1), b: counter(10) };
     const [one, other] = [await load(sources), await load(sources)];
-    const call = (functions, name) => functions.call(name, [], occasion());
+    const call = (functions, name) => functions.call(name, [], context());
     expect([call(one, 'a'), call(one, 'b'), call(one, 'a'), call(other, 'a')]).toEqual([1, 10, 2, 1]);
   });
 });
@@ -104,7 +104,7 @@ describe('values', () => {
       ),
     }));
     fc.assert(
-      fc.property(value, (value) => void expect(functions.call('same', [value], occasion())).toEqual(value)),
+      fc.property(value, (value) => void expect(functions.call('same', [value], context())).toEqual(value)),
       { numRuns: 1000 },
     );
   });
@@ -115,7 +115,7 @@ describe('time and chance', () => {
     vi.stubEnv('TZ', 'Asia/Tokyo');
     onTestFinished(() => void vi.unstubAllEnvs());
     const result = await resultOf('return [Date.now(), new Date().getHours(), +new Date(1970, 0, 1)];');
-    expect(result).toEqual([occasion().timeMs, 8, 0]);
+    expect(result).toEqual([context().timeMs, 8, 0]);
   });
 
   test('random numbers follow from the seed alone, which is asked for once and only if needed', async () => {
@@ -124,9 +124,9 @@ describe('time and chance', () => {
     functions.call('draw', [0], { timeMs: 0, seed });
     const drawn = functions.call('draw', [1000], { timeMs: 0, seed });
     expect(seed).toHaveBeenCalledOnce();
-    expect(functions.call('draw', [1000], occasion('a'))).toEqual(drawn);
+    expect(functions.call('draw', [1000], context('a'))).toEqual(drawn);
     expect(new Set(drawn.map((number) => Math.floor(number * 10)))).toEqual(new Set(Array(10).keys()));
-    const firsts = Array.from({ length: 5000 }, (_, row) => functions.call('draw', [1], occasion(`${row}`))[0]);
+    const firsts = Array.from({ length: 5000 }, (_, row) => functions.call('draw', [1], context(`${row}`))[0]);
     expect(new Set(firsts).size).toBe(5000);
   });
 });
@@ -141,19 +141,19 @@ describe('aggregates', () => {
   test('each starts afresh, and may have more input than fits in its memory', async () => {
     const functions = await load({ total });
     const inputs = Array.from({ length: 20_000 }, (_, timeMs) => ({ value: 'x'.repeat(1000), timeMs }));
-    expect(functions.aggregate('total', inputs, occasion())).toEqual([2e7, new DateTime(19_999)]);
-    expect(functions.aggregate('total', [], occasion())).toEqual([0, null]);
+    expect(functions.aggregate('total', inputs, context())).toEqual([2e7, new DateTime(19_999)]);
+    expect(functions.aggregate('total', [], context())).toEqual([0, null]);
   });
 
   test('a missing method is named', async () => {
     const functions = await load({ half: 'function main() { this.init = function () {}; }' });
-    expect(() => functions.aggregate('half', [], occasion())).toThrow('this.accumulate');
+    expect(() => functions.aggregate('half', [], context())).toThrow('this.accumulate');
   });
 
   test('the deadline grows with the inputs', async () => {
     const functions = await load({ stuck: total.replace('this.length = 0', 'for (;;)') }, IMPATIENT);
     const inputs = Array(20_000).fill({ value: '', timeMs: 0 });
-    expect(() => functions.aggregate('stuck', inputs, occasion())).toThrow('more than 150 ms');
+    expect(() => functions.aggregate('stuck', inputs, context())).toThrow('more than 150 ms');
   });
 });
 
@@ -170,17 +170,17 @@ describe('limits', () => {
     ['return main(true) + 1;', PATIENT, /nested too deeply|stack overflow/],
   ])('%s ends, and the next call works', async (body, limits, message) => {
     const functions = await load({ f: `function main(isBad) { if (!isBad) return 'fine'; ${body} }` }, limits);
-    const misbehave = () => functions.call('f', [true], occasion());
+    const misbehave = () => functions.call('f', [true], context());
     expect(misbehave).toThrow(DataError);
     expect(misbehave).toThrow(message);
-    expect(functions.call('f', [false], occasion())).toBe('fine');
+    expect(functions.call('f', [false], context())).toBe('fine');
   });
 
   test('a hoard that grows from call to call is stopped, counted and forgotten', async () => {
     const functions = await load({
       f: 'const all = []; function main() { return all.push(new Uint8Array(2 ** 20)); }',
     });
-    const hoard = () => functions.call('f', [], occasion());
+    const hoard = () => functions.call('f', [], context());
     expect(() => Array.from({ length: 17 }, hoard)).toThrow('more than 16 MB');
     expect([functions.stopped, hoard()]).toEqual([1, 1]);
   });
@@ -188,14 +188,14 @@ describe('limits', () => {
   test('garbage is no hoard, even in cycles', async () => {
     const functions = await load({ f: 'function main(text) { const node = { text }; node.self = node; return 1; }' });
     const text = 'x'.repeat(200_000);
-    expect(Array.from({ length: 300 }, () => functions.call('f', [text], occasion()))).toEqual(Array(300).fill(1));
+    expect(Array.from({ length: 300 }, () => functions.call('f', [text], context()))).toEqual(Array(300).fill(1));
   });
 
   test("a pause of the process is not the function's fault", async () => {
     const functions = await load({ f: 'function main() { for (let i = 0; i < 1e5; i++); return 1; }' });
     const now = vi.spyOn(performance, 'now').mockReturnValue(1e9).mockReturnValueOnce(0);
     onTestFinished(() => now.mockRestore());
-    expect(functions.call('f', [], occasion())).toBe(1);
+    expect(functions.call('f', [], context())).toBe(1);
     expect(now.mock.calls.length).toBeGreaterThan(1);
   });
 });

@@ -5,7 +5,7 @@ import { DataError } from '../values/data-error.js';
 import type { Value } from '../values/value.js';
 import { Request } from './messages.js';
 import { Script } from './script.js';
-import type { Occasion, UserFunctions } from './user-functions.js';
+import type { CallContext, UserFunctions } from './user-functions.js';
 
 export interface Limits {
   /** For one call. */
@@ -28,7 +28,7 @@ const REQUEST_LENGTH = 65_536;
 const FUEL = 50_000;
 /** A longer wait for the next refuelling means that the process was paused, which is not the function's fault. */
 const PAUSE_MS = 25;
-const NO_OCCASION: Occasion = { timeMs: 0, seed: () => '' };
+const NO_CONTEXT: CallContext = { timeMs: 0, seed: () => '' };
 
 const REGEXMATCH: Source = {
   name: 'REGEXMATCH',
@@ -60,15 +60,15 @@ class Sandbox implements UserFunctions {
   readonly #scripts = new Map<Source, Script>();
 
   // Of the call in progress.
-  #occasion = NO_OCCASION;
+  #context = NO_CONTEXT;
   #random: (() => number) | undefined;
   #allowedMs = 0;
   #spentMs = 0;
   #checkedAtMs: number | undefined;
 
   readonly #host: Host = {
-    nowMs: () => this.#occasion.timeMs,
-    random: () => (this.#random ??= seededRandom(this.#occasion.seed()))(),
+    nowMs: () => this.#context.timeMs,
+    random: () => (this.#random ??= seededRandom(this.#context.seed()))(),
     outOfMemory: () => {
       throw new Stop(`it needed more than ${Math.round(this.limits.memoryBytes / 2 ** 20)} MB of memory`);
     },
@@ -89,19 +89,19 @@ class Sandbox implements UserFunctions {
     for (const source of sources) {
       this.#sources.set(source.name.toLowerCase(), source);
       try {
-        this.#run(source, NO_OCCASION, 1, () => null);
+        this.#run(source, NO_CONTEXT, 1, () => null);
       } catch (error) {
         throw new TidegateError('function.invalid', errorText(error), 'Write it as function main(...) { ... }.');
       }
     }
   }
 
-  call(name: string, values: readonly Value[], occasion: Occasion): Value {
-    return this.#run(this.#sourceOf(name), occasion, 1, (script) => script.ask(new Request('call', values)));
+  call(name: string, values: readonly Value[], context: CallContext): Value {
+    return this.#run(this.#sourceOf(name), context, 1, (script) => script.ask(new Request('call', values)));
   }
 
-  aggregate(name: string, inputs: readonly { value: Value; timeMs: number }[], occasion: Occasion): Value {
-    return this.#run(this.#sourceOf(name), occasion, 1 + inputs.length / INPUTS_A_DEADLINE, (script) => {
+  aggregate(name: string, inputs: readonly { value: Value; timeMs: number }[], context: CallContext): Value {
+    return this.#run(this.#sourceOf(name), context, 1 + inputs.length / INPUTS_A_DEADLINE, (script) => {
       script.ask(new Request('init'));
       for (let next = 0; next < inputs.length;) {
         const part = new Request('accumulate');
@@ -116,9 +116,7 @@ class Sandbox implements UserFunctions {
   }
 
   regexMatch(text: string, pattern: string): number {
-    return this.#run(REGEXMATCH, NO_OCCASION, 1, (script) =>
-      script.ask(new Request('call', [text, pattern])),
-    ) as number;
+    return this.#run(REGEXMATCH, NO_CONTEXT, 1, (script) => script.ask(new Request('call', [text, pattern]))) as number;
   }
 
   dispose(): void {
@@ -130,27 +128,27 @@ class Sandbox implements UserFunctions {
     return this.#sources.get(name.toLowerCase()) ?? assert.fail(`no JavaScript function is named ${name}`);
   }
 
-  #run(source: Source, occasion: Occasion, deadlines: number, work: (script: Script) => Value): Value {
+  #run(source: Source, context: CallContext, deadlines: number, work: (script: Script) => Value): Value {
     try {
       const script = this.#scripts.get(source) ?? this.#load(source);
-      this.#begin(occasion, deadlines);
+      this.#begin(context, deadlines);
       return work(script);
     } catch (error) {
       throw this.#failure(source, error);
     }
   }
 
-  /** A source's own statements have an occasion of their own, so that a call gives the same after a reload. */
+  /** A source's own statements have a context of their own, so that a call gives the same after a reload. */
   #load(source: Source): Script {
-    this.#begin(NO_OCCASION, 1);
+    this.#begin(NO_CONTEXT, 1);
     this.#interpreter ??= new Interpreter(this.instantiate, this.#host, this.limits.memoryBytes);
     const script = new Script(this.#interpreter, source.name, source.code);
     this.#scripts.set(source, script);
     return script;
   }
 
-  #begin(occasion: Occasion, deadlines: number): void {
-    this.#occasion = occasion;
+  #begin(context: CallContext, deadlines: number): void {
+    this.#context = context;
     this.#allowedMs = deadlines * this.limits.deadlineMs;
     this.#spentMs = 0;
     this.#random = this.#checkedAtMs = undefined;

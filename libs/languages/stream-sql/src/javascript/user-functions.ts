@@ -1,7 +1,7 @@
 import type { Value } from '../values/value.js';
 
 /** A call's clock and chance follow from its row, so that a replay gives the same. */
-export interface Occasion {
+export interface CallContext {
   /** What `Date` takes for now. */
   readonly timeMs: number;
   /** Asked for only if `Math.random` is called. */
@@ -10,9 +10,9 @@ export interface Occasion {
 
 /** A job's JavaScript. What it throws, and a call that is stopped, is a `DataError`. */
 export interface UserFunctions {
-  call(name: string, values: readonly Value[], occasion: Occasion): Value;
+  call(name: string, values: readonly Value[], context: CallContext): Value;
   /** Runs `init`, `accumulate` for each input, and `computeResult` on a new instance. */
-  aggregate(name: string, inputs: readonly { value: Value; timeMs: number }[], occasion: Occasion): Value;
+  aggregate(name: string, inputs: readonly { value: Value; timeMs: number }[], context: CallContext): Value;
   /** As REGEXMATCH, which runs here so that it can be stopped too. */
   regexMatch(text: string, pattern: string): number;
   /** How many calls were stopped so far for running too long or using too much memory. */

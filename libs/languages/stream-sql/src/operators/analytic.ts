@@ -2,11 +2,11 @@ import type { Aggregate } from '../aggregates/aggregate.js';
 import { rollingOf, type Rolling } from '../aggregates/rolling.js';
 import { evaluateAll, withValues, type Evaluate, type Row, type Surroundings } from '../run/row.js';
 import type { Holder, Stage } from '../run/stage.js';
-import type { Entry, Ledger } from '../state/store.js';
+import type { Entry, Store } from '../state/store.js';
 import { Queue } from '../state/queue.js';
 import { keyOfAll, type Key } from '../values/compare.js';
 import type { Value } from '../values/value.js';
-import { WaitingRoom } from './reorder-buffer.js';
+import { ReorderBuffer } from './reorder-buffer.js';
 
 export interface AnalyticCall {
   /** Where its result goes. */
@@ -41,13 +41,13 @@ export class History {
   constructor(
     private readonly key: Key,
     private readonly call: AnalyticCall,
-    private readonly ledger: Ledger<Memory>,
+    private readonly store: Store<Memory>,
   ) {
     this.#rolling = call.aggregate && rollingOf(call.aggregate);
   }
 
   add(time: number, kept: unknown): void {
-    this.recall(this.ledger.add({ key: this.key, time, kept }));
+    this.recall(this.store.add({ key: this.key, time, kept }));
     if (this.entries.length > this.call.keeps) this.#forgetOldest();
   }
 
@@ -66,22 +66,22 @@ export class History {
 
   #forgetOldest(): void {
     const entry = this.entries.shift();
-    this.ledger.remove(entry);
+    this.store.remove(entry);
     this.#rolling?.leave(entry.item.kept);
   }
 }
 
 class Histories {
   readonly #byKey = new Map<Key, History>();
-  readonly #ledger: Ledger<Memory>;
+  readonly #store: Store<Memory>;
   #sweptAt = -Infinity;
 
   constructor(
     private readonly call: AnalyticCall,
     private readonly stage: Stage,
   ) {
-    const [ledger, entries] = stage.open<Memory>(`call${call.slot}`);
-    this.#ledger = ledger;
+    const [store, entries] = stage.open<Memory>(`call${call.slot}`);
+    this.#store = store;
     for (const entry of entries) this.#of(entry.item.key).recall(entry);
   }
 
@@ -97,7 +97,7 @@ class Histories {
   }
 
   #of(key: Key): History {
-    if (!this.#byKey.has(key)) this.#byKey.set(key, new History(key, this.call, this.#ledger));
+    if (!this.#byKey.has(key)) this.#byKey.set(key, new History(key, this.call, this.#store));
     return this.#byKey.get(key)!;
   }
 
@@ -113,14 +113,14 @@ class Histories {
 
 /** Adds to each row what it takes from the rows before it. */
 export class Analytic implements Holder {
-  readonly #waiting: WaitingRoom;
+  readonly #waiting: ReorderBuffer;
   readonly #calls: readonly Histories[];
 
   constructor(
     { calls }: AnalyticSpec,
     private readonly stage: Stage,
   ) {
-    this.#waiting = new WaitingRoom(stage);
+    this.#waiting = new ReorderBuffer(stage);
     this.#calls = calls.map((call) => new Histories(call, stage));
   }
 

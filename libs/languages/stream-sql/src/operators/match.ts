@@ -1,11 +1,11 @@
 import { evaluateAll, withValues, type Evaluate, type Row } from '../run/row.js';
 import type { Holder, Stage } from '../run/stage.js';
-import type { Entry, Ledger } from '../state/store.js';
+import type { Entry, Store } from '../state/store.js';
 import { Queue } from '../state/queue.js';
 import { keyOf, keyOfAll, type Key } from '../values/compare.js';
 import { DataError } from '../values/data-error.js';
 import type { Value } from '../values/value.js';
-import { WaitingRoom } from './reorder-buffer.js';
+import { ReorderBuffer } from './reorder-buffer.js';
 
 /** A state of the pattern's automaton, which takes one row. */
 export interface Position {
@@ -56,8 +56,8 @@ const THREADS_OF_ONE_ATTEMPT = 1000;
 
 /** MATCH_RECOGNIZE. Each row begins an attempt, which gives the match that ends first. */
 export class Matcher implements Holder {
-  readonly #waiting: WaitingRoom;
-  readonly #ledger: Ledger<Row>;
+  readonly #waiting: ReorderBuffer;
+  readonly #store: Store<Row>;
   readonly #partitions = new Map<Key, Partition>();
   #sweptAt = -Infinity;
 
@@ -65,9 +65,9 @@ export class Matcher implements Holder {
     private readonly spec: MatchSpec,
     private readonly stage: Stage,
   ) {
-    this.#waiting = new WaitingRoom(stage);
-    const [ledger, entries] = stage.open<Row>('rows');
-    this.#ledger = ledger;
+    this.#waiting = new ReorderBuffer(stage);
+    const [store, entries] = stage.open<Row>('rows');
+    this.#store = store;
     for (const entry of entries) this.#take(this.#partitionOf(entry.item), entry);
   }
 
@@ -83,12 +83,12 @@ export class Matcher implements Holder {
     if (time - this.#sweptAt > this.spec.length) this.#sweep(time);
     this.#waiting.release(time, (row) => {
       const partition = this.#partitionOf(row);
-      const entry = this.#ledger.add(row);
+      const entry = this.#store.add(row);
       let matches: Row[];
       try {
         matches = this.#take(partition, entry);
       } catch (error) {
-        this.#ledger.remove(entry);
+        this.#store.remove(entry);
         throw error;
       }
       for (const match of matches)
@@ -153,7 +153,7 @@ export class Matcher implements Holder {
   }
 
   #trim({ rows, attempts }: Partition): void {
-    while (rows.first && rows.first !== attempts[0]?.start) this.#ledger.remove(rows.shift());
+    while (rows.first && rows.first !== attempts[0]?.start) this.#store.remove(rows.shift());
   }
 
   #sweep(now: number): void {

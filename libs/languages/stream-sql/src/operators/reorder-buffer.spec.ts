@@ -3,9 +3,6 @@ import { Engine } from '../run/engine.js';
 import { plan, recordOf, run } from '../testing/run.js';
 import { toJson } from '../values/json-writer.js';
 
-const QUERY = `SELECT a.v AS a, b.v AS b INTO pairs FROM a JOIN b ON a.k = b.k AND DATEDIFF(second, a, b) BETWEEN 0 AND 5
-               SELECT LAG(v) OVER (LIMIT DURATION(second, 5)) AS before INTO lags FROM a`;
-
 function engineOn(query, state) {
   const [planned, rows] = [plan(query), []];
   const sink = { write: (_, record, { cause }) => rows.push([toJson(record), cause]), fail: expect.unreachable };
@@ -14,30 +11,6 @@ function engineOn(query, state) {
 
 const saved = (engine, state = []) =>
   new Map([...new Map([...state, ...engine.takeChanges()])].filter(([, text]) => text !== null));
-
-test('rows that wait in state of format 1 are moved, and give their results', () => {
-  const formatOne = new Map([
-    [
-      'pairs/join0/waiting/0',
-      '[{"values":[{"$":"record","of":[["k",1],["v",1]]},null,1000000],"time":1000000,"cause":{"stream":"a","partition":0,"offset":0,"arrivalMs":1000},"side":"left"},{"values":[null,null,null,{"$":"record","of":[["k",1],["v",2]]},null,2000000],"time":2000000,"cause":{"stream":"b","partition":0,"offset":1,"arrivalMs":2000},"side":"right"}]',
-    ],
-    [
-      'lags/analytic0/waiting/0',
-      '[{"values":[{"$":"record","of":[["k",1],["v",1]]}],"time":1000000,"cause":{"stream":"a","partition":0,"offset":0,"arrivalMs":1000}},{"values":[{"$":"record","of":[["k",1],["v",3]]}],"time":3000000,"cause":{"stream":"a","partition":0,"offset":2,"arrivalMs":3000}}]',
-    ],
-  ]);
-  const moved = saved(engineOn(QUERY, formatOne).engine, formatOne);
-  expect([...moved.keys()].sort()).toEqual(['lags/analytic0/lineups/0', 'pairs/join0/lineups/0', 'progress']);
-  for (const state of [formatOne, moved]) {
-    const { engine, rows } = engineOn(QUERY, state);
-    engine.finish(() => false);
-    expect(rows.map(([json, { offset }]) => `${json} ${offset}`)).toEqual([
-      '{"before":null} 0',
-      '{"a":1,"b":2} 1',
-      '{"before":1} 2',
-    ]);
-  }
-});
 
 test('rows of one time come back whole and in order, across checkpoints, whatever their shapes and causes', () => {
   const query = 'SELECT *, ISFIRST(second, 1) AS first FROM feed';

@@ -1,13 +1,12 @@
-import { Column, type EventColumns } from '../columns/event-columns.js';
-import { namesOf } from '../columns/form.js';
+import { FieldColumn, type EventColumns } from '../columns/event-columns.js';
+import { namesOf } from '../columns/forms-of-expressions.js';
+import type { Inspected } from '../columns/inspected.js';
 import { TimeReader } from '../columns/times.js';
-import type { Inspected } from '../run/bulk.js';
-import type { Digester } from '../run/digest.js';
 import { evaluateAll, localesOf, type Cause, type Evaluate, type Row } from '../run/row.js';
-import { whyEarly, type Operator, type Stage } from '../run/stage.js';
+import { whyEarly, type Digester, type Operator, type Stage } from '../run/stage.js';
 import type { Table } from '../syntax/tree.js';
 import { ExactClocks } from '../time/exact-clocks.js';
-import { Hearings, type Hearing } from '../time/clock-samples.js';
+import { ClockSampler, type ClockSample } from '../time/clock-samples.js';
 import { EARLIEST, EARLY_LIMIT, outOfOrderOf, type Timekeeper, type TimePolicy } from '../time/policy.js';
 import { Tolerances } from '../time/tolerances.js';
 import { keyOfAll, type Key } from '../values/compare.js';
@@ -29,15 +28,15 @@ const [FIRST_TIME, LAST_TIME] = [Date.UTC(1700, 0) * 1000, Date.UTC(2200, 0) * 1
 
 /** Gives each event of an input its time. Rows come to it with their arrival as that. */
 export class Source implements Operator {
-  readonly digester: Digester<Hearing> | undefined;
+  readonly digester: Digester<ClockSample> | undefined;
   readonly #keeper: Timekeeper | undefined;
   readonly #watchesClocks: boolean;
   /** In a busy stream, an event often has the time of the one before. */
   readonly #last: { written: Value; locale: Locale; time: number } = { written: null, locale: {}, time: NaN };
   readonly #localeOf: (row: Row) => Locale;
   /** If TIMESTAMP BY is a plain field. */
-  readonly #ofColumns: { column: Column; reader: TimeReader } | undefined;
-  readonly #hearings: Hearings | undefined;
+  readonly #ofColumns: { column: FieldColumn; reader: TimeReader } | undefined;
+  readonly #sampler: ClockSampler | undefined;
 
   constructor(
     readonly spec: SourceSpec,
@@ -52,8 +51,8 @@ export class Source implements Operator {
     if (!spec.timestamp) return;
     const tolerance = outOfOrderOf(policy);
     const names = spec.over.length === 0 && namesOf(spec.timestamp);
-    if (names) this.#ofColumns = { column: new Column(names), reader: new TimeReader(stage.run.locale.zone) };
-    if (isFirstPhase) this.#keeper = this.digester = this.#hearings = new Hearings(tolerance);
+    if (names) this.#ofColumns = { column: new FieldColumn(names), reader: new TimeReader(stage.run.locale.zone) };
+    if (isFirstPhase) this.#keeper = this.digester = this.#sampler = new ClockSampler(tolerance);
     else if (this.#watchesClocks) this.#keeper = this.digester = new ExactClocks((part) => stage.open(part), tolerance);
     else if (policy.name !== 'exact')
       this.#keeper = new Tolerances(
@@ -82,7 +81,7 @@ export class Source implements Operator {
 
   /** Whether `acceptAll` may be too. */
   get canAcceptAll(): boolean {
-    return this.readsColumns && (!this.spec.timestamp || this.#hearings !== undefined);
+    return this.readsColumns && (!this.spec.timestamp || this.#sampler !== undefined);
   }
 
   /** NaN for each row that `accept` would do more with than count it and apply the policy for time. */
@@ -109,7 +108,7 @@ export class Source implements Operator {
 
   /** It sends them nowhere. */
   acceptAll(inspected: Inspected, from: number, to: number): void {
-    this.#hearings?.admitAll(inspected, from, to);
+    this.#sampler?.admitAll(inspected, from, to);
     this.stage.counters.in += to - from;
     this.stage.counters.out += to - from;
   }

@@ -1,9 +1,10 @@
-import { picksOf, testOf } from '../columns/form.js';
+import { picksOf, testOf } from '../columns/forms-of-expressions.js';
 import { isSameCause, withValues, type Cause, type Evaluate } from '../run/row.js';
 import type { Operator, Stage } from '../run/stage.js';
 import { expected } from '../values/convert.js';
 import { DataError } from '../values/data-error.js';
-import { isArray, isRecord, type SqlRecord, type Value } from '../values/value.js';
+import { isRecord } from '../values/record.js';
+import { isArray, type SqlRecord, type Value } from '../values/value.js';
 
 export interface FilterSpec {
   readonly kind: 'filter';

@@ -2,10 +2,10 @@ import { groupBy } from '#core/base';
 import { laterCause, withValues, type Row } from '../run/row.js';
 import type { Holder, Side, Stage } from '../run/stage.js';
 import { Agenda } from '../state/agenda.js';
-import type { Entry, Ledger } from '../state/store.js';
+import type { Entry, Store } from '../state/store.js';
 import type { Key } from '../values/compare.js';
 import { joinKey, type JoinTerms } from './join-key.js';
-import { WaitingRoom } from './reorder-buffer.js';
+import { ReorderBuffer } from './reorder-buffer.js';
 
 /** Each source has a slot for its record, one for its metadata, and one for its time. */
 export const SLOTS = { metadata: 1, time: 2, each: 3 };
@@ -48,8 +48,8 @@ function withKey(passing: Passing, key: Key): readonly Held[] {
 
 /** A join of two streams within a bound on time. */
 export class StreamJoin implements Holder {
-  readonly #waiting: WaitingRoom;
-  readonly #ledger: Ledger<Held>;
+  readonly #waiting: ReorderBuffer;
+  readonly #store: Store<Held>;
   readonly #held = {
     left: new Map<Key | undefined, Set<Entry<Held>>>(),
     right: new Map<Key | undefined, Set<Entry<Held>>>(),
@@ -60,9 +60,9 @@ export class StreamJoin implements Holder {
     private readonly spec: StreamJoinSpec,
     private readonly stage: Stage,
   ) {
-    this.#waiting = new WaitingRoom(stage);
-    const [ledger, entries] = stage.open<Held>('held');
-    this.#ledger = ledger;
+    this.#waiting = new ReorderBuffer(stage);
+    const [store, entries] = stage.open<Held>('held');
+    this.#store = store;
     for (const entry of entries) this.#hold(entry);
   }
 
@@ -108,7 +108,7 @@ export class StreamJoin implements Holder {
   #match(own: Held, passing: Passing): void {
     const { values, time, side, key } = own;
     if (side === 'right' && own.until === time) addTo(passing, own);
-    else this.#hold(this.#ledger.add(own));
+    else this.#hold(this.#store.add(own));
     if (key === undefined) return;
 
     const latest = this.#latestFor(values, time, side);
@@ -117,7 +117,7 @@ export class StreamJoin implements Holder {
       if (entry.item.time > latest) break;
       const { isMatched } = entry.item;
       this.#pair(own, entry.item);
-      if (entry.item.isMatched !== isMatched) this.#ledger.touch(entry);
+      if (entry.item.isMatched !== isMatched) this.#store.touch(entry);
     }
     if (side === 'left' && time <= latest) for (const other of withKey(passing, key)) this.#pair(own, other);
   }
@@ -144,7 +144,7 @@ export class StreamJoin implements Holder {
     const { side, key, until, isMatched, values, cause } = entry.item;
     const alike = this.#held[side].get(key)!;
     if (alike.delete(entry) && alike.size === 0) this.#held[side].delete(key);
-    this.#ledger.remove(entry);
+    this.#store.remove(entry);
     if (isMatched) return;
     if (side === 'right' || !this.spec.isOuter) this.stage.counters.filtered++;
     else this.stage.send({ values: withValues(values, this.spec.slot, null, null, null), time: until, cause });

@@ -1,12 +1,12 @@
 import type { Aggregate } from '../aggregates/aggregate.js';
 import * as builtIn from '../aggregates/built-in.js';
 import { rankingOf } from '../aggregates/ranking.js';
-import { literal } from '../columns/form.js';
+import { literal } from '../columns/forms-of-expressions.js';
 import type { Evaluate } from '../run/row.js';
 import type { Call, Expression } from '../syntax/tree.js';
 import type { Value } from '../values/value.js';
 import { assertArity, numberOf } from './arguments.js';
-import { AGGREGATE_NAMES, occasionOf } from './calls.js';
+import { AGGREGATE_NAMES, callContextOf } from './calls.js';
 import type { Compiler } from './expressions.js';
 import { starOf } from './projection.js';
 import type { Sources } from './sources.js';
@@ -91,7 +91,7 @@ export function aggregateOf(call: Call, compiler: Compiler, sources: Sources): A
       context.usesSandbox(call);
       return builtIn.listing(only(), (all, row, around) => {
         const inputs = all.map(({ value, time }) => ({ value, timeMs: Math.floor(time / 1000) }));
-        return around.functions.aggregate(name.slice('uda.'.length), inputs, occasionOf(call, row, around));
+        return around.functions.aggregate(name.slice('uda.'.length), inputs, callContextOf(call, row, around));
       });
   }
 }

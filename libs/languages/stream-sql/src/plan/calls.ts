@@ -1,12 +1,12 @@
 import { suggestion } from '#languages/syntax';
 import { SCALAR_FUNCTIONS } from '../functions/index.js';
-import type { Occasion } from '../javascript/user-functions.js';
+import type { CallContext } from '../javascript/user-functions.js';
 import { evaluateAll, localesOf, type Evaluate, type Row, type Surroundings } from '../run/row.js';
 import { encode } from '../state/codec.js';
-import type { Call } from '../syntax/tree.js';
+import type { Call, Expression } from '../syntax/tree.js';
 import { toText } from '../values/convert.js';
 import { assertArity, datePartOf } from './arguments.js';
-import type { Compiler } from './expressions.js';
+import type { Context } from './context.js';
 
 const named = (names: string, where: string) => names.split(' ').map((name) => [name, where] as const);
 
@@ -38,13 +38,12 @@ const LACKING = new Map([
 ]);
 
 /** A call's clock and chance. Its place in the query keeps two calls on one row apart. */
-export const occasionOf = ({ span }: Call, { values, time, cause }: Row, { salt }: Surroundings): Occasion => ({
+export const callContextOf = ({ span }: Call, { values, time, cause }: Row, { salt }: Surroundings): CallContext => ({
   timeMs: Math.floor(time / 1000),
   seed: () => encode([salt, span.start, time, cause.partition, cause.offset, cause.element, values]),
 });
 
-export function compileCall(call: Call, compiler: Compiler): Evaluate {
-  const { context } = compiler;
+export function compileCall(call: Call, context: Context, compile: (operand: Expression) => Evaluate): Evaluate {
   const { query, locale } = context;
   const { name, written, over, isDistinct } = call;
   const scalar = SCALAR_FUNCTIONS.get(name);
@@ -54,7 +53,7 @@ export function compileCall(call: Call, compiler: Compiler): Evaluate {
 
   const skipped = scalar?.takesDatePart ? 1 : 0;
   if (scalar) assertArity(query, call, scalar.arity[0] + skipped, scalar.arity[1] + skipped);
-  const operands = call.operands.slice(skipped).map(compiler.compile);
+  const operands = call.operands.slice(skipped).map(compile);
   if (scalar) {
     if (scalar.isOurs) query.note('extension', written.span, `${scalar.name} is not in Azure's reference.`);
     const localeOf = localesOf(locale);
@@ -76,7 +75,7 @@ export function compileCall(call: Call, compiler: Compiler): Evaluate {
       around.functions.call(
         name.slice('udf.'.length),
         evaluateAll(operands, row, around),
-        occasionOf(call, row, around),
+        callContextOf(call, row, around),
       );
   assertArity(query, call, 2);
   return (row, around) => {

@@ -1,26 +1,20 @@
-import type { QueryText } from '#languages/syntax';
-import { comparing, joining, literal, testOf, withForm } from '../columns/form.js';
+import { joining } from '../columns/form.js';
+import { comparing, literal, testOf, withForm } from '../columns/forms-of-expressions.js';
 import { likeMatcher } from '../functions/like.js';
 import { localesOf, type Evaluate, type Row } from '../run/row.js';
-import type { Call, Comparison, Expression, ExpressionOf } from '../syntax/tree.js';
+import type { Comparison, Expression, ExpressionOf } from '../syntax/tree.js';
 import { invert, OPERATIONS } from '../values/arithmetic.js';
 import { areEqual, compare } from '../values/compare.js';
 import { cast, toBit, toText, type Locale } from '../values/convert.js';
 import { DataError } from '../values/data-error.js';
 import { DateTime } from '../values/date-time.js';
+import { fieldOf } from '../values/record.js';
 import { interned } from '../values/short-texts.js';
-import { fieldOf, type Value } from '../values/value.js';
+import type { Value } from '../values/value.js';
 import { compileCall } from './calls.js';
+import type { Context } from './context.js';
 
 type Present = NonNullable<Value>;
-
-/** What all the expressions of a query share. */
-export interface Context {
-  readonly query: QueryText;
-  readonly locale: Locale;
-  /** Told of each call that needs the sandbox. */
-  usesSandbox(call: Call): void;
-}
 
 /** Gives meaning to names, and to whatever else depends on the clause. Nothing leaves the expression to the compiler. */
 export type Scope = (expression: Expression, compiler: Compiler) => Evaluate | undefined;
@@ -91,7 +85,7 @@ export class Compiler {
       case 'case':
         return this.#choice(expression);
       case 'call':
-        return compileCall(expression, this);
+        return compileCall(expression, this.context, this.compile);
       case 'windowId':
         throw query.error(expression.span, 'System.Window() needs a GROUP BY.');
       case 'star':

@@ -6,7 +6,8 @@ import { wordOf, type Expression, type ExpressionOf, type Match, type Pattern } 
 import type { Value } from '../values/value.js';
 import { isWindowAggregate } from './aggregate-calls.js';
 import { assertArity, durationOf } from './arguments.js';
-import { Compiler, type Context, type Scope } from './expressions.js';
+import type { Context } from './context.js';
+import { Compiler, type Scope } from './expressions.js';
 import { Projection } from './projection.js';
 import type { Relation } from './relation.js';
 import { rowScope } from './row-scope.js';

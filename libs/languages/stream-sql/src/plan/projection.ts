@@ -1,20 +1,20 @@
-import { picking, withForm } from '../columns/form.js';
+import { picking, withForm } from '../columns/forms-of-expressions.js';
 import { evaluateAll, type Evaluate } from '../run/row.js';
 import type { Expression, Item } from '../syntax/tree.js';
-import { Shape, ShapedRecord } from '../values/record.js';
-import { isRecord, type Value } from '../values/value.js';
+import { isRecord, Shape, ShapedRecord } from '../values/record.js';
+import type { Value } from '../values/value.js';
 import type { Compiler } from './expressions.js';
 import { mayHave, type PartitionKey, type Relation } from './relation.js';
 import type { Member, Sources } from './sources.js';
 
 /** With no name, a record whose fields all become columns. */
-interface Column {
+interface SelectedColumn {
   readonly name?: string;
   readonly value: Evaluate;
 }
 
 /** Of columns with one name, the leftmost wins. */
-function recordOf(columns: readonly Column[]): Evaluate {
+function recordOf(columns: readonly SelectedColumn[]): Evaluate {
   if (columns.every(({ name }) => name !== undefined)) {
     const shape = Shape.of(columns.map(({ name }) => name!));
     const values = columns.map(({ value }) => value);
@@ -46,7 +46,7 @@ function impliedName(value: Expression): string | undefined {
 
 /** A SELECT list: how its record is made, and what is known of that. */
 export class Projection {
-  readonly #columns: Column[] = [];
+  readonly #columns: SelectedColumn[] = [];
   readonly #names = new Map<string, string>();
   readonly #starred: Relation[] = [];
   readonly #textColumns = new Set<string>();

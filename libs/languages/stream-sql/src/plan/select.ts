@@ -14,7 +14,8 @@ import {
 } from '../syntax/tree.js';
 import { rowItemNamed } from './aliases.js';
 import { assertArity } from './arguments.js';
-import { Compiler, type Context } from './expressions.js';
+import type { Context } from './context.js';
+import { Compiler } from './expressions.js';
 import type { Graph, NodeDraft } from './graph.js';
 import { Groups } from './groups.js';
 import { noteUnequated, staysInPartition, termsOf, timingOf } from './joins.js';

@@ -1,9 +1,10 @@
 import { suggestion, type QueryText } from '#languages/syntax';
-import { withForm } from '../columns/form.js';
+import { withForm } from '../columns/forms-of-expressions.js';
 import { SLOTS } from '../operators/stream-join.js';
 import type { Evaluate } from '../run/row.js';
 import { contains, partsOf, wordOf, type Expression, type ExpressionOf } from '../syntax/tree.js';
-import { Field, type Value } from '../values/value.js';
+import { Field } from '../values/record.js';
+import type { Value } from '../values/value.js';
 import { mayHave, type PartitionKey, type Relation } from './relation.js';
 
 /** One source of a FROM clause. */

@@ -3,7 +3,8 @@ import { Grid } from '../time/grid.js';
 import { DAY } from '../values/units.js';
 import type { Window } from '../windows/grouping.js';
 import { assertArity, durationOf, lengthOf, textOf } from './arguments.js';
-import type { Compiler, Context } from './expressions.js';
+import type { Context } from './context.js';
+import type { Compiler } from './expressions.js';
 
 export interface PlannedWindow {
   readonly window: Window;

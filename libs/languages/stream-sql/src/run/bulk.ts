@@ -1,26 +1,15 @@
 import { BLOCK_ROWS, type Block, type BlockCause } from '../columns/block.js';
 import { Codes } from '../columns/codes.js';
 import type { EventColumns } from '../columns/event-columns.js';
-import { fieldsIn, namesOf, type Test } from '../columns/form.js';
+import { fieldsIn, type Test } from '../columns/form.js';
+import { namesOf } from '../columns/forms-of-expressions.js';
+import type { Inspected } from '../columns/inspected.js';
 import { Senders } from '../columns/senders.js';
-import { FAILS, PASSES, sieveOf, UNSURE, type Sieve } from '../columns/column-filter.js';
+import { FAILS, PASSES, columnFilterOf, UNSURE, type ColumnFilter } from '../columns/column-filter.js';
 import type { Source } from '../operators/source.js';
 import { Grouping } from '../windows/grouping.js';
 import type { Tally } from '../windows/tally.js';
 import type { Stage } from './stage.js';
-
-/** What is known of a block's rows before any is taken. */
-export interface Inspected {
-  readonly block: Block;
-  readonly cause: BlockCause;
-  readonly columns: EventColumns;
-  readonly times: Float64Array;
-  readonly verdicts: Uint8Array;
-  /** The codes of keys. They last as long as the run, so only the first phase may add to them. */
-  readonly known: Codes;
-  /** Only where events have times of their own. */
-  readonly senders: Senders | undefined;
-}
 
 const onlyReaderOf = ({ readers }: Stage) => (readers.length === 1 ? readers[0]!.stage : undefined);
 
@@ -42,7 +31,7 @@ export class Bulk {
     return isUseful ? new Bulk(source, reader, test, tally) : undefined;
   }
 
-  readonly #sieve: Sieve | undefined;
+  readonly #filter: ColumnFilter | undefined;
   readonly #times = new Float64Array(BLOCK_ROWS);
   readonly #verdicts = new Uint8Array(BLOCK_ROWS);
   readonly #known = new Codes();
@@ -55,14 +44,14 @@ export class Bulk {
     test: Test | undefined,
     private readonly tally: Tally | undefined,
   ) {
-    this.#sieve = test && sieveOf(test);
+    this.#filter = test && columnFilterOf(test);
     this.#senders = source.spec.timestamp && new Senders(this.#known);
   }
 
   /** It changes nothing in the query. */
   inspect(block: Block, cause: BlockCause, columns: EventColumns): void {
     const [times, senders, { start, end, templates }] = [this.#times, this.#senders, columns];
-    const verdicts = this.#sieve?.(columns) ?? this.#verdicts.fill(PASSES, start, end);
+    const verdicts = this.#filter?.(columns) ?? this.#verdicts.fill(PASSES, start, end);
     this.source.readTimes(columns, cause, times);
     senders?.read(block, cause);
     for (let row = start; row < end; row++) {

@@ -1,17 +1,6 @@
 import { COUNTER_NAMES, noCounts, type Counters } from './sink.js';
 import type { Stage } from './stage.js';
 
-/** An operator's side of a GROUP BY in two phases. Its entries are data that a checkpoint could hold. */
-export interface Digester<Entry = unknown> {
-  /** In the first phase: what the rows since the last call add up to. */
-  takeDigest?(): Entry[];
-  /** About how many entries that would give. */
-  readonly digestSize?: number;
-  /** In the second: whether any row behind them would have been late. */
-  isLate?(entries: readonly Entry[]): boolean;
-  merge?(entries: readonly Entry[]): void;
-}
-
 /** What some events have done to a run of the first phase. It fits any run of the same plan. */
 export interface Digest {
   /** By stage. */

@@ -1,8 +1,9 @@
 import { BLOCK_ROWS, type Block } from '../columns/block.js';
 import { KIND, type Cells } from '../columns/cells.js';
-import { Column, type EventColumns } from '../columns/event-columns.js';
-import { fieldsIn, namesOf, pathIn, testIn, type Picks } from '../columns/form.js';
-import { PASSES, sieveOf, UNSURE, type Sieve } from '../columns/column-filter.js';
+import { FieldColumn, type EventColumns } from '../columns/event-columns.js';
+import { fieldsIn, pathIn, testIn, type Picks } from '../columns/form.js';
+import { PASSES, columnFilterOf, UNSURE, type ColumnFilter } from '../columns/column-filter.js';
+import { namesOf } from '../columns/forms-of-expressions.js';
 import type { Source } from '../operators/source.js';
 import { ShapedRecord } from '../values/record.js';
 import type { Value } from '../values/value.js';
@@ -19,12 +20,12 @@ type Pass = (row: number, time: number, cause: Cause) => void;
 type MakeRow = (row: number, time: number, cause: Cause) => Row;
 
 interface Gate {
-  readonly sieve: Sieve;
+  readonly filter: ColumnFilter;
   verdicts: Uint8Array;
 }
 
 interface Field {
-  readonly column: Column;
+  readonly column: FieldColumn;
   cells: Int32Array;
 }
 
@@ -51,7 +52,7 @@ export class Shortcut {
   readonly #paths: (readonly string[])[];
   readonly #gates: Gate[] = [];
   readonly #fields: Field[] = [];
-  readonly #key: Column | undefined;
+  readonly #key: FieldColumn | undefined;
   readonly #makers = new Map<Picks, MakeRow | undefined>();
   #isUsable = true;
   readonly #pass: Pass;
@@ -66,7 +67,7 @@ export class Shortcut {
   ) {
     const time = source.spec.timestamp && namesOf(source.spec.timestamp);
     this.#paths = [time, key].filter((path) => path !== undefined);
-    this.#key = key && new Column(key);
+    this.#key = key && new FieldColumn(key);
     this.#pass = this.#passFrom(stage, undefined);
   }
 
@@ -76,7 +77,7 @@ export class Shortcut {
     this.source.readTimes(columns, cause, times);
     for (let row = start; row < end; row++) if (!templates[row]) times[row] = NaN;
     for (const gate of this.#gates) {
-      const verdicts = (gate.verdicts = gate.sieve(columns));
+      const verdicts = (gate.verdicts = gate.filter(columns));
       for (let row = start; row < end; row++) if (verdicts[row]! >= UNSURE) times[row] = NaN;
     }
     for (const field of this.#fields) {
@@ -114,7 +115,7 @@ export class Shortcut {
     const entering = +(counters !== from.counters);
     const test = operator.test && testIn(picks, operator.test);
     if (test && this.#hasRoomFor(fieldsIn(test))) {
-      const gate: Gate = { sieve: sieveOf(test), verdicts: new Uint8Array(0) };
+      const gate: Gate = { filter: columnFilterOf(test), verdicts: new Uint8Array(0) };
       this.#gates.push(gate);
       const next = this.#passFrom(stage, picks);
       return (row, time, cause) => {
@@ -143,7 +144,7 @@ export class Shortcut {
   /** All readers of one record get one row. */
   #makerOf({ shape, paths }: Picks): MakeRow | undefined {
     if (!this.#hasRoomFor(paths)) return undefined;
-    const fields = paths.map((path): Field => ({ column: new Column(path), cells: new Int32Array(0) }));
+    const fields = paths.map((path): Field => ({ column: new FieldColumn(path), cells: new Int32Array(0) }));
     this.#fields.push(...fields);
     let made: Row | undefined;
     return (row, time, cause) => {

@@ -1,13 +1,23 @@
 import type { Picks, Test } from '../columns/form.js';
-import type { Entry, Ledger, Packing, State } from '../state/store.js';
+import type { Entry, Store, Packing, State } from '../state/store.js';
 import type { Locale } from '../values/convert.js';
 import { DataError, Exclusion } from '../values/data-error.js';
 import { DateTime } from '../values/date-time.js';
-import type { Digester } from './digest.js';
 import type { Row, Surroundings } from './row.js';
 import type { Counters, Failure, Sink } from './sink.js';
 
 export type Side = 'left' | 'right';
+
+/** An operator's side of a GROUP BY in two phases. Its entries are data that a checkpoint could hold. */
+export interface Digester<Entry = unknown> {
+  /** In the first phase: what the rows since the last call add up to. */
+  takeDigest?(): Entry[];
+  /** About how many entries that would give. */
+  readonly digestSize?: number;
+  /** In the second: whether any row behind them would have been late. */
+  isLate?(entries: readonly Entry[]): boolean;
+  merge?(entries: readonly Entry[]): void;
+}
 
 export interface Operator {
   /** May throw `DataError` if it leaves its state as it was. */
@@ -71,7 +81,7 @@ export class Stage {
     public firedAt: number,
   ) {}
 
-  open<Item>(part: string, packing?: Packing<Item>): [Ledger<Item>, Entry<Item>[]] {
+  open<Item>(part: string, packing?: Packing<Item>): [Store<Item>, Entry<Item>[]] {
     return this.run.state.open<Item>(`${this.id}/${part}`, packing);
   }
 

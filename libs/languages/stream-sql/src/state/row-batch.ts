@@ -17,7 +17,7 @@ export interface Frame {
  * Rows of one time, end to end: each is its frame, offset and sender, and then its values.
  * As a dozen objects each, rows that wait for seconds would cost the garbage collector more than all else costs.
  */
-export interface Lineup {
+export interface RowBatch {
   readonly time: number;
   readonly cells: unknown[];
 }
@@ -42,7 +42,7 @@ const areAlike = (a: Cause, b: Cause) =>
   a.isRelayed === b.isRelayed &&
   a.isSummary === b.isSummary;
 
-export function lineUp({ cells }: Lineup, { values, cause }: Row, frame: Frame): void {
+export function appendRow({ cells }: RowBatch, { values, cause }: Row, frame: Frame): void {
   cells.push(frame, cause.offset, cause.sender ?? null);
   for (const value of values) {
     if (!(value instanceof ShapedRecord)) cells.push(value);
@@ -50,7 +50,7 @@ export function lineUp({ cells }: Lineup, { values, cause }: Row, frame: Frame):
   }
 }
 
-export function forEachRow({ time, cells }: Lineup, visit: (row: Row, side: Side) => void): void {
+export function forEachRow({ time, cells }: RowBatch, visit: (row: Row, side: Side) => void): void {
   for (let at = 0; at < cells.length;) {
     const { side, cause: common, shapes } = cells[at++] as Frame;
     const cause = causeOf(common, cells[at++] as number, (cells[at++] as string | null) ?? undefined);
@@ -68,9 +68,9 @@ const widthOf = ({ shapes }: Frame) => shapes.reduce((width, shape) => width + (
 
 // docs/internals/formats.md is the contract; a change here needs a new version there.
 type PackedFrame = [side: Side, cause: Cause, names: (string[] | null)[]];
-type PackedLineup = [time: number, frames: PackedFrame[], cells: unknown[]];
+type PackedRowBatch = [time: number, frames: PackedFrame[], cells: unknown[]];
 
-export const LINEUP_PACKING: Packing<Lineup, PackedLineup> = {
+export const ROW_BATCH_PACKING: Packing<RowBatch, PackedRowBatch> = {
   pack({ time, cells }) {
     const [frames, packed]: [Frame[], unknown[]] = [[], cells.slice()];
     for (let at = 0; at < cells.length; at += widthOf(cells[at] as Frame)) {

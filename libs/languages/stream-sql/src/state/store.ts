@@ -35,7 +35,7 @@ const AS_THEY_ARE: Packing<unknown> = { pack: (item) => item, unpack: (item) => 
 export type StateChange = readonly [key: string, value: string | null];
 
 /** All that an operator must not forget, as items in pages. It builds its indexes anew from these after a restore. */
-export class Ledger<Item> {
+export class Store<Item> {
   /** How many items it holds. */
   size = 0;
   #page: Page | undefined;
@@ -104,7 +104,7 @@ export class Ledger<Item> {
 const textOf = ({ entries, packing }: Page) =>
   encode(entries.filter(Boolean).map((entry) => packing.pack(entry!.item)));
 
-/** The ledgers of one run of a query. */
+/** The stores of one run of a query. */
 export class State {
   /** In characters, as of the last `takeChanges`. */
   size = 0;
@@ -122,11 +122,11 @@ export class State {
   }
 
   /** With what it held at the last checkpoint, in the order of adding. */
-  open<Item>(name: string, packing = AS_THEY_ARE as Packing<Item>): [Ledger<Item>, Entry<Item>[]] {
-    const ledger = new Ledger<Item>(name, this.#changed, packing);
+  open<Item>(name: string, packing = AS_THEY_ARE as Packing<Item>): [Store<Item>, Entry<Item>[]] {
+    const store = new Store<Item>(name, this.#changed, packing);
     const pages = this.#stored.get(name)?.sort(([a], [b]) => a - b) ?? [];
     this.#stored.delete(name);
-    return [ledger, pages.flatMap(([number, text]) => ledger.restore(number, text))];
+    return [store, pages.flatMap(([number, text]) => store.restore(number, text))];
   }
 
   /** Those to be written or deleted. */

@@ -5,7 +5,7 @@ import { Engine } from '../run/engine.js';
 import { toDateTime } from '../values/convert.js';
 import { JsonReader } from '../values/json-reader.js';
 import { toJson } from '../values/json-writer.js';
-import { isRecord } from '../values/value.js';
+import { isRecord } from '../values/record.js';
 
 export const START_MS = Date.parse('2030-01-31T08:00:00Z');
 /** So many seconds after the start. */

@@ -1,5 +1,5 @@
 import { copied } from '../columns/cells.js';
-import type { Inspected } from '../run/bulk.js';
+import type { Inspected } from '../columns/inspected.js';
 import type { Cause } from '../run/row.js';
 import type { Key } from '../values/compare.js';
 import { SECOND } from '../values/units.js';
@@ -14,16 +14,16 @@ export const clockKeyOf = (name: Key | undefined, lag: number, { partition }: Ca
   name ?? (lag > SLOWEST + tolerance ? -1 - partition : Math.floor(lag / LAG_BAND));
 
 /** All that one sender's events within a second of arrival tell of its clock. Times are never past their arrivals. */
-export type Hearing = [...FirstHearing, highestTime: number, lastArrival: number];
-type FirstHearing = [key: Key, isNameless: boolean, isRelayed: boolean, firstTime: number, firstArrival: number];
+export type ClockSample = [...FirstSample, highestTime: number, lastArrival: number];
+type FirstSample = [key: Key, isNameless: boolean, isRelayed: boolean, firstTime: number, firstArrival: number];
 
 const [HIGHEST_TIME, LAST_ARRIVAL, CODE, WIDTH] = [0, 1, 2, 3];
 const NO_CODE = -1;
 
 /** The policy `exact` in the first phase, which only listens. The second phase keeps the clocks. */
-export class Hearings implements Timekeeper {
+export class ClockSampler implements Timekeeper {
   /** By slot. What later events add is in `#numbers`. */
-  #heard: FirstHearing[] = [];
+  #samples: FirstSample[] = [];
   #numbers = new Float64Array(0);
   readonly #slotsByKey = new Map<Key, number>();
   /** By the codes of `Senders`. The slot itself tells whether it is still that sender's. */
@@ -34,7 +34,7 @@ export class Hearings implements Timekeeper {
   admit(time: number, over: Key | undefined, cause: Cause): number {
     const arrival = cause.arrivalMs! * 1000;
     const latest = Math.min(time, arrival);
-    this.#hear(this.#slotOf(over ?? cause.sender, latest, arrival, cause), latest, arrival);
+    this.#observe(this.#slotOf(over ?? cause.sender, latest, arrival, cause), latest, arrival);
     return time;
   }
 
@@ -46,11 +46,11 @@ export class Hearings implements Timekeeper {
       const code = codes[row]!;
       const latest = Math.min(times[row]!, arrival);
       let slot = this.#lastSlots[code]!;
-      if (slot >= this.#heard.length || this.#numbers[slot * WIDTH + CODE] !== code) {
+      if (slot >= this.#samples.length || this.#numbers[slot * WIDTH + CODE] !== code) {
         slot = this.#lastSlots[code] = this.#slotOf(names[code] ?? cause.sender, latest, arrival, cause);
         if (names[code] !== undefined) this.#numbers[slot * WIDTH + CODE] = code;
       }
-      this.#hear(slot, latest, arrival);
+      this.#observe(slot, latest, arrival);
     }
   }
 
@@ -59,12 +59,12 @@ export class Hearings implements Timekeeper {
   }
 
   get digestSize(): number {
-    return this.#heard.length;
+    return this.#samples.length;
   }
 
-  takeDigest(): Hearing[] {
-    const [heard, numbers] = [this.#heard, this.#numbers];
-    this.#heard = [];
+  takeDigest(): ClockSample[] {
+    const [heard, numbers] = [this.#samples, this.#numbers];
+    this.#samples = [];
     this.#slotsByKey.clear();
     return heard.map((start, slot) => [
       ...start,
@@ -77,7 +77,7 @@ export class Hearings implements Timekeeper {
     const key = clockKeyOf(name, arrival - latest, cause, this.tolerance);
     const known = this.#slotsByKey.get(key);
     if (known !== undefined) return known;
-    const slot = this.#heard.push([key, name === undefined, cause.isRelayed ?? false, latest, arrival]) - 1;
+    const slot = this.#samples.push([key, name === undefined, cause.isRelayed ?? false, latest, arrival]) - 1;
     this.#slotsByKey.set(key, slot);
     const at = slot * WIDTH;
     if (at === this.#numbers.length) this.#numbers = copied(this.#numbers, new Float64Array(2 * at + WIDTH));
@@ -86,7 +86,7 @@ export class Hearings implements Timekeeper {
     return slot;
   }
 
-  #hear(slot: number, latest: number, arrival: number): void {
+  #observe(slot: number, latest: number, arrival: number): void {
     const numbers = this.#numbers;
     const at = slot * WIDTH;
     if (latest > numbers[at + HIGHEST_TIME]!) numbers[at + HIGHEST_TIME] = latest;

@@ -1,8 +1,8 @@
 import type { Cause } from '../run/row.js';
-import type { Entry, Ledger } from '../state/store.js';
+import type { Entry, Store } from '../state/store.js';
 import type { Key } from '../values/compare.js';
 import { DAY, SECOND } from '../values/units.js';
-import { clockKeyOf, SLOWEST, type Hearing } from './clock-samples.js';
+import { clockKeyOf, SLOWEST, type ClockSample } from './clock-samples.js';
 import { OUTAGE, type Timekeeper } from './policy.js';
 
 /** Old events are uploaded far faster than they happened, so their order is judged by arrival, in spans of this. */
@@ -28,21 +28,21 @@ const spanOf = (time: number) => Math.floor(time / SETTLING);
 /** The policy `exact`: no time is changed, and the watermark follows each sender's clock apart. */
 export class ExactClocks implements Timekeeper {
   readonly #clocks: Map<Key, Entry<SenderClock>>;
-  readonly #ledger: Ledger<SenderClock>;
+  readonly #store: Store<SenderClock>;
   /** When the last silence of all senders ended. */
-  readonly #waking: { readonly ledger: Ledger<{ at: number }>; readonly entry: Entry<{ at: number }> };
+  readonly #waking: { readonly store: Store<{ at: number }>; readonly entry: Entry<{ at: number }> };
   #heardAt = -Infinity;
 
   constructor(
-    open: <Item>(part: string) => [Ledger<Item>, Entry<Item>[]],
+    open: <Item>(part: string) => [Store<Item>, Entry<Item>[]],
     private readonly tolerance: number,
   ) {
-    const [ledger, entries] = open<SenderClock>('clocks');
+    const [store, entries] = open<SenderClock>('clocks');
     const [wakings, [waking]] = open<{ at: number }>('waking');
-    this.#ledger = ledger;
+    this.#store = store;
     this.#clocks = new Map(entries.map((entry) => [entry.item.key, entry]));
     this.#heardAt = entries.reduce((last, { item }) => Math.max(last, item.heardAt), -Infinity);
-    this.#waking = { ledger: wakings, entry: waking ?? wakings.add({ at: -Infinity }) };
+    this.#waking = { store: wakings, entry: waking ?? wakings.add({ at: -Infinity }) };
   }
 
   admit(time: number, over: Key | undefined, cause: Cause): number {
@@ -50,22 +50,22 @@ export class ExactClocks implements Timekeeper {
     const latest = Math.min(time, arrival);
     const name = over ?? cause.sender;
     const key = clockKeyOf(name, arrival - latest, cause, this.tolerance);
-    this.#hear(key, name === undefined, cause.isRelayed, latest, arrival);
+    this.#observe(key, name === undefined, cause.isRelayed, latest, arrival);
     return time;
   }
 
   /** Within a second, the events between a sender's first and its last leave no trace on its clock. */
-  merge(hearings: readonly Hearing[]): void {
-    for (const [key, isNameless, isRelayed, firstTime, firstArrival, highestTime, lastArrival] of hearings) {
-      this.#hear(key, isNameless, isRelayed || undefined, firstTime, firstArrival);
-      this.#hear(key, isNameless, isRelayed || undefined, highestTime, lastArrival);
+  merge(samples: readonly ClockSample[]): void {
+    for (const [key, isNameless, isRelayed, firstTime, firstArrival, highestTime, lastArrival] of samples) {
+      this.#observe(key, isNameless, isRelayed || undefined, firstTime, firstArrival);
+      this.#observe(key, isNameless, isRelayed || undefined, highestTime, lastArrival);
     }
   }
 
-  #hear(key: Key, isNameless: boolean, isRelayed: boolean | undefined, latest: number, arrival: number): void {
+  #observe(key: Key, isNameless: boolean, isRelayed: boolean | undefined, latest: number, arrival: number): void {
     if (arrival - this.#heardAt >= this.#patience) {
       this.#waking.entry.item.at = arrival;
-      this.#waking.ledger.touch(this.#waking.entry);
+      this.#waking.store.touch(this.#waking.entry);
     }
     this.#heardAt = Math.max(this.#heardAt, arrival);
 
@@ -73,7 +73,7 @@ export class ExactClocks implements Timekeeper {
     if (!entry) {
       this.#clocks.set(
         key,
-        this.#ledger.add({ key, isNameless, isRelayed, latest, heardAt: arrival, pause: 0, earlier: [latest, latest] }),
+        this.#store.add({ key, isNameless, isRelayed, latest, heardAt: arrival, pause: 0, earlier: [latest, latest] }),
       );
       return;
     }
@@ -85,7 +85,7 @@ export class ExactClocks implements Timekeeper {
       clock.heardAt = arrival;
     }
     clock.latest = Math.max(clock.latest, latest);
-    this.#ledger.touch(entry);
+    this.#store.touch(entry);
   }
 
   watermarkAt(now: number): number {
@@ -103,7 +103,7 @@ export class ExactClocks implements Timekeeper {
       if (now > keptUntil) {
         if (isPresent) leftAt = Math.max(leftAt, (Math.floor(keptUntil / SECOND) + 1) * SECOND);
         this.#clocks.delete(key);
-        this.#ledger.remove(entry);
+        this.#store.remove(entry);
         continue;
       }
       const isAwaited = silence < this.#patience + (isPresent ? 0 : relayWait);

@@ -1,5 +1,5 @@
 import type { Cause } from '../run/row.js';
-import type { Entry, Ledger } from '../state/store.js';
+import type { Entry, Store } from '../state/store.js';
 import type { Key } from '../values/compare.js';
 import { DAY, SECOND } from '../values/units.js';
 import { EARLY_LIMIT, OUTAGE, outOfOrderOf, type Timekeeper, type TimePolicy } from './policy.js';
@@ -14,18 +14,18 @@ export interface Timeline {
 /** The policies `adjust` and `drop`, as Stream Analytics has them. */
 export class Tolerances implements Timekeeper {
   readonly #timelines: Map<Key, Entry<Timeline>>;
-  readonly #ledger: Ledger<Timeline>;
+  readonly #store: Store<Timeline>;
   readonly #outOfOrder: number;
   readonly #lateArrival: number;
 
   constructor(
-    [ledger, entries]: [Ledger<Timeline>, Entry<Timeline>[]],
+    [store, entries]: [Store<Timeline>, Entry<Timeline>[]],
     private readonly policy: TimePolicy,
     /** How many there are in all. Under OVER a new one can always appear. */
     private readonly timelineCount: number,
   ) {
     const { lateArrivalSeconds = 5 } = policy;
-    this.#ledger = ledger;
+    this.#store = store;
     this.#timelines = new Map(entries.map((entry) => [entry.item.key, entry]));
     this.#outOfOrder = outOfOrderOf(policy);
     this.#lateArrival = lateArrivalSeconds < 0 ? Infinity : Math.round(lateArrivalSeconds * SECOND);
@@ -46,10 +46,10 @@ export class Tolerances implements Timekeeper {
     const floor = arrival - this.#lateArrival > ordered ? arrival - this.#lateArrival : ordered;
     if (time < floor && this.policy.name === 'drop') return undefined;
 
-    if (!entry) this.#timelines.set(key, (entry = this.#ledger.add({ key, latest: -Infinity, heardAt: arrival })));
+    if (!entry) this.#timelines.set(key, (entry = this.#store.add({ key, latest: -Infinity, heardAt: arrival })));
     entry.item.latest = Math.max(entry.item.latest, time, floor);
     entry.item.heardAt = arrival;
-    this.#ledger.touch(entry);
+    this.#store.touch(entry);
     return Math.max(time, floor);
   }
 
@@ -64,7 +64,7 @@ export class Tolerances implements Timekeeper {
       slowest = Math.min(slowest, Math.max(reached - this.#outOfOrder, idle));
       if (hasNoLimit ? now - heardAt < DAY : latest >= idle) continue;
       this.#timelines.delete(key);
-      this.#ledger.remove(entry);
+      this.#store.remove(entry);
     }
     return slowest < Infinity ? slowest : now - OUTAGE - this.#outOfOrder;
   }

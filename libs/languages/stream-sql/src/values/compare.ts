@@ -2,7 +2,8 @@ import { toBit, toDateTime, toNumeric, type Locale } from './convert.js';
 import { DataError } from './data-error.js';
 import { DateTime } from './date-time.js';
 import { toJson } from './json-writer.js';
-import { isArray, isNumeric, isRecord, TYPE_NAMES, typeOf, WholeFloat, type Numeric, type Value } from './value.js';
+import { isRecord } from './record.js';
+import { isArray, isNumeric, TYPE_NAMES, typeOf, WholeFloat, type Numeric, type Value } from './value.js';
 
 type Present = NonNullable<Value>;
 

@@ -89,3 +89,33 @@ export class ShapedRecord implements SqlRecord {
 
 /** A record that the hub has made. No event or expression can give one, so it is known wherever a query passes it on. */
 export class HubRecord extends ShapedRecord {}
+
+export const isRecord = (value: unknown): value is SqlRecord => value instanceof ShapedRecord || value instanceof Map;
+
+/** The entry of that very name, or else the first in another letter case. */
+function named<Entry>(entries: ReadonlyMap<string, Entry>, name: string): Entry | undefined {
+  const exact = entries.get(name);
+  if (exact !== undefined) return exact;
+  const folded = name.toLowerCase();
+  for (const other of entries.keys())
+    if (other.length === name.length && other.toLowerCase() === folded) return entries.get(other);
+  return undefined;
+}
+
+/** In any letter case. What is no record has no fields. */
+export const fieldOf = (record: Value | undefined, name: string): Value | undefined =>
+  isRecord(record) ? named(record, name) : undefined;
+
+/** `fieldOf` for one name in record after record. It looks the name up only when their shape changes. */
+export class Field {
+  #shape: Shape | undefined;
+  #slot: number | undefined;
+
+  constructor(private readonly name: string) {}
+
+  of(record: Value | undefined): Value | undefined {
+    if (!(record instanceof ShapedRecord)) return fieldOf(record, this.name);
+    if (record.shape !== this.#shape) this.#slot = named((this.#shape = record.shape).slots, this.name);
+    return this.#slot === undefined ? undefined : record.slotValues[this.#slot];
+  }
+}

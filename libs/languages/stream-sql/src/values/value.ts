@@ -1,6 +1,5 @@
 import { DataError } from './data-error.js';
 import { DateTime } from './date-time.js';
-import { ShapedRecord, type Shape } from './record.js';
 
 /** A float with no fraction. The dialect tells `2.0` from `2`, and a JavaScript number cannot. */
 export class WholeFloat {
@@ -19,7 +18,6 @@ export type Numeric = number | bigint | WholeFloat;
 export const TYPE_NAMES = ['bigint', 'float', 'nvarchar(max)', 'datetime', 'bit', 'record', 'array'] as const;
 export type TypeName = (typeof TYPE_NAMES)[number];
 
-export const isRecord = (value: unknown): value is SqlRecord => value instanceof ShapedRecord || value instanceof Map;
 export const isArray = (value: unknown): value is readonly Value[] => Array.isArray(value);
 export const isNumeric = (value: unknown): value is Numeric =>
   typeof value === 'number' || value instanceof WholeFloat || typeof value === 'bigint';
@@ -45,32 +43,4 @@ export function typeOf(value: NonNullable<Value>): TypeName {
   if (typeof value === 'boolean') return 'bit';
   if (isNumeric(value)) return isInteger(value) ? 'bigint' : 'float';
   return value instanceof DateTime ? 'datetime' : isArray(value) ? 'array' : 'record';
-}
-
-/** The entry of that very name, or else the first in another letter case. */
-function named<Entry>(entries: ReadonlyMap<string, Entry>, name: string): Entry | undefined {
-  const exact = entries.get(name);
-  if (exact !== undefined) return exact;
-  const folded = name.toLowerCase();
-  for (const other of entries.keys())
-    if (other.length === name.length && other.toLowerCase() === folded) return entries.get(other);
-  return undefined;
-}
-
-/** In any letter case. What is no record has no fields. */
-export const fieldOf = (record: Value | undefined, name: string): Value | undefined =>
-  isRecord(record) ? named(record, name) : undefined;
-
-/** `fieldOf` for one name in record after record. It looks the name up only when their shape changes. */
-export class Field {
-  #shape: Shape | undefined;
-  #slot: number | undefined;
-
-  constructor(private readonly name: string) {}
-
-  of(record: Value | undefined): Value | undefined {
-    if (!(record instanceof ShapedRecord)) return fieldOf(record, this.name);
-    if (record.shape !== this.#shape) this.#slot = named((this.#shape = record.shape).slots, this.name);
-    return this.#slot === undefined ? undefined : record.slotValues[this.#slot];
-  }
 }

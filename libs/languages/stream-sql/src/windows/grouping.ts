@@ -1,8 +1,7 @@
 import { groupBy } from '#core/base';
 import { resultOf, type Aggregate } from '../aggregates/aggregate.js';
-import type { Digester } from '../run/digest.js';
 import { evaluateAll, laterCause, summaryOf, type Cause, type Evaluate, type Row } from '../run/row.js';
-import type { Stage } from '../run/stage.js';
+import type { Digester, Stage } from '../run/stage.js';
 import type { Entry } from '../state/store.js';
 import type { Grid } from '../time/grid.js';
 import { keyOfAll, type Key } from '../values/compare.js';
@@ -54,9 +53,9 @@ export class Grouping implements Digester<PackedPart>, Folds {
     private readonly stage: Stage,
   ) {
     const { window, keys, aggregates } = spec;
-    const [ledger, entries] = stage.open<Part>('parts', PART_PACKING);
+    const [store, entries] = stage.open<Part>('parts', PART_PACKING);
     this.#keys = window.kind === 'session' ? [...keys, ...window.over] : keys;
-    this.parts = new Parts(ledger, aggregates, stage.run.locale);
+    this.parts = new Parts(store, aggregates, stage.run.locale);
     this.waiting = window.kind === 'session' ? new Runs(this.parts, window) : new Panes(this.parts);
     this.#panes = window.kind === 'tumbling' ? window.ends : window.kind === 'hopping' ? window.panes : undefined;
     if (stage.run.isFirstPhase) this.tally = Tally.of(this.#keys, aggregates, this);
@@ -92,12 +91,12 @@ export class Grouping implements Digester<PackedPart>, Folds {
   }
 
   get digestSize(): number {
-    return this.parts.ledger.size + (this.tally?.size ?? 0);
+    return this.parts.store.size + (this.tally?.size ?? 0);
   }
 
   takeDigest(): PackedPart[] {
     // No two parts of a tally are in one pane, but a session's may still join.
-    if (this.tally && this.#panes && this.parts.ledger.size === 0)
+    if (this.tally && this.#panes && this.parts.store.size === 0)
       return this.tally
         .takeParts()
         .sort((a, b) => a.time - b.time)
@@ -106,7 +105,7 @@ export class Grouping implements Digester<PackedPart>, Folds {
     const digest: PackedPart[] = [];
     for (let entries; (entries = this.waiting.take(Infinity));) {
       for (const entry of entries) {
-        this.parts.ledger.remove(entry);
+        this.parts.store.remove(entry);
         digest.push(PART_PACKING.pack(entry.item));
       }
     }
@@ -124,7 +123,7 @@ export class Grouping implements Digester<PackedPart>, Folds {
   /** Sends a row for each group among the parts, and forgets them. */
   close(entries: readonly Entry<Part>[], time: number): void {
     const { parts } = this;
-    for (const entry of entries) parts.ledger.remove(entry);
+    for (const entry of entries) parts.store.remove(entry);
     const items = entries.map(({ item }) => item);
     const groups =
       parts.folds === 'all' ? items.map((part) => [part]) : groupBy(items, (part) => parts.groupKey(part)).values();

@@ -91,7 +91,7 @@ export class MovingWindow implements Holder {
   #leave(): Group {
     const group = this.#inside.shift();
     const entry = group.parts.shift();
-    this.grouping.parts.ledger.remove(entry);
+    this.grouping.parts.store.remove(entry);
     group.aggregates.forEach((aggregate, index) => aggregate.leave(entry.item.partials[index]));
     const next = group.parts.first;
     if (next) [group.time, group.order] = [next.item.time, next.order];

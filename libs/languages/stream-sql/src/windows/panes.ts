@@ -34,7 +34,7 @@ export class Panes implements WaitingParts {
     const foldKey = this.parts.foldKey(part);
     const alike = pane.byFoldKey.get(foldKey);
     if (alike) this.parts.fold(alike, part);
-    else pane.add(this.parts.ledger.add(part), foldKey);
+    else pane.add(this.parts.store.add(part), foldKey);
   }
 
   hold(entry: Entry<Part>): void {

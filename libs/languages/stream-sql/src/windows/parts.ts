@@ -1,6 +1,6 @@
 import { absorbAny, type Aggregate } from '../aggregates/aggregate.js';
 import { laterCause } from '../run/row.js';
-import type { Entry, Ledger } from '../state/store.js';
+import type { Entry, Store } from '../state/store.js';
 import { keyOf, keyOfAll, type Key } from '../values/compare.js';
 import type { Locale } from '../values/convert.js';
 import type { Part } from './part.js';
@@ -10,7 +10,7 @@ export class Parts {
   readonly folds: 'all' | 'equal values' | 'none';
 
   constructor(
-    readonly ledger: Ledger<Part>,
+    readonly store: Store<Part>,
     private readonly aggregates: readonly Aggregate[],
     private readonly locale: Locale,
   ) {
@@ -37,7 +37,7 @@ export class Parts {
     }
     if (last > item.last) item.last = last;
     item.cause = laterCause(item.cause, cause);
-    this.ledger.touch(into);
+    this.store.touch(into);
   }
 }
 
@@ -46,9 +46,9 @@ export interface WaitingParts {
   readonly due: number;
   /** Parts with equal spans and keys fold. */
   spanOf(time: number): number;
-  /** Folds it into one that is waiting, or else adds it to the ledger. */
+  /** Folds it into one that is waiting, or else adds it to the store. */
   include(part: Part): void;
-  /** For one that is in the ledger. */
+  /** For one that is in the store. */
   hold(entry: Entry<Part>): void;
   /** Takes out the earliest, if they are due by then. */
   take(by: number): readonly Entry<Part>[] | undefined;

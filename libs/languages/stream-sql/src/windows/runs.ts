@@ -1,7 +1,7 @@
 import { Agenda } from '../state/agenda.js';
 import type { Entry } from '../state/store.js';
+import type { Grid } from '../time/grid.js';
 import type { Key } from '../values/compare.js';
-import type { Window } from './grouping.js';
 import type { Part } from './part.js';
 import type { Parts, WaitingParts } from './parts.js';
 
@@ -17,7 +17,7 @@ export class Runs implements WaitingParts {
 
   constructor(
     private readonly parts: Parts,
-    private readonly window: Window & { kind: 'session' },
+    private readonly window: { readonly timeout: number; readonly checks: Grid },
   ) {}
 
   get due(): number {
@@ -29,12 +29,12 @@ export class Runs implements WaitingParts {
   include(part: Part): void {
     const { parts } = this;
     const alike = this.#spans.get(this.spanOf(part.time))?.get(parts.foldKey(part));
-    if (!alike) return this.hold(parts.ledger.add(part));
+    if (!alike) return this.hold(parts.store.add(part));
     parts.fold(alike, part);
     if (alike.item.time <= part.time) return;
     this.#starts.at(alike.item.time).delete(alike);
-    parts.ledger.remove(alike);
-    this.hold(parts.ledger.add({ ...alike.item, time: part.time }));
+    parts.store.remove(alike);
+    this.hold(parts.store.add({ ...alike.item, time: part.time }));
   }
 
   hold(entry: Entry<Part>): void {

@@ -78,7 +78,7 @@ export class SessionWindow implements Holder {
     const alike = session.pane.byFoldKey.get(foldKey);
     if (!alike) return session.pane.add(entry, foldKey);
     parts.fold(alike, entry.item);
-    parts.ledger.remove(entry);
+    parts.store.remove(entry);
   }
 
   #extend(session: Session, end: number): void {

@@ -3,10 +3,10 @@ import { COUNT, IS_FLOAT, partialAt, TOTALS, VALUE, type Tallying } from '../agg
 import { BLOCK_ROWS } from '../columns/block.js';
 import { copied, isNumber, KIND, type Cells } from '../columns/cells.js';
 import type { Codes } from '../columns/codes.js';
-import { Column } from '../columns/event-columns.js';
-import { namesOf } from '../columns/form.js';
+import { FieldColumn } from '../columns/event-columns.js';
 import { PASSES, UNSURE } from '../columns/column-filter.js';
-import type { Inspected } from '../run/bulk.js';
+import { namesOf } from '../columns/forms-of-expressions.js';
+import type { Inspected } from '../columns/inspected.js';
 import { causeOf, laterCause, type Cause, type Evaluate } from '../run/row.js';
 import type { Key } from '../values/compare.js';
 import type { Value } from '../values/value.js';
@@ -40,8 +40,8 @@ export class Tally {
 
   readonly fields: readonly (readonly string[])[];
   readonly #width: number;
-  readonly #keyColumns: readonly Column[];
-  readonly #inputColumns: readonly (Column | undefined)[];
+  readonly #keyColumns: readonly FieldColumn[];
+  readonly #inputColumns: readonly (FieldColumn | undefined)[];
   /** Of the block in hand: each row's cell, by key and by aggregate, and then its slot. */
   #keyCells: Int32Array[] = [];
   #inputCells: (Int32Array | undefined)[] = [];
@@ -64,8 +64,8 @@ export class Tally {
   ) {
     this.fields = [...keys, ...aggregates.flatMap(({ names }) => (names ? [names] : []))];
     this.#width = HEAD + TOTALS * aggregates.length;
-    this.#keyColumns = keys.map((names) => new Column(names));
-    this.#inputColumns = aggregates.map(({ names }) => names && new Column(names));
+    this.#keyColumns = keys.map((names) => new FieldColumn(names));
+    this.#inputColumns = aggregates.map(({ names }) => names && new FieldColumn(names));
   }
 
   get size(): number {

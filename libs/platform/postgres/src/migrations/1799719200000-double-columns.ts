@@ -13,16 +13,16 @@ const DATA_SETS = `SELECT id, columns FROM definitions
 const REAL_COLUMNS = 250;
 const WIDE_IN_TEXT = String.raw`'(^|[[,:] ?)-?(\d{29}|0\.0{12}\d{17})'`;
 
-interface Column {
+interface StoredColumn {
   readonly dataType: string;
   readonly array: boolean;
-  readonly items?: readonly Column[];
+  readonly items?: readonly StoredColumn[];
 }
 
-const hasDecimals = ({ dataType, items }: Column): boolean =>
+const hasDecimals = ({ dataType, items }: StoredColumn): boolean =>
   dataType === 'Decimal' || Boolean(items?.some(hasDecimals));
 
-function isWideSql({ array }: Column, place: number): string {
+function isWideSql({ array }: StoredColumn, place: number): string {
   const name = `c${place}`;
   if (place >= REAL_COLUMNS) return `_more ->> '${name}' ~ ${WIDE_IN_TEXT}`;
   if (array) return `${name}::text ~ ${WIDE_IN_TEXT}`;
@@ -33,7 +33,7 @@ export class DoubleColumns1799719200000 implements MigrationInterface {
   /** Each data set that has decimals is read once. */
   async up(runner: QueryRunner): Promise<void> {
     await runner.query(TABLE);
-    for (const { id, columns } of (await runner.query(DATA_SETS)) as { id: string; columns: Column[] }[]) {
+    for (const { id, columns } of (await runner.query(DATA_SETS)) as { id: string; columns: StoredColumn[] }[]) {
       const places = columns.flatMap((column, place) =>
         hasDecimals(column) ? `CASE WHEN bool_or(${isWideSql(column, place)}) THEN ${place} END` : [],
       );

@@ -1,6 +1,7 @@
 import { expected, parseNumber } from '../../values/convert.js';
 import { DataError } from '../../values/data-error.js';
-import { doubleOf, fieldOf, isArray, isNumeric, isRecord, type SqlRecord, type Value } from '../../values/value.js';
+import { fieldOf, isRecord } from '../../values/record.js';
+import { doubleOf, isArray, isNumeric, type SqlRecord, type Value } from '../../values/value.js';
 import { shapeOf, VERTICES_MAX, type Position, type Shape } from './shape.js';
 
 const TYPES = ['Point', 'LineString', 'Polygon'] as const;
