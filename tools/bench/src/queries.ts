@@ -1,6 +1,6 @@
 // Each query in both dialects, and as plain code that says which rows it must give.
+import type { JobTerms } from '#core/api';
 import { groupBy } from '#core/base';
-import type { JobTerms } from '#processing/jobs';
 import { range } from '#testing';
 import { sum } from './measure.js';
 import { ALARM, TEMPERATURE, type Reading } from './readings.js';

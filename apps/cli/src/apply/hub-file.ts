@@ -1,8 +1,8 @@
 // The shape of a hub file. The hub judges names, keys and limits, by the rules of its own routes.
 import { z } from 'zod';
+import { MIXED_PROOFS, mixesProofs } from '#core/api';
 import { didYouMean, errorText, isJsonObject, plainWording, type JsonObject } from '#core/base';
 import { Definition, FileOptions, TimeZone, type FileFormat } from '#core/definitions';
-import { MIXED_PROOFS, mixesProofs } from '../devices/identity-options.js';
 import type { Fault, Path } from './faults.js';
 import { BUILT_IN_STREAMS } from './stream-names.js';
 

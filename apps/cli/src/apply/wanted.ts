@@ -1,12 +1,12 @@
 // What a file asks for, and what is wrong with it as a whole.
 import { X509Certificate } from 'node:crypto';
+import { authenticationOf } from '#core/api';
 import { isJsonObject, type JsonObject } from '#core/base';
 import { OWNER_POLICY } from '#core/credentials';
 import { Definition } from '#core/definitions';
 import type { Plan } from '#languages/stream-sql';
 import { clientIdOf } from '../api-paths.js';
 import { feedersFirst } from '../definitions/feed-order.js';
-import { authenticationOf } from '../devices/identity-options.js';
 import type { Fault, Path } from './faults.js';
 import type { EntryOf, HubFile } from './hub-file.js';
 import { boundJob, jobState, shownInputs, type JobEntry } from './job-state.js';

@@ -1,6 +1,7 @@
 import { Option, type Command } from 'commander';
+import type { NewPolicy } from '#core/api';
 import { authorityOf, eventHubsConnectionString, formatConnectionString, isSameKey } from '#core/credentials';
-import type { NewPolicy, PolicyEntity } from '#platform/access';
+import type { PolicyEntity } from '#platform/access';
 import { route } from '../api-paths.js';
 import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
 import { fields, remark, say, show, table } from '../output.js';

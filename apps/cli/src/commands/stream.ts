@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import type { NewStream, StreamEntity } from '#streams/streams';
+import type { NewStream } from '#core/api';
+import type { StreamEntity } from '#streams/streams';
 import { route } from '../api-paths.js';
 import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
 import { deleting, withLossOption } from '../losses.js';

@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
+import type { DefinitionFilter } from '#core/api';
 import { didYouMean, parseInput, TidegateError } from '#core/base';
 import { addSamples, allProperties, DataType, EpochUnit, Inferrer, type Property } from '#core/definitions';
-import type { DefinitionFilter } from '#data/data-sets';
 import type { Settings } from '#platform/settings';
 import { eventFile, readingOf, withFileOptions, type FileChoices } from '../files.js';
 import { numberFrom, pairs } from '../option-values.js';

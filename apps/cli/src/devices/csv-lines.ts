@@ -1,8 +1,8 @@
 // A list of devices as people keep it in a spreadsheet.
+import { authenticationOf, MIXED_PROOFS, mixesProofs } from '#core/api';
 import { plainText, TidegateError } from '#core/base';
 import { parseConnectionString } from '#core/credentials';
 import { csvRecords, findHeader, type CsvHeader, type CsvRow, type EventFile, type Reading } from '#core/definitions';
-import { authenticationOf, MIXED_PROOFS, mixesProofs } from './identity-options.js';
 import { idsOf, type RegistryLine } from './registry-line.js';
 import { clashingTags, TAG, tagsOf } from './tag-columns.js';
 

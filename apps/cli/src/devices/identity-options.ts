@@ -1,17 +1,7 @@
 import { Option, type Command } from 'commander';
+import { authenticationOf, type ProofChoices, type TopicProfile } from '#core/api';
 import { errorText, isJsonObject, TidegateError } from '#core/base';
-import type { TopicProfile } from '#devices/registry';
 import { readText } from '../files.js';
-
-/** How a device proves who it is, in the words of options, CSV columns and hub files alike. */
-export interface ProofChoices {
-  readonly key?: string;
-  readonly secondaryKey?: string;
-  readonly thumbprint?: string;
-  readonly secondaryThumbprint?: string;
-  readonly caSigned?: boolean;
-  readonly authority?: string;
-}
 
 export interface IdentityChoices extends ProofChoices {
   readonly profile?: string | false;
@@ -33,21 +23,6 @@ export const withIdentityOptions = (command: Command): Command =>
     )
     .option('--profile <profile>', 'for firmware with topics of its own: tasmota, shelly or a JSON file')
     .option('--topic <name>', "the firmware's topic or prefix (default: the id)");
-
-export const MIXED_PROOFS = 'A device has keys, thumbprints or a CA-signed certificate. Give only one kind.';
-
-const isCaSigned = ({ caSigned, authority }: ProofChoices) => Boolean(caSigned || authority);
-
-export const mixesProofs = ({ key, secondaryKey, thumbprint, secondaryThumbprint, ...rest }: ProofChoices): boolean =>
-  [key ?? secondaryKey, thumbprint ?? secondaryThumbprint, isCaSigned(rest)].filter(Boolean).length > 1;
-
-/** Nothing, if the choices leave it as it is. */
-export function authenticationOf({ key, secondaryKey, thumbprint, secondaryThumbprint, ...rest }: ProofChoices) {
-  if (isCaSigned(rest)) return { type: 'certificateAuthority' };
-  if (thumbprint ?? secondaryThumbprint)
-    return { type: 'selfSigned', x509Thumbprint: { primaryThumbprint: thumbprint, secondaryThumbprint } };
-  return (key ?? secondaryKey) ? { type: 'sas', symmetricKey: { primaryKey: key, secondaryKey } } : undefined;
-}
 
 /** The members of an identity that the options give. */
 export function identityOf(choices: IdentityChoices, storedProfile?: TopicProfile) {

@@ -2,13 +2,13 @@ import { X509Certificate } from 'node:crypto';
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { makeDeviceCertificate } from '#clients/local-stack';
+import { authenticationOf } from '#core/api';
 import { TidegateError } from '#core/base';
 import type { Identity } from '#devices/registry';
 import { identityRoute } from '../api-paths.js';
 import { ignoring, type HubClient } from '../hub-client.js';
 import { remark } from '../output.js';
 import type { CertificateFiles } from './credentials.js';
-import { authenticationOf } from './identity-options.js';
 
 /** Writes a self-signed certificate and its key, and registers the thumbprint. A missing device is created. */
 export async function certify(

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { JobInput, JobOutput } from '#processing/jobs';
+import type { JobInput, JobOutput } from '#core/api';
 import { eventFile, readText, withSpellingOptions, type FileChoices } from '../files.js';
 import { numberFrom, pairs } from '../option-values.js';
 import { withQueryOptions, withZoneOption, type QueryChoices } from './query-options.js';

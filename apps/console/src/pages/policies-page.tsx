@@ -1,7 +1,7 @@
 import { Button, Checkbox, Drawer, NativeSelect, Stack, TextInput } from '@mantine/core';
 import { useState } from 'react';
-import type { Permission } from '#core/api';
-import type { NewPolicy, PolicyEntity } from '#platform/access';
+import type { NewPolicy, Permission } from '#core/api';
+import type { PolicyEntity } from '#platform/access';
 import { call } from '../api/client';
 import { useHub } from '../api/hub';
 import { useGet } from '../api/queries';

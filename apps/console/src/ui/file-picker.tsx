@@ -2,7 +2,7 @@ import { getBOMEncoding } from '@exodus/bytes/encoding-browser.js';
 import { Button, FileButton } from '@mantine/core';
 import { notifications } from '@mantine/notifications';
 import { Upload } from 'lucide-react';
-import type { InlineFile } from '#processing/jobs';
+import type { InlineFile } from '#core/api';
 
 export interface PickedFile extends InlineFile {
   readonly name: string;

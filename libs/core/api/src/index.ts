@@ -1,1 +1,34 @@
 export { Permission } from './permission.js';
+export { AUTHORITY, AuthorityChange, NewAuthority } from './resources/authority.js';
+export { ChangeOptions, DEFINITION, DefinitionFilter, DefinitionInput } from './resources/definition.js';
+export { authenticationOf, Device, DEVICE, MIXED_PROOFS, mixesProofs, type ProofChoices } from './resources/device.js';
+export { GROUP, Move, NewReaderGroup } from './resources/group.js';
+export { anyCaseOf, DeviceId, IdentityInput, IF_MATCH, RegistryEntry, Thumbprint } from './resources/identity.js';
+export {
+  JobOutput,
+  OUTPUT_SECRETS,
+  outputKind,
+  streamWrittenBy,
+  type OutputKind,
+  type OutputOf,
+} from './resources/job-output.js';
+export { InlineFile, JOB, JobChange, JobStart, JobTerms, NewJob, type JobInput } from './resources/job.js';
+export {
+  resourceKind,
+  secretsIn,
+  type FileForm,
+  type Path,
+  type Reference,
+  type ResourceKind,
+  type Tagged,
+  type Use,
+} from './resources/kind.js';
+export { KINDS } from './resources/kinds.js';
+export { KeyChoice, NewPolicy, POLICY, PolicyChange } from './resources/policy.js';
+export { NewProcessor, PROCESSOR, ProcessorChange } from './resources/processor.js';
+export { groupNameOf, NewRoute, ROUTE, RouteChange } from './resources/route.js';
+export { StartPointInput } from './resources/start-point.js';
+export { NewStream, STREAM, StreamChange } from './resources/stream.js';
+export { SymmetricKey } from './resources/symmetric-key.js';
+export { isFilter, isHubTopic, TopicProfile } from './resources/topic-profile.js';
+export { WebhookTarget } from './resources/webhook-target.js';

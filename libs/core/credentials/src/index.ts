@@ -8,5 +8,5 @@ export {
 export { authorityOf, hubHosts, isHubHost, primaryHost } from './hosts.js';
 export { createKafkaToken, KAFKA_TOKEN, KAFKA_TOKEN_SECONDS, kafkaTokenKeys, type KafkaReader } from './kafka-token.js';
 export { isSameKey, replaceKeys, type KeyPair } from './key-pair.js';
-export { generateKey, isSameSecret, SymmetricKey } from './keys.js';
+export { generateKey, isSameSecret } from './keys.js';
 export { checkSasSignature, checkSasToken, createSasToken, parseSasToken, type SasToken } from './sas-token.js';

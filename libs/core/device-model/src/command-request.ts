@@ -13,7 +13,7 @@ const MAX_PROPERTY_BYTES = 8 * 1024;
 export const TextProperties = z
   .record(z.string().min(1), z.string())
   .refine(
-    (properties) => Buffer.byteLength(Object.entries(properties).join()) <= MAX_PROPERTY_BYTES,
+    (properties) => new TextEncoder().encode(Object.entries(properties).join()).length <= MAX_PROPERTY_BYTES,
     `Expected at most ${MAX_PROPERTY_BYTES} bytes of properties`,
   );
 

@@ -1,25 +1,7 @@
-import { z } from 'zod';
-import { Definition, Folder, type Column } from '#core/definitions';
+import type { DefinitionFilter } from '#core/api';
+import type { Column, Definition } from '#core/definitions';
 import type { StoredDefinition } from '#streams/streams';
 import { viewName } from './table.js';
-
-const Ignored = z.unknown().optional().describe('Ignored, so that what the hub answered can be sent back.');
-
-export const DefinitionInput = Definition.extend({ status: Ignored, notes: Ignored });
-export type DefinitionInput = z.output<typeof DefinitionInput>;
-
-export const ChangeOptions = z.strictObject({
-  allowLoss: z
-    .stringbool()
-    .optional()
-    .describe('Lets a shorter retention, or removing the data set or a feed, delete data.'),
-});
-export type ChangeOptions = z.output<typeof ChangeOptions>;
-
-export const DefinitionFilter = Definition.pick({ type: true, scope: true, ownerType: true, owner: true }).extend({
-  folder: Folder.optional().describe('Its subfolders count too.'),
-});
-export type DefinitionFilter = z.output<typeof DefinitionFilter>;
 
 export interface DefinitionView extends Definition {
   readonly status: {

@@ -1,11 +1,11 @@
 import { Body, Controller, Delete, Get, HttpCode, Inject, Post, Put, Query, Req } from '@nestjs/common';
 import { ApiBody, ApiConsumes, ApiOperation } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
+import { ChangeOptions, DefinitionFilter, DefinitionInput } from '#core/api';
 import { jsonSchemaOf } from '#core/definitions';
 import { postedFile } from '#data/ingestion';
 import { ExactAnswer, ExactBody, postOf, Requires, StreamParam, Unaudited, UnparsedBody } from '#platform/http';
 import { Settings } from '#platform/settings';
-import { ChangeOptions, DefinitionFilter, DefinitionInput } from './definition-view.js';
 import { Definitions } from './definitions.js';
 import { inferFrom, InferOptions } from './inferring.js';
 

@@ -1,4 +1,5 @@
 import { Inject, Injectable } from '@nestjs/common';
+import type { ChangeOptions, DefinitionFilter, DefinitionInput } from '#core/api';
 import { exactJson, retry, TidegateError } from '#core/base';
 import { assertSound, columnsOf, identifierFor, type Definition } from '#core/definitions';
 import { DEFINITION_STREAM_PREFIX } from '#platform/kafka';
@@ -16,14 +17,7 @@ import {
 import { DefinitionChange } from './definition-change.js';
 import { createGroup, groupsOf, slugOf } from './definition-groups.js';
 import { lossOfChanging, lossOfDeleting } from './definition-loss.js';
-import {
-  matches,
-  viewOf,
-  type ChangeOptions,
-  type DefinitionFilter,
-  type DefinitionInput,
-  type DefinitionView,
-} from './definition-view.js';
+import { matches, viewOf, type DefinitionView } from './definition-view.js';
 import { createTable, dropTable } from './table-changes.js';
 
 const DEFAULT_PARTITIONS = 4;
@@ -115,7 +109,7 @@ export class Definitions {
   }
 
   #checked(
-    { status, notes, partitions: _given, ...given }: DefinitionInput,
+    { status, notes, etag, usedBy, partitions: _given, ...given }: DefinitionInput,
     partitions: number,
     ownStream?: string,
   ): Definition {

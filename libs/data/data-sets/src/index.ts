@@ -1,5 +1,5 @@
 export { DataSetsModule } from './data-sets.module.js';
-export { DefinitionFilter, DefinitionInput, type DefinitionView } from './definition-view.js';
+export { type DefinitionView } from './definition-view.js';
 export { Definitions } from './definitions.js';
 export { Fillers } from './fillers.js';
 export { ensureReaderRole } from './reader-role.js';

@@ -1,5 +1,6 @@
+import { isFilter, isHubTopic, type TopicProfile } from '#core/api';
 import type { MessageProperties } from '#core/events';
-import { filtersOf, isFilter, isHubTopic, partsOf, type ProfileFilters, type TopicProfile } from '#devices/registry';
+import { filtersOf, partsOf, type ProfileFilters } from '#devices/registry';
 import {
   ANY_ID_COMMANDS,
   commandFilter,

@@ -1,52 +1,6 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
-import { z } from 'zod';
-import { ResourceName } from '#core/base';
-import { SymmetricKey } from '#core/credentials';
+import type { TopicProfile } from '#core/api';
 import { partsOf } from './ids.js';
-import { TopicProfile } from './topic-profile.js';
-
-/** Azure takes its words in any letter case. */
-export const anyCaseOf = <const Word extends string>(words: readonly [Word, ...Word[]]) =>
-  z
-    .string()
-    .transform((text) => words.find((word) => word.toLowerCase() === text.toLowerCase()) ?? text)
-    .pipe(z.enum(words));
-
-/** An empty key asks the hub to make one, or to keep the one it has. */
-const OptionalKey = z
-  .union([z.literal(''), SymmetricKey], { error: 'Expected a base64 key of 16 to 64 bytes' })
-  .nullish();
-
-/** OpenSSL prints a fingerprint with colons. */
-const Thumbprint = z
-  .string()
-  .transform((text) => text.replace(/[: ]/g, '').toUpperCase())
-  .pipe(z.string().regex(/^([\dA-F]{40}|[\dA-F]{64})?$/, 'Expected a SHA-1 or SHA-256 hash in hexadecimal'))
-  .nullish();
-
-/** Azure's SDKs send back all that they read, nulls included, so unknown members are no fault here. */
-export const IdentityInput = z.object({
-  deviceId: z.string().nullish(),
-  moduleId: z.string().nullish(),
-  status: anyCaseOf(['enabled', 'disabled']).nullish(),
-  statusReason: z
-    .string()
-    .max(128)
-    .regex(/^\P{Cc}*$/u, 'Expected no control characters')
-    .nullish(),
-  authentication: z
-    .object({
-      type: anyCaseOf(['sas', 'selfSigned', 'certificateAuthority']).nullish(),
-      symmetricKey: z.object({ primaryKey: OptionalKey, secondaryKey: OptionalKey }).nullish(),
-      x509Thumbprint: z.object({ primaryThumbprint: Thumbprint, secondaryThumbprint: Thumbprint }).nullish(),
-    })
-    .nullish(),
-  authority: ResourceName.nullish().describe(
-    'The registered CA that signs its certificate. No other may vouch for it.',
-  ),
-  topicProfile: TopicProfile.nullish().describe('For firmware with topics of its own. Null removes it.'),
-});
-export type IdentityInput = z.output<typeof IdentityInput>;
 
 /** A device or a module. */
 @Entity('devices')

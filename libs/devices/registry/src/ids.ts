@@ -1,14 +1,5 @@
-import { z } from 'zod';
+import { DeviceId } from '#core/api';
 import { TidegateError } from '#core/base';
-
-/** A module's id follows the same rule. */
-export const DeviceId = z
-  .string()
-  .regex(
-    /^[A-Za-z0-9\-.%_*?!(),:=@$']{1,128}$/,
-    "Use up to 128 ASCII letters, digits and - . % _ * ? ! ( ) , : = @ $ '",
-  )
-  .refine((id) => id !== '.' && id !== '..', 'A URL cannot hold that id');
 
 /** Names an identity: `device`, or `device/module`. */
 export const clientIdOf = (deviceId: string, moduleId?: string | null): string =>

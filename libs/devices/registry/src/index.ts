@@ -1,11 +1,11 @@
 export type { ExportedIdentity } from './exported.js';
 export { ORIGIN as HUB_EVENTS_ORIGIN } from './hub-events/hub-event-record.js';
 export type { Identity } from './identity.js';
-export { clientIdOf, DeviceId, identityNotFound, isClientId, partsOf, pathOf } from './ids.js';
+export { clientIdOf, identityNotFound, isClientId, partsOf, pathOf } from './ids.js';
 export { MethodDelivery, METHODS_CHANNEL } from './methods/method-delivery.js';
-export { operationOf, RegistryEntry } from './operation.js';
+export { operationOf } from './operation.js';
 export { DeviceAuthenticator, type Accepted, type Verdict } from './proofs/authenticator.js';
-export { authorityIn, NewAuthority, type AuthorityView } from './proofs/authorities.js';
+export { authorityIn, type AuthorityView } from './proofs/authorities.js';
 export type { Credentials } from './proofs/proof.js';
 export { DeviceRegistry } from './registry.js';
 export { RegistryModule } from './registry.module.js';
@@ -19,7 +19,7 @@ export {
   type Session,
   type Subscriptions,
 } from './sessions.js';
-export { filtersOf, isFilter, isHubTopic, TopicProfile, type ProfileFilters } from './topic-profile.js';
+export { filtersOf, type ProfileFilters } from './topic-profile.js';
 export { changeTwins, DESIRED_CHANNEL } from './twins/twin-changes.js';
 export { readTwins, type Twin } from './twins/twin-view.js';
 export { Twins } from './twins/twins.js';

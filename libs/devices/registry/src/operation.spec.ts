@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { IdentityInput } from './identity.js';
+import { IdentityInput } from '#core/api';
 import { decide } from './operation.js';
 
 const fresh = { now: new Date(0), key: () => 'fresh', generationId: () => '1' };

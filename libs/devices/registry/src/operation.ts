@@ -1,10 +1,10 @@
 // What a change of the registry comes to, as a pure decision.
-import { z } from 'zod';
+import { IF_MATCH, type IdentityInput, type RegistryEntry } from '#core/api';
 import { TidegateError } from '#core/base';
 import { replaceKeys } from '#core/credentials';
-import { Members, type TwinChange } from '#core/device-model';
-import { anyCaseOf, DeviceEntity, etagOf, IdentityInput } from './identity.js';
-import { clientIdOf, DeviceId, identityNotFound, kindOf, partsOf } from './ids.js';
+import { type TwinChange } from '#core/device-model';
+import { DeviceEntity, etagOf } from './identity.js';
+import { clientIdOf, identityNotFound, kindOf, partsOf } from './ids.js';
 
 export interface Operation {
   readonly clientId: string;
@@ -15,22 +15,6 @@ export interface Operation {
   readonly input?: IdentityInput;
   readonly twin?: TwinChange;
 }
-
-const IF_MATCH = 'IfMatchETag';
-const CONDITIONAL = ['update', 'createOrUpdate', 'updateTwin', 'delete'] as const;
-
-/** A line of Azure's registry export, and an element of a bulk request. */
-export const RegistryEntry = IdentityInput.extend({
-  id: DeviceId,
-  moduleId: DeviceId.nullish(),
-  importMode: anyCaseOf(['create', ...CONDITIONAL, ...CONDITIONAL.map((verb) => `${verb}${IF_MATCH}` as const)]),
-  etag: z.string().nullish(),
-  eTag: z.string().nullish(),
-  twinETag: z.string().nullish(),
-  tags: Members.nullish(),
-  properties: z.object({ desired: Members.nullish(), reported: Members.nullish() }).nullish(),
-});
-export type RegistryEntry = z.output<typeof RegistryEntry>;
 
 export function operationOf(entry: RegistryEntry): Operation {
   const { id, moduleId, importMode, etag, eTag, twinETag, tags, properties } = entry;

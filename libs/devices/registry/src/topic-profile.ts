@@ -1,5 +1,4 @@
-import { z } from 'zod';
-import { Topic } from '#core/device-model';
+import type { TopicProfile } from '#core/api';
 
 /** `{topic}` stands for the name that the firmware was given. */
 const BUILT_IN = {
@@ -14,31 +13,6 @@ const BUILT_IN = {
     subscribe: ['{topic}/#', 'shellies/{topic}/#', 'shellies/command'],
   },
 };
-
-/** Those are IoT Hub's, and no profile can open them. */
-export const isHubTopic = (topic: string): boolean => /^(devices\/[^/]*\/(messages|modules)(\/|$)|\$)/.test(topic);
-
-export const isFilter = (text: string): boolean => /^(([^+#/]*|\+)\/)*([^+#/]*|\+|#)$/.test(text) && text !== '';
-
-const Filters = z
-  .array(
-    z
-      .string()
-      .max(256)
-      .refine(isFilter, 'Expected an MQTT topic filter')
-      .refine((filter) => !isHubTopic(filter), "Those topics are the hub's own"),
-  )
-  .max(32);
-
-export const TopicProfile = z
-  .strictObject({
-    name: z.enum(['tasmota', 'shelly']).optional(),
-    topic: Topic.optional().describe('What {topic} stands for. The device id by default.'),
-    publish: Filters.optional().describe("Where it may publish, beside the named profile's."),
-    subscribe: Filters.optional(),
-  })
-  .refine(({ name, publish, subscribe }) => name ?? publish ?? subscribe, 'Expected a name, or topic filters');
-export type TopicProfile = z.output<typeof TopicProfile>;
 
 export type ProfileFilters = Record<'publish' | 'subscribe', readonly string[]>;
 

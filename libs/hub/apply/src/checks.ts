@@ -1,22 +1,30 @@
 import { randomUUID } from 'node:crypto';
 import { Inject, Injectable } from '@nestjs/common';
 import { z } from 'zod';
+import {
+  DefinitionInput,
+  NewAuthority,
+  NewJob,
+  NewPolicy,
+  NewProcessor,
+  NewReaderGroup,
+  NewRoute,
+  NewStream,
+  RegistryEntry,
+} from '#core/api';
 import { errorText, plainWording, TidegateError } from '#core/base';
 import { assertSound } from '#core/definitions';
 import { newTwin } from '#core/device-model';
 import { TELEMETRY } from '#core/events';
-import { DefinitionInput } from '#data/data-sets';
-import { authorityIn, NewAuthority, operationOf, RegistryEntry } from '#devices/registry';
+import { authorityIn, operationOf } from '#devices/registry';
 import { openFunctions } from '#languages/stream-sql';
-import { NewPolicy } from '#platform/access';
 import { Database } from '#platform/postgres';
 import { Settings } from '#platform/settings';
-import { NewJob, planOf } from '#processing/jobs';
-import { NewProcessor, Processors } from '#processing/processors';
-import { NewRoute, Routes, Trial } from '#processing/routes';
-import { ConsumerGroups, NewReaderGroup } from '#streams/groups';
+import { planOf } from '#processing/jobs';
+import { Processors } from '#processing/processors';
+import { Routes, Trial } from '#processing/routes';
+import { ConsumerGroups } from '#streams/groups';
 import { WebhookGuard } from '#streams/outbox';
-import { NewStream } from '#streams/streams';
 
 export const Draft = z.strictObject({
   kind: z.enum(['device', 'policy', 'authority', 'stream', 'group', 'definition', 'processor', 'job', 'route']),

@@ -1,6 +1,7 @@
 import { unescape } from 'node:querystring';
 import { Inject, Injectable } from '@nestjs/common';
 import { In } from 'typeorm';
+import { Permission, type KeyChoice, type NewPolicy, type PolicyChange } from '#core/api';
 import { ResourceName, TidegateError } from '#core/base';
 import {
   checkSasToken,
@@ -14,8 +15,7 @@ import {
 import { Database, isUniqueViolation, type Sql } from '#platform/postgres';
 import { Logger } from '#platform/service';
 import { required, Settings, writePrivateFile } from '#platform/settings';
-import { Permission } from '#core/api';
-import { PolicyEntity, type KeyChoice, type NewPolicy, type PolicyChange } from './policy.js';
+import { PolicyEntity } from './policy.js';
 import { hasKey, StoredKeys } from './stored-keys.js';
 
 /** Carries the name of a policy whose keys or permissions have changed, or that is gone. */

@@ -1,5 +1,5 @@
 export type { JobView } from './job-views.js';
-export { InlineFile, JobTerms, NewJob, planOf, type JobInput, type JobOutput, type JobSpec } from './job.js';
+export { planOf, type JobSpec } from './job.js';
 export { PortionQueue } from './portions/portion-queue.js';
 export { PortionWorker } from './portions/portion-worker.js';
 export { SharedBacklogs } from './portions/shared-backlogs.js';

@@ -1,4 +1,5 @@
 import { Inject, Injectable } from '@nestjs/common';
+import type { JobInput, JobOutput, JobTerms } from '#core/api';
 import { TidegateError } from '#core/base';
 import { isBuiltIn, onlyWriterOf } from '#core/events';
 import {
@@ -15,7 +16,7 @@ import { Settings } from '#platform/settings';
 import type { Layout } from '#streams/groups';
 import { WebhookGuard } from '#streams/outbox';
 import { Streams, type StreamEntity } from '#streams/streams';
-import { planOf, streamOf, type JobInput, type JobOutput, type JobSpec, type JobTerms } from './job.js';
+import { planOf, streamOf, type JobSpec } from './job.js';
 import { References } from './references.js';
 
 export interface Reading {

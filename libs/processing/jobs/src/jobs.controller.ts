@@ -1,7 +1,7 @@
 import { Body, Controller, Delete, Get, HttpCode, Patch, Post } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
+import { JobChange, JobStart, JobTerms, NewJob } from '#core/api';
 import { ExactAnswer, NameParam, Requires, Unaudited } from '#platform/http';
-import { JobChange, JobStart, JobTerms, NewJob } from './job.js';
 import { JobViews } from './job-views.js';
 import { Jobs } from './jobs.js';
 import { JobPreviews, PreviewRequest } from './previews.js';

@@ -1,4 +1,5 @@
 import { Inject, Injectable } from '@nestjs/common';
+import type { JobChange, JobStart, NewJob } from '#core/api';
 import { TidegateError } from '#core/base';
 import { EARLIEST, hasOwnTimes, holdsRows, stepsLosingState, type Plan } from '#languages/stream-sql';
 import type { StartPoint } from '#platform/kafka';
@@ -7,16 +8,7 @@ import { Settings } from '#platform/settings';
 import { ConsumerGroups, JOB_KIND, type GroupEntity } from '#streams/groups';
 import { retarget } from '#streams/outbox';
 import { Streams } from '#streams/streams';
-import {
-  actsOutside,
-  planOf,
-  specOf,
-  streamOf,
-  type JobChange,
-  type JobSpec,
-  type JobStart,
-  type NewJob,
-} from './job.js';
+import { actsOutside, planOf, specOf, streamOf, type JobSpec } from './job.js';
 import { JobBinder, layoutOf, readingsOf, type BoundJob } from './job-binder.js';
 
 /** From a time, reading begins so much earlier that the first windows are whole. */

@@ -1,5 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { z } from 'zod';
+import { InlineFile, JobTerms } from '#core/api';
 import { errorText, TidegateError, type Blame } from '#core/base';
 import { FileOptions } from '#core/definitions';
 import { RecordView, type LogRecord } from '#core/events';
@@ -10,7 +11,7 @@ import { Settings } from '#platform/settings';
 import { withoutRepeats } from '#streams/leases';
 import type { StreamEntity } from '#streams/streams';
 import { EventDecoder } from './event-decoder.js';
-import { InlineFile, JobTerms, planOf, policyOf } from './job.js';
+import { planOf, policyOf } from './job.js';
 import { JobBinder, type BoundJob } from './job-binder.js';
 import { PreviewSink, type Preview } from './preview-sink.js';
 import { queryFileOf, References } from './references.js';

@@ -1,4 +1,5 @@
 import { Inject, Injectable } from '@nestjs/common';
+import type { InlineFile, JobInput } from '#core/api';
 import { TidegateError } from '#core/base';
 import type { FileOptions } from '#core/definitions';
 import { tableName, viewName } from '#data/data-sets';
@@ -13,7 +14,7 @@ import {
 import { Database } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 import { DefinitionCatalog } from '#streams/streams';
-import { planOf, type InlineFile, type JobInput, type JobSpec } from './job.js';
+import { planOf, type JobSpec } from './job.js';
 
 /** The same object for as long as the rows are the same. */
 export interface ReferenceData {

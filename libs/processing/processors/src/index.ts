@@ -1,2 +1,2 @@
-export { NewProcessor, Processors, type ProcessorView } from './processors.js';
+export { Processors, type ProcessorView } from './processors.js';
 export { RunningProcessors } from './running-processors.js';

@@ -1,7 +1,8 @@
 import { Body, Controller, Delete, Get, HttpCode, Patch, Post } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
+import { NewProcessor, ProcessorChange } from '#core/api';
 import { NameParam, Requires } from '#platform/http';
-import { NewProcessor, ProcessorChange, Processors } from './processors.js';
+import { Processors } from './processors.js';
 
 @Controller('api')
 @Requires('Manage')

@@ -1,39 +1,12 @@
 import { readdir } from 'node:fs/promises';
 import { Inject, Injectable } from '@nestjs/common';
-import { z } from 'zod';
-import { nearestName, parseInput, ResourceName, StreamName, TidegateError } from '#core/base';
-import { TELEMETRY } from '#core/events';
+import type { NewProcessor, ProcessorChange } from '#core/api';
+import { nearestName, parseInput, TidegateError } from '#core/base';
 import { Database } from '#platform/postgres';
 import { required, Settings } from '#platform/settings';
 import { ConsumerGroups, PROCESSOR_KIND, type GroupEntity } from '#streams/groups';
-import { StartPointInput } from '#streams/streams';
 import { BUILT_IN } from './built-in/index.js';
 import type { ProcessorSpec } from './spec.js';
-
-const Module = z
-  .string()
-  .min(1)
-  .max(255)
-  .describe('"logging", "average", or the name of a file in the processors folder.');
-const ModuleSettings = z.record(z.string(), z.unknown());
-
-export const NewProcessor = z.strictObject({
-  name: ResourceName,
-  module: Module,
-  stream: StreamName.default(TELEMETRY),
-  consumerGroup: ResourceName.optional().describe('A new group. Defaults to the name.'),
-  settings: ModuleSettings.default({}),
-  start: StartPointInput.optional().describe('Defaults to "latest" for average, else "earliest".'),
-  commandsFromHistory: z.boolean().default(false).describe('Send the commands that earlier events cause.'),
-});
-export type NewProcessor = z.output<typeof NewProcessor>;
-
-export const ProcessorChange = z.strictObject({
-  module: Module.optional(),
-  settings: ModuleSettings.optional().describe('Replaces all settings.'),
-  paused: z.boolean().optional(),
-});
-export type ProcessorChange = z.output<typeof ProcessorChange>;
 
 export interface ProcessorView extends ProcessorSpec {
   readonly name: string;

@@ -1,22 +1,5 @@
-import { z } from 'zod';
-import { ResourceName } from '#core/base';
-import { HUB_EVENTS, OpenStream, TELEMETRY } from '#core/events';
+import type { NewRoute } from '#core/api';
 import { stateValueOf, type Group } from '#streams/leases';
-import { StartPointInput } from '#streams/streams';
-
-export const groupNameOf = (route: string): string => `route-${route}`;
-
-export const NewRoute = z.strictObject({
-  name: ResourceName.max(64 - groupNameOf('').length),
-  source: z.enum([TELEMETRY, HUB_EVENTS]).default(TELEMETRY),
-  condition: z.string().default('true'),
-  target: OpenStream.describe('A stream or a definition.'),
-  start: StartPointInput.default('latest').describe('Only a new route heeds it.'),
-});
-export type NewRoute = z.output<typeof NewRoute>;
-
-export const RouteChange = NewRoute.partial({ name: true });
-export type RouteChange = z.output<typeof RouteChange>;
 
 /** What a route's group stores as its `spec`. */
 export type RouteSpec = Pick<NewRoute, 'condition' | 'target'>;

@@ -1,7 +1,7 @@
 import { Body, Controller, Delete, Get, HttpCode, Post, Put } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
+import { NewRoute, RouteChange } from '#core/api';
 import { NameParam, Requires, Unaudited } from '#platform/http';
-import { NewRoute, RouteChange } from './route.js';
 import { Routes } from './routes.js';
 import { Trial } from './trial.js';
 

@@ -1,4 +1,5 @@
 import { Inject, Injectable } from '@nestjs/common';
+import { groupNameOf, type NewRoute, type RouteChange } from '#core/api';
 import { sum, TidegateError } from '#core/base';
 import { readTwins } from '#devices/registry';
 import { Database } from '#platform/postgres';
@@ -6,7 +7,7 @@ import { Settings } from '#platform/settings';
 import { ConsumerGroups, GroupViews, ROUTE_KIND, type GroupEntity } from '#streams/groups';
 import { Streams } from '#streams/streams';
 import { conditionOf } from './condition.js';
-import { countsOf, groupNameOf, type NewRoute, type RouteChange, type RouteSpec, type RouteView } from './route.js';
+import { countsOf, type RouteSpec, type RouteView } from './route.js';
 import { messageOf, type Trial, type TrialResult } from './trial.js';
 
 const MAX_ROUTES = 100;

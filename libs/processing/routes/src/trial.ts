@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { DeviceId } from '#core/api';
 import { Members } from '#core/device-model';
 import { decodeHeaders, deviceHeaders, encodeBody, encodeHeaders } from '#core/events';
-import { DeviceId } from '#devices/registry';
 import { Message } from './message.js';
 
 const Properties = z.record(z.string(), z.string().nullable()).default({});

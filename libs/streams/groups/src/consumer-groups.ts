@@ -1,23 +1,12 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { z } from 'zod';
-import { ResourceName, StreamName, TidegateError } from '#core/base';
-import { TELEMETRY } from '#core/events';
+import type { Move, NewReaderGroup } from '#core/api';
+import { TidegateError } from '#core/base';
 import { EventLog, type StartPoint } from '#platform/kafka';
 import { Database, isUniqueViolation, type Sql } from '#platform/postgres';
 import type { Position } from '#streams/leases';
-import { StartPointInput, Streams } from '#streams/streams';
+import { Streams } from '#streams/streams';
 import { DELETED_GROUPS_CHANNEL, GroupEntity, groupNotFound, LEASES_CHANNEL, READER_KIND } from './group.js';
 import { layOutTasks, streamsOf, type Layout } from './task-layout.js';
-
-export const NewReaderGroup = z.strictObject({ name: ResourceName, stream: StreamName.default(TELEMETRY) });
-export type NewReaderGroup = z.output<typeof NewReaderGroup>;
-
-export const Move = z.strictObject({
-  to: StartPointInput,
-  state: z.enum(['keep', 'reset']).optional().describe('Needed to move back a group that has state.'),
-  commandsFromHistory: z.boolean().default(false).describe('Send the commands that events read again cause.'),
-});
-export type Move = z.output<typeof Move>;
 
 export type NewGroup = Omit<GroupEntity, 'id' | 'revision' | 'paused'> & {
   readonly start: StartPoint;

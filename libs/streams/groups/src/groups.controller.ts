@@ -2,12 +2,13 @@ import { Body, Controller, Delete, Get, Header, HttpCode, Param, Post, Req } fro
 import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
+import { Move, NewReaderGroup } from '#core/api';
 import { TidegateError } from '#core/base';
 import { AccessGuard } from '#platform/access/web';
 import { NameParam, Requires, Sends, Unaudited } from '#platform/http';
 import { STORE_CALLS, type StoreCall } from '#streams/leases';
 import { OutsideStore } from './checkpoints/outside-store.js';
-import { ConsumerGroups, Move, NewReaderGroup } from './consumer-groups.js';
+import { ConsumerGroups } from './consumer-groups.js';
 import { JOB_KIND } from './group.js';
 import { GroupViews } from './group-views.js';
 

@@ -3,7 +3,7 @@ export { OUTBOX_CHANNEL, OutboxRelay } from './checkpoints/outbox.js';
 export { RowSink } from './checkpoints/postgres-store.js';
 export { reconcileCheckpoints } from './checkpoints/reconcile.js';
 export { twinReader } from './checkpoints/twin-access.js';
-export { ConsumerGroups, NewReaderGroup } from './consumer-groups.js';
+export { ConsumerGroups } from './consumer-groups.js';
 export type { DeadLetterView } from './dead-letters.js';
 export { GAPS_KEPT, GroupViews, type GroupView } from './group-views.js';
 export { DELETED_GROUPS_CHANNEL, GroupEntity, JOB_KIND, PROCESSOR_KIND, READER_KIND, ROUTE_KIND } from './group.js';

@@ -2,4 +2,3 @@ export { expireOldestRequest, webhookRowIn, type WebhookRow } from './dead-lette
 export { WebhookGuard } from './guard.js';
 export { retarget, WebhookSink, type WebhookRequests } from './outbox.js';
 export { WebhookRelay } from './relay.js';
-export { WebhookTarget } from './target.js';

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
+import type { WebhookTarget } from '#core/api';
 import { columns, type Sql } from '#platform/postgres';
 import { RowSink } from '#streams/groups';
 import type { Lease } from '#streams/leases';
-import type { WebhookTarget } from './target.js';
 
 export const WEBHOOKS_CHANNEL = 'webhooks';
 

@@ -1,8 +1,8 @@
+import type { WebhookTarget } from '#core/api';
 import { plainText } from '#core/base';
 import type { Database, Sql } from '#platform/postgres';
 import { saveAsDeadLetters, type StoredRequest } from './dead-letters.js';
 import type { Sent } from './next-step.js';
-import type { WebhookTarget } from './target.js';
 
 /** A stored request as it is sent next: whole, or its first rows once it has been split. */
 export interface Request extends StoredRequest, Sent {

@@ -1,11 +1,7 @@
 import { z } from 'zod';
+import { StartPointInput } from '#core/api';
 import { wholeNumber } from '#core/base';
 import { deviceIdOf, type LogRecord } from '#core/events';
-
-export const StartPointInput = z.union(
-  [z.enum(['earliest', 'latest']), z.iso.datetime({ offset: true }).transform((time) => new Date(time))],
-  { error: 'Expected "earliest", "latest" or a time with its zone, such as 2030-01-31T08:00:00Z' },
-);
 
 const count = (min: number, max?: number) => wholeNumber(min, max).optional();
 

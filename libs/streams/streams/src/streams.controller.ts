@@ -1,11 +1,11 @@
 import { Body, Controller, Delete, Get, HttpCode, Patch, Post, Query, Res } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
+import { NewStream, StreamChange } from '#core/api';
 import type { EventView } from '#core/events';
 import { AccessGuard } from '#platform/access/web';
 import { Requires, sendEventStream, sendJsonArray, Sends, StreamParam } from '#platform/http';
 import { EventQuery } from './event-query.js';
-import { NewStream, StreamChange } from './stream.js';
 import { StreamEvents } from './stream-events.js';
 import { Streams } from './streams.js';
 

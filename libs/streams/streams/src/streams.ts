@@ -1,4 +1,5 @@
 import { Inject, Injectable } from '@nestjs/common';
+import { NewStream, type StreamChange } from '#core/api';
 import { TidegateError } from '#core/base';
 import { isBuiltIn, TELEMETRY } from '#core/events';
 import { EventLog } from '#platform/kafka';
@@ -6,7 +7,7 @@ import { Database, isForeignKeyViolation, isUniqueViolation, type Sql } from '#p
 import { Logger, onceAvailable } from '#platform/service';
 import { Settings } from '#platform/settings';
 import { isShorter, lossOf, olderThan, type Loss } from './loss.js';
-import { NewStream, StreamEntity, type StreamChange } from './stream.js';
+import { StreamEntity } from './stream.js';
 
 const DAY_MS = 86_400_000;
 

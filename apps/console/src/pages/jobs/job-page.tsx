@@ -1,6 +1,7 @@
 import { Button, Checkbox, SimpleGrid } from '@mantine/core';
 import { Link, useParams } from 'react-router';
-import type { JobOutput, JobView } from '#processing/jobs';
+import type { JobOutput } from '#core/api';
+import type { JobView } from '#processing/jobs';
 import { call } from '../../api/client';
 import type { Wire } from '../../api/json';
 import { useLive } from '../../api/queries';

@@ -1,11 +1,11 @@
 import { Inject, Injectable } from '@nestjs/common';
+import type { TopicProfile } from '#core/api';
 import { batched } from '#core/base';
 import { hubHosts } from '#core/credentials';
 import { Policies } from '#platform/access';
 import { columns, Database } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 import { kindOf } from '../ids.js';
-import type { TopicProfile } from '../topic-profile.js';
 import { CertificateAuthorities } from './authorities.js';
 import { prove, type Credentials, type Proof, type Secrets, type Trust } from './proof.js';
 

@@ -1,7 +1,8 @@
 import { Body, Controller, Delete, Get, HttpCode, Post } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
+import { NewAuthority } from '#core/api';
 import { NameParam, Requires } from '#platform/http';
-import { CertificateAuthorities, NewAuthority } from './authorities.js';
+import { CertificateAuthorities } from './authorities.js';
 
 @Controller('api/certificate-authorities')
 @Requires('Manage')

@@ -1,14 +1,11 @@
 import { X509Certificate } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { z } from 'zod';
-import { errorText, ResourceName, TidegateError } from '#core/base';
+import type { NewAuthority } from '#core/api';
+import { errorText, TidegateError } from '#core/base';
 import { Database, isUniqueViolation } from '#platform/postgres';
 import { DEVICES_CHANNEL } from '../sessions.js';
 import { thumbprintOf, type Anchors } from './certificates.js';
 import { TrustAnchor } from './trust-anchor.js';
-
-export const NewAuthority = z.strictObject({ name: ResourceName, certificate: z.string().describe('In PEM.') });
-export type NewAuthority = z.output<typeof NewAuthority>;
 
 export type AuthorityView = NewAuthority & Record<'subject' | 'thumbprint' | 'expiresAt', string>;
 

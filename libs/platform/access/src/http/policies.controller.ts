@@ -1,8 +1,8 @@
 import { Body, Controller, Delete, Get, HttpCode, Post, Put } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
+import { KeyChoice, NewPolicy, PolicyChange } from '#core/api';
 import { NameParam, Requires } from '#platform/http';
 import { Policies } from '../policies.js';
-import { KeyChoice, NewPolicy, PolicyChange } from '../policy.js';
 
 @Controller('api/policies')
 @Requires('Manage')

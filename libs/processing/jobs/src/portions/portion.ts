@@ -1,7 +1,8 @@
+import type { JobTerms } from '#core/api';
 import type { Digest, Failure } from '#languages/stream-sql';
 import type { LogRange } from '#platform/kafka';
 import type { Position } from '#streams/leases';
-import type { JobSpec, JobTerms } from '../job.js';
+import type { JobSpec } from '../job.js';
 
 /** Of both types below. A worker claims only what is in its own, so two releases can run side by side. */
 export const PORTION_FORMAT = 1;

@@ -1,10 +1,10 @@
+import type { JobOutput, WebhookTarget } from '#core/api';
 import type { CommandRequest } from '#core/device-model';
 import { STRUCTURED_TYPE, type LogPosition } from '#core/events';
 import { JobHalt, type Row, type SqlRecord } from '#languages/stream-sql';
 import type { Checkpoint } from '#streams/leases';
-import type { WebhookRequests, WebhookTarget } from '#streams/outbox';
+import type { WebhookRequests } from '#streams/outbox';
 import { identityIn } from '../hub-fields.js';
-import type { JobOutput } from '../job.js';
 import { commandOf, eventOf } from './output-rows.js';
 
 const FULL_LENGTH = { least: 2 * 1024 * 1024, most: 8 * 1024 * 1024 };

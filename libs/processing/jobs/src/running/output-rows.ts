@@ -1,3 +1,4 @@
+import type { JobOutput } from '#core/api';
 import { errorText, parseInput } from '#core/base';
 import { CommandSettings, type CommandRequest } from '#core/device-model';
 import { faultsOf, orderingKey, STRUCTURED_TYPE, type CloudEvent } from '#core/events';
@@ -12,7 +13,6 @@ import {
   type Value,
 } from '#languages/stream-sql';
 import { MAX_KEY_BYTES } from '#platform/kafka';
-import type { JobOutput } from '../job.js';
 
 const DEFAULT_GAP_SECONDS = 60;
 

@@ -1,5 +1,5 @@
+import type { TopicProfile } from '#core/api';
 import { TidegateError } from '#core/base';
-import type { TopicProfile } from '#devices/registry';
 import type { Sql } from '#platform/postgres';
 import type { AverageSettings } from './average.js';
 

@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import { DeviceId } from '#core/api';
 import { errorText } from '#core/base';
 import { CommandSettings, Topic } from '#core/device-model';
 import type { HubEvent } from '#core/events';
-import { DeviceId } from '#devices/registry';
 import type { Processor, ProcessorContext } from '#streams/leases';
 import { DeviceFilter, eventsOf } from './device-filter.js';
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { DeviceId } from '#core/api';
 import type { HubEvent } from '#core/events';
-import { DeviceId } from '#devices/registry';
 
 /** One id or a list. Without it, every device. */
 export const DeviceFilter = z

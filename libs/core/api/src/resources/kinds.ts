@@ -1,0 +1,23 @@
+import { AUTHORITY } from './authority.js';
+import { DEFINITION } from './definition.js';
+import { DEVICE } from './device.js';
+import { GROUP } from './group.js';
+import { JOB } from './job.js';
+import type { ResourceKind } from './kind.js';
+import { POLICY } from './policy.js';
+import { PROCESSOR } from './processor.js';
+import { ROUTE } from './route.js';
+import { STREAM } from './stream.js';
+
+/** In the order of creation: each may refer to those before it. */
+export const KINDS: readonly ResourceKind[] = [
+  AUTHORITY,
+  STREAM,
+  DEFINITION,
+  DEVICE,
+  GROUP,
+  PROCESSOR,
+  JOB,
+  ROUTE,
+  POLICY,
+];
