@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { mkdirSync } from 'node:fs';
 import path from 'node:path';
 import { pause } from '#core/base';
-import { postedHeaders, STRUCTURED_TYPE } from '#core/events';
+import { policyHeaders, postedProperties, STRUCTURED_TYPE } from '#core/events';
 import { EventLog, partitionForKey } from '#platform/kafka';
 import { eventually, Hub, range, unique } from '#testing';
 import type { ExpectedRows, WrittenRow } from './expected-rows.js';
@@ -112,7 +112,7 @@ export class SqlHub {
     if ((await hub.request('GET', `/api/streams/${input}`)).status === 404) {
       await hub.post('/api/streams', { name: input, partitions: PARTITIONS });
       const writer = this.#log.sharedWriter(input);
-      const headers = postedHeaders('bench', STRUCTURED_TYPE);
+      const headers = policyHeaders('bench', postedProperties(STRUCTURED_TYPE));
       for (let first = 0, startMs = performance.now(); first < readings.count; first += EVENTS_A_WRITE) {
         await pause(startMs + first / EVENTS_A_MS - performance.now());
         const appends = new Set<Promise<void>>();

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { postedHeaders, TELEMETRY } from '#core/events';
+import { policyHeaders, postedProperties, TELEMETRY } from '#core/events';
 import { EventLog, kafkaOptions } from '#platform/kafka';
 import { readSettings } from '#platform/settings';
 import { LogEnds } from '#processing/jobs';
@@ -26,7 +26,11 @@ test('a job does not take an event that is stamped, and not yet replicated, for 
   const settings = { ...readSettings({}), ...kafka.settings, kafkaBrokers: [`127.0.0.1:${leader.link.port}`] };
   const log = new EventLog(kafkaOptions(settings), SILENT);
   onTestFinished(() => log.close());
-  const event = { key: null, headers: postedHeaders('test', 'application/json'), body: Buffer.from('{}') };
+  const event = {
+    key: null,
+    headers: policyHeaders('test', postedProperties('application/json')),
+    body: Buffer.from('{}'),
+  };
   const append = () => log.sharedWriter(TELEMETRY).append(0, event);
   await eventually(append);
   const [end] = await log.offsetsAt(TELEMETRY, 'latest');

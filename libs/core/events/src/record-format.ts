@@ -63,6 +63,8 @@ interface Identity {
 export interface Sender extends Identity {
   readonly generationId: string;
   readonly method?: AuthMethod;
+  /** The Plug and Play model that it named as it connected. */
+  readonly modelId?: string | undefined;
 }
 
 const identityHeaders = ({ deviceId, moduleId }: Identity): Header[] =>
@@ -76,7 +78,7 @@ export function deviceHeaders(sender: Sender, { system, application }: MessagePr
     [GENERATION_ID, sender.generationId],
     ['iothub-connection-auth-method', `{"scope":"${scope}","type":"${type}","issuer":"iothub"}`],
     [SOURCE, 'Telemetry'],
-    ...Object.entries(system),
+    ...Object.entries(sender.modelId ? { ...system, 'dt-dataschema': sender.modelId } : system),
     ...applicationHeaders(application),
   ]);
 }
@@ -107,13 +109,26 @@ function stampHeaders({ backfill, version, appProperties, eventId, sentAtMs, tim
   return headers;
 }
 
-/** For events that came over HTTP, where the authenticated sender is a policy. */
-export const postedHeaders = (policy: string, contentType: string, stamp: Stamp = {}): Buffer =>
-  encodeHeaders([FORMAT, [POLICY, policy], ['content-type', contentType], ...stampHeaders(stamp)]);
+export interface StampedProperties extends MessageProperties {
+  readonly stamp?: Stamp;
+}
 
-/** For events that came over AMQP, which bring properties of their own. */
-export const producedHeaders = (policy: string, { system, application }: MessageProperties): Buffer =>
-  encodeHeaders([FORMAT, [POLICY, policy], ...Object.entries(system), ...applicationHeaders(application)]);
+/** For events that came over HTTP or AMQP, where the authenticated sender is a policy. */
+export const policyHeaders = (policy: string, { system, application, stamp = {} }: StampedProperties): Buffer =>
+  encodeHeaders([
+    FORMAT,
+    [POLICY, policy],
+    ...Object.entries(system),
+    ...stampHeaders(stamp),
+    ...applicationHeaders(application),
+  ]);
+
+/** Those of a posted event, which has no properties of its own. */
+export const postedProperties = (contentType: string, stamp?: Stamp): StampedProperties => ({
+  system: { 'content-type': contentType },
+  application: [],
+  stamp,
+});
 
 /** Sequences rise within an origin, so a reader can tell a record that was written twice. */
 export interface Origin {

@@ -1,34 +1,15 @@
-import { Body, Controller, Delete, Get, HttpCode, Inject, Post, Put, Query, Req } from '@nestjs/common';
-import { ApiBody, ApiConsumes, ApiOperation } from '@nestjs/swagger';
-import type { FastifyRequest } from 'fastify';
+import { Body, Controller, Delete, Get, HttpCode, Post, Put, Query } from '@nestjs/common';
+import { ApiOperation } from '@nestjs/swagger';
 import { ChangeOptions, DefinitionFilter, DefinitionInput } from '#core/api';
 import { jsonSchemaOf } from '#core/definitions';
-import { postedFile } from '#data/ingestion';
-import { ExactAnswer, ExactBody, postOf, Requires, StreamParam, Unaudited, UnparsedBody } from '#platform/http';
-import { Settings } from '#platform/settings';
+import { ExactAnswer, ExactBody, Requires, StreamParam } from '#platform/http';
 import { Definitions } from './definitions.js';
-import { inferFrom, InferOptions } from './inferring.js';
 
 const Readable = () => Requires('DataRead', 'DataWrite', 'Manage');
 
 @Controller('api/definitions')
 export class DefinitionsController {
-  constructor(
-    private readonly definitions: Definitions,
-    @Inject(Settings) private readonly settings: Settings,
-  ) {}
-
-  @Post('infer')
-  @Unaudited()
-  @HttpCode(200)
-  @Requires('DataWrite', 'Manage')
-  @UnparsedBody()
-  @ApiOperation({ summary: 'Propose properties from a sample event, several, or a CSV file' })
-  @ApiConsumes('application/json', 'application/x-ndjson', 'text/csv')
-  @ApiBody({ schema: {} })
-  async infer(@Query({ schema: InferOptions }) options: InferOptions, @Req() request: FastifyRequest) {
-    return inferFrom(postedFile(await postOf(request, this.settings), options, this.settings), options, this.settings);
-  }
+  constructor(private readonly definitions: Definitions) {}
 
   @Post()
   @Requires('Manage')

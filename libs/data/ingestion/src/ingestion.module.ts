@@ -1,17 +1,16 @@
 import { Module } from '@nestjs/common';
-import { Appender } from './appender.js';
 import { DefinitionIngestion } from './definition-ingestion.js';
 import { EventsController } from './events.controller.js';
 import { GuardModule } from '#platform/access/web';
 import { IdempotentRequests } from './idempotent-requests.js';
 import { LargePosts } from './large-posts.js';
 import { StreamIngestion } from './stream-ingestion.js';
-import { StreamsModule } from '#streams/streams';
+import { IngressModule, StreamsModule } from '#streams/streams';
 
 /** Serves the posts that `management-api` forwards. */
 @Module({
-  imports: [StreamsModule, GuardModule],
+  imports: [StreamsModule, IngressModule.over('http', 'ingestionQueueBytes'), GuardModule],
   controllers: [EventsController],
-  providers: [LargePosts, Appender, IdempotentRequests, StreamIngestion, DefinitionIngestion],
+  providers: [LargePosts, IdempotentRequests, StreamIngestion, DefinitionIngestion],
 })
 export class IngestionModule {}

@@ -1,7 +1,7 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { TidegateError } from '#core/base';
-import { Intake } from '#platform/service';
 import { Settings } from '#platform/settings';
+import { Ingress } from '#streams/streams';
 
 const LARGE_BYTES = 2 * 1024 * 1024;
 
@@ -13,7 +13,7 @@ export class LargePosts {
 
   constructor(
     @Inject(Settings) private readonly settings: Settings,
-    private readonly intake: Intake,
+    private readonly ingress: Ingress,
   ) {}
 
   inTurn<Answer>(bytes: number, accept: () => Promise<Answer>): Promise<Answer> {
@@ -21,7 +21,8 @@ export class LargePosts {
     if (this.#heldBytes > this.settings.ingestionQueueBytes) {
       const message = 'Other large requests are waiting, and nothing of this one was stored.';
       const refusal = new TidegateError('queue.full', message, 'Send it again shortly.');
-      return this.intake.over('http').take(() => Promise.reject(refusal));
+      this.ingress.countRefusal(refusal);
+      throw refusal;
     }
     this.#heldBytes += bytes;
     const answer = this.#last.then(accept).finally(() => (this.#heldBytes -= bytes));

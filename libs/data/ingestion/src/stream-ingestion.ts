@@ -1,10 +1,8 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { TidegateError } from '#core/base';
-import { isBuiltIn, onlyWriterOf, postedHeaders } from '#core/events';
-import { Intake, type Tally } from '#platform/service';
+import { isBuiltIn, onlyWriterOf, postedProperties } from '#core/events';
 import { Settings } from '#platform/settings';
-import { Streams } from '#streams/streams';
-import { Appender, recordKey } from './appender.js';
+import { Ingress, Streams } from '#streams/streams';
 import { DefinitionIngestion } from './definition-ingestion.js';
 import type { PostAnswer, PostOptions } from './options.js';
 import { readPostedEvents, type Post } from './posted-events.js';
@@ -12,33 +10,27 @@ import { readPostedEvents, type Post } from './posted-events.js';
 /** Takes events from programs into streams. */
 @Injectable()
 export class StreamIngestion {
-  readonly #tally: Tally;
-
   constructor(
     private readonly streams: Streams,
-    private readonly appender: Appender,
+    private readonly ingress: Ingress,
     private readonly definitions: DefinitionIngestion,
     @Inject(Settings) private readonly settings: Settings,
-    intake: Intake,
-  ) {
-    this.#tally = intake.over('http');
-  }
+  ) {}
 
   /** Resolves once Kafka has them all. */
   async accept(name: string, post: Post, options: PostOptions, policy: string): Promise<PostAnswer> {
     if (isBuiltIn(name))
       throw new TidegateError('stream.conflict', `${onlyWriterOf(name)}.`, 'Create a stream to post to.');
-    const { partitions, definition } = await this.streams.get(name);
-    if (definition) return this.definitions.accept(definition, post, options, policy);
+    const stream = await this.streams.get(name);
+    if (stream.definition) return this.definitions.accept(stream.definition, post, options, policy);
 
-    return this.#tally.take(async (receipt) => {
-      this.appender.assertRoom();
+    return this.ingress.take((request) => {
       const { contentType, events } = readPostedEvents(post, this.settings);
-      receipt.holds(events.length);
-      const headers = postedHeaders(policy, contentType);
-      const records = events.map(({ key, body }) => ({ key: recordKey(options.partitionKey ?? key), headers, body }));
+      request.holds(events.length);
+      const properties = postedProperties(contentType);
+      const messages = events.map(({ key, body }) => ({ body, properties, key: options.partitionKey ?? key }));
       const answer = { accepted: events.length };
-      return this.appender.append(name, partitions, records).then(() => answer);
+      return request.send({ policy }, stream, messages).then(() => answer);
     });
   }
 }

@@ -1,10 +1,9 @@
 import { exactJson, TidegateError } from '#core/base';
 import { describeFaults, type AdmittedEvent, type EventChecker, type FaultyEvent } from '#core/definitions';
-import { InvalidEventsError, postedHeaders, type EventFault, type NewRecord } from '#core/events';
+import { InvalidEventsError, policyHeaders, postedProperties, type EventFault } from '#core/events';
 import type { Settings } from '#platform/settings';
 import type { RefusedEvent } from '#streams/groups';
-import type { StoredDefinition } from '#streams/streams';
-import { recordKey } from './appender.js';
+import type { Message, StoredDefinition } from '#streams/streams';
 import type { Try } from './idempotent-requests.js';
 import type { Incoming } from './incoming.js';
 import type { DefinitionPostOptions } from './options.js';
@@ -50,15 +49,16 @@ export class Share {
     const lastOfKey = this.#lastOfKey();
     return this.refused.map(({ event: { faults, key }, body, admittedBefore }) => {
       const isOutdone = key !== undefined && (lastOfKey.get(key) ?? -1) >= admittedBefore;
-      const headers = postedHeaders(this.policy, JSON_TYPE, { backfill, timeZone, ...(isOutdone && { sentAtMs: 0 }) });
+      const stamp = { backfill, timeZone, ...(isOutdone && { sentAtMs: 0 }) };
+      const headers = policyHeaders(this.policy, postedProperties(JSON_TYPE, stamp));
       return { key: null, headers, body, reason: describeFaults(faults) };
     });
   }
 
   /** Under an `Idempotency-Key`, they are marked so that copies from several tries count as one, sent at the first. */
-  records(attempt: Try | undefined): NewRecord[] {
+  messages(attempt: Try | undefined): Message[] {
     const stamp = { version: this.target.version, backfill: this.options.backfill, sentAtMs: attempt?.firstSentAtMs };
-    const usual = postedHeaders(this.policy, JSON_TYPE, stamp);
+    const usual = postedProperties(JSON_TYPE, stamp);
     const lastOfKey = attempt && this.#lastOfKey();
     return this.admitted.map(({ event: { key, body, appProperties }, orderKey }, index) => {
       const eventId = attempt && key === undefined ? `${attempt.id}/${this.target.id}/${index}` : undefined;
@@ -70,11 +70,7 @@ export class Share {
         appProperties,
         ...(isOutdone && { sentAtMs: 0 }),
       };
-      return {
-        key: recordKey(key ?? orderKey),
-        headers: own ? postedHeaders(this.policy, JSON_TYPE, own) : usual,
-        body,
-      };
+      return { body, properties: own ? postedProperties(JSON_TYPE, own) : usual, key: key ?? orderKey };
     });
   }
 

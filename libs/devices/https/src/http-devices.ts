@@ -2,12 +2,11 @@ import type { IncomingMessage } from 'node:http';
 import { Inject, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { pause, Rates, TidegateError } from '#core/base';
 import { parseSasToken } from '#core/credentials';
-import { deviceHeaders, propertyBytes, TELEMETRY, type Sender } from '#core/events';
+import type { Sender } from '#core/events';
 import { DeviceAuthenticator, DeviceSessions, partsOf } from '#devices/registry';
-import { EventLog, partitionForKey } from '#platform/kafka';
-import { ClientCertificates, Intake, type Receipt, type Tally } from '#platform/service';
+import { ClientCertificates } from '#platform/service';
 import { Settings } from '#platform/settings';
-import { Streams } from '#streams/streams';
+import { Ingress, Streams, type Target } from '#streams/streams';
 import { messagesOf } from './http-messages.js';
 
 const MAX_WAIT_MS = 5000;
@@ -16,24 +15,21 @@ const MAX_WAIT_MS = 5000;
 @Injectable()
 export class HttpDevices implements OnApplicationBootstrap {
   readonly #rates: Rates;
-  readonly #tally: Tally;
-  #partitions = 0;
+  #telemetry!: Target;
 
   constructor(
     private readonly authenticator: DeviceAuthenticator,
     private readonly certificates: ClientCertificates,
     private readonly sessions: DeviceSessions,
     private readonly streams: Streams,
-    private readonly eventLog: EventLog,
+    private readonly ingress: Ingress,
     @Inject(Settings) private readonly settings: Settings,
-    intake: Intake,
   ) {
-    this.#tally = intake.over('http');
     this.#rates = new Rates(settings.maxDevicePacketsPerSecond);
   }
 
   async onApplicationBootstrap(): Promise<void> {
-    this.#partitions = (await this.streams.ensureTelemetry()).partitions;
+    this.#telemetry = await this.streams.ensureTelemetry();
   }
 
   async authenticate(clientId: string, request: IncomingMessage): Promise<Sender> {
@@ -56,33 +52,14 @@ export class HttpDevices implements OnApplicationBootstrap {
     );
   }
 
-  /** All or nothing. Resolves once Kafka has them. */
-  send(sender: Sender, request: IncomingMessage, body: Buffer): Promise<void> {
-    return this.#tally.take((receipt) => this.#store(sender, request, body, receipt));
-  }
-
-  async #store(sender: Sender, { rawHeaders }: IncomingMessage, body: Buffer, receipt: Receipt): Promise<void> {
-    const { maxMessageBytes, maxJsonDepth, gatewayQueueBytes } = this.settings;
-    const messages = messagesOf(rawHeaders, body, maxJsonDepth);
-    receipt.holds(messages.length);
-    const bytes = messages.reduce((sum, message) => sum + message.body.length + propertyBytes(message), 0);
-    if (bytes > maxMessageBytes)
-      throw new TidegateError('message.too_large', `It has ${bytes} bytes, and the limit is ${maxMessageBytes}.`);
-    await this.#slow(sender, messages.length);
-    const writer = this.eventLog.sharedWriter(TELEMETRY);
-    if (writer.queuedBytes > gatewayQueueBytes)
-      throw new TidegateError(
-        'queue.full',
-        'The queue for Kafka is full, and nothing was stored.',
-        'Send it again shortly.',
-      );
-    const key = Buffer.from(sender.deviceId);
-    const partition = partitionForKey(key, this.#partitions);
-    await Promise.all(
-      messages.map((message) =>
-        writer.append(partition, { key, headers: deviceHeaders(sender, message), body: message.body }),
-      ),
-    );
+  /** Resolves once Kafka has them all. If one is refused, none is stored. */
+  send(sender: Sender, { rawHeaders }: IncomingMessage, body: Buffer): Promise<unknown> {
+    return this.ingress.take(async (request) => {
+      const messages = messagesOf(rawHeaders, body, this.settings.maxJsonDepth);
+      request.holds(messages.length);
+      await this.#slow(sender, messages.length);
+      return request.send(sender, this.#telemetry, messages);
+    });
   }
 
   async #slow({ deviceId }: Sender, messages: number): Promise<void> {

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { parseInput, parseJson } from '#core/base';
 import { distinctProperties, type Header, type MessageProperties, type SystemProperty } from '#core/events';
 import type { Delivery } from '#devices/commands';
+import type { Message } from '#streams/streams';
 
 const BATCH_TYPE = /^application\/vnd\.microsoft\.iothub\.json *(;|$)/i;
 const APPLICATION = 'iothub-app-';
@@ -22,10 +23,6 @@ const SYSTEM_PROPERTY_OF_HEADER = new Map<string, SystemProperty>([
   ['dt-subject', 'dt-subject'],
 ]);
 
-export interface HttpMessage extends MessageProperties {
-  readonly body: Buffer;
-}
-
 const Batch = z
   .array(
     z
@@ -43,18 +40,20 @@ const Batch = z
   .max(500);
 
 /** `rawHeaders` are Node's: names and values in turn, with a character for each byte. */
-export function messagesOf(rawHeaders: readonly string[], body: Buffer, maxJsonDepth: number): HttpMessage[] {
+export function messagesOf(rawHeaders: readonly string[], body: Buffer, maxJsonDepth: number): Message[] {
   const headers = rawHeaders.flatMap((name, index): Header[] =>
     index % 2 ? [] : [[name, textOf(rawHeaders[index + 1]!)]],
   );
   const contentType = headers.find(([name]) => name.toLowerCase() === 'content-type')?.[1];
   if (!BATCH_TYPE.test(contentType ?? '')) {
     const { system, application } = propertiesIn(headers, 'dropped');
-    return [{ system: { ...(contentType && { 'content-type': contentType }), ...system }, application, body }];
+    return [
+      { body, properties: { system: { ...(contentType && { 'content-type': contentType }), ...system }, application } },
+    ];
   }
   return parseInput(Batch, parseJson(body, maxJsonDepth), 'batch').map(({ body, base64Encoded, properties }) => ({
-    ...propertiesIn(Object.entries(properties ?? {}), 'kept'),
     body: Buffer.from(body, base64Encoded ? 'base64' : 'utf8'),
+    properties: propertiesIn(Object.entries(properties ?? {}), 'kept'),
   }));
 }
 

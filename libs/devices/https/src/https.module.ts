@@ -4,12 +4,19 @@ import { GuardModule } from '#platform/access/web';
 import { HttpDevices } from './http-devices.js';
 import { MessagesController } from './messages.controller.js';
 import { RegistryModule } from '#devices/registry';
-import { StreamsModule } from '#streams/streams';
+import { IngressModule, StreamsModule } from '#streams/streams';
 import { TlsModule } from '#platform/service';
 
 /** Serves the devices' requests, which `management-api` forwards. */
 @Module({
-  imports: [RegistryModule, CommandsModule, StreamsModule, TlsModule, GuardModule],
+  imports: [
+    RegistryModule,
+    CommandsModule,
+    StreamsModule,
+    IngressModule.over('http', 'gatewayQueueBytes'),
+    TlsModule,
+    GuardModule,
+  ],
   controllers: [MessagesController],
   providers: [HttpDevices],
 })

@@ -1,6 +1,5 @@
 import type { IConnectPacket, IPublishPacket, Packet } from 'mqtt-packet';
 import { pause, Rate } from '#core/base';
-import type { NewRecord } from '#core/events';
 import type { CommandDelivery } from '#devices/commands';
 import type {
   Accepted,
@@ -13,6 +12,8 @@ import type {
   Subscriptions,
   Twins,
 } from '#devices/registry';
+import type { Settings } from '#platform/settings';
+import type { Channel, Ingress, Message } from '#streams/streams';
 import { Downlink } from './downlink.js';
 import type { Messages } from './messages.js';
 import { MethodLink } from './method-link.js';
@@ -22,11 +23,11 @@ import { Subscriber } from './subscriber.js';
 import type { TopicRights } from './topic-rights.js';
 import { FILTERS, parseRequestTopic, type HubRequest } from './topics.js';
 import { TwinLink } from './twin-link.js';
-import { Uplink, type Telemetry } from './uplink.js';
+import { Uplink } from './uplink.js';
 
 export interface Gateway {
-  readonly telemetry: Telemetry;
-  readonly packetsPerSecond: number;
+  readonly ingress: Ingress;
+  readonly settings: Settings;
   readonly sessions: DeviceSessions;
   readonly commands: CommandDelivery;
   readonly twins: Twins;
@@ -42,7 +43,8 @@ export interface Admission {
   readonly verdict: Accepted;
   readonly rights: TopicRights;
   readonly messages: Messages;
-  readonly will: NewRecord | undefined;
+  readonly channel: Channel;
+  readonly will: Message | undefined;
   readonly session: OpenedSession;
 }
 
@@ -68,23 +70,26 @@ export class Connection implements Receiver {
   /** Since the last read. */
   #packets = 0;
   #expiry: NodeJS.Timeout | undefined;
-  readonly #will: NewRecord | undefined;
+  readonly #will: Message | undefined;
   /** From a CONNACK that the device could hear, until it says goodbye. */
   #isWillDue = false;
   #state: 'new' | 'open' | 'closed' = 'new';
 
   constructor(
     private readonly socket: PacketSocket,
-    { connect, credentials, verdict, rights, messages, will, session }: Admission,
+    { connect, credentials, verdict, rights, messages, channel, will, session }: Admission,
     private readonly gateway: Gateway,
   ) {
-    [this.credentials, this.verdict, this.session, this.#will] = [credentials, verdict, session, will];
+    this.credentials = credentials;
+    this.verdict = verdict;
+    this.session = session;
+    this.#will = will;
     this.downlink = new Downlink(session, socket, gateway.commands, gateway.stopped);
     this.twin = new TwinLink(session, socket, gateway.twins, gateway.stopped);
     this.methods = new MethodLink(session, socket, gateway.methods, gateway.stopped);
-    this.#uplink = new Uplink(messages, gateway.telemetry, socket, (why) => this.close(why));
+    this.#uplink = new Uplink(messages, channel, gateway.ingress, socket, (why) => this.close(why));
     this.#subscriber = new Subscriber(session, isLasting(connect) ? gateway.sessions : undefined, rights, socket, this);
-    this.#rate = new Rate(gateway.packetsPerSecond);
+    this.#rate = new Rate(gateway.settings.maxDevicePacketsPerSecond);
     const idleMs = keepAliveOf(connect) * 1500;
     this.#idle = setTimeout(() => this.#onIdle(idleMs), idleMs);
   }
@@ -154,7 +159,7 @@ export class Connection implements Receiver {
   close(why: Disconnect): void {
     if (this.#state === 'closed') return;
     // Before the socket closes, so that the will cannot land behind the events of the device's next connection.
-    if (this.#will && this.#isWillDue && !WITHOUT_WILL.includes(why.code)) this.#uplink.append(this.#will);
+    if (this.#will && this.#isWillDue && !WITHOUT_WILL.includes(why.code)) this.#uplink.send(this.#will);
     // MQTT allows no DISCONNECT before the CONNACK.
     this.socket.close(this.#uplink.settled, this.#state === 'open' ? why : undefined);
     this.#state = 'closed';

@@ -4,7 +4,6 @@ import type { Duplex } from 'node:stream';
 import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import type { IConnectPacket } from 'mqtt-packet';
 import { errorText, plainText, retry, withinMs } from '#core/base';
-import { TELEMETRY } from '#core/events';
 import { CommandDelivery } from '#devices/commands';
 import {
   DeviceAuthenticator,
@@ -15,13 +14,12 @@ import {
   type Disconnect,
   type DisconnectCode,
 } from '#devices/registry';
-import { EventLog } from '#platform/kafka';
-import { FailedSignIns, Intake, Lobby, Logger, Metrics } from '#platform/service';
+import { FailedSignIns, Lobby, Logger, Metrics } from '#platform/service';
 import { Settings } from '#platform/settings';
-import { Streams } from '#streams/streams';
+import { Ingress, Streams } from '#streams/streams';
 import { Connection, type Gateway } from './connection.js';
 import { Connections } from './connections.js';
-import { admit, type Caller, type Refusal } from './handshake.js';
+import { admit, type Caller, type Refusal, type Services } from './handshake.js';
 import { PacketSocket } from './packet-socket.js';
 import { REFUSALS } from './reason-codes.js';
 
@@ -37,7 +35,7 @@ export class MqttEndpoint implements OnApplicationBootstrap, OnModuleDestroy {
   readonly #recording = new Set<Promise<unknown>>();
   readonly #countRefusal: (refusal: Refusal['refusal']) => void;
   readonly #countDisconnect: (code: DisconnectCode) => void;
-  #gateway!: Gateway;
+  #gateway!: Gateway & Services;
   #isStopping = false;
 
   constructor(
@@ -49,9 +47,8 @@ export class MqttEndpoint implements OnApplicationBootstrap, OnModuleDestroy {
     private readonly methods: MethodDelivery,
     private readonly connections: Connections,
     private readonly streams: Streams,
-    private readonly eventLog: EventLog,
+    private readonly ingress: Ingress,
     private readonly log: Logger,
-    private readonly intake: Intake,
     metrics: Metrics,
   ) {
     metrics.gauge('tidegate_mqtt_connections', 'Connected devices and modules.', [], () => [[{}, connections.count]]);
@@ -62,20 +59,16 @@ export class MqttEndpoint implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   async onApplicationBootstrap(): Promise<void> {
-    const { settings, sessions, commands, twins, methods } = this;
-    const { partitions } = await this.streams.ensureTelemetry();
+    const { settings, authenticator, sessions, commands, twins, methods, ingress } = this;
     this.#gateway = {
-      telemetry: {
-        gatewayQueueBytes: settings.gatewayQueueBytes,
-        partitions,
-        writer: this.eventLog.writer(TELEMETRY),
-        tally: this.intake.over('mqtt'),
-      },
-      packetsPerSecond: settings.maxDevicePacketsPerSecond,
+      settings,
+      authenticator,
       sessions,
       commands,
       twins,
       methods,
+      ingress,
+      telemetry: await this.streams.ensureTelemetry(),
       stopped: this.#stopped.signal,
       onClosed: (connection, why) => this.#onClosed(connection, why),
     };
@@ -83,12 +76,10 @@ export class MqttEndpoint implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   async onModuleDestroy(): Promise<void> {
-    const { writer } = this.#gateway.telemetry;
     this.#isStopping = true;
     this.connections.closeAll(STOPPING);
-    await withinMs(DRAIN_MS, Promise.all([writer.flush(), ...this.#recording]));
+    await withinMs(DRAIN_MS, Promise.all([this.ingress.flush(), ...this.#recording]));
     this.#stopped.abort();
-    writer.close();
   }
 
   accept(stream: Duplex, certificates: readonly X509Certificate[]): void {
@@ -119,11 +110,9 @@ export class MqttEndpoint implements OnApplicationBootstrap, OnModuleDestroy {
       socket.send({ cmd: 'connack', ...REFUSALS[refusal], sessionPresent: false }, undefined, isProven ? reason : hint);
       socket.close();
     };
-    const { authenticator, sessions, settings } = this;
-    // Each connection may add a little to a full queue, so devices that keep reconnecting could grow it without end.
-    if (this.#gateway.telemetry.writer.queuedBytes > 2 * settings.gatewayQueueBytes)
+    if (!this.ingress.takesConnections)
       return refuse({ refusal: 'unavailable', reason: 'The queue for Kafka is full.' });
-    const result = await admit(connect, caller, { authenticator, sessions, settings }).catch((error) =>
+    const result = await admit(connect, caller, this.#gateway).catch((error) =>
       refuse({ refusal: 'unavailable', reason: errorText(error) }),
     );
     if (!result) return;
@@ -133,7 +122,7 @@ export class MqttEndpoint implements OnApplicationBootstrap, OnModuleDestroy {
       if (!(await this.#failures.slow((stream as Partial<Socket>).remoteAddress))) return refuse(result, 'debug');
       // Stored first, so that whoever sees the refusal can look it up. The log has it in any case.
       for (const clientId of new Set([connect.clientId, result.identity ?? '']))
-        if (isClientId(clientId)) await sessions.close(clientId, null, result).catch(() => {});
+        if (isClientId(clientId)) await this.sessions.close(clientId, null, result).catch(() => {});
       return refuse(result);
     }
     this.lobby.leave(stream);

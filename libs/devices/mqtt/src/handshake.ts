@@ -1,10 +1,11 @@
 import type { X509Certificate } from 'node:crypto';
 import type { IConnectPacket } from 'mqtt-packet';
 import { hubHosts, parseSasToken } from '#core/credentials';
-import { isClientId, type DeviceAuthenticator, type DeviceSessions, type Disconnect } from '#devices/registry';
+import { isClientId, partsOf, type DeviceAuthenticator, type DeviceSessions, type Disconnect } from '#devices/registry';
 import type { Settings } from '#platform/settings';
+import type { Ingress, Target } from '#streams/streams';
 import type { Admission } from './connection.js';
-import { Messages } from './messages.js';
+import { Messages, refusalOf } from './messages.js';
 import type { PacketSocket } from './packet-socket.js';
 import type { REFUSALS } from './reason-codes.js';
 import { TopicRights } from './topic-rights.js';
@@ -25,10 +26,12 @@ export interface Caller {
   readonly dialedAt: Date;
 }
 
-interface Registry {
+export interface Services {
   readonly authenticator: DeviceAuthenticator;
   readonly sessions: DeviceSessions;
   readonly settings: Settings;
+  readonly ingress: Ingress;
+  readonly telemetry: Target;
 }
 
 const notAuthorized = ({ fault, identity }: { fault: string; identity?: string }): Refusal => ({
@@ -42,7 +45,7 @@ const notAuthorized = ({ fault, identity }: { fault: string; identity?: string }
 export async function admit(
   connect: IConnectPacket,
   { socket, certificates, dialedAt }: Caller,
-  { authenticator, sessions, settings }: Registry,
+  { authenticator, sessions, settings, ingress, telemetry }: Services,
 ): Promise<Admission | Refusal | 'outdated'> {
   const { clientId, protocolVersion, username = '', password = '' } = connect;
   const user = parseUserName(username, clientId, hubHosts(settings.host));
@@ -68,17 +71,20 @@ export async function admit(
     return { ...notAuthorized(mismatch(clientId, identity)), isProven: true };
 
   const rights = new TopicRights(identity, verdict.topicProfile);
-  const messages = new Messages({ clientId: identity, ...verdict }, modelId, rights, settings);
-  const will = connect.will && messages.toRecord(connect.will, ['iothub-MessageType', 'Will']);
-  if (will && 'code' in will)
-    return {
-      ...notAuthorized({ fault: `Its will was refused. ${will.reason}`, identity }),
-      code: will.code,
-      isProven: true,
-    };
+  const messages = new Messages(rights, settings.maxJsonDepth);
+  const { generationId, method } = verdict;
+  const channel = ingress.open({ ...partsOf(identity), generationId, method, modelId }, telemetry);
+  let will;
+  try {
+    will = connect.will && messages.read(connect.will, ['iothub-MessageType', 'Will']);
+    if (will) channel.assertFit([will]);
+  } catch (error) {
+    const { code, reason } = refusalOf(error);
+    return { ...notAuthorized({ fault: `Its will was refused. ${reason}`, identity }), code, isProven: true };
+  }
 
   if (socket.isAbandoned) return 'outdated';
   // Last, since it ends the device's other connection.
   const session = await sessions.open(identity, { resumes: !connect.clean, modelId, dialedAt });
-  return session ? { connect, credentials, verdict, rights, messages, will, session } : 'outdated';
+  return session ? { connect, credentials, verdict, rights, messages, channel, will, session } : 'outdated';
 }

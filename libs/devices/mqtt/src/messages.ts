@@ -1,75 +1,53 @@
 import type { IPublishPacket } from 'mqtt-packet';
-import {
-  deviceHeaders,
-  distinctProperties,
-  propertyBytes,
-  type Header,
-  type MessageProperties,
-  type NewRecord,
-  type Sender,
-} from '#core/events';
-import { partsOf, type Disconnect } from '#devices/registry';
-import type { Settings } from '#platform/settings';
+import { TidegateError, type ErrorKind } from '#core/base';
+import { distinctProperties, STRUCTURED_TYPE, type Header, type MessageProperties } from '#core/events';
+import type { Disconnect, DisconnectCode } from '#devices/registry';
+import { sentBytesOf, type Message } from '#streams/streams';
 import { asCloudEvent, withPacketProperties } from './packet-properties.js';
 import type { TopicRights } from './topic-rights.js';
 
-type Message = Pick<IPublishPacket, 'topic' | 'payload' | 'properties'> & { readonly retain?: boolean };
+type Publish = Pick<IPublishPacket, 'topic' | 'payload' | 'properties'> & { readonly retain?: boolean };
 
-interface Described extends Omit<Message, 'payload'> {
-  readonly headers: Buffer;
-  readonly bytes: number;
+const DISCONNECT_OF_KIND: Partial<Record<ErrorKind, DisconnectCode>> = {
+  forbidden: 'foreign-topic',
+  too_large: 'too-large',
+};
+
+/** Why a message was refused. Any other error is thrown on. */
+export function refusalOf(error: unknown): Disconnect {
+  if (!(error instanceof TidegateError)) throw error;
+  return { code: DISCONNECT_OF_KIND[error.kind] ?? 'invalid-event', reason: error.message };
 }
 
-/** Turns what one authenticated device sends into records, or says why it may not send it. */
+/** Reads what one device publishes, and throws for what it may not send. */
 export class Messages {
-  readonly key: Buffer;
-  readonly #sender: Sender;
-  /** Devices repeat their topic, so its headers are encoded once. */
-  #last: Described | undefined;
+  /** Devices repeat their topic, so it is read once. */
+  #last: { topic: string; retain: boolean | undefined; properties: MessageProperties } | undefined;
 
   constructor(
-    { clientId, generationId, method }: Pick<Sender, 'generationId' | 'method'> & { clientId: string },
-    private readonly modelId: string | undefined,
     private readonly rights: TopicRights,
-    private readonly limits: Pick<Settings, 'maxMessageBytes' | 'maxJsonDepth'>,
-  ) {
-    this.#sender = { ...partsOf(clientId), generationId, method };
-    this.key = Buffer.from(this.#sender.deviceId);
-  }
+    private readonly maxJsonDepth: number,
+  ) {}
 
-  toRecord(message: Message, extra?: Header): NewRecord | Disconnect {
-    const { topic, retain, properties } = message;
-    const body = message.payload as Buffer;
-    const isUsual = !extra && !properties;
-    if (isUsual && this.#last?.topic === topic && this.#last.retain === retain) return this.#record(this.#last, body);
+  read({ topic, retain, payload, properties: ofPacket }: Publish, mark?: Header): Message {
+    const body = payload as Buffer;
+    const isUsual = !mark && !ofPacket;
+    if (isUsual && this.#last?.topic === topic && this.#last.retain === retain)
+      return { body, properties: this.#last.properties };
 
     const ofTopic = this.rights.publishing(topic);
-    if (typeof ofTopic === 'string') return { code: 'foreign-topic', reason: ofTopic };
-    const stamps: Header[] = [...(retain ? [['mqtt-retain', 'true'] as const] : []), ...(extra ? [extra] : [])];
-    const all = withPacketProperties(ofTopic, properties, stamps);
-    const described = { topic, retain, headers: this.#headers(all), bytes: propertyBytes(all) };
-    if (isUsual) this.#last = described;
-    const record = this.#record(described, body);
-    if (!properties || 'code' in record) return record;
+    if (typeof ofTopic === 'string') throw new TidegateError('topic.forbidden', ofTopic);
+    const marks: Header[] = [...(retain ? [['mqtt-retain', 'true'] as const] : []), ...(mark ? [mark] : [])];
+    const { system, application } = withPacketProperties(ofTopic, ofPacket, marks);
+    const properties = { system, application: distinctProperties(application) };
+    if (isUsual) this.#last = { topic, retain, properties };
 
-    const event = asCloudEvent(properties, body, this.limits.maxJsonDepth);
-    if (typeof event === 'string') return { code: 'invalid-event', reason: event };
-    return event
-      ? { ...record, body: event.body, headers: this.#headers({ ...all, system: { ...all.system, ...event.system } }) }
-      : record;
-  }
-
-  #headers({ system, application }: MessageProperties): Buffer {
-    return deviceHeaders(this.#sender, {
-      system: { ...system, ...(this.modelId && { 'dt-dataschema': this.modelId }) },
-      application: distinctProperties(application),
-    });
-  }
-
-  #record({ headers, bytes }: Described, body: Buffer): NewRecord | Disconnect {
-    const [size, limit] = [body.length + bytes, this.limits.maxMessageBytes];
-    return size > limit
-      ? { code: 'too-large', reason: `A message had ${size} bytes, and the limit is ${limit}.` }
-      : { key: this.key, headers, body };
+    const event = ofPacket && asCloudEvent(ofPacket, body, this.maxJsonDepth);
+    if (!event) return { body, properties };
+    return {
+      body: event,
+      properties: { ...properties, system: { ...system, 'content-type': STRUCTURED_TYPE } },
+      sentBytes: sentBytesOf({ body, properties }),
+    };
   }
 }

@@ -4,11 +4,11 @@ import { Connections } from './connections.js';
 import { MqttEndpoint } from './endpoint.js';
 import { MqttListeners } from './listeners.js';
 import { RegistryModule } from '#devices/registry';
-import { StreamsModule } from '#streams/streams';
+import { IngressModule, StreamsModule } from '#streams/streams';
 import { TlsModule } from '#platform/service';
 
 @Module({
-  imports: [RegistryModule, CommandsModule, StreamsModule, TlsModule],
+  imports: [RegistryModule, CommandsModule, StreamsModule, IngressModule.over('mqtt', 'gatewayQueueBytes'), TlsModule],
   providers: [MqttListeners, MqttEndpoint, Connections],
 })
 export class MqttModule {}

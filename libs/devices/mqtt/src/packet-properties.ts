@@ -1,7 +1,7 @@
 // The properties of an MQTT 5 publish.
 import { isUtf8 } from 'node:buffer';
 import type { IPublishPacket } from 'mqtt-packet';
-import { errorText, parseJson } from '#core/base';
+import { errorText, parseJson, TidegateError } from '#core/base';
 import {
   faultsOf,
   fromAttributes,
@@ -28,7 +28,7 @@ const userPropertiesOf = ({ userProperties = {} }: PacketProperties) =>
 export function withPacketProperties(
   ofTopic: MessageProperties,
   packet: PacketProperties = {},
-  stamps: readonly Header[],
+  marks: readonly Header[],
 ): MessageProperties {
   const [contentType, correlation] = [contentTypeOf(packet), valuesOf(packet.correlationData).at(-1)];
   const responseTopic = valuesOf(packet.responseTopic).map((topic): Header => ['mqtt-response-topic', topic]);
@@ -38,30 +38,33 @@ export function withPacketProperties(
       ...(correlation && { 'correlation-id': correlation.toString(isUtf8(correlation) ? 'utf8' : 'hex') }),
       ...ofTopic.system,
     },
-    application: [...userPropertiesOf(packet), ...responseTopic, ...ofTopic.application, ...stamps],
+    application: [...userPropertiesOf(packet), ...responseTopic, ...ofTopic.application, ...marks],
   };
 }
 
-/** The structured form of a CloudEvent, or its faults. Nothing, if it does not claim to be one. */
-export function asCloudEvent(packet: PacketProperties, body: Buffer, maxJsonDepth: number) {
+/** The structured form of a CloudEvent. There is none if the message does not claim to be one. */
+export function asCloudEvent(packet: PacketProperties, body: Buffer, maxJsonDepth: number): Buffer | undefined {
   const contentType = contentTypeOf(packet);
-  const result = (json: Buffer, faults: readonly EventFault[]) =>
-    faults.length === 0
-      ? { body: json, system: { 'content-type': STRUCTURED_TYPE } }
-      : `It sent a CloudEvent that is not valid. ${faults.map(({ path, message }) => (path ? `${path}: ${message}` : message)).join(' ')}`;
-
-  if (mediaTypeOf(contentType) === STRUCTURED_TYPE) {
-    try {
-      return result(body, faultsOf(parseJson(body, maxJsonDepth)));
-    } catch (error) {
-      return result(body, [{ path: '', message: errorText(error) }]);
-    }
-  }
+  if (mediaTypeOf(contentType) === STRUCTURED_TYPE) return ifValid(body, structuredFaults(body, maxJsonDepth));
   if (packet.userProperties?.specversion === undefined) return undefined;
   // Those that cannot be attributes are still properties of the event.
   const attributes = userPropertiesOf(packet).filter(([name]) => /^[a-z\d]+$/.test(name) && name !== 'data');
   const { json, faults } = fromAttributes(attributes, contentType, body, maxJsonDepth);
-  return result(json, faults);
+  return ifValid(json, faults);
+}
+
+function structuredFaults(body: Buffer, maxJsonDepth: number): readonly EventFault[] {
+  try {
+    return faultsOf(parseJson(body, maxJsonDepth));
+  } catch (error) {
+    return [{ path: '', message: errorText(error) }];
+  }
+}
+
+function ifValid(event: Buffer, faults: readonly EventFault[]): Buffer {
+  if (faults.length === 0) return event;
+  const texts = faults.map(({ path, message }) => (path ? `${path}: ${message}` : message));
+  throw new TidegateError('event.invalid', `It sent a CloudEvent that is not valid. ${texts.join(' ')}`);
 }
 
 /** They repeat what the topic of a command says. */

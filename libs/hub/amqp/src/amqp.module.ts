@@ -1,7 +1,6 @@
 import { Module } from '@nestjs/common';
 import { AccessModule } from '#platform/access';
 import { AmqpEndpoint } from './endpoint.js';
-import { Appender } from '#data/ingestion';
 import { CommandSenders } from './commands/command-senders.js';
 import { CommandsModule } from '#devices/commands';
 import { FeedbackReceivers } from './commands/feedback-receivers.js';
@@ -13,11 +12,11 @@ import { Producers } from './producing/producers.js';
 import { ReaderGroups } from './reading/reader-groups.js';
 import { Router } from './router.js';
 import { Spellings } from './access/spellings.js';
-import { StreamsModule } from '#streams/streams';
+import { IngressModule, StreamsModule } from '#streams/streams';
 import { TlsModule } from '#platform/service';
 
 @Module({
-  imports: [AccessModule, StreamsModule, CommandsModule, TlsModule],
+  imports: [AccessModule, StreamsModule, IngressModule.over('amqp', 'ingestionQueueBytes'), CommandsModule, TlsModule],
   providers: [
     AmqpEndpoint,
     Router,
@@ -28,7 +27,6 @@ import { TlsModule } from '#platform/service';
     PartitionOwners,
     PartitionEnds,
     Producers,
-    Appender,
     CommandSenders,
     FeedbackReceivers,
   ],

@@ -105,14 +105,15 @@ export class EventLog {
     return this.#lookUp((session) => stampedEnds(session, stream));
   }
 
-  writer(stream: string, { giveUpAfterMs = 120_000 } = {}): LogWriter {
+  writer(stream: string, { giveUpAfterMs = DEADLINE_MS } = {}): LogWriter {
     return new LogWriter(this.#newLink(), stream, this.log, giveUpAfterMs);
   }
 
-  /** One for each stream, closed with the log. It gives up soon, for callers who are waiting or will try again. */
+  /** There is one for each stream, which closes with the log. */
   sharedWriter(stream: string): LogWriter {
-    if (!this.#writers.has(stream)) this.#writers.set(stream, this.writer(stream, { giveUpAfterMs: DEADLINE_MS }));
-    return this.#writers.get(stream)!;
+    const writer = this.#writers.get(stream) ?? this.writer(stream);
+    this.#writers.set(stream, writer);
+    return writer;
   }
 
   reader(from: readonly LogPosition[]): RecordReader {

@@ -24,10 +24,6 @@ export class LogWriter {
     private readonly giveUpAfterMs: number,
   ) {}
 
-  get queuedBytes(): number {
-    return this.#queues.reduce((sum, queue) => sum + queue.bytes, 0);
-  }
-
   /**
    * Resolves once Kafka has the record; a rejection means that it may or may not have it.
    * Records that share a batch share the promise, so a caller can wait once for many.
@@ -49,7 +45,7 @@ export class LogWriter {
   }
 
   async #sendAll(): Promise<void> {
-    for (let isBusy = false; ; isBusy = this.queuedBytes > 0) {
+    for (let isBusy = false; ; isBusy = this.#queues.some((queue) => queue.bytes > 0)) {
       // Sockets that are readable in this turn of the event loop get into the same request.
       if (!isBusy) await nextTurn();
       const waiting = this.#queues.filter((queue) => queue.bytes > 0);

@@ -14,5 +14,9 @@ function murmur2(key: Buffer): number {
   return hash ^ (hash >>> 15);
 }
 
-/** Kafka's standard partitioner, so that other clients find a key where we put it. */
-export const partitionForKey = (key: Buffer, partitions: number): number => (murmur2(key) & 0x7fff_ffff) % partitions;
+/**
+ * Kafka's standard partitioner, so that other clients find a key where we put it.
+ * Records with no key go by `turn`, and those of one turn stay together, which keeps their order.
+ */
+export const partitionForKey = (key: Buffer | null, partitions: number, turn = 0): number =>
+  (key ? murmur2(key) & 0x7fff_ffff : turn) % partitions;

@@ -3,7 +3,6 @@ export { ClientCertificates, presentedOn } from './client-certificates.js';
 export { Drain } from './drain.js';
 export { FailedSignIns } from './failed-sign-ins.js';
 export { Health, type HealthReport } from './health.js';
-export { Intake, Tally, type Receipt, type RefusalReason } from './intake.js';
 export { listen } from './listen.js';
 export { Lobby } from './lobby.js';
 export { Logger } from './logger.js';

@@ -1,6 +1,4 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import { TidegateError } from '#core/base';
-import { Intake } from './intake.js';
 import { Metrics } from './metrics.js';
 
 const newMetrics = () => new Metrics('s', { debug() {}, info() {}, warn() {}, error() {} });
@@ -25,24 +23,4 @@ test('a figure that fails or hangs is left out, and the others are served', asyn
   const samples = samplesOf(metrics);
   await vi.advanceTimersByTimeAsync(9000);
   expect(await samples).toEqual(['stays_total{service="s"} 0']);
-});
-
-test('events are pending until Kafka answers, and refused if it gives up', async () => {
-  const tally = new Intake(newMetrics()).over('http');
-  let giveUp;
-  const request = tally.take((receipt) => {
-    receipt.holds(5);
-    return new Promise((_, reject) => (giveUp = reject));
-  });
-  expect([tally.received, tally.pending]).toEqual([5, 5]);
-
-  giveUp(new TidegateError('kafka.unavailable', 'No answer.'));
-  await expect(request).rejects.toThrow('No answer.');
-  expect([tally.received, tally.stored, tally.refused.unavailable, tally.pending]).toEqual([5, 0, 5, 0]);
-});
-
-test('a request that is refused unread counts as one event', async () => {
-  const tally = new Intake(newMetrics()).over('http');
-  await expect(tally.take(() => Promise.reject(new TidegateError('queue.full', 'Full.')))).rejects.toThrow('Full.');
-  expect([tally.received, tally.refused.full, tally.pending]).toEqual([1, 1, 0]);
 });

@@ -12,7 +12,6 @@ import { Chores } from './chores.js';
 import { Drain } from './drain.js';
 import { Health } from './health.js';
 import { serveHealth } from './health-server.js';
-import { Intake } from './intake.js';
 import { Logger } from './logger.js';
 import { Metrics } from './metrics.js';
 
@@ -85,7 +84,6 @@ async function start(service: Service, settings: Settings): Promise<() => Promis
     [Drain, drain],
     [Chores, new Chores(database, log)],
     [Metrics, metrics],
-    [Intake, new Intake(metrics)],
   ]);
   const providers = [...shared].map(([token, useValue]) => ({ provide: token as symbol, useValue }));
   const root = { module: ServiceRoot, global: true, imports: modules, providers, exports: providers };

@@ -1,38 +1,27 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { TidegateError } from '#core/base';
 import { isBuiltIn, onlyWriterOf } from '#core/events';
-import { Appender } from '#data/ingestion';
-import { Drain, Intake, type Receipt, type Tally } from '#platform/service';
+import { Drain } from '#platform/service';
 import { Settings } from '#platform/settings';
-import { Streams, type StreamEntity } from '#streams/streams';
+import { Ingress, Streams, type IngressRequest, type Target } from '#streams/streams';
 import { findStream, partitionOf, type Permit } from '../access/stream-access.js';
 import type { AddressOf } from '../addresses.js';
 import { STOPPING } from '../wire/faults.js';
 import type { Inlet } from '../wire/inlet.js';
-import { toRecords } from './produced-records.js';
+import { toMessages } from './produced-messages.js';
 
 /** A link may outlive its stream, or see it made anew with other partitions. */
 const LOOK_UP_EVERY_MS = 1000;
 
-interface Target {
-  readonly stream: StreamEntity;
-  readonly partition: number | undefined;
-}
-
 /** Takes the events of Event Hubs producers into plain streams. */
 @Injectable()
 export class Producers {
-  readonly #tally: Tally;
-
   constructor(
     private readonly streams: Streams,
-    private readonly appender: Appender,
+    private readonly ingress: Ingress,
     @Inject(Settings) private readonly settings: Settings,
     private readonly drain: Drain,
-    intake: Intake,
-  ) {
-    this.#tally = intake.over('amqp');
-  }
+  ) {}
 
   async serve(inlet: Inlet, address: AddressOf<'producer'>, permit: Permit): Promise<void> {
     const lookUp = () => this.#lookUp(address, permit);
@@ -40,7 +29,7 @@ export class Producers {
     let lookedUpAtMs = performance.now();
     await target;
 
-    const store = async (bytes: Buffer, format: number, receipt: Receipt) => {
+    const store = async (bytes: Buffer, format: number, request: IngressRequest) => {
       if (this.drain.signal.aborted) throw STOPPING;
       const policy = permit('DataWrite');
       if (performance.now() - lookedUpAtMs > LOOK_UP_EVERY_MS) {
@@ -48,18 +37,17 @@ export class Producers {
         // Behind the last look-up, so that no message overtakes one that is waiting for that.
         target = target.then(lookUp, lookUp);
       }
-      const { stream, partition } = await target;
-      this.appender.assertRoom();
-      const records = toRecords(bytes, format, policy);
-      receipt.holds(records.length);
-      await this.appender.append(stream.name, stream.partitions, records, partition);
+      const stream = await target;
+      const messages = toMessages(bytes, format);
+      request.holds(messages.length);
+      return request.send({ policy }, stream, messages);
     };
     inlet.open({
       maxBytes: this.settings.maxMessageBytes,
       take: (bytes, format) => {
         const release = this.drain.hold();
         // A turn later the outcome has been written.
-        return this.#tally.take((receipt) => store(bytes, format, receipt)).finally(() => setImmediate(release));
+        return this.ingress.take((request) => store(bytes, format, request)).finally(() => setImmediate(release));
       },
     });
   }
@@ -76,6 +64,9 @@ export class Producers {
         'Post them over HTTP, or send to a plain stream.',
       );
     }
-    return { stream, partition: address.partition === undefined ? undefined : partitionOf(stream, address.partition) };
+    return {
+      ...stream,
+      partition: address.partition === undefined ? undefined : partitionOf(stream, address.partition),
+    };
   }
 }

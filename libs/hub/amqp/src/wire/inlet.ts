@@ -11,7 +11,7 @@ const NO_BYTES = Buffer.alloc(0);
 export interface Intake {
   readonly maxBytes: number;
   /** Called in the order of arrival. The message is accepted when this resolves, and rejected with what it throws. */
-  take(bytes: Buffer, format: number): Promise<void>;
+  take(bytes: Buffer, format: number): Promise<unknown>;
 }
 
 export interface InletListener {

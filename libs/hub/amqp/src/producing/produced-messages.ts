@@ -1,6 +1,6 @@
 import type { Message } from 'rhea';
 import { TidegateError } from '#core/base';
-import { producedHeaders, type NewRecord } from '#core/events';
+import type { Message as IngressMessage } from '#streams/streams';
 import {
   applicationPropertiesOf,
   bodyOf,
@@ -18,17 +18,17 @@ export const BATCH_FORMAT = 0x80013700;
 const MAX_KEY_LENGTH = 1024;
 
 /** The events of one transfer. If one is damaged, there are none. */
-export function toRecords(bytes: Buffer, format: number, policy: string): NewRecord[] {
-  if (format !== BATCH_FORMAT) return [toRecord(decodeMessage(bytes, format), null, policy)];
+export function toMessages(bytes: Buffer, format: number): IngressMessage[] {
+  if (format !== BATCH_FORMAT) return [toMessage(decodeMessage(bytes, format))];
   const envelope = decodeMessage(bytes);
   const events = dataSectionsOf(envelope);
   if (!events) throw new TidegateError('batch.invalid', 'A batch must hold its events in data sections.');
   const key = keyOf(envelope);
-  return events.map((event) => toRecord(decodeMessage(event), key, policy));
+  return events.map((event) => toMessage(decodeMessage(event), key));
 }
 
 /** Of a sender's annotations only the key is read: the others are for the hub to state. */
-function toRecord(message: Message, batchKey: Buffer | null, policy: string): NewRecord {
+function toMessage(message: Message, batchKey?: string): IngressMessage {
   const system = withoutUndefined({
     'message-id': idTextOf(message.message_id),
     'correlation-id': idTextOf(message.correlation_id),
@@ -38,13 +38,13 @@ function toRecord(message: Message, batchKey: Buffer | null, policy: string): Ne
     'content-encoding': textOf(message.content_encoding),
     'absolute-expiry-time': textOf(message.absolute_expiry_time),
   });
-  const headers = producedHeaders(policy, { system, application: applicationPropertiesOf(message) });
-  return { key: batchKey ?? keyOf(message), headers, body: bodyOf(message) };
+  const properties = { system, application: applicationPropertiesOf(message) };
+  return { body: bodyOf(message), properties, key: batchKey ?? keyOf(message) };
 }
 
-function keyOf({ message_annotations }: Message): Buffer | null {
+function keyOf({ message_annotations }: Message): string | undefined {
   const key = textOf(message_annotations?.['x-opt-partition-key']);
-  if (!key) return null;
-  if (key.length <= MAX_KEY_LENGTH) return Buffer.from(key);
+  if (!key) return undefined;
+  if (key.length <= MAX_KEY_LENGTH) return key;
   throw new TidegateError('key.invalid', `A partition key may have ${MAX_KEY_LENGTH} characters.`);
 }

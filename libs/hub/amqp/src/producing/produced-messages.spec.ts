@@ -2,11 +2,10 @@ import fc from 'fast-check';
 import rhea from 'rhea';
 import { expect, test } from 'vitest';
 import { TidegateError } from '#core/base';
-import { propertiesOf } from '#core/events';
-import { BATCH_FORMAT, toRecords } from './produced-records.js';
+import { BATCH_FORMAT, toMessages } from './produced-messages.js';
 
 const { encode, data_section, data_sections, sequence_section } = rhea.message;
-const recordOf = (message) => toRecords(encode(message), 0, 'p')[0];
+const messageOf = (message) => toMessages(encode(message), 0)[0];
 
 test.each([
   [data_section(Buffer.from('bytes')), 'bytes'],
@@ -16,18 +15,18 @@ test.each([
   [{ typecode: 0x75, content: 1 }, '{"typecode":117,"content":1}'],
   [sequence_section([1, 'two']), '[1,"two"]'],
   [null, ''],
-])('the body %j', (body, stored) => expect(recordOf({ body }).body.toString()).toBe(stored));
+])('the body %j', (body, stored) => expect(messageOf({ body }).body.toString()).toBe(stored));
 
 test("properties become text, and a sender's annotations are dropped", () => {
   const application_properties = { n: -1.5, on: true, at: new Date(0), raw: Buffer.from('hi'), none: null };
   const message_annotations = { 'iothub-connection-device-id': 'boiler' };
-  expect(propertiesOf(recordOf({ application_properties, message_annotations }))).toEqual({
-    properties: { n: '-1.5', on: 'true', at: '1970-01-01T00:00:00.000Z', raw: 'aGk=', none: null },
-    systemProperties: { 'tidegate-format': '1', 'tidegate-policy': 'p' },
+  expect(messageOf({ application_properties, message_annotations }).properties).toEqual({
+    application: Object.entries({ n: '-1.5', on: 'true', at: '1970-01-01T00:00:00.000Z', raw: 'aGk=', none: null }),
+    system: {},
   });
 });
 
-test('a damaged batch gives records or a refusal, and nothing else', () => {
+test('a damaged batch gives messages or a refusal, and nothing else', () => {
   const event = encode({ message_id: 'm', application_properties: { a: [1, 2] }, body: { b: new Date(0) } });
   const batch = encode({ message_annotations: { 'x-opt-partition-key': 'k' }, body: data_sections([event, event]) });
   const damages = fc.array(fc.tuple(fc.nat(batch.length - 1), fc.nat(255)), { maxLength: 4 });
@@ -35,7 +34,7 @@ test('a damaged batch gives records or a refusal, and nothing else', () => {
     const bytes = Buffer.from(batch);
     for (const [at, byte] of changes) bytes[at] = byte;
     try {
-      toRecords(bytes, BATCH_FORMAT, 'p');
+      toMessages(bytes, BATCH_FORMAT);
     } catch (error) {
       expect(error).toBeInstanceOf(TidegateError);
     }
