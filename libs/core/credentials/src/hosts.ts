@@ -4,7 +4,7 @@ export function hubHosts(listed: readonly string[]): string[] {
 }
 
 /** The `HostName` of connection strings. */
-export const primaryHost = (listed: readonly string[]): string => hubHosts(listed)[0]!;
+export const primaryHost = (listed: readonly string[]): string => listed[0] ?? 'localhost';
 
 export const authorityOf = (host: string, port: number): string => `${host.includes(':') ? `[${host}]` : host}:${port}`;
 

@@ -60,15 +60,12 @@ export function checkSasToken(token: SasToken, { keys, hosts, target, nowMs }: D
   if (fault) return fault;
 
   // Ids may hold "%", and the C SDK sends them unencoded.
-  const spellings = [unescape(token.resource), token.resource].map((resource) =>
-    resource.replace(/\/$/, '').split('/'),
-  );
-  const onThisHub = spellings.filter(([host]) => isHubHost(host!, hosts));
+  const segmentsOf = (resource: string) => resource.replace(/\/$/, '').split('/');
+  const decoded = segmentsOf(unescape(token.resource));
+  const onThisHub = [decoded, segmentsOf(token.resource)].filter(([host = '']) => isHubHost(host, hosts));
   if (onThisHub.length === 0) {
-    return `The token is for the host "${spellings[0]![0]}", and this hub is ${hosts.join(', ')}. Add the name to TIDEGATE_HOST.`;
+    return `The token is for the host "${decoded[0]}", and this hub is ${hosts.join(', ')}. Add the name to TIDEGATE_HOST.`;
   }
   const covered = onThisHub.some(([, ...path]) => path.every((segment, index) => segment === target[index]));
-  return covered
-    ? undefined
-    : `The token is for "${spellings[0]!.join('/')}", which does not cover /${target.join('/')}.`;
+  return covered ? undefined : `The token is for "${decoded.join('/')}", which does not cover /${target.join('/')}.`;
 }

@@ -1,3 +1,4 @@
+import { getOrAdd, itemAt, must } from '#core/base';
 import type { DataType, Property } from './definition.js';
 
 /** A column of a data set. Its place in the list and its name never change. */
@@ -31,7 +32,7 @@ const leavesOf = (properties: readonly Property[], parent: readonly string[] = [
   properties.flatMap((property) => {
     const path = [...parent, property.name];
     return property.dataType === 'IoTSchema' && !property.array
-      ? leavesOf(property.properties!, path)
+      ? leavesOf(property.properties ?? [], path)
       : [{ path, property }];
   });
 
@@ -43,20 +44,16 @@ export function columnsOf(properties: readonly Property[], earlier: readonly Col
   const taken = new Set(names.values());
 
   // A property whose own name will do has first claim to it.
-  const needsAName = ({ path }: Leaf) => Number(path.length > 1 || identifierFor(path[0]!, () => false) !== path[0]);
+  const needsAName = ({ path }: Leaf) =>
+    Number(path.length > 1 || identifierFor(itemAt(path, 0), () => false) !== path[0]);
   for (const [id, { path }] of [...leaves].sort(([, a], [, b]) => needsAName(a) - needsAName(b))) {
-    if (!names.has(id))
-      names.set(
-        id,
-        identifierFor(path.filter(Boolean).join('_'), (name) => taken.has(name)),
-      );
-    taken.add(names.get(id)!);
+    taken.add(getOrAdd(names, id, () => identifierFor(path.filter(Boolean).join('_'), (name) => taken.has(name))));
   }
 
   return [...new Set([...known.keys(), ...leaves.keys()])].map((id) => {
-    const { path, property } = leaves.get(id)!;
+    const { path, property } = must(leaves.get(id), 'each earlier column still has its property');
     const { dataType, array = false } = property;
-    const items = dataType === 'IoTSchema' ? columnsOf(property.properties!, known.get(id)?.items) : undefined;
-    return { path, name: names.get(id)!, dataType, array, items };
+    const items = dataType === 'IoTSchema' ? columnsOf(property.properties ?? [], known.get(id)?.items) : undefined;
+    return { path, name: must(names.get(id), 'each column is named'), dataType, array, items };
   });
 }

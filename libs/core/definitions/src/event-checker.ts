@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { exactJson, isJsonObject, parseExact, type JsonObject } from '#core/base';
+import { exactJson, isJsonObject, itemAt, parseExact, type JsonObject } from '#core/base';
 import type { EventFault } from '#core/events';
 import { allProperties, type Definition, type Property } from './definition.js';
 import { isEnvelope, unwrap, type Unwrapped } from './envelope.js';
@@ -56,7 +56,7 @@ export function valueAt(properties: readonly Property[], path: readonly string[]
   const index = properties.findIndex(({ name }) => name === path[0]);
   if (index < 0) return () => undefined;
   if (path.length === 1) return ({ values }) => values[index];
-  const inner = valueAt(properties[index]!.properties ?? [], path.slice(1));
+  const inner = valueAt(properties[index]?.properties ?? [], path.slice(1));
   return ({ values }) => values[index] && inner(values[index] as Members);
 }
 
@@ -147,6 +147,6 @@ export class EventChecker {
   }
 
   get #example(): string {
-    return this.definition.properties[0]!.name;
+    return itemAt(this.definition.properties, 0).name;
   }
 }

@@ -1,4 +1,4 @@
-import { isJsonObject, plainText, TidegateError, type JsonObject } from '#core/base';
+import { getOrAdd, isJsonObject, plainText, TidegateError, type JsonObject } from '#core/base';
 import { PropertyName, type Property } from './definition.js';
 import { unwrap } from './envelope.js';
 import { foldName } from './members.js';
@@ -54,7 +54,7 @@ export class Inferrer {
     const times = properties.filter(({ dataType, array }) => dataType === 'DateTime' && !array);
     return {
       properties,
-      timeProperty: times.length === 1 ? times[0]!.name : undefined,
+      timeProperty: times.length === 1 ? times[0]?.name : undefined,
       timeZone: this.timeZone,
       notes: open.remarks.filter(({ path }) => !overruled.includes(path)).map(noteOf),
       zoneless: open.zoneless,
@@ -83,7 +83,7 @@ export class Inferrer {
         `The samples have more than the limit of ${this.maxProperties} properties.`,
       );
     }
-    return members.set(name, new Sighting(name)).get(name)!;
+    return getOrAdd(members, name, () => new Sighting(name));
   }
 
   #propertiesOf({ members }: Sighting, parent: string, open: Doubts): Property[] {

@@ -32,7 +32,11 @@ export function jsonSchemaOf({ name, description, timeZone, epochUnit, propertie
   function memberOf(property: Property): Schema {
     const { dataType, array, description, defaultValue } = property;
     const item =
-      dataType === 'IoTSchema' ? objectOf(property.properties!) : dataType === 'DateTime' ? time : SCALARS[dataType];
+      dataType === 'IoTSchema'
+        ? objectOf(property.properties ?? [])
+        : dataType === 'DateTime'
+          ? time
+          : SCALARS[dataType];
     const schema = array ? { type: 'array', items: orNull(item) } : item;
     return { ...(isNeeded(property) ? schema : orNull(schema)), description, default: defaultValue ?? undefined };
   }

@@ -1,4 +1,4 @@
-import { exactJson } from '#core/base';
+import { exactJson, must } from '#core/base';
 import type { Property } from './definition.js';
 import type { Members, Value } from './members.js';
 import { scalarJson } from './scalars.js';
@@ -19,7 +19,7 @@ export class MembersJson {
     let json = '';
     for (let index = 0; index < values.length; index++) {
       if (values[index] === undefined) continue;
-      const { label, property, group } = this.#slots[index]!;
+      const { label, property, group } = must(this.#slots[index], 'each value has a property');
       json += label + valueJson(property, group, values[index]);
     }
     return `{${(json + extraJson(extra)).slice(1)}}`;
@@ -29,12 +29,12 @@ export class MembersJson {
   extra({ values, extra }: Members): string | undefined {
     let json = '';
     for (let index = 0; index < values.length; index++) {
-      const { label, group } = this.#slots[index]!;
+      const { label, group } = must(this.#slots[index], 'each value has a property');
       const value = values[index];
       if (!group || !value) continue;
       const parts = ([value].flat() as (Members | null)[]).map((members) => members && group.extra(members));
       if (!parts.some(Boolean)) continue;
-      json += label + (Array.isArray(value) ? `[${parts.map((part) => part ?? '{}').join(',')}]` : parts[0]!);
+      json += label + (Array.isArray(value) ? `[${parts.map((part) => part ?? '{}').join(',')}]` : parts.join(''));
     }
     json += extraJson(extra);
     return json ? `{${json.slice(1)}}` : undefined;
@@ -45,7 +45,7 @@ function valueJson(property: Property, group: MembersJson | undefined, value: Va
   if (value === null) return 'null';
   if (Array.isArray(value)) return `[${value.map((item: Value) => valueJson(property, group, item)).join(',')}]`;
   return property.dataType === 'IoTSchema'
-    ? group!.whole(value as Members)
+    ? must(group, 'a group has members').whole(value as Members)
     : scalarJson(property.dataType, value as string);
 }
 

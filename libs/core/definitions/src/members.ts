@@ -1,4 +1,4 @@
-import { exactJson, groupBy, isJsonObject, type JsonObject } from '#core/base';
+import { exactJson, groupBy, isJsonObject, must, type JsonObject } from '#core/base';
 import type { EventFault } from '#core/events';
 import { isNeeded, type Property } from './definition.js';
 import { Refusal } from './refusal.js';
@@ -154,7 +154,8 @@ export class MemberChecker {
 
   #item({ group, property: { dataType } }: Slot, input: unknown, findings: Findings): Value {
     if (dataType === 'IoTSchema') {
-      return isJsonObject(input) ? group!.#members(input, findings) : findings.refuse(expected('an object', input));
+      if (!isJsonObject(input)) return findings.refuse(expected('an object', input));
+      return must(group, 'a group has members').#members(input, findings);
     }
     const scalar = SCALAR_READERS[dataType](input, this.clock, findings.arrivalMs);
     return scalar instanceof Refusal ? findings.refuse(scalar) : scalar;

@@ -1,4 +1,4 @@
-import { ExactNumber, isoParts, plainText, TidegateError } from '#core/base';
+import { ExactNumber, isoParts, itemAt, must, plainText, TidegateError } from '#core/base';
 import type { DataType } from './definition.js';
 import { isErrorMark, meansNoValue } from './placeholders.js';
 
@@ -74,30 +74,38 @@ export class Sighting {
 
   #common(kinds: readonly Sighted[], path: string): Verdict {
     const areAll = (...some: readonly Sighted[]) => kinds.every((kind) => some.includes(kind));
-    const example = (kind: Sighted) => describeExample(this.#firstOfKind.get(kind)!);
+    const example = (kind: Sighted) => describeExample(this.#first(kind));
     if (areAll('Numeral'))
       return {
         kind: 'String',
         remark: `has numbers in quotes, such as ${example('Numeral')}, so it is a String. A Decimal would take them too.`,
       };
-    if (areAll('String') && OTHER_DAY.test(this.#firstOfKind.get('String')!.value as string))
+    if (areAll('String') && OTHER_DAY.test(this.#first('String').value as string))
       return { kind: 'String', remark: `has ${example('String')}, which is no day of ISO 8601, so it is a String.` };
     if (kinds.length === 1) return { kind: kinds[0] as Kind };
     if (areAll('Decimal', 'Numeral')) return { kind: 'Decimal' };
     if (areAll(...TIMES)) return { kind: 'LocalTime' };
     if (areAll('String', 'Numeral')) return { kind: 'String' };
     if (!areAll(...TEXTS)) throw this.#disagreement(kinds, path);
-    const other = kinds.find((kind) => !TIMES.includes(kind))!;
+    const other = kinds.find((kind) => !TIMES.includes(kind)) ?? 'String';
     return { kind: 'String', remark: `has times, but also ${example(other)}, so it is a String.` };
+  }
+
+  #first(kind: Sighted): Example {
+    return must(this.#firstOfKind.get(kind), 'the samples have that kind');
   }
 
   #disagreement(kinds: readonly Sighted[], path: string): TidegateError {
     const typeOf = (kind: Sighted) => (TEXTS.includes(kind) ? 'String' : kind);
     const telling = kinds.filter((kind) => kind !== 'Numeral' || !kinds.includes('Decimal'));
-    const pair = [telling[0]!, telling.find((kind) => typeOf(kind) !== typeOf(telling[0]!))!] as const;
-    const [first, second] = pair.map((kind) => this.#firstOfKind.get(kind)!.line);
+    const one = itemAt(telling, 0);
+    const other = must(
+      telling.find((kind) => typeOf(kind) !== typeOf(one)),
+      'two types disagree',
+    );
+    const [first, second] = [one, other].map((kind) => this.#first(kind).line);
     const [here, there] = first && second ? [`at line ${first}`, `at line ${second}`] : ['in one place', 'in another'];
-    const message = `"${path}" is ${typeOf(pair[0])} ${here} and ${typeOf(pair[1])} ${there}.`;
+    const message = `"${path}" is ${typeOf(one)} ${here} and ${typeOf(other)} ${there}.`;
     return new TidegateError('sample.invalid', message, 'Make the samples agree.');
   }
 }

@@ -60,5 +60,5 @@ function sizeOf(value: unknown): number {
   if (typeof value === 'string') return Buffer.byteLength(value);
   if (typeof value !== 'object') return typeof value === 'boolean' ? 4 : 8;
   if (Array.isArray(value)) return value.reduce<number>((sum, item) => sum + Math.max(1, sizeOf(item)), 0);
-  return Object.entries(value!).reduce((sum, [name, member]) => sum + Buffer.byteLength(name) + sizeOf(member), 0);
+  return Object.entries(value ?? {}).reduce((sum, [name, member]) => sum + Buffer.byteLength(name) + sizeOf(member), 0);
 }

@@ -1,4 +1,4 @@
-import { TidegateError } from '#core/base';
+import { itemAt, TidegateError } from '#core/base';
 
 /** What is wrong with the event at `index` of a request. */
 export interface Fault {
@@ -32,7 +32,7 @@ export class InvalidEventsError extends TidegateError {
     readonly faults: readonly Fault[],
     listed: string,
   ) {
-    const { index, line, path, message } = faults[0]!;
+    const { index, line, path, message } = itemAt(faults, 0);
     super(
       'events.invalid',
       `${line ? `Line ${line}` : `Event ${index}`}${path && `, ${path}`}: ${message}`,

@@ -1,3 +1,4 @@
+import { must } from '#core/base';
 import { afterVarint, ByteWriter, varintAt, varintSize } from './bytes.js';
 import type { LogPosition, LogRecord, RecordBatch } from './record.js';
 
@@ -76,12 +77,14 @@ export class RecordCursor {
     const record = this.current;
     do {
       while (record.end >= record.bytes.length) {
-        if (this.#index + 1 === this.batches.length) return false;
-        this.#batch = this.batches[++this.#index]!;
-        record.bytes = this.#batch.records;
+        const batch = this.batches[this.#index + 1];
+        if (!batch) return false;
+        this.#index++;
+        this.#batch = batch;
+        record.bytes = batch.records;
         record.end = 0;
       }
-      readNext(record, this.#batch!);
+      readNext(record, must(this.#batch, 'a record lies in a batch'));
     } while (record.offset < this.#first);
     return true;
   }

@@ -91,6 +91,6 @@ function application<Subject>(
   const formula = compileFormula(streamSql, OPERANDS);
   return (subject) => {
     const values = operands.map((operand) => operand(subject));
-    return values.every((value, index) => fits(value, takes[index]!)) ? formula(values as Scalar[]) : undefined;
+    return takes.every((type, index) => fits(values[index], type)) ? formula(values as Scalar[]) : undefined;
   };
 }

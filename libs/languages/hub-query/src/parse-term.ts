@@ -1,3 +1,4 @@
+import { itemAt } from '#core/base';
 import { suggestion, type Span, type Token } from '#languages/syntax';
 import { ARITHMETIC, CONCAT, FUNCTIONS, NEGATE, NOT, TYPE_TESTS, type Operation, type TypeTest } from './operations.js';
 import type { Tokens } from './tokens.js';
@@ -71,9 +72,10 @@ function readList(tokens: Tokens, closing: string): Constant[] {
 }
 
 function readArithmetic(tokens: Tokens, level = 0): Term {
-  if (level === LEVELS.length) return readUnary(tokens);
+  const symbols = LEVELS[level];
+  if (!symbols) return readUnary(tokens);
   const extend = (left: Term): Term => {
-    const symbol = LEVELS[level]!.find((each) => tokens.skip(each));
+    const symbol = symbols.find((each) => tokens.skip(each));
     if (!symbol) return left;
     const operands = [left, readArithmetic(tokens, level + 1)];
     // Each operator encloses those before it, so it counts as a level.
@@ -155,14 +157,14 @@ function readCall(tokens: Tokens, written: Token): Term {
   }
   const [operand] = operands;
   if (operands.length > 1 || (!operand && name !== 'COUNT')) throw wrongCount('1');
-  return name in TYPE_TESTS
-    ? { kind: 'is', test: name as TypeTest, operand: operand!, span }
+  return operand && name in TYPE_TESTS
+    ? { kind: 'is', test: name as TypeTest, operand, span }
     : { kind: 'aggregate', name: name as Aggregate, operand, span };
 }
 
 /** By halves, so that many parts make no deep tree. */
 function joined(parts: Term[], span: Span): Term {
   const half = parts.length >> 1;
-  if (half === 0) return parts[0]!;
+  if (half === 0) return itemAt(parts, 0);
   return applied(CONCAT, [joined(parts.slice(0, half), span), joined(parts.slice(half), span)], span);
 }

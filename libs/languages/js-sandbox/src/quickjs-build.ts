@@ -2,6 +2,7 @@ import assert from 'node:assert';
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
+import { itemAt } from '#core/base';
 import { withMeter } from './meter.js';
 
 /*
@@ -95,7 +96,7 @@ function instantiate(module: object, host: Host, heapBytes: number): ReturnType<
   // For the same reason a few large values in cycles would never be collected, so work done counts too.
   const hastenCollection = (by: number) => {
     const threshold = new Uint32Array(memory.buffer, gcThresholdAt, 1);
-    threshold[0] = Math.max(threshold[0]! - by, 0);
+    threshold[0] = Math.max(itemAt(threshold, 0) - by, 0);
   };
   const imports = {
     ...Object.fromEntries([...IMPORTS].map((letter) => [letter, () => assert.fail('QuickJS gave up')])),

@@ -1,3 +1,4 @@
+import { itemAt } from '#core/base';
 import { rowWriter, type NumberStyle } from './cells.js';
 import { csvHeader, csvRow } from './csv.js';
 import type { EntitySet } from './model.js';
@@ -52,8 +53,8 @@ export class Answers {
 
   /** The first row as an entity of its own, or nothing. */
   async entity({ root, ...style }: Presentation): Promise<string | undefined> {
-    for await (const [row] of new Page(this.#plan, { position: 0 }, 1, 1).rows(this.run)) {
-      const members = rowWriter(this.#plan.fields, style)(row!).slice(1);
+    for await (const rows of new Page(this.#plan, { position: 0 }, 1, 1).rows(this.run)) {
+      const members = rowWriter(this.#plan.fields, style)(itemAt(rows, 0)).slice(1);
       return `{"@odata.context":${JSON.stringify(`${this.#context(root)}/$entity`)},${members}`;
     }
     return undefined;
@@ -104,7 +105,7 @@ class Page {
       const rows = batch.slice(0, room);
       room -= rows.length;
       last = rows.at(-1) ?? last;
-      if (rows.length < batch.length) this.next = this.plan.placeAfter(last!, this.from.position + this.size);
+      if (last && rows.length < batch.length) this.next = this.plan.placeAfter(last, this.from.position + this.size);
       if (rows.length > 0) yield rows;
     }
   }

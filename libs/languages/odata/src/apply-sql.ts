@@ -1,3 +1,4 @@
+import { itemAt } from '#core/base';
 import type { Aggregate, Transformation } from './apply.js';
 import { Scope, type Parameters } from './expression-sql.js';
 import { castSql, fieldNamed, invalidQuery, type Relation, type RowField } from './model.js';
@@ -67,7 +68,7 @@ function derive(
   return {
     from: `(SELECT ${list.join(', ')} FROM ${from} ${tail}) derived`,
     fields,
-    key: key.map((field) => fields[sources.indexOf(field)]!),
+    key: key.map((field) => itemAt(fields, sources.indexOf(field))),
     exactSql: exactSql && 'exact',
   };
 }

@@ -16,7 +16,7 @@ export function exactCells(row: Cells, fields: readonly Field[]): Cells {
   const exact = row[fields.length];
   if (!exact) return row;
   const values = new Map(Object.entries(JSON.parse(exact) as Record<string, string>));
-  return fields.map(({ name }, index) => values.get(name) ?? row[index]!);
+  return fields.map(({ name }, index) => values.get(name) ?? row[index] ?? null);
 }
 
 /** From Postgres's spelling in UTC to OData's. */
@@ -62,12 +62,11 @@ function collectionJson(field: Field, elements: unknown, style: NumberStyle): st
 
 /** Writes rows as JSON objects. */
 export function rowWriter(fields: readonly Field[], style: NumberStyle): (row: Cells) => string {
-  const labels = fields.map(({ name }, index) => `${index === 0 ? '{' : ','}"${name}":`);
+  const members = fields.map((field, index) => ({ field, index, label: `${index === 0 ? '{' : ','}"${field.name}":` }));
   return (row) => {
     const cells = exactCells(row, fields);
     let json = '';
-    for (let index = 0; index < fields.length; index++)
-      json += labels[index] + cellJson(fields[index]!, cells[index]!, style);
+    for (const { field, index, label } of members) json += label + cellJson(field, cells[index] ?? null, style);
     return `${json}}`;
   };
 }

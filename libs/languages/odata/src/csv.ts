@@ -22,7 +22,7 @@ export const csvHeader = (fields: readonly Field[]): string => `\ufeff${fields.m
 export function csvRow(row: Cells, fields: readonly Field[]): string {
   const cells = exactCells(row, fields);
   const texts = fields.map((field, index) => {
-    const cell = cells[index]!;
+    const cell = cells[index] ?? null;
     if (cell === null) return '';
     if (field.array) return textCell(cellJson(field, cell, { quotesLongNumbers: false, isTyped: false }));
     if (field.dataType === 'DateTime') return withMicroseconds(scalarText(field, cell));

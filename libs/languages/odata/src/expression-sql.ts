@@ -1,4 +1,4 @@
-import { didYouMean, plural } from '#core/base';
+import { didYouMean, itemAt, plural } from '#core/base';
 import type { Expression, Literal, ValueType } from './expression.js';
 import { FUNCTIONS } from './functions.js';
 import { castSql, fieldNamed, invalidQuery, storable, type Field, type RowField } from './model.js';
@@ -138,6 +138,6 @@ function call(name: string, operands: readonly Typed[]): Typed {
       `${name} takes ${plural(takes.length, 'value')} (${takes.join(', ')}), not (${operands.map(({ type }) => type).join(', ')}).`,
     );
   }
-  const sqls = operands.map(({ sql, type }, index) => (type === 'Null' ? NULL_OF_FAMILY[takes[index]!] : sql));
+  const sqls = operands.map(({ sql, type }, index) => (type === 'Null' ? NULL_OF_FAMILY[itemAt(takes, index)] : sql));
   return { sql: known.sql(...sqls), type: gives };
 }

@@ -42,7 +42,7 @@ export function metadataDocument(sets: readonly EntitySet[]): string {
     isNeverNull,
   }: Field & { isNeverNull?: boolean }): string {
     const declared = isDouble && dataType === 'Decimal' ? 'Double' : dataType;
-    const type = declared === 'IoTSchema' ? complexType(items!, isDouble) : EDM_TYPES[declared];
+    const type = declared === 'IoTSchema' ? complexType(items ?? [], isDouble) : EDM_TYPES[declared];
     return `<Property Name="${name}" Type="${array ? `Collection(${type})` : type}" Nullable="${!isNeverNull}"${FACETS[declared] ?? ''}/>`;
   }
 

@@ -1,3 +1,4 @@
+import { itemAt } from '#core/base';
 import { asField, transform } from './apply-sql.js';
 import { Parameters, Scope } from './expression-sql.js';
 import { castSql, fieldNamed, invalidQuery, type Relation, type RowField } from './model.js';
@@ -73,7 +74,7 @@ export class Plan {
   #following(after: Cells, values: string[]): string {
     if (after.length !== this.#order.length) throw foreignToken();
     return this.#order.reduceRight((later, { field: { sql, dataType, array, isNeverNull }, isDescending }, index) => {
-      const cell = after[index]!;
+      const cell = itemAt(after, index);
       if (cell === null) return isDescending ? `(${sql} IS NULL AND ${later})` : `(${sql} IS NOT NULL OR ${later})`;
       const type = array ? 'IoTSchema' : dataType;
       const value = comparand({ sql: castSql(`$${values.push(cell)}`, type), type, text: cell });

@@ -34,8 +34,10 @@ export function parseQuery(queryString: string, { maxQueryBytes, maxQueryDepth }
   const options = optionsOf(queryString);
   const repeated = [...options].filter(([name]) => !PAGING.includes(name));
   if (Buffer.byteLength(repeated.flat().join('=')) > maxQueryBytes) throw tooLarge;
-  const parse = <Result>(name: string, read: (tokens: Tokens) => Result) =>
-    options.has(name) ? new Tokens(name, options.get(name)!, maxQueryDepth).all(read) : undefined;
+  const parse = <Result>(name: string, read: (tokens: Tokens) => Result) => {
+    const value = options.get(name);
+    return value === undefined ? undefined : new Tokens(name, value, maxQueryDepth).all(read);
+  };
   const matching = (name: string, pattern: RegExp, wanted: string) => {
     const text = options.get(name)?.trim().toLowerCase();
     if (text === undefined || pattern.test(text)) return text;
@@ -48,7 +50,8 @@ export function parseQuery(queryString: string, { maxQueryBytes, maxQueryDepth }
 
   const select = parse('$select', (tokens) => tokens.separated(',', () => (tokens.skip('*') ? '*' : tokens.name())));
   const format = matching('$format', /^((application\/)?json|(text\/)?csv)(;|$)/, 'json or csv');
-  const place = options.has('$skiptoken') ? decodePlace(options.get('$skiptoken')!) : { position: 0 };
+  const token = options.get('$skiptoken');
+  const place = token === undefined ? { position: 0 } : decodePlace(token);
   const skip = whole('$skip');
   return {
     apply: parse('$apply', readTransformations) ?? [],

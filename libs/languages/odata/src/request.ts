@@ -35,7 +35,7 @@ export function preferencesOf(
   }: { accept?: string; prefer?: unknown; 'odata-maxversion'?: unknown },
   { format, repeated }: Query,
 ): Preferences {
-  const asked = repeated.find(([name]) => name === '$format')?.[1] ?? accept.split(',')[0]!;
+  const asked = repeated.find(([name]) => name === '$format')?.[1] ?? accept.replace(/,.*/s, '');
   return {
     format: format ?? (/^\s*text\/csv/i.test(asked) ? 'csv' : 'json'),
     maxPageSize: Number(/\bmaxpagesize="?(\d+)/i.exec(String(prefer))?.[1]) || undefined,

@@ -1,10 +1,10 @@
 import { QueryText } from '#languages/syntax';
 import { Compiler } from './plan/expressions.js';
-import type { Row, Surroundings } from './run/row.js';
+import type { Row } from './run/row.js';
 import { readExpression } from './syntax/parse-expression.js';
 import { Tokens } from './syntax/tokens.js';
 import { wordOf } from './syntax/tree.js';
-import { DataError } from './values/data-error.js';
+import { unlessDataError } from './values/data-error.js';
 import { float, WholeFloat, type Value } from './values/value.js';
 
 export type Scalar = string | number | boolean;
@@ -19,18 +19,15 @@ export function compileFormula(text: string, names: readonly string[]): (operand
   };
   const evaluate = new Compiler({ query, locale: {}, usesSandbox }, (expression) => {
     const slot = names.indexOf(wordOf(expression) ?? '');
-    return slot < 0 ? undefined : ({ values }) => values[slot]!;
+    return slot < 0 ? undefined : ({ values }) => values[slot] ?? null;
   }).compile(readExpression(new Tokens(query, MAX_DEPTH)));
 
   return (operands) => {
-    try {
+    const result = unlessDataError(() => {
       const values: readonly Value[] = operands.map((each) => (typeof each === 'number' ? float(each) : each));
-      const result = evaluate({ values } as Row, {} as Surroundings);
-      if (result instanceof WholeFloat) return result.value;
-      return typeof result === 'bigint' ? Number(result) : typeof result === 'object' ? undefined : result;
-    } catch (error) {
-      if (error instanceof DataError) return undefined;
-      throw error;
-    }
+      return evaluate({ values } as Row, { salt: '' });
+    });
+    if (result instanceof WholeFloat) return result.value;
+    return typeof result === 'bigint' ? Number(result) : typeof result === 'object' ? undefined : result;
   };
 }

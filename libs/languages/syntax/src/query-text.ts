@@ -1,4 +1,4 @@
-import { didYouMean, plainText, TidegateError, type Blame } from '#core/base';
+import { didYouMean, lastOf, plainText, TidegateError, type Blame } from '#core/base';
 
 /** Where something stands in the query's text. */
 export interface Span {
@@ -45,7 +45,7 @@ export class QueryText {
 
   placeOf({ start }: Span): Place {
     const lines = this.text.slice(0, start).split(/\r\n|\n|\r/);
-    return { line: lines.length, column: lines.at(-1)!.length + 1 };
+    return { line: lines.length, column: lastOf(lines).length + 1 };
   }
 
   error(span: Span, problem: string, remedy?: string, blame?: Blame): QueryError {
@@ -55,7 +55,7 @@ export class QueryText {
       plainText(
         this.text
           .slice(start, end)
-          .split(/[\r\n]/, 1)[0]!
+          .replace(/[\r\n].*/s, '')
           .replaceAll('\t', ' '),
       );
     const marked = shown(span.start, Math.min(span.end, span.start + SHOWN_AROUND));
@@ -80,5 +80,5 @@ export class QueryText {
 export function suggestion(typed: string, known: readonly string[]): string {
   const spellings = new Map(known.map((name) => [name.toLowerCase(), name]));
   const near = didYouMean(typed.toLowerCase().slice(0, 200), [...spellings.keys()]);
-  return near ? ` ${near.replace(/(?<=").*(?=")/s, (name) => spellings.get(name)!)}` : '';
+  return near ? ` ${near.replace(/(?<=").*(?=")/s, (name) => spellings.get(name) ?? name)}` : '';
 }

@@ -1,3 +1,5 @@
+import { getOrAdd } from '../collections.js';
+
 /** So many a second, with a second's worth in hand. */
 export class Rate {
   /** When all that is spent has been earned. */
@@ -34,7 +36,6 @@ export class Rates {
       this.#sweptAtMs = nowMs;
       for (const [known, rate] of this.#rates) if (rate.isRested(nowMs)) this.#rates.delete(known);
     }
-    if (!this.#rates.has(key)) this.#rates.set(key, new Rate(this.perSecond));
-    return this.#rates.get(key)!.spend(count, nowMs, maxWaitMs);
+    return getOrAdd(this.#rates, key, () => new Rate(this.perSecond)).spend(count, nowMs, maxWaitMs);
   }
 }

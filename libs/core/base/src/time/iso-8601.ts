@@ -1,3 +1,5 @@
+import { itemAt } from '../collections.js';
+
 /** A day or a time, in one spelling whichever form of ISO 8601 it was written in. */
 export interface IsoParts {
   /** `YYYY-MM-DD`. A week, month or year stands for its first day. */
@@ -66,7 +68,7 @@ function dayAt(ms: number): string | undefined {
 }
 
 function dateOf(groups: Groups): string | undefined {
-  const year = groups.year!;
+  const { year = '0000' } = groups;
   if (year === '0000') return undefined;
   const week = groups.week ?? groups.wholeWeek;
   if (week) return dayOfWeek(year, Number(week), Number(groups.weekday ?? 1));
@@ -93,11 +95,11 @@ function dayOfWeek(year: string, week: number, weekday: number): string | undefi
 /** A fraction is of the last unit that is written. */
 function timeOf(clock: string, digits: string): { text: string; fraction: string; isEndOfDay: boolean } | undefined {
   if (PLAIN_CLOCK.test(clock)) return { text: clock, fraction: digits, isEndOfDay: false };
-  const units = (clock.includes(':') ? clock.split(':') : clock.match(/../g)!).map(Number);
+  const units = clock.split(clock.includes(':') ? ':' : /(?=(?:..)+$)/).map(Number);
   const [hour = 0, minute = 0, second = 0] = units;
   const isEndOfDay = hour === 24 && minute + second + Number(digits) === 0;
   if ((hour > 23 && !isEndOfDay) || minute > 59 || second > 60) return undefined;
-  const { seconds, fraction } = secondsOf(digits, SECONDS_IN[units.length]!);
+  const { seconds, fraction } = secondsOf(digits, itemAt(SECONDS_IN, units.length));
   const text = [hour % 24, minute + Math.floor(seconds / 60), second + (seconds % 60)].map(twoDigits).join(':');
   return { text, fraction, isEndOfDay };
 }

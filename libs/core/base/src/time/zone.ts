@@ -1,3 +1,5 @@
+import { getOrAdd, type NonEmpty } from '../collections.js';
+
 const DAY_MS = 86_400_000;
 const HOUR_MS = 3_600_000;
 const DAYS_REMEMBERED = 4096;
@@ -5,7 +7,7 @@ const DAYS_REMEMBERED = 4096;
 /** The rules of one time zone. */
 export class Zone {
   readonly #format: Intl.DateTimeFormat;
-  readonly #offsetsByDay = new Map<number, number[]>();
+  readonly #offsetsByDay = new Map<number, NonEmpty<number>>();
 
   constructor(readonly name: string) {
     this.#format = new Intl.DateTimeFormat('en', { timeZone: name, timeZoneName: 'longOffset' });
@@ -13,7 +15,7 @@ export class Zone {
 
   /** When its clocks show this time: once, or around a change of the clocks twice or never. */
   instantsOf(wallMs: number): number[] {
-    const offsets = this.#offsetsAround(Math.floor(wallMs / DAY_MS));
+    const offsets = this.#offsetsAround(wallMs);
     const instants = offsets.map((offset) => wallMs - offset);
     return offsets.length === 1 ? instants : instants.filter((ms) => ms + this.#offsetAt(ms) === wallMs);
   }
@@ -28,7 +30,7 @@ export class Zone {
     if (instants.length === 1) return instants[0];
     if (arrivalMs === undefined) return undefined;
     const distance = (ms: number) => Math.abs(ms - arrivalMs);
-    const nearer = this.#offsetsAround(Math.floor(wallMs / DAY_MS))
+    const nearer = this.#offsetsAround(wallMs)
       .map((offset) => wallMs - offset)
       .reduce((first, second) => (distance(second) < distance(first) ? second : first));
     return instants.length > 0 || distance(nearer) <= HOUR_MS ? nearer : undefined;
@@ -43,22 +45,24 @@ export class Zone {
 
   /** What its clocks show at an instant. */
   wallOf(ms: number): number {
-    const offsets = this.#offsetsAround(Math.floor(ms / DAY_MS));
-    return ms + (offsets.length === 1 ? offsets[0]! : this.#offsetAt(ms));
+    const offsets = this.#offsetsAround(ms);
+    return ms + (offsets.length === 1 ? offsets[0] : this.#offsetAt(ms));
   }
 
   /** The first time that its clocks show this time, or jump over it. */
   instantOf(wallMs: number): number {
-    return this.instantsOf(wallMs)[0] ?? wallMs - this.#offsetsAround(Math.floor(wallMs / DAY_MS))[0]!;
+    return this.instantsOf(wallMs)[0] ?? wallMs - this.#offsetsAround(wallMs)[0];
   }
 
   /** Asking `Intl` for every event would cost more than all else. */
-  #offsetsAround(day: number): number[] {
-    if (!this.#offsetsByDay.has(day)) {
+  #offsetsAround(ms: number): NonEmpty<number> {
+    const day = Math.floor(ms / DAY_MS);
+    return getOrAdd(this.#offsetsByDay, day, () => {
       if (this.#offsetsByDay.size === DAYS_REMEMBERED) this.#offsetsByDay.clear();
-      this.#offsetsByDay.set(day, [...new Set([day - 1, day + 2].map((edge) => this.#offsetAt(edge * DAY_MS)))]);
-    }
-    return this.#offsetsByDay.get(day)!;
+      const before = this.#offsetAt((day - 1) * DAY_MS);
+      const after = this.#offsetAt((day + 2) * DAY_MS);
+      return before === after ? [before] : [before, after];
+    });
   }
 
   #offsetAt(ms: number): number {

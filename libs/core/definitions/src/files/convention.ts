@@ -1,4 +1,4 @@
-import { plainText, type TidegateError } from '#core/base';
+import { itemAt, plainText, type TidegateError } from '#core/base';
 import { unreadable } from './event-file.js';
 
 interface Terms<Choice extends string> {
@@ -27,7 +27,7 @@ export async function settling<Item, Result>(
   const results: Result[] = [];
   while (results.length < items.length) {
     try {
-      results.push(read(items[results.length]!));
+      results.push(read(itemAt(items, results.length)));
     } catch (error) {
       if (!(error instanceof Unsettled)) throw error;
       await search(error.convention);
@@ -85,7 +85,7 @@ export class Convention<Choice extends string> {
         `and other values do not all follow "${this.#choice}", so some can be read in two ways`,
       );
     }
-    return readings[this.#choice!] ?? first ?? second;
+    return readings[this.#choice ?? choices[0]] ?? first ?? second;
   }
 
   #doubt(line: number, text: string, why: string): TidegateError {

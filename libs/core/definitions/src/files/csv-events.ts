@@ -1,4 +1,4 @@
-import { parseExactJson } from '#core/base';
+import { itemAt, lastOf, parseExactJson } from '#core/base';
 import { columnsOf, type Column } from '../columns.js';
 import type { Property } from '../definition.js';
 import { foldName } from '../members.js';
@@ -31,7 +31,7 @@ export async function csvEvents(
   const taken = new Set<string>();
   const targets = table.names.map((name): Target => {
     const column = columnFor(name);
-    const member = columns.find(({ path }) => path.length > 1 && foldName(path[0]!) === foldName(name));
+    const member = columns.find(({ path }) => path.length > 1 && foldName(itemAt(path, 0)) === foldName(name));
     if (!column && member) {
       throw unreadable(
         `The header at line ${line} names the group "${name}".`,
@@ -58,9 +58,9 @@ function eventOf(row: CsvRow, targets: readonly Target[], reading: Reading): Fil
   const value = Object.create(null) as Draft;
   for (const [column, cell] of cells.entries()) {
     if (cell === '') continue;
-    const { path, array } = targets[column]!;
+    const { path, array } = itemAt(targets, column);
     const group = path.slice(0, -1).reduce((outer, name) => (outer[name] ??= Object.create(null)) as Draft, value);
-    group[path.at(-1)!] = array ? jsonOrText(cell, reading) : cell;
+    group[lastOf(path)] = array ? jsonOrText(cell, reading) : cell;
   }
   return { line, value };
 }

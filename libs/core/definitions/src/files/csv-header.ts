@@ -1,6 +1,6 @@
 import type { Options } from 'csv-parse';
 import { parse } from 'csv-parse/sync';
-import { groupBy } from '#core/base';
+import { groupBy, itemAt } from '#core/base';
 
 export interface CsvHeader {
   readonly delimiter: string;
@@ -45,7 +45,7 @@ export function findHeader(
   );
   const header = isKnown
     ? best(tables.flat(), ({ names }) => new Set(names.filter(isKnown)).size)
-    : best(best(tables, regularity) ?? tables[0]!, ({ names }) =>
+    : best(best(tables, regularity) ?? itemAt(tables, 0), ({ names }) =>
         names.some(isValue) ? 0 : names.filter(Boolean).length,
       );
   return header?.names.length === 1 && !stated ? { ...header, delimiter: NO_DELIMITER } : header;

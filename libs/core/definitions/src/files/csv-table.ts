@@ -1,4 +1,4 @@
-import { plainText } from '#core/base';
+import { lastOf, plainText } from '#core/base';
 import { findHeader, HEAD_LINES, type CsvHeader } from './csv-header.js';
 import { csvRecords, headOf, type CsvRow } from './csv-records.js';
 import { unreadable, type EventFile, type FileEvent, type Reading } from './event-file.js';
@@ -26,7 +26,7 @@ export class CsvTable {
     if (!header) {
       throw unreadable(
         `None of the first ${HEAD_LINES} lines is a header${isKnown ? ' that names a property of the definition' : ''}.`,
-        `The file begins: ${plainText(head.trim().split(/[\r\n]/, 1)[0]!, 80)}`,
+        `The file begins: ${plainText(head.trim().replace(/[\r\n].*/s, ''), 80)}`,
       );
     }
     if (header.line > 1) reading.note(`The header is at line ${header.line}. The lines above it are not events.`);
@@ -49,14 +49,18 @@ export class CsvTable {
     let isFirst = true;
     for await (const records of csvRecords(this.file, this.reading, this.header)) {
       held = held.concat(records.filter((row) => !this.#isDecoration(row)));
-      if (held.length < 2) continue;
-      if (isFirst && this.#isUnitsRow(held[0]!, held[1]!)) this.reading.note(`Line ${held.shift()!.line} holds units.`);
+      const [first, second] = held;
+      if (!first || !second) continue;
+      if (isFirst && this.#isUnitsRow(first, second)) {
+        this.reading.note(`Line ${first.line} holds units.`);
+        held.shift();
+      }
       isFirst = false;
       yield held.splice(0, held.length - LAST_ROWS);
     }
     // Where every row has one cell, that marks no footer.
     const hasFullRows = held.some(({ cells }) => cells.length > 1);
-    while (held.length > 0 && this.#isFooter(held.at(-1)!, hasFullRows)) held.pop();
+    while (held.length > 0 && this.#isFooter(lastOf(held), hasFullRows)) held.pop();
     yield held;
   }
 
@@ -77,7 +81,7 @@ export class CsvTable {
   }
 
   #isFooter({ line, cells }: CsvRow, hasFullRows: boolean): boolean {
-    const label = cells.find(Boolean)!;
+    const label = cells.find(Boolean) ?? '';
     const isRemark = hasFullRows && cells.length === 1 && /\p{L}\S*\s+\S/u.test(label);
     if (!TOTAL.test(label) && !isRemark) return false;
     if (this.reading.totalRow) return this.reading.totalRow === 'skip';

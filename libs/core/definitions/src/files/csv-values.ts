@@ -74,7 +74,7 @@ class CellReader {
     if (kind === 'text') return cell === '' ? null : cell;
     if (meansNoValue(cell)) return null;
     if (kind === 'truth') return truthOf(cell) ?? cell;
-    const spelt = this.#conventions[column]!.read(cell, line);
+    const spelt = this.#conventions[column]?.read(cell, line);
     return spelt === undefined ? cell : kind === 'number' ? new ExactNumber(spelt) : spelt;
   }
 

@@ -37,8 +37,8 @@ export function dateReadings(written: string): Partial<Record<DateOrder, string>
 
 const twoDigits = (count: number | string) => String(count).padStart(2, '0');
 
-function timeOf([, hours, rest, half, zone = '']: RegExpExecArray): string {
-  const hour = half && Number(hours) <= 12 ? (Number(hours) % 12) + (half.toLowerCase() === 'p' ? 12 : 0) : hours!;
+function timeOf([, hours = '', rest, half, zone = '']: RegExpExecArray): string {
+  const hour = half && Number(hours) <= 12 ? (Number(hours) % 12) + (half.toLowerCase() === 'p' ? 12 : 0) : hours;
   return `T${twoDigits(hour)}${rest}${zone}`;
 }
 

@@ -1,4 +1,4 @@
-import { errorText, parseExactJson } from '#core/base';
+import { errorText, must, parseExactJson } from '#core/base';
 import {
   oversized,
   textOf,
@@ -56,7 +56,7 @@ class LineSplitter implements Splitter {
     // A carriage return at the very end may be half of a line ending.
     const lines = (this.open.text + text).split(/\r\n|\n|\r(?!$)/);
     const pieces = lines.map((text, index) => ({ line: this.open.line + index, text }));
-    this.open = pieces.pop()!;
+    this.open = must(pieces.pop(), 'any text splits into a line or more');
     return pieces;
   }
 
@@ -83,7 +83,7 @@ class ValueSplitter implements Splitter {
       this.#piece = 'none';
     };
     for (let at = 0; at < text.length; at++) {
-      const char = text[at]!;
+      const char = text.charAt(at);
       if (this.#piece === 'bare' && this.#endsBare(char)) cut(at);
       if (this.#piece === 'none' && this.#begins(char)) start = at;
       if (this.#piece !== 'none' && this.#closes(char)) cut(at + 1);

@@ -1,3 +1,4 @@
+import { itemAt } from '#core/base';
 import { textOf, type EventFile, type FileFormat, type Reading } from './event-file.js';
 import { NO_EVENT } from './json-events.js';
 
@@ -22,7 +23,8 @@ export async function recognised(file: EventFile, reading: Reading): Promise<Eve
 
 function formatOf(lines: readonly string[], stated: FileFormat): FileFormat {
   if (!BEGINS_AS_JSON.test(lines.join('\n').trimStart())) {
-    const isTable = lines.length > 1 && /[,;\t|]/.test(lines[0]!) && !lines.some((line) => /^\s*[[{]|\{"/.test(line));
+    const isTable =
+      lines.length > 1 && /[,;\t|]/.test(itemAt(lines, 0)) && !lines.some((line) => /^\s*[[{]|\{"/.test(line));
     return isTable ? 'csv' : stated;
   }
   return stated === 'json' || isOneDocument(lines) ? 'json' : 'json-lines';

@@ -1,4 +1,4 @@
-import { isJsonObject } from '#core/base';
+import { getOrAdd, isJsonObject } from '#core/base';
 import { NUMBER_TYPES, type Definition, type Property } from '../definition.js';
 import { rewrap, unwrap } from '../envelope.js';
 import { foldName } from '../members.js';
@@ -49,7 +49,7 @@ class Speller {
       const convention = this.#conventionOf(property);
       const isEpoch = property.dataType === 'DateTime' && this.shape.epochUnit;
       if (isEpoch && /^-?\d+(\.\d+)?$/.test(text)) return text;
-      return convention!.read(text, line) ?? (convention === this.#dates ? fromSerial(text) : undefined) ?? text;
+      return convention?.read(text, line) ?? (convention === this.#dates ? fromSerial(text) : undefined) ?? text;
     });
     return { line, value: rewrap(value, data) };
   }
@@ -77,7 +77,7 @@ class Speller {
     if (!isJsonObject(data)) return data;
     const mapValue = (value: unknown, property: Property): unknown => {
       if (Array.isArray(value)) return value.map((item) => mapValue(item, property));
-      if (property.dataType === 'IoTSchema') return this.#mapTexts(value, property.properties!, map);
+      if (property.dataType === 'IoTSchema') return this.#mapTexts(value, property.properties ?? [], map);
       return typeof value === 'string' && property.dataType !== 'String' ? map(value, property) : value;
     };
     return Object.fromEntries(
@@ -89,12 +89,11 @@ class Speller {
   }
 
   #propertyFor(name: string, properties: readonly Property[]): Property | undefined {
-    if (!this.#byName.has(properties)) {
+    const byName = getOrAdd(this.#byName, properties, () => {
       const spelt = (spell: (name: string) => string) =>
         properties.map((property) => [spell(property.name), property] as const);
-      this.#byName.set(properties, new Map([...spelt(foldName), ...spelt(String)]));
-    }
-    const byName = this.#byName.get(properties)!;
+      return new Map([...spelt(foldName), ...spelt(String)]);
+    });
     return byName.get(name) ?? byName.get(foldName(name));
   }
 }

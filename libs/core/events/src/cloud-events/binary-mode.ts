@@ -23,12 +23,12 @@ export function fromBinaryMode({ headers, body }: HttpMessage, maxJsonDepth: num
   for (const [header, values = []] of Object.entries(headers)) {
     if (!header.startsWith('ce-')) continue;
     const path = header.slice('ce-'.length);
-    const value = decodeHeader(values[0]!);
+    const value = decodeHeader(values[0] ?? '');
     const message =
       NOT_A_HEADER.get(path) ??
       (values.length > 1 ? 'The header is repeated.' : value === undefined && 'Expected percent-encoded UTF-8.');
     if (message) faults.push({ path, message });
-    else entries.push([path, value!]);
+    else if (value !== undefined) entries.push([path, value]);
   }
   const event = fromAttributes(entries, headers['content-type']?.[0], body, maxJsonDepth);
   return {

@@ -1,14 +1,15 @@
+import { itemAt, lastOf, must } from '#core/base';
 import type { Evaluate, Row, Surroundings } from '../run/row.js';
 import { keyOf, order } from '../values/compare.js';
 import { toDouble, toNumeric, type Locale } from '../values/convert.js';
-import { float, integer, isInteger, type Value } from '../values/value.js';
+import { float, integer, isInteger, type Present, type Value } from '../values/value.js';
 import type { Counting, Folding, Listing } from './aggregate.js';
 import { contenderOf, orderContenders, rankOf, valueOf, type Contender, type Ranking } from './ranking.js';
 import { tallying } from './tallying.js';
 
 /** NULL adds nothing. */
 const present =
-  <Partial>(input: Evaluate, partialOf: (value: NonNullable<Value>, row: Row) => Partial) =>
+  <Partial>(input: Evaluate, partialOf: (value: Present, row: Row) => Partial) =>
   (row: Row, around: Surroundings) => {
     const value = input(row, around);
     return value === null ? null : partialOf(value, row);
@@ -109,11 +110,12 @@ export function percentile(
 ): Listing {
   const contender = present(input, (value) => contenderOf(value, toNumeric(value)));
   return listing(contender, (all) => {
-    const sorted = all.map(({ value }) => value!).sort((a, b) => orderContenders(a, b, {}) * (isDescending ? -1 : 1));
+    const sorted = all.map(({ value }) => value).sort((a, b) => orderContenders(a, b, {}) * (isDescending ? -1 : 1));
     if (sorted.length === 0) return null;
-    if (!isContinuous) return valueOf(sorted.find((_, index) => (index + 1) / sorted.length >= share)!);
+    if (!isContinuous)
+      return valueOf(sorted.find((_, index) => (index + 1) / sorted.length >= share) ?? lastOf(sorted));
     const place = share * (sorted.length - 1);
-    const numberAt = (index: number) => toDouble(rankOf(sorted[index]!)!);
+    const numberAt = (index: number) => toDouble(must(rankOf(itemAt(sorted, index)), 'NULL takes no rank'));
     const [below, above] = [numberAt(Math.floor(place)), numberAt(Math.ceil(place))];
     return float(below + (above - below) * (place % 1));
   });
@@ -140,7 +142,8 @@ export function top(
 ): Folding<readonly Ranked[]> {
   const rank = (a: Ranked, b: Ranked) =>
     keys.reduce(
-      (found, { isDescending }, at) => found || order(a.keys[at]!, b.keys[at]!, locale) * (isDescending ? -1 : 1),
+      (found, { isDescending }, at) =>
+        found || order(a.keys[at] ?? null, b.keys[at] ?? null, locale) * (isDescending ? -1 : 1),
       0,
     ) || a.time - b.time;
   return {
@@ -149,7 +152,10 @@ export function top(
       const ranked = { keys: keys.map(({ value }) => value(row, around)), time: row.time, value: input(row, around) };
       return ranked.value === null || ranked.keys[0] === null ? null : [ranked];
     },
-    merge: (a, b) => (a.length === size && rank(a.at(-1)!, b[0]!) <= 0 ? a : [...a, ...b].sort(rank).slice(0, size)),
+    merge(a, b) {
+      const last = a[size - 1];
+      return last && b[0] && rank(last, b[0]) <= 0 ? a : [...a, ...b].sort(rank).slice(0, size);
+    },
     finish: (best) => finish(best?.map(({ value }) => value) ?? []),
   };
 }

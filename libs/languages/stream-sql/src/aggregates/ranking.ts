@@ -23,10 +23,10 @@ export type Contender = Value | readonly [rank: Value, text: string];
 
 export const contenderOf = (value: Value, rank: Value): Contender => (rank === value ? value : [rank, value]);
 
-export const rankOf = (contender: Contender): Value => (isArray(contender) ? contender[0]! : contender);
+export const rankOf = (contender: Contender): Value => (isArray(contender) ? (contender[0] ?? null) : contender);
 
 /** As the event has it. */
-export const valueOf = (contender: Contender): Value => (isArray(contender) ? contender[1]! : contender);
+export const valueOf = (contender: Contender): Value => (isArray(contender) ? (contender[1] ?? null) : contender);
 
 /** Texts of one rank, such as "7" and "007", go by their letters, so that the order of events does not decide. */
 export function orderContenders(a: Contender, b: Contender, locale: Locale): number {

@@ -1,3 +1,4 @@
+import { must } from '#core/base';
 import { textAt } from '../values/short-texts.js';
 import { float, type Value } from '../values/value.js';
 import { viewOf } from '../values/words.js';
@@ -45,7 +46,7 @@ export class Cells {
   /** Of any kind but `other`. */
   valueAt(cell: number): Value {
     const kind = this.kinds[cell];
-    if (kind === KIND.text) return textAt(this.bytes, this.starts[cell]!, this.ends[cell]!)!;
+    if (kind === KIND.text) return must(textAt(this.bytes, this.starts[cell]!, this.ends[cell]!), 'a cell holds ASCII');
     if (kind === KIND.float) return float(this.numberAt(cell));
     if (kind === KIND.whole) return this.numbers[cell]!;
     return kind === KIND.null ? null : kind === KIND.true;

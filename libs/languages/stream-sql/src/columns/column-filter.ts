@@ -1,3 +1,4 @@
+import { itemAt } from '#core/base';
 import type { Comparison } from '../syntax/tree.js';
 import { areSame } from '../values/words.js';
 import { BLOCK_ROWS } from './block.js';
@@ -28,9 +29,11 @@ export function columnFilterOf(test: Test): ColumnFilter {
   return typeof literal === 'number' ? ofNumber(column, holdsFor, literal) : ofText(column, holdsFor, literal);
 }
 
-function joined([first, ...others]: readonly ColumnFilter[], isAny: boolean): ColumnFilter {
+function joined(filters: readonly ColumnFilter[], isAny: boolean): ColumnFilter {
+  const first = itemAt(filters, 0);
+  const others = filters.slice(1);
   return (columns) => {
-    const verdicts = first!(columns);
+    const verdicts = first(columns);
     for (const other of others) {
       const more = other(columns);
       for (let row = columns.start; row < columns.end; row++) {

@@ -1,3 +1,4 @@
+import { getOrAdd } from '#core/base';
 import type { JsonReader } from '../values/json-reader.js';
 import type { SqlRecord } from '../values/value.js';
 import { BLOCK_ROWS, type Block } from './block.js';
@@ -80,10 +81,9 @@ export class FieldColumn {
 
   #holeIn(template: Template | undefined): number {
     if (!template) return ~OTHER_CELL;
-    if (!this.#holes.has(template)) {
+    return getOrAdd(this.#holes, template, () => {
       const found = template.holeOf(this.names);
-      this.#holes.set(template, typeof found === 'number' ? found : found === null ? ~NULL_CELL : ~OTHER_CELL);
-    }
-    return this.#holes.get(template)!;
+      return typeof found === 'number' ? found : found === null ? ~NULL_CELL : ~OTHER_CELL;
+    });
   }
 }

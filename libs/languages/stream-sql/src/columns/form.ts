@@ -1,3 +1,4 @@
+import { itemAt } from '#core/base';
 import type { Comparison } from '../syntax/tree.js';
 import { fieldOf, ShapedRecord, type Shape } from '../values/record.js';
 import type { Value } from '../values/value.js';
@@ -31,7 +32,7 @@ const MOST_COMPARISONS = 32;
 /** Where a field of the picked record lies in the one that it was picked from. Nothing, if it has no such field. */
 export function pathIn(picks: Picks | undefined, path: readonly string[]): readonly string[] | undefined {
   if (!picks) return path;
-  const first = fieldOf(new ShapedRecord(picks.shape, picks.paths), path[0]!) as readonly string[] | undefined;
+  const first = fieldOf(new ShapedRecord(picks.shape, picks.paths), itemAt(path, 0)) as readonly string[] | undefined;
   return first && [...first, ...path.slice(1)];
 }
 

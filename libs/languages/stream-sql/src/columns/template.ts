@@ -1,4 +1,5 @@
-import { DataError } from '../values/data-error.js';
+import { must } from '#core/base';
+import { unlessDataError } from '../values/data-error.js';
 import type { JsonReader } from '../values/json-reader.js';
 import { fieldOf, ShapedRecord } from '../values/record.js';
 import { isArray, type SqlRecord, type Value } from '../values/value.js';
@@ -31,7 +32,8 @@ export class Template {
       return `${isText.push(quote === 1) - 1}`;
     });
     if (isText.length > MOST_HOLES) return undefined;
-    return new Template([...runs, json.slice(last)], isText, recordIn(Buffer.from(numbered, 'latin1'), reader)!);
+    const record = must(recordIn(Buffer.from(numbered, 'latin1'), reader), 'a record with other values is a record');
+    return new Template([...runs, json.slice(last)], isText, record);
   }
 
   /** What lies around the holes, end to end. */
@@ -106,13 +108,8 @@ function filled(numbered: Value, cells: Cells, firstCell: number): Value {
 }
 
 function recordIn(bytes: Buffer, reader: JsonReader): SqlRecord | undefined {
-  try {
-    const [first, second] = reader.readAll(bytes, 0, bytes.length);
-    return second === undefined && first instanceof ShapedRecord ? first : undefined;
-  } catch (error) {
-    if (error instanceof DataError) return undefined;
-    throw error;
-  }
+  const [first, second] = unlessDataError(() => reader.readAll(bytes, 0, bytes.length)) ?? [];
+  return second === undefined && first instanceof ShapedRecord ? first : undefined;
 }
 
 function pairsOf(run: Buffer): number[] {

@@ -1,5 +1,5 @@
 import type { Zone } from '#core/base';
-import { DataError } from '../values/data-error.js';
+import { unlessDataError } from '../values/data-error.js';
 import { minuteMs, parseDateTime, type LocalTimes } from '../values/date-time.js';
 import { SECOND } from '../values/units.js';
 import { KIND, type Cells } from './cells.js';
@@ -36,12 +36,7 @@ export class TimeReader {
   }
 
   #parse(text: string): number {
-    try {
-      return parseDateTime(text, this.#local)?.micros ?? NaN;
-    } catch (error) {
-      if (error instanceof DataError) return NaN;
-      throw error;
-    }
+    return unlessDataError(() => parseDateTime(text, this.#local))?.micros ?? NaN;
   }
 }
 

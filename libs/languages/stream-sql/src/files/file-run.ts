@@ -1,3 +1,4 @@
+import { lastOf, must } from '#core/base';
 import type { Reading } from '#core/definitions';
 import type { UserFunctions } from '../javascript/user-functions.js';
 import { bound, openFunctions } from '../plan/binding.js';
@@ -60,7 +61,7 @@ export async function runOnFiles(plan: Plan, run: FileRun, pagesHeld = PAGES_HEL
       const watermarks = new Map(files.map((file) => [file.input.name, earliestLeft(file)]));
       for (let isDone = false; !isDone; await flush())
         isDone = engine.reach(
-          (input) => watermarks.get(input)!,
+          (input) => must(watermarks.get(input), 'each input has a file'),
           () => run.isFull(),
         );
     }
@@ -93,7 +94,7 @@ async function lookAhead(
   for (const file of files) {
     const stretches: Stretch[] = [];
     const write: Sink['write'] = (_output, _record, { time }) =>
-      (stretches.at(-1)!.earliest = Math.min(stretches.at(-1)!.earliest, time));
+      (lastOf(stretches).earliest = Math.min(lastOf(stretches).earliest, time));
     const engine = new Engine(timesOnly(plan), { sink: { write, fail() {} }, policy, functions });
     const again = new InputFile(file.input, file.file, reading, plan, file.typing);
     for (; !again.isEnded; await again.pushBatch(engine)) stretches.push({ start: again.events, earliest: Infinity });

@@ -6,7 +6,7 @@ import type { Cause } from '../run/row.js';
 import { toDateTime, toInteger } from '../values/convert.js';
 import { DataError } from '../values/data-error.js';
 import { fieldOf, isRecord } from '../values/record.js';
-import type { SqlRecord, Value } from '../values/value.js';
+import type { Present, SqlRecord } from '../values/value.js';
 import type { CsvTyping } from './csv-typing.js';
 import { fileRecords, type FileRecord, type QueryFile } from './records.js';
 
@@ -64,11 +64,7 @@ export class InputFile {
   }
 }
 
-function stated<Result>(
-  record: SqlRecord,
-  name: string,
-  read: (value: NonNullable<Value>) => Result,
-): Result | undefined {
+function stated<Result>(record: SqlRecord, name: string, read: (value: Present) => Result): Result | undefined {
   const value = fieldOf(record, name) ?? null;
   try {
     return value === null ? undefined : read(value);

@@ -1,3 +1,4 @@
+import { lastOf } from '#core/base';
 import { normalTail, quantile, standardDeviation } from './statistics.js';
 
 interface Options {
@@ -61,7 +62,7 @@ export function changePoint(
   // The winning streak is left out, or a new level would soon vouch for itself.
   const calm = Math.max(current.findLastIndex(({ memo }) => memo === 0) + 1, Math.ceil(current.length / 2));
   const usual = current.slice(0, calm).map((event) => event.value);
-  const memo = Math.max(0, current.at(-1)!.memo + Math.log(0.5 / Math.sqrt(conformalP(usual, value))));
+  const memo = Math.max(0, lastOf(current).memo + Math.log(0.5 / Math.sqrt(conformalP(usual, value))));
   return { isAnomaly: memo >= threshold, score: Math.exp(memo), memo };
 }
 

@@ -1,9 +1,7 @@
 import { toInteger } from '../values/convert.js';
 import { DataError } from '../values/data-error.js';
-import type { Value } from '../values/value.js';
+import type { Present, Value } from '../values/value.js';
 import type { CallSite, ScalarFunction } from './scalar-function.js';
-
-export type Present = NonNullable<Value>;
 
 /** A function that is never called with NULL. `Values` states what its arity already ensures. */
 export function scalar<Values extends readonly (Present | undefined)[] = [Present, Present, Present, Present]>(

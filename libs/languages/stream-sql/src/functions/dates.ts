@@ -2,8 +2,8 @@ import { toDateTime, toInteger } from '../values/convert.js';
 import { DataError } from '../values/data-error.js';
 import { DateTime, TICKS_A_MS } from '../values/date-time.js';
 import { DAY, UNIT_LENGTHS, type DatePart } from '../values/units.js';
-import { integer, type Numeric } from '../values/value.js';
-import { scalar, toWhole, type Present } from './arguments.js';
+import { integer, type Numeric, type Present } from '../values/value.js';
+import { scalar, toWhole } from './arguments.js';
 import type { ScalarFunction } from './scalar-function.js';
 
 const DAY_MS = DAY / 1000;

@@ -1,10 +1,10 @@
 import { expected, toText } from '../values/convert.js';
-import { DataError } from '../values/data-error.js';
+import { unlessDataError } from '../values/data-error.js';
 import { JsonReader } from '../values/json-reader.js';
 import { toJson } from '../values/json-writer.js';
 import { fieldOf, isRecord } from '../values/record.js';
-import { isArray, type Value } from '../values/value.js';
-import { checkTextLength, scalar, type Present } from './arguments.js';
+import { isArray, type Present, type Value } from '../values/value.js';
+import { checkTextLength, scalar } from './arguments.js';
 import type { ScalarFunction } from './scalar-function.js';
 
 const reader = new JsonReader(64);
@@ -13,22 +13,15 @@ const PATH_STEP = /\.([^.["\s]+)|\."([^"]*)"|\[(\d+)\]/gy;
 const isNested = (value: Value | undefined) => isRecord(value) || isArray(value);
 
 /** Nothing, if the value is not JSON text. */
-function parse(text: Value): Value | undefined {
-  try {
-    return typeof text === 'string' ? reader.read(text) : undefined;
-  } catch (error) {
-    if (error instanceof DataError) return undefined;
-    throw error;
-  }
-}
+const parse = (text: Value) => (typeof text === 'string' ? unlessDataError(() => reader.read(text)) : undefined);
 
 /** `json` is text, or what text was already read into. */
 function valueAt(json: Present, path: string): Value {
   const steps = [...path.slice(1).matchAll(PATH_STEP)];
   if (`$${steps.map(([step]) => step).join('')}` !== path) throw expected('a path such as "$.items[0].name"', path);
   let value = isNested(json) ? json : parse(json);
-  for (const [, name, quoted, index] of steps)
-    value = index && isArray(value) ? value[+index] : index ? null : fieldOf(value, name ?? quoted!);
+  for (const [, name, quoted = '', index] of steps)
+    value = index && isArray(value) ? value[+index] : index ? null : fieldOf(value, name ?? quoted);
   return value ?? null;
 }
 

@@ -1,3 +1,4 @@
+import { lastOf } from '#core/base';
 import { DataError } from '../values/data-error.js';
 
 /** As in T-SQL. A match costs at most the text's length times the pattern's. */
@@ -50,8 +51,8 @@ function piecesOf(pattern: string): Piece[] {
     throw new DataError(`The pattern is longer than the limit of ${PATTERN_LENGTH_MAX} characters.`);
   const pieces: string[][] = [[]];
   for (const token of pattern.match(TOKEN) ?? []) {
-    if (token !== '%') pieces.at(-1)!.push(token);
-    else if (pieces.length === 1 || pieces.at(-1)!.length > 0) pieces.push([]);
+    if (token !== '%') lastOf(pieces).push(token);
+    else if (pieces.length === 1 || lastOf(pieces).length > 0) pieces.push([]);
   }
   return pieces.map(pieceOf);
 }

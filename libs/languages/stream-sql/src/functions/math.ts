@@ -34,7 +34,7 @@ function roundFloat(x: number, places: number): number {
   const kept = Number(exponent) + 1 + places;
   if (kept >= digits.length) return x;
   if (kept < 0) return 0;
-  return Math.sign(x) * Number(`${BigInt(digits.slice(0, kept)) + (digits[kept]! >= '5' ? 1n : 0n)}e${-places}`);
+  return Math.sign(x) * Number(`${BigInt(digits.slice(0, kept)) + (digits.charAt(kept) >= '5' ? 1n : 0n)}e${-places}`);
 }
 
 function round(x: Numeric, places: number): Numeric {

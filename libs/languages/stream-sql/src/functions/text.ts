@@ -1,7 +1,7 @@
 import { expected, toText } from '../values/convert.js';
 import { DataError } from '../values/data-error.js';
-import type { Value } from '../values/value.js';
-import { checkTextLength, scalar, toWhole, type Present } from './arguments.js';
+import type { Present, Value } from '../values/value.js';
+import { checkTextLength, scalar, toWhole } from './arguments.js';
 import { likeLocator } from './like.js';
 import type { ScalarFunction } from './scalar-function.js';
 
@@ -20,7 +20,7 @@ function toLength(value: Present): number {
 /** An expression such as `\s+$` would take quadratic time. */
 function trimEnd(text: string, space = WHITE_SPACE): string {
   let end = text.length;
-  while (end > 0 && space.test(text[end - 1]!)) end--;
+  while (end > 0 && space.test(text.charAt(end - 1))) end--;
   return text.slice(0, end);
 }
 
@@ -58,7 +58,7 @@ function translate(text: string, from: string, to: string): string {
   if (olds.length !== news.length)
     throw new DataError(`TRANSLATE needs as many new characters as old, not ${news.length} for ${olds.length}.`);
   // Reversed, so that the first of a repeated character counts.
-  const newOf = new Map(olds.map((old, index) => [old, news[index]!] as const).reverse());
+  const newOf = new Map(olds.map((old, index) => [old, news[index]] as const).reverse());
   return bounded(bounded(text).replace(/./gsu, (old) => newOf.get(old) ?? old));
 }
 

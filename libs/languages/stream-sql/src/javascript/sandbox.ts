@@ -1,5 +1,5 @@
 import assert from 'node:assert';
-import { errorText, TidegateError } from '#core/base';
+import { errorText, itemAt, TidegateError } from '#core/base';
 import { Interpreter, loadQuickJs, seededRandom, type Host, type Instantiate } from '#languages/js-sandbox';
 import { DataError } from '../values/data-error.js';
 import type { Value } from '../values/value.js';
@@ -106,8 +106,9 @@ class Sandbox implements UserFunctions {
       for (let next = 0; next < inputs.length;) {
         const part = new Request('accumulate');
         for (; next < inputs.length && part.length < REQUEST_LENGTH; next++) {
-          part.add(inputs[next]!.value);
-          part.add(inputs[next]!.timeMs);
+          const { value, timeMs } = itemAt(inputs, next);
+          part.add(value);
+          part.add(timeMs);
         }
         script.ask(part);
       }

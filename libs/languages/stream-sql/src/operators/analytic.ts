@@ -1,3 +1,4 @@
+import { getOrAdd, must } from '#core/base';
 import type { Aggregate } from '../aggregates/aggregate.js';
 import { rollingOf, type Rolling } from '../aggregates/rolling.js';
 import { evaluateAll, withValues, type Evaluate, type Row, type Surroundings } from '../run/row.js';
@@ -57,7 +58,8 @@ export class History {
   }
 
   aggregate(row: Row, around: Surroundings): Value {
-    return this.#rolling!.result(Math.floor(row.time / this.call.length), row, around);
+    const rolling = must(this.#rolling, 'only a call with an aggregate asks for it');
+    return rolling.result(Math.floor(row.time / this.call.length), row, around);
   }
 
   expire(now: number): void {
@@ -97,8 +99,7 @@ class Histories {
   }
 
   #of(key: Key): History {
-    if (!this.#byKey.has(key)) this.#byKey.set(key, new History(key, this.call, this.#store));
-    return this.#byKey.get(key)!;
+    return getOrAdd(this.#byKey, key, () => new History(key, this.call, this.#store));
   }
 
   /** For keys that have fallen silent. */

@@ -10,7 +10,7 @@ export function asDeclared(written: SqlRecord, { columns }: Table, locale: Local
     const field = record.has(name) ? name : [...record.keys()].find((key) => key.toLowerCase() === name.toLowerCase());
     if (field === undefined) throw new Exclusion(`CREATE TABLE declares "${name}", which the event lacks.`);
     try {
-      record.set(field, cast(record.get(field)!, type, locale));
+      record.set(field, cast(record.get(field) ?? null, type, locale));
     } catch (error) {
       if (!(error instanceof DataError)) throw error;
       throw new Exclusion(`CREATE TABLE declares "${name}" as ${type}. ${error.message}`);

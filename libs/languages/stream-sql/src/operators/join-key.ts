@@ -3,7 +3,7 @@ import { evaluateAll, type Evaluate, type Row } from '../run/row.js';
 import type { Run } from '../run/stage.js';
 import { keyOfAll, type Key } from '../values/compare.js';
 import { parseNumber } from '../values/convert.js';
-import { DataError } from '../values/data-error.js';
+import { unlessDataError } from '../values/data-error.js';
 import { DateTime, evidentDateTime } from '../values/date-time.js';
 import type { Value } from '../values/value.js';
 
@@ -32,18 +32,13 @@ const firstOccurrence = ({ ms, ticks }: DateTime, zone: Zone) => new DateTime(zo
 
 /** Text that is no time can still equal other text, so it must not fail here. */
 function timeIn(text: string, zone: Zone | undefined): DateTime | undefined {
-  try {
-    const time = evidentDateTime(text, { zone, arrivalMs: 0 });
-    return time && zone ? firstOccurrence(time, zone) : time;
-  } catch (error) {
-    if (error instanceof DataError) return undefined;
-    throw error;
-  }
+  const time = unlessDataError(() => evidentDateTime(text, { zone, arrivalMs: 0 }));
+  return time && zone ? unlessDataError(() => firstOccurrence(time, zone)) : time;
 }
 
 /** Nothing if a key is NULL, which equals nothing. */
 export function joinKey(keys: readonly Evaluate[], row: Row, run: Run): Key | undefined {
   const values = evaluateAll(keys, row, run);
-  for (let at = 0; at < values.length; at++) values[at] = plainest(values[at]!, run);
+  for (let at = 0; at < values.length; at++) values[at] = plainest(values[at] ?? null, run);
   return values.includes(null) ? undefined : keyOfAll(values, run.locale);
 }

@@ -1,3 +1,4 @@
+import { getOrAdd } from '#core/base';
 import { evaluateAll, withValues, type Evaluate, type Row } from '../run/row.js';
 import type { Holder, Stage } from '../run/stage.js';
 import type { Entry, Store } from '../state/store.js';
@@ -101,8 +102,7 @@ export class Matcher implements Holder {
   #partitionOf(row: Row): Partition {
     const { run } = this.stage;
     const key = keyOfAll(evaluateAll(this.spec.keys, row, run), run.locale);
-    if (!this.#partitions.has(key)) this.#partitions.set(key, { rows: new Queue(), attempts: [] });
-    return this.#partitions.get(key)!;
+    return getOrAdd(this.#partitions, key, () => ({ rows: new Queue(), attempts: [] }));
   }
 
   /** Gives the matches that end at this row. If it throws, the partition is as it was. */
@@ -135,7 +135,7 @@ export class Matcher implements Holder {
       if (condition && condition(tested, stage.run) !== true) continue;
       if (next.includes(undefined)) return (matches.push(tested), []);
       const key = keyOf(
-        known.filter((_, index) => spec.cells[index]!.isTested),
+        known.filter((_, index) => spec.cells[index]?.isTested),
         {},
       );
       for (const position of next as Position[]) {

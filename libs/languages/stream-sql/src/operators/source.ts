@@ -1,3 +1,4 @@
+import { NULL_CELL } from '../columns/cells.js';
 import { FieldColumn, type EventColumns } from '../columns/event-columns.js';
 import { namesOf } from '../columns/forms-of-expressions.js';
 import type { Inspected } from '../columns/inspected.js';
@@ -85,14 +86,14 @@ export class Source implements Operator {
   }
 
   /** NaN for each row that `accept` would do more with than count it and apply the policy for time. */
-  readTimes(columns: EventColumns, { arrivalMs }: Cause, times: Float64Array): void {
+  readTimes(columns: EventColumns, { arrivalMs = NaN }: Cause, times: Float64Array): void {
     const { start, end } = columns;
-    const arrival = Math.round(arrivalMs! * 1000);
+    const arrival = Math.round(arrivalMs * 1000);
     if (!this.#ofColumns) return void times.fill(arrival > this.stage.horizon ? arrival : NaN, start, end);
     const { column, reader } = this.#ofColumns;
     const cells = column.in(columns);
     for (let row = start; row < end; row++) {
-      const time = reader.microsAt(columns.cells, cells[row]!);
+      const time = reader.microsAt(columns.cells, cells[row] ?? NULL_CELL);
       times[row] = time >= FIRST_TIME && time < LAST_TIME && time - arrival <= EARLY_LIMIT ? time : NaN;
     }
   }

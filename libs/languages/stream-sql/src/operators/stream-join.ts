@@ -1,4 +1,4 @@
-import { groupBy } from '#core/base';
+import { getOrAdd, groupBy } from '#core/base';
 import { laterCause, withValues, type Row } from '../run/row.js';
 import type { Holder, Side, Stage } from '../run/stage.js';
 import { Agenda } from '../state/agenda.js';
@@ -86,7 +86,7 @@ export class StreamJoin implements Holder {
     const isLeft = side === 'left';
     const values = isLeft
       ? withValues(own, SLOTS.time, own[SLOTS.time] ?? time)
-      : withValues([], spec.slot, own[0]!, own[SLOTS.metadata] ?? null, time);
+      : withValues([], spec.slot, own[0] ?? null, own[SLOTS.metadata] ?? null, time);
     const key = joinKey(isLeft ? spec.leftKeys : spec.rightKeys, { values, time, cause }, stage.run);
     return {
       values,
@@ -134,16 +134,14 @@ export class StreamJoin implements Holder {
 
   #hold(entry: Entry<Held>): void {
     const { side, key, until } = entry.item;
-    const alike = this.#held[side].get(key);
-    if (alike) alike.add(entry);
-    else this.#held[side].set(key, new Set<Entry<Held>>().add(entry));
+    getOrAdd(this.#held[side], key, () => new Set()).add(entry);
     this.#expiries.at(until).push(entry);
   }
 
   #expire(entry: Entry<Held>): void {
     const { side, key, until, isMatched, values, cause } = entry.item;
-    const alike = this.#held[side].get(key)!;
-    if (alike.delete(entry) && alike.size === 0) this.#held[side].delete(key);
+    const alike = this.#held[side].get(key);
+    if (alike?.delete(entry) && alike.size === 0) this.#held[side].delete(key);
     this.#store.remove(entry);
     if (isMatched) return;
     if (side === 'right' || !this.spec.isOuter) this.stage.counters.filtered++;

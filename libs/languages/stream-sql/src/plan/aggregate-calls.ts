@@ -1,8 +1,9 @@
+import { itemAt } from '#core/base';
 import type { Aggregate } from '../aggregates/aggregate.js';
 import * as builtIn from '../aggregates/built-in.js';
 import { rankingOf } from '../aggregates/ranking.js';
 import { literal } from '../columns/forms-of-expressions.js';
-import type { Evaluate } from '../run/row.js';
+import { sandboxOf, type Evaluate } from '../run/row.js';
 import type { Call, Expression } from '../syntax/tree.js';
 import type { Value } from '../values/value.js';
 import { assertArity, numberOf } from './arguments.js';
@@ -40,7 +41,7 @@ export function aggregateOf(call: Call, compiler: Compiler, sources: Sources): A
   if (isDistinct && over) query.note('extension', written.span, 'DISTINCT comes with OVER.');
 
   const [first, second] = operands;
-  const only = () => (assertArity(query, call, 1), compiler.compile(first!));
+  const only = () => (assertArity(query, call, 1), compiler.compile(itemAt(operands, 0)));
   const optional = () => (assertArity(query, call, 0, 1), valueOrRow(first, compiler, sources));
   const sortKeys = () =>
     orderBy.map(({ value, isDescending }) => {
@@ -62,7 +63,12 @@ export function aggregateOf(call: Call, compiler: Compiler, sources: Sources): A
       return builtIn.average(only());
     case 'min':
     case 'max':
-      return builtIn.extreme(only(), name === 'max' ? 1 : -1, rankingOf(sources.isText(first!), locale), locale);
+      return builtIn.extreme(
+        only(),
+        name === 'max' ? 1 : -1,
+        rankingOf(sources.isText(itemAt(operands, 0)), locale),
+        locale,
+      );
     case 'stdev':
     case 'stdevp':
     case 'var':
@@ -72,8 +78,8 @@ export function aggregateOf(call: Call, compiler: Compiler, sources: Sources): A
     case 'percentile_disc': {
       assertArity(query, call, 1);
       if (orderBy.length > 1) throw refuse('orders by one value.');
-      const { value, isDescending } = orderBy[0]!;
-      const share = numberOf(query, first!, 0, 1, 'number');
+      const { value, isDescending } = itemAt(orderBy, 0);
+      const share = numberOf(query, itemAt(operands, 0), 0, 1, 'number');
       return builtIn.percentile(compiler.compile(value), { share, isDescending, isContinuous: name.endsWith('cont') });
     }
     case 'collect':
@@ -84,14 +90,14 @@ export function aggregateOf(call: Call, compiler: Compiler, sources: Sources): A
       assertArity(query, call, 1, 2);
       const ranked = (value: Value, index: number) =>
         new Map<string, Value>().set('rank', index + 1).set('value', value);
-      const size = numberOf(query, first!, 1, MOST_RANKS);
+      const size = numberOf(query, itemAt(operands, 0), 1, MOST_RANKS);
       return builtIn.top(valueOrRow(second, compiler, sources), sortKeys(), size, locale, (best) => best.map(ranked));
     }
     default:
       context.usesSandbox(call);
       return builtIn.listing(only(), (all, row, around) => {
         const inputs = all.map(({ value, time }) => ({ value, timeMs: Math.floor(time / 1000) }));
-        return around.functions.aggregate(name.slice('uda.'.length), inputs, callContextOf(call, row, around));
+        return sandboxOf(around).aggregate(name.slice('uda.'.length), inputs, callContextOf(call, row, around));
       });
   }
 }

@@ -12,8 +12,8 @@ export function itemNamed(name: Expression, items: readonly Item[]): Expression 
 /** The same for WHERE and GROUP BY, where a name that is known to be a column means the column. */
 export function rowItemNamed(name: Expression, items: readonly Item[], sources: Sources): Expression | undefined {
   const value = itemNamed(name, items);
-  if (!value || contains(value, isWindowAggregate)) return undefined;
-  const word = wordOf(name)!;
+  const word = wordOf(name);
+  if (!value || word === undefined || contains(value, isWindowAggregate)) return undefined;
   const isColumn =
     sources.mentions(value, word) ||
     sources.members.some(({ relation }) => relation.columns && mayHave(relation, word));

@@ -1,3 +1,4 @@
+import { itemAt } from '#core/base';
 import { changePoint, spikeAndDip } from '../functions/anomaly.js';
 import type { AnalyticCall, History } from '../operators/analytic.js';
 import type { Evaluate } from '../run/row.js';
@@ -50,9 +51,9 @@ function earlierValue(call: Call, compiler: Compiler, sources: Sources): Pick<Be
   const { query } = compiler.context;
   const isLag = call.name === 'lag';
   assertArity(query, call, 1, isLag ? 3 : 2);
-  const [first, second, third] = call.operands;
-  if (isLag && contains(first!, (part) => isAnalytic(part) || (part.kind === 'call' && part.name.startsWith('udf.'))))
-    query.note('extension', first!.span, 'An analytic or JavaScript function stands inside LAG.');
+  const [first, second, third] = call.operands as [Expression, Expression?, Expression?];
+  if (isLag && contains(first, (part) => isAnalytic(part) || (part.kind === 'call' && part.name.startsWith('udf.'))))
+    query.note('extension', first.span, 'An analytic or JavaScript function stands inside LAG.');
   const input = valueOrRow(first, compiler, sources);
   const keeps = isLag && second ? numberOf(query, second, 1, MOST_LAG) : 1;
   const given = isLag ? third : second;
@@ -62,7 +63,7 @@ function earlierValue(call: Call, compiler: Compiler, sources: Sources): Pick<Be
     evaluate(row, around, history, qualifies) {
       const own = qualifies ? input(row, around) : undefined;
       const { entries } = history;
-      const earlier = entries.length === keeps ? (entries.first!.item.kept as Value) : undefined;
+      const earlier = entries.length === keeps ? (entries.first?.item.kept as Value) : undefined;
       const found = isLag || own === undefined ? earlier : own;
       const result = found === undefined ? otherwise(row, around) : found;
       if (own !== undefined) history.add(row.time, own);
@@ -74,7 +75,7 @@ function earlierValue(call: Call, compiler: Compiler, sources: Sources): Pick<Be
 function firstOfInterval(call: Call, { context }: Compiler): Behaviour {
   assertArity(context.query, call, 2);
   if (call.over?.limit) throw context.query.error(call.over.limit.span, 'ISFIRST takes no LIMIT DURATION.');
-  const length = lengthOf(context.query, call.operands[0]!, call.operands[1]!);
+  const length = lengthOf(context.query, itemAt(call.operands, 0), itemAt(call.operands, 1));
   const ends = gridOf(context, length);
   return {
     length,

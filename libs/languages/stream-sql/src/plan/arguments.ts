@@ -1,4 +1,4 @@
-import { plural } from '#core/base';
+import { itemAt, must, plural } from '#core/base';
 import { suggestion, type QueryText } from '#languages/syntax';
 import { wordOf, type Call, type Expression } from '../syntax/tree.js';
 import { DATE_PART_NAMES, datePartNamed, DAY, UNIT_LENGTHS, type DatePart } from '../values/units.js';
@@ -27,7 +27,7 @@ export function numberOf(
 
 export function textOf(query: QueryText, written: Expression): string {
   if (written.kind === 'literal' && typeof written.value === 'string') return written.value;
-  if (written.kind === 'path' && written.isQuoted) return written.names[0]!;
+  if (written.kind === 'path' && written.isQuoted) return itemAt(written.names, 0);
   throw query.error(written.span, 'Expected text in quotes.');
 }
 
@@ -46,7 +46,7 @@ export function datePartOf(
 }
 
 export const unitOf = (query: QueryText, written: Expression): number =>
-  UNIT_LENGTHS[datePartOf(query, written, Object.keys(UNIT_LENGTHS) as DatePart[])]!;
+  must(UNIT_LENGTHS[datePartOf(query, written, Object.keys(UNIT_LENGTHS) as DatePart[])], 'a unit has a length');
 
 /** In microseconds. */
 export function lengthOf(query: QueryText, unit: Expression, count: Expression, { isSigned = false } = {}): number {
@@ -62,5 +62,5 @@ export function durationOf(query: QueryText, written: Expression, name = 'Durati
   if (written.kind !== 'call' || written.name !== name.toLowerCase())
     throw query.error(written.span, `Expected ${name}(unit, size).`);
   assertArity(query, written, 2);
-  return lengthOf(query, written.operands[0]!, written.operands[1]!, { isSigned: name === 'Offset' });
+  return lengthOf(query, itemAt(written.operands, 0), itemAt(written.operands, 1), { isSigned: name === 'Offset' });
 }

@@ -1,7 +1,8 @@
+import { itemAt } from '#core/base';
 import { suggestion } from '#languages/syntax';
 import { SCALAR_FUNCTIONS } from '../functions/index.js';
 import type { CallContext } from '../javascript/user-functions.js';
-import { evaluateAll, localesOf, type Evaluate, type Row, type Surroundings } from '../run/row.js';
+import { evaluateAll, localesOf, sandboxOf, type Evaluate, type Row, type Surroundings } from '../run/row.js';
 import { encode } from '../state/codec.js';
 import type { Call, Expression } from '../syntax/tree.js';
 import { toText } from '../values/convert.js';
@@ -57,7 +58,7 @@ export function compileCall(call: Call, context: Context, compile: (operand: Exp
   if (scalar) {
     if (scalar.isOurs) query.note('extension', written.span, `${scalar.name} is not in Azure's reference.`);
     const localeOf = localesOf(locale);
-    let site = { locale, part: skipped ? datePartOf(query, call.operands[0]!) : 'day' } as const;
+    let site = { locale, part: skipped ? datePartOf(query, itemAt(call.operands, 0)) : 'day' } as const;
     return (row, around) => {
       const values = evaluateAll(operands, row, around);
       if (site.locale !== localeOf(row)) site = { ...site, locale: localeOf(row) };
@@ -72,7 +73,7 @@ export function compileCall(call: Call, context: Context, compile: (operand: Exp
   context.usesSandbox(call);
   if (name !== 'regexmatch')
     return (row, around) =>
-      around.functions.call(
+      sandboxOf(around).call(
         name.slice('udf.'.length),
         evaluateAll(operands, row, around),
         callContextOf(call, row, around),
@@ -80,7 +81,7 @@ export function compileCall(call: Call, context: Context, compile: (operand: Exp
   assertArity(query, call, 2);
   return (row, around) => {
     const [text = null, pattern = null] = evaluateAll(operands, row, around);
-    return text === null || pattern === null ? null : around.functions.regexMatch(toText(text), toText(pattern));
+    return text === null || pattern === null ? null : sandboxOf(around).regexMatch(toText(text), toText(pattern));
   };
 }
 

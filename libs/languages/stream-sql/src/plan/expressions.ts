@@ -6,15 +6,13 @@ import type { Comparison, Expression, ExpressionOf } from '../syntax/tree.js';
 import { invert, OPERATIONS } from '../values/arithmetic.js';
 import { areEqual, compare } from '../values/compare.js';
 import { cast, toBit, toText, type Locale } from '../values/convert.js';
-import { DataError } from '../values/data-error.js';
+import { unlessDataError } from '../values/data-error.js';
 import { DateTime } from '../values/date-time.js';
 import { fieldOf } from '../values/record.js';
 import { interned } from '../values/short-texts.js';
-import type { Value } from '../values/value.js';
+import type { Present, Value } from '../values/value.js';
 import { compileCall } from './calls.js';
 import type { Context } from './context.js';
-
-type Present = NonNullable<Value>;
 
 /** Gives meaning to names, and to whatever else depends on the clause. Nothing leaves the expression to the compiler. */
 export type Scope = (expression: Expression, compiler: Compiler) => Evaluate | undefined;
@@ -60,7 +58,7 @@ export class Compiler {
       case 'tryCast': {
         const localeOf = localesOf(locale);
         const convert = (value: Present, row: Row) => cast(value, expression.type, localeOf(row));
-        const attempt = (value: Present, row: Row) => orNull(() => convert(value, row));
+        const attempt = (value: Present, row: Row) => unlessDataError(() => convert(value, row)) ?? null;
         return this.#unary(expression.operand, expression.kind === 'cast' ? convert : attempt);
       }
       case 'isNull': {
@@ -180,7 +178,7 @@ export class Compiler {
     const otherwise = expression.otherwise && this.compile(expression.otherwise);
     // The values after WHEN may differ in type, so one that cannot be compared is only not equal.
     const matches = (a: Value, b: Value, row: Row) =>
-      a !== null && b !== null && orNull(() => areEqual(a, b, localeOf(row)));
+      a !== null && b !== null && unlessDataError(() => areEqual(a, b, localeOf(row)));
     return (row, around) => {
       const value = subject ? subject(row, around) : true;
       const chosen = branches.find(({ when }) => matches(value, when(row, around), row))?.then ?? otherwise;
@@ -192,8 +190,9 @@ export class Compiler {
 function binary(left: Evaluate, right: Evaluate, operation: (a: Present, b: Present, row: Row) => Value): Evaluate {
   return (row, around) => {
     const a = left(row, around);
-    const b = a === null ? null : right(row, around);
-    return b === null ? null : operation(a!, b, row);
+    if (a === null) return null;
+    const b = right(row, around);
+    return b === null ? null : operation(a, b, row);
   };
 }
 
@@ -216,13 +215,4 @@ function logic(operands: readonly Evaluate[], decisive: boolean): Evaluate {
     }
     return result;
   };
-}
-
-function orNull(work: () => Value): Value {
-  try {
-    return work();
-  } catch (error) {
-    if (error instanceof DataError) return null;
-    throw error;
-  }
 }

@@ -1,3 +1,4 @@
+import { getOrAdd, itemAt, lastOf, must } from '#core/base';
 import type { Aggregate } from '../aggregates/aggregate.js';
 import type { Evaluate } from '../run/row.js';
 import { contains, type Call, type Expression, type Select } from '../syntax/tree.js';
@@ -24,20 +25,17 @@ class Listing<Compiled> {
   find(expression: Expression): Evaluate | undefined {
     const identity = this.sources.identityOf(expression);
     const found = this.#byShape.get(identity.shape)?.find((known) => isSame(known.identity, identity));
-    return found && (({ values }) => (values[this.slot] as readonly Value[])[found.place]!);
+    return found && (({ values }) => (values[this.slot] as readonly Value[])[found.place] ?? null);
   }
 
   include(expression: Expression): Evaluate {
     if (!this.find(expression)) {
       const identity = this.sources.identityOf(expression);
-      this.#byShape.set(identity.shape, [
-        ...(this.#byShape.get(identity.shape) ?? []),
-        { identity, place: this.written.length },
-      ]);
+      getOrAdd(this.#byShape, identity.shape, () => []).push({ identity, place: this.written.length });
       this.written.push(expression);
       this.compiled.push(this.compile(expression));
     }
-    return this.find(expression)!;
+    return must(this.find(expression), 'it has just been listed');
   }
 }
 
@@ -58,15 +56,16 @@ export class Groups {
     const [window, another] = groupBy.filter(isWindow);
     const instant = groupBy.find(({ kind }) => kind === 'timestamp');
     if (another) throw this.#query.error(another.span, 'GROUP BY takes one window. For several, write Windows(…).');
-    if (!window && !instant) {
+    if (window) this.windows = windowsOf(window, rows, source.partitionBy);
+    else if (instant) this.windows = [snapshot(instant)];
+    else {
       // A slip in a window's name is the likelier fault, and compiling names it.
       groupBy.forEach(rows.compile);
       throw this.#query.error(
-        groupBy[0]!.span,
+        itemAt(groupBy, 0).span,
         'GROUP BY needs a window, such as TumblingWindow(minute, 1), since a stream has no end.',
       );
     }
-    this.windows = window ? windowsOf(window, rows, source.partitionBy) : [snapshot(instant!)];
     this.keys = new Listing(sources, GROUP_SLOTS.keys, rows.compile);
     this.aggregates = new Listing(sources, GROUP_SLOTS.results, (call) => aggregateOf(call as Call, rows, sources));
     for (const key of groupBy)
@@ -94,7 +93,7 @@ export class Groups {
   #scope(clause: 'SELECT' | 'HAVING'): Scope {
     return (expression, compiler) => {
       const { kind, span } = expression;
-      if (kind === 'windowId') return ({ values }) => values[GROUP_SLOTS.windowId]!;
+      if (kind === 'windowId') return ({ values }) => values[GROUP_SLOTS.windowId] ?? null;
       // Here it is the window's end, even where it is a key too.
       if (kind === 'timestamp' || kind === 'literal') return undefined;
       if (isWindowAggregate(expression)) return this.aggregates.include(expression);
@@ -106,10 +105,10 @@ export class Groups {
       if (aliased) return this.forSelect.compile(aliased);
       if (kind === 'path') {
         const { names, isQuoted } = expression;
-        if (isQuoted) return () => names[0]!;
+        if (isQuoted) return () => names[0] ?? null;
         const outer = (count: number) => ({ ...expression, names: names.slice(0, count) });
         if (names.some((_, count) => count > 0 && this.keys.find(outer(count))))
-          return compiler.compile({ kind: 'member', operand: outer(-1), name: names.at(-1)!, span });
+          return compiler.compile({ kind: 'member', operand: outer(-1), name: lastOf(names), span });
       }
       const problem = `${this.#query.of(span)} is neither in GROUP BY nor in an aggregate`;
       if (clause === 'HAVING') throw this.#query.error(span, `${problem}. To pick single rows, use WHERE.`);

@@ -1,3 +1,4 @@
+import { itemAt } from '#core/base';
 import type { QueryText } from '#languages/syntax';
 import type { JoinTerms } from '../operators/join-key.js';
 import { SLOTS, type StreamJoinSpec } from '../operators/stream-join.js';
@@ -54,7 +55,7 @@ export function noteUnequated(join: Join, right: Member, first: Source, sources:
     for (const key of lackingFrom(equated, keys))
       query.note('extension', join.on.span, `ON does not equate "${key}", a key of ${clause}.`);
   };
-  for (const { relation } of [sources.members[0]!, right]) note(relation.overKeys, 'TIMESTAMP BY OVER');
+  for (const { relation } of [itemAt(sources.members, 0), right]) note(relation.overKeys, 'TIMESTAMP BY OVER');
   note(overKeysOf([...first.partitionBy, ...join.source.partitionBy]), 'PARTITION BY');
 }
 
@@ -70,7 +71,7 @@ function rangeOf(test: Expression, left: Member, right: Member, sources: Sources
     bound.kind === 'literal' && isNumeric(bound.value) ? doubleOf(bound.value) : otherwise;
   const bounded = (operand: Expression, [low, high]: Range): Range => {
     const isAbsolute = operand.kind === 'call' && operand.name === 'abs' && operand.operands.length === 1;
-    if (isAbsolute) return bounded(operand.operands[0]!, [-high, high]);
+    if (isAbsolute) return bounded(itemAt(operand.operands, 0), [-high, high]);
     const gap = timeGapOf(operand, sources);
     if (!gap || ![left, right].every((member) => member === gap.from || member === gap.to)) return UNBOUNDED;
     const unit = unitOf(query, gap.unit);

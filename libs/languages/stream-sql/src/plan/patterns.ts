@@ -1,3 +1,4 @@
+import { itemAt, must } from '#core/base';
 import { suggestion } from '#languages/syntax';
 import { contenderOf, orderContenders, rankingOf } from '../aggregates/ranking.js';
 import { CELLS_SLOT, type Cell, type MatchSpec, type Position } from '../operators/match.js';
@@ -76,7 +77,7 @@ export class PatternPlan {
       case 'any':
         return [{ variable: null, condition: undefined, next: following }];
       case 'variable': {
-        const variable = this.#variables.get(pattern.name.text.toLowerCase())!;
+        const variable = must(this.#variables.get(pattern.name.text.toLowerCase()), 'the pattern names its variables');
         return [{ variable, condition: this.#conditions.get(variable), next: following }];
       }
       case 'sequence':
@@ -105,7 +106,7 @@ export class PatternPlan {
   #variableOf(path: ExpressionOf<'path'>, defined: string | undefined): string | undefined {
     if (path.names.length === 1) return undefined;
     const { query } = this.context;
-    const [first, all] = [path.names[0]!, [...this.#variables.values()]];
+    const [first, all] = [itemAt(path.names, 0), [...this.#variables.values()]];
     const variable = this.#variables.get(first.toLowerCase());
     if (variable && defined && all.indexOf(variable) > all.indexOf(defined))
       query.note('extension', path.span, `${defined} reads ${variable}, which comes later in the pattern.`);
@@ -121,7 +122,7 @@ export class PatternPlan {
     const isTested = defined !== undefined;
     const cell = (variable: string | undefined, update: Cell['update']): Evaluate => {
       const place = this.#cells.push({ variable, isTested, update }) - 1;
-      return ({ values }) => (values[CELLS_SLOT] as readonly Value[])[place]!;
+      return ({ values }) => (values[CELLS_SLOT] as readonly Value[])[place] ?? null;
     };
     return (expression) => {
       const { query, locale } = this.context;
@@ -131,7 +132,7 @@ export class PatternPlan {
       if (isCall) assertArity(query, expression, 1);
       else if (isWindowAggregate(expression))
         throw query.error(expression.span, 'A pattern has no aggregates but First, Last, Min and Max.');
-      const [kind, path] = isCall ? [expression.name, expression.operands[0]!] : ['last', expression];
+      const [kind, path] = isCall ? [expression.name, itemAt(expression.operands, 0)] : ['last', expression];
       if (path.kind !== 'path') {
         if (isCall) throw query.error(path.span, 'Expected a field, such as A.temperature.');
         return undefined;

@@ -1,3 +1,4 @@
+import { itemAt } from '#core/base';
 import type { Note, QueryText, Span } from '#languages/syntax';
 import type { AnalyticSpec } from '../operators/analytic.js';
 import type { LookupSpec } from '../operators/lookup.js';
@@ -84,7 +85,7 @@ export const hasOwnTimes = ({ nodes }: Plan): boolean =>
 export function timesOnly(plan: Plan): Plan {
   const sources = plan.nodes.filter(({ spec }) => spec.kind === 'source');
   const spec = { kind: 'project', record: () => null, output: '' } as const;
-  return { ...plan, nodes: [...sources, { ...sources[0]!, id: '', spec, left: sources }] };
+  return { ...plan, nodes: [...sources, { ...itemAt(sources, 0), id: '', spec, left: sources }] };
 }
 
 /** The steps whose state the new plan cannot take over. */

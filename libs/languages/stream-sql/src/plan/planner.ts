@@ -1,4 +1,4 @@
-import { TidegateError } from '#core/base';
+import { getOrAdd, itemAt, TidegateError } from '#core/base';
 import { QueryText } from '#languages/syntax';
 import { readScript } from '../syntax/parse-script.js';
 import { Tokens } from '../syntax/tokens.js';
@@ -49,8 +49,7 @@ class Aliases<Known extends Alias> {
   }
 
   of({ text, span }: Name): Known {
-    if (!this.#known.has(text.toLowerCase())) this.#known.set(text.toLowerCase(), this.create({ name: text, span }));
-    return this.#known.get(text.toLowerCase())!;
+    return getOrAdd(this.#known, text.toLowerCase(), () => this.create({ name: text, span }));
   }
 }
 
@@ -100,7 +99,7 @@ class Planner implements Script {
 
   plan(): Plan {
     for (const { selects } of this.tree.statements) {
-      const into = selects.find(({ into }) => into)?.into ?? { text: 'output', span: selects[0]!.span };
+      const into = selects.find(({ into }) => into)?.into ?? { text: 'output', span: itemAt(selects, 0).span };
       const stray = selects.find((select) => select.into && !isNamed({ name: select.into }, into))?.into;
       if (stray) throw this.query.error(stray.span, 'The parts of a UNION go to one output.');
       const isTaken = this.#outputs.all.some(({ name }) => name.toLowerCase() === into.text.toLowerCase());
@@ -166,7 +165,7 @@ class Planner implements Script {
     const odd = others.findIndex((columns) => wanted && columns && columns.toLowerCase() !== wanted.toLowerCase());
     if (odd >= 0)
       throw this.query.error(
-        selects[odd + 1]!.span,
+        itemAt(selects, odd + 1).span,
         `The parts of a UNION need the same columns in the same order: ${wanted}.`,
       );
     return unionOf(branches);
@@ -208,7 +207,7 @@ class Planner implements Script {
       this.query.note('extension', span, 'Only some inputs have TIMESTAMP BY OVER.');
     const table = this.tree.tables.find((table) => isNamed(table, name));
     for (const column of table?.columns ?? []) input.fields.add(column.name.toLowerCase());
-    if (input.keyPath) input.fields.add(input.keyPath.split('.')[0]!.toLowerCase());
+    if (input.keyPath) input.fields.add(itemAt(input.keyPath.split('.'), 0).toLowerCase());
     const known = {
       name: input.name,
       input,
@@ -221,14 +220,13 @@ class Planner implements Script {
     sources.add(alias.text, { ...known, nodes: [] });
     const timing = timestampBy ? [timestampBy.value, ...timestampBy.over] : [];
     const terms = [input.name.toLowerCase(), table?.columns, timing.map((each) => sources.identityOf(each).shape)];
-    const earlier = this.#sources.get(shapeOf(terms));
-    if (earlier) return earlier;
-
-    const circular = timing.find((each) => contains(each, ({ kind }) => kind === 'timestamp'));
-    if (circular) throw this.query.error(circular.span, 'TIMESTAMP BY sets System.Timestamp(), so it cannot use it.');
-    const [timestamp, ...over] = timing.map(new Compiler(this, rowScope(sources)).compile);
-    const spec = { kind: 'source', input: input.name, table, timestamp, over } as const;
-    const node = this.graph.add(this.graph.newStep(input.name), { spec, label: 'FROM', span, left: [], terms });
-    return this.#sources.set(shapeOf(terms), { ...known, nodes: [node] }).get(shapeOf(terms))!;
+    return getOrAdd(this.#sources, shapeOf(terms), () => {
+      const circular = timing.find((each) => contains(each, ({ kind }) => kind === 'timestamp'));
+      if (circular) throw this.query.error(circular.span, 'TIMESTAMP BY sets System.Timestamp(), so it cannot use it.');
+      const [timestamp, ...over] = timing.map(new Compiler(this, rowScope(sources)).compile);
+      const spec = { kind: 'source', input: input.name, table, timestamp, over } as const;
+      const node = this.graph.add(this.graph.newStep(input.name), { spec, label: 'FROM', span, left: [], terms });
+      return { ...known, nodes: [node] };
+    });
   }
 }

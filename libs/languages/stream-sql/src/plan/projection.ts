@@ -1,3 +1,4 @@
+import { itemAt } from '#core/base';
 import { picking, withForm } from '../columns/forms-of-expressions.js';
 import { evaluateAll, type Evaluate } from '../run/row.js';
 import type { Expression, Item } from '../syntax/tree.js';
@@ -15,8 +16,9 @@ interface SelectedColumn {
 
 /** Of columns with one name, the leftmost wins. */
 function recordOf(columns: readonly SelectedColumn[]): Evaluate {
-  if (columns.every(({ name }) => name !== undefined)) {
-    const shape = Shape.of(columns.map(({ name }) => name!));
+  const names = columns.map(({ name }) => name);
+  if (names.every((name) => name !== undefined)) {
+    const shape = Shape.of(names);
     const values = columns.map(({ value }) => value);
     return withForm(picking(shape, values), (row, around) => new ShapedRecord(shape, evaluateAll(values, row, around)));
   }
@@ -25,7 +27,7 @@ function recordOf(columns: readonly SelectedColumn[]): Evaluate {
     if (values.length === 1 && isRecord(values[0])) return values[0];
     const [record, taken] = [new Map<string, Value>(), new Set<string>()];
     for (const [at, value] of values.entries()) {
-      const { name } = columns[at]!;
+      const name = names[at];
       const added = name !== undefined ? [[name, value] as const] : isRecord(value) ? [...value] : [];
       for (const [name, value] of added) if (!taken.has(name.toLowerCase())) record.set(name, value);
       for (const [name] of added) taken.add(name.toLowerCase());
@@ -112,7 +114,7 @@ export class Projection {
 
   #addSource(member: Member): void {
     const { relation, isOptional } = member;
-    const isFree = (path: string) => !this.#isOpen && !isOptional && !this.#names.has(path.split('.')[0]!);
+    const isFree = (path: string) => !this.#isOpen && !isOptional && !this.#names.has(itemAt(path.split('.'), 0));
     for (const [path, key] of relation.partitionKeys ?? []) if (isFree(path)) this.#partitionKeys.set(path, key);
     for (const name of relation.textColumns ?? []) if (isFree(name)) this.#textColumns.add(name);
     for (const name of relation.columns ?? [])

@@ -1,3 +1,4 @@
+import { itemAt } from '#core/base';
 import type { Table } from '../syntax/tree.js';
 import type { Input, Node } from './plan.js';
 import type { OverKeys } from './substreams.js';
@@ -24,15 +25,15 @@ export interface Relation {
 export const mayHave = ({ columns }: Relation, name: string): boolean =>
   columns?.some((column) => column.toLowerCase() === name.toLowerCase()) ?? true;
 
-export function unionOf([first, ...rest]: readonly Relation[]): Relation {
-  const all = [first!, ...rest];
+export function unionOf(all: readonly Relation[]): Relation {
+  const first = itemAt(all, 0);
   return {
-    ...first!,
+    ...first,
     nodes: all.flatMap(({ nodes }) => nodes),
-    columns: all.every(({ columns }) => columns) ? first!.columns : undefined,
+    columns: all.every(({ columns }) => columns) ? first.columns : undefined,
     partitionKeys: new Map(
-      [...(first!.partitionKeys ?? [])].filter(([path, key]) =>
-        rest.every((other) => other.partitionKeys?.get(path) === key),
+      [...(first.partitionKeys ?? [])].filter(([path, key]) =>
+        all.every((other) => other.partitionKeys?.get(path) === key),
       ),
     ),
   };

@@ -1,3 +1,4 @@
+import { itemAt } from '#core/base';
 import type { QueryText } from '#languages/syntax';
 import type { AnalyticCall } from '../operators/analytic.js';
 import { SLOTS } from '../operators/stream-join.js';
@@ -47,7 +48,7 @@ export class Analytics {
       });
     }
     const { slot } = found;
-    return ({ values }) => values[slot]!;
+    return ({ values }) => values[slot] ?? null;
   }
 }
 
@@ -64,7 +65,7 @@ function lastSourceOf(call: Call, partitionBy: readonly Expression[], sources: S
   ];
   const last = read
     .flatMap((part) => sources.readBy(part))
-    .reduce((last, member) => (member.slot > last.slot ? member : last), sources.members[0]!);
+    .reduce((last, member) => (member.slot > last.slot ? member : last), itemAt(sources.members, 0));
   const isUnsure = (part: Expression) => part.kind === 'path' && sources.readBy(part).indexOf(last) > 0;
   if (!last.relation.columns && read.some((part) => contains(part, isUnsure)))
     query.note(
@@ -84,7 +85,7 @@ export function timeGapOf(
     return undefined;
   const [unit, first, second] = expression.operands;
   const [from, to] = [sources.named(first), sources.named(second)];
-  return from && to && from !== to ? { unit: unit!, from, to } : undefined;
+  return unit && from && to && from !== to ? { unit, from, to } : undefined;
 }
 
 /** For expressions on single rows. */

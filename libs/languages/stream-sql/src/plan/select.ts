@@ -1,3 +1,4 @@
+import { itemAt, lastOf } from '#core/base';
 import type { Span } from '#languages/syntax';
 import { APPLIED_COLUMNS } from '../operators/stateless.js';
 import { SLOTS } from '../operators/stream-join.js';
@@ -38,7 +39,10 @@ export interface Script extends Context {
 type Draft = Omit<NodeDraft, 'left'>;
 
 const aliasOf = ({ alias, from }: Source) => (alias ?? ('text' in from ? from : undefined))?.text;
-const spanOf = (all: readonly { span: Span }[]): Span => ({ start: all[0]!.span.start, end: all.at(-1)!.span.end });
+const spanOf = (all: readonly { span: Span }[]): Span => ({
+  start: itemAt(all, 0).span.start,
+  end: lastOf(all).span.end,
+});
 
 /** Plans one SELECT: FROM with its joins, WHERE, GROUP BY, HAVING, and the list. */
 export class SelectPlan {
@@ -153,7 +157,7 @@ export class SelectPlan {
       (call.name === 'getarrayelements' ? 'elements' : call.name === 'getrecordproperties' && 'properties');
     if (!over) throw query.error(call.span, 'APPLY takes GetArrayElements(…) or GetRecordProperties(…).');
     assertArity(query, call, 1);
-    const operand: Evaluate = this.#rows.compile(call.operands[0]!);
+    const operand: Evaluate = this.#rows.compile(itemAt(call.operands, 0));
     const member = this.#member(
       alias.text,
       alias.span,
@@ -217,7 +221,7 @@ export class SelectPlan {
     return {
       spec: { kind: 'analytic', calls: own.map(({ call }) => call) },
       label: own.length > 1 ? `${own.length} analytic functions, such as` : '',
-      span: own[0]!.written.span,
+      span: itemAt(own, 0).written.span,
       terms: this.select,
       reach: Math.max(...own.map(({ call }) => call.length)),
       mixesPartitions: own

@@ -1,3 +1,4 @@
+import { itemAt } from '#core/base';
 import { suggestion, type QueryText } from '#languages/syntax';
 import { withForm } from '../columns/forms-of-expressions.js';
 import { SLOTS } from '../operators/stream-join.js';
@@ -57,9 +58,10 @@ export class Sources {
 
   /** The sources that may have the path's first field, and the path from there. */
   resolve({ names }: Path): { members: Member[]; names: readonly string[]; isQualified: boolean } {
-    const own = this.members.find(({ alias }) => alias === names[0]!.toLowerCase());
+    const first = itemAt(names, 0);
+    const own = this.members.find(({ alias }) => alias === first.toLowerCase());
     if (own && names.length > 1) return { members: [own], names: names.slice(1), isQualified: true };
-    return { members: this.members.filter(({ relation }) => mayHave(relation, names[0]!)), names, isQualified: false };
+    return { members: this.members.filter(({ relation }) => mayHave(relation, first)), names, isQualified: false };
   }
 
   whole({ relation, slot }: Member): Evaluate {
@@ -83,9 +85,9 @@ export class Sources {
     const isPlain = !otherwise && slots.length === 1 && slots[0] === 0;
     return withForm(isPlain ? { kind: 'field', names: [first, ...inner] } : undefined, (row, around) => {
       let value: Value | undefined;
-      for (let at = 0; at < slots.length && value === undefined; at++) value = field.of(row.values[slots[at]!]);
+      for (const slot of slots) if ((value = field.of(row.values[slot])) !== undefined) break;
       if (value === undefined) return otherwise ? otherwise(row, around) : null;
-      for (let at = 0; at < innerFields.length; at++) value = innerFields[at]!.of(value);
+      for (const inner of innerFields) value = inner.of(value);
       return value ?? null;
     });
   }
@@ -102,7 +104,7 @@ export class Sources {
   mentions(expression: Expression, name: string): boolean {
     return contains(
       expression,
-      (part) => part.kind === 'path' && this.resolve(part).names[0]!.toLowerCase() === name.toLowerCase(),
+      (part) => part.kind === 'path' && this.resolve(part).names[0]?.toLowerCase() === name.toLowerCase(),
     );
   }
 
@@ -111,7 +113,7 @@ export class Sources {
     const shape = shapeOf(expression, (part) => {
       if ((part as Expression | null)?.kind !== 'path') return part;
       const { members, names, isQualified } = this.resolve(part as Path);
-      slots.push(isQualified ? members[0]!.slot : undefined);
+      slots.push(isQualified ? members[0]?.slot : undefined);
       return names.map((name) => name.toLowerCase());
     });
     return { shape, slots };
@@ -164,6 +166,10 @@ export class Sources {
       field,
       relations.flatMap(({ columns }) => columns ?? []),
     );
-    this.query.note('warning', span, `"${relations[0]!.name}" has no column "${field}", so it is always NULL.${near}`);
+    this.query.note(
+      'warning',
+      span,
+      `"${itemAt(relations, 0).name}" has no column "${field}", so it is always NULL.${near}`,
+    );
   }
 }

@@ -1,9 +1,10 @@
+import { lastOf } from '#core/base';
 import type { Expression, Item } from '../syntax/tree.js';
 
 /** Each key of TIMESTAMP BY OVER, with all the names that steps have given it since. All are in lower case. */
 export type OverKeys = ReadonlyMap<string, ReadonlySet<string>>;
 
-const lastNameOf = (key: Expression) => (key.kind === 'path' ? key.names.at(-1)!.toLowerCase() : '');
+const lastNameOf = (key: Expression) => (key.kind === 'path' ? lastOf(key.names).toLowerCase() : '');
 
 export const overKeysOf = (keys: readonly Expression[]): OverKeys =>
   new Map(

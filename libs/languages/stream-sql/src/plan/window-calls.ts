@@ -1,3 +1,4 @@
+import { itemAt, must } from '#core/base';
 import type { Call, Expression } from '../syntax/tree.js';
 import { Grid } from '../time/grid.js';
 import { DAY } from '../values/units.js';
@@ -54,7 +55,7 @@ export function windowsOf(call: Call, compiler: Compiler, partitionBy: readonly 
   const windows = call.operands.map((operand) => {
     if (operand.kind !== 'call' || operand.name !== 'window') return plan(operand, null);
     assertArity(query, operand, 2);
-    return plan(operand.operands[1]!, textOf(query, operand.operands[0]!));
+    return plan(itemAt(operand.operands, 1), textOf(query, itemAt(operand.operands, 0)));
   });
   const ids = new Set(windows.map(({ id }) => id?.toLowerCase()));
   if (ids.has(undefined) ? ids.size > 1 : ids.size < windows.length)
@@ -63,7 +64,7 @@ export function windowsOf(call: Call, compiler: Compiler, partitionBy: readonly 
 }
 
 function lengthsOf(call: Call, { query }: Context): number[] {
-  const names = PARAMETERS.get(kindOf(call))!;
+  const names = must(PARAMETERS.get(kindOf(call)), 'the call is a window');
   const isNamed = call.operands[0]?.kind === 'call';
   const before = isNamed ? 0 : 1;
   assertArity(query, call, before + names.filter((name) => name !== 'Offset').length, before + names.length);
@@ -72,7 +73,7 @@ function lengthsOf(call: Call, { query }: Context): number[] {
     .map((operand, at) =>
       isNamed
         ? durationOf(query, operand, names[at])
-        : lengthOf(query, call.operands[0]!, operand, { isSigned: names[at] === 'Offset' }),
+        : lengthOf(query, itemAt(call.operands, 0), operand, { isSigned: names[at] === 'Offset' }),
     );
 }
 

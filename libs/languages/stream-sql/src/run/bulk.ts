@@ -1,3 +1,4 @@
+import { itemAt } from '#core/base';
 import { BLOCK_ROWS, type Block, type BlockCause } from '../columns/block.js';
 import { Codes } from '../columns/codes.js';
 import type { EventColumns } from '../columns/event-columns.js';
@@ -27,7 +28,7 @@ export class Bulk {
     const tally = digester instanceof Grouping ? digester.tally : undefined;
     const time = source.spec.timestamp && namesOf(source.spec.timestamp);
     const fields = [...(time ? [time] : []), ...(test ? fieldsIn(test) : []), ...(tally?.fields ?? [])];
-    const isUseful = (test ?? tally) !== undefined && fields.every(([first]) => isAsWritten(first!));
+    const isUseful = (test ?? tally) !== undefined && fields.every((path) => isAsWritten(itemAt(path, 0)));
     return isUseful ? new Bulk(source, reader, test, tally) : undefined;
   }
 

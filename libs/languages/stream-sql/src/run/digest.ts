@@ -1,3 +1,4 @@
+import { itemAt } from '#core/base';
 import { COUNTER_NAMES, noCounts, type Counters } from './sink.js';
 import type { Stage } from './stage.js';
 
@@ -22,9 +23,9 @@ export function takeDigest(stages: readonly Stage[]): Digest {
 
 export function mergeDigest(stages: readonly Stage[], { entries, counters }: Digest): boolean {
   const digesters = stages.map(({ operator }) => operator.digester);
-  if (digesters.some((digester, at) => digester?.isLate?.(entries[at]!))) return false;
-  digesters.forEach((digester, at) => digester?.merge?.(entries[at]!));
+  if (digesters.some((digester, at) => digester?.isLate?.(itemAt(entries, at)))) return false;
+  digesters.forEach((digester, at) => digester?.merge?.(itemAt(entries, at)));
   for (const [at, own] of countersOf(stages).entries())
-    for (const name of COUNTER_NAMES) own[name] += counters[at]![name];
+    for (const name of COUNTER_NAMES) own[name] += itemAt(counters, at)[name];
   return true;
 }

@@ -1,3 +1,4 @@
+import { getOrAdd, must } from '#core/base';
 import type { UserFunctions } from '../javascript/user-functions.js';
 import { Lookup } from '../operators/lookup.js';
 import { Source } from '../operators/source.js';
@@ -77,7 +78,7 @@ export class Engine {
     const report = (failure: Failure) => this.#report(failure);
     this.#run = {
       sink,
-      functions: functions!,
+      functions,
       salt,
       locale: plan.locale,
       state: new State(state),
@@ -165,7 +166,10 @@ export class Engine {
 
   /** Counts and reports an event that could not even be read. Any error but a `DataError` is thrown on. */
   refuse(input: Input, cause: Cause, error: unknown): void {
-    const { stage } = this.#sources.find(({ source }) => source.spec.input === input.name)!;
+    const { stage } = must(
+      this.#sources.find(({ source }) => source.spec.input === input.name),
+      'each input has a source',
+    );
     stage.counters.in++;
     stage.blame({ values: [], time: 0, cause }, error);
   }
@@ -176,7 +180,7 @@ export class Engine {
    */
   advance(clockMs: number, shouldPause: () => boolean): boolean {
     const progress = this.#progress;
-    if (progress.watermarks && !this.#fireAll(shouldPause)) return false;
+    if (progress.watermarks && !this.#fireAll(progress.watermarks, shouldPause)) return false;
     const [before, clock] = [progress.clock, clockMs * 1000];
     if (clock <= before) return true;
 
@@ -184,9 +188,9 @@ export class Engine {
     const watermarkOf = (source: Source) =>
       !source.spec.timestamp ? clock : second > before ? source.watermarkAt(second) : -Infinity;
     progress.clock = clock;
-    progress.watermarks = Object.fromEntries(this.#sources.map(({ stage, source }) => [stage.id, watermarkOf(source)]));
-    progress.watermark = Math.max(progress.watermark, Math.min(...Object.values(progress.watermarks)));
-    return this.#fireAll(shouldPause);
+    const watermarks = this.#watermarks(watermarkOf);
+    progress.watermark = Math.max(progress.watermark, Math.min(...Object.values(watermarks)));
+    return this.#fireAll(watermarks, shouldPause);
   }
 
   /** No more events will come. Returns as `advance` does. */
@@ -196,10 +200,8 @@ export class Engine {
 
   /** For a caller who knows that no event with an earlier time will come to each input. Returns as `advance` does. */
   reach(timeOf: (input: string) => number, shouldPause: () => boolean): boolean {
-    this.#progress.watermarks = Object.fromEntries(
-      this.#sources.map(({ stage, source }) => [stage.id, timeOf(source.spec.input)]),
-    );
-    return this.#fireAll(shouldPause);
+    const watermarks = this.#watermarks(({ spec }) => timeOf(spec.input));
+    return this.#fireAll(watermarks, shouldPause);
   }
 
   /** In the first phase: the events that were pushed since the last call. Under TIMESTAMP BY, all arrived in one second. */
@@ -227,17 +229,27 @@ export class Engine {
     return [...this.#run.state.takeChanges(), [PROGRESS_KEY, encode(stored)]];
   }
 
+  #watermarks(watermarkOf: (source: Source) => number): Record<string, number> {
+    return Object.fromEntries(this.#sources.map(({ stage, source }) => [stage.id, watermarkOf(source)]));
+  }
+
   /** In the order of time. A holder fires only when it has something due, so a window stays open until it is sent. */
-  #fireAll(shouldPause: () => boolean): boolean {
-    const watermarks = this.#progress.watermarks!;
-    const limits = this.#holders.map(({ sources }) => Math.min(...sources.map((id) => watermarks[id] ?? -Infinity)));
+  #fireAll(watermarks: Record<string, number>, shouldPause: () => boolean): boolean {
+    this.#progress.watermarks = watermarks;
+    const holders = this.#holders.map(({ stage, holder, sources }) => ({
+      stage,
+      holder,
+      limit: Math.min(...sources.map((id) => watermarks[id] ?? -Infinity)),
+    }));
     for (;;) {
-      let [next, time] = [-1, Infinity];
-      this.#holders.forEach(({ holder: { due } }, index) => {
-        if (due < time && due < limits[index]!) [next, time] = [index, due];
-      });
-      if (next < 0) break;
-      const { stage, holder } = this.#holders[next]!;
+      let next: (typeof holders)[number] | undefined;
+      let time = Infinity;
+      for (const each of holders) {
+        const { due } = each.holder;
+        if (due < time && due < each.limit) [next, time] = [each, due];
+      }
+      if (!next) break;
+      const { stage, holder } = next;
       this.#stoppedBefore = this.options.functions?.stopped ?? 0;
       stage.raiseHorizon((stage.firedAt = time));
       holder.fire(time);
@@ -249,18 +261,11 @@ export class Engine {
 
   #add(node: Node, plan: Plan): void {
     const { id, step, spec, outputs } = node;
-    if (!this.counters.has(step)) this.counters.set(step, noCounts());
-    const stage = new Stage(
-      id,
-      step,
-      outputs,
-      this.counters.get(step)!,
-      this.#run,
-      this.#progress.firedAt[id] ?? -Infinity,
-    );
+    const counters = getOrAdd(this.counters, step, noCounts);
+    const stage = new Stage(id, step, outputs, counters, this.#run, this.#progress.firedAt[id] ?? -Infinity);
     this.#stages.set(node, stage);
     for (const side of ['left', 'right'] as const) {
-      for (const feeder of node[side].map((node) => this.#stages.get(node)!)) {
+      for (const feeder of node[side].map((node) => must(this.#stages.get(node), 'feeders come first'))) {
         feeder.readers.push({ stage, side });
         stage.feeders.push(feeder);
       }

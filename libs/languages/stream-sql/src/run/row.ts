@@ -1,3 +1,4 @@
+import { must } from '#core/base';
 import type { Form } from '../columns/form.js';
 import type { UserFunctions } from '../javascript/user-functions.js';
 import type { Locale } from '../values/convert.js';
@@ -37,10 +38,13 @@ export interface Row {
 /** What expressions need beside their row. */
 export interface Surroundings {
   /** Only for a query that has JavaScript or REGEXMATCH. */
-  readonly functions: UserFunctions;
+  readonly functions?: UserFunctions;
   /** Keeps the chance of one job apart from another's. */
   readonly salt: string;
 }
+
+export const sandboxOf = ({ functions }: Surroundings): UserFunctions =>
+  must(functions, 'a plan that needs a sandbox is run with one');
 
 export interface Evaluate {
   (row: Row, around: Surroundings): Value;

@@ -1,3 +1,4 @@
+import { itemAt, must } from '#core/base';
 import { BLOCK_ROWS, type Block } from '../columns/block.js';
 import { KIND, type Cells } from '../columns/cells.js';
 import { FieldColumn, type EventColumns } from '../columns/event-columns.js';
@@ -46,7 +47,7 @@ export class Shortcut {
   ): Shortcut | undefined {
     if (!source.readsColumns) return undefined;
     const shortcut = new Shortcut(source, stage, key);
-    return shortcut.#isUsable && shortcut.#paths.every(([first]) => isAsWritten(first!)) ? shortcut : undefined;
+    return shortcut.#isUsable && shortcut.#paths.every((path) => isAsWritten(itemAt(path, 0))) ? shortcut : undefined;
   }
 
   readonly #paths: (readonly string[])[];
@@ -125,8 +126,8 @@ export class Shortcut {
       };
     }
     const paths = operator.picks?.paths.map((path) => pathIn(picks, path));
-    if (!paths?.every((path) => path !== undefined)) return undefined;
-    const next = this.#passFrom(stage, { shape: operator.picks!.shape, paths });
+    if (!operator.picks || !paths?.every((path) => path !== undefined)) return undefined;
+    const next = this.#passFrom(stage, { shape: operator.picks.shape, paths });
     return (row, time, cause) => {
       counters.in += entering;
       counters.out++;
@@ -138,7 +139,7 @@ export class Shortcut {
     if (picks && !this.#makers.has(picks)) this.#makers.set(picks, this.#makerOf(picks));
     const make = picks && this.#makers.get(picks);
     if (!make) this.#isUsable = false;
-    return (row, time, cause) => from.sendTo(reader, make!(row, time, cause));
+    return (row, time, cause) => from.sendTo(reader, must(make, 'an unusable shortcut is not taken')(row, time, cause));
   }
 
   /** All readers of one record get one row. */

@@ -1,3 +1,5 @@
+import { must } from '#core/base';
+
 /** Things that fall due, gathered by their time. */
 export class Agenda<Slot> {
   readonly #slots = new Map<number, Slot>();
@@ -34,7 +36,7 @@ export class Agenda<Slot> {
     const { due } = this;
     if (due > by || due === Infinity) return undefined;
     const times = this.#times;
-    const moved = times.pop()!;
+    const moved = must(times.pop(), 'a time that is due is in the heap');
     let place = 0;
     for (let child = 1; child < times.length; place = child, child = 2 * child + 1) {
       if (child + 1 < times.length && times[child + 1]! < times[child]!) child++;

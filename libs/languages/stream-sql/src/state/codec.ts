@@ -1,4 +1,5 @@
 // How state is spelt in a checkpoint. docs/internals/formats.md is the contract; a change here needs a new version there.
+import { must } from '#core/base';
 import { DateTime } from '../values/date-time.js';
 import { HubRecord, isRecord, Shape } from '../values/record.js';
 import { WholeFloat, type Value } from '../values/value.js';
@@ -64,5 +65,6 @@ function revived(item: unknown): unknown {
   }
   const members = item as Record<string, unknown>;
   for (const name in members) members[name] = revived(members[name]);
-  return members.$ ? READERS[members.$ as string]!(members.of as never, members) : members;
+  if (!members.$) return members;
+  return must(READERS[members.$ as string], 'state has only known types')(members.of as never, members);
 }

@@ -1,3 +1,5 @@
+import { must } from '#core/base';
+
 /** First in, first out. An array's own `shift` copies a long array. */
 export class Queue<Item> {
   #items: (Item | undefined)[] = [];
@@ -20,7 +22,7 @@ export class Queue<Item> {
   }
 
   shift(): Item {
-    const item = this.#items[this.#start]!;
+    const item = must(this.#items[this.#start], 'only a queue with items is shifted');
     this.#items[this.#start++] = undefined;
     if (this.#start * 2 >= this.#items.length) {
       this.#items = this.toArray();

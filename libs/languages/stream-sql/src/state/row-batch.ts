@@ -29,8 +29,8 @@ const shapeOf = (value: Value | undefined) => (value instanceof ShapedRecord ? v
 /** `known`, if it fits. */
 export function frameOf({ values, cause }: Row, side: Side, known: Frame | undefined): Frame {
   let fits = known?.shapes.length === values.length && areAlike(known.cause, cause);
-  for (let slot = 0; fits && slot < values.length; slot++) fits = known!.shapes[slot] === shapeOf(values[slot]);
-  return fits ? known! : { side, cause, shapes: values.map(shapeOf) };
+  for (let slot = 0; fits && slot < values.length; slot++) fits = known?.shapes[slot] === shapeOf(values[slot]);
+  return known && fits ? known : { side, cause, shapes: values.map(shapeOf) };
 }
 
 const areAlike = (a: Cause, b: Cause) =>

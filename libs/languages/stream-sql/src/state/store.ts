@@ -1,3 +1,4 @@
+import { getOrAdd, lastOf, must } from '#core/base';
 import { decode, encode } from './codec.js';
 
 /** A stored value costs about as much as writing this many items. */
@@ -54,7 +55,7 @@ export class Store<Item> {
       const key = `${this.name}/${order / PAGE_ITEMS}`;
       this.#page = { key, packing: this.packing, entries: [], held: 0, growth: 0, size: 0, isChanged: false };
     }
-    const page = this.#page!;
+    const page = must(this.#page, 'the first item opens a page');
     const entry = { item, order, page };
     page.entries.push(entry);
     page.held++;
@@ -86,9 +87,10 @@ export class Store<Item> {
   restore(number: number, text: string): Entry<Item>[] {
     this.#next = number * PAGE_ITEMS;
     const entries = (decode(text) as unknown[]).map((packed) => this.add(this.packing.unpack(packed)));
-    this.#page!.size = text.length;
-    this.#page!.growth = PAGE_GROWTH;
-    this.#mark(this.#page!, false);
+    const { page } = lastOf(entries);
+    page.size = text.length;
+    page.growth = PAGE_GROWTH;
+    this.#mark(page, false);
     this.#next = (number + 1) * PAGE_ITEMS;
     return entries;
   }
@@ -102,7 +104,7 @@ export class Store<Item> {
 }
 
 const textOf = ({ entries, packing }: Page) =>
-  encode(entries.filter(Boolean).map((entry) => packing.pack(entry!.item)));
+  encode(entries.filter((entry) => entry !== undefined).map(({ item }) => packing.pack(item)));
 
 /** The stores of one run of a query. */
 export class State {
@@ -115,8 +117,7 @@ export class State {
     for (const [key, text] of stored) {
       const [, name, number] = /^(.*)\/(\d+)$/s.exec(key) ?? [];
       if (name === undefined) continue;
-      if (!this.#stored.has(name)) this.#stored.set(name, []);
-      this.#stored.get(name)!.push([Number(number), text]);
+      getOrAdd(this.#stored, name, () => []).push([Number(number), text]);
       this.size += text.length;
     }
   }

@@ -73,9 +73,10 @@ function readPredicate(tokens: Tokens, operand: Expression): Expression {
 }
 
 function readArithmetic(tokens: Tokens, level = 0): Expression {
-  if (level === ARITHMETIC.length) return readUnary(tokens);
+  const symbols = ARITHMETIC[level];
+  if (!symbols) return readUnary(tokens);
   const extend = (left: Expression): Expression => {
-    const operator = ARITHMETIC[level]!.find((symbol) => tokens.skip(symbol));
+    const operator = symbols.find((symbol) => tokens.skip(symbol));
     if (!operator) return left;
     const right = readArithmetic(tokens, level + 1);
     // Each operator encloses those before it, so it counts as a level.

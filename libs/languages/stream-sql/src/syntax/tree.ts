@@ -141,4 +141,4 @@ export const conjunctsOf = (condition: Expression): Expression[] =>
 
 /** A bare name, in lower case. */
 export const wordOf = (expression: Expression | undefined): string | undefined =>
-  expression?.kind === 'path' && expression.names.length === 1 ? expression.names[0]!.toLowerCase() : undefined;
+  expression?.kind === 'path' && expression.names.length === 1 ? expression.names[0]?.toLowerCase() : undefined;

@@ -1,3 +1,4 @@
+import { must } from '#core/base';
 import { copied } from '../columns/cells.js';
 import type { Inspected } from '../columns/inspected.js';
 import type { Cause } from '../run/row.js';
@@ -8,6 +9,8 @@ import type { Timekeeper } from './policy.js';
 /** A clock that is behind by more is not waited for, unless all are. */
 export const SLOWEST = 60 * SECOND;
 const LAG_BAND = 5 * SECOND;
+
+export const arrivalOf = ({ arrivalMs }: Cause): number => must(arrivalMs, 'a live event has an arrival') * 1000;
 
 /** Whose clock an event tells of. Senders with no name are told apart by how far behind they are. */
 export const clockKeyOf = (name: Key | undefined, lag: number, { partition }: Cause, tolerance: number): Key =>
@@ -32,14 +35,15 @@ export class ClockSampler implements Timekeeper {
   constructor(private readonly tolerance: number) {}
 
   admit(time: number, over: Key | undefined, cause: Cause): number {
-    const arrival = cause.arrivalMs! * 1000;
+    const arrival = arrivalOf(cause);
     const latest = Math.min(time, arrival);
     this.#observe(this.#slotOf(over ?? cause.sender, latest, arrival, cause), latest, arrival);
     return time;
   }
 
   admitAll({ cause, times, senders }: Inspected, from: number, to: number): void {
-    const [{ codes, names }, arrival] = [senders!, cause.arrivalMs! * 1000];
+    const { codes, names } = must(senders, 'events with times of their own have senders');
+    const arrival = arrivalOf(cause);
     if (names.length > this.#lastSlots.length)
       this.#lastSlots = copied(this.#lastSlots, new Int32Array(2 * names.length));
     for (let row = from; row < to; row++) {

@@ -2,7 +2,7 @@ import type { Cause } from '../run/row.js';
 import type { Entry, Store } from '../state/store.js';
 import type { Key } from '../values/compare.js';
 import { DAY, SECOND } from '../values/units.js';
-import { clockKeyOf, SLOWEST, type ClockSample } from './clock-samples.js';
+import { arrivalOf, clockKeyOf, SLOWEST, type ClockSample } from './clock-samples.js';
 import { OUTAGE, type Timekeeper } from './policy.js';
 
 /** Old events are uploaded far faster than they happened, so their order is judged by arrival, in spans of this. */
@@ -46,7 +46,7 @@ export class ExactClocks implements Timekeeper {
   }
 
   admit(time: number, over: Key | undefined, cause: Cause): number {
-    const arrival = cause.arrivalMs! * 1000;
+    const arrival = arrivalOf(cause);
     const latest = Math.min(time, arrival);
     const name = over ?? cause.sender;
     const key = clockKeyOf(name, arrival - latest, cause, this.tolerance);

@@ -38,11 +38,13 @@ export class Grid {
   }
 
   #wallOf(time: number): number {
-    return this.zone ? shifted(time, (ms) => this.zone!.wallOf(ms)) : time;
+    const { zone } = this;
+    return zone ? shifted(time, (ms) => zone.wallOf(ms)) : time;
   }
 
   #instantOf(wall: number): number {
-    return this.zone ? shifted(wall, (ms) => this.zone!.instantOf(ms)) : wall;
+    const { zone } = this;
+    return zone ? shifted(wall, (ms) => zone.instantOf(ms)) : wall;
   }
 }
 

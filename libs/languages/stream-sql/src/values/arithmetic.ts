@@ -1,9 +1,8 @@
 import type { Arithmetic } from '../syntax/tree.js';
 import { expected, toNumeric } from './convert.js';
 import { DataError } from './data-error.js';
-import { doubleOf, float, integer, isInteger, type Value } from './value.js';
+import { doubleOf, float, integer, isInteger, type Present, type Value } from './value.js';
 
-type Present = NonNullable<Value>;
 type Operation = (a: Present, b: Present) => Value;
 
 const MAX_TEXT_LENGTH = 4_000_000;

@@ -3,9 +3,7 @@ import { DataError } from './data-error.js';
 import { DateTime } from './date-time.js';
 import { toJson } from './json-writer.js';
 import { isRecord } from './record.js';
-import { isArray, isNumeric, TYPE_NAMES, typeOf, WholeFloat, type Numeric, type Value } from './value.js';
-
-type Present = NonNullable<Value>;
+import { isArray, isNumeric, TYPE_NAMES, typeOf, WholeFloat, type Numeric, type Present, type Value } from './value.js';
 
 const sign = <Kind>(a: Kind, b: Kind) => (a < b ? -1 : a > b ? 1 : 0);
 const plain = (value: Numeric) => (value instanceof WholeFloat ? value.value : value);
@@ -36,7 +34,7 @@ const rankOf = (value: Value) => (value === null ? -1 : isNumeric(value) ? 0 : T
 /** For sorting, which must not fail: NULL comes first, and then each type by itself. */
 export function order(a: Value, b: Value, locale: Locale): number {
   if (typeof a === 'number' && typeof b === 'number') return a - b;
-  return rankOf(a) - rankOf(b) || (a !== null && isScalar(a) ? compare(a, b!, locale) : 0);
+  return rankOf(a) - rankOf(b) || (a !== null && b !== null && isScalar(a) ? compare(a, b, locale) : 0);
 }
 
 export type Key = string | number | bigint | boolean | null;
@@ -61,4 +59,4 @@ function spell(value: Value, locale: Locale): string {
 }
 
 export const keyOfAll = (values: readonly Value[], locale: Locale): Key =>
-  keyOf(values.length === 1 ? values[0]! : values.length === 0 ? null : values, locale);
+  keyOf(values.length > 1 ? values : (values[0] ?? null), locale);

@@ -10,6 +10,7 @@ import {
   isNumeric,
   typeOf,
   type Numeric,
+  type Present,
   type TypeName,
   type Value,
 } from './value.js';
@@ -19,8 +20,6 @@ export interface Locale extends LocalTimes {
   /** Whether comparisons, LIKE and keys ignore letter case. */
   readonly ignoreCase?: boolean;
 }
-
-type Present = NonNullable<Value>;
 
 export const expected = (what: string, value: Value): DataError =>
   new DataError(`Expected ${what}, not ${plainText(toJson(value), 60)}.`);

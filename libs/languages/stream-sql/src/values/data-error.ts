@@ -12,3 +12,13 @@ export class JobHalt extends TidegateError {
     super('job.invalid', message);
   }
 }
+
+/** Gives what the work gives, or nothing if it meets a value that it cannot use. */
+export function unlessDataError<Result>(work: () => Result): Result | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof DataError) return undefined;
+    throw error;
+  }
+}

@@ -116,7 +116,8 @@ function offsetOf(text: string): number | undefined {
 const withTicks = (ms: number, ticks: number) => new DateTime(ms + Math.floor(ticks / TICKS_A_MS), ticks % TICKS_A_MS);
 
 function localInstant(text: string, wallMs: number, { zone, arrivalMs }: LocalTimes): number {
-  const ms = zone ? zone.instantMeant(wallMs, arrivalMs) : wallMs;
-  if (ms === undefined) throw new DataError(`${text} ${zone!.doubtAbout(wallMs)}`);
+  if (!zone) return wallMs;
+  const ms = zone.instantMeant(wallMs, arrivalMs);
+  if (ms === undefined) throw new DataError(`${text} ${zone.doubtAbout(wallMs)}`);
   return ms;
 }

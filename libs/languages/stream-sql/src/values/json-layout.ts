@@ -19,7 +19,7 @@ export class Followers {
   find(view: DataView, start: number, end: number): Member | undefined {
     const members = this.#members;
     for (let index = 0; index < members.length; index++)
-      if (members[index]!.label!.isAt(view, start, end)) return members[index];
+      if (members[index]!.label?.isAt(view, start, end)) return members[index];
     return undefined;
   }
 
@@ -84,7 +84,7 @@ export class Member {
 
   /** The same as the last time, if the members before it are. */
   shapeAfter(before: Shape): Shape {
-    if (before !== this.#shapeBefore) this.#shape = (this.#shapeBefore = before).with(this.name);
-    return this.#shape!;
+    if (!this.#shape || before !== this.#shapeBefore) this.#shape = (this.#shapeBefore = before).with(this.name);
+    return this.#shape;
   }
 }

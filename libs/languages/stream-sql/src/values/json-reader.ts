@@ -1,4 +1,4 @@
-import { plainText } from '#core/base';
+import { must, plainText } from '#core/base';
 import { DataError } from './data-error.js';
 import { Layout, runOf, type Followers, type Member } from './json-layout.js';
 import { Shape, ShapedRecord } from './record.js';
@@ -79,7 +79,7 @@ export class JsonReader {
     let shape = Shape.EMPTY;
     for (let expected = layout.firsts; ;) {
       const known = expected.find(this.#view, this.#at, this.#end);
-      if (known) this.#at += known.label!.length;
+      if (known?.label) this.#at += known.label.length;
       const member = known ?? this.#otherMember(layout, expected);
       if (!member) break;
       const value = member.isConstant ? this.#likelyConstant(depth, member) : this.#value(depth, member.inner);
@@ -98,7 +98,7 @@ export class JsonReader {
     if (this.#skip(CLOSE_BRACE)) return undefined;
     const isFirst = expected === layout.firsts;
     if (!(isFirst || this.#skip(COMMA)) || this.#peek() !== QUOTE) throw this.#unexpected();
-    const name = this.#string(true)!;
+    const name = must(this.#string(true), 'a kept text is built');
     if (!this.#skip(COLON)) throw this.#unexpected();
 
     let member = isFirst ? undefined : layout.laters.get(name);
@@ -143,7 +143,7 @@ export class JsonReader {
     const end = skipPlainText(this.#view, start, this.#end);
     if (end === this.#end || this.#bytes[end] !== QUOTE) return this.#restOfString(end, isKept);
     this.#at = end + 1;
-    return isKept ? textAt(this.#bytes, start, end)! : null;
+    return isKept ? must(textAt(this.#bytes, start, end), 'plain text is ASCII') : null;
   }
 
   /** All before `at` is plain ASCII. */

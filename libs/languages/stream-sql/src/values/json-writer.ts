@@ -11,7 +11,7 @@ export function toJson(value: Value): string {
   if (isArray(value)) return `[${value.map(toJson).join()}]`;
   let members = '';
   if (value instanceof ShapedRecord)
-    for (const [label, slot] of value.shape.labels) members += label + toJson(value.slotValues[slot]!);
+    for (const [label, slot] of value.shape.labels) members += label + toJson(value.slotValues[slot] ?? null);
   else value.forEach((member, name) => (members += labelOf(name, !members) + toJson(member)));
   return `{${members}}`;
 }

@@ -65,7 +65,7 @@ export class ShapedRecord implements SqlRecord {
   }
 
   forEach(visit: (value: Value, name: string, record: SqlRecord) => void): void {
-    this.shape.slots.forEach((slot, name) => visit(this.slotValues[slot]!, name, this));
+    this.shape.slots.forEach((slot, name) => visit(this.slotValues[slot] ?? null, name, this));
   }
 
   keys(): MapIterator<string> {
@@ -73,7 +73,7 @@ export class ShapedRecord implements SqlRecord {
   }
 
   values(): MapIterator<Value> {
-    return Array.from(this.shape.slots.values(), (slot) => this.slotValues[slot]!).values();
+    return Array.from(this.shape.slots.values(), (slot) => this.slotValues[slot] ?? null).values();
   }
 
   entries(): MapIterator<[string, Value]> {

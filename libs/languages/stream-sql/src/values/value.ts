@@ -13,6 +13,7 @@ export type SqlRecord = ReadonlyMap<string, Value>;
  * A `bigint` stands only for what lies beyond the safe integers. `float` and `integer` keep to this.
  */
 export type Value = null | boolean | string | Numeric | DateTime | readonly Value[] | SqlRecord;
+export type Present = NonNullable<Value>;
 export type Numeric = number | bigint | WholeFloat;
 
 export const TYPE_NAMES = ['bigint', 'float', 'nvarchar(max)', 'datetime', 'bit', 'record', 'array'] as const;
@@ -38,7 +39,7 @@ export function integer(value: bigint): number | bigint {
 export const doubleOf = (value: Numeric): number =>
   typeof value === 'number' ? value : typeof value === 'bigint' ? Number(value) : value.value;
 
-export function typeOf(value: NonNullable<Value>): TypeName {
+export function typeOf(value: Present): TypeName {
   if (typeof value === 'string') return 'nvarchar(max)';
   if (typeof value === 'boolean') return 'bit';
   if (isNumeric(value)) return isInteger(value) ? 'bigint' : 'float';

@@ -1,7 +1,7 @@
-import { groupBy } from '#core/base';
+import { groupBy, itemAt, must } from '#core/base';
 import { resultOf, type Aggregate } from '../aggregates/aggregate.js';
 import { evaluateAll, laterCause, summaryOf, type Cause, type Evaluate, type Row } from '../run/row.js';
-import type { Digester, Stage } from '../run/stage.js';
+import type { Digester, Holder, Stage } from '../run/stage.js';
 import type { Entry } from '../state/store.js';
 import type { Grid } from '../time/grid.js';
 import { keyOfAll, type Key } from '../values/compare.js';
@@ -83,7 +83,8 @@ export class Grouping implements Digester<PackedPart>, Folds {
     const { run } = this.stage;
     const { aggregates } = this.spec;
     const partials = new Array<unknown>(aggregates.length);
-    for (let index = 0; index < partials.length; index++) partials[index] = aggregates[index]!.partialOf(row, run);
+    for (let index = 0; index < partials.length; index++)
+      partials[index] = must(aggregates[index], 'each partial has an aggregate').partialOf(row, run);
     const keys = evaluateAll(this.#keys, row, run);
     // Last, so that a bad value is named alike in either phase.
     this.stage.assertInTime(row, this.#firstResultOf(time));
@@ -129,7 +130,7 @@ export class Grouping implements Digester<PackedPart>, Folds {
       parts.folds === 'all' ? items.map((part) => [part]) : groupBy(items, (part) => parts.groupKey(part)).values();
     for (const group of groups) {
       const partialsAt = (index: number) => group.map(({ partials }) => partials[index]);
-      this.send(group[0]!.keys, group.map(({ cause }) => cause).reduce(laterCause), time, (row) =>
+      this.send(itemAt(group, 0).keys, group.map(({ cause }) => cause).reduce(laterCause), time, (row) =>
         this.spec.aggregates.map((aggregate, index) => resultOf(aggregate, partialsAt(index), row, this.stage.run)),
       );
     }
@@ -150,4 +151,21 @@ export class Grouping implements Digester<PackedPart>, Folds {
     const { window } = this.spec;
     return window.kind === 'hopping' ? window.ends.ceil(time) : time;
   }
+}
+
+/** Each kind of window decides only when its parts are due, and which of them make a result. */
+export abstract class GroupedWindow implements Holder {
+  abstract readonly due: number;
+
+  constructor(protected readonly grouping: Grouping) {}
+
+  get digester(): Grouping {
+    return this.grouping;
+  }
+
+  accept(row: Row): void {
+    this.grouping.add(row);
+  }
+
+  abstract fire(due: number): void;
 }

@@ -1,11 +1,10 @@
 import type { Aggregate } from '../aggregates/aggregate.js';
 import { rollingOf, type Rolling } from '../aggregates/rolling.js';
-import type { Row } from '../run/row.js';
-import type { Holder, Stage } from '../run/stage.js';
+import type { Stage } from '../run/stage.js';
 import type { Entry } from '../state/store.js';
 import { Queue } from '../state/queue.js';
 import type { Key } from '../values/compare.js';
-import type { Grouping, Window } from './grouping.js';
+import { GroupedWindow, type Grouping, type Window } from './grouping.js';
 import type { Part } from './part.js';
 
 interface Group {
@@ -20,7 +19,7 @@ interface Group {
 const byOldestPart = (a: Group, b: Group) => a.time - b.time || a.order - b.order;
 
 /** Hopping and sliding windows. Each part enters once and leaves once, however many windows hold it. */
-export class MovingWindow implements Holder {
+export class MovingWindow extends GroupedWindow {
   readonly #groups = new Map<Key, Group>();
   /** The group of each part that is in the window, oldest first. */
   readonly #inside = new Queue<Group>();
@@ -28,14 +27,11 @@ export class MovingWindow implements Holder {
   constructor(
     private readonly window: Window & { kind: 'hopping' | 'sliding' },
     private readonly aggregates: readonly Aggregate[],
-    private readonly grouping: Grouping,
+    grouping: Grouping,
     private readonly stage: Stage,
   ) {
+    super(grouping);
     for (const entry of grouping.restored.splice(0)) this.#enter(entry);
-  }
-
-  get digester(): Grouping {
-    return this.grouping;
   }
 
   get due(): number {
@@ -43,10 +39,6 @@ export class MovingWindow implements Holder {
     if (window.kind === 'sliding') return Math.min(grouping.waiting.due, this.#oldest + window.size);
     const next = this.#inside.length > 0 ? this.stage.firedAt + 1 : grouping.waiting.due;
     return next === Infinity ? next : window.ends.ceil(next);
-  }
-
-  accept(row: Row): void {
-    this.grouping.add(row);
   }
 
   fire(end: number): void {
@@ -60,8 +52,8 @@ export class MovingWindow implements Holder {
     const groups = window.kind === 'sliding' ? new Set(changed) : [...this.#groups.values()].sort(byOldestPart);
     const block = this.#blockOf(end);
     for (const { parts, aggregates } of groups) {
-      if (parts.length === 0) continue;
-      const { keys, cause } = parts.last!.item;
+      if (!parts.last) continue;
+      const { keys, cause } = parts.last.item;
       grouping.send(keys, cause, end, (row) => aggregates.map((each) => each.result(block, row, this.stage.run)));
     }
   }

@@ -25,15 +25,16 @@ export class Parts {
   foldKey(part: Part): Key | undefined {
     if (this.folds === 'none') return undefined;
     if (this.folds === 'all') return this.groupKey(part);
-    const counted = part.partials.filter((_, index) => this.aggregates[index]!.kind === 'distinct');
+    const counted = part.partials.filter((_, index) => this.aggregates[index]?.kind === 'distinct');
     return keyOf([this.groupKey(part), ...(counted as Key[])], {});
   }
 
   fold(into: Entry<Part>, { last, partials, cause }: Part): void {
     const { item } = into;
     for (let index = 0; index < partials.length; index++) {
-      const aggregate = this.aggregates[index]!;
-      if (aggregate.kind === 'fold') item.partials[index] = absorbAny(aggregate, item.partials[index], partials[index]);
+      const aggregate = this.aggregates[index];
+      if (aggregate?.kind === 'fold')
+        item.partials[index] = absorbAny(aggregate, item.partials[index], partials[index]);
     }
     if (last > item.last) item.last = last;
     item.cause = laterCause(item.cause, cause);

@@ -1,3 +1,4 @@
+import { getOrAdd } from '#core/base';
 import { Agenda } from '../state/agenda.js';
 import type { Entry } from '../state/store.js';
 import type { Grid } from '../time/grid.js';
@@ -41,8 +42,7 @@ export class Runs implements WaitingParts {
     const [foldKey, span] = [this.parts.foldKey(entry.item), this.spanOf(entry.item.time)];
     this.#starts.at(entry.item.time).add(entry);
     if (foldKey === undefined) return;
-    if (!this.#spans.has(span)) this.#spans.set(span, new Map());
-    this.#spans.get(span)!.set(foldKey, entry);
+    getOrAdd(this.#spans, span, () => new Map()).set(foldKey, entry);
   }
 
   take(by: number): readonly Entry<Part>[] | undefined {

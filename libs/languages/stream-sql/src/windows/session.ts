@@ -1,9 +1,9 @@
-import type { Row } from '../run/row.js';
-import type { Holder, Stage } from '../run/stage.js';
+import { itemAt } from '#core/base';
+import type { Stage } from '../run/stage.js';
 import { Agenda } from '../state/agenda.js';
 import type { Entry } from '../state/store.js';
 import { keyOfAll, type Key } from '../values/compare.js';
-import type { Grouping, Window } from './grouping.js';
+import { GroupedWindow, type Grouping, type Window } from './grouping.js';
 import { Pane } from './panes.js';
 import { byAge, type Part } from './part.js';
 
@@ -15,7 +15,7 @@ interface Session {
   end: number;
 }
 
-export class SessionWindow implements Holder {
+export class SessionWindow extends GroupedWindow {
   readonly #sessions = new Map<Key, Session>();
   /** A session stays listed under an end that it has outgrown, until that is the earliest. */
   readonly #ends = new Agenda<Session[]>(() => []);
@@ -24,14 +24,11 @@ export class SessionWindow implements Holder {
 
   constructor(
     private readonly window: Window & { kind: 'session' },
-    private readonly grouping: Grouping,
+    grouping: Grouping,
     private readonly stage: Stage,
   ) {
+    super(grouping);
     for (const entry of grouping.restored.splice(0)) this.#enter(entry);
-  }
-
-  get digester(): Grouping {
-    return this.grouping;
   }
 
   get due(): number {
@@ -39,13 +36,9 @@ export class SessionWindow implements Holder {
     return Math.min(this.grouping.waiting.due, this.#ends.due);
   }
 
-  accept(row: Row): void {
-    this.grouping.add(row);
-  }
-
   fire(time: number): void {
     for (const entry of this.grouping.waiting.take(time) ?? []) this.#enter(entry);
-    const ended = this.#takeEnded(time).sort((a, b) => byAge(a.pane.entries[0]!, b.pane.entries[0]!));
+    const ended = this.#takeEnded(time).sort((a, b) => byAge(itemAt(a.pane.entries, 0), itemAt(b.pane.entries, 0)));
     this.#ending.delete(time);
     for (const { timeline, pane } of ended) {
       this.#sessions.delete(timeline);
@@ -72,7 +65,10 @@ export class SessionWindow implements Holder {
       end: -Infinity,
     };
     this.#extend(session, Math.min(session.cutAt, last + window.timeout));
-    if (!known) this.#ends.at(this.#sessions.set(timeline, session).get(timeline)!.end).push(session);
+    if (!known) {
+      this.#sessions.set(timeline, session);
+      this.#ends.at(session.end).push(session);
+    }
 
     const foldKey = parts.foldKey(entry.item);
     const alike = session.pane.byFoldKey.get(foldKey);

@@ -1,3 +1,4 @@
+import { getOrAdd } from '#core/base';
 import type { Aggregate } from '../aggregates/aggregate.js';
 import { COUNT, IS_FLOAT, partialAt, TOTALS, VALUE, type Tallying } from '../aggregates/tallying.js';
 import { BLOCK_ROWS } from '../columns/block.js';
@@ -154,7 +155,7 @@ export class Tally {
   #slotIn(span: number, cells: Cells, row: number, due: number, cause: Cause): number {
     const keys = this.#keyCells.map((own) => cells.valueAt(own[row]!));
     const key = this.folds.keyOf(keys);
-    const slots = this.#slotsByKey.get(span) ?? this.#slotsByKey.set(span, new Map()).get(span)!;
+    const slots = getOrAdd(this.#slotsByKey, span, () => new Map<Key, number>());
     const known = slots.get(key);
     if (known !== undefined) return known;
     const slot = this.#keys.push(keys) - 1;
@@ -180,8 +181,8 @@ export class Tally {
       if (slots[row] === NO_SLOT || kind === KIND.null) continue;
       const at = slots[row]! * this.#width + HEAD + index * TOTALS;
       const count = ++numbers[at + COUNT]!;
-      if (isCount) continue;
-      const value = cells.numberAt(own![row]!);
+      if (isCount || !own) continue;
+      const value = cells.numberAt(own[row]!);
       if (isSum) {
         numbers[at + VALUE]! += value;
         if (kind === KIND.float) numbers[at + IS_FLOAT] = 1;

@@ -1,23 +1,12 @@
-import type { Row } from '../run/row.js';
-import type { Holder } from '../run/stage.js';
-import type { Grouping } from './grouping.js';
+import { must } from '#core/base';
+import { GroupedWindow } from './grouping.js';
 
-export class TumblingWindow implements Holder {
-  constructor(private readonly grouping: Grouping) {}
-
-  get digester(): Grouping {
-    return this.grouping;
-  }
-
+export class TumblingWindow extends GroupedWindow {
   get due(): number {
     return this.grouping.waiting.due;
   }
 
-  accept(row: Row): void {
-    this.grouping.add(row);
-  }
-
   fire(end: number): void {
-    this.grouping.close(this.grouping.waiting.take(end)!, end);
+    this.grouping.close(must(this.grouping.waiting.take(end), 'a window fires only when parts are due'), end);
   }
 }

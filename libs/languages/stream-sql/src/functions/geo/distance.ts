@@ -1,3 +1,4 @@
+import { itemAt } from '#core/base';
 import { intersects, nearestShare } from './relations.js';
 import { along, type Edge, type Position, type Shape } from './shape.js';
 
@@ -12,14 +13,14 @@ const MERIDIAN_RADIUS_METRES = 6_367_449.146;
 const ITERATIONS_MAX = 200;
 
 export function distanceMetres(a: Shape, b: Shape): number {
-  if (a.type === 'Point' && b.type === 'Point') return geodesicMetres(a.edges[0]![0], b.edges[0]![0]);
+  if (a.type === 'Point' && b.type === 'Point') return geodesicMetres(itemAt(a.edges, 0)[0], itemAt(b.edges, 0)[0]);
   if (intersects(a, b)) return 0;
   return Math.min(geodesicMetres(...shortestLink(a, b)), geodesicMetres(...shortestLink(b, a)));
 }
 
 /** From a vertex of `a` to an edge of `b`, judged on a map that is true to scale at that vertex. */
 function shortestLink(a: Shape, b: Shape): Edge {
-  let [link, least] = [a.edges[0]!, Infinity];
+  let [link, least] = [itemAt(a.edges, 0), Infinity];
   for (const vertex of a.paths.flat()) {
     const stretch = cos(vertex[1] * RADIANS);
     for (const edge of b.edges) {

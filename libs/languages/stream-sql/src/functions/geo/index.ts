@@ -1,6 +1,7 @@
+import { itemAt } from '#core/base';
 import { expected, toDouble } from '../../values/convert.js';
-import { float, type Value } from '../../values/value.js';
-import { scalar, type Present } from '../arguments.js';
+import { float, type Present, type Value } from '../../values/value.js';
+import { scalar } from '../arguments.js';
 import { distanceMetres } from './distance.js';
 import { toShape } from './reading.js';
 import { intersects, isWithin, overlaps } from './relations.js';
@@ -19,7 +20,7 @@ function pathThrough(points: readonly Present[]): Value {
   return points.map((point) => {
     const { type, paths } = toShape(point);
     if (type !== 'Point') throw expected('a point', point);
-    return coordinatesOf(paths[0]![0]!);
+    return coordinatesOf(itemAt(itemAt(paths, 0), 0));
   });
 }
 

@@ -1,3 +1,4 @@
+import { itemAt, lastOf } from '#core/base';
 import { along, checkPairs, isSame, type Edge, type Position, type Shape } from './shape.js';
 
 /** About 0.1 mm. Nearer than this is on the line, whatever rounding did. */
@@ -68,7 +69,7 @@ function placeOf(position: Position, shape: Shape): Place {
     return longitudesAt(position[1], shape).filter((x) => x > position[0]).length % 2 ? 'inside' : 'outside';
   }
   if (!isOnEdge) return 'outside';
-  const [start, end] = [shape.edges[0]![0], shape.edges.at(-1)![1]];
+  const [start, end] = [itemAt(shape.edges, 0)[0], lastOf(shape.edges)[1]];
   return !isSame(start, end) && (isSame(position, start) || isSame(position, end)) ? 'boundary' : 'inside';
 }
 
@@ -83,18 +84,19 @@ function placesOf(a: Shape, b: Shape): Set<Place> {
       for (const end of other) if (isOn(edge, end)) cuts.add(nearestShare(edge, end));
     }
     const shares = [...cuts].sort((first, second) => first - second);
-    for (let to = 1; to < shares.length; to++) middles.push(along(edge, (shares[to - 1]! + shares[to]!) / 2));
+    for (let to = 1; to < shares.length; to++)
+      middles.push(along(edge, (itemAt(shares, to - 1) + itemAt(shares, to)) / 2));
     checkPairs(middles.length, b);
   }
-  return new Set((middles.length > 0 ? middles : a.edges[0]!).map((middle) => placeOf(middle, b)));
+  return new Set((middles.length > 0 ? middles : itemAt(a.edges, 0)).map((middle) => placeOf(middle, b)));
 }
 
 /** Looks along the middle of the widest band of latitude that holds no vertex. */
 function interiorPosition(polygon: Shape): Position {
   const latitudes = polygon.edges.map(([from]) => from[1]).sort((a, b) => a - b);
-  const widths = latitudes.slice(1).map((north, index) => north - latitudes[index]!);
+  const widths = latitudes.slice(1).map((north, index) => north - itemAt(latitudes, index));
   const width = Math.max(...widths);
-  const latitude = latitudes[widths.indexOf(width)]! + width / 2;
+  const latitude = itemAt(latitudes, widths.indexOf(width)) + width / 2;
   const [west = NaN, east = NaN] = longitudesAt(latitude, polygon).sort((a, b) => a - b);
   return [(west + east) / 2, latitude];
 }

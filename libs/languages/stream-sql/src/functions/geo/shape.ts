@@ -1,3 +1,4 @@
+import { itemAt, lastOf } from '#core/base';
 import { DataError } from '../../values/data-error.js';
 
 export type Position = readonly [longitude: number, latitude: number];
@@ -33,7 +34,7 @@ export function shapeOf(type: Shape['type'], written: Shape['paths']): Shape {
   const [outline, ...holes] = written.map(theShortWay) as [Position[], ...Position[][]];
   const middle = middleOf(outline);
   const paths = [outline, ...holes.map((hole) => shifted(hole, wholeTurns(middle - middleOf(hole))))];
-  if (type === 'Polygon' && !paths.every((ring) => isSame(ring[0]!, ring.at(-1)!)))
+  if (type === 'Polygon' && !paths.every((ring) => isSame(itemAt(ring, 0), lastOf(ring))))
     throw new DataError("A polygon's ring must end where it starts, and may not circle a pole.");
   return withEdges(type, paths, middle);
 }
@@ -53,7 +54,8 @@ const shifted = (path: readonly Position[], degrees: number) => path.map(([x, y]
 function withEdges(type: Shape['type'], paths: Shape['paths'], middle: number): Shape {
   const edges: Edge[] = [];
   for (const path of paths)
-    for (let to = type === 'Point' ? 0 : 1; to < path.length; to++) edges.push([path[to - 1] ?? path[0]!, path[to]!]);
+    for (let to = type === 'Point' ? 0 : 1; to < path.length; to++)
+      edges.push([path[to - 1] ?? itemAt(path, 0), itemAt(path, to)]);
   return { type, paths, edges, middle };
 }
 
