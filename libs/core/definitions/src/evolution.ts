@@ -24,7 +24,8 @@ function* added(property: Property, path: string): Generator<string, void, void>
 }
 
 function* changed(old: Property, now: Property, path: string): Generator<string, void, void> {
-  const [from, to] = [NUMBER_TYPES.indexOf(old.dataType), NUMBER_TYPES.indexOf(now.dataType)];
+  const from = NUMBER_TYPES.indexOf(old.dataType);
+  const to = NUMBER_TYPES.indexOf(now.dataType);
   if (old.dataType !== now.dataType && !(from >= 0 && to > from)) {
     return yield `Stored values of "${path}" are ${old.dataType}, and would not all keep their meaning as ${now.dataType}.`;
   }

@@ -5,7 +5,8 @@ import { Refusal } from './refusal.js';
 /** In UTC, to the microsecond at most, and on a day that every year has. */
 const USUAL =
   /^[1-9]\d{3}-(?!02-(?:29|3)|(?:0[469]|11)-31)(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?Z$/;
-const [FIRST_MS, LAST_MS] = [Date.parse('0001-01-01T00:00:00Z'), Date.parse('9999-12-31T23:59:59Z')];
+const FIRST_MS = Date.parse('0001-01-01T00:00:00Z');
+const LAST_MS = Date.parse('9999-12-31T23:59:59Z');
 const DIGITS_BELOW_A_SECOND: Record<EpochUnit, number> = {
   seconds: 0,
   milliseconds: 3,

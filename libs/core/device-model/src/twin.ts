@@ -52,7 +52,9 @@ export function changeTwin(before: TwinState, change: TwinChange, now: Date) {
     };
   };
 
-  const [tags, desired, reported] = [patchOf('tags'), sectionOf('desired'), sectionOf('reported')];
+  const tags = patchOf('tags');
+  const desired = sectionOf('desired');
+  const reported = sectionOf('reported');
   const twin: TwinState = {
     version: before.version + 1,
     etag: before.etag + (tags || desired.patch ? 1 : 0),

@@ -182,7 +182,9 @@ const finder = (name: string) => {
       ? findHeader(record.bytes, bytes, record.headersAt)
       : findHeader(record.headers, bytes);
 };
-const [findOrigin, findSequence, findBackfill] = [finder(ORIGIN), finder(SEQUENCE), finder(BACKFILL)];
+const findOrigin = finder(ORIGIN);
+const findSequence = finder(SEQUENCE);
+const findBackfill = finder(BACKFILL);
 
 const findFormat = finder(FORMAT[0]);
 
@@ -201,8 +203,11 @@ export const correlationIdOf = finder('correlation-id');
 
 export const isBackfill = (record: NewRecord): boolean => findBackfill(record) !== undefined;
 
-const [findVersion, findAppProperties] = [finder(VERSION), finder(APP_PROPERTIES)];
-const [findEventId, findSentAt, findTimeZone] = [finder(EVENT_ID), finder(SENT_AT), finder(TIME_ZONE)];
+const findVersion = finder(VERSION);
+const findAppProperties = finder(APP_PROPERTIES);
+const findEventId = finder(EVENT_ID);
+const findSentAt = finder(SENT_AT);
+const findTimeZone = finder(TIME_ZONE);
 const asNumber = (text: string | undefined) => (text === undefined ? undefined : Number(text));
 
 export const stampOf = (record: NewRecord): Stamp => ({

@@ -35,7 +35,8 @@ export function compileCondition<Subject>(
       case 'compare':
         return comparison(term, compile(term.left), compile(term.right));
       case 'in': {
-        const [operand, list] = [compile(term.operand), new Set<unknown>(term.list)];
+        const operand = compile(term.operand);
+        const list = new Set<unknown>(term.list);
         const types: readonly string[] = TYPE_TESTS.IS_PRIMITIVE;
         return (subject) => {
           const value = operand(subject);
@@ -77,7 +78,8 @@ function comparison<Subject>(
   const formula = compileFormula(`a ${operator} b`, OPERANDS);
   const types: readonly string[] = comparableTypes(operator);
   return (subject) => {
-    const [a, b] = [left(subject), right(subject)];
+    const a = left(subject);
+    const b = right(subject);
     const type = typeOf(a);
     if (type !== typeOf(b) || !types.includes(type)) return undefined;
     return a === null ? operator === '=' : formula([a, b] as Scalar[]);

@@ -3,14 +3,33 @@
  * This rewrites its WebAssembly so that every loop, its own included, burns fuel and must come back for more.
  */
 
-const [GLOBAL_SECTION, CODE_SECTION, HEADER_BYTES] = [6, 10, 8];
-const [LOOP, IF, END, BR_TABLE, CALL, CALL_INDIRECT, PREFIX] = [0x03, 0x04, 0x0b, 0x0e, 0x10, 0x11, 0xfc];
-const [GET, SET, CONSTANT, F32_CONSTANT, F64_CONSTANT] = [0x23, 0x24, 0x41, 0x43, 0x44];
-const [LESS, SUBTRACT, SHIFT_RIGHT, MEMORY_COPY, MEMORY_FILL] = [0x48, 0x6b, 0x76, 10, 11];
-const [I32, MUTABLE, NO_RESULT] = [0x7f, 1, 0x40];
+const GLOBAL_SECTION = 6;
+const CODE_SECTION = 10;
+const HEADER_BYTES = 8;
+const LOOP = 0x03;
+const IF = 0x04;
+const END = 0x0b;
+const BR_TABLE = 0x0e;
+const CALL = 0x10;
+const CALL_INDIRECT = 0x11;
+const PREFIX = 0xfc;
+const GET = 0x23;
+const SET = 0x24;
+const CONSTANT = 0x41;
+const F32_CONSTANT = 0x43;
+const F64_CONSTANT = 0x44;
+const LESS = 0x48;
+const SUBTRACT = 0x6b;
+const SHIFT_RIGHT = 0x76;
+const MEMORY_COPY = 10;
+const MEMORY_FILL = 11;
+const I32 = 0x7f;
+const MUTABLE = 1;
+const NO_RESULT = 0x40;
 
 /** Two globals, after the stack pointer that the module has. */
-const [FUEL, BYTES] = [1, 2];
+const FUEL = 1;
+const BYTES = 2;
 const NEW_GLOBAL = [I32, MUTABLE, CONSTANT, 0, END];
 /** A unit for each 16 bytes. Their number is on top of the stack, and is put back. */
 const CHARGE_FOR_BYTES = [SET, BYTES, GET, BYTES, GET, FUEL, GET, BYTES, CONSTANT, 4, SHIFT_RIGHT, SUBTRACT, SET, FUEL];
@@ -60,7 +79,8 @@ export function withMeter(wasm: Uint8Array, refuel: number): Uint8Array {
   const chargeForLoop = Uint8Array.of(...burn, ...refill);
   const parts = [wasm.subarray(0, HEADER_BYTES)];
   for (const sections = new Reader(wasm.subarray(HEADER_BYTES)); sections.hasMore;) {
-    const [id, section] = [sections.byte(), sections.sized()];
+    const id = sections.byte();
+    const section = sections.sized();
     let content = [section];
     if (id === GLOBAL_SECTION)
       content = [Uint8Array.of(BYTES + 1, ...section.subarray(1), ...NEW_GLOBAL, ...NEW_GLOBAL)];
@@ -82,7 +102,8 @@ function meteredBody(body: Uint8Array, chargeForLoop: Uint8Array): Uint8Array {
   // The local variables, as pairs of a count and a type.
   code.skipNumbers(2 * code.number());
   while (code.hasMore) {
-    const [start, opcode] = [code.at, code.byte()];
+    const start = code.at;
+    const opcode = code.byte();
     skipOperands(code, opcode);
     if (opcode === LOOP) insert(chargeForLoop, code.at);
     else if (opcode === PREFIX && body[start + 1]! >= MEMORY_COPY) insert(Uint8Array.from(CHARGE_FOR_BYTES), start);

@@ -5,7 +5,10 @@ const rotate = (word: number, bits: number) => (word << bits) | (word >>> (32 - 
 /** xoshiro128**, started from 128 bits of the seed's hash, so that seeds that look alike give unrelated numbers. */
 export function seededRandom(seed: string): () => number {
   const hash = createHash('sha256').update(seed).digest();
-  let [a, b, c, d] = [hash.readInt32LE(0), hash.readInt32LE(4), hash.readInt32LE(8), hash.readInt32LE(12)];
+  let a = hash.readInt32LE(0);
+  let b = hash.readInt32LE(4);
+  let c = hash.readInt32LE(8);
+  let d = hash.readInt32LE(12);
   const nextWord = () => {
     const word = Math.imul(rotate(Math.imul(b, 5), 7), 9);
     const shifted = b << 9;

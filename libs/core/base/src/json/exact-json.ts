@@ -24,7 +24,8 @@ export const isJsonObject = (value: unknown): value is JsonObject =>
 const LONG_NUMBER = /(?:^|[:,[])\s*-?(?:[\d.]{16}|[\d.]+[eE])/;
 
 /** Most texts fail these, which is far quicker. Spelt out 16 times, the search can skip ahead. */
-const [MANY_DIGITS, EXPONENT] = [new RegExp('[\\d.]'.repeat(16)), /\d[eE]/];
+const MANY_DIGITS = new RegExp('[\\d.]'.repeat(16));
+const EXPONENT = /\d[eE]/;
 const hasLongNumber = (text: string) => (MANY_DIGITS.test(text) || EXPONENT.test(text)) && LONG_NUMBER.test(text);
 
 const EXACTLY = {

@@ -1,7 +1,12 @@
 import { errorText, TidegateError } from '../errors.js';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
-const [QUOTE, COMMA, OPEN_BRACKET, BACKSLASH, OPEN_BRACE, CLOSE_BRACE] = [0x22, 0x2c, 0x5b, 0x5c, 0x7b, 0x7d];
+const QUOTE = 0x22;
+const COMMA = 0x2c;
+const OPEN_BRACKET = 0x5b;
+const BACKSLASH = 0x5c;
+const OPEN_BRACE = 0x7b;
+const CLOSE_BRACE = 0x7d;
 const BYTE_ORDER_MARK = new TextEncoder().encode('\ufeff');
 const PADDING = new Set([0x00, 0x09, 0x0a, 0x0d, 0x20]);
 
@@ -32,7 +37,8 @@ export function parseJson(
 export function* splitJson(bytes: Buffer): Generator<Buffer, void, undefined> {
   const document = trimmed(bytes, bytes.subarray(0, 3).equals(BYTE_ORDER_MARK) ? 3 : 0, bytes.length);
   if (document[0] !== OPEN_BRACKET) return yield document;
-  let [start, depth] = [1, 0];
+  let start = 1;
+  let depth = 0;
   for (let at = 1; at < document.length; at = next(document, at)) {
     depth += nesting(document[at]!);
     if (depth > 0 || (depth === 0 && document[at] !== COMMA)) continue;

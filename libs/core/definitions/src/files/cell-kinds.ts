@@ -7,7 +7,8 @@ import { numberReadings } from './number-spelling.js';
 export type CellKind =
   'blank' | 'error' | 'truth' | 'whole' | 'measure' | 'day' | 'local' | 'time' | 'code' | 'quantity' | 'text';
 
-const [TRUE, FALSE] = [/^(true|wahr|vrai)$/i, /^(false|falsch|faux)$/i];
+const TRUE = /^(true|wahr|vrai)$/i;
+const FALSE = /^(false|falsch|faux)$/i;
 
 /** As spreadsheets write it. "Yes" and "on" may be text, so only a definition makes them truth values. */
 export const truthOf = (cell: string): boolean | undefined =>

@@ -66,7 +66,8 @@ export class Convention<Choice extends string> {
   read(text: string, line: number): string | undefined {
     const { choices, readingsOf, usual } = this.terms;
     const readings = readingsOf(text);
-    const [first, second] = [readings[choices[0]], readings[choices[1]]];
+    const first = readings[choices[0]];
+    const second = readings[choices[1]];
     if (first === second) return first;
 
     if (first === undefined || second === undefined) {

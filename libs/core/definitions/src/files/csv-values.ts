@@ -49,7 +49,8 @@ class CellReader {
     private readonly kinds: readonly ColumnKind[],
     reading: Reading,
   ) {
-    const [number, dates] = [numberConvention(reading, table.header.delimiter), dateConvention(reading)];
+    const number = numberConvention(reading, table.header.delimiter);
+    const dates = dateConvention(reading);
     const byKind = { number, day: dates, local: dates, time: dates, truth: undefined, text: undefined };
     this.#conventions = kinds.map((kind) => byKind[kind]);
   }

@@ -58,7 +58,8 @@ function dayOf(text: string, order: DateOrder): string {
   return `${century}${year}-${twoDigits(MONTHS.findIndex((name) => name.test(month)) + 1 || month)}-${twoDigits(day)}`;
 }
 
-const [SERIAL_OF_1970, DAY_MS] = [25_569, 86_400_000];
+const SERIAL_OF_1970 = 25_569;
+const DAY_MS = 86_400_000;
 
 /** Spreadsheets count days. Only five digits are taken for that, which covers 1927 to 2173. */
 export function fromSerial(text: string): string | undefined {

@@ -14,7 +14,8 @@ import { recognised } from './recognised.js';
 
 type Shape = Pick<Definition, 'properties' | 'epochUnit'>;
 
-const [YES, NO] = [/^\s*(true|yes|on|[ty1]|wahr|ja|vrai)\s*$/i, /^\s*(false|no|off|[fn0]|falsch|nein|faux)\s*$/i];
+const YES = /^\s*(true|yes|on|[ty1]|wahr|ja|vrai)\s*$/i;
+const NO = /^\s*(false|no|off|[fn0]|falsch|nein|faux)\s*$/i;
 
 /** A file's events, with numbers, times and truth values spelt as a definition's checker reads them. */
 export async function* typedEvents(given: EventFile, shape: Shape, reading: Reading): FileEvents {

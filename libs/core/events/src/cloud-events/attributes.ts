@@ -19,7 +19,8 @@ export const orderingKey = ({ partitionkey, subject, source }: CloudEvent): stri
 const FORBIDDEN_CHARACTER = /[\p{Cc}\p{Cs}\p{Noncharacter_Code_Point}]/u;
 const NOT_IN_A_URI = /[^\w\-.~:/?#[\]@!$&'()*+,;=%]|%(?![\da-f]{2})/i;
 const MEDIA_TYPE = /^[\w!#$&^.+-]+\/[\w!#$&^.+-]+ *(;|$)/;
-const [IsoTime, Base64] = [z.iso.datetime({ offset: true }), z.base64()];
+const IsoTime = z.iso.datetime({ offset: true });
+const Base64 = z.base64();
 
 /** RFC 3339 also allows lower-case letters and a leap second, and needs the seconds. */
 const isTimestamp = (text: string) =>

@@ -85,7 +85,8 @@ export const spread = (
   kind: 'fold',
   partialOf: present(input, (value) => ({ count: 1, mean: toDouble(value), squares: 0 })),
   merge(a, b) {
-    const [count, gap] = [a.count + b.count, b.mean - a.mean];
+    const count = a.count + b.count;
+    const gap = b.mean - a.mean;
     const squares = a.squares + b.squares + (gap * gap * a.count * b.count) / count;
     return { count, mean: a.mean + (gap * b.count) / count, squares };
   },
@@ -116,7 +117,8 @@ export function percentile(
       return valueOf(sorted.find((_, index) => (index + 1) / sorted.length >= share) ?? lastOf(sorted));
     const place = share * (sorted.length - 1);
     const numberAt = (index: number) => toDouble(must(rankOf(itemAt(sorted, index)), 'NULL takes no rank'));
-    const [below, above] = [numberAt(Math.floor(place)), numberAt(Math.ceil(place))];
+    const below = numberAt(Math.floor(place));
+    const above = numberAt(Math.ceil(place));
     return float(below + (above - below) * (place % 1));
   });
 }

@@ -2,7 +2,10 @@ import type { Evaluate } from '../run/row.js';
 import { float } from '../values/value.js';
 
 /** The places of an aggregate's numbers in a tally, and how many those are. Its value is a sum, or the best so far. */
-export const [COUNT, VALUE, IS_FLOAT, TOTALS] = [0, 1, 2, 3];
+export const COUNT = 0;
+export const VALUE = 1;
+export const IS_FLOAT = 2;
+export const TOTALS = 3;
 
 /** How a tally works out an aggregate. */
 export interface Tallying {
@@ -18,7 +21,9 @@ export function tallying(way: Tallying['way'], { form }: Evaluate): Tallying | u
 
 /** What folding the values would have given. */
 export function partialAt(way: Tallying['way'], numbers: Float64Array, at: number): unknown {
-  const [count, value, isFloat] = [numbers[at + COUNT]!, numbers[at + VALUE]!, numbers[at + IS_FLOAT] === 1];
+  const count = numbers[at + COUNT]!;
+  const value = numbers[at + VALUE]!;
+  const isFloat = numbers[at + IS_FLOAT] === 1;
   if (count === 0) return null;
   if (way === 'count') return count;
   if (way === 'sum') return { sum: value, count, isFloat };

@@ -7,7 +7,9 @@ import { viewOf } from '../values/words.js';
 export const KIND = { null: 0, other: 1, text: 2, whole: 3, float: 4, true: 5, false: 6 } as const;
 
 /** The first two stand for a field that is missing, and for one that has no cell of its own. */
-export const [NULL_CELL, OTHER_CELL, FIRST_CELL] = [0, 1, 2];
+export const NULL_CELL = 0;
+export const OTHER_CELL = 1;
+export const FIRST_CELL = 2;
 
 /** The single values of many events, where they lie in their JSON. */
 export class Cells {

@@ -7,7 +7,12 @@ const MOST_PROBES = 16;
 /** Past these it remembers no more runs. */
 const MOST_WORDS = 2 ** 22;
 /** An entry is these words, and then those of its run before the last. */
-const [CODE, HASH, PREFIX, LENGTH, LAST_WORD, HEAD] = [0, 1, 2, 3, 4, 5];
+const CODE = 0;
+const HASH = 1;
+const PREFIX = 2;
+const LENGTH = 3;
+const LAST_WORD = 4;
+const HEAD = 5;
 
 const wordsOf = (length: number) => HEAD + Math.max(0, Math.ceil(length / WORD) - 1);
 

@@ -7,12 +7,16 @@ import { FieldColumn, type EventColumns } from './event-columns.js';
 import type { Test } from './form.js';
 
 /** Bits. A row is unsure where the condition would convert a value, or might fail. With no NOT, NULL counts as false. */
-export const [FAILS, PASSES, UNSURE] = [0, 1, 2];
+export const FAILS = 0;
+export const PASSES = 1;
+export const UNSURE = 2;
 
 /** Gives each row's verdict, which lasts until the next call. */
 export type ColumnFilter = (columns: EventColumns) => Uint8Array;
 
-const [LESS, EQUAL, MORE] = [1, 2, 4];
+const LESS = 1;
+const EQUAL = 2;
+const MORE = 4;
 const HOLDS_FOR: Record<Comparison, number> = {
   '<': LESS,
   '<=': LESS | EQUAL,
@@ -25,7 +29,8 @@ const HOLDS_FOR: Record<Comparison, number> = {
 export function columnFilterOf(test: Test): ColumnFilter {
   if (test.kind !== 'compare') return joined(test.tests.map(columnFilterOf), test.kind === 'or');
   const { names, operator, literal } = test;
-  const [column, holdsFor] = [new FieldColumn(names), HOLDS_FOR[operator]];
+  const column = new FieldColumn(names);
+  const holdsFor = HOLDS_FOR[operator];
   return typeof literal === 'number' ? ofNumber(column, holdsFor, literal) : ofText(column, holdsFor, literal);
 }
 
@@ -48,7 +53,8 @@ function joined(filters: readonly ColumnFilter[], isAny: boolean): ColumnFilter 
 function ofNumber(column: FieldColumn, holdsFor: number, literal: number): ColumnFilter {
   const verdicts = new Uint8Array(BLOCK_ROWS);
   return (columns) => {
-    const [own, { cells, start, end }] = [column.in(columns), columns];
+    const own = column.in(columns);
+    const { cells, start, end } = columns;
     for (let row = start; row < end; row++) {
       const kind = cells.kinds[own[row]!]!;
       if (isNumber(kind)) {
@@ -61,10 +67,12 @@ function ofNumber(column: FieldColumn, holdsFor: number, literal: number): Colum
 }
 
 function ofText(column: FieldColumn, holdsFor: number, literal: string): ColumnFilter {
-  const [verdicts, written] = [new Uint8Array(BLOCK_ROWS), Buffer.from(literal)];
+  const verdicts = new Uint8Array(BLOCK_ROWS);
+  const written = Buffer.from(literal);
   const writtenView = new DataView(written.buffer, written.byteOffset, written.length);
   return (columns) => {
-    const [own, { cells, start, end }] = [column.in(columns), columns];
+    const own = column.in(columns);
+    const { cells, start, end } = columns;
     const { view, kinds, starts, ends } = cells;
     for (let row = start; row < end; row++) {
       const cell = own[row]!;

@@ -1,7 +1,12 @@
 import { EXACT_DIGITS, POWERS_OF_TEN } from '../values/json-reader.js';
 import { KIND, type Cells } from './cells.js';
 
-const [MINUS, PLUS, POINT, ZERO, LETTER_E, LOWER_CASE] = [0x2d, 0x2b, 0x2e, 0x30, 0x65, 0x20];
+const MINUS = 0x2d;
+const PLUS = 0x2b;
+const POINT = 0x2e;
+const ZERO = 0x30;
+const LETTER_E = 0x65;
+const LOWER_CASE = 0x20;
 const WORDS = (['null', 'true', 'false'] as const).map((word) => ({ kind: KIND[word], written: Buffer.from(word) }));
 
 export const NO_MATCH = -1;

@@ -22,7 +22,8 @@ export class Template {
     // As doubles, eight bytes of zero would equal others.
     if (bytes.length > LONGEST_EVENT || bytes.includes('\0\0') || !recordIn(bytes, reader)) return undefined;
     const json = bytes.toString('latin1');
-    const [runs, isText]: [string[], boolean[]] = [[], []];
+    const runs: string[] = [];
+    const isText: boolean[] = [];
     let last = 0;
     const numbered = json.replace(TOKEN, (token, at: number) => {
       const quote = +token.startsWith('"');

@@ -4,7 +4,10 @@ import { minuteMs, parseDateTime, type LocalTimes } from '../values/date-time.js
 import { SECOND } from '../values/units.js';
 import { KIND, type Cells } from './cells.js';
 
-const [COLON, POINT, ZERO, LETTER_Z] = [0x3a, 0x2e, 0x30, 0x5a];
+const COLON = 0x3a;
+const POINT = 0x2e;
+const ZERO = 0x30;
+const LETTER_Z = 0x5a;
 /** Of `2030-01-31T08:15:09.123Z`. */
 const AT = { secondHalf: 8, minuteEnd: 16, secondEnd: 19 };
 const TICKS_A_DIGIT = Int32Array.of(1e6, 1e5, 1e4, 1000, 100, 10, 1);

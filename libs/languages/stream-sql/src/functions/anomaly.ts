@@ -26,7 +26,8 @@ export function spikeAndDip(
   if (history.length < eventsNeeded(options) || history.every((earlier) => earlier === value))
     return { isAnomaly: false, score: 1 };
   const width = bandwidth(history);
-  let [above, below] = [0, 0];
+  let above = 0;
+  let below = 0;
   for (const earlier of history) {
     const z = (value - earlier) / width || 0;
     const tail = normalTail(Math.abs(z));

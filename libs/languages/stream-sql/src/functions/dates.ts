@@ -24,7 +24,8 @@ const microsInMs = ({ ticks }: DateTime) => Math.floor(ticks / 10);
 
 function addMonths(ms: number, months: number): number {
   const date = new Date(ms);
-  const [year, month] = [date.getUTCFullYear(), date.getUTCMonth() + months];
+  const year = date.getUTCFullYear();
+  const month = date.getUTCMonth() + months;
   const dayMs = Math.min(midnightMs(year, month, date.getUTCDate()), midnightMs(year, month + 1, 0));
   return dayMs + ms - Math.floor(ms / DAY_MS) * DAY_MS;
 }

@@ -64,7 +64,8 @@ function pieceOf(tokens: readonly string[]): Piece {
     return { length, isAt: (text, at) => text.startsWith(literal, at), find: (text, at) => text.indexOf(literal, at) };
   }
   const source = tokens.map(expressionOf).join('');
-  const [here, onwards] = [new RegExp(source, 'sy'), new RegExp(source, 'sg')];
+  const here = new RegExp(source, 'sy');
+  const onwards = new RegExp(source, 'sg');
   const search = (expression: RegExp, text: string, from: number) => {
     expression.lastIndex = from;
     return expression.test(text) ? expression.lastIndex - length : -1;

@@ -3,7 +3,8 @@ export function quantile(values: number[], share: number): number {
   const rank = Math.round(share * (values.length - 1));
   for (let low = 0, high = values.length - 1; low < high;) {
     const pivot = values[rank]!;
-    let [left, right] = [low, high];
+    let left = low;
+    let right = high;
     while (left <= right) {
       while (values[left]! < pivot) left++;
       while (values[right]! > pivot) right--;

@@ -54,7 +54,8 @@ function replace(text: string, old: string, replacement: string): string {
 }
 
 function translate(text: string, from: string, to: string): string {
-  const [olds, news] = [[...from], [...to]];
+  const olds = [...from];
+  const news = [...to];
   if (olds.length !== news.length)
     throw new DataError(`TRANSLATE needs as many new characters as old, not ${news.length} for ${olds.length}.`);
   // Reversed, so that the first of a repeated character counts.

@@ -25,7 +25,8 @@ export interface SourceSpec {
 }
 
 /** Microseconds fit a double only this near to 1970. */
-const [FIRST_TIME, LAST_TIME] = [Date.UTC(1700, 0) * 1000, Date.UTC(2200, 0) * 1000];
+const FIRST_TIME = Date.UTC(1700, 0) * 1000;
+const LAST_TIME = Date.UTC(2200, 0) * 1000;
 
 /** Gives each event of an input its time. Rows come to it with their arrival as that. */
 export class Source implements Operator {

@@ -45,7 +45,8 @@ export function aggregateOf(call: Call, compiler: Compiler, sources: Sources): A
   const optional = () => (assertArity(query, call, 0, 1), valueOrRow(first, compiler, sources));
   const sortKeys = () =>
     orderBy.map(({ value, isDescending }) => {
-      const [key, rank] = [compiler.compile(value), rankingOf(sources.isText(value), locale)];
+      const key = compiler.compile(value);
+      const rank = rankingOf(sources.isText(value), locale);
       return {
         value: ((row, around) => rank(key(row, around), row)) satisfies Evaluate,
         isDescending,

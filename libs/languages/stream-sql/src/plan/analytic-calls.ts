@@ -16,7 +16,8 @@ type Behaviour = Omit<AnalyticCall, 'slot' | 'keys' | 'when'>;
 
 const NAMES = new Set(ANALYTIC_NAMES.toLowerCase().split(' '));
 const MODES = ['spikes', 'dips', 'spikesanddips'] as const;
-const [MOST_LAG, MOST_HISTORY] = [100_000, 10_000];
+const MOST_LAG = 100_000;
+const MOST_HISTORY = 10_000;
 
 export const isAnalytic = (expression: Expression): boolean =>
   expression.kind === 'call' &&

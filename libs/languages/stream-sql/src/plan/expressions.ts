@@ -109,7 +109,8 @@ export class Compiler {
   #comparison(operator: Comparison, first: Expression, second: Expression): Evaluate {
     const locale = this.#localeFor(first, second);
     this.#warnOfNull(first, second);
-    const [left, right] = [this.compile(first), this.compile(second)];
+    const left = this.compile(first);
+    const right = this.compile(second);
     return withForm(comparing(left, operator, right, locale), binary(left, right, relationOf(operator, locale)));
   }
 
@@ -118,7 +119,9 @@ export class Compiler {
     const { locale } = this.context;
     const localeOf = localesOf(locale);
     this.#warnOfNull(operand, low, high);
-    const [subject, lowest, highest] = [this.compile(operand), this.compile(low), this.compile(high)];
+    const subject = this.compile(operand);
+    const lowest = this.compile(low);
+    const highest = this.compile(high);
     const bounds = [comparing(subject, '>=', lowest, locale), comparing(subject, '<=', highest, locale)];
     return withForm(joining('and', bounds), (row, around) => {
       const value = subject(row, around);
@@ -153,7 +156,8 @@ export class Compiler {
   #membership(expression: ExpressionOf<'in'>): Evaluate {
     const locale = this.#localeFor(expression.operand);
     const localeOf = localesOf(locale);
-    const [operand, list] = [this.compile(expression.operand), expression.list.map(this.compile)];
+    const operand = this.compile(expression.operand);
+    const list = expression.list.map(this.compile);
     const tests = list.map((item) => comparing(operand, '=', item, locale));
     return withForm(joining('or', tests), (row, around) => {
       const value = operand(row, around);

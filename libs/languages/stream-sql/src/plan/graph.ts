@@ -4,7 +4,8 @@ import type { Node, Spec } from './plan.js';
 import { shapeOf } from './sources.js';
 
 const MOST_NODES = 1000;
-const [LONGEST_NAME, LONGEST_DESCRIPTION] = [128, 120];
+const LONGEST_NAME = 128;
+const LONGEST_DESCRIPTION = 120;
 
 export interface NodeDraft {
   readonly spec: Spec;

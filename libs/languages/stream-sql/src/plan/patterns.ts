@@ -106,7 +106,8 @@ export class PatternPlan {
   #variableOf(path: ExpressionOf<'path'>, defined: string | undefined): string | undefined {
     if (path.names.length === 1) return undefined;
     const { query } = this.context;
-    const [first, all] = [itemAt(path.names, 0), [...this.#variables.values()]];
+    const first = itemAt(path.names, 0);
+    const all = [...this.#variables.values()];
     const variable = this.#variables.get(first.toLowerCase());
     if (variable && defined && all.indexOf(variable) > all.indexOf(defined))
       query.note('extension', path.span, `${defined} reads ${variable}, which comes later in the pattern.`);
@@ -145,8 +146,10 @@ export class PatternPlan {
       return cell(variable, (known, row, _, { run }) => {
         if (kind === 'last' || kind === 'first')
           return kind === 'first' && known !== undefined ? known : field(row, run);
-        const [value, best] = [field(row, run), known ?? null];
-        const [challenger, holder] = [contenderOf(value, rank(value, row)), contenderOf(best, rank(best, row))];
+        const value = field(row, run);
+        const best = known ?? null;
+        const challenger = contenderOf(value, rank(value, row));
+        const holder = contenderOf(best, rank(best, row));
         if (value === null || best === null) return value ?? best;
         return orderContenders(challenger, holder, locale) * (kind === 'max' ? 1 : -1) > 0 ? value : best;
       });

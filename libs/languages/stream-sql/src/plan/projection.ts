@@ -25,7 +25,8 @@ function recordOf(columns: readonly SelectedColumn[]): Evaluate {
   return (row, around) => {
     const values = columns.map(({ value }) => value(row, around));
     if (values.length === 1 && isRecord(values[0])) return values[0];
-    const [record, taken] = [new Map<string, Value>(), new Set<string>()];
+    const record = new Map<string, Value>();
+    const taken = new Set<string>();
     for (const [at, value] of values.entries()) {
       const name = names[at];
       const added = name !== undefined ? [[name, value] as const] : isRecord(value) ? [...value] : [];

@@ -84,7 +84,8 @@ export function timeGapOf(
   if (expression.kind !== 'call' || expression.name !== 'datediff' || expression.operands.length !== 3)
     return undefined;
   const [unit, first, second] = expression.operands;
-  const [from, to] = [sources.named(first), sources.named(second)];
+  const from = sources.named(first);
+  const to = sources.named(second);
   return unit && from && to && from !== to ? { unit, from, to } : undefined;
 }
 
@@ -99,7 +100,8 @@ export function rowScope(sources: Sources, analytics?: Analytics): Scope {
     if (!gap) return undefined;
     const unit = unitOf(compiler.context.query, gap.unit);
     return ({ values }) => {
-      const [from, to] = [values[gap.from.slot + SLOTS.time], values[gap.to.slot + SLOTS.time]];
+      const from = values[gap.from.slot + SLOTS.time];
+      const to = values[gap.to.slot + SLOTS.time];
       if (typeof from !== 'number' || typeof to !== 'number') return null;
       return (to - from) % unit === 0 ? (to - from) / unit : float((to - from) / unit);
     };

@@ -81,7 +81,8 @@ export class Sources {
       this.#warnOfMissing(path, first, members);
 
     const slots = members.map(({ slot }) => slot);
-    const [field, innerFields] = [new Field(first), inner.map((name) => new Field(name))];
+    const field = new Field(first);
+    const innerFields = inner.map((name) => new Field(name));
     const isPlain = !otherwise && slots.length === 1 && slots[0] === 0;
     return withForm(isPlain ? { kind: 'field', names: [first, ...inner] } : undefined, (row, around) => {
       let value: Value | undefined;

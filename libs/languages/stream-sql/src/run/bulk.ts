@@ -51,7 +51,9 @@ export class Bulk {
 
   /** It changes nothing in the query. */
   inspect(block: Block, cause: BlockCause, columns: EventColumns): void {
-    const [times, senders, { start, end, templates }] = [this.#times, this.#senders, columns];
+    const times = this.#times;
+    const senders = this.#senders;
+    const { start, end, templates } = columns;
     const verdicts = this.#filter?.(columns) ?? this.#verdicts.fill(PASSES, start, end);
     this.source.readTimes(columns, cause, times);
     senders?.read(block, cause);

@@ -181,7 +181,8 @@ export class Engine {
   advance(clockMs: number, shouldPause: () => boolean): boolean {
     const progress = this.#progress;
     if (progress.watermarks && !this.#fireAll(progress.watermarks, shouldPause)) return false;
-    const [before, clock] = [progress.clock, clockMs * 1000];
+    const before = progress.clock;
+    const clock = clockMs * 1000;
     if (clock <= before) return true;
 
     const second = Math.floor(clock / SECOND) * SECOND;

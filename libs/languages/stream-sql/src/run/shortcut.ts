@@ -74,7 +74,9 @@ export class Shortcut {
 
   /** It changes nothing in the query. */
   inspect(block: Block, cause: Cause, columns: EventColumns): void {
-    const [times, { start, end, templates, cells }] = [this.#times, (this.#columns = columns)];
+    const times = this.#times;
+    const { start, end, templates, cells } = columns;
+    this.#columns = columns;
     this.source.readTimes(columns, cause, times);
     for (let row = start; row < end; row++) if (!templates[row]) times[row] = NaN;
     for (const gate of this.#gates) {

@@ -72,7 +72,8 @@ type PackedRowBatch = [time: number, frames: PackedFrame[], cells: unknown[]];
 
 export const ROW_BATCH_PACKING: Packing<RowBatch, PackedRowBatch> = {
   pack({ time, cells }) {
-    const [frames, packed]: [Frame[], unknown[]] = [[], cells.slice()];
+    const frames: Frame[] = [];
+    const packed: unknown[] = cells.slice();
     for (let at = 0; at < cells.length; at += widthOf(cells[at] as Frame)) {
       const known = frames.lastIndexOf(cells[at] as Frame);
       packed[at] = known < 0 ? frames.push(cells[at] as Frame) - 1 : known;

@@ -20,7 +20,10 @@ export const clockKeyOf = (name: Key | undefined, lag: number, { partition }: Ca
 export type ClockSample = [...FirstSample, highestTime: number, lastArrival: number];
 type FirstSample = [key: Key, isNameless: boolean, isRelayed: boolean, firstTime: number, firstArrival: number];
 
-const [HIGHEST_TIME, LAST_ARRIVAL, CODE, WIDTH] = [0, 1, 2, 3];
+const HIGHEST_TIME = 0;
+const LAST_ARRIVAL = 1;
+const CODE = 2;
+const WIDTH = 3;
 const NO_CODE = -1;
 
 /** The policy `exact` in the first phase, which only listens. The second phase keeps the clocks. */
@@ -67,7 +70,8 @@ export class ClockSampler implements Timekeeper {
   }
 
   takeDigest(): ClockSample[] {
-    const [heard, numbers] = [this.#samples, this.#numbers];
+    const heard = this.#samples;
+    const numbers = this.#numbers;
     this.#samples = [];
     this.#slotsByKey.clear();
     return heard.map((start, slot) => [

@@ -89,13 +89,15 @@ export class ExactClocks implements Timekeeper {
   }
 
   watermarkAt(now: number): number {
-    let [ofPresent, ofPast] = [Infinity, Infinity];
+    let ofPresent = Infinity;
+    let ofPast = Infinity;
     let isAnyExpected = false;
     let relayLag = 0;
     let leftAt = -Infinity;
     for (const entry of this.#clocks.values()) {
       const { key, isNameless, isRelayed, latest, heardAt, pause, earlier } = entry.item;
-      const [lag, silence] = [heardAt - latest, now - heardAt];
+      const lag = heardAt - latest;
+      const silence = now - heardAt;
       const relayWait = isRelayed ? this.#patience : 0;
       const isPresent = lag <= SLOWEST + this.tolerance + relayWait;
       const isSlow = isPresent && lag > this.tolerance;

@@ -11,7 +11,8 @@ const MAX_TEXT_LENGTH = 4_000_000;
 const numeric =
   (onDoubles: (a: number, b: number) => number, onIntegers: (a: bigint, b: bigint) => bigint): Operation =>
   (first, second) => {
-    const [a, b] = [toNumeric(first), toNumeric(second)];
+    const a = toNumeric(first);
+    const b = toNumeric(second);
     const result = onDoubles(doubleOf(a), doubleOf(b));
     if (!isInteger(a) || !isInteger(b)) return float(result);
     const isExact = typeof a === 'number' && typeof b === 'number' && Number.isSafeInteger(result);

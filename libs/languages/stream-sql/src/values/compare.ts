@@ -16,7 +16,8 @@ export function compare(a: Present, b: Present, locale: Locale): number {
     return locale.ignoreCase ? sign(a.toLowerCase(), b.toLowerCase()) : sign(a, b);
   if (!isScalar(a) || !isScalar(b)) throw new DataError(`A ${typeOf(a)} and a ${typeOf(b)} cannot be compared.`);
   if (a instanceof DateTime || b instanceof DateTime) {
-    const [first, second] = [toDateTime(a, locale), toDateTime(b, locale)];
+    const first = toDateTime(a, locale);
+    const second = toDateTime(b, locale);
     return first.ms - second.ms || first.ticks - second.ticks;
   }
   if (!isNumeric(a) && !isNumeric(b)) return +toBit(a) - +toBit(b);

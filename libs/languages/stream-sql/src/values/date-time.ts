@@ -1,7 +1,8 @@
 import { isoParts, wallMsOf, type Zone } from '#core/base';
 import { DataError } from './data-error.js';
 
-const [FIRST_MS, END_MS] = [Date.parse('0001-01-01T00:00:00Z'), Date.parse('+010000-01-01T00:00:00Z')];
+const FIRST_MS = Date.parse('0001-01-01T00:00:00Z');
+const END_MS = Date.parse('+010000-01-01T00:00:00Z');
 export const TICKS_A_MS = 10_000;
 const TICK_DIGITS = 7;
 

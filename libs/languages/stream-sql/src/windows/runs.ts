@@ -39,7 +39,8 @@ export class Runs implements WaitingParts {
   }
 
   hold(entry: Entry<Part>): void {
-    const [foldKey, span] = [this.parts.foldKey(entry.item), this.spanOf(entry.item.time)];
+    const foldKey = this.parts.foldKey(entry.item);
+    const span = this.spanOf(entry.item.time);
     this.#starts.at(entry.item.time).add(entry);
     if (foldKey === undefined) return;
     getOrAdd(this.#spans, span, () => new Map()).set(foldKey, entry);

@@ -16,7 +16,12 @@ import type { Part } from './part.js';
 /** A portion's worth of whole numbers up to this has a sum that a double holds. */
 const LARGEST_WHOLE = 2 ** 31;
 /** A slot's numbers begin with these. */
-const [SPAN, CODE, FIRST_TIME, LAST_TIME, OFFSET, HEAD] = [0, 1, 2, 3, 4, 5];
+const SPAN = 0;
+const CODE = 1;
+const FIRST_TIME = 2;
+const LAST_TIME = 3;
+const OFFSET = 4;
+const HEAD = 5;
 const KINDS = Object.keys(KIND).length;
 const NO_SLOT = -1;
 
@@ -169,13 +174,13 @@ export class Tally {
   }
 
   #add(index: number, cells: Cells, from: number, to: number): void {
-    const [numbers, slots, own, { way }] = [
-      this.#numbers,
-      this.#slots,
-      this.#inputCells[index],
-      this.aggregates[index]!,
-    ];
-    const [isCount, isSum, sign] = [way === 'count', way === 'sum', way === 'least' ? -1 : 1];
+    const numbers = this.#numbers;
+    const slots = this.#slots;
+    const own = this.#inputCells[index];
+    const { way } = this.aggregates[index]!;
+    const isCount = way === 'count';
+    const isSum = way === 'sum';
+    const sign = way === 'least' ? -1 : 1;
     for (let row = from; row < to; row++) {
       const kind = own ? cells.kinds[own[row]!] : KIND.true;
       if (slots[row] === NO_SLOT || kind === KIND.null) continue;

@@ -20,7 +20,8 @@ export function distanceMetres(a: Shape, b: Shape): number {
 
 /** From a vertex of `a` to an edge of `b`, judged on a map that is true to scale at that vertex. */
 function shortestLink(a: Shape, b: Shape): Edge {
-  let [link, least] = [itemAt(a.edges, 0), Infinity];
+  let link = itemAt(a.edges, 0);
+  let least = Infinity;
   for (const vertex of a.paths.flat()) {
     const stretch = cos(vertex[1] * RADIANS);
     for (const edge of b.edges) {
@@ -40,8 +41,12 @@ const haversine = (a: Position, b: Position) =>
 /** Vincenty's inverse formula, in its usual letters. */
 function geodesicMetres(from: Position, to: Position): number {
   const reduced = (latitude: number) => atan((1 - FLATTENING) * tan(latitude * RADIANS));
-  const [u1, u2] = [reduced(from[1]), reduced(to[1])];
-  const [sinU1, cosU1, sinU2, cosU2] = [sin(u1), cos(u1), sin(u2), cos(u2)];
+  const u1 = reduced(from[1]);
+  const u2 = reduced(to[1]);
+  const sinU1 = sin(u1);
+  const cosU1 = cos(u1);
+  const sinU2 = sin(u2);
+  const cosU2 = cos(u2);
   const span = (to[0] - from[0]) * RADIANS;
   for (let iteration = 0, lambda = span; iteration < ITERATIONS_MAX; iteration++) {
     const sinSigma = hypot(cosU2 * sin(lambda), cosU1 * sinU2 - sinU1 * cosU2 * cos(lambda));

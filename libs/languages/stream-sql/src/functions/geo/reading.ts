@@ -22,7 +22,8 @@ export function toShape(value: Value): Shape {
 }
 
 function fromGeoJson(record: SqlRecord): Shape | undefined {
-  const [type, coordinates = null] = [typeNamed(fieldOf(record, 'type')), fieldOf(record, 'coordinates')];
+  const type = typeNamed(fieldOf(record, 'type'));
+  const coordinates = fieldOf(record, 'coordinates') ?? null;
   if (type !== 'Polygon') return type && checked(type, [type === 'Point' ? [coordinates] : coordinates]);
   const polygon = polygons.get(record) ?? checked(type, coordinates);
   if (polygon) polygons.set(record, polygon);

@@ -69,7 +69,8 @@ function placeOf(position: Position, shape: Shape): Place {
     return longitudesAt(position[1], shape).filter((x) => x > position[0]).length % 2 ? 'inside' : 'outside';
   }
   if (!isOnEdge) return 'outside';
-  const [start, end] = [itemAt(shape.edges, 0)[0], lastOf(shape.edges)[1]];
+  const start = itemAt(shape.edges, 0)[0];
+  const end = lastOf(shape.edges)[1];
   return !isSame(start, end) && (isSame(position, start) || isSame(position, end)) ? 'boundary' : 'inside';
 }
 
