@@ -1,5 +1,3 @@
-import { must } from '#core/base';
-
 /** First in, first out. An array's own `shift` copies a long array. */
 export class Queue<Item> {
   #items: (Item | undefined)[] = [];
@@ -22,7 +20,8 @@ export class Queue<Item> {
   }
 
   shift(): Item {
-    const item = must(this.#items[this.#start], 'only a queue with items is shifted');
+    const item = this.#items[this.#start];
+    if (item === undefined) throw new RangeError('The queue is empty.');
     this.#items[this.#start++] = undefined;
     if (this.#start * 2 >= this.#items.length) {
       this.#items = this.toArray();
