@@ -1,5 +1,5 @@
+import type { HubLimits } from '#core/api';
 import { exactJson } from '#core/base';
-import type { HubLimits } from '#platform/settings';
 
 const MOST_ITEMS = 1000;
 

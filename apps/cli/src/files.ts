@@ -2,9 +2,9 @@ import { createReadStream, readFileSync, statSync, type Stats } from 'node:fs';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { Option, type Command } from 'commander';
+import type { HubLimits } from '#core/api';
 import { errorText, parseInput, TidegateError } from '#core/base';
 import { decoderFor, FileOptions, TimeZone, type EventFile, type FileFormat, type Reading } from '#core/definitions';
-import type { HubLimits } from '#platform/settings';
 import { remark } from './output.js';
 
 export interface FileChoices extends FileOptions {

@@ -1,7 +1,8 @@
 import { DataFolder, readOwnerKey, readRunningStack, type HubAccess } from '#clients/local-stack';
+import type { HubAddress, HubLimits } from '#core/api';
 import { errorText, exactJson, parseExact, TidegateError, type Blame } from '#core/base';
 import { formatConnectionString, OWNER_POLICY, parseConnectionString } from '#core/credentials';
-import { required, type HubAddress, type HubLimits, type Settings } from '#platform/settings';
+import { required, type Settings } from '#platform/settings';
 
 interface Request {
   /** Bytes are sent as they are, and anything else as JSON. */

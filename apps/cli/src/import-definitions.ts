@@ -1,5 +1,5 @@
+import type { DefinitionView } from '#core/api';
 import type { Definition } from '#core/definitions';
-import type { DefinitionView } from '#data/data-sets';
 import { queryString, route } from './api-paths.js';
 import { feedersFirst } from './definitions/feed-order.js';
 import { ignoring, type HubClient } from './hub-client.js';

@@ -1,9 +1,9 @@
 // Nothing that is stored is dropped until a person has seen how much, or has allowed it beforehand.
 import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
+import type { Loss } from '#core/api';
 import { plainText, TidegateError } from '#core/base';
 import type { LossQuestion } from '#hub/apply';
-import type { Loss } from '#streams/streams';
 import { hubFor, type CommonOptions } from './define.js';
 import type { HubClient } from './hub-client.js';
 import { say } from './output.js';

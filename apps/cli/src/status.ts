@@ -1,6 +1,6 @@
 import { DataFolder, readRunningStack, stackStatus } from '#clients/local-stack';
+import type { Overview } from '#core/api';
 import { plainText, plural } from '#core/base';
-import type { Overview } from '#hub/monitoring';
 import { hubFor, settingsFor, type CommonOptions } from './define.js';
 import { ask } from './doctor/ask.js';
 import { notRunning } from './hub-client.js';

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import http from 'node:http';
 import { text } from 'node:stream/consumers';
 import pg from 'pg';
-import type { DefinitionView } from '#data/data-sets';
+import type { DefinitionView } from '#core/api';
 import { range, unique, type Hub } from '#testing';
 import { alternate, perSecond, RATE, ratios, sum, type Finding, type Options, type Sample } from './measure.js';
 import { withPeak } from './usage.js';

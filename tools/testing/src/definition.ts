@@ -1,6 +1,6 @@
 import pg from 'pg';
+import type { DefinitionView } from '#core/api';
 import { exactJson, parseExact, type JsonObject } from '#core/base';
-import type { DefinitionView } from '#data/data-sets';
 import type { HubApi } from './hub-api.js';
 
 export async function querySql(url: string, statement: string): Promise<JsonObject[]> {

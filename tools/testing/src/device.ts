@@ -1,8 +1,7 @@
 import { connectAsync, type IClientOptions, type MqttClient } from 'mqtt';
+import type { CommandView, ConnectionView, Identity } from '#core/api';
 import { createSasToken } from '#core/credentials';
 import type { EventView } from '#core/events';
-import type { CommandView } from '#devices/commands';
-import type { ConnectionView, Identity } from '#devices/registry';
 import type { HubApi } from './hub-api.js';
 
 /** A registered device, with a plain MQTT client over TLS. */

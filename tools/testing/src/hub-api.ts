@@ -1,9 +1,9 @@
 /* eslint-disable @typescript-eslint/no-explicit-any, @typescript-eslint/no-unsafe-assignment -- tests check the replies' shapes */
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
+import type { GroupView } from '#core/api';
 import { DataFolder, type StackStatus } from '#clients/local-stack';
 import { OWNER_POLICY, parseConnectionString } from '#core/credentials';
-import type { GroupView } from '#streams/groups';
 import { eventually } from './helpers.js';
 import { KnownSecrets } from './secrets.js';
 

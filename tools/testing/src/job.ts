@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import type { JobView } from '#processing/jobs';
+import type { JobView } from '#core/api';
 import { eventually } from './helpers.js';
 import type { HubApi } from './hub-api.js';
 

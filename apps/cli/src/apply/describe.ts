@@ -1,4 +1,4 @@
-import type { Loss } from '#streams/streams';
+import type { Loss } from '#core/api';
 import { cell } from '../output.js';
 import type { Difference } from './differences.js';
 import { KINDS, labelOf, type Kind } from './kinds.js';

@@ -1,5 +1,5 @@
+import type { HubLimits } from '#core/api';
 import { TidegateError } from '#core/base';
-import type { HubLimits } from '#platform/settings';
 import { batchesOf } from '../batches.js';
 import { sendEntries } from '../devices/bulk.js';
 import type { HubClient } from '../hub-client.js';

@@ -1,4 +1,4 @@
-import type { HubLimits } from '#platform/settings';
+import type { HubLimits } from '#core/api';
 import { batchesOf } from '../batches.js';
 import { check } from '../checks.js';
 import type { HubClient } from '../hub-client.js';

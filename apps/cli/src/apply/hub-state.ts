@@ -1,9 +1,6 @@
-import type { DefinitionView } from '#data/data-sets';
-import type { AuthorityView, ExportedIdentity } from '#devices/registry';
+import type { AuthorityView, DefinitionView, GroupView, JobView, ProcessorView } from '#core/api';
+import type { ExportedIdentity } from '#devices/registry';
 import type { PolicyEntity } from '#platform/access';
-import type { JobView } from '#processing/jobs';
-import type { ProcessorView } from '#processing/processors';
-import type { GroupView } from '#streams/groups';
 import type { StreamEntity } from '#streams/streams';
 import { route } from '../api-paths.js';
 import type { HubClient } from '../hub-client.js';

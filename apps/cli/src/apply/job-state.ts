@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
+import type { JobView } from '#core/api';
 import { errorText, TidegateError, type JsonObject } from '#core/base';
 import { given, type Alias, type Plan } from '#languages/stream-sql';
-import type { JobView } from '#processing/jobs';
 import type { Path } from './faults.js';
 import type { EntryOf } from './hub-file.js';
 import type { StreamNames } from './stream-names.js';

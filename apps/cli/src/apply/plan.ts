@@ -1,6 +1,6 @@
 // From a file and a hub's state to the changes between them. Pure.
+import type { Loss } from '#core/api';
 import type { Plan } from '#languages/stream-sql';
-import type { Loss } from '#streams/streams';
 import { deviceIdOf } from '../api-paths.js';
 import { feedersFirst } from '../definitions/feed-order.js';
 import { cell } from '../output.js';

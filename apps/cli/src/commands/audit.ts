@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { AuditRecord } from '#platform/access';
+import type { AuditRecord } from '#core/api';
 import { queryString } from '../api-paths.js';
 import { hubFor, query, type CommonOptions } from '../define.js';
 import { numberFrom } from '../option-values.js';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { AuthorityView } from '#devices/registry';
+import type { AuthorityView } from '#core/api';
 import { route } from '../api-paths.js';
 import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
 import { readText } from '../files.js';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
+import type { CommandView } from '#core/api';
 import { plural, TidegateError } from '#core/base';
-import type { CommandView } from '#devices/commands';
 import { route } from '../api-paths.js';
 import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
 import { numberFrom, pairs } from '../option-values.js';

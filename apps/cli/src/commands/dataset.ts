@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
+import type { DefinitionView } from '#core/api';
 import { errorText, TidegateError, type JsonObject } from '#core/base';
-import type { DefinitionView } from '#data/data-sets';
 import { queryString, route } from '../api-paths.js';
 import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
 import type { HubClient } from '../hub-client.js';

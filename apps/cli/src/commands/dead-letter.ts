@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
+import type { DeadLetterView } from '#core/api';
 import { plural, TidegateError } from '#core/base';
-import type { DeadLetterView } from '#streams/groups';
 import { queryString, route } from '../api-paths.js';
 import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
 import { countLoss, demandConsent, withLossOption, type LossOptions } from '../losses.js';

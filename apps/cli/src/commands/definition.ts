@@ -1,9 +1,7 @@
 import type { Command } from 'commander';
-import type { DefinitionFilter } from '#core/api';
+import type { DefinitionFilter, DefinitionView, GroupView } from '#core/api';
 import { exactJson, parseExactJson, plural, TidegateError } from '#core/base';
 import { allProperties, type Definition } from '#core/definitions';
-import type { DefinitionView } from '#data/data-sets';
-import type { GroupView } from '#streams/groups';
 import { queryString, route } from '../api-paths.js';
 import { hubFor, noun, query, settingsFor, verb, type CommonOptions } from '../define.js';
 import { draftDefinition, withDraftOptions, withLabelOptions, type DraftOptions } from '../definitions/draft.js';

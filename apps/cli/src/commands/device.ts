@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
+import type { ConnectionView, Identity } from '#core/api';
 import { TidegateError } from '#core/base';
 import { generateKey } from '#core/credentials';
-import type { ConnectionView, Identity } from '#devices/registry';
 import { identityRoute } from '../api-paths.js';
 import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
 import { deviceConnectionString, deviceToken, keyOf } from '../devices/credentials.js';

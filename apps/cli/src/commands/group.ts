@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
+import type { GroupView } from '#core/api';
 import { plural } from '#core/base';
-import type { GroupView } from '#streams/groups';
 import { route } from '../api-paths.js';
 import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
 import { deleting, withLossOption } from '../losses.js';

@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
+import type { JobView, Preview } from '#core/api';
 import { exactJson, TidegateError } from '#core/base';
-import type { JobView, Preview } from '#processing/jobs';
 import { route } from '../api-paths.js';
 import { importJob } from '../azure/import-job.js';
 import { hubFor, noun, query, settingsFor, verb, type CommonOptions } from '../define.js';

@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
-import type { ProcessorView } from '#processing/processors';
-import type { GroupView } from '#streams/groups';
+import type { GroupView, ProcessorView } from '#core/api';
 import { route } from '../api-paths.js';
 import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
 import { deleting, withLossOption } from '../losses.js';

@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import type { RouteView, TrialResult } from '#processing/routes';
+import type { RouteView, TrialResult } from '#core/api';
 import { route } from '../api-paths.js';
 import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
 import { deleting, withLossOption } from '../losses.js';

@@ -1,6 +1,6 @@
 import { InvalidArgumentError, type Command } from 'commander';
+import type { Twin } from '#core/api';
 import { exactJson, isJsonObject, TidegateError, type JsonObject } from '#core/base';
-import type { Twin } from '#devices/registry';
 import { clientIdOf, identityRoute } from '../api-paths.js';
 import { hubFor, noun, query, type CommonOptions } from '../define.js';
 import { membersOf } from '../devices/registry-lines.js';

@@ -1,9 +1,7 @@
 import { createHash } from 'node:crypto';
+import type { DefinitionView, HubLimits, PostAnswer } from '#core/api';
 import { errorText, exactJson, plural, retry, TidegateError } from '#core/base';
 import { describeFaults, EventChecker, typedEvents, type FileEvent, type FileEvents } from '#core/definitions';
-import type { DefinitionView } from '#data/data-sets';
-import type { PostAnswer } from '#data/ingestion';
-import type { HubLimits } from '#platform/settings';
 import { queryString, route } from '../api-paths.js';
 import { eventFile, readingOf, type FileChoices } from '../files.js';
 import type { HubClient } from '../hub-client.js';

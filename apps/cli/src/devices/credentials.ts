@@ -1,7 +1,6 @@
+import type { HubAddress, Identity } from '#core/api';
 import { TidegateError } from '#core/base';
 import { createSasToken, formatConnectionString } from '#core/credentials';
-import type { Identity } from '#devices/registry';
-import type { HubAddress } from '#platform/settings';
 import { clientIdOf } from '../api-paths.js';
 import { shellWord } from '../output.js';
 

@@ -1,5 +1,5 @@
+import type { HubLimits } from '#core/api';
 import { errorText, isJsonObject, plainText, plural, TidegateError } from '#core/base';
-import type { HubLimits } from '#platform/settings';
 import { clientIdOf } from '../api-paths.js';
 import { batchesOf } from '../batches.js';
 import type { CommonOptions } from '../define.js';

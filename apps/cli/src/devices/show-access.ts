@@ -1,5 +1,4 @@
-import type { Identity } from '#devices/registry';
-import type { HubAddress } from '#platform/settings';
+import type { HubAddress, Identity } from '#core/api';
 import type { CommonOptions } from '../define.js';
 import type { HubClient } from '../hub-client.js';
 import { fields, show } from '../output.js';

@@ -1,5 +1,5 @@
 // The hub's records are read, since signing in as the device would end its real connection.
-import type { ConnectionView, Identity } from '#devices/registry';
+import type { ConnectionView, Identity } from '#core/api';
 import { deviceIdOf, identityRoute } from '../api-paths.js';
 import { ignoring, type HubClient } from '../hub-client.js';
 import { shellWord } from '../output.js';

@@ -1,7 +1,6 @@
 // What the API can tell, wherever the hub runs.
+import type { Consumer, HealthReport, Overview } from '#core/api';
 import { plural } from '#core/base';
-import type { Consumer, Overview } from '#hub/monitoring';
-import type { HealthReport } from '#platform/service';
 import type { HubClient } from '../hub-client.js';
 import { ask, PATIENCE_MS } from './ask.js';
 import { fault, ok, warning, type Finding } from './finding.js';

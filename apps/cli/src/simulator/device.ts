@@ -1,7 +1,6 @@
 import { checkServerIdentity, type PeerCertificate } from 'node:tls';
 import type { MqttClient } from 'mqtt';
-import type { Identity } from '#devices/registry';
-import type { HubAddress } from '#platform/settings';
+import type { HubAddress, Identity } from '#core/api';
 import { route } from '../api-paths.js';
 import { deviceToken, userName } from '../devices/credentials.js';
 import { ignoring, type HubClient } from '../hub-client.js';

@@ -1,5 +1,5 @@
+import type { JobView } from '#core/api';
 import { plural } from '#core/base';
-import type { JobView } from '#processing/jobs';
 import { cell, fields, table } from '../output.js';
 import { describeCounters, warningsOf } from './describe.js';
 

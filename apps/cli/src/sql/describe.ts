@@ -1,5 +1,6 @@
+import type { Counters, Explanation } from '#core/api';
 import { plainText } from '#core/base';
-import { COUNTER_NAMES, type Counters, type Explanation } from '#languages/stream-sql';
+import { COUNTER_NAMES } from '#languages/stream-sql';
 import type { Note } from '#languages/syntax';
 import { table } from '../output.js';
 

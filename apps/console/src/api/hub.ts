@@ -1,4 +1,4 @@
-import type { HubAddress } from '#platform/settings';
+import type { HubAddress } from '#core/api';
 import type { StreamEntity } from '#streams/streams';
 import { useGet } from './queries';
 

@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
+import type { Loss } from '#core/api';
 import type { LossQuestion } from '#hub/apply';
-import type { Loss } from '#streams/streams';
 import { call } from './client';
 
 export type Doomed = Pick<LossQuestion, 'kind' | 'name'>;

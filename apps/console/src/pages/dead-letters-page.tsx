@@ -2,7 +2,7 @@ import { Drawer, Group, NativeSelect, Stack, Text } from '@mantine/core';
 import { MailCheck } from 'lucide-react';
 import { useState } from 'react';
 import { useSearchParams } from 'react-router';
-import type { DeadLetterView } from '#streams/groups';
+import type { DeadLetterView } from '#core/api';
 import { call } from '../api/client';
 import { useLive } from '../api/queries';
 import { page, path } from '../paths';

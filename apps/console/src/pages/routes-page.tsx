@@ -1,8 +1,8 @@
 import { Group, NativeSelect, Textarea, TextInput } from '@mantine/core';
 import { Split } from 'lucide-react';
 import { useState } from 'react';
+import type { RouteView, TrialResult } from '#core/api';
 import type { EventView } from '#core/events';
-import type { RouteView, TrialResult } from '#processing/routes';
 import { call } from '../api/client';
 import { isBuiltIn, useStreamNames } from '../api/hub';
 import { useLive } from '../api/queries';

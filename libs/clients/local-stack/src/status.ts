@@ -1,5 +1,5 @@
+import type { HubAddress } from '#core/api';
 import { eventHubsConnectionString, formatConnectionString, OWNER_POLICY } from '#core/credentials';
-import type { HubAddress } from '#platform/settings';
 import type { DataFolder } from './data-folder.js';
 import { isListening } from './ports.js';
 import { endProcess, isRunning } from './process-identity.js';

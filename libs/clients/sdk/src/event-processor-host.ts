@@ -2,7 +2,6 @@ import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { errorText, sum, TidegateError, type Log } from '#core/base';
 import { EventLog, type KafkaOptions } from '#platform/kafka';
-import type { HubLimits } from '#platform/settings';
 import {
   EventProcessorHost as LeaseHost,
   OUTSIDE_WORKER_PREFIX,
@@ -77,7 +76,7 @@ export class EventProcessorHost<Settings extends object = object> {
     const worker = { id, kind: consumerGroup };
     // It fails as every other call would, and leaves no trace.
     await store.leave(worker);
-    const { limits } = await this.#api.call<{ limits: HubLimits }>('GET', '/api/hub');
+    const { limits } = await this.#api.call('GET /api/hub');
     const eventLog = new EventLog(kafka ?? (await kafkaAccess(this.#api)), log);
     const handler = new BoundedRunner(
       processor,
@@ -104,14 +103,17 @@ export class EventProcessorHost<Settings extends object = object> {
         'The option consumerGroup is missing.',
         'Make one with `tidegate group create`.',
       );
-    const get = <Answer>(route: string, name: string) =>
-      this.#api.call<Answer>('GET', `/api/${route}/${encodeURIComponent(name)}`);
-    const group = await get<{ stream: string }>('consumer-groups', consumerGroup).catch((error: TidegateError) => {
-      throw error.kind === 'not_found'
-        ? new TidegateError(error.code, error.message, `Run \`tidegate group create ${consumerGroup}\`.`)
-        : error;
-    });
-    if (stream !== undefined && (await get<{ name: string }>('streams', stream)).name !== group.stream)
+    const group = await this.#api
+      .call('GET /api/consumer-groups/:name', { name: consumerGroup })
+      .catch((error: TidegateError) => {
+        throw error.kind === 'not_found'
+          ? new TidegateError(error.code, error.message, `Run \`tidegate group create ${consumerGroup}\`.`)
+          : error;
+      });
+    if (
+      stream !== undefined &&
+      (await this.#api.call('GET /api/streams/:name', { name: stream })).name !== group.stream
+    )
       throw new TidegateError(
         'group.conflict',
         `The group "${consumerGroup}" reads "${group.stream}", not "${stream}".`,

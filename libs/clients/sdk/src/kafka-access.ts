@@ -1,29 +1,18 @@
-import { TidegateError } from '#core/base';
 import type { KafkaOptions } from '#platform/kafka';
 import type { HubApi } from './hub-api.js';
-
-interface Token {
-  readonly access_token: string;
-  readonly expires_in: number;
-  readonly bootstrap_servers: string;
-}
 
 /** How to read the hub's own Kafka. Each connection signs in again with a fresh token before its own runs out. */
 export async function kafkaAccess(api: HubApi): Promise<KafkaOptions> {
   const ask = async () => {
     const askedAtMs = Date.now();
-    const token = await api.call<Token>(
-      'POST',
-      '/api/token',
-      new URLSearchParams({ grant_type: 'client_credentials' }),
-    );
+    const token = await api.call('POST /api/token', {
+      body: new URLSearchParams({ grant_type: 'client_credentials' }),
+    });
     return { ...token, staleAtMs: askedAtMs + (token.expires_in * 1000) / 2 };
   };
   let token = await ask();
   // It comes over the connection that is trusted already, and so needs no option of its own.
-  const ca = await api.request('GET', '/ca.pem').catch((error: unknown) => {
-    if (!(error instanceof TidegateError && error.kind === 'not_found')) throw error;
-  });
+  const ca = await api.authority();
   const oauthBearerProvider = async () => ({
     value: (Date.now() < token.staleAtMs ? token : (token = await ask())).access_token,
   });

@@ -59,7 +59,9 @@ export class RemoteStore implements CheckpointStore {
 
   async #call<Call extends StoreCall>(call: Call, body: StoreRequest<Call>): Promise<StoreAnswer<Call>> {
     const { request, answer } = STORE_CALLS[call] as Record<'request' | 'answer', z.ZodType>;
-    const path = `/api/consumer-groups/${encodeURIComponent(this.group)}/leases/${call}`;
-    return answer.decode(await this.api.call('POST', path, request.encode(body))) as StoreAnswer<Call>;
+    const sent = { name: this.group, call, body: request.encode(body) };
+    return answer.decode(
+      await this.api.call('POST /api/consumer-groups/:name/leases/:call', sent),
+    ) as StoreAnswer<Call>;
   }
 }

@@ -1,3 +1,6 @@
+export { HubError, ignoring } from './client/errors.js';
+export { basicAuthorization, CONTINUATION, HubClient, type Arguments, type RequestOf } from './client/hub-client.js';
+export { pathOfRoute, type Address, type Answer, type Route, type Wire } from './client/routes.js';
 export { Permission } from './permission.js';
 export { AUTHORITY, AuthorityChange, NewAuthority } from './resources/authority.js';
 export { ChangeOptions, DEFINITION, DefinitionFilter, DefinitionInput } from './resources/definition.js';
@@ -32,3 +35,17 @@ export { NewStream, STREAM, StreamChange } from './resources/stream.js';
 export { SymmetricKey } from './resources/symmetric-key.js';
 export { isFilter, isHubTopic, TopicProfile } from './resources/topic-profile.js';
 export { WebhookTarget } from './resources/webhook-target.js';
+export type { AuditRecord, AuthorityView } from './views/access.js';
+export type { CommandState, CommandView, SettledState } from './views/commands.js';
+export type { DefinitionView, Loss, PostAnswer } from './views/data.js';
+export type { ConnectionView, Disconnect, DisconnectCode, Identity, Subscriptions, Twin } from './views/devices.js';
+export type {
+  DeadLetterView,
+  GroupView,
+  ProcessorView,
+  RouteView,
+  TrialResult,
+  WaitingWebhook,
+} from './views/groups.js';
+export type { Consumer, Disk, HealthReport, HubAddress, HubLimits, HubView, Overview, Sink } from './views/hub.js';
+export type { Counters, Explanation, JobCheck, JobView, LateSender, Preview } from './views/jobs.js';

@@ -1,17 +1,7 @@
-import type { DefinitionFilter } from '#core/api';
-import type { Column, Definition } from '#core/definitions';
+import type { DefinitionFilter, DefinitionView } from '#core/api';
+import type { Definition } from '#core/definitions';
 import type { StoredDefinition } from '#streams/streams';
 import { viewName } from './table.js';
-
-export interface DefinitionView extends Definition {
-  readonly status: {
-    readonly version: number;
-    readonly stream: string;
-    /** They hold its dead letters: its own group first, then one for each feed. */
-    readonly consumerGroups: readonly string[];
-    readonly dataSet: { readonly name: string; readonly view: string; readonly columns: readonly Column[] } | null;
-  };
-}
 
 export function viewOf(stored: StoredDefinition, consumerGroups: readonly string[]): DefinitionView {
   const { definition, version, stream, setName, columns } = stored;

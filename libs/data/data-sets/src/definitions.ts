@@ -1,23 +1,16 @@
 import { Inject, Injectable } from '@nestjs/common';
-import type { ChangeOptions, DefinitionFilter, DefinitionInput } from '#core/api';
+import type { ChangeOptions, DefinitionFilter, DefinitionInput, DefinitionView, Loss } from '#core/api';
 import { exactJson, retry, TidegateError } from '#core/base';
 import { assertSound, columnsOf, identifierFor, type Definition } from '#core/definitions';
 import { DEFINITION_STREAM_PREFIX } from '#platform/kafka';
 import { Database, hasDependents, isLockRefused, type Sql } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 import { ConsumerGroups } from '#streams/groups';
-import {
-  DEFINITION_KIND,
-  DefinitionCatalog,
-  Streams,
-  type Loss,
-  type NewVersion,
-  type StoredDefinition,
-} from '#streams/streams';
+import { DEFINITION_KIND, DefinitionCatalog, Streams, type NewVersion, type StoredDefinition } from '#streams/streams';
 import { DefinitionChange } from './definition-change.js';
 import { createGroup, groupsOf, slugOf } from './definition-groups.js';
 import { lossOfChanging, lossOfDeleting } from './definition-loss.js';
-import { matches, viewOf, type DefinitionView } from './definition-view.js';
+import { matches, viewOf } from './definition-view.js';
 import { createTable, dropTable } from './table-changes.js';
 
 const DEFAULT_PARTITIONS = 4;

@@ -1,5 +1,4 @@
 export { DataSetsModule } from './data-sets.module.js';
-export { type DefinitionView } from './definition-view.js';
 export { Definitions } from './definitions.js';
 export { Fillers } from './fillers.js';
 export { ensureReaderRole } from './reader-role.js';

@@ -1,4 +1,5 @@
 import { Inject, Injectable } from '@nestjs/common';
+import type { PostAnswer } from '#core/api';
 import { must } from '#core/base';
 import { Database } from '#platform/postgres';
 import { Settings } from '#platform/settings';
@@ -6,7 +7,7 @@ import { saveRefused, type RefusedEvent } from '#streams/groups';
 import { DefinitionCatalog, Ingress, type IngressRequest } from '#streams/streams';
 import { idempotentRequest, IdempotentRequests, type IdempotentRequest } from './idempotent-requests.js';
 import { readBatch, readEnvelopes, type IncomingBatch } from './incoming.js';
-import type { DefinitionPostOptions, PostAnswer } from './options.js';
+import type { DefinitionPostOptions } from './options.js';
 import type { Post } from './posted-events.js';
 import { judge } from './verdict.js';
 

@@ -1,9 +1,10 @@
 import { applyDecorators, Controller, HttpCode, Inject, Post, Query, Res } from '@nestjs/common';
 import { ApiBody, ApiConsumes, ApiHeader, ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
+import type { PostAnswer } from '#core/api';
 import { forward, msToWaitForRoom, Requires, Sends, StreamParam, Unaudited, UnparsedBody } from '#platform/http';
 import { Settings } from '#platform/settings';
-import { DefinitionPostOptions, PostOptions, type PostAnswer } from './options.js';
+import { DefinitionPostOptions, PostOptions } from './options.js';
 
 const CLOUD_EVENTS = ['application/cloudevents+json', 'application/cloudevents-batch+json'];
 

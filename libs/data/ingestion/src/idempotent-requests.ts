@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
+import type { PostAnswer } from '#core/api';
 import { TidegateError } from '#core/base';
 import { Database, type Sql } from '#platform/postgres';
-import type { PostAnswer } from './options.js';
 import type { Post } from './posted-events.js';
 
 const KEPT_DAYS = 7;

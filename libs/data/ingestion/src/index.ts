@@ -1,1 +1,0 @@
-export type { PostAnswer } from './options.js';

@@ -21,12 +21,3 @@ export const DefinitionPostOptions = PostOptions.extend({
   ...FileOptions.shape,
 });
 export type DefinitionPostOptions = z.output<typeof DefinitionPostOptions>;
-
-export interface PostAnswer {
-  readonly accepted: number;
-  readonly deadLetters?: number;
-  /** What was passed over in a file. */
-  readonly notes?: readonly string[];
-  /** An earlier request with this `Idempotency-Key` has stored them. */
-  readonly repeated?: true;
-}

@@ -1,10 +1,11 @@
 import { Inject, Injectable } from '@nestjs/common';
+import type { PostAnswer } from '#core/api';
 import { TidegateError } from '#core/base';
 import { isBuiltIn, onlyWriterOf, postedProperties } from '#core/events';
 import { Settings } from '#platform/settings';
 import { Ingress, Streams } from '#streams/streams';
 import { DefinitionIngestion } from './definition-ingestion.js';
-import type { PostAnswer, PostOptions } from './options.js';
+import type { PostOptions } from './options.js';
 import { readPostedEvents, type Post } from './posted-events.js';
 
 /** Takes events from programs into streams. */

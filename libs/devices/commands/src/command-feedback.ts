@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { Inject, Injectable } from '@nestjs/common';
+import type { SettledState } from '#core/api';
 import { Database } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 import { epochMs } from './pending.js';
-import { EXPIRED, type SettledState } from './queue-rules.js';
+import { EXPIRED } from './queue-rules.js';
 
 /** There is feedback, or a new command whose expiry may give some. A trigger on `commands` says so too. */
 export const FEEDBACK_CHANNEL = 'feedback';

@@ -1,5 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { z } from 'zod';
+import type { CommandView } from '#core/api';
 import { TidegateError, wholeNumber } from '#core/base';
 import { CommandSettings, type CommandRequest } from '#core/device-model';
 import { bodyView, encodeBody } from '#core/events';
@@ -8,7 +9,7 @@ import { Database, type Sql } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 import { enqueue } from './enqueue.js';
 import { lockDevices, pendingOf, settle } from './pending.js';
-import { EXPIRED, type CommandState } from './queue-rules.js';
+import { EXPIRED } from './queue-rules.js';
 
 export const NewCommand = CommandSettings.extend({
   body: z
@@ -23,24 +24,6 @@ export const CommandQuery = z.object({
   messageId: CommandSettings.shape.messageId,
 });
 export type CommandQuery = z.output<typeof CommandQuery>;
-
-export interface CommandView {
-  readonly messageId: string;
-  readonly body?: unknown;
-  readonly bodyBase64?: string;
-  readonly state: CommandState;
-  readonly reason: string | null;
-  readonly key: string | null;
-  readonly topic: string | null;
-  readonly properties: Record<string, string>;
-  readonly deliveries: number;
-  /** The group that sent it, and the event that made it do so. */
-  readonly consumerGroup: string | null;
-  readonly cause: CommandRequest['cause'] | null;
-  readonly createdAt: Date;
-  readonly expiresAt: Date;
-  readonly settledAt: Date | null;
-}
 
 const SWEEP_ROWS = 10_000;
 

@@ -1,5 +1,5 @@
 export { CommandDelivery, type Delivery } from './command-delivery.js';
 export { CommandFeedback, FEEDBACK_CHANNEL, type FeedbackBatch, type Outcome } from './command-feedback.js';
-export { CommandQueue, type CommandView } from './command-queue.js';
+export { CommandQueue } from './command-queue.js';
 export { CommandsModule } from './commands.module.js';
 export { COMMANDS_CHANNEL, purgeAllPending } from './pending.js';

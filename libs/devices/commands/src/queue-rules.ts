@@ -1,8 +1,6 @@
 // The rules of one device's queue, as pure decisions.
+import type { CommandState, SettledState } from '#core/api';
 import type { CommandRequest } from '#core/device-model';
-
-export type SettledState = 'completed' | 'rejected' | 'expired' | 'replaced' | 'undeliverable' | 'purged';
-export type CommandState = 'queued' | 'sent' | SettledState;
 
 export interface Pending {
   readonly id: number;

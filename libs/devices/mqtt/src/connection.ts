@@ -1,17 +1,8 @@
 import type { IConnectPacket, IPublishPacket, Packet } from 'mqtt-packet';
+import type { Disconnect, DisconnectCode, Subscriptions } from '#core/api';
 import { pause, Rate } from '#core/base';
 import type { CommandDelivery } from '#devices/commands';
-import type {
-  Accepted,
-  Credentials,
-  DeviceSessions,
-  Disconnect,
-  DisconnectCode,
-  MethodDelivery,
-  OpenedSession,
-  Subscriptions,
-  Twins,
-} from '#devices/registry';
+import type { Accepted, Credentials, DeviceSessions, MethodDelivery, OpenedSession, Twins } from '#devices/registry';
 import type { Settings } from '#platform/settings';
 import type { Channel, Ingress, Message } from '#streams/streams';
 import { Downlink } from './downlink.js';

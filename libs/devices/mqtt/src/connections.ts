@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import type { Disconnect } from '#core/api';
 import { retry, Wakeup } from '#core/base';
 import { COMMANDS_CHANNEL } from '#devices/commands';
 import {
@@ -7,7 +8,6 @@ import {
   DEVICES_CHANNEL,
   DeviceSessions,
   METHODS_CHANNEL,
-  type Disconnect,
   type Verdict,
 } from '#devices/registry';
 import { POLICIES_CHANNEL } from '#platform/access';

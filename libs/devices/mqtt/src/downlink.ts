@@ -1,6 +1,7 @@
+import type { Subscriptions } from '#core/api';
 import { retry, Wakeup } from '#core/base';
 import type { CommandDelivery, Delivery } from '#devices/commands';
-import type { Session, Subscriptions } from '#devices/registry';
+import type { Session } from '#devices/registry';
 import { commandTopic } from './command-topic.js';
 import { commandProperties } from './packet-properties.js';
 import type { PacketSocket } from './packet-socket.js';

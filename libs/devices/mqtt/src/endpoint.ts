@@ -3,17 +3,10 @@ import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import type { IConnectPacket } from 'mqtt-packet';
+import type { Disconnect, DisconnectCode } from '#core/api';
 import { errorText, plainText, retry, withinMs } from '#core/base';
 import { CommandDelivery } from '#devices/commands';
-import {
-  DeviceAuthenticator,
-  DeviceSessions,
-  isClientId,
-  MethodDelivery,
-  Twins,
-  type Disconnect,
-  type DisconnectCode,
-} from '#devices/registry';
+import { DeviceAuthenticator, DeviceSessions, isClientId, MethodDelivery, Twins } from '#devices/registry';
 import { FailedSignIns, Lobby, Logger, Metrics } from '#platform/service';
 import { Settings } from '#platform/settings';
 import { Ingress, Streams } from '#streams/streams';

@@ -1,7 +1,7 @@
 import type { IPublishPacket } from 'mqtt-packet';
+import type { Disconnect, DisconnectCode } from '#core/api';
 import { TidegateError, type ErrorKind } from '#core/base';
 import { distinctProperties, STRUCTURED_TYPE, type Header, type MessageProperties } from '#core/events';
-import type { Disconnect, DisconnectCode } from '#devices/registry';
 import { sentBytesOf, type Message } from '#streams/streams';
 import { asCloudEvent, withPacketProperties } from './packet-properties.js';
 import type { TopicRights } from './topic-rights.js';

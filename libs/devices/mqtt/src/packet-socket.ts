@@ -1,7 +1,7 @@
 import type { Duplex } from 'node:stream';
 import mqtt, { type IConnectPacket, type Packet } from 'mqtt-packet';
+import type { Disconnect } from '#core/api';
 import { errorText, plainText } from '#core/base';
-import type { Disconnect } from '#devices/registry';
 import { PublishReader } from './publish-reader.js';
 import { DISCONNECT_CODES } from './reason-codes.js';
 

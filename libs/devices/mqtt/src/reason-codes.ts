@@ -1,5 +1,5 @@
 // How the hub says no. MQTT 3.1.1 has codes for CONNACK alone.
-import type { DisconnectCode } from '#devices/registry';
+import type { DisconnectCode } from '#core/api';
 
 export const REFUSALS = {
   badProtocol: { returnCode: 1, reasonCode: 0x84 },

@@ -1,6 +1,6 @@
 import type { IPublishPacket } from 'mqtt-packet';
+import type { Disconnect } from '#core/api';
 import { errorText } from '#core/base';
-import type { Disconnect } from '#devices/registry';
 import type { Channel, Ingress, Message } from '#streams/streams';
 import { refusalOf, type Messages } from './messages.js';
 import type { PacketSocket } from './packet-socket.js';

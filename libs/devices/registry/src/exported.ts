@@ -1,5 +1,4 @@
-import type { Identity } from './identity.js';
-import type { Twin } from './twins/twin-view.js';
+import type { Identity, Twin } from '#core/api';
 
 /** A line of Azure's registry export. The authority and the topic profile are our additions. */
 export function toExported(identity: Identity, twin: Twin) {

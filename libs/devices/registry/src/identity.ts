@@ -1,5 +1,5 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
-import type { TopicProfile } from '#core/api';
+import type { Identity, TopicProfile } from '#core/api';
 import { partsOf } from './ids.js';
 
 /** A device or a module. */
@@ -40,8 +40,7 @@ function authorityOf({ authorities }: DeviceEntity): string | null | undefined {
 
 export const NEVER = '0001-01-01T00:00:00Z';
 
-/** A device or module as Azure's REST API shows it. */
-export function toIdentity(device: DeviceEntity, { connected, changedAt, pendingCommands }: Activity) {
+export function toIdentity(device: DeviceEntity, { connected, changedAt, pendingCommands }: Activity): Identity {
   const { primaryKey, secondaryKey, primaryThumbprint, secondaryThumbprint } = device;
   return {
     ...partsOf(device.id),
@@ -64,4 +63,3 @@ export function toIdentity(device: DeviceEntity, { connected, changedAt, pending
     topicProfile: device.topicProfile ?? undefined,
   };
 }
-export type Identity = ReturnType<typeof toIdentity>;

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import type { ConnectionView, Disconnect, Subscriptions } from '#core/api';
 import { batched, plainText } from '#core/base';
 import { columns, Database } from '#platform/postgres';
 import { identityNotFound } from './ids.js';
@@ -18,27 +19,6 @@ const LOCKED = `ARRAY(SELECT device_id FROM device_sessions WHERE device_id = AN
 type Row = [clientId: string, ...values: unknown[]];
 const idOf = ([clientId]: Row) => clientId;
 
-export type DisconnectCode =
-  | 'closed-by-device'
-  | 'connection-lost'
-  | 'keep-alive'
-  | 'replaced'
-  | 'unauthorized'
-  | 'token-expired'
-  | 'protocol'
-  | 'foreign-topic'
-  | 'too-large'
-  | 'invalid-event'
-  | 'hub-unavailable';
-
-export interface Disconnect {
-  readonly code: DisconnectCode;
-  readonly reason: string;
-}
-
-/** The QoS granted to each topic filter. */
-export type Subscriptions = Readonly<Record<string, 0 | 1>>;
-
 export interface Session {
   readonly clientId: string;
   /** Rises with every connection to any gateway, so it settles which of two is the newer. */
@@ -56,13 +36,6 @@ export interface OpenedSession extends Session {
   /** What an earlier lasting session subscribed to. */
   readonly resumed: Subscriptions | null;
   readonly desiredVersion: number;
-}
-
-export interface ConnectionView {
-  readonly connected: boolean;
-  readonly subscriptions: Subscriptions;
-  /** Newest first. Refused connections are here too. */
-  readonly disconnects: readonly (Disconnect & { readonly at: string })[];
 }
 
 /** What gateways share about each device's connection. */

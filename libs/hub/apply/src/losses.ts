@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import { DefinitionInput, StreamChange } from '#core/api';
+import { DefinitionInput, StreamChange, type Loss } from '#core/api';
 import { ResourceName, StreamName } from '#core/base';
 import { Definitions } from '#data/data-sets';
 import { Database } from '#platform/postgres';
 import { ConsumerGroups, READER_KIND, type GroupEntity } from '#streams/groups';
-import { lossOf, Streams, type Loss } from '#streams/streams';
+import { lossOf, Streams } from '#streams/streams';
 
 const WITHOUT_CHANGE = 'The body of a change. Without one, the question is about deleting it.';
 

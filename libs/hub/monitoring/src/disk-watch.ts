@@ -1,15 +1,8 @@
 import { statfs } from 'node:fs/promises';
 import { Inject, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import type { Disk } from '#core/api';
 import { Chores, Logger } from '#platform/service';
 import { Settings } from '#platform/settings';
-
-export interface Disk {
-  readonly usedBytes: number;
-  readonly freeBytes: number;
-  /** As `df` gives it: what is reserved for root counts as neither used nor free. */
-  readonly usedPercent: number;
-  readonly isFilling: boolean;
-}
 
 const CHECK_EVERY_MS = 10_000;
 

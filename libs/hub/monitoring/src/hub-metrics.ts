@@ -1,10 +1,11 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
+import type { Disk, GroupView } from '#core/api';
 import { sharedWhileRunning } from '#core/base';
 import { Database } from '#platform/postgres';
 import { Health, Metrics, type Sample } from '#platform/service';
-import { GroupViews, type GroupView } from '#streams/groups';
+import { GroupViews } from '#streams/groups';
 import { Streams } from '#streams/streams';
-import { DiskWatch, type Disk } from './disk-watch.js';
+import { DiskWatch } from './disk-watch.js';
 
 /** Null leaves the group out. */
 type GroupFigure = readonly [name: string, help: string, of: (group: GroupView) => number | null];

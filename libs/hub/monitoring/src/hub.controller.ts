@@ -1,6 +1,7 @@
 import { Controller, Get, Inject, Res } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
+import type { HubView } from '#core/api';
 import { TidegateError } from '#core/base';
 import { Public, Requires, Sends } from '#platform/http';
 import { Health, ServerCertificate } from '#platform/service';
@@ -47,7 +48,7 @@ export class HubController {
   @Get('api/hub')
   @Requires()
   @ApiOperation({ summary: "The hub's version, host name, ports and limits" })
-  describe() {
+  describe(): HubView {
     return { version: VERSION, ...hubAddress(this.settings), limits: hubLimits(this.settings) };
   }
 }

@@ -1,1 +1,0 @@
-export type { Consumer, Overview, Sink } from './overviews.js';

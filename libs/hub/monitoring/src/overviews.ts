@@ -1,45 +1,13 @@
 import { Injectable } from '@nestjs/common';
+import type { Consumer, Overview, Sink } from '#core/api';
 import { sum } from '#core/base';
 import { DeviceRegistry } from '#devices/registry';
 import { Database } from '#platform/postgres';
-import { Health, type HealthReport } from '#platform/service';
+import { Health } from '#platform/service';
 import type { JobSpec } from '#processing/jobs';
-import { ConsumerGroups, GroupViews, JOB_KIND, ROUTE_KIND, type GroupEntity, type GroupView } from '#streams/groups';
+import { ConsumerGroups, GroupViews, JOB_KIND, ROUTE_KIND, type GroupEntity } from '#streams/groups';
 import { DEFINITION_KIND, Streams } from '#streams/streams';
-import { DiskWatch, type Disk } from './disk-watch.js';
-
-export type Sink =
-  { readonly kind: 'stream' | 'dataSet' | 'webhook'; readonly name: string } | { readonly kind: 'commands' };
-
-export interface Consumer extends Pick<
-  GroupView,
-  'kind' | 'paused' | 'deadLetters' | 'lag' | 'problem' | 'undeliverableCommands'
-> {
-  readonly name: string;
-  readonly consumerGroup: string;
-  readonly reads: readonly string[];
-  readonly writes: readonly Sink[];
-  /** The sum of its checkpoints. Two readings give a rate. */
-  readonly position: number;
-  /** Those that hold a partition of it. */
-  readonly workers: number;
-}
-
-export interface Overview {
-  readonly health: HealthReport;
-  /** Null if the hub cannot measure it. */
-  readonly disk: Disk | null;
-  /** How many replicas of each are connected to Postgres. */
-  readonly services: Readonly<Record<string, number>>;
-  readonly devices: Record<'total' | 'enabled' | 'connected', number>;
-  /** `end` is the sum of its partitions' ends, or null while Kafka cannot be asked. */
-  readonly streams: readonly {
-    readonly name: string;
-    readonly definition: string | null;
-    readonly end: number | null;
-  }[];
-  readonly consumers: readonly Consumer[];
-}
+import { DiskWatch } from './disk-watch.js';
 
 const SERVICES = [
   'device-gateway',

@@ -6,7 +6,7 @@ export { referenceRecords, type QueryFile } from './files/records.js';
 export { compileFormula, type Scalar } from './formula.js';
 export type { UserFunctions } from './javascript/user-functions.js';
 export { bound, given, openFunctions } from './plan/binding.js';
-export { explain, type Explanation } from './plan/explain.js';
+export { explain } from './plan/explain.js';
 export { BOUND_EXAMPLE } from './plan/joins.js';
 export { hasTwoPhases } from './plan/phases.js';
 export {
@@ -23,7 +23,7 @@ export type { Digest } from './run/digest.js';
 export { Engine, type InputEvent, type WaysIn } from './run/engine.js';
 export { metadataOf, recordOf } from './run/metadata.js';
 export type { Cause, Row } from './run/row.js';
-export { COUNTER_NAMES, noCounts, type Counters, type Failure, type Sink } from './run/sink.js';
+export { COUNTER_NAMES, noCounts, type Failure, type Sink } from './run/sink.js';
 export { decode, encode } from './state/codec.js';
 export { EARLIEST, outOfOrderOf, type TimePolicy } from './time/policy.js';
 export { expected, toDateTime, toDouble, toText } from './values/convert.js';

@@ -1,21 +1,9 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { z } from 'zod';
+import type { AuditRecord } from '#core/api';
 import { isJsonObject, plainText, wholeNumber } from '#core/base';
 import { Database } from '#platform/postgres';
 import { Settings } from '#platform/settings';
-
-export interface AuditRecord {
-  readonly id: number;
-  readonly time: string;
-  readonly policy: string;
-  readonly address: string;
-  readonly method: string;
-  readonly path: string;
-  /** What the body named. */
-  readonly names: readonly string[];
-  /** Null if no answer was sent, so the change may or may not have been made. */
-  readonly status: number | null;
-}
 
 export const AuditQuery = z.object({
   before: wholeNumber(1).optional().describe('Only records older than the one with this id.'),

@@ -1,14 +1,8 @@
+import type { HealthReport } from '#core/api';
 import { sharedWhileRunning, withinMs } from '#core/base';
 import type { EventLog } from '#platform/kafka';
 import type { Database } from '#platform/postgres';
 import type { Drain } from './drain.js';
-
-export interface HealthReport {
-  readonly ready: boolean;
-  readonly postgres: boolean;
-  readonly kafka: boolean;
-  readonly draining?: true;
-}
 
 const ANSWER_MS = 3000;
 

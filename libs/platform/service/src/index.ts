@@ -2,7 +2,7 @@ export { Chores } from './chores.js';
 export { ClientCertificates, presentedOn } from './client-certificates.js';
 export { Drain } from './drain.js';
 export { FailedSignIns } from './failed-sign-ins.js';
-export { Health, type HealthReport } from './health.js';
+export { Health } from './health.js';
 export { listen } from './listen.js';
 export { Lobby } from './lobby.js';
 export { Logger } from './logger.js';

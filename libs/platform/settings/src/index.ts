@@ -1,4 +1,4 @@
-export { hubAddress, hubLimits, type HubAddress, type HubLimits } from './address.js';
+export { hubAddress, hubLimits } from './address.js';
 export { readSettings, toEnvironment } from './environment.js';
 export { PACKAGE_ROOT, VERSION } from './package.js';
 export { readIfPresent, readOrCreate, writePrivateFile } from './private-file.js';

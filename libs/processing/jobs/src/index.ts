@@ -1,10 +1,7 @@
-export type { JobView } from './job-views.js';
 export { planOf, type JobSpec } from './job.js';
 export { PortionQueue } from './portions/portion-queue.js';
 export { PortionWorker } from './portions/portion-worker.js';
 export { SharedBacklogs } from './portions/shared-backlogs.js';
-export type { Preview } from './preview-sink.js';
-export type { JobCheck } from './previews.js';
 export { References } from './references.js';
 export { JobDriver } from './running/job-driver.js';
 export { LogEnds } from './running/log-ends.js';

@@ -1,13 +1,6 @@
+import type { Counters, LateSender } from '#core/api';
 import { groupBy, plainText } from '#core/base';
-import { COUNTER_NAMES, noCounts, type Counters, type Failure } from '#languages/stream-sql';
-
-export interface LateSender {
-  /** A device, or whatever else keys the events. Null for those with no key. */
-  readonly sender: string | null;
-  readonly events: number;
-  /** The `outOfOrderSeconds` that would have kept them all. */
-  readonly toleranceSeconds: number;
-}
+import { COUNTER_NAMES, noCounts, type Failure } from '#languages/stream-sql';
 
 /** What a task saves about itself with each checkpoint. */
 export interface TaskStatus {

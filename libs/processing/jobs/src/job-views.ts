@@ -1,38 +1,14 @@
 import { createHash } from 'node:crypto';
 import { Inject, Injectable } from '@nestjs/common';
-import { explain, type Explanation } from '#languages/stream-sql';
+import type { GroupView, JobView } from '#core/api';
+import { explain } from '#languages/stream-sql';
 import { Database } from '#platform/postgres';
 import { Settings } from '#platform/settings';
-import { ConsumerGroups, GroupViews, JOB_KIND, type GroupEntity, type GroupView } from '#streams/groups';
-import { planOf, specOf, type JobSpec } from './job.js';
+import { ConsumerGroups, GroupViews, JOB_KIND, type GroupEntity } from '#streams/groups';
+import { planOf, specOf } from './job.js';
 import { STATUS_KEY, sumUp, type TaskStatus } from './job-status.js';
 import { groupOfJob } from './jobs.js';
 import { unpackState } from './stored-state.js';
-
-export interface JobView extends Omit<JobSpec, 'format' | 'outputFromMs' | 'inputs'> {
-  readonly name: string;
-  /** A file is shown by its options, size and hash. */
-  readonly inputs: Record<string, object>;
-  readonly plan: Explanation;
-  readonly status: Pick<TaskStatus, 'steps' | 'stateBytes' | 'sharedEvents' | 'lateSenders'> &
-    Pick<
-      GroupView,
-      | 'deadLetters'
-      | 'expiredDeadLetters'
-      | 'expiredWebhookRows'
-      | 'withheldCommands'
-      | 'withheldWebhookRows'
-      | 'webhooks'
-      | 'undeliverableCommands'
-    > & {
-      /** `halted` by the hub until somebody acts, or `waiting` for something that may pass. */
-      readonly state: 'running' | 'starting' | 'waiting' | 'halted' | 'stopped';
-      readonly problem: string | null;
-      readonly lag: number | null;
-      readonly watermark: Date | null;
-      readonly lastError: { readonly step: string; readonly reason: string; readonly time: Date } | null;
-    };
-}
 
 function stateOf(
   { paused, partitions, problem }: GroupView,

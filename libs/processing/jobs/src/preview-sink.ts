@@ -1,15 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
+import type { Counters, Preview } from '#core/api';
 import { groupBy, parseExact, plainText } from '#core/base';
-import { explain, JobHalt, toJson, type Counters, type Explanation, type Plan, type Sink } from '#languages/stream-sql';
-
-export interface Preview {
-  readonly outputs: Record<string, unknown[]>;
-  /** The query gives more rows than these. */
-  readonly isCut: boolean;
-  readonly steps: readonly ({ readonly name: string } & Counters)[];
-  readonly failures: readonly { step: string; reason: string; stream: string; partition: number; offset: number }[];
-  readonly plan: Explanation;
-}
+import { explain, JobHalt, toJson, type Plan, type Sink } from '#languages/stream-sql';
 
 const LIMITS = { rows: 1000, outputLength: 8 * 1024 * 1024, failures: 100, ms: 10_000 };
 const SLICE_MS = 10;

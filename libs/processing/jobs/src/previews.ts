@@ -1,10 +1,10 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import { InlineFile, JobTerms } from '#core/api';
-import { errorText, TidegateError, type Blame } from '#core/base';
+import { InlineFile, JobTerms, type JobCheck, type Preview } from '#core/api';
+import { errorText, TidegateError } from '#core/base';
 import { FileOptions } from '#core/definitions';
 import { RecordView, type LogRecord } from '#core/events';
-import { Engine, explain, openFunctions, runOnFiles, type Explanation } from '#languages/stream-sql';
+import { Engine, explain, openFunctions, runOnFiles } from '#languages/stream-sql';
 import { QueryError } from '#languages/syntax';
 import { EventLog } from '#platform/kafka';
 import { Settings } from '#platform/settings';
@@ -13,7 +13,7 @@ import type { StreamEntity } from '#streams/streams';
 import { EventDecoder } from './event-decoder.js';
 import { planOf, policyOf } from './job.js';
 import { JobBinder, type BoundJob } from './job-binder.js';
-import { PreviewSink, type Preview } from './preview-sink.js';
+import { PreviewSink } from './preview-sink.js';
 import { queryFileOf, References } from './references.js';
 
 export const PreviewRequest = JobTerms.extend({
@@ -24,19 +24,6 @@ export const PreviewRequest = JobTerms.extend({
     .describe('By alias, to read in place of all streams.'),
 });
 export type PreviewRequest = z.output<typeof PreviewRequest>;
-
-/** A plan comes whenever the query parses, even if a name in it is not bound. */
-export interface JobCheck {
-  readonly plan?: Explanation;
-  readonly problem?: Blame & {
-    readonly code: string;
-    /** The message without its remedy. */
-    readonly detail: string;
-    readonly message: string;
-    readonly line?: number;
-    readonly column?: number;
-  };
-}
 
 const MAX_INPUT_BYTES = 32 * 1024 * 1024;
 

@@ -1,2 +1,2 @@
-export { Processors, type ProcessorView } from './processors.js';
+export { Processors } from './processors.js';
 export { RunningProcessors } from './running-processors.js';

@@ -1,19 +1,12 @@
 import { readdir } from 'node:fs/promises';
 import { Inject, Injectable } from '@nestjs/common';
-import type { NewProcessor, ProcessorChange } from '#core/api';
+import type { NewProcessor, ProcessorChange, ProcessorView } from '#core/api';
 import { nearestName, parseInput, TidegateError } from '#core/base';
 import { Database } from '#platform/postgres';
 import { required, Settings } from '#platform/settings';
 import { ConsumerGroups, PROCESSOR_KIND, type GroupEntity } from '#streams/groups';
 import { BUILT_IN } from './built-in/index.js';
 import type { ProcessorSpec } from './spec.js';
-
-export interface ProcessorView extends ProcessorSpec {
-  readonly name: string;
-  readonly stream: string;
-  readonly consumerGroup: string;
-  readonly paused: boolean;
-}
 
 /** The catalogue of processors. Each is a consumer group whose spec names a module. */
 @Injectable()

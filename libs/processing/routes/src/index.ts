@@ -1,4 +1,4 @@
-export { isRoute, type RouteView } from './route.js';
+export { isRoute } from './route.js';
 export { Routes } from './routes.js';
 export { RunningRoutes } from './running-routes.js';
-export { Trial, type TrialResult } from './trial.js';
+export { Trial } from './trial.js';

@@ -12,14 +12,6 @@ export interface Counts {
   readonly unmatched: number;
 }
 
-export interface RouteView extends Omit<NewRoute, 'start'>, Counts {
-  /** Messages not yet looked at. Null while Kafka cannot be asked. */
-  readonly lag: number | null;
-  /** Why it is waiting. */
-  readonly problem: string | null;
-  readonly consumerGroup: string;
-}
-
 /** A task's only state, in the format of a processor's. */
 export const COUNTS_KEY = 'counts';
 export const storedCounts = (counts: Counts): Buffer => Buffer.from(`\x01${JSON.stringify(counts)}`);

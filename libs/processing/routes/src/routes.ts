@@ -1,5 +1,5 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { groupNameOf, type NewRoute, type RouteChange } from '#core/api';
+import { groupNameOf, type NewRoute, type RouteChange, type RouteView, type TrialResult } from '#core/api';
 import { sum, TidegateError } from '#core/base';
 import { readTwins } from '#devices/registry';
 import { Database } from '#platform/postgres';
@@ -7,8 +7,8 @@ import { Settings } from '#platform/settings';
 import { ConsumerGroups, GroupViews, ROUTE_KIND, type GroupEntity } from '#streams/groups';
 import { Streams } from '#streams/streams';
 import { conditionOf } from './condition.js';
-import { countsOf, type RouteSpec, type RouteView } from './route.js';
-import { messageOf, type Trial, type TrialResult } from './trial.js';
+import { countsOf, type RouteSpec } from './route.js';
+import { messageOf, type Trial } from './trial.js';
 
 const MAX_ROUTES = 100;
 

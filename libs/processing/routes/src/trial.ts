@@ -22,12 +22,6 @@ export const Trial = z.strictObject({
 });
 export type Trial = z.output<typeof Trial>;
 
-export interface TrialResult {
-  readonly matches: boolean;
-  /** `undefined`: something is missing, or has the wrong type. */
-  readonly result: 'true' | 'false' | 'undefined';
-}
-
 export function messageOf(sample: Trial['message'], maxJsonDepth: number): Message {
   const { body = '', properties, systemProperties, enqueuedTime } = sample;
   const own = deviceHeaders({ ...sample, generationId: '0' }, { system: {}, application: Object.entries(properties) });

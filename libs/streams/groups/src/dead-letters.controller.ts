@@ -1,9 +1,10 @@
 import { Body, Controller, Delete, Get, HttpCode, Param, Post, Query, Res } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
+import type { DeadLetterView } from '#core/api';
 import { wholeNumber } from '#core/base';
 import { Requires, sendJsonArray, Sends } from '#platform/http';
-import { DeadLetterQuery, DeadLetters, DeadLetterSelection, type DeadLetterView } from './dead-letters.js';
+import { DeadLetterQuery, DeadLetters, DeadLetterSelection } from './dead-letters.js';
 
 const IdParam = () => Param('id', { schema: wholeNumber(1) });
 

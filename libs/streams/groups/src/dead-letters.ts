@@ -1,5 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { z } from 'zod';
+import type { DeadLetterView } from '#core/api';
 import { ResourceName, TidegateError, wholeNumber } from '#core/base';
 import { eventViewJson, type EventView, type LogRecord } from '#core/events';
 import { Database, type Sql } from '#platform/postgres';
@@ -17,14 +18,6 @@ export type DeadLetterQuery = z.output<typeof DeadLetterQuery>;
 
 export const DeadLetterSelection = z.strictObject({ consumerGroup: ResourceName });
 export type DeadLetterSelection = z.output<typeof DeadLetterSelection>;
-
-export interface DeadLetterView extends EventView {
-  readonly id: number;
-  readonly consumerGroup: string;
-  readonly stream: string;
-  readonly reason: string;
-  readonly replaying: boolean;
-}
 
 interface DeadLetter {
   readonly about: Omit<DeadLetterView, keyof EventView>;

@@ -1,57 +1,15 @@
 import { Injectable } from '@nestjs/common';
+import type { GroupView } from '#core/api';
 import { sum } from '#core/base';
-import type { Gap } from '#core/events';
 import { EventLog } from '#platform/kafka';
 import { Database } from '#platform/postgres';
 import type { Position } from '#streams/leases';
 import { ConsumerGroups } from './consumer-groups.js';
 import { LIVE_OWNER, workerKindOf, type GroupEntity } from './group.js';
 import { streamsOf } from './task-layout.js';
-import { waitingOutputOf, type WaitingWebhook } from './waiting-output.js';
+import { waitingOutputOf } from './waiting-output.js';
 
 export const GAPS_KEPT = 20;
-
-export interface GroupView {
-  readonly name: string;
-  readonly stream: string;
-  readonly kind: string;
-  /** The processor, job, route or definition that reads under it. */
-  readonly consumer: string;
-  readonly paused: boolean;
-  /** Of all its partitions. Null while Kafka cannot be asked. */
-  readonly lag: number | null;
-  /** Why the first partition that is waiting does so, or else why an output is stuck. */
-  readonly problem: string | null;
-  readonly partitions: readonly {
-    /** Only for a group that reads several. */
-    readonly stream?: string;
-    readonly partition: number;
-    readonly owner: string | null;
-    /** The next offset to read. */
-    readonly checkpoint: number;
-    /** Null while Kafka cannot be asked. */
-    readonly lag: number | null;
-    /** Why it is waiting. */
-    readonly problem: string | null;
-  }[];
-  /** Workers that hold none of its partitions, because there are too few. */
-  readonly idleWorkers: readonly string[];
-  /** Commands that history caused, and that were not sent. */
-  readonly withheldCommands: number;
-  readonly undeliverableCommands: { readonly count: number; readonly latestReason: string | null };
-  /** The same for patches of desired properties. */
-  readonly withheldPatches: number;
-  readonly refusedPatches: { readonly count: number; readonly latestReason: string | null };
-  readonly withheldWebhookRows: number;
-  readonly webhooks: readonly WaitingWebhook[];
-  readonly deadLetters: number;
-  /** What retention has deleted since the group was made. */
-  readonly expiredDeadLetters: number;
-  /** Those that became dead letters because they had waited too long. */
-  readonly expiredWebhookRows: number;
-  /** The latest `GAPS_KEPT`, newest first. */
-  readonly gaps: readonly (Gap & { readonly foundAt: string })[];
-}
 
 interface TaskRow {
   readonly owner: string | null;

@@ -1,17 +1,11 @@
 // What a group's checkpoints have stored, and what has not reached its stream or webhook yet.
+import type { WaitingWebhook } from '#core/api';
 import { plural } from '#core/base';
 import type { Sql } from '#platform/postgres';
 
 /** Output that has waited so long is stuck, even if no try has failed. */
 const STUCK_SECONDS = 60;
 const OVERDUE = `min(kept_since) < now() - make_interval(secs => ${STUCK_SECONDS})`;
-
-export interface WaitingWebhook {
-  readonly output: string;
-  readonly events: number;
-  /** Why the last try failed, or that the rows are overdue. */
-  readonly problem: string | null;
-}
 
 export interface WaitingOutput {
   readonly webhooks: readonly WaitingWebhook[];

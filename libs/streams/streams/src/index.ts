@@ -1,5 +1,5 @@
 export { DEFINITION_KIND, DefinitionCatalog, type NewVersion, type StoredDefinition } from './catalog.js';
-export { isShorter, lossOf, olderThan, type Loss } from './loss.js';
+export { isShorter, lossOf, olderThan } from './loss.js';
 export { StreamEntity } from './stream.js';
 export { Streams } from './streams.js';
 export { StreamsModule } from './streams.module.js';

@@ -1,14 +1,9 @@
+import type { Loss } from '#core/api';
 import { plural } from '#core/base';
 
 const NOUNS = { rows: 'row', events: 'event', deadLetters: 'dead letter', webhookRows: 'unsent webhook row' };
 
 type Counts = Record<keyof typeof NOUNS, number>;
-
-/** What is stored, and would go with a deletion or a change. */
-export interface Loss extends Readonly<Counts> {
-  /** Such as "2 rows and 1 event". Null if nothing would be lost. */
-  readonly summary: string | null;
-}
 
 /** `which` has words that tell a kind's lost items from those that stay. */
 export function lossOf(

@@ -1,12 +1,12 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { NewStream, type StreamChange } from '#core/api';
+import { NewStream, type Loss, type StreamChange } from '#core/api';
 import { TidegateError } from '#core/base';
 import { isBuiltIn, TELEMETRY } from '#core/events';
 import { EventLog } from '#platform/kafka';
 import { Database, isForeignKeyViolation, isUniqueViolation, type Sql } from '#platform/postgres';
 import { Logger, onceAvailable } from '#platform/service';
 import { Settings } from '#platform/settings';
-import { isShorter, lossOf, olderThan, type Loss } from './loss.js';
+import { isShorter, lossOf, olderThan } from './loss.js';
 import { StreamEntity } from './stream.js';
 
 const DAY_MS = 86_400_000;

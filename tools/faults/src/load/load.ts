@@ -1,4 +1,4 @@
-import type { Identity } from '#devices/registry';
+import type { Identity } from '#core/api';
 import { range } from '#testing';
 import type { Cluster } from '../cluster/cluster.js';
 import { slotOf } from '../evidence.js';

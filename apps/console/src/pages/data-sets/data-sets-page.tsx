@@ -1,7 +1,7 @@
 import { Grid } from '@mantine/core';
 import { Table2 } from 'lucide-react';
 import { useParams } from 'react-router';
-import type { DefinitionView } from '#data/data-sets';
+import type { DefinitionView } from '#core/api';
 import { useGet } from '../../api/queries';
 import { page } from '../../paths';
 import { Page, PageTabs, Panel, To } from '../../ui/page';

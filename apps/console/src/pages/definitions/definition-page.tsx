@@ -2,7 +2,7 @@ import { Button, Modal } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { Send } from 'lucide-react';
 import { Link, useParams } from 'react-router';
-import type { DefinitionView } from '#data/data-sets';
+import type { DefinitionView } from '#core/api';
 import { useGet } from '../../api/queries';
 import { useCan } from '../../api/session';
 import { page, path } from '../../paths';

@@ -1,7 +1,7 @@
 import { Button } from '@mantine/core';
 import { Braces } from 'lucide-react';
 import { Link } from 'react-router';
-import type { DefinitionView } from '#data/data-sets';
+import type { DefinitionView } from '#core/api';
 import { useGet } from '../../api/queries';
 import { useCan } from '../../api/session';
 import { page } from '../../paths';

@@ -1,8 +1,8 @@
 import { Autocomplete, Button, Modal, NativeSelect, NumberInput, SimpleGrid, Switch, TextInput } from '@mantine/core';
 import { useState } from 'react';
 import { useParams } from 'react-router';
+import type { DefinitionView } from '#core/api';
 import type { Inference } from '#core/definitions';
-import type { DefinitionView } from '#data/data-sets';
 import { call } from '../../api/client';
 import { countLoss } from '../../api/losses';
 import { useGet } from '../../api/queries';

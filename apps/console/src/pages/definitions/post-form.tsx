@@ -3,16 +3,16 @@ import type { Diagnostic } from '@codemirror/lint';
 import type { EditorState } from '@codemirror/state';
 import { List } from '@mantine/core';
 import { useCallback, useState } from 'react';
+import type { DefinitionView } from '#core/api';
 import type { Fault } from '#core/events';
-import type { DefinitionView } from '#data/data-sets';
 import { ApiError, call } from '../../api/client';
 import { jsonOf } from '../../api/json';
 import { path } from '../../paths';
 import { Form } from '../../ui/actions';
+import CodeEditor from '../../ui/code-editor';
 import { plural } from '../../ui/format';
 import { Note } from '../../ui/page';
 import { sampleOf } from './property-rows';
-import CodeEditor from '../../ui/code-editor';
 
 type Node = NonNullable<ReturnType<typeof ensureSyntaxTree>>['topNode'];
 

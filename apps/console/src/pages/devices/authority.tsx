@@ -1,6 +1,6 @@
 // The choice of the CA that vouches for a device.
 import { NativeSelect, Text, TextInput } from '@mantine/core';
-import type { AuthorityView } from '#devices/registry';
+import type { AuthorityView } from '#core/api';
 import { call } from '../../api/client';
 import { useGet } from '../../api/queries';
 import { useCan } from '../../api/session';

@@ -1,7 +1,6 @@
 import { Drawer, Stack, Title } from '@mantine/core';
+import type { CommandView, GroupView } from '#core/api';
 import type { EventView } from '#core/events';
-import type { CommandView } from '#devices/commands';
-import type { GroupView } from '#streams/groups';
 import type { Wire } from '../../api/json';
 import { useGet } from '../../api/queries';
 import { consumerPage, path } from '../../paths';

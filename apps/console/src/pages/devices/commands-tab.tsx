@@ -1,8 +1,7 @@
 import { NumberInput, Textarea, TextInput } from '@mantine/core';
 import { Zap } from 'lucide-react';
 import { useState } from 'react';
-import type { CommandView } from '#devices/commands';
-import type { Identity } from '#devices/registry';
+import type { CommandView, Identity } from '#core/api';
 import { call } from '../../api/client';
 import { useLive } from '../../api/queries';
 import { path } from '../../paths';

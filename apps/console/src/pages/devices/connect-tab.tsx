@@ -1,6 +1,5 @@
 import { Anchor, SimpleGrid, Text } from '@mantine/core';
-import type { Identity } from '#devices/registry';
-import type { HubAddress } from '#platform/settings';
+import type { HubAddress, Identity } from '#core/api';
 import { useHub } from '../../api/hub';
 import { useTail } from '../../api/tail';
 import { page } from '../../paths';

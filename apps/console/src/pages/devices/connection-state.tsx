@@ -1,4 +1,4 @@
-import type { Identity } from '#devices/registry';
+import type { Identity } from '#core/api';
 import { Status } from '../../ui/page';
 
 export function ConnectionState({ device: { status, connectionState } }: { device: Identity }) {

@@ -1,6 +1,6 @@
 import { Group, Text } from '@mantine/core';
 import { useParams } from 'react-router';
-import type { ConnectionView, Identity } from '#devices/registry';
+import type { ConnectionView, Identity } from '#core/api';
 import { call } from '../../api/client';
 import { useLive } from '../../api/queries';
 import { useCan } from '../../api/session';

@@ -2,7 +2,7 @@ import { NativeSelect, TextInput } from '@mantine/core';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { RadioTower } from 'lucide-react';
 import { useNavigate } from 'react-router';
-import type { Identity } from '#devices/registry';
+import type { Identity } from '#core/api';
 import { call, request } from '../../api/client';
 import { useCan } from '../../api/session';
 import { page, path } from '../../paths';

@@ -1,9 +1,8 @@
 import { Chip, Grid, Group } from '@mantine/core';
 import { ChartLine } from 'lucide-react';
 import { useState } from 'react';
+import type { CommandView, Identity } from '#core/api';
 import type { EventView } from '#core/events';
-import type { CommandView } from '#devices/commands';
-import type { Identity } from '#devices/registry';
 import { isNumeric, leavesOf } from '../../api/json';
 import { useLive } from '../../api/queries';
 import { useTail } from '../../api/tail';

@@ -1,7 +1,7 @@
 import { ActionIcon, Button, Group, Kbd, Stack, Text } from '@mantine/core';
 import { useWindowEvent } from '@mantine/hooks';
 import { ChevronDown, ChevronUp, Fan } from 'lucide-react';
-import type { Identity } from '#devices/registry';
+import type { Identity } from '#core/api';
 import { DialogButton } from '../../ui/actions';
 import { Note, Panel } from '../../ui/page';
 import { Problem } from '../../ui/states';

@@ -1,6 +1,6 @@
 import { Button, SimpleGrid } from '@mantine/core';
 import { useState } from 'react';
-import type { Twin } from '#devices/registry';
+import type { Twin } from '#core/api';
 import { call } from '../../api/client';
 import { jsonOf, typedJson, type Wire } from '../../api/json';
 import { queries, useLive } from '../../api/queries';

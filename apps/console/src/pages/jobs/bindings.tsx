@@ -1,7 +1,6 @@
 // What each name in a query stands for.
 import { Group, NativeSelect, Stack, Text, TextInput } from '@mantine/core';
-import type { JobInput, JobOutput } from '#core/api';
-import type { Preview } from '#processing/jobs';
+import type { JobInput, JobOutput, Preview } from '#core/api';
 import { call } from '../../api/client';
 import { isBuiltIn, nameOf, useStreams } from '../../api/hub';
 import { ActionButton } from '../../ui/actions';

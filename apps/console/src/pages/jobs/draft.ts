@@ -1,5 +1,4 @@
-import type { JobInput, JobOutput, JobTerms } from '#core/api';
-import type { JobView, Preview } from '#processing/jobs';
+import type { JobInput, JobOutput, JobTerms, JobView, Preview } from '#core/api';
 import type { Wire } from '../../api/json';
 
 /** A job as it is being edited. It keeps entries for names that the query may use again. */

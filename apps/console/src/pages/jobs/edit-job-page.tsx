@@ -5,11 +5,12 @@ import { useDebouncedValue } from '@mantine/hooks';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useCallback, useRef, useState } from 'react';
 import { useParams } from 'react-router';
-import type { JobCheck, JobView } from '#processing/jobs';
+import type { JobCheck, JobView } from '#core/api';
 import { call } from '../../api/client';
 import { useGet } from '../../api/queries';
 import { page, path } from '../../paths';
 import { DialogButton } from '../../ui/actions';
+import CodeEditor from '../../ui/code-editor';
 import type { Fields } from '../../ui/fields';
 import { Note, Page, Panel, Status } from '../../ui/page';
 import { StartField, startOf } from '../../ui/start-field';
@@ -19,7 +20,6 @@ import { Bindings } from './bindings';
 import { draftOf, NEW_DRAFT, termsOf, type Draft } from './draft';
 import { PreviewPanel } from './preview-panel';
 import { streamSql } from './sql-language';
-import CodeEditor from '../../ui/code-editor';
 
 const POLICIES = [
   { value: 'exact', label: 'Keep their own time' },

@@ -1,7 +1,6 @@
 import { Button, Checkbox, SimpleGrid } from '@mantine/core';
 import { Link, useParams } from 'react-router';
-import type { JobOutput } from '#core/api';
-import type { JobView } from '#processing/jobs';
+import type { JobOutput, JobView } from '#core/api';
 import { call } from '../../api/client';
 import type { Wire } from '../../api/json';
 import { useLive } from '../../api/queries';

@@ -1,4 +1,4 @@
-import type { JobView } from '#processing/jobs';
+import type { JobView } from '#core/api';
 import { capital } from '../../ui/format';
 import { Status, type Tone } from '../../ui/page';
 

@@ -1,7 +1,7 @@
 import { Button } from '@mantine/core';
 import { SquareCode } from 'lucide-react';
 import { Link } from 'react-router';
-import type { JobView } from '#processing/jobs';
+import type { JobView } from '#core/api';
 import { useLive } from '../../api/queries';
 import { page } from '../../paths';
 import { CREATING } from '../../ui/actions';

@@ -1,5 +1,5 @@
 import { ArrowRightFromLine, Sigma, Waves } from 'lucide-react';
-import type { Preview } from '#processing/jobs';
+import type { Preview } from '#core/api';
 import { count } from '../../ui/format';
 import { Graph } from '../../ui/heavy';
 

@@ -11,7 +11,7 @@ import {
   Zap,
   type LucideIcon,
 } from 'lucide-react';
-import type { Consumer, Sink } from '#hub/monitoring';
+import type { Consumer, Sink } from '#core/api';
 import { nameOf } from '../../api/hub';
 import { consumerPage, page } from '../../paths';
 import { capital, count, plural, rate } from '../../ui/format';

@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import type { Overview } from '#hub/monitoring';
+import type { Overview } from '#core/api';
 import { call } from '../../api/client';
 import { isFinal, LIVE_MS } from '../../api/queries';
 

@@ -1,6 +1,6 @@
 import { SimpleGrid, Textarea } from '@mantine/core';
 import { useParams } from 'react-router';
-import type { ProcessorView } from '#processing/processors';
+import type { ProcessorView } from '#core/api';
 import { call } from '../../api/client';
 import { jsonOf } from '../../api/json';
 import { useGet } from '../../api/queries';

@@ -1,7 +1,7 @@
 import { NativeSelect, Textarea, TextInput } from '@mantine/core';
 import { Cpu } from 'lucide-react';
 import { useNavigate } from 'react-router';
-import type { ProcessorView } from '#processing/processors';
+import type { ProcessorView } from '#core/api';
 import { call } from '../../api/client';
 import { useStreamNames } from '../../api/hub';
 import { useGet } from '../../api/queries';

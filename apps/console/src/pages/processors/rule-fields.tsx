@@ -2,7 +2,7 @@
 import { Autocomplete, Fieldset, NumberInput, SimpleGrid, TextInput, type AutocompleteProps } from '@mantine/core';
 import { useDebouncedValue } from '@mantine/hooks';
 import { useState } from 'react';
-import type { Identity } from '#devices/registry';
+import type { Identity } from '#core/api';
 import { useGet } from '../../api/queries';
 import { useCan } from '../../api/session';
 import { path } from '../../paths';

@@ -1,5 +1,5 @@
 import { useParams } from 'react-router';
-import type { GroupView } from '#streams/groups';
+import type { GroupView } from '#core/api';
 import { useLive } from '../../api/queries';
 import { useCan } from '../../api/session';
 import { consumerPage, page, path } from '../../paths';

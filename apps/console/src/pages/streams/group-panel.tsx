@@ -1,5 +1,5 @@
 import { Checkbox, NativeSelect } from '@mantine/core';
-import type { GroupView } from '#streams/groups';
+import type { GroupView } from '#core/api';
 import { call } from '../../api/client';
 import type { Wire } from '../../api/json';
 import { useLive } from '../../api/queries';

@@ -1,13 +1,11 @@
 import { X509Certificate } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import type { NewAuthority } from '#core/api';
+import type { AuthorityView, NewAuthority } from '#core/api';
 import { errorText, TidegateError } from '#core/base';
 import { Database, isUniqueViolation } from '#platform/postgres';
 import { DEVICES_CHANNEL } from '../sessions.js';
 import { thumbprintOf, type Anchors } from './certificates.js';
 import { TrustAnchor } from './trust-anchor.js';
-
-export type AuthorityView = NewAuthority & Record<'subject' | 'thumbprint' | 'expiresAt', string>;
 
 /** The CAs whose certificates devices may present. */
 @Injectable()

@@ -1,11 +1,12 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { z } from 'zod';
+import type { Twin } from '#core/api';
 import { errorText, TidegateError } from '#core/base';
 import { parseTwinQuery, type Item } from '#languages/hub-query';
 import { Database, isBadValue, isCancelled } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 import type { Page } from '../registry.js';
-import { toTwin, type Twin } from '../twins/twin-view.js';
+import { toTwin } from '../twins/twin-view.js';
 import { continuationOf, progressOf } from './continuation.js';
 import { statementOf, type ResultRow } from './statement.js';
 

@@ -1,24 +1,7 @@
-import type { Members, Section } from '#core/device-model';
+import type { Twin } from '#core/api';
 import type { Sql } from '#platform/postgres';
-import { NEVER, type Identity } from '../identity.js';
+import { NEVER } from '../identity.js';
 import { IS_CONNECTED } from '../sessions.js';
-
-/** A twin as back ends see it. */
-export interface Twin extends Pick<
-  Identity,
-  'deviceId' | 'etag' | 'status' | 'statusReason' | 'connectionState' | 'lastActivityTime' | 'cloudToDeviceMessageCount'
-> {
-  readonly moduleId?: string;
-  readonly deviceEtag: string;
-  readonly version: number;
-  readonly modelId: string;
-  readonly statusUpdateTime: string;
-  readonly authenticationType: Identity['authentication']['type'];
-  readonly x509Thumbprint: Identity['authentication']['x509Thumbprint'];
-  readonly capabilities: Identity['capabilities'];
-  readonly tags: Members;
-  readonly properties: { readonly desired: Section; readonly reported: Section };
-}
 
 const iso = (time: string) => `to_char(${time} AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`;
 

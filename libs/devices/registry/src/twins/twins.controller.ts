@@ -1,11 +1,11 @@
 import { Body, Controller, Get, HttpCode, Patch, Post, Put, Res } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
+import type { Twin } from '#core/api';
 import { AccessGuard } from '#platform/access/web';
 import { ExactAnswer, ExactBody, IfMatch, Requires, Unaudited } from '#platform/http';
 import { ClientParam } from '../identity-routes.js';
 import { MethodCall, Methods } from '../methods/methods.js';
-import type { Twin } from './twin-view.js';
 import { TwinInput, Twins } from './twins.js';
 
 @Controller(['twins/:deviceId', 'twins/:deviceId/modules/:moduleId'])

@@ -1,11 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
+import type { Twin } from '#core/api';
 import { TidegateError } from '#core/base';
 import { Members, membersOf, type Section } from '#core/device-model';
 import { Database } from '#platform/postgres';
 import { identityNotFound } from '../ids.js';
 import { changeTwins, type TwinRequest } from './twin-changes.js';
-import { readTwins, type Twin } from './twin-view.js';
+import { readTwins } from './twin-view.js';
 
 /** A back end may send back the whole twin that it read. Only the device writes reported properties. */
 export const TwinInput = z

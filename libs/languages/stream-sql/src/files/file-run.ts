@@ -1,3 +1,4 @@
+import type { Counters } from '#core/api';
 import { lastOf, must } from '#core/base';
 import type { Reading } from '#core/definitions';
 import type { UserFunctions } from '../javascript/user-functions.js';
@@ -5,7 +6,7 @@ import { bound, openFunctions } from '../plan/binding.js';
 import { BOUND_EXAMPLE } from '../plan/joins.js';
 import { timesOnly, type Plan } from '../plan/plan.js';
 import { Engine } from '../run/engine.js';
-import type { Counters, Sink } from '../run/sink.js';
+import type { Sink } from '../run/sink.js';
 import type { TimePolicy } from '../time/policy.js';
 import { CsvTyping } from './csv-typing.js';
 import { InputFile } from './input-file.js';

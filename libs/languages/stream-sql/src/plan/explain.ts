@@ -1,24 +1,8 @@
+import type { Explanation } from '#core/api';
 import { groupBy } from '#core/base';
-import type { Note } from '#languages/syntax';
 import type { TimePolicy } from '../time/policy.js';
 import { hasTwoPhases } from './phases.js';
 import { whyOneTask, type Alias, type Plan } from './plan.js';
-
-/** A plan as people and the API see it. */
-export interface Explanation {
-  readonly inputs: readonly string[];
-  readonly references: readonly string[];
-  readonly outputs: readonly string[];
-  readonly functions: readonly string[];
-  readonly steps: readonly {
-    readonly name: string;
-    readonly reads: readonly string[];
-    readonly operations: readonly string[];
-  }[];
-  readonly tasks: 'one' | 'one a partition';
-  readonly why: string;
-  readonly notes: readonly Note[];
-}
 
 export function explain(plan: Plan, policy: TimePolicy['name'] = 'exact'): Explanation {
   const names = (aliases: readonly Alias[]) => aliases.map(({ name }) => name);

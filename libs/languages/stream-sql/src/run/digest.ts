@@ -1,5 +1,6 @@
+import type { Counters } from '#core/api';
 import { itemAt } from '#core/base';
-import { COUNTER_NAMES, noCounts, type Counters } from './sink.js';
+import { COUNTER_NAMES, noCounts } from './sink.js';
 import type { Stage } from './stage.js';
 
 /** What some events have done to a run of the first phase. It fits any run of the same plan. */

@@ -1,3 +1,4 @@
+import type { Counters } from '#core/api';
 import { getOrAdd, must } from '#core/base';
 import type { UserFunctions } from '../javascript/user-functions.js';
 import { Lookup } from '../operators/lookup.js';
@@ -14,7 +15,7 @@ import { mergeDigest, takeDigest, type Digest } from './digest.js';
 import { operatorFor } from './operators.js';
 import type { Cause } from './row.js';
 import { Shortcut } from './shortcut.js';
-import { noCounts, type Counters, type Failure, type Sink } from './sink.js';
+import { noCounts, type Failure, type Sink } from './sink.js';
 import { Stage, type Holder, type Run } from './stage.js';
 
 export interface EngineOptions {

@@ -1,3 +1,4 @@
+import type { Counters } from '#core/api';
 import type { SqlRecord } from '../values/value.js';
 import type { Row } from './row.js';
 
@@ -20,8 +21,5 @@ export interface Sink {
 }
 
 export const COUNTER_NAMES = ['in', 'out', 'filtered', 'late', 'adjusted', 'failed'] as const;
-
-/** Of one input or step. `late` rows are not `failed` too. */
-export type Counters = Record<(typeof COUNTER_NAMES)[number], number>;
 
 export const noCounts = (): Counters => ({ in: 0, out: 0, filtered: 0, late: 0, adjusted: 0, failed: 0 });

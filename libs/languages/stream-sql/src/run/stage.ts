@@ -1,10 +1,11 @@
+import type { Counters } from '#core/api';
 import type { Picks, Test } from '../columns/form.js';
 import type { Entry, Store, Packing, State } from '../state/store.js';
 import type { Locale } from '../values/convert.js';
 import { DataError, Exclusion } from '../values/data-error.js';
 import { DateTime } from '../values/date-time.js';
 import type { Row, Surroundings } from './row.js';
-import type { Counters, Failure, Sink } from './sink.js';
+import type { Failure, Sink } from './sink.js';
 
 export type Side = 'left' | 'right';
 

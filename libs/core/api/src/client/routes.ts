@@ -1,0 +1,138 @@
+import { TidegateError, type JsonObject } from '#core/base';
+import type { Inference } from '#core/definitions';
+import type { EventView } from '#core/events';
+import type { AUTHORITY } from '../resources/authority.js';
+import type { DEFINITION } from '../resources/definition.js';
+import type { GROUP } from '../resources/group.js';
+import type { JOB } from '../resources/job.js';
+import type { ResourceKind } from '../resources/kind.js';
+import type { POLICY } from '../resources/policy.js';
+import type { PROCESSOR } from '../resources/processor.js';
+import type { ROUTE } from '../resources/route.js';
+import type { STREAM } from '../resources/stream.js';
+import type { AuditRecord, AuthorityView, PolicyView, Session } from '../views/access.js';
+import type { CommandView } from '../views/commands.js';
+import type { DefinitionView, Loss, PostAnswer, StreamView } from '../views/data.js';
+import type { BulkAnswer, ConnectionView, Identity, Twin } from '../views/devices.js';
+import type { DeadLetterView, GroupView, ProcessorView, RouteView, TrialResult } from '../views/groups.js';
+import type { HealthReport, HubView, Overview } from '../views/hub.js';
+import type { JobCheck, JobView, Preview } from '../views/jobs.js';
+
+/** The routes that follow from a kind of resource. */
+type RoutesOf<Kind extends ResourceKind, View, Listed = View> = Record<`GET ${Kind['path']}`, Listed[]> &
+  Record<`POST ${Kind['path']}` | `${'GET' | ChangeMethod<Kind>} ${Kind['path']}/:name`, View> &
+  Record<`DELETE ${Kind['path']}/:name`, void>;
+
+type ChangeMethod<Kind> = Kind extends { change: { method: infer Method extends string } } ? Method : never;
+
+/** What each route that a client calls answers with. An `:identity` is `DEVICE` or `DEVICE/MODULE`. */
+export interface Answers
+  extends
+    RoutesOf<typeof AUTHORITY, AuthorityView>,
+    RoutesOf<typeof DEFINITION, DefinitionView>,
+    RoutesOf<typeof GROUP, GroupView>,
+    RoutesOf<typeof JOB, JobView>,
+    RoutesOf<typeof POLICY, PolicyView, Session>,
+    RoutesOf<typeof PROCESSOR, ProcessorView>,
+    RoutesOf<typeof ROUTE, RouteView>,
+    RoutesOf<typeof STREAM, StreamView> {
+  'GET /health': HealthReport;
+  'GET /ca.pem': never;
+  'GET /api/hub': HubView;
+  'GET /api/overview': Overview;
+  'GET /api/audit': AuditRecord[];
+  'POST /api/losses': Loss;
+  'POST /api/checks': { index: number; path: (string | number)[]; message: string }[];
+
+  'GET /api/session': Session;
+  'POST /api/session': Session;
+  'DELETE /api/session': void;
+  'POST /api/session/links': { url: string; seconds: number };
+  'POST /api/session/from-link': Session;
+  'POST /api/policies/:name/rotate': PolicyView;
+  'POST /api/token': { access_token: string; expires_in: number; bootstrap_servers: string };
+
+  'GET /devices': Identity[];
+  'POST /devices': BulkAnswer;
+  'POST /devices/query': unknown[];
+  'GET /api/registry': { id: string; moduleId?: string }[];
+  'GET /devices/:id': Identity;
+  'PUT /devices/:id': Identity;
+  'GET /devices/:id/modules': Identity[];
+  'GET /devices/:identity': Identity;
+  'PUT /devices/:identity': Identity;
+  'DELETE /devices/:identity': void;
+  'GET /api/devices/:identity/connection': ConnectionView;
+  'GET /api/devices/:id/commands': CommandView[];
+  'POST /api/devices/:id/commands': CommandView;
+  'DELETE /devices/:id/commands': { totalMessagesPurged: number };
+  'GET /twins/:identity': Twin;
+  'PUT /twins/:identity': Twin;
+  'PATCH /twins/:identity': Twin;
+  'POST /twins/:identity/methods': { status: number; payload: unknown };
+
+  'GET /api/streams/:name/events': EventView[];
+  'POST /api/routes/test': TrialResult;
+  'GET /api/processor-modules': string[];
+  'POST /api/jobs/check': JobCheck;
+  'POST /api/jobs/preview': Preview;
+  'POST /api/jobs/:name/start': unknown;
+  'POST /api/jobs/:name/stop': unknown;
+  'POST /api/consumer-groups/:name/move': GroupView;
+  'POST /api/consumer-groups/:name/leases/:call': unknown;
+  'GET /api/dead-letters': DeadLetterView[];
+  'GET /api/dead-letters/:id': DeadLetterView;
+  'DELETE /api/dead-letters': { count: number };
+  'DELETE /api/dead-letters/:id': { count: number };
+  'POST /api/dead-letters/replay': { count: number };
+  'POST /api/dead-letters/:id/replay': { count: number };
+
+  'POST /api/definitions/infer': Inference;
+  'GET /api/definitions/:name/schema': unknown;
+  'POST /api/events/:name': PostAnswer;
+  'GET /odata/:name': { value: JsonObject[]; '@odata.nextLink'?: string };
+  'GET /odata/:name/$count': number;
+}
+
+export type Route = keyof Answers;
+
+/** A type as it arrives in JSON. */
+export type Wire<Value> = Value extends Date
+  ? string
+  : Value extends object
+    ? { [Name in keyof Value]: Wire<Value[Name]> }
+    : Value;
+
+export type Answer<Called extends Route> = Wire<Answers[Called]>;
+
+type Placeholders<Path> = Path extends `${string}/:${infer Name}/${infer Rest}`
+  ? Name | Placeholders<`/${Rest}`>
+  : Path extends `${string}/:${infer Name}`
+    ? Name
+    : never;
+
+/** A value for each placeholder of the route, and the parameters of its query. */
+export type Address<Called extends Route> = Record<Placeholders<Called>, string | number> & {
+  readonly query?: Readonly<Record<string, string | number | boolean | undefined>>;
+};
+
+/** Each value stays one segment or one parameter, whatever it holds. */
+export function pathOfRoute<Called extends Route>(route: Called, address?: Address<Called>): string {
+  const values: Record<string, unknown> = address ?? {};
+  const path = route
+    .slice(route.indexOf('/'))
+    .replace(/:(\w+)/g, (_, name: string) => (name === 'identity' ? identityPath : segmentOf)(String(values[name])));
+  const given = Object.entries(address?.query ?? {}).filter(([, value]) => value !== undefined);
+  const query = new URLSearchParams(given.map(([name, value]): [string, string] => [name, String(value)])).toString();
+  return query ? `${path}?${query}` : path;
+}
+
+const segmentOf = (text: string) => encodeURIComponent(text.toWellFormed());
+
+function identityPath(clientId: string): string {
+  const ids = clientId.split('/');
+  // A URL drops such segments, and would then name the device in place of its module.
+  if (ids.length > 2 || ids.some((id) => /^\.{0,2}$/.test(id)))
+    throw new TidegateError('device.invalid', `"${clientId}" is not an id.`, 'Give DEVICE or DEVICE/MODULE.');
+  return ids.map(segmentOf).join('/modules/');
+}

@@ -1,0 +1,35 @@
+import type { Column, Definition } from '#core/definitions';
+
+export interface DefinitionView extends Definition {
+  readonly status: {
+    readonly version: number;
+    readonly stream: string;
+    /** They hold its dead letters: its own group first, then one for each feed. */
+    readonly consumerGroups: readonly string[];
+    readonly dataSet: { readonly name: string; readonly view: string; readonly columns: readonly Column[] } | null;
+  };
+}
+
+export interface PostAnswer {
+  readonly accepted: number;
+  readonly deadLetters?: number;
+  /** What was passed over in a file. */
+  readonly notes?: readonly string[];
+  /** An earlier request with this `Idempotency-Key` has stored them. */
+  readonly repeated?: true;
+}
+
+/** What is stored, and would go with a deletion or a change. */
+export interface Loss extends Readonly<Record<'rows' | 'events' | 'deadLetters' | 'webhookRows', number>> {
+  /** Such as "2 rows and 1 event". Null if nothing would be lost. */
+  readonly summary: string | null;
+}
+
+export interface StreamView {
+  readonly name: string;
+  readonly partitions: number;
+  /** Null keeps events for ever. */
+  readonly retentionDays: number | null;
+  /** The definition that it belongs to, whose name stands for it too. */
+  readonly definition?: string | null;
+}

@@ -1,0 +1,67 @@
+import type { GroupView } from './groups.js';
+
+/** Where clients find the hub. */
+export interface HubAddress {
+  readonly host: string;
+  readonly ports: Readonly<
+    Record<'mqtt' | 'mqtts' | 'http' | 'https' | 'amqps' | 'kafka' | 'ingestion' | 'dataset', number>
+  >;
+}
+
+export interface HealthReport {
+  readonly ready: boolean;
+  readonly postgres: boolean;
+  readonly kafka: boolean;
+  readonly draining?: true;
+}
+
+export interface Disk {
+  readonly usedBytes: number;
+  readonly freeBytes: number;
+  /** As `df` gives it: what is reserved for root counts as neither used nor free. */
+  readonly usedPercent: number;
+  readonly isFilling: boolean;
+}
+
+export type Sink =
+  { readonly kind: 'stream' | 'dataSet' | 'webhook'; readonly name: string } | { readonly kind: 'commands' };
+
+export interface Consumer extends Pick<
+  GroupView,
+  'kind' | 'paused' | 'deadLetters' | 'lag' | 'problem' | 'undeliverableCommands'
+> {
+  readonly name: string;
+  readonly consumerGroup: string;
+  readonly reads: readonly string[];
+  readonly writes: readonly Sink[];
+  /** The sum of its checkpoints. Two readings give a rate. */
+  readonly position: number;
+  /** Those that hold a partition of it. */
+  readonly workers: number;
+}
+
+export interface Overview {
+  readonly health: HealthReport;
+  /** Null if the hub cannot measure it. */
+  readonly disk: Disk | null;
+  /** How many replicas of each are connected to Postgres. */
+  readonly services: Readonly<Record<string, number>>;
+  readonly devices: Record<'total' | 'enabled' | 'connected', number>;
+  /** `end` is the sum of its partitions' ends, or null while Kafka cannot be asked. */
+  readonly streams: readonly {
+    readonly name: string;
+    readonly definition: string | null;
+    readonly end: number | null;
+  }[];
+  readonly consumers: readonly Consumer[];
+}
+
+/** What a client must know to cut a file into requests. */
+export type HubLimits = Readonly<
+  Record<'maxHttpBodyBytes' | 'maxRequestEvents' | 'maxMessageBytes' | 'maxJsonDepth', number>
+>;
+
+export interface HubView extends HubAddress {
+  readonly version: string;
+  readonly limits: HubLimits;
+}
