@@ -38,7 +38,7 @@ export async function* csvLines(
   reading: Reading,
   head: string,
 ): AsyncGenerator<RegistryLine[], void, void> {
-  const header = findHeader(head, reading.delimiter, (name) => columnOf(name) !== undefined || TAG.test(name));
+  const header = await findHeader(head, reading.delimiter, (name) => columnOf(name) !== undefined || TAG.test(name));
   const table = header && !isWithinBareList(header, head) ? header : bareList(head, reading);
   const columns = columnsOf(table, reading);
   if (table.line > 1) reading.note(`The header is at line ${table.line}. The lines above it are not devices.`);

@@ -1,4 +1,4 @@
-import { compileFormula, type Scalar } from '#languages/stream-sql';
+import { compileFormula, type Scalar } from '#languages/stream-sql/formula';
 import { comparableTypes, TYPE_TESTS, type Operation } from './operations.js';
 import type { Parsed, Path, Step, Term, TermOf } from './tree.js';
 

@@ -1,5 +1,6 @@
+import type { QueryLimits } from '#languages/syntax';
 import { readName, readTerm, readWhole } from './parse-term.js';
-import { Tokens, type QueryLimits } from './tokens.js';
+import { Tokens } from './tokens.js';
 import type { Item, Parsed, Term, TwinQuery } from './tree.js';
 
 const MAX_ITEMS = 100;

@@ -71,17 +71,10 @@ function readList(tokens: Tokens, closing: string): Constant[] {
   return list;
 }
 
-function readArithmetic(tokens: Tokens, level = 0): Term {
-  const symbols = LEVELS[level];
-  if (!symbols) return readUnary(tokens);
-  const extend = (left: Term): Term => {
-    const symbol = symbols.find((each) => tokens.skip(each));
-    if (!symbol) return left;
-    const operands = [left, readArithmetic(tokens, level + 1)];
-    // Each operator encloses those before it, so it counts as a level.
-    return tokens.nested(() => extend(applied(ARITHMETIC[symbol], operands, tokens.since(left))));
-  };
-  return extend(readArithmetic(tokens, level + 1));
+function readArithmetic(tokens: Tokens): Term {
+  const combine = (symbol: keyof typeof ARITHMETIC, left: Term, right: Term) =>
+    applied(ARITHMETIC[symbol], [left, right], tokens.since(left));
+  return tokens.operations(LEVELS, () => readUnary(tokens), combine);
 }
 
 function readUnary(tokens: Tokens): Term {

@@ -1,10 +1,5 @@
 import { plainText, TidegateError } from '#core/base';
-import { matchAt, matchToken, QueryText, TokenReader, type Token } from '#languages/syntax';
-
-export interface QueryLimits {
-  readonly maxQueryBytes: number;
-  readonly maxQueryDepth: number;
-}
+import { matchAt, matchToken, QueryText, TokenReader, type QueryLimits, type Token } from '#languages/syntax';
 
 /** An `escaped` token is a name in [[double brackets]]. */
 type Kind = (typeof PATTERNS)[number][0];

@@ -1,4 +1,5 @@
 import { didYouMean, plainText, TidegateError } from '#core/base';
+import type { QueryLimits } from '#languages/syntax';
 import { readTransformations, type Transformation } from './apply.js';
 import { readExpression, type Expression } from './expression.js';
 import { invalidQuery } from './model.js';
@@ -17,11 +18,6 @@ export interface Query {
   readonly from: Place;
   /** The options that every page repeats, as they were written. */
   readonly repeated: readonly (readonly [string, string])[];
-}
-
-export interface QueryLimits {
-  readonly maxQueryBytes: number;
-  readonly maxQueryDepth: number;
 }
 
 const PAGING = ['$top', '$skip', '$skiptoken'];

@@ -1,3 +1,4 @@
+// This file is an entry point of its own, so that routes and twin queries load neither the planner nor the engine.
 import { QueryText } from '#languages/syntax';
 import { Compiler } from './plan/expressions.js';
 import type { Row } from './run/row.js';

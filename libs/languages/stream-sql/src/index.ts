@@ -3,7 +3,6 @@ export { EventColumns } from './columns/event-columns.js';
 export { CsvTyping } from './files/csv-typing.js';
 export { runOnFiles } from './files/file-run.js';
 export { referenceRecords, type QueryFile } from './files/records.js';
-export { compileFormula, type Scalar } from './formula.js';
 export type { UserFunctions } from './javascript/user-functions.js';
 export { bound, given, openFunctions } from './plan/binding.js';
 export { explain } from './plan/explain.js';

@@ -9,6 +9,11 @@ export interface Token<Kind extends string = string> {
   readonly span: Span;
 }
 
+export interface QueryLimits {
+  readonly maxQueryBytes: number;
+  readonly maxQueryDepth: number;
+}
+
 /** Gives what a sticky pattern matches at that place, or else empty text. */
 export function matchAt(pattern: RegExp, text: string, at: number): string {
   pattern.lastIndex = at;
@@ -85,6 +90,24 @@ export abstract class TokenReader<Kind extends string> {
     const items: NonEmpty<Item> = [read()];
     while (this.skip(separator)) items.push(read());
     return items;
+  }
+
+  /** Reads operands with symbols between them, left to right. `levels` go from the loosest to the tightest. */
+  operations<Operator extends string, Node>(
+    [symbols, ...tighter]: readonly (readonly Operator[])[],
+    readOperand: () => Node,
+    combine: (symbol: Operator, left: Node, right: Node) => Node,
+  ): Node {
+    if (!symbols) return readOperand();
+    const read = () => this.operations(tighter, readOperand, combine);
+    const extend = (left: Node): Node => {
+      const symbol = symbols.find((each) => this.skip(each));
+      if (!symbol) return left;
+      const node = combine(symbol, left, read());
+      // Each operator encloses those before it, so it counts as a level.
+      return this.nested(() => extend(node));
+    };
+    return extend(read());
   }
 
   inParentheses<Result>(read: () => Result): Result {

@@ -1,5 +1,5 @@
-import { compileCondition, parseCondition, type Evaluator, type Path, type QueryLimits } from '#languages/hub-query';
-import { suggestion } from '#languages/syntax';
+import { compileCondition, parseCondition, type Evaluator, type Path } from '#languages/hub-query';
+import { suggestion, type QueryLimits } from '#languages/syntax';
 import type { Message } from './message.js';
 
 export interface Condition {

@@ -1,6 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { NewStream, type Loss, type StreamChange } from '#core/api';
-import { TidegateError } from '#core/base';
+import { DAY_MS, TidegateError } from '#core/base';
 import { isBuiltIn, TELEMETRY } from '#core/events';
 import { EventLog } from '#platform/kafka';
 import { Database, isForeignKeyViolation, isUniqueViolation, type Sql } from '#platform/postgres';
@@ -8,8 +8,6 @@ import { Logger, onceAvailable } from '#platform/service';
 import { Settings } from '#platform/settings';
 import { isShorter, lossOf, olderThan } from './loss.js';
 import { StreamEntity } from './stream.js';
-
-const DAY_MS = 86_400_000;
 
 /** The catalogue of streams in Postgres, kept in step with Kafka's topics. */
 @Injectable()

@@ -29,7 +29,7 @@ const UNMISTAKABLE = /^\d{4}-\d\d-\d\d|[T:]|W\d\d-?\d/i;
 /** What may be a code is taken for a day only in these years, so that a counter does not pass for the Middle Ages. */
 const LIKELY_YEAR = /^(19|2[01])/;
 const DAYS_IN_MONTH = [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
-const DAY_MS = 86_400_000;
+export const DAY_MS = 86_400_000;
 /** The seconds in the last unit of a time that has one, two or three. */
 const SECONDS_IN = [0, 3600, 60, 1];
 const FRACTION_DIGITS = 12;
@@ -61,7 +61,7 @@ export function wallMsOf({ date, time = '00:00:00' }: IsoParts): number {
   return lastDay.ms + (Number(time.slice(0, 2)) * 3600 + Number(time.slice(3, 5)) * 60 + Number(time.slice(6))) * 1000;
 }
 
-const twoDigits = (count: number | string) => String(count).padStart(2, '0');
+export const twoDigits = (count: number | string): string => String(count).padStart(2, '0');
 
 function dayAt(ms: number): string | undefined {
   return /^\d{4}-\d\d-\d\d/.exec(new Date(ms).toISOString())?.[0];

@@ -1,6 +1,6 @@
 import { getOrAdd, type NonEmpty } from '../collections.js';
+import { DAY_MS } from './iso-8601.js';
 
-const DAY_MS = 86_400_000;
 const HOUR_MS = 3_600_000;
 const DAYS_REMEMBERED = 4096;
 

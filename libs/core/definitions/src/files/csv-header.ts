@@ -1,5 +1,4 @@
 import type { Options } from 'csv-parse';
-import { parse } from 'csv-parse/sync';
 import { groupBy, itemAt } from '#core/base';
 
 export interface CsvHeader {
@@ -30,11 +29,20 @@ export const withoutTrailingEmpties = (cells: string[]): string[] => cells.slice
  * Finds the row of column names among title and export rows, and with it the delimiter.
  * It is the row with the most known names or, if none are known, the widest one that holds no values.
  */
-export function findHeader(
+export async function findHeader(
   head: string,
   delimiter?: string,
   isKnown?: (name: string) => boolean,
-): CsvHeader | undefined {
+): Promise<CsvHeader | undefined> {
+  // Every service loads this library, and few ever read CSV.
+  const { parse } = await import('csv-parse/sync');
+  const firstRow = (text: string, delimiter: string) => {
+    try {
+      return withoutTrailingEmpties(parse(text, { ...CSV_OPTIONS, delimiter, to: 1 })[0] ?? []);
+    } catch {
+      return [];
+    }
+  };
   const starts = [0, ...[...head.matchAll(/\r\n|\n|\r/g)].map(({ index, 0: ending }) => index + ending.length)];
   const text = head.slice(0, starts[HEAD_LINES]);
   const stated = delimiter ?? /^sep=(.)[\r\n]/i.exec(text)?.[1];
@@ -49,14 +57,6 @@ export function findHeader(
         names.some(isValue) ? 0 : names.filter(Boolean).length,
       );
   return header?.names.length === 1 && !stated ? { ...header, delimiter: NO_DELIMITER } : header;
-}
-
-function firstRow(text: string, delimiter: string): string[] {
-  try {
-    return withoutTrailingEmpties(parse(text, { ...CSV_OPTIONS, delimiter, to: 1 })[0] ?? []);
-  } catch {
-    return [];
-  }
 }
 
 const isValue = (cell: string) => /^(```|#|sep=)/.test(cell) || (/\d/.test(cell) && !/[^\p{P}\p{Z}\dTZ+]/u.test(cell));

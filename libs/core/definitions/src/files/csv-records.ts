@@ -1,5 +1,4 @@
 import { finished } from 'node:stream/promises';
-import { CsvError, Parser } from 'csv-parse';
 import { CSV_OPTIONS, HEAD_LINES, withoutTrailingEmpties, type CsvHeader } from './csv-header.js';
 import { oversized, textOf, unreadable, type EventFile, type Reading } from './event-file.js';
 
@@ -25,6 +24,7 @@ export async function* csvRecords(
   reading: Reading,
   header: CsvHeader,
 ): AsyncGenerator<CsvRow[], void, void> {
+  const { CsvError, Parser } = await import('csv-parse');
   const records: CsvRow[] = [];
   let line = header.line;
   const parser = new Parser({

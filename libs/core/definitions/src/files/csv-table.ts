@@ -22,7 +22,7 @@ export class CsvTable {
   static async open(file: EventFile, reading: Reading, isKnown?: (name: string) => boolean): Promise<CsvTable> {
     const head = await headOf(file, reading);
     if (head.trim() === '') throw unreadable('The file is empty.');
-    const header = findHeader(head, reading.delimiter, isKnown);
+    const header = await findHeader(head, reading.delimiter, isKnown);
     if (!header) {
       throw unreadable(
         `None of the first ${HEAD_LINES} lines is a header${isKnown ? ' that names a property of the definition' : ''}.`,

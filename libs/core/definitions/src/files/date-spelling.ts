@@ -1,4 +1,4 @@
-import { isoParts } from '#core/base';
+import { DAY_MS, isoParts, twoDigits } from '#core/base';
 
 export type DateOrder = 'dmy' | 'mdy';
 
@@ -35,8 +35,6 @@ export function dateReadings(written: string): Partial<Record<DateOrder, string>
   return readings;
 }
 
-const twoDigits = (count: number | string) => String(count).padStart(2, '0');
-
 function timeOf([, hours = '', rest, half, zone = '']: RegExpExecArray): string {
   const hour = half && Number(hours) <= 12 ? (Number(hours) % 12) + (half.toLowerCase() === 'p' ? 12 : 0) : hours;
   return `T${twoDigits(hour)}${rest}${zone}`;
@@ -59,7 +57,6 @@ function dayOf(text: string, order: DateOrder): string {
 }
 
 const SERIAL_OF_1970 = 25_569;
-const DAY_MS = 86_400_000;
 
 /** Spreadsheets count days. Only five digits are taken for that, which covers 1927 to 2173. */
 export function fromSerial(text: string): string | undefined {

@@ -1,5 +1,4 @@
 import { TextDecoder } from 'node:util';
-import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { z } from 'zod';
 import { errorText, TidegateError } from '#core/base';
 
@@ -47,9 +46,13 @@ export const unreadable = (message: string, remedy?: string, member?: string): T
 export const oversized = (line: number, { maxMessageBytes }: Reading): TidegateError =>
   new TidegateError('event.too_large', `The event at line ${line} is over the limit of ${maxMessageBytes} bytes.`);
 
+const BYTE_ORDER_MARKS = { 'utf-8': [0xef, 0xbb, 0xbf], 'utf-16le': [0xff, 0xfe], 'utf-16be': [0xfe, 0xff] };
+
 /** Bytes that do not fit the encoding are an error, since a replacement character would pass for data. */
-export const decoderFor = (start: Uint8Array, encoding = 'utf-8'): TextDecoder =>
-  new TextDecoder(getBOMEncoding(start) ?? encoding, { fatal: true });
+export function decoderFor(start: Uint8Array, encoding = 'utf-8'): TextDecoder {
+  const marked = Object.entries(BYTE_ORDER_MARKS).find(([, mark]) => mark.every((byte, at) => start[at] === byte));
+  return new TextDecoder(marked?.[0] ?? encoding, { fatal: true });
+}
 
 const BINARY_STARTS = [
   ['\x1f\x8b', 'packed with gzip', 'Unpack it, or end its name in .gz.'],

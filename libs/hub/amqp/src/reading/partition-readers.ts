@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { errorText, retry, TidegateError } from '#core/base';
+import { DAY_MS, errorText, retry, TidegateError } from '#core/base';
 import type { LogRecord } from '#core/events';
 import { EventLog } from '#platform/kafka';
 import { Logger } from '#platform/service';
@@ -18,7 +18,6 @@ const RUNTIME_METRICS = 'com.microsoft:enable-receiver-runtime-metric';
 /** How many events share one sighting of the partition's last. */
 const EVENTS_PER_SIGHTING = 100;
 const FAILURES_WORTH_A_WARNING = 5;
-const DAY_MS = 86_400_000;
 
 /** Sends a partition down a link. It holds one fetch, and asks Kafka for the next only when that has left. */
 @Injectable()

@@ -1,3 +1,4 @@
+import { DAY_MS } from '#core/base';
 import { toDateTime, toInteger } from '../values/convert.js';
 import { DataError } from '../values/data-error.js';
 import { DateTime, TICKS_A_MS } from '../values/date-time.js';
@@ -6,7 +7,6 @@ import { integer, type Numeric, type Present } from '../values/value.js';
 import { scalar, toWhole } from './arguments.js';
 import type { ScalarFunction } from './scalar-function.js';
 
-const DAY_MS = DAY / 1000;
 const WEEK_MS = 7 * DAY_MS;
 /** 1970 began on a Thursday. */
 const FIRST_SUNDAY_MS = 3 * DAY_MS;

@@ -2,7 +2,7 @@ import { getOrAdd, must } from '#core/base';
 import type { Aggregate } from '../aggregates/aggregate.js';
 import { rollingOf, type Rolling } from '../aggregates/rolling.js';
 import { evaluateAll, withValues, type Evaluate, type Row, type Surroundings } from '../run/row.js';
-import type { Holder, Stage } from '../run/stage.js';
+import type { Stage } from '../run/stage.js';
 import type { Entry, Store } from '../state/store.js';
 import { Queue } from '../state/queue.js';
 import { keyOfAll, type Key } from '../values/compare.js';
@@ -113,27 +113,15 @@ class Histories {
 }
 
 /** Adds to each row what it takes from the rows before it. */
-export class Analytic implements Holder {
-  readonly #waiting: ReorderBuffer;
+export class Analytic extends ReorderBuffer {
   readonly #calls: readonly Histories[];
 
-  constructor(
-    { calls }: AnalyticSpec,
-    private readonly stage: Stage,
-  ) {
-    this.#waiting = new ReorderBuffer(stage);
+  constructor({ calls }: AnalyticSpec, stage: Stage) {
+    super(stage);
     this.#calls = calls.map((call) => new Histories(call, stage));
   }
 
-  get due(): number {
-    return this.#waiting.due;
-  }
-
-  accept(row: Row): void {
-    this.#waiting.add(row);
-  }
-
   fire(time: number): void {
-    this.#waiting.release(time, (first) => this.stage.send(this.#calls.reduce((row, call) => call.extend(row), first)));
+    this.release(time, (first) => this.stage.send(this.#calls.reduce((row, call) => call.extend(row), first)));
   }
 }

@@ -1,6 +1,6 @@
 import { getOrAdd } from '#core/base';
 import { evaluateAll, withValues, type Evaluate, type Row } from '../run/row.js';
-import type { Holder, Stage } from '../run/stage.js';
+import type { Stage } from '../run/stage.js';
 import type { Entry, Store } from '../state/store.js';
 import { Queue } from '../state/queue.js';
 import { keyOf, keyOfAll, type Key } from '../values/compare.js';
@@ -56,33 +56,24 @@ interface Partition {
 const THREADS_OF_ONE_ATTEMPT = 1000;
 
 /** MATCH_RECOGNIZE. Each row begins an attempt, which gives the match that ends first. */
-export class Matcher implements Holder {
-  readonly #waiting: ReorderBuffer;
+export class Matcher extends ReorderBuffer {
   readonly #store: Store<Row>;
   readonly #partitions = new Map<Key, Partition>();
   #sweptAt = -Infinity;
 
   constructor(
     private readonly spec: MatchSpec,
-    private readonly stage: Stage,
+    stage: Stage,
   ) {
-    this.#waiting = new ReorderBuffer(stage);
+    super(stage);
     const [store, entries] = stage.open<Row>('rows');
     this.#store = store;
     for (const entry of entries) this.#take(this.#partitionOf(entry.item), entry);
   }
 
-  get due(): number {
-    return this.#waiting.due;
-  }
-
-  accept(row: Row): void {
-    this.#waiting.add(row);
-  }
-
   fire(time: number): void {
     if (time - this.#sweptAt > this.spec.length) this.#sweep(time);
-    this.#waiting.release(time, (row) => {
+    this.release(time, (row) => {
       const partition = this.#partitionOf(row);
       const entry = this.#store.add(row);
       let matches: Row[];

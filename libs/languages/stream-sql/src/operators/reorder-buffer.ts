@@ -1,16 +1,16 @@
 import type { Row } from '../run/row.js';
-import type { Side, Stage } from '../run/stage.js';
+import type { Holder, Side, Stage } from '../run/stage.js';
 import { Agenda } from '../state/agenda.js';
 import type { Entry, Store } from '../state/store.js';
 import { forEachRow, frameOf, appendRow, ROW_BATCH_PACKING, type Frame, type RowBatch } from '../state/row-batch.js';
 
-/** Puts rows in the order of their times, and those of one time in the order of their coming. */
-export class ReorderBuffer {
+/** Gives an operator its rows in the order of their times, and those of one time in the order of their coming. */
+export abstract class ReorderBuffer implements Holder {
   readonly #agenda = new Agenda<Entry<RowBatch>[]>(() => []);
   readonly #store: Store<RowBatch>;
   readonly #lastFrames: Record<Side, Frame | undefined> = { left: undefined, right: undefined };
 
-  constructor(private readonly stage: Stage) {
+  constructor(protected readonly stage: Stage) {
     const [store, entries] = stage.open<RowBatch>('lineups', ROW_BATCH_PACKING);
     this.#store = store;
     for (const entry of entries) this.#agenda.at(entry.item.time).push(entry);
@@ -20,7 +20,7 @@ export class ReorderBuffer {
     return this.#agenda.due;
   }
 
-  add(row: Row, side: Side = 'left'): void {
+  accept(row: Row, side: Side): void {
     this.stage.assertInTime(row, row.time);
     const entries = this.#agenda.at(row.time);
     let entry = entries.at(-1);
@@ -28,7 +28,9 @@ export class ReorderBuffer {
     appendRow(entry.item, row, (this.#lastFrames[side] = frameOf(row, side, this.#lastFrames[side])));
   }
 
-  release(time: number, take: (row: Row, side: Side) => void): void {
+  abstract fire(due: number): void;
+
+  protected release(time: number, take: (row: Row, side: Side) => void): void {
     for (const entry of this.#agenda.take(time) ?? []) {
       this.#store.remove(entry);
       forEachRow(entry.item, (row, side) => this.stage.attempt(row, () => take(row, side)));

@@ -1,6 +1,6 @@
 import { getOrAdd, groupBy } from '#core/base';
 import { laterCause, withValues, type Row } from '../run/row.js';
-import type { Holder, Side, Stage } from '../run/stage.js';
+import type { Side, Stage } from '../run/stage.js';
 import { Agenda } from '../state/agenda.js';
 import type { Entry, Store } from '../state/store.js';
 import type { Key } from '../values/compare.js';
@@ -47,8 +47,7 @@ function withKey(passing: Passing, key: Key): readonly Held[] {
 }
 
 /** A join of two streams within a bound on time. */
-export class StreamJoin implements Holder {
-  readonly #waiting: ReorderBuffer;
+export class StreamJoin extends ReorderBuffer {
   readonly #store: Store<Held>;
   readonly #held = {
     left: new Map<Key | undefined, Set<Entry<Held>>>(),
@@ -58,25 +57,21 @@ export class StreamJoin implements Holder {
 
   constructor(
     private readonly spec: StreamJoinSpec,
-    private readonly stage: Stage,
+    stage: Stage,
   ) {
-    this.#waiting = new ReorderBuffer(stage);
+    super(stage);
     const [store, entries] = stage.open<Held>('held');
     this.#store = store;
     for (const entry of entries) this.#hold(entry);
   }
 
-  get due(): number {
-    return Math.min(this.#waiting.due, this.#expiries.due);
-  }
-
-  accept(row: Row, side: Side): void {
-    this.#waiting.add(row, side);
+  override get due(): number {
+    return Math.min(super.due, this.#expiries.due);
   }
 
   fire(time: number): void {
     const passing: Passing = { rows: [], byKey: undefined };
-    this.#waiting.release(time, (row, side) => this.#match(this.#heldOf(row, side), passing));
+    this.release(time, (row, side) => this.#match(this.#heldOf(row, side), passing));
     for (const { isMatched } of passing.rows) if (!isMatched) this.stage.counters.filtered++;
     for (const entry of this.#expiries.take(time) ?? []) this.#expire(entry);
   }

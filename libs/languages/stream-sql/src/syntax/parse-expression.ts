@@ -72,17 +72,12 @@ function readPredicate(tokens: Tokens, operand: Expression): Expression {
   return isNegated ? { kind: 'not', operand: test, span: test.span } : test;
 }
 
-function readArithmetic(tokens: Tokens, level = 0): Expression {
-  const symbols = ARITHMETIC[level];
-  if (!symbols) return readUnary(tokens);
-  const extend = (left: Expression): Expression => {
-    const operator = symbols.find((symbol) => tokens.skip(symbol));
-    if (!operator) return left;
-    const right = readArithmetic(tokens, level + 1);
-    // Each operator encloses those before it, so it counts as a level.
-    return tokens.nested(() => extend({ kind: 'calculate', operator, left, right, span: tokens.since(left) }));
-  };
-  return extend(readArithmetic(tokens, level + 1));
+function readArithmetic(tokens: Tokens): Expression {
+  return tokens.operations(
+    ARITHMETIC,
+    () => readUnary(tokens),
+    (operator, left, right) => ({ kind: 'calculate', operator, left, right, span: tokens.since(left) }),
+  );
 }
 
 function readUnary(tokens: Tokens): Expression {
