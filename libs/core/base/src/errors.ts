@@ -1,4 +1,4 @@
-/** What went wrong, in terms that each edge maps to an HTTP status, an MQTT code or an exit status. */
+/** This is what went wrong, in terms that each edge maps to an HTTP status, an MQTT code or an exit status. */
 export type ErrorKind =
   | 'invalid'
   | 'unauthorized'
@@ -15,17 +15,17 @@ export type ErrorKind =
   | 'unavailable'
   | 'timeout';
 
-/** What is at fault, so that each client can word a remedy in its own terms, such as a flag or a form's field. */
+/** This says what is at fault, so that each client can word a remedy in its own terms, such as a flag. */
 export interface Blame {
-  /** The member of the request that is wrong or missing, as a dotted path. */
+  /** This is the member of the request that is wrong or missing, as a dotted path. */
   readonly member?: string;
-  /** The name that the error is about, such as that of a missing stream. */
+  /** This is the name that the error is about, such as that of a missing stream. */
   readonly subject?: string;
-  /** For input that does not fit its schema. A fault of the whole input has an empty member. */
+  /** This input does not fit its schema. A fault of the whole input has an empty member. */
   readonly faults?: readonly { readonly member: string; readonly message: string }[];
 }
 
-/** An expected fault. Programs read `code` and `blame`; people read `message` and `remedy`. */
+/** This is an expected fault. Programs read `code` and `blame`; people read `message` and `remedy`. */
 export class TidegateError extends Error {
   override readonly name = 'TidegateError';
   readonly kind: ErrorKind;
@@ -41,7 +41,7 @@ export class TidegateError extends Error {
   }
 }
 
-/** For stored data whose version this release does not know. */
+/** Gives the error for stored data whose version this release does not know. */
 export const newerFormat = (what: string, format: unknown): TidegateError =>
   new TidegateError(
     'format.conflict',
@@ -55,7 +55,7 @@ export function withRemedy({ code, message }: { code: string; message: string },
   return code === 'query.invalid' ? message.replace(/$/m, () => ` ${remedy}`) : `${message} ${remedy}`;
 }
 
-/** One line for a person, from anything that can be thrown. */
+/** Gives one line for a person, from anything that can be thrown. */
 export function errorText(error: unknown): string {
   if (error instanceof TidegateError) return withRemedy(error, error.remedy);
   const text = ownText(error);
@@ -71,7 +71,7 @@ function ownText(error: unknown): string {
   return globalThis.process?.getBuiltinModule('node:util').inspect(error, { breakLength: Infinity }) ?? String(error);
 }
 
-/** The value, which an invariant says is there. */
+/** Gives the value, which an invariant says is there. */
 export function must<Value>(value: Value | null | undefined, invariant: string): Value {
   if (value === undefined || value === null) throw new Error(`An invariant is broken: ${invariant}.`);
   return value;

@@ -22,7 +22,7 @@ function bound(origin: string, relation: string, limit: number | bigint): string
   return `Expected ${relation} ${unit ? plural(Number(limit), unit) : limit}`;
 }
 
-/** For a fault that its schema has no words for. It never quotes the value, which may be a secret. */
+/** Words a fault that its schema has no words for. It never quotes the value, which may be a secret. */
 export const plainWording: z.core.$ZodErrorMap = (issue) => {
   switch (issue.code) {
     case 'invalid_type':
@@ -38,7 +38,7 @@ export const plainWording: z.core.$ZodErrorMap = (issue) => {
   }
 };
 
-/** As text gives it: a setting, or a part of a URL. */
+/** Reads a number that comes as text, in a setting or in a part of a URL. */
 export function wholeNumber(min: number, max?: number) {
   const error = `Expected a whole number ${max === undefined ? `of at least ${min}` : `from ${min} to ${max}`}`;
   return z.coerce

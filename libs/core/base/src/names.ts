@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-/** The name of a policy, stream, group or processor: safe in a URL, a topic name and a connection string. */
+/** This is the name of a policy, stream, group or processor: safe in a URL, a topic name and a connection string. */
 export const ResourceName = z
   .string()
   .regex(/^[A-Za-z0-9][\w-]{0,63}$/, 'Use up to 64 letters, digits, "-" and "_", starting with a letter or digit');
@@ -13,7 +13,7 @@ export const DefinitionName = z
     'Use up to 128 letters, digits, spaces, "-" and "_", starting with a letter or digit',
   );
 
-/** How users refer to a stream: by its own name, or by its definition's. */
+/** This is how users refer to a stream: by its own name, or by its definition's. */
 export const StreamName = z
   .string()
   .normalize()

@@ -1,12 +1,12 @@
 import { closest, distance } from 'fastest-levenshtein';
 
-/** The known name that `typed` is probably a slip for. */
+/** Gives the known name that `typed` is probably a slip for. */
 export function nearestName(typed: string, known: readonly string[]): string | undefined {
   const nearest = known.length > 0 ? closest(typed, known) : undefined;
   return nearest !== undefined && distance(typed, nearest) <= 3 ? nearest : undefined;
 }
 
-/** A remedy for a name that is not known. */
+/** Gives a remedy for a name that is not known. */
 export function didYouMean(typed: string, known: readonly string[]): string | undefined {
   const nearest = known.find((name) => name.toLowerCase() === typed.toLowerCase()) ?? nearestName(typed, known);
   return nearest && `Did you mean "${nearest}"?`;

@@ -1,9 +1,9 @@
 import { authorityOf } from './hosts.js';
 
-/** The built-in policy, which has every permission. */
+/** This is the built-in policy, which has every permission. */
 export const OWNER_POLICY = 'iothubowner';
 
-/** The Postgres role that can read data sets and nothing else. */
+/** This is the Postgres role that can read data sets and nothing else. */
 export const READER_USER = 'tidegate_reader';
 
 type Part =
@@ -17,7 +17,7 @@ export function formatConnectionString(parts: ConnectionString): string {
     .join(';');
 }
 
-/** As IoT Hub's "Event Hub-compatible endpoint". `EntityPath` is a stream's name. */
+/** Gives what IoT Hub calls its "Event Hub-compatible endpoint". `EntityPath` is a stream's name. */
 export const eventHubsConnectionString = (
   { host, ports }: { host: string; ports: { amqps: number } },
   policy: string,

@@ -1,9 +1,9 @@
-/** Every name that the hub answers to: those that the user listed, then loopback's. */
+/** Gives every name that the hub answers to: those that the user listed, then loopback's. */
 export function hubHosts(listed: readonly string[]): string[] {
   return [...new Set([...listed, 'localhost', '127.0.0.1'])];
 }
 
-/** The `HostName` of connection strings. */
+/** Gives the `HostName` of connection strings. */
 export const primaryHost = (listed: readonly string[]): string => listed[0] ?? 'localhost';
 
 export const authorityOf = (host: string, port: number): string => `${host.includes(':') ? `[${host}]` : host}:${port}`;

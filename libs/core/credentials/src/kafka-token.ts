@@ -10,7 +10,7 @@ export type KafkaReader = 'reader' | 'data-reader';
 const privateKeyOf = (base64: string) =>
   createPrivateKey({ key: Buffer.from(base64, 'base64'), format: 'der', type: 'pkcs8' });
 
-/** A JSON Web Token, which Kafka checks without asking the hub. */
+/** Signs a JSON Web Token, which Kafka checks without asking the hub. */
 export function createKafkaToken(key: string, grant: { reader: KafkaReader; policy: string; nowMs: number }): string {
   const { issuer: iss, audience: aud, keyId: kid } = KAFKA_TOKEN;
   const iat = Math.floor(grant.nowMs / 1000);
@@ -21,7 +21,7 @@ export function createKafkaToken(key: string, grant: { reader: KafkaReader; poli
   return `${signed}.${sign('sha256', Buffer.from(signed), privateKeyOf(key)).toString('base64url')}`;
 }
 
-/** The public half, as a JSON Web Key Set. */
+/** Gives the public half, as a JSON Web Key Set. */
 export const kafkaTokenKeys = (key: string): string =>
   JSON.stringify({
     keys: [

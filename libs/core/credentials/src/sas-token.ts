@@ -6,11 +6,11 @@ import { isSameSecret } from './keys.js';
 const PREFIX = 'SharedAccessSignature ';
 
 export interface SasToken {
-  /** Exactly as sent: clients differ in how they encode it, and sign what they send. */
+  /** It is kept exactly as sent, since clients differ in how they encode it, and sign what they send. */
   readonly resource: string;
   readonly expiry: string;
   readonly signature: string;
-  /** Absent when a device signed with its own key. */
+  /** It is absent when a device signed with its own key. */
   readonly policy: string | undefined;
   readonly expiresAtMs: number;
 }
@@ -40,7 +40,7 @@ export function parseSasToken(text: string): SasToken | undefined {
 interface Demand {
   readonly keys: readonly string[];
   readonly hosts: readonly string[];
-  /** The path segments of what the token is used for, such as `['devices', 'dev1']`. */
+  /** These are the path segments of what the token is used for, such as `['devices', 'dev1']`. */
   readonly target: readonly string[];
   readonly nowMs: number;
 }

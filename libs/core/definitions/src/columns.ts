@@ -1,13 +1,13 @@
 import { getOrAdd, itemAt, must } from '#core/base';
 import type { DataType, Property } from './definition.js';
 
-/** A column of a data set. Its place in the list and its name never change. */
+/** This is a column of a data set. Its place in the list and its name never change. */
 export interface Column {
-  /** The properties that lead to its value. Groups are flattened. */
+  /** These are the properties that lead to its value. Groups are flattened. */
   readonly path: readonly string[];
-  /** An OData identifier. */
+  /** This is an OData identifier. */
   readonly name: string;
-  /** `IoTSchema` only for an array of objects. */
+  /** It is `IoTSchema` only for an array of objects. */
   readonly dataType: DataType;
   readonly array: boolean;
   readonly items?: readonly Column[];
@@ -17,7 +17,7 @@ const MAX_NAME_LENGTH = 120;
 /** The hub's own columns begin with "_", and a query would read these words as values or operators. */
 const NEEDS_A_PREFIX = /^(\P{L}|(|null|true|false|not|INF|NaN)$)/iu;
 
-/** An OData identifier that is as near to the text as can be, and not yet taken. */
+/** Gives an OData identifier that is as near to the text as can be, and not yet taken. */
 export function identifierFor(text: string, isTaken: (name: string) => boolean): string {
   const spelt = [...text.normalize().replace(/[^\p{L}\p{Nd}\p{Mn}\p{Mc}_]/gu, '_')].slice(0, MAX_NAME_LENGTH).join('');
   const stem = NEEDS_A_PREFIX.test(spelt) ? `P_${spelt.replace(/^_/, '')}` : spelt;

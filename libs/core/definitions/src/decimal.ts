@@ -1,12 +1,12 @@
 import { Refusal } from './refusal.js';
 
-/** On each side of the point. Every double fits. */
+/** So many may stand on each side of the point. Every double fits. */
 const MAX_DIGITS = 400;
 
 const PLAIN = /^(?:-?[1-9]\d*(?:\.\d*[1-9])?|-?0\.\d*[1-9]|0)$/;
 const ANY_SPELLING = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:[eE]([+-]?\d+))?$/;
 
-/** One spelling for each value: no exponent and no spare zeros. Nothing, if the text is no number. */
+/** Gives the one spelling of a value, with no exponent and no spare zeros, or nothing if the text is no number. */
 export function plainDecimal(text: string): string | Refusal | undefined {
   if (text.length <= MAX_DIGITS && PLAIN.test(text)) return text;
   const [, sign, whole, fraction = '', exponent = '0'] = ANY_SPELLING.exec(text) ?? [];

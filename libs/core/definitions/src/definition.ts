@@ -81,7 +81,7 @@ const Feed = z.strictObject({
 });
 export type Feed = z.output<typeof Feed>;
 
-/** The shape alone. `assertSound` has the rules that span members. */
+/** This checks the shape alone. `assertSound` has the rules that span members. */
 export const Definition = z.strictObject({
   format: z.literal(1, 'This release reads format 1, and a higher one needs a newer release').default(1),
   name: DefinitionName,
@@ -105,11 +105,11 @@ export type Definition = z.output<typeof Definition>;
 export interface PlacedProperty {
   readonly property: Property;
   readonly path: readonly string[];
-  /** Whether an array encloses it. */
+  /** This tells whether an array encloses it. */
   readonly isRepeated: boolean;
 }
 
-/** Every property, each group before its members. */
+/** Gives every property, each group before its members. */
 export function allProperties(properties: readonly Property[], parent?: PlacedProperty): PlacedProperty[] {
   return properties.flatMap((property) => {
     const path = [...(parent?.path ?? []), property.name];

@@ -2,7 +2,7 @@ import { isJsonObject, type JsonObject } from '#core/base';
 
 export interface Unwrapped {
   readonly data: unknown;
-  /** What the sender says about the event. */
+  /** This is what the sender says about the event. */
   readonly appProperties?: JsonObject;
 }
 
@@ -24,6 +24,6 @@ export function unwrap(value: unknown): Unwrapped {
   return { data, appProperties: { ApplicationName: source, EventTime: time, ...attributes } };
 }
 
-/** The reverse, for data that has been changed. */
+/** Does the reverse, for data that has been changed. */
 export const rewrap = (original: unknown, data: unknown): unknown =>
   isEnvelope(original) ? { ...original, Data: data } : isCloudEvent(original) ? { ...original, data } : data;

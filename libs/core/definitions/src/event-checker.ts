@@ -16,26 +16,26 @@ export interface ValidEvent {
   readonly appProperties: JsonObject | undefined;
 }
 
-/** A valid event as a definition's stream holds it. */
+/** This is a valid event as a definition's stream holds it. */
 export interface AdmittedEvent {
   readonly faults?: undefined;
   readonly key: string | undefined;
   readonly body: Buffer;
-  /** As JSON. */
+  /** They are kept as JSON. */
   readonly appProperties: string | undefined;
 }
 
 export interface FaultyEvent {
   readonly faults: readonly EventFault[];
-  /** If its indexed properties are valid. */
+  /** It has a key if its indexed properties are valid. */
   readonly key?: string;
 }
 
-/** What the hub knows of an event beside its body. */
+/** This is what the hub knows of an event beside its body. */
 export interface Circumstances {
-  /** Members that the hub knows better than the sender. */
+  /** These are members that the hub knows better than the sender. */
   readonly stamp?: JsonObject;
-  /** Only of a live event. That of a file or of backfill says nothing about its times. */
+  /** Only a live event has one. That of a file or of backfill says nothing about its times. */
   readonly arrivalMs?: number;
 }
 
@@ -60,7 +60,7 @@ export function valueAt(properties: readonly Property[], path: readonly string[]
   return ({ values }) => values[index] && inner(values[index] as Members);
 }
 
-/** One version of a definition, made ready to check many events. */
+/** This is one version of a definition, made ready to check many events. */
 export class EventChecker {
   readonly json: MembersJson;
   readonly #clock: Clock;
@@ -78,7 +78,7 @@ export class EventChecker {
     this.json = new MembersJson(properties);
     this.#clock = new Clock(definition);
     this.#members = new MemberChecker(properties, this.#clock);
-    // Sorted, so that putting the properties in another order changes no key.
+    // They are sorted, so that putting the properties in another order changes no key.
     this.#keyParts = allProperties(properties)
       .filter(({ property }) => property.indexed)
       .map(({ path }) => path)
@@ -91,7 +91,7 @@ export class EventChecker {
     return this.#keyParts.length > 0;
   }
 
-  /** For a sender whose time zone outranks the definition's. */
+  /** Gives a checker for a sender whose time zone outranks the definition's. */
   inZone(timeZone: string | undefined): EventChecker {
     return timeZone ? new EventChecker({ ...this.definition, timeZone }, this.maxBytes) : this;
   }
@@ -116,7 +116,7 @@ export class EventChecker {
     return hasKey ? { faults, key: this.keyOf(members) } : { faults };
   }
 
-  /** For the body of an admitted event. */
+  /** Reads the body of an admitted event. */
   reread(json: string): Members {
     this.#readFlat ??= flatReader(this.definition.properties);
     return this.#readFlat(json) ?? this.#members.reread(parseExact(json) as JsonObject);
@@ -131,13 +131,13 @@ export class EventChecker {
     return { key: this.keyOf(event.members), body, appProperties };
   }
 
-  /** As a sender could post it, with nothing left to a default or a time zone. */
+  /** Spells it as a sender could post it, with nothing left to a default or a time zone. */
   spelt({ members, appProperties }: ValidEvent): Buffer {
     const data = this.json.whole(members);
     return Buffer.from(appProperties ? `{"AppProperties":${exactJson(appProperties)},"Data":${data}}` : data);
   }
 
-  /** Equal for events with equal indexed properties, and short enough for an index. */
+  /** The key is equal for events with equal indexed properties, and short enough for an index. */
   keyOf(members: Members): string | undefined {
     if (!this.isKeyed) return undefined;
     const parts = this.#keyParts.map((part) => part(members) as string);

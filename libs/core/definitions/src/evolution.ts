@@ -1,6 +1,6 @@
 import { allProperties, NUMBER_TYPES, type Definition, type Property } from './definition.js';
 
-/** Why the new properties would lose or reinterpret events that were stored under the old ones. */
+/** Tells why the new properties would lose or reinterpret events that were stored under the old ones. */
 export function breakingChanges(
   before: Pick<Definition, 'properties'>,
   after: Pick<Definition, 'properties'>,

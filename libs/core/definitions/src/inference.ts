@@ -18,9 +18,9 @@ export interface Inference {
   readonly properties: Property[];
   readonly timeProperty?: string;
   readonly timeZone?: string;
-  /** What the samples left open. */
+  /** These say what the samples left open. */
   readonly notes: string[];
-  /** The properties whose times state no zone, and that are therefore strings. */
+  /** These are the properties whose times state no zone, and that are therefore strings. */
   readonly zoneless: string[];
 }
 
@@ -41,7 +41,7 @@ export class Inferrer {
     this.#see(this.#root, data, line);
   }
 
-  /** For a reader that has had to choose a member's type itself. The remark follows the member's name. */
+  /** This is for a reader that has had to choose a member's type itself. The remark follows the member's name. */
   note(name: string, remark: string): void {
     this.#remarks.push({ path: name, remark });
   }

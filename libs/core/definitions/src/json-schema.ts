@@ -14,7 +14,7 @@ const SCALARS: Record<ScalarType, Schema> = {
 
 const orNull = (schema: Schema): Schema => ({ ...schema, type: [schema.type, 'null'].flat() });
 
-/** The schema of an event's data. The hub also takes some looser spellings, such as numbers in quotes. */
+/** Gives the schema of an event's data. The hub also takes some looser spellings, such as numbers in quotes. */
 export function jsonSchemaOf({ name, description, timeZone, epochUnit, properties }: Definition): object {
   const time: Schema = {
     type: epochUnit ? ['string', 'number'] : 'string',

@@ -25,7 +25,7 @@ export class MembersJson {
     return `{${(json + extraJson(extra)).slice(1)}}`;
   }
 
-  /** Only the members that no property describes, each in its place. Nothing, if there are none. */
+  /** Gives only the members that no property describes, each in its place, or nothing if there are none. */
   extra({ values, extra }: Members): string | undefined {
     let json = '';
     for (let index = 0; index < values.length; index++) {

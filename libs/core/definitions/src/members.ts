@@ -8,17 +8,17 @@ import type { Clock } from './time.js';
 /** Scalars are text in their one spelling. Undefined is an absent member. */
 export type Value = string | Members | readonly Value[] | null | undefined;
 
-/** An object that has been checked. */
+/** This is an object that has been checked. */
 export interface Members {
-  /** In the order of the properties. */
+  /** They come in the order of the properties. */
   readonly values: readonly Value[];
-  /** Members that no property describes. */
+  /** These are members that no property describes. */
   readonly extra: readonly (readonly [name: string, value: unknown])[] | undefined;
 }
 
 const FAULTS_OF_ONE_EVENT = 1000;
 
-/** What one check has found so far, and where it stands. */
+/** This is what one check has found so far, and where it stands. */
 class Findings {
   readonly faults: EventFault[] = [];
   readonly path: (string | number)[] = [];
@@ -79,7 +79,7 @@ export class MemberChecker {
     return { members, faults: findings.faults };
   }
 
-  /** For an object that has passed `check` and been written out, so that every name and value has its one spelling. */
+  /** Reads an object that has passed `check` and been written out, so every name and value has its one spelling. */
   reread(input: JsonObject): Members {
     const values = new Array<Value>(this.#slots.length);
     let extra: [string, unknown][] | undefined;

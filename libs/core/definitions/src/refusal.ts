@@ -1,8 +1,8 @@
-/** Why a value cannot be read. It is returned and not thrown, since a request may hold a great many. */
+/** This is why a value cannot be read. It is returned and not thrown, since a request may hold a great many. */
 export class Refusal {
   constructor(
     readonly reason: string,
-    /** The option of the request that would let it be read. */
+    /** This is the option of the request that would let it be read. */
     readonly member?: string,
   ) {}
 }

@@ -3,13 +3,13 @@ import type { DataType } from './definition.js';
 import { isErrorMark, meansNoValue } from './placeholders.js';
 
 export type Kind = Exclude<DataType, 'Integer' | 'Long'> | 'LocalTime' | 'Array';
-/** Text whose type depends on the other samples: a number in quotes, or what stands in for a value. */
+/** This is text whose type depends on the other samples: a number in quotes, or what stands in for a value. */
 type Sighted = Kind | 'Numeral' | 'Placeholder';
 
 const TIMES: readonly Sighted[] = ['Date', 'DateTime', 'LocalTime'];
 const TEXTS: readonly Sighted[] = [...TIMES, 'String', 'Numeral'];
 const NUMERAL = /^-?(0|[1-9]\d{0,18})(\.\d{1,30})?$/;
-/** Such as 31.01.2030, 2030/1/31, 31-Jan-2030 and January 31, 2030. */
+/** This matches days such as 31.01.2030, 2030/1/31, 31-Jan-2030 and January 31, 2030. */
 const OTHER_DAY =
   /^(\d{4}[-./]\d\d?[-./]\d\d?|\d\d?[-./ ]+(\d\d?|\p{L}{3,9})[-./ ]+\d{4}|\p{L}{3,9} \d\d?, \d{4})(?!\d)/u;
 
@@ -18,7 +18,7 @@ export interface Example {
   readonly line: number | undefined;
 }
 
-/** Such as `"N/A" at line 3`. */
+/** Gives words such as `"N/A" at line 3`. */
 export function describeExample({ value, line }: Example): string {
   const shown = typeof value === 'string' ? `"${plainText(value, 40)}"` : String(value);
   return line === undefined ? shown : `${shown} at line ${line}`;
@@ -36,13 +36,13 @@ function kindOf(value: unknown): Sighted {
   return !parts.time ? 'Date' : parts.offsetMs === undefined ? 'LocalTime' : 'DateTime';
 }
 
-/** The kind that covers a member's samples. `remark` follows its name, where the choice is not plain. */
+/** This is the kind that covers a member's samples. `remark` follows its name, where the choice is not plain. */
 export interface Verdict {
   readonly kind: Kind;
   readonly remark?: string;
 }
 
-/** All that the samples show of one member. */
+/** This is all that the samples show of one member. */
 export class Sighting {
   readonly members = new Map<string, Sighting>();
   items: Sighting | undefined;
@@ -55,7 +55,7 @@ export class Sighting {
     if (!this.#firstOfKind.has(kind)) this.#firstOfKind.set(kind, { value, line });
   }
 
-  /** Nothing, if it had no value. */
+  /** Gives nothing if it had no value. */
   verdict(path: string): Verdict | undefined {
     const kinds = [...this.#firstOfKind.keys()].filter((kind) => kind !== 'Placeholder');
     const placeholder = this.#firstOfKind.get('Placeholder');

@@ -5,7 +5,7 @@ import { Clock } from './time.js';
 
 const PROBLEMS_SHOWN = 10;
 
-/** The rules that the shape of a definition cannot state. */
+/** Checks the rules that the shape of a definition cannot state. */
 export function assertSound(definition: Definition, maxProperties: number): void {
   const all = allProperties(definition.properties);
   if (all.length > maxProperties) {

@@ -2,7 +2,7 @@ import { wallMsOf, Zone, type IsoParts } from '#core/base';
 import type { Definition, EpochUnit } from './definition.js';
 import { Refusal } from './refusal.js';
 
-/** In UTC, to the microsecond at most, and on a day that every year has. */
+/** This matches a time in UTC, to the microsecond at most, and on a day that every year has. */
 const USUAL =
   /^[1-9]\d{3}-(?!02-(?:29|3)|(?:0[469]|11)-31)(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?Z$/;
 const FIRST_MS = Date.parse('0001-01-01T00:00:00Z');
@@ -15,7 +15,7 @@ const DIGITS_BELOW_A_SECOND: Record<EpochUnit, number> = {
 };
 const OUT_OF_RANGE = new Refusal('Expected a time in the years 1 to 9999.');
 
-/** As `Clock` spells it, without taking it apart. Nothing, unless it is written as most programs write a time. */
+/** Spells a time as `Clock` does, without taking it apart. It takes only the form that most programs write. */
 export function usualTime(text: string): string | undefined {
   if (!USUAL.test(text)) return undefined;
   return text.endsWith('0Z') ? spell(text.slice(0, 19), text.slice(20, -1)) : text;

@@ -31,7 +31,7 @@ export const CommandSettings = z.strictObject({
   topic: Topic.optional().describe('For a device with a topic profile.'),
 });
 
-/** A command on its way into a device's queue. */
+/** This is a command on its way into a device's queue. */
 export interface CommandRequest extends z.output<typeof CommandSettings> {
   readonly deviceId: string;
   readonly body: Buffer;
@@ -39,7 +39,7 @@ export interface CommandRequest extends z.output<typeof CommandSettings> {
   readonly minGapSeconds?: number;
   /** Outranks `ttlSeconds`. */
   readonly expiresAtMs?: number;
-  /** The outcomes that the sender wants as feedback. */
+  /** These are the outcomes that the sender wants as feedback. */
   readonly ack?: 'positive' | 'negative' | 'full';
   readonly cause?: LogPosition & { readonly arrivalMs: number };
 }

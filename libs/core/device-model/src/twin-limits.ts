@@ -1,4 +1,4 @@
-// What IoT Hub allows in a twin.
+// This is what IoT Hub allows in a twin.
 import { z } from 'zod';
 import { isJsonObject, plainText, TidegateError, type JsonObject } from '#core/base';
 

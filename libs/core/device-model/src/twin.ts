@@ -1,7 +1,7 @@
 import { isJsonObject } from '#core/base';
 import { checkPatch, checkSize, type Members, type SectionName } from './twin-limits.js';
 
-/** Desired or reported properties. `$metadata` mirrors their tree, with the time of each part's last change. */
+/** These are desired or reported properties. `$metadata` mirrors them, with the time of each part's last change. */
 export type Section = Members & { readonly $version: number; readonly $metadata: Members };
 
 export interface TwinState {
@@ -18,7 +18,7 @@ export interface TwinChange extends Partial<Record<SectionName, Members>> {
   readonly replaces?: boolean;
 }
 
-/** Without what the hub adds. SDKs send that back as they read it. */
+/** Gives the section without what the hub adds. SDKs send that back as they read it. */
 export const membersOf = (section: Members): Members =>
   Object.fromEntries(Object.entries(section).filter(([name]) => name !== '$version' && name !== '$metadata'));
 
@@ -29,7 +29,7 @@ export function newTwin(initial: TwinChange, now: Date): TwinState {
   return changeTwin(nothing, { tags, desired, reported }, now).twin;
 }
 
-/** The next twin, and the patches that lead to it. Throws if a limit is passed. */
+/** Gives the next twin, and the patches that lead to it. Throws if a limit is passed. */
 export function changeTwin(before: TwinState, change: TwinChange, now: Date) {
   const patchOf = (name: SectionName) => {
     const given = change[name] && membersOf(change[name]);
@@ -83,7 +83,7 @@ const stamped = (metadata: unknown, patch: Members, stamp: Members): Members => 
   ...stamp,
 });
 
-/** The new document, with null for all that it no longer has. */
+/** Gives the new document, with null for all that it no longer has. */
 function replacing(old: Members, next: Members): Members {
   const patch = new Map<string, unknown>(Object.keys(old).map((name) => [name, null]));
   for (const [name, value] of Object.entries(next)) {

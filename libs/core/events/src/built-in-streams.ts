@@ -1,8 +1,8 @@
 import { StreamName } from '#core/base';
 
-/** The stream that devices write to. */
+/** This is the stream that devices write to. */
 export const TELEMETRY = 'telemetry';
-/** What happens to devices: connections, lifecycle, twins and the outcomes of commands. */
+/** This is what happens to devices: connections, lifecycle, twins and the outcomes of commands. */
 export const HUB_EVENTS = 'hub-events';
 
 /** Their records are keyed by device, and carry an identity that the hub has checked. */

@@ -1,4 +1,4 @@
-// Kafka's primitive types: big-endian integers, and zigzag varints inside records.
+// These are Kafka's primitive types: big-endian integers, and zigzag varints inside records.
 
 export function varintSize(value: number): number {
   let size = 1;

@@ -1,19 +1,19 @@
 import { itemAt, TidegateError } from '#core/base';
 
-/** What is wrong with the event at `index` of a request. */
+/** This is what is wrong with the event at `index` of a request. */
 export interface Fault {
   readonly index: number;
-  /** For CSV and JSON Lines, counted from 1. */
+  /** In CSV and JSON Lines it has a line, counted from 1. */
   readonly line?: number;
   readonly path: string;
   readonly message: string;
-  /** The option of the request that would let the value be read. */
+  /** This is the option of the request that would let the value be read. */
   readonly member?: string;
 }
 
 export type EventFault = Omit<Fault, 'index'>;
 
-/** Enough for two in every event of the largest request. */
+/** This is enough for two in every event of the largest request. */
 const FAULTS_LISTED = 200_000;
 
 export class InvalidEventsError extends TidegateError {

@@ -3,7 +3,7 @@ import { jsonText, parseJson } from '#core/base';
 import type { LogRecord } from './record.js';
 import { deviceIdOf, propertiesOf, type Properties } from './record-format.js';
 
-/** An event as the HTTP API shows it. */
+/** This is an event as the HTTP API shows it. */
 export interface EventView {
   readonly partition: number;
   readonly offset: number;
@@ -15,12 +15,12 @@ export interface EventView {
   readonly bodyBase64?: string;
 }
 
-/** Bytes that are not JSON: as text if they are text. */
+/** Shows bytes that are not JSON, as text if they are text. */
 export function bodyView(body: Buffer): { body: string } | { bodyBase64: string } {
   return isUtf8(body) ? { body: body.toString() } : { bodyBase64: body.toString('base64') };
 }
 
-/** One line of JSON. A JSON body is copied in as it was sent, so that no digit of a long number is lost. */
+/** Gives one line of JSON. A JSON body is copied in as it was sent, so that no digit of a long number is lost. */
 export function eventViewJson(record: LogRecord, maxJsonDepth: number, extra?: object): string {
   const view: EventView = {
     ...extra,

@@ -2,20 +2,20 @@ import { parseJson } from '#core/base';
 import type { LogRecord } from './record.js';
 import { deviceIdOf, propertiesOf, type Properties } from './record-format.js';
 
-/** An event as a processor sees it. */
+/** This is an event as a processor sees it. */
 export interface HubEvent {
   readonly partition: number;
   readonly offset: number;
-  /** When the hub stored it. */
+  /** This is when the hub stored it. */
   readonly enqueuedTime: Date;
-  /** The authenticated sender, also in a route's copy. Emitted and posted events have none. */
+  /** This is the authenticated sender, also in a route's copy. Emitted and posted events have none. */
   readonly deviceId: string | undefined;
-  /** What the sender added. A name sent with no value is null. */
+  /** This is what the sender added. A name sent with no value is null. */
   readonly properties: Properties;
-  /** What the hub stamped, and the message's id, content type and the like. */
+  /** This is what the hub stamped, and the message's id, content type and the like. */
   readonly systemProperties: Properties;
   readonly body: Buffer;
-  /** The parsed body. Throws if it is not JSON. */
+  /** Gives the parsed body, and throws if it is not JSON. */
   // eslint-disable-next-line @typescript-eslint/no-explicit-any -- as with JSON.parse, the caller knows the shape
   json<Body = any>(): Body;
 }

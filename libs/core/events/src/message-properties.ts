@@ -6,6 +6,6 @@ export const distinctProperties = (properties: readonly Header[]): Header[] => [
   ...new Map(properties.map((property) => [property[0].toLowerCase(), property])).values(),
 ];
 
-/** What counts towards the size of a message, beside its body. */
+/** Gives what counts towards the size of a message, beside its body. */
 export const propertyBytes = ({ system, application }: MessageProperties): number =>
   Buffer.byteLength([...Object.values(system), ...application.flat()].join(''));

@@ -4,7 +4,7 @@ import type { LogPosition, LogRecord, RecordBatch } from './record.js';
 
 const LONGEST_VARINT = 5;
 
-/** A record where it lies in its batch. Making a `Buffer` costs as much as reading a small event, so it has none until asked. */
+/** This shows a record in its batch. A `Buffer` costs as much as reading a small event, so it has none until asked. */
 export class RecordView implements LogRecord {
   static of({ stream, partition, offset, arrivalMs, key, body, headers }: LogRecord): RecordView {
     const keyEnd = key?.length ?? 0;
@@ -31,12 +31,12 @@ export class RecordView implements LogRecord {
     public offset: number,
     public arrivalMs: number,
     public bytes: Buffer,
-    /** Below 0 if it has no key. */
+    /** It is below 0 if it has no key. */
     public keyAt: number,
     /** The body's length follows, as Kafka writes it. */
     public keyEnd: number,
     public bodyAt: number,
-    /** Where the body ends. */
+    /** This is where the body ends. */
     public headersAt: number,
     public end: number,
   ) {}
@@ -58,7 +58,7 @@ const NO_BYTES = Buffer.alloc(0);
 
 /** Goes through the records at and after an offset. */
 export class RecordCursor {
-  /** Where `advance` has come to. It is one object, which each call changes. */
+  /** This is where `advance` has come to. It is one object, which each call changes. */
   readonly current: RecordView;
   readonly #first: number;
   #index = -1;
@@ -89,14 +89,14 @@ export class RecordCursor {
     return true;
   }
 
-  /** One that lasts. */
+  /** Gives a view that lasts. */
   next(): RecordView | undefined {
     if (!this.advance()) return undefined;
     const { stream, partition, offset, arrivalMs, bytes, keyAt, keyEnd, bodyAt, headersAt, end } = this.current;
     return new RecordView(stream, partition, offset, arrivalMs, bytes, keyAt, keyEnd, bodyAt, headersAt, end);
   }
 
-  /** All that are left. */
+  /** Gives all the records that are left. */
   toRecords(): LogRecord[] {
     const records: LogRecord[] = [];
     for (let record; (record = this.next());) records.push(record);

@@ -1,4 +1,5 @@
-// The headers of a stored record. docs/internals/formats.md is the contract; a change here needs a new version there.
+// These are the headers of a stored record. docs/internals/formats.md is the contract; a change here needs a new
+// version there.
 import { decodeHeaders, encodeHeaders, findHeader, type Header } from './headers.js';
 import { RecordView } from './record-cursor.js';
 import type { LogRecord, NewRecord } from './record.js';
@@ -50,7 +51,7 @@ const applicationHeaders = (properties: readonly Header[]): Header[] =>
   properties.map(([name, value]) => [RESERVED.test(name) ? `iothub-app-${name}` : name, value]);
 
 export interface AuthMethod {
-  /** `hub` when the token was signed with a policy's key. */
+  /** It is `hub` when the token was signed with a policy's key. */
   readonly scope: 'device' | 'hub';
   readonly type: 'sas' | 'symkey' | 'x509';
 }
@@ -63,7 +64,7 @@ interface Identity {
 export interface Sender extends Identity {
   readonly generationId: string;
   readonly method?: AuthMethod;
-  /** The Plug and Play model that it named as it connected. */
+  /** This is the Plug and Play model that it named as it connected. */
   readonly modelId?: string | undefined;
 }
 
@@ -83,18 +84,18 @@ export function deviceHeaders(sender: Sender, { system, application }: MessagePr
   ]);
 }
 
-/** What the hub notes on a posted or emitted event. */
+/** This is what the hub notes on a posted or emitted event. */
 export interface Stamp {
   readonly backfill?: boolean;
-  /** Of the definition that accepted it. */
+  /** This is the version of the definition that accepted it. */
   readonly version?: number;
-  /** As JSON. */
+  /** They are kept as JSON. */
   readonly appProperties?: string;
-  /** The same for every copy that a retry has stored. */
+  /** It is the same for every copy that a retry has stored. */
   readonly eventId?: string;
   /** Counts in place of its arrival when it is judged which event was sent last. */
   readonly sentAtMs?: number;
-  /** The sender's, for the times of a refused event that state none. */
+  /** This is the sender's zone, for the times of a refused event that state none. */
   readonly timeZone?: string;
 }
 
@@ -113,7 +114,7 @@ export interface StampedProperties extends MessageProperties {
   readonly stamp?: Stamp;
 }
 
-/** For events that came over HTTP or AMQP, where the authenticated sender is a policy. */
+/** These are for events that came over HTTP or AMQP, where the authenticated sender is a policy. */
 export const policyHeaders = (policy: string, { system, application, stamp = {} }: StampedProperties): Buffer =>
   encodeHeaders([
     FORMAT,
@@ -123,7 +124,7 @@ export const policyHeaders = (policy: string, { system, application, stamp = {} 
     ...applicationHeaders(application),
   ]);
 
-/** Those of a posted event, which has no properties of its own. */
+/** Gives the properties of a posted event, which has none of its own. */
 export const postedProperties = (contentType: string, stamp?: Stamp): StampedProperties => ({
   system: { 'content-type': contentType },
   application: [],
@@ -188,7 +189,7 @@ const findBackfill = finder(BACKFILL);
 
 const findFormat = finder(FORMAT[0]);
 
-/** Nothing for a format that this release reads, or for a record that another program wrote. */
+/** Gives nothing for a format that this release reads, or for a record that another program wrote. */
 export function unknownFormatOf(record: NewRecord): string | undefined {
   const format = findFormat(record);
   return format === FORMAT[1] ? undefined : format;
@@ -221,7 +222,7 @@ export const stampOf = (record: NewRecord): Stamp => ({
 
 const findReceivedAt = finder(RECEIVED_AT);
 
-/** When the device's message reached the hub, also in a route's copy and in a job's row that passes its identity on. */
+/** Tells when the device's message reached the hub, also in a route's copy and in a job's row that passes it on. */
 export const receivedMsOf = (record: LogRecord): number =>
   Number(findReceivedAt(record) ?? findSentAt(record)) || record.arrivalMs;
 
@@ -232,7 +233,7 @@ export interface PassedIdentity extends Record<
   readonly receivedMs: number;
 }
 
-/** What a job's row inherits from the device's message that it passes on. */
+/** Gives what a job's row inherits from the device's message that it passes on. */
 export function passedIdentityHeaders(identity: PassedIdentity): Header[] {
   const headers: Header[] = [
     [DEVICE_ID, identity.deviceId],
@@ -249,7 +250,7 @@ export function originOf(record: NewRecord): Origin | undefined {
   return origin === undefined ? undefined : { origin, sequence: Number(findSequence(record)) };
 }
 
-/** What a copy in another stream keeps. `inherited` has the sender's identity and the message's system properties. */
+/** Gives what a copy in another stream keeps. `inherited` has the sender's identity and the system properties. */
 export function copyOf({ key, headers, body }: NewRecord) {
   const all = decodeHeaders(headers);
   return {

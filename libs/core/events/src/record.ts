@@ -1,4 +1,4 @@
-/** What is written to a stream. `headers` is Kafka's own encoding of them, so they are decoded only when asked for. */
+/** This is written to a stream. `headers` keeps Kafka's encoding, so they are decoded only when asked for. */
 export interface NewRecord {
   readonly key: Buffer | null;
   readonly headers: Buffer;
@@ -12,7 +12,7 @@ export interface LogPosition {
 }
 
 export interface LogRecord extends NewRecord, LogPosition {
-  /** When the broker appended it. */
+  /** This is when the broker appended it. */
   readonly arrivalMs: number;
 }
 
@@ -21,13 +21,13 @@ export function plainRecord({ stream, partition, offset, arrivalMs, key, headers
   return { stream, partition, offset, arrivalMs, key, headers, body };
 }
 
-/** An offset that the log does not hold: retention has passed it, or it lies beyond the end. */
+/** This is an offset that the log does not hold: retention has passed it, or it lies beyond the end. */
 export interface Gap extends LogPosition {
   readonly resumedAt: number;
   readonly logEnd: number;
 }
 
-/** The records of one of Kafka's batches, checked and still encoded. */
+/** These are the records of one of Kafka's batches, checked and still encoded. */
 export interface RecordBatch {
   readonly records: Buffer;
   readonly baseOffset: number;
@@ -35,14 +35,14 @@ export interface RecordBatch {
   readonly hasAppendTime: boolean;
 }
 
-/** The next stretch of one partition. */
+/** This is the next stretch of one partition. */
 export interface Slice {
   readonly stream: string;
   readonly partition: number;
   readonly batches: readonly RecordBatch[];
-  /** The same, decoded when they are first asked for. */
+  /** These are the same, decoded when they are first asked for. */
   readonly records: readonly LogRecord[];
-  /** Where reading goes on. It may lie past the last record, since not every offset holds an event. */
+  /** This is where reading goes on. It may lie past the last record, since not every offset holds an event. */
   readonly nextOffset: number;
   readonly bytes: number;
   /** The log held more than one fetch could take. */

@@ -5,7 +5,7 @@ import type { LogRecord } from './record.js';
 /** No outbox writes to telemetry, so its headers need not be searched. */
 export const originIn = (record: LogRecord) => (record.stream === TELEMETRY ? undefined : originOf(record));
 
-/** Given one partition's records in order, says of each whether an outbox wrote it for the first time. */
+/** Takes one partition's records in order, and says of each whether an outbox wrote it for the first time. */
 export function firstCopies(seen: Readonly<Record<string, number>> = {}): (record: LogRecord) => boolean {
   const highest = new Map(Object.entries(seen));
   return (record) => {

@@ -7,7 +7,7 @@ import { DefinitionCatalog } from '#streams/streams';
 import { readDoubleColumns } from './double-columns.js';
 import { entitySetOf } from './table.js';
 
-/** The data sets, as OData reads them. */
+/** This serves the data sets, as OData reads them. */
 @Injectable()
 export class DataSetQueries {
   constructor(

@@ -9,7 +9,7 @@ import { createTable, dropTable, extendTable, hasRows } from './table-changes.js
 
 const REASONS_SHOWN = 10;
 
-/** The step from one version of a definition to the next, within a transaction that has locked it. */
+/** This is the step from one version of a definition to the next, within a transaction that has locked it. */
 export class DefinitionChange {
   #groups: GroupEntity[] = [];
 

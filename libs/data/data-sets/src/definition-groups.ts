@@ -3,16 +3,16 @@ import type { Definition, Feed } from '#core/definitions';
 import type { ConsumerGroups, GroupEntity } from '#streams/groups';
 import { DEFINITION_KIND, type NewVersion } from '#streams/streams';
 
-/** The `spec` of a group that fills a data set. Without `feed`, it reads the definition's own stream. */
+/** This is the `spec` of a group that fills a data set. Without `feed`, it reads the definition's own stream. */
 export interface FillerSpec {
   readonly definition: string;
-  /** The stream, as the definition's feed names it. */
+  /** This is the stream, as the definition's feed names it. */
   readonly feed?: string;
 }
 
 export const specOf = (group: { spec: unknown }): FillerSpec => group.spec as FillerSpec;
 
-/** For names that must be ASCII. */
+/** Gives a form for names that must be ASCII. */
 export const slugOf = (name: string): string =>
   name
     .normalize('NFD')
@@ -32,7 +32,7 @@ const shortName = (stream: string) =>
 export const groupsOf = (all: readonly GroupEntity[], definition: string): GroupEntity[] =>
   all.filter((group) => specOf(group).definition === definition).sort((a, b) => a.id - b.id);
 
-/** Of a definition's groups, those whose feed `wanted` lacks. */
+/** Gives those of a definition's groups whose feed `wanted` lacks. */
 export const droppedFeeds = (groups: readonly GroupEntity[], wanted: Definition): GroupEntity[] =>
   groups.slice(1).filter((group) => !wanted.feeds?.some(({ stream }) => stream === specOf(group).feed));
 

@@ -6,7 +6,7 @@ import { isShorter, lossOf, olderThan, type StoredDefinition, type Streams } fro
 import { droppedFeeds } from './definition-groups.js';
 import { tableName } from './table.js';
 
-/** A definition as it is, and the way to what it stores. */
+/** This is a definition as it is, and the way to what it stores. */
 export interface Holdings {
   readonly sql: Sql;
   readonly streams: Streams;

@@ -80,7 +80,7 @@ export class Definitions {
     return this.get(name);
   }
 
-  /** Of that change or, without one, of deleting it. */
+  /** Gives the loss of that change or, without one, of deleting the definition. */
   async loss(name: string, change?: DefinitionInput): Promise<Loss> {
     const stored = await this.catalog.get(name);
     const groups = groupsOf(await this.groups.find({ kind: DEFINITION_KIND }), stored.name);

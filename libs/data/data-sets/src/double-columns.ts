@@ -1,4 +1,5 @@
-// Which columns have held a number that OData must declare as a double. It is noted as rows are stored, since finding
+// This tracks the columns that have held a number which OData must declare as a double. It is noted as rows are stored,
+// since finding
 // it out would otherwise read every row for each request of the metadata.
 import { groupBy } from '#core/base';
 import type { Column } from '#core/definitions';
@@ -44,7 +45,7 @@ export async function noteDoubleColumns(sql: Sql, { definitionId, places }: Doub
   ]);
 }
 
-/** Their places, by the id of the definition. */
+/** Gives their places, by the id of the definition. */
 export async function readDoubleColumns(sql: Sql): Promise<Map<number, number[]>> {
   const rows = await sql.rows<{ id: number; place: number }>('SELECT definition_id AS id, place FROM double_columns');
   return new Map([...groupBy(rows, ({ id }) => id)].map(([id, own]) => [id, own.map(({ place }) => place)]));

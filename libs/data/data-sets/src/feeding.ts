@@ -14,7 +14,7 @@ export class Feeding {
     this.#devices = feed.devices && new Set(feed.devices);
   }
 
-  /** None, if the record is not for this definition. It throws if the record is for it and is not JSON. */
+  /** Gives none if the record is not for this definition. It throws if the record is for it and is not JSON. */
   eventsOf(record: LogRecord): (ValidEvent | FaultyEvent)[] {
     const { properties: wanted = {}, type, deviceIdProperty } = this.feed;
     const deviceId = deviceIdOf(record);

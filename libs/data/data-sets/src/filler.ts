@@ -52,7 +52,7 @@ export class Filler {
     return { ...NO_OUTCOME, emits, deadLetters, rows: batch };
   }
 
-  /** For a record that no fitting version has accepted. Its valid events count even if others of it fail. */
+  /** Checks a record that no fitting version has accepted. Its valid events count even if others of it fail. */
   #validate(record: LogRecord, stamp: Stamp, cause: number, results: Results): void {
     const events = this.#eventsOf(record, stamp);
     const faults = events.flatMap(({ faults = [] }, index) =>
@@ -69,7 +69,7 @@ export class Filler {
         results.rows.push(this.#current.make({ record, stamp, index, deviceId: deviceIdOf(record), ...event }));
         continue;
       }
-      // A replayed dead letter that never reached the stream, whose other readers must get it too.
+      // This is a replayed dead letter that never reached the stream, whose other readers must get it too.
       results.emits.push({
         stream: record.stream,
         ...copyOf(record),

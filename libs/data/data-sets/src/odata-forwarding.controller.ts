@@ -13,7 +13,7 @@ const Queries = (summary: string, ...segments: string[]) =>
     ...OPTIONS.map((name) => ApiQuery({ name, required: false, type: String })),
   );
 
-/** The routes of `dataset-store`, under this origin and in this OpenAPI document. */
+/** These are the routes of `dataset-store`, under this origin and in this OpenAPI document. */
 @Controller('odata')
 @Requires('DataRead')
 @Unaudited()

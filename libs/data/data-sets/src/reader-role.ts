@@ -2,7 +2,7 @@ import { errorText, TidegateError } from '#core/base';
 import { READER_USER } from '#core/credentials';
 import { escapeIdentifier, escapeLiteral, lacksPrivilege, type Sql } from '#platform/postgres';
 
-/** The role for Grafana and other SQL clients. Privileges confine it, since it could undo any setting. */
+/** Sets up the role for Grafana and other SQL clients. Privileges confine it, since it could undo any setting. */
 export async function ensureReaderRole(database: Sql, password: string): Promise<void> {
   try {
     await defineRole(database, password);

@@ -13,14 +13,14 @@ import { storable } from '#languages/odata';
 import type { StoredDefinition } from '#streams/streams';
 import { REAL_COLUMNS, timePlace } from './table.js';
 
-/** The cells of `OWN_COLUMNS`, and then those of the real columns. */
+/** These are the cells of `OWN_COLUMNS`, and then those of the real columns. */
 export type Row = [key: string, rank: string, ...rest: (string | null)[]];
 
 export interface RowEvent {
   readonly record: LogRecord;
   readonly stamp: Stamp;
   readonly deviceId?: string;
-  /** Its place in the record, which may hold an array of events. */
+  /** This is its place in the record, which may hold an array of events. */
   readonly index: number;
   readonly members: Members;
   readonly appProperties: JsonObject | undefined;
@@ -114,7 +114,7 @@ function appPropertyCells(appProperties: JsonObject | undefined): [string | null
 const moreCell = (cells: readonly (string | null)[]) =>
   JSON.stringify(Object.fromEntries(cells.map((cell, index) => [`c${REAL_COLUMNS + index}`, cell ?? undefined])));
 
-/** A scalar's text, or a collection's JSON. A column that these properties lack is null. */
+/** Gives a scalar's text, or a collection's JSON. A column that these properties lack is null. */
 function cellMaker(column: Column, properties: readonly Property[]): CellMaker {
   const valueOf = valueAt(properties, column.path);
   if (!column.array) {

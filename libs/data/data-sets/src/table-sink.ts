@@ -6,7 +6,7 @@ import { doubleColumnsIn, noteDoubleColumns, type DoubleColumns } from './double
 import type { Row } from './row-maker.js';
 import { OWN_COLUMNS, REAL_COLUMNS, sqlTypeOf, tableName } from './table.js';
 
-/** The statement that writes a checkpoint's rows. */
+/** This is the statement that writes a checkpoint's rows. */
 export interface RowBatch {
   readonly statement: string;
   readonly arrays: string[];

@@ -1,4 +1,4 @@
-// How a data set lies in Postgres. docs/internals/formats.md is the contract; a change here needs a migration.
+// This is how a data set lies in Postgres. docs/internals/formats.md is the contract; a change here needs a migration.
 import { createHash } from 'node:crypto';
 import type { Column, DataType } from '#core/definitions';
 import { castSql, SQL_TYPES, type EntitySet, type RowField } from '#languages/odata';
@@ -17,7 +17,7 @@ function columnSql({ dataType, array }: Column, place: number): string {
   return place < REAL_COLUMNS ? `c${place}` : castSql(`(_more ->> 'c${place}')`, array ? 'IoTSchema' : dataType);
 }
 
-/** The hub's columns, but for `_id`, in the order of a row's first cells. */
+/** These are the hub's columns, but for `_id`, in the order of a row's first cells. */
 export const OWN_COLUMNS = {
   _key: 'text',
   _rank: 'text',
@@ -61,7 +61,7 @@ export const entitySetOf = (stored: NewVersion): EntitySet => ({
   exactSql: '_exact',
 });
 
-/** The place of the column that charts use for time, or -1. */
+/** Gives the place of the column that charts use for time, or -1. */
 export const timePlace = ({ definition, columns }: NewVersion): number =>
   columns.findIndex(
     ({ path, dataType, array }) => path.join('.') === definition.timeProperty && dataType.startsWith('Date') && !array,

@@ -11,7 +11,7 @@ interface View {
   readonly fields: readonly RowField[];
 }
 
-/** The data set's own view, and one with a row for each element of each array of objects. */
+/** Gives the data set's own view, and one with a row for each element of each array of objects. */
 function viewsOf(stored: NewVersion): View[] {
   const top = { name: stored.setName, from: tableName(stored.id), fields: [...OWN_FIELDS, ...propertyFields(stored)] };
   return [top, ...elementViews(top, OWN_FIELDS.slice(0, 2), 1)];
@@ -61,7 +61,7 @@ export async function dropViews(sql: Sql, stored: NewVersion): Promise<void> {
   await sql.rows('DELETE FROM data_sets._columns WHERE definition_id = $1', [stored.id]);
 }
 
-/** Whether a column that both have is of another type. */
+/** Tells whether a column that both have is of another type. */
 export function isRetyped(before: NewVersion, after: NewVersion): boolean {
   const now = new Map(viewsOf(after).map(({ name, fields }) => [name, fields]));
   return viewsOf(before).some(({ name, fields }) =>

@@ -9,7 +9,7 @@ const CHECK_EVERY_MS = 10_000;
 /** Announces a filling disk while there is still time, since Kafka and Postgres stop on a full one. */
 @Injectable()
 export class DiskWatch implements OnApplicationBootstrap {
-  /** The highest that was announced, while the disk is filling. */
+  /** This is the highest that was announced, while the disk is filling. */
   #announcedPercent: number | undefined;
 
   constructor(
@@ -30,7 +30,7 @@ export class DiskWatch implements OnApplicationBootstrap {
     checkNow();
   }
 
-  /** Null if the hub was not told where its data is. */
+  /** Gives null if the hub was not told where its data is. */
   async read(): Promise<Disk | null> {
     const { diskDir, diskWarningPercent } = this.settings;
     if (!diskDir) return null;

@@ -43,7 +43,7 @@ const GROUP_FIGURES: readonly GroupFigure[] = [
 
 const OUTBOXES = { streams: 'outbox', webhooks: 'webhook_outbox' };
 
-/** The figures of the whole hub. They come from Kafka and Postgres, so every replica gives the same. */
+/** These are the figures of the whole hub. They come from Kafka and Postgres, so every replica gives the same. */
 @Injectable()
 export class HubMetrics implements OnModuleInit {
   constructor(

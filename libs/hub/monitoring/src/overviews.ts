@@ -19,7 +19,7 @@ const SERVICES = [
   'management-api',
 ];
 
-/** The whole hub at a glance. */
+/** This shows the whole hub at a glance. */
 @Injectable()
 export class Overviews {
   constructor(
@@ -85,7 +85,7 @@ export class Overviews {
   }
 }
 
-/** Nothing for code, which does not say where it writes. */
+/** Gives nothing for code, which does not say where it writes. */
 function sinksOf({ kind, spec }: GroupEntity): Sink[] | undefined {
   if (kind === DEFINITION_KIND) return [{ kind: 'dataSet', name: (spec as { definition: string }).definition }];
   if (kind === ROUTE_KIND) return [{ kind: 'stream', name: (spec as { target: string }).target }];

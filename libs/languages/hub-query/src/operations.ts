@@ -43,7 +43,7 @@ const ENDS_WITH = textTest(`RIGHT(a, LEN(b + '.') - 1) = b`, `a LIKE '%' || ${LI
 const LONGEST = 1_000_000_000;
 const NUMERAL = String.raw`^\s*([-+]?(?:\d{1,99}\.?\d{0,99}|\.\d{1,99})(?:[eE][-+]?\d{1,2})?)\s*$`;
 
-/** By name. A function has an entry for each number of arguments. */
+/** These are listed by name. A function has an entry for each number of arguments. */
 export const FUNCTIONS: ReadonlyMap<string, readonly Operation[]> = new Map(
   Object.entries({
     ABS: [ofNumber('ABS(a)')],
@@ -88,7 +88,7 @@ export const FUNCTIONS: ReadonlyMap<string, readonly Operation[]> = new Map(
 
 const PRIMITIVE = ['string', 'number', 'boolean', 'null'] as const;
 
-/** The types for which each is true. It is false for any other, and for undefined. */
+/** These are the types for which each is true. It is false for any other, and for undefined. */
 export const TYPE_TESTS = {
   IS_DEFINED: [...PRIMITIVE, 'array', 'object'],
   IS_PRIMITIVE: PRIMITIVE,

@@ -8,7 +8,7 @@ const COMPARISONS = new Map<string, Comparison>([
   ...(['=', '<>', '<', '<=', '>', '>='] as const).map((operator) => [operator, operator] as const),
   ['!=', '<>'],
 ]);
-/** From the loosest to the tightest. */
+/** These go from the loosest to the tightest. */
 const LEVELS = [
   ['+', '-'],
   ['*', '/', '%'],
@@ -155,7 +155,7 @@ function readCall(tokens: Tokens, written: Token): Term {
     : { kind: 'aggregate', name: name as Aggregate, operand, span };
 }
 
-/** By halves, so that many parts make no deep tree. */
+/** Joins by halves, so that many parts make no deep tree. */
 function joined(parts: Term[], span: Span): Term {
   const half = parts.length >> 1;
   if (half === 0) return itemAt(parts, 0);

@@ -5,12 +5,12 @@ export type Constant = string | number | boolean | null | undefined | readonly C
 export type Comparison = '=' | '<>' | '<' | '<=' | '>' | '>=';
 export type Aggregate = 'COUNT' | 'SUM' | 'AVG' | 'MIN' | 'MAX';
 
-/** A member's name, or a place in an array. */
+/** This is a member's name, or a place in an array. */
 export type Step = string | number;
 
 export type Term = { readonly span: Span } & (
   | { readonly kind: 'constant'; readonly value: Constant }
-  /** `isEscaped`: the root was written as `[[name]]`. */
+  /** With `isEscaped`, the root was written as `[[name]]`. */
   | { readonly kind: 'path'; readonly root: string; readonly isEscaped: boolean; readonly steps: readonly Step[] }
   | { readonly kind: 'logic'; readonly operator: 'AND' | 'OR'; readonly operands: readonly Term[] }
   | { readonly kind: 'compare'; readonly operator: Comparison; readonly left: Term; readonly right: Term }
@@ -30,7 +30,7 @@ export interface Item {
 
 export interface TwinQuery {
   readonly top: number | undefined;
-  /** Nothing for `*`. */
+  /** There are none for `*`. */
   readonly items: readonly Item[] | undefined;
   readonly from: 'devices' | 'modules';
   readonly alias: string | undefined;

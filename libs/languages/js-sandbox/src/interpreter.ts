@@ -1,11 +1,11 @@
 import type { Api, Host, Instantiate, Memory } from './quickjs-build.js';
 
-/** The address of a value inside the interpreter. */
+/** This is the address of a value inside the interpreter. */
 export type Handle = number;
-/** The address of a set of globals. */
+/** This is the address of a set of globals. */
 export type Realm = number;
 
-/** Small enough that QuickJS mostly runs out before Node does. */
+/** This is small enough that QuickJS mostly runs out before Node does. */
 const STACK_BYTES = 256 * 1024;
 const ARGUMENTS_MAX = 4;
 const NAME_BYTES = 16;
@@ -17,7 +17,7 @@ export class Thrown extends Error {
   }
 }
 
-/** QuickJS in a memory of its own. Nothing need be freed at the end: dropping the interpreter drops that memory. */
+/** This runs QuickJS in a memory of its own. Nothing need be freed, since dropping it drops that memory. */
 export class Interpreter {
   readonly #api: Api;
   readonly #memory: Memory;
@@ -42,7 +42,7 @@ export class Interpreter {
     return this.#api.newContext(this.#runtime, 0);
   }
 
-  /** As a script, and so not in strict mode. */
+  /** Runs the code as a script, and so not in strict mode. */
   evaluate(realm: Realm, code: string, fileName: string): Handle {
     const address = this.#copyIn(code);
     const result = this.#api.evaluate(realm, address, Buffer.byteLength(code), this.#named(fileName), 0, 0);

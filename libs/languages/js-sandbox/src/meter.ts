@@ -27,11 +27,11 @@ const I32 = 0x7f;
 const MUTABLE = 1;
 const NO_RESULT = 0x40;
 
-/** Two globals, after the stack pointer that the module has. */
+/** These two globals follow the stack pointer that the module has. */
 const FUEL = 1;
 const BYTES = 2;
 const NEW_GLOBAL = [I32, MUTABLE, CONSTANT, 0, END];
-/** A unit for each 16 bytes. Their number is on top of the stack, and is put back. */
+/** This charges a unit for each 16 bytes. Their number is on top of the stack, and is put back. */
 const CHARGE_FOR_BYTES = [SET, BYTES, GET, BYTES, GET, FUEL, GET, BYTES, CONSTANT, 4, SHIFT_RIGHT, SUBTRACT, SET, FUEL];
 
 class Reader {
@@ -47,7 +47,7 @@ class Reader {
     return this.bytes[this.at++]!;
   }
 
-  /** Seven bits to a byte, the lowest first. */
+  /** Reads seven bits to a byte, the lowest first. */
   number(): number {
     const byte = this.byte();
     return byte < 0x80 ? byte : byte - 0x80 + 0x80 * this.number();
@@ -57,7 +57,7 @@ class Reader {
     while (count-- > 0) this.number();
   }
 
-  /** Bytes that are preceded by their count. */
+  /** Reads bytes that are preceded by their count. */
   sized(): Uint8Array {
     const size = this.number();
     return this.bytes.subarray(this.at, (this.at += size));
@@ -99,7 +99,7 @@ function meteredBody(body: Uint8Array, chargeForLoop: Uint8Array): Uint8Array {
   const parts: Uint8Array[] = [];
   let copied = 0;
   const insert = (charge: Uint8Array, at: number) => parts.push(body.subarray(copied, (copied = at)), charge);
-  // The local variables, as pairs of a count and a type.
+  // The local variables come first, as pairs of a count and a type.
   code.skipNumbers(2 * code.number());
   while (code.hasMore) {
     const start = code.at;

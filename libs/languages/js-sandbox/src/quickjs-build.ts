@@ -34,12 +34,12 @@ const EXPORTS = {
 };
 const PAGE_BYTES = 65_536;
 const INITIAL_PAGES = 256;
-/** The C stack and constants, which lie below the heap. */
+/** These are the C stack and constants, which lie below the heap. */
 const RESERVED_PAGES = 82;
 const ZONE_OFFSET_IN_TM = 36;
 /** By this first value we find the field of the runtime that says when to collect cycles. */
 const FIRST_GC_THRESHOLD = 256 * 1024;
-/** As much as 256 allocations count for. */
+/** This is as much as 256 allocations count for. */
 const GC_PRESSURE_A_REFUEL = 2048;
 
 export interface Memory {
@@ -54,16 +54,16 @@ declare const WebAssembly: {
   Instance: new (module: object, imports: object) => { exports: Record<string, unknown> };
 };
 
-/** The C functions, whose arguments and results are mostly addresses. */
+/** These are the C functions, whose arguments and results are mostly addresses. */
 export type Api = Record<keyof typeof EXPORTS, (...numbers: number[]) => number>;
 
-/** All that the outside world is to an instance. What these throw unwinds it, and no script can catch that. */
+/** This is all that the outside world is to an instance. What these throw unwinds it, and no script can catch that. */
 export interface Host {
-  /** Called again when the amount that it gave is burnt. */
+  /** It is called again when the amount that it gave is burnt. */
   refuel(): number;
   outOfMemory(): never;
   nowMs(): number;
-  /** Behind the one function made by `newFunction`. */
+  /** It stands behind the one function made by `newFunction`. */
   random(): number;
 }
 
@@ -108,11 +108,11 @@ function instantiate(module: object, host: Host, heapBytes: number): ReturnType<
     k: growTo,
     p: () => host.nowMs(),
     s: (context: number) => api.newFloat64(context, host.random()),
-    // `localtime`, of which QuickJS reads only the zone's offset.
+    // This is `localtime`, of which QuickJS reads only the zone's offset.
     m: (_seconds: bigint, tm: number) => new DataView(memory.buffer).setInt32(tm + ZONE_OFFSET_IN_TM, 0),
     // Fails to read the environment, which leaves it empty.
     f: () => 1,
-    // `tzset`, and the notice that a script dropped our function.
+    // These are `tzset`, and the notice that a script dropped our function.
     n: () => {},
     t: () => {},
   };

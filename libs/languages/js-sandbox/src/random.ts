@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 
 const rotate = (word: number, bits: number) => (word << bits) | (word >>> (32 - bits));
 
-/** xoshiro128**, started from 128 bits of the seed's hash, so that seeds that look alike give unrelated numbers. */
+/** This is xoshiro128**. It starts from the seed's hash, so that seeds that look alike give unrelated numbers. */
 export function seededRandom(seed: string): () => number {
   const hash = createHash('sha256').update(seed).digest();
   let a = hash.readInt32LE(0);

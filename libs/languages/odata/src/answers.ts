@@ -10,12 +10,12 @@ import { nextQueryString, type Query } from './query.js';
 export type RowSource = (statement: Statement) => AsyncIterable<readonly Cells[]>;
 
 export interface Presentation extends NumberStyle {
-  /** The service's address, without a slash at the end. */
+  /** This is the service's address, without a slash at the end. */
   readonly root: string;
   readonly pageSize: number;
 }
 
-/** The answers to one query. Each yields its first text only once Postgres has run the query without a fault. */
+/** This answers one query. Each answer yields its first text only once Postgres has run it without a fault. */
 export class Answers {
   readonly #plan: Plan;
 
@@ -33,7 +33,7 @@ export class Answers {
     return count;
   }
 
-  /** One page, with a next link if rows remain. */
+  /** Gives one page, with a next link if rows remain. */
   async *json({ root, pageSize, ...style }: Presentation): AsyncGenerator<string> {
     const { query } = this;
     const quote = style.quotesLongNumbers ? '"' : '';
@@ -51,7 +51,7 @@ export class Answers {
     yield `${opening}]${link ? `,"@odata.nextLink":${JSON.stringify(link)}` : ''}}`;
   }
 
-  /** The first row as an entity of its own, or nothing. */
+  /** Gives the first row as an entity of its own, or nothing. */
   async entity({ root, ...style }: Presentation): Promise<string | undefined> {
     for await (const rows of new Page(this.#plan, { position: 0 }, 1, 1).rows(this.run)) {
       const members = rowWriter(this.#plan.fields, style)(itemAt(rows, 0)).slice(1);
@@ -60,7 +60,7 @@ export class Answers {
     return undefined;
   }
 
-  /** All pages, since CSV has no place for a next link. */
+  /** Gives all pages, since CSV has no place for a next link. */
   async *csv(pageSize: number): AsyncGenerator<string> {
     const { fields } = this.#plan;
     let opening = csvHeader(fields);

@@ -7,7 +7,7 @@ export type Aggregate =
   | { readonly method: (typeof METHODS)[number]; readonly operand: Expression; readonly alias: string }
   | { readonly method: 'count'; readonly alias: string };
 
-/** One step of `$apply`. `aggregate` alone is a `groupby` of nothing. */
+/** This is one step of `$apply`. `aggregate` alone is a `groupby` of nothing. */
 export type Transformation =
   | { readonly kind: 'filter'; readonly test: Expression }
   | { readonly kind: 'compute'; readonly values: readonly { readonly value: Expression; readonly alias: string }[] }

@@ -5,13 +5,13 @@ import type { Field } from './model.js';
 import type { Cells } from './plan.js';
 
 export interface NumberStyle {
-  /** For clients that would round them. */
+  /** This is for clients that would round them. */
   readonly quotesLongNumbers: boolean;
   /** The client reads each value into the type that the metadata declares. */
   readonly isTyped: boolean;
 }
 
-/** The row's cells, with exact values in place of those that Postgres holds only nearly. */
+/** Gives the row's cells, with exact values in place of those that Postgres holds only nearly. */
 export function exactCells(row: Cells, fields: readonly Field[]): Cells {
   const exact = row[fields.length];
   if (!exact) return row;
@@ -19,7 +19,7 @@ export function exactCells(row: Cells, fields: readonly Field[]): Cells {
   return fields.map(({ name }, index) => values.get(name) ?? row[index] ?? null);
 }
 
-/** From Postgres's spelling in UTC to OData's. */
+/** Turns a cell from Postgres's spelling in UTC to OData's. */
 export function scalarText({ dataType }: Field, cell: string): string {
   if (dataType === 'Boolean') return cell === 't' ? 'true' : 'false';
   if (dataType !== 'Date' && dataType !== 'DateTime') return cell;

@@ -1,16 +1,16 @@
 // .NET reads an Edm.Decimal into 96 bits with at most 28 places. It throws on a larger number, and rounds a smaller one
 // away, so a column that holds such a number is declared as Edm.Double.
 
-/** From 1e28 up, or so small that 28 places keep fewer digits than a double does. */
+/** This matches a number from 1e28 up, or so small that 28 places keep fewer digits than a double does. */
 const WIDE = String.raw`-?(?:\d{29}|0\.0{12}\d{17})`;
 const WIDE_NUMBER = new RegExp(`^${WIDE}`);
 const WIDE_IN_JSON = new RegExp(`[[,:]${WIDE}`);
 const SHORTEST_WIDE = 29;
 
-/** Of a plain decimal. */
+/** The text is a plain decimal. */
 export const needsDouble = (text: string): boolean => text.length >= SHORTEST_WIDE && WIDE_NUMBER.test(text);
 
-/** Of a collection, as JSON with plain decimals and no spaces. */
+/** The text is a collection, as JSON with plain decimals and no spaces. */
 export const holdsDouble = (json: string): boolean => WIDE_IN_JSON.test(json);
 
 /**

@@ -4,7 +4,7 @@ import { FUNCTIONS } from './functions.js';
 import { castSql, fieldNamed, invalidQuery, storable, type Field, type RowField } from './model.js';
 import { applyOperator, assertComparable, condition, familyOf, NULL, type Typed } from './operators.js';
 
-/** The values of one statement. No text of a query reaches SQL in any other way. */
+/** These are the values of one statement. No text of a query reaches SQL in any other way. */
 export class Parameters {
   readonly values: string[] = [];
 
@@ -22,7 +22,7 @@ const NULL_OF_FAMILY = {
   Duration: 'NULL::interval',
 };
 
-/** A member of an object in a collection, given SQL for that object's `jsonb`. */
+/** Gives a member of an object in a collection, given SQL for that object's `jsonb`. */
 export function memberField(objectSql: string, member: Field): RowField {
   const sql = member.array
     ? `(${objectSql} -> '${member.name}')`
@@ -35,7 +35,7 @@ export class Scope {
   constructor(
     private readonly fields: readonly RowField[],
     private readonly parameters: Parameters,
-    /** Each lambda variable in reach, with the `jsonb` of its element. */
+    /** These are the lambda variables in reach, each with the `jsonb` of its element. */
     private readonly variables: readonly RowField[] = [],
   ) {}
 

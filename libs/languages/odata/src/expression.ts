@@ -6,7 +6,7 @@ import { unsupportedFunction } from './unsupported.js';
 
 export type ValueType = ScalarType | 'TimeOfDay' | 'Duration' | 'Null';
 
-/** From the loosest to the tightest. */
+/** These go from the loosest to the tightest. */
 const OPERATORS = [
   ['or'],
   ['and'],
@@ -72,7 +72,7 @@ function readPrimary(tokens: Tokens): Expression {
   const names = path.slice(0, -1);
   const name = lastOf(path).toLowerCase();
   if (names.length === 0) {
-    // Before its operands, which may have a syntax of their own.
+    // This comes before its operands, which may have a syntax of their own.
     const unsupported = unsupportedFunction(name);
     if (unsupported) throw unsupported;
     const read = () => (tokens.sees(')') ? [] : tokens.separated(',', () => readExpression(tokens)));
@@ -127,7 +127,7 @@ function readLiteral(tokens: Tokens): Literal | undefined {
 
 const DURATION = /'([-+]?)P(?!')(?:(\d+)D)?(?:T(?!')(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?)?'/i;
 
-/** As Postgres reads an interval. */
+/** Spells it as Postgres reads an interval. */
 function intervalOf(duration: string): string | Refusal {
   const [found, sign, days = 0, hours = 0, minutes = 0, seconds = 0] = DURATION.exec(duration) ?? [];
   if (!found)

@@ -21,7 +21,7 @@ export const serviceDocument = (root: string, sets: readonly EntitySet[]): objec
   value: sets.map(({ name }) => ({ name, kind: 'EntitySet', url: encodeURIComponent(name) })),
 });
 
-/** CSDL with no aliases or inheritance, which some clients cannot follow. */
+/** Writes CSDL with no aliases or inheritance, which some clients cannot follow. */
 export function metadataDocument(sets: readonly EntitySet[]): string {
   const complexTypes: string[] = [];
 

@@ -3,29 +3,29 @@ import type { DataType } from '#core/definitions';
 
 export interface Field {
   readonly name: string;
-  /** `IoTSchema` only for a collection of objects. */
+  /** It is `IoTSchema` only for a collection of objects. */
   readonly dataType: DataType;
-  /** Held as a `jsonb` array. An object in it has a member for each of `items`. */
+  /** It is held as a `jsonb` array. An object in it has a member for each of `items`. */
   readonly array: boolean;
   readonly items?: readonly Field[];
   /** Its decimals, and those of its `items`, are declared as doubles. */
   readonly isDouble?: boolean;
 }
 
-/** A field of a row. Numbers are `numeric`, and text has the collation "C". */
+/** This is a field of a row. Numbers are `numeric`, and text has the collation "C". */
 export interface RowField extends Field {
   readonly sql: string;
   readonly isNeverNull?: boolean;
 }
 
-/** Rows as SQL can read them. */
+/** These are rows as SQL can read them. */
 export interface Relation {
-  /** What follows `FROM`. */
+  /** This is what follows `FROM`. */
   readonly from: string;
   readonly fields: readonly RowField[];
   /** No two rows are equal in all of these. */
   readonly key: readonly RowField[];
-  /** JSON text with the true values, by field, of those that Postgres holds only nearly. */
+  /** This is JSON text with the true values, by field, of those that Postgres holds only nearly. */
   readonly exactSql?: string;
 }
 

@@ -2,20 +2,20 @@ import { NUMBER_TYPES, type DataType } from '#core/definitions';
 import type { Operator, ValueType } from './expression.js';
 import { invalidQuery } from './model.js';
 
-/** An expression in SQL. It can stand beside any operator without parentheses. */
+/** This is an expression in SQL. It can stand beside any operator without parentheses. */
 export interface Typed {
   readonly sql: string;
   readonly type: ValueType;
-  /** A plain column or a bound value. */
+  /** It may be a plain column or a bound value. */
   readonly form?: 'column' | 'value';
-  /** Of a bound value. */
+  /** A bound value has this text. */
   readonly text?: string;
 }
 
 export const familyOf = (type: ValueType | DataType): string =>
   (NUMBER_TYPES as readonly string[]).includes(type) ? 'Number' : type.startsWith('Date') ? 'Time' : type;
 
-/** For comparing with a column. Beside a `numeric`, one of `bigint` would be cast row by row and lose its index. */
+/** Spells a value to compare with a column. Beside a `numeric`, a `bigint` column would lose its index. */
 export const comparand = ({
   sql,
   type,

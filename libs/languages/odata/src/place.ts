@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { invalidQuery } from './model.js';
 
-/** Where a page begins. */
+/** This is where a page begins. */
 export interface Place {
-  /** How many rows come before it. */
+  /** This is how many rows come before it. */
   readonly position: number;
-  /** The sort values of the row before it. With them, a page costs the same wherever it lies. */
+  /** These are the sort values of the row before it. With them, a page costs the same wherever it lies. */
   readonly after?: readonly (string | null)[];
 }
 

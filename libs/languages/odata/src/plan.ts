@@ -11,7 +11,7 @@ export interface Statement {
   readonly values: readonly string[];
 }
 
-/** A row as Postgres writes it: the plan's fields, then the exact values, then the sort values. */
+/** This is a row as Postgres writes it: the plan's fields, then the exact values, then the sort values. */
 export type Cells = readonly (string | null)[];
 
 interface Order {
@@ -21,7 +21,7 @@ interface Order {
 
 const MAX_SORT_VALUES = 32;
 
-/** A query as SQL. */
+/** This turns a query into SQL. */
 export class Plan {
   readonly fields: readonly RowField[];
   readonly count: Statement;

@@ -14,9 +14,9 @@ export interface Query {
   readonly top?: number;
   readonly count: boolean;
   readonly format?: 'json' | 'csv';
-  /** Where to begin, by `$skip` and `$skiptoken`. */
+  /** This is where to begin, by `$skip` and `$skiptoken`. */
   readonly from: Place;
-  /** The options that every page repeats, as they were written. */
+  /** These are the options that every page repeats, as they were written. */
   readonly repeated: readonly (readonly [string, string])[];
 }
 
@@ -62,7 +62,7 @@ export function parseQuery(queryString: string, { maxQueryBytes, maxQueryDepth }
   };
 }
 
-/** The query string of the page that begins at `from`. */
+/** Gives the query string of the page that begins at `from`. */
 export function nextQueryString({ repeated }: Query, from: Place, top: number | undefined): string {
   const options = [
     ...repeated,

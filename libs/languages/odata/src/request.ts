@@ -2,7 +2,7 @@ import type { NumberStyle } from './cells.js';
 import { invalidQuery } from './model.js';
 import type { Query } from './query.js';
 
-/** `Set`, `Set(7)` or `Set(_Id=7)`. */
+/** Reads `Set`, `Set(7)` or `Set(_Id=7)`. */
 export function parseResource(segment: string): { set: string; key: string | undefined } {
   const [, set, inner] = /^([^(]*)(?:\((.*)\))?$/s.exec(segment) ?? [];
   const key = inner ? /^(?:_Id=)?(-?\d{1,19})L?$/.exec(inner)?.[1] : undefined;

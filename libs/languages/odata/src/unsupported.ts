@@ -1,4 +1,4 @@
-// What OData has and this service lacks, each with what to write in its place.
+// This lists what OData has and this service lacks, each with what to write in its place.
 import type { TidegateError } from '#core/base';
 import { invalidQuery } from './model.js';
 

@@ -12,7 +12,7 @@ export type Scalar = string | number | boolean;
 
 const MAX_DEPTH = 32;
 
-/** One expression over named operands, for use outside a query. Every number is a float, and a failure gives nothing. */
+/** Compiles one expression for use outside a query. Every number is a float, and a failure gives nothing. */
 export function compileFormula(text: string, names: readonly string[]): (operands: Scalar[]) => Scalar | undefined {
   const query = new QueryText(text);
   const usesSandbox = () => {

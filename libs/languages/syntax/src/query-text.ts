@@ -1,6 +1,6 @@
 import { didYouMean, lastOf, plainText, TidegateError, type Blame } from '#core/base';
 
-/** Where something stands in the query's text. */
+/** This is where something stands in the query's text. */
 export interface Span {
   readonly start: number;
   readonly end: number;
@@ -13,7 +13,7 @@ export interface Place {
 }
 
 export interface Note extends Place {
-  /** `extension`: Azure would refuse it. */
+  /** With `extension`, Azure would refuse it. */
   readonly kind: 'warning' | 'extension';
   readonly message: string;
 }
@@ -33,7 +33,7 @@ export class QueryError extends TidegateError {
 const SHOWN_AROUND = 60;
 const MAX_NOTES = 100;
 
-/** A query as it was typed, and what there is to say about places in it. */
+/** This holds a query as it was typed, and what there is to say about places in it. */
 export class QueryText {
   readonly notes: Note[] = [];
 
@@ -76,7 +76,7 @@ export class QueryText {
   }
 }
 
-/** To append to a sentence. Letter case does not count in SQL. */
+/** Gives a hint to append to a sentence. Letter case does not count in SQL. */
 export function suggestion(typed: string, known: readonly string[]): string {
   const spellings = new Map(known.map((name) => [name.toLowerCase(), name]));
   const near = didYouMean(typed.toLowerCase().slice(0, 200), [...spellings.keys()]);

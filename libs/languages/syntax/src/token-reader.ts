@@ -33,7 +33,7 @@ export function matchToken<Kind extends string>(
   return undefined;
 }
 
-/** A parser's place in a query. Each language says what its tokens are, and how it words a fault. */
+/** This is a parser's place in a query. Each language says what its tokens are, and how it words a fault. */
 export abstract class TokenReader<Kind extends string> {
   readonly #scanned: Token<Kind>[] = [];
   #at = 0;

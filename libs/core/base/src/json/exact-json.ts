@@ -1,7 +1,7 @@
 import { parse } from 'lossless-json';
 import { parseJson } from './json.js';
 
-/** A JSON number that a double might not hold, as it was written. */
+/** This is a JSON number that a double might not hold, as it was written. */
 export class ExactNumber {
   constructor(readonly text: string) {}
 
@@ -33,14 +33,14 @@ const EXACTLY = {
   onDuplicateKey: ({ newValue }: { newValue: unknown }) => newValue,
 };
 
-/** As `JSON.parse`, but long numbers come as `ExactNumber`. */
+/** Works as `JSON.parse` does, but long numbers come as `ExactNumber`. */
 export const parseExact = (text: string): unknown =>
   hasLongNumber(text) ? parse(text, undefined, EXACTLY) : JSON.parse(text);
 
 export const parseExactJson = (bytes: Uint8Array, maxDepth: number, what?: string): unknown =>
   parseJson(bytes, maxDepth, parseExact, what);
 
-/** As `JSON.stringify`, for what `parseExact` gives. */
+/** Works as `JSON.stringify` does, for what `parseExact` gives. */
 export function exactJson(value: unknown, indent = '', margin = indent && '\n'): string {
   if (value instanceof ExactNumber) return value.text;
   if (typeof value !== 'object' || value === null || value instanceof Date) return JSON.stringify(value ?? null);

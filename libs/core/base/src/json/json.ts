@@ -10,7 +10,7 @@ const CLOSE_BRACE = 0x7d;
 const BYTE_ORDER_MARK = new TextEncoder().encode('\ufeff');
 const PADDING = new Set([0x00, 0x09, 0x0a, 0x0d, 0x20]);
 
-/** The text of a JSON document, without the line ending or C string terminator that firmware sends along. */
+/** Gives the text of a JSON document, without the line ending or C string terminator that firmware sends along. */
 export function jsonText(bytes: Uint8Array): string {
   let end = bytes.length;
   while (end > 0 && PADDING.has(bytes[end - 1]!)) end--;
@@ -33,7 +33,7 @@ export function parseJson(
   }
 }
 
-/** The elements of a JSON array, or the document if it is none, as they were written. It does not check the syntax. */
+/** Gives the elements of a JSON array, or else the document, as they were written. It does not check the syntax. */
 export function* splitJson(bytes: Buffer): Generator<Buffer, void, undefined> {
   const document = trimmed(bytes, bytes.subarray(0, 3).equals(BYTE_ORDER_MARK) ? 3 : 0, bytes.length);
   if (document[0] !== OPEN_BRACKET) return yield document;

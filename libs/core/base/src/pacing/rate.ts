@@ -1,13 +1,13 @@
 import { getOrAdd } from '../collections.js';
 
-/** So many a second, with a second's worth in hand. */
+/** This allows so many a second, with a second's worth in hand. */
 export class Rate {
   /** When all that is spent has been earned. */
   #paidAtMs = -Infinity;
 
   constructor(private readonly perSecond: number) {}
 
-  /** How long the spender should wait. Past `maxWaitMs` nothing is spent, and the answer is Infinity. */
+  /** Tells how long the spender should wait. Past `maxWaitMs` nothing is spent, and the answer is Infinity. */
   spend(count: number, nowMs: number, maxWaitMs = Infinity): number {
     const paidAtMs = Math.max(this.#paidAtMs, nowMs);
     if (paidAtMs - 1000 - nowMs > maxWaitMs) return Infinity;
@@ -20,7 +20,7 @@ export class Rate {
   }
 }
 
-/** A rate for each key. Only those that have spent lately take memory. */
+/** This keeps a rate for each key. Only those that have spent lately take memory. */
 export class Rates {
   readonly #rates = new Map<string, Rate>();
   #sweptAtMs = -Infinity;

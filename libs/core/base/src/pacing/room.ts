@@ -1,4 +1,4 @@
-/** An amount that callers share. They get their parts in the order of asking. */
+/** This is an amount that callers share. They get their parts in the order of asking. */
 export class Room {
   readonly #waiting = new Set<{ readonly amount: number; admit(): void }>();
 

@@ -3,14 +3,14 @@ export function pause(ms: number, signal?: AbortSignal): Promise<void> {
   return new Wakeup().wait(ms, signal);
 }
 
-/** 100 ms after the first failure, doubling up to `maxMs`. */
+/** Gives 100 ms after the first failure, and doubles that up to `maxMs`. */
 export function backoffMs(failures: number, maxMs = 2000): number {
   return Math.min(maxMs, 100 * 2 ** (failures - 1));
 }
 
 interface RetryOptions {
   readonly signal: AbortSignal;
-  /** May throw, to give up. */
+  /** It may throw, to give up. */
   readonly onFailure?: (error: unknown, failures: number) => unknown;
   readonly maxBackoffMs?: number;
 }
@@ -32,7 +32,7 @@ export async function retry<Result>(
   }
 }
 
-/** Whether `work` settled in time. It goes on either way. */
+/** Tells whether `work` settled in time. It goes on either way. */
 export async function withinMs(ms: number, work: Promise<unknown>): Promise<boolean> {
   const settled = new AbortController();
   const onSettled = () => settled.abort();

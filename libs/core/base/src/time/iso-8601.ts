@@ -1,14 +1,14 @@
 import { itemAt } from '../collections.js';
 
-/** A day or a time, in one spelling whichever form of ISO 8601 it was written in. */
+/** This is a day or a time, in one spelling whichever form of ISO 8601 it was written in. */
 export interface IsoParts {
-  /** `YYYY-MM-DD`. A week, month or year stands for its first day. */
+  /** It is spelt as `YYYY-MM-DD`. A week, month or year stands for its first day. */
   readonly date: string;
-  /** `HH:MM:SS`, if the text has a time of day. The seconds may be 60. */
+  /** It is spelt as `HH:MM:SS`, if the text has a time of day. The seconds may be 60. */
   readonly time: string | undefined;
-  /** The digits below a second. */
+  /** These are the digits below a second. */
   readonly fraction: string;
-  /** Ahead of UTC, if the text states a zone. */
+  /** This is how far it is ahead of UTC, if the text states a zone. */
   readonly offsetMs: number | undefined;
   /** Numbers and codes are written so too, as are `20300131` and `2030-01`. It is a day only where one is asked for. */
   readonly mayBeCode: boolean;
@@ -30,13 +30,13 @@ const UNMISTAKABLE = /^\d{4}-\d\d-\d\d|[T:]|W\d\d-?\d/i;
 const LIKELY_YEAR = /^(19|2[01])/;
 const DAYS_IN_MONTH = [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
 export const DAY_MS = 86_400_000;
-/** The seconds in the last unit of a time that has one, two or three. */
+/** These are the seconds in the last unit of a time that has one, two or three. */
 const SECONDS_IN = [0, 3600, 60, 1];
 const FRACTION_DIGITS = 12;
 
 type Groups = Partial<Record<string, string>>;
 
-/** Nothing, unless the text is a day or a time that the calendar has. A leading zero may be missing beside `-` and `:`. */
+/** Reads a day or a time that the calendar has. A leading zero may be missing beside `-` and `:`. */
 export function isoParts(text: string): IsoParts | undefined {
   const groups: Groups | undefined = ISO.exec(text)?.groups;
   const date = groups && dateOf(groups);
@@ -55,7 +55,7 @@ export function isoParts(text: string): IsoParts | undefined {
 /** Events mostly share their day with the one before. */
 const lastDay = { date: '', ms: NaN };
 
-/** What clocks show at its whole second, as a count from 1970. A leap second is the start of the next minute. */
+/** Gives what clocks show at its whole second, as a count from 1970. A leap second is the start of the next minute. */
 export function wallMsOf({ date, time = '00:00:00' }: IsoParts): number {
   if (date !== lastDay.date) Object.assign(lastDay, { date, ms: Date.parse(date) });
   return lastDay.ms + (Number(time.slice(0, 2)) * 3600 + Number(time.slice(3, 5)) * 60 + Number(time.slice(6))) * 1000;
@@ -104,7 +104,7 @@ function timeOf(clock: string, digits: string): { text: string; fraction: string
   return { text, fraction, isEndOfDay };
 }
 
-/** In whole numbers, since 0.1 hours must be 6 minutes exactly. */
+/** Counts in whole numbers, since 0.1 hours must be 6 minutes exactly. */
 function secondsOf(digits: string, unitSeconds: number): { seconds: number; fraction: string } {
   if (unitSeconds === 1 || digits === '') return { seconds: 0, fraction: digits };
   const parts = Number(digits.slice(0, FRACTION_DIGITS).padEnd(FRACTION_DIGITS, '0')) * unitSeconds;

@@ -4,7 +4,6 @@ import { DAY_MS } from './iso-8601.js';
 const HOUR_MS = 3_600_000;
 const DAYS_REMEMBERED = 4096;
 
-/** The rules of one time zone. */
 export class Zone {
   readonly #format: Intl.DateTimeFormat;
   readonly #offsetsByDay = new Map<number, NonEmpty<number>>();
@@ -13,7 +12,7 @@ export class Zone {
     this.#format = new Intl.DateTimeFormat('en', { timeZone: name, timeZoneName: 'longOffset' });
   }
 
-  /** When its clocks show this time: once, or around a change of the clocks twice or never. */
+  /** Tells when its clocks show this time: once, or around a change of the clocks twice or never. */
   instantsOf(wallMs: number): number[] {
     const offsets = this.#offsetsAround(wallMs);
     const instants = offsets.map((offset) => wallMs - offset);
@@ -36,20 +35,20 @@ export class Zone {
     return instants.length > 0 || distance(nearer) <= HOUR_MS ? nearer : undefined;
   }
 
-  /** Why `instantMeant` gave nothing, as the rest of a sentence that begins with the time. */
+  /** Tells why `instantMeant` gave nothing, as the rest of a sentence that begins with the time. */
   doubtAbout(wallMs: number): string {
     return this.instantsOf(wallMs).length > 0
       ? `occurs twice in ${this.name}. Add its offset.`
       : `does not exist in ${this.name}: the clocks skip it.`;
   }
 
-  /** What its clocks show at an instant. */
+  /** Gives what its clocks show at an instant. */
   wallOf(ms: number): number {
     const offsets = this.#offsetsAround(ms);
     return ms + (offsets.length === 1 ? offsets[0] : this.#offsetAt(ms));
   }
 
-  /** The first time that its clocks show this time, or jump over it. */
+  /** Gives the first time that its clocks show this time, or jump over it. */
   instantOf(wallMs: number): number {
     return this.instantsOf(wallMs)[0] ?? wallMs - this.#offsetsAround(wallMs)[0];
   }

@@ -3,14 +3,14 @@ import { isErrorMark, meansNoValue } from '../placeholders.js';
 import { dateReadings } from './date-spelling.js';
 import { numberReadings } from './number-spelling.js';
 
-/** What one cell of CSV looks like. A `measure` has a fraction or a minus, which no id has. */
+/** This is what one cell of CSV looks like. A `measure` has a fraction or a minus, which no id has. */
 export type CellKind =
   'blank' | 'error' | 'truth' | 'whole' | 'measure' | 'day' | 'local' | 'time' | 'code' | 'quantity' | 'text';
 
 const TRUE = /^(true|wahr|vrai)$/i;
 const FALSE = /^(false|falsch|faux)$/i;
 
-/** As spreadsheets write it. "Yes" and "on" may be text, so only a definition makes them truth values. */
+/** Reads what spreadsheets write. "Yes" and "on" may be text, so only a definition makes them truth values. */
 export const truthOf = (cell: string): boolean | undefined =>
   TRUE.test(cell) ? true : FALSE.test(cell) ? false : undefined;
 

@@ -4,7 +4,7 @@ import type { CsvTable } from './csv-table.js';
 
 export type ColumnKind = 'number' | 'truth' | 'day' | 'local' | 'time' | 'text';
 
-/** What a column of CSV holds, and the first cell of each sort that its user should hear of. */
+/** This is what a column of CSV holds, and the first cell of each sort that its user should hear of. */
 interface Profile {
   readonly kind: ColumnKind;
   readonly hasValues: boolean;

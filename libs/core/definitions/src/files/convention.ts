@@ -4,7 +4,7 @@ import { unreadable } from './event-file.js';
 interface Terms<Choice extends string> {
   readonly choices: readonly [Choice, Choice];
   readonly readingsOf: (text: string) => Partial<Record<Choice, string>>;
-  /** The member of the file's options that settles it. */
+  /** This is the member of the file's options that settles it. */
   readonly option: string;
   readonly given: Choice | undefined;
   /** Holds when the file shows nothing either way. */
@@ -36,11 +36,11 @@ export async function settling<Item, Result>(
   return results;
 }
 
-/** One of two ways to write numbers, or dates, that a file keeps to throughout. */
+/** A file keeps to one of two ways to write numbers, or dates, throughout. */
 export class Convention<Choice extends string> {
   #choice: Choice | undefined;
   #isSearched = false;
-  /** Whether a value's meaning hangs on the choice. Until then, a file may mix both ways. */
+  /** This tells whether a value's meaning hangs on the choice. Until then, a file may mix both ways. */
   #isReliedOn = false;
   #isMixed = false;
 
@@ -62,7 +62,7 @@ export class Convention<Choice extends string> {
     this.#isSearched = true;
   }
 
-  /** The text in its standard spelling, or nothing if it cannot be read. */
+  /** Gives the text in its standard spelling, or nothing if it cannot be read. */
   read(text: string, line: number): string | undefined {
     const { choices, readingsOf, usual } = this.terms;
     const readings = readingsOf(text);

@@ -11,7 +11,7 @@ type Draft = Record<string, unknown>;
 
 const loosely = (name: string) => foldName(name).replace(/[\s_./-]/g, '');
 
-/** Each row as an object whose values are the cells' text. An empty cell is an absent member. */
+/** Gives each row as an object whose values are the cells' text. An empty cell is an absent member. */
 export async function csvEvents(
   file: EventFile,
   properties: readonly Property[],

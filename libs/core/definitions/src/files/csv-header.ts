@@ -3,11 +3,11 @@ import { groupBy, itemAt } from '#core/base';
 
 export interface CsvHeader {
   readonly delimiter: string;
-  /** Without the empty ones at the end. */
+  /** The empty ones at the end are left out. */
   readonly names: readonly string[];
-  /** Counted from 1. */
+  /** Lines are counted from 1. */
   readonly line: number;
-  /** Where that line begins in the text. */
+  /** This is where that line begins in the text. */
   readonly at: number;
 }
 
@@ -61,7 +61,7 @@ export async function findHeader(
 
 const isValue = (cell: string) => /^(```|#|sep=)/.test(cell) || (/\d/.test(cell) && !/[^\p{P}\p{Z}\dTZ+]/u.test(cell));
 
-/** How many rows have the most common number of cells, if that is several. */
+/** Tells how many rows have the most common number of cells, if that is several. */
 function regularity(rows: readonly CsvHeader[]): number {
   const widths = groupBy(
     rows.filter(({ names }) => names.length > 1),
@@ -71,7 +71,7 @@ function regularity(rows: readonly CsvHeader[]): number {
   return Math.max(0, ...[...widths].map(([width, alike]) => (hasNames(alike) ? alike.length * width : 0)));
 }
 
-/** The first with the highest score, if that is above 0. */
+/** Gives the first with the highest score, if that is above 0. */
 function best<Item>(items: readonly Item[], scoreOf: (item: Item) => number): Item | undefined {
   const scores = items.map(scoreOf);
   return items[scores.indexOf(Math.max(1, ...scores))];

@@ -4,11 +4,11 @@ import { oversized, textOf, unreadable, type EventFile, type Reading } from './e
 
 export interface CsvRow {
   readonly line: number;
-  /** Without the empty ones at the end. */
+  /** The empty ones at the end are left out. */
   readonly cells: readonly string[];
 }
 
-/** Enough of the file to find its header in. */
+/** Gives enough of the file to find its header in. */
 export async function headOf(file: EventFile, reading: Reading): Promise<string> {
   let head = '';
   for await (const text of textOf(file, reading)) {
@@ -18,7 +18,7 @@ export async function headOf(file: EventFile, reading: Reading): Promise<string>
   return head;
 }
 
-/** Every row from the header's line on, as it stands. */
+/** Gives every row from the header's line on, as it stands. */
 export async function* csvRecords(
   file: EventFile,
   reading: Reading,

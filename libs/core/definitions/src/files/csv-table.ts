@@ -10,14 +10,14 @@ const TOTAL = /^((grand |sub)?totals?|sum|summe|gesamt|totaal|totale|итого|
 const UNIT =
   /^(-|[[(].*[\])]|\D{0,8}[°%µ²³/]\D{0,8}|[kmMGc]?(m|g|s|V|A|W|Wh|Pa|Hz|bar|K|C|F|l|N|J)|h|min|rpm|ppm|lx|dB|pcs|EUR|USD)$/;
 
-/** A row with more cells than the header. */
+/** Gives the fault of a row with more cells than the header. */
 export const surplusIn = ({ line, cells }: CsvRow, columns: number): FileEvent => ({
   line,
   value: JSON.stringify(cells),
   fault: `The row has ${cells.length} cells, and the header ${columns}. Quote a value that holds the delimiter.`,
 });
 
-/** The table in a CSV file, without what people and programs put around it. */
+/** This is the table in a CSV file, without what people and programs put around it. */
 export class CsvTable {
   static async open(file: EventFile, reading: Reading, isKnown?: (name: string) => boolean): Promise<CsvTable> {
     const head = await headOf(file, reading);
@@ -64,7 +64,7 @@ export class CsvTable {
     yield held;
   }
 
-  /** Empty rows, rules, and the header, which files that were joined have more than once. */
+  /** Tells empty rows, rules, and the header, which files that were joined have more than once. */
   #isDecoration({ cells }: CsvRow): boolean {
     const { names } = this.header;
     if (cells.length === names.length && cells.every((cell, column) => cell === names[column])) return true;

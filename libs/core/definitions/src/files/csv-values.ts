@@ -9,7 +9,7 @@ import { CsvTable, surplusIn } from './csv-table.js';
 import { unreadable, type EventFile, type FileEvent, type FileEvents, type Reading } from './event-file.js';
 import { dateConvention, numberConvention } from './file-conventions.js';
 
-/** A cell as JSON would hold it. */
+/** This is a cell as JSON would hold it. */
 export type CsvValue = string | boolean | ExactNumber | null;
 
 /**
@@ -41,7 +41,7 @@ function remarkOn({ misfit, nonNumber }: CsvColumn): string | undefined {
 }
 
 class CellReader {
-  /** By column. */
+  /** These are listed by column. */
   readonly #conventions: readonly (Convention<string> | undefined)[];
 
   constructor(

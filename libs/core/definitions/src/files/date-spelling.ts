@@ -21,7 +21,7 @@ const TIME =
   /[T ,]+(?:at )?(\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(?:([ap])\.?m\.?)? ?(?:(?:UTC|GMT)(?=[+-]))?(Z|UTC|GMT|[+-][\d:]+)?$/i;
 const LONGEST = 64;
 
-/** The day or time that the text is, in ISO 8601, under each order of day and month that can read it. */
+/** Gives the day or time that the text is, in ISO 8601, under each order of day and month that can read it. */
 export function dateReadings(written: string): Partial<Record<DateOrder, string>> {
   if (isoParts(written)) return { dmy: written, mdy: written };
   if (written.length > LONGEST) return {};

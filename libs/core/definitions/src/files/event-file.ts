@@ -4,13 +4,13 @@ import { errorText, TidegateError } from '#core/base';
 
 export type FileFormat = 'json' | 'json-lines' | 'csv';
 
-/** Events as text. It is read as a stream, and more than once when a later line must settle an earlier one. */
+/** This holds events as text. It is read as a stream, and again when a later line must settle an earlier one. */
 export interface EventFile {
   readonly format: FileFormat;
   open(): AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 }
 
-/** What the reader cannot always tell from the file. */
+/** This is what the reader cannot always tell from the file. */
 export const FileOptions = z.strictObject({
   encoding: z
     .string()
@@ -26,14 +26,14 @@ export type FileOptions = z.output<typeof FileOptions>;
 export interface Reading extends FileOptions {
   readonly maxMessageBytes: number;
   readonly maxJsonDepth: number;
-  /** Told what was passed over or assumed. It may hear the same twice. */
+  /** It is told what was passed over or assumed. It may hear the same twice. */
   readonly note: (text: string) => void;
 }
 
 export interface FileEvent {
-  /** Counted from 1. */
+  /** Lines are counted from 1. */
   readonly line: number;
-  /** With a `fault`, the text that could not be read. */
+  /** With a `fault`, this is the text that could not be read. */
   readonly value: unknown;
   readonly fault?: string;
 }

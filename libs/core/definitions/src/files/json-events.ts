@@ -17,14 +17,14 @@ interface Piece {
 interface Splitter {
   push(text: string): Piece[];
   end(): Piece[];
-  /** The piece that has begun and not ended. */
+  /** This is the piece that has begun and not ended. */
   readonly open: Piece;
 }
 
-/** A comment, or the fence of a code block that was copied along. */
+/** This matches a comment, or the fence of a code block that was copied along. */
 export const NO_EVENT = /^\s*(\/\/|```|$)/;
 
-/** The elements of JSON arrays, and any values outside them. For JSON Lines, a broken line spoils no other. */
+/** Gives the elements of JSON arrays, and any values outside them. For JSON Lines, a broken line spoils no other. */
 export async function* jsonEvents(
   file: EventFile,
   reading: Reading,

@@ -7,7 +7,7 @@ const pattern = (mark: string, separator: string) =>
   new RegExp(`^(?=[${mark}]?\\d)(\\d*|${grouped(separator)})(?:[${mark}](\\d*))?(e[+-]?\\d+)?$`, 'i');
 const PATTERNS = { point: pattern('.', ','), comma: pattern(',', '.') };
 
-/** The number that the text is under each decimal mark that can read it. */
+/** Gives the number that the text is under each decimal mark that can read it. */
 export function numberReadings(written: string): Partial<Record<DecimalMark, string>> {
   if (/^-?\d+$/.test(written)) return { point: written, comma: written };
   // Full-width digits and no-break spaces become plain ones. Raised digits must not, or 10³ would be 103.

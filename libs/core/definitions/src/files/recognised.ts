@@ -9,7 +9,7 @@ const BEGINS_AS_JSON = /^(\[\s*)*\{\s*["}]|^\[\s*\]$/;
 
 const isWholeObject = (line: string | undefined) => line !== undefined && /^\{.*\}$/s.test(line);
 
-/** The file under the format that its text shows, since names and content types are often wrong. */
+/** Gives the file under the format that its text shows, since names and content types are often wrong. */
 export async function recognised(file: EventFile, reading: Reading): Promise<EventFile> {
   let head = '';
   for await (const text of textOf(file, reading)) if ((head += text).length > HEAD_LENGTH) break;
@@ -30,7 +30,7 @@ function formatOf(lines: readonly string[], stated: FileFormat): FileFormat {
   return stated === 'json' || isOneDocument(lines) ? 'json' : 'json-lines';
 }
 
-/** Whether it is an array, or its values run over several lines. JSON Lines whose first line is broken is neither. */
+/** Tells whether it is an array, or has values of several lines. JSON Lines with a broken first line is neither. */
 function isOneDocument(lines: readonly string[]): boolean {
   const [first = '', second] = lines.map((line) => line.trim());
   if (lines.some((line, at) => isWholeObject(line) && isWholeObject(lines[at + 1]))) return false;

@@ -17,7 +17,7 @@ type Shape = Pick<Definition, 'properties' | 'epochUnit'>;
 const YES = /^\s*(true|yes|on|[ty1]|wahr|ja|vrai)\s*$/i;
 const NO = /^\s*(false|no|off|[fn0]|falsch|nein|faux)\s*$/i;
 
-/** A file's events, with numbers, times and truth values spelt as a definition's checker reads them. */
+/** Gives a file's events, with numbers, times and truth values spelt as a definition's checker reads them. */
 export async function* typedEvents(given: EventFile, shape: Shape, reading: Reading): FileEvents {
   const file = await recognised(given, reading);
   const csv = file.format === 'csv' ? await csvEvents(file, shape.properties, reading) : undefined;

@@ -1,4 +1,5 @@
-// CloudEvents 1.0 in its JSON format. The official SDK is not used, since it invents ids and mends times silently.
+// This checks CloudEvents 1.0 in its JSON format. The official SDK is not used, since it invents ids and mends times
+// silently.
 import { z } from 'zod';
 import { isJsonObject } from '#core/base';
 import type { EventFault } from '../event-faults.js';
@@ -42,7 +43,7 @@ const RULES = new Map<string, Rule>([
 ]);
 const REQUIRED = ['specversion', 'id', 'source', 'type'];
 
-/** Everything that keeps the value from being a CloudEvent. An attribute that is null counts as absent. */
+/** Gives everything that keeps the value from being a CloudEvent. An attribute that is null counts as absent. */
 export function faultsOf(value: unknown): EventFault[] {
   if (!isJsonObject(value)) return [{ path: '', message: 'Expected a JSON object.' }];
   const { data, ...rest } = value;

@@ -5,7 +5,7 @@ import { faultsOf } from './attributes.js';
 import { isJsonType, mediaTypeOf } from './media-type.js';
 
 interface HttpMessage {
-  /** By lower-case name, with each value as Node reads it: a character for each byte. */
+  /** Names are in lower case, and each value is as Node reads it, with a character for each byte. */
   readonly headers: Readonly<Record<string, readonly string[] | undefined>>;
   readonly body: Buffer;
 }
@@ -16,7 +16,7 @@ const NOT_A_HEADER = new Map([
   ['data_base64', 'Send it as the body.'],
 ]);
 
-/** The structured form of an event whose attributes came as `ce-` headers. It is sound only if there are no faults. */
+/** Gives the structured form of an event with `ce-` headers. It is sound only if there are no faults. */
 export function fromBinaryMode({ headers, body }: HttpMessage, maxJsonDepth: number) {
   const faults: EventFault[] = [];
   const entries: [string, string][] = [];
@@ -37,7 +37,7 @@ export function fromBinaryMode({ headers, body }: HttpMessage, maxJsonDepth: num
   };
 }
 
-/** The same for any transport that carries attributes beside the data. */
+/** Does the same for any transport that carries attributes beside the data. */
 export function fromAttributes(
   entries: readonly (readonly [string, string])[],
   contentType: string | undefined,

@@ -4,7 +4,7 @@ import type { Value } from '../values/value.js';
 import type { Tallying } from './tallying.js';
 
 interface Basics<Partial> {
-  /** What one row adds, or null for nothing. It must be data that a checkpoint can hold. */
+  /** Gives what one row adds, or null for nothing. It must be data that a checkpoint can hold. */
   partialOf(row: Row, around: Surroundings): Partial | null;
 }
 
@@ -19,7 +19,7 @@ export interface Folding<Partial = unknown> extends Basics<Partial> {
   finish(partial: Partial | null): Value;
 }
 
-/** COUNT(DISTINCT), where rows with equal values fold. */
+/** This is COUNT(DISTINCT), where rows with equal values fold. */
 export interface Counting extends Basics<Key> {
   readonly kind: 'distinct';
 }
@@ -41,7 +41,7 @@ export type Aggregate = Folding | Counting | Listing;
 export const mergeAny = (aggregate: Folding, earlier: unknown, later: unknown): unknown =>
   earlier === null ? later : later === null ? earlier : aggregate.merge(earlier, later);
 
-/** As `mergeAny`, for an `earlier` that nothing else holds. */
+/** Works as `mergeAny` does, for an `earlier` that nothing else holds. */
 export function absorbAny(aggregate: Folding, earlier: unknown, later: unknown): unknown {
   if (!aggregate.absorb || earlier === null || later === null) return mergeAny(aggregate, earlier, later);
   aggregate.absorb(earlier, later);

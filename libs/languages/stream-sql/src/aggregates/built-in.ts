@@ -74,7 +74,7 @@ export const extreme = (input: Evaluate, sign: number, rank: Ranking, locale: Lo
 interface Moments {
   readonly count: number;
   readonly mean: number;
-  /** Of the distances from the mean. A sum of plain squares would lose the digits that matter. */
+  /** This sums the squared distances from the mean. A sum of plain squares would lose the digits that matter. */
   readonly squares: number;
 }
 
@@ -134,7 +134,7 @@ interface Ranked {
   readonly value: Value;
 }
 
-/** The first `size` rows by the keys. Of equal ones the earlier comes first. */
+/** Gives the first `size` rows by the keys. Of equal ones the earlier comes first. */
 export function top(
   input: Evaluate,
   keys: readonly SortKey[],

@@ -18,14 +18,14 @@ export function rankingOf(isText: boolean, locale: Locale): Ranking {
   };
 }
 
-/** A single value, or else text that ranks as something else, beside that. */
+/** This is a single value, or else text that ranks as something else, beside that. */
 export type Contender = Value | readonly [rank: Value, text: string];
 
 export const contenderOf = (value: Value, rank: Value): Contender => (rank === value ? value : [rank, value]);
 
 export const rankOf = (contender: Contender): Value => (isArray(contender) ? (contender[0] ?? null) : contender);
 
-/** As the event has it. */
+/** Gives the value as the event has it. */
 export const valueOf = (contender: Contender): Value => (isArray(contender) ? (contender[1] ?? null) : contender);
 
 /** Texts of one rank, such as "7" and "007", go by their letters, so that the order of events does not decide. */

@@ -3,7 +3,7 @@ import { Queue } from '../state/queue.js';
 import type { Value } from '../values/value.js';
 import { mergeAny, resultOf, type Aggregate, type Folding } from './aggregate.js';
 
-/** An aggregate over a window that moves. `block` is the time divided by the window's length, rounded down. */
+/** This is an aggregate over a window that moves. `block` is the time divided by the window's length, rounded down. */
 export interface Rolling {
   enter(partial: unknown, block: number): void;
   /** The oldest partial goes. */
@@ -27,7 +27,7 @@ export function rollingOf(aggregate: Aggregate): Rolling {
  * They turn over by the clock, so a restored run adds floats in the same order as an unbroken one.
  */
 class RollingFold implements Rolling {
-  /** For each partial of the earlier block, oldest last: itself merged with all after it in the block. */
+  /** For each partial of the earlier block, oldest last, this has it merged with all after it in the block. */
   #totals: unknown[] = [];
   #earlier: unknown[] = [];
   #current: unknown[] = [];

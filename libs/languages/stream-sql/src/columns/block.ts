@@ -3,7 +3,7 @@ import { textAt } from '../values/short-texts.js';
 
 export const BLOCK_ROWS = 512;
 
-/** Messages that arrived together, by their places in one buffer. Its rows are from `start` up to `end`. */
+/** These are messages that arrived together, by their places in one buffer. Its rows are from `start` up to `end`. */
 export interface Block {
   readonly bytes: Buffer;
   readonly start: number;
@@ -11,12 +11,12 @@ export interface Block {
   readonly offsets: Float64Array;
   readonly bodyStarts: Int32Array;
   readonly bodyEnds: Int32Array;
-  /** Below 0 where there is no key. */
+  /** It is below 0 where there is no key. */
   readonly keyStarts: Int32Array;
   readonly keyEnds: Int32Array;
 }
 
-/** What the causes of a block's rows have in common. */
+/** This is what the causes of a block's rows have in common. */
 export interface BlockCause extends Cause {
   /** If so, a row's key takes the place of `sender`. */
   readonly hasSendersAsKeys: boolean;

@@ -11,16 +11,16 @@ export const NULL_CELL = 0;
 export const OTHER_CELL = 1;
 export const FIRST_CELL = 2;
 
-/** The single values of many events, where they lie in their JSON. */
+/** These are the single values of many events, where they lie in their JSON. */
 export class Cells {
   count = FIRST_CELL;
   bytes: Buffer = Buffer.alloc(0);
   view = viewOf(this.bytes);
   kinds = Uint8Array.of(KIND.null, KIND.other);
-  /** Of a text, within its quotes. */
+  /** A text starts and ends within its quotes. */
   starts = new Int32Array(FIRST_CELL);
   ends = new Int32Array(FIRST_CELL);
-  /** NaN for a long one, which is read only if it is asked for. */
+  /** It is NaN for a long one, which is read only if it is asked for. */
   numbers = new Float64Array(FIRST_CELL);
 
   reset(bytes: Buffer): void {
@@ -45,7 +45,7 @@ export class Cells {
       : number;
   }
 
-  /** Of any kind but `other`. */
+  /** The cell may be of any kind but `other`. */
   valueAt(cell: number): Value {
     const kind = this.kinds[cell];
     if (kind === KIND.text) return must(textAt(this.bytes, this.starts[cell]!, this.ends[cell]!), 'a cell holds ASCII');

@@ -23,7 +23,7 @@ const wordsOf = (length: number) => HEAD + Math.max(0, Math.ceil(length / WORD) 
 export class Codes {
   #count = 0;
   #slotBits = FIRST_SLOT_BITS;
-  /** Where an entry begins, or 0. */
+  /** This is where an entry begins, or 0. */
   #slots = new Int32Array(2 ** FIRST_SLOT_BITS);
   #entries = new Int32Array(0);
   #used = 1;

@@ -6,7 +6,7 @@ import { isNumber, KIND } from './cells.js';
 import { FieldColumn, type EventColumns } from './event-columns.js';
 import type { Test } from './form.js';
 
-/** Bits. A row is unsure where the condition would convert a value, or might fail. With no NOT, NULL counts as false. */
+/** These are bits. A row is unsure where the test would convert a value or might fail. With no NOT, NULL is false. */
 export const FAILS = 0;
 export const PASSES = 1;
 export const UNSURE = 2;

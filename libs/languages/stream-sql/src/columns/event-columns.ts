@@ -14,7 +14,7 @@ export class EventColumns {
   readonly cells = new Cells();
   start = 0;
   end = 0;
-  /** By row. Nothing, for an event that is left to the reader. */
+  /** This has each row's template, or nothing for an event that is left to the reader. */
   readonly templates = new Array<Template | undefined>(BLOCK_ROWS).fill(undefined);
   readonly firstCells = new Int32Array(BLOCK_ROWS);
   /** The one that last fitted comes first. */
@@ -37,7 +37,7 @@ export class EventColumns {
     }
   }
 
-  /** What the reader would give. */
+  /** Gives what the reader would give. */
   recordAt(row: number): SqlRecord | undefined {
     return this.templates[row]?.recordAt(this.cells, this.firstCells[row]!);
   }
@@ -60,15 +60,15 @@ export class EventColumns {
   }
 }
 
-/** One field of the events. */
+/** This is one field of the events. */
 export class FieldColumn {
   readonly #cells = new Int32Array(BLOCK_ROWS);
-  /** A hole's number, or else the complement of a fixed cell's. */
+  /** This is a hole's number, or else the complement of a fixed cell's. */
   readonly #holes = new WeakMap<Template, number>();
 
   constructor(private readonly names: readonly string[]) {}
 
-  /** Each row's cell. */
+  /** Gives each row's cell. */
   in({ start, end, templates, firstCells }: EventColumns): Int32Array {
     const cells = this.#cells;
     let last: Template | undefined;

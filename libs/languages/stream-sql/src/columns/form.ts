@@ -3,17 +3,17 @@ import type { Comparison } from '../syntax/tree.js';
 import { fieldOf, ShapedRecord, type Shape } from '../values/record.js';
 import type { Value } from '../values/value.js';
 
-/** An expression that is simple enough to work out for a column at a time. A field is of the row's first record. */
+/** Such an expression can be worked out for a column at a time. A field is of the row's first record. */
 export type Form =
   | { readonly kind: 'field'; readonly names: readonly string[] }
   | { readonly kind: 'literal'; readonly value: Value }
   | ({ readonly kind: 'picks' } & Picks)
   | Test;
 
-/** A record that only picks fields, and may rename them. */
+/** This is a record that only picks fields, and may rename them. */
 export interface Picks {
   readonly shape: Shape;
-  /** By slot. */
+  /** These are listed by slot. */
   readonly paths: readonly (readonly string[])[];
 }
 
@@ -29,14 +29,14 @@ export type Test =
 /** Each has columns of its own, and none is spared by another's outcome. */
 const MOST_COMPARISONS = 32;
 
-/** Where a field of the picked record lies in the one that it was picked from. Nothing, if it has no such field. */
+/** Tells where a field of the picked record lies in the one that it was picked from, if it has such a field. */
 export function pathIn(picks: Picks | undefined, path: readonly string[]): readonly string[] | undefined {
   if (!picks) return path;
   const first = fieldOf(new ShapedRecord(picks.shape, picks.paths), itemAt(path, 0)) as readonly string[] | undefined;
   return first && [...first, ...path.slice(1)];
 }
 
-/** The same for a test. */
+/** Does the same for a test. */
 export function testIn(picks: Picks | undefined, test: Test): Test | undefined {
   if (test.kind !== 'compare')
     return joining(

@@ -5,11 +5,11 @@ import type { Codes } from './codes.js';
 
 const NO_KEY = 0;
 
-/** The keys of a block's rows, where those name their senders. It forgets none, so it is for one portion of a log. */
+/** This reads the senders from the keys of a block's rows. It forgets none, so it is for one portion of a log. */
 export class Senders {
-  /** By row. */
+  /** These are listed by row. */
   readonly codes = new Int32Array(BLOCK_ROWS);
-  /** By code. */
+  /** These are listed by code. */
   readonly names: (string | undefined)[] = [undefined];
 
   /** Queries often group by the sender's name. A tally that shares `known` then finds it in the processor's cache. */

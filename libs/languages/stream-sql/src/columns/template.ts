@@ -11,13 +11,13 @@ const LONGEST_EVENT = 8192;
 /** Each takes a cell for every row of a block. */
 const MOST_HOLES = 128;
 const PAIR = 8;
-/** In valid JSON: a name with its colon, or a single value. */
+/** In valid JSON, this matches a name with its colon, or a single value. */
 const TOKEN = /"(?:[^"\\]|\\.)*"(?:\s*:)?|[-\d][-+.\deE]*|true|false|null/g;
 const PLAIN_TEXT = /^"[^\\\x80-\xff]*"$/;
 
-/** An event's JSON with holes for its values. Other bytes that fit it are valid JSON too, with the same fields. */
+/** This is an event's JSON with holes for values. Other bytes that fit it are valid JSON with the same fields. */
 export class Template {
-  /** Nothing, unless the bytes are one record. */
+  /** Gives nothing unless the bytes are one record. */
   static of(bytes: Buffer, reader: JsonReader): Template | undefined {
     // As doubles, eight bytes of zero would equal others.
     if (bytes.length > LONGEST_EVENT || bytes.includes('\0\0') || !recordIn(bytes, reader)) return undefined;
@@ -37,10 +37,10 @@ export class Template {
     return new Template([...runs, json.slice(last)], isText, record);
   }
 
-  /** What lies around the holes, end to end. */
+  /** This is what lies around the holes, end to end. */
   readonly #written: Buffer;
   readonly #lengths: Int32Array;
-  /** Of the long runs, eight bytes at a time. A run's last may overlap the one before it. */
+  /** This holds the long runs, eight bytes at a time. A run's last may overlap the one before it. */
   readonly #pairs: Float64Array;
   readonly #isText: Uint8Array;
 
@@ -88,7 +88,7 @@ export class Template {
     }
   }
 
-  /** The number of the field's hole, or else its value. */
+  /** Gives the number of the field's hole, or else its value. */
   holeOf(names: readonly string[]): Value {
     return names.reduce<Value | undefined>(fieldOf, this.numbered) ?? null;
   }

@@ -8,13 +8,13 @@ const COLON = 0x3a;
 const POINT = 0x2e;
 const ZERO = 0x30;
 const LETTER_Z = 0x5a;
-/** Of `2030-01-31T08:15:09.123Z`. */
+/** These are places in `2030-01-31T08:15:09.123Z`. */
 const AT = { secondHalf: 8, minuteEnd: 16, secondEnd: 19 };
 const TICKS_A_DIGIT = Int32Array.of(1e6, 1e5, 1e4, 1000, 100, 10, 1);
 
 /** Reads datetimes from their bytes, where they are in UTC and have the minute of the one before. */
 export class TimeReader {
-  /** The minute's two halves, as they are written, and its time. */
+  /** These are the minute's two halves, as they are written, and its time. */
   readonly #minute = Float64Array.of(NaN, NaN, NaN);
 
   readonly #local: LocalTimes;
@@ -24,7 +24,7 @@ export class TimeReader {
     this.#local = { zone };
   }
 
-  /** NaN for a cell that holds none. */
+  /** Gives NaN for a cell that holds none. */
   microsAt(cells: Cells, cell: number): number {
     if (cells.kinds[cell] !== KIND.text) return NaN;
     const start = cells.starts[cell]!;
@@ -43,7 +43,7 @@ export class TimeReader {
   }
 }
 
-/** Below 0, unless what follows the minute is `:09Z`, with up to seven decimals. */
+/** Gives a number below 0, unless what follows the minute is `:09Z`, with up to seven decimals. */
 function microsOfSeconds(bytes: Buffer, start: number, end: number): number {
   const point = start + AT.secondEnd;
   const last = end - 1;

@@ -1,23 +1,23 @@
 import { partsOf, type Expression, type Query, type Script, type Select } from '../syntax/tree.js';
 import { parseNumber } from '../values/convert.js';
 
-/** Where a value comes from: a field, by its name in lower case, or something whose type the query shows. */
+/** This is where a value comes from: a field, by its name in lower case, or something whose type the query shows. */
 export type Origin = string | typeof NUMBER | typeof NUMERAL | typeof WORD;
 const NUMBER = Symbol('a number');
 export const NUMERAL = Symbol('a number in quotes');
 export const WORD = Symbol('any other text');
 
-/** The origins of the columns that a step names. */
+/** These are the origins of the columns that a step names. */
 type Aliases = ReadonlyMap<string, readonly Origin[]>;
 
 /** These functions give back one of their arguments. */
 const PASSING = new Set(['lag', 'last', 'first', 'min', 'max', 'coalesce', 'nullif', 'trim', 'ltrim', 'rtrim']);
 
-/** How a query uses its fields, which tells whether `101` beside `OVER` in a column of CSV is a reading or a name. */
+/** This finds how a query uses its fields, which tells whether `101` beside `OVER` in CSV is a reading or a name. */
 export class FieldUses {
-  /** For each field, what the query orders it against or calculates it with. */
+  /** For each field, this has what the query orders it against or calculates it with. */
   readonly partners = new Map<Origin, Set<Origin>>();
-  /** The fields that the query tests for being some word. */
+  /** These are the fields that the query tests for being some word. */
   readonly matchedWithWords = new Set<Origin>();
 
   constructor({ steps, statements }: Script) {

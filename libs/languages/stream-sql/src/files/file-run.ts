@@ -15,15 +15,15 @@ import { referenceRecords, type QueryFile } from './records.js';
 export interface FileRun {
   readonly inputs: Readonly<Record<string, QueryFile>>;
   readonly references: Readonly<Record<string, QueryFile>>;
-  /** JavaScript sources. */
+  /** These are JavaScript sources. */
   readonly functions: Readonly<Record<string, string>>;
   readonly policy: TimePolicy;
   readonly reading: Reading;
   /** A failure's `stream` is its input's name, and its `offset` the line. */
   readonly sink: Sink;
-  /** Whether the sink holds so much that `flush` should come first. */
+  /** Tells whether the sink holds so much that `flush` should come first. */
   isFull(): boolean;
-  /** Called between batches, with the number of events read so far. */
+  /** It is called between batches, with the number of events read so far. */
   flush(events: number): Promise<void>;
 }
 
@@ -72,7 +72,7 @@ export async function runOnFiles(plan: Plan, run: FileRun, pagesHeld = PAGES_HEL
   }
 }
 
-/** The events of a file from the one at `start` on. */
+/** These are the events of a file from the one at `start` on. */
 interface Stretch {
   readonly start: number;
   earliest: number;

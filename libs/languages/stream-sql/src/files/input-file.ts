@@ -12,7 +12,7 @@ import { fileRecords, type FileRecord, type QueryFile } from './records.js';
 
 const STATED_FIELDS = ['partitionid', 'eventenqueuedutctime', 'iothub', 'user'];
 
-/** One reading of an input's file, a batch at a time. */
+/** This is one reading of an input's file, a batch at a time. */
 export class InputFile {
   events = 0;
   isEnded = false;

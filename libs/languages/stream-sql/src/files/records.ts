@@ -15,14 +15,14 @@ import { isRecord } from '../values/record.js';
 import type { SqlRecord, Value } from '../values/value.js';
 import type { CsvTyping } from './csv-typing.js';
 
-/** A file that a query reads. Its own options outrank those of the run. */
+/** This is a file that a query reads. Its own options outrank those of the run. */
 export interface QueryFile extends EventFile {
   readonly options?: FileOptions;
 }
 
-/** What a query needs of a file. Names of fields are in lower case. */
+/** This is what a query needs of a file. Names of fields are in lower case. */
 export interface Needs {
-  /** What messages call the file. */
+  /** This is what messages call the file. */
   readonly name: string;
   /** Without it, records have all their fields. */
   readonly fields?: ReadonlySet<string>;
@@ -35,7 +35,7 @@ export type FileRecord = { readonly line: number } & (
   { readonly record: SqlRecord; readonly fault?: undefined } | { readonly fault: string }
 );
 
-/** A file's events as a query reads them. A query may read several, so notes and errors name the file. */
+/** Gives a file's events as a query reads them. A query may read several, so notes and errors name the file. */
 export async function* fileRecords(given: QueryFile, usual: Reading, needs: Needs): AsyncGenerator<FileRecord[], void> {
   const named = (text: string) => `In "${needs.name}": ${text}`;
   const reading = { ...usual, ...given.options, note: (text: string) => usual.note(named(text)) };
@@ -78,7 +78,7 @@ async function* csvRecords(file: EventFile, reading: Reading, needs: Needs): Asy
     );
 }
 
-/** All of them, since a join with half its reference data would be wrong without a sign. */
+/** Reads all of them, since a join with half its reference data would be wrong without a sign. */
 export async function referenceRecords(
   name: string,
   file: QueryFile,

@@ -2,7 +2,7 @@ import { lastOf } from '#core/base';
 import { normalTail, quantile, standardDeviation } from './statistics.js';
 
 interface Options {
-  /** From 1 to 100. */
+  /** It runs from 1 to 100. */
   readonly confidence: number;
   readonly historySize: number;
 }
@@ -14,7 +14,7 @@ interface Verdict {
 
 /** Fewer events say too little about what is usual. */
 const eventsNeeded = ({ historySize }: Options) => Math.max(2, Math.min(historySize, 10));
-/** Never 0, so that a confidence of 100 still reports what is beyond doubt. */
+/** It is never 0, so that a confidence of 100 still reports what is beyond doubt. */
 const significance = ({ confidence }: Options) => Math.max(1 - confidence / 100, 1e-9);
 
 /** The score is a p-value: the tail beyond `value` of a Gaussian kernel density estimate of the history. */
@@ -39,7 +39,7 @@ export function spikeAndDip(
   return { isAnomaly: score < significance(options), score };
 }
 
-/** Silverman's rule. The quartiles keep one earlier spike from hiding the next. */
+/** This is Silverman's rule. The quartiles keep one earlier spike from hiding the next. */
 function bandwidth(history: readonly number[]): number {
   const values = [...history];
   const betweenQuartiles = quantile(values, 0.75) - quantile(values, 0.25);
@@ -67,7 +67,7 @@ export function changePoint(
   return { isAnomaly: memo >= threshold, score: Math.exp(memo), memo };
 }
 
-/** The share of all values that lie further from their median than `value`. A tie counts half, in place of a coin. */
+/** Gives the share of values that lie further from their median than `value`. A tie counts half. */
 function conformalP(usual: readonly number[], value: number): number {
   const values = [...usual, value];
   const median = quantile(values, 0.5);

@@ -3,7 +3,7 @@ import { DataError } from '../values/data-error.js';
 import type { Present, Value } from '../values/value.js';
 import type { CallSite, ScalarFunction } from './scalar-function.js';
 
-/** A function that is never called with NULL. `Values` states what its arity already ensures. */
+/** Declares a function that is never called with NULL. `Values` states what its arity already ensures. */
 export function scalar<Values extends readonly (Present | undefined)[] = [Present, Present, Present, Present]>(
   name: string,
   arity: number | ScalarFunction['arity'],

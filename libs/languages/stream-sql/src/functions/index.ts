@@ -7,7 +7,7 @@ import { NULL_FUNCTIONS } from './nulls.js';
 import type { ScalarFunction } from './scalar-function.js';
 import { TEXT_FUNCTIONS } from './text.js';
 
-/** By name, in lower case. */
+/** These are listed by name, in lower case. */
 export const SCALAR_FUNCTIONS: ReadonlyMap<string, ScalarFunction> = new Map(
   [NULL_FUNCTIONS, MATH_FUNCTIONS, TEXT_FUNCTIONS, DATE_FUNCTIONS, COLLECTION_FUNCTIONS, JSON_FUNCTIONS, GEO_FUNCTIONS]
     .flat()

@@ -12,7 +12,7 @@ const PATH_STEP = /\.([^.["\s]+)|\."([^"]*)"|\[(\d+)\]/gy;
 
 const isNested = (value: Value | undefined) => isRecord(value) || isArray(value);
 
-/** Nothing, if the value is not JSON text. */
+/** Gives nothing if the value is not JSON text. */
 const parse = (text: Value) => (typeof text === 'string' ? unlessDataError(() => reader.read(text)) : undefined);
 
 /** `json` is text, or what text was already read into. */
@@ -29,7 +29,7 @@ function valueAt(json: Present, path: string): Value {
 function stringify(whole: Value): string {
   let length = 0;
   const measure = (value: Value): void => {
-    // A bracket, and then a comma or the other bracket for each item. A field's name has a colon too.
+    // There is a bracket, and then a comma or the other bracket for each item. A field's name has a colon too.
     if (isArray(value)) length += 1 + (value.length || 1);
     else if (isRecord(value)) length += 1 + (2 * value.size || 1);
     else length += toJson(value).length;

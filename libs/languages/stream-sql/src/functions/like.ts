@@ -1,11 +1,11 @@
 import { lastOf } from '#core/base';
 import { DataError } from '../values/data-error.js';
 
-/** As in T-SQL. A match costs at most the text's length times the pattern's. */
+/** This is T-SQL's limit. A match costs at most the text's length times the pattern's. */
 const PATTERN_LENGTH_MAX = 8000;
 const TOKEN = /\[\^?[^\]]+\]|./gs;
 
-/** What lies between two `%`. Its length is fixed, so its first match is the best, and no choice is ever undone. */
+/** This lies between two `%`. Its length is fixed, so its first match is the best, and no choice is ever undone. */
 interface Piece {
   readonly length: number;
   isAt(text: string, at: number): boolean;

@@ -2,17 +2,17 @@ import type { Locale } from '../values/convert.js';
 import type { DatePart } from '../values/units.js';
 import type { Value } from '../values/value.js';
 
-/** What is fixed for one call in a query. */
+/** This is what is fixed for one call in a query. */
 export interface CallSite {
   readonly locale: Locale;
-  /** For a function with `takesDatePart`. */
+  /** Only a function with `takesDatePart` has a use for it. */
   readonly part: DatePart;
 }
 
 export interface ScalarFunction {
-  /** As the manual spells it. */
+  /** It is spelt as in the manual. */
   readonly name: string;
-  /** The least and the most arguments, not counting a date part. */
+  /** These are the least and the most arguments, not counting a date part. */
   readonly arity: readonly [number, number];
   /** The first argument is a word such as `second`. */
   readonly takesDatePart?: true;

@@ -1,4 +1,4 @@
-/** The value that `share` of the others lie below, by Hoare's selection in linear time. Reorders `values`. */
+/** Gives the value that `share` of the others lie below, by Hoare's selection in linear time. Reorders `values`. */
 export function quantile(values: number[], share: number): number {
   const rank = Math.round(share * (values.length - 1));
   for (let low = 0, high = values.length - 1; low < high;) {
@@ -24,7 +24,7 @@ export function standardDeviation(values: readonly number[]): number {
   return Math.sqrt(values.reduce((sum, value) => sum + (value - mean) ** 2, 0) / (values.length - 1));
 }
 
-/** The chance that a standard normal value exceeds `z`, to about 1e-7. */
+/** Gives the chance that a standard normal value exceeds `z`, to about 1e-7. */
 export function normalTail(z: number): number {
   const t = 1 / (1 + 0.2316419 * Math.abs(z));
   const series = t * (0.31938153 + t * (-0.356563782 + t * (1.781477937 + t * (-1.821255978 + t * 1.330274429))));

@@ -26,7 +26,7 @@ function trimEnd(text: string, space = WHITE_SPACE): string {
 
 const trimStart = (text: string) => text.replace(/^\p{White_Space}+/u, '');
 
-/** For what can grow only by a small factor, such as "ß" to "SS". */
+/** Checks text that can grow only by a small factor, such as "ß" to "SS". */
 function bounded(text: string): string {
   checkTextLength(text.length);
   return text;
@@ -58,7 +58,7 @@ function translate(text: string, from: string, to: string): string {
   const news = [...to];
   if (olds.length !== news.length)
     throw new DataError(`TRANSLATE needs as many new characters as old, not ${news.length} for ${olds.length}.`);
-  // Reversed, so that the first of a repeated character counts.
+  // They are reversed, so that the first of a repeated character counts.
   const newOf = new Map(olds.map((old, index) => [old, news[index]] as const).reverse());
   return bounded(bounded(text).replace(/./gsu, (old) => newOf.get(old) ?? old));
 }

@@ -6,7 +6,7 @@ export type Action = 'find' | 'call' | 'init' | 'accumulate' | 'computeResult' |
 
 type Reply = null | boolean | number | string | Reply[] | { ms: number } | { fields: [string, Reply][] };
 
-/** JSON for the driver: the action, its values, and then the path to each value that is a datetime. */
+/** This is JSON for the driver: the action, its values, and then the path to each value that is a datetime. */
 export class Request {
   #values = '';
   #datePaths = '';

@@ -8,9 +8,9 @@ import { Script } from './script.js';
 import type { CallContext, UserFunctions } from './user-functions.js';
 
 export interface Limits {
-  /** For one call. */
+  /** This holds for one call. */
   readonly deadlineMs: number;
-  /** For all of a job's functions together. */
+  /** This holds for all of a job's functions together. */
   readonly memoryBytes: number;
 }
 
@@ -55,11 +55,11 @@ export async function loadUserFunctions(
 class Sandbox implements UserFunctions {
   stopped = 0;
   readonly #sources = new Map<string, Source>();
-  /** Made on first use, and anew after a call is stopped. */
+  /** It is made on first use, and anew after a call is stopped. */
   #interpreter: Interpreter | undefined;
   readonly #scripts = new Map<Source, Script>();
 
-  // Of the call in progress.
+  // These belong to the call in progress.
   #context = NO_CONTEXT;
   #random: (() => number) | undefined;
   #allowedMs = 0;

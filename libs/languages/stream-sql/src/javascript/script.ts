@@ -5,7 +5,7 @@ import type { Value } from '../values/value.js';
 import { readReply, Request } from './messages.js';
 import { DRIVER, SOURCE_FILE } from './driver.js';
 
-/** One source, with globals of its own. What it throws becomes a `DataError` that gives only the cause. */
+/** This is one source, with globals of its own. What it throws becomes a `DataError` that gives only the cause. */
 export class Script {
   readonly #realm: Realm;
   readonly #driver: Handle;

@@ -10,10 +10,10 @@ import type { Value } from '../values/value.js';
 import { ReorderBuffer } from './reorder-buffer.js';
 
 export interface AnalyticCall {
-  /** Where its result goes. */
+  /** This is where its result goes. */
   readonly slot: number;
   readonly keys: readonly Evaluate[];
-  /** Which rows become history. */
+  /** This tells which rows become history. */
   readonly when: Evaluate | undefined;
   /** History is bounded by its length in time, and by the number of memories. */
   readonly length: number;
@@ -87,7 +87,7 @@ class Histories {
     for (const entry of entries) this.#of(entry.item.key).recall(entry);
   }
 
-  /** The row, with the call's result. */
+  /** Gives the row, with the call's result. */
   extend(row: Row): Row {
     const { call } = this;
     const { run } = this.stage;
@@ -102,7 +102,7 @@ class Histories {
     return getOrAdd(this.#byKey, key, () => new History(key, this.call, this.#store));
   }
 
-  /** For keys that have fallen silent. */
+  /** Forgets the keys that have fallen silent. */
   #sweep(now: number): void {
     this.#sweptAt = now;
     for (const [key, history] of this.#byKey) {

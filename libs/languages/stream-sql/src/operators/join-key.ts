@@ -8,12 +8,12 @@ import { DateTime, evidentDateTime } from '../values/date-time.js';
 import type { Value } from '../values/value.js';
 
 export interface JoinTerms {
-  /** The two sides of the equalities in ON. They narrow the search, and `on` has the last word. */
+  /** These are the two sides of the equalities in ON. They narrow the search, and `on` has the last word. */
   readonly leftKeys: readonly Evaluate[];
   readonly rightKeys: readonly Evaluate[];
   readonly on: Evaluate;
   readonly isOuter: boolean;
-  /** Where the right side's values go. */
+  /** This is where the right side's values go. */
   readonly slot: number;
 }
 
@@ -36,7 +36,7 @@ function timeIn(text: string, zone: Zone | undefined): DateTime | undefined {
   return time && zone ? unlessDataError(() => firstOccurrence(time, zone)) : time;
 }
 
-/** Nothing if a key is NULL, which equals nothing. */
+/** Gives nothing if a key is NULL, which equals nothing. */
 export function joinKey(keys: readonly Evaluate[], row: Row, run: Run): Key | undefined {
   const values = evaluateAll(keys, row, run);
   for (let at = 0; at < values.length; at++) values[at] = plainest(values[at] ?? null, run);

@@ -16,7 +16,7 @@ export interface LookupSpec extends JoinTerms {
 
 const NO_CAUSE = { stream: '', partition: 0, offset: 0 };
 
-/** A join with reference data. */
+/** This joins rows with reference data. */
 export class Lookup implements Operator {
   #index = new Map<Key | undefined, SqlRecord[]>();
 

@@ -8,23 +8,23 @@ import { DataError } from '../values/data-error.js';
 import type { Value } from '../values/value.js';
 import { ReorderBuffer } from './reorder-buffer.js';
 
-/** A state of the pattern's automaton, which takes one row. */
+/** This is a state of the pattern's automaton, which takes one row. */
 export interface Position {
   readonly variable: string | null;
   readonly condition: Evaluate | undefined;
-  /** The positions that may follow. Undefined stands for the end of the pattern. */
+  /** These are the positions that may follow. Undefined stands for the end of the pattern. */
   readonly next: (Position | undefined)[];
 }
 
-/** Something that MEASURES or DEFINE read of the rows matched so far. */
+/** This is something that MEASURES or DEFINE read of the rows matched so far. */
 export interface Cell {
-  /** Whose rows count. Undefined for all. */
+  /** Only this variable's rows count. Without one, all do. */
   readonly variable: string | undefined;
   readonly isTested: boolean;
   update(known: Value | undefined, row: Row, variable: string | null, stage: Stage): Value;
 }
 
-/** The slot of the cells' values. */
+/** This is the slot of the cells' values. */
 export const CELLS_SLOT = 2;
 
 export interface MatchSpec {
@@ -41,14 +41,14 @@ interface Thread {
   readonly cells: readonly (Value | undefined)[];
 }
 
-/** The ways in which a match that began at one row can go on. */
+/** These are the ways in which a match that began at one row can go on. */
 interface Attempt {
   readonly start: Entry<Row>;
   readonly threads: readonly Thread[];
 }
 
 interface Partition {
-  /** Those since the oldest attempt began. Taking them again restores the attempts. */
+  /** These are the rows since the oldest attempt began. Taking them again restores the attempts. */
   readonly rows: Queue<Entry<Row>>;
   attempts: Attempt[];
 }

@@ -36,7 +36,7 @@ export class Source implements Operator {
   /** In a busy stream, an event often has the time of the one before. */
   readonly #last: { written: Value; locale: Locale; time: number } = { written: null, locale: {}, time: NaN };
   readonly #localeOf: (row: Row) => Locale;
-  /** If TIMESTAMP BY is a plain field. */
+  /** It is there if TIMESTAMP BY is a plain field. */
   readonly #ofColumns: { column: FieldColumn; reader: TimeReader } | undefined;
   readonly #sampler: ClockSampler | undefined;
 
@@ -44,7 +44,7 @@ export class Source implements Operator {
     readonly spec: SourceSpec,
     private readonly stage: Stage,
     private readonly policy: TimePolicy,
-    /** Of a live input whose rows wait for time to pass. */
+    /** It is given for a live input whose rows wait for time to pass. */
     partitions: number | undefined,
   ) {
     const { isFirstPhase } = stage.run;
@@ -76,17 +76,17 @@ export class Source implements Operator {
     this.stage.send(row);
   }
 
-  /** Whether `readTimes` and `acceptTime` may be called. */
+  /** Tells whether `readTimes` and `acceptTime` may be called. */
   get readsColumns(): boolean {
     return !this.spec.table && (!this.spec.timestamp || this.#ofColumns !== undefined);
   }
 
-  /** Whether `acceptAll` may be too. */
+  /** Tells whether `acceptAll` may be too. */
   get canAcceptAll(): boolean {
     return this.readsColumns && (!this.spec.timestamp || this.#sampler !== undefined);
   }
 
-  /** NaN for each row that `accept` would do more with than count it and apply the policy for time. */
+  /** Gives NaN for each row that `accept` would do more with than count it and apply the policy for time. */
   readTimes(columns: EventColumns, { arrivalMs = NaN }: Cause, times: Float64Array): void {
     const { start, end } = columns;
     const arrival = Math.round(arrivalMs * 1000);
@@ -99,7 +99,7 @@ export class Source implements Operator {
     }
   }
 
-  /** For one that `readTimes` gave. Returns the row's time, or nothing if it is dropped, and sends it nowhere. */
+  /** Takes a time that `readTimes` gave. Returns the row's time, or nothing if it is dropped, and sends it nowhere. */
   acceptTime(own: number, cause: Cause): number | undefined {
     const { counters } = this.stage;
     counters.in++;

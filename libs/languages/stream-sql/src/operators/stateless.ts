@@ -19,7 +19,7 @@ export const filter = ({ condition }: FilterSpec, stage: Stage): Operator => ({
   },
 });
 
-/** The end of a step. */
+/** This ends a step. */
 export interface ProjectSpec {
   readonly kind: 'project';
   readonly record: Evaluate;

@@ -12,9 +12,9 @@ export const SLOTS = { metadata: 1, time: 2, each: 3 };
 
 export interface StreamJoinSpec extends JoinTerms {
   readonly kind: 'join';
-  /** The slot of the time on the left that ON bounds the right side's by. */
+  /** This is the slot of the time on the left that ON bounds the right side's by. */
   readonly timeSlot: number;
-  /** How long after that time a left row can find a match, and how long after its own a right row. */
+  /** This is how long after that time a left row can find a match, and how long after its own a right row. */
   readonly waits: Readonly<Record<Side, number>>;
 }
 
@@ -25,7 +25,7 @@ interface Held extends Row {
   isMatched: boolean;
 }
 
-/** Right rows that only a left one of their own time can still match. They end with that time, so no checkpoint needs them. */
+/** Only a left row of their own time can match these right rows. They end with it, so no checkpoint needs them. */
 interface Passing {
   readonly rows: Held[];
   byKey: Map<Key | undefined, Held[]> | undefined;
@@ -46,7 +46,7 @@ function withKey(passing: Passing, key: Key): readonly Held[] {
   return (passing.byKey ??= groupBy(passing.rows, (row) => row.key)).get(key) ?? [];
 }
 
-/** A join of two streams within a bound on time. */
+/** This joins two streams within a bound on time. */
 export class StreamJoin extends ReorderBuffer {
   readonly #store: Store<Held>;
   readonly #held = {
@@ -94,7 +94,7 @@ export class StreamJoin extends ReorderBuffer {
     };
   }
 
-  /** The last time that a match can have. */
+  /** Gives the last time that a match can have. */
   #latestFor(values: Row['values'], time: number, side: Side): number {
     const since = side === 'left' ? (values[this.spec.timeSlot] as number | null) : time;
     return (since ?? -Infinity) + this.spec.waits[side];

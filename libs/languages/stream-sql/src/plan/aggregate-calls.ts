@@ -18,7 +18,7 @@ const MOST_RANKS = 10_000;
 
 export const isAggregate = ({ name }: Call): boolean => NAMES.has(name) || name.startsWith('uda.');
 
-/** One over a window, and not over each row's history. */
+/** Tells whether it is an aggregate over a window, and not over each row's history. */
 export const isWindowAggregate = (expression: Expression): boolean =>
   expression.kind === 'call' && isAggregate(expression) && !expression.over?.limit;
 

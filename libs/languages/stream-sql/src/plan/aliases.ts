@@ -3,13 +3,13 @@ import { isWindowAggregate } from './aggregate-calls.js';
 import { mayHave } from './relation.js';
 import type { Sources } from './sources.js';
 
-/** The value that SELECT gives this name, if it is a bare name. */
+/** Gives the value that SELECT gives this name, if it is a bare name. */
 export function itemNamed(name: Expression, items: readonly Item[]): Expression | undefined {
   const word = wordOf(name);
   return items.find(({ alias }) => alias && alias.text.toLowerCase() === word)?.value;
 }
 
-/** The same for WHERE and GROUP BY, where a name that is known to be a column means the column. */
+/** Does the same for WHERE and GROUP BY, where a name that is known to be a column means the column. */
 export function rowItemNamed(name: Expression, items: readonly Item[], sources: Sources): Expression | undefined {
   const value = itemNamed(name, items);
   const word = wordOf(name);

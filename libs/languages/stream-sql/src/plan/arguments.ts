@@ -48,7 +48,7 @@ export function datePartOf(
 export const unitOf = (query: QueryText, written: Expression): number =>
   must(UNIT_LENGTHS[datePartOf(query, written, Object.keys(UNIT_LENGTHS) as DatePart[])], 'a unit has a length');
 
-/** In microseconds. */
+/** Gives the length in microseconds. */
 export function lengthOf(query: QueryText, unit: Expression, count: Expression, { isSigned = false } = {}): number {
   const length = unitOf(query, unit);
   const most = LONGEST_WINDOW / length;
@@ -57,7 +57,7 @@ export function lengthOf(query: QueryText, unit: Expression, count: Expression, 
   return length * numberOf(query, count, isSigned ? -most : 1, most);
 }
 
-/** From a call such as `Duration(minute, 5)`. */
+/** Reads a call such as `Duration(minute, 5)`. */
 export function durationOf(query: QueryText, written: Expression, name = 'Duration'): number {
   if (written.kind !== 'call' || written.name !== name.toLowerCase())
     throw query.error(written.span, `Expected ${name}(unit, size).`);

@@ -3,7 +3,7 @@ import { loadUserFunctions } from '../javascript/sandbox.js';
 import type { UserFunctions } from '../javascript/user-functions.js';
 import type { Alias, Plan } from './plan.js';
 
-/** What was given under an alias's name, in any letter case. */
+/** Gives what was given under an alias's name, in any letter case. */
 export function given<Thing>(
   { name }: Pick<Alias, 'name'>,
   things: Readonly<Record<string, Thing>> = {},
@@ -13,7 +13,7 @@ export function given<Thing>(
     entries.find(([key]) => key.toLowerCase() === name.toLowerCase()))?.[1];
 }
 
-/** The same, or an error at the alias's place in the query. `member` is where the caller would have to give it. */
+/** Gives the same, or throws at the alias's place in the query. `member` is where the caller must give it. */
 export function bound<Thing>(
   { query }: Plan,
   alias: Alias,
@@ -29,7 +29,7 @@ export function bound<Thing>(
     : query.error(alias.span, problem, remedy, { member, subject: alias.name });
 }
 
-/** The sandbox, if the plan needs one. */
+/** Gives the sandbox, if the plan needs one. */
 export async function openFunctions(
   plan: Plan,
   sources: Readonly<Record<string, string>> = {},

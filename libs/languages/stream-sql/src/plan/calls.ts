@@ -15,7 +15,7 @@ export const AGGREGATE_NAMES =
   'COUNT SUM AVG MIN MAX STDEV STDEVP VAR VARP PERCENTILE_CONT PERCENTILE_DISC Collect TopOne CollectTop';
 export const ANALYTIC_NAMES = 'LAG LAST ISFIRST AnomalyDetection_SpikeAndDip AnomalyDetection_ChangePoint';
 
-/** Functions that a scope gives meaning to, with where each belongs. */
+/** These are functions that a scope gives meaning to, with where each belongs. */
 const PLACED = [
   ...named(
     `${AGGREGATE_NAMES} COUNT_BIG`,
@@ -38,7 +38,7 @@ const LACKING = new Map([
   ...named('anomalydetection', 'Use AnomalyDetection_SpikeAndDip or AnomalyDetection_ChangePoint.'),
 ]);
 
-/** A call's clock and chance. Its place in the query keeps two calls on one row apart. */
+/** Gives a call's clock and chance. Its place in the query keeps two calls on one row apart. */
 export const callContextOf = ({ span }: Call, { values, time, cause }: Row, { salt }: Surroundings): CallContext => ({
   timeMs: Math.floor(time / 1000),
   seed: () => encode([salt, span.start, time, cause.partition, cause.offset, cause.element, values]),

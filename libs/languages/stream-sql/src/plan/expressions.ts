@@ -208,7 +208,7 @@ function relationOf(operator: Comparison, locale: Locale): (a: Present, b: Prese
   return (a, b, row) => holds(compare(a, b, localeOf(row)));
 }
 
-/** Three-valued: the first operand that is `decisive` decides. */
+/** Logic has three values, and the first operand that is `decisive` decides. */
 function logic(operands: readonly Evaluate[], decisive: boolean): Evaluate {
   return (row, around) => {
     let result: Value = !decisive;

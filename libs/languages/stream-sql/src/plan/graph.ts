@@ -10,25 +10,25 @@ const LONGEST_DESCRIPTION = 120;
 export interface NodeDraft {
   readonly spec: Spec;
   readonly label: string;
-  /** What it stands for in the query. */
+  /** This is what it stands for in the query. */
   readonly span: Span;
   readonly left: readonly Node[];
   readonly right?: readonly Node[];
-  /** All of the query that decides what it gives, beside the nodes before it. */
+  /** This is all of the query that decides what it gives, beside the nodes before it. */
   readonly terms: unknown;
-  /** How long it holds a row. */
+  /** This is how long it holds a row. */
   readonly reach?: number;
   readonly mixesPartitions?: string;
 }
 
-/** The nodes of a plan, as they are added. */
+/** This holds the nodes of a plan, as they are added. */
 export class Graph {
   readonly nodes: Node[] = [];
   readonly #steps = new Set<string>();
 
   constructor(private readonly query: QueryText) {}
 
-  /** A name that no other input or step has. */
+  /** Gives a name that no other input or step has. */
   newStep(wanted: string): string {
     const stem = wanted.slice(0, LONGEST_NAME);
     let name = stem;

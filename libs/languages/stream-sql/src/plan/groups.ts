@@ -10,7 +10,7 @@ import { Compiler, type Scope } from './expressions.js';
 import { isSame, type Identity, type Sources } from './sources.js';
 import { isWindow, snapshot, windowsOf, type PlannedWindow } from './window-calls.js';
 
-/** Expressions that each have a place in a group's row. */
+/** These are expressions that each have a place in a group's row. */
 class Listing<Compiled> {
   readonly written: Expression[] = [];
   readonly compiled: Compiled[] = [];
@@ -39,7 +39,7 @@ class Listing<Compiled> {
   }
 }
 
-/** A GROUP BY. Its keys and aggregates are complete once SELECT and HAVING are compiled. */
+/** This plans a GROUP BY. Its keys and aggregates are complete once SELECT and HAVING are compiled. */
 export class Groups {
   readonly windows: readonly PlannedWindow[];
   readonly keys: Listing<Evaluate>;

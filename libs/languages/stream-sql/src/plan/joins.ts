@@ -16,7 +16,7 @@ const UNBOUNDED: Range = [-Infinity, Infinity];
 
 export const BOUND_EXAMPLE = 'DATEDIFF(second, a, b) BETWEEN 0 AND 10';
 
-/** The equalities of ON that have one side of the join on each side. */
+/** Gives the equalities of ON that have one side of the join on each side. */
 function equalitiesOf({ on }: Join, right: Member, sources: Sources): [left: Expression, right: Expression][] {
   const sideOf = (expression: Expression) => {
     const sides = new Set(sources.readBy(expression).map((member) => (member === right ? 'right' : 'left')));
@@ -59,7 +59,7 @@ export function noteUnequated(join: Join, right: Member, first: Source, sources:
   note(overKeysOf([...first.partitionBy, ...join.source.partitionBy]), 'PARTITION BY');
 }
 
-/** What the condition lets the time of `right` minus that of `left` be. */
+/** Gives what the condition lets the time of `right` minus that of `left` be. */
 function rangeOf(test: Expression, left: Member, right: Member, sources: Sources, query: QueryText): Range {
   if (test.kind === 'and' || test.kind === 'or') {
     const [inward, outward] = test.kind === 'and' ? [Math.max, Math.min] : [Math.min, Math.max];

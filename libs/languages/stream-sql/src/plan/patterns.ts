@@ -27,7 +27,7 @@ function* variablesOf(pattern: Pattern): Generator<string> {
 export class PatternPlan {
   readonly spec: MatchSpec;
   readonly known: Pick<Relation, 'columns'>;
-  /** As the pattern spells them, by their names in lower case. */
+  /** These are spelt as in the pattern, and listed by their names in lower case. */
   readonly #variables: Map<string, string>;
   readonly #conditions = new Map<string, Evaluate>();
   readonly #cells: Cell[] = [];
@@ -68,7 +68,7 @@ export class PatternPlan {
     };
   }
 
-  /** The positions at which the pattern begins, given those that follow it. */
+  /** Gives the positions at which the pattern begins, given those that follow it. */
   #entries(pattern: Pattern, following: Following): Following {
     if (++this.#parts > MOST_PARTS)
       throw this.context.query.error(this.match.span, `Written out, the pattern has over ${MOST_PARTS} parts.`);
@@ -102,7 +102,7 @@ export class PatternPlan {
     }
   }
 
-  /** Nothing if the path begins with a field, or with the name of the source. */
+  /** Gives nothing if the path begins with a field, or with the name of the source. */
   #variableOf(path: ExpressionOf<'path'>, defined: string | undefined): string | undefined {
     if (path.names.length === 1) return undefined;
     const { query } = this.context;
@@ -118,7 +118,7 @@ export class PatternPlan {
     return variable;
   }
 
-  /** For the condition of the variable `defined`, or else for MEASURES. */
+  /** Gives the scope for the condition of the variable `defined`, or else for MEASURES. */
   #scope(defined?: string): Scope {
     const isTested = defined !== undefined;
     const cell = (variable: string | undefined, update: Cell['update']): Evaluate => {
@@ -157,7 +157,7 @@ export class PatternPlan {
   }
 }
 
-/** In every position that can be reached from the entries. */
+/** Replaces the marker in every position that can be reached from the entries. */
 function replaceIn(entries: Following, marker: Position, replacement: Following): void {
   const reached = new Set(entries);
   for (const position of reached) {

@@ -1,7 +1,7 @@
 import type { TimePolicy } from '../time/policy.js';
 import { holdsRows, type Node, type Plan } from './plan.js';
 
-/** Whether a node that reads events can do its part on any portion of the log, knowing nothing of what came before. */
+/** Tells whether a node that reads events can work on any portion of the log, knowing nothing of what came before. */
 function fitsFirstPhase({ spec }: Node, policy: TimePolicy['name']): boolean {
   switch (spec.kind) {
     case 'source':
@@ -18,7 +18,7 @@ function fitsFirstPhase({ spec }: Node, policy: TimePolicy['name']): boolean {
   }
 }
 
-/** Whether its events can be summed up in portions by other runs, whose digests one run then merges. */
+/** Tells whether its events can be summed up in portions by other runs, whose digests one run then merges. */
 export function hasTwoPhases({ nodes, needsSandbox }: Plan, policy: TimePolicy['name']): boolean {
   const passingEvents = new Set<Node>();
   for (const node of nodes) {

@@ -22,41 +22,41 @@ export type Spec =
   | WindowSpec;
 
 export interface Node {
-  /** Names its state. It follows from its step's name and its place in that step. */
+  /** This names its state. It follows from its step's name and its place in that step. */
   readonly id: string;
-  /** The input or step whose counters it adds to. */
+  /** This is the input or step whose counters it adds to. */
   readonly step: string;
   readonly spec: Spec;
-  /** For people. */
+  /** This is for people. */
   readonly description: string;
-  /** Where its rows come from. Only a join has a right side. */
+  /** This is where its rows come from. Only a join has a right side. */
   readonly left: readonly Node[];
   readonly right: readonly Node[];
-  /** The ids of the sources before it, and the outputs after it. */
+  /** These are the ids of the sources before it, and the outputs after it. */
   readonly sources: readonly string[];
   readonly outputs: string[];
-  /** Equal in two plans if it would hold the same state in both. */
+  /** It is equal in two plans if it would hold the same state in both. */
   readonly signature: string;
-  /** How long after an event's time it can still send a row that the event bears on, in microseconds. */
+  /** This is how long after an event's time it can still send a row that the event bears on, in microseconds. */
   readonly reach: number;
-  /** Why it must see all partitions together, if it must. */
+  /** This is why it must see all partitions together, if it must. */
   readonly mixesPartitions: string | undefined;
 }
 
 export const holdsRows = ({ spec }: Node): boolean => ['window', 'join', 'analytic', 'match'].includes(spec.kind);
 
-/** A name as the query first spells it. */
+/** This is a name as the query first spells it. */
 export interface Alias {
   readonly name: string;
   readonly span: Span;
 }
 
 export interface Input extends Alias {
-  /** The fields that the query names, in lower case. */
+  /** These are the fields that the query names, in lower case. */
   readonly fields: Set<string>;
   readsAllFields: boolean;
   needsMetadata: boolean;
-  /** The path of its declared key, which whoever pushes its events must check. */
+  /** This is the path of its declared key, which whoever pushes its events must check. */
   readonly keyPath: string | undefined;
 }
 
@@ -74,7 +74,7 @@ export interface Plan {
   readonly notes: readonly Note[];
 }
 
-/** Why the plan cannot run as one task a partition. Nothing, if it can. */
+/** Tells why the plan cannot run as one task a partition, if it cannot. */
 export const whyOneTask = ({ nodes }: Plan): string | undefined =>
   nodes.map((node) => node.mixesPartitions).find(Boolean);
 
@@ -88,7 +88,7 @@ export function timesOnly(plan: Plan): Plan {
   return { ...plan, nodes: [...sources, { ...itemAt(sources, 0), id: '', spec, left: sources }] };
 }
 
-/** The steps whose state the new plan cannot take over. */
+/** Gives the steps whose state the new plan cannot take over. */
 export function stepsLosingState(before: Plan, after: Plan): string[] {
   const isKept = (node: Node) =>
     after.nodes.some(({ id, signature }) => id === node.id && signature === node.signature);

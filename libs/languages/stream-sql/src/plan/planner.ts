@@ -25,9 +25,9 @@ export interface PlanOptions {
   readonly locale: Locale;
   readonly maxSqlBytes: number;
   readonly maxSqlDepth: number;
-  /** Whether each device's events in this input share a partition. */
+  /** Tells whether each device's events in this input share a partition. */
   readonly isKeyedByDevice: (input: string) => boolean;
-  /** The dotted path of a field that holds each event's partition key. */
+  /** This is the dotted path of a field that holds each event's partition key. */
   readonly declaredKeyOf?: (input: string) => { readonly stream: string; readonly path: string } | undefined;
 }
 
@@ -38,7 +38,7 @@ export function planQuery(text: string, options: PlanOptions): Plan {
   return new Planner(readScript(new Tokens(query, options.maxSqlDepth)), query, options).plan();
 }
 
-/** Names, whatever their letter case. */
+/** This finds names, whatever their letter case. */
 class Aliases<Known extends Alias> {
   readonly #known = new Map<string, Known>();
 
@@ -70,12 +70,12 @@ class Planner implements Script {
   readonly #functions = new Aliases((alias) => alias);
   readonly #definitions = new Map<string, Tree['steps'][number]>();
   readonly #steps = new Map<string, Relation>();
-  /** Each input, once for each way of timing it. */
+  /** This has each input, once for each way of timing it. */
   readonly #sources = new Map<string, Relation>();
-  /** The steps being planned, innermost last. */
+  /** These are the steps being planned, innermost last. */
   readonly #open: string[] = [];
   #needsSandbox = false;
-  /** Whether the first input has TIMESTAMP BY OVER. */
+  /** This tells whether the first input has TIMESTAMP BY OVER. */
   #hasOver: boolean | undefined;
 
   constructor(

@@ -8,7 +8,7 @@ import type { Compiler } from './expressions.js';
 import { mayHave, type PartitionKey, type Relation } from './relation.js';
 import type { Member, Sources } from './sources.js';
 
-/** With no name, a record whose fields all become columns. */
+/** With no name, it is a record whose fields all become columns. */
 interface SelectedColumn {
   readonly name?: string;
   readonly value: Evaluate;
@@ -47,7 +47,7 @@ function impliedName(value: Expression): string | undefined {
   return value.kind === 'timestamp' ? 'timestamp' : undefined;
 }
 
-/** A SELECT list: how its record is made, and what is known of that. */
+/** This plans a SELECT list: how its record is made, and what is known of that. */
 export class Projection {
   readonly #columns: SelectedColumn[] = [];
   readonly #names = new Map<string, string>();

@@ -6,19 +6,19 @@ import type { OverKeys } from './substreams.js';
 /** Rows with equal values of such a key are in one partition. */
 export type PartitionKey = 'partition' | 'device' | `key of ${string}`;
 
-/** What the plan knows of the rows of an input, a step or a join's side. Names and dotted paths are in lower case. */
+/** The plan knows this of the rows of an input, a step or a join's side. Names and paths are in lower case. */
 export interface Relation {
   readonly name: string;
-  /** Several, under UNION. */
+  /** Under UNION there are several. */
   readonly nodes: readonly Node[];
-  /** As they are spelt. Undefined if an event decides. */
+  /** They are spelt as in the query, and unknown if an event decides. */
   readonly columns?: readonly string[];
-  /** Those that were cast to text. */
+  /** These are the columns that were cast to text. */
   readonly textColumns?: ReadonlySet<string>;
   readonly partitionKeys?: ReadonlyMap<string, PartitionKey>;
   readonly overKeys?: OverKeys;
   readonly input?: Input;
-  /** Of reference data. */
+  /** Only reference data has one. */
   readonly table?: Table;
 }
 

@@ -14,12 +14,12 @@ import type { Member, Sources } from './sources.js';
 export interface PlacedAnalytic {
   readonly call: AnalyticCall;
   readonly written: Call;
-  /** The last source that it reads. It runs as soon as that is joined. */
+  /** This is the last source that it reads. It runs as soon as that is joined. */
   readonly after: Member;
   readonly partitionBy: readonly Expression[];
 }
 
-/** The analytic functions of one SELECT. */
+/** These are the analytic functions of one SELECT. */
 export class Analytics {
   readonly all: PlacedAnalytic[] = [];
 
@@ -76,7 +76,7 @@ function lastSourceOf(call: Call, partitionBy: readonly Expression[], sources: S
   return last;
 }
 
-/** `DATEDIFF(unit, a, b)` between two sources, and not two values. */
+/** Finds `DATEDIFF(unit, a, b)` between two sources, and not two values. */
 export function timeGapOf(
   expression: Expression,
   sources: Sources,
@@ -89,7 +89,7 @@ export function timeGapOf(
   return unit && from && to && from !== to ? { unit, from, to } : undefined;
 }
 
-/** For expressions on single rows. */
+/** Gives the scope for expressions on single rows. */
 export function rowScope(sources: Sources, analytics?: Analytics): Scope {
   return (expression, compiler) => {
     if (expression.kind === 'path') return sources.read(expression);

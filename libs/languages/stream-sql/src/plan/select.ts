@@ -28,11 +28,11 @@ import { Analytics, rowScope, timeGapOf } from './row-scope.js';
 import { Sources, type Member } from './sources.js';
 import { lackingFrom, renamed } from './substreams.js';
 
-/** What a SELECT needs of the query around it. */
+/** This is what a SELECT needs of the query around it. */
 export interface Script extends Context {
   readonly graph: Graph;
   relationOf(source: Source): Relation;
-  /** Nothing, if the source cannot be reference data. */
+  /** Gives nothing if the source cannot be reference data. */
   referenceOf(source: Source): Relation | undefined;
 }
 
@@ -51,7 +51,7 @@ export class SelectPlan {
   #nodes: readonly Node[];
   readonly #analytics: Analytics;
   #rows: Compiler;
-  /** The node that brings in each source after the first. They are added once the analytic functions are known. */
+  /** These nodes bring in the sources after the first. They are added once the analytic functions are known. */
   readonly #joins = new Map<Member, Draft>();
   #spread = 0;
 

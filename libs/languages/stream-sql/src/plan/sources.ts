@@ -8,9 +8,9 @@ import { Field } from '../values/record.js';
 import type { Value } from '../values/value.js';
 import { mayHave, type PartitionKey, type Relation } from './relation.js';
 
-/** One source of a FROM clause. */
+/** This is one source of a FROM clause. */
 export interface Member {
-  /** In lower case. */
+  /** It is in lower case. */
   readonly alias: string | undefined;
   readonly relation: Relation;
   readonly slot: number;
@@ -29,7 +29,7 @@ export interface Identity {
 export const isSame = (a: Identity, b: Identity): boolean =>
   a.shape === b.shape && a.slots.every((slot, at) => (slot ?? b.slots[at]) === (b.slots[at] ?? slot));
 
-/** A tree as text, less its places in the query. */
+/** Gives a tree as text, less its places in the query. */
 export function shapeOf(tree: unknown, replace = (value: unknown) => value): string {
   return JSON.stringify(tree, (name, value: unknown) =>
     name === 'span' || name === 'written' ? undefined : typeof value === 'bigint' ? `${value}n` : replace(value),
@@ -38,7 +38,7 @@ export function shapeOf(tree: unknown, replace = (value: unknown) => value): str
 
 const PARTITION_ID = 'partitionid';
 
-/** The sources that the names of one SELECT refer to. */
+/** These are the sources that the names of one SELECT refer to. */
 export class Sources {
   readonly members: Member[] = [];
 
@@ -50,13 +50,13 @@ export class Sources {
     return member;
   }
 
-  /** The source that the expression names, if it is a bare alias. */
+  /** Gives the source that the expression names, if it is a bare alias. */
   named(expression: Expression | undefined): Member | undefined {
     const word = wordOf(expression);
     return word === undefined ? undefined : this.members.find(({ alias }) => alias === word);
   }
 
-  /** The sources that may have the path's first field, and the path from there. */
+  /** Gives the sources that may have the path's first field, and the path from there. */
   resolve({ names }: Path): { members: Member[]; names: readonly string[]; isQualified: boolean } {
     const first = itemAt(names, 0);
     const own = this.members.find(({ alias }) => alias === first.toLowerCase());
@@ -93,7 +93,7 @@ export class Sources {
     });
   }
 
-  /** The sources that it may read. */
+  /** Gives the sources that it may read. */
   readBy(expression: Expression): Member[] {
     if (expression.kind === 'star' && !expression.of) return this.members;
     if (expression.kind !== 'path') return partsOf(expression).flatMap((part) => this.readBy(part));
@@ -101,7 +101,7 @@ export class Sources {
     return own ? [own] : this.resolve(expression).members;
   }
 
-  /** Whether it reads a field of that name, with or without the alias of a source. */
+  /** Tells whether it reads a field of that name, with or without the alias of a source. */
   mentions(expression: Expression, name: string): boolean {
     return contains(
       expression,
@@ -120,7 +120,7 @@ export class Sources {
     return { shape, slots };
   }
 
-  /** The partition keys at or below the expression's value, by their paths from there. */
+  /** Gives the partition keys at or below the expression's value, by their paths from there. */
   partitionKeysIn(expression: Expression, { ofOptional = false } = {}): [path: string, key: PartitionKey][] {
     const keysOf = (member: Member | undefined) =>
       member && (ofOptional || !member.isOptional) ? [...(member.relation.partitionKeys ?? [])] : [];
@@ -145,7 +145,7 @@ export class Sources {
     return this.partitionKeysIn(expression, options).find(([path]) => path === '')?.[1];
   }
 
-  /** Whether it was cast to text, here or in an earlier step. */
+  /** Tells whether it was cast to text, here or in an earlier step. */
   isText(expression: Expression): boolean {
     if (expression.kind === 'cast' || expression.kind === 'tryCast') return expression.type === 'nvarchar(max)';
     if (expression.kind !== 'path') return false;

@@ -1,7 +1,7 @@
 import { lastOf } from '#core/base';
 import type { Expression, Item } from '../syntax/tree.js';
 
-/** Each key of TIMESTAMP BY OVER, with all the names that steps have given it since. All are in lower case. */
+/** This has each key of TIMESTAMP BY OVER, with all the names that steps have given it since. All are in lower case. */
 export type OverKeys = ReadonlyMap<string, ReadonlySet<string>>;
 
 const lastNameOf = (key: Expression) => (key.kind === 'path' ? lastOf(key.names).toLowerCase() : '');
@@ -14,7 +14,7 @@ export const overKeysOf = (keys: readonly Expression[]): OverKeys =>
       .map((name) => [name, new Set([name])]),
   );
 
-/** As they are known after this SELECT list. */
+/** Gives the keys as they are known after this SELECT list. */
 export const renamed = (keys: OverKeys | undefined, items: readonly Item[]): OverKeys =>
   new Map(
     [...(keys ?? [])].map(([key, names]) => {

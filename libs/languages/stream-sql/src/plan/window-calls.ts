@@ -11,13 +11,13 @@ export interface PlannedWindow {
   readonly window: Window;
   readonly id: string | null;
   readonly written: Expression;
-  /** The longest that it holds a row. */
+  /** This is the longest that it holds a row. */
   readonly reach: number;
-  /** A session's own PARTITION BY. */
+  /** This is a session's own PARTITION BY. */
   readonly timelines?: readonly Expression[];
 }
 
-/** The lengths that each takes. The last may be left out if it is the offset. */
+/** These are the lengths that each takes. The last may be left out if it is the offset. */
 const PARAMETERS = new Map([
   ['tumbling', ['Duration', 'Offset']],
   ['hopping', ['Duration', 'Hop', 'Offset']],

@@ -19,7 +19,7 @@ const onlyReaderOf = ({ readers }: Stage) => (readers.length === 1 ? readers[0]!
  * first phase those that only add to sums. The outcome is that of pushing them, but for the order in which floats are added.
  */
 export class Bulk {
-  /** Nothing, if no event could go this way. `isAsWritten` tells whether a field has the value that the JSON gives it. */
+  /** Gives nothing if no event could go this way. `isAsWritten` tells whether a field has its JSON's value. */
   static of(source: Source, stage: Stage, isAsWritten: (name: string) => boolean): Bulk | undefined {
     const reader = onlyReaderOf(stage);
     if (!reader || !source.canAcceptAll) return undefined;

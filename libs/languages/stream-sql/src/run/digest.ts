@@ -3,11 +3,11 @@ import { itemAt } from '#core/base';
 import { COUNTER_NAMES, noCounts } from './sink.js';
 import type { Stage } from './stage.js';
 
-/** What some events have done to a run of the first phase. It fits any run of the same plan. */
+/** This is what some events have done to a run of the first phase. It fits any run of the same plan. */
 export interface Digest {
-  /** By stage. */
+  /** These are listed by stage. */
   readonly entries: readonly (readonly unknown[])[];
-  /** By step. */
+  /** These are listed by step. */
   readonly counters: readonly Counters[];
 }
 

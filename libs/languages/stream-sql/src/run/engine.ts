@@ -21,20 +21,20 @@ import { Stage, type Holder, type Run } from './stage.js';
 export interface EngineOptions {
   readonly sink: Sink;
   readonly policy: TimePolicy;
-  /** Needed if the plan `needsSandbox`. */
+  /** It is needed if the plan `needsSandbox`. */
   readonly functions?: UserFunctions;
   readonly salt?: string;
-  /** For live inputs: how many partitions of each this run reads. Without it, time passes only by `reach`. */
+  /** Tells how many partitions of each live input this run reads. Without it, time passes only by `reach`. */
   readonly partitionsOf?: (input: string) => number;
-  /** For a plan that `hasTwoPhases`: this run lets no time pass, and gives only digests. */
+  /** The first phase of a plan that `hasTwoPhases` lets no time pass, and gives only digests. */
   readonly isFirstPhase?: boolean;
-  /** What earlier calls of `takeChanges` add up to. */
+  /** This is what earlier calls of `takeChanges` add up to. */
   readonly state?: ReadonlyMap<string, string>;
 }
 
 export interface InputEvent {
   readonly record: SqlRecord;
-  /** For an input that `needsMetadata`. */
+  /** An input that `needsMetadata` must bring it. */
   readonly metadata?: SqlRecord;
   readonly cause: Cause;
 }
@@ -46,12 +46,12 @@ export interface WaysIn {
 
 /** Times are in microseconds. */
 interface Progress {
-  /** The arrival time up to which every event has been pushed. */
+  /** This is the arrival time up to which every event has been pushed. */
   clock: number;
   watermark: number;
-  /** By stage. */
+  /** These are listed by stage. */
   readonly firedAt: Record<string, number>;
-  /** By source, while what is due under them is still being sent. */
+  /** They are kept by source, while what is due under them is still being sent. */
   watermarks: Record<string, number> | undefined;
 }
 
@@ -59,9 +59,9 @@ const PROGRESS_KEY = 'progress';
 /** Other jobs wait while a call runs to its deadline, and one window may make thousands of calls. */
 const STOPPED_CALLS_AT_ONCE = 4;
 
-/** One run of a plan. It knows no clock: time passes only by `advance` and `reach`. */
+/** This is one run of a plan. It knows no clock: time passes only by `advance` and `reach`. */
 export class Engine {
-  /** By the names of inputs and steps. */
+  /** These are listed by the names of inputs and steps. */
   readonly counters = new Map<string, Counters>();
   readonly #run: Run & { onlyFor: Run['onlyFor'] };
   readonly #progress: Progress;
@@ -103,17 +103,17 @@ export class Engine {
     for (const { stage } of this.#holders) stage.raiseHorizon(stage.firedAt);
   }
 
-  /** Whether rows are waiting for time to pass. */
+  /** Tells whether rows are waiting for time to pass. */
   get isHolding(): boolean {
     return this.#holders.some(({ holder }) => holder.due < Infinity);
   }
 
-  /** In microseconds, as far as `advance` has come. */
+  /** Tells how far `advance` has come, in microseconds. */
   get clock(): number {
     return this.#progress.clock;
   }
 
-  /** In microseconds. It never falls. */
+  /** It counts microseconds. It never falls. */
   get watermark(): number {
     return this.#progress.watermark;
   }
@@ -152,7 +152,7 @@ export class Engine {
     this.#run.onlyFor = undefined;
   }
 
-  /** The quicker ways in that the query has for some of the input's events. */
+  /** Gives the quicker ways in that the query has for some of the input's events. */
   waysIn(input: Input, isAsWritten: (field: string) => boolean): WaysIn {
     const [only, another] = this.#sources.filter(({ source }) => source.spec.input === input.name);
     if (!only || another) return {};
@@ -200,30 +200,30 @@ export class Engine {
     return this.reach(() => Infinity, shouldPause);
   }
 
-  /** For a caller who knows that no event with an earlier time will come to each input. Returns as `advance` does. */
+  /** The caller knows that no event with an earlier time will come to each input. Returns as `advance` does. */
   reach(timeOf: (input: string) => number, shouldPause: () => boolean): boolean {
     const watermarks = this.#watermarks(({ spec }) => timeOf(spec.input));
     return this.#fireAll(watermarks, shouldPause);
   }
 
-  /** In the first phase: the events that were pushed since the last call. Under TIMESTAMP BY, all arrived in one second. */
+  /** Sums up what was pushed since the last call. Under TIMESTAMP BY, all of that must have arrived in one second. */
   takeDigest(): Digest {
     return takeDigest([...this.#stages.values()]);
   }
 
-  /** About how many entries `takeDigest` would give. */
+  /** Tells about how many entries `takeDigest` would give. */
   get digestSize(): number {
     let size = 0;
     for (const { operator } of this.#stages.values()) size += operator.digester?.digestSize ?? 0;
     return size;
   }
 
-  /** As pushing its events would, once `advance` has come to the first. Returns false, and takes none, if any is late. */
+  /** Does what its events would, once `advance` has come to the first. If any is late, it takes none and gives false. */
   merge(digest: Digest): boolean {
     return mergeDigest([...this.#stages.values()], digest);
   }
 
-  /** What a checkpoint must write. Null deletes a key. */
+  /** Gives what a checkpoint must write. Null deletes a key. */
   takeChanges(): StateChange[] {
     const { clock, watermark, watermarks } = this.#progress;
     const firedAt = this.#holders.map(({ stage }) => [stage.id, stage.firedAt] as const);
@@ -235,7 +235,7 @@ export class Engine {
     return Object.fromEntries(this.#sources.map(({ stage, source }) => [stage.id, watermarkOf(source)]));
   }
 
-  /** In the order of time. A holder fires only when it has something due, so a window stays open until it is sent. */
+  /** Fires holders in the order of time, and only when something is due, so a window stays open until it is sent. */
   #fireAll(watermarks: Record<string, number>, shouldPause: () => boolean): boolean {
     this.#progress.watermarks = watermarks;
     const holders = this.#holders.map(({ stage, holder, sources }) => ({

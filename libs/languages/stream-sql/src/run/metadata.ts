@@ -9,11 +9,11 @@ export const recordOf = (fields: Readonly<Record<string, Value | undefined>>): S
 export interface Envelope {
   readonly partitionKey?: string;
   readonly iotHub?: SqlRecord;
-  /** The message's own properties. */
+  /** These are the message's own properties. */
   readonly user?: SqlRecord;
 }
 
-/** What GetMetadataPropertyValue reads. */
+/** Gives what GetMetadataPropertyValue reads. */
 export function metadataOf(
   { stream, partition, offset, element, arrivalMs }: Cause,
   { partitionKey, iotHub, user }: Envelope,

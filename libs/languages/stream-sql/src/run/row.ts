@@ -4,22 +4,22 @@ import type { UserFunctions } from '../javascript/user-functions.js';
 import type { Locale } from '../values/convert.js';
 import type { Value } from '../values/value.js';
 
-/** The event that a row comes from. For a row made from several, it is the latest. */
+/** This is the event that a row comes from. For a row made from several, it is the latest. */
 export interface Cause {
-  /** A stream, or a file. */
+  /** This is a stream, or a file. */
   readonly stream: string;
   readonly partition: number;
-  /** In a file, the line. */
+  /** In a file, this is the line. */
   readonly offset: number;
-  /** Its place in a message that holds several events. */
+  /** This is its place in a message that holds several events. */
   readonly element?: number;
   /** A file's events may have none. */
   readonly arrivalMs?: number;
-  /** Whose clock stamped it, such as a device's id. */
+  /** This is whose clock stamped it, such as a device's id. */
   readonly sender?: string;
   /** A job or a processor wrote it. */
   readonly isRelayed?: boolean;
-  /** History or backfill, which sends no commands. */
+  /** It is history or backfill, which sends no commands. */
   readonly isMuted?: boolean;
   /** Its time is too far ahead to wait for. */
   readonly isEarly?: boolean;
@@ -30,14 +30,14 @@ export interface Cause {
 export interface Row {
   /** What each slot holds is fixed by the plan. Between steps, the first is the record. */
   readonly values: readonly Value[];
-  /** In microseconds since 1970. */
+  /** It counts microseconds since 1970. */
   readonly time: number;
   readonly cause: Cause;
 }
 
-/** What expressions need beside their row. */
+/** This is what expressions need beside their row. */
 export interface Surroundings {
-  /** Only for a query that has JavaScript or REGEXMATCH. */
+  /** Only a query that has JavaScript or REGEXMATCH has them. */
   readonly functions?: UserFunctions;
   /** Keeps the chance of one job apart from another's. */
   readonly salt: string;
@@ -64,7 +64,7 @@ export function evaluateAll(all: readonly Evaluate[], row: Row, around: Surround
   return values;
 }
 
-/** A copy with these values from `slot` on. */
+/** Gives a copy with these values from `slot` on. */
 export function withValues(values: readonly Value[], slot: number, ...added: Value[]): Value[] {
   const copy = new Array<Value>(Math.max(values.length, slot + added.length));
   for (let at = 0; at < copy.length; at++)
@@ -72,12 +72,12 @@ export function withValues(values: readonly Value[], slot: number, ...added: Val
   return copy;
 }
 
-/** Spelt out, since spreading and adding a member takes several times as long. */
+/** This is spelt out, since spreading and adding a member takes several times as long. */
 export function summaryOf({ stream, partition, offset, element, arrivalMs, sender, isRelayed, isMuted }: Cause): Cause {
   return { stream, partition, offset, element, arrivalMs, sender, isRelayed, isMuted, isSummary: true };
 }
 
-/** Of another event that came with it. */
+/** Gives the cause of another event that came with it. */
 export function causeOf(other: Cause, offset: number, sender: string | undefined): Cause {
   const { stream, partition, element, arrivalMs, isRelayed, isMuted, isSummary } = other;
   return { stream, partition, offset, element, arrivalMs, sender, isRelayed, isMuted, isSummary };

@@ -57,7 +57,7 @@ export class Shortcut {
   readonly #makers = new Map<Picks, MakeRow | undefined>();
   #isUsable = true;
   readonly #pass: Pass;
-  /** NaN for a row that must be pushed. */
+  /** It is NaN for a row that must be pushed. */
   readonly #times = new Float64Array(BLOCK_ROWS);
   #columns!: EventColumns;
 
@@ -111,7 +111,7 @@ export class Shortcut {
     };
   }
 
-  /** Nothing, if the reader needs a row. */
+  /** Gives nothing if the reader needs a row. */
   #passThrough(from: Stage, { stage }: Reader, picks: Picks | undefined): Pass | undefined {
     const { operator, counters, feeders } = stage;
     if (feeders.length > 1) return undefined;

@@ -2,20 +2,20 @@ import type { Counters } from '#core/api';
 import type { SqlRecord } from '../values/value.js';
 import type { Row } from './row.js';
 
-/** A row that a step could not use. */
+/** This is a row that a step could not use. */
 export interface Failure extends Row {
   readonly step: string;
   readonly reason: string;
   readonly isLate: boolean;
   /** The query's own terms keep it out, so the results are what the query asks for. */
   readonly isExcluded: boolean;
-  /** The outputs that miss it. Any others have had it. */
+  /** These are the outputs that miss it. Any others have had it. */
   readonly outputs: readonly string[];
 }
 
 /** Takes what a query gives. */
 export interface Sink {
-  /** May throw `DataError`, which makes the row a failure. */
+  /** It may throw `DataError`, which makes the row a failure. */
   write(output: string, record: SqlRecord, row: Row): void;
   fail(failure: Failure): void;
 }

@@ -9,24 +9,24 @@ import type { Failure, Sink } from './sink.js';
 
 export type Side = 'left' | 'right';
 
-/** An operator's side of a GROUP BY in two phases. Its entries are data that a checkpoint could hold. */
+/** This is an operator's side of a GROUP BY in two phases. Its entries are data that a checkpoint could hold. */
 export interface Digester<Entry = unknown> {
-  /** In the first phase: what the rows since the last call add up to. */
+  /** In the first phase, it gives what the rows since the last call add up to. */
   takeDigest?(): Entry[];
-  /** About how many entries that would give. */
+  /** This is about how many entries that would give. */
   readonly digestSize?: number;
-  /** In the second: whether any row behind them would have been late. */
+  /** In the second, it tells whether any row behind them would have been late. */
   isLate?(entries: readonly Entry[]): boolean;
   merge?(entries: readonly Entry[]): void;
 }
 
 export interface Operator {
-  /** May throw `DataError` if it leaves its state as it was. */
+  /** It may throw `DataError` if it leaves its state as it was. */
   accept(row: Row, side: Side): void;
   readonly digester?: Digester | undefined;
-  /** Of a filter that can work on columns. */
+  /** A filter that can work on columns has one. */
   readonly test?: Test | undefined;
-  /** Of a step's end that only picks fields, and writes to no output. */
+  /** A step's end has them if it only picks fields, and writes to no output. */
   readonly picks?: Picks | undefined;
 }
 
@@ -37,19 +37,19 @@ export interface Reader {
 
 /** Holds rows back until time has passed. */
 export interface Holder extends Operator {
-  /** The earliest time at which it has something to do, or Infinity. */
+  /** This is the earliest time at which it has something to do, or Infinity. */
   readonly due: number;
   /** Every row up to `due` has come. */
   fire(due: number): void;
 }
 
-/** What the stages of one run share. */
+/** This is what the stages of one run share. */
 export interface Run extends Surroundings {
   readonly locale: Locale;
   readonly sink: Sink;
   readonly state: State;
   readonly isFirstPhase: boolean;
-  /** While a dead letter is replayed: the outputs that have missed it. */
+  /** While a dead letter is replayed, these are the outputs that have missed it. */
   readonly onlyFor: readonly string[] | undefined;
   report(failure: Failure): void;
 }
@@ -64,12 +64,12 @@ class LateError extends DataError {
 export const whyEarly = (time: number): string =>
   `Early: its time is ${DateTime.fromMicros(time).toString()}, over 5 minutes after its arrival.`;
 
-/** An operator's place in a running query: it passes rows on, counts them, and keeps one bad row from the rest. */
+/** A stage runs one operator. It passes rows on, counts them, and keeps one bad row from the rest. */
 export class Stage {
   operator!: Operator;
   readonly readers: Reader[] = [];
   readonly feeders: Stage[] = [];
-  /** The last time at which this stage, or any after it, has fired. A row due by then has missed its results. */
+  /** This stage, or one after it, last fired at this time. A row due by then has missed its results. */
   horizon = -Infinity;
 
   constructor(
@@ -78,7 +78,7 @@ export class Stage {
     readonly outputs: readonly string[],
     readonly counters: Counters,
     readonly run: Run,
-    /** The last time at which it has fired itself. */
+    /** This is the last time at which it has fired itself. */
     public firedAt: number,
   ) {}
 
@@ -101,7 +101,7 @@ export class Stage {
     }
   }
 
-  /** For work on one row among many. Gives nothing if it fails. */
+  /** Does work on one row among many, and gives nothing if that fails. */
   attempt<Result>(row: Row, work: () => Result): Result | undefined {
     try {
       return work();

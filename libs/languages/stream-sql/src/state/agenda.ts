@@ -1,16 +1,16 @@
 import { must } from '#core/base';
 
-/** Things that fall due, gathered by their time. */
+/** These are things that fall due, gathered by their time. */
 export class Agenda<Slot> {
   readonly #slots = new Map<number, Slot>();
-  /** A binary heap. */
+  /** This is a binary heap. */
   readonly #times: number[] = [];
   /** Row after row asks for the same slot. */
   #last: { readonly time: number; readonly slot: Slot } | undefined;
 
   constructor(private readonly newSlot: () => Slot) {}
 
-  /** The earliest time that has a slot. */
+  /** Gives the earliest time that has a slot. */
   get due(): number {
     return this.#times[0] ?? Infinity;
   }

@@ -1,10 +1,11 @@
-// How state is spelt in a checkpoint. docs/internals/formats.md is the contract; a change here needs a new version there.
+// This is how state is spelt in a checkpoint. docs/internals/formats.md is the contract; a change here needs a new
+// version there.
 import { must } from '#core/base';
 import { DateTime } from '../values/date-time.js';
 import { HubRecord, isRecord, Shape } from '../values/record.js';
 import { WholeFloat, type Value } from '../values/value.js';
 
-/** JSON as it is, and what JSON lacks as an object with the member `$`. State's own objects have no such member. */
+/** Writes what JSON lacks as an object with the member `$`. State's own objects have no such member. */
 export const encode = (item: unknown): string => JSON.stringify(asJson(item) ?? null);
 
 /** Copies only what holds something to change. */

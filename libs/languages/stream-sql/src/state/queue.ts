@@ -1,4 +1,4 @@
-/** First in, first out. An array's own `shift` copies a long array. */
+/** Items leave in the order of their coming. An array's own `shift` copies a long array. */
 export class Queue<Item> {
   #items: (Item | undefined)[] = [];
   #start = 0;

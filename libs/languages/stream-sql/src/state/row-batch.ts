@@ -4,12 +4,12 @@ import { Shape, ShapedRecord } from '../values/record.js';
 import type { Value } from '../values/value.js';
 import type { Packing } from './store.js';
 
-/** What rows that follow each other mostly have in common. */
+/** This is what rows that follow each other mostly have in common. */
 export interface Frame {
   readonly side: Side;
-  /** But for its offset and its sender. */
+  /** They share all of it but its offset and its sender. */
   readonly cause: Cause;
-  /** By slot, of the records whose fields are laid out singly. */
+  /** A slot has a shape if its record's fields are laid out singly. */
   readonly shapes: readonly (Shape | null)[];
 }
 
@@ -26,7 +26,7 @@ const HEAD = 3;
 
 const shapeOf = (value: Value | undefined) => (value instanceof ShapedRecord ? value.shape : null);
 
-/** `known`, if it fits. */
+/** Gives `known`, if it fits. */
 export function frameOf({ values, cause }: Row, side: Side, known: Frame | undefined): Frame {
   let fits = known?.shapes.length === values.length && areAlike(known.cause, cause);
   for (let slot = 0; fits && slot < values.length; slot++) fits = known?.shapes[slot] === shapeOf(values[slot]);

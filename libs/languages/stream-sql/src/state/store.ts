@@ -3,7 +3,7 @@ import { decode, encode } from './codec.js';
 
 /** A stored value costs about as much as writing this many items. */
 const PAGE_ITEMS = 32;
-/** Where items grow. Any change has its whole page written again. */
+/** Items may grow so often in one page. Any change has its whole page written again. */
 const PAGE_GROWTH = 128;
 
 interface Page {
@@ -12,9 +12,9 @@ interface Page {
   readonly entries: (Entry<unknown> | undefined)[];
   held: number;
   growth: number;
-  /** As last stored, or 0. */
+  /** This is its size as last stored, or 0. */
   size: number;
-  /** Whether it is among the changed pages, which is quicker to ask here. */
+  /** This tells whether it is among the changed pages, which is quicker to ask here. */
   isChanged: boolean;
 }
 
@@ -25,7 +25,7 @@ export interface Entry<Item> {
   readonly page: Page;
 }
 
-/** How items are stored, where there is a shorter way than as they are. */
+/** This is how items are stored, where there is a shorter way than as they are. */
 export interface Packing<Item, Packed = unknown> {
   pack(item: Item): Packed;
   unpack(packed: Packed): Item;
@@ -35,9 +35,9 @@ const AS_THEY_ARE: Packing<unknown> = { pack: (item) => item, unpack: (item) => 
 
 export type StateChange = readonly [key: string, value: string | null];
 
-/** All that an operator must not forget, as items in pages. It builds its indexes anew from these after a restore. */
+/** This holds what an operator must not forget, as items in pages. A restore builds its indexes anew from these. */
 export class Store<Item> {
-  /** How many items it holds. */
+  /** This is how many items it holds. */
   size = 0;
   #page: Page | undefined;
   #next = 0;
@@ -64,12 +64,12 @@ export class Store<Item> {
     return entry;
   }
 
-  /** After a change in place. */
+  /** It must be called after a change in place. */
   touch({ page }: Entry<Item>): void {
     this.#mark(page, true);
   }
 
-  /** Before an item is given one more row. Returns false if its page has no room, and a new item must take that. */
+  /** Makes room for one more row in an item. Returns false if its page is full, and a new item must take the row. */
   grow({ page }: Entry<Item>): boolean {
     if (page.growth === PAGE_GROWTH) return false;
     page.growth++;
@@ -106,9 +106,9 @@ export class Store<Item> {
 const textOf = ({ entries, packing }: Page) =>
   encode(entries.filter((entry) => entry !== undefined).map(({ item }) => packing.pack(item)));
 
-/** The stores of one run of a query. */
+/** These are the stores of one run of a query. */
 export class State {
-  /** In characters, as of the last `takeChanges`. */
+  /** It counts characters, as of the last `takeChanges`. */
   size = 0;
   readonly #changed = new Set<Page>();
   readonly #stored = new Map<string, [number: number, text: string][]>();
@@ -122,7 +122,7 @@ export class State {
     }
   }
 
-  /** With what it held at the last checkpoint, in the order of adding. */
+  /** Gives the store with what it held at the last checkpoint, in the order of adding. */
   open<Item>(name: string, packing = AS_THEY_ARE as Packing<Item>): [Store<Item>, Entry<Item>[]] {
     const store = new Store<Item>(name, this.#changed, packing);
     const pages = this.#stored.get(name)?.sort(([a], [b]) => a - b) ?? [];
@@ -130,7 +130,7 @@ export class State {
     return [store, pages.flatMap(([number, text]) => store.restore(number, text))];
   }
 
-  /** Those to be written or deleted. */
+  /** Counts the pages to be written or deleted. */
   get changedPages(): number {
     return this.#changed.size;
   }

@@ -10,7 +10,7 @@ const COMPARISONS = new Map<string, Comparison>([
   ['!<', '>='],
   ['!>', '<='],
 ]);
-/** From the loosest to the tightest, as in T-SQL. */
+/** These go from the loosest to the tightest, as in T-SQL. */
 const ARITHMETIC: readonly (readonly Arithmetic[])[] = [
   ['+', '-', '&', '|', '^'],
   ['*', '/', '%'],

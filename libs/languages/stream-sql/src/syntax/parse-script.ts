@@ -4,7 +4,7 @@ import { readMatch } from './parse-match.js';
 import type { Tokens } from './tokens.js';
 import type { Apply, Join, Query, Script, Select, Source, Table } from './tree.js';
 
-/** Other dialects' constructs, which are refused by name. */
+/** These are other dialects' constructs, which are refused by name. */
 const LACKING: readonly (readonly [construct: string, instead: string])[] = [
   ['ORDER BY', 'A stream has no end to sort at. Within a window, use CollectTop or TopOne.'],
   ['LIMIT', 'Within a window, use CollectTop.'],

@@ -27,7 +27,7 @@ function commentEnd(query: QueryText, start: number): number {
   throw query.error({ start, end: start + 2 }, 'This comment is never closed.');
 }
 
-/** Few, since fields are called `time`, `type`, `count` and `offset`. */
+/** They are few, since fields are called `time`, `type`, `count` and `offset`. */
 const RESERVED = new Set(
   `SELECT INTO FROM WHERE HAVING UNION JOIN ON AS WITH AND OR NOT IN IS LIKE BETWEEN CASE WHEN THEN ELSE NULL OVER
    MATCH_RECOGNIZE EXCEPT INTERSECT`.split(/\s+/),

@@ -11,10 +11,10 @@ export type Arithmetic = '+' | '-' | '*' | '/' | '%' | '&' | '|' | '^';
 
 export type Expression = { readonly span: Span } & (
   | { readonly kind: 'literal'; readonly value: Value }
-  /** `isQuoted`: a lone "name", which is text unless the row has such a field. */
+  /** With `isQuoted` it is a lone "name", which is text unless the row has such a field. */
   | { readonly kind: 'path'; readonly names: readonly string[]; readonly isQuoted?: boolean }
   | { readonly kind: 'member'; readonly operand: Expression; readonly name: string }
-  /** `*`, or `of.*` */
+  /** This is `*`, or `of.*`. */
   | { readonly kind: 'star'; readonly of?: Expression }
   | { readonly kind: 'timestamp' | 'windowId' }
   | { readonly kind: 'not' | 'negate' | 'invert' | 'isNull'; readonly operand: Expression }
@@ -33,7 +33,7 @@ export type Expression = { readonly span: Span } & (
   | { readonly kind: 'cast' | 'tryCast'; readonly operand: Expression; readonly type: TypeName }
   | {
       readonly kind: 'call';
-      /** In lower case, with any prefix, as in `udf.newguid`. */
+      /** It is in lower case, with any prefix, as in `udf.newguid`. */
       readonly name: string;
       readonly written: Name;
       readonly operands: readonly Expression[];
@@ -48,7 +48,7 @@ export type Call = ExpressionOf<'call'>;
 export interface Over {
   readonly partitionBy: readonly Expression[];
   readonly orderBy: readonly { readonly value: Expression; readonly isDescending: boolean }[];
-  /** The call of DURATION. */
+  /** This is the call of DURATION. */
   readonly limit?: Expression;
   readonly when?: Expression;
 }
@@ -124,7 +124,7 @@ export interface Script {
   readonly statements: readonly Query[];
 }
 
-/** The expressions directly inside one. */
+/** Gives the expressions directly inside one. */
 export function partsOf(expression: Expression): Expression[] {
   const within = (member: unknown): Expression[] => {
     if (typeof member !== 'object' || member === null) return [];
@@ -139,6 +139,6 @@ export const contains = (expression: Expression, test: (part: Expression) => boo
 export const conjunctsOf = (condition: Expression): Expression[] =>
   condition.kind === 'and' ? condition.operands.flatMap(conjunctsOf) : [condition];
 
-/** A bare name, in lower case. */
+/** Gives a bare name, in lower case. */
 export const wordOf = (expression: Expression | undefined): string | undefined =>
   expression?.kind === 'path' && expression.names.length === 1 ? expression.names[0]?.toLowerCase() : undefined;

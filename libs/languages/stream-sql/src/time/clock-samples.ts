@@ -12,11 +12,11 @@ const LAG_BAND = 5 * SECOND;
 
 export const arrivalOf = ({ arrivalMs }: Cause): number => must(arrivalMs, 'a live event has an arrival') * 1000;
 
-/** Whose clock an event tells of. Senders with no name are told apart by how far behind they are. */
+/** Tells whose clock an event tells of. Senders with no name are told apart by how far behind they are. */
 export const clockKeyOf = (name: Key | undefined, lag: number, { partition }: Cause, tolerance: number): Key =>
   name ?? (lag > SLOWEST + tolerance ? -1 - partition : Math.floor(lag / LAG_BAND));
 
-/** All that one sender's events within a second of arrival tell of its clock. Times are never past their arrivals. */
+/** This is what a sender's events in one second of arrival tell of its clock. No time is past its arrival. */
 export type ClockSample = [...FirstSample, highestTime: number, lastArrival: number];
 type FirstSample = [key: Key, isNameless: boolean, isRelayed: boolean, firstTime: number, firstArrival: number];
 
@@ -26,13 +26,13 @@ const CODE = 2;
 const WIDTH = 3;
 const NO_CODE = -1;
 
-/** The policy `exact` in the first phase, which only listens. The second phase keeps the clocks. */
+/** This is the policy `exact` in the first phase, which only listens. The second phase keeps the clocks. */
 export class ClockSampler implements Timekeeper {
-  /** By slot. What later events add is in `#numbers`. */
+  /** These are listed by slot. What later events add is in `#numbers`. */
   #samples: FirstSample[] = [];
   #numbers = new Float64Array(0);
   readonly #slotsByKey = new Map<Key, number>();
-  /** By the codes of `Senders`. The slot itself tells whether it is still that sender's. */
+  /** These are listed by the codes of `Senders`. The slot itself tells whether it is still that sender's. */
   #lastSlots = new Int32Array(0);
 
   constructor(private readonly tolerance: number) {}

@@ -12,24 +12,24 @@ const REMEMBERED = { nameless: 120 * SECOND, onTime: 600 * SECOND, slow: DAY };
 export interface SenderClock {
   readonly key: Key;
   readonly isNameless: boolean;
-  /** Another job, whose rows come as much later as it has waited for its own senders. */
+  /** It is another job, whose rows come as much later as it has waited for its own senders. */
   readonly isRelayed?: boolean;
-  /** Its highest time, but never past the arrival: a fast clock makes no other late. */
+  /** This is its highest time, but never past the arrival: a fast clock makes no other late. */
   latest: number;
   heardAt: number;
-  /** Its last pause of a second or more. */
+  /** This is its last pause of a second or more. */
   pause: number;
-  /** `latest` as it stood when the span of `heardAt` began, and the span before that. */
+  /** This is `latest` as it stood when the span of `heardAt` began, and the span before that. */
   earlier: readonly [number, number];
 }
 
 const spanOf = (time: number) => Math.floor(time / SETTLING);
 
-/** The policy `exact`: no time is changed, and the watermark follows each sender's clock apart. */
+/** Under the policy `exact` no time is changed, and the watermark follows each sender's clock apart. */
 export class ExactClocks implements Timekeeper {
   readonly #clocks: Map<Key, Entry<SenderClock>>;
   readonly #store: Store<SenderClock>;
-  /** When the last silence of all senders ended. */
+  /** This is when the last silence of all senders ended. */
   readonly #waking: { readonly store: Store<{ at: number }>; readonly entry: Entry<{ at: number }> };
   #heardAt = -Infinity;
 

@@ -1,12 +1,12 @@
 import type { Zone } from '#core/base';
 
-/** 0001-01-01, a Monday, from which .NET counts. */
+/** This is 0001-01-01, a Monday, from which .NET counts. */
 const ORIGIN = -62_135_596_800_000_000n;
 
-/** Times at even steps, on the clocks of a zone or else of UTC. All is in microseconds. */
+/** These are times at even steps, on the clocks of a zone or else of UTC. All is in microseconds. */
 export class Grid {
   readonly #phase: number;
-  /** The last answer, and the earliest time known to have it. */
+  /** This is the last answer, and the earliest time known to have it. */
   readonly #last = { from: Infinity, ceiling: Infinity };
 
   constructor(
@@ -17,7 +17,7 @@ export class Grid {
     this.#phase = Number((ORIGIN + BigInt(offset)) % BigInt(step));
   }
 
-  /** The first of its times that is not before `time`. */
+  /** Gives the first of its times that is not before `time`. */
   ceil(time: number): number {
     const last = this.#last;
     if (time >= last.from && time <= last.ceiling) return last.ceiling;

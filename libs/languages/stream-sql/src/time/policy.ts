@@ -2,11 +2,11 @@ import type { Cause } from '../run/row.js';
 import type { Key } from '../values/compare.js';
 import { SECOND } from '../values/units.js';
 
-/** How TIMESTAMP BY treats events that come out of order. docs/reference/sql-time.md explains each. */
+/** This says how TIMESTAMP BY treats events that come out of order. docs/reference/sql-time.md explains each. */
 export interface TimePolicy {
   readonly name: 'exact' | 'adjust' | 'drop';
   readonly outOfOrderSeconds?: number;
-  /** -1 for no limit. `exact` has no use for it. */
+  /** With -1 there is no limit. `exact` has no use for it. */
   readonly lateArrivalSeconds?: number;
 }
 
@@ -14,15 +14,15 @@ export const outOfOrderOf = ({ name, outOfOrderSeconds }: TimePolicy): number =>
   Math.round((outOfOrderSeconds ?? (name === 'exact' ? 5 : 0)) * SECOND);
 
 export const EARLY_LIMIT = 300 * SECOND;
-/** The limit of `exact`. Transit must not turn a clock that is just at the limit into one that is over it. */
+/** This is the limit of `exact`. Transit must not turn a clock that is just at the limit into one that is over it. */
 export const EARLIEST = EARLY_LIMIT + 10 * SECOND;
 
-/** An outage of 30 s, and the time to connect again. */
+/** This is an outage of 30 s, and the time to connect again. */
 export const OUTAGE = 32 * SECOND;
 
 /** Judges the times of one input's events, and tells how far time has come. All is in microseconds. */
 export interface Timekeeper {
-  /** The time at which the event counts, or nothing if it is dropped. `over` is its key under TIMESTAMP BY OVER. */
+  /** Gives the time at which the event counts, or nothing if it is dropped. `over` is its key under OVER. */
   admit(time: number, over: Key | undefined, cause: Cause, horizon: number): number | undefined;
   /** No event is expected before this. It is asked at whole seconds of arrival, so a backlog gets the same answers. */
   watermarkAt(clock: number): number;

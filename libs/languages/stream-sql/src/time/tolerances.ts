@@ -4,14 +4,14 @@ import type { Key } from '../values/compare.js';
 import { DAY, SECOND } from '../values/units.js';
 import { EARLY_LIMIT, OUTAGE, outOfOrderOf, type Timekeeper, type TimePolicy } from './policy.js';
 
-/** A partition, or one key of it under OVER. */
+/** This is a partition, or one key of it under OVER. */
 export interface Timeline {
   readonly key: Key;
   latest: number;
   heardAt: number;
 }
 
-/** The policies `adjust` and `drop`, as Stream Analytics has them. */
+/** These are the policies `adjust` and `drop`, as Stream Analytics has them. */
 export class Tolerances implements Timekeeper {
   readonly #timelines: Map<Key, Entry<Timeline>>;
   readonly #store: Store<Timeline>;
@@ -21,7 +21,7 @@ export class Tolerances implements Timekeeper {
   constructor(
     [store, entries]: [Store<Timeline>, Entry<Timeline>[]],
     private readonly policy: TimePolicy,
-    /** How many there are in all. Under OVER a new one can always appear. */
+    /** This is how many there are in all. Under OVER a new one can always appear. */
     private readonly timelineCount: number,
   ) {
     const { lateArrivalSeconds = 5 } = policy;

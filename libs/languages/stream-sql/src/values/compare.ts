@@ -9,7 +9,7 @@ const sign = <Kind>(a: Kind, b: Kind) => (a < b ? -1 : a > b ? 1 : 0);
 const plain = (value: Numeric) => (value instanceof WholeFloat ? value.value : value);
 const isScalar = (value: Present) => !isRecord(value) && !isArray(value);
 
-/** As the operators compare: text takes the type of the other side. */
+/** Compares as the operators do, so text takes the type of the other side. */
 export function compare(a: Present, b: Present, locale: Locale): number {
   if (typeof a === 'number' && typeof b === 'number') return a - b;
   if (typeof a === 'string' && typeof b === 'string')
@@ -32,7 +32,7 @@ export function areEqual(a: Present, b: Present, locale: Locale): boolean {
 
 const rankOf = (value: Value) => (value === null ? -1 : isNumeric(value) ? 0 : TYPE_NAMES.indexOf(typeOf(value)));
 
-/** For sorting, which must not fail: NULL comes first, and then each type by itself. */
+/** Sorting must not fail, so NULL comes first, and then each type by itself. */
 export function order(a: Value, b: Value, locale: Locale): number {
   if (typeof a === 'number' && typeof b === 'number') return a - b;
   return rankOf(a) - rankOf(b) || (a !== null && b !== null && isScalar(a) ? compare(a, b, locale) : 0);
@@ -40,7 +40,7 @@ export function order(a: Value, b: Value, locale: Locale): number {
 
 export type Key = string | number | bigint | boolean | null;
 
-/** Equal, as a `Map` sees it, for values that belong to one group. */
+/** The key is equal, as a `Map` sees it, for values that belong to one group. */
 export function keyOf(value: Value, locale: Locale): Key {
   if (typeof value === 'string' && value.charCodeAt(0) !== 0) return locale.ignoreCase ? value.toLowerCase() : value;
   if (typeof value !== 'object' && typeof value !== 'string') return value;

@@ -15,9 +15,9 @@ import {
   type Value,
 } from './value.js';
 
-/** A job's choices that bear on what a value means. Its zone is that of day windows too. */
+/** These are a job's choices that bear on what a value means. Its zone is that of day windows too. */
 export interface Locale extends LocalTimes {
-  /** Whether comparisons, LIKE and keys ignore letter case. */
+  /** This tells whether comparisons, LIKE and keys ignore letter case. */
   readonly ignoreCase?: boolean;
 }
 
@@ -26,7 +26,7 @@ export const expected = (what: string, value: Value): DataError =>
 
 const NUMBER = /^[+-]?(?:\d+(\.\d*)?|(\.\d+))(e[+-]?\d+)?$/i;
 
-/** Nothing, if the text is no number. */
+/** Gives nothing if the text is no number. */
 export function parseNumber(written: string): Numeric | undefined {
   const text = written.trim();
   const [found, fraction, bareFraction, exponent] = NUMBER.exec(text) ?? [];
@@ -54,7 +54,7 @@ export function toInteger(value: Present): number | bigint {
   return isInteger(number) ? number : integer(BigInt(Math.trunc(doubleOf(number))));
 }
 
-/** Any single value, as JSON would spell it. */
+/** Spells any single value as JSON would. */
 export function toText(value: Present): string {
   if (typeof value === 'string') return value;
   if (isNumeric(value)) return typeof value === 'bigint' ? `${value}` : `${doubleOf(value)}`;

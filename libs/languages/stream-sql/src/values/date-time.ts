@@ -9,7 +9,7 @@ const TICK_DIGITS = 7;
 /** All the rows of a window have one time. */
 const spelt = { ms: NaN, text: '' };
 
-/** An instant, to 100 ns. */
+/** This is an instant, to 100 ns. */
 export class DateTime {
   /** `micros` is as an event's time is kept. */
   static fromMicros(micros: number): DateTime {
@@ -18,15 +18,15 @@ export class DateTime {
   }
 
   constructor(
-    /** Since 1970, in UTC. */
+    /** It counts from 1970, in UTC. */
     readonly ms: number,
-    /** From 0 to 9,999. */
+    /** They run from 0 to 9,999. */
     readonly ticks = 0,
   ) {
     if (!(ms >= FIRST_MS && ms < END_MS)) throw new DataError('A datetime lies outside the years 1 to 9999.');
   }
 
-  /** Rounded up, since a window holds its end and not its start. */
+  /** It is rounded up, since a window holds its end and not its start. */
   get micros(): number {
     return this.ms * 1000 + Math.ceil(this.ticks / 10);
   }
@@ -50,7 +50,7 @@ function digitAt(text: string, at: number): number {
 /** Events mostly share their minute with the one before, and reading it costs more than all the rest. */
 const last = { codes: new Int32Array(MINUTE_LENGTH).fill(-1), ms: NaN };
 
-/** What clocks show at the minute that the text begins with. NaN, unless that is written as `2030-01-31T08:15`. */
+/** Gives what clocks show at the text's first minute, or NaN unless that is written as `2030-01-31T08:15`. */
 export function minuteMs(whole: string): number {
   let same = 0;
   while (same < MINUTE_LENGTH && whole.charCodeAt(same) === last.codes[same]) same++;
@@ -62,15 +62,15 @@ export function minuteMs(whole: string): number {
   return (last.ms = wallMsOf(parts));
 }
 
-/** What it takes to read a time that states no zone. */
+/** This is what it takes to read a time that states no zone. */
 export interface LocalTimes {
   /** Without it, such a time is in UTC. */
   readonly zone?: Zone;
-  /** Of the event in hand. It settles a time around a change of the clocks. */
+  /** This is the arrival of the event in hand. It settles a time around a change of the clocks. */
   readonly arrivalMs?: number;
 }
 
-/** ISO 8601 in any of its forms, or nothing. */
+/** Reads ISO 8601 in any of its forms, or gives nothing. */
 export function parseDateTime(text: string, local: LocalTimes = {}): DateTime | undefined {
   const usual = usualTime(text, local);
   if (usual) return usual;
@@ -81,12 +81,12 @@ export function parseDateTime(text: string, local: LocalTimes = {}): DateTime | 
   return withTicks(ms, Number(parts.fraction.slice(0, TICK_DIGITS).padEnd(TICK_DIGITS, '0')));
 }
 
-/** As `parseDateTime`, but nothing for text that is as likely a code, such as `2030-01`. */
+/** Works as `parseDateTime` does, but gives nothing for text that is as likely a code, such as `2030-01`. */
 export function evidentDateTime(text: string, local: LocalTimes): DateTime | undefined {
   return usualTime(text, local) ?? (isoParts(text)?.mayBeCode === false ? parseDateTime(text, local) : undefined);
 }
 
-/** A shorter way for a time that is written as most programs write one. */
+/** This is a shorter way for a time that is written as most programs write one. */
 function usualTime(text: string, local: LocalTimes): DateTime | undefined {
   const seconds = digitAt(text, MINUTE_LENGTH + 1) * 10 + digitAt(text, MINUTE_LENGTH + 2);
   if (seconds < 0 || seconds > 60 || text[MINUTE_LENGTH] !== ':') return undefined;

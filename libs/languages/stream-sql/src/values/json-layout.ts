@@ -1,4 +1,4 @@
-// What a reader has learnt of a stream's events, which mostly have the same members in the same order.
+// This is what a reader has learnt of a stream's events, which mostly have the same members in the same order.
 import type { Shape } from './record.js';
 import type { Value } from './value.js';
 import { ByteRun, WORD } from './words.js';
@@ -7,15 +7,15 @@ const MOST_FOLLOWERS = 8;
 const MOST_BLANKS = 64;
 const LONGEST_RUN = 128;
 
-/** Nothing, for bytes that are too few or too many to be worth knowing again. */
+/** Gives nothing for bytes that are too few or too many to be worth knowing again. */
 export const runOf = (view: DataView, start: number, end: number): ByteRun | undefined =>
   end - start >= WORD && end - start <= LONGEST_RUN ? new ByteRun(view, start, end) : undefined;
 
-/** The members that have come next at one point in a record. */
+/** These are the members that have come next at one point in a record. */
 export class Followers {
   readonly #members: Member[] = [];
 
-  /** The one that is written at `start`. */
+  /** Finds the one that is written at `start`. */
   find(view: DataView, start: number, end: number): Member | undefined {
     const members = this.#members;
     for (let index = 0; index < members.length; index++)
@@ -28,17 +28,17 @@ export class Followers {
   }
 }
 
-/** The records at one place in the events. */
+/** These are the records at one place in the events. */
 export class Layout {
   readonly firsts = new Followers();
-  /** By name, those whose labels begin with a comma. However members come and go, each is learnt once. */
+  /** These have labels that begin with a comma. However members come and go, each is learnt once. */
   readonly laters = new Map<string, Member>();
-  /** To copy for a record's values. V8 would convert an empty array once for each kind of value. */
+  /** This is copied for a record's values. V8 would convert an empty array once for each kind of value. */
   readonly #blanks: Value[] = [];
 
   constructor(
     readonly isKept: boolean,
-    /** In lower case. Without it, all fields are built. */
+    /** Names are in lower case. Without it, all fields are built. */
     private readonly wanted?: ReadonlySet<string>,
   ) {}
 
@@ -48,7 +48,7 @@ export class Layout {
     return length <= 1 ? [null] : length <= 4 ? [null, null, null, null] : this.#blanks.slice();
   }
 
-  /** After a record with so many values. */
+  /** It is called after a record with so many values. */
   makeRoomFor(count: number): void {
     while (this.#blanks.length < Math.min(count, MOST_BLANKS)) this.#blanks.push(null);
   }
@@ -61,7 +61,7 @@ export class Layout {
 
 export class Member {
   readonly followers = new Followers();
-  /** Until its value is seen to be anything but one text. */
+  /** This holds until its value is seen to be anything but one text. */
   isConstant: boolean;
   constant: { readonly written: ByteRun; readonly value: Value } | undefined;
   #inner: Layout | undefined;
@@ -70,19 +70,19 @@ export class Member {
 
   constructor(
     private readonly name: string,
-    /** All from the value before it, or from the brace, up to its colon. */
+    /** This is all from the value before it, or from the brace, up to its colon. */
     readonly label: ByteRun | undefined,
     readonly isKept: boolean,
   ) {
     this.isConstant = label !== undefined;
   }
 
-  /** Of any record in its value. */
+  /** Gives the layout of any record in its value. */
   get inner(): Layout {
     return (this.#inner ??= new Layout(this.isKept));
   }
 
-  /** The same as the last time, if the members before it are. */
+  /** Gives the same as the last time, if the members before it are. */
   shapeAfter(before: Shape): Shape {
     if (!this.#shape || before !== this.#shapeBefore) this.#shape = (this.#shapeBefore = before).with(this.name);
     return this.#shape;

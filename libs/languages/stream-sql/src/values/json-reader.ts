@@ -46,7 +46,7 @@ export class JsonReader {
 
   constructor(
     private readonly maxDepth: number,
-    /** In lower case. Without it, all fields are built. */
+    /** Names are in lower case. Without it, all fields are built. */
     private readonly wanted?: ReadonlySet<string>,
   ) {
     this.#layout = new Layout(true, wanted);
@@ -59,7 +59,7 @@ export class JsonReader {
     return values[0]!;
   }
 
-  /** One value, or several on lines of their own. Firmware may send a C string's terminator along. */
+  /** Reads one value, or several on lines of their own. Firmware may send a C string's terminator along. */
   readAll(bytes: Buffer, start: number, end: number): Value[] {
     if (this.#membersLearnt > MOST_MEMBERS) [this.#layout, this.#membersLearnt] = [new Layout(true, this.wanted), 0];
     this.#bytes = bytes;
@@ -105,7 +105,7 @@ export class JsonReader {
     return layout.isKept ? new ShapedRecord(shape, values) : null;
   }
 
-  /** One that was not expected, or nothing at the record's end. */
+  /** Reads a member that was not expected, or gives nothing at the record's end. */
   #otherMember(layout: Layout, expected: Followers): Member | undefined {
     const start = this.#at;
     if (this.#skip(CLOSE_BRACE)) return undefined;
@@ -227,7 +227,7 @@ export class JsonReader {
     return this.#at < this.#end ? this.#bytes[this.#at]! : END;
   }
 
-  /** The next byte that is not white space. */
+  /** Gives the next byte that is not white space. */
   #peek(): number {
     let code = this.#here();
     for (; isSpace(code); code = this.#here()) this.#at++;

@@ -2,7 +2,7 @@ import type { SqlRecord, Value } from './value.js';
 
 export const labelOf = (name: string, isFirst: boolean): string => `${isFirst ? '' : ','}${JSON.stringify(name)}:`;
 
-/** The names of a record's fields, shared by all records that have the same. */
+/** These are the names of a record's fields, shared by all records that have the same. */
 export class Shape {
   static readonly EMPTY = new Shape(undefined, '', 0);
   #slots: ReadonlyMap<string, number> | undefined;
@@ -27,12 +27,12 @@ export class Shape {
     return (this.#slots ??= new Map(this.names.map((name, slot) => [name, slot])));
   }
 
-  /** By slot. */
+  /** Gives the names by slot. */
   get names(): string[] {
     return Shape.#namesOf(this);
   }
 
-  /** Each field's slot, after its name as JSON has it. */
+  /** Gives each field's slot, after its name as JSON has it. */
   get labels(): readonly (readonly [label: string, slot: number])[] {
     return (this.#labels ??= [...this.slots].map(([name, slot], at) => [labelOf(name, at === 0), slot]));
   }
@@ -44,7 +44,7 @@ export class Shape {
   }
 }
 
-/** A record that holds only its values. Filling a `Map` costs as much as reading the JSON of a small event. */
+/** This is a record that holds only its values. Filling a `Map` costs as much as reading the JSON of a small event. */
 export class ShapedRecord implements SqlRecord {
   constructor(
     readonly shape: Shape,
@@ -87,12 +87,12 @@ export class ShapedRecord implements SqlRecord {
   }
 }
 
-/** A record that the hub has made. No event or expression can give one, so it is known wherever a query passes it on. */
+/** Only the hub makes such a record, and no event or expression, so it is known wherever a query passes it on. */
 export class HubRecord extends ShapedRecord {}
 
 export const isRecord = (value: unknown): value is SqlRecord => value instanceof ShapedRecord || value instanceof Map;
 
-/** The entry of that very name, or else the first in another letter case. */
+/** Gives the entry of that very name, or else the first in another letter case. */
 function named<Entry>(entries: ReadonlyMap<string, Entry>, name: string): Entry | undefined {
   const exact = entries.get(name);
   if (exact !== undefined) return exact;
@@ -102,11 +102,11 @@ function named<Entry>(entries: ReadonlyMap<string, Entry>, name: string): Entry 
   return undefined;
 }
 
-/** In any letter case. What is no record has no fields. */
+/** Finds a field in any letter case. What is no record has no fields. */
 export const fieldOf = (record: Value | undefined, name: string): Value | undefined =>
   isRecord(record) ? named(record, name) : undefined;
 
-/** `fieldOf` for one name in record after record. It looks the name up only when their shape changes. */
+/** This is `fieldOf` for one name in record after record. It looks the name up only when their shape changes. */
 export class Field {
   #shape: Shape | undefined;
   #slot: number | undefined;

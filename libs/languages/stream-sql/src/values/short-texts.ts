@@ -7,10 +7,10 @@ const WORDS_A_SLOT = 1 + LONGEST / WORD;
 
 /** Ids and kinds recur in event after event. Finding one again is quicker than decoding it, and its hash is then known. */
 const recent = new Array<string>(2 ** SLOT_BITS).fill('');
-/** Of each: its length, its last word, and the words before that, which it may overlap. */
+/** For each, this has its length, its last word, and the words before that, which it may overlap. */
 const recentWords = new Int32Array(recent.length * WORDS_A_SLOT);
 
-/** The text of UTF-8 bytes, or nothing if they are not that. */
+/** Gives the text of UTF-8 bytes, or nothing if they are not that. */
 export function textAt(bytes: Buffer, start: number, end: number): string | undefined {
   const length = end - start;
   if (length > LONGEST) return decode(bytes, start, end);
@@ -39,7 +39,7 @@ export function textAt(bytes: Buffer, start: number, end: number): string | unde
   return differences === 0 ? recent[slot]! : (recent[slot] = bytes.toString('latin1', start, end));
 }
 
-/** The one copy that V8 keeps of a property's name. Two such are compared by their addresses alone. */
+/** Gives the one copy that V8 keeps of a property's name. Two such are compared by their addresses alone. */
 export const interned = (text: string): string => Object.keys({ [text]: true })[0]!;
 
 function decode(bytes: Buffer, start: number, end: number): string | undefined {

@@ -1,4 +1,4 @@
-/** The parts of a date, each with its other names. */
+/** These are the parts of a date, each with its other names. */
 const DATE_PARTS = {
   year: ['yy', 'yyyy'],
   quarter: ['qq', 'q'],
@@ -25,7 +25,7 @@ export function datePartNamed(written: string): DatePart | undefined {
 export const SECOND = 1_000_000;
 export const DAY = 86_400 * SECOND;
 
-/** The parts that have a fixed length, and so can size a window. */
+/** These are the parts that have a fixed length, and so can size a window. */
 export const UNIT_LENGTHS: Partial<Record<DatePart, number>> = {
   day: DAY,
   hour: 3600 * SECOND,

@@ -1,7 +1,7 @@
 import { DataError } from './data-error.js';
 import { DateTime } from './date-time.js';
 
-/** A float with no fraction. The dialect tells `2.0` from `2`, and a JavaScript number cannot. */
+/** This is a float with no fraction. The dialect tells `2.0` from `2`, and a JavaScript number cannot. */
 export class WholeFloat {
   constructor(readonly value: number) {}
 }

@@ -1,4 +1,4 @@
-// Bytes, read four at a time.
+// These functions read bytes four at a time.
 
 export const WORD = 4;
 const PAIR = 2 * WORD;
@@ -12,10 +12,10 @@ export function viewOf(bytes: Uint8Array): DataView {
   return view;
 }
 
-/** A stretch of JSON, to be known when it comes again. It is at least a word long. */
+/** This is a stretch of JSON, to be known when it comes again. It is at least a word long. */
 export class ByteRun {
   readonly length: number;
-  /** Pairs of words, as doubles. Of these only zeros are equal with other bits, and JSON has no bytes of zero. */
+  /** These are pairs of words, as doubles. Only zeros are equal with other bits, and JSON has no bytes of zero. */
   readonly #pairs: number[] = [];
   /** They cover what the pairs leave. */
   readonly #lastWord: number;

@@ -33,19 +33,19 @@ export interface WindowSpec {
   readonly aggregates: readonly Aggregate[];
 }
 
-/** The slots of a group's row. */
+/** These are the slots of a group's row. */
 export const GROUP_SLOTS = { keys: 0, results: 1, windowId: 2 };
 
-/** What all windows share: rows fold into parts that wait for their time, and parts become a row for each group. */
+/** In all windows, rows fold into parts that wait for their time, and parts become a row for each group. */
 export class Grouping implements Digester<PackedPart>, Folds {
   readonly parts: Parts;
   readonly waiting: WaitingParts;
-  /** After a restore: the parts whose time had come, oldest first. */
+  /** After a restore, these are the parts whose time had come, oldest first. */
   readonly restored: Entry<Part>[] = [];
-  /** In the first phase. Its rows come before any that is added after them. */
+  /** Only the first phase has one. Its rows come before any that is added after them. */
   readonly tally: Tally | undefined;
   readonly #keys: readonly Evaluate[];
-  /** Where rows that are always in the same windows have one due time. */
+  /** On this grid, rows that are always in the same windows have one due time. */
   readonly #panes: Grid | undefined;
 
   constructor(
@@ -86,7 +86,7 @@ export class Grouping implements Digester<PackedPart>, Folds {
     for (let index = 0; index < partials.length; index++)
       partials[index] = must(aggregates[index], 'each partial has an aggregate').partialOf(row, run);
     const keys = evaluateAll(this.#keys, row, run);
-    // Last, so that a bad value is named alike in either phase.
+    // This comes last, so that a bad value is named alike in either phase.
     this.stage.assertInTime(row, this.#firstResultOf(time));
     this.waiting.include({ time, last: time, keys, partials, cause: row.cause });
   }
@@ -146,7 +146,7 @@ export class Grouping implements Digester<PackedPart>, Folds {
     if (this.tally) for (const part of this.tally.takeParts()) this.waiting.include(part);
   }
 
-  /** The end of the first window that holds a part which is due then. */
+  /** Gives the end of the first window that holds a part which is due then. */
   #firstResultOf(time: number): number {
     const { window } = this.spec;
     return window.kind === 'hopping' ? window.ends.ceil(time) : time;

@@ -11,17 +11,17 @@ interface Group {
   readonly key: Key;
   readonly parts: Queue<Entry<Part>>;
   readonly aggregates: readonly Rolling[];
-  /** Of its oldest part, which is slow to reach as often as a sort asks. */
+  /** These are those of its oldest part, which is slow to reach as often as a sort asks. */
   time: number;
   order: number;
 }
 
 const byOldestPart = (a: Group, b: Group) => a.time - b.time || a.order - b.order;
 
-/** Hopping and sliding windows. Each part enters once and leaves once, however many windows hold it. */
+/** This serves hopping and sliding windows. Each part enters once and leaves once, however many windows hold it. */
 export class MovingWindow extends GroupedWindow {
   readonly #groups = new Map<Key, Group>();
-  /** The group of each part that is in the window, oldest first. */
+  /** This is the group of each part that is in the window, oldest first. */
   readonly #inside = new Queue<Group>();
 
   constructor(

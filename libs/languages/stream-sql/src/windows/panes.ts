@@ -4,7 +4,7 @@ import type { Key } from '../values/compare.js';
 import type { Part } from './part.js';
 import type { Parts, WaitingParts } from './parts.js';
 
-/** Parts that may fold into each other. */
+/** These are parts that may fold into each other. */
 export class Pane {
   readonly entries: Entry<Part>[] = [];
   readonly byFoldKey = new Map<Key | undefined, Entry<Part>>();
@@ -15,7 +15,7 @@ export class Pane {
   }
 }
 
-/** Waiting parts, of which those with one time fold. */
+/** These are waiting parts, of which those with one time fold. */
 export class Panes implements WaitingParts {
   readonly #panes = new Agenda(() => new Pane());
 

@@ -2,11 +2,11 @@ import type { Cause } from '../run/row.js';
 import type { Entry, Packing } from '../state/store.js';
 import type { Value } from '../values/value.js';
 
-/** Rows of one group that are always in the same windows. */
+/** These are rows of one group that are always in the same windows. */
 export interface Part {
   /** When it is due. */
   readonly time: number;
-  /** In a session, the time of its last row. Otherwise `time`. */
+  /** In a session, this is the time of its last row. Otherwise it is `time`. */
   last: number;
   readonly keys: readonly Value[];
   readonly partials: unknown[];

@@ -5,7 +5,7 @@ import { keyOf, keyOfAll, type Key } from '../values/compare.js';
 import type { Locale } from '../values/convert.js';
 import type { Part } from './part.js';
 
-/** One window's parts, and which of them can fold into each other. */
+/** These are one window's parts, and which of them can fold into each other. */
 export class Parts {
   readonly folds: 'all' | 'equal values' | 'none';
 
@@ -42,14 +42,14 @@ export class Parts {
   }
 }
 
-/** The parts whose time has not come. */
+/** These are the parts whose time has not come. */
 export interface WaitingParts {
   readonly due: number;
   /** Parts with equal spans and keys fold. */
   spanOf(time: number): number;
   /** Folds it into one that is waiting, or else adds it to the store. */
   include(part: Part): void;
-  /** For one that is in the store. */
+  /** Holds one that is in the store already. */
   hold(entry: Entry<Part>): void;
   /** Takes out the earliest, if they are due by then. */
   take(by: number): readonly Entry<Part>[] | undefined;

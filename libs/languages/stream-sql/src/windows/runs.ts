@@ -11,9 +11,9 @@ import type { Parts, WaitingParts } from './parts.js';
  * them, so they fold as they come. Which parts there are does not depend on the order of their coming.
  */
 export class Runs implements WaitingParts {
-  /** By the times of their first rows. */
+  /** These are listed by the times of their first rows. */
   readonly #starts = new Agenda(() => new Set<Entry<Part>>());
-  /** By the ends of their spans, and then by their fold keys. */
+  /** They are listed by the ends of their spans, and then by their fold keys. */
   readonly #spans = new Map<number, Map<Key | undefined, Entry<Part>>>();
 
   constructor(

@@ -19,7 +19,7 @@ export class SessionWindow extends GroupedWindow {
   readonly #sessions = new Map<Key, Session>();
   /** A session stays listed under an end that it has outgrown, until that is the earliest. */
   readonly #ends = new Agenda<Session[]>(() => []);
-  /** How many sessions end at each time, which tells when the earliest listing is outgrown. */
+  /** This is how many sessions end at each time, which tells when the earliest listing is outgrown. */
   readonly #ending = new Map<number, number>();
 
   constructor(

@@ -25,7 +25,7 @@ const HEAD = 5;
 const KINDS = Object.keys(KIND).length;
 const NO_SLOT = -1;
 
-/** Which rows fold. */
+/** This tells which rows fold. */
 export interface Folds {
   keyOf(keys: readonly Value[]): Key;
   /** When the part of a row with this time is due. */
@@ -34,9 +34,9 @@ export interface Folds {
   spanOf(due: number): number;
 }
 
-/** The first phase's parts, as slots in a column of numbers. A row finds its slot by the bytes of its keys. */
+/** This holds the first phase's parts, as slots among numbers. A row finds its slot by the bytes of its keys. */
 export class Tally {
-  /** Nothing, unless it groups by plain fields, and counts, adds or ranks such. */
+  /** Gives nothing unless it groups by plain fields, and counts, adds or ranks such. */
   static of(keys: readonly Evaluate[], aggregates: readonly Aggregate[], folds: Folds): Tally | undefined {
     const keyNames = keys.map(namesOf);
     const tallied = aggregates.map((aggregate) => (aggregate.kind === 'fold' ? aggregate.tallying : undefined));
@@ -48,14 +48,14 @@ export class Tally {
   readonly #width: number;
   readonly #keyColumns: readonly FieldColumn[];
   readonly #inputColumns: readonly (FieldColumn | undefined)[];
-  /** Of the block in hand: each row's cell, by key and by aggregate, and then its slot. */
+  /** For the block in hand, these have each row's cell, by key and by aggregate, and then its slot. */
   #keyCells: Int32Array[] = [];
   #inputCells: (Int32Array | undefined)[] = [];
   readonly #slots = new Int32Array(BLOCK_ROWS);
 
-  /** By span. Keys that are spelt differently may be equal. */
+  /** These are listed by span. Keys that are spelt differently may be equal. */
   readonly #slotsByKey = new Map<number, Map<Key, number>>();
-  /** By the code of its keys, the slot that the last such row had. The slot itself tells whether that still holds. */
+  /** For each code of keys, this has the last such row's slot. The slot itself tells whether that still holds. */
   #lastSlots = new Int32Array(0);
   #numbers = new Float64Array(0);
   #keys: Value[][] = [];
@@ -91,7 +91,7 @@ export class Tally {
     this.#inputCells.forEach((own, index) => own && check(own, this.aggregates[index]!.way !== 'count'));
   }
 
-  /** Those that pass. */
+  /** Adds the rows that pass. */
   addAll(inspected: Inspected, from: number, to: number): void {
     this.#place(inspected, from, to);
     for (let index = 0; index < this.aggregates.length; index++) this.#add(index, inspected.columns.cells, from, to);

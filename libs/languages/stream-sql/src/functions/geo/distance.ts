@@ -5,7 +5,7 @@ import { along, type Edge, type Position, type Shape } from './shape.js';
 const { abs, atan, atan2, cos, hypot, PI, sin, sqrt, tan } = Math;
 const RADIANS = PI / 180;
 
-// The WGS 84 ellipsoid.
+// These describe the WGS 84 ellipsoid.
 const EQUATORIAL_METRES = 6_378_137;
 const FLATTENING = 1 / 298.257223563;
 const POLAR_METRES = EQUATORIAL_METRES * (1 - FLATTENING);
@@ -18,7 +18,7 @@ export function distanceMetres(a: Shape, b: Shape): number {
   return Math.min(geodesicMetres(...shortestLink(a, b)), geodesicMetres(...shortestLink(b, a)));
 }
 
-/** From a vertex of `a` to an edge of `b`, judged on a map that is true to scale at that vertex. */
+/** Gives the shortest link from a vertex of `a` to an edge of `b`, on a map that is true to scale at that vertex. */
 function shortestLink(a: Shape, b: Shape): Edge {
   let link = itemAt(a.edges, 0);
   let least = Infinity;
@@ -38,7 +38,7 @@ const haversine = (a: Position, b: Position) =>
   sin(((b[1] - a[1]) * RADIANS) / 2) ** 2 +
   cos(a[1] * RADIANS) * cos(b[1] * RADIANS) * sin(((b[0] - a[0]) * RADIANS) / 2) ** 2;
 
-/** Vincenty's inverse formula, in its usual letters. */
+/** This is Vincenty's inverse formula, in its usual letters. */
 function geodesicMetres(from: Position, to: Position): number {
   const reduced = (latitude: number) => atan((1 - FLATTENING) * tan(latitude * RADIANS));
   const u1 = reduced(from[1]);

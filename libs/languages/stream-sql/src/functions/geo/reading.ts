@@ -14,7 +14,7 @@ const polygons = new WeakMap<SqlRecord, Shape>();
 const typeNamed = (name: Value | undefined) =>
   typeof name === 'string' ? TYPES.find((type) => type.toLowerCase() === name.toLowerCase()) : undefined;
 
-/** From a GeoJSON record or WKT text. */
+/** Reads a GeoJSON record or WKT text. */
 export function toShape(value: Value): Shape {
   const shape = isRecord(value) ? fromGeoJson(value) : typeof value === 'string' ? fromWkt(value) : undefined;
   if (!shape) throw expected('a Point, LineString or Polygon, as a GeoJSON record or WKT text', value);

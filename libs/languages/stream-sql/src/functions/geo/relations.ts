@@ -1,7 +1,7 @@
 import { itemAt, lastOf } from '#core/base';
 import { along, checkPairs, isSame, type Edge, type Position, type Shape } from './shape.js';
 
-/** About 0.1 mm. Nearer than this is on the line, whatever rounding did. */
+/** This is about 0.1 mm. Nearer than this is on the line, whatever rounding did. */
 const TOLERANCE_DEGREES = 1e-9;
 const DIMENSIONS = { Point: 0, LineString: 1, Polygon: 2 };
 
@@ -14,7 +14,7 @@ export function intersects(a: Shape, b: Shape): boolean {
   return touches(a, b) || touches(b, a) || a.edges.some(crosses);
 }
 
-/** As OGC has it: nothing of `a` lies outside `b`, and not all of it on the boundary. */
+/** It follows OGC's rule that nothing of `a` lies outside `b`, and not all of it on the boundary. */
 export function isWithin(a: Shape, b: Shape): boolean {
   if (DIMENSIONS[a.type] > DIMENSIONS[b.type]) return false;
   const places = placesOf(a, b);
@@ -30,7 +30,7 @@ export function overlaps(a: Shape, b: Shape): boolean {
   return placesOf(a, b).has('inside') || placesOf(b, a).has('inside');
 }
 
-/** How far along the edge it is nearest to the position, from 0 to 1. A degree east counts `stretch` degrees north. */
+/** Tells where on the edge, from 0 to 1, the position is nearest. A degree east counts `stretch` degrees north. */
 export function nearestShare([from, to]: Edge, position: Position, stretch = 1): number {
   const dx = (to[0] - from[0]) * stretch;
   const dy = to[1] - from[1];
@@ -43,11 +43,11 @@ function isOn(edge: Edge, position: Position): boolean {
   return (nearest[0] - position[0]) ** 2 + (nearest[1] - position[1]) ** 2 <= TOLERANCE_DEGREES ** 2;
 }
 
-/** Twice the area of the triangle, positive if the position lies to the left. */
+/** Gives twice the area of the triangle, positive if the position lies to the left. */
 const side = ([from, to]: Edge, position: Position) =>
   (to[0] - from[0]) * (position[1] - from[1]) - (to[1] - from[1]) * (position[0] - from[0]);
 
-/** How far along `edge` the other passes from one side of it to the other. */
+/** Tells how far along `edge` the other passes from one side of it to the other. */
 function crossing(edge: Edge, other: Edge): number | undefined {
   const from = side(other, edge[0]);
   const to = side(other, edge[1]);

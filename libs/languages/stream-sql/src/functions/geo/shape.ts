@@ -11,7 +11,7 @@ export interface Shape {
   readonly paths: readonly (readonly Position[])[];
   /** A point is one edge of no length. */
   readonly edges: readonly Edge[];
-  /** The longitude halfway between its ends. */
+  /** This is the longitude halfway between its ends. */
   readonly middle: number;
 }
 
