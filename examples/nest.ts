@@ -21,9 +21,9 @@ class CountingController {
 class AppModule {}
 
 const strategy = new TidegateTransport({
-  connectionString: process.env.TIDEGATE_CONNECTION_STRING!,
+  connectionString: process.env.TIDEGATE_CONNECTION_STRING ?? '',
   url: process.env.TIDEGATE_URL,
-  consumerGroup: process.argv[2]!,
+  consumerGroup: process.argv[2] ?? '',
 });
 const app = await NestFactory.createMicroservice(AppModule, { strategy });
 await app.enableShutdownHooks().listen();

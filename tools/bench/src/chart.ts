@@ -1,7 +1,12 @@
+import { must } from '#core/base';
 import { margin, measuredText, outcomesOf, targetText, type Report } from './report.js';
 
-const [WIDTH, ROW, TOP] = [760, 24, 36];
-const [BARS_AT, TARGET_LENGTH, LONGEST_MARGIN] = [280, 130, 2.2];
+const WIDTH = 760;
+const ROW = 24;
+const TOP = 36;
+const BARS_AT = 280;
+const TARGET_LENGTH = 130;
+const LONGEST_MARGIN = 2.2;
 
 /** It paints its own background, since a page's theme need not be the one that the browser reports. */
 const STYLE = `
@@ -15,9 +20,11 @@ const STYLE = `
 /** A bar for each target, which passes the line if the target is met. */
 export function chartOf(report: Report): string {
   const outcomes = outcomesOf(report).filter(({ target }) => target);
-  const [height, lineAt] = [TOP + outcomes.length * ROW + 12, BARS_AT + TARGET_LENGTH];
+  const height = TOP + outcomes.length * ROW + 12;
+  const lineAt = BARS_AT + TARGET_LENGTH;
   const rows = outcomes.map((outcome, index) => {
-    const [top, reach] = [TOP + index * ROW, margin(outcome)!];
+    const top = TOP + index * ROW;
+    const reach = must(margin(outcome), 'a target has a margin');
     const length = Math.round(Math.min(reach, LONGEST_MARGIN) * TARGET_LENGTH);
     const text = (x: number, anchor: string, words: string) =>
       `<text x="${x}" y="${top + 13}" text-anchor="${anchor}">${words}</text>`;

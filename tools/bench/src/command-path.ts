@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { once, type EventEmitter } from 'node:events';
-import { pause } from '#core/base';
+import { itemAt, pause } from '#core/base';
 import { eventually, range, type Hub, type TestDevice } from '#testing';
 import { register } from './fleet.js';
 import { Publisher } from './load.js';
@@ -29,7 +29,7 @@ function steadily(publishers: readonly Publisher[]): () => Promise<void> {
   let sent = 0;
   const timer = setInterval(() => {
     for (const due = (performance.now() - startMs) * OTHER_EVENTS_A_MS; sent < due; sent++)
-      publishers[sent % publishers.length]!.publish(1);
+      itemAt(publishers, sent % publishers.length).publish(1);
   }, 1);
   return async () => {
     clearInterval(timer);
@@ -61,12 +61,13 @@ export async function measureCommand(hub: Hub, { runs, scale, events = 500 }: Op
     const times: number[] = [];
     for (const index of range(events)) {
       await pause(Math.random() * MOST_PAUSE_MS);
-      times.push(1000 * (await secondsFor(() => probe(probes[index % PROBES]!))));
+      times.push(1000 * (await secondsFor(() => probe(itemAt(probes, index % PROBES)))));
     }
     return { [P99]: quantile(times, 0.99), 'ms at the median': quantile(times, 0.5) };
   };
 
-  const [of, to] = ['Reading to command', 'Reading to PUBACK'];
+  const of = 'Reading to command';
+  const to = 'Reading to PUBACK';
   const stop = steadily(others);
   const figures = await alternate(
     { [of]: timed(untilCommand), [to]: timed((device) => device.send({ data: { value: 20 } })) },

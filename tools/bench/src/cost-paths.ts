@@ -1,4 +1,5 @@
 // What an event costs a job, as aggregators or jobs are added.
+import { itemAt } from '#core/base';
 import { ExpectedRows } from './expected-rows.js';
 import { alternate, ratios, type Finding, type Options, type Sample } from './measure.js';
 import { QUERIES } from './queries.js';
@@ -7,7 +8,8 @@ import { SqlHub } from './sql-hub.js';
 import { suite } from './suite.js';
 import { cpuSeconds, processesOf, withPeak } from './usage.js';
 
-const [OWN, WHOLE] = ["µs of the aggregators' CPU an event", "µs of the whole hub's CPU an event"];
+const OWN = "µs of the aggregators' CPU an event";
+const WHOLE = "µs of the whole hub's CPU an event";
 
 /** Of so many averages at once. */
 function costOf(sql: SqlHub, expected: ExpectedRows, jobs: number): Promise<Sample> {
@@ -16,20 +18,25 @@ function costOf(sql: SqlHub, expected: ExpectedRows, jobs: number): Promise<Samp
   const measure = async (work: () => Promise<void>) => {
     const before = used();
     await work();
-    const [own, whole] = used().map((seconds, index) => ((seconds - before[index]!) * 1e6) / (readings.count * jobs));
-    return { [OWN]: own!, [WHOLE]: whole! };
+    const [own = NaN, whole = NaN] = used().map(
+      (seconds, index) => ((seconds - itemAt(before, index)) * 1e6) / (readings.count * jobs),
+    );
+    return { [OWN]: own, [WHOLE]: whole };
   };
   return sql.runJobs({ query: QUERIES.average, expected, jobs }, (work) =>
     withPeak(hub.pids('aggregator'), () => measure(work)),
   );
 }
 
-async function measureAggregators([four, one]: SqlHub[], { runs }: Options): Promise<Finding> {
-  const { readings } = four!;
+async function measureAggregators(hubs: SqlHub[], { runs }: Options): Promise<Finding> {
+  const four = itemAt(hubs, 0);
+  const one = itemAt(hubs, 1);
+  const { readings } = four;
   const expected = new ExpectedRows(QUERIES.average, readings);
-  const [of, to] = ['Four aggregators', 'One aggregator'];
+  const of = 'Four aggregators';
+  const to = 'One aggregator';
   const figures = await alternate(
-    { [of]: () => costOf(four!, expected, 1), [to]: () => costOf(one!, expected, 1) },
+    { [of]: () => costOf(four, expected, 1), [to]: () => costOf(one, expected, 1) },
     runs,
   );
   return {
@@ -48,7 +55,8 @@ async function measureAggregators([four, one]: SqlHub[], { runs }: Options): Pro
 async function measureJobs(sql: SqlHub, { runs, scale }: Options): Promise<Finding> {
   const expected = new ExpectedRows(QUERIES.average, sql.readings);
   const jobs = 10 * scale;
-  const [of, to] = [`${jobs} jobs`, 'One job'];
+  const of = `${jobs} jobs`;
+  const to = 'One job';
   const figures = await alternate(
     { [of]: () => costOf(sql, expected, jobs), [to]: () => costOf(sql, expected, 1) },
     runs,

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { pause } from '#core/base';
+import { itemAt, pause } from '#core/base';
 import { eventually, type Hub } from '#testing';
 import { register } from './fleet.js';
 import { IdleFleet } from './idle-fleet.js';
@@ -29,7 +29,7 @@ export async function measureDevices(hub: Hub, { scale, events: devices = 10_000
     const first = figuresOf('Connecting', [{ s: connecting, [PEAK]: peakMb(hub.pids(GATEWAY)) }]);
 
     const returning = await secondsFor(async () => {
-      process.kill(hub.pids(GATEWAY)[0]!, 'SIGKILL');
+      process.kill(itemAt(hub.pids(GATEWAY), 0), 'SIGKILL');
       await eventually(() => assert.ok(fleet.connected < devices));
       await allConnected();
     });

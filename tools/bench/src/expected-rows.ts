@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { must } from '#core/base';
 import type { Query } from './queries.js';
 import type { Readings } from './readings.js';
 
@@ -22,7 +23,7 @@ export class ExpectedRows {
 
   /** Those beside `source` and `moment`. */
   get columns(): string[] {
-    return Object.keys(this.#numbers.values().next().value!);
+    return Object.keys(must(this.#numbers.values().next().value, 'some row is expected'));
   }
 
   assertAre(rows: readonly WrittenRow[]): void {

@@ -14,7 +14,9 @@ const SPARE_FILES = 500;
 /** New devices, which the caller is going to connect. */
 export async function register(hub: Hub, count: number, stem = 'sensor'): Promise<Login[]> {
   assertEnoughFiles(count + SPARE_FILES);
-  const [{ host }, key, ids] = [hub.status, generateKey(), range(count).map((index) => `${stem}-${index}`)];
+  const { host } = hub.status;
+  const key = generateKey();
+  const ids = range(count).map((index) => `${stem}-${index}`);
   const authentication = { symmetricKey: { primaryKey: key } };
   for (let at = 0; at < count; at += 1000)
     await hub.post(

@@ -4,7 +4,8 @@ import type { Login } from './fleet.js';
 
 const KEEP_ALIVE_SECONDS = 240;
 const PING = mqtt.generate({ cmd: 'pingreq' });
-const [CONNACK, SUBACK] = [0x20, 0x90];
+const CONNACK = 0x20;
+const SUBACK = 0x90;
 /** Each try follows the last by a random time within this, as firmware spreads its retries. */
 const RETRY_MS = { least: 1000, most: 10_000 };
 

@@ -1,4 +1,4 @@
-import { pause } from '#core/base';
+import { itemAt, pause } from '#core/base';
 import { typed, type Hub } from '#testing';
 import { alternate, limited, type Finding, type Options, type Sample } from './measure.js';
 import { cpuSeconds, processesOf, proportionalMb, residentMb, withChildren } from './usage.js';
@@ -6,7 +6,8 @@ import { cpuSeconds, processesOf, proportionalMb, residentMb, withChildren } fro
 /** V8 gives back what the start has used only after 100 s of rest. */
 const SETTLING_MS = 110_000;
 const RUN_SECONDS = 10;
-const [SHARE, MEMORY] = ['% of a core', "MB of Node's processes"];
+const SHARE = '% of a core';
+const MEMORY = "MB of Node's processes";
 
 /** A hub that nobody uses. At a larger scale it has that many data sets and jobs, with no events. */
 export async function measureIdle(hub: Hub, { runs, scale }: Options): Promise<Finding> {
@@ -18,17 +19,18 @@ export async function measureIdle(hub: Hub, { runs, scale }: Options): Promise<F
   await pause(SETTLING_MS);
 
   async function watch(): Promise<Sample> {
-    const [kafka, postgres] = [() => hub.pids('kafka'), () => withChildren(hub.pids('postgres'))];
+    const kafka = () => hub.pids('kafka');
+    const postgres = () => withChildren(hub.pids('postgres'));
     const used = () => [processesOf(hub), kafka(), postgres()].map(cpuSeconds);
     const before = used();
     await pause(RUN_SECONDS * 1000);
-    const shares = used().map((seconds, index) => (100 * (seconds - before[index]!)) / RUN_SECONDS);
+    const shares = used().map((seconds, index) => (100 * (seconds - itemAt(before, index))) / RUN_SECONDS);
     const backing = [...kafka(), ...postgres()];
     const node = processesOf(hub).filter((pid) => !backing.includes(pid));
     return {
-      [SHARE]: shares[0]!,
-      [`${SHARE} in Kafka`]: shares[1]!,
-      [`${SHARE} in Postgres`]: shares[2]!,
+      [SHARE]: itemAt(shares, 0),
+      [`${SHARE} in Kafka`]: itemAt(shares, 1),
+      [`${SHARE} in Postgres`]: itemAt(shares, 2),
       [MEMORY]: residentMb(node),
       'MB with shared pages counted once': proportionalMb(node),
     };

@@ -6,6 +6,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
+import { must } from '#core/base';
 import { PACKAGE_ROOT } from '#platform/settings';
 import type { Hub } from '#testing';
 
@@ -48,7 +49,7 @@ export class JavaPeer {
   }
 
   get pid(): number {
-    return this.#java.pid!;
+    return must(this.#java.pid, 'Java has started');
   }
 
   /** Resolves once the job runs. */

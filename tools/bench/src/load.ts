@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import net from 'node:net';
 import tls from 'node:tls';
 import mqtt from 'mqtt-packet';
+import { itemAt } from '#core/base';
 import type { Login } from './fleet.js';
 
 export interface Listener {
@@ -61,7 +62,7 @@ export class Publisher {
     const packets = Array.from({ length: inFlight }, (_, index) =>
       mqtt.generate({ ...publish, topic, messageId: index + 1 }),
     );
-    [this.#ring, this.#packetBytes] = [Buffer.concat([...packets, ...packets]), packets[0]!.length];
+    [this.#ring, this.#packetBytes] = [Buffer.concat([...packets, ...packets]), itemAt(packets, 0).length];
   }
 
   /** Sends so many more, as the window allows. */
@@ -85,8 +86,8 @@ export class Publisher {
       mqtt.generate({ cmd: 'connect', ...names, password: Buffer.from(password), clean: true, keepalive: 0 }),
     );
     this.#onReply = () => {
-      if (REPLIES[3] === 0) this.#waiting!.resolve();
-      else this.#waiting!.reject(new Error(`${names.clientId} was refused with code ${REPLIES[3]}.`));
+      if (REPLIES[3] === 0) this.#waiting?.resolve();
+      else this.#waiting?.reject(new Error(`${names.clientId} was refused with code ${REPLIES[3]}.`));
     };
     await this.#nextOutcome();
     this.#onReply = (bytes) => {

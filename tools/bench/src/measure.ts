@@ -1,3 +1,4 @@
+import { itemAt } from '#core/base';
 import { range } from '#testing';
 
 export interface Options {
@@ -50,16 +51,14 @@ export async function secondsFor(work: () => Promise<unknown>): Promise<number> 
 export const perSecond = async (count: number, work: () => Promise<unknown>): Promise<number> =>
   count / (await secondsFor(work));
 
-export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
-
 export const quantile = (values: readonly number[], share: number): number =>
-  values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1]!;
+  values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1] ?? NaN;
 
 export const rounded = (value: number): number => Number(value.toPrecision(3));
 
 export function figuresOf(name: string, samples: readonly Sample[]): Figure[] {
-  return Object.keys(samples[0]!).map((unit) => {
-    const values = samples.map((sample) => rounded(sample[unit]!));
+  return Object.keys(itemAt(samples, 0)).map((unit) => {
+    const values = samples.map((sample) => rounded(sample[unit] ?? NaN));
     return { name, unit, median: quantile(values, 0.5), min: Math.min(...values), max: Math.max(...values) };
   });
 }
@@ -97,7 +96,8 @@ interface Ratio {
 /** Of the medians. A ratio to a contender that was left out is left out too. */
 export function ratios(figures: readonly Figure[], ...wanted: Ratio[]): Outcome[] {
   return wanted.flatMap(({ name, of, to, unit = RATE, target }) => {
-    const [first, second] = [medianOf(figures, of, unit), medianOf(figures, to, unit)];
+    const first = medianOf(figures, of, unit);
+    const second = medianOf(figures, to, unit);
     return first === undefined || !second ? [] : [{ name, measured: rounded(first / second), sign: '×', target }];
   });
 }
@@ -107,5 +107,5 @@ export function limited(
   figures: readonly Figure[],
   { name, of, unit, sign, atMost }: { name: string; of: string; unit: string; sign: string; atMost: number },
 ): Outcome {
-  return { name, measured: medianOf(figures, of, unit)!, sign, target: { atMost } };
+  return { name, measured: medianOf(figures, of, unit) ?? NaN, sign, target: { atMost } };
 }

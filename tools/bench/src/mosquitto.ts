@@ -31,7 +31,7 @@ export class MosquittoPipe {
     private readonly kcatArgs: string[],
     config: string,
   ) {
-    this.#broker = spawn(findProgram('mosquitto', ['/usr/sbin'])!, ['-c', config], {
+    this.#broker = spawn(findProgram('mosquitto', ['/usr/sbin']) ?? 'mosquitto', ['-c', config], {
       stdio: ['ignore', 'ignore', 'pipe'],
     });
     this.#broker.stderr.on('data', (text) => (this.#log += String(text)));

@@ -1,11 +1,12 @@
 import assert from 'node:assert/strict';
 import tls from 'node:tls';
+import { sum } from '#core/base';
 import { TELEMETRY } from '#core/events';
 import { EventLog } from '#platform/kafka';
 import { unique, type Hub } from '#testing';
 import { register, type Login } from './fleet.js';
 import { Publisher, type Listener } from './load.js';
-import { alternate, perSecond, RATE, ratios, sum, type Finding, type Options, type Sample } from './measure.js';
+import { alternate, perSecond, RATE, ratios, type Finding, type Options, type Sample } from './measure.js';
 import { MosquittoPipe } from './mosquitto.js';
 import type { Paths } from './suite.js';
 import { withPeak } from './usage.js';
@@ -72,7 +73,8 @@ async function besideMosquitto(hub: Hub, options: Options, shape: Shape, atLeast
   const load = await Load.register(hub, shape, options);
   const stream = await hub.addStream();
   const pipe = options.hasPeers && (await MosquittoPipe.start(hub, `tidegate.${stream}`));
-  const [of, to] = ['Tidegate', 'Mosquitto into kcat'];
+  const of = 'Tidegate';
+  const to = 'Mosquitto into kcat';
   const contenders = {
     [of]: () => load.toGateway({ port: hub.status.ports.mqtt }),
     [to]: pipe && (async () => load.run(pipe, stream, (await pipe.open(load.events)).done)),
@@ -89,7 +91,8 @@ async function besidePlain(hub: Hub, options: Options): Promise<Finding> {
   const load = await Load.register(hub, { ...BUSY, events: 2 * BUSY.events }, options);
   const { mqtt, mqtts } = hub.status.ports;
   const secureContext = tls.createSecureContext({ ca: hub.ca });
-  const [of, to] = ['TLS', 'Plain'];
+  const of = 'TLS';
+  const to = 'Plain';
   const figures = await alternate(
     { [of]: () => load.toGateway({ port: mqtts, secureContext }), [to]: () => load.toGateway({ port: mqtt }) },
     options.runs,

@@ -4,7 +4,8 @@ import { PACKAGE_ROOT } from '#platform/settings';
 import { chartOf } from './chart.js';
 import { figuresTable, outcomesTable, scaleTable, type Report } from './report.js';
 
-const [PAGE, CHART] = ['performance.md', 'performance.svg'];
+const PAGE = 'performance.md';
+const CHART = 'performance.svg';
 const BLOCK = /(?<=<!-- ([\w-]+) -->\n)[^]*?(?=<!-- \/\1 -->)/g;
 
 /** Rows with one first cell are the same row. */

@@ -1,8 +1,7 @@
 // Each query in both dialects, and as plain code that says which rows it must give.
 import type { JobTerms } from '#core/api';
-import { groupBy } from '#core/base';
+import { groupBy, lastOf, sum } from '#core/base';
 import { range } from '#testing';
-import { sum } from './measure.js';
 import { ALARM, TEMPERATURE, type Reading } from './readings.js';
 
 /** Of one source. A row also has `source`, and `moment` as a time. */
@@ -37,7 +36,7 @@ function sessions(readings: readonly Reading[], timeoutMs: number): Reading[][] 
   const all: Reading[][] = [];
   for (const reading of temperatures(readings)) {
     const open = all.at(-1);
-    if (open && reading.timeMs - open.at(-1)!.timeMs < timeoutMs) open.push(reading);
+    if (open && reading.timeMs - lastOf(open).timeMs < timeoutMs) open.push(reading);
     else all.push([reading]);
   }
   return all;
@@ -95,7 +94,7 @@ export const QUERIES = {
             GROUP BY source, window_start, window_end`,
     rowsOf: (readings) =>
       sessions(readings, 1000).map((session) => ({
-        momentMs: session.at(-1)!.timeMs + 1000,
+        momentMs: lastOf(session).timeMs + 1000,
         numbers: { events: session.length, average: mean(valuesOf(session)) },
       })),
   },

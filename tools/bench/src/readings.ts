@@ -8,7 +8,8 @@ const EVENTS_A_SPELL = 80;
 /** A prime, so that every source has its alarms. */
 const EVENTS_AN_ALARM = 23;
 
-export const [TEMPERATURE, ALARM] = ['com.example.temp', 'com.example.alarm'];
+export const TEMPERATURE = 'com.example.temp';
+export const ALARM = 'com.example.alarm';
 
 export interface Reading {
   readonly source: string;
@@ -31,7 +32,8 @@ export class Readings {
   }
 
   at(index: number): Reading {
-    const [pair, round] = [index % this.#pairs, Math.floor(index / this.#pairs)];
+    const pair = index % this.#pairs;
+    const round = Math.floor(index / this.#pairs);
     return {
       source: `/sensors/${pair * 2 + (Math.floor((round + pair) / EVENTS_A_SPELL) % 2)}`,
       type: index % EVENTS_AN_ALARM === 0 ? ALARM : TEMPERATURE,

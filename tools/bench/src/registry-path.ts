@@ -30,7 +30,8 @@ export async function measureRegistry(hub: Hub, { scale }: Options): Promise<Fin
   const importCpu = cpuSeconds(hub.pids('management-api'));
 
   const page = (after?: string) => hub.request('GET', '/devices', undefined, after ? { [CONTINUATION]: after } : {});
-  let [listed, lastAfter] = [0, undefined as string | undefined];
+  let listed = 0;
+  let lastAfter = undefined as string | undefined;
   for (;;) {
     const reply = await page(lastAfter);
     listed += (reply.json as unknown[]).length;
@@ -39,7 +40,8 @@ export async function measureRegistry(hub: Hub, { scale }: Options): Promise<Fin
     lastAfter = next;
   }
   assert.equal(listed, devices, 'The list does not hold each device once.');
-  const [first, last]: [number[], number[]] = [[], []];
+  const first: number[] = [];
+  const last: number[] = [];
   while (first.length < READS) {
     first.push(await secondsFor(() => page()));
     last.push(await secondsFor(() => page(lastAfter)));

@@ -1,3 +1,4 @@
+import { must } from '#core/base';
 import type { Figure, Finding, Outcome } from './measure.js';
 
 /** What `--json` prints. */
@@ -41,7 +42,7 @@ export function figuresTable(path: string, figures: readonly Figure[]): string {
 
 export function outcomesTable(report: Report): string {
   const rows = outcomesOf(report).map((outcome) => {
-    const holds = outcome.target ? (margin(outcome)! >= 1 ? 'Yes' : 'No') : '';
+    const holds = outcome.target ? (must(margin(outcome), 'a target has a margin') >= 1 ? 'Yes' : 'No') : '';
     return [outcome.name, measuredText(outcome), targetText(outcome), holds];
   });
   return table(['Path', 'Measured', 'Target', 'Holds'], rows);

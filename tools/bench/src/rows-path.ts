@@ -4,8 +4,9 @@ import http from 'node:http';
 import { text } from 'node:stream/consumers';
 import pg from 'pg';
 import type { DefinitionView } from '#core/api';
+import { itemAt, lastOf, sum } from '#core/base';
 import { range, unique, type Hub } from '#testing';
-import { alternate, perSecond, RATE, ratios, sum, type Finding, type Options, type Sample } from './measure.js';
+import { alternate, perSecond, RATE, ratios, type Finding, type Options, type Sample } from './measure.js';
 import { withPeak } from './usage.js';
 
 const BATCH = 1000;
@@ -105,12 +106,13 @@ export async function measureRows(
     const rate = await perSecond(events, async () => {
       for (const columns of arrays) await client.query(upsert, columns);
     });
-    assert.equal(Number((await client.query<{ count: string }>('SELECT count(*) FROM bare')).rows[0]!.count), events);
+    assert.equal(Number((await client.query<{ count: string }>('SELECT count(*) FROM bare')).rows[0]?.count), events);
     await client.query('DROP TABLE bare');
     return { [RATE]: rate };
   }
 
-  const [of, to] = ['Tidegate', 'Bare unnest upserts'];
+  const of = 'Tidegate';
+  const to = 'Bare unnest upserts';
   const contenders = { [of]: () => runOurs(hub, bodies, events), [to]: hasPeers && bareUpserts };
   const figures = await alternate(contenders, runs).finally(() => client.end());
   return {
@@ -122,8 +124,10 @@ export async function measureRows(
 
 /** The same events into many data sets, and into one. */
 export async function measureDefinitions(hub: Hub, { runs, scale, events = 400_000 }: Options): Promise<Finding> {
-  const [bodies, dataSets] = [batchesOf(events).map(bodyOf), 10 * scale];
-  const [of, to] = [`${dataSets} data sets`, 'One data set'];
+  const bodies = batchesOf(events).map(bodyOf);
+  const dataSets = 10 * scale;
+  const of = `${dataSets} data sets`;
+  const to = 'One data set';
   const figures = await alternate(
     { [of]: () => runOurs(hub, bodies, events, dataSets), [to]: () => runOurs(hub, bodies, events) },
     runs,
@@ -148,12 +152,14 @@ export async function measureReading(hub: Hub, { runs, scale, events = 1_000_000
   }
   assert.equal(total, totalOf(events), 'The pages do not hold each row once.');
 
-  const [of, to, unit] = ['The last page', 'The first page', 'rows a second'];
+  const of = 'The last page';
+  const to = 'The first page';
+  const unit = 'rows a second';
   const timed =
     ({ address, rows }: (typeof pages)[number]) =>
     () =>
       withPeak(hub.pids('dataset-store'), async () => ({ [unit]: await perSecond(rows, () => hub.get(address)) }));
-  const figures = await alternate({ [of]: timed(pages.at(-1)!), [to]: timed(pages[0]!) }, runs);
+  const figures = await alternate({ [of]: timed(lastOf(pages)), [to]: timed(itemAt(pages, 0)) }, runs);
   return {
     title: `Reading through OData: ${events} rows in ${pages.length} pages`,
     figures,

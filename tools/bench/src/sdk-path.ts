@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { itemAt } from '#core/base';
 import { deviceHeaders, TELEMETRY } from '#core/events';
 import { EventLog, partitionForKey } from '#platform/kafka';
 import { Program, range, unique, type Hub } from '#testing';
@@ -47,7 +48,7 @@ async function fill(hub: Hub, events: number, deviceCount: number): Promise<void
   });
   for (let sent = 0; sent < events; sent += AT_ONCE) {
     const appends = range(Math.min(AT_ONCE, events - sent)).map((index) => {
-      const { deviceId: DeviceId, key, headers } = devices[index % deviceCount]!;
+      const { deviceId: DeviceId, key, headers } = itemAt(devices, index % deviceCount);
       const body = Buffer.from(
         JSON.stringify({ DeviceId, Index: sent + index, Data: index % 40, Date: '2030-01-31T08:00:00.000Z' }),
       );
@@ -79,7 +80,8 @@ export async function measureSdk(hub: Hub, { runs, scale, hasPeers, events = 3_0
     assert.equal(count, events);
     return { [RATE]: rate };
   };
-  const [of, to] = ["Tidegate's SDK", 'A kafkajs consumer'];
+  const of = "Tidegate's SDK";
+  const to = 'A kafkajs consumer';
   const figures = await alternate({ [of]: reading(SDK), [to]: hasPeers && reading(KAFKAJS) }, runs);
   return {
     title: `Counting ${events} events in a program of your own`,

@@ -1,12 +1,11 @@
 import assert from 'node:assert/strict';
 import { mkdirSync } from 'node:fs';
 import path from 'node:path';
-import { pause } from '#core/base';
+import { pause, sum } from '#core/base';
 import { policyHeaders, postedProperties, STRUCTURED_TYPE } from '#core/events';
 import { EventLog, partitionForKey } from '#platform/kafka';
 import { eventually, Hub, range, unique } from '#testing';
 import type { ExpectedRows, WrittenRow } from './expected-rows.js';
-import { sum } from './measure.js';
 import type { Query } from './queries.js';
 import type { Readings } from './readings.js';
 
@@ -113,11 +112,13 @@ export class SqlHub {
       await hub.post('/api/streams', { name: input, partitions: PARTITIONS });
       const writer = this.#log.sharedWriter(input);
       const headers = policyHeaders('bench', postedProperties(STRUCTURED_TYPE));
-      for (let first = 0, startMs = performance.now(); first < readings.count; first += EVENTS_A_WRITE) {
+      const startMs = performance.now();
+      for (let first = 0; first < readings.count; first += EVENTS_A_WRITE) {
         await pause(startMs + first / EVENTS_A_MS - performance.now());
         const appends = new Set<Promise<void>>();
         for (let index = first; index < Math.min(readings.count, first + EVENTS_A_WRITE); index++) {
-          const [key, body] = [Buffer.from(readings.at(index).source), Buffer.from(readings.cloudEventAt(index))];
+          const key = Buffer.from(readings.at(index).source);
+          const body = Buffer.from(readings.cloudEventAt(index));
           appends.add(writer.append(partitionForKey(key, PARTITIONS), { key, headers, body }));
         }
         await Promise.all(appends);

@@ -8,7 +8,10 @@ import { SqlHub } from './sql-hub.js';
 import { suite } from './suite.js';
 import { withPeak } from './usage.js';
 
-const [OURS, KEYED, FLINK, STREAMS] = ['Tidegate', 'Tidegate, told the partition key', 'Flink SQL', 'Kafka Streams'];
+const OURS = 'Tidegate';
+const KEYED = 'Tidegate, told the partition key';
+const FLINK = 'Flink SQL';
+const STREAMS = 'Kafka Streams';
 
 interface Field {
   readonly sql: SqlHub;

@@ -1,3 +1,4 @@
+import { must } from '#core/base';
 import { Hub } from '#testing';
 import type { Finding, Options } from './measure.js';
 
@@ -21,7 +22,7 @@ export function suite<Shared>(
       try {
         for (const path of chosen) {
           console.error(`\n${path}`);
-          yield [path, await paths[path]!(shared, options)];
+          yield [path, await must(paths[path], 'the path is known')(shared, options)];
         }
       } finally {
         await close(shared);

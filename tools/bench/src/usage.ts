@@ -1,7 +1,8 @@
 // What processes cost, as Linux tells it.
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { must, sum } from '#core/base';
 import type { Hub } from '#testing';
-import { PEAK, sum, type Sample } from './measure.js';
+import { PEAK, type Sample } from './measure.js';
 
 const TICKS_A_SECOND = 100;
 const STAT = { parent: 1, firstTime: 11, times: 4 };
@@ -18,7 +19,7 @@ function read(pid: number, file: string): string {
 const statOf = (pid: number) => (read(pid, 'stat').split(') ')[1] ?? '').split(' ').map(Number);
 
 const megabytes = (pids: readonly number[], field: string, file = 'status') =>
-  sum(pids.map((pid) => Number(new RegExp(`${field}:\\s*(\\d+)`).exec(read(pid, file))![1]) / 1024));
+  sum(pids.map((pid) => Number(new RegExp(`${field}:\\s*(\\d+)`).exec(read(pid, file))?.[1]) / 1024));
 
 export const residentMb = (pids: readonly number[]): number => megabytes(pids, 'VmRSS');
 
@@ -45,4 +46,4 @@ export function withChildren(roots: readonly number[]): number[] {
   return roots.flatMap(family);
 }
 
-export const processesOf = (hub: Hub): number[] => withChildren([hub.child!.pid!]);
+export const processesOf = (hub: Hub): number[] => withChildren([must(hub.child?.pid, 'the hub is running')]);

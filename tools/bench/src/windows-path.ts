@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { itemAt } from '#core/base';
 import { Engine, planQuery, recordOf, type Input } from '#languages/stream-sql';
 import { alternate, ratios, type Finding, type Options, type Sample } from './measure.js';
 import { Readings } from './readings.js';
@@ -26,7 +27,7 @@ class FedQuery {
       `SELECT source, AVG(value) AS average, MAX(value) AS highest INTO results FROM readings GROUP BY source, ${window}`,
       { maxSqlBytes: Infinity, maxSqlDepth: Infinity, locale: {}, isKeyedByDevice: () => false },
     );
-    this.#input = plan.inputs[0]!;
+    this.#input = itemAt(plan.inputs, 0);
     this.#engine = new Engine(plan, {
       sink: { write: () => void this.rows++, fail: ({ reason }) => assert.fail(reason) },
       policy: { name: 'exact' },

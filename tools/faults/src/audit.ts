@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { groupBy } from '#core/base';
+import { groupBy, lastOf } from '#core/base';
 import {
   slotOf,
   WINDOW_MS,
@@ -138,7 +138,7 @@ function countEachOnce(rows: readonly WindowRow[], logged: readonly Reading[]): 
 function auditKeyed({ outcomes, logged, rows }: Evidence['keyed']): Violation[] {
   const bySlot = [...groupBy(logged, slotOf).values()];
   const ascending = (numbers: readonly number[]) => numbers.toSorted((a, b) => a - b);
-  const lasts = bySlot.map((numbers) => numbers.at(-1)!);
+  const lasts = bySlot.map((numbers) => lastOf(numbers));
   const late = bySlot.flatMap((numbers) => outOfTurn(outcomes, numbers));
   return [
     ...storedOnce('the keyed log', outcomes, logged),

@@ -1,4 +1,4 @@
-import { groupBy } from '#core/base';
+import { groupBy, itemAt, must } from '#core/base';
 import { deviceIdOf, TELEMETRY, type LogRecord } from '#core/events';
 import type { EventLog } from '#platform/kafka';
 import { stateValueOf } from '#streams/leases';
@@ -24,19 +24,26 @@ export async function gather(cluster: Cluster, load: Load, course: Course): Prom
     commandEvery: load.options.commandEvery,
     keyed: {
       outcomes: keyed.writes.outcomes,
-      logged: await readAll(kafka.log, keyedStream!, (record) => bodyOf<{ N: number }>(record).N),
+      logged: await readAll(
+        kafka.log,
+        must(keyedStream, 'the keyed definition has a stream'),
+        (record) => bodyOf<{ N: number }>(record).N,
+      ),
       rows: await rowsOf('Keyed'),
     },
     retried: { outcomes: retried.writes.outcomes, rows: await rowsOf('Retried') },
     apiCommands: commands.writes.outcomes,
     retention: {
-      logged: (await kafka.log.offsetsAt(BRIEF.name, 'latest'))[0]!,
+      logged: itemAt(await kafka.log.offsetsAt(BRIEF.name, 'latest'), 0),
       removedUnread: load.removedUnread,
       processed: (await stateOf<number>(postgres, 'laggard')).get('processed') ?? 0,
       inGaps: gaps.reduce((sum, events) => sum + events, 0),
     },
     deadLetters: await column('SELECT reason AS value FROM dead_letters'),
-    sharedEvents: (await stateOf<{ sharedEvents: number }>(postgres, 'shared')).get('status')!.sharedEvents,
+    sharedEvents: must(
+      (await stateOf<{ sharedEvents: number }>(postgres, 'shared')).get('status'),
+      'the job has saved its status',
+    ).sharedEvents,
     crashes: cluster.crashes,
     ...course,
   };
@@ -49,7 +56,7 @@ async function gatherDevices({ kafka, postgres }: Cluster, load: Load): Promise<
   };
   const logged = byDevice<Reading>(
     await readAll(kafka.log, TELEMETRY, (record) => ({
-      id: deviceIdOf(record)!,
+      id: must(deviceIdOf(record), 'telemetry names its device'),
       n: bodyOf<Reading>(record).n,
       arrivalMs: record.arrivalMs,
     })),
@@ -62,7 +69,8 @@ async function gatherDevices({ kafka, postgres }: Cluster, load: Load): Promise<
        FROM data_sets."${dataSet}"`,
       ),
     );
-  const [windows, sharedWindows] = [await windowsIn('Totals'), await windowsIn('SharedTotals')];
+  const windows = await windowsIn('Totals');
+  const sharedWindows = await windowsIn('SharedTotals');
   const queued = byDevice<{ body: string; isFromApi: boolean }>(
     await postgres.rows(
       `SELECT device_id AS id, convert_from(body, 'UTF8') AS body, group_id IS NULL AS "isFromApi"

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { withinMs } from '#core/base';
+import { itemAt, withinMs } from '#core/base';
 import { eventually, range } from '#testing';
 import type { Cluster } from './cluster/cluster.js';
 import type { Link } from './cluster/link.js';
@@ -17,7 +17,7 @@ const FIRST_LOST_REPLY_MS = 10_000;
 /** Resolves once the fault is in force. */
 export async function inject(fault: PlannedFault, cluster: Cluster, load: Load): Promise<Heal> {
   const { pick } = fault;
-  const replicaOf = (service: Service) => cluster.replicas(service)[pick % cluster.replicas(service).length]!;
+  const replicaOf = (service: Service) => itemAt(cluster.replicas(service), pick % cluster.replicas(service).length);
   const daemonOf = (name: 'kafka' | 'postgres') => (name === 'kafka' ? cluster.kafka.leader(pick) : cluster.postgres);
   const processOf = (name: Service | 'kafka' | 'postgres') =>
     (name === 'kafka' || name === 'postgres' ? daemonOf(name) : replicaOf(name)).process;

@@ -4,6 +4,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { z } from 'zod';
+import { itemAt, lastOf } from '#core/base';
 import { audit } from './audit.js';
 import type { Outcome } from './evidence.js';
 import { runFaults } from './run.js';
@@ -68,8 +69,8 @@ console.table({
   'events grouped in two phases': evidence.sharedEvents,
   commands: devices.flatMap(({ queued }) => queued).length,
   ...(times.length > 0 && {
-    'median recovery': seconds(times[times.length >> 1]!),
-    'longest recovery': seconds(times.at(-1)!),
+    'median recovery': seconds(itemAt(times, times.length >> 1)),
+    'longest recovery': seconds(lastOf(times)),
   }),
   ...soak?.visits,
   'whole run': seconds(performance.now()),

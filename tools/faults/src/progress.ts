@@ -1,4 +1,4 @@
-import { pause } from '#core/base';
+import { itemAt, pause } from '#core/base';
 import { TELEMETRY } from '#core/events';
 import type { Position } from '#streams/leases';
 import type { Cluster } from './cluster/cluster.js';
@@ -21,7 +21,8 @@ const PATIENCE_MS = 120_000;
 export function untilResumed(cluster: Cluster, load: Load): Promise<Wait> {
   const pastNext = (writers: Load['writers']): Stage => {
     const marks = writers.map(({ writes }) => writes.outcomes.length);
-    return async () => async () => writers.every(({ writes }, index) => writes.lastAcknowledged >= marks[index]!);
+    return async () => async () =>
+      writers.every(({ writes }, index) => writes.lastAcknowledged >= itemAt(marks, index));
   };
   return pass({
     devices: pastNext([...load.devices]),
@@ -53,7 +54,9 @@ function downstream({ kafka, postgres }: Cluster): Record<string, Stage> {
     for (const stream of new Set((await positions()).map(({ stream }) => stream)))
       ends.set(stream, await kafka.log.offsetsAt(stream, 'latest'));
     return async () =>
-      (await positions()).every(({ stream, partition, offset }) => offset >= ends.get(stream)![partition]!);
+      (await positions()).every(
+        ({ stream, partition, offset }) => offset >= (ends.get(stream)?.[partition] ?? Infinity),
+      );
   };
   const emptied =
     (waiting: string): Stage =>

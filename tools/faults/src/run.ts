@@ -34,9 +34,9 @@ export async function runFaults(plan: Plan): Promise<Result> {
   let load: Load | undefined;
   try {
     await cluster.start();
-    load = await Load.start(cluster, plan);
+    const started = (load = await Load.start(cluster, plan));
     const course = await playAll(plan, cluster, load);
-    const evidence = await eventually(() => gather(cluster, load!, course), 30);
+    const evidence = await eventually(() => gather(cluster, started, course), 30);
     return { evidence, repliesLost: cluster.links.reduce((sum, { repliesLost }) => sum + repliesLost, 0) };
   } finally {
     process.off('exit', onExit);

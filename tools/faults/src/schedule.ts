@@ -1,4 +1,5 @@
 import { SERVICES } from '#clients/local-stack';
+import { itemAt } from '#core/base';
 
 export type Service = (typeof SERVICES)[number];
 type Daemon = 'kafka' | 'postgres';
@@ -74,12 +75,12 @@ export function schedule({ seed, faults, mix, brokers }: ScheduleOptions): Round
     for (let room = Math.min(left, 1 + below(mix)); room > 0; room--) {
       const fitting = deck.filter((card) => !dealt.some((other) => clash(card, other)));
       if (fitting.length === 0) break;
-      const card = fitting[below(fitting.length)]!;
+      const card = itemAt(fitting, below(fitting.length));
       deck.splice(deck.indexOf(card), 1);
       dealt.push({ ...card, afterMs: below(MOST_AFTER_MS), pick: below(12) });
     }
     dealt.sort((a, b) => precedence(b) - precedence(a));
-    rounds.push({ faults: dealt, holdMs: HOLDS_MS[below(HOLDS_MS.length)]! });
+    rounds.push({ faults: dealt, holdMs: itemAt(HOLDS_MS, below(HOLDS_MS.length)) });
     left -= dealt.length;
   }
   return rounds;

@@ -16,5 +16,5 @@ if (faults.length > 0) process.exitCode = 1;
 
 const controllers = fileNames
   .filter((file) => file.endsWith('.controller.ts'))
-  .map((file) => program.getSourceFile(file)!);
+  .flatMap((file) => program.getSourceFile(file) ?? []);
 writeFileSync(`dist/${API}/answers.json`, JSON.stringify(describeAnswers(controllers, program.getTypeChecker())));

@@ -9,19 +9,21 @@ export function describeAnswers(files: readonly ts.SourceFile[], checker: ts.Typ
     for (const method of controller.members.filter(ts.isMethodDeclaration)) {
       const answer = ts.getDecorators(method) && answerOf(method, checker);
       if (answer && !checker.isTypeAssignableTo(answer, checker.getVoidType()))
-        answers[`${controller.name!.text}_${method.name.getText()}`] = schemas.of(answer);
+        answers[`${controller.name?.text}_${method.name.getText()}`] = schemas.of(answer);
     }
   }
   return { answers, components: schemas.components };
 }
 
 /** The type argument of its `@Sends`, or else what it returns. */
-function answerOf(method: ts.MethodDeclaration, checker: ts.TypeChecker): ts.Type {
+function answerOf(method: ts.MethodDeclaration, checker: ts.TypeChecker): ts.Type | undefined {
   const sends = ts
-    .getDecorators(method)!
-    .map(({ expression }) => expression)
+    .getDecorators(method)
+    ?.map(({ expression }) => expression)
     .filter(ts.isCallExpression)
     .find(({ expression }) => expression.getText() === 'Sends');
-  if (!sends) return checker.getAwaitedType(checker.getSignatureFromDeclaration(method)!.getReturnType())!;
-  return sends.typeArguments ? checker.getTypeFromTypeNode(sends.typeArguments[0]!) : checker.getUnknownType();
+  if (sends)
+    return sends.typeArguments?.[0] ? checker.getTypeFromTypeNode(sends.typeArguments[0]) : checker.getUnknownType();
+  const signature = checker.getSignatureFromDeclaration(method);
+  return signature && checker.getAwaitedType(signature.getReturnType());
 }

@@ -27,7 +27,8 @@ export class TypeSchemas {
     if (is(type, ts.TypeFlags.NumberLike)) return { type: 'number' };
     if (type.isStringLiteral()) return { type: 'string', enum: [type.value] };
     if (checker.isTypeAssignableTo(type, checker.getStringType())) return { type: 'string' };
-    if (checker.isArrayLikeType(type)) return { type: 'array', items: this.of(type.getNumberIndexType()!) };
+    if (checker.isArrayLikeType(type))
+      return { type: 'array', items: this.of(type.getNumberIndexType() ?? checker.getUnknownType()) };
     return WRITTEN_AS.get(type.getSymbol()?.name ?? '') ?? this.#reference(type) ?? this.#object(type);
   }
 
@@ -38,7 +39,7 @@ export class TypeSchemas {
     const choices: Schema[] = [...new Map(all.map((schema) => [JSON.stringify(schema), schema])).values()];
     if (choices.length <= 1) return choices[0] ?? {};
     const [only, ...more] = choices.filter((schema) => schema !== NULL);
-    return more.length === 0 && only!.type && !only!.enum ? { ...only, nullable: true } : { anyOf: choices };
+    return more.length === 0 && only?.type && !only.enum ? { ...only, nullable: true } : { anyOf: choices };
   }
 
   #reference(type: ts.Type): Schema | undefined {

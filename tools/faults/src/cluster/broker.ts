@@ -2,6 +2,7 @@ import { readdirSync, statSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { BACKING_USER, javaEnvironment, kafkaProperties, runStep, spawnDaemon } from '#clients/local-stack';
+import { itemAt } from '#core/base';
 import { writePrivateFile } from '#platform/settings';
 import { everyFifth, Link } from './link.js';
 import { ManagedProcess } from './managed-process.js';
@@ -32,7 +33,10 @@ export class Broker {
     const { folder, secrets, tls } = site;
     const cwd = folder.path('kafka', `${node}`);
     const env = javaEnvironment();
-    const link = await Link.open({ upstreams: () => [quorum[node]!.hub], isCommit: tls ? everyFifth() : isProduce });
+    const link = await Link.open({
+      upstreams: () => [itemAt(quorum, node).hub],
+      isCommit: tls ? everyFifth() : isProduce,
+    });
     const properties = [propertiesOf(site, node, quorum, link.port), ...(extras?.properties ?? [])];
     writePrivateFile(path.join(cwd, 'server.properties'), properties.join('\n'));
 
@@ -74,7 +78,7 @@ function owner() {
 
 /** The hub's own settings for a broker, with later lines overriding its listeners and quorum. */
 function propertiesOf({ secrets, tls }: Site, node: number, quorum: readonly BrokerPorts[], linkPort: number): string {
-  const { hub, inside, controller } = quorum[node]!;
+  const { hub, inside, controller } = itemAt(quorum, node);
   const host = '127.0.0.1';
   const readers = { host, port: 0, certificateFile: '', keysUrl: '' };
   const own = { bindAddress: host, host, port: inside, controllerPort: controller, logFolder: 'log', readers };

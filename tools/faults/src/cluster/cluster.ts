@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { SERVICES } from '#clients/local-stack';
+import { lastOf, must } from '#core/base';
 import type { Settings } from '#platform/settings';
 import { eventually, range } from '#testing';
 import { WORKERS, type Service } from '../schedule.js';
@@ -67,11 +68,11 @@ export class Cluster {
   }
 
   replicas(service: Service): Replica[] {
-    return this.#replicas.get(service)!.slice(0, -1);
+    return this.#replicasOf(service).slice(0, -1);
   }
 
   spare(service: Service): Replica {
-    return this.#replicas.get(service)!.at(-1)!;
+    return lastOf(this.#replicasOf(service));
   }
 
   async start(): Promise<void> {
@@ -135,7 +136,14 @@ export class Cluster {
   }
 
   #entrance(service: Service, setting: PortSetting, isCommit: LinkOptions['isCommit']): Promise<Link> {
-    const serving = () => this.#replicas.get(service)!.filter(({ isServing }) => isServing);
-    return Link.open({ upstreams: () => serving().map(({ options }) => options.settings[setting]!), isCommit });
+    const serving = () => this.#replicasOf(service).filter(({ isServing }) => isServing);
+    return Link.open({
+      upstreams: () => serving().map(({ options }) => must(options.settings[setting], 'a replica has its ports')),
+      isCommit,
+    });
+  }
+
+  #replicasOf(service: Service): Replica[] {
+    return must(this.#replicas.get(service), 'every service has replicas');
   }
 }

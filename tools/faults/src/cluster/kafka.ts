@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { BACKING_USER, kafkaJars } from '#clients/local-stack';
+import { itemAt } from '#core/base';
 import { EventLog } from '#platform/kafka';
 import type { Settings } from '#platform/settings';
 import { range, run } from '#testing';
@@ -67,7 +68,7 @@ export class Kafka {
 
   /** The leader of a partition of `telemetry`, as of the last `assertWhole`. */
   leader(pick: number): Broker {
-    return this.brokers[this.#leaders[pick % this.#leaders.length]!]!;
+    return itemAt(this.brokers, itemAt(this.#leaders, pick % this.#leaders.length));
   }
 
   /** Every broker is up, and every replica in sync. */

@@ -19,7 +19,8 @@ export async function openLastWords(options: LastWordsOptions) {
   let isArmed = false;
   const listener = net.createServer((client) => {
     const server = net.connect(options.port, '127.0.0.1');
-    let [replies, held]: [number, Buffer[]?] = [0];
+    let replies = 0;
+    let held: Buffer[] | undefined;
     client.on('error', () => server.destroy()).pipe(server);
     server.on('data', (bytes: Buffer) => {
       if (bytes.includes(READY_FOR_QUERY) && replies++ === options.reply && isArmed) {

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import net from 'node:net';
+import { itemAt } from '#core/base';
 
 type State = 'sound' | 'cut' | 'stalled' | 'losing-replies';
 
@@ -79,7 +80,7 @@ export class Link {
   #accept(client: net.Socket): void {
     const ports = this.options.upstreams();
     if (this.#state === 'cut' || ports.length === 0) return void client.destroy();
-    const port = ports[this.#turn++ % ports.length]!;
+    const port = itemAt(ports, this.#turn++ % ports.length);
     const server = net.connect({ host: HOST, port, allowHalfOpen: true, noDelay: true });
     const pair: Pair = { client, server, isSilent: false, isReplyDoomed: false };
     this.#pairs.add(pair);

@@ -28,7 +28,7 @@ export function startPgBouncer(url: string, port: number, settings: readonly str
   writeFileSync(path.join(folder, 'pgbouncer.ini'), lines.join('\n'));
   writeFileSync(path.join(folder, 'users.txt'), `"${username}" "${password}"\n`);
   chmodSync(folder, 0o755);
-  const program = findProgram('pgbouncer', ['/usr/sbin', path.join(PACKAGE_ROOT, 'node_modules/.bin')])!;
+  const program = findProgram('pgbouncer', ['/usr/sbin', path.join(PACKAGE_ROOT, 'node_modules/.bin')]) ?? 'pgbouncer';
   const running = new ManagedProcess({
     stopSignal: 'SIGKILL',
     spawn: () => spawn(program, ['pgbouncer.ini'], { cwd: folder, stdio: 'ignore' }),

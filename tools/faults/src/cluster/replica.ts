@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { closeSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { openLog } from '#clients/local-stack';
+import { must } from '#core/base';
 import { PACKAGE_ROOT, toEnvironment, type Settings } from '#platform/settings';
 import type { Service } from '../schedule.js';
 import type { Holdings } from '../soak/growth.js';
@@ -47,9 +48,11 @@ export class Replica {
   }
 
   async weigh(): Promise<Holdings> {
-    const child = this.process.child!;
+    const child = must(this.process.child, 'only a running replica is weighed');
     const pid = `${child.pid}`;
-    const residentKb = String(execFileSync('ps', ['-o', 'rss=', '--pid', pid, '--ppid', pid])).match(/\d+/g)!;
+    const residentKb = String(execFileSync('ps', ['-o', 'rss=', '--pid', pid, '--ppid', pid]))
+      .trim()
+      .split(/\s+/);
     child.send('weigh');
     const signal = AbortSignal.timeout(WEIGH_WITHIN_MS);
     const [{ liveBytes }] = (await once(child, 'message', { signal })) as [{ liveBytes: number }];

@@ -1,6 +1,6 @@
 import net from 'node:net';
 import mqtt, { type Packet } from 'mqtt-packet';
-import { pause } from '#core/base';
+import { must, pause } from '#core/base';
 import { createSasToken } from '#core/credentials';
 import { WriteLog } from './write-log.js';
 
@@ -76,8 +76,10 @@ export class Device {
     } else if (packet.cmd === 'suback' && packet.granted[0] === 1) {
       this.#isSubscribed = true;
     } else if (packet.cmd === 'puback') {
-      this.writes.settle(this.#inFlight.get(packet.messageId!)!, 'acknowledged');
-      this.#inFlight.delete(packet.messageId!);
+      const id = must(packet.messageId, 'a PUBACK has an id');
+      const n = this.#inFlight.get(id);
+      if (n !== undefined) this.writes.settle(n, 'acknowledged');
+      this.#inFlight.delete(id);
       this.#answeredAtMs = performance.now();
     } else if (packet.cmd === 'publish') {
       this.received.push(packet.payload.toString());

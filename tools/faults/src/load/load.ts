@@ -1,4 +1,5 @@
 import type { Identity } from '#core/api';
+import { itemAt, must } from '#core/base';
 import { range } from '#testing';
 import type { Cluster } from '../cluster/cluster.js';
 import { slotOf } from '../evidence.js';
@@ -27,7 +28,12 @@ export class Load {
     const devices = range(DEVICES).map(async (index) => {
       const id = `device-${index}`;
       const { authentication } = await api.call<Identity>('PUT', `/devices/${id}`, { deviceId: id });
-      return new Device({ id, key: authentication.symmetricKey.primaryKey!, port: entrances.mqtt.port, eventsASecond });
+      return new Device({
+        id,
+        key: must(authentication.symmetricKey.primaryKey, 'a new device has a key'),
+        port: entrances.mqtt.port,
+        eventsASecond,
+      });
     });
     return new Load(api, await Promise.all(devices), options);
   }
@@ -62,7 +68,7 @@ export class Load {
         eventsASecond: 1,
         isRetried: true,
         writeOf: ([n]) => ({
-          route: `/api/devices/${devices[n! % DEVICES]!.options.id}/commands`,
+          route: `/api/devices/${itemAt(devices, must(n, 'a post has a number') % DEVICES).options.id}/commands`,
           body: { body: `${n}`, messageId: `${n}` },
         }),
       }),

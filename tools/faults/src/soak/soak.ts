@@ -1,5 +1,5 @@
 import { SERVICES } from '#clients/local-stack';
-import { errorText, pause } from '#core/base';
+import { errorText, must, pause } from '#core/base';
 import type { Cluster } from '../cluster/cluster.js';
 import type { SoakEvidence } from '../evidence.js';
 import type { Load } from '../load/load.js';
@@ -43,7 +43,10 @@ export async function soak(cluster: Cluster, load: Load, options: SoakOptions): 
     await Promise.all(visiting);
   }
   const growth = replicas.flatMap(({ name }) =>
-    growthOf(samples.map((sample) => sample[name]!)).map((growth) => ({ process: name, ...growth })),
+    growthOf(samples.map((sample) => must(sample[name], 'each sample has every process'))).map((growth) => ({
+      process: name,
+      ...growth,
+    })),
   );
   return { growth, visits, failures };
 }

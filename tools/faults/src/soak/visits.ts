@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import rhea, { type ConnectionOptions, type EventContext } from 'rhea';
 import { SERVICES } from '#clients/local-stack';
+import { itemAt } from '#core/base';
 import { createSasToken, OWNER_POLICY } from '#core/credentials';
 import { TELEMETRY } from '#core/events';
 import { partitionForKey } from '#platform/kafka';
@@ -31,10 +32,10 @@ const ROUTES = [
 ];
 
 export function visitsOf(cluster: Cluster, load: Load): Record<string, Visit> {
-  const deviceAt = (turn: number) => load.devices[turn % load.devices.length]!;
+  const deviceAt = (turn: number) => itemAt(load.devices, turn % load.devices.length);
   return {
     reconnections: { everyMs: 500, make: async (turn) => deviceAt(turn).reconnect() },
-    'API reads': { everyMs: 500, make: (turn) => load.api.call('GET', ROUTES[turn % ROUTES.length]!) },
+    'API reads': { everyMs: 500, make: (turn) => load.api.call('GET', itemAt(ROUTES, turn % ROUTES.length)) },
     'AMQP readers': { everyMs: 1000, make: (turn) => readOverAmqp(cluster, deviceAt(turn).options.id) },
     scrapes: { everyMs: 15_000, make: () => scrape(cluster) },
   };
@@ -53,7 +54,7 @@ async function scrape(cluster: Cluster): Promise<void> {
 async function readOverAmqp(cluster: Cluster, deviceId: string): Promise<void> {
   const { kafka, site } = cluster;
   const partition = partitionForKey(Buffer.from(deviceId), (await kafka.log.offsetsAt(TELEMETRY, 'latest')).length);
-  const port = cluster.replicas('service-gateway')[0]!.options.settings.amqpsPort;
+  const port = itemAt(cluster.replicas('service-gateway'), 0).options.settings.amqpsPort;
   const ca = readFileSync(site.folder.path('tls', 'ca.pem'));
   const target = { host: 'localhost', port, transport: 'tls', ca, reconnect: false } as ConnectionOptions;
   const connection = rhea.create_container().connect(target);
@@ -70,7 +71,7 @@ async function readOverAmqp(cluster: Cluster, deviceId: string): Promise<void> {
     const application_properties = { operation: 'put-token', name: 'localhost' };
     connection.open_sender('$cbs').send({ message_id: 1, application_properties, body: token });
     const [{ message }] = (await once(replies, 'message', { signal })) as [EventContext];
-    assert.equal(message!.application_properties!['status-code'], 200);
+    assert.equal(message?.application_properties?.['status-code'], 200);
 
     const source = `${TELEMETRY}/ConsumerGroups/$Default/Partitions/${partition}`;
     const events = connection.open_receiver({ source, credit_window: 0 });

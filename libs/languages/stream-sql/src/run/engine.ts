@@ -218,7 +218,7 @@ export class Engine {
     return size;
   }
 
-  /** Does what its events would, once `advance` has come to the first. If any is late, it takes none and gives false. */
+  /** Acts as its events would, once `advance` has come to the first. If any is late, it takes none and says so. */
   merge(digest: Digest): boolean {
     return mergeDigest([...this.#stages.values()], digest);
   }
