@@ -158,6 +158,9 @@ describe('a peer that misbehaves', () => {
     ['four billion nulls', frame('005313 f0 00000005 ffffffff 40'), 'amqp:decode-error'],
     ['a disposition of every delivery', frame('005315 c0 08 03 41 43 70ffffffff'), 'amqp:decode-error'],
     ['an unknown performative', frame('00537f 45'), 'amqp:decode-error'],
+    ['an unknown outcome', frame('005315 c0 09 05 41 43 40 41 00537f 45'), 'amqp:decode-error'],
+    ['an unknown terminus', frame('005312 c0 0d 06 a10178 5209 41 40 40 00537f 45'), 'amqp:decode-error'],
+    ['a second protocol header', Buffer.from('AMQP\0\x01\0\0'), 'amqp:decode-error'],
     ['half a value', frame('005312 c0 20 05 a1'), 'amqp:decode-error'],
   ])('is closed for %s', async (_, bytes, condition) => {
     const client = await signedIn();
@@ -212,6 +215,7 @@ describe('a peer that misbehaves', () => {
     const before = hub.pids('service-gateway');
     expect((await hub.ready()).pids('service-gateway')).toEqual(before);
     expect(hub.output).not.toContain(service.primaryKey);
+    expect(hub.output).not.toMatch(/unrecognised outcome|Unknown terminus|message section/);
     expect(hub.output).not.toContain('SharedAccessSignature sr=');
   });
 });

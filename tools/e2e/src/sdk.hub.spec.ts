@@ -48,8 +48,10 @@ test('importing it starts nothing, and loads no server code', async () => {
     `(await import('node:module')).register('data:text/javascript,' + ${JSON.stringify(encodeURIComponent(hooks))}); await import('tidegate');`,
   ]);
   expect(await program.exited).toEqual([0, null]);
-  expect(program.output).toMatch(/libs\/processor-host/);
-  expect(program.output).not.toMatch(/nestjs|typeorm|fastify|\/pg\/|\/apps\/|libs\/(database|runtime|consumer-groups)/);
+  expect(program.output).toMatch(/libs\/streams\/leases/);
+  expect(program.output).not.toMatch(
+    /nestjs|typeorm|fastify|\/pg\/|\/apps\/|platform\/(postgres|service)|streams\/groups/,
+  );
 });
 
 describe('the examples', () => {

@@ -22,37 +22,21 @@ interface KafkaBroker {
   }>;
 }
 
-interface BrokerPool {
-  createBroker: (options: object) => KafkaBroker;
+interface Connection {
+  chunks: Buffer[];
+  readonly bytesBuffered: number;
+  processData(bytes: Buffer): void;
+  readonly requestQueue: { readonly pending: unknown[]; scheduleCheckPendingRequests(): void };
 }
 
-const internal = (path: string): unknown => createRequire(import.meta.url)(`kafkajs/src/${path}`);
-const { createErrorFromCode } = internal('protocol/error') as {
+interface BrokerPool {
+  createBroker: (options: object) => KafkaBroker;
+  readonly connectionPoolBuilder: { build: (address?: object) => Promise<{ pool: Connection[] }> };
+}
+
+export const { createErrorFromCode: brokerError } = createRequire(import.meta.url)('kafkajs/src/protocol/error') as {
   createErrorFromCode: (code: number) => Error & { type: string };
 };
-
-const { prototype: requestQueue } = internal('network/requestQueue') as {
-  prototype: { pending: unknown[]; scheduleCheckPendingRequests: () => void };
-};
-
-// Unwrapped, this sets a 1 ms timer for ever on every idle connection.
-const schedule = requestQueue.scheduleCheckPendingRequests;
-requestQueue.scheduleCheckPendingRequests = function (this: typeof requestQueue) {
-  if (this.pending.length > 0) schedule.call(this);
-};
-
-const { prototype: connection } = internal('network/connection') as {
-  prototype: { chunks: Buffer[]; bytesBuffered: number; processData: (bytes: Buffer) => void };
-};
-
-// Unwrapped, this copies each reply to join it to what the last one left, even if that is nothing.
-const { processData } = connection;
-connection.processData = function (this: typeof connection, bytes) {
-  processData.call(this, bytes);
-  if (this.bytesBuffered === 0) this.chunks = [];
-};
-
-export const brokerError = createErrorFromCode;
 
 export async function listedBrokers({ brokers }: KafkaOptions): Promise<string[]> {
   return [...new Set(typeof brokers === 'function' ? await brokers() : brokers)];
@@ -66,14 +50,36 @@ async function exchange<Reply>({ connectionPool }: KafkaBroker, call: Call<Reply
   return call.decode(reply as Buffer);
 }
 
-/** Only this pool is changed, since a program that loads the SDK may use kafkajs itself. */
-function askOnlyForBrokers(pool: BrokerPool): void {
-  const { createBroker } = pool;
+/** Only this pool and its connections are changed, since a program that loads the SDK may use kafkajs itself. */
+function adapt(pool: BrokerPool): void {
+  const { createBroker, connectionPoolBuilder: builder } = pool;
   pool.createBroker = (options) => {
     const broker = createBroker(options);
+    // kafkajs would ask for every topic of the cluster.
     return Object.assign(broker, {
       metadata: async () => ({ ...(await exchange(broker, metadata([]))), topicMetadata: [] }),
     });
+  };
+  const { build } = builder;
+  builder.build = async (address) => {
+    const connections = await build(address);
+    connections.pool.forEach(removeWaste);
+    return connections;
+  };
+}
+
+function removeWaste(connection: Connection): void {
+  const { requestQueue: queue } = connection;
+  // Left alone, this sets a 1 ms timer for ever on an idle connection.
+  const schedule = queue.scheduleCheckPendingRequests.bind(queue);
+  queue.scheduleCheckPendingRequests = () => {
+    if (queue.pending.length > 0) schedule();
+  };
+  // Left alone, this copies each reply to join it to what the last one left, even if that is nothing.
+  const processData = connection.processData.bind(connection);
+  connection.processData = (bytes) => {
+    processData(bytes);
+    if (connection.bytesBuffered === 0) connection.chunks = [];
   };
 }
 
@@ -178,7 +184,7 @@ export class Session {
     )!;
     const createCluster = Reflect.get(kafka, factory) as (options: object) => Cluster & { brokerPool: BrokerPool };
     const cluster = createCluster({ metadataMaxAge: 300_000, allowAutoTopicCreation: false });
-    askOnlyForBrokers(cluster.brokerPool);
+    adapt(cluster.brokerPool);
     return cluster;
   }
 

@@ -71,7 +71,6 @@ export class Database extends Sql {
       type: 'postgres',
       url,
       installExtensions: false,
-      parseInt8: true,
       extra: connectionWith(),
       // A feature's entities are known once its library is loaded.
       entities: getMetadataArgsStorage().tables.map(({ target }) => target),

@@ -5,6 +5,12 @@ export type SessionSettings = Readonly<Record<string, string>>;
 
 const KEPT_WAITING_MS = 3000;
 
+/** By their ids in Postgres, `bigint` and `bigint[]` are read as `integer` and `integer[]` are. */
+const READ_AS = new Map<number, number>([
+  [20, 23],
+  [1016, 1007],
+]);
+
 /**
  * The class of every connection that the hub makes, for a pool or by itself.
  * `onKeptWaiting` is told of one that has signed in, and gets no answer to its first statement.
@@ -16,6 +22,8 @@ export function clientWith(settings: SessionSettings, onKeptWaiting = () => {}):
   return class SessionClient extends pg.Client {
     constructor(config?: string | pg.ClientConfig) {
       super(config);
+      for (const [type, other] of READ_AS)
+        this.setTypeParser(type, this.getTypeParser(other) as (text: string) => unknown);
       // A pool takes its listener off as it hands a connection over, and TypeORM adds its own a moment later.
       // An error that arrived with the last reply falls between the two, and would end the process.
       // The connection's queries fail with it anyway.

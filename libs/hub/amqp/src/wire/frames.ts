@@ -1,7 +1,9 @@
 import { TidegateError } from '#core/base';
+import { checkValueAt } from './encoding.js';
 
 export const MAX_FRAME_BYTES = 64 * 1024;
 const HEADER_BYTES = 8;
+const DATA_OFFSET_AT = 4;
 /** "AMQP", with which a protocol header begins where a frame has its size. */
 const PROTOCOL_MARK = 0x414d5150;
 
@@ -25,6 +27,12 @@ export class FrameSplitter {
     this.#bytes = rest.length;
     this.#neededBytes = nextSize(rest);
   }
+}
+
+/** Checks the performative, if it has one. A payload is checked once its message is whole. */
+export function checkFrame(frame: Buffer): void {
+  const start = 4 * frame.readUInt8(DATA_OFFSET_AT);
+  if (frame.length > HEADER_BYTES && start !== frame.length) checkValueAt(frame, start);
 }
 
 function nextSize(bytes: Buffer): number {

@@ -1,6 +1,7 @@
 import rhea from 'rhea';
 import { TidegateError } from '#core/base';
-import { damaged, intercept, type RheaConnection } from './rhea-internals.js';
+import { damaged, OUTCOMES, TERMINI } from './encoding.js';
+import { intercept, type RheaConnection } from './rhea-internals.js';
 
 /** The standard's least. Below it rhea would never finish cutting a message into frames. */
 const MIN_FRAME_BYTES = 512;
@@ -16,7 +17,7 @@ const tooMany = (what: string, limit: number) =>
     'Close some, use another connection, or raise TIDEGATE_MAX_AMQP_LINKS.',
   );
 
-/** rhea takes a peer's numbers on trust. These checks bound the time and memory that they can cost. */
+/** rhea takes a peer's numbers on trust. These checks bound what they can cost, and keep them off the console. */
 export function guard(connection: RheaConnection, maxLinks: number): void {
   const sessions = () => Object.values(connection.local_channel_map);
 
@@ -40,8 +41,9 @@ export function guard(connection: RheaConnection, maxLinks: number): void {
     proceed();
   });
 
-  intercept(connection, 'attach', ({ performative: { name } }, proceed, session) => {
+  intercept(connection, 'attach', ({ performative: { name, source, target } }, proceed, session) => {
     if (typeof name !== 'string' || !session?.is_remote_open() || name in session.links) throw damaged();
+    if ([source, target].some((end) => end?.descriptor && !TERMINI.has(end.descriptor.value))) throw damaged();
     // A link that the hub has ended counts until the peer lets go of it too.
     if (sessions().flatMap(({ links }) => Object.keys(links)).length >= maxLinks) throw tooMany('links', maxLinks);
     proceed();
@@ -50,13 +52,16 @@ export function guard(connection: RheaConnection, maxLinks: number): void {
   intercept(connection, 'disposition', ({ performative: { first, last, state, value } }, proceed) => {
     // rhea takes a state that is spelled out as null for an unknown one.
     if (rhea.types.unwrap(state) === null) value.length = FIELDS_BEFORE_STATE;
+    else if (state && !OUTCOMES.has(state.descriptor?.value)) throw damaged();
     const isId = (id: number) => id === id >>> 0;
     const end = last ?? first;
     if (!isId(first) || !isId(end) || end - first > MAX_DISPOSITION_RANGE) throw damaged();
     proceed();
   });
 
-  intercept(connection, 'flow', ({ performative }, proceed) => {
+  intercept(connection, 'flow', ({ performative }, proceed, session) => {
+    const { handle = -1, drain, link_credit: credit = 0 } = performative;
+    if (drain && credit > 0 && session?.remote.handles[handle]?.is_receiver()) throw damaged();
     // A peer leaves these out until it has heard from the hub, and rhea would then reckon its credit as NaN.
     performative.next_incoming_id ??= 0;
     performative.delivery_count ??= 0;

@@ -1,8 +1,8 @@
+import { damaged } from './encoding.js';
 import { Inlet, type InletListener } from './inlet.js';
 import { Outlet } from './outlet.js';
 import type { Pipe } from './pipe.js';
 import {
-  damaged,
   intercept,
   type RheaConnection,
   type RheaLink,
@@ -31,16 +31,18 @@ export class LinkTable {
     connection.on('session_close', ({ session }: { session: RheaSession }) => this.abandon(session));
 
     intercept(connection, 'transfer', (frame, proceed, session) => {
-      const link = this.#links.get(session!.remote.handles[frame.performative.handle]!);
-      if (!(link instanceof Inlet)) throw damaged();
+      const end = session?.remote.handles[frame.performative.handle];
+      const link = end && this.#links.get(end);
+      if (!(link instanceof Inlet && end?.has_credit())) throw damaged();
       link.gather(frame);
       proceed();
     });
     for (const name of ['flow', 'disposition'] as const) {
       intercept(connection, name, (_, proceed, session) => {
+        if (!session) throw damaged();
         proceed();
         // At once, so that an outcome counts even if a detach follows it in the same read.
-        session!.outgoing.process();
+        session.outgoing.process();
         this.wake(session);
       });
     }

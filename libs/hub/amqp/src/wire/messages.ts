@@ -2,7 +2,7 @@
 import rhea, { type Message } from 'rhea';
 import { TidegateError } from '#core/base';
 import type { Header } from '#core/events';
-import { damaged, strictly } from './rhea-internals.js';
+import { checkSections, damaged } from './encoding.js';
 
 const DATA_SECTION = 0x75;
 const UUID_BYTES = 16;
@@ -10,7 +10,8 @@ const UUID_BYTES = 16;
 export function decodeMessage(bytes: Buffer, format = 0): Message {
   if (format !== 0) throw new TidegateError('message.unsupported', `The message format ${format} is not known here.`);
   try {
-    return strictly(() => rhea.message.decode(bytes)) as unknown as Message;
+    checkSections(bytes);
+    return rhea.message.decode(bytes) as unknown as Message;
   } catch {
     throw damaged();
   }

@@ -1,6 +1,5 @@
 // All that is used of rhea beyond its typed interface, which is why its version is pinned.
 import rhea, { type Connection, type Delivery, type Receiver, type Sender, type Session } from 'rhea';
-import { TidegateError } from '#core/base';
 
 interface LinkInternals {
   credit: number;
@@ -33,6 +32,8 @@ export type RheaSession = Session & {
 export type RheaConnection = Connection & {
   readonly local_channel_map: Record<number, RheaSession>;
   readonly remote_channel_map: Record<number, RheaSession>;
+  /** The size of the frame whose rest it waits for. */
+  readonly frame_size?: number;
   accept(socket: { on(): void; write(bytes: Buffer): void; end(): void }): void;
   input(bytes: Buffer): void;
   eof(): void;
@@ -48,13 +49,17 @@ interface Outgoing {
   handle_max?: number;
 }
 
+export interface Described {
+  readonly descriptor?: { readonly value: unknown };
+}
+
 interface Performatives {
   open: { max_frame_size?: number; idle_time_out?: number };
   begin: object;
-  attach: { name: string };
-  flow: { next_incoming_id?: number; delivery_count?: number };
+  attach: { name: string; source?: Described; target?: Described };
+  flow: { next_incoming_id?: number; delivery_count?: number; handle?: number; drain?: boolean; link_credit?: number };
   transfer: { handle: number; more?: boolean; aborted?: boolean };
-  disposition: { first: number; last?: number; state?: unknown; value: unknown[] };
+  disposition: { first: number; last?: number; state?: Described; value: unknown[] };
   detach: { handle: number };
 }
 
@@ -78,37 +83,3 @@ export function intercept<Name extends keyof Performatives>(
 
 export const outcomeOf = (name: 'accepted' | 'released'): unknown =>
   (Reflect.get(rhea.message, name) as () => { described(): unknown })().described();
-
-export const damaged = (): TidegateError =>
-  new TidegateError('encoding.invalid', 'The client sent what AMQP 1.0 does not allow.', 'Check its AMQP library.');
-
-/** rhea meets some violations by quoting them on the console, tokens and all, and going on. Here they throw. */
-export function strictly<Result>(parse: () => Result): Result {
-  const { warn, error } = console;
-  console.warn = console.error = () => {
-    throw damaged();
-  };
-  try {
-    return parse();
-  } finally {
-    Object.assign(console, { warn, error });
-  }
-}
-
-interface Reader {
-  remaining(): number;
-  read_n: (this: Reader, count: number) => unknown;
-  read_array_items: (this: Reader, count: number, type: { width: number }) => unknown;
-}
-
-// rhea believes any count of elements, so ten bytes could ask for four billion values that take no bytes each.
-const reader = (Reflect.get(rhea.types, 'Reader') as { prototype: Reader }).prototype;
-const { read_n, read_array_items } = reader;
-reader.read_n = function (count) {
-  if (count > this.remaining()) throw damaged();
-  return read_n.call(this, count);
-};
-reader.read_array_items = function (count, type) {
-  if (count > 0 && (type.width === 0 || count * type.width > this.remaining())) throw damaged();
-  return read_array_items.call(this, count, type);
-};

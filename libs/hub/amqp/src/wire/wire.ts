@@ -1,12 +1,13 @@
 import type { Socket } from 'node:net';
 import rhea, { type ConnectionOptions } from 'rhea';
 import { TidegateError } from '#core/base';
+import { damaged } from './encoding.js';
 import { toAmqpFault } from './faults.js';
-import { FrameSplitter, MAX_FRAME_BYTES } from './frames.js';
+import { checkFrame, FrameSplitter, MAX_FRAME_BYTES } from './frames.js';
 import { guard } from './guards.js';
 import { LinkTable, type LinkListener } from './link-table.js';
 import { Pipe } from './pipe.js';
-import { damaged, strictly, type RheaConnection } from './rhea-internals.js';
+import type { RheaConnection } from './rhea-internals.js';
 import { writeWholeFrames } from './whole-frames.js';
 
 /** Peers are asked for a sign of life this often, and rhea waits twice as long. */
@@ -67,7 +68,11 @@ export class Wire {
     try {
       this.listener.onRead(chunk.length);
       for (const frame of this.#frames.split(chunk)) {
-        if (!this.signal.aborted) strictly(() => this.#connection.input(frame));
+        if (this.signal.aborted) return;
+        checkFrame(frame);
+        this.#connection.input(frame);
+        // rhea takes a protocol header out of its place for the start of a huge frame.
+        if ((this.#connection.frame_size ?? 0) > MAX_FRAME_BYTES) throw damaged();
       }
       this.#pipe.pauseIfBackedUp();
     } catch (error) {
