@@ -125,7 +125,7 @@ test("a command that the device cannot hear says so, and holds up no other, unde
     qos: 1,
     steps: [[`farm/${device.id}/set/+`]],
   });
-  for (const topic of [undefined, 'farm/other/set/pump', `farm/${device.id}/set/pump`])
+  for (const topic of [undefined, `farm/${device.id}/set/pump/1`, `farm/${device.id}/set/pump`])
     await device.command({ body: 'ON', topic });
   await eventually(async () =>
     expect(await device.commands()).toMatchObject([
@@ -134,6 +134,36 @@ test("a command that the device cannot hear says so, and holds up no other, unde
       { state: 'completed' },
     ]),
   );
+});
+
+test.each([
+  [{ name: 'tasmota' }, undefined, 'names no topic'],
+  [{ name: 'tasmota' }, 'stat/plug/POWER', 'only on "cmnd/#"'],
+  [{ name: 'shelly', topic: 'fan' }, 'fna/command/switch:0', 'only on "fan/#"'],
+  [{ subscribe: ['farm/set/#'] }, 'farm/get', 'only on "farm/set/#"'],
+])('with the profile %j, a command with the topic %s is refused', async (profile, topic, cause) => {
+  const device = await profiled(profile);
+  const { status, text } = await hub.request('POST', `/api/devices/${device.id}/commands`, { body: 'ON', topic });
+  expect([status, JSON.parse(text)]).toMatchObject([
+    400,
+    { code: 'command.invalid', member: 'topic', detail: expect.stringContaining(cause) },
+  ]);
+  expect(await device.commands()).toEqual([]);
+});
+
+test('a waiting command that a new profile cannot receive becomes undeliverable', async () => {
+  const device = await profiled({ name: 'shelly', topic: 'fan' });
+  for (const topic of ['fan/command/switch:0', 'shellies/command']) await device.command({ body: 'on', topic });
+  await hub.call(
+    'PUT',
+    `/devices/${device.id}`,
+    { topicProfile: { name: 'shelly', topic: 'pump' } },
+    { 'if-match': '*' },
+  );
+  expect(await device.commands()).toMatchObject([
+    { state: 'undeliverable', reason: expect.stringContaining('only on "pump/#"') },
+    { state: 'queued' },
+  ]);
 });
 
 test('a wrong topic in the profile is named as the cause', async () => {

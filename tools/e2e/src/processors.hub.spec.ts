@@ -62,7 +62,7 @@ describe('built-in processors', () => {
     const topic = pattern.replace('ID', id);
     const { authentication } = await hub.call('PUT', `/devices/${id}`, { topicProfile: { name: profile } });
     const refused = `has the ${profile} profile.*topic=${topic},`;
-    for (const settings of [{ target: id }, { devices: [sensor.id, id] }])
+    for (const settings of [{ target: id }, { devices: [sensor.id, id] }, { target: id, topic: 'x/{deviceId}' }])
       await expect(builtIn('average', settings)).rejects.toThrow(new RegExp(refused));
     const name = await builtIn('average', { minReadings: 1, onCommand: 'on', target: id, topic });
     expect((await hub.request('PATCH', `/api/processors/${name}`, { settings: { target: id } })).status).toBe(400);
@@ -86,6 +86,17 @@ describe('built-in processors', () => {
       expect(await fan.commandStates()).toEqual(['replaced', 'replaced', 'replaced', 'completed']),
     );
     expect(fan.received).toEqual(['SWITCH-OFF']);
+  });
+
+  test('a topic that a later target cannot receive shows in the processor', async () => {
+    const id = unique('plug');
+    const name = await builtIn('average', { minReadings: 1, target: id, topic: `stat/${id}/POWER` });
+    await hub.caughtUp(name);
+    await hub.call('PUT', `/devices/${id}`, { topicProfile: { name: 'tasmota' } });
+    await (await hub.connectedDevice()).send({ Data: 30 });
+    await eventually(async () =>
+      expect((await hub.group(name)).undeliverableCommands.latestReason).toContain('only on "cmnd/#"'),
+    );
   });
 
   test('a mistyped target shows in the processor', async () => {

@@ -1,15 +1,15 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { CommandView } from '#core/api';
-import { TidegateError, wholeNumber } from '#core/base';
+import { must, TidegateError, wholeNumber } from '#core/base';
 import { CommandSettings, type CommandRequest } from '#core/device-model';
 import { bodyView, encodeBody } from '#core/events';
-import { identityNotFound } from '#devices/registry';
+import { identityNotFound, topicFault } from '#devices/registry';
 import { Database, type Sql } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 import { enqueue } from './enqueue.js';
 import { lockDevices, pendingOf, settle } from './pending.js';
-import { EXPIRED } from './queue-rules.js';
+import { type Device, EXPIRED } from './queue-rules.js';
 
 export const NewCommand = CommandSettings.extend({
   body: z
@@ -40,7 +40,7 @@ export class CommandQueue {
     return this.database.transaction(async (sql) => {
       const messageId = await this.#enqueueOrRefuse(sql, { deviceId, ...settings, ...encodeBody(body) });
       const [view] = await views(sql, deviceId, messageId, 1);
-      return view!;
+      return must(view, 'A command that was just queued has a row.');
     });
   }
 
@@ -57,6 +57,7 @@ export class CommandQueue {
   /** The latest `limit`, oldest first. */
   async list(deviceId: string, { limit, messageId }: CommandQuery): Promise<CommandView[]> {
     await this.#expire(deviceId);
+    await this.#endUnreceivable(deviceId);
     const commands = await views(this.database, deviceId, messageId ?? null, limit);
     const isKnown =
       commands.length > 0 || (await this.database.rows('SELECT FROM devices WHERE id = $1', [deviceId])).length > 0;
@@ -67,7 +68,7 @@ export class CommandQueue {
   /** Returns how many were pending. */
   purge(deviceId: string): Promise<number> {
     return this.database.transaction(async (sql) => {
-      if ((await lockDevices(sql, [deviceId])).generations.size === 0) throw identityNotFound(deviceId);
+      if ((await lockDevices(sql, [deviceId])).devices.size === 0) throw identityNotFound(deviceId);
       const pending = await pendingOf(sql, [deviceId]);
       await settle(
         sql,
@@ -80,6 +81,7 @@ export class CommandQueue {
   /** Expires what nobody has looked at, and deletes old history. */
   async sweep(): Promise<void> {
     while ((await this.#expire(null)) === SWEEP_ROWS);
+    await this.#endUnreceivable(null);
     const forget = () =>
       this.database.rows(
         `DELETE FROM commands WHERE id IN (
@@ -93,9 +95,30 @@ export class CommandQueue {
   /** Returns its message id. */
   async #enqueueOrRefuse(sql: Sql, request: CommandRequest): Promise<string> {
     const [command] = await enqueue(sql, [request], null, this.settings);
-    if (command?.refusal === 'not_found') throw identityNotFound(request.deviceId);
-    if (command?.refusal) throw new TidegateError(`command.${command.refusal}`, command.reason!);
-    return command?.messageId ?? request.messageId!;
+    if (!command) return must(request.messageId, 'Only a repeated message id keeps a single command out.');
+    const { refusal, reason, messageId } = command;
+    if (!refusal) return messageId;
+    if (refusal === 'not_found') throw identityNotFound(request.deviceId);
+    const blame = refusal === 'invalid' ? { member: 'topic' } : {};
+    throw new TidegateError(`command.${refusal}`, must(reason, 'A refusal has its reason.'), undefined, blame);
+  }
+
+  /** A device's profile may have changed since its commands were queued. */
+  async #endUnreceivable(deviceId: string | null): Promise<void> {
+    const queued = await this.database.rows<
+      Pick<Device, 'topicProfile'> & { id: string; topic: string | null; ids: number[] }
+    >(
+      `SELECT devices.id, topic_profile AS "topicProfile", topic, array_agg(commands.id) AS ids
+       FROM commands JOIN devices ON devices.id = device_id
+       WHERE ($1::text IS NULL OR device_id = $1) AND settled_at IS NULL AND state = 'queued' AND topic_profile IS NOT NULL
+       GROUP BY devices.id, topic`,
+      [deviceId],
+    );
+    const settlements = queued.flatMap(({ id, topicProfile, topic, ids }) => {
+      const reason = topicFault(id, topicProfile, topic);
+      return reason ? ids.map((id) => ({ id, state: 'undeliverable' as const, reason })) : [];
+    });
+    await settle(this.database, settlements);
   }
 
   async #expire(deviceId: string | null): Promise<number> {

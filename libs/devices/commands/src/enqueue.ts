@@ -3,7 +3,7 @@ import { groupBy, plainText } from '#core/base';
 import type { CommandRequest } from '#core/device-model';
 import { columns, type Sql } from '#platform/postgres';
 import { COMMANDS_CHANNEL, epochMs, lockDevices, pendingOf, settle } from './pending.js';
-import { admit, type Admitted, type Inbox, type QueueLimits } from './queue-rules.js';
+import { admit, type Admitted, type Device, type Inbox, type QueueLimits } from './queue-rules.js';
 
 type Stored = Admitted & { readonly messageId: string };
 
@@ -19,16 +19,16 @@ export async function enqueue(
   const byDevice = groupBy(safe, ({ deviceId }) => deviceId);
   const deviceIds = [...byDevice.keys()];
 
-  const { generations, nowMs } = await lockDevices(sql, deviceIds);
+  const { devices, nowMs } = await lockDevices(sql, deviceIds);
   const pending = groupBy(await pendingOf(sql, deviceIds), ({ deviceId }) => deviceId);
-  const known = groupBy(await knownMessageIds(sql, safe, generations), ({ deviceId }) => deviceId);
+  const known = groupBy(await knownMessageIds(sql, safe, devices), ({ deviceId }) => deviceId);
   const lasts = safe.some(({ minGapSeconds }) => minGapSeconds)
     ? await lastOfGroup(sql, groupId, deviceIds)
     : undefined;
 
   const decisions = [...byDevice].map(([deviceId, own]) => {
     const inbox: Inbox = {
-      deviceExists: generations.has(deviceId),
+      device: devices.get(deviceId),
       pending: pending.get(deviceId) ?? [],
       knownMessageIds: known.get(deviceId)?.map(({ messageId }) => messageId) ?? [],
       last: lasts?.get(deviceId),
@@ -42,28 +42,24 @@ export async function enqueue(
     sql,
     decisions.flatMap(({ settled }) => settled),
   );
-  if (stored.length > 0) await insert(sql, stored, groupId, generations);
+  if (stored.length > 0) await insert(sql, stored, groupId, devices);
   return stored;
 }
 
-async function knownMessageIds(
-  sql: Sql,
-  requests: readonly CommandRequest[],
-  generations: ReadonlyMap<string, string>,
-) {
+async function knownMessageIds(sql: Sql, requests: readonly CommandRequest[], devices: ReadonlyMap<string, Device>) {
   const named = requests.filter(({ messageId }) => messageId !== undefined);
   if (named.length === 0) return [];
   return sql.rows<{ deviceId: string; messageId: string }>(
     `SELECT device_id AS "deviceId", message_id AS "messageId" FROM commands
      WHERE (generation_id, message_id) IN (SELECT * FROM unnest($1::text[], $2::text[]))`,
-    columns(named, ({ deviceId, messageId }) => [generations.get(deviceId), messageId]),
+    columns(named, ({ deviceId, messageId }) => [devices.get(deviceId)?.generationId, messageId]),
   );
 }
 
 async function lastOfGroup(sql: Sql, groupId: number | null, deviceIds: readonly string[]) {
   const rows = await sql.rows<{ deviceId: string } & NonNullable<Inbox['last']>>(
     `SELECT wanted.id AS "deviceId", body, topic, ${epochMs('caused_at')} AS "causedAtMs",
-            state IN ('undeliverable', 'expired') AND deliveries = 0 AS "isStillborn"
+            state IN ('undeliverable', 'expired') AND deliveries = 0 AS "failedUnsent"
      FROM unnest($2::text[]) wanted (id),
        LATERAL (SELECT * FROM commands WHERE group_id = $1 AND device_id = wanted.id ORDER BY id DESC LIMIT 1) last`,
     [groupId, deviceIds],
@@ -77,11 +73,11 @@ async function insert(
   sql: Sql,
   commands: readonly Stored[],
   groupId: number | null,
-  generations: ReadonlyMap<string, string>,
+  devices: ReadonlyMap<string, Device>,
 ) {
   const values = columns(commands, ({ request, messageId, state, reason, refusal, causedAtMs, expiresAtMs }) => [
     request.deviceId,
-    generations.get(request.deviceId),
+    devices.get(request.deviceId)?.generationId,
     messageId,
     request.key,
     refusal === 'too_large' ? NO_BODY : request.body,

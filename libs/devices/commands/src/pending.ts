@@ -1,5 +1,6 @@
+import { must } from '#core/base';
 import type { Sql } from '#platform/postgres';
-import type { Pending, Settlement } from './queue-rules.js';
+import type { Device, Pending, Settlement } from './queue-rules.js';
 
 /** Carries the id of a device that has a new command. */
 export const COMMANDS_CHANNEL = 'commands';
@@ -8,18 +9,17 @@ export const epochMs = (time: string): string => `(extract(epoch FROM ${time}) *
 
 /**
  * Whoever changes a queue locks its device first, so commands are numbered in the order of their commits.
- * Returns the generation of each device that exists, and the database's time.
+ * Returns the devices that exist, and the database's time.
  */
-export async function lockDevices(
-  sql: Sql,
-  ids: readonly string[],
-): Promise<{ generations: Map<string, string>; nowMs: number }> {
-  const [locked] = await sql.rows<{ devices: [string, string][] | null; nowMs: number }>(
-    `SELECT json_agg(ARRAY[id, generation_id]) AS devices, ${epochMs('clock_timestamp()')} AS "nowMs"
-     FROM (SELECT id, generation_id FROM devices WHERE id = ANY($1) AND parent_id IS NULL ORDER BY id FOR NO KEY UPDATE) locked`,
+export async function lockDevices(sql: Sql, ids: readonly string[]) {
+  const [row] = await sql.rows<{ devices: (Device & { id: string })[] | null; nowMs: number }>(
+    `SELECT json_agg(locked) AS devices, ${epochMs('clock_timestamp()')} AS "nowMs"
+     FROM (SELECT id, generation_id AS "generationId", topic_profile AS "topicProfile" FROM devices
+           WHERE id = ANY($1) AND parent_id IS NULL ORDER BY id FOR NO KEY UPDATE) locked`,
     [ids],
   );
-  return { generations: new Map(locked!.devices), nowMs: locked!.nowMs };
+  const { devices, nowMs } = must(row, 'An aggregate gives a row.');
+  return { devices: new Map(devices?.map((device) => [device.id, device])), nowMs };
 }
 
 export function pendingOf(sql: Sql, deviceIds: readonly string[]): Promise<Pending[]> {

@@ -56,11 +56,12 @@ describe('admit', () => {
       [request('ON', { ago: 5, minGapSeconds: 60, ttlSeconds: 3 }), gapped('ON', 0)],
       ['ON expired', 'ON queued'],
     ],
+    ['but it does hold back its like', { device: undefined }, [gapped('ON', 1), gapped('ON', 0)], ['ON undeliverable']],
     [
-      'but it does hold back its like',
-      { deviceExists: false },
-      [gapped('ON', 1), gapped('ON', 0)],
-      ['ON undeliverable'],
+      "one that the device's profile cannot receive replaces no other",
+      { device: { topicProfile: { name: 'tasmota' } }, pending: [pending(1, { key: 'fan' })] },
+      [keyed('NONE'), keyed('WRONG', { topic: 'stat/d/POWER' }), request('ON', { topic: 'cmnd/d/POWER' })],
+      ['NONE undeliverable', 'WRONG undeliverable', 'ON queued'],
     ],
     [
       'ON, OFF, ON all go out',
@@ -93,10 +94,10 @@ describe('admit', () => {
       [keyed('123456789')],
       ['123456789 undeliverable'],
     ],
-    ['an unknown device', { deviceExists: false }, [request('x')], ['x undeliverable']],
+    ['an unknown device', { device: undefined }, [request('x')], ['x undeliverable']],
   ])('%s', (_, inbox, requests, expected) => {
     const { admitted, settled } = admit(
-      { deviceExists: true, pending: [], knownMessageIds: [], ...inbox },
+      { device: { topicProfile: null }, pending: [], knownMessageIds: [], ...inbox },
       requests,
       limits,
       NOW,

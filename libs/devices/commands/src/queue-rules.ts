@@ -1,6 +1,8 @@
 // The rules of one device's queue, as pure decisions.
 import type { CommandState, SettledState } from '#core/api';
+import type { TopicProfile } from '#core/api';
 import type { CommandRequest } from '#core/device-model';
+import { topicFault } from '#devices/registry';
 
 export interface Pending {
   readonly id: number;
@@ -26,23 +28,28 @@ export interface QueueLimits {
   readonly maxPendingCommands: number;
 }
 
+export interface Device {
+  readonly generationId: string;
+  readonly topicProfile: TopicProfile | null;
+}
+
 export interface Inbox {
-  readonly deviceExists: boolean;
+  readonly device: Device | undefined;
   readonly pending: readonly Pending[];
   /** Those of the requests' message ids that the device has had already. */
   readonly knownMessageIds: readonly string[];
-  /** The sending group's last command to this device. A stillborn one was never sent, and never will be. */
+  /** The sending group's last command to this device. One that failed unsent was never sent, and never will be. */
   readonly last:
     | {
         readonly body: Buffer;
         readonly topic?: string | null;
         readonly causedAtMs: number;
-        readonly isStillborn: boolean;
+        readonly failedUnsent: boolean;
       }
     | undefined;
 }
 
-export type Refusal = 'not_found' | 'too_large' | 'full';
+export type Refusal = 'not_found' | 'invalid' | 'too_large' | 'full';
 
 export interface Admitted {
   readonly request: CommandRequest;
@@ -54,7 +61,8 @@ export interface Admitted {
   readonly refusal?: Refusal;
 }
 
-const isInFlight = ({ lockedUntilMs }: Pending, nowMs: number) => lockedUntilMs !== null && lockedUntilMs > nowMs;
+const lockLeftMs = ({ lockedUntilMs }: Pending, nowMs: number) => (lockedUntilMs ?? nowMs) - nowMs;
+const isInFlight = (command: Pending, nowMs: number) => lockLeftMs(command, nowMs) > 0;
 const REPLACED = { state: 'replaced', reason: 'A later command has the same key.' } as const;
 export const EXPIRED = { state: 'expired', reason: 'Its time to live ran out.' } as const;
 
@@ -85,19 +93,21 @@ export function admit(
     const causedAtMs = request.cause?.arrivalMs ?? nowMs;
     const expiresAtMs = request.expiresAtMs ?? causedAtMs + ttlSeconds * 1000;
     const others = queue.filter((command) => key === null || command.key !== key);
-    const stillborn =
+    const failure =
       refuse(inbox, request, inFlight.length + others.length, limits) ?? (expiresAtMs <= nowMs ? EXPIRED : undefined);
 
-    const isSame = last?.body.equals(body) && (last.topic ?? null) === topic;
-    const isRepeat = isSame && Math.abs(causedAtMs - last!.causedAtMs) < minGapSeconds * 1000;
+    const isRepeat =
+      last?.body.equals(body) &&
+      (last.topic ?? null) === topic &&
+      Math.abs(causedAtMs - last.causedAtMs) < minGapSeconds * 1000;
     // One that never had a chance to go out holds back only its like.
-    if (messageIds.has(messageId) || (isRepeat && (stillborn || !last!.isStillborn))) continue;
+    if (messageIds.has(messageId) || (isRepeat && (failure || !last?.failedUnsent))) continue;
     if (messageId !== undefined) messageIds.add(messageId);
-    last = { body, topic, causedAtMs, isStillborn: stillborn !== undefined };
+    last = { body, topic, causedAtMs, failedUnsent: failure !== undefined };
 
-    const command: Admitted = { request, key, causedAtMs, expiresAtMs, state: 'queued', reason: null, ...stillborn };
+    const command: Admitted = { request, key, causedAtMs, expiresAtMs, state: 'queued', reason: null, ...failure };
     admitted.push(command);
-    if (!stillborn) queue = [...others, command];
+    if (!failure) queue = [...others, command];
   }
 
   const replaced = waiting.filter((command) => !queue.includes(command));
@@ -110,15 +120,17 @@ export function admit(
 }
 
 function refuse(
-  { deviceExists }: Inbox,
-  { deviceId, body }: CommandRequest,
+  { device }: Inbox,
+  { deviceId, body, topic }: CommandRequest,
   waiting: number,
   { maxCommandBytes, maxPendingCommands }: QueueLimits,
 ): Pick<Admitted, 'state' | 'refusal' | 'reason'> | undefined {
   const as = (refusal: Refusal, reason: string) => ({ state: 'undeliverable', refusal, reason }) as const;
-  if (!deviceExists) return as('not_found', `There is no device "${deviceId}".`);
+  if (!device) return as('not_found', `There is no device "${deviceId}".`);
   if (body.length > maxCommandBytes)
     return as('too_large', `The command has ${body.length} bytes, and the limit is ${maxCommandBytes}.`);
+  const fault = topicFault(deviceId, device.topicProfile, topic ?? null);
+  if (fault) return as('invalid', fault);
   if (waiting >= maxPendingCommands)
     return as('full', `The device has ${maxPendingCommands} commands pending, which is the limit.`);
   return undefined;
@@ -137,7 +149,7 @@ export function nextDelivery(
   for (const [index, command] of pending.entries()) {
     const { id, key } = command;
     if (command.connection === connection && isInFlight(command, nowMs)) {
-      return { next: { kind: 'wait', ms: command.lockedUntilMs! - nowMs }, settled };
+      return { next: { kind: 'wait', ms: lockLeftMs(command, nowMs) }, settled };
     }
     if (command.expiresAtMs <= nowMs) settled.push({ id, ...EXPIRED });
     else if (key !== null && pending.slice(index + 1).some((later) => later.key === key))

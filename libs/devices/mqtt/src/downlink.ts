@@ -1,11 +1,10 @@
 import type { Subscriptions } from '#core/api';
 import { retry, Wakeup } from '#core/base';
 import type { CommandDelivery, Delivery } from '#devices/commands';
-import type { Session } from '#devices/registry';
+import { covers, type Session } from '#devices/registry';
 import { commandTopic } from './command-topic.js';
 import { commandProperties } from './packet-properties.js';
 import type { PacketSocket } from './packet-socket.js';
-import { covers } from './topics.js';
 
 /** Firmware subscribes to its topics one after the other, and a waiting command may be for the last. */
 const SUBSCRIBING_MS = 3000;

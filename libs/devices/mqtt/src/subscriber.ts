@@ -1,11 +1,10 @@
 import type { ISubscribePacket, IUnsubscribePacket, Packet } from 'mqtt-packet';
 import type { Disconnect, Subscriptions } from '#core/api';
 import { errorText } from '#core/base';
-import type { DeviceSessions, OpenedSession } from '#devices/registry';
+import { commandFilter, type DeviceSessions, type OpenedSession } from '#devices/registry';
 import type { PacketSocket } from './packet-socket.js';
 import { REFUSED_FILTER } from './reason-codes.js';
 import type { TopicRights } from './topic-rights.js';
-import { commandFilter } from './topics.js';
 
 const MAX_SUBSCRIPTIONS = 64;
 

@@ -1,18 +1,5 @@
 import { expect, test } from 'vitest';
 import { TopicRights } from './topic-rights.js';
-import { covers } from './topics.js';
-
-test.each([
-  ['a/#', 'a', true],
-  ['a/#', 'a/b/c', true],
-  ['a/#', 'ab', false],
-  ['a/+', 'a/', true],
-  ['a/+', 'a/b/c', false],
-  ['a/+/#', 'a', false],
-  ['a/+', 'a/+', true],
-  ['a/+', 'a/#', false],
-  ['a/b', 'a/+', false],
-])('%s covers %s: %s', (filter, topic, expected) => expect(covers(filter, topic)).toBe(expected));
 
 const ALL = { publish: ['#'], subscribe: ['#'] };
 

@@ -1,15 +1,7 @@
 import { isFilter, isHubTopic, type TopicProfile } from '#core/api';
 import type { MessageProperties } from '#core/events';
-import { filtersOf, partsOf, type ProfileFilters } from '#devices/registry';
-import {
-  ANY_ID_COMMANDS,
-  commandFilter,
-  covers,
-  FILTERS,
-  parseTelemetryTopic,
-  rootTopic,
-  telemetryTopic,
-} from './topics.js';
+import { ANY_ID_COMMANDS, commandFilter, covers, filtersOf, partsOf, type ProfileFilters } from '#devices/registry';
+import { FILTERS, parseTelemetryTopic, rootTopic, telemetryTopic } from './topics.js';
 
 const NO_PROFILE: ProfileFilters = { publish: [], subscribe: [] };
 const MAX_FILTER_LENGTH = 256;

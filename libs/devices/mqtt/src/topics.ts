@@ -21,26 +21,11 @@ export const rootTopic = (clientId: string): string => `${pathOf(clientId).join(
 
 export const telemetryTopic = (clientId: string): string => `${rootTopic(clientId)}messages/events/`;
 
-export const commandFilter = (deviceId: string): string => `devices/${deviceId}/messages/devicebound/#`;
-
-/** Azure's Embedded C SDK leaves the id open. A connection is sent only its own commands, whatever its filter. */
-export const ANY_ID_COMMANDS = commandFilter('+');
-
 export const FILTERS = {
   methods: '$iothub/methods/POST/#',
   twinAnswers: '$iothub/twin/res/#',
   desired: '$iothub/twin/PATCH/properties/desired/#',
 };
-
-/** Whether the filter matches the topic, or all that the other filter does. */
-export function covers(filter: string, topic: string): boolean {
-  const [wanted, levels] = [filter.split('/'), topic.split('/')];
-  const hasRest = wanted.at(-1) === '#' && wanted.pop();
-  return (
-    (hasRest ? levels.length >= wanted.length : levels.length === wanted.length) &&
-    wanted.every((level, index) => level === levels[index] || (level === '+' && levels[index] !== '#'))
-  );
-}
 
 /** Nothing, unless it is this identity's telemetry topic. */
 export function parseTelemetryTopic(topic: string, clientId: string): MessageProperties | undefined {

@@ -9,7 +9,7 @@ export type { Credentials } from './proofs/proof.js';
 export { DeviceRegistry } from './registry.js';
 export { RegistryModule } from './registry.module.js';
 export { DEVICES_CHANNEL, DeviceSessions, type OpenedSession, type Session } from './sessions.js';
-export { filtersOf, type ProfileFilters } from './topic-profile.js';
+export { ANY_ID_COMMANDS, commandFilter, covers, filtersOf, topicFault, type ProfileFilters } from './topic-profile.js';
 export { changeTwins, DESIRED_CHANNEL } from './twins/twin-changes.js';
 export { readTwins } from './twins/twin-view.js';
 export { Twins } from './twins/twins.js';
