@@ -28,7 +28,10 @@ test.each([
 
 test('whatever rhea encodes is read, and no damage to it reaches the console', () => {
   const printers = [vi.spyOn(console, 'warn'), vi.spyOn(console, 'error')];
-  const values = fc.jsonValue({ maxDepth: 3 }).filter((value) => value !== null);
+  const values = fc.anything({
+    maxDepth: 3,
+    values: [fc.string(), fc.integer(), fc.boolean(), fc.constantFrom(null, 1.5)],
+  });
   const property = fc.property(values, fc.nat(), fc.nat(255), (value, at, byte) => {
     const ids = rhea.types.wrap_array(['a', 'b'], 0xb1);
     const bytes = rhea.message.encode({ message_id: 'm', message_annotations: { ids }, body: [value, new Date(0)] });
