@@ -2,7 +2,7 @@ import { getOrAdd, isJsonObject, plainText, TidegateError, type JsonObject } fro
 import { PropertyName, type Property } from './definition.js';
 import { unwrap } from './envelope.js';
 import { foldName } from './members.js';
-import { Sighting } from './sighting.js';
+import { MemberProfile } from './member-profile.js';
 
 interface Remark {
   readonly path: string;
@@ -26,9 +26,9 @@ export interface Inference {
 
 /** Proposes properties that take every sample, and the events likely to follow. Nothing is mandatory or indexed. */
 export class Inferrer {
-  readonly #root = new Sighting('');
+  readonly #root = new MemberProfile('');
   readonly #remarks: Remark[] = [];
-  #sighted = 0;
+  #memberCount = 0;
 
   constructor(
     private readonly maxProperties: number,
@@ -61,32 +61,33 @@ export class Inferrer {
     };
   }
 
-  #see(sighting: Sighting, value: unknown, line: number | undefined): void {
+  #see(profile: MemberProfile, value: unknown, line: number | undefined): void {
     if (value === null || value === undefined) return;
-    sighting.add(value, line);
-    if (Array.isArray(value)) for (const item of value) this.#see((sighting.items ??= new Sighting('')), item, line);
+    profile.add(value, line);
+    if (Array.isArray(value))
+      for (const item of value) this.#see((profile.items ??= new MemberProfile('')), item, line);
     if (!isJsonObject(value)) return;
-    for (const [name, member] of Object.entries(value)) this.#see(this.#memberOf(sighting, name, value), member, line);
+    for (const [name, member] of Object.entries(value)) this.#see(this.#memberOf(profile, name, value), member, line);
   }
 
   /** Names that differ in case are one property, unless one object has both. */
-  #memberOf({ members }: Sighting, name: string, object: JsonObject): Sighting {
+  #memberOf({ members }: MemberProfile, name: string, object: JsonObject): MemberProfile {
     const known =
       members.get(name) ??
       [...members.values()].find(
         (other) => foldName(other.name) === foldName(name) && !Object.hasOwn(object, other.name),
       );
     if (known) return known;
-    if (++this.#sighted > this.maxProperties) {
+    if (++this.#memberCount > this.maxProperties) {
       throw new TidegateError(
         'definition.too_large',
         `The samples have more than the limit of ${this.maxProperties} properties.`,
       );
     }
-    return getOrAdd(members, name, () => new Sighting(name));
+    return getOrAdd(members, name, () => new MemberProfile(name));
   }
 
-  #propertiesOf({ members }: Sighting, parent: string, open: Doubts): Property[] {
+  #propertiesOf({ members }: MemberProfile, parent: string, open: Doubts): Property[] {
     return [...members.values()].flatMap((member) => {
       const { name } = member;
       const path = parent + name;

@@ -1,4 +1,4 @@
-import type { Example } from '../sighting.js';
+import type { Example } from '../member-profile.js';
 import { kindOf, type CellKind } from './cell-kinds.js';
 import type { CsvTable } from './csv-table.js';
 

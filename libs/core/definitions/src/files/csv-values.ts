@@ -1,6 +1,6 @@
 import { ExactNumber, plainText } from '#core/base';
 import { meansNoValue } from '../placeholders.js';
-import { describeExample } from '../sighting.js';
+import { describeExample } from '../member-profile.js';
 import { truthOf } from './cell-kinds.js';
 import { profileColumns, type ColumnKind, type CsvColumn } from './column-profile.js';
 import { settling, type Convention } from './convention.js';

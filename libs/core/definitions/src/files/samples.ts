@@ -1,5 +1,5 @@
 import type { Inferrer } from '../inference.js';
-import { describeExample } from '../sighting.js';
+import { describeExample } from '../member-profile.js';
 import { profileColumns, type ColumnKind, type CsvColumn } from './column-profile.js';
 import { CsvTable } from './csv-table.js';
 import { unreadable, type EventFile, type Reading } from './event-file.js';

@@ -1,4 +1,3 @@
-import { getOrAdd } from '#core/base';
 import type { Aggregate } from '../aggregates/aggregate.js';
 import { COUNT, IS_FLOAT, partialAt, TOTALS, VALUE, type Tallying } from '../aggregates/tallying.js';
 import { BLOCK_ROWS } from '../columns/block.js';
@@ -160,7 +159,8 @@ export class Tally {
   #slotIn(span: number, cells: Cells, row: number, due: number, cause: Cause): number {
     const keys = this.#keyCells.map((own) => cells.valueAt(own[row]!));
     const key = this.folds.keyOf(keys);
-    const slots = getOrAdd(this.#slotsByKey, span, () => new Map<Key, number>());
+    let slots = this.#slotsByKey.get(span);
+    if (!slots) this.#slotsByKey.set(span, (slots = new Map<Key, number>()));
     const known = slots.get(key);
     if (known !== undefined) return known;
     const slot = this.#keys.push(keys) - 1;

@@ -4,10 +4,10 @@ import { isErrorMark, meansNoValue } from './placeholders.js';
 
 export type Kind = Exclude<DataType, 'Integer' | 'Long'> | 'LocalTime' | 'Array';
 /** This is text whose type depends on the other samples: a number in quotes, or what stands in for a value. */
-type Sighted = Kind | 'Numeral' | 'Placeholder';
+type SampleKind = Kind | 'Numeral' | 'Placeholder';
 
-const TIMES: readonly Sighted[] = ['Date', 'DateTime', 'LocalTime'];
-const TEXTS: readonly Sighted[] = [...TIMES, 'String', 'Numeral'];
+const TIMES: readonly SampleKind[] = ['Date', 'DateTime', 'LocalTime'];
+const TEXTS: readonly SampleKind[] = [...TIMES, 'String', 'Numeral'];
 const NUMERAL = /^-?(0|[1-9]\d{0,18})(\.\d{1,30})?$/;
 /** This matches days such as 31.01.2030, 2030/1/31, 31-Jan-2030 and January 31, 2030. */
 const OTHER_DAY =
@@ -24,7 +24,7 @@ export function describeExample({ value, line }: Example): string {
   return line === undefined ? shown : `${shown} at line ${line}`;
 }
 
-function kindOf(value: unknown): Sighted {
+function kindOf(value: unknown): SampleKind {
   if (typeof value === 'boolean') return 'Boolean';
   // A reading of 21 may be followed by 21.5.
   if (typeof value === 'number' || value instanceof ExactNumber) return 'Decimal';
@@ -43,10 +43,10 @@ export interface Verdict {
 }
 
 /** This is all that the samples show of one member. */
-export class Sighting {
-  readonly members = new Map<string, Sighting>();
-  items: Sighting | undefined;
-  readonly #firstOfKind = new Map<Sighted, Example>();
+export class MemberProfile {
+  readonly members = new Map<string, MemberProfile>();
+  items: MemberProfile | undefined;
+  readonly #firstOfKind = new Map<SampleKind, Example>();
 
   constructor(readonly name: string) {}
 
@@ -72,9 +72,9 @@ export class Sighting {
     };
   }
 
-  #common(kinds: readonly Sighted[], path: string): Verdict {
-    const areAll = (...some: readonly Sighted[]) => kinds.every((kind) => some.includes(kind));
-    const example = (kind: Sighted) => describeExample(this.#first(kind));
+  #common(kinds: readonly SampleKind[], path: string): Verdict {
+    const areAll = (...some: readonly SampleKind[]) => kinds.every((kind) => some.includes(kind));
+    const example = (kind: SampleKind) => describeExample(this.#first(kind));
     if (areAll('Numeral'))
       return {
         kind: 'String',
@@ -91,12 +91,12 @@ export class Sighting {
     return { kind: 'String', remark: `has times, but also ${example(other)}, so it is a String.` };
   }
 
-  #first(kind: Sighted): Example {
+  #first(kind: SampleKind): Example {
     return must(this.#firstOfKind.get(kind), 'the samples have that kind');
   }
 
-  #disagreement(kinds: readonly Sighted[], path: string): TidegateError {
-    const typeOf = (kind: Sighted) => (TEXTS.includes(kind) ? 'String' : kind);
+  #disagreement(kinds: readonly SampleKind[], path: string): TidegateError {
+    const typeOf = (kind: SampleKind) => (TEXTS.includes(kind) ? 'String' : kind);
     const telling = kinds.filter((kind) => kind !== 'Numeral' || !kinds.includes('Decimal'));
     const one = itemAt(telling, 0);
     const other = must(
