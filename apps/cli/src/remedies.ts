@@ -24,7 +24,6 @@ const REMEDIES: Partial<Record<string, string | ((subject: string) => string)>> 
     `Create it, write INTO another, or say with --output ${alias}=STREAM where it goes.`,
   'query.invalid referenceFiles': (alias) => `Give its file as --reference ${alias}=FILE. ${JOIN}`,
   'route.invalid target': (name) => `Run \`tidegate stream create ${name}\`, or create a definition of that name.`,
-  'stream.conflict usedBy': 'First delete the processors, jobs, feeds and groups that do: see `tidegate group list`.',
 };
 
 /** What a `list` verb shows. A module is listed under its device. */

@@ -5,7 +5,9 @@ import { readFileSync, statSync } from 'node:fs';
 import { DataFolder, LocalStack, openLog, readRunningStack, type StackOptions } from '#clients/local-stack';
 import { pause } from '#core/base';
 import { OWNER_POLICY } from '#core/credentials';
-import { applyFile, readHubFile } from './apply/apply.js';
+import { applyFile } from './apply/apply.js';
+import { assertWellFormed, modulesFolderOf } from './apply/before-start.js';
+import { readHubFile } from './apply/read.js';
 import { consoleLink } from './console-link.js';
 import { settingsFor, type CommonOptions } from './define.js';
 import { runDemo, setUpDemo } from './demo/demo.js';
@@ -16,16 +18,19 @@ import { fields, say, shellWord } from './output.js';
 export interface UpOptions extends CommonOptions {
   readonly demo?: boolean;
   readonly apply?: string;
+  readonly secrets?: string;
   readonly portOffset: number;
   readonly scale?: StackOptions['scale'];
 }
 
 export async function up(options: UpOptions): Promise<void> {
   const { demo, portOffset, scale = {} } = options;
-  // A file with faults need not wait for Kafka.
-  const file = options.apply === undefined ? undefined : await readHubFile(options.apply);
+  const file = options.apply === undefined ? undefined : await readHubFile(options.apply, options.secrets);
+  if (file) assertWellFormed(file);
+  const given = settingsFor(options);
+  const settings = { ...given, processorsDir: given.processorsDir ?? (file && modulesFolderOf(file)) };
   const signal = untilInterrupted();
-  const stack = new LocalStack({ settings: settingsFor(options), portOffset, scale, say, signal });
+  const stack = new LocalStack({ settings, portOffset, scale, say, signal });
   try {
     say(`Starting Tidegate on ${stack.folder.root}`);
     await stack.start(async (access) => {

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { RequestMethod } from '@nestjs/common';
+import { MetadataScanner } from '@nestjs/core';
 import { beforeAll, expect, test } from 'vitest';
 import { Permission } from '#core/api';
 import { PACKAGE_ROOT } from '#platform/settings';
@@ -37,9 +38,9 @@ async function routesOf(service) {
   const permissionsOf = (target) => Reflect.getMetadata('swagger/apiExtension', target)?.['x-permissions'];
   return exported.flatMap((controller) =>
     pathsOf(controller).flatMap((prefix) =>
-      Object.getOwnPropertyNames(controller.prototype).flatMap((name) => {
+      new MetadataScanner().getAllMethodNames(controller.prototype).flatMap((name) => {
         const handler = controller.prototype[name];
-        return (name === 'constructor' ? [] : pathsOf(handler)).map((rest) => ({
+        return pathsOf(handler).map((rest) => ({
           method: RequestMethod[Reflect.getMetadata('method', handler)].replace('ALL', 'GET'),
           route: path.posix.join('/', prefix, rest).replace(/(.)\/$/, '$1'),
           anyOf: permissionsOf(handler) ?? permissionsOf(controller) ?? ['Manage'],
@@ -50,6 +51,8 @@ async function routesOf(service) {
 }
 
 const OPEN = /^\/(health|ca\.pem|console.*|assets.*|api\/session\/from-link)?$/;
+/** Each policy here has one permission. */
+const NEEDS_TWO = /^\/api\/export$/;
 
 test.each([
   ['management-api', 8080],
@@ -74,7 +77,7 @@ test.each([
     const expected = OPEN.test(route)
       ? ['nobody', ...Permission.options]
       : Permission.options.filter((name) => anyOf.length === 0 || (anyOf.includes(name) && name !== 'DeviceConnect'));
-    expect.soft(admitted, `${method} ${route}`).toEqual(expected);
+    expect.soft(admitted, `${method} ${route}`).toEqual(NEEDS_TWO.test(route) ? [] : expected);
   }
 });
 

@@ -87,7 +87,7 @@ test("a job's open windows are dropped only when that is allowed", async () => {
   const file = scratchFolder()('hub.yaml', readFileSync(EXAMPLE, 'utf8').replace('second, 10', 'second, 20'));
   expect(await hub.cli('apply', file)).toMatchObject({
     code: 1,
-    stderr: expect.stringMatching(/hub.yaml:\d+: Cannot update job means.*--allow-loss/),
+    stderr: expect.stringMatching(/^Changing job means would drop its open windows[^]*--allow-loss/),
   });
   await applyTwice(file, '--allow-loss');
 });

@@ -44,7 +44,9 @@ test('a stream and a definition cannot share a name, and the stream goes only wi
   await expect(hub.define([ID], { name: plain.name })).rejects.toThrow(/409.*exists already/);
   expect((await hub.request('DELETE', `/api/streams/${name}`)).json.detail).toMatch(/belongs to the definition/);
   const reader = await hub.addProcessor('export default { processEvents() {} }', { stream: name });
-  expect((await hub.request('DELETE', `/api/definitions/${name}`)).json.detail).toMatch(/Consumer groups read/);
+  expect((await hub.request('DELETE', `/api/definitions/${name}`)).json.detail).toMatch(
+    `is in use: the processor "${reader}" reads it`,
+  );
   await hub.call('DELETE', `/api/processors/${reader}`);
   await hub.call('DELETE', `/api/definitions/${name}`);
 });

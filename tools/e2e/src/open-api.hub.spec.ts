@@ -1,6 +1,6 @@
 import Ajv from 'ajv';
 import addFormats from 'ajv-formats';
-import { beforeAll, expect, test } from 'vitest';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { typed, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 
@@ -43,8 +43,14 @@ test('real answers fit their schemas', async () => {
   await Promise.all([device.send({ Data: 'no number' }), job.send({ a: 1 })]);
   await hub.caughtUp(processor);
   const [{ id }] = await hub.deadLetters(processor);
+  const { name: authority } = await hub.post('/api/certificate-authorities', {
+    name: unique('ca'),
+    certificate: hub.ca,
+  });
+  onTestFinished(() => hub.call('DELETE', `/api/certificate-authorities/${authority}`));
   const names = {
     policies: 'iothubowner',
+    'certificate-authorities': authority,
     streams: job.feed,
     definitions: set.name,
     'consumer-groups': processor,
@@ -62,6 +68,7 @@ test('real answers fit their schemas', async () => {
     ['POST', '/api/definitions/infer', { a: { b: [1] } }],
     ['POST', '/api/jobs/preview', { query: `SELECT * FROM ${job.feed}` }],
     ['POST', '/api/jobs/check', { query: 'SELECT FROM' }],
+    ['POST', '/api/apply', { file: { streams: [{ name: job.feed, retentionDays: 9 }] }, dryRun: true }],
     ['POST', '/api/checks', [{ kind: 'stream', body: {} }]],
     ...Object.keys(document.paths)
       // Those under /messages take a device's credentials.

@@ -29,6 +29,7 @@ export class TypeSchemas {
     if (checker.isTypeAssignableTo(type, checker.getStringType())) return { type: 'string' };
     if (checker.isArrayLikeType(type))
       return { type: 'array', items: this.of(type.getNumberIndexType() ?? checker.getUnknownType()) };
+    if (type.isIntersection() && type.aliasTypeArguments) return { allOf: type.types.map((part) => this.of(part)) };
     return WRITTEN_AS.get(type.getSymbol()?.name ?? '') ?? this.#reference(type) ?? this.#object(type);
   }
 

@@ -1,115 +1,75 @@
-import path from 'node:path';
-import { errorText, exactJson, plural, TidegateError } from '#core/base';
-import { settingsFor } from '../define.js';
-import { eventFile, readText } from '../files.js';
+import { labelOf, type ApplyRequest, type ApplyResult, type PlannedChange } from '#core/api';
+import { exactJson, plural, TidegateError } from '#core/base';
 import type { HubClient } from '../hub-client.js';
 import { demandConsent, type LossOptions } from '../losses.js';
-import { say } from '../output.js';
-import { planOf } from '../sql/query-options.js';
-import { withLosses } from './count-losses.js';
-import { describeChange, shown, tally } from './describe.js';
-import { execute, type Halt } from './execute.js';
-import { refusal, type Fault } from './faults.js';
-import { faultsByHub } from './hub-checks.js';
-import { parseHubFile, type HubFile, type Surroundings } from './hub-file.js';
-import { readHubState } from './hub-state.js';
-import { labelOf } from './kinds.js';
-import { planChanges } from './plan.js';
-import type { YamlSource } from './yaml-source.js';
+import { cell, say } from '../output.js';
+import { refusal } from './faults.js';
+import type { HubFile } from './read.js';
 
 export interface ApplyOptions extends LossOptions {
   readonly dryRun?: boolean;
   readonly prune?: boolean;
 }
 
-interface Origin extends Pick<YamlSource, 'lineOf'> {
-  readonly name: string;
-}
+const SIGNS = { create: '+', update: '~', delete: '-' };
+const VALUE_LENGTH = 100;
+const UNNAMED_SHOWN = 3;
 
-export interface ReadFile extends Origin {
-  readonly content: HubFile;
-}
-
-/** Finds the faults that need no hub. */
-export async function readHubFile(name: string): Promise<ReadFile> {
-  // Slow to load, and most commands never need it.
-  const { parseYaml } = await import('./yaml-source.js');
-  const { value, lineOf } = parseYaml(readText(name), name);
-  const parsed = parseHubFile(value, surroundingsOf(name));
-  if ('faults' in parsed) throw refusalOf({ name, lineOf }, parsed.faults);
-  return { name, lineOf, content: parsed.file };
-}
-
-const surroundingsOf = (hubFile: string): Surroundings => ({
-  file: (given) => readText(path.resolve(path.dirname(hubFile), given)),
-  formatOf: (given) => eventFile(path.resolve(path.dirname(hubFile), given), {}).format,
-  variable(name) {
-    const value = process.env[name];
-    if (value) return value;
-    throw new TidegateError(
-      'setting.invalid',
-      `The environment variable ${name} is ${value === '' ? 'empty' : 'not set'}.`,
-    );
-  },
-});
-
-function refusalOf({ name, lineOf }: Origin, faults: readonly Fault[]): TidegateError {
-  const placed = faults.map(({ path, message }) => {
-    const member = path.at(-1);
-    return { line: lineOf(path), message: typeof member === 'string' ? `${member}: ${message}` : message };
-  });
-  return refusal(name, placed);
-}
-
-export async function applyFile(hub: HubClient, file: ReadFile, options: ApplyOptions): Promise<void> {
-  const { json, dryRun = false, prune = false, allowLoss = false } = options;
-  const [{ limits }, settings] = [await hub.address(), settingsFor(options)];
-  const {
-    changes: planned,
-    unnamed,
-    faults,
-  } = planChanges(file.content, await readHubState(hub, file.content), {
-    prune,
-    planQuery: ({ query, timeZone, ignoreCase }) => planOf(query, { timeZone, ignoreCase }, settings),
-  });
-  // The hub would repeat what is known to be wrong with an entry.
-  const faulty = new Set(faults.map(({ path }) => path.slice(0, 2).join()));
-  const unjudged = planned.filter(
-    (change) => change.action !== 'delete' && !faulty.has(change.path.slice(0, 2).join()),
-  );
-  const allFaults = [...faults, ...(await faultsByHub(hub, unjudged, limits))];
-  if (allFaults.length > 0) throw refusalOf(file, allFaults);
-
-  const changes = await withLosses(hub, planned);
-  const losses = changes.flatMap(({ loss, ...change }) =>
-    loss
-      ? `${change.action === 'delete' ? 'Deleting' : 'Changing'} ${labelOf(change)} would drop ${loss.summary}.`
-      : [],
-  );
+export async function applyFile(hub: HubClient, file: HubFile, options: ApplyOptions): Promise<void> {
+  const { json, dryRun, prune } = options;
   const tell = json ? () => {} : say;
-  if (changes.length > 0) tell(changes.map((change) => describeChange(shown(change))).join('\n'));
-  if (!dryRun) await demandConsent(losses, options, 'If that is meant, run `tidegate apply --allow-loss`.');
-  const halt = dryRun ? undefined : await execute(hub, changes, limits, allowLoss);
-  if (halt) throw halted(file, halt, changes.length);
+  const send = (allowLoss: ApplyRequest['allowLoss'] | undefined) =>
+    hub
+      .call<ApplyResult>('POST', '/api/apply', { body: { file: file.sections, dryRun, prune, allowLoss } })
+      .catch((error: unknown) => {
+        const faults = error instanceof TidegateError && error.code === 'file.invalid' && error.blame.faults;
+        throw faults
+          ? refusal(faults.map(({ member, message }) => file.place({ path: member.split('.'), message })))
+          : error;
+      });
 
-  if (changes.length === 0) tell(`Nothing changes: the hub is as ${file.name} says.`);
-  else if (dryRun)
-    tell(`${tally(changes, { create: 'to create', update: 'to change', delete: 'to delete' })}. Nothing was changed.`);
-  else tell(`Applied ${file.name}: ${tally(changes, { create: 'created', update: 'changed', delete: 'deleted' })}.`);
-  if (dryRun && losses.length > 0 && !allowLoss)
-    tell('To drop what is stored needs --allow-loss, or a yes at a terminal.');
-  if (unnamed.length > 0) {
-    const some =
-      unnamed.slice(0, 3).map(labelOf).join(', ') + (unnamed.length > 3 ? ` and ${unnamed.length - 3} more` : '');
-    tell(`Not in the file, and left alone: ${some}. --prune deletes them.`);
+  let result = await send(options.allowLoss);
+  if (result.changes.length > 0) tell(result.changes.map(describeChange).join('\n'));
+  // Only the losses that the person has seen are allowed, so one that comes meanwhile is asked about too.
+  while (!result.applied && !dryRun) {
+    const lossy = result.changes.filter(({ loss }) => loss);
+    await demandConsent(lossy.map(describeLoss), options, 'If that is meant, run `tidegate apply --allow-loss`.');
+    result = await send(lossy.map(labelOf));
   }
-  if (json) say(exactJson({ applied: !dryRun, changes: changes.map(shown) }, '  '));
+  say(json ? exactJson({ applied: result.applied, changes: result.changes }, '  ') : summaryOf(result, file, options));
 }
 
-function halted({ name, lineOf }: Origin, { change, error, made }: Halt, total: number): TidegateError {
-  const place = change.action === 'delete' ? name : `${name}:${lineOf(change.path)}`;
-  return new TidegateError(
-    error.code,
-    `${place}: Cannot ${change.action} ${labelOf(change)}. ${errorText(error)}\nStopped after ${made} of ${plural(total, 'change')}. Apply the file again for the rest.`,
+function describeChange(change: PlannedChange): string {
+  const valueOf = (value: unknown) => (value === null ? 'none' : cell(value, VALUE_LENGTH));
+  const details = (change.differences ?? []).map(
+    ({ member, from, to }) =>
+      `    ${cell(member)}${from === undefined ? ' changes' : `: ${valueOf(from)} -> ${valueOf(to)}`}`,
   );
+  if (change.loss) details.push(`    drops ${change.loss.summary}`);
+  return [`${SIGNS[change.action]} ${cell(labelOf(change))}`, ...details].join('\n');
+}
+
+const describeLoss = (change: PlannedChange) =>
+  `${change.action === 'delete' ? 'Deleting' : 'Changing'} ${labelOf(change)} would drop ${change.loss?.summary}.`;
+
+function summaryOf({ applied, changes, unnamed }: ApplyResult, file: HubFile, { allowLoss }: ApplyOptions): string {
+  const tally = (words: Record<PlannedChange['action'], string>) =>
+    Object.entries(words)
+      .map(([action, word]) => ({ word, count: changes.filter((change) => change.action === action).length }))
+      .flatMap(({ word, count }) => (count > 0 ? `${count} ${word}` : []))
+      .join(', ');
+  const outcome = applied
+    ? `Applied ${file.name}: ${tally({ create: 'created', update: 'changed', delete: 'deleted' })}.`
+    : `${tally({ create: 'to create', update: 'to change', delete: 'to delete' })}. Nothing was changed.`;
+  const lines = [changes.length > 0 ? outcome : `Nothing changes: the hub is as ${file.name} says.`];
+  if (!applied && !allowLoss && changes.some(({ loss }) => loss))
+    lines.push('To drop what is stored needs --allow-loss, or a yes at a terminal.');
+  if (unnamed.length > 0) {
+    const more = unnamed.length > UNNAMED_SHOWN ? ` and ${unnamed.length - UNNAMED_SHOWN} more` : '';
+    lines.push(
+      `Not in the file, and left alone: ${unnamed.slice(0, UNNAMED_SHOWN).map(labelOf).join(', ')}${more}. --prune deletes them.`,
+    );
+  }
+  if (file.keptSecrets > 0) lines.push(`Not set, and left as on the hub: ${plural(file.keptSecrets, 'secret')}.`);
+  return lines.join('\n');
 }

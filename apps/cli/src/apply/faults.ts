@@ -1,36 +1,23 @@
 import { plainText, plural, TidegateError } from '#core/base';
 import { sentence } from '../checks.js';
 
-/** Leads from the top of the file to a value. */
-export type Path = readonly (string | number)[];
-
-export interface Fault {
-  readonly path: Path;
-  readonly message: string;
-}
-
 export interface PlacedFault {
+  readonly file: string;
   readonly line: number;
   readonly message: string;
 }
 
 const FAULTS_SHOWN = 50;
 
-export function refusal(file: string, faults: readonly PlacedFault[]): TidegateError {
+export function refusal(faults: readonly PlacedFault[]): TidegateError {
+  const plainLines = (text: string) => text.replace(/[^\n]+/g, (line) => plainText(line));
   const lines = faults
-    .toSorted((a, b) => a.line - b.line)
+    .toSorted((a, b) => a.file.localeCompare(b.file) || a.line - b.line)
     .slice(0, FAULTS_SHOWN)
-    .map(
-      ({ line, message }) =>
-        `${file}:${line}: ${sentence(
-          message
-            .split('\n')
-            .map((part) => plainText(part))
-            .join('\n'),
-        )}`,
-    );
+    .map(({ file, line, message }) => `${file}:${line}: ${sentence(plainLines(message))}`);
+  const subject = faults.some(({ file }) => file !== faults[0]?.file) ? 'The files have' : 'The file has';
   return new TidegateError(
     'file.invalid',
-    [...lines, `The file has ${plural(faults.length, 'fault')}. Nothing was changed.`].join('\n'),
+    [...lines, `${subject} ${plural(faults.length, 'fault')}. Nothing was changed.`].join('\n'),
   );
 }

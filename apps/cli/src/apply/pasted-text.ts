@@ -2,11 +2,13 @@
 import { Scalar, visit, type Document } from 'yaml';
 import type { PlacedFault } from './faults.js';
 
+export type LineFault = Omit<PlacedFault, 'file'>;
+
 const ODD_SPACE = String.raw`[\u00a0\u2000-\u200b\u202f\u205f\u3000]`;
 /** Between two words of a value it is text. At an edge, or beside a sign of YAML, it was meant as a space. */
 const MEANT_AS_SPACE = new RegExp(String.raw`(?<=^-?|^ *|:)${ODD_SPACE}|${ODD_SPACE}(?= *$|#)`, 'gm');
 
-export function pastingFaults(text: string, document: Document, lineAt: (offset: number) => number): PlacedFault[] {
+export function pastingFaults(text: string, document: Document, lineAt: (offset: number) => number): LineFault[] {
   if (document.errors.length > 0 && /^```/m.test(text))
     return [
       {

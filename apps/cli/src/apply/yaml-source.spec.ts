@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseYaml } from './yaml-source.js';
+import { parseYaml, writeYaml } from './yaml-source.js';
 
 const read = (text) => parseYaml(text, 'hub.yaml').value;
 
@@ -72,4 +72,28 @@ test('anchors and merges work', () => {
 test('a path leads to its line, or to the nearest around it', () => {
   const { lineOf } = parseYaml('devices:\n- a\n- id: b\n  key: c', 'hub.yaml');
   expect([['devices', 1, 'key'], ['devices', 1, 'status'], ['devices', 0], ['jobs']].map(lineOf)).toEqual([4, 3, 2, 1]);
+});
+
+test.each([
+  '007',
+  'no',
+  'On',
+  '1.10',
+  '',
+  ' a ',
+  'a\r\nb',
+  ' a\n\n',
+  'x:\u00a0',
+  '<<',
+  '*a',
+  'null',
+  1e21,
+  1e-7,
+  0.1 + 0.2,
+  true,
+  [],
+  {},
+])('%j is read back as it was written', (value) => {
+  const file = { tags: { a: value, [String(value)]: 1 } };
+  expect(read(writeYaml(file))).toEqual(file);
 });

@@ -1,5 +1,6 @@
 // YAML, read so that nothing turns silently into something else.
 import {
+  Document,
   isMap,
   isAlias,
   isNode,
@@ -10,11 +11,11 @@ import {
   parseDocument,
   Scalar,
   visit,
-  type Document,
 } from 'yaml';
+import type { Path } from '#core/api';
 import { errorText } from '#core/base';
-import { refusal, type Path, type PlacedFault } from './faults.js';
-import { pastingFaults } from './pasted-text.js';
+import { refusal } from './faults.js';
+import { pastingFaults, type LineFault } from './pasted-text.js';
 
 /** Under these, any JSON may stand, so nothing tells whether 007 is text. */
 const FREE_FORM = new Set(['tags', 'desired', 'settings', 'defaultValue']);
@@ -38,14 +39,13 @@ export function parseYaml(given: string, file: string): YamlSource {
   // Pretty errors quote the file, which may hold keys.
   const document = parseDocument(text, { lineCounter, prettyErrors: false, schema: 'core', merge: true });
   const lineAt = (offset = 0) => Math.max(1, lineCounter.linePos(offset).line);
+  const refuse = (found: readonly LineFault[]) => refusal(found.map((fault) => ({ ...fault, file })));
   const pasted = pastingFaults(text, document, lineAt);
-  if (pasted.length > 0) throw refusal(file, pasted);
-  const faults: PlacedFault[] = [...document.errors.slice(0, 1), ...document.warnings].map(
-    ({ code, pos, message }) => ({
-      line: lineAt(pos[0]),
-      message: SYNTAX_REMEDIES[code] ?? message,
-    }),
-  );
+  if (pasted.length > 0) throw refuse(pasted);
+  const faults: LineFault[] = [...document.errors.slice(0, 1), ...document.warnings].map(({ code, pos, message }) => ({
+    line: lineAt(pos[0]),
+    message: SYNTAX_REMEDIES[code] ?? message,
+  }));
   const anchors = new Set<string | undefined>();
   visit(document, {
     Node(role, node, ancestors) {
@@ -62,12 +62,26 @@ export function parseYaml(given: string, file: string): YamlSource {
       anchors.add(node.anchor);
     },
   });
-  if (faults.length > 0) throw refusal(file, faults);
+  if (faults.length > 0) throw refuse(faults);
   try {
     return { value: document.toJS({ maxAliasCount: 100_000 }), lineOf: (path) => lineAt(offsetOf(document, path)) };
   } catch (error) {
-    throw refusal(file, [{ line: 1, message: errorText(error) }]);
+    throw refuse([{ line: 1, message: errorText(error) }]);
   }
+}
+
+/** Writes what `parseYaml` reads back as it was. A long number becomes text, which keeps its digits. */
+export function writeYaml(value: unknown): string {
+  // The older version's rules put yes and no in quotes.
+  const document = new Document(value, { compat: 'yaml-1.1', aliasDuplicateObjects: false });
+  visit(document, {
+    Map: (_, map) => void (map.flow = map.items.length === 1 && map.has('env')),
+    Scalar(_, scalar) {
+      if (typeof scalar.value === 'string' && /[^\S \n]|\u200b|^<<$/.test(scalar.value))
+        scalar.type = Scalar.QUOTE_DOUBLE;
+    },
+  });
+  return document.toString({ lineWidth: 0 });
 }
 
 const SYNTAX_REMEDIES: Partial<Record<string, string>> = {
@@ -82,7 +96,7 @@ const isRunTogether = (pair: unknown) =>
   pair.value === null &&
   isScalar(pair.key) &&
   pair.key.type === Scalar.PLAIN &&
-  pair.key.source!.includes(':');
+  pair.key.source?.includes(':');
 
 /** Gives a bare scalar the meaning that its place calls for. Returns the fault, if its meaning is in doubt. */
 function settle(scalar: Scalar, isName: boolean, names: readonly string[]): string | undefined {

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { DefinitionFilter, DefinitionView, GroupView } from '#core/api';
+import type { DefinitionFilter, DefinitionView, GroupView, Tagged } from '#core/api';
 import { exactJson, parseExactJson, plural, TidegateError } from '#core/base';
 import { allProperties, type Definition } from '#core/definitions';
 import { queryString, route } from '../api-paths.js';
@@ -83,10 +83,10 @@ export function addDefinitionCommands(program: Command): void {
     'Print a definition as JSON, or all of them',
     'definition export Readings > readings.json',
   ).action(async (name: string | undefined, options: CommonOptions) => {
-    const found = await hubFor(options).get<DefinitionView | DefinitionView[]>(
+    const found = await hubFor(options).get<Tagged<DefinitionView> | Tagged<DefinitionView>[]>(
       name ? address(name) : '/api/definitions',
     );
-    const portable = ({ status, ...rest }: DefinitionView) => rest;
+    const portable = ({ status, etag, usedBy, ...rest }: Tagged<DefinitionView>) => rest;
     sayJson(Array.isArray(found) ? found.map(portable) : portable(found));
   });
 

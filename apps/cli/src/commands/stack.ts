@@ -25,7 +25,8 @@ const replicas = pairs((count, service) => {
 export function addStackCommands(program: Command): void {
   verb(program, 'up', 'Run Kafka, Postgres and the services on this machine', 'up --scale processor=3')
     .option('--demo', 'simulate the device dev1, with processors, jobs and a data set that read it')
-    .option('--apply <file>', 'bring the hub to the state in a YAML file before it counts as ready')
+    .option('--apply <path>', 'bring the hub to the state in a YAML file or a folder of them before it counts as ready')
+    .option('--secrets <file>', 'for --apply: take the values of {env: NAME} from this file of `tidegate export`')
     .option('--port-offset <n>', 'add this to every port', numberFrom(0, 55_000), 0)
     .option('--scale <service=n>', `run several replicas of ${SERVICES.join(', ')}`, replicas)
     .option('--detach', 'return once it is ready, and leave it running')

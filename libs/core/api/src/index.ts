@@ -1,10 +1,27 @@
+export { ApplyRequest, ExportQuery, type ApplyResult, type HubExport, type PlannedChange } from './apply.js';
 export { HubError, ignoring } from './client/errors.js';
 export { basicAuthorization, CONTINUATION, HubClient, type Arguments, type RequestOf } from './client/hub-client.js';
 export { pathOfRoute, type Address, type Answer, type Route, type Wire } from './client/routes.js';
+export {
+  EXPORTED_SECRET_PREFIX,
+  fileWordFor,
+  inFileWords,
+  labelOf,
+  nameMemberOf,
+  outlineOf,
+  parentOf,
+  parseEntry,
+  slotsOf,
+  sourceIn,
+  type FileEntry,
+  type FileFault,
+  type FileOutline,
+  type Slot,
+} from './hub-file.js';
 export { Permission } from './permission.js';
 export { AUTHORITY, AuthorityChange, NewAuthority } from './resources/authority.js';
 export { ChangeOptions, DEFINITION, DefinitionFilter, DefinitionInput } from './resources/definition.js';
-export { authenticationOf, Device, DEVICE, MIXED_PROOFS, mixesProofs, type ProofChoices } from './resources/device.js';
+export { authenticationOf, DEVICE, Device, MIXED_PROOFS, mixesProofs, type ProofChoices } from './resources/device.js';
 export { GROUP, Move, NewReaderGroup } from './resources/group.js';
 export { anyCaseOf, DeviceId, IdentityInput, IF_MATCH, RegistryEntry, Thumbprint } from './resources/identity.js';
 export {

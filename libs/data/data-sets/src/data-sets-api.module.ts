@@ -1,5 +1,6 @@
 import { Inject, Module, type OnApplicationBootstrap } from '@nestjs/common';
 import { Database } from '#platform/postgres';
+import { ResourcesModule } from '#platform/resources';
 import { Logger, onceAvailable } from '#platform/service';
 import { Settings } from '#platform/settings';
 import { DataSetsModule } from './data-sets.module.js';
@@ -7,7 +8,7 @@ import { DefinitionsController } from './definitions.controller.js';
 import { ODataForwardingController } from './odata-forwarding.controller.js';
 import { ensureReaderRole } from './reader-role.js';
 
-@Module({ imports: [DataSetsModule], controllers: [DefinitionsController, ODataForwardingController] })
+@Module({ imports: [ResourcesModule, DataSetsModule], controllers: [DefinitionsController, ODataForwardingController] })
 export class DataSetsApiModule implements OnApplicationBootstrap {
   constructor(
     private readonly database: Database,

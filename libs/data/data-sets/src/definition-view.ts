@@ -3,7 +3,8 @@ import type { Definition } from '#core/definitions';
 import type { StoredDefinition } from '#streams/streams';
 import { viewName } from './table.js';
 
-export function viewOf(stored: StoredDefinition, consumerGroups: readonly string[]): DefinitionView {
+export function viewOf(stored: StoredDefinition, groups: readonly { name: string }[]): DefinitionView {
+  const consumerGroups = groups.map(({ name }) => name);
   const { definition, version, stream, setName, columns } = stored;
   const dataSet = definition.dataSet ? { name: setName, view: viewName(setName), columns } : null;
   return { ...definition, status: { version, stream, consumerGroups, dataSet } };

@@ -1,11 +1,12 @@
 import { Inject, Injectable } from '@nestjs/common';
-import type { ChangeOptions, DefinitionFilter, DefinitionInput, DefinitionView, Loss } from '#core/api';
-import { exactJson, retry, TidegateError } from '#core/base';
+import { DEFINITION, type DefinitionFilter, type DefinitionInput, type DefinitionView, type Loss } from '#core/api';
+import { exactJson, must, TidegateError } from '#core/base';
 import { assertSound, columnsOf, identifierFor, type Definition } from '#core/definitions';
 import { DEFINITION_STREAM_PREFIX } from '#platform/kafka';
-import { Database, hasDependents, isLockRefused, type Sql } from '#platform/postgres';
+import { hasDependents, isLockRefused, type Sql } from '#platform/postgres';
+import { BusyError, type ResourceStore, type Stored, type Transaction, type UpdateOptions } from '#platform/resources';
 import { Settings } from '#platform/settings';
-import { ConsumerGroups } from '#streams/groups';
+import { ConsumerGroups, type GroupEntity } from '#streams/groups';
 import { DEFINITION_KIND, DefinitionCatalog, Streams, type NewVersion, type StoredDefinition } from '#streams/streams';
 import { DefinitionChange } from './definition-change.js';
 import { createGroup, groupsOf, slugOf } from './definition-groups.js';
@@ -15,89 +16,103 @@ import { createTable, dropTable } from './table-changes.js';
 
 const DEFAULT_PARTITIONS = 4;
 /** While a change waits for a table, every reader and writer waits behind it. So it waits briefly, and often. */
-const LOCK = { wait: '1s', giveUpMs: 20_000 };
+const LOCK_WAIT = '1s';
 
 /** Creates, changes and deletes definitions, each with its stream, groups, table and views. */
 @Injectable()
-export class Definitions {
+export class Definitions implements ResourceStore<typeof DEFINITION> {
+  readonly kind = DEFINITION;
+
   constructor(
-    private readonly database: Database,
     private readonly catalog: DefinitionCatalog,
     private readonly streams: Streams,
     private readonly groups: ConsumerGroups,
     @Inject(Settings) private readonly settings: Settings,
   ) {}
 
-  async create(input: DefinitionInput): Promise<DefinitionView> {
-    const definition = this.#checked(input, input.partitions ?? DEFAULT_PARTITIONS);
-    const { name, partitions, retentionDays, properties, feeds = [] } = definition;
-    for (const feed of feeds) await this.streams.get(feed.stream);
+  async read(sql: Sql): Promise<Stored<Definition>[]> {
+    return (await this.catalog.list(sql)).map(({ name, definition, stream }) => ({
+      name,
+      resource: definition,
+      alias: stream,
+    }));
+  }
 
-    await this.database.longTransaction(async (sql) => {
-      const [{ id }] = (await sql.rows(`SELECT nextval('definitions_id_seq') AS id`)) as unknown as [{ id: number }];
-      // With the id in its name, the stream of a new definition never holds the events of a deleted one.
-      const stream = `${DEFINITION_STREAM_PREFIX}${slugOf(name)}-${id}`;
-      await this.streams.within(sql).create({ name: stream, partitions: partitions!, retentionDays, definition: name });
-      const setName = await freeSetName(sql, name);
-      const stored: NewVersion = {
-        id,
-        stream,
-        setName,
-        version: 1,
-        baseVersion: 1,
-        definition,
-        columns: columnsOf(properties),
-      };
-      await this.catalog.save(sql, stored);
-      if (definition.dataSet) await createTable(sql, stored);
-      for (const feed of [undefined, ...feeds]) await createGroup(this.groups.within(sql), stored, feed);
-    });
-    return this.get(name);
+  async create(transaction: Transaction, input: DefinitionInput): Promise<void> {
+    const { sql } = transaction;
+    const { partitions = DEFAULT_PARTITIONS } = input;
+    const definition = this.#checked(input, partitions);
+    const { name, retentionDays, properties, feeds = [] } = definition;
+    for (const feed of feeds) await this.streams.within(sql).get(feed.stream);
+
+    const [next] = await sql.rows<{ id: number }>(`SELECT nextval('definitions_id_seq') AS id`);
+    const { id } = must(next, 'a sequence gives a value');
+    // With the id in its name, the stream of a new definition never holds the events of a deleted one.
+    const stream = `${DEFINITION_STREAM_PREFIX}${slugOf(name)}-${id}`;
+    await this.streams.create(transaction, { name: stream, partitions, retentionDays, definition: name });
+    const setName = await freeSetName(sql, name);
+    const stored: NewVersion = {
+      id,
+      stream,
+      setName,
+      version: 1,
+      baseVersion: 1,
+      definition,
+      columns: columnsOf(properties),
+    };
+    await this.catalog.save(sql, stored);
+    if (definition.dataSet) await createTable(sql, stored);
+    for (const feed of [undefined, ...feeds]) await createGroup(this.groups.within(sql), stored, feed);
   }
 
   async list(filter: DefinitionFilter): Promise<DefinitionView[]> {
-    return this.#views((await this.catalog.list()).filter(({ definition }) => matches(definition, filter)));
+    const definitions = (await this.catalog.list()).filter(({ definition }) => matches(definition, filter));
+    const groups = await this.groups.find({ kind: DEFINITION_KIND });
+    return definitions.map((stored) => viewOf(stored, groupsOf(groups, stored.name)));
   }
 
   async get(name: string): Promise<DefinitionView> {
-    return (await this.#views([await this.catalog.get(name)]))[0]!;
+    const stored = await this.catalog.get(name);
+    return viewOf(stored, await this.#groupsOf(this.groups, stored));
   }
 
   /** Posting goes on meanwhile. */
-  async change(name: string, input: DefinitionInput, { allowLoss = false }: ChangeOptions): Promise<DefinitionView> {
-    await this.#locked(name, async (sql, before) => {
-      const { partitions, retentionDays } = before.definition;
+  update(
+    transaction: Transaction,
+    name: string,
+    input: DefinitionInput,
+    { allowLoss = false }: UpdateOptions,
+  ): Promise<void> {
+    const { sql } = transaction;
+    return this.#locked(sql, name, async (before) => {
+      const { partitions = DEFAULT_PARTITIONS, retentionDays } = before.definition;
       if (input.name !== before.name) throw fixed(`The name is "${before.name}", not "${input.name}".`);
       if ((input.partitions ?? partitions) !== partitions) throw fixed(`The stream has ${partitions} partitions.`);
-      const wanted = this.#checked(input, partitions!, before.stream);
+      const wanted = this.#checked(input, partitions, before.stream);
       if (exactJson(wanted) === exactJson(before.definition)) return;
 
       const change = new DefinitionChange(sql, this.groups.within(sql), this.streams, before, wanted);
       await this.catalog.save(sql, await change.apply(allowLoss));
       if (wanted.retentionDays !== retentionDays)
-        await this.streams.within(sql).changeRetention(before.stream, wanted.retentionDays);
-    });
-    return this.get(name);
-  }
-
-  /** Gives the loss of that change or, without one, of deleting the definition. */
-  async loss(name: string, change?: DefinitionInput): Promise<Loss> {
-    const stored = await this.catalog.get(name);
-    const groups = groupsOf(await this.groups.find({ kind: DEFINITION_KIND }), stored.name);
-    return this.database.longTransaction((sql) => {
-      const holdings = { sql, streams: this.streams, stored, groups };
-      return change ? lossOfChanging(holdings, change) : lossOfDeleting(holdings);
+        await this.streams.changeRetention(transaction, before.stream, wanted.retentionDays);
     });
   }
 
-  delete(name: string): Promise<void> {
-    return this.#locked(name, async (sql, stored) => {
+  async loss(sql: Sql, name: string, change?: DefinitionInput): Promise<Loss> {
+    const stored = await this.catalog.get(name, sql);
+    const groups = await this.#groupsOf(this.groups.within(sql), stored);
+    const holdings = { sql, streams: this.streams, stored, groups };
+    return change ? lossOfChanging(holdings, change) : lossOfDeleting(holdings);
+  }
+
+  delete(transaction: Transaction, name: string): Promise<void> {
+    const { sql } = transaction;
+    return this.#locked(sql, name, async (stored) => {
       const groups = this.groups.within(sql);
-      for (const group of groupsOf(await groups.find({ kind: DEFINITION_KIND }), stored.name))
-        await groups.delete(group.name);
+      for (const group of await this.#groupsOf(groups, stored)) await groups.delete(group.name);
       if (stored.definition.dataSet) await dropTable(sql, stored);
       await sql.rows('DELETE FROM definitions WHERE id = $1', [stored.id]);
-      await this.streams.within(sql).remove(stored.stream);
+      await this.streams.remove(transaction, stored.stream);
     });
   }
 
@@ -114,39 +129,32 @@ export class Definitions {
     return definition;
   }
 
-  async #views(definitions: readonly StoredDefinition[]): Promise<DefinitionView[]> {
-    const groups = await this.groups.find({ kind: DEFINITION_KIND });
-    return definitions.map((stored) =>
-      viewOf(
-        stored,
-        groupsOf(groups, stored.name).map(({ name }) => name),
-      ),
-    );
+  async #groupsOf(groups: ConsumerGroups, { name }: StoredDefinition): Promise<GroupEntity[]> {
+    return groupsOf(await groups.find({ kind: DEFINITION_KIND }), name);
   }
 
-  async #locked(name: string, work: (sql: Sql, current: StoredDefinition) => Promise<void>): Promise<void> {
-    const { id } = await this.catalog.get(name);
-    const attempt = () =>
-      this.database.longTransaction(async (sql) => {
-        await sql.rows(`SET LOCAL lock_timeout = '${LOCK.wait}'`);
-        await sql.rows('SELECT FROM definitions WHERE id = $1 FOR NO KEY UPDATE', [id]);
-        await work(sql, await this.catalog.get(name, sql));
-      });
-    const onFailure = (error: unknown) => {
-      if (!isLockRefused(error)) throw error;
-    };
-    await retry(attempt, { signal: AbortSignal.timeout(LOCK.giveUpMs), onFailure }).catch((error) => {
+  async #locked(sql: Sql, name: string, work: (current: StoredDefinition) => Promise<void>): Promise<void> {
+    const stored = await this.catalog.get(name, sql);
+    try {
+      await sql.rows(`SET LOCAL lock_timeout = '${LOCK_WAIT}'`);
+      await sql.rows('SELECT FROM definitions WHERE id = $1 FOR NO KEY UPDATE', [stored.id]);
+      await work(stored);
+      await sql.rows('SET LOCAL lock_timeout = DEFAULT');
+    } catch (error) {
       if (isLockRefused(error))
-        throw conflict('A long query or transaction is using the data set.', 'Try again once it has ended.');
+        throw new BusyError(
+          'definition.conflict',
+          `The definition is unchanged. A long query or transaction is using the data set "${stored.setName}".`,
+          'Try again once it has ended.',
+        );
       throw hasDependents(error)
         ? conflict('Views of your own in Postgres depend on the data set.', 'Drop them first.')
         : error;
-    });
+    }
   }
 }
 
 async function freeSetName(sql: Sql, name: string): Promise<string> {
-  await sql.rows(`SELECT pg_advisory_xact_lock(hashtext('tidegate set names'))`);
   const taken = new Set(
     (await sql.rows<{ name: string }>('SELECT set_name AS name FROM definitions')).map(({ name }) => name),
   );

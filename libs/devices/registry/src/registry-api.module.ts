@@ -1,4 +1,6 @@
 import { Module } from '@nestjs/common';
+import { ResourcesModule } from '#platform/resources';
+import { DeviceStore } from './device-store.js';
 import { AuthoritiesController } from './proofs/authorities.controller.js';
 import { GatewayWatch } from './gateway-watch.js';
 import { HubEventRelay } from './hub-events/relay.js';
@@ -14,8 +16,8 @@ import { GuardModule } from '#platform/access/web';
 import { sweeps } from '#platform/service';
 
 @Module({
-  imports: [RegistryModule, GuardModule, StreamsModule],
+  imports: [ResourcesModule, RegistryModule, GuardModule, StreamsModule],
   controllers: [IdentitiesController, TwinsController, TwinQueriesController, AuthoritiesController],
-  providers: [Methods, TwinQueries, GatewayWatch, HubEventRelay, sweeps(Twins, Methods)],
+  providers: [DeviceStore, Methods, TwinQueries, GatewayWatch, HubEventRelay, sweeps(Twins, Methods)],
 })
 export class RegistryApiModule {}

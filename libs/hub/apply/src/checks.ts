@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { Inject, Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import {
@@ -15,7 +14,6 @@ import {
 import { errorText, plainWording, TidegateError } from '#core/base';
 import { assertSound } from '#core/definitions';
 import { newTwin } from '#core/device-model';
-import { TELEMETRY } from '#core/events';
 import { authorityIn, operationOf } from '#devices/registry';
 import { openFunctions } from '#languages/stream-sql';
 import { Database } from '#platform/postgres';
@@ -23,7 +21,6 @@ import { Settings } from '#platform/settings';
 import { planOf } from '#processing/jobs';
 import { Processors } from '#processing/processors';
 import { Routes, Trial } from '#processing/routes';
-import { ConsumerGroups } from '#streams/groups';
 import { WebhookGuard } from '#streams/outbox';
 
 export const Draft = z.strictObject({
@@ -42,14 +39,13 @@ export interface DraftFault {
 type Fault = Omit<DraftFault, 'index'>;
 
 const FAULTS_A_DRAFT = 10;
-const UNDO = new Error('The trial is over.');
 
 /** Judges each body by itself. What it refers to need not exist yet. */
 @Injectable()
 export class Checks {
   constructor(
     private readonly database: Database,
-    private readonly groups: ConsumerGroups,
+    private readonly processors: Processors,
     private readonly routes: Routes,
     private readonly webhooks: WebhookGuard,
     @Inject(Settings) private readonly settings: Settings,
@@ -77,25 +73,12 @@ export class Checks {
       case 'definition':
         return judge(DefinitionInput, body, (given) => assertSound(given, this.settings.maxDefinitionProperties));
       case 'processor':
-        return judge(NewProcessor, body, (processor) => this.#tryProcessor(processor));
+        return judge(NewProcessor, body, (processor) => this.processors.check(this.database, processor));
       case 'job':
         return judge(NewJob, body, (job) => this.#tryJob(job));
       case 'route':
         return judge(NewRoute, body, ({ condition }) => this.routes.try(Trial.parse({ condition })), ['condition']);
     }
-  }
-
-  /** Creates its like in a transaction that is rolled back, so its module and settings meet the real rules. */
-  async #tryProcessor({ module, settings }: NewProcessor): Promise<void> {
-    const trial = { name: randomUUID(), module, settings, stream: TELEMETRY, commandsFromHistory: false };
-    await this.database
-      .transaction(async (sql) => {
-        await new Processors(this.database, this.groups.within(sql), this.settings).create(trial);
-        throw UNDO;
-      })
-      .catch((error: unknown) => {
-        if (error !== UNDO) throw error;
-      });
   }
 
   async #tryJob(job: NewJob): Promise<void> {

@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import { DefinitionInput, StreamChange, type Loss } from '#core/api';
-import { ResourceName, StreamName } from '#core/base';
-import { Definitions } from '#data/data-sets';
+import { DefinitionInput, KINDS, StreamChange, type Loss } from '#core/api';
+import { must, ResourceName, StreamName, type JsonObject } from '#core/base';
 import { Database } from '#platform/postgres';
-import { ConsumerGroups, READER_KIND, type GroupEntity } from '#streams/groups';
-import { lossOf, Streams } from '#streams/streams';
+import { Resources } from '#platform/resources';
+import { ConsumerGroups } from '#streams/groups';
+import { lossOf } from '#streams/streams';
 
 const WITHOUT_CHANGE = 'The body of a change. Without one, the question is about deleting it.';
 
@@ -30,33 +30,24 @@ export type LossQuestion = z.output<typeof LossQuestion>;
 export class Losses {
   constructor(
     private readonly database: Database,
-    private readonly streams: Streams,
-    private readonly definitions: Definitions,
+    private readonly resources: Resources,
     private readonly groups: ConsumerGroups,
   ) {}
 
-  async of(question: LossQuestion): Promise<Loss> {
-    const { name } = question;
-    switch (question.kind) {
-      case 'stream':
-        return this.streams.loss(name, question.change);
-      case 'definition':
-        return this.definitions.loss(name, question.change);
-      case 'dead-letters':
-        return lossOf({ deadLetters: (await this.#heldBy([await this.groups.get(name)])).deadLetters });
-      case 'group':
-        return this.#heldBy(await this.groups.find({ kind: READER_KIND, name }));
-      default:
-        return this.#heldBy(await this.groups.find({ kind: question.kind, consumer: name }));
+  async of({ kind, name, ...question }: LossQuestion): Promise<Loss> {
+    if (kind === 'dead-letters') {
+      await this.groups.get(name);
+      return lossOf({ deadLetters: (await this.groups.loss({ name })).deadLetters });
     }
-  }
-
-  async #heldBy(groups: readonly GroupEntity[]): Promise<Loss> {
-    const [counts] = await this.database.rows<Pick<Loss, 'deadLetters' | 'webhookRows'>>(
-      `SELECT (SELECT count(*) FROM dead_letters WHERE group_id = ANY ($1)) AS "deadLetters",
-              (SELECT coalesce(sum(events), 0) FROM webhook_outbox WHERE group_id = ANY ($1)) AS "webhookRows"`,
-      [groups.map(({ id }) => id)],
+    const store = this.resources.storeOf(
+      must(
+        KINDS.find((each) => each.name === kind),
+        'a question names a kind',
+      ),
     );
-    return lossOf(counts!);
+    const change = 'change' in question ? (question.change as JsonObject) : undefined;
+    // Counting the rows of a large data set may take longer than a statement of the pool may.
+    const loss = await this.database.longTransaction(async (sql) => 'loss' in store && store.loss?.(sql, name, change));
+    return loss || lossOf({});
   }
 }

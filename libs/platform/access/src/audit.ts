@@ -1,8 +1,8 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { AuditRecord } from '#core/api';
-import { isJsonObject, plainText, wholeNumber } from '#core/base';
-import { Database } from '#platform/postgres';
+import { isJsonObject, must, plainText, wholeNumber } from '#core/base';
+import { Database, type Sql } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 
 export const AuditQuery = z.object({
@@ -11,7 +11,7 @@ export const AuditQuery = z.object({
 });
 export type AuditQuery = z.output<typeof AuditQuery>;
 
-type Change = Pick<AuditRecord, 'policy' | 'address' | 'method' | 'path'> & { readonly body: unknown };
+export type Caller = Pick<AuditRecord, 'policy' | 'address' | 'method' | 'path'>;
 
 const MOST_NAMES = 1000;
 
@@ -24,6 +24,19 @@ function namesIn(body: unknown): string[] {
   });
 }
 
+async function insert(
+  sql: Sql,
+  { policy, address, method, path }: Caller,
+  names: readonly string[],
+  status: number | null,
+): Promise<number> {
+  const [record] = await sql.rows<{ id: number }>(
+    'INSERT INTO audit_records (policy, address, method, path, names, status) VALUES ($1, $2, $3, $4, $5, $6) RETURNING id',
+    [policy, address, method, plainText(path, 2048), names, status],
+  );
+  return must(record, 'an insert returns its row').id;
+}
+
 /** Who has changed what through the API. */
 @Injectable()
 export class Audit {
@@ -33,12 +46,14 @@ export class Audit {
   ) {}
 
   /** Called before the change is made, so that no crash can leave one unrecorded. */
-  async begin({ policy, address, method, path, body }: Change): Promise<number> {
-    const [record] = await this.database.rows<{ id: number }>(
-      'INSERT INTO audit_records (policy, address, method, path, names) VALUES ($1, $2, $3, $4, $5) RETURNING id',
-      [policy, address, method, plainText(path, 2048), namesIn(body)],
-    );
-    return record!.id;
+  begin({ body, ...caller }: Caller & { readonly body: unknown }): Promise<number> {
+    return insert(this.database, caller, namesIn(body), null);
+  }
+
+  /** For changes that are made in this transaction. Each record holds as many names as one of a request can. */
+  async record(sql: Sql, caller: Caller, names: readonly string[]): Promise<void> {
+    for (let start = 0; start < names.length; start += MOST_NAMES)
+      await insert(sql, caller, names.slice(start, start + MOST_NAMES), 200);
   }
 
   async end(id: number, status: number): Promise<void> {

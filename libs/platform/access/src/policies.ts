@@ -1,7 +1,7 @@
 import { unescape } from 'node:querystring';
 import { Inject, Injectable } from '@nestjs/common';
 import { In } from 'typeorm';
-import { Permission, type KeyChoice, type NewPolicy, type PolicyChange } from '#core/api';
+import { Permission, POLICY, type KeyChoice, type NewPolicy, type PolicyChange } from '#core/api';
 import { ResourceName, TidegateError } from '#core/base';
 import {
   checkSasToken,
@@ -13,6 +13,7 @@ import {
   type KeyPair,
 } from '#core/credentials';
 import { Database, isUniqueViolation, type Sql } from '#platform/postgres';
+import { assertBothKeysChange, type ResourceStore, type Stored, type Transaction } from '#platform/resources';
 import { Logger } from '#platform/service';
 import { required, Settings, writePrivateFile } from '#platform/settings';
 import { PolicyEntity } from './policy.js';
@@ -22,7 +23,9 @@ import { hasKey, StoredKeys } from './stored-keys.js';
 export const POLICIES_CHANNEL = 'policies';
 
 @Injectable()
-export class Policies {
+export class Policies implements ResourceStore<typeof POLICY> {
+  readonly kind = POLICY;
+
   constructor(
     private readonly database: Database,
     @Inject(Settings) private readonly settings: Settings,
@@ -54,20 +57,42 @@ export class Policies {
     });
   }
 
-  async create({
-    name,
-    permissions,
-    primaryKey = generateKey(),
-    secondaryKey = generateKey(),
-  }: NewPolicy): Promise<PolicyEntity> {
-    const policy = { name, permissions, primaryKey, secondaryKey };
-    await this.#rows.insert(policy).catch((error) => {
-      throw isUniqueViolation(error) ? new TidegateError('policy.exists', `Policy "${name}" exists already.`) : error;
-    });
-    return policy;
+  async read(sql: Sql): Promise<Stored<NewPolicy>[]> {
+    const policies = await sql.repository(PolicyEntity).find({ order: { name: 'ASC' } });
+    return policies.map((policy) => ({
+      name: policy.name,
+      resource: { ...policy },
+      standing: policy.name === OWNER_POLICY ? 'owned' : undefined,
+    }));
   }
 
-  list(): Promise<NewPolicy[]> {
+  resolve(_: Sql, wanted: NewPolicy, before: NewPolicy | undefined): NewPolicy {
+    if (wanted.name === OWNER_POLICY)
+      throw new TidegateError(
+        'policy.conflict',
+        `"${OWNER_POLICY}" is built in.`,
+        'To fix its key, set TIDEGATE_OWNER_KEY.',
+        { member: 'name' },
+      );
+    assertBothKeysChange(['primaryKey', 'secondaryKey'], wanted, before);
+    return wanted;
+  }
+
+  comparable(policy: NewPolicy): NewPolicy {
+    return { ...policy, permissions: policy.permissions.toSorted() };
+  }
+
+  async create({ sql }: Transaction, policy: NewPolicy): Promise<void> {
+    const { name, permissions, primaryKey = generateKey(), secondaryKey = generateKey() } = policy;
+    await sql
+      .repository(PolicyEntity)
+      .insert({ name, permissions, primaryKey, secondaryKey })
+      .catch((error) => {
+        throw isUniqueViolation(error) ? new TidegateError('policy.exists', `Policy "${name}" exists already.`) : error;
+      });
+  }
+
+  list(): Promise<Pick<PolicyEntity, 'name' | 'permissions'>[]> {
     return this.#rows.find({ select: { name: true, permissions: true }, order: { name: 'ASC' } });
   }
 
@@ -83,31 +108,25 @@ export class Policies {
     return valid.length === 0 ? [] : this.#rows.findBy({ name: In([...new Set(valid)]) });
   }
 
-  async update(name: string, { permissions, ...keys }: PolicyChange): Promise<PolicyEntity> {
+  async update({ sql }: Transaction, name: string, { permissions, ...keys }: PolicyChange): Promise<void> {
     assertNotOwner(name);
-    await this.database.transaction(async (sql) => {
-      await this.#replaceKeys(sql, name, keys);
-      await sql.repository(PolicyEntity).update(name, { permissions });
-    });
-    return this.get(name);
+    await this.#replaceKeys(sql, name, keys);
+    await sql.repository(PolicyEntity).update(name, { permissions });
   }
 
-  async rotate(name: string, { key }: KeyChoice): Promise<PolicyEntity> {
+  async rotate(name: string, { key }: KeyChoice): Promise<void> {
     const keys = {
       ...(key !== 'secondary' && { primaryKey: generateKey() }),
       ...(key !== 'primary' && { secondaryKey: generateKey() }),
     };
     await this.database.transaction((sql) => this.#replaceKeys(sql, name, keys));
-    return this.get(name);
   }
 
-  async delete(name: string): Promise<void> {
+  async delete({ sql }: Transaction, name: string): Promise<void> {
     assertNotOwner(name);
-    await this.get(name);
-    await this.database.transaction(async (sql) => {
-      await sql.repository(PolicyEntity).delete(name);
-      await sql.notify(POLICIES_CHANNEL, [name]);
-    });
+    const { affected } = await sql.repository(PolicyEntity).delete(name);
+    if (!affected) throw notFound(name);
+    await sql.notify(POLICIES_CHANNEL, [name]);
   }
 
   /** The policy behind an `Authorization` header, for a request to the path `target`. */

@@ -61,13 +61,14 @@ export class EventLog {
   }
 
   /** Does nothing if the stream exists. Returns the number of partitions, once each has a leader. */
-  createStream(shape: StreamShape): Promise<number> {
+  createStream(shape: StreamShape, onCreated?: () => void): Promise<number> {
     return this.#apart(async (link) => {
       const listed = (await listedBrokers(this.options)).length;
-      await retry(() => link.use((session) => createTopic(session, shape, listed)), {
+      const isNew = await retry(() => link.use((session) => createTopic(session, shape, listed)), {
         signal: AbortSignal.timeout(BROKERS_JOIN_MS),
         onFailure: throwUnless(TOO_FEW_BROKERS),
       });
+      if (isNew) onCreated?.();
       const inspect = async (session: Session) =>
         [await obstacleTo(session, shape.name), await offsetsAt(session, shape.name, 'latest')] as const;
       const [obstacle, ends] = await retry(() => link.use(inspect), {

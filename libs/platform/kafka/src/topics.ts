@@ -21,18 +21,19 @@ export interface StreamShape {
   readonly retentionDays: number | null;
 }
 
+/** Returns whether it is new. */
 export async function createTopic(
   session: Session,
   { name, partitions, retentionDays }: StreamShape,
   listedBrokers: number,
-): Promise<void> {
+): Promise<boolean> {
   const topic = topicOf(name);
   // Metadata leaves out a broker that is down just now, and the topic would be short of a replica for good.
   const replicas = Math.min(3, Math.max(listedBrokers, (await session.brokers()).length));
-  await withinPolicy(retentionDays, replicas, async (config) => {
+  return withinPolicy(retentionDays, replicas, async (config) => {
     const request = createTopics({ topic, partitions, replicas, config }, TIMEOUT_MS);
     const { errorCode, reason } = await session.sendToAny(request);
-    if (errorCode === ERROR.none || errorCode === ERROR.topicExists) return;
+    if (errorCode === ERROR.none || errorCode === ERROR.topicExists) return errorCode === ERROR.none;
     const error = brokerError(errorCode);
     throw Object.assign(error, { message: `${topic}: ${reason ?? error.message}` });
   });
@@ -48,17 +49,17 @@ export async function changeRetention(session: Session, { name, retentionDays }:
   });
 }
 
-async function withinPolicy(
+async function withinPolicy<Result>(
   retentionDays: number | null,
   replicas: number,
-  apply: (config: TopicConfig) => Promise<unknown>,
-): Promise<void> {
+  apply: (config: TopicConfig) => Promise<Result>,
+): Promise<Result> {
   const { wanted, modest } = topicConfigs(retentionDays, replicas);
   try {
-    await apply(wanted);
+    return await apply(wanted);
   } catch (error) {
     ignore('POLICY_VIOLATION')(error as Error);
-    await apply(modest);
+    return apply(modest);
   }
 }
 

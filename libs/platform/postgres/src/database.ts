@@ -40,7 +40,12 @@ export class Sql {
 
   /** Inside a transaction, the work becomes part of it. */
   transaction<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
-    return this.manager.queryRunner ? work(this) : this.manager.transaction((manager) => work(new Sql(manager)));
+    return this.manager.queryRunner?.isTransactionActive ? work(this) : this.savepoint(work);
+  }
+
+  /** Inside a transaction, a failure takes back this work alone. */
+  savepoint<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
+    return this.manager.transaction((manager) => work(new Sql(manager)));
   }
 
   /** Inside a transaction, listeners hear of it at the commit. */
@@ -102,6 +107,12 @@ export class Database extends Sql {
     readonly poolSize: number,
   ) {
     super(source.manager);
+  }
+
+  /** On one connection of the pool, for a lock that outlasts a transaction. */
+  async session<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
+    const runner = this.source.createQueryRunner();
+    return work(new Sql(runner.manager)).finally(() => runner.release());
   }
 
   /** On a connection of its own, where a statement may take as long as a large table needs. */

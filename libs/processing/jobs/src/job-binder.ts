@@ -12,6 +12,7 @@ import {
   type Input,
   type Plan,
 } from '#languages/stream-sql';
+import { Database, type Sql } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 import type { Layout } from '#streams/groups';
 import { WebhookGuard } from '#streams/outbox';
@@ -45,11 +46,17 @@ export const layoutOf = (plan: Plan, readings: readonly Reading[]): Layout => ({
 @Injectable()
 export class JobBinder {
   constructor(
+    @Inject(Database) private readonly sql: Sql,
     private readonly streams: Streams,
     private readonly references: References,
     private readonly guard: WebhookGuard,
     @Inject(Settings) private readonly settings: Settings,
   ) {}
+
+  /** The same, as part of a transaction. */
+  within(sql: Sql): JobBinder {
+    return new JobBinder(sql, this.streams.within(sql), this.references, this.guard, this.settings);
+  }
 
   /** `inherited` has the entries of an earlier version, which may go unused. A preview needs no outputs. */
   async bind(
@@ -153,7 +160,7 @@ export class JobBinder {
         alias.span,
         `"${alias.name}" is a stream, so ON must bound the times, as in ${BOUND_EXAMPLE}.`,
       );
-    await this.references.read(alias.name, input, plan);
+    await this.references.check(this.sql, alias.name, input, plan);
     return input;
   }
 

@@ -7,7 +7,6 @@ import { Settings } from '#platform/settings';
 import { ConsumerGroups, GroupViews, JOB_KIND, type GroupEntity } from '#streams/groups';
 import { planOf, specOf } from './job.js';
 import { STATUS_KEY, sumUp, type TaskStatus } from './job-status.js';
-import { groupOfJob } from './jobs.js';
 import { unpackState } from './stored-state.js';
 
 function stateOf(
@@ -35,7 +34,7 @@ export class JobViews {
   ) {}
 
   async get(name: string): Promise<JobView> {
-    return this.#view(await groupOfJob(this.groups, name));
+    return this.#view(await this.groups.of(JOB_KIND, name));
   }
 
   async list(): Promise<JobView[]> {

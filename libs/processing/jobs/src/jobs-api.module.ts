@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { ResourcesModule } from '#platform/resources';
 import { GroupsModule } from '#streams/groups';
 import { JobBinder } from './job-binder.js';
 import { JobPreviews } from './previews.js';
@@ -10,7 +11,7 @@ import { StreamsModule } from '#streams/streams';
 import { WebhookGuard } from '#streams/outbox';
 
 @Module({
-  imports: [GroupsModule, StreamsModule],
+  imports: [ResourcesModule, GroupsModule, StreamsModule],
   controllers: [JobsController],
   providers: [Jobs, JobBinder, JobViews, JobPreviews, References, WebhookGuard],
   exports: [Jobs, JobViews, WebhookGuard],

@@ -1,25 +1,23 @@
-import { Body, Controller, Delete, Get, HttpCode, Patch, Post } from '@nestjs/common';
+import { Body, Controller, HttpCode, Post, Res } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
-import { JobChange, JobStart, JobTerms, NewJob } from '#core/api';
+import type { FastifyReply } from 'fastify';
+import { JOB, JobStart, JobTerms } from '#core/api';
 import { ExactAnswer, NameParam, Requires, Unaudited } from '#platform/http';
-import { JobViews } from './job-views.js';
+import { ResourceController } from '#platform/resources/web';
 import { Jobs } from './jobs.js';
 import { JobPreviews, PreviewRequest } from './previews.js';
 
-@Controller('api/jobs')
+@Controller(JOB.path)
 @Requires('Manage')
-export class JobsController {
-  constructor(
-    private readonly jobs: Jobs,
-    private readonly views: JobViews,
-    private readonly previews: JobPreviews,
-  ) {}
-
-  @Post()
-  @ApiOperation({ summary: 'Create a job, which starts at once' })
-  async create(@Body({ schema: NewJob }) job: NewJob) {
-    await this.jobs.create(job);
-    return this.views.get(job.name);
+export class JobsController extends ResourceController(JOB, Jobs, {
+  create: 'Create a job, which starts at once',
+  list: 'The jobs',
+  get: 'A job, with its plan and status',
+  update: 'Change a job. If it cannot keep its state, that must be agreed to',
+  delete: 'Delete a job with its group, state and dead letters',
+}) {
+  constructor(private readonly previews: JobPreviews) {
+    super();
   }
 
   @Post('preview')
@@ -39,45 +37,23 @@ export class JobsController {
     return this.previews.check(terms);
   }
 
-  @Get()
-  @ApiOperation({ summary: 'The jobs' })
-  list() {
-    return this.views.list();
-  }
-
-  @Get(':name')
-  @ApiOperation({ summary: 'A job, with its plan and status' })
-  get(@NameParam() name: string) {
-    return this.views.get(name);
-  }
-
-  @Patch(':name')
-  @ApiOperation({ summary: 'Change a job. If it cannot keep its state, that must be agreed to' })
-  async change(@NameParam() name: string, @Body({ schema: JobChange }) change: JobChange) {
-    await this.jobs.change(name, change);
-    return this.views.get(name);
-  }
-
   @Post(':name/stop')
   @HttpCode(200)
   @ApiOperation({ summary: 'Stop a job. Its state stays, and its events wait' })
-  async stop(@NameParam() name: string) {
-    await this.jobs.stop(name);
-    return this.views.get(name);
+  async stop(@NameParam() name: string, @Res({ passthrough: true }) reply: FastifyReply) {
+    await this.store.stop(name);
+    return this.get(name, reply);
   }
 
   @Post(':name/start')
   @HttpCode(200)
   @ApiOperation({ summary: 'Start a job where it stopped, or anew from a time' })
-  async start(@NameParam() name: string, @Body({ schema: JobStart.prefault({}) }) start: JobStart) {
-    await this.jobs.start(name, start);
-    return this.views.get(name);
-  }
-
-  @Delete(':name')
-  @HttpCode(204)
-  @ApiOperation({ summary: 'Delete a job with its group, state and dead letters' })
-  delete(@NameParam() name: string) {
-    return this.jobs.delete(name);
+  async start(
+    @NameParam() name: string,
+    @Body({ schema: JobStart.prefault({}) }) start: JobStart,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ) {
+    await this.store.start(name, start);
+    return this.get(name, reply);
   }
 }

@@ -1,13 +1,15 @@
 import { Inject, Injectable } from '@nestjs/common';
-import type { JobChange, JobStart, NewJob } from '#core/api';
-import { TidegateError } from '#core/base';
+import { JOB, type JobChange, type JobStart, type JobTerms, type JobView, type Loss, type NewJob } from '#core/api';
+import { must, TidegateError } from '#core/base';
 import { EARLIEST, hasOwnTimes, holdsRows, stepsLosingState, type Plan } from '#languages/stream-sql';
 import type { StartPoint } from '#platform/kafka';
 import { Database, type Sql } from '#platform/postgres';
+import { blameQuery, type ResourceStore, type Stored, type Transaction, type UpdateOptions } from '#platform/resources';
 import { Settings } from '#platform/settings';
 import { ConsumerGroups, JOB_KIND, type GroupEntity } from '#streams/groups';
 import { retarget } from '#streams/outbox';
-import { Streams } from '#streams/streams';
+import { lossOf, Streams } from '#streams/streams';
+import { JobViews } from './job-views.js';
 import { actsOutside, planOf, specOf, streamOf, type JobSpec } from './job.js';
 import { JobBinder, layoutOf, readingsOf, type BoundJob } from './job-binder.js';
 
@@ -20,40 +22,62 @@ function beginningAt(point: StartPoint, plan: Plan): { readFrom: StartPoint; out
   return { readFrom: new Date(Math.max(0, point.getTime() - reachMs)), outputFromMs: point.getTime() };
 }
 
-export async function groupOfJob(groups: ConsumerGroups, name: string): Promise<GroupEntity> {
-  const [group] = await groups.find({ kind: JOB_KIND, consumer: name });
-  if (group) return group;
-  throw new TidegateError('job.not_found', `There is no job "${name}".`);
-}
-
 /** The catalogue of jobs. Each is a consumer group of its name, whose spec holds the query. */
 @Injectable()
-export class Jobs {
+export class Jobs implements ResourceStore<typeof JOB> {
+  readonly kind = JOB;
+
   constructor(
     private readonly database: Database,
     private readonly groups: ConsumerGroups,
     private readonly streams: Streams,
     private readonly binder: JobBinder,
+    private readonly views: JobViews,
     @Inject(Settings) private readonly settings: Settings,
   ) {}
 
-  async create({ name, start, commandsFromHistory, ...terms }: NewJob): Promise<void> {
-    const { spec, plan, layout } = await this.binder.bind(terms);
+  async read(sql: Sql): Promise<Stored<JobTerms & { name: string }>[]> {
+    return (await this.groups.within(sql).find({ kind: JOB_KIND })).map((group) => {
+      const { format, outputFromMs, ...terms } = specOf(group);
+      return { name: group.name, resource: { name: group.name, ...terms } };
+    });
+  }
+
+  /** Gives each name in the query its entry. */
+  async resolve(sql: Sql, { name, start, commandsFromHistory, ...terms }: NewJob): Promise<NewJob> {
+    const { inputs, outputs, functions } = (await blameQuery('query', () => this.binder.within(sql).bind(terms))).spec;
+    return { name, start, commandsFromHistory, ...terms, inputs, outputs, functions };
+  }
+
+  /** The defaults are filled in, so that naming one is no change. */
+  comparable(job: JobTerms): JobTerms {
+    const { policy = 'exact', timeZone = 'UTC', ignoreCase = false } = job;
+    const isExact = policy === 'exact';
+    const { outOfOrderSeconds = isExact ? 5 : 0, lateArrivalSeconds = isExact ? undefined : 5 } = job;
+    return { ...job, policy, outOfOrderSeconds, lateArrivalSeconds, timeZone, ignoreCase };
+  }
+
+  list(): Promise<JobView[]> {
+    return this.views.list();
+  }
+
+  get(name: string): Promise<JobView> {
+    return this.views.get(name);
+  }
+
+  async create({ sql }: Transaction, { name, start, commandsFromHistory, ...terms }: NewJob): Promise<void> {
+    const { spec, plan, layout } = await this.binder.within(sql).bind(terms);
     const usualStart = Object.values(spec.outputs).some(actsOutside) ? 'latest' : 'earliest';
     const { readFrom, outputFromMs } = beginningAt(start ?? usualStart, plan);
-    const group = { name, kind: JOB_KIND, consumer: name, stream: layout.streams[0]!, commandsFromHistory };
-    await this.groups.create({ ...group, spec: { ...spec, outputFromMs }, start: readFrom, layout });
+    const stream = must(layout.streams[0], 'a query reads a stream');
+    const group = { name, kind: JOB_KIND, consumer: name, stream, commandsFromHistory };
+    await this.groups.within(sql).create({ ...group, spec: { ...spec, outputFromMs }, start: readFrom, layout });
   }
 
   /** What is not given stays. Inputs, outputs and functions stay by their names, as long as the query uses them. */
-  async change(name: string, { state, ...changes }: JobChange): Promise<void> {
-    const group = await groupOfJob(this.groups, name);
-    const before = specOf(group);
-    const { format, inputs, outputs, functions, outputFromMs, lateArrivalSeconds, ...kept } = before;
-    const tolerance = changes.policy === 'exact' ? {} : { lateArrivalSeconds };
-    const after = await this.binder.bind({ ...kept, ...tolerance, ...changes }, { inherited: before });
-    const loss = await this.#lossOf(before, after);
-    if (loss.reason && loss.holdsRows && !state) {
+  async update({ sql }: Transaction, name: string, change: JobChange, { allowLoss }: UpdateOptions): Promise<void> {
+    const { group, after, loss } = await this.#nextVersion(sql, name, change);
+    if (loss.reason && loss.holdsRows && !change.state && !allowLoss) {
       throw new TidegateError(
         'job.conflict',
         `The job is unchanged. ${loss.reason} So its open windows and waiting rows would be dropped.`,
@@ -61,19 +85,30 @@ export class Jobs {
         { member: 'state' },
       );
     }
-    await this.#amend(group, { spec: { ...after.spec, outputFromMs } }, async (groups, sql) => {
-      if (state ?? loss.reason) await groups.layOut(name, after.layout);
-      for (const [alias, output] of Object.entries(after.spec.outputs))
-        if ('webhook' in output) await retarget(sql, group.id, alias, output.webhook);
-    });
+    await this.#amend(
+      sql,
+      group,
+      { spec: { ...after.spec, outputFromMs: specOf(group).outputFromMs } },
+      async (groups) => {
+        if (change.state ?? loss.reason) await groups.layOut(name, after.layout);
+        for (const [alias, output] of Object.entries(after.spec.outputs))
+          if ('webhook' in output) await retarget(sql, group.id, alias, output.webhook);
+      },
+    );
+  }
+
+  async loss(sql: Sql, name: string, change?: JobChange): Promise<Loss> {
+    if (!change) return this.groups.within(sql).loss({ kind: JOB_KIND, consumer: name });
+    const { loss } = await this.#nextVersion(sql, name, change);
+    return { ...lossOf({}), summary: loss.reason && loss.holdsRows ? 'its open windows and waiting rows' : null };
   }
 
   async stop(name: string): Promise<void> {
-    await this.groups.change((await groupOfJob(this.groups, name)).name, () => ({ paused: true }));
+    await this.groups.change((await this.groups.of(JOB_KIND, name)).name, () => ({ paused: true }));
   }
 
   async start(name: string, { from, commandsFromHistory }: JobStart): Promise<void> {
-    const group = await groupOfJob(this.groups, name);
+    const group = await this.groups.of(JOB_KIND, name);
     if (from === undefined && commandsFromHistory)
       throw new TidegateError('job.invalid', 'Commands from history need a point to start from.', 'Give "from".', {
         member: 'from',
@@ -81,39 +116,51 @@ export class Jobs {
     if (from === undefined) return this.groups.change(name, () => ({ paused: false }));
     const spec = specOf(group);
     const { readFrom, outputFromMs } = beginningAt(from, planOf(spec, this.settings));
-    await this.#amend(group, { paused: false, spec: { ...spec, outputFromMs } }, (groups) =>
+    await this.#amend(this.database, group, { paused: false, spec: { ...spec, outputFromMs } }, (groups) =>
       groups.move(name, { to: readFrom, state: 'reset', commandsFromHistory }),
     );
   }
 
-  async delete(name: string): Promise<void> {
-    await this.groups.delete((await groupOfJob(this.groups, name)).name);
+  async delete({ sql }: Transaction, name: string): Promise<void> {
+    const groups = this.groups.within(sql);
+    await groups.delete((await groups.of(JOB_KIND, name)).name);
+  }
+
+  async #nextVersion(sql: Sql, name: string, { state, ...changes }: JobChange) {
+    const group = await this.groups.within(sql).of(JOB_KIND, name);
+    const before = specOf(group);
+    const { format, inputs, outputs, functions, outputFromMs, lateArrivalSeconds, ...kept } = before;
+    const tolerance = changes.policy === 'exact' ? {} : { lateArrivalSeconds };
+    const after = await this.binder.within(sql).bind({ ...kept, ...tolerance, ...changes }, { inherited: before });
+    return { group, after, loss: await this.#lossOf(sql, before, after) };
   }
 
   /** In one transaction, and only if nobody has changed the job since it was read. */
   #amend(
+    database: Sql,
     { name, id, revision }: GroupEntity,
     changes: { spec: JobSpec; paused?: boolean },
-    more: (groups: ConsumerGroups, sql: Sql) => Promise<void>,
+    more: (groups: ConsumerGroups) => Promise<void>,
   ): Promise<void> {
-    return this.database.transaction(async (sql) => {
+    return database.transaction(async (sql) => {
       const groups = this.groups.within(sql);
       await groups.change(name, (now) => {
         if (now.id === id && now.revision === revision) return changes;
         throw new TidegateError('job.conflict', 'The job was changed meanwhile.', 'Try again.');
       });
-      await more(groups, sql);
+      await more(groups);
     });
   }
 
   /** Why the new version cannot take over the state, if it cannot. */
   async #lossOf(
+    sql: Sql,
     before: JobSpec,
     { spec, plan, layout }: BoundJob,
   ): Promise<{ reason: string | undefined; holdsRows: boolean }> {
     const earlier = planOf(before, this.settings);
-    const { streams, isOneTask } = layoutOf(earlier, await readingsOf(earlier, before, this.streams));
-    const meaning = ({ policy = 'exact', timeZone, ignoreCase = false }: JobSpec) =>
+    const { streams, isOneTask } = layoutOf(earlier, await readingsOf(earlier, before, this.streams.within(sql)));
+    const meaning = ({ policy = 'exact', timeZone = 'UTC', ignoreCase = false }: JobSpec) =>
       [policy, timeZone, ignoreCase].join();
     const keysOf = ({ inputs }: Plan) => inputs.map(({ keyPath }) => keyPath).join();
     const [lost] = stepsLosingState(earlier, plan);

@@ -11,7 +11,7 @@ import {
   type QueryFile,
   type SqlRecord,
 } from '#languages/stream-sql';
-import { Database } from '#platform/postgres';
+import { Database, type Sql } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 import { DefinitionCatalog } from '#streams/streams';
 import { planOf, type JobSpec } from './job.js';
@@ -65,10 +65,31 @@ export class References {
     return this.#reading.get(dataSet)!;
   }
 
+  /** Refuses what `read` would. A transaction sees definitions, and holds locks, that no other connection could. */
+  async check(sql: Sql, alias: string, input: ReferenceInput, plan: Plan): Promise<void> {
+    if ('file' in input) return void (await this.read(alias, input, plan));
+    const { setName } = await this.#withDataSet(input.dataSet, sql);
+    const over = await sql.rows(
+      `SELECT FROM (SELECT sum(length(row_to_json(whole)::text)) OVER (ROWS UNBOUNDED PRECEDING) AS size
+                    FROM ${viewName(setName)} whole) sizes WHERE size > $1 LIMIT 1`,
+      [this.settings.maxJobStateBytes],
+    );
+    if (over.length > 0) throw this.#tooLarge(setName);
+  }
+
+  async #withDataSet(name: string, sql: Sql) {
+    const stored = await this.definitions.get(name, sql);
+    if (stored.definition.dataSet) return stored;
+    throw new TidegateError('job.invalid', `The definition "${name}" has no data set to join.`);
+  }
+
+  #tooLarge(setName: string): TidegateError {
+    const limit = `the limit of ${this.settings.maxJobStateBytes} bytes for reference data`;
+    return new TidegateError('reference.too_large', `The data set "${setName}" is over ${limit}.`);
+  }
+
   async #dataSet(name: string): Promise<ReferenceData> {
-    const stored = await this.definitions.get(name);
-    if (!stored.definition.dataSet)
-      throw new TidegateError('job.invalid', `The definition "${name}" has no data set to join.`);
+    const stored = await this.#withDataSet(name, this.database);
     // Each change of a row gives it the id of a newer transaction.
     const [{ rows }] = (await this.database.rows<object>(
       `SELECT count(*) || '/' || coalesce(sum(xmin::text::bigint), 0) AS rows FROM ${tableName(stored.id)}`,
@@ -89,11 +110,7 @@ export class References {
     let size = 0;
     for await (const rows of this.database.cursors.read(query, { signal: new AbortController().signal, seconds })) {
       for (const [text] of rows) {
-        if ((size += text!.length) > maxJobStateBytes)
-          throw new TidegateError(
-            'reference.too_large',
-            `The data set "${setName}" is over the limit of ${maxJobStateBytes} bytes for reference data.`,
-          );
+        if ((size += text!.length) > maxJobStateBytes) throw this.#tooLarge(setName);
         records.push(reader.read(text!) as SqlRecord);
       }
     }

@@ -1,11 +1,12 @@
 import { Module } from '@nestjs/common';
+import { ResourcesModule } from '#platform/resources';
 import { GroupsModule } from '#streams/groups';
 import { Processors } from './processors.js';
-import { ProcessorsController } from './processors.controller.js';
+import { ProcessorModulesController, ProcessorsController } from './processors.controller.js';
 
 @Module({
-  imports: [GroupsModule],
-  controllers: [ProcessorsController],
+  imports: [ResourcesModule, GroupsModule],
+  controllers: [ProcessorsController, ProcessorModulesController],
   providers: [Processors],
   exports: [Processors],
 })

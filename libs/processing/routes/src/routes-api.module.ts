@@ -1,11 +1,12 @@
 import { Module } from '@nestjs/common';
+import { ResourcesModule } from '#platform/resources';
 import { GroupsModule } from '#streams/groups';
 import { Routes } from './routes.js';
 import { RoutesController } from './routes.controller.js';
 import { StreamsModule } from '#streams/streams';
 
 @Module({
-  imports: [GroupsModule, StreamsModule],
+  imports: [ResourcesModule, GroupsModule, StreamsModule],
   controllers: [RoutesController],
   providers: [Routes],
   exports: [Routes],

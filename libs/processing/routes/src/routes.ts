@@ -1,11 +1,20 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { groupNameOf, type NewRoute, type RouteChange, type RouteView, type TrialResult } from '#core/api';
+import {
+  groupNameOf,
+  ROUTE,
+  type Loss,
+  type NewRoute,
+  type RouteChange,
+  type RouteView,
+  type TrialResult,
+} from '#core/api';
 import { sum, TidegateError } from '#core/base';
 import { readTwins } from '#devices/registry';
-import { Database } from '#platform/postgres';
+import { Database, type Sql } from '#platform/postgres';
+import { blameQuery, type ResourceStore, type Stored, type Transaction } from '#platform/resources';
 import { Settings } from '#platform/settings';
 import { ConsumerGroups, GroupViews, ROUTE_KIND, type GroupEntity } from '#streams/groups';
-import { Streams } from '#streams/streams';
+import { lossOf, Streams } from '#streams/streams';
 import { conditionOf } from './condition.js';
 import { countsOf, type RouteSpec } from './route.js';
 import { messageOf, type Trial } from './trial.js';
@@ -14,7 +23,9 @@ const MAX_ROUTES = 100;
 
 /** The catalogue of routes. Each is a consumer group whose spec has a condition and a target. */
 @Injectable()
-export class Routes {
+export class Routes implements ResourceStore<typeof ROUTE> {
+  readonly kind = ROUTE;
+
   constructor(
     private readonly database: Database,
     private readonly groups: ConsumerGroups,
@@ -23,11 +34,22 @@ export class Routes {
     @Inject(Settings) private readonly settings: Settings,
   ) {}
 
-  async create({ name, source, start, ...terms }: NewRoute): Promise<RouteView> {
-    const spec = await this.#checked(terms);
-    if ((await this.groups.find({ kind: ROUTE_KIND })).length >= MAX_ROUTES)
+  async read(sql: Sql): Promise<Stored<Omit<NewRoute, 'start'>>[]> {
+    const groups = await this.groups.within(sql).find({ kind: ROUTE_KIND });
+    return groups.map((group) => ({ name: group.consumer, resource: termsOf(group) }));
+  }
+
+  async resolve(_: Sql, wanted: NewRoute): Promise<NewRoute> {
+    await blameQuery('condition', () => conditionOf(wanted.condition, this.settings));
+    return wanted;
+  }
+
+  async create({ sql }: Transaction, { name, source, start, ...terms }: NewRoute): Promise<void> {
+    const groups = this.groups.within(sql);
+    const spec = await this.#checked(sql, terms);
+    if ((await groups.find({ kind: ROUTE_KIND })).length >= MAX_ROUTES)
       throw new TidegateError('route.conflict', `A hub has at most ${MAX_ROUTES} routes.`, 'Join conditions with OR.');
-    await this.groups.create({
+    await groups.create({
       name: groupNameOf(name),
       kind: ROUTE_KIND,
       consumer: name,
@@ -36,7 +58,6 @@ export class Routes {
       start,
       commandsFromHistory: false,
     });
-    return this.get(name);
   }
 
   async list(): Promise<RouteView[]> {
@@ -46,25 +67,31 @@ export class Routes {
   }
 
   async get(name: string): Promise<RouteView> {
-    return this.#view(await this.#group(name));
+    return this.#view(await this.groups.of(ROUTE_KIND, name));
   }
 
   /** It goes on where it was. In another source it begins at the end. */
-  async replace(name: string, { name: named = name, source, ...terms }: RouteChange): Promise<RouteView> {
+  async update(
+    { sql }: Transaction,
+    name: string,
+    { name: named = name, source, ...terms }: RouteChange,
+  ): Promise<void> {
     if (named !== name)
       throw new TidegateError('route.invalid', `The body has the name "${named}", and the path "${name}".`);
-    const group = await this.#group(name);
-    const spec = await this.#checked(terms);
-    await this.database.transaction(async (sql) => {
-      const groups = this.groups.within(sql);
-      if (source !== group.stream) await groups.layOut(group.name, { streams: [source], isOneTask: false });
-      await groups.change(group.name, () => ({ spec }));
-    });
-    return this.get(name);
+    const groups = this.groups.within(sql);
+    const group = await groups.of(ROUTE_KIND, name);
+    const spec = await this.#checked(sql, terms);
+    if (source !== group.stream) await groups.layOut(group.name, { streams: [source], isOneTask: false });
+    await groups.change(group.name, () => ({ spec }));
   }
 
-  async delete(name: string): Promise<void> {
-    await this.groups.delete((await this.#group(name)).name);
+  async delete({ sql }: Transaction, name: string): Promise<void> {
+    const groups = this.groups.within(sql);
+    await groups.delete((await groups.of(ROUTE_KIND, name)).name);
+  }
+
+  async loss(sql: Sql, name: string, change?: RouteChange): Promise<Loss> {
+    return change ? lossOf({}) : this.groups.within(sql).loss({ kind: ROUTE_KIND, consumer: name });
   }
 
   async try({ condition, message: sample, twin }: Trial): Promise<TrialResult> {
@@ -75,27 +102,25 @@ export class Routes {
     return { matches: value === true, result: typeof value === 'boolean' ? `${value}` : 'undefined' };
   }
 
-  async #checked({ condition, target }: RouteSpec): Promise<RouteSpec> {
+  async #checked(sql: Sql, { condition, target }: RouteSpec): Promise<RouteSpec> {
     conditionOf(condition, this.settings);
-    await this.streams.get(target).catch((error: unknown) => {
-      if (!(error instanceof TidegateError && error.kind === 'not_found')) throw error;
-      throw new TidegateError(
-        'route.invalid',
-        `There is no stream or definition "${target}".`,
-        'Create a stream or a definition of that name.',
-        { member: 'target', subject: target },
-      );
-    });
+    await this.streams
+      .within(sql)
+      .get(target)
+      .catch((error: unknown) => {
+        if (!(error instanceof TidegateError && error.kind === 'not_found')) throw error;
+        throw new TidegateError(
+          'route.invalid',
+          `There is no stream or definition "${target}".`,
+          'Create a stream or a definition of that name.',
+          { member: 'target', subject: target },
+        );
+      });
     return { condition, target };
   }
 
-  async #group(name: string): Promise<GroupEntity> {
-    const [group] = await this.groups.find({ kind: ROUTE_KIND, consumer: name });
-    if (group) return group;
-    throw new TidegateError('route.not_found', `There is no route "${name}".`);
-  }
-
-  async #view({ id, name, consumer, stream, spec }: GroupEntity): Promise<RouteView> {
+  async #view(group: GroupEntity): Promise<RouteView> {
+    const { id, name } = group;
     // The counts are read last, so that with no lag they are whole.
     const { lag, problem } = await this.views.get(name);
     const states = await this.database.rows<{ value: Buffer }>('SELECT value FROM task_state WHERE group_id = $1', [
@@ -103,9 +128,7 @@ export class Routes {
     ]);
     const counts = states.map(({ value }) => countsOf(value));
     return {
-      name: consumer,
-      source: stream as RouteView['source'],
-      ...(spec as RouteSpec),
+      ...termsOf(group),
       matched: sum(counts.map(({ matched }) => matched)),
       unmatched: sum(counts.map(({ unmatched }) => unmatched)),
       lag,
@@ -113,4 +136,8 @@ export class Routes {
       consumerGroup: name,
     };
   }
+}
+
+function termsOf({ consumer, stream, spec }: GroupEntity): Omit<NewRoute, 'start'> {
+  return { name: consumer, source: stream as NewRoute['source'], ...(spec as RouteSpec) };
 }

@@ -1,10 +1,10 @@
 import { Inject, Injectable } from '@nestjs/common';
-import type { Move, NewReaderGroup } from '#core/api';
-import { TidegateError } from '#core/base';
+import type { Loss, Move } from '#core/api';
+import { must, TidegateError } from '#core/base';
 import { EventLog, type StartPoint } from '#platform/kafka';
 import { Database, isUniqueViolation, type Sql } from '#platform/postgres';
 import type { Position } from '#streams/leases';
-import { Streams } from '#streams/streams';
+import { lossOf, Streams } from '#streams/streams';
 import { DELETED_GROUPS_CHANNEL, GroupEntity, groupNotFound, LEASES_CHANNEL, READER_KIND } from './group.js';
 import { layOutTasks, streamsOf, type Layout } from './task-layout.js';
 
@@ -55,18 +55,6 @@ export class ConsumerGroups {
     });
   }
 
-  createForReaders({ name, stream }: NewReaderGroup): Promise<void> {
-    return this.create({
-      name,
-      stream,
-      kind: READER_KIND,
-      consumer: name,
-      spec: {},
-      start: 'earliest',
-      commandsFromHistory: false,
-    });
-  }
-
   find(where: Partial<Pick<GroupEntity, 'name' | 'kind' | 'consumer'>>): Promise<GroupEntity[]> {
     return this.#rows.find({ where, order: { name: 'ASC' } });
   }
@@ -75,6 +63,22 @@ export class ConsumerGroups {
     const [group] = await this.find({ name });
     if (!group) throw groupNotFound(name);
     return group;
+  }
+
+  /** The group of a processor, a job or a route. */
+  async of(kind: string, consumer: string): Promise<GroupEntity> {
+    const [group] = await this.find({ kind, consumer });
+    if (!group) throw new TidegateError(`${kind}.not_found`, `There is no ${kind} "${consumer}".`);
+    return group;
+  }
+
+  /** As a hub file names their streams, where a definition's name stands for its own. */
+  async findForFile(where: Partial<Pick<GroupEntity, 'kind'>>): Promise<GroupEntity[]> {
+    const definitions = new Map((await this.streams.list()).map(({ name, definition }) => [name, definition]));
+    return (await this.find(where)).map((group) => ({
+      ...group,
+      stream: definitions.get(group.stream) ?? group.stream,
+    }));
   }
 
   async change(
@@ -90,7 +94,10 @@ export class ConsumerGroups {
     const targets = await this.#positionsAt(await streamsOf(this.database, await this.get(name)), to);
     await this.#underNewEpoch(name, async (sql, { id }, tasks) => {
       const moved = ({ stream, partition, offset }: Position): Position => {
-        const target = targets.find((target) => target.stream === stream && target.partition === partition)!;
+        const target = must(
+          targets.find((target) => target.stream === stream && target.partition === partition),
+          'a task reads only partitions of its streams',
+        );
         // A worker may have gone past the end that was read before it was fenced.
         return to === 'latest' && offset > target.offset ? { ...target, offset } : target;
       };
@@ -140,17 +147,14 @@ export class ConsumerGroups {
     });
   }
 
-  async deleteForReaders(name: string): Promise<void> {
-    const { kind, consumer } = await this.get(name);
-    const [owner, feed] = consumer.split('/');
-    if (kind !== READER_KIND) {
-      throw new TidegateError(
-        'group.conflict',
-        `"${name}" belongs to ${feed ? `the feed from "${feed}" of ` : ''}the ${kind} "${owner}".`,
-        feed ? 'Remove that feed instead.' : `Delete the ${kind} instead.`,
-      );
-    }
-    await this.delete(name);
+  /** What would go with the groups that match. */
+  async loss(where: Partial<Pick<GroupEntity, 'name' | 'kind' | 'consumer'>>): Promise<Loss> {
+    const [counts = {}] = await this.database.rows<Pick<Loss, 'deadLetters' | 'webhookRows'>>(
+      `SELECT (SELECT count(*) FROM dead_letters WHERE group_id = ANY ($1)) AS "deadLetters",
+              (SELECT coalesce(sum(events), 0) FROM webhook_outbox WHERE group_id = ANY ($1)) AS "webhookRows"`,
+      [(await this.find(where)).map(({ id }) => id)],
+    );
+    return lossOf(counts);
   }
 
   async #positionsAt(streams: readonly string[], point: StartPoint): Promise<Position[]> {
@@ -159,7 +163,13 @@ export class ConsumerGroups {
       const offsets = await this.eventLog.offsetsAt(stream, point);
       const ends = point === 'latest' ? offsets : await this.eventLog.offsetsAt(stream, 'latest');
       positions.push(
-        ...offsets.map((offset, partition) => ({ stream, partition, offset, liveFrom: ends[partition]!, origins: {} })),
+        ...offsets.map((offset, partition) => ({
+          stream,
+          partition,
+          offset,
+          liveFrom: must(ends[partition], 'each partition has an end'),
+          origins: {},
+        })),
       );
     }
     return positions;

@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { CommandsModule } from '#devices/commands';
+import { ResourcesModule } from '#platform/resources';
 import { DeadLetters } from './dead-letters.js';
 import { DeadLettersController } from './dead-letters.controller.js';
 import { GroupsController } from './groups.controller.js';
@@ -8,10 +9,11 @@ import { GuardModule } from '#platform/access/web';
 import { OutsideStore } from './checkpoints/outside-store.js';
 import { PostgresCheckpointStore } from './checkpoints/postgres-store.js';
 import { StreamsModule } from '#streams/streams';
+import { ReaderGroups } from './reader-groups.js';
 
 @Module({
-  imports: [GroupsModule, GuardModule, StreamsModule, CommandsModule],
+  imports: [ResourcesModule, GroupsModule, GuardModule, StreamsModule, CommandsModule],
   controllers: [GroupsController, DeadLettersController],
-  providers: [DeadLetters, OutsideStore, PostgresCheckpointStore],
+  providers: [ReaderGroups, DeadLetters, OutsideStore, PostgresCheckpointStore],
 })
 export class GroupsApiModule {}

@@ -1,53 +1,42 @@
-import { Body, Controller, Delete, Get, Header, HttpCode, Param, Post, Req } from '@nestjs/common';
+import { Body, Controller, Header, HttpCode, Param, Post, Req, Res } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
-import type { FastifyRequest } from 'fastify';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { Move, NewReaderGroup } from '#core/api';
+import { GROUP, Move } from '#core/api';
 import { TidegateError } from '#core/base';
 import { AccessGuard } from '#platform/access/web';
 import { NameParam, Requires, Sends, Unaudited } from '#platform/http';
+import { ResourceController } from '#platform/resources/web';
 import { STORE_CALLS, type StoreCall } from '#streams/leases';
 import { OutsideStore } from './checkpoints/outside-store.js';
 import { ConsumerGroups } from './consumer-groups.js';
 import { JOB_KIND } from './group.js';
-import { GroupViews } from './group-views.js';
+import { ReaderGroups } from './reader-groups.js';
 
-@Controller('api/consumer-groups')
-export class GroupsController {
+@Controller(GROUP.path)
+export class GroupsController extends ResourceController(GROUP, ReaderGroups, {
+  create: 'Create a group for readers outside the hub',
+  list: 'The consumer groups',
+  get: "A group's owners, checkpoints, lag and problems",
+  delete: 'Delete a group that was made for readers outside the hub',
+}) {
   constructor(
     private readonly groups: ConsumerGroups,
-    private readonly views: GroupViews,
-    private readonly store: OutsideStore,
+    private readonly leases: OutsideStore,
     private readonly guard: AccessGuard,
-  ) {}
-
-  @Post()
-  @Requires('Manage')
-  @ApiOperation({ summary: 'Create a group for readers outside the hub' })
-  async create(@Body({ schema: NewReaderGroup }) group: NewReaderGroup) {
-    await this.groups.createForReaders(group);
-    return this.views.get(group.name);
-  }
-
-  @Get()
-  @Requires('ServiceConnect', 'Manage')
-  @ApiOperation({ summary: 'The consumer groups' })
-  list() {
-    return this.views.list();
-  }
-
-  @Get(':name')
-  @Requires('ServiceConnect', 'Manage')
-  @ApiOperation({ summary: "A group's owners, checkpoints, lag and problems" })
-  get(@NameParam() name: string) {
-    return this.views.get(name);
+  ) {
+    super();
   }
 
   @Post(':name/move')
   @HttpCode(200)
   @Requires('Manage')
   @ApiOperation({ summary: 'Move a group to the start, the end or a time' })
-  async move(@NameParam() name: string, @Body({ schema: Move }) move: Move) {
+  async move(
+    @NameParam() name: string,
+    @Body({ schema: Move }) move: Move,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ) {
     if ((await this.groups.get(name)).kind === JOB_KIND)
       throw new TidegateError(
         'group.conflict',
@@ -56,7 +45,7 @@ export class GroupsController {
         { member: 'kind', subject: name },
       );
     await this.groups.move(name, move);
-    return this.views.get(name);
+    return this.get(name, reply);
   }
 
   @Post(':name/leases/:call')
@@ -72,15 +61,7 @@ export class GroupsController {
     @Req() request: FastifyRequest,
   ) {
     return JSON.stringify(
-      await this.store.call(name, call, request.body, (permission) => this.guard.demand(request, permission)),
+      await this.leases.call(name, call, request.body, (permission) => this.guard.demand(request, permission)),
     );
-  }
-
-  @Delete(':name')
-  @HttpCode(204)
-  @Requires('Manage')
-  @ApiOperation({ summary: 'Delete a group that was made for readers outside the hub' })
-  delete(@NameParam() name: string) {
-    return this.groups.deleteForReaders(name);
   }
 }

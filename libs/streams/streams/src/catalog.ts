@@ -32,14 +32,16 @@ type Head = Omit<NewVersion, 'definition' | 'columns'> & { readonly name: string
 @Injectable()
 export class DefinitionCatalog {
   readonly #latest = new Map<string, StoredDefinition>();
+  /** Transactions that see versions which may never be committed. Nothing that they read is kept. */
+  readonly #writers = new WeakSet<Sql>();
 
   constructor(
     private readonly database: Database,
     @Inject(Settings) private readonly settings: Settings,
   ) {}
 
-  list(): Promise<StoredDefinition[]> {
-    return this.#select(this.database, 'true', []);
+  list(sql: Sql = this.database): Promise<StoredDefinition[]> {
+    return this.#select(sql, 'true', []);
   }
 
   /** By the names of definitions or of their streams. Any text may be given. */
@@ -66,8 +68,9 @@ export class DefinitionCatalog {
     return (await this.#load(this.database, id, version))?.checker;
   }
 
-  /** Makes it the current version. */
+  /** Makes it the current version. Its number may be taken again if the transaction is rolled back. */
   async save(sql: Sql, { id, stream, setName, version, baseVersion, definition, columns }: NewVersion): Promise<void> {
+    this.#writers.add(sql);
     await sql.rows(
       `WITH head AS (
          INSERT INTO definitions (id, version, base_version, name, set_name, stream) VALUES ($1, $2, $3, $4, $5, $6)
@@ -89,8 +92,9 @@ export class DefinitionCatalog {
       const body =
         known?.id === head.id && known.version === head.version ? known : await this.#load(sql, head.id, head.version);
       if (!body) continue;
-      found.push({ ...body, ...head, maxJsonDepth: this.settings.maxJsonDepth });
-      this.#latest.set(head.name, found.at(-1)!);
+      const stored = { ...body, ...head, maxJsonDepth: this.settings.maxJsonDepth };
+      found.push(stored);
+      if (!this.#writers.has(sql)) this.#latest.set(head.name, stored);
     }
     return found;
   }

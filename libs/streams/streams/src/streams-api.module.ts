@@ -1,11 +1,16 @@
 import { Module, type OnApplicationBootstrap } from '@nestjs/common';
 import { GuardModule } from '#platform/access/web';
+import { ResourcesModule } from '#platform/resources';
 import { StreamEvents } from './stream-events.js';
 import { Streams } from './streams.js';
 import { StreamsController } from './streams.controller.js';
 import { StreamsModule } from './streams.module.js';
 
-@Module({ imports: [StreamsModule, GuardModule], controllers: [StreamsController], providers: [StreamEvents] })
+@Module({
+  imports: [ResourcesModule, StreamsModule, GuardModule],
+  controllers: [StreamsController],
+  providers: [StreamEvents],
+})
 export class StreamsApiModule implements OnApplicationBootstrap {
   constructor(private readonly streams: Streams) {}
 

@@ -1,56 +1,28 @@
-import { Body, Controller, Delete, Get, HttpCode, Patch, Post, Query, Res } from '@nestjs/common';
+import { Controller, Get, Query, Res } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
-import { NewStream, StreamChange } from '#core/api';
+import { STREAM } from '#core/api';
 import type { EventView } from '#core/events';
 import { AccessGuard } from '#platform/access/web';
 import { Requires, sendEventStream, sendJsonArray, Sends, StreamParam } from '#platform/http';
+import { ResourceController } from '#platform/resources/web';
 import { EventQuery } from './event-query.js';
 import { StreamEvents } from './stream-events.js';
 import { Streams } from './streams.js';
 
-@Controller('api/streams')
-export class StreamsController {
+@Controller(STREAM.path)
+export class StreamsController extends ResourceController(STREAM, Streams, {
+  create: 'Create a stream',
+  list: 'The streams',
+  get: 'A stream',
+  update: 'Change how long a stream keeps events. Older ones are deleted',
+  delete: 'Delete a stream that no group reads, and its events',
+}) {
   constructor(
-    private readonly streams: Streams,
     private readonly events: StreamEvents,
     private readonly guard: AccessGuard,
-  ) {}
-
-  @Post()
-  @Requires('Manage')
-  @ApiOperation({ summary: 'Create a stream' })
-  create(@Body({ schema: NewStream }) stream: NewStream) {
-    return this.streams.create(stream);
-  }
-
-  @Get()
-  @Requires('ServiceConnect', 'Manage')
-  @ApiOperation({ summary: 'The streams' })
-  list() {
-    return this.streams.list();
-  }
-
-  @Get(':name')
-  @Requires('ServiceConnect', 'Manage')
-  @ApiOperation({ summary: 'A stream' })
-  get(@StreamParam() name: string) {
-    return this.streams.get(name);
-  }
-
-  @Patch(':name')
-  @Requires('Manage')
-  @ApiOperation({ summary: 'Change how long a stream keeps events. Older ones are deleted' })
-  change(@StreamParam() name: string, @Body({ schema: StreamChange }) change: StreamChange) {
-    return this.streams.change(name, change);
-  }
-
-  @Delete(':name')
-  @HttpCode(204)
-  @Requires('Manage')
-  @ApiOperation({ summary: 'Delete a stream that no group reads, and its events' })
-  delete(@StreamParam() name: string) {
-    return this.streams.delete(name);
+  ) {
+    super();
   }
 
   @Get(':name/events')
@@ -65,7 +37,7 @@ export class StreamsController {
     @Query({ schema: EventQuery }) query: EventQuery,
     @Res() reply: FastifyReply,
   ) {
-    const stream = await this.streams.get(name);
+    const stream = await this.store.get(name);
     this.guard.demand(reply.request, stream.definition ? 'DataRead' : 'ServiceConnect');
     const signal = this.guard.whileAllowed(reply);
     return reply.request.headers.accept?.includes('text/event-stream')

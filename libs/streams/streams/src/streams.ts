@@ -1,9 +1,10 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { NewStream, type Loss, type StreamChange } from '#core/api';
-import { DAY_MS, TidegateError } from '#core/base';
+import { NewStream, STREAM, type Loss, type StreamChange } from '#core/api';
+import { DAY_MS, sum, TidegateError } from '#core/base';
 import { isBuiltIn, TELEMETRY } from '#core/events';
 import { EventLog } from '#platform/kafka';
 import { Database, isForeignKeyViolation, isUniqueViolation, type Sql } from '#platform/postgres';
+import type { ResourceStore, Stored, Transaction } from '#platform/resources';
 import { Logger, onceAvailable } from '#platform/service';
 import { Settings } from '#platform/settings';
 import { isShorter, lossOf, olderThan } from './loss.js';
@@ -11,7 +12,9 @@ import { StreamEntity } from './stream.js';
 
 /** The catalogue of streams in Postgres, kept in step with Kafka's topics. */
 @Injectable()
-export class Streams {
+export class Streams implements ResourceStore<typeof STREAM> {
+  readonly kind = STREAM;
+
   constructor(
     @Inject(Database) private readonly database: Sql,
     private readonly eventLog: EventLog,
@@ -59,21 +62,26 @@ export class Streams {
     for (const stream of streams) await onceAvailable(() => this.#ensureTopic(stream), this.log);
   }
 
-  async create(stream: StreamEntity): Promise<StreamEntity> {
-    await this.#rows.insert(stream).catch((error) => {
+  async read(sql: Sql): Promise<Stored<NewStream>[]> {
+    return (await this.within(sql).list()).map(({ name, partitions, retentionDays, definition }) => ({
+      name,
+      // Only a definition's stream, which is in no file, can keep its events for ever.
+      resource: { name, partitions, retentionDays: retentionDays ?? Infinity },
+      alias: definition ?? undefined,
+      standing: definition ? 'owned' : isBuiltIn(name) ? 'builtIn' : undefined,
+    }));
+  }
+
+  /** Its topic is there before the commit, and is deleted again if there is none. */
+  async create(transaction: Transaction, stream: Readonly<StreamEntity>): Promise<void> {
+    const streams = this.within(transaction.sql);
+    await streams.#rows.insert({ ...stream }).catch((error) => {
+      const name = stream.definition ?? stream.name;
       throw isUniqueViolation(error)
-        ? new TidegateError(
-            'stream.exists',
-            `A stream or definition named "${stream.definition ?? stream.name}" exists already.`,
-          )
+        ? new TidegateError('stream.exists', `A stream or definition named "${name}" exists already.`)
         : error;
     });
-    try {
-      return await this.#ensureTopic(stream);
-    } catch (error) {
-      await this.#rows.delete(stream.name);
-      throw error;
-    }
+    await streams.#ensureTopic(stream, () => transaction.onRollback(() => this.eventLog.deleteStream(stream.name)));
   }
 
   list(): Promise<StreamEntity[]> {
@@ -97,48 +105,60 @@ export class Streams {
     // Kafka takes a negative time for a code, and no event is older than its epoch.
     const until = olderThanDays ? new Date(Math.max(0, Date.now() - olderThanDays * DAY_MS)) : 'latest';
     const ends = await this.eventLog.offsetsAt(name, until);
-    return ends.reduce((count, end, partition) => count + Math.max(0, end - starts[partition]!), 0);
+    return sum(ends.map((end, partition) => Math.max(0, end - (starts[partition] ?? end))));
   }
 
-  /** Of that change or, without one, of deleting it. */
-  async loss(name: string, change?: StreamChange): Promise<Loss> {
-    if (!change) await this.#assertDeletable(name);
-    const stream = await this.get(name);
+  async loss(sql: Sql, name: string, change?: StreamChange): Promise<Loss> {
+    const streams = this.within(sql);
+    if (!change) await streams.#assertDeletable(name);
+    const stream = await streams.get(name);
     if (change && !isShorter(change.retentionDays, stream.retentionDays)) return lossOf({});
     const days = change?.retentionDays;
     return lossOf({ events: await this.countEvents(stream.name, days) }, { events: olderThan(days) });
   }
 
-  async delete(name: string): Promise<void> {
-    await this.#assertDeletable(name);
-    await this.remove(name);
+  async update(transaction: Transaction, name: string, { retentionDays }: StreamChange): Promise<void> {
+    await this.within(transaction.sql).#assertPlain(name, 'Change that instead.');
+    await this.changeRetention(transaction, name, retentionDays);
   }
 
-  async change(name: string, { retentionDays }: StreamChange): Promise<StreamEntity> {
-    await this.#assertPlain(name, 'Change that instead.');
-    await this.changeRetention(name, retentionDays);
-    return this.get(name);
+  /** Kafka keeps events for the longer of the two times until the change is stored. */
+  async changeRetention(transaction: Transaction, name: string, retentionDays: number | null): Promise<void> {
+    const streams = this.within(transaction.sql);
+    const before = await streams.get(name);
+    const changeTopic = () => this.eventLog.changeRetention({ ...before, retentionDays });
+    await streams.#rows.update(name, { retentionDays });
+    if (isShorter(retentionDays, before.retentionDays)) {
+      await this.eventLog.ping();
+      transaction.onCommit(changeTopic);
+    } else {
+      await changeTopic();
+      transaction.onRollback(() => this.eventLog.changeRetention(before));
+    }
   }
 
-  async changeRetention(name: string, retentionDays: number | null): Promise<void> {
-    await this.#rows.update(name, { retentionDays });
-    await this.eventLog.changeRetention(await this.get(name));
+  async delete(transaction: Transaction, name: string): Promise<void> {
+    await this.within(transaction.sql).#assertDeletable(name);
+    await this.remove(transaction, name);
   }
 
-  /** Whatever it belongs to. */
-  async remove(name: string): Promise<void> {
+  /** Deletes it, whatever it belongs to. Its topic goes only after the commit. */
+  async remove(transaction: Transaction, name: string): Promise<void> {
     // With Kafka away the events would outlive their stream, and turn up in the next one of that name.
     await this.eventLog.ping();
-    await this.#rows.delete(name).catch((error) => {
-      if (!isForeignKeyViolation(error)) throw error;
-      throw new TidegateError(
-        'stream.conflict',
-        `Consumer groups read "${name}".`,
-        'First delete the processors, jobs, feeds and groups that do.',
-        { member: 'usedBy' },
-      );
-    });
-    await this.eventLog.deleteStream(name);
+    await transaction.sql
+      .repository(StreamEntity)
+      .delete(name)
+      .catch((error) => {
+        if (!isForeignKeyViolation(error)) throw error;
+        throw new TidegateError(
+          'stream.conflict',
+          `Consumer groups read "${name}".`,
+          'Change or delete what uses it first.',
+          { member: 'usedBy' },
+        );
+      });
+    transaction.onCommit(() => this.eventLog.deleteStream(name));
   }
 
   async #assertDeletable(name: string): Promise<void> {
@@ -153,8 +173,8 @@ export class Streams {
   }
 
   /** A topic that was there before keeps its events, and so its partitions. */
-  async #ensureTopic(stream: StreamEntity): Promise<StreamEntity> {
-    const partitions = await this.eventLog.createStream(stream);
+  async #ensureTopic(stream: StreamEntity, onCreated?: () => void): Promise<StreamEntity> {
+    const partitions = await this.eventLog.createStream(stream, onCreated);
     if (partitions !== stream.partitions) await this.#rows.update(stream.name, { partitions });
     return { ...stream, partitions };
   }

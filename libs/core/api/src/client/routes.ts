@@ -1,11 +1,12 @@
 import { TidegateError, type JsonObject } from '#core/base';
 import type { Inference } from '#core/definitions';
 import type { EventView } from '#core/events';
+import type { ApplyResult, HubExport } from '../apply.js';
 import type { AUTHORITY } from '../resources/authority.js';
 import type { DEFINITION } from '../resources/definition.js';
 import type { GROUP } from '../resources/group.js';
 import type { JOB } from '../resources/job.js';
-import type { ResourceKind } from '../resources/kind.js';
+import type { ResourceKind, Tagged } from '../resources/kind.js';
 import type { POLICY } from '../resources/policy.js';
 import type { PROCESSOR } from '../resources/processor.js';
 import type { ROUTE } from '../resources/route.js';
@@ -19,8 +20,8 @@ import type { HealthReport, HubView, Overview } from '../views/hub.js';
 import type { JobCheck, JobView, Preview } from '../views/jobs.js';
 
 /** The routes that follow from a kind of resource. */
-type RoutesOf<Kind extends ResourceKind, View, Listed = View> = Record<`GET ${Kind['path']}`, Listed[]> &
-  Record<`POST ${Kind['path']}` | `${'GET' | ChangeMethod<Kind>} ${Kind['path']}/:name`, View> &
+type RoutesOf<Kind extends ResourceKind, View, Listed = View> = Record<`GET ${Kind['path']}`, Tagged<Listed>[]> &
+  Record<`POST ${Kind['path']}` | `${'GET' | ChangeMethod<Kind>} ${Kind['path']}/:name`, Tagged<View>> &
   Record<`DELETE ${Kind['path']}/:name`, void>;
 
 type ChangeMethod<Kind> = Kind extends { change: { method: infer Method extends string } } ? Method : never;
@@ -41,6 +42,8 @@ export interface Answers
   'GET /api/hub': HubView;
   'GET /api/overview': Overview;
   'GET /api/audit': AuditRecord[];
+  'POST /api/apply': ApplyResult;
+  'GET /api/export': HubExport;
   'POST /api/losses': Loss;
   'POST /api/checks': { index: number; path: (string | number)[]; message: string }[];
 

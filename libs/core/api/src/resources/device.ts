@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { ResourceName } from '#core/base';
 import { Members } from '#core/device-model';
-import { DeviceId, Thumbprint } from './identity.js';
+import { DeviceId, IdentityInput, Thumbprint } from './identity.js';
 import { resourceKind, secretsIn } from './kind.js';
 import { SymmetricKey } from './symmetric-key.js';
 import { TopicProfile } from './topic-profile.js';
@@ -24,7 +24,13 @@ export const mixesProofs = ({ key, secondaryKey, thumbprint, secondaryThumbprint
   [key ?? secondaryKey, thumbprint ?? secondaryThumbprint, isCaSigned(rest)].filter(Boolean).length > 1;
 
 /** Nothing, if the choices leave it as it is. */
-export function authenticationOf({ key, secondaryKey, thumbprint, secondaryThumbprint, ...rest }: ProofChoices) {
+export function authenticationOf({
+  key,
+  secondaryKey,
+  thumbprint,
+  secondaryThumbprint,
+  ...rest
+}: ProofChoices): IdentityInput['authentication'] {
   if (isCaSigned(rest)) return { type: 'certificateAuthority' };
   if (thumbprint ?? secondaryThumbprint)
     return { type: 'selfSigned', x509Thumbprint: { primaryThumbprint: thumbprint, secondaryThumbprint } };
@@ -49,6 +55,7 @@ export const Device = z
       .refine((id) => !id.includes('/'), 'An id has no "/". List a module under the "modules" of its device')
       .pipe(DeviceId),
     status: z.enum(['enabled', 'disabled']).optional(),
+    statusReason: IdentityInput.shape.statusReason,
     key: SymmetricKey.optional(),
     secondaryKey: SymmetricKey.optional(),
     thumbprint: Thumbprint.optional(),
@@ -73,7 +80,6 @@ export const DEVICE = resourceKind({
   readers: ['RegistryRead'],
   writer: 'RegistryWrite',
   secret: ['key', 'secondaryKey', ...secretsIn('tags'), ...secretsIn('desired')],
-  unshown: ['tags', 'desired'],
   refersTo: {
     authority: ({ authority }) => (authority ? [{ name: authority, path: ['authority'], how: 'is signed by' }] : []),
   },
@@ -81,6 +87,7 @@ export const DEVICE = resourceKind({
     nameMember: 'id',
     kept: [
       'status',
+      'statusReason',
       'key',
       'secondaryKey',
       'thumbprint',

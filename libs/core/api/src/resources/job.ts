@@ -105,7 +105,7 @@ export const JOB = resourceKind({
   initial: ['start', 'commandsFromHistory'],
   secret: OUTPUT_SECRETS.map((pattern) => `outputs.*.${pattern}`),
   texts: ['query', 'functions.*'],
-  unshown: ['inputs', 'outputs'],
+  tables: ['inputs.*'],
   isConsumer: true,
   refersTo: { stream: streamsUsedBy },
 });

@@ -24,18 +24,20 @@ export interface Use {
 }
 
 /** What the API adds to each resource that it answers with. */
-export type Tagged<View> = View & {
+export interface ResourceTags {
   /** It changes with what a user can set, and not with the status. */
   readonly etag: string;
-  /** The first 100. */
+  /** The first 100 resources that use it. */
   readonly usedBy: readonly Use[];
-};
+}
+
+export type Tagged<View> = View & ResourceTags;
 
 /**
  * All that the API, the command line, hub files and the console know of one kind of resource.
  * Where members are given as patterns, they are dotted paths in which `*` stands for any text.
  */
-export interface ResourceKind<Schema extends z.ZodType = z.ZodType, Change extends z.ZodType = z.ZodType> {
+export interface ResourceKind<Schema extends z.ZodObject = z.ZodObject> {
   /** Names it in plans, and begins the codes of its errors. */
   readonly name: string;
   /** Its list in a hub file. */
@@ -47,7 +49,7 @@ export interface ResourceKind<Schema extends z.ZodType = z.ZodType, Change exten
   /** What a path takes as its name, if that is not a `ResourceName`. */
   readonly nameSchema?: z.ZodType<string>;
   readonly listQuery?: z.ZodType;
-  readonly change?: { readonly method: 'PUT' | 'PATCH'; readonly schema: Change; readonly query?: z.ZodType };
+  readonly change?: { readonly method: 'PUT' | 'PATCH'; readonly schema: z.ZodObject; readonly query?: z.ZodType };
   /** Any one of these reads it. `Manage` by default. */
   readonly readers?: readonly Permission[];
   /** `Manage` by default. */
@@ -63,7 +65,9 @@ export interface ResourceKind<Schema extends z.ZodType = z.ZodType, Change exten
   readonly secret?: readonly string[];
   /** Patterns of long texts, which a file may give in the same way. */
   readonly texts?: readonly string[];
-  /** More members whose values no plan shows, since they are long or may hold secrets. */
+  /** Patterns of members that a file may give as `{file: PATH}` with the options for reading CSV or JSON. */
+  readonly tables?: readonly string[];
+  /** A plan names a change in these, as in all that the patterns lead into, and does not show the values. */
   readonly unshown?: readonly string[];
 
   /** By the name of the kind that they lead to. */
@@ -96,7 +100,7 @@ export interface FileForm {
 }
 
 /** Keeps the kind's own types, and gives `refersTo` the type of its resource. */
-export const resourceKind = <Schema extends z.ZodType, const Kind extends ResourceKind<Schema>>(
+export const resourceKind = <Schema extends z.ZodObject, const Kind extends ResourceKind<Schema>>(
   kind: Kind & ResourceKind<Schema>,
 ): Kind => kind;
 

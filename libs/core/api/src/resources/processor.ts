@@ -38,7 +38,7 @@ export const PROCESSOR = resourceKind({
   fixed: ['stream', 'consumerGroup'],
   initial: ['start', 'commandsFromHistory'],
   secret: secretsIn('settings'),
-  unshown: ['settings'],
+  unshown: ['code'],
   isConsumer: true,
   refersTo: { stream: ({ stream }) => [{ name: stream, path: ['stream'], how: 'reads' }] },
   inFile: { defaults: (name) => ({ module: name }) },

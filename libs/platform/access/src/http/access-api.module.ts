@@ -1,5 +1,6 @@
 import { Module, type OnApplicationBootstrap } from '@nestjs/common';
 import { APP_INTERCEPTOR } from '@nestjs/core';
+import { ResourcesModule } from '#platform/resources';
 import { Logger, onceAvailable, sweeps } from '#platform/service';
 import { AccessModule } from '../access.module.js';
 import { Audit } from '../audit.js';
@@ -14,7 +15,7 @@ import { SessionController } from './session.controller.js';
 import { TokenController } from './token.controller.js';
 
 @Module({
-  imports: [AccessModule, GuardModule],
+  imports: [ResourcesModule, AccessModule, GuardModule],
   controllers: [SessionController, PoliciesController, AuditController, TokenController],
   providers: [Audit, KafkaReaders, { provide: APP_INTERCEPTOR, useClass: Auditor }, sweeps(SignIns, Audit)],
 })

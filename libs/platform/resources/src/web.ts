@@ -1,0 +1,1 @@
+export { ResourceController } from './resource-controller.js';
