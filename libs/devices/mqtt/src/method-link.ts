@@ -1,6 +1,6 @@
 import { retry } from '#core/base';
 import type { MethodDelivery, Session } from '#devices/registry';
-import { Errand } from './errand.js';
+import { Errand } from './coalesced-task.js';
 import type { PacketSocket } from './packet-socket.js';
 
 const ANSWER_RETRY_MS = 30_000;

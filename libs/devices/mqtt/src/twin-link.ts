@@ -1,7 +1,7 @@
 import { errorText, parseInput, parseJson, TidegateError } from '#core/base';
 import { Members } from '#core/device-model';
 import type { OpenedSession, Twins } from '#devices/registry';
-import { Errand } from './errand.js';
+import { Errand } from './coalesced-task.js';
 import type { PacketSocket } from './packet-socket.js';
 
 const PATCHES_A_READ = 16;

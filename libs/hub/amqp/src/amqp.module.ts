@@ -11,7 +11,7 @@ import { PartitionReaders } from './reading/partition-readers.js';
 import { Producers } from './producing/producers.js';
 import { ReaderGroups } from './reading/reader-groups.js';
 import { Router } from './router.js';
-import { Spellings } from './access/spellings.js';
+import { Spellings } from './access/name-casing.js';
 import { IngressModule, StreamsModule } from '#streams/streams';
 import { TlsModule } from '#platform/service';
 

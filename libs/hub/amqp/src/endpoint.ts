@@ -5,7 +5,7 @@ import { Policies, POLICIES_CHANNEL } from '#platform/access';
 import { Database } from '#platform/postgres';
 import { Drain, FailedSignIns, listen, Lobby, Logger, Metrics, ServerCertificate } from '#platform/service';
 import { Settings } from '#platform/settings';
-import { Spellings } from './access/spellings.js';
+import { Spellings } from './access/name-casing.js';
 import { Capacity } from './capacity.js';
 import { Management } from './management.js';
 import { Peer } from './peer.js';

@@ -7,19 +7,19 @@ import type { FailedSignIns } from '#platform/service';
 import type { Settings } from '#platform/settings';
 import type { Need } from './access/claim.js';
 import { Claims } from './access/claims.js';
-import type { Spellings } from './access/spellings.js';
+import type { Spellings } from './access/name-casing.js';
 import type { Permit } from './access/stream-access.js';
 import { parseAddress, parseResource, pathOf, type Path } from './addresses.js';
-import { Allowance } from './allowance.js';
+import { Allowance } from './quota.js';
 import type { Capacity } from './capacity.js';
 import type { Management } from './management.js';
 import { RequestNode } from './requests.js';
 import type { Router } from './router.js';
 import { isExpected } from './wire/faults.js';
-import type { Inlet } from './wire/inlet.js';
+import type { Inlet } from './wire/receiving-link.js';
 import type { Link } from './wire/link.js';
 import { applicationPropertiesOf, bodyOf } from './wire/messages.js';
-import type { Outlet } from './wire/outlet.js';
+import type { Outlet } from './wire/sending-link.js';
 import { Wire } from './wire/wire.js';
 
 export interface Gateway {

@@ -1,9 +1,9 @@
 import rhea, { type Message } from 'rhea';
 import { TidegateError } from '#core/base';
 import { toAmqpFault } from './wire/faults.js';
-import { Inlet } from './wire/inlet.js';
+import { Inlet } from './wire/receiving-link.js';
 import { decodeMessage, echoOf } from './wire/messages.js';
-import type { Outlet } from './wire/outlet.js';
+import type { Outlet } from './wire/sending-link.js';
 
 const MAX_REQUEST_BYTES = 16 * 1024;
 

@@ -6,8 +6,8 @@ import { CommandSenders } from './commands/command-senders.js';
 import { FeedbackReceivers } from './commands/feedback-receivers.js';
 import { Producers } from './producing/producers.js';
 import { PartitionReaders } from './reading/partition-readers.js';
-import { Inlet } from './wire/inlet.js';
-import type { Outlet } from './wire/outlet.js';
+import { Inlet } from './wire/receiving-link.js';
+import type { Outlet } from './wire/sending-link.js';
 
 /** Gives a link to whatever serves its address in its direction. */
 @Injectable()

@@ -2,9 +2,9 @@ import { retry, TidegateError } from '#core/base';
 import { parseSasToken } from '#core/credentials';
 import type { Policies } from '#platform/access';
 import { covers, type Path } from '../addresses.js';
-import { Turns } from '../turns.js';
+import { Turns } from '../keyed-queue.js';
 import { meet, toClaim, unauthorized, type Claim, type Need } from './claim.js';
-import type { Spellings } from './spellings.js';
+import type { Spellings } from './name-casing.js';
 
 /** A timer cannot wait as long as a token may last. */
 const MAX_TIMER_MS = 86_400_000;

@@ -2,8 +2,8 @@ import { Inject, Injectable } from '@nestjs/common';
 import { CommandQueue } from '#devices/commands';
 import { Settings } from '#platform/settings';
 import type { Permit } from '../access/stream-access.js';
-import { Turns } from '../turns.js';
-import type { Inlet } from '../wire/inlet.js';
+import { Turns } from '../keyed-queue.js';
+import type { Inlet } from '../wire/receiving-link.js';
 import { decodeMessage } from '../wire/messages.js';
 import { toCommand } from './command-message.js';
 

@@ -5,7 +5,7 @@ import { CommandFeedback, FEEDBACK_CHANNEL, type FeedbackBatch } from '#devices/
 import { Database } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 import type { Permit } from '../access/stream-access.js';
-import type { Outlet } from '../wire/outlet.js';
+import type { Outlet } from '../wire/sending-link.js';
 import { toFeedbackMessage } from './feedback-message.js';
 
 /** Hands the outcomes of commands to whichever receiver is free, one message at a time. */

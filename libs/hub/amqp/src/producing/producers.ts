@@ -7,7 +7,7 @@ import { Ingress, Streams, type IngressRequest, type Target } from '#streams/str
 import { findStream, partitionOf, type Permit } from '../access/stream-access.js';
 import type { AddressOf } from '../addresses.js';
 import { STOPPING } from '../wire/faults.js';
-import type { Inlet } from '../wire/inlet.js';
+import type { Inlet } from '../wire/receiving-link.js';
 import { toMessages } from './produced-messages.js';
 
 /** A link may outlive its stream, or see it made anew with other partitions. */

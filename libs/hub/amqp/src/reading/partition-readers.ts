@@ -6,7 +6,7 @@ import { Logger } from '#platform/service';
 import { Streams, type StreamEntity } from '#streams/streams';
 import { findStream, partitionOf, permissionToRead, type Permit } from '../access/stream-access.js';
 import type { AddressOf } from '../addresses.js';
-import type { Outlet } from '../wire/outlet.js';
+import type { Outlet } from '../wire/sending-link.js';
 import { toEventMessage } from './event-message.js';
 import { LastEvent } from './last-event.js';
 import { PartitionEnds, type Place } from './partition-ends.js';

@@ -1,6 +1,6 @@
 // What a reader asks for when it attaches, and where that puts it.
 import { TidegateError } from '#core/base';
-import type { Wishes } from '../wire/outlet.js';
+import type { Wishes } from '../wire/sending-link.js';
 import type { Bounds } from './partition-ends.js';
 
 /** An offset or a time is that of the first event wanted. */

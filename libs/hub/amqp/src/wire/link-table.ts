@@ -1,6 +1,6 @@
 import { damaged } from './encoding.js';
-import { Inlet, type InletListener } from './inlet.js';
-import { Outlet } from './outlet.js';
+import { Inlet, type InletListener } from './receiving-link.js';
+import { Outlet } from './sending-link.js';
 import type { Pipe } from './pipe.js';
 import {
   intercept,
