@@ -53,13 +53,13 @@ export class IdempotentRequests {
   }
 
   async begin(request: IdempotentRequest): Promise<Try> {
-    const [row] = await this.database.rows<{ fingerprint: string; startedAt: Date; tries: number }>(
+    const row = await this.database.row<{ fingerprint: string; startedAt: Date; tries: number }>(
       `INSERT INTO idempotent_requests AS known (id, fingerprint) VALUES ($1, $2)
        ON CONFLICT (id) DO UPDATE SET tries = known.tries + 1 RETURNING fingerprint, started_at AS "startedAt", tries`,
       [request.id, request.fingerprint],
     );
-    assertSame(request, row!);
-    return { id: request.id, firstSentAtMs: row!.tries > 1 ? row!.startedAt.getTime() : undefined };
+    assertSame(request, row);
+    return { id: request.id, firstSentAtMs: row.tries > 1 ? row.startedAt.getTime() : undefined };
   }
 
   /** False if another try has finished first. */

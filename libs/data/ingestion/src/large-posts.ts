@@ -1,4 +1,5 @@
 import { Inject, Injectable } from '@nestjs/common';
+import pLimit from 'p-limit';
 import { TidegateError } from '#core/base';
 import { Settings } from '#platform/settings';
 import { Ingress } from '#streams/streams';
@@ -8,7 +9,7 @@ const LARGE_BYTES = 2 * 1024 * 1024;
 /** A post that is being checked takes over ten times its size, so large ones take turns. */
 @Injectable()
 export class LargePosts {
-  #last: Promise<unknown> = Promise.resolve();
+  readonly #oneAtATime = pLimit(1);
   #heldBytes = 0;
 
   constructor(
@@ -25,8 +26,6 @@ export class LargePosts {
       throw refusal;
     }
     this.#heldBytes += bytes;
-    const answer = this.#last.then(accept).finally(() => (this.#heldBytes -= bytes));
-    this.#last = answer.catch(() => {});
-    return answer;
+    return this.#oneAtATime(accept).finally(() => (this.#heldBytes -= bytes));
   }
 }

@@ -1,4 +1,4 @@
-import { parseJson, splitJson, TidegateError } from '#core/base';
+import { itemAt, parseJson, splitJson, TidegateError } from '#core/base';
 import {
   faultsOf,
   fromBinaryMode,
@@ -101,6 +101,6 @@ function assertSizes(bodies: readonly Buffer[], { maxMessageBytes }: Limits): vo
   if (index < 0) return;
   throw new TidegateError(
     'event.too_large',
-    `Event ${index} has ${bodies[index]!.length} bytes, and the limit is ${maxMessageBytes}.`,
+    `Event ${index} has ${itemAt(bodies, index).length} bytes, and the limit is ${maxMessageBytes}.`,
   );
 }

@@ -81,12 +81,12 @@ export class CommandFeedback {
   }
 
   async #nextDueInMs(): Promise<number> {
-    const [next] = await this.database.rows<{ inMs: number | null }>(
+    const { inMs } = await this.database.row<{ inMs: number | null }>(
       `SELECT ${epochMs('min(due) - now()')} AS "inMs" FROM (
          SELECT min(locked_until) AS due FROM command_feedback
          UNION ALL
          SELECT min(greatest(expires_at, locked_until)) FROM commands WHERE ack IS NOT NULL AND settled_at IS NULL) times`,
     );
-    return Math.max(LEAST_WAIT_MS, next!.inMs ?? Infinity);
+    return Math.max(LEAST_WAIT_MS, inMs ?? Infinity);
   }
 }

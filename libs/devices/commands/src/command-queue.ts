@@ -1,7 +1,7 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { CommandView } from '#core/api';
-import { must, TidegateError, wholeNumber } from '#core/base';
+import { itemAt, must, TidegateError, wholeNumber } from '#core/base';
 import { CommandSettings, type CommandRequest } from '#core/device-model';
 import { bodyView, encodeBody } from '#core/events';
 import { identityNotFound, topicFault } from '#devices/registry';
@@ -39,8 +39,7 @@ export class CommandQueue {
   send(deviceId: string, { body, ...settings }: NewCommand): Promise<CommandView> {
     return this.database.transaction(async (sql) => {
       const messageId = await this.#enqueueOrRefuse(sql, { deviceId, ...settings, ...encodeBody(body) });
-      const [view] = await views(sql, deviceId, messageId, 1);
-      return must(view, 'A command that was just queued has a row.');
+      return itemAt(await views(sql, deviceId, messageId, 1), 0);
     });
   }
 
@@ -95,12 +94,12 @@ export class CommandQueue {
   /** Returns its message id. */
   async #enqueueOrRefuse(sql: Sql, request: CommandRequest): Promise<string> {
     const [command] = await enqueue(sql, [request], null, this.settings);
-    if (!command) return must(request.messageId, 'Only a repeated message id keeps a single command out.');
+    if (!command) return must(request.messageId, 'only a repeated message id keeps a single command out');
     const { refusal, reason, messageId } = command;
     if (!refusal) return messageId;
     if (refusal === 'not_found') throw identityNotFound(request.deviceId);
     const blame = refusal === 'invalid' ? { member: 'topic' } : {};
-    throw new TidegateError(`command.${refusal}`, must(reason, 'A refusal has its reason.'), undefined, blame);
+    throw new TidegateError(`command.${refusal}`, must(reason, 'a refusal has a reason'), undefined, blame);
   }
 
   /** A device's profile may have changed since its commands were queued. */

@@ -1,4 +1,3 @@
-import { must } from '#core/base';
 import type { Sql } from '#platform/postgres';
 import type { Device, Pending, Settlement } from './queue-rules.js';
 
@@ -12,13 +11,12 @@ export const epochMs = (time: string): string => `(extract(epoch FROM ${time}) *
  * Returns the devices that exist, and the database's time.
  */
 export async function lockDevices(sql: Sql, ids: readonly string[]) {
-  const [row] = await sql.rows<{ devices: (Device & { id: string })[] | null; nowMs: number }>(
+  const { devices, nowMs } = await sql.row<{ devices: (Device & { id: string })[] | null; nowMs: number }>(
     `SELECT json_agg(locked) AS devices, ${epochMs('clock_timestamp()')} AS "nowMs"
      FROM (SELECT id, generation_id AS "generationId", topic_profile AS "topicProfile" FROM devices
            WHERE id = ANY($1) AND parent_id IS NULL ORDER BY id FOR NO KEY UPDATE) locked`,
     [ids],
   );
-  const { devices, nowMs } = must(row, 'An aggregate gives a row.');
   return { devices: new Map(devices?.map((device) => [device.id, device])), nowMs };
 }
 

@@ -5,9 +5,7 @@ import { DeviceRoute } from '#devices/registry/web';
 import { forward, Sends } from '#platform/http';
 import { ClientCertificates } from '#platform/service';
 import { Settings } from '#platform/settings';
-
-/** Azure's SDKs spell it both ways. */
-const commands = (rest = '') => [`messages/devicebound${rest}`, `messages/deviceBound${rest}`];
+import { commandPaths, EVENT_PATHS } from './http-messages.js';
 
 const ForDevices = (summary: string) =>
   applyDecorators(DeviceRoute(), ApiOperation({ summary: `As a device: ${summary}` }));
@@ -20,28 +18,28 @@ export class ForwardingController {
     @Inject(Settings) private readonly settings: Settings,
   ) {}
 
-  @Post(['messages/events', 'modules/:moduleId/messages/events'])
+  @Post(EVENT_PATHS)
   @HttpCode(204)
   @ForDevices('send an event, or a batch of them')
   send(@Res() reply: FastifyReply) {
     return this.#forward(reply);
   }
 
-  @Get(commands())
+  @Get(commandPaths())
   @ForDevices('take the next command. Its ETag is the lock. With none waiting, the answer is 204')
   @Sends('application/octet-stream')
   receive(@Res() reply: FastifyReply) {
     return this.#forward(reply);
   }
 
-  @Delete(commands('/:lock'))
+  @Delete(commandPaths('/:lock'))
   @HttpCode(204)
   @ForDevices('complete a command or, with ?reject, reject it')
   settle(@Res() reply: FastifyReply) {
     return this.#forward(reply);
   }
 
-  @Post(commands('/:lock/abandon'))
+  @Post(commandPaths('/:lock/abandon'))
   @HttpCode(204)
   @ForDevices('put a command back in the queue')
   abandon(@Res() reply: FastifyReply) {

@@ -40,11 +40,11 @@ export class HttpDevices implements OnApplicationBootstrap {
       clientId,
       token: parseSasToken(authorization),
       key,
-      certificates: this.certificates.vouchedFor(request),
+      certificates: this.certificates.forwardedIn(request),
     };
-    const verdict = await this.authenticator.judge(credentials);
-    if (verdict.kind === 'accepted') return { ...partsOf(clientId), ...verdict };
-    await this.sessions.close(clientId, null, { code: 'unauthorized', reason: `Over HTTP: ${verdict.reason}` });
+    const authentication = await this.authenticator.authenticate(credentials);
+    if (authentication.kind === 'accepted') return { ...partsOf(clientId), ...authentication };
+    await this.sessions.close(clientId, null, { code: 'unauthorized', reason: `Over HTTP: ${authentication.reason}` });
     throw new TidegateError(
       'device.unauthorized',
       'The credentials were refused.',

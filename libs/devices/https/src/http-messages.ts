@@ -1,10 +1,14 @@
 // IoT Hub's messages as HTTP has them.
 import { isUtf8 } from 'node:buffer';
 import { z } from 'zod';
-import { parseInput, parseJson } from '#core/base';
+import { itemAt, parseInput, parseJson } from '#core/base';
 import { distinctProperties, type Header, type MessageProperties, type SystemProperty } from '#core/events';
 import type { Delivery } from '#devices/commands';
 import type { Message } from '#streams/streams';
+
+export const EVENT_PATHS = ['messages/events', 'modules/:moduleId/messages/events'];
+/** Azure's SDKs spell it both ways. */
+export const commandPaths = (rest = '') => [`messages/devicebound${rest}`, `messages/deviceBound${rest}`];
 
 const BATCH_TYPE = /^application\/vnd\.microsoft\.iothub\.json *(;|$)/i;
 const APPLICATION = 'iothub-app-';
@@ -42,7 +46,7 @@ const Batch = z
 /** `rawHeaders` are Node's: names and values in turn, with a character for each byte. */
 export function messagesOf(rawHeaders: readonly string[], body: Buffer, maxJsonDepth: number): Message[] {
   const headers = rawHeaders.flatMap((name, index): Header[] =>
-    index % 2 ? [] : [[name, textOf(rawHeaders[index + 1]!)]],
+    index % 2 ? [] : [[name, textOf(itemAt(rawHeaders, index + 1))]],
   );
   const contentType = headers.find(([name]) => name.toLowerCase() === 'content-type')?.[1];
   if (!BATCH_TYPE.test(contentType ?? '')) {
@@ -88,7 +92,7 @@ const escaped = (text: string, unfit: RegExp) =>
     .toWellFormed()
     .replace(unfit, (character) => Buffer.from(character).toString('hex').toUpperCase().replace(/../g, '%$&'));
 
-export function commandHeaders(deviceId: string, delivery: Delivery): Header[] {
+export function commandHeaders(deviceId: string, delivery: Delivery): [name: string, value: string][] {
   const { messageId, isJson, properties, expiresAt, lock, id, deliveries } = delivery;
   const headers = Object.entries({
     ...(isJson && { 'iothub-contenttype': 'application/json', 'iothub-contentencoding': 'utf-8' }),

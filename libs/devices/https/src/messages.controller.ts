@@ -5,9 +5,7 @@ import { ClientParam, DeviceRoute } from '#devices/registry/web';
 import { postOf } from '#platform/http';
 import { Settings } from '#platform/settings';
 import { HttpDevices } from './http-devices.js';
-import { commandHeaders } from './http-messages.js';
-
-const COMMANDS = ['messages/devicebound', 'messages/deviceBound'];
+import { commandHeaders, commandPaths, EVENT_PATHS } from './http-messages.js';
 
 /** IoT Hub's HTTPS routes for devices. `management-api` forwards them. */
 @Controller('devices/:deviceId')
@@ -18,7 +16,7 @@ export class MessagesController {
     @Inject(Settings) private readonly settings: Settings,
   ) {}
 
-  @Post(['messages/events', 'modules/:moduleId/messages/events'])
+  @Post(EVENT_PATHS)
   @HttpCode(204)
   @DeviceRoute()
   async send(@ClientParam() id: string, @Req() request: FastifyRequest) {
@@ -26,18 +24,18 @@ export class MessagesController {
     await this.devices.send(sender, request.raw, (await postOf(request, this.settings)).body);
   }
 
-  @Get(COMMANDS)
+  @Get(commandPaths())
   @DeviceRoute()
   async receive(@ClientParam() id: string, @Res() reply: FastifyReply) {
     await this.devices.authenticate(id, reply.request.raw);
     const delivery = await this.commands.poll(id);
     if (!delivery) return reply.code(204).send();
     // Fastify would put the names of properties in lower case.
-    for (const [name, value] of commandHeaders(id, delivery)) reply.raw.setHeader(name, value!);
+    for (const [name, value] of commandHeaders(id, delivery)) reply.raw.setHeader(name, value);
     return reply.type('application/octet-stream').send(delivery.body);
   }
 
-  @Delete(COMMANDS.map((path) => `${path}/:lock`))
+  @Delete(commandPaths('/:lock'))
   @HttpCode(204)
   @DeviceRoute()
   async settle(
@@ -50,7 +48,7 @@ export class MessagesController {
     await this.commands.unlock(id, lock, 'reject' in query ? 'rejected' : 'completed');
   }
 
-  @Post(COMMANDS.map((path) => `${path}/:lock/abandon`))
+  @Post(commandPaths('/:lock/abandon'))
   @HttpCode(204)
   @DeviceRoute()
   async abandon(@ClientParam() id: string, @Param('lock') lock: string, @Req() { raw }: FastifyRequest) {

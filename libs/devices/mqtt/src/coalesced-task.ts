@@ -1,7 +1,7 @@
 import { retry } from '#core/base';
 
 /** Work that is done whenever there is news, one run at a time. Between runs it costs an idle connection nothing. */
-export class Errand {
+export class CoalescedTask {
   #state: 'idle' | 'running' | 'due again' = 'idle';
 
   constructor(

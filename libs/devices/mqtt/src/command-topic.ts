@@ -20,7 +20,8 @@ const PARSED = new Map<string, (text: string) => string | undefined>([
 
 /** What a sender has put under such a name, and has no such form, travels as an ordinary property. */
 function readable([name, text]: [string, string]): [string, string] {
-  const value = PARSED.has(name) ? PARSED.get(name)!(text) : text;
+  const parse = PARSED.get(name);
+  const value = parse ? parse(text) : text;
   return value === undefined ? [`iothub-app-${name}`, text] : [name, value];
 }
 

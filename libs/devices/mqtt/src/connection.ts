@@ -31,7 +31,7 @@ export interface Gateway {
 export interface Admission {
   readonly connect: IConnectPacket;
   readonly credentials: Credentials;
-  readonly verdict: Accepted;
+  readonly authentication: Accepted;
   readonly rights: TopicRights;
   readonly messages: Messages;
   readonly channel: Channel;
@@ -49,7 +49,7 @@ const WITHOUT_WILL: readonly DisconnectCode[] = ['unauthorized', 'replaced'];
 /** One device's live connection. */
 export class Connection implements Receiver {
   readonly credentials: Credentials;
-  readonly verdict: Accepted;
+  readonly authentication: Accepted;
   readonly session: OpenedSession;
   readonly downlink: Downlink;
   readonly twin: TwinLink;
@@ -68,11 +68,11 @@ export class Connection implements Receiver {
 
   constructor(
     private readonly socket: PacketSocket,
-    { connect, credentials, verdict, rights, messages, channel, will, session }: Admission,
+    { connect, credentials, authentication, rights, messages, channel, will, session }: Admission,
     private readonly gateway: Gateway,
   ) {
     this.credentials = credentials;
-    this.verdict = verdict;
+    this.authentication = authentication;
     this.session = session;
     this.#will = will;
     this.downlink = new Downlink(session, socket, gateway.commands, gateway.stopped);
@@ -169,8 +169,8 @@ export class Connection implements Receiver {
 
     const why = this.#uplink.publish(packet);
     // The PUBACK has said why, and a device that is cut off would only send the same event again.
-    const isForgiven = why?.code === 'invalid-event' && packet.qos === 1;
-    if (isForgiven) this.socket.holdUntil(this.gateway.sessions.close(this.session.clientId, null, why));
+    const staysConnected = why?.code === 'invalid-event' && packet.qos === 1;
+    if (staysConnected) this.socket.holdUntil(this.gateway.sessions.close(this.session.clientId, null, why));
     else if (why) this.close(why);
   }
 
@@ -186,7 +186,7 @@ export class Connection implements Receiver {
   }
 
   #closeWhenProofExpires(): void {
-    const { expiresAtMs, method } = this.verdict;
+    const { expiresAtMs, method } = this.authentication;
     const leftMs = expiresAtMs - Date.now();
     if (leftMs <= 0)
       this.close({ code: 'token-expired', reason: `Its ${method.type === 'x509' ? 'certificate' : 'token'} expired.` });

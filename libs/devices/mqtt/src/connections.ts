@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Disconnect } from '#core/api';
-import { retry, Wakeup } from '#core/base';
+import { itemAt, retry, Wakeup } from '#core/base';
 import { COMMANDS_CHANNEL } from '#devices/commands';
 import {
   DESIRED_CHANNEL,
@@ -8,7 +8,7 @@ import {
   DEVICES_CHANNEL,
   DeviceSessions,
   METHODS_CHANNEL,
-  type Verdict,
+  type Authentication,
 } from '#devices/registry';
 import { POLICIES_CHANNEL } from '#platform/access';
 import { Database } from '#platform/postgres';
@@ -99,17 +99,17 @@ export class Connections {
       const due = [...this.#toReview];
       this.#toReview.clear();
       for (let start = 0; start < due.length; start += REVIEW_BATCH)
-        await retry(() => this.#judge(due.slice(start, start + REVIEW_BATCH)), { signal });
+        await retry(() => this.#recheck(due.slice(start, start + REVIEW_BATCH)), { signal });
     }
   }
 
-  async #judge(batch: readonly Connection[]): Promise<void> {
-    const verdicts = await this.authenticator.judgeAll(batch.map(({ credentials }) => credentials));
+  async #recheck(batch: readonly Connection[]): Promise<void> {
+    const authentications = await this.authenticator.authenticateAll(batch.map(({ credentials }) => credentials));
     const takenForGone = batch.filter((connection, index) => {
-      const verdict = verdicts[index]!;
-      const why = reasonToClose(connection, verdict);
+      const authentication = itemAt(authentications, index);
+      const why = reasonToClose(connection, authentication);
       if (why) connection.close(why);
-      return verdict.kind === 'accepted' && !verdict.isOpen && this.#holds(connection);
+      return authentication.kind === 'accepted' && !authentication.isOpen && this.#holds(connection);
     });
     const done = this.sessions.reopen(takenForGone.map(({ session }) => session));
     this.#reopening = { connections: new Set(takenForGone), done };
@@ -117,11 +117,15 @@ export class Connections {
   }
 }
 
-function reasonToClose({ verdict: first, session }: Connection, verdict: Verdict): Disconnect | undefined {
-  if (verdict.kind === 'refused') return { code: 'unauthorized', reason: `Its access ended. ${verdict.reason}` };
-  if (verdict.generationId !== first.generationId)
+function reasonToClose(
+  { authentication: first, session }: Connection,
+  authentication: Authentication,
+): Disconnect | undefined {
+  if (authentication.kind === 'refused')
+    return { code: 'unauthorized', reason: `Its access ended. ${authentication.reason}` };
+  if (authentication.generationId !== first.generationId)
     return { code: 'unauthorized', reason: 'The device was deleted and created again.' };
-  if (JSON.stringify(verdict.topicProfile) !== JSON.stringify(first.topicProfile))
+  if (JSON.stringify(authentication.topicProfile) !== JSON.stringify(first.topicProfile))
     return { code: 'unauthorized', reason: 'Its topic profile changed.' };
-  return verdict.latestConnection === session.connection ? undefined : REPLACED;
+  return authentication.latestConnection === session.connection ? undefined : REPLACED;
 }

@@ -7,7 +7,7 @@ import type { Disconnect, DisconnectCode } from '#core/api';
 import { errorText, plainText, retry, withinMs } from '#core/base';
 import { CommandDelivery } from '#devices/commands';
 import { DeviceAuthenticator, DeviceSessions, isClientId, MethodDelivery, Twins } from '#devices/registry';
-import { FailedSignIns, Lobby, Logger, Metrics } from '#platform/service';
+import { FailedSignIns, PendingConnections, Logger, Metrics } from '#platform/service';
 import { Settings } from '#platform/settings';
 import { Ingress, Streams } from '#streams/streams';
 import { Connection, type Gateway } from './connection.js';
@@ -22,7 +22,7 @@ const STOPPING: Disconnect = { code: 'hub-unavailable', reason: 'Its gateway sto
 /** Takes sockets as far as a live connection, and records why each one ended. */
 @Injectable()
 export class MqttEndpoint implements OnApplicationBootstrap, OnModuleDestroy {
-  readonly lobby: Lobby;
+  readonly pending: PendingConnections;
   readonly #failures: FailedSignIns;
   readonly #stopped = new AbortController();
   readonly #recording = new Set<Promise<unknown>>();
@@ -47,7 +47,7 @@ export class MqttEndpoint implements OnApplicationBootstrap, OnModuleDestroy {
     metrics.gauge('tidegate_mqtt_connections', 'Connected devices and modules.', [], () => [[{}, connections.count]]);
     this.#countRefusal = metrics.countBy('tidegate_mqtt_refusals_total', 'Refused CONNECT packets.', 'reason');
     this.#countDisconnect = metrics.countBy('tidegate_mqtt_disconnects_total', 'Connections that ended.', 'reason');
-    this.lobby = new Lobby(settings);
+    this.pending = new PendingConnections(settings);
     this.#failures = new FailedSignIns(settings);
   }
 
@@ -81,13 +81,13 @@ export class MqttEndpoint implements OnApplicationBootstrap, OnModuleDestroy {
       socket.close();
     };
     const dialedAt = new Date();
-    this.lobby.enter(stream);
+    this.pending.enter(stream);
     const socket = new PacketSocket(stream, this.settings.maxMessageBytes, {
-      onRead: () => this.lobby.charge(stream, socket.announcedBytes),
+      onRead: () => this.pending.charge(stream, socket.announcedBytes),
       onEnd: ({ reason }) => drop(reason),
       onPacket: (packet) => {
         if (packet.cmd !== 'connect') return drop('The first packet was not CONNECT.');
-        this.lobby.charge(stream, packet.length ?? 0);
+        this.pending.charge(stream, packet.length ?? 0);
         socket.detach(packet);
         void this.#connect(stream, packet, { socket, certificates, dialedAt });
       },
@@ -110,7 +110,10 @@ export class MqttEndpoint implements OnApplicationBootstrap, OnModuleDestroy {
     );
     if (!result) return;
     if (result === 'outdated')
-      return refuse({ refusal: 'unavailable', reason: 'It hung up, or dialed again, before this CONNECT was judged.' });
+      return refuse({
+        refusal: 'unavailable',
+        reason: 'It hung up, or dialed again, before this CONNECT was checked.',
+      });
     if ('refusal' in result) {
       if (!(await this.#failures.slow((stream as Partial<Socket>).remoteAddress))) return refuse(result, 'debug');
       // Stored first, so that whoever sees the refusal can look it up. The log has it in any case.
@@ -118,7 +121,7 @@ export class MqttEndpoint implements OnApplicationBootstrap, OnModuleDestroy {
         if (isClientId(clientId)) await this.sessions.close(clientId, null, result).catch(() => {});
       return refuse(result);
     }
-    this.lobby.leave(stream);
+    this.pending.leave(stream);
     const connection = new Connection(socket, result, this.#gateway);
     if (this.#isStopping) connection.close(STOPPING);
     else if (this.connections.add(connection)) connection.start(connect);

@@ -42,7 +42,7 @@ const notAuthorized = ({ fault, identity }: { fault: string; identity?: string }
   identity,
 });
 
-/** Judges a CONNECT. It is `outdated` if the device has hung up or dialed again. It throws only when Postgres cannot be asked. */
+/** Checks a CONNECT. It is `outdated` if the device has hung up or dialed again. It throws only when Postgres cannot be asked. */
 export async function admit(
   connect: IConnectPacket,
   { socket, certificates, dialedAt }: Caller,
@@ -66,14 +66,14 @@ export async function admit(
   const { identity, modelId } = user;
   const token = parseSasToken(password.toString());
   const credentials = { clientId: identity, token, key: token ? undefined : password.toString(), certificates };
-  const verdict = await authenticator.judge(credentials);
-  if (verdict.kind === 'refused') return notAuthorized({ fault: verdict.reason, identity });
-  if (clientId && clientId !== identity && !verdict.topicProfile)
+  const authentication = await authenticator.authenticate(credentials);
+  if (authentication.kind === 'refused') return notAuthorized({ fault: authentication.reason, identity });
+  if (clientId && clientId !== identity && !authentication.topicProfile)
     return { ...notAuthorized(mismatch(clientId, identity)), isProven: true };
 
-  const rights = new TopicRights(identity, verdict.topicProfile);
+  const rights = new TopicRights(identity, authentication.topicProfile);
   const messages = new Messages(rights, settings.maxJsonDepth);
-  const { generationId, method } = verdict;
+  const { generationId, method } = authentication;
   const channel = ingress.open({ ...partsOf(identity), generationId, method, modelId }, telemetry);
   let will;
   try {
@@ -87,5 +87,5 @@ export async function admit(
   if (socket.isAbandoned) return 'outdated';
   // Last, since it ends the device's other connection.
   const session = await sessions.open(identity, { resumes: !connect.clean, modelId, dialedAt });
-  return session ? { connect, credentials, verdict, rights, messages, channel, will, session } : 'outdated';
+  return session ? { connect, credentials, authentication, rights, messages, channel, will, session } : 'outdated';
 }

@@ -5,7 +5,7 @@ import type { Duplex } from 'node:stream';
 import tls from 'node:tls';
 import { Inject, Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { createWebSocketStream, WebSocketServer } from 'ws';
-import { ClientCertificates, listen, Logger, presentedOn, ServerCertificate } from '#platform/service';
+import { ClientCertificates, listen, presentedOn, ServerCertificate } from '#platform/service';
 import { Settings } from '#platform/settings';
 import { MqttEndpoint } from './endpoint.js';
 
@@ -22,7 +22,6 @@ export class MqttListeners implements OnModuleDestroy {
     private readonly endpoint: MqttEndpoint,
     private readonly certificate: ServerCertificate,
     private readonly clientCertificates: ClientCertificates,
-    private readonly log: Logger,
   ) {}
 
   /** `http` gets the WebSocket upgrades that `management-api` passes on. */
@@ -37,14 +36,8 @@ export class MqttListeners implements OnModuleDestroy {
       // A resumed TLS session has forgotten the client's intermediate certificates.
       () => ({ secureOptions: constants.SSL_OP_NO_TICKET }),
     );
-    endpoint.lobby.holdHandshakes(secure);
-    secure.on('tlsClientError', (error: Error & { code?: string }, socket) => {
-      socket.destroy();
-      const isTlsFault = error.code?.startsWith('ERR_SSL');
-      this.log[isTlsFault ? 'info' : 'debug'](
-        `A TLS handshake failed (${error.code}). Does the client use TLS, and trust the hub's CA?`,
-      );
-    });
+    endpoint.pending.holdHandshakes(secure);
+    this.certificate.logFailedHandshakes(secure);
     this.#servers = [plain, secure];
     this.#serveWebSockets(http);
     await listen(plain, settings, 'mqttPort', { host: settings.plainMqttAddress ?? settings.plainAddress });
@@ -66,7 +59,7 @@ export class MqttListeners implements OnModuleDestroy {
       sockets.handleUpgrade(request, raw, head, (socket) =>
         this.endpoint.accept(
           createWebSocketStream(socket, { allowHalfOpen: false }),
-          this.clientCertificates.vouchedFor(request),
+          this.clientCertificates.forwardedIn(request),
         ),
       ),
     );

@@ -1,13 +1,13 @@
 import { retry } from '#core/base';
 import type { MethodDelivery, Session } from '#devices/registry';
-import { Errand } from './coalesced-task.js';
+import { CoalescedTask } from './coalesced-task.js';
 import type { PacketSocket } from './packet-socket.js';
 
 const ANSWER_RETRY_MS = 30_000;
 
 /** One connection's direct methods. */
 export class MethodLink {
-  readonly calls: Errand;
+  readonly calls: CoalescedTask;
   #isSubscribed = false;
 
   constructor(
@@ -16,7 +16,7 @@ export class MethodLink {
     private readonly delivery: MethodDelivery,
     gatewayStopped: AbortSignal,
   ) {
-    this.calls = new Errand(() => this.#sendCalls(), gatewayStopped);
+    this.calls = new CoalescedTask(() => this.#sendCalls(), gatewayStopped);
   }
 
   follow(isSubscribed: boolean): void {

@@ -30,7 +30,8 @@ export function withPacketProperties(
   packet: PacketProperties = {},
   marks: readonly Header[],
 ): MessageProperties {
-  const [contentType, correlation] = [contentTypeOf(packet), valuesOf(packet.correlationData).at(-1)];
+  const contentType = contentTypeOf(packet);
+  const correlation = valuesOf(packet.correlationData).at(-1);
   const responseTopic = valuesOf(packet.responseTopic).map((topic): Header => ['mqtt-response-topic', topic]);
   return {
     system: {

@@ -16,7 +16,7 @@ export interface Receiver {
 /** Beside the payload: a topic of the longest kind, its length and a packet id. */
 const PUBLISH_OVERHEAD_BYTES = 65_535 + 4;
 const PIECE_BYTES = 8 * 1024;
-/** While a CONNECT is judged. The end of a socket shows only behind all that came before it. */
+/** While a CONNECT is checked. The end of a socket shows only behind all that came before it. */
 const PACKETS_READ_AHEAD = 4;
 const LINGER_MS = 2000;
 
@@ -29,10 +29,10 @@ export class PacketSocket {
   #receiver: Receiver | undefined;
   #ended: Disconnect | undefined;
   #holds = 0;
-  #peer: { protocolVersion: 4 | 5; maxPacketBytes: number; hearsReasons: boolean } = {
+  #peer: { protocolVersion: 4 | 5; maxPacketBytes: number; takesReasons: boolean } = {
     protocolVersion: 4,
     maxPacketBytes: Infinity,
-    hearsReasons: false,
+    takesReasons: false,
   };
 
   constructor(
@@ -88,7 +88,7 @@ export class PacketSocket {
   detach({ protocolVersion, properties }: IConnectPacket): void {
     if (protocolVersion === 5) {
       const maxPacketBytes = Number(properties?.maximumPacketSize) || Infinity;
-      this.#peer = { protocolVersion, maxPacketBytes, hearsReasons: properties?.requestProblemInformation !== false };
+      this.#peer = { protocolVersion, maxPacketBytes, takesReasons: properties?.requestProblemInformation !== false };
     }
     this.#receiver = undefined;
     this.#updateFlow();
@@ -114,8 +114,8 @@ export class PacketSocket {
 
   /** False if it is larger than the device takes. In MQTT 5 the reason goes along, if it fits. */
   send(packet: Packet | Buffer, onWritten?: () => void, reason?: string): boolean {
-    const { protocolVersion, maxPacketBytes, hearsReasons } = this.#peer;
-    const properties = reason && hearsReasons && { reasonString: plainText(reason, 500) };
+    const { protocolVersion, maxPacketBytes, takesReasons } = this.#peer;
+    const properties = reason && takesReasons && { reasonString: plainText(reason, 500) };
     if (properties && this.send({ ...packet, properties } as Packet, onWritten)) return true;
     const bytes = Buffer.isBuffer(packet) ? packet : mqtt.generate(packet, { protocolVersion });
     // Bytes are several small packets.

@@ -1,6 +1,8 @@
 import type { IPublishPacket } from 'mqtt-packet';
 
-const [PUBLISH, DUP, RETAIN] = [0x30, 0b1000, 0b1];
+const PUBLISH = 0x30;
+const DUP = 0b1000;
+const RETAIN = 0b1;
 const MORE_LENGTH = 0x80;
 
 /**
@@ -15,15 +17,16 @@ export class PublishReader {
   /** Nothing for any other packet, and for a malformed one. */
   read(bytes: Buffer, start: number, version: 4 | 5): IPublishPacket | undefined {
     if (start + 4 > bytes.length) return undefined;
-    const header = bytes[start]!;
+    const header = bytes[start] ?? 0;
     const qos = (header >> 1) & 0b11;
     if ((header & 0xf0) !== PUBLISH || qos > 1) return undefined;
 
     let at = start + 1;
-    let length = bytes[at++]!;
+    let length = bytes[at++] ?? 0;
     if (length >= MORE_LENGTH) {
-      if (bytes[at]! >= MORE_LENGTH) return undefined;
-      length += (bytes[at++]! << 7) - MORE_LENGTH;
+      const high = bytes[at++] ?? 0;
+      if (high >= MORE_LENGTH) return undefined;
+      length += (high << 7) - MORE_LENGTH;
     }
     const end = at + length;
     if (length < 2 || end > bytes.length) return undefined;
@@ -47,8 +50,10 @@ export class PublishReader {
   #topicAt(bytes: Buffer, start: number, end: number): string {
     const known = this.#topic;
     let isKnown = known.length === end - start;
-    for (let at = start; isKnown && at < end; at++)
-      isKnown = bytes[at]! < 0x80 && bytes[at] === known.charCodeAt(at - start);
+    for (let at = start; isKnown && at < end; at++) {
+      const code = known.charCodeAt(at - start);
+      isKnown = code < 0x80 && code === bytes[at];
+    }
     return isKnown ? known : (this.#topic = bytes.toString('utf8', start, end));
   }
 }

@@ -41,7 +41,8 @@ export class Subscriber {
       const granted = wanted.map(({ topic, qos }) => {
         if (this.rights.subscribing(topic) !== 'granted' || (next.size >= MAX_SUBSCRIPTIONS && !next.has(topic)))
           return refused;
-        return next.set(topic, qos === 0 ? 0 : 1).get(topic)!;
+        next.set(topic, qos === 0 ? 0 : 1);
+        return Math.min(qos, 1);
       });
       return { cmd: 'suback', messageId, granted };
     });

@@ -1,7 +1,7 @@
 import { errorText, parseInput, parseJson, TidegateError } from '#core/base';
 import { Members } from '#core/device-model';
 import type { OpenedSession, Twins } from '#devices/registry';
-import { Errand } from './coalesced-task.js';
+import { CoalescedTask } from './coalesced-task.js';
 import type { PacketSocket } from './packet-socket.js';
 
 const PATCHES_A_READ = 16;
@@ -11,7 +11,7 @@ const MAX_JSON_DEPTH = 64;
 /** One connection's use of its twin. */
 export class TwinLink {
   isSubscribed = false;
-  readonly desired: Errand;
+  readonly desired: CoalescedTask;
   #desiredVersion: number;
 
   constructor(
@@ -21,7 +21,7 @@ export class TwinLink {
     gatewayStopped: AbortSignal,
   ) {
     this.#desiredVersion = session.desiredVersion;
-    this.desired = new Errand(() => this.#sendPatches(), gatewayStopped);
+    this.desired = new CoalescedTask(() => this.#sendPatches(), gatewayStopped);
   }
 
   get(requestId: string): Promise<void> {

@@ -2,30 +2,19 @@ import type { Identity, Twin } from '#core/api';
 
 /** A line of Azure's registry export. The authority and the topic profile are our additions. */
 export function toExported(identity: Identity, twin: Twin) {
-  const {
-    deviceId: id,
-    moduleId,
-    etag: eTag,
-    status,
-    statusReason,
-    authentication,
-    capabilities,
-    authority,
-    topicProfile,
-  } = identity;
-  const { etag: twinETag, tags, properties } = twin;
+  const { moduleId, status, statusReason, authentication, capabilities, topicProfile } = identity;
   return {
-    id,
+    id: identity.deviceId,
     moduleId,
-    eTag,
+    eTag: identity.etag,
     status,
     statusReason,
     authentication,
-    twinETag,
-    tags,
-    properties,
+    twinETag: twin.etag,
+    tags: twin.tags,
+    properties: twin.properties,
     capabilities,
-    authority: authority ?? undefined,
+    authority: identity.authority ?? undefined,
     topicProfile,
   };
 }

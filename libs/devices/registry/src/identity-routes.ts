@@ -17,6 +17,6 @@ export const ClientParam = createParamDecorator((_: unknown, context: ExecutionC
   return clientIdOf(deviceId, moduleId);
 });
 
-/** The route judges a device's credentials itself, and gets a body of a message's size as it was sent. */
+/** The route checks a device's credentials itself, and gets a body of a message's size as it was sent. */
 export const DeviceRoute = () =>
   applyDecorators(Public({ isUnparsed: true, isDeviceRoute: true }), ApiExtension('x-permissions', ['DeviceConnect']));

@@ -3,7 +3,7 @@ export { ORIGIN as HUB_EVENTS_ORIGIN } from './hub-events/hub-event-record.js';
 export { clientIdOf, identityNotFound, isClientId, partsOf, pathOf } from './ids.js';
 export { MethodDelivery, METHODS_CHANNEL } from './methods/method-delivery.js';
 export { operationOf } from './operation.js';
-export { DeviceAuthenticator, type Accepted, type Verdict } from './proofs/authenticator.js';
+export { DeviceAuthenticator, type Accepted, type Authentication } from './proofs/authenticator.js';
 export { authorityIn } from './proofs/authorities.js';
 export type { Credentials } from './proofs/proof.js';
 export { DeviceRegistry } from './registry.js';

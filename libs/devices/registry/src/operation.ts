@@ -30,7 +30,7 @@ export function operationOf(entry: RegistryEntry): Operation {
   };
 }
 
-export interface Fresh {
+export interface Context {
   readonly now: Date;
   /** The names of the registered CAs. */
   readonly authorities: string[];
@@ -42,10 +42,11 @@ export interface Fresh {
 export function decide(
   { clientId, verb, etag = '*', input = {} }: Operation,
   known: ReadonlyMap<string, DeviceEntity>,
-  fresh: Fresh,
+  context: Context,
 ): DeviceEntity | undefined {
   const { deviceId, moduleId } = partsOf(clientId);
-  const [stored, kind] = [known.get(clientId), kindOf(clientId)];
+  const stored = known.get(clientId);
+  const kind = kindOf(clientId);
   if (moduleId && !known.has(deviceId)) throw identityNotFound(deviceId);
   if (!stored && !verb.startsWith('create')) throw identityNotFound(clientId);
   if (stored && verb === 'create')
@@ -58,19 +59,19 @@ export function decide(
   const status = input.status ?? stored?.status ?? 'enabled';
   const given = <Name extends 'statusReason' | 'topicProfile'>(name: Name) =>
     ((input[name] === undefined ? stored?.[name] : input[name]) ?? null) as DeviceEntity[Name];
-  const proof = proofOf(input, stored, fresh);
+  const proof = proofOf(input, stored, context);
   const isCaSigned = proof.authentication === 'certificateAuthority';
   return {
     id: clientId,
     parentId: moduleId ? deviceId : null,
-    generationId: stored?.generationId ?? fresh.generationId(),
+    generationId: stored?.generationId ?? context.generationId(),
     version: (stored?.version ?? 0) + 1,
     status,
     statusReason: given('statusReason'),
-    statusUpdatedAt: stored?.status === status ? stored.statusUpdatedAt : fresh.now,
+    statusUpdatedAt: stored?.status === status ? stored.statusUpdatedAt : context.now,
     topicProfile: given('topicProfile'),
     ...proof,
-    authorities: isCaSigned ? authoritiesOf(input, stored, known.get(deviceId), fresh) : null,
+    authorities: isCaSigned ? authoritiesOf(input, stored, known.get(deviceId), context) : null,
   };
 }
 
@@ -82,7 +83,7 @@ function authoritiesOf(
   { authority }: IdentityInput,
   stored: DeviceEntity | undefined,
   device: DeviceEntity | undefined,
-  { authorities: registered }: Fresh,
+  { authorities: registered }: Context,
 ): string[] {
   if (!authority) return stored?.authorities ?? device?.authorities ?? registered;
   if (registered.includes(authority) || stored?.authorities?.includes(authority)) return [authority];
@@ -93,8 +94,13 @@ function authoritiesOf(
 
 const NO_PROOF = { primaryKey: null, secondaryKey: null, primaryThumbprint: null, secondaryThumbprint: null };
 
-function proofOf({ authentication: given, authority }: IdentityInput, stored: DeviceEntity | undefined, fresh: Fresh) {
-  const [keys, prints] = [given?.symmetricKey, given?.x509Thumbprint];
+function proofOf(
+  { authentication: given, authority }: IdentityInput,
+  stored: DeviceEntity | undefined,
+  context: Context,
+) {
+  const keys = given?.symmetricKey;
+  const prints = given?.x509Thumbprint;
   const hasKeys = Boolean(keys?.primaryKey || keys?.secondaryKey);
   const hasPrints = Boolean(prints?.primaryThumbprint || prints?.secondaryThumbprint);
   // Azure's Node SDK says "sas" with empty keys in an update that names no authentication at all.
@@ -105,10 +111,10 @@ function proofOf({ authentication: given, authority }: IdentityInput, stored: De
 
   if (authentication === 'certificateAuthority') return { ...NO_PROOF, authentication };
   if (authentication === 'sas') {
-    const key = (name: 'primaryKey' | 'secondaryKey') => keys?.[name] || stored?.[name] || fresh.key();
+    const key = (name: 'primaryKey' | 'secondaryKey') => keys?.[name] || stored?.[name] || context.key();
     const wanted = { primaryKey: key('primaryKey'), secondaryKey: key('secondaryKey') };
     const before = { primaryKey: stored?.primaryKey ?? '', secondaryKey: stored?.secondaryKey ?? '' };
-    return { ...NO_PROOF, authentication, ...replaceKeys(before, wanted, () => fresh.key()) };
+    return { ...NO_PROOF, authentication, ...replaceKeys(before, wanted, () => context.key()) };
   }
   const { primaryThumbprint, secondaryThumbprint } = (hasPrints ? prints : stored) ?? {};
   if (!primaryThumbprint && !secondaryThumbprint)

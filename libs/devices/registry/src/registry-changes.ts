@@ -1,7 +1,7 @@
 // Operations on the registry, many to a transaction.
 import { randomInt } from 'node:crypto';
 import { Any } from 'typeorm';
-import { TidegateError } from '#core/base';
+import { itemAt, must, TidegateError } from '#core/base';
 import { generateKey } from '#core/credentials';
 import { newTwin } from '#core/device-model';
 import { columns, type Sql } from '#platform/postgres';
@@ -16,7 +16,7 @@ import { readTwins } from './twins/twin-view.js';
 /** No two may name one identity. Returns why each was refused, if it was. */
 export async function applyOperations(sql: Sql, operations: readonly Operation[]): Promise<Map<string, TidegateError>> {
   const before = await lock(sql, operations);
-  const fresh = {
+  const context = {
     now: new Date(),
     authorities: await authorityNames(sql),
     key: generateKey,
@@ -24,12 +24,12 @@ export async function applyOperations(sql: Sql, operations: readonly Operation[]
   };
   const refused = new Map<string, TidegateError>();
   const known = new Map(before);
-  const born = new Map<string, ReturnType<typeof newTwin>>();
+  const created = new Map<string, ReturnType<typeof newTwin>>();
   for (const operation of operations) {
     const { clientId, twin = {} } = operation;
     try {
-      const identity = decide(operation, known, fresh);
-      if (identity && !before.has(clientId)) born.set(clientId, newTwin(twin, fresh.now));
+      const identity = decide(operation, known, context);
+      if (identity && !before.has(clientId)) created.set(clientId, newTwin(twin, context.now));
       if (identity) known.set(clientId, identity);
       else known.delete(clientId);
     } catch (error) {
@@ -42,13 +42,13 @@ export async function applyOperations(sql: Sql, operations: readonly Operation[]
     twin && before.has(clientId) && known.has(clientId) && !refused.has(clientId) ? { ...twin, clientId, etag } : [],
   );
   for (const [index, outcome] of (await changeTwins(sql, twinChanges)).entries())
-    if (outcome instanceof TidegateError) refused.set(twinChanges[index]!.clientId, outcome);
+    if (outcome instanceof TidegateError) refused.set(itemAt(twinChanges, index).clientId, outcome);
 
   const changed = [...known.values()].filter((row) => row !== before.get(row.id) && !refused.has(row.id));
   const gone = [...before.keys()].filter((id) => !known.has(id));
   await save(sql, changed);
-  await saveTwins(sql, born);
-  await noteHubEvents(sql, await lifecycle(sql, 'created', [...born.keys()]));
+  await saveTwins(sql, created);
+  await noteHubEvents(sql, await lifecycle(sql, 'created', [...created.keys()]));
   await tellGateways(sql, [...changed.map(({ id }) => id).filter((id) => before.has(id)), ...gone]);
   await remove(sql, gone);
   return refused;
@@ -101,13 +101,13 @@ async function tellGateways(sql: Sql, ids: readonly string[]): Promise<void> {
 
 async function remove(sql: Sql, ids: readonly string[]): Promise<void> {
   if (ids.length === 0) return;
-  const doomed = (await sql.rows<{ id: string }>(`${WITH_MODULES} ORDER BY id DESC`, [ids])).map(({ id }) => id);
-  const events = await lifecycle(sql, 'deleted', doomed);
+  const withModules = (await sql.rows<{ id: string }>(`${WITH_MODULES} ORDER BY id DESC`, [ids])).map(({ id }) => id);
+  const events = await lifecycle(sql, 'deleted', withModules);
   await sql.rows('DELETE FROM devices WHERE id = ANY($1)', [ids]);
   await noteHubEvents(sql, events);
 }
 
 async function lifecycle(sql: Sql, kind: 'created' | 'deleted', ids: readonly string[]) {
   const twins = await readTwins(sql, ids);
-  return ids.map((clientId) => ({ clientId, kind, body: twins.get(clientId)! }));
+  return ids.map((clientId) => ({ clientId, kind, body: must(twins.get(clientId), 'each identity has a twin') }));
 }

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { And, ILike, IsNull, MoreThan, type FindOptionsWhere } from 'typeorm';
 import { z } from 'zod';
 import type { Identity, IdentityInput } from '#core/api';
-import { parseInput, plainText, TidegateError, wholeNumber } from '#core/base';
+import { itemAt, parseInput, plainText, TidegateError, wholeNumber } from '#core/base';
 import { Database, isUniqueViolation } from '#platform/postgres';
 import { toExported, type ExportedIdentity } from './exported.js';
 import { DeviceEntity, toIdentity, type Activity } from './identity.js';
@@ -94,7 +94,7 @@ export class DeviceRegistry {
     );
     const exported = (await this.#identities(rows)).flatMap((identity, index) => {
       // It has none if it was deleted meanwhile.
-      const twin = twins.get(rows[index]!.id);
+      const twin = twins.get(itemAt(rows, index).id);
       return twin ? toExported(identity, twin) : [];
     });
     return { rows: exported, ...rest };
@@ -105,19 +105,18 @@ export class DeviceRegistry {
     return this.#identities(await this.#rows.find({ where: { parentId: deviceId }, order: { id: 'ASC' } }));
   }
 
-  async statistics(): Promise<Record<'total' | 'enabled' | 'connected', number>> {
-    const [counts] = await this.database.rows<Record<'total' | 'enabled' | 'connected', number>>(
+  statistics(): Promise<Record<'total' | 'enabled' | 'connected', number>> {
+    return this.database.row(
       `SELECT count(*) AS total, count(*) FILTER (WHERE status = 'enabled') AS enabled,
               (SELECT count(*) FROM device_sessions WHERE ${IS_CONNECTED} AND device_id NOT LIKE '%/%') AS connected
        FROM devices WHERE parent_id IS NULL`,
     );
-    return counts!;
   }
 
   /** One row more shows whether another page follows. */
   async #page(where: FindOptionsWhere<DeviceEntity>, size: number): Promise<Page<DeviceEntity>> {
     const rows = await this.#rows.find({ where, order: { id: 'ASC' }, take: size + 1 });
-    return { rows: rows.slice(0, size), continuation: rows.length > size ? rows[size - 1]!.id : undefined };
+    return { rows: rows.slice(0, size), continuation: rows.length > size ? itemAt(rows, size - 1).id : undefined };
   }
 
   async #identities(devices: readonly DeviceEntity[]): Promise<Identity[]> {
@@ -127,7 +126,7 @@ export class DeviceRegistry {
        ORDER BY rank`,
       [devices.map(({ id }) => id)],
     );
-    return devices.map((device, index) => toIdentity(device, activities[index]!));
+    return devices.map((device, index) => toIdentity(device, itemAt(activities, index)));
   }
 }
 

@@ -46,8 +46,8 @@ export function parseAddress(path: Path): Address | undefined {
   }
   if (path.length === 2 && second === '$management') return { kind: second };
   if (path.length === 3 && second === 'partitions') return { kind: 'producer', stream: first, partition: third };
-  if (path.length === 5 && second === 'consumergroups' && fourth === 'partitions') {
-    return { kind: 'reader', stream: first, group: third!, partition: fifth! };
+  if (path.length === 5 && second === 'consumergroups' && fourth === 'partitions' && third && fifth) {
+    return { kind: 'reader', stream: first, group: third, partition: fifth };
   }
   return undefined;
 }

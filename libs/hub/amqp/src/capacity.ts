@@ -7,27 +7,27 @@ interface Connection {
 
 /** Bounds a gateway's connections. Those without a token are counted apart, so that they cannot keep the others out. */
 export class Capacity {
-  readonly #strangers = new Set<Connection>();
+  readonly #anonymous = new Set<Connection>();
   readonly #admitted = new Set<Connection>();
 
   constructor(private readonly most: number) {}
 
-  /** A client signs in at once, so the stranger who has waited longest gives way. */
+  /** A client signs in at once, so the anonymous one that has waited longest gives way. */
   enter(connection: Connection): void {
     connection.signal.addEventListener('abort', () => {
-      this.#strangers.delete(connection);
+      this.#anonymous.delete(connection);
       this.#admitted.delete(connection);
     });
-    const [oldest] = this.#strangers;
-    if (this.#strangers.size >= this.most) oldest!.close(this.#full('without a token'));
-    this.#strangers.add(connection);
+    const [oldest] = this.#anonymous;
+    if (this.#anonymous.size >= this.most) oldest?.close(this.#full('without a token'));
+    this.#anonymous.add(connection);
   }
 
   /** For one that has shown a valid token. Throws if there is no room for it. */
   admit(connection: Connection): void {
-    if (!this.#strangers.has(connection)) return;
+    if (!this.#anonymous.has(connection)) return;
     if (this.#admitted.size >= this.most) throw this.#full('that are signed in');
-    this.#strangers.delete(connection);
+    this.#anonymous.delete(connection);
     this.#admitted.add(connection);
   }
 

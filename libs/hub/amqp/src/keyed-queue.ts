@@ -1,8 +1,8 @@
 /** Runs the work of one key in the order given, and that of different keys side by side. */
-export class Turns {
+export class KeyedQueue {
   readonly #lasts = new Map<string, Promise<unknown>>();
 
-  take<Result>(key: string, work: () => Promise<Result>): Promise<Result> {
+  run<Result>(key: string, work: () => Promise<Result>): Promise<Result> {
     const result = (this.#lasts.get(key) ?? Promise.resolve()).then(work);
     const last: Promise<unknown> = result
       .catch(() => {})

@@ -8,7 +8,7 @@ import { PartitionEnds } from './reading/partition-ends.js';
 
 const STRING_TYPE = 0xb1;
 
-export interface Question {
+export interface ManagementRequest {
   readonly operation?: string;
   readonly type?: string;
   readonly name: string;
@@ -23,7 +23,7 @@ export class Management {
     private readonly ends: PartitionEnds,
   ) {}
 
-  async answer({ operation, type, name, partition: id = '' }: Question, permit: Permit): Promise<object> {
+  async answer({ operation, type, name, partition: id = '' }: ManagementRequest, permit: Permit): Promise<object> {
     const stream = await findStream(this.streams, name, permit);
     // Producers ask too, to choose a partition.
     permit(permissionToRead(stream), 'DataWrite');

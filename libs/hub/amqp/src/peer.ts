@@ -1,36 +1,45 @@
 import type { Socket } from 'node:net';
+import { Inject, Injectable } from '@nestjs/common';
 import type { Message } from 'rhea';
-import { errorText, plainText, TidegateError, type Log } from '#core/base';
+import { errorText, plainText, TidegateError } from '#core/base';
 import { hubHosts } from '#core/credentials';
-import type { Policies } from '#platform/access';
-import type { FailedSignIns } from '#platform/service';
-import type { Settings } from '#platform/settings';
+import { Policies } from '#platform/access';
+import { FailedSignIns, Logger } from '#platform/service';
+import { Settings } from '#platform/settings';
 import type { Need } from './access/claim.js';
 import { Claims } from './access/claims.js';
-import type { Spellings } from './access/name-casing.js';
+import { NameCasing } from './access/name-casing.js';
 import type { Permit } from './access/stream-access.js';
 import { parseAddress, parseResource, pathOf, type Path } from './addresses.js';
-import { Allowance } from './quota.js';
-import type { Capacity } from './capacity.js';
-import type { Management } from './management.js';
+import { Quota } from './quota.js';
+import { Capacity } from './capacity.js';
+import { Management } from './management.js';
 import { RequestNode } from './requests.js';
-import type { Router } from './router.js';
+import { Router } from './router.js';
 import { isExpected } from './wire/faults.js';
-import type { Inlet } from './wire/receiving-link.js';
+import type { ReceivingLink } from './wire/receiving-link.js';
 import type { Link } from './wire/link.js';
 import { applicationPropertiesOf, bodyOf } from './wire/messages.js';
-import type { Outlet } from './wire/sending-link.js';
+import type { SendingLink } from './wire/sending-link.js';
 import { Wire } from './wire/wire.js';
 
-export interface Gateway {
-  readonly settings: Settings;
-  readonly policies: Policies;
-  readonly spellings: Spellings;
-  readonly router: Router;
-  readonly management: Management;
+/** What a gateway's peers share. */
+@Injectable()
+export class Gateway {
   readonly capacity: Capacity;
   readonly failures: FailedSignIns;
-  readonly log: Log;
+
+  constructor(
+    @Inject(Settings) readonly settings: Settings,
+    readonly policies: Policies,
+    readonly nameCasing: NameCasing,
+    readonly router: Router,
+    readonly management: Management,
+    readonly log: Logger,
+  ) {
+    this.capacity = new Capacity(settings.maxAmqpConnections);
+    this.failures = new FailedSignIns(settings);
+  }
 }
 
 /** One client: its connection, its tokens, and its links for as long as those tokens allow them. */
@@ -48,7 +57,7 @@ export class Peer {
       (error) => this.#report(error),
     ),
   };
-  readonly #allowance: Allowance;
+  readonly #quota: Quota;
   readonly #address: string | undefined;
   #isQuiet = false;
 
@@ -58,20 +67,20 @@ export class Peer {
   ) {
     const { host, maxAmqpLinks } = gateway.settings;
     this.#address = socket.remoteAddress;
-    this.#allowance = new Allowance(gateway.settings, (why) => {
+    this.#quota = new Quota(gateway.settings, (why) => {
       this.#report(why);
       this.wire.close(why);
     });
     this.wire = new Wire(socket, maxAmqpLinks, {
-      onRead: (bytes) => this.#allowance.countRead(bytes),
-      onLink: (link) => this.#allowance.countWork(this.#serve(link).catch((error) => this.#end(link, error))),
-      onWork: (done) => this.#allowance.countWork(done.catch((error) => this.#report(error))),
+      onRead: (bytes) => this.#quota.countRead(bytes),
+      onLink: (link) => this.#quota.countWork(this.#serve(link).catch((error) => this.#end(link, error))),
+      onWork: (done) => this.#quota.countWork(done.catch((error) => this.#report(error))),
       onFault: (error) => this.#report(error),
     });
     gateway.capacity.enter(this.wire);
     this.claims = new Claims({
       policies: gateway.policies,
-      spellings: gateway.spellings,
+      nameCasing: gateway.nameCasing,
       hosts: hubHosts(host),
       // Clients put one for each address, and leave it behind when the link goes.
       maxClaims: 4 * maxAmqpLinks,
@@ -79,11 +88,11 @@ export class Peer {
       admit: () => gateway.capacity.admit(this.wire),
       onChange: () => this.#enforceClaims(),
     });
-    this.wire.signal.addEventListener('abort', () => this.#allowance.end());
+    this.wire.signal.addEventListener('abort', () => this.#quota.end());
     this.#enforceClaims();
   }
 
-  async #serve(link: Inlet | Outlet): Promise<void> {
+  async #serve(link: ReceivingLink | SendingLink): Promise<void> {
     const path = pathOf(link.address);
     const address = parseAddress(path);
     if (address?.kind === '$cbs' || address?.kind === '$management') return this.#nodes[address.kind].serve(link);
@@ -131,7 +140,7 @@ export class Peer {
       const claim = this.claims.meet(need);
       if (claim instanceof TidegateError) this.#end(link, claim);
     }
-    this.#allowance.setStranger(this.claims.isEmpty);
+    this.#quota.setAnonymous(this.claims.isEmpty);
   }
 
   #end(link: Link, error: unknown): void {

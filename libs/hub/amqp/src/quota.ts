@@ -2,12 +2,12 @@ import { TidegateError } from '#core/base';
 import type { Settings } from '#platform/settings';
 import { unauthorized } from './access/claim.js';
 
-const STRANGER_BYTES = 64 * 1024;
+const ANONYMOUS_BYTES = 64 * 1024;
 const WORK_PER_LINK = 8;
 
 /** What one connection may cost: time and bytes while it has no valid token, and unfinished work at any time. */
-export class Allowance {
-  #stranger: { bytes: number; deadline: NodeJS.Timeout } | undefined;
+export class Quota {
+  #anonymous: { bytes: number; deadline: NodeJS.Timeout } | undefined;
   #inWork = 0;
 
   constructor(
@@ -15,16 +15,16 @@ export class Allowance {
     private readonly onExceeded: (why: TidegateError) => void,
   ) {}
 
-  setStranger(isStranger: boolean): void {
-    if (!isStranger) return this.end();
+  setAnonymous(isAnonymous: boolean): void {
+    if (!isAnonymous) return this.end();
     const seconds = this.settings.amqpTokenWaitSeconds;
     const giveUp = () => this.onExceeded(unauthorized(`No valid token came within ${seconds} s.`));
-    this.#stranger ??= { bytes: 0, deadline: setTimeout(giveUp, seconds * 1000) };
+    this.#anonymous ??= { bytes: 0, deadline: setTimeout(giveUp, seconds * 1000) };
   }
 
   countRead(bytes: number): void {
-    if (!this.#stranger || (this.#stranger.bytes += bytes) <= STRANGER_BYTES) return;
-    this.onExceeded(unauthorized(`More than ${STRANGER_BYTES} bytes came without a valid token.`));
+    if (!this.#anonymous || (this.#anonymous.bytes += bytes) <= ANONYMOUS_BYTES) return;
+    this.onExceeded(unauthorized(`More than ${ANONYMOUS_BYTES} bytes came without a valid token.`));
   }
 
   /** Credit bounds the work of a link, but not that of links attached and dropped in quick succession. */
@@ -37,7 +37,7 @@ export class Allowance {
   }
 
   end(): void {
-    clearTimeout(this.#stranger?.deadline);
-    this.#stranger = undefined;
+    clearTimeout(this.#anonymous?.deadline);
+    this.#anonymous = undefined;
   }
 }

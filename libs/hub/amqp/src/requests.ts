@@ -1,15 +1,15 @@
 import rhea, { type Message } from 'rhea';
 import { TidegateError } from '#core/base';
 import { toAmqpFault } from './wire/faults.js';
-import { Inlet } from './wire/receiving-link.js';
+import { ReceivingLink } from './wire/receiving-link.js';
 import { decodeMessage, echoOf } from './wire/messages.js';
-import type { Outlet } from './wire/sending-link.js';
+import type { SendingLink } from './wire/sending-link.js';
 
 const MAX_REQUEST_BYTES = 16 * 1024;
 
 /** `$cbs` or `$management` on one connection: requests come in on one link, and their answers leave on another. */
 export class RequestNode {
-  readonly #outlets = new Set<Outlet>();
+  readonly #senders = new Set<SendingLink>();
 
   constructor(
     /** Resolves to the body of the answer. */
@@ -17,18 +17,18 @@ export class RequestNode {
     private readonly onRefusal: (error: unknown) => void,
   ) {}
 
-  serve(link: Inlet | Outlet): void {
-    if (link instanceof Inlet) {
+  serve(link: ReceivingLink | SendingLink): void {
+    if (link instanceof ReceivingLink) {
       link.open({ maxBytes: MAX_REQUEST_BYTES, take: async (bytes) => this.#reply(link, decodeMessage(bytes)) });
     } else {
       link.open('settled');
-      this.#outlets.add(link);
-      link.signal.addEventListener('abort', () => this.#outlets.delete(link));
+      this.#senders.add(link);
+      link.signal.addEventListener('abort', () => this.#senders.delete(link));
     }
   }
 
-  async #reply(inlet: Inlet, request: Message): Promise<void> {
-    const outlet = this.#outletFor(inlet, request.reply_to);
+  async #reply(receiver: ReceivingLink, request: Message): Promise<void> {
+    const sender = this.#senderFor(receiver, request.reply_to);
     const reply = await this.answer(request).then(
       (body) => ({ body, application_properties: statusOf(200, 'OK') }),
       (error) => {
@@ -39,18 +39,18 @@ export class RequestNode {
       },
     );
     const correlation_id = echoOf(request.message_id) as Message['correlation_id'];
-    await outlet.send([reply], (reply) => ({ ...reply, correlation_id })).catch(() => Promise.reject(noWayBack()));
+    await sender.send([reply], (reply) => ({ ...reply, correlation_id })).catch(() => Promise.reject(noWayBack()));
   }
 
   /** Clients name the link, or its target, or something else, or nothing. */
-  #outletFor(inlet: Inlet, replyTo: string | undefined): Outlet {
-    const outlets = [...this.#outlets];
-    const outlet =
-      outlets.find(({ name, peerAddress }) => replyTo === name || replyTo === peerAddress) ??
-      outlets.find((candidate) => candidate.sharesSessionWith(inlet)) ??
-      outlets[0];
-    if (!outlet) throw noWayBack();
-    return outlet;
+  #senderFor(receiver: ReceivingLink, replyTo: string | undefined): SendingLink {
+    const senders = [...this.#senders];
+    const sender =
+      senders.find(({ name, peerAddress }) => replyTo === name || replyTo === peerAddress) ??
+      senders.find((candidate) => candidate.sharesSessionWith(receiver)) ??
+      senders[0];
+    if (!sender) throw noWayBack();
+    return sender;
   }
 }
 

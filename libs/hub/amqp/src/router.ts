@@ -6,8 +6,8 @@ import { CommandSenders } from './commands/command-senders.js';
 import { FeedbackReceivers } from './commands/feedback-receivers.js';
 import { Producers } from './producing/producers.js';
 import { PartitionReaders } from './reading/partition-readers.js';
-import { Inlet } from './wire/receiving-link.js';
-import type { Outlet } from './wire/sending-link.js';
+import { ReceivingLink } from './wire/receiving-link.js';
+import type { SendingLink } from './wire/sending-link.js';
 
 /** Gives a link to whatever serves its address in its direction. */
 @Injectable()
@@ -20,8 +20,8 @@ export class Router {
   ) {}
 
   /** What it throws, at once or later, ends the link. */
-  async serve(link: Inlet | Outlet, address: Address | undefined, permit: Permit): Promise<void> {
-    if (link instanceof Inlet) {
+  async serve(link: ReceivingLink | SendingLink, address: Address | undefined, permit: Permit): Promise<void> {
+    if (link instanceof ReceivingLink) {
       if (address?.kind === 'producer') return this.producers.serve(link, address, permit);
       if (address?.kind === 'commands') return this.commands.serve(link, permit);
       throw unknown('Send to STREAM, STREAM/Partitions/N or /messages/devicebound.');

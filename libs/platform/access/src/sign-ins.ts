@@ -36,8 +36,8 @@ export class SignIns {
       `DELETE FROM sign_ins WHERE secret_hash = $1 AND kind = 'link' AND expires_at > now() RETURNING ${GRANT}`,
       [hashOf(code)],
     );
-    const policy = await this.#policyOf(grant);
-    if (policy) return { secret: await this.#store('session', grant!), policy };
+    const policy = grant && (await this.#policyOf(grant));
+    if (grant && policy) return { secret: await this.#store('session', grant), policy };
     throw new TidegateError('link.unauthorized', 'The link has been used, or has run out.', 'Ask for a new one.');
   }
 
@@ -46,7 +46,7 @@ export class SignIns {
       `SELECT ${GRANT} FROM sign_ins WHERE secret_hash = $1 AND kind = 'session' AND expires_at > now()`,
       [hashOf(secret)],
     );
-    const policy = await this.#policyOf(grant);
+    const policy = grant && (await this.#policyOf(grant));
     if (policy) return policy;
     throw new TidegateError('session.unauthorized', 'The session has ended.', 'Sign in again.');
   }
@@ -62,15 +62,19 @@ export class SignIns {
   async #store(kind: keyof typeof SIGN_IN_SECONDS, { policy, keyHash }: Grant): Promise<string> {
     const secret = randomBytes(32).toString('base64url');
     await this.database.rows('INSERT INTO sign_ins VALUES ($1, $2, $3, $4, now() + make_interval(secs => $5))', [
-      ...[hashOf(secret), kind, policy, keyHash, SIGN_IN_SECONDS[kind]],
+      hashOf(secret),
+      kind,
+      policy,
+      keyHash,
+      SIGN_IN_SECONDS[kind],
     ]);
     return secret;
   }
 
-  async #policyOf(grant: Grant | undefined): Promise<PolicyEntity | undefined> {
-    const policies = await this.policies.find(grant ? [grant.policy] : []);
+  async #policyOf({ policy, keyHash }: Grant): Promise<PolicyEntity | undefined> {
+    const policies = await this.policies.find([policy]);
     return policies.find(({ primaryKey, secondaryKey }) =>
-      [primaryKey, secondaryKey].some((key) => hashOf(key).equals(grant!.keyHash)),
+      [primaryKey, secondaryKey].some((key) => hashOf(key).equals(keyHash)),
     );
   }
 }

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import http from 'node:http';
 import type { FastifyReply } from 'fastify';
-import { TidegateError } from '#core/base';
+import { itemAt, TidegateError } from '#core/base';
 import { sentBytes } from './bodies.js';
 import { whenOver } from './exchange.js';
 
@@ -21,7 +21,7 @@ const HOP_HEADERS = new Set([
 /** With their names as they were written, since those of a device's properties are its own words. */
 function endToEnd({ rawHeaders, headersDistinct }: http.IncomingMessage): [string, string[]][] {
   const names = new Map(rawHeaders.filter((_, index) => index % 2 === 0).map((name) => [name.toLowerCase(), name]));
-  return [...names].filter(([key]) => !HOP_HEADERS.has(key)).map(([key, name]) => [name, headersDistinct[key]!]);
+  return [...names].filter(([key]) => !HOP_HEADERS.has(key)).map(([key, name]) => [name, headersDistinct[key] ?? []]);
 }
 
 /** Hands a request to the service that owns its route, so that users need one origin. The route needs `@UnparsedBody`. */
@@ -49,6 +49,7 @@ export async function forward(
   const [answer] = (await once(outgoing, 'response').catch(() => {
     throw new TidegateError('service.unavailable', `${service.name} did not answer.`);
   })) as [http.IncomingMessage];
-  for (const [name, values] of endToEnd(answer)) reply.raw.setHeader(name, values.length === 1 ? values[0]! : values);
-  return reply.code(answer.statusCode!).send(answer);
+  for (const [name, values] of endToEnd(answer))
+    reply.raw.setHeader(name, values.length === 1 ? itemAt(values, 0) : values);
+  return reply.code(answer.statusCode ?? 502).send(answer);
 }

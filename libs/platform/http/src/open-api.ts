@@ -48,7 +48,7 @@ export function serveOpenApi(app: NestFastifyApplication, schemas: AnswerSchemas
 }
 
 function addResponses(document: OpenAPIObject, { answers, components }: AnswerSchemas): void {
-  const schemas = Object.assign((document.components!.schemas ??= {}), components);
+  const schemas = Object.assign(((document.components ??= {}).schemas ??= {}), components);
   for (const [name, { schema }] of Object.entries(ERROR_FORMATS))
     schemas[name] = z.toJSONSchema(schema, { target: 'openapi-3.0' }) as SchemaObject;
 
@@ -57,7 +57,7 @@ function addResponses(document: OpenAPIObject, { answers, components }: AnswerSc
     const failure = { [ERROR_FORMATS[format].mediaType]: { schema: { $ref: `#/components/schemas/${format}` } } };
     for (const operation of Object.values(methods) as (OperationObject & { 'x-sends'?: string[] })[]) {
       // A method with several paths has an index in its id for each.
-      const schema = answers[operation.operationId!.replace(/\[\d+]/g, '')];
+      const schema = answers[operation.operationId?.replace(/\[\d+]/g, '') ?? ''];
       const mediaTypes = operation['x-sends'] ?? (schema ? [JSON_TYPE] : []);
       const content = mediaTypes.map(
         (type) => [type, { schema: type === JSON_TYPE ? schema : { type: 'string' } }] as const,
@@ -66,7 +66,7 @@ function addResponses(document: OpenAPIObject, { answers, components }: AnswerSc
       delete operation['x-sends'];
       operation.responses = {
         [status]: {
-          description: STATUS_CODES[status]!,
+          description: STATUS_CODES[status] ?? status,
           ...(content.length > 0 && { content: Object.fromEntries(content) }),
         },
         default: { description: 'An error, with its cause and remedy.', content: failure },

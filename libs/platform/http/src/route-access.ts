@@ -22,7 +22,7 @@ export const Unaudited = () => SetMetadata(UNAUDITED, true);
 
 /** No HTTP service starts without one. */
 export abstract class RequestGuard implements CanActivate {
-  /** Runs for every request before its body is read, so that a stranger cannot make the hub parse anything. */
+  /** Runs for every request before its body is read, so that an anonymous caller cannot make the hub parse anything. */
   abstract identify(request: FastifyRequest): Promise<void>;
   abstract canActivate(context: ExecutionContext): boolean;
 }

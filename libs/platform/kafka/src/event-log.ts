@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { errorText, retry, TidegateError, type Log } from '#core/base';
+import { errorText, getOrAdd, retry, TidegateError, type Log } from '#core/base';
 import type { LogPosition, LogRecord, RecordReader, Slice } from '#core/events';
 import { required, type Settings } from '#platform/settings';
 import { causeOfHangUp } from './hang-ups.js';
@@ -47,7 +47,7 @@ function readAuthority(file: string): Buffer {
 
 /** The streams, as Kafka holds them. */
 export class EventLog {
-  readonly #silences = { count: 0 };
+  readonly #timeouts = { count: 0 };
   readonly #lookups: KafkaLink;
   readonly #ranges: KafkaLink;
   readonly #writers = new Map<string, LogWriter>();
@@ -112,9 +112,7 @@ export class EventLog {
 
   /** There is one for each stream, which closes with the log. */
   sharedWriter(stream: string): LogWriter {
-    const writer = this.#writers.get(stream) ?? this.writer(stream);
-    this.#writers.set(stream, writer);
-    return writer;
+    return getOrAdd(this.#writers, stream, () => this.writer(stream));
   }
 
   reader(from: readonly LogPosition[]): RecordReader {
@@ -145,7 +143,7 @@ export class EventLog {
     for (const writer of this.#writers.values()) writer.close();
   }
 
-  readonly #newLink = (): KafkaLink => new KafkaLink(this.options, this.#silences);
+  readonly #newLink = (): KafkaLink => new KafkaLink(this.options, this.#timeouts);
 
   /** The first failure may only mean that the broker has closed an idle connection. */
   #lookUp<Result>(action: (session: Session) => Promise<Result>): Promise<Result> {

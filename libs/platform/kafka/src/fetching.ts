@@ -1,10 +1,11 @@
+import { itemAt } from '#core/base';
 import type { LogPosition, Slice } from '#core/events';
 import { DEADLINE_MS, type KafkaLink } from './kafka-link.js';
 import { brokerError } from './kafkajs-internals.js';
 import { ERROR, fetch, type Fetched } from './protocol.js';
 import { decodeBatches } from './record-batch.js';
 import { giveBack } from './spare-buffers.js';
-import { offsetsAt, topicOf } from './topics.js';
+import { offsetsAt, topicOf, type StartPoint } from './topics.js';
 
 const LONG_POLL_MS = 5000;
 
@@ -47,8 +48,10 @@ export async function sliceOf(
 
 async function sliceOutOfRange(link: KafkaLink, from: LogPosition): Promise<Slice> {
   const { stream, partition, offset } = from;
-  const logStart = (await link.use((session) => offsetsAt(session, stream, 'earliest')))[partition]!;
-  const logEnd = (await link.use((session) => offsetsAt(session, stream, 'latest')))[partition]!;
+  const offsetAt = async (point: StartPoint) =>
+    itemAt(await link.use((session) => offsetsAt(session, stream, point)), partition);
+  const logStart = await offsetAt('earliest');
+  const logEnd = await offsetAt('latest');
   const empty = { stream, partition, bytes: 0, batches: [], records: [] };
   // A broker that has only just become the leader can refuse an offset that it holds.
   if (offset >= logStart && offset <= logEnd) return { ...empty, nextOffset: offset };

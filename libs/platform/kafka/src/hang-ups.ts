@@ -4,7 +4,8 @@ import type { KafkaOptions } from './kafkajs-internals.js';
 
 /** No broker knows this mechanism, so each says how it takes sign-ins, and no password is sent. */
 const NO_MECHANISM = { mechanism: 'none', authenticationProvider: () => ({ authenticate: async () => {} }) };
-const [WANTS_SIGN_IN, TAKES_NO_SIGN_IN] = [/requested SASL/, /current SASL state/];
+const WANTS_SIGN_IN = /requested SASL/;
+const TAKES_NO_SIGN_IN = /current SASL state/;
 
 /**
  * A broker hangs up on a client that does not sign in, or that begins with TLS where there is none, just as one

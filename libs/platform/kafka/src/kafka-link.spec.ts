@@ -4,8 +4,8 @@ import { KafkaLink } from './kafka-link.js';
 const sessionOf = (link) => link.use(async (session) => session);
 
 test('once a call gets no answer, idle siblings connect anew, and busy ones finish', async () => {
-  const silences = { count: 0 };
-  const [silent, idle, busy] = [0, 1, 2].map(() => new KafkaLink({ brokers: ['127.0.0.1:1'] }, silences));
+  const timeouts = { count: 0 };
+  const [silent, idle, busy] = [0, 1, 2].map(() => new KafkaLink({ brokers: ['127.0.0.1:1'] }, timeouts));
   const before = await sessionOf(idle);
   expect(await sessionOf(idle)).toBe(before);
   let answer;

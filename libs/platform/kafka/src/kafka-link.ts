@@ -8,24 +8,24 @@ export const DEADLINE_MS = 10_000;
  * since kafkajs keeps half-read replies and stale leaders across its own reconnects.
  */
 export class KafkaLink {
-  #current: { session: Session; calls: Set<(error: unknown) => void>; silences: number } | undefined;
+  #current: { session: Session; calls: Set<(error: unknown) => void>; timeouts: number } | undefined;
   #closed = false;
 
   constructor(
     private readonly options: KafkaOptions,
     /** Counts the calls of this link and its siblings that got no answer. */
-    private readonly silences: { count: number },
+    private readonly timeouts: { count: number },
   ) {}
 
   async use<Result>(action: (session: Session) => Promise<Result>, deadlineMs = DEADLINE_MS): Promise<Result> {
     if (this.#closed) throw kafkaError('the connection was closed');
-    const { count } = this.silences;
+    const { count } = this.timeouts;
     // What has silenced a sibling has most likely silenced this one too, and finding that out would take a deadline.
-    if (this.#current?.calls.size === 0 && this.#current.silences < count) this.#reset('a sibling got no answer');
-    const current = (this.#current ??= { session: new Session(this.options), calls: new Set(), silences: count });
+    if (this.#current?.calls.size === 0 && this.#current.timeouts < count) this.#reset('a sibling got no answer');
+    const current = (this.#current ??= { session: new Session(this.options), calls: new Set(), timeouts: count });
     const fail = (error: unknown) => this.#current === current && this.#reset(error);
     const timer = setTimeout(() => {
-      this.silences.count++;
+      this.timeouts.count++;
       fail(`no answer within ${deadlineMs / 1000} s`);
     }, deadlineMs);
     let abandon!: (error: unknown) => void;

@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import net from 'node:net';
 import tls from 'node:tls';
 import kafkajs, { type Cluster, type ISocketFactoryArgs, type KafkaConfig } from 'kafkajs';
+import { itemAt, must } from '#core/base';
 import { metadata, METADATA_KEY, type Metadata, type TopicMetadata } from './admin-protocol.js';
 import { ERROR, type Call } from './protocol.js';
 import { ReplyFrames } from './reply-frames.js';
@@ -111,7 +112,7 @@ export class Session {
   async describe(topic: string, { withRights = false } = {}): Promise<TopicMetadata> {
     const broker = await this.anyBroker();
     const newestVersion = withRights ? broker.versions[METADATA_KEY]?.maxVersion : undefined;
-    const described = (await exchange(broker, metadata([topic], newestVersion))).topics[0]!;
+    const described = itemAt((await exchange(broker, metadata([topic], newestVersion))).topics, 0);
     if (described.errorCode !== ERROR.none) throw brokerError(described.errorCode);
     return described;
   }
@@ -128,8 +129,9 @@ export class Session {
 
   /** As first looked up. When one has moved, its old node refuses the request, and that ends the session. */
   async leaders(topic: string): Promise<number[]> {
-    if (!this.#leaders.has(topic)) this.#leaders.set(topic, await this.lookUpLeaders(topic));
-    return this.#leaders.get(topic)!;
+    const leaders = this.#leaders.get(topic) ?? (await this.lookUpLeaders(topic));
+    this.#leaders.set(topic, leaders);
+    return leaders;
   }
 
   async broker(node: number | undefined): Promise<KafkaBroker> {
@@ -156,7 +158,7 @@ export class Session {
     // Sessions begin with each in turn, since silent addresses may use up the deadline of one.
     const first = sessionCount++;
     for (let tried = 1; ; tried++) {
-      const cluster = this.#clusterAt(addresses[(first + tried) % addresses.length]!);
+      const cluster = this.#clusterAt(itemAt(addresses, (first + tried) % addresses.length));
       try {
         await cluster.connect();
         await cluster.refreshMetadata();
@@ -181,8 +183,10 @@ export class Session {
     });
     const factory = Object.getOwnPropertySymbols(kafka).find(({ description }) =>
       description?.endsWith('createCluster'),
-    )!;
-    const createCluster = Reflect.get(kafka, factory) as (options: object) => Cluster & { brokerPool: BrokerPool };
+    );
+    const createCluster = Reflect.get(kafka, must(factory, 'kafkajs can make a cluster')) as (
+      options: object,
+    ) => Cluster & { brokerPool: BrokerPool };
     const cluster = createCluster({ metadataMaxAge: 300_000, allowAutoTopicCreation: false });
     adapt(cluster.brokerPool);
     return cluster;

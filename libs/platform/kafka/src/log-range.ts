@@ -1,4 +1,4 @@
-import { TidegateError } from '#core/base';
+import { itemAt, TidegateError } from '#core/base';
 import type { LogPosition, Slice } from '#core/events';
 import { bytesToFetchAfter, fetchFrom, LEEWAY, sliceOf } from './fetching.js';
 import type { KafkaLink } from './kafka-link.js';
@@ -22,14 +22,14 @@ export async function* slicesIn(
 
   async function fetchAt(offset: number): Promise<Slice> {
     const leaders = await link.use((session) => session.leaders(topicOf(stream)));
-    const [reply] = await fetchFrom(link, leaders[partition], stream, [{ partition, offset, maxBytes }]);
-    const slice = await sliceOf(link, reply!, { stream, partition, offset }, { ownsReply: true, until: end });
+    const reply = itemAt(await fetchFrom(link, leaders[partition], stream, [{ partition, offset, maxBytes }]), 0);
+    const slice = await sliceOf(link, reply, { stream, partition, offset }, { ownsReply: true, until: end });
     // A broker that has only just become the leader may not show them yet. Ending here would pass for the range's end.
     if (!slice.gap && slice.nextOffset === offset)
       throw new TidegateError('kafka.unavailable', `Kafka does not give offset ${offset} of ${stream}/${partition}.`);
     const bytesLeft = ((end - slice.nextOffset) * slice.bytes) / Math.max(1, slice.nextOffset - offset);
     maxBytes = Math.ceil(
-      Math.min(Math.max(1, bytesLeft * LEEWAY), bytesToFetchAfter(cutBatchLength(reply!.batches), bytes)),
+      Math.min(Math.max(1, bytesLeft * LEEWAY), bytesToFetchAfter(cutBatchLength(reply.batches), bytes)),
     );
     return slice;
   }

@@ -1,4 +1,4 @@
-import { groupBy, Wakeup } from '#core/base';
+import { groupBy, must, Wakeup } from '#core/base';
 import type { LogPosition, RecordReader, Slice } from '#core/events';
 import { bytesToFetchAfter, fetchFrom, sliceOf } from './fetching.js';
 import type { KafkaLink } from './kafka-link.js';
@@ -65,7 +65,10 @@ export class LogReader implements RecordReader {
   async #fetch(stream: string, link: KafkaLink, node: number | undefined, cursors: Cursor[]): Promise<void> {
     const asked = cursors.map((cursor) => ({ ...cursor, maxBytes: bytesToFetchAfter(cursor.cutBytes, this.#bytes) }));
     for (const reply of await fetchFrom(link, node, stream, asked)) {
-      const cursor = cursors.find(({ partition }) => partition === reply.partition)!;
+      const cursor = must(
+        cursors.find(({ partition }) => partition === reply.partition),
+        'Kafka answers for what was asked',
+      );
       const from = { stream, partition: cursor.partition, offset: cursor.offset };
       const slice = await sliceOf(link, reply, from, { ownsReply: cursors.length === 1 });
       cursor.cutBytes = cutBatchLength(reply.batches);

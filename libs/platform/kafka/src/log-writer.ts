@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { backoffMs, errorText, groupBy, pause, TidegateError, type Log } from '#core/base';
+import { backoffMs, errorText, groupBy, itemAt, pause, TidegateError, type Log } from '#core/base';
 import type { NewRecord } from '#core/events';
 import type { KafkaLink } from './kafka-link.js';
 import { brokerError, type Session } from './kafkajs-internals.js';
@@ -79,7 +79,7 @@ export class LogWriter {
       await Promise.all(sends);
     });
     await Promise.allSettled([sending]);
-    const [passing] = results.filter(({ partition, errorCode }) => !settle(this.#queues[partition]!, errorCode));
+    const [passing] = results.filter(({ partition, errorCode }) => !settle(itemAt(this.#queues, partition), errorCode));
     await sending;
     if (passing) {
       this.link.refresh();

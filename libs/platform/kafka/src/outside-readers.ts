@@ -1,4 +1,5 @@
 import kafkajs from 'kafkajs';
+import { must } from '#core/base';
 import type { KafkaReader } from '#core/credentials';
 import type { Session } from './kafkajs-internals.js';
 import { DEFINITION_STREAM_PREFIX, topicOf } from './topics.js';
@@ -44,7 +45,6 @@ export async function reloadCertificate(session: Session): Promise<void> {
     resources: [{ ...own, configNames: [KEY_STORE] }],
     includeSynonyms: false,
   });
-  await broker.alterConfigs({
-    resources: [{ ...own, configEntries: [{ name: KEY_STORE, value: resources[0]!.configEntries[0]!.configValue }] }],
-  });
+  const value = must(resources[0]?.configEntries[0]?.configValue, "the hub's own broker has a key store");
+  await broker.alterConfigs({ resources: [{ ...own, configEntries: [{ name: KEY_STORE, value }] }] });
 }

@@ -1,3 +1,4 @@
+import { itemAt, must } from '#core/base';
 import type { NewRecord } from '#core/events';
 import { BatchBuilder } from './record-batch.js';
 
@@ -40,14 +41,15 @@ export class PartitionQueue {
 
   async oldest(newProducerId: () => Promise<number>): Promise<Buffer> {
     this.#producer ??= { id: await newProducerId(), epoch: 0, sequence: 0 };
-    const batch = this.#batches[0]!;
+    const batch = itemAt(this.#batches, 0);
     return (batch.sealed ??= batch.builder.finish(this.#producer, Date.now()));
   }
 
   acknowledge(): void {
-    const batch = this.#batches.shift()!;
+    const batch = must(this.#batches.shift(), 'Kafka acknowledges only what was sent');
+    const producer = must(this.#producer, 'a batch is sent under a producer');
     this.bytes -= batch.builder.bytes;
-    this.#producer!.sequence = (this.#producer!.sequence + batch.builder.count) % 2 ** 31;
+    producer.sequence = (producer.sequence + batch.builder.count) % 2 ** 31;
     // The next request leaves first, so that Kafka works while the callers answer their senders.
     setImmediate(batch.resolve);
   }

@@ -21,23 +21,24 @@ export class ReplyFrames {
   /** So many bytes have been read into the room. */
   fill(count: number): void {
     this.#filled += count;
-    if (this.#frame) return this.#pass(0);
+    if (this.#frame) return this.#pass(this.#frame, 0);
     while (!this.#frame && this.#filled >= SIZE_BYTES) {
-      const [length, held] = [SIZE_BYTES + this.#head.readUInt32BE(), this.#filled];
+      const length = SIZE_BYTES + this.#head.readUInt32BE();
+      const held = this.#filled;
       if (length > MOST_BYTES) throw new Error("The reply is not in Kafka's protocol");
       this.#frame = takeBuffer(length);
       this.#filled = Math.min(held, length);
       this.#head.copy(this.#frame, 0, 0, this.#filled);
       this.#head.copyWithin(0, this.#filled, held);
-      this.#pass(held - this.#filled);
+      this.#pass(this.#frame, held - this.#filled);
     }
   }
 
   /** `following` is how much of later replies the head holds. */
-  #pass(following: number): void {
-    const frame = this.#frame!;
+  #pass(frame: Buffer, following: number): void {
     if (this.#filled < frame.length) return;
-    [this.#frame, this.#filled] = [undefined, following];
+    this.#frame = undefined;
+    this.#filled = following;
     this.onFrame(frame);
   }
 }

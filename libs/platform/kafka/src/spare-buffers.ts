@@ -14,7 +14,8 @@ const sizeFor = (length: number) => 2 ** Math.ceil(Math.log2(length));
 export function takeBuffer(length: number): Buffer {
   if (length < SMALLEST) return Buffer.allocUnsafe(length);
   const at = spares.findLastIndex(({ byteLength }) => byteLength >= length && byteLength <= MOST_WASTE * length);
-  return Buffer.from(at < 0 ? Buffer.allocUnsafeSlow(sizeFor(length)).buffer : spares.splice(at, 1)[0]!, 0, length);
+  const [spare] = at < 0 ? [] : spares.splice(at, 1);
+  return Buffer.from(spare ?? Buffer.allocUnsafeSlow(sizeFor(length)).buffer, 0, length);
 }
 
 /** Takes any part of what `takeBuffer` gave, once nothing needs any other. */

@@ -1,4 +1,4 @@
-import { groupBy, TidegateError } from '#core/base';
+import { groupBy, itemAt, TidegateError } from '#core/base';
 import { createTopics } from './admin-protocol.js';
 import { brokerError, type Session } from './kafkajs-internals.js';
 import { ERROR } from './protocol.js';
@@ -43,7 +43,7 @@ export async function changeRetention(session: Session, { name, retentionDays }:
   const broker = await session.anyBroker();
   const { partitions } = await session.describe(topicOf(name));
   // This call resets whatever it does not name.
-  await withinPolicy(retentionDays, partitions[0]!.replicas, (config) => {
+  await withinPolicy(retentionDays, itemAt(partitions, 0).replicas, (config) => {
     const configEntries = Object.entries(config).map(([name, value]) => ({ name, value }));
     return broker.alterConfigs({ resources: [{ type: TOPIC_RESOURCE, name: topicOf(name), configEntries }] });
   });
@@ -77,9 +77,8 @@ export async function obstacleTo(session: Session, stream: string): Promise<Tide
     return new TidegateError('kafka.forbidden', `TIDEGATE_KAFKA_USERNAME may not ${missing} ${topic}.`, RIGHTS_REMEDY);
 
   const resources = [{ type: TOPIC_RESOURCE, name: topic, configNames: ['compression.type'] }];
-  const described = await (
-    await session.anyBroker()
-  )
+  const broker = await session.anyBroker();
+  const described = await broker
     .describeConfigs({ resources, includeSynonyms: false })
     .catch(ignore('TOPIC_AUTHORIZATION_FAILED'));
   const compression = described?.resources[0]?.configEntries[0]?.configValue;
@@ -114,7 +113,7 @@ export async function offsetsAt(session: Session, stream: string, point: StartPo
   // The end is read first, so that an event appended between the two calls is not passed over.
   const ends = await listOffsets(session, stream, -1);
   const offsets = await listOffsets(session, stream, Math.max(0, point.getTime()));
-  return offsets.map((offset, partition) => (offset < 0 ? ends[partition]! : offset));
+  return offsets.map((offset, partition) => (offset < 0 ? itemAt(ends, partition) : offset));
 }
 
 /** Kafka tells this reader of events that are not yet flushed or replicated too. */
@@ -130,10 +129,9 @@ async function listOffsets(session: Session, stream: string, timestamp: number, 
   const offsets: number[] = [];
   for (const [node, led] of groupBy(leaders.keys(), (partition) => leaders[partition])) {
     const partitions = led.map((partition) => ({ partition, timestamp }));
-    const { responses } = await (
-      await session.broker(node)
-    ).listOffsets({ replicaId, topics: [{ topic, partitions }] });
-    for (const { partition, offset } of responses[0]!.partitions) offsets[partition] = Number(offset);
+    const broker = await session.broker(node);
+    const { responses } = await broker.listOffsets({ replicaId, topics: [{ topic, partitions }] });
+    for (const { partition, offset } of itemAt(responses, 0).partitions) offsets[partition] = Number(offset);
   }
   return offsets;
 }

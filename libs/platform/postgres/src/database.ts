@@ -7,7 +7,7 @@ import {
   type ObjectLiteral,
   type Repository,
 } from 'typeorm';
-import { errorText, TidegateError, type Log } from '#core/base';
+import { errorText, itemAt, TidegateError, type Log } from '#core/base';
 import { connectionsTo } from './connections.js';
 import { Cursors } from './cursors.js';
 import { startError } from './faults.js';
@@ -18,7 +18,7 @@ import { PoolSockets } from './pool-sockets.js';
 /** Turns rows into one array for each column, as `unnest` takes them. There must be a row. */
 export function columns<Item>(items: readonly Item[], toRow: (item: Item) => unknown[]): unknown[][] {
   const rows = items.map(toRow);
-  return rows[0]!.map((_, column) => rows.map((row) => row[column]));
+  return itemAt(rows, 0).map((_, column) => rows.map((row) => row[column]));
 }
 
 /** Runs statements, inside a transaction or not. */
@@ -32,6 +32,11 @@ export class Sql {
     } finally {
       if (runner !== this.manager.queryRunner) await runner.release();
     }
+  }
+
+  /** For a statement that always gives one, such as an aggregate or an insert. */
+  async row<Row>(statement: string, parameters: unknown[] = []): Promise<Row> {
+    return itemAt(await this.rows<Row>(statement, parameters), 0);
   }
 
   repository<Entity extends ObjectLiteral>(entity: EntityTarget<Entity>): Repository<Entity> {
@@ -72,7 +77,7 @@ export class Database extends Sql {
     const connectionWith = await connectionsTo(url, instanceId, log).catch(failStart);
     // A process counts as alive while it has a connection, so those of one that is frozen or cut off must end.
     const watched = { idle_session_timeout: '30s' };
-    const patient: DataSourceOptions = {
+    const untimed: DataSourceOptions = {
       type: 'postgres',
       url,
       installExtensions: false,
@@ -82,7 +87,7 @@ export class Database extends Sql {
     };
     const sockets = new PoolSockets();
     const source = new DataSource({
-      ...patient,
+      ...untimed,
       poolSize,
       poolErrorHandler: (error) => log.debug(`An idle Postgres connection ended: ${errorText(error)}`),
       extra: {
@@ -91,16 +96,16 @@ export class Database extends Sql {
         stream: sockets.open,
       },
     });
-    await migrate(new DataSource({ ...patient, migrations: MIGRATIONS })).catch(failStart);
+    await migrate(new DataSource({ ...untimed, migrations: MIGRATIONS })).catch(failStart);
     await source.initialize().catch(failStart);
     // What has silenced the listener's connection has most likely silenced the pool's too.
     const notifications = new Notifications(connectionWith(watched), log, sockets.endAll);
-    return new Database(source, patient, notifications, new Cursors(connectionWith()), instanceId, poolSize);
+    return new Database(source, untimed, notifications, new Cursors(connectionWith()), instanceId, poolSize);
   }
 
   private constructor(
     private readonly source: DataSource,
-    private readonly patient: DataSourceOptions,
+    private readonly untimed: DataSourceOptions,
     private readonly notifications: Notifications,
     readonly cursors: Cursors,
     readonly instanceId: string,
@@ -117,7 +122,7 @@ export class Database extends Sql {
 
   /** On a connection of its own, where a statement may take as long as a large table needs. */
   async longTransaction<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
-    const source = await new DataSource(this.patient).initialize();
+    const source = await new DataSource(this.untimed).initialize();
     try {
       return await new Sql(source.manager).transaction(async (sql) => {
         await sql.rows(`SET LOCAL idle_in_transaction_session_timeout = '30s'`);

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type pg from 'pg';
-import { TidegateError, withinMs } from '#core/base';
+import { itemAt, TidegateError, withinMs } from '#core/base';
 import { clientWith } from './session-client.js';
 
 const NEWS_MS = 2000;
@@ -13,7 +13,8 @@ const ANSWER_MS = 5000;
 export async function inspectSessions(connection: pg.ClientConfig): Promise<{ isPooled: boolean }> {
   const Client = clientWith({});
   const config = { ...connection, query_timeout: ANSWER_MS };
-  const [listener, sender] = [new Client(config), new Client(config)];
+  const listener = new Client(config);
+  const sender = new Client(config);
   const channel = listener.escapeIdentifier(randomUUID());
   let hasHeard = false;
   const heard = new Promise((resolve) => listener.once('notification', () => resolve((hasHeard = true))));
@@ -23,7 +24,7 @@ export async function inspectSessions(connection: pg.ClientConfig): Promise<{ is
     await listener.query(`LISTEN ${channel}`);
     const { rows } = await listener.query<{ pid: number }>('SELECT pg_backend_pid() AS pid');
     // A pooler makes up the process id that it gives at the sign-in.
-    isPooled = rows[0]!.pid !== Reflect.get(listener, 'processID');
+    isPooled = itemAt(rows, 0).pid !== Reflect.get(listener, 'processID');
     await sender.connect();
     await sender.query(`NOTIFY ${channel}`);
     await withinMs(NEWS_MS, heard);

@@ -8,7 +8,7 @@ import { ServerCertificate } from './server-certificate.js';
 
 const HEADER = 'tidegate-client-certificates';
 const MAX_CHAIN_LENGTH = 6;
-const VOUCHED_MS = 60_000;
+const VALID_MS = 60_000;
 
 /** The client's own first. TLS has shown only that the client holds its key. */
 export function presentedOn(socket: Socket): X509Certificate[] {
@@ -19,7 +19,7 @@ export function presentedOn(socket: Socket): X509Certificate[] {
 }
 
 /**
- * Passes a client's certificates from the service that ended its TLS to the one that judges them.
+ * Passes a client's certificates from the service that ended its TLS to the one that checks them.
  * Anyone can copy a certificate, so the header is signed with the server's key, which both hold.
  */
 @Injectable()
@@ -28,11 +28,11 @@ export class ClientCertificates {
 
   headersFor({ socket }: IncomingMessage): Record<string, string> {
     const chain = presentedOn(socket).map(({ raw }) => raw.toString('base64'));
-    const statement = [Date.now() + VOUCHED_MS, ...chain].join('.');
+    const statement = [Date.now() + VALID_MS, ...chain].join('.');
     return { [HEADER]: chain.length > 0 ? `${this.#sign(statement)}.${statement}` : '' };
   }
 
-  vouchedFor({ headers }: IncomingMessage): X509Certificate[] {
+  forwardedIn({ headers }: IncomingMessage): X509Certificate[] {
     const [signature = '', ...statement] = String(headers[HEADER] ?? '').split('.');
     const [expiresAtMs, ...chain] = statement;
     const isSound = Number(expiresAtMs) > Date.now() && isSameSecret(signature, this.#sign(statement.join('.')));

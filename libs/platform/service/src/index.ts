@@ -6,7 +6,7 @@ export { Health } from './health.js';
 export { listen } from './listen.js';
 export { Logger } from './logger.js';
 export { Metrics, type Sample } from './metrics.js';
-export { Lobby } from './pending-connections.js';
+export { PendingConnections } from './pending-connections.js';
 export { ServerCertificate } from './server-certificate.js';
 export { onceAvailable, runService, type ServiceContext } from './service.js';
 export { sweeps } from './sweeps.js';

@@ -33,7 +33,13 @@ export class Logger implements Log {
 }
 
 function writeAsText(line: string): void {
-  const { time, level, service, name = service, msg } = JSON.parse(line) as Record<string, string>;
-  const mark = level === 'info' ? '' : `${level!.toUpperCase()} `;
-  process.stdout.write(`${time!.slice(0, 19)}Z ${name!.padEnd(14)} ${mark}${plainText(msg ?? '')}\n`);
+  const {
+    time,
+    level,
+    service,
+    name = service,
+    msg,
+  } = JSON.parse(line) as Record<'time' | 'level' | 'service', string> & Partial<Record<'name' | 'msg', string>>;
+  const mark = level === 'info' ? '' : `${level.toUpperCase()} `;
+  process.stdout.write(`${time.slice(0, 19)}Z ${name.padEnd(14)} ${mark}${plainText(msg ?? '')}\n`);
 }

@@ -7,17 +7,17 @@ import type { Settings } from '#platform/settings';
 const PLACE_BYTES = 16 * 1024;
 
 /**
- * The connections that have not said who they are. When it is full the oldest is closed, and not the newest,
+ * The connections that have not said who they are. When there are too many, the oldest is closed, and not the newest,
  * so those who never sign in cannot keep out those who do so at once.
  */
-export class Lobby {
+export class PendingConnections {
   readonly #waiting = new Map<Duplex, { bytes: number; deadline: NodeJS.Timeout }>();
   #bytes = 0;
 
   constructor(private readonly settings: Pick<Settings, 'maxWaitingConnections' | 'signInSeconds'>) {}
 
   enter(socket: Duplex): void {
-    const deadline = setTimeout(() => this.#dismiss(socket), this.settings.signInSeconds * 1000).unref();
+    const deadline = setTimeout(() => this.#close(socket), this.settings.signInSeconds * 1000).unref();
     this.#waiting.set(socket, { bytes: 0, deadline });
     socket.once('close', () => this.leave(socket));
     this.charge(socket, PLACE_BYTES);
@@ -25,20 +25,22 @@ export class Lobby {
 
   /** One that makes the hub hold so many bytes takes as many places. */
   charge(socket: Duplex, bytes: number): void {
-    const guest = this.#waiting.get(socket);
-    if (!guest || !(bytes > guest.bytes)) return;
-    this.#bytes += bytes - guest.bytes;
-    guest.bytes = bytes;
-    while (this.#bytes > this.settings.maxWaitingConnections * PLACE_BYTES)
-      this.#dismiss(this.#waiting.keys().next().value!);
+    const entry = this.#waiting.get(socket);
+    if (!entry || !(bytes > entry.bytes)) return;
+    this.#bytes += bytes - entry.bytes;
+    entry.bytes = bytes;
+    for (const oldest of this.#waiting.keys()) {
+      if (this.#bytes <= this.settings.maxWaitingConnections * PLACE_BYTES) return;
+      this.#close(oldest);
+    }
   }
 
   leave(socket: Duplex): void {
-    const guest = this.#waiting.get(socket);
-    if (!guest) return;
+    const entry = this.#waiting.get(socket);
+    if (!entry) return;
     this.#waiting.delete(socket);
-    this.#bytes -= guest.bytes;
-    clearTimeout(guest.deadline);
+    this.#bytes -= entry.bytes;
+    clearTimeout(entry.deadline);
   }
 
   /** Holds the server's connections during their TLS handshakes. Only its peer links a socket to the one that results. */
@@ -57,7 +59,7 @@ export class Lobby {
     });
   }
 
-  #dismiss(socket: Duplex): void {
+  #close(socket: Duplex): void {
     this.leave(socket);
     socket.destroy();
   }

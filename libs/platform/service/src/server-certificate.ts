@@ -45,6 +45,15 @@ export class ServerCertificate {
     return server;
   }
 
+  /** For a port that browsers do not visit, since they try handshakes that they expect to fail. */
+  logFailedHandshakes(server: Server): void {
+    server.on('tlsClientError', ({ code }: Error & { code?: string }, socket) => {
+      socket.destroy();
+      const level = code?.startsWith('ERR_SSL') ? 'info' : 'debug';
+      this.log[level](`A TLS handshake failed (${code}). Does the client use TLS, and trust the hub's CA?`);
+    });
+  }
+
   /** Nothing, if the user's own certificate came without one. */
   authority(): Promise<string | undefined> {
     return readFile(path.join(this.#folder, 'ca.pem'), 'utf8').catch(() => undefined);

@@ -30,7 +30,8 @@ interface Service {
 }
 
 /** Together they stay under the 15 s that `tidegate up` and Compose wait before they kill. */
-const [DRAIN_MS, CLOSE_MS] = [4000, 8000];
+const DRAIN_MS = 4000;
+const CLOSE_MS = 8000;
 
 /** Left alone, V8 lets garbage grow to four times the live heap, and takes batches that await a write for long-lived. */
 const HEAP_FLAGS = ['--heap-growing-percent=100', '--no-allocation-site-pretenuring'];
@@ -73,7 +74,8 @@ async function start(service: Service, settings: Settings): Promise<() => Promis
   const database = await onceAvailable(open, log);
   await onceAvailable(() => eventLog.ping(), log);
 
-  const [drain, metrics] = [new Drain(), new Metrics(name, log)];
+  const drain = new Drain();
+  const metrics = new Metrics(name, log);
   const health = new Health(database, eventLog, drain);
   const shared = new Map<symbol | { prototype: unknown }, unknown>([
     [Settings, settings],

@@ -19,7 +19,8 @@ const hostName = z
     'Expected host names or IP addresses, with no scheme or port',
   );
 const httpUrl = z.url({ protocol: /^https?$/, error: 'Expected an http or https address' });
-const [KB, MB] = [1024, 1024 * 1024];
+const KB = 1024;
+const MB = 1024 * KB;
 
 /** Every setting. `maxMessageBytes` is the variable `TIDEGATE_MAX_MESSAGE_BYTES`; docs/reference/settings.md explains each. */
 export const SettingsSchema = z.object({

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { StartPointInput } from '#core/api';
-import { wholeNumber } from '#core/base';
+import { must, wholeNumber } from '#core/base';
 import { deviceIdOf, type LogRecord } from '#core/events';
 
 const count = (min: number, max?: number) => wholeNumber(min, max).optional();
@@ -37,7 +37,8 @@ export function selecting({ deviceId, contains, perSecond = Infinity }: EventQue
   const isSampled = ({ arrivalMs }: LogRecord) => {
     const second = Math.floor(arrivalMs / 1000);
     const count = (shown.get(second) ?? 0) + 1;
-    if (shown.set(second, count).size > SECONDS_REMEMBERED) shown.delete(shown.keys().next().value!);
+    if (shown.set(second, count).size > SECONDS_REMEMBERED)
+      shown.delete(must(shown.keys().next().value, 'a full map has a key'));
     return count <= perSecond;
   };
   return (batch: readonly LogRecord[]) => {

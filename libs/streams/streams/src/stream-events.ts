@@ -1,5 +1,5 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { retry, TidegateError } from '#core/base';
+import { getOrAdd, itemAt, retry, TidegateError } from '#core/base';
 import { eventViewJson, firstCopies, isBuiltIn, type LogPosition, type LogRecord } from '#core/events';
 import { EventLog, partitionForKey, type StartPoint } from '#platform/kafka';
 import { Settings } from '#platform/settings';
@@ -65,14 +65,14 @@ export class StreamEvents {
       .map((end, partition) => ({
         stream,
         partition,
-        offset: Math.max(starts[partition]!, Math.min(end, offset ?? end - (last ?? 0))),
+        offset: Math.max(itemAt(starts, partition), Math.min(end, offset ?? end - (last ?? 0))),
       }))
       .filter(({ partition }) => partition === (only ?? partition));
   }
 
   async *#readTo(starts: readonly LogPosition[], ends: readonly number[], signal: AbortSignal): Batches {
     for (const start of starts) {
-      const end = ends[start.partition]!;
+      const end = itemAt(ends, start.partition);
       const isFirst = firstCopies();
       const reader = this.eventLog.reader([start]);
       try {
@@ -89,12 +89,12 @@ export class StreamEvents {
   }
 
   async *#follow(starts: readonly LogPosition[], signal: AbortSignal): Batches {
-    const isFirstIn = new Map(starts.map(({ partition }) => [partition, firstCopies()]));
+    const isFirstIn = new Map<number, ReturnType<typeof firstCopies>>();
     const reader = this.eventLog.reader(starts);
     try {
       while (!signal.aborted)
         yield (await retry(() => reader.read(), { signal })).flatMap(({ partition, records }) =>
-          records.filter(isFirstIn.get(partition)!),
+          records.filter(getOrAdd(isFirstIn, partition, firstCopies)),
         );
     } finally {
       reader.close();

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { z } from 'zod';
-import { errorText, exactJson, parseExactJson, TidegateError, Wakeup } from '#core/base';
+import { errorText, exactJson, must, parseExactJson, TidegateError, Wakeup } from '#core/base';
 import { Database } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 import { identityNotFound, kindOf } from '../ids.js';
@@ -71,7 +71,8 @@ export class Methods implements OnApplicationBootstrap, OnModuleDestroy {
     );
     if (connectMs === 0) throw await this.#notDelivered(clientId);
 
-    const [id, news] = [randomUUID(), new Wakeup()];
+    const id = randomUUID();
+    const news = new Wakeup();
     const responseMs = (call.responseTimeoutInSeconds ?? call.timeoutInSeconds ?? 30) * 1000;
     const ended = this.#store(id, clientId, call.methodName, payload, connectMs)
       .then(() => this.#follow(id, news, { connectMs, responseMs }, left))
@@ -82,7 +83,8 @@ export class Methods implements OnApplicationBootstrap, OnModuleDestroy {
 
     const { isSent, status, answer } = await ended;
     if (!isSent) throw await this.#notDelivered(clientId);
-    if (status !== null) return { status, payload: this.#payloadOf(answer!) };
+    if (status !== null)
+      return { status, payload: this.#payloadOf(must(answer, 'an answer is stored with its status')) };
     if (this.#stopping.signal.aborted) throw unanswered('The hub stopped before the answer came.');
     throw unanswered(
       `"${clientId}" got the call, and did not answer within ${responseMs / 1000} s. Does it handle "${call.methodName}"?`,

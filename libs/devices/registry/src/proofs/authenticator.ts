@@ -1,6 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { TopicProfile } from '#core/api';
-import { batched } from '#core/base';
+import { batched, itemAt } from '#core/base';
 import { hubHosts } from '#core/credentials';
 import { Policies } from '#platform/access';
 import { columns, Database } from '#platform/postgres';
@@ -9,7 +9,7 @@ import { kindOf } from '../ids.js';
 import { CertificateAuthorities } from './authorities.js';
 import { prove, type Credentials, type Proof, type Secrets, type Trust } from './proof.js';
 
-interface Standing {
+interface DeviceState {
   readonly generationId: string;
   readonly topicProfile: TopicProfile | null;
   readonly latestConnection: number | null;
@@ -17,12 +17,12 @@ interface Standing {
   readonly isOpen: boolean;
 }
 
-type Known = Standing & Secrets & { readonly id: string; readonly isDisabled: boolean };
+type Known = DeviceState & Secrets & { readonly id: string; readonly isDisabled: boolean };
 
-export type Accepted = { readonly kind: 'accepted' } & Standing & Proof;
-export type Verdict = { readonly kind: 'refused'; readonly reason: string } | Accepted;
+export type Accepted = { readonly kind: 'accepted' } & DeviceState & Proof;
+export type Authentication = { readonly kind: 'refused'; readonly reason: string } | Accepted;
 
-/** Judges credentials at connect, and again whenever a device, policy or CA changes. */
+/** Checks credentials at connect, and again whenever a device, policy or CA changes. */
 @Injectable()
 export class DeviceAuthenticator {
   constructor(
@@ -32,12 +32,12 @@ export class DeviceAuthenticator {
     @Inject(Settings) private readonly settings: Settings,
   ) {}
 
-  readonly judge = batched(
+  readonly authenticate = batched(
     (credentials: Credentials) => credentials,
-    (all) => this.judgeAll(all),
+    (all) => this.authenticateAll(all),
   );
 
-  async judgeAll(all: readonly Credentials[]): Promise<Verdict[]> {
+  async authenticateAll(all: readonly Credentials[]): Promise<Authentication[]> {
     const identities = await this.#read(all);
     const needsAnchors = [...identities.values()].some(({ authorities }) => authorities);
     const trust = {
@@ -46,16 +46,18 @@ export class DeviceAuthenticator {
       hosts: hubHosts(this.settings.host),
       nowMs: Date.now(),
     };
-    const verdicts = await Promise.all(all.map((each) => verdictOn(each, identities.get(each.clientId), trust)));
-    const bindings = verdicts.flatMap((verdict, index) => {
-      const known = identities.get(all[index]!.clientId)!;
-      const isFirst = verdict.kind === 'accepted' && verdict.authority && known.authorities!.length !== 1;
-      return isFirst ? { ...known, authority: verdict.authority } : [];
+    const authentications = await Promise.all(
+      all.map((each) => authenticationOf(each, identities.get(each.clientId), trust)),
+    );
+    const bindings = authentications.flatMap((authentication, index) => {
+      if (authentication.kind === 'refused' || !authentication.authority) return [];
+      const isBound = identities.get(itemAt(all, index).clientId)?.authorities?.length === 1;
+      return isBound ? [] : { generationId: authentication.generationId, authority: authentication.authority };
     });
-    if (bindings.length === 0) return verdicts;
+    if (bindings.length === 0) return authentications;
     await this.#bind(bindings);
     // Another gateway may have bound one of them first, and to another CA.
-    return this.judgeAll(all);
+    return this.authenticateAll(all);
   }
 
   async #read(all: readonly Credentials[]): Promise<Map<string, Known>> {
@@ -72,7 +74,7 @@ export class DeviceAuthenticator {
   }
 
   /** The first CA that vouches for a device is the only one that may from then on. Rows are locked in order. */
-  async #bind(bindings: readonly (Known & { authority: string })[]): Promise<void> {
+  async #bind(bindings: readonly Record<'generationId' | 'authority', string>[]): Promise<void> {
     await this.database.rows(
       `UPDATE devices SET authorities = ARRAY[new.authority], version = version + 1
        FROM unnest($1::text[], $2::text[]) new (generation_id, authority)
@@ -83,7 +85,11 @@ export class DeviceAuthenticator {
   }
 }
 
-async function verdictOn(credentials: Credentials, known: Known | undefined, trust: Trust): Promise<Verdict> {
+async function authenticationOf(
+  credentials: Credentials,
+  known: Known | undefined,
+  trust: Trust,
+): Promise<Authentication> {
   if (!known) return { kind: 'refused', reason: `The ${kindOf(credentials.clientId)} does not exist.` };
   const proof = known.isDisabled ? 'The device is disabled.' : await prove(credentials, known, trust);
   if (typeof proof === 'string') return { kind: 'refused', reason: proof };

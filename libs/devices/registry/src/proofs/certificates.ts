@@ -1,5 +1,6 @@
 // Whether a client's certificates prove who it is. TLS has shown that it holds the first one's key.
 import type { X509Certificate } from 'node:crypto';
+import { itemAt, lastOf } from '#core/base';
 import type { TrustAnchor } from './trust-anchor.js';
 
 const CLIENT_AUTHENTICATION = '1.3.6.1.5.5.7.3.2';
@@ -7,7 +8,7 @@ const CLIENT_AUTHENTICATION = '1.3.6.1.5.5.7.3.2';
 /** The registered CAs, by name. */
 export type Anchors = ReadonlyMap<string, TrustAnchor>;
 
-export interface Voucher {
+export interface ValidChain {
   readonly authority: string;
   /** When the first certificate of the path runs out. */
   readonly expiresAtMs: number;
@@ -28,7 +29,7 @@ export function checkThumbprint(leaf: X509Certificate, known: readonly string[],
   return `Its certificate has the thumbprint ${own[0]}, which is neither the primary nor the secondary.`;
 }
 
-interface Claimant {
+interface Subject {
   readonly clientId: string;
   /** The names of the CAs that may vouch for it. With none, any may. */
   readonly authorities: readonly string[];
@@ -37,11 +38,11 @@ interface Claimant {
 /** The CA that vouches for the chain, or why none does. Of several, it is the one nearest to the client. */
 export async function checkChain(
   chain: readonly X509Certificate[],
-  { clientId, authorities }: Claimant,
+  { clientId, authorities }: Subject,
   anchors: Anchors,
   nowMs: number,
-): Promise<Voucher | string> {
-  const leaf = chain[0]!;
+): Promise<ValidChain | string> {
+  const leaf = itemAt(chain, 0);
   const names = commonNamesOf(leaf);
   if (names.length !== 1 || names[0] !== clientId)
     return `Its certificate's common name is "${names.join()}", and must be "${clientId}".`;
@@ -70,5 +71,5 @@ export async function checkChain(
     return `Its CA ${own} is not registered. Register it, or give the device another authority.`;
   return issuers[0]
     ? `Its certificate names the CA "${issuers[0].name}" as its issuer, and only ${own} may vouch for it. To change that, give the device another authority.`
-    : `"${chain.at(-1)!.issuer}" is not a registered CA. Register it, or have the device send its whole chain.`;
+    : `"${lastOf(chain).issuer}" is not a registered CA. Register it, or have the device send its whole chain.`;
 }

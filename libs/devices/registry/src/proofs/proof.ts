@@ -1,5 +1,6 @@
 // Whether credentials prove an identity.
 import type { X509Certificate } from 'node:crypto';
+import { must } from '#core/base';
 import { checkSasToken, isSameSecret, type SasToken } from '#core/credentials';
 import type { AuthMethod } from '#core/events';
 import type { PolicyEntity } from '#platform/access';
@@ -42,20 +43,20 @@ export async function prove(
   { policies, anchors, hosts, nowMs }: Trust,
 ): Promise<Proof | string> {
   const { clientId, token, key, certificates } = credentials;
-  const signedBy = (keys: readonly string[], scope: AuthMethod['scope']): Proof | string =>
-    checkSasToken(token!, { keys, hosts, target: pathOf(clientId), nowMs }) ?? {
+  const signedBy = (token: SasToken, keys: readonly string[], scope: AuthMethod['scope']): Proof | string =>
+    checkSasToken(token, { keys, hosts, target: pathOf(clientId), nowMs }) ?? {
       method: { scope, type: 'sas' },
-      expiresAtMs: token!.expiresAtMs,
+      expiresAtMs: token.expiresAtMs,
     };
 
   if (token?.policy) {
     const policy = policies.find(({ name }) => name === token.policy);
     return policy?.permissions.includes('DeviceConnect')
-      ? signedBy([policy.primaryKey, policy.secondaryKey], 'hub')
+      ? signedBy(token, [policy.primaryKey, policy.secondaryKey], 'hub')
       : `The token names "${token.policy}", which is not a policy with DeviceConnect.`;
   }
   if (own.authentication === 'sas') {
-    if (token) return signedBy(own.keys, 'device');
+    if (token) return signedBy(token, own.keys, 'device');
     if (!key) return 'It gave no key or token, and is not registered for a certificate.';
     return own.keys.some((known) => isSameSecret(key, known))
       ? { method: { scope: 'device', type: 'symkey' }, expiresAtMs: Infinity }
@@ -67,6 +68,7 @@ export async function prove(
   const method = { scope: 'device', type: 'x509' } as const;
   if (own.authentication === 'selfSigned')
     return checkThumbprint(leaf, own.thumbprints, nowMs) ?? { method, expiresAtMs: Date.parse(leaf.validTo) };
-  const voucher = await checkChain(certificates, { clientId, authorities: own.authorities! }, anchors, nowMs);
-  return typeof voucher === 'string' ? voucher : { method, ...voucher };
+  const authorities = must(own.authorities, 'a CA-signed device has a list of CAs');
+  const chain = await checkChain(certificates, { clientId, authorities }, anchors, nowMs);
+  return typeof chain === 'string' ? chain : { method, ...chain };
 }

@@ -1,8 +1,9 @@
 // Node opens OpenSSL's validation of certification paths only to TLS. So a chain is presented, as a client would
-// present it, to a TLS server in memory that trusts one CA, and the handshake is dropped once OpenSSL has judged it.
+// present it, to a TLS server in memory that trusts one CA, and the handshake is dropped once OpenSSL has checked it.
 import type { X509Certificate } from 'node:crypto';
 import { Duplex } from 'node:stream';
 import { createSecureContext, TLSSocket, type SecureContext } from 'node:tls';
+import { getOrAdd } from '#core/base';
 
 /** With an anonymous cipher the server needs no key. Nothing is ever encrypted with it. */
 const CIPHER = { name: 'AECDH-AES128-SHA:@SECLEVEL=0', id: [0xc0, 0x18] };
@@ -13,13 +14,13 @@ const HANDSHAKE = 22;
 const MAX_RECORD_BYTES = 16_384;
 const MESSAGE = { clientHello: 1, certificate: 11 };
 
-/** Where Node's own TLS code reads the verdict. */
-type Judge = TLSSocket & { readonly ssl: { verifyError(): Error | null } };
+/** Where Node's own TLS code reads the result. */
+type VerifyingSocket = TLSSocket & { readonly ssl: { verifyError(): Error | null } };
 
 /** A CA, under which OpenSSL checks signatures, dates, path lengths, name constraints, usages and critical extensions. */
 export class TrustAnchor {
   readonly #context: SecureContext;
-  /** A live connection is judged again at each change of the registry, with the chain that it came with. */
+  /** A live connection is checked again at each change of the registry, with the chain that it came with. */
   readonly #faults = new WeakMap<readonly X509Certificate[], Promise<string | undefined>>();
 
   constructor(readonly certificate: X509Certificate) {
@@ -29,20 +30,19 @@ export class TrustAnchor {
 
   /** Why the chain is no client's under this CA, in OpenSSL's words. The client's own certificate comes first. */
   faultOf(chain: readonly X509Certificate[]): Promise<string | undefined> {
-    if (!this.#faults.has(chain)) this.#faults.set(chain, this.#present(chain));
-    return this.#faults.get(chain)!;
+    return getOrAdd(this.#faults, chain, () => this.#present(chain));
   }
 
   async #present(chain: readonly X509Certificate[]): Promise<string | undefined> {
     const wire = new Duplex({ read() {}, write: (_bytes, _encoding, done) => done() });
     // OpenSSL asks for a certificate under an anonymous cipher only if one is required.
     const options = { isServer: true, secureContext: this.#context, requestCert: true, rejectUnauthorized: true };
-    const server = new TLSSocket(wire, options) as Judge;
+    const server = new TLSSocket(wire, options) as VerifyingSocket;
     server.on('error', () => {});
     try {
       // The server listens first, and has read the bytes by the time that this listener hears of them.
       return await new Promise((resolve) => {
-        wire.once('data', () => resolve(verdictOf(server)));
+        wire.once('data', () => resolve(faultIn(server)));
         wire.push(Buffer.concat([CLIENT_HELLO, certificateMessage(chain)].flatMap(recordsOf)));
       });
     } finally {
@@ -51,8 +51,8 @@ export class TrustAnchor {
   }
 }
 
-/** OpenSSL keeps a client's certificate once it has judged the chain. Asked before that, Node 20 crashes. */
-const verdictOf = (server: Judge) =>
+/** OpenSSL keeps a client's certificate once it has checked the chain. Asked before that, Node 20 crashes. */
+const faultIn = (server: VerifyingSocket) =>
   server.getPeerCertificate()?.raw ? server.ssl.verifyError()?.message : 'the chain cannot be read';
 
 function withLength(lengthBytes: number, ...parts: readonly Buffer[]): Buffer {

@@ -1,3 +1,4 @@
+import { itemAt } from '#core/base';
 import type { Parsed, TwinQuery } from '#languages/hub-query';
 import { TWIN_COLUMNS, TWIN_TABLES } from '../twins/twin-view.js';
 import type { Progress } from './continuation.js';
@@ -22,7 +23,8 @@ export function statementOf(query: Parsed<TwinQuery>, { after, count }: Progress
   const isGrouped = groupBy.length > 0 || (items ?? []).some(({ value }) => value.kind === 'aggregate');
   const keys = groupBy.map((term) => asJson(terms.value(term)));
 
-  if (!items && isGrouped) throw query.text.error(groupBy[0]!.span, 'With GROUP BY, select values instead of *.');
+  if (!items && isGrouped)
+    throw query.text.error(itemAt(groupBy, 0).span, 'With GROUP BY, select values instead of *.');
   const values = items?.map(({ value }) => {
     if (value.kind === 'aggregate') return terms.aggregate(value);
     const sql = asJson(terms.value(value));

@@ -1,3 +1,4 @@
+import { itemAt } from '#core/base';
 import {
   comparableTypes,
   TYPE_TESTS,
@@ -66,7 +67,8 @@ export class TermSql {
   }
 
   #comparison({ operator, left, right }: TermOf<'compare'>): Typed {
-    const [a, b] = [this.value(left), this.value(right)];
+    const a = this.value(left);
+    const b = this.value(right);
     const isOrdering = operator !== '=' && operator !== '<>';
     const cases = comparableTypes(operator)
       .filter((type) => mayBe(a, type) && mayBe(b, type))
@@ -93,10 +95,10 @@ export class TermSql {
   }
 
   #application({ operation: { takes, gives, postgres }, operands }: TermOf<'apply'>): Typed {
-    const values = operands.map((operand, index) => narrowed(this.value(operand), takes[index]!));
+    const values = operands.map((operand, index) => narrowed(this.value(operand), itemAt(takes, index)));
     // An operand that the formula repeats is computed once, or the SQL would double with each level of nesting.
     const sql =
-      postgres.match(OPERAND)!.length > values.length
+      [...postgres.matchAll(OPERAND)].length > values.length
         ? `SELECT ${postgres} FROM (SELECT ${values.join()} OFFSET 0) operands (${OPERANDS.slice(0, values.length).join()})`
         : postgres.replace(OPERAND, (name) => `(${values[OPERANDS.indexOf(name)]})`);
     return { type: gives, sql: `(${sql})::${SQL_TYPES[gives]}` };

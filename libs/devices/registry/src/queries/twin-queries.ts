@@ -1,7 +1,7 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Twin } from '#core/api';
-import { errorText, TidegateError } from '#core/base';
+import { errorText, itemAt, TidegateError } from '#core/base';
 import { parseTwinQuery, type Item } from '#languages/hub-query';
 import { Database, isBadValue, isCancelled } from '#platform/postgres';
 import { Settings } from '#platform/settings';
@@ -42,13 +42,13 @@ export class TwinQueries {
     const progress = progressOf(text, continuation);
     // One row more shows whether another page follows.
     const found = await this.#run(statementOf(query, progress, Math.max(0, Math.min(size + 1, top - progress.count))));
-    const sent = found.slice(0, size).filter(({ document }) => document !== null);
+    const sent = found.slice(0, size).flatMap(({ document }) => document ?? []);
     return {
       itemType: items ? 'Raw' : 'Twin',
-      rows: sent.map(({ document }) => (items ? projection(items, document!) : toTwin(JSON.parse(document!) as Twin))),
+      rows: sent.map((document) => (items ? projection(items, document) : toTwin(JSON.parse(document) as Twin))),
       continuation:
         sent.length < found.length
-          ? continuationOf(text, { count: progress.count + sent.length, after: sent.at(-1)!.id })
+          ? continuationOf(text, { count: progress.count + sent.length, after: itemAt(found, sent.length - 1).id })
           : undefined,
     };
   }

@@ -1,3 +1,4 @@
+import { getOrAdd } from '#core/base';
 import type { Operation, ScalarType } from '#languages/hub-query';
 
 /** SQL's NULL stands for undefined. `json` is jsonb of a type that only the row knows. It is never more than a path or a constant, so it can be repeated. */
@@ -28,9 +29,7 @@ export class Parameters {
 
   /** Equal values share a parameter, so that equal terms have equal SQL. */
   add(value: unknown, type: string): string {
-    const key = `${type} ${JSON.stringify(value)}`;
-    if (!this.#known.has(key)) this.#known.set(key, `$${this.#values.push(value)}::${type}`);
-    return this.#known.get(key)!;
+    return getOrAdd(this.#known, `${type} ${JSON.stringify(value)}`, () => `$${this.#values.push(value)}::${type}`);
   }
 
   /** Postgres refuses a parameter that is not used, as that of a term whose type rules it out. */

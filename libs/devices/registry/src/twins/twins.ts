@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Twin } from '#core/api';
-import { TidegateError } from '#core/base';
-import { Members, membersOf, type Section } from '#core/device-model';
-import { Database } from '#platform/postgres';
+import { itemAt, TidegateError } from '#core/base';
+import { Members, membersOf, type Section, type TwinState } from '#core/device-model';
+import { Database, type Sql } from '#platform/postgres';
 import { identityNotFound } from '../ids.js';
 import { changeTwins, type TwinRequest } from './twin-changes.js';
 import { readTwins } from './twin-view.js';
@@ -21,8 +21,8 @@ const PATCHES_KEPT = '1 hour';
 export class Twins {
   constructor(private readonly database: Database) {}
 
-  async get(clientId: string): Promise<Twin> {
-    const twin = (await readTwins(this.database, [clientId])).get(clientId);
+  async get(clientId: string, sql: Sql = this.database): Promise<Twin> {
+    const twin = (await readTwins(sql, [clientId])).get(clientId);
     if (!twin) throw identityNotFound(clientId);
     return twin;
   }
@@ -44,9 +44,7 @@ export class Twins {
 
   /** Returns the new version of the reported properties. */
   async report(clientId: string, reported: Members): Promise<number> {
-    const [outcome] = await this.database.transaction((sql) => changeTwins(sql, [{ clientId, reported }]));
-    if (outcome instanceof TidegateError) throw outcome;
-    return outcome!.reported.$version;
+    return (await this.database.transaction((sql) => changeOne(sql, { clientId, reported }))).reported.$version;
   }
 
   patchesAfter(clientId: string, version: number, limit: number): Promise<{ version: number; patch: string }[]> {
@@ -62,9 +60,14 @@ export class Twins {
 
   #change(request: TwinRequest): Promise<Twin> {
     return this.database.transaction(async (sql) => {
-      const [outcome] = await changeTwins(sql, [request]);
-      if (outcome instanceof TidegateError) throw outcome;
-      return (await readTwins(sql, [request.clientId])).get(request.clientId)!;
+      await changeOne(sql, request);
+      return this.get(request.clientId, sql);
     });
   }
+}
+
+async function changeOne(sql: Sql, request: TwinRequest): Promise<TwinState> {
+  const outcome = itemAt(await changeTwins(sql, [request]), 0);
+  if (outcome instanceof TidegateError) throw outcome;
+  return outcome;
 }

@@ -1,5 +1,5 @@
 // What a token is good for, as pure decisions.
-import { TidegateError } from '#core/base';
+import { itemAt, must, TidegateError } from '#core/base';
 import { checkSasSignature, isHubHost, type SasToken } from '#core/credentials';
 import type { Permission } from '#core/api';
 import type { PolicyEntity } from '#platform/access';
@@ -30,7 +30,7 @@ export function toClaim(
   const fault = checkSasSignature(token, [...keys, ...keys.map((key) => btoa(key))], nowMs);
   if (fault) return unauthorized(fault);
   const { host, path } = parseResource(token.resource);
-  if (isHubHost(host, hosts)) return { token, scope: path, policy: policy! };
+  if (isHubHost(host, hosts)) return { token, scope: path, policy: must(policy, 'a valid signature has a policy') };
   return new TidegateError(
     'access.unauthorized',
     `The token is for the host "${host}", and this hub is ${hosts.join(', ')}.`,
@@ -48,7 +48,7 @@ export function meet({ path, anyOf }: Need, claims: Iterable<Claim>, nowMs: numb
     covering.find(({ policy }) => anyOf.some((permission) => policy.permissions.includes(permission))) ??
     new TidegateError(
       'access.forbidden',
-      `The policy "${covering[0]!.policy.name}" lacks the permission ${anyOf.join(' or ')}.`,
+      `The policy "${itemAt(covering, 0).policy.name}" lacks the permission ${anyOf.join(' or ')}.`,
       'Use a policy that has it.',
     )
   );

@@ -1,17 +1,17 @@
+import pLimit from 'p-limit';
 import { retry, TidegateError } from '#core/base';
 import { parseSasToken } from '#core/credentials';
 import type { Policies } from '#platform/access';
 import { covers, type Path } from '../addresses.js';
-import { Turns } from '../keyed-queue.js';
 import { meet, toClaim, unauthorized, type Claim, type Need } from './claim.js';
-import type { Spellings } from './name-casing.js';
+import type { NameCasing } from './name-casing.js';
 
 /** A timer cannot wait as long as a token may last. */
 const MAX_TIMER_MS = 86_400_000;
 
-interface Terms {
+interface Options {
   readonly policies: Policies;
-  readonly spellings: Spellings;
+  readonly nameCasing: NameCasing;
   readonly hosts: readonly string[];
   readonly maxClaims: number;
   /** The connection has closed. */
@@ -25,11 +25,11 @@ interface Terms {
 export class Claims {
   readonly #claims = new Map<string, Claim>();
   /** A review must not overtake a token that was checked against the policy as it was before. */
-  readonly #turns = new Turns();
+  readonly #inTurn = pLimit(1);
   #nextExpiry: NodeJS.Timeout | undefined;
 
-  constructor(private readonly terms: Terms) {
-    terms.signal.addEventListener('abort', () => clearTimeout(this.#nextExpiry));
+  constructor(private readonly options: Options) {
+    options.signal.addEventListener('abort', () => clearTimeout(this.#nextExpiry));
   }
 
   get isEmpty(): boolean {
@@ -38,21 +38,22 @@ export class Claims {
 
   /** Takes the place of the same policy's earlier token for the same resource. */
   async put(text: string, audience: Path): Promise<void> {
-    const { policies, spellings, hosts, maxClaims } = this.terms;
+    const { policies, nameCasing, hosts, maxClaims } = this.options;
     const token = parseSasToken(text);
-    if (!token?.policy) throw unauthorized("That is not a policy's SAS token.");
-    await this.#turns.take('', async () => {
-      const [policy] = await policies.find([token.policy!]);
+    const policyName = token?.policy;
+    if (!policyName) throw unauthorized("That is not a policy's SAS token.");
+    await this.#inTurn(async () => {
+      const [policy] = await policies.find([policyName]);
       const signed = toClaim(token, policy, hosts, Date.now());
       if (signed instanceof TidegateError) throw signed;
-      const claim = { ...signed, scope: await spellings.respell(signed.scope, audience) };
+      const claim = { ...signed, scope: await nameCasing.restore(signed.scope, audience) };
       const scope = `/${claim.scope.join('/')}`;
       if (!covers(claim.scope, audience)) throw unauthorized(`The token covers only ${scope}.`);
       const key = claim.policy.name + scope;
       if (!this.#claims.has(key) && this.#claims.size >= maxClaims) {
         throw new TidegateError('connection.full', `A connection may hold ${maxClaims} tokens.`, 'Use another.');
       }
-      this.terms.admit();
+      this.options.admit();
       this.#claims.set(key, claim);
       this.#changed();
     });
@@ -64,7 +65,7 @@ export class Claims {
 
   /** Checks the tokens of one policy again, or of all. */
   review(policyName?: string): void {
-    const { policies, hosts, signal } = this.terms;
+    const { policies, hosts, signal } = this.options;
     const review = async () => {
       const due = [...this.#claims].filter(([, { policy }]) => (policyName ?? policy.name) === policy.name);
       if (due.length === 0) return;
@@ -78,16 +79,16 @@ export class Claims {
       this.#changed();
     };
     // Only the abort fails it.
-    this.#turns.take('', review).catch(() => {});
+    this.#inTurn(review).catch(() => {});
   }
 
   #changed(): void {
-    if (this.terms.signal.aborted) return;
+    if (this.options.signal.aborted) return;
     const nowMs = Date.now();
     for (const [key, { token }] of this.#claims) if (token.expiresAtMs <= nowMs) this.#claims.delete(key);
     const lifetimesMs = [...this.#claims.values()].map(({ token }) => token.expiresAtMs - nowMs);
     clearTimeout(this.#nextExpiry);
     this.#nextExpiry = setTimeout(() => this.#changed(), Math.min(MAX_TIMER_MS, ...lifetimesMs));
-    this.terms.onChange();
+    this.options.onChange();
   }
 }

@@ -12,14 +12,14 @@ const isAlike = (one: string, other: string) => one.toLowerCase() === other.toLo
 
 /** .NET's Event Hubs clients sign their resource in lower case, and here the letter case of a name counts. */
 @Injectable()
-export class Spellings {
+export class NameCasing {
   constructor(
     private readonly streams: Streams,
     private readonly database: Database,
   ) {}
 
   /** A token's scope, with its names in lower case spelled as in what it is put for. */
-  async respell(scope: Path, audience: Path): Promise<Path> {
+  async restore(scope: Path, audience: Path): Promise<Path> {
     const spelled = [...scope];
     for (const [index, signed] of scope.entries()) {
       const wanted = audience[index] ?? signed;

@@ -2,8 +2,8 @@ import { Inject, Injectable } from '@nestjs/common';
 import { CommandQueue } from '#devices/commands';
 import { Settings } from '#platform/settings';
 import type { Permit } from '../access/stream-access.js';
-import { Turns } from '../keyed-queue.js';
-import type { Inlet } from '../wire/receiving-link.js';
+import { KeyedQueue } from '../keyed-queue.js';
+import type { ReceivingLink } from '../wire/receiving-link.js';
 import { decodeMessage } from '../wire/messages.js';
 import { toCommand } from './command-message.js';
 
@@ -18,15 +18,15 @@ export class CommandSenders {
     @Inject(Settings) private readonly settings: Settings,
   ) {}
 
-  serve(inlet: Inlet, permit: Permit): void {
+  serve(receiver: ReceivingLink, permit: Permit): void {
     permit('ServiceConnect');
-    const turns = new Turns();
-    inlet.open({
+    const perDevice = new KeyedQueue();
+    receiver.open({
       maxBytes: this.settings.maxCommandBytes + ENVELOPE_BYTES,
       take: async (bytes, format) => {
         const command = toCommand(decodeMessage(bytes, format), Date.now());
         // The last command stands, so those for one device must be stored as they were sent.
-        await turns.take(command.deviceId, () => this.queue.submit(command));
+        await perDevice.run(command.deviceId, () => this.queue.submit(command));
       },
     });
   }

@@ -1,4 +1,5 @@
 import rhea, { type Message } from 'rhea';
+import { lastOf } from '#core/base';
 import type { FeedbackBatch, Outcome } from '#devices/commands';
 
 /** MQTT has no way to reject, so a command is `rejected` only for having been sent too often. */
@@ -23,7 +24,7 @@ export function toFeedbackMessage({ lock, outcomes }: FeedbackBatch, hubName: st
   return {
     message_id: lock,
     user_id: hubName,
-    message_annotations: { 'iothub-enqueuedtime': outcomes.at(-1)!.settledAt },
+    message_annotations: { 'iothub-enqueuedtime': lastOf(outcomes).settledAt },
     content_type: 'application/vnd.microsoft.iothub.feedback.json',
     body: rhea.message.data_section(Buffer.from(JSON.stringify(records))) as unknown,
   };

@@ -5,7 +5,7 @@ import { CommandFeedback, FEEDBACK_CHANNEL, type FeedbackBatch } from '#devices/
 import { Database } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 import type { Permit } from '../access/stream-access.js';
-import type { Outlet } from '../wire/sending-link.js';
+import type { SendingLink } from '../wire/sending-link.js';
 import { toFeedbackMessage } from './feedback-message.js';
 
 /** Hands the outcomes of commands to whichever receiver is free, one message at a time. */
@@ -30,23 +30,23 @@ export class FeedbackReceivers implements OnApplicationBootstrap, OnModuleDestro
   }
 
   /** Runs until the link is gone. */
-  async serve(outlet: Outlet, permit: Permit): Promise<void> {
+  async serve(sender: SendingLink, permit: Permit): Promise<void> {
     permit('ServiceConnect');
-    outlet.open('unsettled');
-    const { signal } = outlet;
+    sender.open('unsettled');
+    const { signal } = sender;
     const news = new Wakeup();
     this.#receivers.add(news);
     signal.addEventListener('abort', () => this.#receivers.delete(news));
     while (!signal.aborted) {
-      await outlet.room();
+      await sender.room();
       const taken = await retry(() => this.feedback.take(), { signal });
-      await ('outcomes' in taken ? this.#deliver(outlet, taken) : news.wait(taken.againInMs, signal));
+      await ('outcomes' in taken ? this.#deliver(sender, taken) : news.wait(taken.againInMs, signal));
     }
   }
 
-  async #deliver(outlet: Outlet, batch: FeedbackBatch): Promise<void> {
+  async #deliver(sender: SendingLink, batch: FeedbackBatch): Promise<void> {
     const { host, commandLockSeconds } = this.settings;
-    const isDone = await outlet.offer(toFeedbackMessage(batch, primaryHost(host)), commandLockSeconds * 1000);
+    const isDone = await sender.offer(toFeedbackMessage(batch, primaryHost(host)), commandLockSeconds * 1000);
     // Goes on after the link has closed. If the gateway stops first, the lock runs out.
     await retry(() => this.feedback[isDone ? 'complete' : 'abandon'](batch), { signal: this.#stopped.signal });
   }

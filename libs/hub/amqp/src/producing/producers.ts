@@ -7,7 +7,7 @@ import { Ingress, Streams, type IngressRequest, type Target } from '#streams/str
 import { findStream, partitionOf, type Permit } from '../access/stream-access.js';
 import type { AddressOf } from '../addresses.js';
 import { STOPPING } from '../wire/faults.js';
-import type { Inlet } from '../wire/receiving-link.js';
+import type { ReceivingLink } from '../wire/receiving-link.js';
 import { toMessages } from './produced-messages.js';
 
 /** A link may outlive its stream, or see it made anew with other partitions. */
@@ -23,7 +23,7 @@ export class Producers {
     private readonly drain: Drain,
   ) {}
 
-  async serve(inlet: Inlet, address: AddressOf<'producer'>, permit: Permit): Promise<void> {
+  async serve(receiver: ReceivingLink, address: AddressOf<'producer'>, permit: Permit): Promise<void> {
     const lookUp = () => this.#lookUp(address, permit);
     let target = lookUp();
     let lookedUpAtMs = performance.now();
@@ -42,7 +42,7 @@ export class Producers {
       request.holds(messages.length);
       return request.send({ policy }, stream, messages);
     };
-    inlet.open({
+    receiver.open({
       maxBytes: this.settings.maxMessageBytes,
       take: (bytes, format) => {
         const release = this.drain.hold();

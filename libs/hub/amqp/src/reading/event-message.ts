@@ -1,8 +1,8 @@
 // A stored record, laid out as IoT Hub's built-in endpoint lays out an event.
 import rhea, { type Message } from 'rhea';
 import { propertiesOf, type LogRecord, type SystemProperty } from '#core/events';
-import type { Sighting } from './last-event.js';
-import type { Mark } from './partition-ends.js';
+import type { ObservedEvent } from './last-event.js';
+import type { EventPosition } from './partition-ends.js';
 
 const asText = (text: string) => text;
 const asTime = (text: string) => (Number.isNaN(Date.parse(text)) ? undefined : new Date(text));
@@ -18,13 +18,13 @@ const FIELDS: Partial<Record<SystemProperty, readonly [field: keyof Message, con
   'absolute-expiry-time': ['absolute_expiry_time', asTime],
 };
 
-export const lastEventFields = ({ offset, arrivalMs }: Mark): object => ({
+export const lastEventFields = ({ offset, arrivalMs }: EventPosition): object => ({
   last_enqueued_sequence_number: rhea.types.wrap_long(offset),
   last_enqueued_offset: String(offset),
   last_enqueued_time_utc: new Date(arrivalMs),
 });
 
-export function toEventMessage(record: LogRecord, last?: Sighting): Message {
+export function toEventMessage(record: LogRecord, last?: ObservedEvent): Message {
   const { properties, systemProperties } = propertiesOf(record);
   const arrival = new Date(record.arrivalMs);
   const annotations: Record<string, unknown> = {

@@ -1,22 +1,22 @@
-import type { Mark, PartitionEnds, Place } from './partition-ends.js';
+import type { EventPosition, PartitionEnds, StreamPartition } from './partition-ends.js';
 
 const FRESH_MS = 1000;
 
-export interface Sighting extends Mark {
+export interface ObservedEvent extends EventPosition {
   readonly seenAtMs: number;
 }
 
 /** A partition's last event, for a reader that follows its own lag. Kafka is asked at most once a second. */
 export class LastEvent {
-  #known: Sighting = { offset: -1, arrivalMs: 0, seenAtMs: -Infinity };
+  #known: ObservedEvent = { offset: -1, arrivalMs: 0, seenAtMs: -Infinity };
 
   constructor(
     private readonly ends: PartitionEnds,
-    private readonly place: Place,
+    private readonly place: StreamPartition,
   ) {}
 
   /** `newestRead` often is the last, which saves fetching it. */
-  async sight(newestRead: Mark): Promise<Sighting> {
+  async observe(newestRead: EventPosition): Promise<ObservedEvent> {
     if (newestRead.offset > this.#known.offset) {
       this.#known = { offset: newestRead.offset, arrivalMs: newestRead.arrivalMs, seenAtMs: this.#known.seenAtMs };
     }

@@ -3,29 +3,29 @@ import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@
 import { retry, TidegateError } from '#core/base';
 import { Database } from '#platform/postgres';
 import type { Link } from '../wire/link.js';
-import type { Place } from './partition-ends.js';
+import type { StreamPartition } from './partition-ends.js';
 
-/** Carries the key of a seat that has a new owner. */
+/** Carries the key of a group's partition that has a new owner. */
 const OWNERS_CHANNEL = 'partition_owners';
 /** A gateway that died has left its rows, and they hold nobody off. */
 const IS_LIVE = 'EXISTS (SELECT FROM pg_stat_activity WHERE application_name = partition_owners.gateway)';
-const OF_SEAT = 'stream = $1 AND consumer_group = $2 AND partition = $3';
+const OF_PARTITION = 'stream = $1 AND consumer_group = $2 AND partition = $3';
 
-export interface Seat extends Place {
+export interface GroupPartition extends StreamPartition {
   readonly group: string;
 }
 
 interface Reader {
   readonly id: string;
-  readonly seat: Seat;
+  readonly place: GroupPartition;
   readonly epoch: bigint | undefined;
   readonly link: Link;
 }
 
-const columnsOf = ({ stream, group, partition }: Seat) => [stream, group, partition];
-const keyOf = (seat: Seat) => columnsOf(seat).join('/');
+const columnsOf = ({ stream, group, partition }: GroupPartition) => [stream, group, partition];
+const keyOf = (place: GroupPartition) => columnsOf(place).join('/');
 
-const stolen = ({ group, partition }: Seat) =>
+const stolen = ({ group, partition }: GroupPartition) =>
   new TidegateError(
     'ownership.conflict',
     `Another reader owns partition ${partition} in the group "${group}", by its epoch.`,
@@ -44,11 +44,11 @@ export class PartitionOwners implements OnApplicationBootstrap, OnModuleDestroy 
     const review = (readers: readonly Reader[]) => {
       for (const reader of readers) {
         // Only the end of the link fails it.
-        retry(() => this.#evictIfOusted(reader), { signal: reader.link.signal }).catch(() => {});
+        retry(() => this.#evictIfReplaced(reader), { signal: reader.link.signal }).catch(() => {});
       }
     };
     this.database.listen(OWNERS_CHANNEL, {
-      onNews: (key) => review([...this.#readers].filter(({ seat }) => keyOf(seat) === key)),
+      onNews: (key) => review([...this.#readers].filter(({ place }) => keyOf(place) === key)),
       onListening: () => review([...this.#readers]),
     });
   }
@@ -57,11 +57,11 @@ export class PartitionOwners implements OnApplicationBootstrap, OnModuleDestroy 
     this.#stopped.abort();
   }
 
-  /** Closes the link if the seat is another's, now or later. */
-  async seat(link: Link, seat: Seat, epoch: bigint | undefined): Promise<void> {
-    // A reader that gave up while it waited must not oust the one that took its place.
+  /** Closes the link if the partition is another's, now or later. */
+  async acquire(link: Link, place: GroupPartition, epoch: bigint | undefined): Promise<void> {
+    // A reader that gave up while it waited must not evict the one that took its place.
     link.signal.throwIfAborted();
-    const reader = { id: randomUUID(), seat, epoch, link };
+    const reader = { id: randomUUID(), place, epoch, link };
     try {
       if (epoch !== undefined) await this.#claim(reader);
     } finally {
@@ -71,10 +71,10 @@ export class PartitionOwners implements OnApplicationBootstrap, OnModuleDestroy 
     }
     link.signal.throwIfAborted();
     this.#readers.add(reader);
-    await this.#evictIfOusted(reader);
+    await this.#evictIfReplaced(reader);
   }
 
-  async #claim({ id, seat, epoch }: Reader): Promise<void> {
+  async #claim({ id, place, epoch }: Reader): Promise<void> {
     await this.database.rows(
       `WITH won AS (
          INSERT INTO partition_owners VALUES ($1, $2, $3, $4, $5, $6)
@@ -82,24 +82,24 @@ export class PartitionOwners implements OnApplicationBootstrap, OnModuleDestroy 
            WHERE partition_owners.epoch <= $4 OR NOT ${IS_LIVE}
          RETURNING 1)
        SELECT pg_notify($7, $8) FROM won`,
-      [...columnsOf(seat), String(epoch), id, this.database.instanceId, OWNERS_CHANNEL, keyOf(seat)],
+      [...columnsOf(place), String(epoch), id, this.database.instanceId, OWNERS_CHANNEL, keyOf(place)],
     );
   }
 
-  async #evictIfOusted({ id, seat, epoch, link }: Reader): Promise<void> {
+  async #evictIfReplaced({ id, place, epoch, link }: Reader): Promise<void> {
     const [owner] = await this.database.rows<{ reader: string }>(
-      `SELECT reader FROM partition_owners WHERE ${OF_SEAT} AND ${IS_LIVE}`,
-      columnsOf(seat),
+      `SELECT reader FROM partition_owners WHERE ${OF_PARTITION} AND ${IS_LIVE}`,
+      columnsOf(place),
     );
-    if (owner?.reader !== (epoch === undefined ? undefined : id)) link.close(stolen(seat));
+    if (owner?.reader !== (epoch === undefined ? undefined : id)) link.close(stolen(place));
   }
 
   #release(reader: Reader): void {
     this.#readers.delete(reader);
     if (reader.epoch === undefined) return;
     const release = () =>
-      this.database.rows(`DELETE FROM partition_owners WHERE ${OF_SEAT} AND reader = $4`, [
-        ...columnsOf(reader.seat),
+      this.database.rows(`DELETE FROM partition_owners WHERE ${OF_PARTITION} AND reader = $4`, [
+        ...columnsOf(reader.place),
         reader.id,
       ]);
     retry(release, { signal: this.#stopped.signal }).catch(() => {});

@@ -1,22 +1,22 @@
 import { Injectable } from '@nestjs/common';
-import { DAY_MS, errorText, retry, TidegateError } from '#core/base';
+import { DAY_MS, errorText, lastOf, retry, TidegateError } from '#core/base';
 import type { LogRecord } from '#core/events';
 import { EventLog } from '#platform/kafka';
 import { Logger } from '#platform/service';
 import { Streams, type StreamEntity } from '#streams/streams';
 import { findStream, partitionOf, permissionToRead, type Permit } from '../access/stream-access.js';
 import type { AddressOf } from '../addresses.js';
-import type { Outlet } from '../wire/sending-link.js';
+import type { SendingLink } from '../wire/sending-link.js';
 import { toEventMessage } from './event-message.js';
 import { LastEvent } from './last-event.js';
-import { PartitionEnds, type Place } from './partition-ends.js';
+import { PartitionEnds, type StreamPartition } from './partition-ends.js';
 import { PartitionOwners } from './partition-owners.js';
 import { ReaderGroups } from './reader-groups.js';
 import { checkTime, outOfRange, parseEpoch, parseStart, type Start } from './start.js';
 
 const RUNTIME_METRICS = 'com.microsoft:enable-receiver-runtime-metric';
-/** How many events share one sighting of the partition's last. */
-const EVENTS_PER_SIGHTING = 100;
+/** How many events share one look-up of the partition's last. */
+const EVENTS_PER_LOOKUP = 100;
 const FAILURES_WORTH_A_WARNING = 5;
 
 /** Sends a partition down a link. It holds one fetch, and asks Kafka for the next only when that has left. */
@@ -32,26 +32,26 @@ export class PartitionReaders {
   ) {}
 
   /** Runs until the link is gone. */
-  async serve(outlet: Outlet, address: AddressOf<'reader'>, permit: Permit): Promise<void> {
+  async serve(sender: SendingLink, address: AddressOf<'reader'>, permit: Permit): Promise<void> {
     const stream = await findStream(this.streams, address.stream, permit);
     permit(permissionToRead(stream));
-    await this.groups.join(outlet, address.group, stream);
+    await this.groups.join(sender, address.group, stream);
     const place = { stream: stream.name, partition: partitionOf(stream, address.partition) };
-    const { filters, properties, capabilities } = outlet.wishes;
+    const { filters, properties, capabilities } = sender.attachOptions;
     const start = parseStart(filters);
-    // Before the seat, so that a reader who cannot start evicts nobody.
+    // This comes before the ownership, so that a reader who cannot start evicts nobody.
     const offset = await this.#firstOffset(stream, place, start);
-    await this.owners.seat(outlet, { ...place, group: address.group }, parseEpoch(properties));
-    outlet.open('settled');
+    await this.owners.acquire(sender, { ...place, group: address.group }, parseEpoch(properties));
+    sender.open('settled');
 
     const lastEvent = capabilities.includes(RUNTIME_METRICS) ? new LastEvent(this.ends, place) : undefined;
-    for await (const records of this.#follow(place, offset, start, outlet.signal)) {
-      if (lastEvent) await this.#sendWithMetrics(outlet, records, lastEvent);
-      else await outlet.send(records, toEventMessage);
+    for await (const records of this.#follow(place, offset, start, sender.signal)) {
+      if (lastEvent) await this.#sendWithMetrics(sender, records, lastEvent);
+      else await sender.send(records, toEventMessage);
     }
   }
 
-  async #firstOffset({ retentionDays }: StreamEntity, place: Place, start: Start): Promise<number> {
+  async #firstOffset({ retentionDays }: StreamEntity, place: StreamPartition, start: Start): Promise<number> {
     if (start.kind === 'offset') {
       const bounds = await this.ends.bounds(place);
       if (start.offset < bounds.start || start.offset > bounds.end) throw outOfRange(start.offset, bounds);
@@ -64,7 +64,12 @@ export class PartitionReaders {
     return offset;
   }
 
-  async *#follow(place: Place, offset: number, start: Start, signal: AbortSignal): AsyncGenerator<LogRecord[]> {
+  async *#follow(
+    place: StreamPartition,
+    offset: number,
+    start: Start,
+    signal: AbortSignal,
+  ): AsyncGenerator<LogRecord[]> {
     const reader = this.eventLog.reader([{ ...place, offset }]);
     signal.addEventListener('abort', () => reader.close());
     const onFailure = (error: unknown, failures: number) => this.#onReadFailure(place, error, failures);
@@ -81,18 +86,18 @@ export class PartitionReaders {
   }
 
   /** An outage is waited out, but a stream that was deleted ends the link. */
-  async #onReadFailure({ stream, partition }: Place, error: unknown, failures: number): Promise<void> {
+  async #onReadFailure({ stream, partition }: StreamPartition, error: unknown, failures: number): Promise<void> {
     if (failures === FAILURES_WORTH_A_WARNING) this.log.warn(`Cannot read ${stream}/${partition}. ${errorText(error)}`);
     await this.streams.get(stream).catch((fault) => {
       if (fault instanceof TidegateError) throw fault;
     });
   }
 
-  async #sendWithMetrics(outlet: Outlet, records: readonly LogRecord[], lastEvent: LastEvent): Promise<void> {
-    for (let at = 0; at < records.length; at += EVENTS_PER_SIGHTING) {
-      await outlet.room();
-      const last = await retry(() => lastEvent.sight(records.at(-1)!), { signal: outlet.signal });
-      await outlet.send(records.slice(at, at + EVENTS_PER_SIGHTING), (record) => toEventMessage(record, last));
+  async #sendWithMetrics(sender: SendingLink, records: readonly LogRecord[], lastEvent: LastEvent): Promise<void> {
+    for (let at = 0; at < records.length; at += EVENTS_PER_LOOKUP) {
+      await sender.room();
+      const last = await retry(() => lastEvent.observe(lastOf(records)), { signal: sender.signal });
+      await sender.send(records.slice(at, at + EVENTS_PER_LOOKUP), (record) => toEventMessage(record, last));
     }
   }
 }

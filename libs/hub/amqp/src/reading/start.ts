@@ -1,6 +1,6 @@
 // What a reader asks for when it attaches, and where that puts it.
 import { TidegateError } from '#core/base';
-import type { Wishes } from '../wire/sending-link.js';
+import type { AttachOptions } from '../wire/sending-link.js';
 import type { Bounds } from './partition-ends.js';
 
 /** An offset or a time is that of the first event wanted. */
@@ -12,7 +12,7 @@ export type Start =
 const SELECTOR = /^amqp\.annotation\.x-opt-(offset|sequence-number|enqueued-time) *(>=?) *'?(@latest|-?\d{1,15})'?$/;
 
 /** An event's sequence number and its offset are both Kafka's offset. */
-export function parseStart([selector]: Wishes['filters']): Start {
+export function parseStart([selector]: AttachOptions['filters']): Start {
   if (selector === undefined) return { kind: 'earliest' };
   const [, field, operator, value] = (typeof selector === 'string' && SELECTOR.exec(selector.trim())) || [];
   if (!value) {
@@ -29,7 +29,7 @@ export function parseStart([selector]: Wishes['filters']): Start {
 }
 
 /** rhea gives a long that a number cannot hold as its eight bytes. */
-export function parseEpoch({ 'com.microsoft:epoch': epoch }: Wishes['properties']): bigint | undefined {
+export function parseEpoch({ 'com.microsoft:epoch': epoch }: AttachOptions['properties']): bigint | undefined {
   if (epoch === undefined || epoch === null) return undefined;
   if (Number.isSafeInteger(epoch)) return BigInt(epoch as number);
   if (Buffer.isBuffer(epoch) && epoch.length === 8) return epoch.readBigInt64BE();

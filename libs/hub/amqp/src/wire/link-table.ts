@@ -1,6 +1,6 @@
 import { damaged } from './encoding.js';
-import { Inlet, type InletListener } from './receiving-link.js';
-import { Outlet } from './sending-link.js';
+import { ReceivingLink, type WorkListener } from './receiving-link.js';
+import { SendingLink } from './sending-link.js';
 import type { Pipe } from './pipe.js';
 import {
   intercept,
@@ -11,29 +11,29 @@ import {
   type RheaSession,
 } from './rhea-internals.js';
 
-export interface LinkListener extends InletListener {
-  onLink(link: Inlet | Outlet): void;
+export interface LinkListener extends WorkListener {
+  onLink(link: ReceivingLink | SendingLink): void;
 }
 
 /** The links of one connection, kept in step with the peer's frames. */
 export class LinkTable {
-  readonly #links = new Map<RheaLink, Inlet | Outlet>();
+  readonly #links = new Map<RheaLink, ReceivingLink | SendingLink>();
 
   constructor(connection: RheaConnection, pipe: Pipe, listener: LinkListener) {
-    const add = (end: RheaLink, link: Inlet | Outlet) => {
+    const add = (end: RheaLink, link: ReceivingLink | SendingLink) => {
       this.#links.set(end, link);
       listener.onLink(link);
     };
-    connection.on('sender_open', ({ sender }: { sender: RheaSender }) => add(sender, new Outlet(sender, pipe)));
+    connection.on('sender_open', ({ sender }: { sender: RheaSender }) => add(sender, new SendingLink(sender, pipe)));
     connection.on('receiver_open', ({ receiver }: { receiver: RheaReceiver }) =>
-      add(receiver, new Inlet(receiver, listener)),
+      add(receiver, new ReceivingLink(receiver, listener)),
     );
     connection.on('session_close', ({ session }: { session: RheaSession }) => this.abandon(session));
 
     intercept(connection, 'transfer', (frame, proceed, session) => {
       const end = session?.remote.handles[frame.performative.handle];
       const link = end && this.#links.get(end);
-      if (!(link instanceof Inlet && end?.has_credit())) throw damaged();
+      if (!(link instanceof ReceivingLink && end?.has_credit())) throw damaged();
       link.gather(frame);
       proceed();
     });
@@ -65,7 +65,7 @@ export class LinkTable {
   wake(session?: RheaSession): void {
     for (const end of session ? Object.values(session.links) : this.#links.keys()) {
       const link = this.#links.get(end);
-      if (link instanceof Outlet) link.wake();
+      if (link instanceof SendingLink) link.wake();
     }
   }
 

@@ -15,8 +15,10 @@ export abstract class Link<End extends RheaLink = RheaLink> {
   #isAnswered = false;
 
   constructor(protected readonly end: End) {
-    const [source, target] = [addressOf(end.source), addressOf(end.target)];
-    [this.address, this.peerAddress] = end.is_sender() ? [source, target] : [target, source];
+    const source = addressOf(end.source);
+    const target = addressOf(end.target);
+    this.address = end.is_sender() ? source : target;
+    this.peerAddress = end.is_sender() ? target : source;
     // rhea would say yes on the next tick, before Postgres has been asked.
     end.state.open_requests = 0;
   }

@@ -1,5 +1,5 @@
-import type { Delivery, EventContext } from 'rhea';
-import { TidegateError } from '#core/base';
+import type { Delivery } from 'rhea';
+import { must, TidegateError } from '#core/base';
 import { toAmqpFault } from './faults.js';
 import { Link, SETTLE_MODE } from './link.js';
 import type { Frame, RheaReceiver } from './rhea-internals.js';
@@ -8,13 +8,13 @@ import type { Frame, RheaReceiver } from './rhea-internals.js';
 const CREDIT = 32;
 const NO_BYTES = Buffer.alloc(0);
 
-export interface Intake {
+export interface MessageHandler {
   readonly maxBytes: number;
   /** Called in the order of arrival. The message is accepted when this resolves, and rejected with what it throws. */
   take(bytes: Buffer, format: number): Promise<unknown>;
 }
 
-export interface InletListener {
+export interface WorkListener {
   /** A message is in work until this resolves, even if its link goes first. */
   onWork(done: Promise<void>): void;
   /** The peer was refused something, and has been told why. */
@@ -22,22 +22,24 @@ export interface InletListener {
 }
 
 /** A link on which the hub receives. */
-export class Inlet extends Link<RheaReceiver> {
-  #intake: Intake | undefined;
+export class ReceivingLink extends Link<RheaReceiver> {
+  #handler: MessageHandler | undefined;
   #arriving: { parts: Buffer[]; bytes: number } | undefined;
   #arrived: Buffer | TidegateError = NO_BYTES;
 
   constructor(
     receiver: RheaReceiver,
-    private readonly listener: InletListener,
+    private readonly listener: WorkListener,
   ) {
     super(receiver);
-    receiver.on('message', ({ delivery }: EventContext) => listener.onWork(this.#settle(delivery!, this.#arrived)));
+    receiver.on('message', ({ delivery }: { delivery: Delivery }) =>
+      listener.onWork(this.#settle(delivery, this.#arrived)),
+    );
   }
 
-  open(intake: Intake): void {
-    this.#intake = intake;
-    this.end.local.attach.max_message_size = intake.maxBytes;
+  open(handler: MessageHandler): void {
+    this.#handler = handler;
+    this.end.local.attach.max_message_size = handler.maxBytes;
     // .NET's library takes the mode of this answer for its own, and gives all unsettled requests the same tag.
     if (this.end.snd_settle_mode === SETTLE_MODE.settled) this.end.local.attach.snd_settle_mode = SETTLE_MODE.settled;
     this.confirm();
@@ -48,7 +50,7 @@ export class Inlet extends Link<RheaReceiver> {
   gather(frame: Frame<'transfer'>): void {
     const { payload = NO_BYTES, performative } = frame;
     frame.payload = this.#arriving ? undefined : NO_BYTES;
-    const maxBytes = this.#intake?.maxBytes ?? 0;
+    const maxBytes = this.#handler?.maxBytes ?? 0;
     const arriving = (this.#arriving ??= { parts: [], bytes: 0 });
     arriving.bytes += payload.length;
     // A copy, or a part of one byte could keep alive all that was read with it.
@@ -66,7 +68,7 @@ export class Inlet extends Link<RheaReceiver> {
     try {
       if (this.signal.aborted) throw new TidegateError('link.conflict', 'The link has ended.');
       if (arrived instanceof TidegateError) throw arrived;
-      await this.#intake!.take(arrived, delivery.format ?? 0);
+      await must(this.#handler, 'a link has no credit until it is open').take(arrived, delivery.format ?? 0);
     } catch (error) {
       if (!this.signal.aborted) this.listener.onFault(error);
       fault = toAmqpFault(error);

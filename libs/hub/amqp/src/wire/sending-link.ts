@@ -12,14 +12,14 @@ const SETTLES_SECOND = 1;
 const TAG_BYTES = 16;
 
 /** What the peer asked for when it attached. */
-export interface Wishes {
+export interface AttachOptions {
   readonly filters: readonly unknown[];
   readonly properties: Readonly<Record<string, unknown>>;
   readonly capabilities: readonly unknown[];
 }
 
 /** A link on which the hub sends. A message is encoded only when it can leave at once, so none piles up in rhea. */
-export class Outlet extends Link<RheaSender> {
+export class SendingLink extends Link<RheaSender> {
   readonly #waiting: (() => void)[] = [];
   #sendings = 0;
   #isDrainAsked = false;
@@ -43,7 +43,7 @@ export class Outlet extends Link<RheaSender> {
     return this.end.name;
   }
 
-  get wishes(): Wishes {
+  get attachOptions(): AttachOptions {
     const { source, properties, desired_capabilities } = this.end;
     return {
       filters: Object.values(source?.filter ?? {}).map((filter): unknown => rhea.types.unwrap(filter)),
@@ -80,7 +80,8 @@ export class Outlet extends Link<RheaSender> {
     if (this.signal.aborted || !this.#hasRoom()) return false;
     const delivery = this.#transfer(message, randomBytes(TAG_BYTES));
     const answered = new Wakeup();
-    let [isAnswered, isFinal] = [false, false];
+    let isAnswered = false;
+    let isFinal = false;
     const listeners = ['accepted', 'rejected', 'released', 'settled'].map((outcome) => {
       const listener = (context: EventContext) => {
         if (context.delivery !== delivery) return;

@@ -2,7 +2,7 @@ import { unescape } from 'node:querystring';
 import { Injectable, type ExecutionContext } from '@nestjs/common';
 import { Reflector } from '@nestjs/core';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { TidegateError } from '#core/base';
+import { must, TidegateError } from '#core/base';
 import { isFromScript, NEEDS, whenOver, type RequestGuard } from '#platform/http';
 import { Policies } from '../policies.js';
 import type { Permission } from '#core/api';
@@ -55,7 +55,7 @@ export class AccessGuard implements RequestGuard {
   }
 
   callerOf(request: FastifyRequest): PolicyEntity {
-    return this.#callers.get(request)!;
+    return must(this.#callers.get(request), 'only a public route has no caller');
   }
 
   /** For a long answer: aborts when the caller leaves, and cuts off one whose credentials have ended. */
@@ -73,7 +73,7 @@ export class AccessGuard implements RequestGuard {
     const { url, headers } = request;
     const session = !headers.authorization && sessionOf(request);
     if (session) return this.signIns.authenticate(session);
-    const [, ...segments] = url.split('?')[0]!.split('/');
+    const [, ...segments] = url.replace(/\?.*/s, '').split('/');
     return this.policies.authenticate(
       headers.authorization ?? '',
       segments.map((segment) => unescape(segment)),

@@ -4,7 +4,7 @@ import { AccessModule } from '../access.module.js';
 import { RequestGuard } from '#platform/http';
 import { SignIns } from '../sign-ins.js';
 
-/** Judges every HTTP request of a service. */
+/** Checks every HTTP request of a service. */
 @Module({
   imports: [AccessModule],
   providers: [SignIns, AccessGuard, { provide: RequestGuard, useExisting: AccessGuard }],

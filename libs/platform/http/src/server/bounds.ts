@@ -3,7 +3,7 @@ import type { Server } from 'node:https';
 import type { Duplex } from 'node:stream';
 import type { FastifyInstance } from 'fastify';
 import type { Log } from '#core/base';
-import { FailedSignIns, Lobby } from '#platform/service';
+import { FailedSignIns, PendingConnections } from '#platform/service';
 import type { Settings } from '#platform/settings';
 
 /** An answer that has waited so long for its reader is cut off. One that is still being worked out is not. */
@@ -18,19 +18,20 @@ export function cutOffSlowReaders(fastify: FastifyInstance, { stallSeconds }: Se
 }
 
 /** Its hooks must follow the one that identifies the caller. */
-export function boundStrangers(fastify: FastifyInstance, secure: Server, settings: Settings): void {
-  const [lobby, failures] = [new Lobby(settings), new FailedSignIns(settings)];
-  lobby.holdHandshakes(secure);
-  secure.on('secureConnection', (socket) => lobby.enter(socket));
+export function limitAnonymous(fastify: FastifyInstance, secure: Server, settings: Settings): void {
+  const pending = new PendingConnections(settings);
+  const failures = new FailedSignIns(settings);
+  pending.holdHandshakes(secure);
+  secure.on('secureConnection', (socket) => pending.enter(socket));
   // The gateway waits for the CONNECT.
-  secure.on('upgrade', (_, socket: Duplex) => lobby.leave(socket));
+  secure.on('upgrade', (_, socket: Duplex) => pending.leave(socket));
 
   fastify.addHook('onRequest', async ({ routeOptions: { config, bodyLimit }, headers, socket }) => {
-    if (!('isPublic' in config)) return lobby.leave(socket);
+    if (!('isPublic' in config)) return pending.leave(socket);
     const bytes = headers['transfer-encoding'] ? Infinity : Number(headers['content-length'] ?? 0);
-    lobby.charge(socket, Math.min(bytes, bodyLimit));
+    pending.charge(socket, Math.min(bytes, bodyLimit));
   });
-  fastify.addHook('preHandler', async ({ socket }) => lobby.leave(socket));
+  fastify.addHook('preHandler', async ({ socket }) => pending.leave(socket));
   fastify.addHook('onSend', async ({ ip }, { statusCode }) => {
     if (statusCode === 401) await failures.slow(ip);
   });

@@ -35,7 +35,7 @@ export async function createHttpApp(
     rewriteUrl: (request: IncomingMessage) => {
       // Java's own HTTP client has no PATCH, so Azure's service SDK for it sends this.
       if (request.method === 'POST' && request.headers['x-http-method-override'] === 'PATCH') request.method = 'PATCH';
-      return routeOf(request.url!);
+      return routeOf(request.url ?? '/');
     },
     frameworkErrors: (error: Error, _: unknown, reply: FastifyReply) => errors.reply(error, reply),
   });

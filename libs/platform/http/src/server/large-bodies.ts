@@ -25,7 +25,7 @@ export function queueLargeBodies(fastify: FastifyInstance, settings: Settings): 
 
   fastify.addHook('preParsing', ({ headers, routeOptions: { config, bodyLimit } }, reply, body, next) => {
     const mostBytes = headers['transfer-encoding'] ? bodyLimit : Number(headers['content-length'] ?? 0);
-    // Strangers have a bound of their own, and must not keep others waiting.
+    // Anonymous callers have a bound of their own, and must not keep others waiting.
     if (mostBytes <= SMALL_BYTES || 'isPublic' in config) return next(null, body);
 
     async function* inTurn(): AsyncGenerator<Buffer> {

@@ -3,7 +3,7 @@ import https from 'node:https';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { ClientCertificates, Drain, listen, ServerCertificate } from '#platform/service';
 import type { Settings } from '#platform/settings';
-import { boundStrangers } from './bounds.js';
+import { limitAnonymous } from './bounds.js';
 import { stopListening } from './draining.js';
 import { HubRequest, tunnelWebSockets } from './web-sockets.js';
 
@@ -40,8 +40,9 @@ export async function servePublicly(app: NestFastifyApplication, settings: Setti
     // A resumed TLS session would have forgotten their intermediates.
     (pem) => ({ ca: pem, secureOptions: constants.SSL_OP_NO_TICKET }),
   );
-  boundStrangers(fastify, secure, settings);
-  const [closed, certificates] = [new AbortController(), app.get(ClientCertificates)];
+  limitAnonymous(fastify, secure, settings);
+  const closed = new AbortController();
+  const certificates = app.get(ClientCertificates);
   const gateway = {
     host: settings.gatewayHost,
     port: settings.gatewayPort,

@@ -11,7 +11,7 @@ export class HubRequest extends IncomingMessage {
   declare [ASKS_UPGRADE]: boolean;
 
   get upgrade(): boolean {
-    return this[ASKS_UPGRADE] && MQTT_PATH.test(this.url!);
+    return this[ASKS_UPGRADE] && MQTT_PATH.test(this.url ?? '');
   }
 
   set upgrade(isAsked: boolean) {

@@ -1,5 +1,5 @@
 import type { OnApplicationShutdown } from '@nestjs/common';
-import { TidegateError } from '#core/base';
+import { getOrAdd, TidegateError } from '#core/base';
 import type { EventLog } from '#platform/kafka';
 import { Channel, type Message, type Sender, type Target } from './channel.js';
 import { CountingWriter } from './counting-writer.js';
@@ -47,7 +47,9 @@ export class Ingress implements OnApplicationShutdown {
 
   /** For a sender that stays connected. */
   open(sender: Sender, target: Target): Channel {
-    return new Channel(sender, target, this.#channels++, this.#writerOf(target.name), this.limits.maxMessageBytes);
+    const newWriter = () => new CountingWriter(this.eventLog.writer(target.name, this.limits), this.tally);
+    const writer = getOrAdd(this.#writers, target.name, newWriter);
+    return new Channel(sender, target, this.#channels++, writer, this.limits.maxMessageBytes);
   }
 
   /** Counts a message that never got as far as the queue. */
@@ -91,12 +93,5 @@ export class Ingress implements OnApplicationShutdown {
 
   onApplicationShutdown(): void {
     for (const { log } of this.#writers.values()) log.close();
-  }
-
-  #writerOf(stream: string): CountingWriter {
-    const writer =
-      this.#writers.get(stream) ?? new CountingWriter(this.eventLog.writer(stream, this.limits), this.tally);
-    this.#writers.set(stream, writer);
-    return writer;
   }
 }
