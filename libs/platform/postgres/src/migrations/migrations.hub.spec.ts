@@ -1,35 +1,43 @@
+import { readFileSync } from 'node:fs';
 import { DataSource } from 'typeorm';
 import { expect, test } from 'vitest';
+import { PACKAGE_ROOT } from '#platform/settings';
 import { querySql, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 import { migrate, MIGRATIONS } from './index.js';
 
 const hub = useSharedHub();
 
-test("the first release's tables open whole", async () => {
-  const name = unique('released');
+const RELEASED = readFileSync(`${PACKAGE_ROOT}/tools/e2e/fixtures/0.1.0/tables.sql`, 'utf8');
+
+/** Columns in their order, indexes, constraints, sequences, triggers and storage, as text. */
+const SCHEMA = `
+  WITH own AS (SELECT * FROM pg_class WHERE relnamespace = 'public'::regnamespace)
+  SELECT concat_ws(' ', relname, relkind, relpersistence, reloptions, pg_get_indexdef(oid)) AS line FROM own
+  UNION ALL SELECT concat_ws(' ', relname, attnum, attname, atttypid::regtype, attnotnull, attidentity, attstorage,
+                             attcompression, pg_get_expr(adbin, adrelid))
+    FROM own JOIN pg_attribute ON attrelid = own.oid LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
+  UNION ALL SELECT concat_ws(' ', conname, pg_get_constraintdef(pg_constraint.oid))
+    FROM own JOIN pg_constraint ON conrelid = own.oid
+  UNION ALL SELECT pg_get_triggerdef(oid) || pg_get_functiondef(tgfoid) FROM pg_trigger WHERE NOT tgisinternal
+  ORDER BY 1`;
+
+async function newDatabase(statements) {
+  const name = unique('tables');
   await querySql(hub.status.databaseUrl, `CREATE DATABASE "${name}"`);
   const url = hub.status.databaseUrl.replace(/\w+$/, name);
-  const upTo = (count) => migrate(new DataSource({ type: 'postgres', url, migrations: MIGRATIONS.slice(0, count) }));
+  if (statements) await querySql(url, statements);
+  await migrate(new DataSource({ type: 'postgres', url, migrations: MIGRATIONS }));
+  return url;
+}
 
-  await upTo(1);
-  await querySql(
-    url,
-    `INSERT INTO streams VALUES ('telemetry', 4, 7);
-     INSERT INTO consumer_groups OVERRIDING SYSTEM VALUE VALUES (1, 'g', 'processor', 'g', 'telemetry', '{}', 1, false, false);
-     INSERT INTO tasks (group_id, task, format, positions) VALUES (1, 0, 1, '[]');
-     INSERT INTO dead_letters (group_id, task, stream, partition, log_offset, arrived_at, headers, body, reason)
-     VALUES (1, 0, 'telemetry', 0, 5, now(), '', 'x', 'bad');
-     INSERT INTO devices VALUES ('valve', '1', 3, 'enabled', NULL, now(), 'first key', 'second key');
-     INSERT INTO device_sessions VALUES ('valve', 7, 'gone', '{"devices/valve/messages/devicebound/#":1}');
-     INSERT INTO commands (device_id, message_id, body, is_json, properties, state, caused_at, expires_at)
-     VALUES ('valve', 'm', 'OPEN', false, '{}', 'queued', now(), now())`,
-  );
-  const tables = ['streams', 'consumer_groups', 'tasks', 'dead_letters', 'devices', 'device_sessions', 'commands'];
-  const contents = () => Promise.all(tables.map((table) => querySql(url, `SELECT * FROM ${table}`)));
-  const before = await contents();
-  await upTo(MIGRATIONS.length);
-  expect(await contents()).toMatchObject(before);
-  expect(await querySql(url, 'SELECT * FROM definitions')).toEqual([]);
-  expect(await querySql(url, 'SELECT * FROM twins')).toMatchObject([{ device_id: 'valve', desired: { $version: 1 } }]);
+test("a new database ends with the same tables as the first release's does", async () => {
+  const released = await querySql(await newDatabase(RELEASED), SCHEMA);
+  expect(released.length).toBeGreaterThan(300);
+  expect(await querySql(await newDatabase(), SCHEMA)).toEqual(released);
+});
+
+test('a database from before the first release is refused', async () => {
+  const older = `${RELEASED}; DELETE FROM public.migrations WHERE id = 12`;
+  await expect(newDatabase(older)).rejects.toThrow('older than the first release');
 });
