@@ -122,7 +122,7 @@ test('a writer goes on after it has had to give records up', async () => {
   await expect(writer.append(0, record('x'.repeat(17 * 2 ** 20)))).rejects.toThrow(/Kafka refused the events/);
   await writer.append(0, record('after'));
   expect(bodies(await read(2))).toEqual(['before', 'after']);
-  expect(writer.queuedBytes).toBe(0);
+  await expect(writer.flush()).resolves.toBeUndefined();
 });
 
 test('offsets outside the log are reported as gaps', async () => {
