@@ -4,7 +4,7 @@ import { ODataModule } from '#data/data-sets/web';
 import { createHttpApp, servePlain } from '#platform/http';
 import { runService } from '#platform/service';
 import { hostOptions, RowSink, WORKER_PROVIDERS } from '#streams/groups';
-import { DEFINITION_KIND } from '#streams/streams';
+import { DEFINITION_KIND } from '#data/data-sets';
 import { TasksController } from './tasks.controller.js';
 
 /** No user's code runs here, so there is no need to begin with small ones, which cost a checkpoint each. */

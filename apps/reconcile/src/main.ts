@@ -9,7 +9,8 @@ import { EventLog, kafkaOptions } from '#platform/kafka';
 import { Database, type Sql } from '#platform/postgres';
 import { Chores, Logger, onceAvailable } from '#platform/service';
 import { readSettings, required, type Settings } from '#platform/settings';
-import { OutboxRelay, reconcileCheckpoints } from '#streams/groups';
+import { OutboxRelay } from '#streams/outbox';
+import { reconcileCheckpoints } from '#streams/groups';
 import { StreamEntity, Streams } from '#streams/streams';
 import { withdraw } from './withdraw.js';
 

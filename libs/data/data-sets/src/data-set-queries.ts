@@ -3,7 +3,7 @@ import { errorText, TidegateError } from '#core/base';
 import { Answers, type EntitySet, type Query, type RowSource } from '#languages/odata';
 import { Database, isBadValue, isMissingTable } from '#platform/postgres';
 import { Settings } from '#platform/settings';
-import { DefinitionCatalog } from '#streams/streams';
+import { DefinitionCatalog } from './catalog.js';
 import { readDoubleColumns } from './double-columns.js';
 import { entitySetOf } from './table.js';
 

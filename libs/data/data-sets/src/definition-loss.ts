@@ -2,7 +2,8 @@ import type { Loss } from '#core/api';
 import type { Definition } from '#core/definitions';
 import type { Sql } from '#platform/postgres';
 import type { GroupEntity } from '#streams/groups';
-import { isShorter, lossOf, olderThan, type StoredDefinition, type Streams } from '#streams/streams';
+import { isShorter, lossOf, olderThan, type Streams } from '#streams/streams';
+import { type StoredDefinition } from './catalog.js';
 import { droppedFeeds } from './definition-groups.js';
 import { tableName } from './table.js';
 

@@ -1,6 +1,6 @@
 import type { DefinitionFilter, DefinitionView } from '#core/api';
 import type { Definition } from '#core/definitions';
-import type { StoredDefinition } from '#streams/streams';
+import type { StoredDefinition } from './catalog.js';
 import { viewName } from './table.js';
 
 export function viewOf(stored: StoredDefinition, groups: readonly { name: string }[]): DefinitionView {

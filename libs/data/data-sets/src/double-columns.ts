@@ -5,7 +5,7 @@ import { groupBy } from '#core/base';
 import type { Column } from '#core/definitions';
 import { holdsDouble, needsDouble } from '#languages/odata';
 import type { Sql } from '#platform/postgres';
-import type { StoredDefinition } from '#streams/streams';
+import type { StoredDefinition } from './catalog.js';
 import type { Row } from './row-maker.js';
 import { OWN_COLUMNS, REAL_COLUMNS } from './table.js';
 

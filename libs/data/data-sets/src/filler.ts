@@ -2,10 +2,10 @@ import { errorText, parseExact, parseExactJson, TidegateError, type JsonObject }
 import { describeFaults, type FaultyEvent, type Feed, type ValidEvent } from '#core/definitions';
 import { copyOf, deviceIdOf, originOf, stampOf, type LogRecord, type Stamp } from '#core/events';
 import { NO_OUTCOME, RetryableError, type Outcome } from '#streams/leases';
-import type { DefinitionCatalog, StoredDefinition } from '#streams/streams';
+import type { DefinitionCatalog, StoredDefinition } from './catalog.js';
 import { Feeding } from './feeding.js';
 import { RowMaker, type Row } from './row-maker.js';
-import { rowBatchOf } from './table-sink.js';
+import { rowBatchOf } from './row-writer.js';
 
 class Results {
   readonly rows: Row[] = [];

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { LogRecord } from '#core/events';
 import { NO_OUTCOME, type Outcome, type Task, type TaskHandler } from '#streams/leases';
-import { DefinitionCatalog } from '#streams/streams';
+import { DefinitionCatalog } from './catalog.js';
 import { specOf } from './definition-groups.js';
 import { Filler } from './filler.js';
 

@@ -2,7 +2,7 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { errorText } from '#core/base';
 import { Database, isMissingTable } from '#platform/postgres';
 import { Chores, Logger } from '#platform/service';
-import { DefinitionCatalog } from '#streams/streams';
+import { DefinitionCatalog } from './catalog.js';
 import { tableName } from './table.js';
 
 const SWEEP_EVERY_MS = 10_000;

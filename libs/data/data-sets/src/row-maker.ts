@@ -10,7 +10,7 @@ import {
 } from '#core/definitions';
 import { originOf, type LogRecord, type Stamp } from '#core/events';
 import { storable } from '#languages/odata';
-import type { StoredDefinition } from '#streams/streams';
+import type { StoredDefinition } from './catalog.js';
 import { REAL_COLUMNS, timePlace } from './table.js';
 
 /** These are the cells of `OWN_COLUMNS`, and then those of the real columns. */

@@ -1,5 +1,5 @@
 import type { Sql } from '#platform/postgres';
-import type { NewVersion } from '#streams/streams';
+import type { NewVersion } from './catalog.js';
 import { OWN_COLUMNS, REAL_COLUMNS, sqlTypeOf, tableName, timePlace } from './table.js';
 import { dropViews, isRetyped, showViews } from './views.js';
 

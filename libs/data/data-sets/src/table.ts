@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import type { Column, DataType } from '#core/definitions';
 import { castSql, SQL_TYPES, type EntitySet, type RowField } from '#languages/odata';
 import { escapeIdentifier } from '#platform/postgres';
-import type { NewVersion } from '#streams/streams';
+import type { NewVersion } from './catalog.js';
 
 export const tableName = (definitionId: number): string => `data_set_rows.d${definitionId}`;
 

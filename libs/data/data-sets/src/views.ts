@@ -1,7 +1,7 @@
 import { allProperties } from '#core/definitions';
 import { memberField, type RowField } from '#languages/odata';
 import { columns, type Sql } from '#platform/postgres';
-import type { NewVersion } from '#streams/streams';
+import type { NewVersion } from './catalog.js';
 import { OWN_FIELDS, propertyFields, quoted, sqlName, tableName, timePlace, viewName } from './table.js';
 
 interface View {

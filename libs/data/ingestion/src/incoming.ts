@@ -2,7 +2,7 @@ import { isJsonObject, parseExact, parseExactJson, plainText, TidegateError } fr
 import { isEnvelope, jsonEvents, recognised, typedEvents, unwrap, type FileOptions } from '#core/definitions';
 import { InvalidEventsError } from '#core/events';
 import type { Settings } from '#platform/settings';
-import type { DefinitionCatalog, StoredDefinition } from '#streams/streams';
+import type { DefinitionCatalog, StoredDefinition } from '#data/data-sets';
 import { assertCount, readPostedEvents, type Post } from './posted-events.js';
 import { postedFile } from './posted-file.js';
 

@@ -3,7 +3,8 @@ import { describeFaults, type AdmittedEvent, type EventChecker, type FaultyEvent
 import { InvalidEventsError, policyHeaders, postedProperties, type EventFault } from '#core/events';
 import type { Settings } from '#platform/settings';
 import type { RefusedEvent } from '#streams/groups';
-import type { Message, StoredDefinition } from '#streams/streams';
+import type { Message } from '#streams/streams';
+import type { StoredDefinition } from '#data/data-sets';
 import type { Try } from './idempotent-requests.js';
 import type { Incoming } from './incoming.js';
 import type { DefinitionPostOptions } from './options.js';

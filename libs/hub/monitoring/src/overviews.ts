@@ -6,7 +6,8 @@ import { Database } from '#platform/postgres';
 import { Health } from '#platform/service';
 import type { JobSpec } from '#processing/jobs';
 import { ConsumerGroups, GroupViews, JOB_KIND, ROUTE_KIND, type GroupEntity } from '#streams/groups';
-import { DEFINITION_KIND, Streams } from '#streams/streams';
+import { DEFINITION_KIND } from '#data/data-sets';
+import { Streams } from '#streams/streams';
 import { DiskWatch } from './disk-watch.js';
 
 const SERVICES = [

@@ -13,7 +13,7 @@ import {
 } from '#languages/stream-sql';
 import { Database, type Sql } from '#platform/postgres';
 import { Settings } from '#platform/settings';
-import { DefinitionCatalog } from '#streams/streams';
+import { DefinitionCatalog } from '#data/data-sets';
 import { planOf, type JobSpec } from './job.js';
 
 /** The same object for as long as the rows are the same. */

@@ -4,7 +4,7 @@ import type { LogRecord } from '#core/events';
 import { Database } from '#platform/postgres';
 import { Logger } from '#platform/service';
 import { required, Settings } from '#platform/settings';
-import { twinReader } from '#streams/groups';
+import { twinReader } from '#devices/registry';
 import {
   ProcessorRunner,
   type CloseReason,

@@ -6,7 +6,7 @@ import { DeadLettersController } from './dead-letters.controller.js';
 import { GroupsController } from './groups.controller.js';
 import { GroupsModule } from './groups.module.js';
 import { GuardModule } from '#platform/access/web';
-import { OutsideStore } from './checkpoints/outside-store.js';
+import { OutsideStore } from '#processing/processors';
 import { PostgresCheckpointStore } from './checkpoints/postgres-store.js';
 import { StreamsModule } from '#streams/streams';
 import { ReaderGroups } from './reader-groups.js';

@@ -8,7 +8,7 @@ import { AccessGuard } from '#platform/access/web';
 import { NameParam, Requires, Sends, Unaudited } from '#platform/http';
 import { ResourceController } from '#platform/resources/web';
 import { STORE_CALLS, type StoreCall } from '#streams/leases';
-import { OutsideStore } from './checkpoints/outside-store.js';
+import { OutsideStore } from '#processing/processors';
 import { ConsumerGroups } from './consumer-groups.js';
 import { JOB_KIND } from './group.js';
 import { ReaderGroups } from './reader-groups.js';

@@ -8,8 +8,8 @@ import { EventLog } from '#platform/kafka';
 import { Database } from '#platform/postgres';
 import { Logger, type ServiceContext } from '#platform/service';
 import type { BatchLimits } from '#streams/leases';
-import { DefinitionCatalog } from '#streams/streams';
-import { OutboxRelay } from './checkpoints/outbox.js';
+import { DefinitionCatalog } from '#data/data-sets';
+import { OutboxRelay } from '#streams/outbox';
 import { PostgresCheckpointStore } from './checkpoints/postgres-store.js';
 
 /** The service's module must list them. */

@@ -1,7 +1,7 @@
 import { errorText, pause, retry, Wakeup } from '#core/base';
 import type { LogPosition, LogRecord } from '#core/events';
 import { Backlog } from './backlog.js';
-import { effectsOf } from './checkpoint.js';
+import { effectsOf } from './effects.js';
 import type { Assignment, Checkpoint, Lease, Position, Replay } from './checkpoint-store.js';
 import type { HostOptions } from './host.js';
 import { isHistory, isMuted, isSamePartition } from './position.js';

@@ -2,7 +2,7 @@ import { errorText } from '#core/base';
 import type { LogRecord } from '#core/events';
 import type { Backlog, Stretch } from './backlog.js';
 import type { BatchSize } from './batch-size.js';
-import { effectsOf } from './checkpoint.js';
+import { effectsOf } from './effects.js';
 import type { Checkpoint, Position } from './checkpoint-store.js';
 import type { Evidence } from './failures/evidence.js';
 import { Triage, type Steps } from './failures/triage.js';

@@ -5,10 +5,10 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { backoffMs, errorText } from '#core/base';
 import { Database } from '#platform/postgres';
 import { Chores, Logger } from '#platform/service';
-import { WebhookGuard } from './guard.js';
+import { WebhookGuard } from './webhooks/guard.js';
 import { nextStep } from './next-step.js';
 import { WEBHOOKS_CHANNEL } from './outbox.js';
-import { RequestQueue, type Request } from './request-queue.js';
+import { RequestQueue, type Request } from './queues.js';
 
 const [ANSWER_MS, LOCK_MS, MAX_BACKOFF_MS] = [15_000, 20_000, 30_000];
 const AT_ONCE = 64;

@@ -1,5 +1,5 @@
 import { Module } from '@nestjs/common';
-import { DefinitionCatalog } from './catalog.js';
+import { DefinitionCatalog } from '#data/data-sets';
 import { Streams } from './streams.js';
 
 @Module({ providers: [Streams, DefinitionCatalog], exports: [Streams, DefinitionCatalog] })

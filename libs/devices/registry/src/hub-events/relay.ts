@@ -6,7 +6,7 @@ import { packRecords } from '#platform/kafka';
 import { Database, type Sql } from '#platform/postgres';
 import { Chores } from '#platform/service';
 import { Settings } from '#platform/settings';
-import { OUTBOX_CHANNEL } from '#streams/groups';
+import { OUTBOX_CHANNEL } from '#streams/outbox';
 import { Streams } from '#streams/streams';
 import { ORIGIN, recordOf, type StoredHubEvent } from './hub-event-record.js';
 import { HUB_EVENTS_CHANNEL } from './hub-events.js';

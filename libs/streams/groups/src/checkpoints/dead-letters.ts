@@ -3,7 +3,7 @@ import { plainText } from '#core/base';
 import type { NewRecord } from '#core/events';
 import { columns, type Sql } from '#platform/postgres';
 import type { Checkpoint, Lease, Replay } from '#streams/leases';
-import { DEFINITION_KIND } from '#streams/streams';
+import { DEFINITION_KIND } from '#data/data-sets';
 import { selectDeadLetters } from '../dead-letters.js';
 
 export async function replaysOf(sql: Sql, { groupId, task }: Lease): Promise<Replay[]> {

@@ -4,13 +4,13 @@ import { newerFormat, plainText } from '#core/base';
 import { CommandQueue } from '#devices/commands';
 import { columns, Database, type Sql } from '#platform/postgres';
 import type { Assignment, Checkpoint, CheckpointStore, Lease, LeaseView, Replay, Worker } from '#streams/leases';
-import { DefinitionCatalog } from '#streams/streams';
+import { DefinitionCatalog } from '#data/data-sets';
 import { LEASES_CHANNEL, LIVE_OWNER, TASK_FORMAT, WORKER_KIND } from '../group.js';
 import { replaysOf, saveDeadLetters } from './dead-letters.js';
-import { saveEmits } from './emits.js';
+import { saveEmits } from '#data/data-sets';
 import { saveGap } from './gaps.js';
-import { OUTBOX_CHANNEL, OutboxRelay, type OutboxRow } from './outbox.js';
-import { saveDesiredPatches } from './twin-access.js';
+import { OUTBOX_CHANNEL, OutboxRelay, type OutboxRow } from '#streams/outbox';
+import { saveDesiredPatches } from '#devices/registry';
 
 const HELD = 'group_id = $1 AND task = $2 AND epoch = $3';
 const held = ({ groupId, task, epoch }: Lease) => [groupId, task, epoch];

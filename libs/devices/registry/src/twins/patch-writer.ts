@@ -1,7 +1,9 @@
 // What processors do with twins.
 import { parseJson, plainText, TidegateError } from '#core/base';
 import { Members } from '#core/device-model';
-import { changeTwins, identityNotFound, isClientId, readTwins } from '#devices/registry';
+import { changeTwins } from './twin-changes.js';
+import { identityNotFound, isClientId } from '../ids.js';
+import { readTwins } from './twin-view.js';
 import type { Sql } from '#platform/postgres';
 import type { Checkpoint, DesiredPatch, Lease, ReadTwins } from '#streams/leases';
 

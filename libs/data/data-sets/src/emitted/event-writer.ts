@@ -4,10 +4,10 @@ import { emittedHeaders, renumbering, type NewRecord, type Origin, type Stamp } 
 import { packRecords } from '#platform/kafka';
 import type { Sql } from '#platform/postgres';
 import type { Checkpoint, Lease } from '#streams/leases';
-import { DEFINITION_KIND, type DefinitionCatalog, type StoredDefinition } from '#streams/streams';
-import { JOB_KIND, ROUTE_KIND } from '../group.js';
-import { saveRefused, type RefusedEvent } from './dead-letters.js';
-import type { OutboxRow } from './outbox.js';
+import { DEFINITION_KIND, type DefinitionCatalog, type StoredDefinition } from '../catalog.js';
+import { JOB_KIND, ROUTE_KIND } from '#streams/groups';
+import { saveRefused, type RefusedEvent } from '#streams/groups';
+import type { OutboxRow } from '#streams/outbox';
 
 type Emit = Checkpoint['emits'][number];
 

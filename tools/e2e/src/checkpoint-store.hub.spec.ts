@@ -3,12 +3,12 @@ import { expect, onTestFinished, test } from 'vitest';
 import { CommandQueue } from '#devices/commands';
 import { Database } from '#platform/postgres';
 import { readSettings } from '#platform/settings';
-import { DefinitionCatalog } from '#streams/streams';
+import { DefinitionCatalog } from '#data/data-sets';
 import { eventually, range, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 // eslint-disable-next-line @nx/enforce-module-boundaries -- the contract is test code, which the library does not export
-import { checkpoint, testStoreContract } from '../../../leases/src/testing/store-contract.js';
-import { PostgresCheckpointStore } from './postgres-store.js';
+import { checkpoint, testStoreContract } from '../../../libs/streams/leases/src/testing/store-contract.js';
+import { PostgresCheckpointStore } from '#streams/groups';
 
 const hub = useSharedHub();
 

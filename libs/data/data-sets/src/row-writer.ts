@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Sql } from '#platform/postgres';
 import { RowSink } from '#streams/groups';
-import type { StoredDefinition } from '#streams/streams';
+import type { StoredDefinition } from './catalog.js';
 import { doubleColumnsIn, noteDoubleColumns, type DoubleColumns } from './double-columns.js';
 import type { Row } from './row-maker.js';
 import { OWN_COLUMNS, REAL_COLUMNS, sqlTypeOf, tableName } from './table.js';

@@ -6,10 +6,10 @@ import { DEFINITION_STREAM_PREFIX, MAX_KEY_BYTES } from '#platform/kafka';
 import { Database } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 import { STORE_CALLS, type Lease, type StoreAnswer, type StoreCall, type StoreRequest } from '#streams/leases';
-import { ConsumerGroups } from '../consumer-groups.js';
-import { READER_KIND, workerKindOf, type GroupEntity } from '../group.js';
-import { PostgresCheckpointStore } from './postgres-store.js';
-import { twinReader } from './twin-access.js';
+import { ConsumerGroups } from '#streams/groups';
+import { READER_KIND, workerKindOf, type GroupEntity } from '#streams/groups';
+import { PostgresCheckpointStore } from '#streams/groups';
+import { twinReader } from '#devices/registry';
 
 /** Throws unless the caller has the permission. */
 export type Demand = (permission: 'DataRead' | 'DataWrite') => void;
