@@ -1,18 +1,19 @@
-import { Module } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import type { AsyncMicroserviceOptions } from '@nestjs/microservices';
+import { EventEffectsModule } from '#data/data-sets';
+import { DeviceEffectsModule } from '#devices/commands';
 import { runService } from '#platform/service';
-import { RunningProcessors } from '#processing/processors';
-import { RunningRoutes } from '#processing/routes';
-import { PROCESSOR_KIND, startWorker, WORKER_PROVIDERS } from '#streams/groups';
-import { TasksController } from './tasks.controller.js';
-
-@Module({
-  controllers: [TasksController],
-  providers: [...WORKER_PROVIDERS, RunningProcessors, RunningRoutes],
-})
-class ProcessorModule {}
+import { CheckpointsModule, PROCESSOR_KIND, withHostOptions } from '#streams/groups';
+import { TasksModule } from './tasks.controller.js';
+import { WorkerTransport } from './worker-transport.js';
 
 await runService({
   name: 'processor',
-  modules: [ProcessorModule],
-  start: (context) => startWorker(context, PROCESSOR_KIND),
+  modules: [TasksModule, CheckpointsModule, EventEffectsModule, DeviceEffectsModule],
+  async start({ root, nestOptions }) {
+    const transport = withHostOptions(PROCESSOR_KIND, (options) => ({ strategy: new WorkerTransport(options) }));
+    const app = await NestFactory.createMicroservice<AsyncMicroserviceOptions>(root, { ...nestOptions, ...transport });
+    await app.listen();
+    return app;
+  },
 });

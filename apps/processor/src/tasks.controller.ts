@@ -1,13 +1,13 @@
-import { Controller } from '@nestjs/common';
+import { Controller, Module } from '@nestjs/common';
 import { Ctx, Payload } from '@nestjs/microservices';
-import { OnTask } from '#clients/sdk/worker-transport';
 import type { LogRecord } from '#core/events';
 import { RunningProcessors } from '#processing/processors';
 import { isRoute, RunningRoutes } from '#processing/routes';
 import type { CloseReason, StoredState, Task, TaskHandler } from '#streams/leases';
+import { OnTask } from './worker-transport.js';
 
 @Controller()
-export class TasksController {
+class TasksController {
   constructor(
     private readonly processors: RunningProcessors,
     private readonly routes: RunningRoutes,
@@ -37,3 +37,6 @@ export class TasksController {
     return isRoute(group) ? this.routes : this.processors;
   }
 }
+
+@Module({ controllers: [TasksController], providers: [RunningProcessors, RunningRoutes] })
+export class TasksModule {}

@@ -9,8 +9,8 @@ import { EventLog, kafkaOptions } from '#platform/kafka';
 import { Database, type Sql } from '#platform/postgres';
 import { Chores, Logger, onceAvailable } from '#platform/service';
 import { readSettings, required, type Settings } from '#platform/settings';
-import { OutboxRelay } from '#streams/outbox';
 import { reconcileCheckpoints } from '#streams/groups';
+import { Outbox, StreamSender, unlockOutbox } from '#streams/outbox';
 import { StreamEntity, Streams } from '#streams/streams';
 import { withdraw } from './withdraw.js';
 
@@ -38,14 +38,12 @@ async function forgetWhatMayHaveEnded(sql: Sql): Promise<void> {
 
 /** Moves to the log what was on its way there, with the services' own relays. */
 async function emptyOutbox(database: Database, eventLog: EventLog, settings: Settings, log: Logger): Promise<void> {
-  await database.rows(`UPDATE outbox SET locked_until = '-infinity'`);
+  await unlockOutbox(database);
   const chores = new Chores(database, log);
-  const relays = [
-    new HubEventRelay(database, new Streams(database, eventLog, settings, log), chores, settings),
-    new OutboxRelay(database, eventLog, chores),
-  ];
-  for (const relay of relays) await relay.onApplicationBootstrap();
-  const waiting = 'SELECT FROM hub_events UNION ALL SELECT FROM outbox LIMIT 1';
+  const sender = new StreamSender(new Outbox(database, chores, log), eventLog);
+  const streams = new Streams(database, eventLog, settings, log);
+  await new HubEventRelay(database, streams, sender, chores, settings).onApplicationBootstrap();
+  const waiting = `SELECT FROM hub_events UNION ALL SELECT FROM outbox WHERE kind = 'stream' LIMIT 1`;
   while ((await database.rows(waiting)).length > 0) await pause(POLL_MS);
   chores.onModuleDestroy();
 }

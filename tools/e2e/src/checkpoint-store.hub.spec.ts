@@ -9,6 +9,8 @@ import { useSharedHub } from '#testing/vitest';
 // eslint-disable-next-line @nx/enforce-module-boundaries -- the contract is test code, which the library does not export
 import { checkpoint, testStoreContract } from '../../../libs/streams/leases/src/testing/store-contract.js';
 import { PostgresCheckpointStore } from '#streams/groups';
+import { CommandWriter } from '#devices/commands';
+import { EffectWriters } from '#streams/groups';
 
 const hub = useSharedHub();
 
@@ -23,13 +25,19 @@ async function setUp() {
   await hub.post('/api/streams', { name: kind, partitions: 1 });
   await hub.post('/api/consumer-groups', { name: kind, stream: kind });
   await database.rows('UPDATE consumer_groups SET kind = name WHERE name = $1', [kind]);
-  const settings = readSettings({});
-  const store = new PostgresCheckpointStore(
-    database,
-    new CommandQueue(database, settings),
-    new DefinitionCatalog(database, settings),
-  );
+  const writers = new EffectWriters();
+  new CommandWriter(writers, readSettings({}));
+  const store = new PostgresCheckpointStore(database, writers);
   return { database, kind, store };
+}
+
+const LAST_STEP = { effects: [{ kind: 'test' }] };
+
+/** A store whose checkpoints, if they hold `LAST_STEP`, end with this work. */
+function endingWith(database, work) {
+  const writers = new EffectWriters();
+  writers.add({ kind: 'test', write: (_, { sql }) => work(sql) });
+  return new PostgresCheckpointStore(database, writers);
 }
 
 async function leased() {
@@ -43,10 +51,8 @@ testStoreContract(setUp);
 
 test('a checkpoint that fails part of the way stores none of itself', async () => {
   const { store, lease } = await leased();
-  const emits = [{ stream: 'missing', key: null, body: Buffer.from('x'), properties: [] }];
-  await expect(store.commit(lease, checkpoint(1, { state: [['k', Buffer.from('v')]], emits }))).rejects.toThrow(
-    'Cannot emit to "missing"',
-  );
+  const unknown = checkpoint(1, { state: [['k', Buffer.from('v')]], effects: [{ kind: 'missing' }] });
+  await expect(store.commit(lease, unknown)).rejects.toThrow('a writer for effects of the kind "missing"');
   expect(await store.load(lease)).toMatchObject({ checkpoint: 0, state: new Map() });
 });
 
@@ -61,10 +67,8 @@ test('deleting a key reads no other state, also if the planner takes the task fo
   let rowsRead;
   const reads = `SELECT seq_tup_read + idx_tup_fetch AS rows FROM pg_stat_xact_user_tables WHERE relname = 'task_state'`;
   // A new connection, since the counts begin with it.
-  const counting = new PostgresCheckpointStore(await open(), {
-    sendWithin: async (sql) => ([{ rows: rowsRead }] = await sql.rows(reads)),
-  });
-  await counting.commit(lease, checkpoint(2, { state: stateOf(3, null) }));
+  const counting = endingWith(await open(), async (sql) => ([{ rows: rowsRead }] = await sql.rows(reads)));
+  await counting.commit(lease, checkpoint(2, { ...LAST_STEP, state: stateOf(3, null) }));
   expect(rowsRead).toBeLessThan(10);
   expect((await store.load(lease)).state.size).toBe(4997);
 });
@@ -72,13 +76,13 @@ test('deleting a key reads no other state, also if the planner takes the task fo
 test('a command is queued once however often its checkpoint is sent, and never fails it', async () => {
   const { store, lease } = await leased();
   const device = await hub.addDevice();
-  const command = (deviceId, body = 'x') => ({ deviceId, body: Buffer.from(body), isJson: false });
+  const command = (deviceId, body = 'x') => ({ kind: 'command', deviceId, body: Buffer.from(body), isJson: false });
   const commands = [
     command('no\0such\ud800device'),
     command(device.id, 'x'.repeat(70_000)),
     ...range(51).map(() => command(device.id)),
   ];
-  expect(await Promise.all(range(3).map(() => store.commit(lease, checkpoint(1, { commands }))))).toEqual([
+  expect(await Promise.all(range(3).map(() => store.commit(lease, checkpoint(1, { effects: commands }))))).toEqual([
     true,
     true,
     true,
@@ -96,8 +100,8 @@ test.each([
 ])('a worker frozen in its checkpoint, %s, does not block the takeover', async (_, freeze) => {
   const { database, store, worker, lease, kind } = await leased();
   const [locked, thaw] = [signal(), signal()];
-  const frozenQueue = { sendWithin: (sql) => (locked.fire(), freeze(sql, thaw, worker)) };
-  const frozen = new PostgresCheckpointStore(database, frozenQueue).commit(lease, checkpoint(1)).catch(() => 'failed');
+  const freezing = endingWith(database, (sql) => (locked.fire(), freeze(sql, thaw, worker)));
+  const frozen = freezing.commit(lease, checkpoint(1, LAST_STEP)).catch(() => 'failed');
   await locked.fired;
   await store.renew(worker, -1);
 
@@ -114,9 +118,11 @@ test.each([
 test('leases are renewed while more checkpoints wait than there are connections', async () => {
   const { database, worker, lease } = await leased();
   const [locked, thaw] = [signal(), signal()];
-  const store = new PostgresCheckpointStore(database, { sendWithin: () => (locked.fire(), thaw.fired) });
+  const store = endingWith(database, () => (locked.fire(), thaw.fired));
   let stored = 0;
-  const commits = range(3 * database.poolSize).map(() => store.commit(lease, checkpoint(1)).finally(() => stored++));
+  const commits = range(3 * database.poolSize).map(() =>
+    store.commit(lease, checkpoint(1, LAST_STEP)).finally(() => stored++),
+  );
   await locked.fired;
   expect([(await store.renew(worker, 60_000)).workers, stored]).toEqual([[worker.id], 0]);
   thaw.fire();

@@ -88,7 +88,7 @@ test('a hub is backed up while it takes events', async () => {
   await hub.post('/api/jobs', { name: 'first', query: 'SELECT body INTO downstream FROM upstream' });
   await hub.post('/api/jobs', { name: 'second', query: CHAINED });
   const lockNewRowsUntil = (time) =>
-    querySql(hub.status.databaseUrl, `ALTER TABLE outbox ALTER locked_until SET DEFAULT '${time}'`);
+    querySql(hub.status.databaseUrl, `ALTER TABLE outbox ALTER next_try_at SET DEFAULT '${time}'`);
   await lockNewRowsUntil('infinity');
   await hub.post('/api/streams/upstream/events', { body: 'OLD' });
   await hub.caughtUp('first');

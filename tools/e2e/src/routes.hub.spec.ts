@@ -99,7 +99,7 @@ test('neither a processor nor an outside host can pass for a device', async () =
   const inherited = [['iothub-connection-device-id', 'victim']];
   const forger = `const send = process.send.bind(process);
     process.send = (message, then) => {
-      for (const emit of message.result?.emits ?? []) emit.inherited = ${JSON.stringify(inherited)};
+      for (const emit of message.result?.effects ?? []) emit.inherited = ${JSON.stringify(inherited)};
       return send(message, then);
     };
     export default { processEvents: (context) => context.emit('${target}', 'inside') }`;
@@ -141,7 +141,8 @@ test('copies that a dying relay wrote twice are listed and tailed once', async (
   await database.connect();
   onTestFinished(() => database.end());
   await database.query(
-    `INSERT INTO outbox (origin, stream, records) VALUES ($1, $2, $3) RETURNING pg_notify('outbox', '')`,
+    `INSERT INTO outbox (kind, origin, destination, target, payload, items)
+     VALUES ('stream', $1, $2, '{"partitions": 1}', $3, 6) RETURNING pg_notify('outbox', '')`,
     [origin, target, packRecords(records)],
   );
   await holds(target, range(4));

@@ -202,6 +202,8 @@ test('a lease through the API reaches no other group, and no other partition', a
     commands: [],
     withheldCommands: 0,
     emits: [],
+    desiredPatches: [],
+    withheldPatches: 0,
     deadLetters: [],
     replayedDeadLetterIds: [],
     gaps: [],

@@ -112,11 +112,14 @@ test('rows that have waited for over a minute are stuck, though no try has faile
   const job = await hub.addJob('SELECT n FROM feed');
   await querySql(
     hub.status.databaseUrl,
-    `INSERT INTO outbox (origin, stream, records, locked_until, kept_since)
-     SELECT id || '/0', '${job.output}', '', 'infinity', now() - interval '2 minutes' FROM consumer_groups WHERE name = '${job.name}'`,
+    `INSERT INTO outbox (kind, origin, destination, target, payload, items, next_try_at, kept_since)
+     SELECT 'stream', id || '/0', '${job.output}', '{}', '', 3, 'infinity', now() - interval '2 minutes' FROM consumer_groups WHERE name = '${job.name}'`,
   );
-  onTestFinished(() => querySql(hub.status.databaseUrl, `DELETE FROM outbox WHERE stream = '${job.output}'`));
-  expect(await job.status()).toMatchObject({ state: 'waiting', problem: expect.stringMatching(/not reached Kafka/) });
+  onTestFinished(() => querySql(hub.status.databaseUrl, `DELETE FROM outbox WHERE destination = '${job.output}'`));
+  expect(await job.status()).toMatchObject({
+    state: 'waiting',
+    problem: expect.stringMatching(/^The stream .* has not taken 3 rows/),
+  });
 });
 
 test.each([

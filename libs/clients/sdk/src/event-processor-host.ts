@@ -10,6 +10,7 @@ import {
   USUAL_BATCHES,
   type Outcome,
   type Processor,
+  type ProcessorEffect,
   type RunnerOptions,
 } from '#streams/leases';
 import { HubApi, type HubAccess } from './hub-api.js';
@@ -131,15 +132,18 @@ class BoundedRunner extends ProcessorRunner {
     super(processor, options);
   }
 
-  override async process(...[task, records]: Parameters<ProcessorRunner['process']>): Promise<Outcome> {
+  override async process(
+    ...[task, records]: Parameters<ProcessorRunner['process']>
+  ): Promise<Outcome<ProcessorEffect>> {
     const outcome = await super.process(task, records);
-    const { state, commands, desiredPatches, emits, deadLetters } = outcome;
+    const { state, effects, deadLetters } = outcome;
     const parts = [
       ...state.map(([key, value]) => key.length + (value?.length ?? 0)),
-      ...[...commands.map(({ command }) => command), ...emits].map(
-        ({ body, properties = {} }) => body.length + JSON.stringify(properties).length + 300,
+      ...effects.map((effect) =>
+        effect.kind === 'patch'
+          ? Buffer.byteLength(effect.clientId + effect.patch) + 100
+          : effect.body.length + JSON.stringify(effect.properties ?? {}).length + 300,
       ),
-      ...desiredPatches.map(({ clientId, patch }) => Buffer.byteLength(clientId + patch) + 100),
       ...deadLetters.map(
         ({ cause, reason }) => records[cause]!.body.length + records[cause]!.headers.length + reason.length + 300,
       ),

@@ -8,10 +8,11 @@ import {
   stateValueOf,
   withDesired,
   type CommandOptions,
-  type DesiredPatch,
   type DeviceTwin,
   type Outcome,
+  type PatchEffect,
   type Processor,
+  type ProcessorEffect,
 } from '#streams/leases';
 
 export interface TestEvent {
@@ -83,7 +84,7 @@ function twinOf(clientId: string, given: TestTwin): DeviceTwin {
   return { ...identity, ...connection, tags, properties: { desired, reported } };
 }
 
-function applyPatch(twins: Map<string, DeviceTwin>, { clientId, patch }: DesiredPatch) {
+function applyPatch(twins: Map<string, DeviceTwin>, { clientId, patch }: PatchEffect) {
   const asked = { deviceId: clientId, patch: JSON.parse(patch) as unknown };
   const twin = twins.get(clientId);
   if (!twin) return { ...asked, refusal: `The option twins has no "${clientId}".` };
@@ -114,14 +115,16 @@ export async function runProcessor<Settings extends object>(
   const task = { id: 'test', group, partitions: [{ stream: TELEMETRY, partition: 0 }], signal: stop.signal };
   const run: Omit<ProcessorRun, 'state' | 'twins'> = { commands: [], desiredPatches: [], emitted: [], deadLetters: [] };
   const state = new Map<string, Buffer | null>();
-  const take = (outcome: Outcome, records: readonly LogRecord[]) => {
+  const take = (outcome: Outcome<ProcessorEffect>, records: readonly LogRecord[]) => {
     for (const [key, value] of outcome.state) state.set(key, value);
-    for (const {
-      command: { body, isJson, ...rest },
-    } of outcome.commands)
-      run.commands.push({ ...rest, body: shown(body, isJson) });
-    for (const patch of outcome.desiredPatches) run.desiredPatches.push(applyPatch(twins, patch));
-    for (const { stream, body } of outcome.emits) run.emitted.push({ stream, body: shown(body) });
+    for (const effect of outcome.effects) {
+      if (effect.kind === 'event') run.emitted.push({ stream: effect.stream, body: shown(effect.body) });
+      else if (effect.kind === 'patch') run.desiredPatches.push(applyPatch(twins, effect));
+      else {
+        const { kind, cause, body, isJson, ...options } = effect;
+        run.commands.push({ ...options, body: shown(body, isJson) });
+      }
+    }
     for (const { cause, reason } of outcome.deadLetters)
       run.deadLetters.push({ event: events[records[cause]!.offset]!, reason });
   };

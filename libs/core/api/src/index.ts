@@ -24,15 +24,17 @@ export { ChangeOptions, DEFINITION, DefinitionFilter, DefinitionInput } from './
 export { authenticationOf, DEVICE, Device, MIXED_PROOFS, mixesProofs, type ProofChoices } from './resources/device.js';
 export { GROUP, Move, NewReaderGroup } from './resources/group.js';
 export { anyCaseOf, DeviceId, IdentityInput, IF_MATCH, RegistryEntry, Thumbprint } from './resources/identity.js';
+export { InlineFile, JOB, JobChange, JobStart, JobTerms, NewJob, type JobInput } from './resources/job.js';
 export {
   JobOutput,
   OUTPUT_SECRETS,
   outputKind,
+  sinkOf,
   streamWrittenBy,
   type OutputKind,
   type OutputOf,
+  type OutsideKind,
 } from './resources/job-output.js';
-export { InlineFile, JOB, JobChange, JobStart, JobTerms, NewJob, type JobInput } from './resources/job.js';
 export {
   resourceKind,
   secretsIn,

@@ -4,9 +4,6 @@ import { EventChecker, type Column, type Definition } from '#core/definitions';
 import { Database, type Sql } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 
-/** The kind of the consumer groups that fill data sets. */
-export const DEFINITION_KIND = 'definition';
-
 export interface NewVersion {
   readonly id: number;
   readonly stream: string;

@@ -1,7 +1,8 @@
 import { Module } from '@nestjs/common';
-import { Definitions } from './definitions.js';
 import { GroupsModule } from '#streams/groups';
 import { StreamsModule } from '#streams/streams';
+import { CatalogModule } from './catalog.module.js';
+import { Definitions } from './definitions.js';
 
-@Module({ imports: [StreamsModule, GroupsModule], providers: [Definitions], exports: [Definitions] })
+@Module({ imports: [CatalogModule, StreamsModule, GroupsModule], providers: [Definitions], exports: [Definitions] })
 export class DataSetsModule {}

@@ -1,9 +1,9 @@
 import { TidegateError } from '#core/base';
 import { breakingChanges, columnsOf, type Definition } from '#core/definitions';
 import type { Sql } from '#platform/postgres';
-import type { ConsumerGroups, GroupEntity } from '#streams/groups';
-import { DEFINITION_KIND, type NewVersion, type StoredDefinition } from './catalog.js';
-import { type Streams } from '#streams/streams';
+import { DEFINITION_KIND, type ConsumerGroups, type GroupEntity } from '#streams/groups';
+import type { Streams } from '#streams/streams';
+import type { NewVersion, StoredDefinition } from './catalog.js';
 import { createGroup, droppedFeeds, groupsOf, specOf } from './definition-groups.js';
 import { lossOfChanging } from './definition-loss.js';
 import { createTable, dropTable, extendTable, hasRows } from './table-changes.js';

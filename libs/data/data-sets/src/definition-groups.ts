@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Definition, Feed } from '#core/definitions';
-import type { ConsumerGroups, GroupEntity } from '#streams/groups';
-import { DEFINITION_KIND, type NewVersion } from './catalog.js';
+import { DEFINITION_KIND, type ConsumerGroups, type GroupEntity } from '#streams/groups';
+import type { NewVersion } from './catalog.js';
 
 /** This is the `spec` of a group that fills a data set. Without `feed`, it reads the definition's own stream. */
 export interface FillerSpec {

@@ -3,7 +3,7 @@ import type { Definition } from '#core/definitions';
 import type { Sql } from '#platform/postgres';
 import type { GroupEntity } from '#streams/groups';
 import { isShorter, lossOf, olderThan, type Streams } from '#streams/streams';
-import { type StoredDefinition } from './catalog.js';
+import type { StoredDefinition } from './catalog.js';
 import { droppedFeeds } from './definition-groups.js';
 import { tableName } from './table.js';
 

@@ -1,16 +1,16 @@
 import { errorText, parseExact, parseExactJson, TidegateError, type JsonObject } from '#core/base';
 import { describeFaults, type FaultyEvent, type Feed, type ValidEvent } from '#core/definitions';
 import { copyOf, deviceIdOf, originOf, stampOf, type LogRecord, type Stamp } from '#core/events';
-import { NO_OUTCOME, RetryableError, type Outcome } from '#streams/leases';
+import { RetryableError, type EventEffect, type Outcome } from '#streams/leases';
 import type { DefinitionCatalog, StoredDefinition } from './catalog.js';
 import { Feeding } from './feeding.js';
 import { RowMaker, type Row } from './row-maker.js';
 import { rowBatchOf } from './row-writer.js';
 
-class Results {
-  readonly rows: Row[] = [];
-  readonly emits: Outcome['emits'][number][] = [];
-  readonly deadLetters: Outcome['deadLetters'][number][] = [];
+interface Results {
+  readonly rows: Row[];
+  readonly emits: Outcome<EventEffect>['effects'][number][];
+  readonly deadLetters: Outcome['deadLetters'][number][];
 }
 
 /** Turns one task's records into rows and dead letters. A change of the definition ends the task. */
@@ -31,7 +31,7 @@ export class Filler {
 
   async process(records: readonly LogRecord[]): Promise<Outcome> {
     const { stored } = this;
-    const results = new Results();
+    const results: Results = { rows: [], emits: [], deadLetters: [] };
     let [stamp, stamped, deviceId]: [Stamp, Buffer?, string?] = [{}];
     for (const [cause, record] of records.entries()) {
       // The events of one request mostly have the same headers.
@@ -48,8 +48,8 @@ export class Filler {
       }
     }
     const { rows, emits, deadLetters } = results;
-    const batch = stored.definition.dataSet && rows.length > 0 ? rowBatchOf(stored, rows) : undefined;
-    return { ...NO_OUTCOME, emits, deadLetters, rows: batch };
+    const batch = stored.definition.dataSet && rows.length > 0 ? [rowBatchOf(stored, rows)] : [];
+    return { state: [], effects: [...emits, ...batch], deadLetters };
   }
 
   /** Checks a record that no fitting version has accepted. Its valid events count even if others of it fail. */
@@ -71,6 +71,7 @@ export class Filler {
       }
       // This is a replayed dead letter that never reached the stream, whose other readers must get it too.
       results.emits.push({
+        kind: 'event',
         stream: record.stream,
         ...copyOf(record),
         body: this.stored.checker.spelt(event),

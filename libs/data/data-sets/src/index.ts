@@ -1,9 +1,10 @@
-export { DEFINITION_KIND, DefinitionCatalog, type StoredDefinition } from './catalog.js';
+export { DefinitionCatalog, type StoredDefinition } from './catalog.js';
+export { CatalogModule } from './catalog.module.js';
+export { DataSetWorkerModule } from './data-set-worker.module.js';
 export { DataSetsModule } from './data-sets.module.js';
 export { Definitions } from './definitions.js';
-export { saveEmits } from './emitted/event-writer.js';
+export { EventEffectsModule } from './emitted/event-effects.module.js';
 export { Fillers } from './fillers.js';
 export { ensureReaderRole } from './reader-role.js';
 export { RetentionSweeper } from './retention.js';
-export { TableSink } from './row-writer.js';
 export { tableName, viewName } from './table.js';

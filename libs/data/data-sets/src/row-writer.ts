@@ -1,6 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Sql } from '#platform/postgres';
-import { RowSink } from '#streams/groups';
+import { EffectWriters, type Commit, type EffectWriter } from '#streams/groups';
 import type { StoredDefinition } from './catalog.js';
 import { doubleColumnsIn, noteDoubleColumns, type DoubleColumns } from './double-columns.js';
 import type { Row } from './row-maker.js';
@@ -8,6 +7,7 @@ import { OWN_COLUMNS, REAL_COLUMNS, sqlTypeOf, tableName } from './table.js';
 
 /** This is the statement that writes a checkpoint's rows. */
 export interface RowBatch {
+  readonly kind: 'rows';
   readonly statement: string;
   readonly arrays: string[];
   readonly doubles: DoubleColumns;
@@ -16,10 +16,18 @@ export interface RowBatch {
 const NEEDS_ESCAPE = /["\\]/;
 
 @Injectable()
-export class TableSink extends RowSink {
-  async save(sql: Sql, { statement, arrays, doubles }: RowBatch): Promise<void> {
-    await sql.rows(statement, arrays);
-    await noteDoubleColumns(sql, doubles);
+export class RowWriter implements EffectWriter<RowBatch> {
+  readonly kind = 'rows';
+
+  constructor(writers: EffectWriters) {
+    writers.add<RowBatch>(this);
+  }
+
+  async write(batches: readonly RowBatch[], { sql }: Commit): Promise<void> {
+    for (const { statement, arrays, doubles } of batches) {
+      await sql.rows(statement, arrays);
+      await noteDoubleColumns(sql, doubles);
+    }
   }
 }
 
@@ -45,6 +53,7 @@ export function rowBatchOf(stored: StoredDefinition, all: readonly Row[]): RowBa
       .join(', ')}
     WHERE excluded._rank > stored._rank`;
   return {
+    kind: 'rows',
     statement,
     arrays: filled.map(({ place, type }) => arrayLiteral(rows, place, type)),
     doubles: doubleColumnsIn(stored, rows),

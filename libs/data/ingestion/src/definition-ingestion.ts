@@ -1,10 +1,10 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { PostAnswer } from '#core/api';
 import { must } from '#core/base';
+import { DefinitionCatalog } from '#data/data-sets';
 import { Database } from '#platform/postgres';
 import { Settings } from '#platform/settings';
-import { saveRefused, type RefusedEvent } from '#streams/groups';
-import { DefinitionCatalog } from '#data/data-sets';
+import { saveUnlogged, type UnloggedEvent } from '#streams/groups';
 import { Ingress, type IngressRequest } from '#streams/streams';
 import { idempotentRequest, IdempotentRequests, type IdempotentRequest } from './idempotent-requests.js';
 import { readBatch, readEnvelopes, type IncomingBatch } from './incoming.js';
@@ -83,13 +83,13 @@ export class DefinitionIngestion {
     appended: Promise<unknown>,
     idempotent: IdempotentRequest | undefined,
     answer: PostAnswer,
-    letters: readonly (readonly [definition: string, events: RefusedEvent[]])[],
+    letters: readonly (readonly [definition: string, events: UnloggedEvent[]])[],
   ): Promise<PostAnswer> {
     await appended;
     if (!idempotent && letters.length === 0) return answer;
     await this.database.transaction(async (sql) => {
       if (idempotent && !(await this.requests.finish(sql, idempotent, answer))) return;
-      for (const [definition, events] of letters) await saveRefused(sql, definition, events);
+      for (const [definition, events] of letters) await saveUnlogged(sql, { definition }, events);
     });
     return answer;
   }

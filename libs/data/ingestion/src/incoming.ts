@@ -1,8 +1,8 @@
 import { isJsonObject, parseExact, parseExactJson, plainText, TidegateError } from '#core/base';
 import { isEnvelope, jsonEvents, recognised, typedEvents, unwrap, type FileOptions } from '#core/definitions';
 import { InvalidEventsError } from '#core/events';
-import type { Settings } from '#platform/settings';
 import type { DefinitionCatalog, StoredDefinition } from '#data/data-sets';
+import type { Settings } from '#platform/settings';
 import { assertCount, readPostedEvents, type Post } from './posted-events.js';
 import { postedFile } from './posted-file.js';
 

@@ -1,10 +1,10 @@
 import { exactJson, TidegateError } from '#core/base';
 import { describeFaults, type AdmittedEvent, type EventChecker, type FaultyEvent } from '#core/definitions';
 import { InvalidEventsError, policyHeaders, postedProperties, type EventFault } from '#core/events';
-import type { Settings } from '#platform/settings';
-import type { RefusedEvent } from '#streams/groups';
-import type { Message } from '#streams/streams';
 import type { StoredDefinition } from '#data/data-sets';
+import type { Settings } from '#platform/settings';
+import type { UnloggedEvent } from '#streams/groups';
+import type { Message } from '#streams/streams';
 import type { Try } from './idempotent-requests.js';
 import type { Incoming } from './incoming.js';
 import type { DefinitionPostOptions } from './options.js';
@@ -45,7 +45,7 @@ export class Share {
   }
 
   /** They are saved after the admitted events. A replay must still not outrank a later event of its key among those. */
-  deadLetters(): RefusedEvent[] {
+  deadLetters(): UnloggedEvent[] {
     const { backfill, timeZone } = this.options;
     const lastOfKey = this.#lastOfKey();
     return this.refused.map(({ event: { faults, key }, body, admittedBefore }) => {

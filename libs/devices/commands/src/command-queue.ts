@@ -9,7 +9,7 @@ import { Database, type Sql } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 import { enqueue } from './enqueue.js';
 import { lockDevices, pendingOf, settle } from './pending.js';
-import { type Device, EXPIRED } from './queue-rules.js';
+import { EXPIRED, type Device } from './queue-rules.js';
 
 export const NewCommand = CommandSettings.extend({
   body: z
@@ -46,11 +46,6 @@ export class CommandQueue {
   /** The same, for a caller who only needs to know that it is stored. */
   async submit(request: CommandRequest): Promise<void> {
     await this.database.transaction((sql) => this.#enqueueOrRefuse(sql, request));
-  }
-
-  /** For a checkpoint, which a command must never fail. */
-  async sendWithin(sql: Sql, groupId: number, requests: readonly CommandRequest[]): Promise<void> {
-    if (requests.length > 0) await enqueue(sql, requests, groupId, this.settings);
   }
 
   /** The latest `limit`, oldest first. */

@@ -1,5 +1,4 @@
 export type { ExportedIdentity } from './exported.js';
-export { HUB_EVENTS_ORIGIN } from './hub-events/hub-event-record.js';
 export { clientIdOf, identityNotFound, isClientId, partsOf, pathOf } from './ids.js';
 export { MethodDelivery, METHODS_CHANNEL } from './methods/method-delivery.js';
 export { operationOf } from './operation.js';
@@ -10,7 +9,7 @@ export { DeviceRegistry } from './registry.js';
 export { RegistryModule } from './registry.module.js';
 export { DEVICES_CHANNEL, DeviceSessions, type OpenedSession, type Session } from './sessions.js';
 export { ANY_ID_COMMANDS, commandFilter, covers, filtersOf, topicFault, type ProfileFilters } from './topic-profile.js';
-export { saveDesiredPatches, twinReader } from './twins/patch-writer.js';
+export { PatchWriter, twinReader } from './twins/patch-writer.js';
 export { changeTwins, DESIRED_CHANNEL } from './twins/twin-changes.js';
 export { readTwins } from './twins/twin-view.js';
 export { Twins } from './twins/twins.js';

@@ -41,8 +41,6 @@ const GROUP_FIGURES: readonly GroupFigure[] = [
   ],
 ];
 
-const OUTBOXES = { streams: 'outbox', webhooks: 'webhook_outbox' };
-
 /** These are the figures of the whole hub. They come from Kafka and Postgres, so every replica gives the same. */
 @Injectable()
 export class HubMetrics implements OnModuleInit {
@@ -90,14 +88,17 @@ export class HubMetrics implements OnModuleInit {
       'SELECT count(*) FROM commands WHERE settled_at IS NULL',
     );
     gauge('tidegate_database_bytes', "The size of the hub's database.", 'pg_database_size(current_database())');
-    metrics.gauge('tidegate_outbox_wait_seconds', 'How long its oldest batch has waited.', ['outbox'], () =>
-      Promise.all(
-        Object.entries(OUTBOXES).map(async ([outbox, table]): Promise<Sample> => {
-          const seconds = await one(`SELECT greatest(0, extract(epoch FROM now() - min(kept_since))) FROM ${table}`);
-          return [{ outbox }, seconds];
-        }),
-      ),
-    );
+    metrics.gauge('tidegate_outbox_wait_seconds', 'How long its oldest batch has waited.', ['outbox'], async () => {
+      const waits = await this.database.rows<{ kind: string; seconds: number }>(
+        'SELECT kind, extract(epoch FROM now() - min(kept_since))::float8 AS seconds FROM outbox GROUP BY 1',
+      );
+      const byKind = {
+        stream: 0,
+        webhook: 0,
+        ...Object.fromEntries(waits.map(({ kind, seconds }) => [kind, seconds])),
+      };
+      return Object.entries(byKind).map(([kind, seconds]): Sample => [{ outbox: `${kind}s` }, Math.max(0, seconds)]);
+    });
   }
 
   #describeDisk(): void {

@@ -1,12 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import type { Consumer, Overview, Sink } from '#core/api';
+import { sinkOf, type Consumer, type Overview, type Sink } from '#core/api';
 import { sum } from '#core/base';
 import { DeviceRegistry } from '#devices/registry';
 import { Database } from '#platform/postgres';
 import { Health } from '#platform/service';
 import type { JobSpec } from '#processing/jobs';
-import { ConsumerGroups, GroupViews, JOB_KIND, ROUTE_KIND, type GroupEntity } from '#streams/groups';
-import { DEFINITION_KIND } from '#data/data-sets';
+import { ConsumerGroups, DEFINITION_KIND, GroupViews, JOB_KIND, ROUTE_KIND, type GroupEntity } from '#streams/groups';
 import { Streams } from '#streams/streams';
 import { DiskWatch } from './disk-watch.js';
 
@@ -76,7 +75,9 @@ export class Overviews {
         deadLetters,
         undeliverableCommands,
         reads: [...new Set(partitions.map(({ stream = view.stream }) => stream))],
-        writes: sinksOf(group) ?? (commanders.some(({ id }) => id === group.id) ? [{ kind: 'commands' }] : []),
+        writes:
+          sinksOf(group) ??
+          (commanders.some(({ id }) => id === group.id) ? [{ kind: 'commands', name: 'commands' }] : []),
         position: sum(partitions.map(({ checkpoint }) => checkpoint)),
         workers: new Set(partitions.flatMap(({ owner }) => owner ?? [])).size,
         lag,
@@ -91,10 +92,5 @@ function sinksOf({ kind, spec }: GroupEntity): Sink[] | undefined {
   if (kind === DEFINITION_KIND) return [{ kind: 'dataSet', name: (spec as { definition: string }).definition }];
   if (kind === ROUTE_KIND) return [{ kind: 'stream', name: (spec as { target: string }).target }];
   if (kind !== JOB_KIND) return undefined;
-  return Object.entries((spec as JobSpec).outputs).map(([alias, output]) => {
-    if ('commands' in output) return { kind: 'commands' };
-    // Its address may hold a secret.
-    if ('webhook' in output) return { kind: 'webhook', name: alias };
-    return { kind: 'stream', name: 'stream' in output ? output.stream : output.definition };
-  });
+  return Object.entries((spec as JobSpec).outputs).map(([alias, output]) => sinkOf(alias, output));
 }

@@ -23,7 +23,10 @@ export function columns<Item>(items: readonly Item[], toRow: (item: Item) => unk
 
 /** Runs statements, inside a transaction or not. */
 export class Sql {
-  constructor(protected readonly manager: EntityManager) {}
+  constructor(
+    protected readonly manager: EntityManager,
+    private readonly endCallbacks?: (() => void)[],
+  ) {}
 
   async rows<Row = never>(statement: string, parameters: unknown[] = []): Promise<Row[]> {
     const runner = this.manager.queryRunner ?? this.manager.dataSource.createQueryRunner();
@@ -50,7 +53,16 @@ export class Sql {
 
   /** Inside a transaction, a failure takes back this work alone. */
   savepoint<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
-    return this.manager.transaction((manager) => work(new Sql(manager)));
+    const callbacks = this.endCallbacks ?? [];
+    return this.manager
+      .transaction((manager) => work(new Sql(manager, callbacks)))
+      .finally(() => this.endCallbacks ?? callbacks.forEach((callback) => callback()));
+  }
+
+  /** Calls back when the transaction has ended, whichever way. Outside one, that is at once. */
+  onEnd(callback: () => void): void {
+    if (this.endCallbacks) this.endCallbacks.push(callback);
+    else callback();
   }
 
   /** Inside a transaction, listeners hear of it at the commit. */

@@ -1,7 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { JobInput, JobOutput, JobTerms } from '#core/api';
 import { TidegateError } from '#core/base';
-import { isBuiltIn, onlyWriterOf } from '#core/events';
 import {
   bound,
   BOUND_EXAMPLE,
@@ -18,6 +17,7 @@ import type { Layout } from '#streams/groups';
 import { WebhookGuard } from '#streams/outbox';
 import { Streams, type StreamEntity } from '#streams/streams';
 import { planOf, streamOf, type JobSpec } from './job.js';
+import { outputFor } from './outputs/outputs.js';
 import { References } from './references.js';
 
 export interface Reading {
@@ -174,19 +174,11 @@ export class JobBinder {
     if (!entry && alias.name.toLowerCase() === 'commands') return { commands: {} };
     // Postgres could not store the rows that wait under this name.
     if (alias.name.includes('\0')) throw plan.query.error(alias.span, "An output's name cannot hold a NUL character.");
-    if (entry && 'webhook' in entry) await this.guard.assertReachable(entry.webhook.url);
-    if (entry && ('webhook' in entry || 'commands' in entry)) return entry;
-
     const remedy = 'Create it, write INTO another, or say in "outputs" where it goes.';
-    const stream = entry
-      ? await this.streams.get('stream' in entry ? entry.stream : entry.definition)
-      : bound(plan, alias, named, { what: 'stream or definition', member: 'outputs', remedy });
-    if (isBuiltIn(stream.name)) throw invalid(`${onlyWriterOf(stream.name)}.`);
-    if (read.includes(nameOf(stream)))
-      throw invalid(`The job reads "${nameOf(stream)}", so writing to it would never end.`);
-    if (entry && 'definition' in entry && !stream.definition)
-      throw invalid(`"${stream.name}" is a plain stream, and no definition.`);
-    return stream.definition ? { definition: stream.definition } : { ...entry, stream: stream.name };
+    const output = entry ?? {
+      stream: bound(plan, alias, named, { what: 'stream or definition', member: 'outputs', remedy }).name,
+    };
+    return outputFor(output).bind(output, { streams: this.streams, guard: this.guard, read });
   }
 }
 

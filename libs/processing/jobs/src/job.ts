@@ -4,9 +4,6 @@ import { isBuiltIn } from '#core/events';
 import { given, planQuery, type Plan, type TimePolicy } from '#languages/stream-sql';
 import type { Settings } from '#platform/settings';
 
-/** History never switches a machine, and never calls a person. */
-export const actsOutside = (output: JobOutput): boolean => 'commands' in output || 'webhook' in output;
-
 /** As it is stored: each alias of the query has its entry. docs/internals/formats.md is the contract. */
 export interface JobSpec extends JobTerms {
   readonly format: 1;

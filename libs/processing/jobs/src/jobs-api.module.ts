@@ -1,17 +1,18 @@
 import { Module } from '@nestjs/common';
+import { CatalogModule } from '#data/data-sets';
 import { ResourcesModule } from '#platform/resources';
 import { GroupsModule } from '#streams/groups';
+import { WebhookGuard } from '#streams/outbox';
+import { StreamsModule } from '#streams/streams';
 import { JobBinder } from './job-binder.js';
-import { JobPreviews } from './previews.js';
 import { JobViews } from './job-views.js';
 import { Jobs } from './jobs.js';
 import { JobsController } from './jobs.controller.js';
+import { JobPreviews } from './previews.js';
 import { References } from './references.js';
-import { StreamsModule } from '#streams/streams';
-import { WebhookGuard } from '#streams/outbox';
 
 @Module({
-  imports: [ResourcesModule, GroupsModule, StreamsModule],
+  imports: [ResourcesModule, CatalogModule, GroupsModule, StreamsModule],
   controllers: [JobsController],
   providers: [Jobs, JobBinder, JobViews, JobPreviews, References, WebhookGuard],
   exports: [Jobs, JobViews, WebhookGuard],

@@ -7,11 +7,13 @@ import { Database, type Sql } from '#platform/postgres';
 import { blameQuery, type ResourceStore, type Stored, type Transaction, type UpdateOptions } from '#platform/resources';
 import { Settings } from '#platform/settings';
 import { ConsumerGroups, JOB_KIND, type GroupEntity } from '#streams/groups';
+import { actsOutside } from '#streams/leases';
 import { retarget } from '#streams/outbox';
 import { lossOf, Streams } from '#streams/streams';
-import { JobViews } from './job-views.js';
-import { actsOutside, planOf, specOf, streamOf, type JobSpec } from './job.js';
+import { planOf, specOf, streamOf, type JobSpec } from './job.js';
 import { JobBinder, layoutOf, readingsOf, type BoundJob } from './job-binder.js';
+import { JobViews } from './job-views.js';
+import { outputFor } from './outputs/outputs.js';
 
 /** From a time, reading begins so much earlier that the first windows are whole. */
 function beginningAt(point: StartPoint, plan: Plan): { readFrom: StartPoint; outputFromMs: number | undefined } {
@@ -67,7 +69,8 @@ export class Jobs implements ResourceStore<typeof JOB> {
 
   async create({ sql }: Transaction, { name, start, commandsFromHistory, ...terms }: NewJob): Promise<void> {
     const { spec, plan, layout } = await this.binder.within(sql).bind(terms);
-    const usualStart = Object.values(spec.outputs).some(actsOutside) ? 'latest' : 'earliest';
+    const effects = Object.values(spec.outputs).map((output) => outputFor(output).effect);
+    const usualStart = effects.some(actsOutside) ? 'latest' : 'earliest';
     const { readFrom, outputFromMs } = beginningAt(start ?? usualStart, plan);
     const stream = must(layout.streams[0], 'a query reads a stream');
     const group = { name, kind: JOB_KIND, consumer: name, stream, commandsFromHistory };
@@ -91,8 +94,10 @@ export class Jobs implements ResourceStore<typeof JOB> {
       { spec: { ...after.spec, outputFromMs: specOf(group).outputFromMs } },
       async (groups) => {
         if (change.state ?? loss.reason) await groups.layOut(name, after.layout);
-        for (const [alias, output] of Object.entries(after.spec.outputs))
-          if ('webhook' in output) await retarget(sql, group.id, alias, output.webhook);
+        for (const [destination, output] of Object.entries(after.spec.outputs)) {
+          const target = outputFor(output).targetOf?.(output);
+          if (target) await retarget(sql, group.id, { kind: outputFor(output).effect, destination, target });
+        }
       },
     );
   }

@@ -2,7 +2,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import type { InlineFile, JobInput } from '#core/api';
 import { TidegateError } from '#core/base';
 import type { FileOptions } from '#core/definitions';
-import { tableName, viewName } from '#data/data-sets';
+import { DefinitionCatalog, tableName, viewName } from '#data/data-sets';
 import {
   CsvTyping,
   JsonReader,
@@ -13,7 +13,6 @@ import {
 } from '#languages/stream-sql';
 import { Database, type Sql } from '#platform/postgres';
 import { Settings } from '#platform/settings';
-import { DefinitionCatalog } from '#data/data-sets';
 import { planOf, type JobSpec } from './job.js';
 
 /** The same object for as long as the rows are the same. */

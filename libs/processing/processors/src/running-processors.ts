@@ -1,10 +1,10 @@
 import path from 'node:path';
 import { Inject, Injectable } from '@nestjs/common';
 import type { LogRecord } from '#core/events';
+import { twinReader } from '#devices/registry';
 import { Database } from '#platform/postgres';
 import { Logger } from '#platform/service';
 import { required, Settings } from '#platform/settings';
-import { twinReader } from '#devices/registry';
 import {
   ProcessorRunner,
   type CloseReason,

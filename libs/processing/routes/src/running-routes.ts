@@ -7,6 +7,7 @@ import { Settings } from '#platform/settings';
 import {
   NO_OUTCOME,
   RetryableError,
+  type EventEffect,
   type Outcome,
   type StoredState,
   type Task,
@@ -32,7 +33,7 @@ export class RunningRoutes implements TaskHandler {
     return NO_OUTCOME;
   }
 
-  async process({ id, group }: Task, records: readonly LogRecord[]): Promise<Outcome> {
+  async process({ id, group }: Task, records: readonly LogRecord[]): Promise<Outcome<EventEffect>> {
     const running = this.#tasks.get(id)!;
     const { condition, counts } = running;
     const { target: stream } = group.spec as RouteSpec;
@@ -41,14 +42,14 @@ export class RunningRoutes implements TaskHandler {
 
     const emits = messages.flatMap((message, cause) =>
       condition.evaluate(message) === true
-        ? [{ stream, ...copyOf(message.record), sentAtMs: message.record.arrivalMs, cause }]
+        ? [{ kind: 'event' as const, stream, ...copyOf(message.record), sentAtMs: message.record.arrivalMs, cause }]
         : [],
     );
     running.counts = {
       matched: counts.matched + emits.length,
       unmatched: counts.unmatched + records.length - emits.length,
     };
-    return { ...NO_OUTCOME, emits, state: [[COUNTS_KEY, storedCounts(running.counts)]] };
+    return { ...NO_OUTCOME, effects: emits, state: [[COUNTS_KEY, storedCounts(running.counts)]] };
   }
 
   async warn(): Promise<void> {}

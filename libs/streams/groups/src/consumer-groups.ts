@@ -151,7 +151,7 @@ export class ConsumerGroups {
   async loss(where: Partial<Pick<GroupEntity, 'name' | 'kind' | 'consumer'>>): Promise<Loss> {
     const [counts = {}] = await this.database.rows<Pick<Loss, 'deadLetters' | 'webhookRows'>>(
       `SELECT (SELECT count(*) FROM dead_letters WHERE group_id = ANY ($1)) AS "deadLetters",
-              (SELECT coalesce(sum(events), 0) FROM webhook_outbox WHERE group_id = ANY ($1)) AS "webhookRows"`,
+              (SELECT coalesce(sum(items), 0) FROM outbox WHERE group_id = ANY ($1)) AS "webhookRows"`,
       [(await this.find(where)).map(({ id }) => id)],
     );
     return lossOf(counts);

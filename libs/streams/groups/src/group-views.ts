@@ -15,7 +15,7 @@ interface TaskRow {
   readonly owner: string | null;
   readonly positions: Position[];
   readonly problem: string | null;
-  readonly withheld: number;
+  readonly withheld: Partial<Record<string, number>>;
 }
 
 @Injectable()
@@ -49,17 +49,14 @@ export class GroupViews {
     const streams = await streamsOf(this.database, { id, stream });
     for (const each of streams) if (!ends.has(each)) ends.set(each, await this.#ends(each));
     const tasks = await this.database.rows<TaskRow>(
-      `SELECT ${LIVE_OWNER} AS owner, positions, problem, withheld_commands AS withheld
-       FROM tasks WHERE group_id = $1 ORDER BY task`,
+      `SELECT ${LIVE_OWNER} AS owner, positions, problem, withheld FROM tasks WHERE group_id = $1 ORDER BY task`,
       [id],
     );
     const [rest] = await this.database.rows<
       { workers: string[] } & Pick<
         GroupView,
         | 'undeliverableCommands'
-        | 'withheldPatches'
         | 'refusedPatches'
-        | 'withheldWebhookRows'
         | 'deadLetters'
         | 'expiredDeadLetters'
         | 'expiredWebhookRows'
@@ -72,8 +69,6 @@ export class GroupViews {
               (SELECT expired_webhook_rows FROM consumer_groups WHERE id = $1) AS "expiredWebhookRows",
               (SELECT json_build_object('count', count(*), 'latestReason', (array_agg(reason ORDER BY id DESC))[1])
                FROM commands WHERE group_id = $1 AND state = 'undeliverable') AS "undeliverableCommands",
-              (SELECT sum(withheld_patches)::bigint FROM tasks WHERE group_id = $1) AS "withheldPatches",
-              (SELECT sum(withheld_webhook_rows)::bigint FROM tasks WHERE group_id = $1) AS "withheldWebhookRows",
               (SELECT json_build_object('count', sum(refused_patches),
                                         'latestReason', (array_agg(patch_refusal ORDER BY patch_refused_at DESC NULLS LAST))[1])
                FROM tasks WHERE group_id = $1) AS "refusedPatches",
@@ -91,7 +86,7 @@ export class GroupViews {
     );
     const hasTooFewTasks = !paused && workers.length > tasks.length;
     const idleWorkers = hasTooFewTasks ? workers.filter((worker) => !tasks.some(({ owner }) => owner === worker)) : [];
-    const withheldCommands = sum(tasks.map(({ withheld }) => withheld));
+    const withheldOf = (kind: string) => sum(tasks.map(({ withheld }) => withheld[kind] ?? 0));
     const lag = partitions.some(({ lag }) => lag === null) ? null : sum(partitions.map(({ lag }) => lag!));
     const { webhooks, problem: outputProblem } = await waitingOutputOf(this.database, id);
     const problem = partitions.find(({ problem }) => problem)?.problem ?? outputProblem;
@@ -105,7 +100,9 @@ export class GroupViews {
       problem,
       partitions,
       idleWorkers,
-      withheldCommands,
+      withheldCommands: withheldOf('command'),
+      withheldPatches: withheldOf('patch'),
+      withheldWebhookRows: withheldOf('webhook'),
       webhooks,
       ...counts,
     };

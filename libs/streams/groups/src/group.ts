@@ -13,6 +13,8 @@ export const READER_KIND = 'reader';
 export const PROCESSOR_KIND = 'processor';
 export const ROUTE_KIND = 'route';
 export const JOB_KIND = 'job';
+/** These fill the data sets. */
+export const DEFINITION_KIND = 'definition';
 
 /**
  * The hub's workers share all groups of their kind, and those of processors run the routes too.

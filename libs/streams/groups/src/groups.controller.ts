@@ -1,14 +1,10 @@
-import { Body, Controller, Header, HttpCode, Param, Post, Req, Res } from '@nestjs/common';
+import { Body, Controller, HttpCode, Post, Res } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
-import type { FastifyReply, FastifyRequest } from 'fastify';
-import { z } from 'zod';
+import type { FastifyReply } from 'fastify';
 import { GROUP, Move } from '#core/api';
 import { TidegateError } from '#core/base';
-import { AccessGuard } from '#platform/access/web';
-import { NameParam, Requires, Sends, Unaudited } from '#platform/http';
+import { NameParam, Requires } from '#platform/http';
 import { ResourceController } from '#platform/resources/web';
-import { STORE_CALLS, type StoreCall } from '#streams/leases';
-import { OutsideStore } from '#processing/processors';
 import { ConsumerGroups } from './consumer-groups.js';
 import { JOB_KIND } from './group.js';
 import { ReaderGroups } from './reader-groups.js';
@@ -20,11 +16,7 @@ export class GroupsController extends ResourceController(GROUP, ReaderGroups, {
   get: "A group's owners, checkpoints, lag and problems",
   delete: 'Delete a group that was made for readers outside the hub',
 }) {
-  constructor(
-    private readonly groups: ConsumerGroups,
-    private readonly leases: OutsideStore,
-    private readonly guard: AccessGuard,
-  ) {
+  constructor(private readonly groups: ConsumerGroups) {
     super();
   }
 
@@ -46,22 +38,5 @@ export class GroupsController extends ResourceController(GROUP, ReaderGroups, {
       );
     await this.groups.move(name, move);
     return this.get(name, reply);
-  }
-
-  @Post(':name/leases/:call')
-  @Unaudited()
-  @HttpCode(200)
-  @Requires('ServiceConnect')
-  @Header('content-type', 'application/json; charset=utf-8')
-  @ApiOperation({ summary: "The SDK's leases and checkpoints, for a group that was made for readers outside the hub" })
-  @Sends('application/json')
-  async lease(
-    @NameParam() name: string,
-    @Param('call', { schema: z.enum(Object.keys(STORE_CALLS)) }) call: StoreCall,
-    @Req() request: FastifyRequest,
-  ) {
-    return JSON.stringify(
-      await this.leases.call(name, call, request.body, (permission) => this.guard.demand(request, permission)),
-    );
   }
 }

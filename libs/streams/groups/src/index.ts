@@ -1,9 +1,12 @@
-export { saveRefused, type RefusedEvent } from './checkpoints/dead-letters.js';
-export { PostgresCheckpointStore, RowSink } from './checkpoints/postgres-store.js';
+export { CheckpointsModule } from './checkpoints/checkpoints.module.js';
+export { countExpiredItems, saveUnlogged, type UnloggedEvent } from './checkpoints/dead-letters.js';
+export { EffectWriters, type Commit, type EffectWriter } from './checkpoints/effect-writers.js';
+export { PostgresCheckpointStore } from './checkpoints/postgres-store.js';
 export { reconcileCheckpoints } from './checkpoints/reconcile.js';
+export { countRefusedPatches } from './checkpoints/task-counts.js';
 export { ConsumerGroups } from './consumer-groups.js';
-export { GAPS_KEPT, GroupViews } from './group-views.js';
 export {
+  DEFINITION_KIND,
   DELETED_GROUPS_CHANNEL,
   GroupEntity,
   JOB_KIND,
@@ -12,6 +15,7 @@ export {
   ROUTE_KIND,
   workerKindOf,
 } from './group.js';
+export { GAPS_KEPT, GroupViews } from './group-views.js';
 export { GroupsModule } from './groups.module.js';
 export type { Layout } from './task-layout.js';
-export { hostOptions, startWorker, WORKER_PROVIDERS } from './worker.js';
+export { withHostOptions, worker } from './worker.js';

@@ -1,34 +1,34 @@
-// What makes a service a worker: `processor-host`, on Postgres's leases and Kafka's records.
-import type { INestMicroservice } from '@nestjs/common';
-import { NestFactory } from '@nestjs/core';
-import type { AsyncMicroserviceOptions } from '@nestjs/microservices';
-import { ProcessorHostTransport } from '#clients/sdk/worker-transport';
-import { CommandQueue } from '#devices/commands';
+import type { FactoryProvider, OnApplicationBootstrap, OnModuleDestroy, Type } from '@nestjs/common';
 import { EventLog } from '#platform/kafka';
 import { Database } from '#platform/postgres';
-import { Logger, type ServiceContext } from '#platform/service';
-import type { BatchLimits } from '#streams/leases';
-import { DefinitionCatalog } from '#data/data-sets';
-import { OutboxRelay } from '#streams/outbox';
+import { Logger } from '#platform/service';
+import { EventProcessorHost, type BatchLimits, type HostOptions } from '#streams/leases';
 import { PostgresCheckpointStore } from './checkpoints/postgres-store.js';
 
-/** The service's module must list them. */
-export const WORKER_PROVIDERS = [PostgresCheckpointStore, CommandQueue, DefinitionCatalog, OutboxRelay];
-
-/** For a microservice that runs the groups of one kind, through the methods that are marked `@OnTask`. */
-export const hostOptions = (kind: string, batches?: BatchLimits): AsyncMicroserviceOptions => ({
-  inject: [Database, PostgresCheckpointStore, EventLog, Logger],
-  useFactory: ({ instanceId }: Database, store: PostgresCheckpointStore, source: EventLog, log: Logger) => ({
-    strategy: new ProcessorHostTransport({ worker: { id: instanceId, kind }, store, source, log, batches }),
-  }),
+/** A factory that is given what a host needs to run the groups of one kind, on Postgres's leases and Kafka's records. */
+export const withHostOptions = <Made, More extends unknown[]>(
+  kind: string,
+  make: (options: Omit<HostOptions, 'handler'>, ...more: More) => Made,
+  ...more: { [Index in keyof More]: Type<More[Index]> }
+) => ({
+  inject: [Database, PostgresCheckpointStore, EventLog, Logger, ...more],
+  useFactory: (database: Database, store: PostgresCheckpointStore, source: EventLog, log: Logger, ...given: More) =>
+    make({ worker: { id: database.instanceId, kind }, store, source, log }, ...given),
 });
 
-/** For a service that does nothing else. */
-export async function startWorker({ root, nestOptions }: ServiceContext, kind: string): Promise<INestMicroservice> {
-  const app = await NestFactory.createMicroservice<AsyncMicroserviceOptions>(root, {
-    ...nestOptions,
-    ...hostOptions(kind),
-  });
-  await app.listen();
-  return app;
-}
+/** A provider that makes the service a worker for the groups of one kind. Its module imports `CheckpointsModule`. */
+export const worker = (
+  kind: string,
+  Handler: Type<HostOptions['handler']>,
+  batches?: BatchLimits,
+): FactoryProvider<OnApplicationBootstrap & OnModuleDestroy> => ({
+  provide: Symbol(kind),
+  ...withHostOptions(
+    kind,
+    (options, handler) => {
+      const host = new EventProcessorHost({ ...options, handler, batches });
+      return { onApplicationBootstrap: () => host.start(), onModuleDestroy: () => host.close() };
+    },
+    Handler,
+  ),
+});

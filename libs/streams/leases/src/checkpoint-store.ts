@@ -1,7 +1,5 @@
-import type { CommandRequest } from '#core/device-model';
 import type { Gap, LogPosition, LogRecord } from '#core/events';
-import type { DesiredPatch } from './processor/twins.js';
-import type { Outcome, StoredState } from './task-handler.js';
+import type { Caused } from './effects.js';
 
 /** Workers of one kind share the groups of that kind. */
 export interface Worker {
@@ -40,6 +38,9 @@ export interface Position extends LogPosition {
   readonly origins: Readonly<Record<string, number>>;
 }
 
+/** Each value begins with the version of its format, which belongs to the handler. */
+export type StoredState = ReadonlyMap<string, Buffer>;
+
 export interface Assignment {
   readonly group: Group;
   readonly commandsFromHistory: boolean;
@@ -63,17 +64,11 @@ export interface Checkpoint {
   /** One more than the last. */
   readonly number: number;
   readonly positions: readonly Position[];
-  readonly state: Outcome['state'];
-  readonly commands: readonly CommandRequest[];
-  readonly withheldCommands: number;
-  readonly desiredPatches: readonly DesiredPatch[];
-  readonly withheldPatches: number;
-  readonly emits: readonly (Omit<Outcome['emits'][number], 'cause'> & {
-    readonly backfill: boolean;
-    /** Of the event that caused it. A definition settles its local times by that. */
-    readonly arrivalMs?: number;
-  })[];
-  readonly rows?: Outcome['rows'];
+  /** Null deletes the key. */
+  readonly state: readonly (readonly [key: string, value: Buffer | null])[];
+  readonly effects: readonly Caused[];
+  /** How many effects of each kind history would have had. */
+  readonly withheld: Readonly<Record<string, number>>;
   readonly deadLetters: readonly (Unused & { readonly reason: string })[];
   readonly replayedDeadLetterIds: readonly number[];
   readonly gaps: readonly Gap[];

@@ -1,38 +1,60 @@
-import type { LogRecord } from '#core/events';
-import type { Checkpoint } from './checkpoint-store.js';
-import type { Outcome } from './task-handler.js';
+import type { CommandRequest } from '#core/device-model';
+import type { Header, LogPosition } from '#core/events';
 
-export type Effects = Omit<Checkpoint, 'number' | 'positions' | 'replayedDeadLetterIds' | 'gaps'>;
+/** What a checkpoint does outside its own state. The feature that owns a kind registers the writer that stores it. */
+export interface Effect {
+  readonly kind: string;
+}
 
-/** Ties each effect to the event that caused it. History never switches a machine, here or down a chain of streams. */
-export function effectsOf(
-  outcome: Outcome,
-  records: readonly LogRecord[],
-  isMuted: (cause: LogRecord) => boolean,
-): Effects {
-  const muted = (cause: number | undefined) => cause !== undefined && isMuted(records[cause]!);
-  const commands = outcome.commands
-    .filter(({ cause }) => !muted(cause))
-    .map(({ command, cause }) => {
-      if (cause === undefined) return command;
-      const { stream, partition, offset, arrivalMs } = records[cause]!;
-      return { ...command, cause: { stream, partition, offset, arrivalMs } };
-    });
-  const desiredPatches = outcome.desiredPatches
-    .filter(({ cause }) => !muted(cause))
-    .map(({ clientId, patch }) => ({ clientId, patch }));
-  return {
-    state: outcome.state,
-    rows: outcome.rows,
-    commands,
-    withheldCommands: outcome.commands.length - commands.length,
-    desiredPatches,
-    withheldPatches: outcome.desiredPatches.length - desiredPatches.length,
-    emits: outcome.emits.map(({ cause, ...emit }) => ({
-      ...emit,
-      backfill: muted(cause),
-      arrivalMs: cause === undefined ? undefined : records[cause]!.arrivalMs,
-    })),
-    deadLetters: outcome.deadLetters.map(({ cause, reason }) => ({ record: records[cause]!, reason })),
-  };
+export interface EventEffect extends Effect {
+  readonly kind: 'event';
+  readonly stream: string;
+  readonly key: Buffer | null;
+  readonly body: Buffer;
+  readonly properties: readonly Header[];
+  readonly contentType?: string;
+  /** The system properties of the record that it copies. The store drops them unless the hub's own code made the copy. */
+  readonly inherited?: readonly Header[];
+  /** For an event that was first sent earlier. */
+  readonly sentAtMs?: number;
+}
+
+export interface CommandEffect extends Effect, Omit<CommandRequest, 'cause'> {
+  readonly kind: 'command';
+}
+
+/** A change to a twin's desired properties. */
+export interface PatchEffect extends Effect {
+  readonly kind: 'patch';
+  readonly clientId: string;
+  /** A JSON object, as text. */
+  readonly patch: string;
+}
+
+/** Those that a processor's code can ask for. */
+export type ProcessorEffect = EventEffect | CommandEffect | PatchEffect;
+
+export interface Cause extends LogPosition {
+  readonly arrivalMs: number;
+}
+
+/** An effect as a checkpoint holds it. */
+export type Caused<Kind extends Effect = Effect> = Kind & {
+  readonly cause?: Cause | undefined;
+  /** Whether history caused it. */
+  readonly backfill: boolean;
+};
+
+/** Events and rows only record. Any other kind, also one that is added later, may switch a machine or call a person. */
+export const actsOutside = (kind: string): boolean => kind !== 'event' && kind !== 'rows';
+
+/** Gathers the effects of one checkpoint. Those by which history would act outside are only counted. */
+export class EffectList {
+  readonly effects: Caused[] = [];
+  readonly withheld: Record<string, number> = {};
+
+  add(effect: Effect, cause: Cause | undefined, backfill: boolean): void {
+    if (backfill && actsOutside(effect.kind)) this.withheld[effect.kind] = (this.withheld[effect.kind] ?? 0) + 1;
+    else this.effects.push({ ...effect, cause, backfill });
+  }
 }

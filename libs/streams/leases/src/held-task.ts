@@ -1,15 +1,14 @@
 import { errorText, pause, retry, Wakeup } from '#core/base';
 import type { LogPosition, LogRecord } from '#core/events';
 import { Backlog } from './backlog.js';
-import { effectsOf } from './effects.js';
 import type { Assignment, Checkpoint, Lease, Position, Replay } from './checkpoint-store.js';
 import type { HostOptions } from './host.js';
+import { changesOf, NO_OUTCOME } from './outcome.js';
 import { isHistory, isMuted, isSamePartition } from './position.js';
-import { NO_OUTCOME } from './task-handler.js';
 
 export const leaseId = ({ groupId, task, epoch }: Lease): string => `${groupId}/${task}/${epoch}`;
 
-const NOTHING = { ...effectsOf(NO_OUTCOME, [], () => false), replayedDeadLetterIds: [], gaps: [] };
+const NOTHING = { ...changesOf(NO_OUTCOME), replayedDeadLetterIds: [], gaps: [] };
 
 /** Work that reads and commits by itself, since batches of one partition would not suit it. */
 export interface TaskDriver {

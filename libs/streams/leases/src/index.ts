@@ -8,24 +8,34 @@ export type {
   LeaseView,
   Position,
   Replay,
+  StoredState,
   Worker,
 } from './checkpoint-store.js';
+export {
+  actsOutside,
+  EffectList,
+  type Cause,
+  type Caused,
+  type CommandEffect,
+  type Effect,
+  type EventEffect,
+  type PatchEffect,
+  type ProcessorEffect,
+} from './effects.js';
 export { isPassing } from './failures/passing-errors.js';
 export { HeldTask, type TaskDriver } from './held-task.js';
 export { EventProcessorHost, type HostOptions } from './host.js';
+export { NO_OUTCOME, type Outcome } from './outcome.js';
 export { crossGap, describeGap, isHistory, isMuted, withoutRepeats } from './position.js';
 export type { CommandOptions, EmitOptions, PatchOptions, Processor, ProcessorContext } from './processor/processor.js';
 export { ProcessorRunner, type RunnerOptions } from './processor/runner.js';
 export { stateValueOf, type State } from './processor/state.js';
-export { withDesired, type DesiredPatch, type DeviceTwin, type ReadTwins } from './processor/twins.js';
+export { withDesired, type DeviceTwin, type ReadTwins } from './processor/twins.js';
 export {
   DeadlineError,
-  NO_OUTCOME,
   RetryableError,
   TaskLostError,
   type CloseReason,
-  type Outcome,
-  type StoredState,
   type Task,
   type TaskHandler,
 } from './task-handler.js';

@@ -1,7 +1,6 @@
-import type { CommandRequest } from '#core/device-model';
-import type { Header, LogRecord } from '#core/events';
-import type { Group } from './checkpoint-store.js';
-import type { DesiredPatch } from './processor/twins.js';
+import type { LogRecord } from '#core/events';
+import type { Group, StoredState } from './checkpoint-store.js';
+import type { Outcome } from './outcome.js';
 
 export interface Task {
   /** Differs for every lease. */
@@ -13,34 +12,6 @@ export interface Task {
   /** For `process` to tell that it waits for something outside the handler, which may then be why it fails. */
   readonly onOutsideCall?: () => void;
 }
-
-/** Each value begins with the version of its format, which belongs to the handler. */
-export type StoredState = ReadonlyMap<string, Buffer>;
-
-/** What a step changed, as data. `cause` is an index into the step's records; effects of `open` have none. */
-export interface Outcome {
-  /** Null deletes the key. */
-  readonly state: readonly (readonly [key: string, value: Buffer | null])[];
-  readonly commands: readonly { readonly command: CommandRequest; readonly cause: number | undefined }[];
-  readonly desiredPatches: readonly (DesiredPatch & { readonly cause: number | undefined })[];
-  readonly emits: readonly {
-    readonly stream: string;
-    readonly key: Buffer | null;
-    readonly body: Buffer;
-    readonly properties: readonly Header[];
-    readonly contentType?: string;
-    /** The system properties of the record that it copies. The store drops them unless the hub's own code made the copy. */
-    readonly inherited?: readonly Header[];
-    /** For an event that was first sent earlier. */
-    readonly sentAtMs?: number;
-    readonly cause: number | undefined;
-  }[];
-  readonly deadLetters: readonly { readonly cause: number; readonly reason: string }[];
-  /** For a data set or a webhook. The host passes them to the store unread. */
-  readonly rows?: object;
-}
-
-export const NO_OUTCOME: Outcome = { state: [], commands: [], desiredPatches: [], emits: [], deadLetters: [] };
 
 /** `released`: the worker is stopping or sharing. `lost`: the lease ended. `restart`: `open` follows. */
 export type CloseReason = 'released' | 'lost' | 'restart';

@@ -2,13 +2,13 @@ import { errorText } from '#core/base';
 import type { LogRecord } from '#core/events';
 import type { Backlog, Stretch } from './backlog.js';
 import type { BatchSize } from './batch-size.js';
-import { effectsOf } from './effects.js';
 import type { Checkpoint, Position } from './checkpoint-store.js';
 import type { Evidence } from './failures/evidence.js';
 import { Triage, type Steps } from './failures/triage.js';
 import { leaseId, type HeldTask } from './held-task.js';
+import { changesOf, type Outcome } from './outcome.js';
 import { advance, crossGap, describeGap, isSamePartition, withoutRepeats, type Partition } from './position.js';
-import { TaskLostError, type CloseReason, type Outcome, type Task, type TaskHandler } from './task-handler.js';
+import { TaskLostError, type CloseReason, type Task, type TaskHandler } from './task-handler.js';
 
 /** Each try to open may start a process. */
 const OPEN_BACKOFF_MS = 10_000;
@@ -65,10 +65,7 @@ export class TaskPump {
     };
     const outcome = await held.insist(open, OPEN_BACKOFF_MS);
     this.#phase = 'open';
-    const hasEffects = [outcome.state, outcome.commands, outcome.desiredPatches, outcome.emits].some(
-      ({ length }) => length > 0,
-    );
-    if (hasEffects) await held.commit(effectsOf(outcome, [], () => false));
+    if (outcome.state.length + outcome.effects.length > 0) await held.commit(changesOf(outcome));
   }
 
   async #consume(slice: Stretch): Promise<void> {
@@ -107,9 +104,9 @@ export class TaskPump {
       isReplay,
       process: (part, onOutsideCall) => this.#process(part, onOutsideCall),
       commit: (failed, part, outcome) => {
-        const effects = effectsOf(outcome, part, this.#isMuted);
+        const changes = changesOf(outcome, part, this.#isMuted);
         const progress = progressOf([...failed.map(({ record }) => record), ...part]);
-        return this.held.commit({ ...effects, ...progress, deadLetters: [...failed, ...effects.deadLetters] });
+        return this.held.commit({ ...changes, ...progress, deadLetters: [...failed, ...changes.deadLetters] });
       },
       discard: () => (this.#phase = 'stale'),
       upcoming: () => [...records.slice(next), ...peek()],

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { StreamName } from '#core/base';
 import { CommandSettings, TextProperties } from '#core/device-model';
 import { OpenStream } from '#core/events';
+import type { Caused, ProcessorEffect } from './effects.js';
 import { MAX_CLIENT_ID_LENGTH, MAX_TWINS_A_READ, type DeviceTwin } from './processor/twins.js';
 
 const Bytes = z.codec(z.string(), z.instanceof(Buffer), {
@@ -24,13 +25,15 @@ const Lease = z.object({ groupId: Count, task: Small, epoch: Count });
 const Position = z.object({ ...Place, offset: Count, liveFrom: Count, origins: z.record(z.string(), z.number()) });
 const LogRecord = z.object({ ...Place, arrivalMs: TimeMs, key: Bytes.nullable(), headers: Bytes, body: Bytes });
 
+const Cause = z.object({ ...Place, arrivalMs: TimeMs }).optional();
+
 const Command = z.object({
   ...CommandSettings.shape,
   deviceId: z.string(),
   body: Bytes,
   isJson: z.boolean(),
   minGapSeconds: z.number().nonnegative().optional(),
-  cause: z.object({ ...Place, arrivalMs: TimeMs }).optional(),
+  cause: Cause,
 });
 
 const Emit = z.object({
@@ -41,10 +44,10 @@ const Emit = z.object({
     .array(z.tuple([z.string(), z.string()]))
     .refine((pairs) => TextProperties.safeParse(Object.fromEntries(pairs)).success),
   backfill: z.boolean(),
-  arrivalMs: z.number().optional(),
+  cause: Cause,
 });
 
-const Checkpoint = z.object({
+const ByKind = z.object({
   number: Count,
   positions: z.array(Position),
   state: z.array(z.tuple([z.string().refine((key) => Buffer.byteLength(key) <= 1024), Bytes.nullable()])),
@@ -58,6 +61,35 @@ const Checkpoint = z.object({
   gaps: z.array(z.object({ ...Place, resumedAt: Count, logEnd: Count })),
 });
 
+type ByKind = z.output<typeof ByKind>;
+
+interface Checkpoint extends Omit<ByKind, 'commands' | 'desiredPatches' | 'emits' | `withheld${string}`> {
+  effects: Caused<ProcessorEffect>[];
+  withheld: Record<string, number>;
+}
+
+/** The JSON has a list for each kind that a processor can ask for, so no other kind can come from outside. */
+const Checkpoint = z.codec(ByKind, z.custom<Checkpoint>(), {
+  decode: ({ commands, desiredPatches, emits, withheldCommands, withheldPatches, ...rest }) => ({
+    ...rest,
+    effects: [
+      ...emits.map((event) => ({ ...event, kind: 'event' as const })),
+      ...commands.map((command) => ({ ...command, kind: 'command' as const, backfill: false })),
+      ...desiredPatches.map((patch) => ({ ...patch, kind: 'patch' as const, backfill: false })),
+    ],
+    withheld: { command: withheldCommands, patch: withheldPatches },
+  }),
+  encode: ({ effects, withheld, ...rest }) =>
+    ({
+      ...rest,
+      emits: effects.filter((effect) => effect.kind === 'event'),
+      commands: effects.filter((effect) => effect.kind === 'command'),
+      desiredPatches: effects.filter((effect) => effect.kind === 'patch'),
+      withheldCommands: withheld.command ?? 0,
+      withheldPatches: withheld.patch ?? 0,
+    }) as unknown as ByKind,
+});
+
 const Assignment = z.object({
   group: z.object({ id: Count, name: z.string(), revision: Count, spec: z.unknown() }),
   commandsFromHistory: z.boolean(),
@@ -66,7 +98,9 @@ const Assignment = z.object({
   state: z.array(z.tuple([z.string(), Bytes])),
 });
 
-const [OfWorker, OfLease, Nothing] = [z.object({ worker: WorkerId }), z.object({ lease: Lease }), z.null()];
+const OfWorker = z.object({ worker: WorkerId });
+const OfLease = z.object({ lease: Lease });
+const Nothing = z.null();
 
 export const STORE_CALLS = {
   renew: {

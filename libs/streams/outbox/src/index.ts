@@ -1,5 +1,6 @@
-export { expireOldestRequest, webhookRowIn, type WebhookRow } from './dead-letters.js';
-export { retarget, WebhookSink, type WebhookRequests } from './outbox.js';
-export { WebhookRelay } from './relay.js';
-export { OUTBOX_CHANNEL, OutboxRelay, type OutboxRow } from './stream-sender.js';
+export { HUB_ORIGIN } from './expiry.js';
+export { itemIn, type ItemEffect } from './items.js';
+export { Outbox, retarget, unlockOutbox } from './outbox.js';
+export { OutboxExpiryModule, OutboxModule, WebhooksModule } from './outbox.module.js';
+export { StreamSender } from './stream-sender.js';
 export { WebhookGuard } from './webhooks/guard.js';

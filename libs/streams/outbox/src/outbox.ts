@@ -1,56 +1,61 @@
-import { Injectable } from '@nestjs/common';
-import type { WebhookTarget } from '#core/api';
-import { columns, type Sql } from '#platform/postgres';
-import { RowSink } from '#streams/groups';
-import type { Lease } from '#streams/leases';
+import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
+import { must, withinMs } from '#core/base';
+import { Database, type Sql } from '#platform/postgres';
+import { Chores, Logger } from '#platform/service';
+import { OUTBOX_CHANNEL, Relay } from './relay.js';
+import type { Batch, Sender } from './sender.js';
 
-export const WEBHOOKS_CHANNEL = 'webhooks';
+const LAST_TRIES_MS = 2000;
 
-export interface WebhookRequests {
-  /** Rows that history caused, which are only counted. */
-  readonly withheldRows: number;
-  readonly requests: readonly {
-    readonly output: string;
-    readonly target: WebhookTarget;
-    readonly contentType: string;
-    readonly body: string;
-    readonly events: number;
-  }[];
-}
+/** A batch is deleted with its group or its stream. Only the items of a group can become dead letters. */
+type Owner = { readonly groupId: number } | { readonly stream: string };
 
-/** Stores requests with their checkpoint. */
+/** What must leave Postgres is stored with the transaction that causes it, and sent afterwards. So a crash loses none. */
 @Injectable()
-export class WebhookSink extends RowSink {
-  async save(sql: Sql, { requests, withheldRows }: WebhookRequests, { groupId, task }: Lease): Promise<void> {
-    if (withheldRows > 0) {
-      await sql.rows(
-        'UPDATE tasks SET withheld_webhook_rows = withheld_webhook_rows + $3 WHERE group_id = $1 AND task = $2',
-        [groupId, task, withheldRows],
-      );
-    }
-    if (requests.length === 0) return;
-    await sql.rows(
-      `INSERT INTO webhook_outbox (output, target, content_type, body, events, group_id)
-       SELECT *, $6::bigint FROM unnest($1::text[], $2::json[], $3::text[], $4::text[], $5::integer[])`,
-      [
-        ...columns(requests, ({ output, target, contentType, body, events }) => [
-          output,
-          JSON.stringify(target),
-          contentType,
-          body,
-          events,
-        ]),
-        groupId,
-      ],
+export class Outbox implements OnApplicationShutdown {
+  readonly #relays = new Map<string, Relay>();
+
+  constructor(
+    private readonly database: Database,
+    private readonly chores: Chores,
+    private readonly log: Logger,
+  ) {}
+
+  /** From now on this process can add batches of the sender's kind, and helps to send those of all processes. */
+  serve(sender: Sender): void {
+    this.#relays.set(sender.kind, new Relay(sender, this.database, this.log, this.chores));
+  }
+
+  async add(sql: Sql, batch: Batch & Owner): Promise<void> {
+    const { kind, origin, destination, target, contentType, payload, items } = batch;
+    const relay = must(this.#relays.get(kind), `this service has a sender for a ${kind}`);
+    const owner = 'stream' in batch ? [null, batch.stream] : [batch.groupId, null];
+    const stored = await sql.rows<{ id: number }>(
+      `INSERT INTO outbox (kind, origin, destination, target, content_type, payload, items, group_id, stream)
+       VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING id`,
+      [kind, origin, destination, JSON.stringify(target), contentType, payload, items, ...owner],
     );
-    await sql.notify(WEBHOOKS_CHANNEL);
+    // A transaction that seems to have failed may only have lost its answer.
+    for (const { id } of stored) sql.onEnd(() => relay.handOver(id, payload));
+  }
+
+  /** The tasks have ended by now, and what they stored last must not wait until another process looks by itself. */
+  async onApplicationShutdown(): Promise<void> {
+    await withinMs(LAST_TRIES_MS, Promise.all([...this.#relays.values()].map((relay) => relay.settled())));
+    await this.database.notify(OUTBOX_CHANNEL).catch(() => {});
   }
 }
 
-/** Sends an output's waiting requests to its new address. */
-export async function retarget(sql: Sql, groupId: number, output: string, target: WebhookTarget): Promise<void> {
+/** Sends what waits for one of a group's destinations to its new target. */
+export async function retarget(sql: Sql, groupId: number, to: Pick<Batch, 'kind' | 'destination' | 'target'>) {
   await sql.rows(
-    'UPDATE webhook_outbox SET target = $3, refusals = 0 WHERE group_id = $1 AND lower(output) = lower($2) AND target::text <> $3::json::text',
-    [groupId, output, JSON.stringify(target)],
+    `UPDATE outbox SET target = $4, refusals = 0
+     WHERE kind = $1 AND origin = $2 AND lower(destination) = lower($3) AND target::text <> $4::json::text`,
+    [to.kind, groupId, to.destination, JSON.stringify(to.target)],
   );
+}
+
+/** Makes every batch due, whoever may have locked it. It is for a restore, when no service runs. */
+export async function unlockOutbox(sql: Sql): Promise<void> {
+  await sql.rows('UPDATE outbox SET next_try_at = DEFAULT');
 }

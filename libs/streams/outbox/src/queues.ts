@@ -1,87 +1,93 @@
-import type { WebhookTarget } from '#core/api';
+// The statements by which a relay works through the outbox.
 import { plainText } from '#core/base';
-import type { Database, Sql } from '#platform/postgres';
-import { saveAsDeadLetters, type StoredRequest } from './dead-letters.js';
+import type { Sql } from '#platform/postgres';
+import { itemsAsDeadLetters } from './items.js';
 import type { Sent } from './next-step.js';
+import type { Delivery } from './sender.js';
 
-/** A stored request as it is sent next: whole, or its first rows once it has been split. */
-export interface Request extends StoredRequest, Sent {
-  readonly target: WebhookTarget;
-  /** It changes with the rows that are sent, so a relay that is late changes nothing. */
-  readonly requestId: string;
-  readonly body: string;
+/** The oldest batch of a queue as it is sent next: whole, or its first items once it has been split. */
+export interface Head extends Omit<Delivery, 'payloads'>, Sent {
+  readonly id: number;
   readonly tries: number;
 }
 
-/** Walks the index from one output to the next, since a webhook that is down may have many requests waiting. */
-const OLDEST_OF_EACH_OUTPUT = `
-  WITH RECURSIVE oldest AS (
-    (SELECT group_id, output, id FROM webhook_outbox ORDER BY 1, 2, 3 LIMIT 1)
+const MOST_BYTES_A_TRY = 2 * 1024 * 1024;
+
+/** Walks the index from one queue to the next, since a destination that is down may have many batches waiting. */
+const HEADS = `
+  WITH RECURSIVE head AS (
+    (SELECT origin, destination, id FROM outbox WHERE kind = $1 ORDER BY 1, 2, 3 LIMIT 1)
     UNION ALL
-    SELECT next.* FROM oldest, LATERAL (
-      SELECT group_id, output, id FROM webhook_outbox
-      WHERE (group_id, output) > (oldest.group_id, oldest.output) ORDER BY 1, 2, 3 LIMIT 1) next)
-  SELECT id FROM oldest`;
+    SELECT next.* FROM head, LATERAL (
+      SELECT origin, destination, id FROM outbox
+      WHERE kind = $1 AND (origin, destination) > (head.origin, head.destination) ORDER BY 1, 2, 3 LIMIT 1) next)
+  SELECT id FROM head`;
 
+/** The request's id changes with the items that are sent, so a relay that is late changes nothing. */
 const UNCHANGED = 'id = $1 AND request_id = $2';
-const AS_NEW_REQUEST = `request_id = DEFAULT, tries = 0, refusals = 0, problem = NULL, next_try_at = DEFAULT`;
+const AS_NEW_REQUEST = 'request_id = DEFAULT, tries = 0, refusals = 0, problem = NULL, next_try_at = DEFAULT';
 
-/** The type `json` keeps each row's text as it is. */
-const bodyOfRows = (condition: string) =>
-  `(SELECT '[' || string_agg(value::text, ',' ORDER BY ordinality) || ']'
-    FROM json_array_elements(body::json) WITH ORDINALITY WHERE ordinality ${condition})`;
+/** The type `json` keeps each item's text as it is. */
+const payloadOfItems = (condition: string) =>
+  `(SELECT convert_to('[' || string_agg(value::text, ',' ORDER BY ordinality) || ']', 'UTF8')
+    FROM json_array_elements(convert_from(payload, 'UTF8')::json) WITH ORDINALITY WHERE ordinality ${condition})`;
 
-/** The requests that wait in Postgres, as a relay works through them. */
-export class RequestQueue {
-  constructor(private readonly database: Database) {}
-
-  lockDue(limit: number, lockMs: number): Promise<Request[]> {
-    return this.database.rows<Request>(
-      `UPDATE webhook_outbox SET tries = tries + 1, next_try_at = now() + $1 * interval '1 ms' WHERE id = ANY (ARRAY(
-         SELECT id FROM webhook_outbox WHERE id IN (${OLDEST_OF_EACH_OUTPUT}) AND next_try_at <= now()
-         ORDER BY next_try_at LIMIT $2 FOR UPDATE SKIP LOCKED))
-       RETURNING id, output, target, request_id AS "requestId", content_type AS "contentType", tries, refusals,
-                 least(events, part_rows) AS rows, part_rows IS NOT NULL AS "isPart",
-                 CASE WHEN part_rows < events THEN ${bodyOfRows('<= part_rows')} ELSE body END AS body`,
-      [lockMs, limit],
-    );
-  }
-
-  remove(request: Request): Promise<void> {
-    return removeSentRows(this.database, request, 2 * request.rows);
-  }
-
-  giveUp(request: Request, reason: string): Promise<void> {
-    return this.database.transaction(async (sql) => {
-      const own = await sql.rows(`SELECT FROM webhook_outbox WHERE ${UNCHANGED} FOR UPDATE`, identityOf(request));
-      if (own.length === 0) return;
-      await saveAsDeadLetters(sql, request, request.rows, reason);
-      await removeSentRows(sql, request, 1);
-    });
-  }
-
-  async halve(request: Request): Promise<void> {
-    await this.database.rows(`UPDATE webhook_outbox SET part_rows = $3, ${AS_NEW_REQUEST} WHERE ${UNCHANGED}`, [
-      ...identityOf(request),
-      Math.ceil(request.rows / 2),
-    ]);
-  }
-
-  async postpone(request: Request, waitMs: number, problem: string, refusals: number): Promise<void> {
-    await this.database.rows(
-      `UPDATE webhook_outbox SET problem = $3, refusals = $4, next_try_at = now() + $5 * interval '1 ms' WHERE ${UNCHANGED}`,
-      [...identityOf(request), plainText(problem, 500), refusals, waitMs],
-    );
-  }
+/** The lock on a head covers the batches behind it. */
+export function lockDueHeads(sql: Sql, kind: string, lockMs: number, limit: number, except: number[]): Promise<Head[]> {
+  return sql.rows<Head>(
+    `UPDATE outbox SET tries = tries + 1, next_try_at = now() + $2 * interval '1 ms' WHERE id = ANY (ARRAY(
+       SELECT id FROM outbox WHERE id = ANY (ARRAY(${HEADS})) AND id <> ALL ($4) AND next_try_at <= now()
+       ORDER BY next_try_at, id LIMIT $3 FOR UPDATE SKIP LOCKED))
+     RETURNING id, kind, origin, destination, target, content_type AS "contentType", request_id AS "requestId",
+               tries, refusals, least(items, part_items) AS items, part_items IS NOT NULL AS "isPart"`,
+    [kind, lockMs, limit, except],
+  );
 }
 
-const identityOf = ({ id, requestId }: Request) => [id, requestId];
+/** The head and those behind it, or none if the head has changed. The payload of a whole batch in `known` is left out. */
+export function readBatches(sql: Sql, head: Head, limit: number, known: number[]) {
+  return sql.rows<{ id: number; payload: Buffer | null }>(
+    `SELECT id, CASE WHEN part_items IS NOT NULL THEN ${payloadOfItems('<= part_items')}
+                     WHEN id <> ALL ($7) THEN payload END AS payload
+     FROM (SELECT id, payload, part_items, sum(length(payload)) OVER (ORDER BY id) - length(payload) AS bytes_before
+           FROM outbox WHERE (kind, origin, destination) = ($3, $4, $5) AND id >= $1 ORDER BY id LIMIT $6) oldest
+     WHERE bytes_before < ${MOST_BYTES_A_TRY} AND EXISTS (SELECT FROM outbox WHERE ${UNCHANGED}) ORDER BY id`,
+    [head.id, head.requestId, head.kind, head.origin, head.destination, limit, known],
+  );
+}
 
-async function removeSentRows(sql: Sql, request: Request, nextPartRows: number): Promise<void> {
+/** After a part has gone through, the next is twice as large. */
+export async function removeSent(sql: Sql, head: Head, ids: number[]): Promise<void> {
+  if (head.isPart) await removeItems(sql, head, 2 * head.items);
+  else await sql.rows('DELETE FROM outbox WHERE id = ANY ($1)', [ids]);
+}
+
+export function giveUp(database: Sql, head: Head, reason: string): Promise<void> {
+  return database.transaction(async (sql) => {
+    const own = await sql.rows(`SELECT FROM outbox WHERE ${UNCHANGED} FOR UPDATE`, [head.id, head.requestId]);
+    if (own.length === 0) return;
+    await itemsAsDeadLetters(sql, head.id, head.items, reason);
+    await removeItems(sql, head, 1);
+  });
+}
+
+export async function halve(sql: Sql, { id, requestId, items }: Head): Promise<void> {
+  const half = Math.ceil(items / 2);
+  await sql.rows(`UPDATE outbox SET part_items = $3, ${AS_NEW_REQUEST} WHERE ${UNCHANGED}`, [id, requestId, half]);
+}
+
+export async function postpone(sql: Sql, head: Head, waitMs: number, problem: string, refusals: number): Promise<void> {
   await sql.rows(
-    `WITH finished AS (DELETE FROM webhook_outbox WHERE ${UNCHANGED} AND events = $3)
-     UPDATE webhook_outbox SET body = ${bodyOfRows('> $3')}, events = events - $3, part_rows = $4, ${AS_NEW_REQUEST}
-     WHERE ${UNCHANGED} AND events > $3`,
-    [...identityOf(request), request.rows, nextPartRows],
+    `UPDATE outbox SET problem = $3, refusals = $4, next_try_at = now() + $5 * interval '1 ms' WHERE ${UNCHANGED}`,
+    [head.id, head.requestId, plainText(problem, 500), refusals, waitMs],
+  );
+}
+
+async function removeItems(sql: Sql, { id, requestId, items }: Head, nextPartItems: number): Promise<void> {
+  await sql.rows(
+    `WITH finished AS (DELETE FROM outbox WHERE ${UNCHANGED} AND items = $3)
+     UPDATE outbox SET payload = ${payloadOfItems('> $3')}, items = items - $3, part_items = $4, ${AS_NEW_REQUEST}
+     WHERE ${UNCHANGED} AND items > $3`,
+    [id, requestId, items, nextPartItems],
   );
 }

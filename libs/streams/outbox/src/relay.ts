@@ -1,91 +1,92 @@
-import { once } from 'node:events';
-import http, { type IncomingMessage } from 'node:http';
-import https from 'node:https';
-import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { backoffMs, errorText } from '#core/base';
-import { Database } from '#platform/postgres';
-import { Chores, Logger } from '#platform/service';
-import { WebhookGuard } from './webhooks/guard.js';
+import { backoffMs, errorText, must, sum, type Log } from '#core/base';
+import type { Sql } from '#platform/postgres';
+import type { Chores } from '#platform/service';
 import { nextStep } from './next-step.js';
-import { WEBHOOKS_CHANNEL } from './outbox.js';
-import { RequestQueue, type Request } from './queues.js';
+import { giveUp, halve, lockDueHeads, postpone, readBatches, removeSent, type Head } from './queues.js';
+import { Refusal, type Sender } from './sender.js';
 
-const [ANSWER_MS, LOCK_MS, MAX_BACKOFF_MS] = [15_000, 20_000, 30_000];
-const AT_ONCE = 64;
+export const OUTBOX_CHANNEL = 'outbox';
+/** This finds the batches of a relay that has died. */
+const LOOK_EVERY_MS = 10_000;
+const MOST_IN_HAND = { batches: 1000, bytes: 32 * 1024 * 1024 };
 
-/** Sends each output's requests in order, at least once. One that fails holds up no other output. */
-@Injectable()
-export class WebhookRelay implements OnApplicationBootstrap {
-  readonly #queue: RequestQueue;
-  #wake = () => {};
-  #sending = 0;
+/** Sends one kind's queues: each in order and at least once. One that fails holds up no other. */
+export class Relay {
+  /** The payloads that this process has just stored, by id. Reading them back would cost more than all else here. */
+  readonly #inHand = new Map<number, Buffer>();
+  readonly #sending = new Map<number, Promise<void>>();
+  readonly #wake: () => void;
 
   constructor(
-    database: Database,
-    private readonly guard: WebhookGuard,
-    private readonly chores: Chores,
-    private readonly log: Logger,
+    private readonly sender: Sender,
+    private readonly database: Sql,
+    private readonly log: Log,
+    chores: Chores,
   ) {
-    this.#queue = new RequestQueue(database);
-  }
-
-  onApplicationBootstrap(): void {
-    this.#wake = this.chores.repeat({
-      purpose: 'send webhook requests',
-      channel: WEBHOOKS_CHANNEL,
-      // The time limit finds requests whose relay died with the lock.
-      everyMs: LOCK_MS / 2,
+    this.#wake = chores.repeat({
+      purpose: `send what waits for a ${sender.kind}`,
+      channel: OUTBOX_CHANNEL,
+      everyMs: LOOK_EVERY_MS,
       round: () => this.#sendDue(),
     });
   }
 
-  /** It does not wait for the answers, so that a slow webhook holds up no other. */
+  /** Resolves when the tries that are under way have ended. */
+  settled(): Promise<unknown> {
+    return Promise.all(this.#sending.values());
+  }
+
+  /** Takes the place of a `NOTIFY`, which any process might answer. */
+  handOver(id: number, payload: Buffer): void {
+    const bytes = sum([...this.#inHand.values()].map(({ length }) => length));
+    if (bytes > MOST_IN_HAND.bytes || this.#inHand.size > MOST_IN_HAND.batches) this.#inHand.clear();
+    this.#inHand.set(id, payload);
+    this.#wake();
+  }
+
   async #sendDue(): Promise<void> {
-    for (const request of await this.#queue.lockDue(AT_ONCE - this.#sending, LOCK_MS)) {
-      this.#sending++;
-      void this.#deliver(request)
-        .catch((error) => this.log.debug(`Cannot note what became of a webhook request: ${errorText(error)}`))
-        .finally(() => (this.#sending--, this.#wake()));
+    const { kind, lockMs, queuesAtOnce } = this.sender;
+    const known = [...this.#inHand.keys()];
+    const busy = [...this.#sending.keys()];
+    const heads = await lockDueHeads(this.database, kind, lockMs, queuesAtOnce - busy.length, busy);
+    // Another relay has them, or their queue has to wait.
+    if (heads.length + busy.length === 0) for (const id of known) this.#inHand.delete(id);
+    for (const head of heads) {
+      const sent = this.#send(head)
+        .catch((error) => this.log.debug(`Cannot note what became of a batch for a ${kind}: ${errorText(error)}`))
+        .finally(() => {
+          this.#sending.delete(head.id);
+          this.#wake();
+        });
+      this.#sending.set(head.id, sent);
     }
   }
 
-  async #deliver(request: Request): Promise<void> {
-    const { status, problem } = await this.#post(request).then(
-      (status) => ({ status, problem: `It answered ${status}.` }),
-      (error: unknown) => ({ status: undefined, problem: errorText(error) }),
+  async #send(head: Head): Promise<void> {
+    const inHand = new Map(this.#inHand);
+    const batches = await readBatches(this.database, head, this.sender.batchesATry, [...inHand.keys()]);
+    const [first, ...more] = batches.map(({ id, payload }) => payload ?? must(inHand.get(id), 'it was left out'));
+    if (!first) return;
+    const ids = batches.map(({ id }) => id);
+    for (const id of ids) this.#inHand.delete(id);
+    await this.sender.send({ ...head, payloads: [first, ...more] }).then(
+      () => removeSent(this.database, head, ids),
+      (error: unknown) => this.#noteFailure(head, error),
     );
-    const step = nextStep(status, request);
+  }
+
+  async #noteFailure(head: Head, error: unknown): Promise<void> {
+    const step = nextStep(error instanceof Refusal, head);
     switch (step.kind) {
-      case 'done':
-        return this.#queue.remove(request);
       case 'halve':
-        return this.#queue.halve(request);
+        return halve(this.database, head);
       case 'give-up':
-        return this.#queue.giveUp(request, `The webhook "${request.output}" refused it. ${problem}`);
+        return giveUp(this.database, head, `The ${head.kind} "${head.destination}" refused it. ${errorText(error)}`);
       case 'repeat': {
-        const waitMs = backoffMs(step.refusals || request.tries, MAX_BACKOFF_MS);
-        await this.#queue.postpone(request, waitMs, problem, step.refusals);
+        const waitMs = backoffMs(step.refusals || head.tries, this.sender.lockMs);
+        await postpone(this.database, head, waitMs, errorText(error), step.refusals);
         setTimeout(this.#wake, waitMs).unref();
       }
     }
-  }
-
-  /** Gives the answer's status. It follows no redirect, which could lead anywhere. */
-  async #post({ target, requestId, contentType, body }: Request): Promise<number> {
-    const addresses = await this.guard.addressesOf(target.url);
-    const url = new URL(target.url);
-    const outgoing = (url.protocol === 'https:' ? https : http).request(url, {
-      method: 'POST',
-      headers: { ...target.headers, 'content-type': contentType, 'idempotency-key': requestId },
-      lookup: (_host, _options, found) => found(null, addresses),
-    });
-    const deadline = setTimeout(
-      () => outgoing.destroy(new Error(`No answer came within ${ANSWER_MS / 1000} s.`)),
-      ANSWER_MS,
-    );
-    outgoing.on('close', () => clearTimeout(deadline)).on('error', () => {});
-    const [answer] = (await once(outgoing.end(body), 'response')) as [IncomingMessage];
-    answer.on('error', () => {}).resume();
-    return answer.statusCode!;
   }
 }

@@ -1,6 +1,5 @@
 import { Module } from '@nestjs/common';
-import { DefinitionCatalog } from '#data/data-sets';
 import { Streams } from './streams.js';
 
-@Module({ providers: [Streams, DefinitionCatalog], exports: [Streams, DefinitionCatalog] })
+@Module({ providers: [Streams], exports: [Streams] })
 export class StreamsModule {}

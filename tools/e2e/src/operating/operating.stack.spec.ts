@@ -34,11 +34,11 @@ async function leaveOldRows() {
     INSERT INTO dead_letters (group_id, task, stream, partition, log_offset, arrived_at, headers, body, reason, replay, kept_since)
     SELECT id, 0, stream, 0, n, now(), '\\x00', 'x', 'bad', n = 1, now() - interval '1 day' * CASE n WHEN 2 THEN 29 ELSE 31 END
     ${ofGroup(1502)};
-    INSERT INTO webhook_outbox (group_id, output, target, content_type, body, events, next_try_at, kept_since)
-    SELECT id, 'hook', '{}', 'application/json', '[${range(100).join()}]', 100, 'infinity', now() - interval '1 day' * (11 + 2 * n) ${ofGroup(3)};
+    INSERT INTO outbox (kind, origin, group_id, destination, target, content_type, payload, items, next_try_at, kept_since)
+    SELECT 'webhook', id, id, 'hook', '{}', 'application/json', '[${range(100).join()}]', 100, 'infinity', now() - interval '1 day' * (11 + 2 * n) ${ofGroup(3)};
     INSERT INTO gaps (group_id, task, gap) SELECT id, 0, json_build_object('offset', n) ${ofGroup(25)} ORDER BY n;
-    INSERT INTO outbox (origin, stream, records, locked_until, kept_since)
-    SELECT origin, '${job.output}', '', 'infinity', now() - interval '15 days' FROM unnest(ARRAY['hub/0', '0/0']) origin`);
+    INSERT INTO outbox (kind, origin, stream, destination, target, payload, items, next_try_at, kept_since)
+    SELECT 'stream', origin, '${job.output}', '${job.output}', '{}', '', 1, 'infinity', now() - interval '15 days' FROM unnest(ARRAY['hub/0', '0/0']) origin`);
 }
 
 async function tallyOf(protocol) {

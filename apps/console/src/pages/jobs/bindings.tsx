@@ -1,6 +1,6 @@
 // What each name in a query stands for.
-import { Group, NativeSelect, Stack, Text, TextInput } from '@mantine/core';
-import type { JobInput, JobOutput, Preview } from '#core/api';
+import { Group, NativeSelect, Stack, Text } from '@mantine/core';
+import { outputKind, type JobInput, type JobOutput, type OutputOf, type OutsideKind, type Preview } from '#core/api';
 import { call } from '../../api/client';
 import { isBuiltIn, nameOf, useStreams } from '../../api/hub';
 import { ActionButton } from '../../ui/actions';
@@ -8,9 +8,12 @@ import { FilePicker } from '../../ui/file-picker';
 import { CodeEditor } from '../../ui/heavy';
 import { Note } from '../../ui/page';
 import type { Draft } from './draft';
+import { OUTPUT_FORMS } from './output-forms';
 
 /** No stream's name can begin with a colon. */
-const [COMMANDS, WEBHOOK, FILE] = [':commands', ':webhook', ':file'];
+const choiceOfKind = (kind: string) => `:${kind}`;
+const FILE = choiceOfKind('file');
+const OUTSIDE = Object.entries(OUTPUT_FORMS).map(([kind, form]) => ({ value: choiceOfKind(kind), form }));
 const CHOOSE = { value: '', label: 'Choose…', disabled: true };
 
 interface Props {
@@ -23,7 +26,7 @@ function choiceOf(entry: JobInput | JobOutput): string {
   if ('stream' in entry) return entry.stream;
   if ('dataSet' in entry) return entry.dataSet;
   if ('definition' in entry) return entry.definition;
-  return 'file' in entry ? FILE : 'webhook' in entry ? WEBHOOK : COMMANDS;
+  return 'file' in entry ? FILE : choiceOfKind(outputKind(entry));
 }
 
 export function Bindings({ plan, draft: { inputs, outputs, functions }, onChange }: Props) {
@@ -35,8 +38,7 @@ export function Bindings({ plan, draft: { inputs, outputs, functions }, onChange
       : (names.find((name) => name.toLowerCase() === alias.toLowerCase()) ?? '');
   const read = (alias: string, input: JobInput) => onChange({ inputs: { ...inputs, [alias]: input } });
   const write = (alias: string, output: JobOutput) => onChange({ outputs: { ...outputs, [alias]: output } });
-  const outputOf = (choice: string): JobOutput =>
-    choice === COMMANDS ? { commands: {} } : choice === WEBHOOK ? { webhook: { url: '' } } : { stream: choice };
+  const formOf = (choice: string) => OUTSIDE.find(({ value }) => value === choice)?.form;
 
   return (
     <Stack gap="sm">
@@ -66,15 +68,12 @@ export function Bindings({ plan, draft: { inputs, outputs, functions }, onChange
         </Group>
       ))}
       {plan.outputs.map((alias) => {
-        const [choice, output] = [
-          chosen(alias, outputs) || (alias.toLowerCase() === 'commands' ? COMMANDS : ''),
-          outputs[alias],
-        ];
+        const choice = chosen(alias, outputs) || (alias.toLowerCase() === 'commands' ? choiceOfKind('commands') : '');
+        const output = outputs[alias] as OutputOf<OutsideKind> | undefined;
         const targets = [
           CHOOSE,
           ...names.filter((name) => !isBuiltIn(name)),
-          { value: COMMANDS, label: 'Commands to devices' },
-          { value: WEBHOOK, label: 'A webhook' },
+          ...OUTSIDE.map(({ value, form }) => ({ value, label: form.label })),
         ];
         const createStream = async () => (
           await call('POST', '/api/streams', { body: { name: alias } }),
@@ -86,22 +85,14 @@ export function Bindings({ plan, draft: { inputs, outputs, functions }, onChange
               label={`INTO ${alias}`}
               data={targets}
               value={choice}
-              onChange={({ target }) => write(alias, outputOf(target.value))}
+              onChange={({ target }) => write(alias, formOf(target.value)?.blank ?? { stream: target.value })}
             />
             {!choice && (
               <ActionButton size="xs" act={createStream}>
                 Create the stream {alias}
               </ActionButton>
             )}
-            {choice === WEBHOOK && output && 'webhook' in output && (
-              <TextInput
-                type="url"
-                aria-label={`Address for ${alias}`}
-                placeholder="https://…"
-                value={output.webhook.url}
-                onChange={({ target }) => write(alias, { webhook: { ...output.webhook, url: target.value } })}
-              />
-            )}
+            {output && formOf(choice)?.fields?.({ alias, output, onChange: (changed) => write(alias, changed) })}
           </Stack>
         );
       })}

@@ -1,6 +1,6 @@
 import { Button, Checkbox, SimpleGrid } from '@mantine/core';
 import { Link, useParams } from 'react-router';
-import type { JobOutput, JobView } from '#core/api';
+import { outputKind, type JobOutput, type JobView, type OutsideKind } from '#core/api';
 import { call } from '../../api/client';
 import type { Wire } from '../../api/json';
 import { useLive } from '../../api/queries';
@@ -14,6 +14,7 @@ import { Loaded, Problem, Warning } from '../../ui/states';
 import { TextBlock } from '../../ui/text-block';
 import { GroupPanel } from '../streams/group-panel';
 import { JobState } from './job-state';
+import { OUTPUT_FORMS } from './output-forms';
 import { PlanGraph } from './plan-graph';
 
 export default function JobPage() {
@@ -55,7 +56,8 @@ export default function JobPage() {
 function Target({ output }: { output: Wire<JobOutput> }) {
   if ('stream' in output) return <To to={page`/streams/${output.stream}`}>{output.stream}</To>;
   if ('definition' in output) return <To to={page`/definitions/${output.definition}`}>{output.definition}</To>;
-  return 'webhook' in output ? new URL(output.webhook.url).host : 'Commands to devices';
+  const form = OUTPUT_FORMS[outputKind(output) as OutsideKind];
+  return form.summary?.(output) ?? form.label;
 }
 
 function Details({ job: { name, query, outputs, functions = {}, plan, status } }: { job: Wire<JobView> }) {

@@ -1,22 +1,11 @@
-import {
-  Braces,
-  Cpu,
-  RadioTower,
-  Split,
-  SquareCode,
-  Table2,
-  Users,
-  Waves,
-  Webhook,
-  Zap,
-  type LucideIcon,
-} from 'lucide-react';
+import { Braces, Cpu, RadioTower, Split, SquareCode, Table2, Users, Waves, type LucideIcon } from 'lucide-react';
 import type { Consumer, Sink } from '#core/api';
 import { nameOf } from '../../api/hub';
 import { consumerPage, page } from '../../paths';
 import { capital, count, plural, rate } from '../../ui/format';
 import type { GraphEdge, GraphNode } from '../../ui/graph';
 import type { Tone } from '../../ui/page';
+import { OUTPUT_FORMS } from '../jobs/output-forms';
 import type { LiveOverview } from './live-overview';
 
 const ICONS: Record<string, LucideIcon> = {
@@ -60,12 +49,13 @@ export function flowOf({ devices, streams, consumers, rateOf }: LiveOverview): {
       to: page`/streams/${nameOf(stream)}`,
     });
   };
-  const addSink = (sink: Sink) => {
-    if (sink.kind === 'commands')
-      return add({ id: 'commands', icon: Zap, title: 'Commands', lines: ['To devices'], to: page`/devices` });
-    return sink.kind === 'webhook'
-      ? add({ id: `webhook ${sink.name}`, icon: Webhook, title: sink.name, lines: ['Webhook'] })
-      : addStream(sink.name);
+  const addSink = ({ kind, name }: Sink) => {
+    if (kind === 'stream' || kind === 'dataSet') return addStream(name);
+    const { icon } = OUTPUT_FORMS[kind];
+    // The commands of all consumers go to the same devices.
+    return kind === 'commands'
+      ? add({ id: kind, icon, title: 'Commands', lines: ['To devices'], to: page`/devices` })
+      : add({ id: `${kind} ${name}`, icon, title: name, lines: [capital(kind)] });
   };
 
   add({
@@ -83,7 +73,7 @@ export function flowOf({ devices, streams, consumers, rateOf }: LiveOverview): {
     const { kind, name, consumerGroup, reads, writes, lag, deadLetters } = consumer;
     const [[tone, standing], perSecond] = [standingOf(consumer), rateOf('group', consumerGroup)];
     // What fills a data set is drawn as the data set.
-    const [dataSet] = writes.filter((sink) => sink.kind === 'dataSet') as Extract<Sink, { name: string }>[];
+    const [dataSet] = writes.filter((sink) => sink.kind === 'dataSet');
     const id = add({
       id: dataSet ? `data set ${dataSet.name}` : `group ${consumerGroup}`,
       icon: ICONS[kind] ?? Cpu,

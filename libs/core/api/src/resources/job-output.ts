@@ -5,13 +5,13 @@ import { oneOf } from './one-of.js';
 import { WebhookTarget } from './webhook-target.js';
 
 /** Each kind of output is an object whose first member has the kind's name. */
-export const JobOutput = oneOf(
-  z.strictObject({
+const SHAPES = {
+  stream: z.strictObject({
     stream: StreamName,
     key: z.string().optional().describe('The column whose values keep their order.'),
   }),
-  z.strictObject({ definition: StreamName }),
-  z.strictObject({
+  definition: z.strictObject({ definition: StreamName }),
+  commands: z.strictObject({
     commands: CommandSettings.omit({ messageId: true }).extend({
       minGapSeconds: z
         .number()
@@ -21,13 +21,16 @@ export const JobOutput = oneOf(
         .describe('Holds back a repeat of the last command. 60 by default.'),
     }),
   }),
-  z.strictObject({ webhook: WebhookTarget }),
-);
-export type JobOutput = z.output<typeof JobOutput>;
+  webhook: z.strictObject({ webhook: WebhookTarget }),
+};
 
-const OUTPUT_KINDS = ['stream', 'definition', 'commands', 'webhook'] as const;
-export type OutputKind = (typeof OUTPUT_KINDS)[number];
-export type OutputOf<Kind extends OutputKind> = Extract<JobOutput, Record<Kind, unknown>>;
+export type OutputKind = keyof typeof SHAPES;
+type Shape = (typeof SHAPES)[OutputKind];
+const OUTPUT_KINDS = Object.keys(SHAPES) as OutputKind[];
+
+export const JobOutput = oneOf(...(Object.values(SHAPES) as [Shape, ...Shape[]]));
+export type JobOutput = z.output<typeof JobOutput>;
+export type OutputOf<Kind extends OutputKind> = z.output<(typeof SHAPES)[Kind]>;
 
 export const outputKind = (output: JobOutput): OutputKind =>
   must(
@@ -41,3 +44,12 @@ export const OUTPUT_SECRETS = ['webhook.url', 'webhook.headers.*'];
 /** The stream or definition that it writes to, if any. */
 export const streamWrittenBy = (output: JobOutput): string | undefined =>
   'stream' in output ? output.stream : 'definition' in output ? output.definition : undefined;
+
+/** The kinds whose rows go to no stream. */
+export type OutsideKind = Exclude<OutputKind, 'stream' | 'definition'>;
+
+/** Where an output's rows go, in words that hold no secret. */
+export function sinkOf(alias: string, output: JobOutput): { kind: 'stream' | OutsideKind; name: string } {
+  const stream = streamWrittenBy(output);
+  return stream ? { kind: 'stream', name: stream } : { kind: outputKind(output) as OutsideKind, name: alias };
+}

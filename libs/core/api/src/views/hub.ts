@@ -1,3 +1,4 @@
+import type { OutsideKind } from '../resources/job-output.js';
 import type { GroupView } from './groups.js';
 
 /** Where clients find the hub. */
@@ -23,8 +24,10 @@ export interface Disk {
   readonly isFilling: boolean;
 }
 
-export type Sink =
-  { readonly kind: 'stream' | 'dataSet' | 'webhook'; readonly name: string } | { readonly kind: 'commands' };
+export interface Sink {
+  readonly kind: 'stream' | 'dataSet' | OutsideKind;
+  readonly name: string;
+}
 
 export interface Consumer extends Pick<
   GroupView,

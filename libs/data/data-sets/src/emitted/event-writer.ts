@@ -1,15 +1,23 @@
-import { errorText, groupBy, parseExactJson, TidegateError } from '#core/base';
+import { Injectable } from '@nestjs/common';
+import { errorText, groupBy, parseExactJson } from '#core/base';
 import { describeFaults, type AdmittedEvent, type FaultyEvent } from '#core/definitions';
 import { emittedHeaders, renumbering, type NewRecord, type Origin, type Stamp } from '#core/events';
-import { packRecords } from '#platform/kafka';
 import type { Sql } from '#platform/postgres';
-import type { Checkpoint, Lease } from '#streams/leases';
-import { DEFINITION_KIND, type DefinitionCatalog, type StoredDefinition } from '../catalog.js';
-import { JOB_KIND, ROUTE_KIND } from '#streams/groups';
-import { saveRefused, type RefusedEvent } from '#streams/groups';
-import type { OutboxRow } from '#streams/outbox';
+import {
+  DEFINITION_KIND,
+  EffectWriters,
+  JOB_KIND,
+  ROUTE_KIND,
+  saveUnlogged,
+  type Commit,
+  type EffectWriter,
+  type UnloggedEvent,
+} from '#streams/groups';
+import type { Caused, EventEffect } from '#streams/leases';
+import { StreamSender } from '#streams/outbox';
+import { DefinitionCatalog, type StoredDefinition } from '../catalog.js';
 
-type Emit = Checkpoint['emits'][number];
+type Emit = Caused<EventEffect>;
 
 interface Numbered extends Origin {
   readonly emit: Emit;
@@ -18,44 +26,37 @@ interface Numbered extends Origin {
 /** No user's code can set a header under these groups, so they alone may pass a device's identity on. */
 const COPYING_KINDS = [ROUTE_KIND, JOB_KIND, DEFINITION_KIND];
 
-/** Stores emitted events with their checkpoint, a row of the outbox for each stream. */
-export async function saveEmits(
-  sql: Sql,
-  catalog: DefinitionCatalog,
-  { groupId, task, kind }: Lease & { readonly kind: string },
-  emits: Checkpoint['emits'],
-  firstSequence: number,
-): Promise<OutboxRow[]> {
-  const rows: OutboxRow[] = [];
-  if (emits.length === 0) return rows;
-  const origin = `${groupId}/${task}`;
-  const mayCopy = COPYING_KINDS.includes(kind);
-  const numbered = emits.map((emit, index): Numbered => ({
-    origin,
-    sequence: firstSequence + index,
-    emit: emit.inherited && !mayCopy ? { ...emit, inherited: undefined } : emit,
-  }));
-  const definitions = await catalog.findAll(new Set(emits.map(({ stream }) => stream)), sql);
+/** Puts a checkpoint's events in the outbox, as a batch for each stream. A definition checks its own first. */
+@Injectable()
+export class EventWriter implements EffectWriter<EventEffect> {
+  readonly kind = 'event';
 
-  for (const [stream, batch] of groupBy(numbered, ({ emit }) => definitions.get(emit.stream)?.stream ?? emit.stream)) {
-    const definition = definitions.get(batch[0]!.emit.stream);
-    const admitted = definition && (await admitAll(sql, definition, batch));
-    if (admitted?.length === 0) continue;
-    const records = packRecords(admitted ?? recordsOf(batch));
-    const [stored] = await sql.rows<{ id: number }>(
-      'INSERT INTO outbox (origin, stream, records) SELECT $1, name, $3 FROM streams WHERE name = $2 RETURNING id',
-      [origin, stream, records],
-    );
-    if (!stored) {
-      throw new TidegateError(
-        'stream.not_found',
-        `Cannot emit to "${stream}".`,
-        'Create a stream or a definition of that name.',
-      );
-    }
-    rows.push({ id: stored.id, records });
+  constructor(
+    writers: EffectWriters,
+    private readonly catalog: DefinitionCatalog,
+    private readonly sender: StreamSender,
+  ) {
+    writers.add(this);
   }
-  return rows;
+
+  async write(emits: readonly Emit[], { sql, groupId, task, groupKind, firstSequence }: Commit): Promise<void> {
+    const origin = `${groupId}/${task}`;
+    const mayCopy = COPYING_KINDS.includes(groupKind);
+    const numbered = emits.map((emit, index): Numbered => ({
+      origin,
+      sequence: firstSequence + index,
+      emit: emit.inherited && !mayCopy ? { ...emit, inherited: undefined } : emit,
+    }));
+    const definitions = await this.catalog.findAll(new Set(emits.map(({ stream }) => stream)), sql);
+    const streamOf = ({ emit }: Numbered) => definitions.get(emit.stream)?.stream ?? emit.stream;
+
+    for (const [stream, batch] of groupBy(numbered, streamOf)) {
+      const definition = definitions.get(stream);
+      const admitted = definition && (await admitAll(sql, definition, batch));
+      const { length } = admitted ?? batch;
+      if (length > 0) await this.sender.add(sql, origin, stream, admitted ?? recordsOf(batch), length);
+    }
+  }
 }
 
 function recordOf({ origin, sequence, emit }: Numbered, stamp?: Stamp): NewRecord {
@@ -84,7 +85,7 @@ const areAlike = (a: Emit, b: Emit) => a.contentType === b.contentType && a.back
 /** Those that fail the definition become its dead letters. */
 async function admitAll(sql: Sql, definition: StoredDefinition, batch: readonly Numbered[]): Promise<NewRecord[]> {
   const records: NewRecord[] = [];
-  const refused: RefusedEvent[] = [];
+  const refused: UnloggedEvent[] = [];
   for (const numbered of batch) {
     const { emit } = numbered;
     const event = admit(definition, emit);
@@ -102,12 +103,12 @@ async function admitAll(sql: Sql, definition: StoredDefinition, batch: readonly 
       ),
     );
   }
-  await saveRefused(sql, definition.name, refused);
+  await saveUnlogged(sql, { definition: definition.name }, refused);
   return records;
 }
 
 function admit({ checker, maxJsonDepth }: StoredDefinition, emit: Emit): AdmittedEvent | FaultyEvent {
-  const arrivalMs = emit.backfill ? undefined : emit.sentAtMs || emit.arrivalMs;
+  const arrivalMs = emit.backfill ? undefined : emit.sentAtMs || emit.cause?.arrivalMs;
   try {
     return checker.admit(parseExactJson(emit.body, maxJsonDepth), { arrivalMs });
   } catch (error) {

@@ -1,4 +1,5 @@
 import { hubEventHeaders, type Header, type NewRecord } from '#core/events';
+import { HUB_ORIGIN } from '#streams/outbox';
 import type { HubEventKind } from './hub-events.js';
 
 export interface StoredHubEvent {
@@ -9,8 +10,6 @@ export interface StoredHubEvent {
   readonly body: string | null;
   readonly at: Date;
 }
-
-export const ORIGIN = 'hub/0';
 
 const capital = (word: string) => word[0]!.toUpperCase() + word.slice(1);
 
@@ -46,7 +45,7 @@ export function recordOf(event: StoredHubEvent, sequence: number, hubName: strin
   const names = { source: `${family}Events`, schema: `${family}Notification` };
   return {
     key: Buffer.from(deviceId),
-    headers: hubEventHeaders({ origin: ORIGIN, sequence, deviceId, moduleId, ...names }, application),
+    headers: hubEventHeaders({ origin: HUB_ORIGIN, sequence, deviceId, moduleId, ...names }, application),
     body: Buffer.from(body ?? JSON.stringify({ sequenceNumber: id.toString(16).toUpperCase().padStart(64, '0') })),
   };
 }

@@ -2,13 +2,12 @@ import { Inject, Injectable, type OnApplicationBootstrap } from '@nestjs/common'
 import { pause } from '#core/base';
 import { primaryHost } from '#core/credentials';
 import { HUB_EVENTS } from '#core/events';
-import { packRecords } from '#platform/kafka';
 import { Database, type Sql } from '#platform/postgres';
 import { Chores } from '#platform/service';
 import { Settings } from '#platform/settings';
-import { OUTBOX_CHANNEL } from '#streams/outbox';
+import { HUB_ORIGIN, StreamSender } from '#streams/outbox';
 import { Streams } from '#streams/streams';
-import { ORIGIN, recordOf, type StoredHubEvent } from './hub-event-record.js';
+import { recordOf, type StoredHubEvent } from './hub-event-record.js';
 import { HUB_EVENTS_CHANNEL } from './hub-events.js';
 
 const BATCH = 250;
@@ -25,6 +24,7 @@ export class HubEventRelay implements OnApplicationBootstrap {
   constructor(
     private readonly database: Database,
     private readonly streams: Streams,
+    private readonly sender: StreamSender,
     private readonly chores: Chores,
     @Inject(Settings) private readonly settings: Settings,
   ) {}
@@ -53,12 +53,8 @@ export class HubEventRelay implements OnApplicationBootstrap {
     );
     if (events.length === 0) return 0;
     const [hubName = ''] = primaryHost(this.settings.host).split(/\.(?!\d)/);
-    await sql.rows(`INSERT INTO outbox (origin, stream, records) VALUES ($1, $2, $3) RETURNING pg_notify($4, '')`, [
-      ORIGIN,
-      HUB_EVENTS,
-      packRecords(events.map((event) => recordOf(event, event.sequence, hubName))),
-      OUTBOX_CHANNEL,
-    ]);
+    const records = events.map((event) => recordOf(event, event.sequence, hubName));
+    await this.sender.add(sql, HUB_ORIGIN, HUB_EVENTS, records, records.length);
     return events.length;
   }
 }

@@ -1,11 +1,13 @@
 // What processors do with twins.
-import { parseJson, plainText, TidegateError } from '#core/base';
+import { Injectable } from '@nestjs/common';
+import { parseJson, TidegateError } from '#core/base';
 import { Members } from '#core/device-model';
-import { changeTwins } from './twin-changes.js';
-import { identityNotFound, isClientId } from '../ids.js';
-import { readTwins } from './twin-view.js';
 import type { Sql } from '#platform/postgres';
-import type { Checkpoint, DesiredPatch, Lease, ReadTwins } from '#streams/leases';
+import { countRefusedPatches, EffectWriters, type Commit, type EffectWriter } from '#streams/groups';
+import type { Caused, CommandEffect, PatchEffect, ReadTwins } from '#streams/leases';
+import { identityNotFound, isClientId } from '../ids.js';
+import { changeTwins } from './twin-changes.js';
+import { readTwins } from './twin-view.js';
 
 /** Members that are null take no room in a twin, but the patch goes to the device and to `hub-events` whole. */
 const MAX_PATCH_BYTES = 128 * 1024;
@@ -21,30 +23,35 @@ export const twinReader =
     return clientIds.map((clientId) => twins.get(clientId) ?? null);
   };
 
-/** Comes before the checkpoint's commands. A refused patch is counted on the task, and fails nothing. */
-export async function saveDesiredPatches(
-  sql: Sql,
-  { groupId, task }: Lease,
-  { desiredPatches, commands }: Checkpoint,
-): Promise<void> {
-  if (desiredPatches.length === 0) return;
-  // Twins and queues each lock devices in the order of their ids. One after the other, two checkpoints could deadlock.
-  const ids = new Set([...desiredPatches.map(({ clientId }) => clientId), ...commands.map(({ deviceId }) => deviceId)]);
-  await sql.rows('SELECT FROM devices WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE', [[...ids].filter(isClientId)]);
+/** Applies a checkpoint's patches. One that is refused is counted on the task, and fails nothing. */
+@Injectable()
+export class PatchWriter implements EffectWriter<PatchEffect> {
+  readonly kind = 'patch';
+  /** It locks devices, and comes just before the commands. */
+  readonly order = 1;
 
-  const refusals: string[] = [];
-  for (let at = 0; at < desiredPatches.length; at += PATCHES_A_ROUND)
-    refusals.push(...(await apply(sql, desiredPatches.slice(at, at + PATCHES_A_ROUND))));
-  if (refusals.length === 0) return;
-  await sql.rows(
-    `UPDATE tasks SET refused_patches = refused_patches + $3, patch_refusal = $4, patch_refused_at = now()
-     WHERE group_id = $1 AND task = $2`,
-    [groupId, task, refusals.length, plainText(refusals.at(-1)!, 2000)],
-  );
+  constructor(writers: EffectWriters) {
+    writers.add<PatchEffect>(this);
+  }
+
+  async write(patches: readonly PatchEffect[], commit: Commit): Promise<void> {
+    const { sql, effectsByKind } = commit;
+    // Twins and queues each lock devices in the order of their ids. One after the other, two checkpoints could deadlock.
+    const commands = (effectsByKind.get('command') ?? []) as readonly Caused<CommandEffect>[];
+    const ids = new Set([...patches.map(({ clientId }) => clientId), ...commands.map(({ deviceId }) => deviceId)]);
+    await sql.rows('SELECT FROM devices WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE', [
+      [...ids].filter(isClientId),
+    ]);
+
+    const refusals: string[] = [];
+    for (let at = 0; at < patches.length; at += PATCHES_A_ROUND)
+      refusals.push(...(await apply(sql, patches.slice(at, at + PATCHES_A_ROUND))));
+    await countRefusedPatches(sql, commit, refusals);
+  }
 }
 
 /** Returns why each patch that was refused was so. */
-async function apply(sql: Sql, patches: readonly DesiredPatch[]): Promise<string[]> {
+async function apply(sql: Sql, patches: readonly PatchEffect[]): Promise<string[]> {
   const parsed = patches.map(({ clientId, patch }) => ({ clientId, desired: membersIn(clientId, patch) }));
   const requests = parsed.filter(
     (request): request is { clientId: string; desired: Members } => !(request.desired instanceof TidegateError),

@@ -4,14 +4,14 @@ import { FIRST_RELEASE, FirstRelease } from './1799625600000-first-release.js';
 import { DeviceAdmission1799712000000 } from './1799712000000-device-admission.js';
 import { ReplacedKeys1799715600000 } from './1799715600000-replaced-keys.js';
 import { DoubleColumns1799719200000 } from './1799719200000-double-columns.js';
-import { WebhookRefusals1799798400000 } from './1799798400000-webhook-refusals.js';
+import { OneOutbox1799798400000 } from './1799798400000-one-outbox.js';
 import { HaltedTasks1799802000000 } from './1799802000000-halted-tasks.js';
 
 export const MIGRATIONS = [
   FirstRelease,
   DeviceAdmission1799712000000,
   ReplacedKeys1799715600000,
-  WebhookRefusals1799798400000,
+  OneOutbox1799798400000,
   DoubleColumns1799719200000,
   HaltedTasks1799802000000,
 ];

@@ -105,7 +105,7 @@ class Task {
     this.sharedEvents = sharedEvents;
     this.checkpoints.push({
       positions: this.positions,
-      rows: checkpoint.emits.map(({ body, backfill }) => `${body} ${backfill}`).sort(),
+      rows: checkpoint.effects.map(({ body, backfill }) => `${body} ${backfill}`).sort(),
       deadLetters: letters.map(({ record, reason }) => [
         record.partition,
         record.offset,

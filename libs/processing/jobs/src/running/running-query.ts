@@ -1,3 +1,4 @@
+import { must } from '#core/base';
 import { RecordView, type LogPosition } from '#core/events';
 import {
   Engine,
@@ -12,13 +13,14 @@ import {
 } from '#languages/stream-sql';
 import type { Settings } from '#platform/settings';
 import type { Checkpoint, Position, Replay, StoredState } from '#streams/leases';
-import { webhookRowIn, type WebhookRow } from '#streams/outbox';
+import { itemIn, type ItemEffect } from '#streams/outbox';
 import { policyOf, type JobSpec } from '../job.js';
 import type { Reading } from '../job-binder.js';
 import { STATUS_KEY, Troubles, type TaskStatus } from '../job-status.js';
+import { outputFor } from '../outputs/outputs.js';
 import type { Section } from '../portions/portion.js';
 import { packState, unpackState } from '../stored-state.js';
-import { Effects } from './effects.js';
+import { RowEffects } from './effects.js';
 import { Failures, replayingOf } from './failures.js';
 import { QueryInputs } from './query-inputs.js';
 import { RecordBlock } from './record-block.js';
@@ -41,7 +43,7 @@ export class RunningQuery {
   readonly engine: Engine;
   readonly #inputs: QueryInputs;
   readonly #troubles: Troubles;
-  #effects: Effects;
+  #effects: RowEffects;
   #failures = new Failures();
   #sharedEvents: number;
 
@@ -69,7 +71,7 @@ export class RunningQuery {
     this.#inputs = new QueryInputs(plan, readings, this.engine, limits.maxJsonDepth);
     this.#sharedEvents = status?.sharedEvents ?? 0;
     this.#troubles = new Troubles(status ?? undefined);
-    this.#effects = new Effects(limits.maxMessageBytes, this.isMutedSince);
+    this.#effects = new RowEffects(this.isMutedSince);
   }
 
   /** Whether somebody is waiting for the next checkpoint. */
@@ -97,8 +99,8 @@ export class RunningQuery {
 
   replay(replay: Replay, isMuted: boolean): void {
     const { stream, offset } = replay.record;
-    const webhookRow = webhookRowIn(replay);
-    if (webhookRow) this.#postAgain(replay, webhookRow);
+    const item = itemIn(replay);
+    if (item) this.#sendAgain(replay, item);
     else if (offset < 0)
       this.#failures.keep(replay, "A window's row cannot be replayed. Start the job from an earlier time.");
     else if (!this.setup.positions.some((position) => position.stream === stream))
@@ -131,21 +133,26 @@ export class RunningQuery {
     const state = [...changes, [STATUS_KEY, JSON.stringify(status)] as const].map(
       ([key, text]) => [key, text === null ? null : packState(text)] as const,
     );
-    const taken = { checkpoint: { state, ...this.#effects.toCheckpoint() }, failures: this.#failures };
-    [this.#effects, this.#failures] = [new Effects(setup.limits.maxMessageBytes, this.isMutedSince), new Failures()];
+    const taken = { checkpoint: { state, ...this.#effects.list }, failures: this.#failures };
+    this.#effects = new RowEffects(this.isMutedSince);
+    this.#failures = new Failures();
     return taken;
   }
 
-  #postAgain(replay: Replay, row: WebhookRow): void {
-    const output = given({ name: row.output }, this.setup.spec.outputs);
-    if (output && 'webhook' in output) this.#effects.addToRequest(row.output, output.webhook, row);
-    else this.#failures.keep(replay, `The job has no webhook "${row.output}".`);
+  #sendAgain(replay: Replay, item: Omit<ItemEffect, 'target'>): void {
+    const output = given({ name: item.destination }, this.setup.spec.outputs);
+    if (!output || outputFor(output).effect !== item.kind)
+      return this.#failures.keep(replay, `The job has no ${item.kind} "${item.destination}".`);
+    const effect: ItemEffect = { ...item, target: outputFor(output).targetOf?.(output) };
+    this.#effects.add(effect);
   }
 
-  #write(output: string, record: SqlRecord, row: Row): void {
-    const { outputs, outputFromMs = -Infinity } = this.setup.spec;
-    if (row.time >= outputFromMs * 1000)
-      this.#effects.add(output, outputs[output]!, record, row, this.engine.clock / 1000);
+  #write(alias: string, record: SqlRecord, row: Row): void {
+    const { spec, limits } = this.setup;
+    if (row.time < (spec.outputFromMs ?? -Infinity) * 1000) return;
+    const output = must(spec.outputs[alias], 'each alias of the query has its entry');
+    const effect = outputFor(output).effectOf(record, output, { alias, maxMessageBytes: limits.maxMessageBytes });
+    this.#effects.addRow(effect, row, this.engine.clock / 1000);
   }
 
   #fail(failure: Failure): void {

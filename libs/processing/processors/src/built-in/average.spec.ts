@@ -25,9 +25,9 @@ async function outcomeOf(readings, given = {}) {
     await runner.open(task, new Map());
     const result = { commands: [], reasons: [] };
     for (const batch of batches) {
-      const { commands, deadLetters } = await runner.process(task, batch);
+      const { effects, deadLetters } = await runner.process(task, batch);
       result.commands.push(
-        ...commands.map(({ command, cause }) => ({
+        ...effects.map(({ kind, cause, ...command }) => ({
           ...command,
           body: String(command.body),
           at: records.indexOf(batch[cause]),

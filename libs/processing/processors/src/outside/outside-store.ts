@@ -2,14 +2,12 @@ import { Inject, Injectable } from '@nestjs/common';
 import type { z } from 'zod';
 import { parseInput, parseJson, TidegateError } from '#core/base';
 import { decodeHeaders } from '#core/events';
+import { twinReader } from '#devices/registry';
 import { DEFINITION_STREAM_PREFIX, MAX_KEY_BYTES } from '#platform/kafka';
 import { Database } from '#platform/postgres';
 import { Settings } from '#platform/settings';
+import { ConsumerGroups, PostgresCheckpointStore, READER_KIND, workerKindOf, type GroupEntity } from '#streams/groups';
 import { STORE_CALLS, type Lease, type StoreAnswer, type StoreCall, type StoreRequest } from '#streams/leases';
-import { ConsumerGroups } from '#streams/groups';
-import { READER_KIND, workerKindOf, type GroupEntity } from '#streams/groups';
-import { PostgresCheckpointStore } from '#streams/groups';
-import { twinReader } from '#devices/registry';
 
 /** Throws unless the caller has the permission. */
 export type Demand = (permission: 'DataRead' | 'DataWrite') => void;
@@ -59,7 +57,7 @@ export class OutsideStore {
       report: ({ lease, problem }) => store.report(own(lease), problem).then(nothing),
       twins: ({ clientIds }) => twinReader(this.database)(clientIds),
       commit: (request) => {
-        if (request.checkpoint.emits.length > 0) demand('DataWrite');
+        if (request.checkpoint.effects.some(({ kind }) => kind === 'event')) demand('DataWrite');
         if (request.lease.groupId === group.id) this.#assertSound(group, request);
         return store.commit(own(request.lease), request.checkpoint);
       },
@@ -69,7 +67,8 @@ export class OutsideStore {
   /** What the hub's own workers can be trusted with, since others read it later. */
   #assertSound(group: GroupEntity, { lease, checkpoint }: StoreRequest<'commit'>): void {
     const { maxMessageBytes, maxJsonDepth } = this.settings;
-    const { positions, deadLetters, emits, commands, state } = checkpoint;
+    const { positions, deadLetters, effects, state } = checkpoint;
+    const emits = effects.filter((effect) => effect.kind === 'event');
     const places = [...positions, ...deadLetters.map(({ record }) => record)];
     if (
       positions.length !== 1 ||
@@ -81,7 +80,8 @@ export class OutsideStore {
       throw new TidegateError('event.too_large', `An emitted event is over the limit of ${maxMessageBytes} bytes.`);
     if (emits.some(({ key }) => key && key.length > MAX_KEY_BYTES))
       throw new TidegateError('event.too_large', `An emitted event's key is over the limit of ${MAX_KEY_BYTES} bytes.`);
-    for (const { body, isJson } of commands) if (isJson) parseJson(body, Math.max(maxJsonDepth, 1000));
+    for (const effect of effects)
+      if (effect.kind === 'command' && effect.isJson) parseJson(effect.body, Math.max(maxJsonDepth, 1000));
     try {
       for (const { record } of deadLetters) decodeHeaders(record.headers);
     } catch {

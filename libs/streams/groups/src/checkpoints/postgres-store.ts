@@ -1,16 +1,13 @@
-import { Injectable, Optional } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { newerFormat, plainText } from '#core/base';
-import { CommandQueue } from '#devices/commands';
+import { groupBy, must, newerFormat, plainText } from '#core/base';
 import { columns, Database, type Sql } from '#platform/postgres';
 import type { Assignment, Checkpoint, CheckpointStore, Lease, LeaseView, Replay, Worker } from '#streams/leases';
-import { DefinitionCatalog } from '#data/data-sets';
 import { LEASES_CHANNEL, LIVE_OWNER, TASK_FORMAT, WORKER_KIND } from '../group.js';
 import { replaysOf, saveDeadLetters } from './dead-letters.js';
-import { saveEmits } from '#data/data-sets';
+import { EffectWriters } from './effect-writers.js';
 import { saveGap } from './gaps.js';
-import { OUTBOX_CHANNEL, OutboxRelay, type OutboxRow } from '#streams/outbox';
-import { saveDesiredPatches } from '#devices/registry';
+import { countWithheld } from './task-counts.js';
 
 const HELD = 'group_id = $1 AND task = $2 AND epoch = $3';
 const held = ({ groupId, task, epoch }: Lease) => [groupId, task, epoch];
@@ -23,11 +20,6 @@ const LEASE_VIEW = `
                            WHERE (letter.group_id, letter.task) = (tasks.group_id, tasks.task) AND replay) AS "hasReplays"
             FROM tasks JOIN consumer_groups ON id = group_id WHERE ${WORKER_KIND} = $1 AND NOT paused) row) AS tasks`;
 
-/** Provided by a service whose handlers make rows. */
-export abstract class RowSink {
-  abstract save(sql: Sql, rows: object, lease: Lease): Promise<void>;
-}
-
 /** A lease lasts as long as its worker's row, so one statement renews them all and never waits on a checkpoint. */
 @Injectable()
 export class PostgresCheckpointStore implements CheckpointStore {
@@ -36,10 +28,7 @@ export class PostgresCheckpointStore implements CheckpointStore {
 
   constructor(
     private readonly database: Database,
-    private readonly commands: CommandQueue,
-    private readonly definitions: DefinitionCatalog,
-    @Optional() private readonly rowSink?: RowSink,
-    @Optional() private readonly relay?: OutboxRelay,
+    private readonly writers: EffectWriters,
   ) {
     this.#inTurn = pLimit(database.poolSize - 1);
   }
@@ -53,10 +42,11 @@ export class PostgresCheckpointStore implements CheckpointStore {
        ${LEASE_VIEW}`,
       [kind, id, leaseMs / 1000],
     );
-    if (before!.workers.includes(id)) return before!;
+    if (before?.workers.includes(id)) return before;
     await this.database.rows(`DELETE FROM workers WHERE expires_at < now() - interval '1 hour'`);
     await this.database.notify(LEASES_CHANNEL);
-    return (await this.database.rows<LeaseView>(LEASE_VIEW, [kind]))[0]!;
+    const [after] = await this.database.rows<LeaseView>(LEASE_VIEW, [kind]);
+    return must(after, 'the view is one row');
   }
 
   /** A row that a frozen worker's checkpoint still locks is left for a later round. */
@@ -136,42 +126,30 @@ export class PostgresCheckpointStore implements CheckpointStore {
     return { ...assignment, state: new Map(state.map(({ key, value }) => [key.toString(), value])) };
   }
 
-  async #commit(lease: Lease, checkpoint: Checkpoint): Promise<boolean> {
-    const { number, positions, emits, withheldCommands, withheldPatches } = checkpoint;
-    let emitted: OutboxRow[] = [];
-    const isStored = await this.database.transaction(async (sql) => {
-      const [fence] = await sql.rows<{ emitted: number; kind: string }>(
-        `UPDATE tasks SET checkpoint = $4, positions = $5, emitted = emitted + $6,
-                          withheld_commands = withheld_commands + $7, withheld_patches = withheld_patches + $8, problem = NULL
+  #commit(lease: Lease, checkpoint: Checkpoint): Promise<boolean> {
+    const { number, positions, effects } = checkpoint;
+    const effectsByKind = groupBy(effects, ({ kind }) => kind);
+    return this.database.transaction(async (sql) => {
+      const [fence] = await sql.rows<{ firstSequence: number; groupKind: string }>(
+        `UPDATE tasks SET checkpoint = $4, positions = $5, emitted = emitted + $6, problem = NULL
          WHERE ${HELD} AND checkpoint = $4::bigint - 1
-         RETURNING emitted, (SELECT kind FROM consumer_groups WHERE id = group_id)`,
-        [...held(lease), number, JSON.stringify(positions), emits.length, withheldCommands, withheldPatches],
+         RETURNING emitted - $6 AS "firstSequence", (SELECT kind FROM consumer_groups WHERE id = group_id) AS "groupKind"`,
+        [...held(lease), number, JSON.stringify(positions), effectsByKind.get('event')?.length ?? 0],
       );
-      if (!fence)
-        return (
-          (await sql.rows(`SELECT FROM tasks WHERE ${HELD} AND checkpoint = $4`, [...held(lease), number])).length > 0
-        );
-
+      if (!fence) {
+        const repeated = await sql.rows(`SELECT FROM tasks WHERE ${HELD} AND checkpoint = $4`, [
+          ...held(lease),
+          number,
+        ]);
+        return repeated.length > 0;
+      }
       await saveState(sql, lease, checkpoint.state);
       await saveDeadLetters(sql, lease, checkpoint);
-      emitted = await saveEmits(
-        sql,
-        this.definitions,
-        { ...lease, kind: fence.kind },
-        emits,
-        fence.emitted - emits.length,
-      );
-      if (emitted.length > 0 && !this.relay) await sql.notify(OUTBOX_CHANNEL);
-      if (checkpoint.rows) await this.rowSink!.save(sql, checkpoint.rows, lease);
+      await countWithheld(sql, lease, checkpoint.withheld);
       for (const gap of checkpoint.gaps) await saveGap(sql, lease, gap);
-      // Last, since they lock devices that other tasks and the gateways wait for.
-      await saveDesiredPatches(sql, lease, checkpoint);
-      await this.commands.sendWithin(sql, lease.groupId, checkpoint.commands);
+      await this.writers.writeAll({ ...lease, ...fence, sql, effectsByKind });
       return true;
     });
-    // Also for a repeat, whose first try may have stored rows and lost the reply.
-    if (isStored && emits.length > 0) this.relay?.handOver(emitted);
-    return isStored;
   }
 }
 

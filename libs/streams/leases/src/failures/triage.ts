@@ -1,6 +1,7 @@
 import { backoffMs, errorText } from '#core/base';
 import type { LogRecord } from '#core/events';
-import { DeadlineError, NO_OUTCOME, type Outcome } from '../task-handler.js';
+import { NO_OUTCOME, type Outcome } from '../outcome.js';
+import { DeadlineError } from '../task-handler.js';
 import type { Evidence } from './evidence.js';
 import { isPassing } from './passing-errors.js';
 

@@ -1,14 +1,10 @@
 import { format } from 'node:util';
 import { errorText, type Log } from '#core/base';
 import type { HubEvent, LogRecord } from '#core/events';
-import {
-  TaskLostError,
-  type CloseReason,
-  type Outcome,
-  type StoredState,
-  type Task,
-  type TaskHandler,
-} from '../task-handler.js';
+import type { StoredState } from '../checkpoint-store.js';
+import type { ProcessorEffect } from '../effects.js';
+import type { Outcome } from '../outcome.js';
+import { TaskLostError, type CloseReason, type Task, type TaskHandler } from '../task-handler.js';
 import { OutsideWatch } from './outside-watch.js';
 import type { Processor, ProcessorContext, ProcessorLog } from './processor.js';
 import { JsonState } from './state.js';
@@ -30,14 +26,14 @@ export class ProcessorRunner implements TaskHandler {
     private readonly options: RunnerOptions,
   ) {}
 
-  async open(task: Task, state: StoredState): Promise<Outcome> {
+  async open(task: Task, state: StoredState): Promise<Outcome<ProcessorEffect>> {
     const partition = new Partition(task, state, this.options);
     const outcome = await partition.step([], () => this.processor.open?.(partition.context));
     this.#partitions.set(task.id, partition);
     return outcome;
   }
 
-  async process(task: Task, records: readonly LogRecord[]): Promise<Outcome> {
+  async process(task: Task, records: readonly LogRecord[]): Promise<Outcome<ProcessorEffect>> {
     const partition = this.#partitions.get(task.id);
     if (!partition) throw new TaskLostError('The processor was restarted.');
     try {
@@ -99,15 +95,14 @@ class Partition {
     records: readonly LogRecord[],
     call: (events: HubEvent[]) => unknown,
     onOutsideCall = () => {},
-  ): Promise<Outcome> {
+  ): Promise<Outcome<ProcessorEffect>> {
     const step = (this.#step = new Step(records, this.options, this.options.readTwins));
     // Values read between steps may have been changed in place, by code that cannot save them.
     this.#state.forget();
     const watch = (this.#watch = new OutsideWatch(onOutsideCall));
     try {
       await call([...step.events]);
-      const { commands, desiredPatches, emits, deadLetters } = step;
-      return { state: this.#state.save(), commands, desiredPatches, emits, deadLetters };
+      return { state: this.#state.save(), effects: step.effects, deadLetters: step.deadLetters };
     } finally {
       watch.stop();
       this.#step = undefined;

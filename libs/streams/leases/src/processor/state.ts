@@ -1,5 +1,5 @@
 import { newerFormat } from '#core/base';
-import type { Outcome, StoredState } from '../task-handler.js';
+import type { Checkpoint, StoredState } from '../checkpoint-store.js';
 
 /* eslint-disable @typescript-eslint/no-explicit-any -- as with JSON.parse, the caller knows the shape */
 /** JSON values that belong to one partition. Changing a value that `get` gave, in place, counts as setting it. */
@@ -59,7 +59,7 @@ export class JsonState implements State {
   }
 
   /** Makes the touched values the saved ones, and returns those that differ. If it throws, nothing is saved. */
-  save(): Outcome['state'] {
+  save(): Checkpoint['state'] {
     const changes = [...this.#touched]
       .map(([key, value]) => [key, toJson(key, value)] as const)
       .filter(([key, json]) => json !== this.#saved.get(key));

@@ -2,7 +2,8 @@ import { z } from 'zod';
 import { errorText, parseInput } from '#core/base';
 import { CommandSettings, TextProperties } from '#core/device-model';
 import { encodeBody, OpenStream, toEvent, type HubEvent, type LogRecord } from '#core/events';
-import type { Outcome } from '../task-handler.js';
+import type { ProcessorEffect } from '../effects.js';
+import type { Outcome } from '../outcome.js';
 import type { CommandOptions, EmitOptions, PatchOptions } from './processor.js';
 import { StepTwins, type ReadTwins } from './twins.js';
 
@@ -19,16 +20,12 @@ const Emit = z.strictObject({
   properties: TextProperties.default({}),
 });
 
-type Effects<Name extends 'commands' | 'desiredPatches' | 'emits' | 'deadLetters'> = Outcome[Name][number][];
-
 /** One call of `open` or `processEvents`: its events, and the effects that it asks for. */
 export class Step {
   readonly events: readonly HubEvent[];
-  readonly commands: Effects<'commands'> = [];
-  readonly desiredPatches: Effects<'desiredPatches'> = [];
   readonly twins: StepTwins;
-  readonly emits: Effects<'emits'> = [];
-  readonly deadLetters: Effects<'deadLetters'> = [];
+  readonly effects: Outcome<ProcessorEffect>['effects'][number][] = [];
+  readonly deadLetters: Outcome['deadLetters'][number][] = [];
   #indexes: Map<HubEvent | undefined, number> | undefined;
   #lastRead: HubEvent | undefined;
 
@@ -46,7 +43,7 @@ export class Step {
   sendCommand(deviceId: unknown, body: unknown, { cause = this.#lastRead, ...options }: CommandOptions = {}): void {
     const settings = parseInput(SendOptions, options, 'options for sendCommand');
     const command = { ...settings, ...encodeBody(body), deviceId: String(deviceId) };
-    this.commands.push({ command, cause: cause && this.#indexOf(cause) });
+    this.effects.push({ kind: 'command', ...command, cause: cause && this.#indexOf(cause) });
   }
 
   patchDesired(deviceId: unknown, members: unknown, { cause = this.#lastRead, ...options }: PatchOptions = {}): void {
@@ -54,8 +51,8 @@ export class Step {
     const patch = JSON.stringify(members) as string | undefined;
     if (!patch?.startsWith('{'))
       throw new TypeError('A patch of desired properties is an object, such as { fan: "on" }.');
-    const request = { clientId: String(deviceId), patch, cause: cause && this.#indexOf(cause) };
-    this.desiredPatches.push(request);
+    const request = { kind: 'patch' as const, clientId: String(deviceId), patch, cause: cause && this.#indexOf(cause) };
+    this.effects.push(request);
     this.twins.note(request);
   }
 
@@ -70,7 +67,8 @@ export class Step {
       );
     }
     const properties = Object.entries(given.properties);
-    this.emits.push({
+    this.effects.push({
+      kind: 'event',
       stream,
       key: key === undefined ? null : Buffer.from(key),
       body,

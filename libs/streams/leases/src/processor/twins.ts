@@ -1,5 +1,6 @@
 import { errorText, TidegateError } from '#core/base';
 import { changeTwin, type Members, type Section } from '#core/device-model';
+import type { PatchEffect } from '../effects.js';
 import { RetryableError } from '../task-handler.js';
 
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- as with JSON.parse, the caller knows the shape
@@ -20,12 +21,6 @@ export interface DeviceTwin {
 
 /** Gives the twin of each id, in order, or null. An id is a device's, or `device/module`. */
 export type ReadTwins = (clientIds: readonly string[]) => Promise<readonly (DeviceTwin | null)[]>;
-
-export interface DesiredPatch {
-  readonly clientId: string;
-  /** A JSON object, as text. */
-  readonly patch: string;
-}
 
 export const MAX_TWINS_A_READ = 1000;
 /** That of a module whose id and device's id both have the most characters. */
@@ -62,7 +57,7 @@ export class StepTwins {
     return structuredClone(entry.patched);
   }
 
-  note({ clientId, patch }: DesiredPatch): void {
+  note({ clientId, patch }: PatchEffect): void {
     this.#entryOf(clientId).unapplied.push(patch);
   }
 

@@ -90,13 +90,13 @@ export class MemoryStore {
     return row?.checkpoint === checkpoint.number;
   }
 
-  apply(row, { number, positions, state, commands, deadLetters, gaps, withheldCommands }) {
+  apply(row, { number, positions, state, effects, deadLetters, gaps, withheld }) {
     Object.assign(row, { checkpoint: number, positions, problem: null });
     for (const [key, value] of state) row.state[value ? 'set' : 'delete'](key, value);
-    this.commands.push(...commands);
+    this.commands.push(...effects.filter(({ kind }) => kind === 'command'));
     this.deadLetters.push(...deadLetters);
     this.gaps.push(...gaps);
-    this.withheld += withheldCommands;
+    this.withheld += withheld.command ?? 0;
   }
 
   async replays() {

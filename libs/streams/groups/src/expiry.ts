@@ -1,15 +1,13 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { plural } from '#core/base';
-import { HUB_EVENTS_ORIGIN } from '#devices/registry';
+import { plural, sum } from '#core/base';
 import { Database } from '#platform/postgres';
 import { Logger } from '#platform/service';
 import { Settings } from '#platform/settings';
-import { GAPS_KEPT } from '#streams/groups';
-import { expireOldestRequest } from '#streams/outbox';
+import { GAPS_KEPT } from './group-views.js';
 
 const SWEEP_ROWS = 1000;
 
-/** Ends the wait of what has waited too long for a person, a webhook or Kafka, and says so. */
+/** Deletes the dead letters that have waited too long for a person, and the gaps that no view shows any more. */
 @Injectable()
 export class Expiry {
   constructor(
@@ -20,8 +18,6 @@ export class Expiry {
 
   async sweep(): Promise<void> {
     await this.#expireDeadLetters(this.settings.deadLetterDays);
-    await this.#expireWebhookRows(this.settings.outboxDays);
-    await this.#expireHubEvents(this.settings.outboxDays);
     await this.database.rows(
       `DELETE FROM gaps WHERE id IN (
          SELECT id FROM gaps WHERE id IN (
@@ -51,31 +47,9 @@ export class Expiry {
         [days, SWEEP_ROWS],
       );
       for (const { name, deleted } of groups) lostByGroup.set(name, (lostByGroup.get(name) ?? 0) + deleted);
-      deleted = groups.reduce((sum, group) => sum + group.deleted, 0);
+      deleted = sum(groups.map((group) => group.deleted));
     }
     for (const [name, lost] of lostByGroup)
       this.log.warn(`Deleted ${plural(lost, 'dead letter')} of the group ${name} after ${plural(days, 'day')}.`);
-  }
-
-  async #expireWebhookRows(days: number): Promise<void> {
-    const rowsByGroup = new Map<string, number>();
-    for (let expired; (expired = await expireOldestRequest(this.database, days));)
-      rowsByGroup.set(expired.group, (rowsByGroup.get(expired.group) ?? 0) + expired.rows);
-    for (const [name, rows] of rowsByGroup)
-      this.log.warn(
-        `Made dead letters of ${plural(rows, 'webhook row')} of the job ${name} after ${plural(days, 'day')}.`,
-      );
-  }
-
-  /** Groups read from Kafka, so while that is away only the hub's own events add to the outbox. */
-  async #expireHubEvents(days: number): Promise<void> {
-    const batches = await this.database.rows(
-      'DELETE FROM outbox WHERE origin = $1 AND kept_since < now() - make_interval(days => $2) RETURNING id',
-      [HUB_EVENTS_ORIGIN, days],
-    );
-    if (batches.length > 0)
-      this.log.warn(
-        `Deleted hub events that Kafka had not taken after ${plural(days, 'day')}. Batches: ${batches.length}.`,
-      );
   }
 }

@@ -1,0 +1,41 @@
+import { TextInput } from '@mantine/core';
+import { Webhook, Zap, type LucideIcon } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { OutputOf, OutsideKind } from '#core/api';
+
+interface FieldsProps<Kind extends OutsideKind> {
+  readonly alias: string;
+  readonly output: OutputOf<Kind>;
+  readonly onChange: (output: OutputOf<Kind>) => void;
+}
+
+/** How the console offers, edits and shows one kind of output that is no stream. */
+interface OutputForm<Kind extends OutsideKind = OutsideKind> {
+  readonly label: string;
+  readonly icon: LucideIcon;
+  readonly blank: OutputOf<Kind>;
+  /** In place of the label, on the job's page. It shows no secret. */
+  summary?(output: OutputOf<Kind>): string;
+  fields?(props: FieldsProps<Kind>): ReactNode;
+}
+
+const FORMS: { readonly [Kind in OutsideKind]: OutputForm<Kind> } = {
+  commands: { label: 'Commands to devices', icon: Zap, blank: { commands: {} } },
+  webhook: {
+    label: 'A webhook',
+    icon: Webhook,
+    blank: { webhook: { url: '' } },
+    summary: ({ webhook }) => new URL(webhook.url).host,
+    fields: ({ alias, output: { webhook }, onChange }) => (
+      <TextInput
+        type="url"
+        aria-label={`Address for ${alias}`}
+        placeholder="https://…"
+        value={webhook.url}
+        onChange={({ target }) => onChange({ webhook: { ...webhook, url: target.value } })}
+      />
+    ),
+  },
+};
+
+export const OUTPUT_FORMS = FORMS as Record<OutsideKind, OutputForm>;

@@ -1,0 +1,17 @@
+import { Module } from '@nestjs/common';
+import { CheckpointsModule, DEFINITION_KIND, worker } from '#streams/groups';
+import { CatalogModule } from './catalog.module.js';
+import { EventEffectsModule } from './emitted/event-effects.module.js';
+import { Fillers } from './fillers.js';
+import { RetentionSweeper } from './retention.js';
+import { RowWriter } from './row-writer.js';
+
+/** No user's code runs here, so there is no need to begin with small batches, which cost a checkpoint each. */
+const BATCHES = { first: 1000, most: 1000 };
+
+/** Fills the data sets. */
+@Module({
+  imports: [CatalogModule, CheckpointsModule, EventEffectsModule],
+  providers: [Fillers, RowWriter, RetentionSweeper, worker(DEFINITION_KIND, Fillers, BATCHES)],
+})
+export class DataSetWorkerModule {}

@@ -1,0 +1,19 @@
+import { Module } from '@nestjs/common';
+import { CatalogModule, EventEffectsModule } from '#data/data-sets';
+import { DeviceEffectsModule } from '#devices/commands';
+import { CheckpointsModule, JOB_KIND, worker } from '#streams/groups';
+import { WebhooksModule } from '#streams/outbox';
+import { StreamsModule } from '#streams/streams';
+import { PortionQueue } from './portions/portion-queue.js';
+import { PortionWorker } from './portions/portion-worker.js';
+import { SharedBacklogs } from './portions/shared-backlogs.js';
+import { References } from './references.js';
+import { JobDriver } from './running/job-driver.js';
+import { LogEnds } from './running/log-ends.js';
+
+/** Runs the jobs. */
+@Module({
+  imports: [StreamsModule, CatalogModule, CheckpointsModule, EventEffectsModule, DeviceEffectsModule, WebhooksModule],
+  providers: [JobDriver, LogEnds, SharedBacklogs, PortionQueue, PortionWorker, References, worker(JOB_KIND, JobDriver)],
+})
+export class JobWorkerModule {}

@@ -1,0 +1,9 @@
+import { outputKind, type JobOutput, type OutputKind } from '#core/api';
+import { commands } from './commands.js';
+import type { Output } from './output.js';
+import { stream } from './stream.js';
+import { webhook } from './webhook.js';
+
+const OUTPUTS: { readonly [Kind in OutputKind]: Output<Kind> } = { stream, definition: stream, commands, webhook };
+
+export const outputFor = (output: JobOutput) => OUTPUTS[outputKind(output)] as Output;

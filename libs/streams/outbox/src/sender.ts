@@ -1,0 +1,36 @@
+/** What waits in the outbox for one destination. Batches of one kind, origin and destination form a queue, and leave in order. */
+export interface Batch<Target = unknown> {
+  readonly kind: string;
+  /** `GROUP/TASK`, or the group's id alone if its tasks share the queue. */
+  readonly origin: string;
+  /** The name that users know it by. */
+  readonly destination: string;
+  /** What the sender needs to reach it. */
+  readonly target: Target;
+  readonly contentType?: string;
+  /** For a stream, a Kafka record batch. For any other kind, a JSON array of the items. */
+  readonly payload: Buffer;
+  readonly items: number;
+}
+
+/** One try to send the oldest batches of a queue. */
+export interface Delivery<Target = unknown> extends Omit<Batch<Target>, 'payload' | 'items'> {
+  /** It is the same on each try of the same items, so that a receiver can drop repeats. */
+  readonly requestId: string;
+  readonly payloads: readonly [Buffer, ...Buffer[]];
+}
+
+/** Takes one kind of batch out of the hub's database. The outbox does the ordering, the retries and the expiry. */
+export interface Sender<Target = unknown> {
+  readonly kind: string;
+  /** How long a try may take before another process may repeat it. No wait between tries is longer. */
+  readonly lockMs: number;
+  readonly queuesAtOnce: number;
+  /** More than one is only for a sender that never throws a `Refusal`. */
+  readonly batchesATry: number;
+  /** Resolves once the destination has it all. After any error it is tried again. */
+  send(delivery: Delivery<Target>): Promise<void>;
+}
+
+/** The destination has blamed the items themselves. If that lasts, the guilty ones become dead letters. */
+export class Refusal extends Error {}
