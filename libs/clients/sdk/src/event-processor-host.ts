@@ -26,7 +26,7 @@ export interface EventProcessorHostOptions<Settings = object> extends HubAccess 
   readonly settings?: Settings;
   /** Defaults to the console, without `debug`. */
   readonly log?: Log;
-  /** Only for a hub on a Kafka of your own: kafkajs's `brokers`, `ssl` and `sasl`. */
+  /** A hub on a Kafka of your own needs kafkajs's `brokers`, `ssl` and `sasl`. */
   readonly kafka?: KafkaOptions;
 }
 

@@ -36,11 +36,11 @@ interface RunOptions<Settings> {
 /** A body is parsed if it is JSON, and otherwise text, or else bytes. */
 export interface ProcessorRun {
   readonly state: Record<string, unknown>;
-  /** As the processor asked for them, before any gap or key holds one back. */
+  /** They are as the processor asked for them, before any gap or key holds one back. */
   readonly commands: ({ readonly deviceId: string; readonly body: unknown } & Omit<CommandOptions, 'cause'>)[];
   /** `refusal` says why the hub would not take it. */
   readonly desiredPatches: { readonly deviceId: string; readonly patch: unknown; readonly refusal?: string }[];
-  /** After the patches. */
+  /** They have the patches applied. */
   readonly twins: Record<string, DeviceTwin>;
   readonly emitted: { readonly stream: string; readonly body: unknown }[];
   readonly deadLetters: { readonly event: TestEvent; readonly reason: string }[];

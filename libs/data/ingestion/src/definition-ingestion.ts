@@ -61,7 +61,7 @@ export class DefinitionIngestion {
     const appended = Promise.all(
       shares.map((share) => {
         const { stream: name, definition } = share.target;
-        const partitions = must(definition.partitions, 'A stored definition has its number of partitions.');
+        const partitions = must(definition.partitions, 'a stored definition has its number of partitions');
         return request.send({ policy }, { name, partitions }, share.messages(attempt));
       }),
     );
@@ -78,7 +78,7 @@ export class DefinitionIngestion {
     return this.#conclude(appended, idempotent, answer, letters);
   }
 
-  /** Apart from `#store`, whose events would otherwise wait for Kafka too, and be copied by each garbage collection. */
+  /** It stands apart from `#store`, whose events would otherwise wait for Kafka too, and be copied by each garbage collection. */
   async #conclude(
     appended: Promise<unknown>,
     idempotent: IdempotentRequest | undefined,

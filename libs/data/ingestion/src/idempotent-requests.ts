@@ -15,7 +15,7 @@ export interface IdempotentRequest {
 
 export interface Try {
   readonly id: string;
-  /** Only for a retry. */
+  /** Only a retry has one. */
   readonly firstSentAtMs: number | undefined;
 }
 
@@ -42,7 +42,7 @@ export function idempotentRequest(
 export class IdempotentRequests {
   constructor(private readonly database: Database) {}
 
-  /** Nothing, unless an earlier try has stored everything. */
+  /** There is none unless an earlier try has stored everything. */
   async answerTo(request: IdempotentRequest): Promise<PostAnswer | undefined> {
     const [earlier] = await this.database.rows<{ fingerprint: string; answer: PostAnswer | null }>(
       'SELECT fingerprint, answer FROM idempotent_requests WHERE id = $1',
@@ -62,7 +62,7 @@ export class IdempotentRequests {
     return { id: request.id, firstSentAtMs: row.tries > 1 ? row.startedAt.getTime() : undefined };
   }
 
-  /** False if another try has finished first. */
+  /** Returns false if another try has finished first. */
   async finish(sql: Sql, { id }: IdempotentRequest, answer: PostAnswer): Promise<boolean> {
     const statement = 'UPDATE idempotent_requests SET answer = $2 WHERE id = $1 AND answer IS NULL RETURNING id';
     return (await sql.rows(statement, [id, JSON.stringify(answer)])).length > 0;

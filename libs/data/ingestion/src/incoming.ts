@@ -9,7 +9,7 @@ import { postedFile } from './posted-file.js';
 /** An event on its way to a definition. */
 export interface Incoming {
   readonly target: StoredDefinition;
-  /** With a `fault`, the text that could not be read. */
+  /** With a `fault`, it is the text that could not be read. */
   readonly value: unknown;
   readonly fault?: string;
   readonly line?: number;

@@ -35,7 +35,7 @@ export class CommandQueue {
     @Inject(Settings) private readonly settings: Settings,
   ) {}
 
-  /** For a caller who is waiting: a command that cannot be queued is an error, and leaves no trace. */
+  /** The caller is waiting, so a command that cannot be queued is an error, and leaves no trace. */
   send(deviceId: string, { body, ...settings }: NewCommand): Promise<CommandView> {
     return this.database.transaction(async (sql) => {
       const messageId = await this.#enqueueOrRefuse(sql, { deviceId, ...settings, ...encodeBody(body) });

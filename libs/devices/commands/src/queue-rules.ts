@@ -36,7 +36,7 @@ export interface Device {
 export interface Inbox {
   readonly device: Device | undefined;
   readonly pending: readonly Pending[];
-  /** Those of the requests' message ids that the device has had already. */
+  /** The device has had these of the requests' message ids already. */
   readonly knownMessageIds: readonly string[];
   /** The sending group's last command to this device. One that failed unsent was never sent, and never will be. */
   readonly last:

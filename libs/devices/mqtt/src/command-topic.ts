@@ -4,7 +4,7 @@ import type { Delivery } from '#devices/commands';
 
 const IsoTime = z.iso.datetime({ offset: true, local: true });
 
-/** In .NET's format "o", which has exactly seven decimals. */
+/** Writes a time in .NET's format "o", which has exactly seven decimals. */
 function roundTripTime(text: string): string | undefined {
   const [, seconds, decimals = '', zone = ''] = /^(.{16}:\d\d)(?:\.(\d+))?(.*)$/.exec(text) ?? [];
   if (!seconds || !IsoTime.safeParse(text).success) return undefined;

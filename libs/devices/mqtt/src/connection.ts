@@ -58,11 +58,11 @@ export class Connection implements Receiver {
   readonly #subscriber: Subscriber;
   readonly #idle: NodeJS.Timeout;
   readonly #rate: Rate;
-  /** Since the last read. */
+  /** Counts those since the last read. */
   #packets = 0;
   #expiry: NodeJS.Timeout | undefined;
   readonly #will: Message | undefined;
-  /** From a CONNACK that the device could hear, until it says goodbye. */
+  /** The will is due from a CONNACK that the device could hear, until it says goodbye. */
   #isWillDue = false;
   #state: 'new' | 'open' | 'closed' = 'new';
 
@@ -149,7 +149,7 @@ export class Connection implements Receiver {
   /** What it published before this still gets its acknowledgement. */
   close(why: Disconnect): void {
     if (this.#state === 'closed') return;
-    // Before the socket closes, so that the will cannot land behind the events of the device's next connection.
+    // The will goes before the socket closes, so that it cannot land behind the events of the device's next connection.
     if (this.#will && this.#isWillDue && !WITHOUT_WILL.includes(why.code)) this.#uplink.send(this.#will);
     // MQTT allows no DISCONNECT before the CONNACK.
     this.socket.close(this.#uplink.settled, this.#state === 'open' ? why : undefined);

@@ -55,7 +55,7 @@ export class Connections {
     this.#reviewForEver(signal).catch(() => {});
   }
 
-  /** False if the device has a newer connection here, and this one was closed. */
+  /** Returns false if the device has a newer connection here, and this one was closed. */
   add(connection: Connection): boolean {
     const { clientId, connection: number } = connection.session;
     const other = this.#byClient.get(clientId);

@@ -30,7 +30,7 @@ export class MethodLink {
     return retry(store, { signal: AbortSignal.timeout(ANSWER_RETRY_MS) });
   }
 
-  /** Always at QoS 0, so that nothing sends one again. */
+  /** Calls always go at QoS 0, so that nothing sends one again. */
   async #sendCalls(): Promise<void> {
     await this.socket.drained();
     if (!this.#isSubscribed) return;

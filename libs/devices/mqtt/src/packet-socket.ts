@@ -13,10 +13,10 @@ export interface Receiver {
   onEnd(why: Disconnect): void;
 }
 
-/** Beside the payload: a topic of the longest kind, its length and a packet id. */
+/** Beside its payload, a publish may have a topic of the longest kind, its length and a packet id. */
 const PUBLISH_OVERHEAD_BYTES = 65_535 + 4;
 const PIECE_BYTES = 8 * 1024;
-/** While a CONNECT is checked. The end of a socket shows only behind all that came before it. */
+/** So many are read while a CONNECT is checked, since the end of a socket shows only behind all that came before it. */
 const PACKETS_READ_AHEAD = 4;
 const LINGER_MS = 2000;
 
@@ -112,7 +112,7 @@ export class PacketSocket {
     done.then(release, release);
   }
 
-  /** False if it is larger than the device takes. In MQTT 5 the reason goes along, if it fits. */
+  /** Returns false if it is larger than the device takes. In MQTT 5 the reason goes along, if it fits. */
   send(packet: Packet | Buffer, onWritten?: () => void, reason?: string): boolean {
     const { protocolVersion, maxPacketBytes, takesReasons } = this.#peer;
     const properties = reason && takesReasons && { reasonString: plainText(reason, 500) };
@@ -180,7 +180,7 @@ export class PacketSocket {
     else this.#updateFlow();
   }
 
-  /** For a piece that begins with a packet. Returns where the first one of another kind begins. */
+  /** The piece must begin with a packet. Returns where the first one of another kind begins. */
   #takePublishes(piece: Buffer): number {
     for (let at = 0; ; at = this.#publishes.end) {
       const packet = this.#publishes.read(piece, at, this.version);

@@ -14,7 +14,7 @@ export class PublishReader {
   end = 0;
   #topic = '';
 
-  /** Nothing for any other packet, and for a malformed one. */
+  /** Gives nothing for any other packet, and for a malformed one. */
   read(bytes: Buffer, start: number, version: 4 | 5): IPublishPacket | undefined {
     if (start + 4 > bytes.length) return undefined;
     const header = bytes[start] ?? 0;

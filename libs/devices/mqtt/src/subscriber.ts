@@ -20,7 +20,7 @@ export class Subscriber {
 
   constructor(
     private readonly session: OpenedSession,
-    /** Absent if the session ends with the connection. */
+    /** There is none if the session ends with the connection. */
     private readonly store: DeviceSessions | undefined,
     private readonly rights: TopicRights,
     private readonly socket: PacketSocket,

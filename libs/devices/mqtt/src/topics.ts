@@ -27,7 +27,7 @@ export const FILTERS = {
   desired: '$iothub/twin/PATCH/properties/desired/#',
 };
 
-/** Nothing, unless it is this identity's telemetry topic. */
+/** Gives nothing unless it is this identity's telemetry topic. */
 export function parseTelemetryTopic(topic: string, clientId: string): MessageProperties | undefined {
   const prefix = telemetryTopic(clientId);
   if (!`${topic}/`.startsWith(prefix)) return undefined;

@@ -5,7 +5,7 @@ import { CoalescedTask } from './coalesced-task.js';
 import type { PacketSocket } from './packet-socket.js';
 
 const PATCHES_A_READ = 16;
-/** Only a bound for the parser: a twin's own limit is lower, and is named in the answer. */
+/** This only bounds the parser. A twin's own limit is lower, and is named in the answer. */
 const MAX_JSON_DEPTH = 64;
 
 /** One connection's use of its twin. */
@@ -38,7 +38,7 @@ export class TwinLink {
     });
   }
 
-  /** Whether or not it is subscribed: Azure's Node SDK forgets to subscribe again, and knows a failure only by its body. */
+  /** Answers even a device that is not subscribed, since Azure's Node SDK forgets to subscribe again, and knows a failure only by its body. */
   async #answer(requestId: string, work: () => Promise<[topic: string, body: string]>): Promise<void> {
     const [topic, body] = await work().catch((error) => {
       const [status, errorCode, message] =

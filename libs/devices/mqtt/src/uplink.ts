@@ -6,7 +6,7 @@ import { refusalOf, type Messages } from './messages.js';
 import type { PacketSocket } from './packet-socket.js';
 import { PUBACK_CODES } from './reason-codes.js';
 
-/** So that one busy device cannot fill the queue that all of them share. */
+/** This keeps one busy device from filling the queue that all of them share. */
 const UNSTORED_BYTES_PER_CONNECTION = 512 * 1024;
 const OPEN_REQUESTS_PER_CONNECTION = 4;
 
@@ -26,7 +26,7 @@ export class Uplink {
   #run: Run | undefined;
   #storedBytes = 0;
   #serving: Promise<unknown> = this.settled;
-  /** Those whose turn to be acknowledged has not passed. */
+  /** Counts the requests whose turn to be acknowledged has not passed. */
   #openRequests = 0;
 
   constructor(

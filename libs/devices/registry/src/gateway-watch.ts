@@ -2,7 +2,7 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Chores } from '#platform/service';
 import { DeviceSessions } from './sessions.js';
 
-/** Longer than a gateway takes to come back after Postgres has restarted. */
+/** This is longer than a gateway takes to come back after Postgres has restarted. */
 const LOOK_EVERY_MS = 2500;
 const BATCH = 5000;
 

@@ -32,7 +32,7 @@ export interface Activity {
 export const etagOf = ({ generationId, version }: DeviceEntity): string =>
   Buffer.from(`${generationId.slice(-6)}${version}`).toString('base64');
 
-/** Null while its first connection has yet to decide. */
+/** Gives null while its first connection has yet to decide. */
 function authorityOf({ authorities }: DeviceEntity): string | null | undefined {
   if (!authorities) return undefined;
   return authorities.length === 1 ? authorities[0] : null;

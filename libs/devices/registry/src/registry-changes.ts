@@ -54,7 +54,7 @@ export async function applyOperations(sql: Sql, operations: readonly Operation[]
   return refused;
 }
 
-/** With the modules' devices, and in order, as the command queue locks them. */
+/** Locks the modules' devices too, and goes in order as the command queue does. */
 async function lock(sql: Sql, operations: readonly Operation[]): Promise<Map<string, DeviceEntity>> {
   const ids = operations.flatMap(({ clientId }) => [clientId, partsOf(clientId).deviceId]);
   const rows = await sql

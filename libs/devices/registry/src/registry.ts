@@ -85,7 +85,7 @@ export class DeviceRegistry {
     return { rows: await this.#identities(rows), ...rest };
   }
 
-  /** With modules, keys and twins. A device comes before its modules. */
+  /** The page has modules, keys and twins. A device comes before its modules. */
   async exportPage(continuation: string | undefined): Promise<Page<ExportedIdentity>> {
     const { rows, ...rest } = await this.#page({ id: after(continuation) }, EXPORT_PAGE_ROWS);
     const twins = await readTwins(

@@ -12,7 +12,7 @@ export const IS_CONNECTED = 'gateway IN (SELECT application_name FROM pg_stat_ac
 
 const DISCONNECTS_KEPT = 20;
 
-/** Of the ids in $1. Rows are locked in order, the devices' first, so that two gateways cannot deadlock. */
+/** Selects those of the ids in $1 that exist. Rows are locked in order, the devices' first, so that two gateways cannot deadlock. */
 const EXISTING = 'SELECT id FROM devices WHERE id = ANY($1) ORDER BY id FOR KEY SHARE';
 const LOCKED = `ARRAY(SELECT device_id FROM device_sessions WHERE device_id = ANY(ARRAY(${EXISTING})) ORDER BY 1 FOR NO KEY UPDATE)`;
 
@@ -138,7 +138,7 @@ export class DeviceSessions {
     return closed.length;
   }
 
-  /** For a gateway that was taken for gone, and still holds these. */
+  /** A gateway that was taken for gone says that it still holds these. */
   async reopen(sessions: readonly Session[]): Promise<void> {
     if (sessions.length === 0) return;
     await this.database.rows(

@@ -24,7 +24,7 @@ export function filtersOf(profile: TopicProfile, deviceId: string): ProfileFilte
   return { publish: filled('publish'), subscribe: filled('subscribe') };
 }
 
-/** Whether the filter matches the topic, or all that the other filter does. */
+/** Tells whether the filter matches the topic, or all that the other filter does. */
 export function covers(filter: string, topic: string): boolean {
   const wanted = filter.split('/');
   const levels = topic.split('/');

@@ -19,7 +19,7 @@ export type AddressOf<Kind extends Address['kind']> = Extract<Address, { kind: K
 function toPath(segments: readonly string[]): Path {
   const path = segments.filter(Boolean);
   const whole = path.join('/').toLowerCase();
-  // As one segment, so that a token for a stream named "messages" does not cover them.
+  // They count as one segment, so that a token for a stream named "messages" does not cover them.
   if (whole === COMMANDS || whole === FEEDBACK) return [whole];
   return path.map((segment, index) => (index % 2 === 1 || segment.startsWith('$') ? segment.toLowerCase() : segment));
 }
@@ -30,7 +30,7 @@ export function parseResource(resource: string): { host: string; path: Path } {
   return { host, path: toPath(segments) };
 }
 
-/** Of a link's address, which may be a path or a whole URI. */
+/** Reads a link's address, which may be a path or a whole URI. */
 export const pathOf = (address: string): Path =>
   SCHEME.test(address) ? parseResource(address).path : toPath(unescape(address).split('/'));
 

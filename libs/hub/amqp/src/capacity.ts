@@ -23,7 +23,7 @@ export class Capacity {
     this.#anonymous.add(connection);
   }
 
-  /** For one that has shown a valid token. Throws if there is no room for it. */
+  /** Admits one that has shown a valid token. Throws if there is no room for it. */
   admit(connection: Connection): void {
     if (!this.#anonymous.has(connection)) return;
     if (this.#admitted.size >= this.most) throw this.#full('that are signed in');

@@ -1,7 +1,7 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { AuditRecord } from '#core/api';
-import { isJsonObject, must, plainText, wholeNumber } from '#core/base';
+import { isJsonObject, plainText, wholeNumber } from '#core/base';
 import { Database, type Sql } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 
@@ -30,11 +30,11 @@ async function insert(
   names: readonly string[],
   status: number | null,
 ): Promise<number> {
-  const [record] = await sql.rows<{ id: number }>(
+  const { id } = await sql.row<{ id: number }>(
     'INSERT INTO audit_records (policy, address, method, path, names, status) VALUES ($1, $2, $3, $4, $5, $6) RETURNING id',
     [policy, address, method, plainText(path, 2048), names, status],
   );
-  return must(record, 'an insert returns its row').id;
+  return id;
 }
 
 /** Who has changed what through the API. */
@@ -45,12 +45,12 @@ export class Audit {
     @Inject(Settings) private readonly settings: Settings,
   ) {}
 
-  /** Called before the change is made, so that no crash can leave one unrecorded. */
+  /** It is called before the change is made, so that no crash can leave one unrecorded. */
   begin({ body, ...caller }: Caller & { readonly body: unknown }): Promise<number> {
     return insert(this.database, caller, namesIn(body), null);
   }
 
-  /** For changes that are made in this transaction. Each record holds as many names as one of a request can. */
+  /** Records changes that are made in this transaction. Each record holds as many names as one of a request can. */
   async record(sql: Sql, caller: Caller, names: readonly string[]): Promise<void> {
     for (let start = 0; start < names.length; start += MOST_NAMES)
       await insert(sql, caller, names.slice(start, start + MOST_NAMES), 200);

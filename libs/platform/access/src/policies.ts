@@ -2,7 +2,7 @@ import { unescape } from 'node:querystring';
 import { Inject, Injectable } from '@nestjs/common';
 import { In } from 'typeorm';
 import { Permission, POLICY, type KeyChoice, type NewPolicy, type PolicyChange } from '#core/api';
-import { ResourceName, TidegateError } from '#core/base';
+import { must, ResourceName, TidegateError } from '#core/base';
 import {
   checkSasToken,
   generateKey,
@@ -48,7 +48,7 @@ export class Policies implements ResourceStore<typeof POLICY> {
          ON CONFLICT (name) DO UPDATE SET permissions = excluded.permissions`,
         [OWNER_POLICY, Permission.options, key, generateKey()],
       );
-      const stored = (await StoredKeys.lock(sql, OWNER_POLICY))!;
+      const stored = must(await StoredKeys.lock(sql, OWNER_POLICY), 'the owner was just stored');
       const isKnown = hasKey(stored.keys, key);
       const isStale = !isKnown && stored.wasReplaced(key);
       if (isStale)
@@ -140,10 +140,10 @@ export class Policies implements ResourceStore<typeof POLICY> {
     if (token) {
       const fault = checkSasToken(token, { keys, hosts: hubHosts(this.settings.host), target, nowMs: Date.now() });
       if (fault) throw unauthorized(fault);
-    } else if (!keys.some((known) => isSameSecret(basic!.key, known))) {
+    } else if (!keys.some((known) => basic && isSameSecret(basic.key, known))) {
       throw unauthorized('No policy has that name and key.');
     }
-    return policy!;
+    return must(policy, 'a valid key has a policy');
   }
 
   async #replaceKeys(sql: Sql, name: string, keys: Partial<KeyPair>): Promise<void> {
@@ -151,7 +151,7 @@ export class Policies implements ResourceStore<typeof POLICY> {
     if (!stored) throw notFound(name);
     const { primaryKey } = await stored.replace(keys);
     const { ownerKeyFile } = this.settings;
-    // Under the row's lock, so that replicas write in the order of their changes, and a failure changes no key.
+    // The file is written under the row's lock, so that replicas write in the order of their changes, and a failure changes no key.
     if (name === OWNER_POLICY && ownerKeyFile) writePrivateFile(ownerKeyFile, primaryKey);
     await sql.notify(POLICIES_CHANNEL, [name]);
   }

@@ -25,7 +25,7 @@ export class SignIns {
     private readonly policies: Policies,
   ) {}
 
-  /** For a caller who has shown that key. Returns the secret. */
+  /** The caller must have shown that key. Returns the secret. */
   open(kind: keyof typeof SIGN_IN_SECONDS, policy: string, key: string): Promise<string> {
     return this.#store(kind, { policy, keyHash: hashOf(key) });
   }

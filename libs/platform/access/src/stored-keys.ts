@@ -25,7 +25,7 @@ export class StoredKeys {
     private readonly replaced: readonly string[],
   ) {}
 
-  /** Known only for the owner, whose key the settings offer again at each start. */
+  /** This is known only for the owner, whose key the settings offer again at each start. */
   wasReplaced(key: string): boolean {
     return this.replaced.includes(hashOf(key));
   }

@@ -41,7 +41,7 @@ export function parseBodies(fastify: FastifyInstance, settings: Settings): void 
   });
 }
 
-/** For a route with `@UnparsedBody`. */
+/** The route must have `@UnparsedBody`. */
 export const postOf = async (request: FastifyRequest, settings: Settings) => ({
   headers: request.raw.headersDistinct,
   body: await unpacked(request, sentBytes(request), settings),

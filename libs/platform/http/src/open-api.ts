@@ -14,14 +14,14 @@ import { ERROR_FORMATS, errorFormatOf } from './errors/error-formats.js';
 
 /** What the build has read from the return types of the controllers' methods. */
 export interface AnswerSchemas {
-  /** By `CLASS_METHOD`. A method that answers with no body has none. */
+  /** They are listed by `CLASS_METHOD`. A method that answers with no body has none. */
   readonly answers: Readonly<Partial<Record<string, SchemaObject>>>;
   readonly components: Readonly<Record<string, SchemaObject>>;
 }
 
 const JSON_TYPE = 'application/json';
 
-/** For a route that writes its own answer, and so has no return type to tell of it. `Body` describes its JSON. */
+/** Marks a route that writes its own answer, and so has no return type to tell of it. `Body` describes its JSON. */
 // eslint-disable-next-line @typescript-eslint/no-unused-vars -- the build reads it
 export const Sends = <Body = unknown>(...mediaTypes: string[]) => ApiExtension('x-sends', mediaTypes);
 

@@ -10,7 +10,7 @@ const OLDEST_VERSION = 5;
 export interface PartitionMetadata {
   readonly errorCode: number;
   readonly partition: number;
-  /** Negative while there is none. */
+  /** It is negative while there is none. */
   readonly leader: number;
   readonly replicas: number;
 }
@@ -28,7 +28,7 @@ export interface Metadata {
   readonly topics: readonly TopicMetadata[];
 }
 
-/** Of these topics alone. kafkajs takes an empty list for all topics, and throws on a fault in any of them. */
+/** Asks for these topics alone. kafkajs takes an empty list for all topics, and throws on a fault in any of them. */
 export function metadata(topics: readonly string[], newestVersion = OLDEST_VERSION): Call<Metadata> {
   const hasRights = newestVersion >= RIGHTS_VERSION;
   const request = new ByteWriter();

@@ -150,7 +150,7 @@ export class EventLog {
     return this.#lookups.use(action).catch(() => this.#lookups.use(action));
   }
 
-  /** For calls whose failure must not end the look-ups in flight beside them. */
+  /** Gives a link of their own to calls whose failure must not end the look-ups in flight beside them. */
   #apart<Result>(action: (link: KafkaLink) => Promise<Result>): Promise<Result> {
     const link = this.#newLink();
     return action(link).finally(() => link.close());

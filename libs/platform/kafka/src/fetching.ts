@@ -9,7 +9,7 @@ import { offsetsAt, topicOf, type StartPoint } from './topics.js';
 
 const LONG_POLL_MS = 5000;
 
-/** Of partitions that one node leads. The only fault that a reply can have is an offset out of range. */
+/** Fetches partitions that one node leads. The only fault that a reply can have is an offset out of range. */
 export function fetchFrom(
   link: KafkaLink,
   node: number | undefined,
@@ -24,7 +24,7 @@ export function fetchFrom(
   }, LONG_POLL_MS + DEADLINE_MS);
 }
 
-/** For batches to come that are a little longer than those seen. */
+/** This allows for batches to come that are a little longer than those seen. */
 export const LEEWAY = 1.03;
 
 /** Kafka fills a reply with the start of a batch that must then be fetched again, so large ones are asked for whole. */

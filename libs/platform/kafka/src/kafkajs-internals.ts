@@ -103,7 +103,7 @@ export class Session {
     return exchange(await this.anyBroker(), call);
   }
 
-  /** Those that are up. */
+  /** Lists those that are up. */
   async brokers(): Promise<Metadata['brokers']> {
     return (await this.sendToAny(metadata([]))).brokers;
   }
@@ -127,7 +127,7 @@ export class Session {
     return leaders;
   }
 
-  /** As first looked up. When one has moved, its old node refuses the request, and that ends the session. */
+  /** Gives them as first looked up. When one has moved, its old node refuses the request, and that ends the session. */
   async leaders(topic: string): Promise<number[]> {
     const leaders = this.#leaders.get(topic) ?? (await this.lookUpLeaders(topic));
     this.#leaders.set(topic, leaders);

@@ -9,7 +9,7 @@ import { topicOf } from './topics.js';
 interface Cursor {
   readonly partition: number;
   offset: number;
-  /** Of the batch in which the last reply broke off. */
+  /** This is the size of the batch in which the last reply broke off. */
   cutBytes: number;
   fetching: boolean;
 }

@@ -8,7 +8,7 @@ const MAX_EPOCH = 0x7fff;
 class Batch {
   readonly builder = new BatchBuilder();
   readonly createdAtMs = performance.now();
-  /** Set once sent. After an unknown outcome the same bytes go again, so the broker can tell a repeat. */
+  /** It is set once the batch is sent. After an unknown outcome the same bytes go again, so the broker can tell a repeat. */
   sealed: Buffer | undefined;
   resolve!: () => void;
   reject!: (error: unknown) => void;

@@ -20,7 +20,7 @@ export const RIGHTS_REMEDY =
 
 const named = (pattern: RegExp) => (failure: Failure) => failure.names.some((name) => pattern.test(name));
 
-/** Those that last until somebody changes a setting. Whatever is not here may pass. */
+/** These last until somebody changes a setting. Whatever is not here may pass. */
 const REFUSALS: readonly Refusal[] = [
   {
     code: 'kafka.unauthorized',

@@ -5,10 +5,10 @@ const MOST_BYTES = 128 * 1024 * 1024;
 
 /** Has a socket read each of Kafka's replies straight into one buffer. Its own way takes 64 KB at a time, and two copies. */
 export class ReplyFrames {
-  /** For the start of a reply, whose size is not known yet. */
+  /** Takes the start of a reply, whose size is not known yet. */
   readonly #head = Buffer.allocUnsafeSlow(4096);
   #frame: Buffer | undefined;
-  /** Of the frame, or else of the head. */
+  /** Counts the bytes of the frame, or else of the head. */
   #filled = 0;
 
   constructor(private readonly onFrame: (frame: Buffer) => void) {}

@@ -2,9 +2,9 @@ import { DAY_MS } from '#core/base';
 
 /** The most that Confluent Cloud and Amazon MSK allow on their smaller plans. */
 const MAX_BATCH_BYTES = 8 * 1024 * 1024;
-/** Of key, headers and body. It leaves room for a full batch before the record, and for the headers that a copy adds. */
+/** This bounds key, headers and body. It leaves room for a full batch before the record, and for the headers that a copy adds. */
 export const MAX_RECORD_BYTES = MAX_BATCH_BYTES - 1024 * 1024;
-/** For a key that a user's code makes. It fits beside the largest body that the settings allow. */
+/** This bounds a key that a user's code makes. It fits beside the largest body that the settings allow. */
 export const MAX_KEY_BYTES = 1024 * 1024;
 
 export type TopicConfig = Readonly<Record<string, string>>;

@@ -37,7 +37,7 @@ export class Sql {
     }
   }
 
-  /** For a statement that always gives one, such as an aggregate or an insert. */
+  /** Runs a statement that always gives a row, such as an aggregate or an insert. */
   async row<Row>(statement: string, parameters: unknown[] = []): Promise<Row> {
     return itemAt(await this.rows<Row>(statement, parameters), 0);
   }
@@ -149,7 +149,7 @@ export class Database extends Sql {
     this.notifications.subscribe(channel, subscriber);
   }
 
-  /** So that others can see in `pg_stat_activity` that this process lives, however idle it is. */
+  /** Lets others see in `pg_stat_activity` that this process lives, however idle it is. */
   stayConnected(): void {
     this.listen('presence', { onNews() {}, onListening() {} });
   }

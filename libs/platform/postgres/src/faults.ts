@@ -40,7 +40,7 @@ export function isUnreachable(error: unknown): boolean {
 /** Postgres has refused a statement, or could not be asked. */
 export const isDatabaseError = (error: unknown): boolean => /^[0-9A-Z]{5}$/.test(codeOf(error)) || isUnreachable(error);
 
-/** For a service's start, which waits for what is unavailable, and ends on anything else. */
+/** Sorts an error for a service's start, which waits for what is unavailable, and ends on anything else. */
 export function startError(error: unknown): TidegateError {
   const code = isUnreachable(error) || isLockRefused(error) ? 'database.unavailable' : 'database.invalid';
   return new TidegateError(code, `Cannot use the Postgres of TIDEGATE_DATABASE_URL: ${errorText(error)}.`);

@@ -1,6 +1,6 @@
 import net from 'node:net';
 
-/** Longer than any statement may run. */
+/** This is longer than any statement may run. */
 const SILENCE_MS = 30_000;
 
 /**

@@ -4,7 +4,7 @@ import { errorText, withinMs, type Log } from '#core/base';
 export type Sample = readonly [labels: Readonly<Record<string, string>>, value: number];
 type Read = () => readonly Sample[] | Promise<readonly Sample[]>;
 
-/** Under Prometheus's default of 10 s, so that a frozen Kafka or Postgres costs only the figures that come from it. */
+/** This is under Prometheus's default of 10 s, so that a frozen Kafka or Postgres costs only the figures that come from it. */
 const READ_MS = 7000;
 
 /** The first walk every socket of a gateway. The second would need a timer every 10 ms to be true. */

@@ -12,7 +12,7 @@ import { Logger } from './logger.js';
 @Injectable()
 export class ServerCertificate {
   readonly #folder: string;
-  /** Known to every service that listens with TLS, and to nobody else. It outlasts a renewal. */
+  /** Every service that listens with TLS knows it, and nobody else. It outlasts a renewal. */
   secret: Buffer = randomBytes(32);
 
   constructor(
@@ -45,7 +45,7 @@ export class ServerCertificate {
     return server;
   }
 
-  /** For a port that browsers do not visit, since they try handshakes that they expect to fail. */
+  /** Tells of each failed handshake, which is often all that a client with a wrong CA leaves behind. */
   logFailedHandshakes(server: Server): void {
     server.on('tlsClientError', ({ code }: Error & { code?: string }, socket) => {
       socket.destroy();
@@ -54,7 +54,7 @@ export class ServerCertificate {
     });
   }
 
-  /** Nothing, if the user's own certificate came without one. */
+  /** There is none if the user's own certificate came without one. */
   authority(): Promise<string | undefined> {
     return readFile(path.join(this.#folder, 'ca.pem'), 'utf8').catch(() => undefined);
   }

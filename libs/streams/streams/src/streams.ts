@@ -31,7 +31,7 @@ export class Streams implements ResourceStore<typeof STREAM> {
     return new Streams(sql, this.eventLog, this.settings, this.log);
   }
 
-  /** For a service's start: it waits for Kafka and Postgres, and is safe to call from every replica at once. */
+  /** A service calls this as it starts. It waits for Kafka and Postgres, and is safe to call from every replica at once. */
   async ensure(name: string, partitions?: number): Promise<StreamEntity> {
     const stream = NewStream.parse({ name, partitions });
     return onceAvailable(async () => {

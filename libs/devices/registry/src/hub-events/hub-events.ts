@@ -23,7 +23,7 @@ function textOf(body: object): string {
     : JSON.stringify(body, (name, value: unknown) => (name === '$metadata' ? undefined : value));
 }
 
-/** Called inside the change's transaction and under its lock, so that each device's events are numbered in order. */
+/** Runs inside the change's transaction and under its lock, so that each device's events are numbered in order. */
 export async function noteHubEvents(sql: Sql, events: readonly NewHubEvent[]): Promise<void> {
   if (events.length === 0) return;
   await sql.rows(

@@ -11,7 +11,7 @@ import { recordOf, type StoredHubEvent } from './hub-event-record.js';
 import { HUB_EVENTS_CHANNEL } from './hub-events.js';
 
 const BATCH = 250;
-/** So that a storm of connections moves in batches. */
+/** With this pause, a storm of connections moves in batches. */
 const GATHER_MS = 20;
 const LOOK_EVERY_MS = 10_000;
 

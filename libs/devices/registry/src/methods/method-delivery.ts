@@ -12,7 +12,7 @@ export const MAX_METHOD_BYTES = 128 * 1024;
 export interface MethodRequest {
   readonly id: string;
   readonly name: string;
-  /** As JSON. */
+  /** It is JSON. */
   readonly payload: string;
 }
 

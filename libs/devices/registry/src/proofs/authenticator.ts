@@ -13,7 +13,7 @@ interface DeviceState {
   readonly generationId: string;
   readonly topicProfile: TopicProfile | null;
   readonly latestConnection: number | null;
-  /** Whether that connection is on record as open. */
+  /** Says whether that connection is on record as open. */
   readonly isOpen: boolean;
 }
 

@@ -1,4 +1,4 @@
-// Whether a client's certificates prove who it is. TLS has shown that it holds the first one's key.
+// Decides whether a client's certificates prove who it is. TLS has shown that it holds the first one's key.
 import type { X509Certificate } from 'node:crypto';
 import { itemAt, lastOf } from '#core/base';
 import type { TrustAnchor } from './trust-anchor.js';

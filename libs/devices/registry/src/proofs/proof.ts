@@ -1,4 +1,4 @@
-// Whether credentials prove an identity.
+// Decides whether credentials prove an identity.
 import type { X509Certificate } from 'node:crypto';
 import { must } from '#core/base';
 import { checkSasToken, isSameSecret, type SasToken } from '#core/credentials';

@@ -49,7 +49,7 @@ export class TermSql {
     }
   }
 
-  /** As jsonb. */
+  /** The result is jsonb. */
   aggregate({ name, operand }: TermOf<'aggregate'>): string {
     if (!operand) return 'to_jsonb(count(*))';
     const value = this.value(operand);

@@ -15,7 +15,7 @@ export interface TwinRequest extends TwinChange {
 
 type Stored = TwinState & { readonly clientId: string };
 
-/** In order, inside the caller's transaction. Returns for each the twin that it led to, or why it was refused. */
+/** Applies them in order, inside the caller's transaction. Returns for each the twin that it led to, or why it was refused. */
 export async function changeTwins(sql: Sql, requests: readonly TwinRequest[]): Promise<(TwinState | TidegateError)[]> {
   if (requests.length === 0) return [];
   const stored = await lockTwins(sql, requests.map(({ clientId }) => clientId).filter(isClientId));

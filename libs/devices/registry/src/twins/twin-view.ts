@@ -36,10 +36,10 @@ export const TWIN_COLUMNS = Object.entries(TWIN_MEMBERS)
   .map(([name, value]) => `${value} AS "${name}"`)
   .join();
 
-/** From a row of `TWIN_COLUMNS`. */
+/** Reads a row of `TWIN_COLUMNS`. */
 export const toTwin = (row: Twin): Twin => ({ ...row, moduleId: row.moduleId ?? undefined });
 
-/** Those that exist, by client id. */
+/** Gives the twins that exist, by client id. */
 export async function readTwins(sql: Sql, clientIds: readonly string[]): Promise<Map<string, Twin>> {
   if (clientIds.length === 0) return new Map();
   const rows = await sql.rows<Twin & { id: string }>(

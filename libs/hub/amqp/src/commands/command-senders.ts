@@ -7,7 +7,7 @@ import type { ReceivingLink } from '../wire/receiving-link.js';
 import { decodeMessage } from '../wire/messages.js';
 import { toCommand } from './command-message.js';
 
-/** Room for the properties, beside a body of the largest size. */
+/** This leaves room for the properties, beside a body of the largest size. */
 const ENVELOPE_BYTES = 32 * 1024;
 
 /** Queues what IoT Hub's service SDKs send to devices. */

@@ -14,7 +14,7 @@ import {
 
 /** Each data section of such a message is a whole encoded message. */
 export const BATCH_FORMAT = 0x80013700;
-/** As over HTTP. Every event of a batch stores the key again. */
+/** HTTP has the same limit, since every event of a batch stores the key again. */
 const MAX_KEY_LENGTH = 1024;
 
 /** The events of one transfer. If one is damaged, there are none. */

@@ -34,7 +34,7 @@ export class Producers {
       const policy = permit('DataWrite');
       if (performance.now() - lookedUpAtMs > LOOK_UP_EVERY_MS) {
         lookedUpAtMs = performance.now();
-        // Behind the last look-up, so that no message overtakes one that is waiting for that.
+        // It waits behind the last look-up, so that no message overtakes one that is waiting for that.
         target = target.then(lookUp, lookUp);
       }
       const stream = await target;

@@ -65,7 +65,7 @@ export class PartitionOwners implements OnApplicationBootstrap, OnModuleDestroy 
     try {
       if (epoch !== undefined) await this.#claim(reader);
     } finally {
-      // Also after a failure, since the claim may have been stored and only its answer lost.
+      // It is released even after a failure, since the claim may have been stored and only its answer lost.
       if (link.signal.aborted) this.#release(reader);
       else link.signal.addEventListener('abort', () => this.#release(reader));
     }

@@ -31,7 +31,7 @@ export class ReaderGroups implements OnApplicationBootstrap {
     if (group === DEFAULT_GROUP) return;
     link.signal.throwIfAborted();
     const member = { link, group, stream };
-    // Before the check, so that no deletion falls between the two.
+    // It joins before the check, so that no deletion falls between the two.
     this.#members.add(member);
     link.signal.addEventListener('abort', () => this.#members.delete(member));
     if (!(await this.#hasGroup(member))) throw noGroup(member);

@@ -47,7 +47,7 @@ export function outOfRange(offset: number, { start, end }: Bounds): TidegateErro
 }
 
 interface Found {
-  /** Of the first event at or after the time. */
+  /** It is that of the first event at or after the time. */
   readonly offset: number;
   readonly bounds: Bounds;
   /** Retention has removed nothing younger. */

@@ -7,7 +7,7 @@ export interface AmqpFault {
   readonly description: string;
   /** Empty, but Python's client cannot read an error without it. */
   readonly info: object;
-  /** For the answer to a request. */
+  /** The answer to a request carries it. */
   readonly status: number;
 }
 

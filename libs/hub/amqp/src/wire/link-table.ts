@@ -41,7 +41,7 @@ export class LinkTable {
       intercept(connection, name, (_, proceed, session) => {
         if (!session) throw damaged();
         proceed();
-        // At once, so that an outcome counts even if a detach follows it in the same read.
+        // This happens at once, so that an outcome counts even if a detach follows it in the same read.
         session.outgoing.process();
         this.wake(session);
       });
@@ -61,7 +61,7 @@ export class LinkTable {
     });
   }
 
-  /** Those of one session, or all. */
+  /** Wakes the links of one session, or all. */
   wake(session?: RheaSession): void {
     for (const end of session ? Object.values(session.links) : this.#links.keys()) {
       const link = this.#links.get(end);

@@ -26,7 +26,7 @@ interface Section {
 const SectionClass = (rhea.message.data_section(null) as object).constructor;
 const isSection = (body: unknown): body is Section => body instanceof SectionClass;
 
-/** Nothing, if the body is of another kind. */
+/** There are none if the body is of another kind. */
 export function dataSectionsOf({ body }: { body: unknown }): Buffer[] | undefined {
   if (!isSection(body) || body.typecode !== DATA_SECTION) return undefined;
   const sections = body.multiple ? (body.content as unknown[]) : [body.content];

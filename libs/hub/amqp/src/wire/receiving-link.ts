@@ -10,7 +10,7 @@ const NO_BYTES = Buffer.alloc(0);
 
 export interface MessageHandler {
   readonly maxBytes: number;
-  /** Called in the order of arrival. The message is accepted when this resolves, and rejected with what it throws. */
+  /** It is called in the order of arrival. The message is accepted when this resolves, and rejected with what it throws. */
   take(bytes: Buffer, format: number): Promise<unknown>;
 }
 

@@ -4,7 +4,7 @@ import rhea, { type Connection, type Delivery, type Receiver, type Sender, type 
 interface LinkInternals {
   credit: number;
   delivery_count: number;
-  /** Whether the next flow frame has the drain flag. */
+  /** Says whether the next flow frame has the drain flag. */
   _get_drain: () => boolean;
   readonly session: RheaSession;
   readonly connection: RheaConnection;

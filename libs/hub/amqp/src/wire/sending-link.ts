@@ -75,7 +75,7 @@ export class SendingLink extends Link<RheaSender> {
     this.#answerDrain();
   }
 
-  /** Whether the peer settled it for good, by accepting or rejecting it within `ms`. */
+  /** Says whether the peer settled it for good, by accepting or rejecting it within `ms`. */
   async offer(message: Message, ms: number): Promise<boolean> {
     if (this.signal.aborted || !this.#hasRoom()) return false;
     const delivery = this.#transfer(message, randomBytes(TAG_BYTES));

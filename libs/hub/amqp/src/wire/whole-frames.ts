@@ -2,7 +2,7 @@ import rhea from 'rhea';
 import { itemAt } from '#core/base';
 import type { RheaConnection } from './rhea-internals.js';
 
-/** From open, whose code is 0x10, to close. */
+/** The frames run from open, whose code is 0x10, to close. */
 const FIELD_COUNTS = [10, 8, 14, 11, 11, 6, 3, 1, 1];
 const OPEN = 0x10;
 const BEGIN = 0x11;

@@ -21,7 +21,7 @@ mechanisms.enable_anonymous();
 Object.assign(mechanisms, { MSSBCBS: mechanisms.ANONYMOUS });
 
 export interface WireListener extends LinkListener {
-  /** Before the bytes are parsed. */
+  /** It is called before the bytes are parsed. */
   onRead(bytes: number): void;
 }
 

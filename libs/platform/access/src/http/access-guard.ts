@@ -43,7 +43,7 @@ export class AccessGuard implements RequestGuard {
     return true;
   }
 
-  /** For a route whose need depends on what it is asked about. */
+  /** A route calls this if its need depends on what it is asked about. */
   demand(request: FastifyRequest, ...anyOf: Permission[]): void {
     const caller = this.#callers.get(request);
     if (anyOf.length === 0 || anyOf.some((permission) => caller?.permissions.includes(permission))) return;
@@ -58,7 +58,7 @@ export class AccessGuard implements RequestGuard {
     return must(this.#callers.get(request), 'only a public route has no caller');
   }
 
-  /** For a long answer: aborts when the caller leaves, and cuts off one whose credentials have ended. */
+  /** Watches a long answer. It aborts when the caller leaves, and cuts off one whose credentials have ended. */
   whileAllowed(reply: FastifyReply): AbortSignal {
     const { request, raw } = reply;
     const closed = new AbortController();

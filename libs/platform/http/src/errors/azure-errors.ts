@@ -8,7 +8,7 @@ const METHOD_ROUTE = /^\/twins\/[^?]*\/methods\/?(\?|$)/;
 
 type AzureError = readonly [name: string, number: number];
 
-/** By our code, or else by status. */
+/** They are found by our code, or else by status. */
 const AZURE_ERRORS: Partial<Record<string, AzureError>> = {
   'module.not_found': ['ModuleNotFound', 404_010],
   'module.exists': ['ModuleAlreadyExistsOnDevice', 409_301],

@@ -6,7 +6,7 @@ import { messageOf, Problem } from './problem.js';
 
 interface ErrorFormat {
   readonly mediaType: string;
-  /** For OpenAPI. */
+  /** It describes the format in OpenAPI. */
   readonly schema: z.ZodType;
   reply(problem: Problem, reply: FastifyReply): void;
 }

@@ -51,7 +51,7 @@ export const Problem = z.object({
 });
 export type Problem = z.output<typeof Problem>;
 
-/** Nothing for an error that nobody expected. */
+/** Gives nothing for an error that nobody expected. */
 export function problemOf(error: unknown, bodyLimit: number | undefined): Problem | undefined {
   if (error instanceof TidegateError) {
     const remedy = error.remedy ?? (error.kind === 'unavailable' ? UNKNOWN_OUTCOME : undefined);
@@ -68,5 +68,5 @@ export function problemOf(error: unknown, bodyLimit: number | undefined): Proble
   return { status: 503, code: 'database.unavailable', detail: 'Postgres is not available.', remedy: UNKNOWN_OUTCOME };
 }
 
-/** For a format that has one text. */
+/** Joins cause and remedy for a format that has one text. */
 export const messageOf = ({ code, detail, remedy }: Problem): string => withRemedy({ code, message: detail }, remedy);

@@ -7,7 +7,7 @@ import { limitAnonymous } from './bounds.js';
 import { stopListening } from './draining.js';
 import { HubRequest, tunnelWebSockets } from './web-sockets.js';
 
-/** Room for the longest OData query, with every byte percent-encoded. */
+/** This leaves room for the longest OData query, with every byte percent-encoded. */
 const MAX_HEADER_BYTES = 64 * 1024;
 
 export const serverOptions = ({ stallSeconds }: Settings) => ({

@@ -26,7 +26,7 @@ export interface Message {
 export interface Target {
   readonly name: string;
   readonly partitions: number;
-  /** For messages with no key, since jobs count on a key's partition. */
+  /** Only messages with no key go there, since jobs count on a key's partition. */
   readonly partition?: number | undefined;
 }
 
@@ -44,10 +44,10 @@ interface Encoded {
  * too large. After a rejection, Kafka may or may not have them.
  */
 export class Channel {
-  /** Of all that it has sent, as stored. */
+  /** Counts all that it has sent, as that is stored. */
   bytes = 0;
   readonly #deviceKey: Buffer | null;
-  /** Of the device, or else of the messages with no key. */
+  /** It takes a device's messages, or a policy's that have no key. */
   readonly #partition: number;
   #encoded: Encoded | undefined;
 
