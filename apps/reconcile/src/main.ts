@@ -4,7 +4,9 @@ import { readFileSync } from 'node:fs';
 import type { Withdrawals } from '#clients/local-stack';
 import { errorText, pause, plural, TidegateError } from '#core/base';
 import { purgeAllPending } from '#devices/commands';
+import { resumeRegistry, withdrawFromRegistry } from '#devices/registry';
 import { HubEventRelay } from '#devices/registry/web';
+import { endSignIns, withdrawFromPolicies } from '#platform/access';
 import { EventLog, kafkaOptions } from '#platform/kafka';
 import { Database, type Sql } from '#platform/postgres';
 import { Chores, Logger, onceAvailable } from '#platform/service';
@@ -12,7 +14,6 @@ import { readSettings, required, type Settings } from '#platform/settings';
 import { reconcileCheckpoints } from '#streams/groups';
 import { Outbox, StreamSender, unlockOutbox } from '#streams/outbox';
 import { StreamEntity, Streams } from '#streams/streams';
-import { withdraw } from './withdraw.js';
 
 const PURGED = 'The hub was restored from a backup, and may have sent this after the backup was made.';
 const REVIVED =
@@ -30,10 +31,8 @@ async function logEnds(database: Database, eventLog: EventLog, log: Logger): Pro
 }
 
 async function forgetWhatMayHaveEnded(sql: Sql): Promise<void> {
-  await sql.rows('DELETE FROM method_calls');
-  await sql.rows('DELETE FROM sign_ins');
-  // Readers drop a hub event whose number is not above the last, and may have seen later ones than the backup knows.
-  await sql.rows(`SELECT setval('hub_event_sequences', nextval('hub_event_sequences') + 10000000000)`);
+  await resumeRegistry(sql);
+  await endSignIns(sql);
 }
 
 /** Moves to the log what was on its way there, with the services' own relays. */
@@ -56,7 +55,10 @@ async function reconcile(withdrawalsFile: string | undefined): Promise<void> {
   const database = await onceAvailable(() => Database.open(options), log);
   if (withdrawalsFile) {
     const withdrawals = JSON.parse(readFileSync(withdrawalsFile, 'utf8')) as Withdrawals;
-    await database.longTransaction((sql) => withdraw(sql, withdrawals));
+    await database.longTransaction(async (sql) => {
+      await withdrawFromPolicies(sql, withdrawals);
+      await withdrawFromRegistry(sql, withdrawals);
+    });
   }
   const eventLog = new EventLog(kafkaOptions(settings), log);
   const fitCheckpoints = async () => {

@@ -7,6 +7,7 @@ export { authorityIn } from './proofs/authorities.js';
 export type { Credentials } from './proofs/proof.js';
 export { DeviceRegistry } from './registry.js';
 export { RegistryModule } from './registry.module.js';
+export { resumeRegistry, withdrawFromRegistry } from './restore.js';
 export { DEVICES_CHANNEL, DeviceSessions, type OpenedSession, type Session } from './sessions.js';
 export { ANY_ID_COMMANDS, commandFilter, covers, filtersOf, topicFault, type ProfileFilters } from './topic-profile.js';
 export { PatchWriter, twinReader } from './twins/patch-writer.js';

@@ -1,5 +1,5 @@
 export { AccessModule } from './access.module.js';
 export { Policies, POLICIES_CHANNEL } from './policies.js';
 export { PolicyEntity } from './policy.js';
-export { StoredKeys } from './stored-keys.js';
+export { endSignIns, withdrawFromPolicies } from './restore.js';
 export { Audit, type Caller } from './audit.js';

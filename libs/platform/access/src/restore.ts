@@ -1,0 +1,27 @@
+import type { KeyPair } from '#core/credentials';
+import type { Sql } from '#platform/postgres';
+import { StoredKeys } from './stored-keys.js';
+
+type Named<More = unknown> = readonly ({ readonly name: string } & More)[];
+
+interface Withdrawals {
+  readonly policyKeys: Named<KeyPair & { replacedKeys: string[] }>;
+  readonly permissions: Named<{ permissions: string[] }>;
+  readonly deletedPolicies: Named;
+}
+
+/** Withdraws from restored policies what the hub before had withdrawn. It may be repeated. */
+export async function withdrawFromPolicies(sql: Sql, { policyKeys, permissions, deletedPolicies }: Withdrawals) {
+  for (const { name, replacedKeys, ...keys } of policyKeys) {
+    await sql.rows('UPDATE policies SET replaced_keys = replaced_keys || $2 WHERE name = $1', [name, replacedKeys]);
+    await (await StoredKeys.lock(sql, name))?.replace(keys);
+  }
+  for (const policy of permissions)
+    await sql.rows('UPDATE policies SET permissions = $2 WHERE name = $1', [policy.name, policy.permissions]);
+  for (const { name } of deletedPolicies) await sql.rows('DELETE FROM policies WHERE name = $1', [name]);
+}
+
+/** A restored session may have ended since the backup. */
+export async function endSignIns(sql: Sql): Promise<void> {
+  await sql.rows('DELETE FROM sign_ins');
+}
