@@ -5,6 +5,3 @@ export function untilInterrupted(): AbortSignal {
   process.stdout.on('error', () => interrupted.abort());
   return interrupted.signal;
 }
-
-export const aborted = (signal: AbortSignal): Promise<void> =>
-  new Promise((resolve) => (signal.aborted ? resolve() : signal.addEventListener('abort', () => resolve())));

@@ -1,22 +1,19 @@
 // Nothing that is stored is dropped until a person has seen how much, or has allowed it beforehand.
 import { createInterface } from 'node:readline';
-import type { Command } from 'commander';
-import type { Loss } from '#core/api';
+import type { HubClient } from '#core/api';
 import { plainText, TidegateError } from '#core/base';
-import type { LossQuestion } from '#hub/apply';
-import { hubFor, type CommonOptions } from './define.js';
-import type { HubClient } from './hub-client.js';
-import { say } from './output.js';
+import type { OptionSet } from './cli-command.js';
 
-export interface LossOptions extends CommonOptions {
+export interface LossOptions {
   readonly allowLoss?: boolean;
 }
 
-export const withLossOption = (command: Command): Command =>
+export const lossOption: OptionSet = (command) =>
   command.option('--allow-loss', 'drop stored rows, events and dead letters without asking');
 
-export const countLoss = (hub: HubClient, question: { kind: string; name: string; change?: object }): Promise<Loss> =>
-  hub.call('POST', '/api/losses', { body: question });
+/** It says what a deletion or a change would drop, if anything. */
+export const lossOf = async (hub: HubClient, body: { kind: string; name: string; change?: object }) =>
+  (await hub.call('POST /api/losses', { body })).summary;
 
 interface Terminal {
   readonly input: NodeJS.ReadableStream & { readonly isTTY?: boolean };
@@ -46,14 +43,3 @@ export async function demandConsent(
   if (losses.length === 0 || allowLoss || (await isAgreed(warning))) return;
   throw new TidegateError('loss.conflict', `${warning}\nNothing was changed.`, remedy);
 }
-
-/** The action of a `delete` verb. */
-export const deleting =
-  (kind: Exclude<LossQuestion['kind'], 'dead-letters'>, address: (name: string) => string) =>
-  async (name: string, options: LossOptions): Promise<void> => {
-    const hub = hubFor(options);
-    const { summary } = await countLoss(hub, { kind, name });
-    await demandConsent(summary ? [`Deleting ${kind} ${name} would drop ${summary}.`] : [], options);
-    await hub.call('DELETE', address(name));
-    say(`Deleted ${kind} ${name}${summary ? `, with ${summary}` : ''}.`);
-  };

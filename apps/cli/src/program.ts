@@ -1,37 +1,31 @@
-import { Command } from 'commander';
 import { VERSION } from '#platform/settings';
+import { CliCommand } from './cli-command.js';
+import { addAuditCommand, addAuthorityCommands, addPolicyCommands } from './commands/access.js';
 import { addApplyCommand } from './commands/apply.js';
-import { addAuditCommand } from './commands/audit.js';
-import { addAuthorityCommands } from './commands/authority.js';
 import { addBackupCommands } from './commands/backup.js';
 import { addCommandCommands } from './commands/command.js';
 import { addDataSetCommands } from './commands/dataset.js';
 import { addDeadLetterCommands } from './commands/dead-letter.js';
-import { addDefinitionCommands } from './commands/definition.js';
+import { addDefinitionCommands, addPostCommand } from './commands/definition.js';
 import { addDeviceCommands } from './commands/device.js';
-import { addDoctorCommand } from './commands/doctor.js';
 import { addGroupCommands } from './commands/group.js';
 import { addJobCommands } from './commands/job.js';
-import { addPolicyCommands } from './commands/policy.js';
-import { addPostCommand } from './commands/post.js';
 import { addProcessorCommands } from './commands/processor.js';
 import { addRouteCommands } from './commands/route.js';
 import { addSimulateCommands } from './commands/simulate.js';
 import { addSqlCommands } from './commands/sql.js';
-import { addStackCommands } from './commands/stack.js';
+import { addDoctorCommand, addStackCommands } from './commands/stack.js';
 import { addStreamCommands } from './commands/stream.js';
-import { addTailCommand } from './commands/tail.js';
 import { addTwinCommands } from './commands/twin.js';
 
-/** Under the headings of `--help`. */
-const COMMANDS: Record<string, readonly ((program: Command) => void)[]> = {
+/** They stand under the headings of `--help`. */
+const COMMANDS: Record<string, readonly ((program: CliCommand) => void)[]> = {
   'Run the hub:': [addStackCommands, addApplyCommand, addDoctorCommand, addBackupCommands],
   'Connect:': [
     addDeviceCommands,
     addTwinCommands,
     addCommandCommands,
     addSimulateCommands,
-    addTailCommand,
     addStreamCommands,
     addRouteCommands,
   ],
@@ -40,12 +34,11 @@ const COMMANDS: Record<string, readonly ((program: Command) => void)[]> = {
   'Access:': [addPolicyCommands, addAuthorityCommands, addAuditCommand],
 };
 
-export function createProgram(): Command {
-  const program = new Command('tidegate')
-    .description('A self-hosted IoT event platform.')
+export function createProgram(): CliCommand {
+  const program = new CliCommand('tidegate')
+    .about('A self-hosted IoT event platform.', 'up --demo')
     .version(VERSION)
-    .showHelpAfterError('Add --help for the options and an example.')
-    .addHelpText('after', '\nExample:\n  tidegate up --demo');
+    .showHelpAfterError('Add --help for the options and an example.');
   for (const [heading, adders] of Object.entries(COMMANDS)) {
     program.commandsGroup(heading);
     for (const add of adders) add(program);

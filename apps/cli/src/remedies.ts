@@ -1,11 +1,13 @@
 // The hub's remedies name the members of its API. These name the commands and flags that stand for them.
-import { faultsText, TidegateError, withRemedy } from '#core/base';
+import { faultsText, shellWord, TidegateError, withRemedy } from '#core/base';
 
 const JOIN = 'To join two streams, bound their times in ON, as in DATEDIFF(second, a, b) BETWEEN 0 AND 10.';
 
-/** By an error's code and the member at fault. */
+/** They are found by an error's code and the member at fault. */
 const REMEDIES: Partial<Record<string, string | ((subject: string) => string)>> = {
   'definition.conflict allowLoss': 'If that is meant, give --allow-loss.',
+  'device.conflict key': (id) =>
+    `To give it a key in place of that, run \`tidegate device update ${shellWord(id)} --key KEY\`.`,
   'device.invalid authority': 'Register it with `tidegate authority create`.',
   'file.invalid dateOrder': 'Give --date-order as "dmy" or "mdy", and write them all in that way.',
   'file.invalid decimal': 'Give --decimal as "point" or "comma", and write them all in that way.',
@@ -26,10 +28,10 @@ const REMEDIES: Partial<Record<string, string | ((subject: string) => string)>> 
   'route.invalid target': (name) => `Run \`tidegate stream create ${name}\`, or create a definition of that name.`,
 };
 
-/** What a `list` verb shows. A module is listed under its device. */
+/** Each of these has a `list` verb. A module is listed under its device. */
 const LISTED = 'authority command dead_letter definition device group job module policy processor route stream';
 
-export function remedyOf({ code, remedy, blame: { member, subject = '' } }: TidegateError): string | undefined {
+function remedyOf({ code, remedy, blame: { member, subject = '' } }: TidegateError): string | undefined {
   const own = REMEDIES[`${code} ${member}`];
   if (own) return typeof own === 'string' ? own : own(subject);
   const thing = LISTED.split(' ').find((name) => code === `${name}.not_found`);

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import Ajv from 'ajv';
 import addFormats from 'ajv-formats';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
@@ -86,3 +87,16 @@ test.each(['/api/jobs/{name}', '/devices/{deviceId}', '/odata/{resource}'])(
   async (path) =>
     expect(await assertDescribed('GET', path, { name: 'absent', deviceId: 'absent', resource: 'absent' })).toBe(404),
 );
+
+test('each route that the typed client lists is one of the hub', () => {
+  const source = readFileSync('libs/core/api/src/client/routes.ts', 'utf8');
+  const routes = [...source.matchAll(/^ {2}'([A-Z]+) (\S+)':/gm)].map(([, method, path]) => [method, path]);
+  const fits = (path, pattern) =>
+    new RegExp(`^${pattern.replace(/\$/g, '\\$').replace(/{\w+}/g, '[^/]+')}$`).test(path);
+  const isServed = ([method, path]) =>
+    Object.entries(document.paths).some(
+      ([pattern, operations]) => fits(path, pattern) && operations[method.toLowerCase()],
+    );
+  expect(routes.length).toBeGreaterThan(40);
+  expect(routes.filter((route) => !isServed(route))).toEqual([]);
+});

@@ -1,12 +1,12 @@
-import { labelOf, type ApplyRequest, type ApplyResult, type PlannedChange } from '#core/api';
+import { labelOf, type ApplyRequest, type ApplyResult, type HubClient, type PlannedChange } from '#core/api';
 import { exactJson, plural, TidegateError } from '#core/base';
-import type { HubClient } from '../hub-client.js';
 import { demandConsent, type LossOptions } from '../losses.js';
 import { cell, say } from '../output.js';
 import { refusal } from './faults.js';
 import type { HubFile } from './read.js';
 
 export interface ApplyOptions extends LossOptions {
+  readonly json?: boolean;
   readonly dryRun?: boolean;
   readonly prune?: boolean;
 }
@@ -19,14 +19,12 @@ export async function applyFile(hub: HubClient, file: HubFile, options: ApplyOpt
   const { json, dryRun, prune } = options;
   const tell = json ? () => {} : say;
   const send = (allowLoss: ApplyRequest['allowLoss'] | undefined) =>
-    hub
-      .call<ApplyResult>('POST', '/api/apply', { body: { file: file.sections, dryRun, prune, allowLoss } })
-      .catch((error: unknown) => {
-        const faults = error instanceof TidegateError && error.code === 'file.invalid' && error.blame.faults;
-        throw faults
-          ? refusal(faults.map(({ member, message }) => file.place({ path: member.split('.'), message })))
-          : error;
-      });
+    hub.call('POST /api/apply', { body: { file: file.sections, dryRun, prune, allowLoss } }).catch((error: unknown) => {
+      const faults = error instanceof TidegateError && error.code === 'file.invalid' && error.blame.faults;
+      throw faults
+        ? refusal(faults.map(({ member, message }) => file.place({ path: member.split('.'), message })))
+        : error;
+    });
 
   let result = await send(options.allowLoss);
   if (result.changes.length > 0) tell(result.changes.map(describeChange).join('\n'));

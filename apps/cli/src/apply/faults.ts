@@ -1,5 +1,4 @@
-import { plainText, plural, TidegateError } from '#core/base';
-import { sentence } from '../checks.js';
+import { plainText, plural, sentence, TidegateError } from '#core/base';
 
 export interface PlacedFault {
   readonly file: string;

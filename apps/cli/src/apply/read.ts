@@ -2,6 +2,7 @@
 import { readdirSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
+import { eventFile, readText } from '#clients/files';
 import {
   EXPORTED_SECRET_PREFIX,
   outlineOf,
@@ -12,7 +13,6 @@ import {
   type Slot,
 } from '#core/api';
 import { errorText, isJsonObject, parseInput, parseJson, TidegateError } from '#core/base';
-import { eventFile, readText } from '../files.js';
 import { refusal, type PlacedFault } from './faults.js';
 
 type Variables = Readonly<Record<string, string | undefined>>;

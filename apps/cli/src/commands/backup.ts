@@ -1,49 +1,47 @@
 import { statSync } from 'node:fs';
 import path from 'node:path';
-import type { Command } from 'commander';
-import { backUp, DataFolder, restore, type RestoreOptions } from '#clients/local-stack';
-import { TidegateError } from '#core/base';
-import { settingsFor, verb, type CommonOptions } from '../define.js';
+import { backUp, DataFolder, describeAccess, restore, type RestoreOptions } from '#clients/local-stack';
+import { shellWord, TidegateError } from '#core/base';
+import { readSettings, type Settings } from '#platform/settings';
+import type { CliCommand, Run } from '../cli-command.js';
 import { untilInterrupted } from '../interrupts.js';
-import { say, shellWord } from '../output.js';
-import { describeAccess } from '../restored-access.js';
+import { lines } from '../output.js';
 
-const OUTSIDE = { kafka: 'Kafka', postgres: 'Postgres' };
+const OWN_SERVERS = { kafka: 'Kafka', postgres: 'Postgres' };
 
-export function addBackupCommands(program: Command): void {
-  verb(
-    program,
-    'backup <file>',
-    'Write the hub of `tidegate up`, running or not, to one file',
-    'backup hub.tar.gz',
-  ).action(async (file: string, options: CommonOptions) => {
-    const { parts } = await backUp(localFolder(options), path.resolve(file), untilInterrupted());
-    say(
-      `Wrote ${file}, ${Math.ceil(statSync(file).size / 1000).toLocaleString('en')} KB. It holds every key of the hub, unencrypted.`,
-    );
-    for (const name of lackedBy(parts)) say(`It holds nothing of your own ${name}: see docs/guide/backup.md.`);
-  });
+export function addBackupCommands(program: CliCommand): void {
+  program
+    .verb('backup <file>', 'Write the hub of `tidegate up`, running or not, to one file', 'hub.tar.gz')
+    .run(async ({ settings }: Run, file: string) => {
+      const { parts } = await backUp(localFolder(settings), path.resolve(file), untilInterrupted());
+      const size = Math.ceil(statSync(file).size / 1000).toLocaleString('en');
+      return lines(
+        `Wrote ${file}, ${size} KB. It holds every key of the hub, unencrypted.`,
+        ...lackedBy(parts).map((name) => `It holds nothing of your own ${name}: see docs/guide/backup.md.`),
+      );
+    });
 
-  verb(program, 'restore <file>', 'Make a new data folder from a backup', 'restore hub.tar.gz --data restored')
+  program
+    .verb('restore <file>', 'Make a new data folder from a backup', 'hub.tar.gz --data restored')
     .option('--replaces <dir>', 'the data folder of the hub that it replaces (default: where the backup was made)')
     .option('--as-it-was', 'revive the keys, devices, policies and CAs that that hub has withdrawn since')
-    .action(async (file: string, options: CommonOptions & RestoreOptions) => {
-      const folder = localFolder(options);
-      const { replaces, asItWas = false } = options;
-      const choices = { replaces, asItWas, usualFolder: settingsFor({}).data };
+    .run(async ({ settings, options: { replaces, asItWas = false } }: Run<RestoreOptions>, file: string) => {
+      const folder = localFolder(settings);
+      const choices = { replaces, asItWas, usualFolder: readSettings().data };
       const { createdAt, parts, replaced } = await restore(folder, path.resolve(file), untilInterrupted(), choices);
-      say(`Restored the hub of ${createdAt} to ${folder.root}.`);
-      say(describeAccess(replaced, asItWas));
-      for (const name of lackedBy(parts)) say(`Restore your own ${name} before the start: see docs/guide/backup.md.`);
-      say(`Start it with the settings that it had:\n  npx tidegate up --data ${shellWord(folder.root)}`);
+      return lines(
+        `Restored the hub of ${createdAt} to ${folder.root}.`,
+        describeAccess(replaced, asItWas),
+        ...lackedBy(parts).map((name) => `Restore your own ${name} before the start: see docs/guide/backup.md.`),
+        `Start it with the settings that it had:\n  npx tidegate up --data ${shellWord(folder.root)}`,
+      );
     });
 }
 
 const lackedBy = (parts: readonly string[]) =>
-  Object.entries(OUTSIDE).flatMap(([part, name]) => (parts.includes(part) ? [] : [name]));
+  Object.entries(OWN_SERVERS).flatMap(([part, name]) => (parts.includes(part) ? [] : [name]));
 
-function localFolder(options: CommonOptions): DataFolder {
-  const { url, data } = settingsFor(options);
+function localFolder({ url, data }: Settings): DataFolder {
   if (!url) return new DataFolder(data);
   throw new TidegateError(
     'backup.unsupported',

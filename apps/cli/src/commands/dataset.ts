@@ -1,98 +1,89 @@
-import type { Command } from 'commander';
-import type { DefinitionView } from '#core/api';
-import { errorText, TidegateError, type JsonObject } from '#core/base';
-import { queryString, route } from '../api-paths.js';
-import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
-import type { HubClient } from '../hub-client.js';
+import { writeWhole } from '#clients/files';
+import { pathOfRoute, type HubClient, type Query } from '#core/api';
+import { errorText, must, TidegateError, type JsonObject } from '#core/base';
+import type { CliCommand, OptionSet, Run } from '../cli-command.js';
 import { numberFrom } from '../option-values.js';
-import { aligned, cell, remark, show, table } from '../output.js';
-import { writeWhole } from '../write-whole.js';
+import { aligned, cell, remark, table } from '../output.js';
 
-interface Querying extends CommonOptions, Partial<Record<'filter' | 'select' | 'orderby' | 'apply', string>> {
+interface Querying extends Partial<Record<'filter' | 'select' | 'orderby' | 'apply' | 'out', string>> {
   readonly top?: number;
 }
 
 const ROWS_SHOWN = 50;
 
-const withQueryOptions = (command: Command) =>
+const odataOptions: OptionSet = (command) =>
   command
     .option('--filter <condition>', `as OData's $filter, such as "Value gt 20 and Sensor eq 's1'"`)
     .option('--select <properties>', 'such as Sensor,Value')
     .option('--orderby <properties>', 'such as "At desc"')
     .option('--apply <steps>', 'such as "groupby((Sensor),aggregate(Value with average as Mean))"');
 
-const addressOf = (name: string, { filter, select, orderby, apply, top }: Querying) =>
-  route`/odata/${name}` +
-  queryString({ $filter: filter, $select: select, $orderby: orderby, $apply: apply, $top: top });
+const odataQuery = ({ out, ...options }: Querying): Query =>
+  Object.fromEntries(Object.entries(options).map(([name, value]) => [`$${name}`, value]));
 
-export function addDataSetCommands(program: Command): void {
-  const dataset = noun(program, 'dataset', 'Read data sets', 'dataset query Readings');
+export function addDataSetCommands(program: CliCommand): void {
+  const dataset = program.noun('dataset', 'Read data sets', 'query Readings');
 
-  query(dataset, 'list', 'List the data sets', 'dataset list').action(async (options: CommonOptions) => {
-    const hub = hubFor(options);
+  dataset.query('list', 'List the data sets').run(async ({ hub, show }: Run) => {
     const sets = [];
-    for (const { folder, dataSet, status } of await hub.get<DefinitionView[]>('/api/definitions')) {
+    for (const { folder, dataSet, status } of await hub.call('GET /api/definitions')) {
       if (!status.dataSet) continue;
       const { name, view } = status.dataSet;
-      const path = route`/odata/${name}`;
-      sets.push({ name, folder, rows: await hub.get<number>(`${path}/$count`), ...dataSet, view, url: hub.url + path });
+      const rows = await hub.call('GET /odata/:name/$count', { name });
+      sets.push({ name, folder, rows, ...dataSet, view, url: hub.url + pathOfRoute('GET /odata/:name', { name }) });
     }
-    show(options, sets, (all) =>
-      table(all, 'No data sets. See `tidegate definition create --help`.', {
-        'data set': ({ name }) => name,
-        folder: ({ folder }) => folder,
-        rows: ({ rows }) => rows,
-        'retention days': ({ retentionDays }) => retentionDays ?? 'for ever',
-        odata: ({ url }) => url,
-      }),
-    );
+    const list = table(sets, 'No data sets. See `tidegate definition create --help`.', {
+      'data set': 'name',
+      folder: 'folder',
+      rows: 'rows',
+      'retention days': ({ retentionDays }) => retentionDays ?? 'for ever',
+      odata: 'url',
+    });
+    show(sets, list);
   });
 
-  withQueryOptions(
-    query(dataset, 'query <name>', 'Show rows', 'dataset query Readings --filter "Value gt 20" --orderby "At desc"'),
-  )
+  dataset
+    .query('query <name>', 'Show rows', 'Readings --filter "Value gt 20" --orderby "At desc"')
+    .with(odataOptions)
     .option('--top <n>', `how many (default: ${ROWS_SHOWN}, or all with --json)`, numberFrom(0, 2 ** 31))
-    .action(async (name: string, options: Querying) => {
-      const isCut = options.top === undefined && !options.json;
-      const rows = await readRows(
-        hubFor(options),
-        addressOf(name, isCut ? { ...options, top: ROWS_SHOWN + 1 } : options),
-      );
+    .run(async ({ hub, show, json, options }: Run<Querying>, name: string) => {
+      const isCut = options.top === undefined && !json;
+      const rows = await readRows(hub, name, odataQuery(isCut ? { ...options, top: ROWS_SHOWN + 1 } : options));
       const hasMore = isCut && rows.splice(ROWS_SHOWN).length > 0;
-      show(options, rows, () => grid(rows, options));
+      show(rows, () => grid(rows, options));
       if (hasMore)
         remark(`These are the first ${ROWS_SHOWN} rows. For more, give --top or use \`tidegate dataset export\`.`);
     });
 
-  withQueryOptions(verb(dataset, 'export <name>', 'Write rows as CSV', 'dataset export Readings --out readings.csv'))
+  dataset
+    .verb('export <name>', 'Write rows as CSV', 'Readings --out readings.csv')
+    .with(odataOptions)
     .option('--top <n>', 'how many (default: all)', numberFrom(0, 2 ** 31))
     .option('--out <file>', '(default: standard output)')
-    .action(async (name: string, options: Querying & { out?: string }) => {
-      const response = await hubFor(options).request('GET', addressOf(name, options), {
-        headers: { accept: 'text/csv' },
-      });
-      await writeWhole(options.out, response.body!).catch((error) => {
+    .run(async ({ hub, options }: Run<Querying>, name: string) => {
+      const request = { name, query: odataQuery(options), headers: { accept: 'text/csv' } };
+      const { body } = await hub.request('GET /odata/:name', request);
+      await writeWhole(options.out, must(body, 'an export has a body')).catch((error) => {
         throw new TidegateError('export.unavailable', `The export is not complete: ${errorText(error)}.`);
       });
     });
 }
 
-async function readRows(hub: HubClient, first: string): Promise<JsonObject[]> {
-  let rows: JsonObject[] = [];
-  for (let address: string | undefined = first; address;) {
-    const page: { value: JsonObject[]; '@odata.nextLink'?: string } = await hub.get(address);
-    rows = rows.concat(page.value);
+async function readRows(hub: HubClient, name: string, first: Query): Promise<JsonObject[]> {
+  const pages: JsonObject[][] = [];
+  for (let query = first; ;) {
+    const { value, '@odata.nextLink': next } = await hub.call('GET /odata/:name', { name, query });
+    pages.push(value);
+    if (!next) return pages.flat();
     // The link may name a public address, which this machine need not reach.
-    address = page['@odata.nextLink']?.replace(/^[^?]*/, () => first.split('?')[0]!);
+    query = Object.fromEntries(new URL(next, hub.url).searchParams);
   }
-  return rows;
 }
 
 /** The hub's own columns are left out while they are empty, unless they were asked for. */
 function grid(rows: readonly JsonObject[], { select }: Querying): string {
-  if (rows.length === 0) return 'No rows.';
-  const names = Object.keys(rows[0]!).filter(
-    (name) => select ?? (!name.startsWith('_') || rows.some((row) => row[name] !== null)),
-  );
+  if (!rows[0]) return 'No rows.';
+  const isShown = (name: string) => select ?? (!name.startsWith('_') || rows.some((row) => row[name] !== null));
+  const names = Object.keys(rows[0]).filter(isShown);
   return aligned([names, ...rows.map((row) => names.map((name) => cell(row[name], 60)))]);
 }

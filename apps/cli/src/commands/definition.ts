@@ -1,175 +1,128 @@
-import type { Command } from 'commander';
-import type { DefinitionFilter, DefinitionView, GroupView, Tagged } from '#core/api';
-import { exactJson, parseExactJson, plural, TidegateError } from '#core/base';
-import { allProperties, type Definition } from '#core/definitions';
-import { queryString, route } from '../api-paths.js';
-import { hubFor, noun, query, settingsFor, verb, type CommonOptions } from '../define.js';
-import { draftDefinition, withDraftOptions, withLabelOptions, type DraftOptions } from '../definitions/draft.js';
-import { readText } from '../files.js';
-import { ignoring, type HubClient } from '../hub-client.js';
-import { importDefinitions } from '../import-definitions.js';
-import { deleting, withLossOption, type LossOptions } from '../losses.js';
-import { fields, say, shellWord, show, table } from '../output.js';
+import { draftDefinition, uploadFile, type DraftOptions, type UploadOptions } from '#clients/files';
+import { DEFINITION, ignoring, type DefinitionView, type Tagged } from '#core/api';
+import { plural, shellWord } from '#core/base';
+import { allProperties, type Property } from '#core/definitions';
+import type { CliCommand, Run } from '../cli-command.js';
+import { importDefinitions } from '../definitions/import.js';
+import { draftOptions, labelOptions } from '../definitions/options.js';
+import { fileOptions, spellingOptions } from '../file-options.js';
+import { KindCommand } from '../kind-command.js';
+import { lossOption } from '../losses.js';
+import { fields, indentedJson, lines, paragraphs, remark, REPORTER, table, type Columns } from '../output.js';
 
-const address = (name: string) => route`/api/definitions/${name}`;
-const sayJson = (value: unknown) => say(exactJson(value, '  '));
-const days = (count: number | null) => (count === null ? 'for ever' : `${count} days`);
+const keptFor = (days: number | null | undefined) => `kept ${days ? `${days} days` : 'for ever'}`;
 
-export function addDefinitionCommands(program: Command): void {
-  const definition = noun(program, 'definition', 'Manage event definitions', 'definition create Readings sample.json');
+const draft = ({ options, settings }: Run<DraftOptions>, name: string, samples: string[]) =>
+  draftDefinition(name, samples, options, settings, remark);
 
-  withDraftOptions(
-    query(
-      definition,
-      'create <name> <sample...>',
-      'Create a definition and its data set from sample files',
-      'definition create Readings sample.json --indexed Sensor,At',
-    ),
-  ).action(async (name: string, samples: string[], options: CommonOptions & DraftOptions) => {
-    const hub = hubFor(options);
-    const body = await draftDefinition(name, samples, options, settingsFor(options));
-    const created = await hub.call<DefinitionView>('POST', '/api/definitions', { body });
-    show(
-      options,
-      created,
-      () => `Created definition ${name}.\n\n${propertyTable(created)}\n\nNext: tidegate post ${shellWord(name)} FILE`,
+export function addDefinitionCommands(program: CliCommand): void {
+  const definition = new KindCommand(program, DEFINITION, 'Manage event definitions', 'create Readings sample.json');
+
+  const creates = 'Create a definition and its data set from sample files';
+  definition
+    .create('create <name> <sample...>', creates, 'Readings sample.json --indexed Sensor,At', {
+      bodyOf: draft,
+      describe: ({ name, properties }) =>
+        paragraphs(
+          `Created definition ${name}.`,
+          propertyTable(properties),
+          `Next: tidegate post ${shellWord(name)} FILE`,
+        ),
+    })
+    .with(draftOptions);
+
+  const infers = 'Print what `create` would make, to edit and import. Needs no hub';
+  definition
+    .verb('infer <name> <sample...>', infers, 'Readings march.csv > readings.json')
+    .with(draftOptions)
+    .run(async (...given: Parameters<typeof draft>) => indentedJson(await draft(...given)));
+
+  const columns: Columns<DefinitionView> = {
+    definition: 'name',
+    folder: 'folder',
+    type: 'type',
+    version: ({ status }) => status.version,
+    'data set': ({ status }) => status.dataSet?.name,
+  };
+  definition.list('List the definitions', 'No definitions.', columns, '--folder Plant').with(labelOptions);
+  definition.show('Show a definition, and how its data set is filling', 'Readings', describe);
+
+  definition
+    .verb('export [name]', 'Print a definition as JSON, or all of them', 'Readings > readings.json')
+    .run(async ({ hub }: Run, name?: string) => {
+      if (name) return indentedJson(portable(await hub.call('GET /api/definitions/:name', { name })));
+      return indentedJson((await hub.call('GET /api/definitions')).map(portable));
+    });
+
+  definition
+    .verb('import <file>', 'Create or change the definitions in a JSON file', 'readings.json')
+    .with(lossOption)
+    .run(importDefinitions);
+
+  definition
+    .verb('schema <name>', "Print the JSON Schema of a definition's events", 'Readings')
+    .run(async ({ hub }: Run, name: string) =>
+      indentedJson(await hub.call('GET /api/definitions/:name/schema', { name })),
     );
-  });
 
-  withDraftOptions(
-    verb(
-      definition,
-      'infer <name> <sample...>',
-      'Print what `create` would make, to edit and import. Needs no hub',
-      'definition infer Readings march.csv > readings.json',
-    ),
-  ).action(async (name: string, samples: string[], options: CommonOptions & DraftOptions) =>
-    sayJson(await draftDefinition(name, samples, options, settingsFor(options))),
-  );
+  definition
+    .verb('replay <name>', "Try all of a definition's dead letters again", 'Readings')
+    .run(async ({ hub }: Run, name: string) => {
+      let total = 0;
+      for (const consumerGroup of (await hub.call('GET /api/definitions/:name', { name })).status.consumerGroups)
+        total += (await hub.call('POST /api/dead-letters/replay', { body: { consumerGroup } })).count;
+      return `Replaying ${plural(total, 'dead letter')}.`;
+    });
 
-  withLabelOptions(query(definition, 'list', 'List the definitions', 'definition list --folder Plant')).action(
-    async (options: CommonOptions & DefinitionFilter) => {
-      const { folder, type, scope, ownerType, owner } = options;
-      const all = await hubFor(options).get<DefinitionView[]>(
-        `/api/definitions${queryString({ folder, type, scope, ownerType, owner })}`,
-      );
-      show(options, all, () =>
-        table(all, 'No definitions.', {
-          definition: ({ name }) => name,
-          folder: (each) => each.folder,
-          type: (each) => each.type,
-          version: ({ status }) => status.version,
-          'data set': ({ status }) => status.dataSet?.name,
-        }),
-      );
-    },
-  );
-
-  query(
-    definition,
-    'show <name>',
-    'Show a definition, and how its data set is filling',
-    'definition show Readings',
-  ).action(async (name: string, options: CommonOptions) => {
-    const hub = hubFor(options);
-    const view = await hub.get<DefinitionView>(address(name));
-    const groups = options.json ? [] : await groupsOf(hub, view);
-    show(options, view, () => describe(view, groups));
-  });
-
-  verb(
-    definition,
-    'export [name]',
-    'Print a definition as JSON, or all of them',
-    'definition export Readings > readings.json',
-  ).action(async (name: string | undefined, options: CommonOptions) => {
-    const found = await hubFor(options).get<Tagged<DefinitionView> | Tagged<DefinitionView>[]>(
-      name ? address(name) : '/api/definitions',
-    );
-    const portable = ({ status, etag, usedBy, ...rest }: Tagged<DefinitionView>) => rest;
-    sayJson(Array.isArray(found) ? found.map(portable) : portable(found));
-  });
-
-  withLossOption(
-    verb(
-      definition,
-      'import <file>',
-      'Create or change the definitions in a JSON file',
-      'definition import readings.json',
-    ),
-  ).action(async (file: string, options: LossOptions) => {
-    const given = [
-      parseExactJson(Buffer.from(readText(file)), settingsFor(options).maxJsonDepth),
-    ].flat() as (Definition | null)[];
-    if (!given.every((each) => typeof each?.name === 'string')) {
-      throw new TidegateError(
-        'file.invalid',
-        `${file} is not a definition with a name.`,
-        'For a sample event, use `tidegate definition create`.',
-      );
-    }
-    await importDefinitions(hubFor(options), given as Definition[], options);
-  });
-
-  verb(
-    definition,
-    'schema <name>',
-    "Print the JSON Schema of a definition's events",
-    'definition schema Readings',
-  ).action(async (name: string, options: CommonOptions) =>
-    sayJson(await hubFor(options).get(`${address(name)}/schema`)),
-  );
-
-  verb(
-    definition,
-    'replay <name>',
-    "Try all of a definition's dead letters again",
-    'definition replay Readings',
-  ).action(async (name: string, options: CommonOptions) => {
-    const hub = hubFor(options);
-    let total = 0;
-    for (const consumerGroup of (await hub.get<DefinitionView>(address(name))).status.consumerGroups) {
-      total += (await hub.call<{ count: number }>('POST', '/api/dead-letters/replay', { body: { consumerGroup } }))
-        .count;
-    }
-    say(`Replaying ${plural(total, 'dead letter')}.`);
-  });
-
-  withLossOption(
-    verb(
-      definition,
-      'delete <name>',
-      'Delete a definition with its stream, data set and dead letters',
-      'definition delete Readings',
-    ),
-  ).action(deleting('definition', address));
+  definition.delete('Delete a definition with its stream, data set and dead letters', 'Readings');
 }
 
-/** None, for a policy that may not see groups. */
-async function groupsOf(hub: HubClient, { status }: DefinitionView): Promise<GroupView[]> {
-  const groups = status.consumerGroups.map((group) => hub.get<GroupView>(route`/api/consumer-groups/${group}`));
-  return (await Promise.all(groups).catch(ignoring('forbidden'))) ?? [];
+export function addPostCommand(program: CliCommand): void {
+  program
+    .query(
+      'post <definition> <file>',
+      'Post a JSON, JSON Lines or CSV file of any size',
+      'Readings march.csv --backfill',
+    )
+    .option('--backfill', 'old data, which sends no commands and replaces no newer row')
+    .option('--dead-letters', 'post the valid events even if others are faulty, and keep those as dead letters')
+    .option('--label <text>', 'post events again that were posted under another label, or none')
+    .with(fileOptions, spellingOptions)
+    .run(async ({ hub, show, options }: Run<UploadOptions>, name: string, path: string) => {
+      const uploaded = await uploadFile(hub, name, path, options, REPORTER);
+      const { accepted, deadLetters, repeated } = uploaded;
+      const words = lines(
+        `Posted ${plural(accepted, 'event')} to ${name}.`,
+        deadLetters > 0 &&
+          `Kept ${plural(deadLetters, 'dead letter')}: see \`tidegate definition show ${shellWord(name)}\`.`,
+        repeated > 0 && `An earlier run has posted ${repeated} more. To post those a second time, give a new --label.`,
+      );
+      show(uploaded, words);
+    });
 }
 
-function describe(view: DefinitionView, groups: readonly GroupView[]): string {
-  const { format, properties, status, dataSet, retentionDays, ...rest } = view;
-  const about = fields({
-    ...rest,
-    version: status.version,
-    stream: `${status.stream}, kept ${days(retentionDays)}`,
-    'data set':
-      status.dataSet && `${status.dataSet.name}, kept ${days(dataSet!.retentionDays)}; in SQL ${status.dataSet.view}`,
-  });
-  const filling = table(groups, '', {
-    group: ({ name }) => name,
-    stream: ({ stream }) => stream,
-    lag: ({ partitions }) => partitions.reduce((sum, { lag }) => sum + (lag ?? 0), 0),
-    'dead letters': ({ deadLetters }) => deadLetters,
-  });
-  return [about, propertyTable(view), filling].filter(Boolean).join('\n\n');
+const portable = ({ status, etag, usedBy, ...definition }: Tagged<DefinitionView>) => definition;
+
+async function describe(view: Tagged<DefinitionView>, { hub }: Run): Promise<string> {
+  const { format, properties, dataSet, retentionDays, ...rest } = portable(view);
+  const { status } = view;
+  const asked = status.consumerGroups.map((name) => hub.call('GET /api/consumer-groups/:name', { name }));
+  // Not every policy may see groups.
+  const groups = (await Promise.all(asked).catch(ignoring('forbidden'))) ?? [];
+  return paragraphs(
+    fields({
+      ...rest,
+      version: status.version,
+      stream: `${status.stream}, ${keptFor(retentionDays)}`,
+      'data set':
+        status.dataSet && `${status.dataSet.name}, ${keptFor(dataSet?.retentionDays)}; in SQL ${status.dataSet.view}`,
+    }),
+    propertyTable(properties),
+    table(groups, '', { group: 'name', stream: 'stream', lag: ({ lag }) => lag ?? 0, 'dead letters': 'deadLetters' }),
+  );
 }
 
-const propertyTable = ({ properties }: Definition) =>
+const propertyTable = (properties: readonly Property[]) =>
   table(allProperties(properties), '', {
     property: ({ path }) => path.join('.'),
     type: ({ property }) => property.dataType + (property.array ? '[]' : ''),

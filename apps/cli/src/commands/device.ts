@@ -1,187 +1,146 @@
-import type { Command } from 'commander';
-import type { ConnectionView, Identity } from '#core/api';
-import { TidegateError } from '#core/base';
+import { importRegistry, type ImportOptions } from '#clients/azure-import';
+import { writeWhole } from '#clients/files';
+import { certify } from '#clients/local-stack';
+import { deviceConnectionString, deviceToken, keyOf, type HubClient, type Identity } from '#core/api';
+import { plural, TidegateError } from '#core/base';
 import { generateKey } from '#core/credentials';
-import { identityRoute } from '../api-paths.js';
-import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
-import { deviceConnectionString, deviceToken, keyOf } from '../devices/credentials.js';
-import { exportRegistry } from '../devices/export.js';
-import { identityOf, withIdentityOptions, type IdentityChoices } from '../devices/identity-options.js';
-import { importRegistry, type ImportOptions } from '../devices/import.js';
-import { invoke, type InvokeOptions } from '../devices/invoke.js';
+import type { CliCommand, Run } from '../cli-command.js';
+import { identityOf, identityOptions, type IdentityChoices } from '../devices/identity-options.js';
 import { DAY_SECONDS, showAccess } from '../devices/show-access.js';
-import { certify } from '../devices/trial-certificate.js';
-import { withTextOptions } from '../files.js';
-import type { HubClient } from '../hub-client.js';
+import { textOptions } from '../file-options.js';
 import { jsonValue, numberFrom } from '../option-values.js';
-import { fields, say, show, table } from '../output.js';
+import { fields, paragraphs, progress, remark, REPORTER, table } from '../output.js';
 
-const address = (id: string) => identityRoute('/devices', id);
+type Calling = { readonly timeout: number; readonly wait: number };
 
-const update = (hub: HubClient, id: string, body: object, etag = '*') =>
-  hub.call<Identity>('PUT', address(id), { body, headers: { 'if-match': `"${etag}"` } });
+/** `fetch` gives up on an answer after so long. */
+const LONGEST_CALL_SECONDS = 300;
 
-export function addDeviceCommands(program: Command): void {
-  const device = noun(
-    program,
-    'device',
-    'Register devices and get their credentials. An id may be DEVICE/MODULE',
-    'device create dev2',
-  );
+const read = (hub: HubClient, identity: string) => hub.call('GET /devices/:identity', { identity });
 
-  withIdentityOptions(
-    query(
-      device,
-      'create <id>',
-      'Register a device or module, and print how to connect as it',
-      'device create plug --profile tasmota',
-    ),
-  ).action(async (id: string, options: CommonOptions & IdentityChoices) => {
-    const hub = hubFor(options);
-    await showAccess(hub, await hub.call('PUT', address(id), { body: identityOf(options) }), options);
+const update = (hub: HubClient, identity: string, body: object, etag = '*') =>
+  hub.call('PUT /devices/:identity', { identity, body, headers: { 'if-match': `"${etag}"` } });
+
+export function addDeviceCommands(program: CliCommand): void {
+  const about = 'Register devices and get their credentials. An id may be DEVICE/MODULE';
+  const device = program.noun('device', about, 'create dev2');
+
+  device
+    .query('create <id>', 'Register a device or module, and print how to connect as it', 'plug --profile tasmota')
+    .with(identityOptions)
+    .run(async (run: Run<IdentityChoices>, identity: string) =>
+      showAccess(run, await run.hub.call('PUT /devices/:identity', { identity, body: identityOf(run.options) })),
+    );
+
+  device.query('list', 'List the devices').run(async ({ hub, show }: Run) => {
+    const devices = await hub.all('GET /devices');
+    show(devices, () =>
+      table(devices, 'No devices. Add one with `tidegate device create`.', {
+        device: 'deviceId',
+        status: 'status',
+        connection: 'connectionState',
+        'pending commands': 'cloudToDeviceMessageCount',
+      }),
+    );
   });
 
-  query(device, 'list', 'List the devices', 'device list').action(async (options: CommonOptions) =>
-    show(options, await hubFor(options).all<Identity>('GET', '/devices'), (devices) =>
-      table(devices, 'No devices. Add one with `tidegate device create`.', {
-        device: ({ deviceId }) => deviceId,
-        status: ({ status }) => status,
-        connection: ({ connectionState }) => connectionState,
-        'pending commands': ({ cloudToDeviceMessageCount }) => cloudToDeviceMessageCount,
-      }),
-    ),
-  );
+  device.query('show <id>', 'Show a device with its key, and why its connections ended', 'dev1').run(showDevice);
 
-  query(device, 'show <id>', 'Show a device with its key, and why its connections ended', 'device show dev1').action(
-    showDevice,
-  );
-
-  withIdentityOptions(
-    query(device, 'update <id>', 'Change a device. What is not given stays', 'device update plug --topic kitchen'),
-  )
+  device
+    .query('update <id>', 'Change a device. What is not given stays', 'plug --topic kitchen')
+    .with(identityOptions)
     .option('--no-profile', 'remove its topic profile')
-    .action(async (id: string, options: CommonOptions & IdentityChoices) => {
-      const { key, thumbprint, caSigned, authority, profile, topic } = options;
-      if ((key ?? thumbprint ?? caSigned ?? authority ?? profile ?? topic) === undefined)
+    .run(async (run: Run<IdentityChoices>, id: string) => {
+      if (Object.keys(run.options).length === 0)
         throw new TidegateError(
           'input.invalid',
           'No option says what to change.',
           'See `tidegate device update --help`.',
         );
-      const hub = hubFor(options);
-      const { topicProfile, etag } = await hub.get<Identity>(address(id));
-      await showAccess(hub, await update(hub, id, identityOf(options, topicProfile), etag), options);
+      const { topicProfile, etag } = await read(run.hub, id);
+      await showAccess(run, await update(run.hub, id, identityOf(run.options, topicProfile), etag));
     });
 
-  verb(device, 'token <id>', 'Print a SAS token, to use as the MQTT password', 'device token dev1 --ttl 31536000')
+  device
+    .verb('token <id>', 'Print a SAS token, to use as the MQTT password', 'dev1 --ttl 31536000')
     .option('--ttl <seconds>', 'how long it is valid', numberFrom(1, 100 * 365 * DAY_SECONDS), DAY_SECONDS)
-    .action(async (id: string, options: CommonOptions & { ttl: number }) => {
-      const hub = hubFor(options);
-      say(deviceToken(await hub.get(address(id)), await hub.address(), options.ttl));
-    });
+    .run(async ({ hub, options }: Run<{ ttl: number }>, id: string) =>
+      deviceToken(await read(hub, id), await hub.call('GET /api/hub'), options.ttl),
+    );
 
-  query(
-    device,
-    'certificate <id>',
-    "Make a self-signed certificate for trials, which takes the place of the device's keys",
-    'device certificate dev2 --out certs',
-  )
+  const certifies = "Make a self-signed certificate for trials, which takes the place of the device's keys";
+  device
+    .query('certificate <id>', certifies, 'dev2 --out certs')
     .option('--out <dir>', 'the folder for the certificate and its key', '.')
-    .action(async (id: string, options: CommonOptions & { out: string }) => {
-      const hub = hubFor(options);
-      const { identity, files } = await certify(hub, id, options.out);
-      await showAccess(hub, identity, options, files);
+    .run(async (run: Run<{ out: string }>, id: string) => {
+      const { identity, files, existed } = await certify(run.hub, id, run.options.out);
+      if (existed) remark(`${id} now connects with this certificate alone.`);
+      await showAccess(run, identity, files);
     });
 
-  query(device, 'invoke', 'Call a direct method, and print the answer', `device invoke dev1 reboot '{"delay":5}'`)
-    .argument('<id>')
-    .argument('<method>')
+  device
+    .query('invoke <id> <method>', 'Call a direct method, and print the answer', `dev1 reboot '{"delay":5}'`)
     .argument('[payload]', 'JSON', jsonValue)
     .option('--timeout <seconds>', 'how long to wait for the answer', numberFrom(5, 300), 30)
     .option('--wait <seconds>', 'how long to wait for a device that is offline', numberFrom(0, 300), 0)
-    .action((id: string, method: string, payload: unknown, options: InvokeOptions) =>
-      invoke(hubFor(options), id, method, payload, options),
-    );
+    .run(invoke);
 
-  for (const [name, description] of [
-    ['enable', 'Let a device connect again'],
-    ['disable', 'Cut a device off, and refuse it'],
-  ] as const) {
-    verb(device, `${name} <id>`, description, `device ${name} dev1`).action(
-      async (id: string, options: CommonOptions) => {
-        say(`${id} is ${(await update(hubFor(options), id, { status: `${name}d` })).status}.`);
-      },
-    );
+  const switches = { enable: 'Let a device connect again', disable: 'Cut a device off, and refuse it' };
+  for (const [name, description] of Object.entries(switches)) {
+    device
+      .verb(`${name} <id>`, description, 'dev1')
+      .run(async ({ hub }: Run, id: string) => `${id} is ${(await update(hub, id, { status: `${name}d` })).status}.`);
   }
 
-  query(device, 'rotate <id>', 'Replace both keys, which ends its connection', 'device rotate dev1').action(
-    async (id: string, options: CommonOptions) => {
-      const hub = hubFor(options);
-      // New keys would silently take the place of a certificate.
-      keyOf(await hub.get(address(id)));
+  device
+    .query('rotate <id>', 'Replace both keys, which ends its connection', 'dev1')
+    .run(async (run: Run, id: string) => {
+      // This refuses a device with a certificate, whose place new keys would silently take.
+      keyOf(await read(run.hub, id));
       const symmetricKey = { primaryKey: generateKey(), secondaryKey: generateKey() };
-      await showAccess(hub, await update(hub, id, { authentication: { symmetricKey } }), options);
-    },
-  );
+      await showAccess(run, await update(run.hub, id, { authentication: { symmetricKey } }));
+    });
 
-  withTextOptions(
-    query(
-      device,
-      'import <file>',
-      "Create or update the devices in Azure's registry export, or in a CSV list",
-      'device import devices.txt',
-    ),
-  )
+  device
+    .query('import <file>', "Create or update the devices in Azure's registry export, or in a CSV list", 'devices.txt')
+    .with(textOptions)
     .option('--authority <name>', 'the CA of the CA-signed devices for which the file names none')
-    .action((file: string, options: ImportOptions) => importRegistry(hubFor(options), file, options));
+    .run(importDevices);
 
-  verb(
-    device,
-    'export [file]',
-    "Write all devices, keys, modules and twins in Azure's format",
-    'device export devices.txt',
-  ).action((file: string | undefined, options: CommonOptions) => exportRegistry(hubFor(options), file));
+  device
+    .verb('export [file]', "Write all devices, keys, modules and twins in Azure's format", 'devices.txt')
+    .run(exportDevices);
 
-  verb(
-    device,
-    'delete <id>',
-    'Delete a device with its modules and commands. Its events stay',
-    'device delete dev2',
-  ).action(async (id: string, options: CommonOptions) => {
-    await hubFor(options).call('DELETE', address(id));
-    say(`Deleted ${id.includes('/') ? 'module' : 'device'} ${id}.`);
-  });
+  device
+    .verb('delete <id>', 'Delete a device with its modules and commands. Its events stay', 'dev2')
+    .run(async ({ hub }: Run, identity: string) => {
+      await hub.call('DELETE /devices/:identity', { identity });
+      return `Deleted ${identity.includes('/') ? 'module' : 'device'} ${identity}.`;
+    });
 }
 
-async function showDevice(id: string, options: CommonOptions): Promise<void> {
-  const hub = hubFor(options);
-  const identity = await hub.get<Identity>(address(id));
-  const { subscriptions, disconnects } = await hub.get<ConnectionView>(
-    `${identityRoute('/api/devices', id)}/connection`,
-  );
-  const children = identity.moduleId ? [] : await hub.get<Identity[]>(`${address(id)}/modules`);
+async function showDevice({ hub, show }: Run, id: string): Promise<void> {
+  const identity = await read(hub, id);
+  const { subscriptions, disconnects } = await hub.call('GET /api/devices/:identity/connection', { identity: id });
+  const children = identity.moduleId ? [] : await hub.call('GET /devices/:id/modules', { id });
   const modules = children.map(({ moduleId }) => moduleId);
-  const connectionString = deviceConnectionString(identity, await hub.address());
-  const { status, connectionState, cloudToDeviceMessageCount: pending, topicProfile } = identity;
-  show(options, { ...identity, modules, connectionString, subscriptions, disconnects }, () =>
-    [
-      fields({
-        [identity.moduleId ? 'Module' : 'Device']: id,
-        Status: status,
-        Connection: connectionState,
-        'Pending commands': pending,
-        ...proofFields(identity),
-        'Connection string': connectionString,
-        ...(topicProfile && { 'Topic profile': topicProfile }),
-        ...(modules.length > 0 && { Modules: modules.join(', ') }),
-      }),
-      table(disconnects, 'No connection has ended or been refused.', {
-        ended: ({ at }) => new Date(at).toISOString(),
-        code: ({ code }) => code,
-        reason: ({ reason }) => reason,
-      }),
-    ].join('\n\n'),
-  );
+  const connectionString = deviceConnectionString(identity, await hub.call('GET /api/hub'));
+  const facts = fields({
+    [identity.moduleId ? 'Module' : 'Device']: id,
+    Status: identity.status,
+    Connection: identity.connectionState,
+    'Pending commands': identity.cloudToDeviceMessageCount,
+    ...proofFields(identity),
+    'Connection string': connectionString,
+    ...(identity.topicProfile && { 'Topic profile': identity.topicProfile }),
+    ...(modules.length > 0 && { Modules: modules.join(', ') }),
+  });
+  const endings = table(disconnects, 'No connection has ended or been refused.', {
+    ended: ({ at }) => new Date(at).toISOString(),
+    code: 'code',
+    reason: 'reason',
+  });
+  show({ ...identity, modules, connectionString, subscriptions, disconnects }, paragraphs(facts, endings));
 }
 
 function proofFields({ authentication, authority }: Identity): Record<string, unknown> {
@@ -189,4 +148,43 @@ function proofFields({ authentication, authority }: Identity): Record<string, un
   if (type === 'sas') return { Key: symmetricKey.primaryKey };
   if (type === 'certificateAuthority') return { Authority: authority ?? 'that of its first connection' };
   return { Thumbprint: Object.values(x509Thumbprint).filter(Boolean).join(', ') };
+}
+
+async function invoke({ hub, show, options }: Run<Calling>, identity: string, methodName: string, payload: unknown) {
+  const { timeout, wait } = options;
+  if (timeout + wait > LONGEST_CALL_SECONDS) {
+    const remedy = `Keep them within ${LONGEST_CALL_SECONDS} s.`;
+    throw new TidegateError('input.invalid', `--timeout and --wait add up to ${timeout + wait} s.`, remedy);
+  }
+  const body = { methodName, payload, responseTimeoutInSeconds: timeout, connectTimeoutInSeconds: wait };
+  const answer = await hub.call('POST /twins/:identity/methods', { identity, body });
+  show(answer, fields({ Status: answer.status, Payload: answer.payload }));
+  if (answer.status >= 400) process.exitCode = 1;
+}
+
+async function importDevices({ hub, show, options }: Run<ImportOptions>, file: string): Promise<void> {
+  const outcome = await importRegistry(hub, file, options, REPORTER);
+  const { devices, modules, deleted, unchanged, refused } = outcome;
+  const sentences = [
+    `Imported ${plural(devices, 'device')}${modules > 0 ? ` and ${plural(modules, 'module')}` : ''}.`,
+    deleted > 0 && `Deleted ${deleted}, as their importMode says.`,
+    unchanged > 0 && `Left ${unchanged} as they are, since their importMode was met already.`,
+    refused.length > 0 && `Refused ${plural(refused.length, 'line')}. Mend the file, and import it again.`,
+  ];
+  show(outcome, sentences.filter(Boolean).join(' '));
+  if (refused.length > 0) process.exitCode = 1;
+}
+
+async function exportDevices({ hub }: Run, file?: string): Promise<string | undefined> {
+  const counts = { device: 0, module: 0 };
+  async function* pages() {
+    for await (const page of hub.pages('GET /api/registry')) {
+      for (const { moduleId } of page) counts[moduleId ? 'module' : 'device']++;
+      if (file) progress('Exporting', counts.device, 'devices');
+      yield page.map((identity) => `${JSON.stringify(identity)}\n`).join('');
+    }
+  }
+  await writeWhole(file, pages(), { mode: 0o600 });
+  const written = `${plural(counts.device, 'device')} and ${plural(counts.module, 'module')}`;
+  return file && `Wrote ${written} to ${file}. It holds their keys.`;
 }

@@ -1,33 +1,81 @@
-import type { Command } from 'commander';
-import { hubFor, verb, type CommonOptions } from '../define.js';
-import { DEMO_DEVICE, runDemo, setUpDemo } from '../demo/demo.js';
+import { emitKeypressEvents, type Key } from 'node:readline';
+import type { Hub } from '#clients/local-stack';
+import {
+  DEMO_DEVICE,
+  DEMO_INTRODUCTION,
+  ensureDevice,
+  setUpDemo,
+  SimulatedDevice,
+  simulateFleet,
+  type Behaviour,
+  type SimulatedRoom,
+} from '#clients/simulator';
+import { pause, plainText } from '#core/base';
+import type { CliCommand, Run } from '../cli-command.js';
 import { untilInterrupted } from '../interrupts.js';
 import { numberFrom } from '../option-values.js';
-import type { Behaviour } from '../simulator/device.js';
-import { simulateFleet } from '../simulator/fleet.js';
-import { simulateOne } from '../simulator/single.js';
+import { say } from '../output.js';
 
-export function addSimulateCommands(program: Command): void {
-  verb(
-    program,
-    'simulate [device]',
-    `Send readings as a device (default: ${DEMO_DEVICE}), which is created if need be`,
-    'simulate --devices 100 --rate 5',
-  )
+export function addSimulateCommands(program: CliCommand): void {
+  const about = `Send readings as a device (default: ${DEMO_DEVICE}), which is created if need be`;
+  program
+    .verb('simulate [device]', about, '--devices 100 --rate 5')
     .option('--devices <n>', 'simulate a fleet, named DEVICE-1 and so on (default: sim-1)', numberFrom(1, 100_000))
     .option('--rate <r>', 'readings a second from each device', numberFrom(0.001, 10_000, 'number'), 1)
     .option('--climb', 'let the reading rise by itself until SWITCH-ON comes')
-    .action((device: string | undefined, options: CommonOptions & Behaviour & { devices?: number }) =>
+    .run(({ hub, options }: Run<Behaviour & { devices?: number }>, device?: string) =>
       options.devices === undefined
-        ? simulateOne(hubFor(options), device ?? DEMO_DEVICE, options, untilInterrupted())
-        : simulateFleet(hubFor(options), device ?? 'sim', options.devices, options, untilInterrupted()),
+        ? simulateOne(hub, device ?? DEMO_DEVICE, options, untilInterrupted())
+        : simulateFleet(hub, device ?? 'sim', options.devices, options, untilInterrupted(), say),
     );
 
-  verb(program, 'demo', 'Run the demo of `up --demo` on a hub that is running', 'demo').action(
-    async (options: CommonOptions) => {
-      const hub = hubFor(options);
-      await setUpDemo(hub);
-      await runDemo(hub, untilInterrupted());
+  program.verb('demo', 'Run the demo of `up --demo` on a hub that is running').run(async ({ hub }: Run) => {
+    await setUpDemo(hub);
+    await runDemo(hub, untilInterrupted());
+  });
+}
+
+export function runDemo(hub: Hub, signal: AbortSignal): Promise<void> {
+  say(DEMO_INTRODUCTION);
+  return simulateOne(hub, DEMO_DEVICE, { rate: 1, climb: true }, signal);
+}
+
+async function simulateOne(hub: Hub, deviceId: string, behaviour: Behaviour, signal: AbortSignal): Promise<void> {
+  const identity = await ensureDevice(hub, deviceId);
+  if (identity.connectionState === 'Connected') {
+    say(`${deviceId} is connected already. The newer connection wins, so the two will keep cutting each other off.`);
+  }
+  let trouble: string | undefined;
+  const device = await SimulatedDevice.connect(identity, await hub.mqttTarget(), behaviour, {
+    onStored(reading) {
+      trouble = undefined;
+      say(`sent ${reading}`);
     },
-  );
+    onCommand: (command) => say(`received ${plainText(command)}`),
+    onTrouble: (what) => what !== trouble && say(`${deviceId}: ${(trouble = what)}. Trying again.`),
+  });
+  const releaseKeys = steer(device.room);
+  await pause(Infinity, signal);
+  releaseKeys();
+  await device.stop();
+}
+
+function steer(room: SimulatedRoom): () => void {
+  const { stdin } = process;
+  if (stdin.isTTY) {
+    say('Press ↑ or ↓ to move the reading by 1, and Ctrl-C to stop.');
+    stdin.setRawMode(true);
+  }
+  emitKeypressEvents(stdin);
+  stdin.on('keypress', (_, { name, ctrl }: Key) => {
+    if (name === 'up' || name === 'down') room.nudge(name === 'up' ? 1 : -1);
+    // In raw mode the terminal no longer turns Ctrl-C into a signal.
+    else if (ctrl && name === 'c') process.kill(process.pid, 'SIGINT');
+  });
+  // A terminal that has closed fails both the read and the reset.
+  stdin.on('error', () => {});
+  return () => {
+    if (stdin.isTTY) stdin.setRawMode(false);
+    stdin.destroy();
+  };
 }

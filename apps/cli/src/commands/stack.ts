@@ -1,4 +1,5 @@
-import { InvalidArgumentError, type Command } from 'commander';
+import { InvalidArgumentError } from 'commander';
+import { examine } from '#clients/doctor';
 import {
   composeFolders,
   DataFolder,
@@ -7,14 +8,13 @@ import {
   SERVICES,
   stopStack,
 } from '#clients/local-stack';
-import { TidegateError } from '#core/base';
-import { consoleLink } from '../console-link.js';
-import { hubFor, query, settingsFor, verb, type CommonOptions } from '../define.js';
+import { plainText, TidegateError } from '#core/base';
+import type { CliCommand, Run } from '../cli-command.js';
 import { untilInterrupted } from '../interrupts.js';
 import { numberFrom, pairs } from '../option-values.js';
-import { say } from '../output.js';
+import { aligned, sayAside } from '../output.js';
 import { showStatus } from '../status.js';
-import { up, upDetached, type UpOptions } from '../up.js';
+import { consoleLink, up, upDetached, type UpOptions } from '../up.js';
 
 const replicas = pairs((count, service) => {
   if (!SERVICES.some((name) => name === service))
@@ -22,56 +22,58 @@ const replicas = pairs((count, service) => {
   return numberFrom(1, 20)(count);
 });
 
-export function addStackCommands(program: Command): void {
-  verb(program, 'up', 'Run Kafka, Postgres and the services on this machine', 'up --scale processor=3')
+export function addStackCommands(program: CliCommand): void {
+  program
+    .verb('up', 'Run Kafka, Postgres and the services on this machine', '--scale processor=3')
     .option('--demo', 'simulate the device dev1, with processors, jobs and a data set that read it')
     .option('--apply <path>', 'bring the hub to the state in a YAML file or a folder of them before it counts as ready')
     .option('--secrets <file>', 'for --apply: take the values of {env: NAME} from this file of `tidegate export`')
     .option('--port-offset <n>', 'add this to every port', numberFrom(0, 55_000), 0)
     .option('--scale <service=n>', `run several replicas of ${SERVICES.join(', ')}`, replicas)
     .option('--detach', 'return once it is ready, and leave it running')
-    .action((options: UpOptions & { detach?: boolean }) => (options.detach ? upDetached(options) : up(options)));
+    .run((run: Run<UpOptions>) => (run.options.detach ? upDetached(run) : up(run)));
 
-  verb(program, 'down', 'Stop what `tidegate up` runs. Its data stays', 'down').action(
-    async (options: CommonOptions) => {
-      const folder = new DataFolder(settingsFor(options).data);
-      say((await stopStack(folder)) ? 'Tidegate has stopped.' : `Tidegate was not running on ${folder.root}.`);
-    },
-  );
+  program.verb('down', 'Stop what `tidegate up` runs. Its data stays').run(async ({ settings }: Run) => {
+    const folder = new DataFolder(settings.data);
+    return (await stopStack(folder)) ? 'Tidegate has stopped.' : `Tidegate was not running on ${folder.root}.`;
+  });
 
-  query(
-    program,
-    'status',
-    'Show where the hub is and what waits, and exit with 0 only if it is ready',
-    'status --json',
-  ).action(showStatus);
+  program
+    .query('status', 'Show where the hub is and what waits, and exit with 0 only if it is ready', '--json')
+    .run(showStatus);
 
-  verb(program, 'console', 'Print a link that signs in to the web console', 'console').action(
-    async (options: CommonOptions) => say(await consoleLink(hubFor(options))),
-  );
+  program.verb('console', 'Print a link that signs in to the web console').run(({ hub }: Run) => consoleLink(hub));
 
-  verb(program, 'ca', 'Print the certificate that devices must trust', 'ca > tidegate-ca.pem').action(
-    async (options: CommonOptions) => {
-      const pem = await hubFor(options).authority();
-      if (!pem)
-        throw new TidegateError(
-          'ca.not_found',
-          "The hub's certificate came without a CA.",
-          'Set TIDEGATE_TLS_CA_FILE.',
-        );
-      process.stdout.write(pem);
-    },
-  );
+  program.verb('ca', 'Print the certificate that devices must trust', '> tidegate-ca.pem').run(async ({ hub }: Run) => {
+    const pem = await hub.authority();
+    if (!pem)
+      throw new TidegateError('ca.not_found', "The hub's certificate came without a CA.", 'Set TIDEGATE_TLS_CA_FILE.');
+    process.stdout.write(pem);
+  });
 
   program
     .command('provision <dir>', { hidden: true })
     .description("Write each Compose container's secrets under a folder")
-    .action((root: string) => provisionCompose(settingsFor({}), root));
+    .run(({ settings }: Run, root: string) => provisionCompose(settings, root));
 
   program
     .command('renew-certificate <dir>', { hidden: true })
     .description('Keep the certificate that `provision` wrote valid')
-    .action((root: string) =>
-      keepCertificateFresh(settingsFor({}), composeFolders(root), { signal: untilInterrupted(), warn: console.error }),
+    .run(({ settings }: Run, root: string) =>
+      keepCertificateFresh(settings, composeFolders(root), { signal: untilInterrupted(), warn: sayAside }),
     );
+}
+
+export function addDoctorCommand(program: CliCommand): void {
+  const about = 'Explain what is wrong with the hub, or why a device cannot connect. Exits with 1 on a fault';
+  program.query('doctor [device]', about, 'thermostat').run(async ({ settings, show }: Run, device?: string) => {
+    const findings = await examine(settings, device);
+    const healthy = findings.every(({ level }) => level !== 'fault');
+    const rows = findings.flatMap(({ level, subject, text, remedy }) => [
+      [level === 'ok' ? level : level.toUpperCase(), plainText(subject), plainText(text, 600)],
+      ...(remedy ? [['', '', plainText(remedy)]] : []),
+    ]);
+    show({ healthy, findings }, aligned(rows));
+    if (!healthy) process.exitCode = 1;
+  });
 }

@@ -1,40 +1,53 @@
-import type { Command } from 'commander';
-import type { NewStream } from '#core/api';
-import type { StreamEntity } from '#streams/streams';
-import { route } from '../api-paths.js';
-import { hubFor, noun, query, verb, type CommonOptions } from '../define.js';
-import { deleting, withLossOption } from '../losses.js';
+import { createInterface } from 'node:readline';
+import { Readable } from 'node:stream';
+import { STREAM } from '#core/api';
+import { must, parseExact, TidegateError } from '#core/base';
+import { TELEMETRY, type EventView } from '#core/events';
+import type { CliCommand, Run } from '../cli-command.js';
+import { untilInterrupted } from '../interrupts.js';
+import { KindCommand } from '../kind-command.js';
 import { numberFrom } from '../option-values.js';
-import { fields, show, table } from '../output.js';
+import { cell, fields, say, sayAside } from '../output.js';
 
-export function addStreamCommands(program: Command): void {
-  const stream = noun(program, 'stream', 'Manage streams', 'stream create alerts');
+type Tailing = { readonly from?: string; readonly device?: string; readonly limit?: number };
 
-  query(stream, 'create <name>', 'Create a stream', 'stream create alerts --retention-days 30')
+export function addStreamCommands(program: CliCommand): void {
+  program
+    .query('tail [stream]', 'Show events as they arrive (default: telemetry)', '--device dev1')
+    .option('--from <point>', 'earliest, latest or a time (default: latest)')
+    .option('--device <id>', "only this device's events")
+    .option('--limit <n>', 'stop after this many', numberFrom(1, 100_000))
+    .run(tail);
+
+  const stream = new KindCommand(program, STREAM, 'Manage streams', 'create alerts');
+  stream
+    .create('create <name>', 'Create a stream', 'alerts --retention-days 30')
     .option('--partitions <n>', 'fixed from now on (default: 4)', numberFrom(1, 1024))
-    .option('--retention-days <n>', 'how long it keeps events (default: 7)', numberFrom(1, 36_500))
-    .action(async (name: string, options: CommonOptions & Partial<NewStream>) => {
-      const body = { name, partitions: options.partitions, retentionDays: options.retentionDays };
-      show(options, await hubFor(options).call('POST', '/api/streams', { body }), () => `Created stream ${name}.`);
-    });
+    .option('--retention-days <n>', 'how long it keeps events (default: 7)', numberFrom(1, 36_500));
+  stream.list('List the streams', '', {
+    stream: 'name',
+    partitions: 'partitions',
+    'retention days': ({ retentionDays }) => retentionDays ?? 'for ever',
+    definition: 'definition',
+  });
+  stream.show('Show a stream', 'telemetry', ({ etag, usedBy, ...members }) => fields(members));
+  stream.delete('Delete a stream and its events', 'alerts');
+}
 
-  query(stream, 'list', 'List the streams', 'stream list').action(async (options: CommonOptions) =>
-    show(options, await hubFor(options).get<StreamEntity[]>('/api/streams'), (streams) =>
-      table(streams, '', {
-        stream: ({ name }) => name,
-        partitions: ({ partitions }) => partitions,
-        'retention days': ({ retentionDays }) => retentionDays ?? 'for ever',
-        definition: ({ definition }) => definition,
-      }),
-    ),
-  );
-
-  query(stream, 'show <name>', 'Show a stream', 'stream show telemetry').action(
-    async (name: string, options: CommonOptions) =>
-      show(options, await hubFor(options).get<NewStream>(route`/api/streams/${name}`), fields),
-  );
-
-  withLossOption(verb(stream, 'delete <name>', 'Delete a stream and its events', 'stream delete alerts')).action(
-    deleting('stream', (name) => route`/api/streams/${name}`),
-  );
+async function tail({ hub, json, options: { device, ...range } }: Run<Tailing>, name = TELEMETRY): Promise<void> {
+  const signal = untilInterrupted();
+  const request = { name, query: { ...range, deviceId: device }, signal, headers: { accept: 'text/event-stream' } };
+  const response = await hub.request('GET /api/streams/:name/events', request);
+  sayAside(`Following ${name}. Press Ctrl-C to stop.`);
+  try {
+    for await (const line of createInterface(Readable.fromWeb(must(response.body, 'a stream of events is a body')))) {
+      if (!line.startsWith('data: ')) continue;
+      const text = line.slice('data: '.length);
+      const { enqueuedTime, deviceId, body, bodyBase64 } = parseExact(text) as EventView;
+      say(json ? text : `${enqueuedTime} ${cell(deviceId)} ${bodyBase64 ? `base64:${bodyBase64}` : cell(body)}`);
+    }
+  } catch {
+    if (!signal.aborted)
+      throw new TidegateError('hub.unavailable', 'The hub closed the connection.', 'See `tidegate status`.');
+  }
 }

@@ -1,17 +1,11 @@
-import { InvalidArgumentError, type Command } from 'commander';
-import type { Twin } from '#core/api';
-import { exactJson, isJsonObject, TidegateError, type JsonObject } from '#core/base';
-import { clientIdOf, identityRoute } from '../api-paths.js';
-import { hubFor, noun, query, type CommonOptions } from '../define.js';
-import { membersOf } from '../devices/registry-lines.js';
+import { InvalidArgumentError } from 'commander';
+import { clientIdOf, twinMembers, type Twin } from '#core/api';
+import { isJsonObject, TidegateError, type JsonObject } from '#core/base';
+import type { CliCommand, Run } from '../cli-command.js';
 import { jsonValue } from '../option-values.js';
-import { fields, jsonLine, remark, say, show } from '../output.js';
+import { fields, indentedJson, jsonLine, remark, say } from '../output.js';
 
-interface UpdateOptions extends CommonOptions {
-  readonly tags?: JsonObject;
-  readonly desired?: JsonObject;
-  readonly replace?: boolean;
-}
+type Patching = { readonly tags?: JsonObject; readonly desired?: JsonObject; readonly replace?: boolean };
 
 function jsonObject(text: string): JsonObject {
   const value = jsonValue(text);
@@ -19,57 +13,52 @@ function jsonObject(text: string): JsonObject {
   throw new InvalidArgumentError(`Expected a JSON object, such as '{"floor":2}'.`);
 }
 
-const describeTwin = ({ deviceId, moduleId, connectionState, tags, properties: { desired, reported } }: Twin) =>
-  fields({
-    Twin: clientIdOf(deviceId, moduleId),
-    Connection: connectionState,
-    Tags: tags,
-    [`Desired, version ${desired.$version}`]: membersOf(desired),
-    [`Reported, version ${reported.$version}`]: membersOf(reported),
+function showTwin({ show }: Run, twin: Twin): void {
+  const { desired, reported } = twin.properties;
+  const words = fields({
+    Twin: clientIdOf(twin.deviceId, twin.moduleId),
+    Connection: twin.connectionState,
+    Tags: twin.tags,
+    [`Desired, version ${desired.$version}`]: twinMembers(desired),
+    [`Reported, version ${reported.$version}`]: twinMembers(reported),
   });
+  show(twin, words);
+}
 
-export function addTwinCommands(program: Command): void {
-  const twin = noun(program, 'twin', 'Read, change and search the twins of devices and modules', 'twin show dev1');
+export function addTwinCommands(program: CliCommand): void {
+  const twin = program.noun('twin', 'Read, change and search the twins of devices and modules', 'show dev1');
 
-  query(twin, 'show <id>', 'Show tags, and desired and reported properties', 'twin show dev1').action(
-    async (id: string, options: CommonOptions) =>
-      show(options, await hubFor(options).get<Twin>(identityRoute('/twins', id)), describeTwin),
-  );
+  twin
+    .query('show <id>', 'Show tags, and desired and reported properties', 'dev1')
+    .run(async (run: Run, identity: string) => showTwin(run, await run.hub.call('GET /twins/:identity', { identity })));
 
-  query(
-    twin,
-    'update <id>',
-    'Patch tags or desired properties. Null removes a member',
-    `twin update dev1 --desired '{"interval":30}'`,
-  )
+  twin
+    .query('update <id>', 'Patch tags or desired properties. Null removes a member', `dev1 --desired '{"interval":30}'`)
     .option('--tags <json>', 'what only back ends see', jsonObject)
     .option('--desired <json>', 'what the device is told', jsonObject)
     .option('--replace', 'each of the two that is given replaces all that it held')
-    .action(async (id: string, options: UpdateOptions) => {
+    .run(async (run: Run<Patching>, identity: string) => {
+      const { options } = run;
       if (!options.tags && !options.desired)
         throw new TidegateError('input.invalid', 'Give --tags, --desired or both.');
-      const [hub, address] = [hubFor(options), identityRoute('/twins', id)];
       // The hub replaces both, so the one that is not given is sent back as it is.
-      const old = options.replace ? await hub.get<Twin>(address) : undefined;
+      const old = options.replace ? await run.hub.call('GET /twins/:identity', { identity }) : undefined;
       const { tags = old?.tags, desired = old?.properties.desired } = options;
-      const request = { body: { tags, properties: { desired } }, headers: old && { 'if-match': `"${old.etag}"` } };
-      show(options, await hub.call<Twin>(old ? 'PUT' : 'PATCH', address, request), describeTwin);
+      const headers = old && { 'if-match': `"${old.etag}"` };
+      const request = { identity, body: { tags, properties: { desired } }, headers };
+      showTwin(run, await run.hub.call(`${old ? 'PUT' : 'PATCH'} /twins/:identity`, request));
     });
 
-  query(
-    twin,
-    'query <sql>',
-    "Search twins with IoT Hub's query language, and print a line of JSON for each row",
-    'twin query "SELECT deviceId FROM devices WHERE tags.floor = 2"',
-  ).action(async (sql: string, options: CommonOptions) => {
-    const hub = hubFor(options);
-    const request = ['POST', '/devices/query', { body: { query: sql } }] as const;
-    if (options.json) return say(exactJson(await hub.all(...request), '  '));
-    let count = 0;
-    for await (const rows of hub.pages(...request)) {
-      for (const row of rows) say(jsonLine(row));
-      count += rows.length;
-    }
-    if (count === 0) remark('No twin matches.');
-  });
+  const searches = "Search twins with IoT Hub's query language, and print a line of JSON for each row";
+  twin
+    .query('query <sql>', searches, '"SELECT deviceId FROM devices WHERE tags.floor = 2"')
+    .run(async ({ hub, json }: Run, query: string) => {
+      if (json) return say(indentedJson(await hub.all('POST /devices/query', { body: { query } })));
+      let count = 0;
+      for await (const rows of hub.pages('POST /devices/query', { body: { query } })) {
+        for (const row of rows) say(jsonLine(row));
+        count += rows.length;
+      }
+      if (count === 0) remark('No twin matches.');
+    });
 }

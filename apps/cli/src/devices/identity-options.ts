@@ -1,30 +1,27 @@
-import { Option, type Command } from 'commander';
+import { Option } from 'commander';
+import { readText } from '#clients/files';
 import { authenticationOf, type ProofChoices, type TopicProfile } from '#core/api';
 import { errorText, isJsonObject, TidegateError } from '#core/base';
-import { readText } from '../files.js';
+import type { OptionSet } from '../cli-command.js';
 
 export interface IdentityChoices extends ProofChoices {
   readonly profile?: string | false;
   readonly topic?: string;
 }
 
-const OTHER_PROOFS = ['key', 'thumbprint'];
+const caOption = (flags: string, description: string) =>
+  new Option(flags, description).conflicts(['key', 'thumbprint']);
 
-export const withIdentityOptions = (command: Command): Command =>
+export const identityOptions: OptionSet = (command) =>
   command
     .option('--key <key>', 'its primary key: 16 to 64 bytes in base64')
     .addOption(new Option('--thumbprint <hex>', 'the SHA-1 or SHA-256 hash of its certificate').conflicts('key'))
-    .addOption(new Option('--authority <name>', 'the registered CA that signs its certificate').conflicts(OTHER_PROOFS))
-    .addOption(
-      new Option(
-        '--ca-signed',
-        "as --authority, with the hub's only CA or else that of its first connection",
-      ).conflicts(OTHER_PROOFS),
-    )
+    .addOption(caOption('--authority <name>', 'the registered CA that signs its certificate'))
+    .addOption(caOption('--ca-signed', "as --authority, with the hub's only CA or else that of its first connection"))
     .option('--profile <profile>', 'for firmware with topics of its own: tasmota, shelly or a JSON file')
     .option('--topic <name>', "the firmware's topic or prefix (default: the id)");
 
-/** The members of an identity that the options give. */
+/** Turns the options into members of an identity. */
 export function identityOf(choices: IdentityChoices, storedProfile?: TopicProfile) {
   // An unset shell variable must not pass for "make one up".
   const empty = (['key', 'thumbprint', 'authority'] as const).find((option) => choices[option] === '');

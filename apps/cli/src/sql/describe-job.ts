@@ -1,6 +1,7 @@
-import type { JobView } from '#core/api';
+import type { JobView, Wire } from '#core/api';
 import { plural } from '#core/base';
-import { cell, fields, table } from '../output.js';
+import { tally } from '../commands/group.js';
+import { cell, fields, lines, paragraphs, table } from '../output.js';
 import { describeCounters, warningsOf } from './describe.js';
 
 /** A webhook is shown by its origin, since the rest may hold a secret. */
@@ -14,9 +15,9 @@ export const describeBindings = (bindings: Record<string, object>): string =>
     .map(([alias, binding]) => `${alias} (${targetOf(binding)})`)
     .join(', ');
 
-export function describeJob({ name, query, inputs, outputs, policy = 'exact', plan, status }: JobView): string {
+export function describeJob({ name, query, inputs, outputs, policy = 'exact', plan, status }: Wire<JobView>): string {
   const { state, problem, lastError, undeliverableCommands: undeliverable, withheldCommands } = status;
-  return [
+  return paragraphs(
     fields({
       Job: name,
       State: problem ? `${state}. ${problem}` : state,
@@ -34,28 +35,20 @@ export function describeJob({ name, query, inputs, outputs, policy = 'exact', pl
       'Last error': lastError && `${cell(lastError.time)} in "${lastError.step}": ${lastError.reason}`,
       ...(withheldCommands > 0 && { 'Commands withheld as history': withheldCommands }),
       ...(status.withheldWebhookRows > 0 && { 'Webhook rows withheld as history': status.withheldWebhookRows }),
-      ...(undeliverable.count > 0 && {
-        'Undeliverable commands': `${undeliverable.count}. The latest: ${undeliverable.latestReason}`,
-      }),
+      ...(undeliverable.count > 0 && { 'Undeliverable commands': tally(undeliverable) }),
     }),
     describeCounters(status.steps),
     table(status.lateSenders, '', {
-      'late sender': ({ sender }) => sender,
-      events: ({ events }) => events,
+      'late sender': 'sender',
+      events: 'events',
       'kept by': ({ toleranceSeconds }) => `--out-of-order ${toleranceSeconds}`,
     }),
-    table(status.webhooks, '', {
-      webhook: ({ output }) => output,
-      'rows waiting': ({ events }) => events,
-      problem: ({ problem }) => problem,
-    }),
-    warningsOf(plan).join('\n'),
+    table(status.webhooks, '', { webhook: 'output', 'rows waiting': 'events', problem: 'problem' }),
+    lines(...warningsOf(plan)),
     query
       .trim()
       .split(/\r?\n/)
       .map((line) => cell(line.replaceAll('\t', '  ')))
       .join('\n'),
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  );
 }

@@ -1,21 +1,16 @@
-import type { Counters, Explanation } from '#core/api';
+import type { Explanation, Preview, QueryNote } from '#core/api';
 import { plainText } from '#core/base';
 import { COUNTER_NAMES } from '#languages/stream-sql';
-import type { Note } from '#languages/syntax';
 import { table } from '../output.js';
 
-export const describeNote = ({ line, column, message }: Note): string => `Line ${line}, column ${column}: ${message}`;
+export const describeNote = ({ line, column, message }: QueryNote): string =>
+  `Line ${line}, column ${column}: ${message}`;
 
 export const warningsOf = ({ notes }: Pick<Explanation, 'notes'>): string[] =>
   notes.filter(({ kind }) => kind === 'warning').map((note) => `Warning. ${describeNote(note)}`);
 
-type Step = { readonly name: string } & Counters;
-
-export const describeCounters = (steps: readonly Step[]): string =>
-  table(steps, '', {
-    step: ({ name }) => name,
-    ...Object.fromEntries(COUNTER_NAMES.map((counter) => [counter, (step: Step) => step[counter]])),
-  });
+export const describeCounters = (steps: Preview['steps']): string =>
+  table(steps, '', { step: 'name', ...Object.fromEntries(COUNTER_NAMES.map((counter) => [counter, counter])) });
 
 export function describePlan({ steps, tasks, why }: Explanation): string {
   const lines = steps.flatMap(({ name, reads, operations }) => [

@@ -1,8 +1,9 @@
-import type { Command } from 'commander';
+import { eventFile, readText, type FileChoices } from '#clients/files';
 import type { JobInput, JobOutput } from '#core/api';
-import { eventFile, readText, withSpellingOptions, type FileChoices } from '../files.js';
+import type { OptionSet } from '../cli-command.js';
+import { spellingOptions, timeZone } from '../file-options.js';
 import { numberFrom, pairs } from '../option-values.js';
-import { withQueryOptions, withZoneOption, type QueryChoices } from './query-options.js';
+import { queryOptions, type QueryChoices } from './query-options.js';
 
 export interface JobChoices extends QueryChoices, FileChoices {
   readonly input?: Record<string, string>;
@@ -12,13 +13,16 @@ export interface JobChoices extends QueryChoices, FileChoices {
   readonly minGap?: number;
 }
 
-export const withInputOptions = (command: Command): Command =>
-  withSpellingOptions(withZoneOption(withQueryOptions(command)))
+export const inputOptions: OptionSet = (command) =>
+  command
+    .with(queryOptions)
+    .option('--time-zone <zone>', 'for day windows, and times that state no zone (default: UTC)', timeZone)
+    .with(spellingOptions)
     .option('--input <alias=stream>', 'for an input that is not named after its stream or definition', pairs(String))
     .option('--partition-key <alias=field>', "the field that holds each event's partition key", pairs(String))
     .option('--reference <alias=source>', 'a data set, or a JSON or CSV file to upload', pairs(String));
 
-export const withOutputOptions = (command: Command): Command =>
+export const outputOptions: OptionSet = (command) =>
   command
     .option('--output <alias=target>', 'a stream, a definition, "commands" or the URL of a webhook', pairs(String))
     .option(
@@ -36,20 +40,9 @@ function referenceOf(source: string, { decimal, dateOrder, totalRow }: FileChoic
   return { file: { format: eventFile(source, {}).format, text: readText(source), decimal, dateOrder, totalRow } };
 }
 
-/** The members of a job that the options give. */
+/** Turns the options into members of a job. */
 export function termsOf(choices: JobChoices) {
-  const {
-    input,
-    partitionKey = {},
-    reference,
-    output,
-    minGap: minGapSeconds,
-    policy,
-    outOfOrder,
-    lateArrival,
-    timeZone,
-    ignoreCase,
-  } = choices;
+  const { input, partitionKey = {}, reference, output, minGap: minGapSeconds } = choices;
   const outputOf = (target: string): JobOutput =>
     target === 'commands'
       ? { commands: { minGapSeconds } }
@@ -65,10 +58,10 @@ export function termsOf(choices: JobChoices) {
     },
     outputs: mapped({ ...output, ...(needsAnEntry && { commands: 'commands' }) }, outputOf),
     functions: choices.function,
-    policy,
-    outOfOrderSeconds: outOfOrder,
-    lateArrivalSeconds: lateArrival,
-    timeZone,
-    ignoreCase,
+    policy: choices.policy,
+    outOfOrderSeconds: choices.outOfOrder,
+    lateArrivalSeconds: choices.lateArrival,
+    timeZone: choices.timeZone,
+    ignoreCase: choices.ignoreCase,
   };
 }

@@ -1,16 +1,14 @@
 import { getHeapStatistics, setFlagsFromString } from 'node:v8';
+import { eventFile, readingOf, RowFiles, type FileChoices } from '#clients/files';
 import { plural, TidegateError } from '#core/base';
 import { DateTime, given, runOnFiles, type Failure } from '#languages/stream-sql';
 import type { Settings } from '#platform/settings';
-import { eventFile, readingOf, type FileChoices } from '../files.js';
-import { remark } from '../output.js';
-import { Progress } from '../progress.js';
+import { progress, remark, sayAside } from '../output.js';
 import { describeCounters, warningsOf } from './describe.js';
 import { planOf, policyOf, type QueryChoices } from './query-options.js';
-import { RowFiles } from './row-files.js';
 
 export interface RunOptions extends QueryChoices, FileChoices {
-  /** Paths, by name. */
+  /** These are paths, by name. */
   readonly input?: Record<string, string>;
   readonly reference?: Record<string, string>;
   readonly out?: string;
@@ -37,16 +35,15 @@ export async function runQuery(query: string, options: RunOptions, settings: Set
   // V8 would take all rows for long-lived, because the first ones are.
   setFlagsFromString('--no-allocation-site-pretenuring');
   const plan = planOf(query, options, settings);
-  warningsOf(plan).forEach((warning) => remark(warning));
+  warningsOf(plan).forEach(remark);
   const filesOf = (paths: Record<string, string> = {}) =>
     Object.fromEntries(Object.entries(paths).map(([name, path]) => [name, eventFile(path, options)]));
-  const [inputs, references] = [filesOf(options.input), filesOf(options.reference)];
-  const rows = await RowFiles.open(
-    plan.outputs.map(({ name }) => name),
-    options.out,
-  );
-  const progress = new Progress('Reading');
-  let [failures, excluded] = [0, 0];
+  const inputs = filesOf(options.input);
+  const references = filesOf(options.reference);
+  const outputs = plan.outputs.map(({ name }) => name);
+  const rows = await RowFiles.open(outputs, options.out);
+  let failures = 0;
+  let excluded = 0;
   const fail = ({ cause, step, reason, time, isExcluded }: Failure) => {
     const line = `${given({ name: cause.stream }, options.input)}, line ${cause.offset}`;
     const where = cause.isSummary ? `The window ending ${DateTime.fromMicros(time).toString()}, with ${line}` : line;
@@ -61,17 +58,16 @@ export async function runQuery(query: string, options: RunOptions, settings: Set
       references,
       functions: options.function ?? {},
       policy: policyOf(options),
-      reading: readingOf(options, settings),
+      reading: readingOf(options, settings, remark),
       sink: { write: (output, record) => rows.write(output, record), fail },
       isFull: () => rows.isFull,
       async flush(events) {
-        progress.show(events);
+        progress('Reading', events, 'events');
         assertRoom();
         await rows.flush();
       },
     });
   } finally {
-    progress.end();
     await rows.close(counters !== undefined);
   }
 
@@ -80,7 +76,7 @@ export async function runQuery(query: string, options: RunOptions, settings: Set
     ({ name, late, adjusted, filtered }) => late + adjusted > 0 || (filtered > 0 && given({ name }, inputs)),
   );
   if (rows.rows === 0) remark('The query gave no rows.');
-  if (options.counters || rows.rows === 0 || failures > 0 || isNotable) console.error(describeCounters(steps));
+  if (options.counters || rows.rows === 0 || failures > 0 || isNotable) sayAside(describeCounters(steps));
   if (excluded > 0)
     remark(`The query's own terms keep out ${plural(excluded, 'row')}. A job would make a dead letter of each.`);
   const unusable = failures - excluded;

@@ -1,6 +1,7 @@
+import type { CaseResult } from '#clients/azure-import';
 import { parseExact, plainText, plural } from '#core/base';
 import { toJson, type SqlRecord } from '#languages/stream-sql';
-import type { CaseResult } from './test-case.js';
+import { wordsOf } from '../remedies.js';
 
 const ROWS_SHOWN = 20;
 
@@ -13,7 +14,7 @@ function listed<Row>(title: string, rows: readonly Row[], describe: (row: Row) =
 export const describeCase = ({ name, passed, outputs, failedRows, error }: CaseResult): string =>
   [
     `${passed ? 'PASS' : 'FAIL'} ${name}`,
-    ...(error?.split('\n').map((line) => `  ${line}`) ?? []),
+    ...(error ? wordsOf(error).split('\n') : []).map((line) => `  ${line}`),
     ...outputs.flatMap(({ output, missing, unexpected }) => [
       ...listed(`${plural(missing.length, 'row')} missing from "${output}"`, missing, toJson),
       ...listed(`${plural(unexpected.length, 'row')} unexpected in "${output}"`, unexpected, toJson),
@@ -32,6 +33,7 @@ export function reportOf(results: readonly CaseResult[]) {
   const passed = results.filter((result) => result.passed).length;
   const cases = results.map((result) => ({
     ...result,
+    error: result.error && wordsOf(result.error),
     outputs: result.outputs.map(({ output, missing, unexpected }) => ({
       output,
       missing: asJson(missing),

@@ -1,5 +1,4 @@
-import { errorText, plainText, TidegateError } from '#core/base';
-import { aligned } from '../output.js';
+import { errorText, TidegateError } from '#core/base';
 
 export interface Finding {
   readonly level: 'ok' | 'warning' | 'fault';
@@ -24,10 +23,7 @@ export const orFault = (subject: string, check: Promise<Finding[]>): Promise<Fin
       : fault(subject, errorText(error), undefined),
   ]);
 
-export const describeFindings = (findings: readonly Finding[]): string =>
-  aligned(
-    findings.flatMap(({ level, subject, text, remedy }) => [
-      [level === 'ok' ? level : level.toUpperCase(), plainText(subject), plainText(text, 600)],
-      ...(remedy ? [['', '', plainText(remedy)]] : []),
-    ]),
-  );
+/** A frozen service accepts a connection and never answers. */
+export const PATIENCE_MS = 10_000;
+
+export const patience = (): AbortSignal => AbortSignal.timeout(PATIENCE_MS);

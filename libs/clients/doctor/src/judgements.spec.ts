@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { judgeConnection } from './device.js';
-import { judgeCertificate } from './entrance.js';
+import { judgeCertificate } from './mqtt.js';
 import { judgeWork } from './hub.js';
 import { judgeDisk } from './machine.js';
 

@@ -1,4 +1,4 @@
-// What only the machine of `tidegate up` can tell.
+// These checks work only on the machine of `tidegate up`.
 import { existsSync, readFileSync, statfsSync } from 'node:fs';
 import { healthOf, isRunning, RUN_RECORD, type DataFolder, type RunRecord } from '#clients/local-stack';
 import { plural } from '#core/base';
@@ -21,34 +21,26 @@ export function judgeDisk(root: string, freeBytes: number): Finding {
 
 export function whyNotRunning(folder: DataFolder): Finding {
   const { root, holder } = folder;
+  const down = (text: string, remedy: string) => fault('hub', text, remedy);
   if (holder)
-    return fault(
-      'hub',
-      `Process ${holder.pid} is starting, backing up or restoring ${root}.`,
-      'Wait for it to finish.',
-    );
+    return down(`Process ${holder.pid} is starting, backing up or restoring ${root}.`, 'Wait for it to finish.');
   if (!existsSync(folder.path('secrets', 'secrets.json')))
-    return fault(
-      'hub',
+    return down(
       `No hub has run on ${root}.`,
       'Start one with `tidegate up`, or point to yours with --data or TIDEGATE_URL.',
     );
   // A clean stop removes the record.
   const what = folder.readRunFile(RUN_RECORD) ? 'was killed, or its machine went down' : 'is stopped';
-  return fault(
-    'hub',
-    `Tidegate on ${root} ${what}.`,
-    'Start it with `tidegate up`, which names the cause if it cannot.',
-  );
+  return down(`Tidegate on ${root} ${what}.`, 'Start it with `tidegate up`, which names the cause if it cannot.');
 }
 
 export async function examineProcesses(folder: DataFolder, { started, processes }: RunRecord): Promise<Finding[]> {
-  const findings = await Promise.all(processes.map((record) => examineProcess(folder, record)));
+  const faults = (await Promise.all(processes.map((record) => examineProcess(folder, record)))).filter(
+    (found) => found !== undefined,
+  );
   return [
     ...(started ? [] : [fault('hub', 'It is still starting, or is stopping.', 'Wait for `tidegate up` to finish.')]),
-    ...(findings.some(Boolean)
-      ? findings.flatMap((finding) => finding ?? [])
-      : [ok('processes', `${plural(processes.length, 'program')} run.`)]),
+    ...(faults.length > 0 ? faults : [ok('processes', `${plural(processes.length, 'program')} run.`)]),
   ];
 }
 

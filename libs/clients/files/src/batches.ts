@@ -1,23 +1,25 @@
-import type { HubLimits } from '#core/api';
-import { exactJson } from '#core/base';
+/** Cuts a sequence into requests. An item that is too large by itself goes alone, for the hub to refuse. */
+export class Batcher<Item> {
+  #items: Item[] = [];
+  #bytes = 0;
 
-const MOST_ITEMS = 1000;
+  constructor(
+    private readonly maxItems: number,
+    private readonly maxBytes: number,
+  ) {}
 
-/** Cuts a list into the requests of a bulk route. Half the limit is left for what the caller wraps the items in. */
-export function* batchesOf<Item>(
-  items: readonly Item[],
-  bodyOf: (item: Item) => unknown,
-  { maxHttpBodyBytes }: HubLimits,
-): Generator<Item[]> {
-  let [batch, bytes] = [[] as Item[], 0];
-  for (const item of items) {
-    const size = Buffer.byteLength(exactJson(bodyOf(item)));
-    if (batch.length === MOST_ITEMS || (batch.length > 0 && bytes + size > maxHttpBodyBytes / 2)) {
-      yield batch;
-      [batch, bytes] = [[], 0];
-    }
-    batch.push(item);
-    bytes += size;
+  /** Gives the batch before it, if the item does not fit in that. */
+  add(item: Item, bytes: number): Item[] | undefined {
+    const count = this.#items.length;
+    const full =
+      count === this.maxItems || (count > 0 && this.#bytes + bytes > this.maxBytes) ? this.take() : undefined;
+    this.#items.push(item);
+    this.#bytes += bytes;
+    return full;
   }
-  if (batch.length > 0) yield batch;
+
+  take(): Item[] {
+    this.#bytes = 0;
+    return this.#items.splice(0);
+  }
 }

@@ -1,18 +1,16 @@
 import { createReadStream, readFileSync, statSync, type Stats } from 'node:fs';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { Option, type Command } from 'commander';
 import type { HubLimits } from '#core/api';
 import { errorText, parseInput, TidegateError } from '#core/base';
-import { decoderFor, FileOptions, TimeZone, type EventFile, type FileFormat, type Reading } from '#core/definitions';
-import { remark } from './output.js';
+import { decoderFor, FileOptions, type EventFile, type FileFormat, type Reading } from '#core/definitions';
 
 export interface FileChoices extends FileOptions {
   readonly format?: FileFormat;
   readonly timeZone?: string;
 }
 
-const FORMATS = new Map<string | undefined, FileFormat>([
+export const FILE_FORMATS = new Map<string | undefined, FileFormat>([
   ['json', 'json'],
   ['jsonl', 'json-lines'],
   ['ndjson', 'json-lines'],
@@ -21,32 +19,7 @@ const FORMATS = new Map<string | undefined, FileFormat>([
   ['txt', 'csv'],
 ]);
 
-export const withTextOptions = (command: Command): Command =>
-  command
-    .option('--encoding <name>', 'such as windows-1252, for a file with no byte order mark (default: utf-8)')
-    .option('--delimiter <character>', 'between the cells of CSV (default: as in its header)');
-
-export const withFileOptions = (command: Command): Command =>
-  withTextOptions(command)
-    .addOption(
-      new Option('--format <format>', "(default: by the file's extension)").choices([...new Set(FORMATS.values())]),
-    )
-    .option('--time-zone <zone>', 'for times that state none, such as Europe/Berlin', (zone) =>
-      parseInput(TimeZone, zone, '--time-zone'),
-    );
-
-export const withSpellingOptions = (command: Command): Command =>
-  command
-    .addOption(new Option('--decimal <mark>', 'settles what 1.234 is').choices(['point', 'comma']))
-    .addOption(new Option('--date-order <order>', 'settles what 01/02/2030 is').choices(['dmy', 'mdy']))
-    .addOption(
-      new Option('--total-row <choice>', 'settles whether totals or a footer at the end are events').choices([
-        'skip',
-        'keep',
-      ]),
-    );
-
-/** A pipe passes too. */
+/** A pipe counts as a file here. */
 function statOfFile(path: string): Stats {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats) throw new TidegateError('file.not_found', `There is no file "${path}".`);
@@ -73,11 +46,15 @@ export function eventFile(path: string, choices: FileChoices): EventFile {
       'It is read more than once, so save a pipe to a file first.',
     );
   }
-  const [, extension, packed] = /(?:\.([a-z]+))??(\.gz)?$/.exec(path.toLowerCase())!;
-  const format = choices.format ?? FORMATS.get(extension);
+  const [, extension, packed] = /(?:\.([a-z]+))??(\.gz)?$/.exec(path.toLowerCase()) ?? [];
+  const format = choices.format ?? FILE_FORMATS.get(extension);
   if (!format) {
     const remedy = /^(xlsx?|ods)$/.test(extension ?? '') ? 'Save the sheet as CSV.' : 'Give --format.';
-    throw new TidegateError('file.invalid', `${path} does not end in .${[...FORMATS.keys()].join(', .')}.`, remedy);
+    throw new TidegateError(
+      'file.invalid',
+      `${path} does not end in .${[...FILE_FORMATS.keys()].join(', .')}.`,
+      remedy,
+    );
   }
   return { format, open: () => (packed ? unpacked(path) : createReadStream(path)) };
 }
@@ -93,6 +70,7 @@ async function* unpacked(path: string): AsyncGenerator<Buffer> {
 export function readingOf(
   { encoding, delimiter, decimal, dateOrder, totalRow }: FileChoices,
   { maxMessageBytes, maxJsonDepth }: HubLimits,
+  remark: (text: string) => void,
 ): Reading {
   const options = parseInput(
     FileOptions,
@@ -100,5 +78,10 @@ export function readingOf(
     'option',
   );
   const said = new Set<string>();
-  return { ...options, maxMessageBytes, maxJsonDepth, note: (text) => said.size < said.add(text).size && remark(text) };
+  // A file may be read more than once.
+  const note = (text: string) => {
+    if (!said.has(text)) remark(text);
+    said.add(text);
+  };
+  return { ...options, maxMessageBytes, maxJsonDepth, note };
 }

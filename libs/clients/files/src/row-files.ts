@@ -40,7 +40,8 @@ export class RowFiles {
   }
 
   write(output: string, record: SqlRecord): void {
-    const [target, line] = [this.targets.get(output), `${toJson(record)}\n`];
+    const target = this.targets.get(output);
+    const line = `${toJson(record)}\n`;
     if (!this.#pending.get(target)?.push(line)) this.#pending.set(target, [line]);
     this.#length += line.length;
     this.rows++;

@@ -32,11 +32,17 @@ export async function runStep(
 ): Promise<string> {
   const { stdout } = await promisify(execFile)(command, args, options).catch(
     (error: Error & { stdout?: string; stderr?: string }) => {
-      throw stepFailed(what, `${error.stdout ?? ''}${error.stderr ?? ''}` || error.message);
+      throw new StepError(what, `${error.stdout ?? ''}${error.stderr ?? ''}` || error.message);
     },
   );
   return stdout;
 }
 
-export const stepFailed = (what: string, output: string): TidegateError =>
-  new TidegateError('stack.unavailable', `Could not ${what}:\n${output.trim().slice(-1500)}`);
+export class StepError extends TidegateError {
+  constructor(
+    what: string,
+    readonly output: string,
+  ) {
+    super('stack.unavailable', `Could not ${what}:\n${output.trim().slice(-1500)}`);
+  }
+}

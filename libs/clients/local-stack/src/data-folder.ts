@@ -6,7 +6,7 @@ import { identify, isRunning, type ProcessIdentity } from './process-identity.js
 
 const PARTS = ['secrets', 'tls', 'kafka', 'postgres', 'processors', 'logs', 'run'] as const;
 
-/** Everything that one `tidegate up` stores. */
+/** It holds everything that one `tidegate up` stores. */
 export class DataFolder {
   readonly root: string;
 
@@ -35,14 +35,15 @@ export class DataFolder {
     }
   }
 
-  /** The `tidegate up` that runs on this folder now. */
+  /** This is the `tidegate up` that runs on this folder now. */
   get holder(): ProcessIdentity | undefined {
     const holder = this.readRunFile<ProcessIdentity>('lock.json');
     return holder && isRunning(holder) ? holder : undefined;
   }
 
   lock(): void {
-    const [lock, draft] = [this.path('run', 'lock.json'), this.path('run', `lock.${process.pid}`)];
+    const lock = this.path('run', 'lock.json');
+    const draft = this.path('run', `lock.${process.pid}`);
     writePrivateFile(draft, JSON.stringify(identify(process.pid)));
     try {
       const last = this.readRunFile<ProcessIdentity>('lock.json');

@@ -1,9 +1,12 @@
 export { backUp } from './backup/back-up.js';
+export { describeAccess } from './backup/describe-access.js';
 export type { ReplacedHub } from './backup/replaced-hub.js';
 export { restore, type RestoreOptions } from './backup/restore.js';
 export type { Withdrawals } from './backup/withdrawals.js';
 export { runStep, spawnDaemon } from './daemon.js';
 export { DataFolder } from './data-folder.js';
+export { startDetached } from './detached.js';
+export { Hub, runningStackIn, type MqttTarget } from './hub.js';
 export { javaEnvironment } from './java.js';
 export { KAFKA_PROGRAMS, kafkaJars } from './kafka.js';
 export { openLog } from './logs.js';
@@ -12,10 +15,10 @@ export { isRunning } from './process-identity.js';
 export { ensurePrograms, findProgram } from './programs.js';
 export { keepCertificateFresh, publishCertificate } from './provisioning/certificates.js';
 export { composeFolders, provisionCompose } from './provisioning/compose.js';
-export { makeDeviceCertificate } from './provisioning/device-certificate.js';
 export { kafkaProperties } from './provisioning/kafka-properties.js';
 export { readOwnerKey } from './provisioning/owner-key.js';
 export { BACKING_USER, loadSecrets, tokenKeyFor, type Secrets } from './provisioning/secrets.js';
+export { certify, type CertificateFiles } from './provisioning/trial-certificate.js';
 export { LocalStack, SERVICES, type StackOptions } from './stack.js';
 export {
   healthOf,

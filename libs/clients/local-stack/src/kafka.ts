@@ -12,7 +12,7 @@ import { findProgram, type Program } from './programs.js';
 import { KAFKA_TOKEN_LOGGER } from './provisioning/kafka-logging.js';
 import { kafkaProperties } from './provisioning/kafka-properties.js';
 import type { Secrets } from './provisioning/secrets.js';
-import type { Recipe } from './supervised.js';
+import type { Launch } from './supervised.js';
 
 const POM = path.join(PACKAGE_ROOT, 'tools/kafka/pom.xml');
 
@@ -33,7 +33,7 @@ export const KAFKA_PROGRAMS: readonly Program[] = [
   },
 ];
 
-/** Fetched once for each user. Maven knows the user's mirrors and proxies. */
+/** They are fetched once for each user. Maven knows the user's mirrors and proxies. */
 export async function kafkaJars(say: (line: string) => void, signal?: AbortSignal): Promise<string> {
   const folder = jarFolder();
   if (existsSync(folder)) return folder;
@@ -53,11 +53,11 @@ export async function kafkaJars(say: (line: string) => void, signal?: AbortSigna
 
 const isPlain = (folder: string) => /^[\w./@+-]+$/.test(folder);
 
-/** A path to Kafka's own folder that can stand in a URL as it is. Kafka takes no relative URL, and decodes no escapes. */
+/** Gives a path to Kafka's own folder that can stand in a URL as it is. Kafka takes no relative URL, and decodes no escapes. */
 function plainPathTo(cwd: string): string {
   if (process.platform === 'linux') return '/proc/self/cwd';
   if (isPlain(cwd)) return cwd;
-  // Not among the temporary files, which are cleared while Kafka runs, and where another user could put other keys.
+  // It is not among the temporary files, which are cleared while Kafka runs, and where another user could put other keys.
   const link = path.join(cacheFolder(), 'links', shortHash(cwd));
   if (!isPlain(link)) {
     throw new TidegateError(
@@ -90,7 +90,7 @@ export async function prepareKafka({
   controllerPort,
   readers: { tokenKey, ...address },
   signal,
-}: KafkaSetup): Promise<Recipe> {
+}: KafkaSetup): Promise<Launch> {
   // Paths are relative, since a properties file cannot hold every folder name as it is.
   const cwd = folder.path('kafka');
   const env = javaEnvironment();

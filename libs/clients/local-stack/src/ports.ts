@@ -5,7 +5,7 @@ import { errorText, TidegateError } from '#core/base';
 export interface WantedPort {
   readonly purpose: string;
   readonly port: number;
-  /** Every address, if absent. */
+  /** Without it, the port is wanted on every address. */
   readonly host?: string;
 }
 

@@ -25,7 +25,7 @@ test("Homebrew's Postgres is found off the PATH, and gets a locale where the use
   vi.stubEnv('HOMEBREW_PREFIX', root);
   for (const name of ['LANG', 'LC_ALL']) vi.stubEnv(name, undefined);
 
-  const recipe = await preparePostgres(folder, {}, 1);
-  await once(recipe.spawn(), 'exit');
-  expect(fs.readFileSync(recipe.logFile, 'utf8')).toBe('locale: C\n');
+  const launch = await preparePostgres(folder, {}, 1);
+  await once(launch.spawn(), 'exit');
+  expect(fs.readFileSync(launch.logFile, 'utf8')).toBe('locale: C\n');
 });

@@ -3,14 +3,14 @@ import { once } from 'node:events';
 import { chownSync, existsSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
-import { TidegateError } from '#core/base';
-import { spawnDaemon, stepFailed } from './daemon.js';
+import { must, TidegateError } from '#core/base';
+import { spawnDaemon, StepError } from './daemon.js';
 import type { DataFolder } from './data-folder.js';
 import { findProgram, homebrewFolders, versionsIn, type Program } from './programs.js';
 import { BACKING_USER, type Secrets } from './provisioning/secrets.js';
-import type { Recipe } from './supervised.js';
+import type { Launch } from './supervised.js';
 
-/** Debian and Homebrew keep the server's programs off the PATH. Newest first. */
+/** Debian and Homebrew keep the server's programs off the PATH. The newest come first. */
 function installations(): string[] {
   const onPath = findProgram('postgres');
   return [
@@ -32,7 +32,7 @@ export const POSTGRES_PROGRAM: Program = {
 
 /** Data opens only with the major version that made it. */
 function installationFor(data: string): string {
-  if (!existsSync(data)) return installations()[0]!;
+  if (!existsSync(data)) return must(installations()[0], 'a start has installed PostgreSQL');
   const major = readFileSync(path.join(data, 'PG_VERSION'), 'utf8').trim();
   const majorOf = (folder: string) => /\d+/.exec(String(spawnSync(path.join(folder, 'initdb'), ['-V']).stdout))?.[0];
   const found = installations().find((folder) => majorOf(folder) === major);
@@ -44,7 +44,7 @@ function installationFor(data: string): string {
   );
 }
 
-/** A program such as `pg_dump`, of the version that serves the folder. */
+/** Finds a program such as `pg_dump`, of the version that serves the folder. */
 export const postgresTool = (folder: DataFolder, name: string): string =>
   path.join(installationFor(folder.path('postgres', 'data')), name);
 
@@ -58,11 +58,14 @@ export const postgresEnvironment = ({ databasePassword }: Secrets, port: number)
   PGCONNECT_TIMEOUT: '10',
 });
 
-/** Nothing, unless this process is root. */
+/** There is none unless this process is root. */
 export function postgresUser(): { uid: number; gid: number } | undefined {
   if (process.getuid?.() !== 0) return undefined;
   const id = (flag: string) =>
-    ['postgres', 'nobody'].map((name) => Number(spawnSync('id', [flag, name]).stdout)).find(Boolean)!;
+    must(
+      ['postgres', 'nobody'].map((name) => Number(spawnSync('id', [flag, name]).stdout)).find(Boolean),
+      'the system has a user postgres or nobody',
+    );
   return { uid: id('-u'), gid: id('-g') };
 }
 
@@ -70,9 +73,9 @@ export function postgresUser(): { uid: number; gid: number } | undefined {
  * Postgres refuses to run as root, and its own user may not be able to walk down to the data folder, as under /root.
  * So root opens the folder and hands over the descriptor, and Postgres reaches it through /proc.
  */
-function accessTo(folder: string): { user: { uid?: number; gid?: number }; descriptors: number[]; seenAs: string } {
+function accessTo(folder: string): { user?: { uid: number; gid: number }; descriptors: number[]; seenAs: string } {
   const user = postgresUser();
-  if (!user) return { user: {}, descriptors: [], seenAs: folder };
+  if (!user) return { descriptors: [], seenAs: folder };
   chownSync(folder, user.uid, user.gid);
   return { user, descriptors: [openSync(folder, 'r')], seenAs: '/proc/self/fd/3' };
 }
@@ -81,46 +84,41 @@ function accessTo(folder: string): { user: { uid?: number; gid?: number }; descr
  * After a kill, Postgres takes any process with its old id, even an unreaped one, for a running server.
  * The rest of the lock file stays, so it still refuses to start while any old process uses its shared memory.
  */
-function disownLockFile(file: string): void {
+function clearLockFilePid(file: string): void {
   if (existsSync(file)) writeFileSync(file, readFileSync(file, 'utf8').replace(/^\d+/, String(2 ** 31 - 1)));
 }
 
-export async function preparePostgres(folder: DataFolder, secrets: Secrets, port: number): Promise<Recipe> {
+export async function preparePostgres(
+  folder: DataFolder,
+  secrets: Secrets,
+  port: number,
+): Promise<Launch & { logFile: string }> {
   const home = folder.path('postgres');
   const programs = installationFor(path.join(home, 'data'));
   const { user, descriptors, seenAs } = accessTo(home);
 
   if (!existsSync(path.join(home, 'data'))) {
-    // Made under another name, so that a start that is cut short leaves nothing half done.
-    const [draft, passwordFile] = [path.join(home, 'draft'), path.join(home, 'password')];
+    // It is made under another name, so that a start that is cut short leaves nothing half done.
+    const draft = path.join(home, 'draft');
+    const passwordFile = path.join(home, 'password');
     for (const leftover of [draft, passwordFile]) rmSync(leftover, { recursive: true, force: true });
     writeFileSync(passwordFile, secrets.databasePassword, { mode: 0o600, flag: 'wx' });
-    if (user.uid) chownSync(passwordFile, user.uid, user.gid!);
-    const args = [
-      '-D',
-      `${seenAs}/draft`,
-      '-U',
-      BACKING_USER,
-      `--pwfile=${seenAs}/password`,
-      '-A',
-      'scram-sha-256',
-      '-E',
-      'UTF8',
-      '--no-locale',
-    ];
+    if (user) chownSync(passwordFile, user.uid, user.gid);
+    const signIn = ['-U', BACKING_USER, `--pwfile=${seenAs}/password`, '-A', 'scram-sha-256'];
+    const args = ['-D', `${seenAs}/draft`, ...signIn, '-E', 'UTF8', '--no-locale'];
     const initdb = spawn(path.join(programs, 'initdb'), args, {
       ...user,
       cwd: '/',
       env: serverEnvironment(),
       stdio: ['ignore', 'ignore', 'pipe', ...descriptors],
     });
-    const [complaints] = await Promise.all([text(initdb.stderr!), once(initdb, 'exit')]);
+    const [errorOutput] = await Promise.all([text(must(initdb.stderr, 'it is a pipe')), once(initdb, 'exit')]);
     rmSync(passwordFile);
-    if (initdb.exitCode !== 0) throw stepFailed('create the database', complaints);
+    if (initdb.exitCode !== 0) throw new StepError('create the database', errorOutput);
     renameSync(draft, path.join(home, 'data'));
   }
 
-  disownLockFile(path.join(home, 'data/postmaster.pid'));
+  clearLockFilePid(path.join(home, 'data/postmaster.pid'));
 
   const options = {
     ...user,

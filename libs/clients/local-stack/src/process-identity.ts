@@ -19,7 +19,8 @@ function startOf(pid: number): string | undefined {
     const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
     const [state, ...fields] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
     const boot = readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim();
-    const [threads, startTicks] = [fields[16], fields[18]];
+    const threads = fields[16];
+    const startTicks = fields[18];
     // A killed process holds its ports and locks until its last thread has gone.
     return state === 'Z' && Number(threads) <= 1 ? undefined : `${boot}/${startTicks}`;
   } catch {
@@ -32,7 +33,7 @@ export const identify = (pid: number): ProcessIdentity => ({ pid, started: start
 export const isRunning = ({ pid, started }: ProcessIdentity): boolean =>
   started !== undefined && startOf(pid) === started;
 
-/** Asks, and after `patienceMs` insists. */
+/** Sends the signal, and after `patienceMs` kills. */
 export async function endProcess(target: ProcessIdentity, signal: NodeJS.Signals, patienceMs: number): Promise<void> {
   const send = (name: NodeJS.Signals) => {
     try {

@@ -6,7 +6,7 @@ import { TidegateError } from '#core/base';
 export interface Program {
   readonly name: string;
   /** Debian and Ubuntu releases name it differently. The first that this one has is used. */
-  readonly apt: readonly string[];
+  readonly apt: readonly [string, ...string[]];
   readonly brew: string;
   isInstalled(): boolean;
 }
@@ -16,7 +16,7 @@ export function findProgram(command: string, moreFolders: readonly string[] = []
   return folders.map((folder) => path.join(folder, command)).find((file) => existsSync(file));
 }
 
-/** The `bin` folders of the installations in `parent` whose names fit, newest first. */
+/** Lists the `bin` folders of the installations in `parent` whose names fit, newest first. */
 export function versionsIn(parent: string, pattern: RegExp): string[] {
   return (existsSync(parent) ? readdirSync(parent) : [])
     .filter((name) => pattern.test(name))
@@ -37,7 +37,7 @@ export function ensurePrograms(programs: readonly Program[], say: (line: string)
   const missing = programs.filter((program) => !program.isInstalled());
   if (missing.length === 0) return;
   const names = missing.map(({ name }) => name).join(', ');
-  const packages = () => missing.map(({ apt }) => apt.find((name) => succeeds('apt-cache', 'show', name)) ?? apt[0]!);
+  const packages = () => missing.map(({ apt }) => apt.find((name) => succeeds('apt-cache', 'show', name)) ?? apt[0]);
   const notInstalled = (remedy: string) => new TidegateError('program.not_found', `Not installed: ${names}.`, remedy);
 
   if (!findProgram('apt-get')) {
@@ -52,15 +52,10 @@ export function ensurePrograms(programs: readonly Program[], say: (line: string)
 
   say(`Installing ${names} with apt-get.`);
   const aptGet = (...args: string[]) => {
-    const [command, ...rest] = [
-      ...(isRoot ? [] : ['sudo', '-n']),
-      'env',
-      'DEBIAN_FRONTEND=noninteractive',
-      'apt-get',
-      '-qq',
-      ...args,
-    ];
-    spawnSync(command!, rest, { stdio: ['ignore', 'ignore', 'inherit'] });
+    const words = ['DEBIAN_FRONTEND=noninteractive', 'apt-get', '-qq', ...args];
+    spawnSync(isRoot ? 'env' : 'sudo', isRoot ? words : ['-n', 'env', ...words], {
+      stdio: ['ignore', 'ignore', 'inherit'],
+    });
   };
   aptGet('update');
   aptGet('install', '-y', '--no-install-recommends', ...packages());

@@ -1,7 +1,7 @@
 import cluster from 'node:cluster';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
-import { pause, TidegateError } from '#core/base';
+import { must, pause, TidegateError } from '#core/base';
 import { hubAddress, PACKAGE_ROOT, toEnvironment, writePrivateFile, type Settings } from '#platform/settings';
 import { finishRestore } from './backup/first-start.js';
 import { DataFolder } from './data-folder.js';
@@ -21,7 +21,7 @@ import {
   type Secrets,
 } from './provisioning/secrets.js';
 import {
-  endLeftovers,
+  endOrphans,
   healthOf,
   ownerAccess,
   ownerKeyFileIn,
@@ -32,7 +32,7 @@ import {
   type HubAccess,
   type RunRecord,
 } from './status.js';
-import { Supervised, type Recipe } from './supervised.js';
+import { Supervised, type Launch } from './supervised.js';
 
 export const SERVICES = [
   'management-api',
@@ -53,7 +53,7 @@ export interface StackOptions {
   readonly signal: AbortSignal;
 }
 
-/** Off the usual ones, which a Kafka or Postgres of the user's own may hold. */
+/** They avoid the usual ones, which a Kafka or Postgres of the user's own may hold. */
 const INSIDE_PORTS = { postgres: 9432, kafka: 9192, controller: 9194 };
 /** Newer Node releases size the young heap by the machine, which under load adds 100 MB to each service. */
 const NODE_FLAGS = ['--max-semi-space-size=16'];
@@ -62,11 +62,11 @@ const HEALTH_LISTENER = { healthAddress: '127.0.0.1', healthPort: 0 };
 const START_MS = 180_000;
 const DAEMON_START_TRIES = 5;
 
-/** Kafka, Postgres and the services as child processes: what `tidegate up` runs. */
+/** Runs Kafka, Postgres and the services as child processes, for `tidegate up`. */
 export class LocalStack {
   readonly folder: DataFolder;
   readonly processorsDir: string;
-  access!: HubAccess;
+  #access: HubAccess | undefined;
   #settings: Settings;
   readonly #inside: typeof INSIDE_PORTS;
   readonly #backing: Supervised[] = [];
@@ -92,13 +92,17 @@ export class LocalStack {
     this.#signal = AbortSignal.any([options.signal, this.#failed.signal]);
   }
 
+  get access(): HubAccess {
+    return must(this.#access, 'the stack has begun to start');
+  }
+
   /** `prepare` runs once the services answer, and before `tidegate status` calls the stack ready. */
   async start(prepare: (access: HubAccess) => Promise<void>): Promise<void> {
     const { folder } = this;
     folder.create();
     folder.lock();
     this.#phase = 'starting';
-    await endLeftovers(folder);
+    await endOrphans(folder);
     await this.#checkPorts();
 
     const secrets = loadSecrets(folder.path('secrets'));
@@ -114,7 +118,7 @@ export class LocalStack {
     });
     const ownerKey = ownerKeyFor(this.#settings, secrets, ownerKeyFileIn(folder));
     const readerPassword = readerPasswordFor(this.#settings, folder.path('secrets'));
-    this.access = this.#describeAccess(ownerKey, backing.databaseUrl, readerPassword);
+    this.#access = this.#describeAccess(ownerKey, backing.databaseUrl, readerPassword);
     const tokenKey = tokenKeyFor(this.#settings, folder.path('secrets'));
     await this.#startBacking(secrets, tokenKey);
     await finishRestore(folder, {
@@ -124,7 +128,7 @@ export class LocalStack {
       signal: this.#signal,
     });
     await this.#startServices({ ...this.#settings, ...backing, readerPassword }, { ownerKey, tokenKey });
-    this.access = withPresentKey(this.access, folder);
+    this.#access = withPresentKey(this.access, folder);
     await prepare(this.access);
     this.#signal.throwIfAborted();
     this.#phase = 'started';
@@ -182,21 +186,20 @@ export class LocalStack {
   }
 
   async #startBacking(secrets: Secrets, tokenKey: string | undefined): Promise<void> {
-    const {
-      folder,
-      options: { say },
-    } = this;
+    const { folder } = this;
+    const { say } = this.options;
     const signal = this.#signal;
     const { databaseUrl, kafkaBrokers } = this.#settings;
     const { postgres, kafka: port, controller: controllerPort } = this.#inside;
     ensurePrograms([...(kafkaBrokers ? [] : KAFKA_PROGRAMS), ...(databaseUrl ? [] : [POSTGRES_PROGRAM])], say);
 
-    const start = async (preparing: Promise<Recipe>) => this.#run([await preparing], this.#backing);
-    const readers = { host: this.access.host, port: this.access.ports.kafka, tokenKey: tokenKey! };
-    const startKafka = async () =>
-      start(
-        prepareKafka({ folder, secrets, jars: await kafkaJars(say, signal), port, controllerPort, readers, signal }),
-      );
+    const start = async (preparing: Promise<Launch>) => this.#run([await preparing], this.#backing);
+    const startKafka = async () => {
+      const { host, ports } = this.access;
+      const readers = { host, port: ports.kafka, tokenKey: must(tokenKey, "the hub's own Kafka has a key") };
+      const jars = await kafkaJars(say, signal);
+      return start(prepareKafka({ folder, secrets, jars, port, controllerPort, readers, signal }));
+    };
     const starts = [!kafkaBrokers && startKafka(), !databaseUrl && start(preparePostgres(folder, secrets, postgres))];
     // Both must have ended before a failure leads to the stop, or the slower one would start after it.
     await Promise.all(starts.map((starting) => Promise.resolve(starting).catch((error) => this.#failed.abort(error))));
@@ -212,7 +215,7 @@ export class LocalStack {
     const diskDir = path.resolve(shared.diskDir ?? this.folder.root);
     // Dealing connections out in turn is only for replicas. It queues them without bound, where the kernel would shed some.
     if (Object.values(this.options.scale).every((count) => count === 1)) cluster.schedulingPolicy = cluster.SCHED_NONE;
-    const recipes = SERVICES.flatMap((name) => {
+    const launches = SERVICES.flatMap((name) => {
       const environment = {
         ...toEnvironment({ ...shared, processorsDir, tlsDir: this.folder.path('tls'), diskDir, ...HEALTH_LISTENER }),
         TIDEGATE_OWNER_KEY: name === 'management-api' ? ownerKey : '',
@@ -226,20 +229,20 @@ export class LocalStack {
         // A message to a worker that has just died fails, and its exit is dealt with anyway.
         return cluster.fork(environment).on('error', () => {}).process;
       };
-      return Array<Recipe>(this.options.scale[name] ?? 1).fill({ name, stopSignal: 'SIGTERM', spawn });
+      return Array<Launch>(this.options.scale[name] ?? 1).fill({ name, stopSignal: 'SIGTERM', spawn });
     });
-    return this.#run(recipes, this.#services);
+    return this.#run(launches, this.#services);
   }
 
   /** Resolves once all are ready. */
-  async #run(recipes: readonly Recipe[], list: Supervised[]): Promise<void> {
+  async #run(launches: readonly Launch[], list: Supervised[]): Promise<void> {
     this.#signal.throwIfAborted();
     const deadline = performance.now() + START_MS;
-    const processes = recipes.map(
-      (recipe) =>
-        new Supervised(recipe, {
+    const processes = launches.map(
+      (launch) =>
+        new Supervised(launch, {
           onChange: () => this.#save(),
-          onDeath: (...death) => this.#onDeath(recipe, ...death),
+          onDeath: (...death) => this.#onDeath(launch, ...death),
         }),
     );
     list.push(...processes);
@@ -247,28 +250,28 @@ export class LocalStack {
       processes.map(async (supervised) => {
         while (!(await healthOf(supervised.record)).ready) {
           if (performance.now() > deadline)
-            throw startFailed(supervised.recipe, `was not ready within ${START_MS / 1000} s`);
+            throw startFailed(supervised.launch, `was not ready within ${START_MS / 1000} s`);
           await pause(100);
           this.#signal.throwIfAborted();
         }
-        this.options.say(`  ${supervised.recipe.name} is ready`);
+        this.options.say(`  ${supervised.launch.name} is ready`);
       }),
     );
   }
 
-  #onDeath(recipe: Recipe, how: string, deathsInARow: number): void {
+  #onDeath(launch: Launch, how: string, deathsInARow: number): void {
     if (this.#signal.aborted) return;
     // Kafka or Postgres may only be waiting for the last of a killed predecessor to go.
-    const tries = recipe.port ? DAEMON_START_TRIES : 1;
-    if (this.#phase !== 'starting') this.options.say(`${recipe.name} ended (${how}). Starting it again.`);
-    else if (deathsInARow >= tries) this.#failed.abort(startFailed(recipe, `ended during its start (${how})`));
+    const tries = launch.port ? DAEMON_START_TRIES : 1;
+    if (this.#phase !== 'starting') this.options.say(`${launch.name} ended (${how}). Starting it again.`);
+    else if (deathsInARow >= tries) this.#failed.abort(startFailed(launch, `ended during its start (${how})`));
   }
 
   #save(): void {
     const processes = [...this.#backing, ...this.#services].map(({ record }) => record);
+    if (processes.length === 0) return;
     const record: RunRecord = { pid: process.pid, started: this.#phase === 'started', access: this.access, processes };
     try {
-      if (processes.length === 0) return;
       writePrivateFile(this.folder.path('run', RUN_RECORD), JSON.stringify(record));
       writePrivateFile(this.folder.path('run', PROMETHEUS_TARGETS), prometheusTargets(processes));
     } catch (error) {
@@ -278,7 +281,7 @@ export class LocalStack {
   }
 }
 
-function startFailed({ name, logFile }: Recipe, what: string): TidegateError {
+function startFailed({ name, logFile }: Launch, what: string): TidegateError {
   const tail = logFile ? `\nThe end of ${logFile}:\n${readFileSync(logFile, 'utf8').slice(-1500).trim()}` : '';
   return new TidegateError('stack.unavailable', `${name} ${what}.${tail}`);
 }

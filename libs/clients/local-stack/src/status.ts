@@ -6,19 +6,19 @@ import { endProcess, isRunning } from './process-identity.js';
 import { OWNER_KEY_FILE, readOwnerKey } from './provisioning/owner-key.js';
 import { STOP_PATIENCE_MS, type ProcessRecord } from './supervised.js';
 
-/** What a client on this machine needs. */
+/** A client on this machine needs these. */
 export interface HubAccess extends HubAddress {
   readonly apiUrl: string;
   readonly caFile: string | null;
   readonly ownerConnectionString: string;
-  /** The owner's, for `telemetry`. */
+  /** It is the owner's, and reads `telemetry`. */
   readonly eventHubsConnectionString: string;
   readonly databaseUrl: string;
-  /** For SQL clients, who see the data sets and nothing else. */
+  /** Through it, SQL clients see the data sets and nothing else. */
   readonly readerDatabaseUrl: string | null;
 }
 
-/** What `tidegate up` keeps in `run/stack.json`. */
+/** `tidegate up` keeps this in `run/stack.json`. */
 export interface RunRecord {
   readonly pid: number;
   readonly started: boolean;
@@ -73,7 +73,7 @@ export async function stackStatus({ started, access, processes }: RunRecord): Pr
   const services = processes.map(({ name, pid }, index) => ({
     name,
     pid,
-    ready: healths[index]!.ready && healths.every((health) => health[name] !== false),
+    ready: healths[index]?.ready === true && healths.every((health) => health[name] !== false),
   }));
   return { ready: started && services.every(({ ready }) => ready), ...access, services };
 }
@@ -88,15 +88,15 @@ export async function healthOf(record: ProcessRecord): Promise<Health> {
 }
 
 /** Ends what a killed `tidegate up` left running. */
-export async function endLeftovers(folder: DataFolder): Promise<void> {
-  const leftovers = folder.readRunFile<RunRecord>(RUN_RECORD)?.processes ?? [];
-  await Promise.all(leftovers.map((record) => endProcess(record, record.stopSignal, STOP_PATIENCE_MS / 3)));
+export async function endOrphans(folder: DataFolder): Promise<void> {
+  const orphans = folder.readRunFile<RunRecord>(RUN_RECORD)?.processes ?? [];
+  await Promise.all(orphans.map((record) => endProcess(record, record.stopSignal, STOP_PATIENCE_MS / 3)));
 }
 
-/** False if it was not running. */
+/** It returns false if the stack was not running. */
 export async function stopStack(folder: DataFolder): Promise<boolean> {
   const { holder } = folder;
   if (holder) await endProcess(holder, 'SIGTERM', 3 * STOP_PATIENCE_MS);
-  await endLeftovers(folder);
+  await endOrphans(folder);
   return holder !== undefined;
 }

@@ -17,6 +17,7 @@ export interface HubAccess {
 
 const DEFAULT_PORT = 8443;
 const SILENCE_MS = 30_000;
+const REMEDIES = { ca: "Give the hub's CA as `ca`: see `tidegate ca`.", url: 'Is it running, and is `url` right?' };
 
 /** The hub's HTTP API. It sends with Node's own client, since `fetch` takes no CA. */
 export class HubApi extends HubClient {
@@ -35,7 +36,8 @@ export class HubApi extends HubClient {
     if (!/^https?:\/\//.test(url) || !URL.canParse(url))
       throw new TidegateError('setting.invalid', 'The option url must be like https://HOST:8443.');
     const agent = new (url.startsWith('https:') ? https : http).Agent({ keepAlive: true, ca });
-    super({ url, headers: { authorization: basicAuthorization(name, key) }, send: (...sent) => send(agent, ...sent) });
+    const headers = { authorization: basicAuthorization(name, key) };
+    super({ url, headers, remedies: REMEDIES, send: (...sent) => send(agent, ...sent) });
     this.#agent = agent;
   }
 

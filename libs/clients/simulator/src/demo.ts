@@ -1,8 +1,6 @@
-import { DEMO_REPORTS, demoPipeline } from './pipeline.js';
-import { ignoring, type HubClient } from '../hub-client.js';
-import { say } from '../output.js';
-import { simulateOne } from '../simulator/single.js';
-import { ensureDevice } from '../simulator/device.js';
+import { DEFINITION, ignoring, JOB, POLICY, PROCESSOR, STREAM, type HubClient } from '#core/api';
+import { DEMO_REPORTS, demoPipeline } from './demo-pipeline.js';
+import { ensureDevice } from './device.js';
 
 export const DEMO_DEVICE = 'dev1';
 
@@ -22,24 +20,22 @@ const READINGS = {
 
 /** Leaves alone whatever is there from an earlier run. */
 export async function setUpDemo(hub: HubClient): Promise<void> {
-  const create = (path: string, body: object) => hub.call('POST', path, { body }).catch(ignoring('exists'));
+  const create = (
+    kind: typeof POLICY | typeof PROCESSOR | typeof DEFINITION | typeof STREAM | typeof JOB,
+    body: object,
+  ) => hub.call(`POST ${kind.path}`, { body }).catch(ignoring('exists'));
   await ensureDevice(hub, DEMO_DEVICE);
-  await create('/api/policies', { name: 'service', permissions: ['ServiceConnect'] });
+  await create(POLICY, { name: 'service', permissions: ['ServiceConnect'] });
   for (const name of ['logging', 'average']) {
-    await create('/api/processors', { name, module: name, settings: { devices: [DEMO_DEVICE] } });
+    await create(PROCESSOR, { name, module: name, settings: { devices: [DEMO_DEVICE] } });
   }
-  await create('/api/definitions', READINGS);
+  await create(DEFINITION, READINGS);
   for (const job of demoPipeline(DEMO_DEVICE)) {
-    await create('/api/streams', { name: job.name, partitions: 1, retentionDays: 1 });
-    await create('/api/jobs', job);
+    await create(STREAM, { name: job.name, partitions: 1, retentionDays: 1 });
+    await create(JOB, job);
   }
 }
 
-export function runDemo(hub: HubClient, signal: AbortSignal): Promise<void> {
-  say(
-    `${DEMO_DEVICE} is warming up. Once its mean over 10 s is above 24, the processor "average" switches on its fan.`,
-  );
-  say(`Its readings fill a data set: see \`tidegate dataset query ${READINGS.name}\`.`);
-  say(`Two jobs turn them into CloudEvents, and those into reports: see \`tidegate tail ${DEMO_REPORTS}\`.`);
-  return simulateOne(hub, DEMO_DEVICE, { rate: 1, climb: true }, signal);
-}
+export const DEMO_INTRODUCTION = `${DEMO_DEVICE} is warming up. Once its mean over 10 s is above 24, the processor "average" switches on its fan.
+Its readings fill a data set: see \`tidegate dataset query ${READINGS.name}\`.
+Two jobs turn them into CloudEvents, and those into reports: see \`tidegate tail ${DEMO_REPORTS}\`.`;

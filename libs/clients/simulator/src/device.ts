@@ -1,34 +1,18 @@
 import { checkServerIdentity, type PeerCertificate } from 'node:tls';
 import type { MqttClient } from 'mqtt';
-import type { HubAddress, Identity } from '#core/api';
-import { route } from '../api-paths.js';
-import { deviceToken, userName } from '../devices/credentials.js';
-import { ignoring, type HubClient } from '../hub-client.js';
-import { Room } from './room.js';
+import type { MqttTarget } from '#clients/local-stack';
+import { deviceToken, ignoring, mqttUserName, type HubClient, type Identity } from '#core/api';
+import { SimulatedRoom } from './room.js';
 
 export interface Behaviour {
-  /** Readings a second. */
+  /** It counts readings a second. */
   readonly rate: number;
   readonly climb?: boolean;
 }
 
-export async function ensureDevice(hub: HubClient, deviceId: string): Promise<Identity> {
-  const path = route`/devices/${deviceId}`;
-  return (await hub.get<Identity>(path).catch(ignoring('not_found'))) ?? hub.call('PUT', path, { body: { deviceId } });
-}
-
-export interface Target extends HubAddress {
-  readonly url: string;
-  readonly ca: string | undefined;
-}
-
-export async function targetOf(hub: HubClient): Promise<Target> {
-  const address = await hub.address();
-  return {
-    ...address,
-    ca: await hub.authority(),
-    url: hub.mqttUrl ?? `mqtts://${new URL(hub.url).hostname}:${address.ports.mqtts}`,
-  };
+export async function ensureDevice(hub: HubClient, id: string): Promise<Identity> {
+  const found = await hub.call('GET /devices/:id', { id }).catch(ignoring('not_found'));
+  return found ?? hub.call('PUT /devices/:id', { id, body: { deviceId: id } });
 }
 
 interface Observer {
@@ -43,11 +27,11 @@ const MAX_UNACKNOWLEDGED = 1000;
 export class SimulatedDevice {
   static async connect(
     identity: Identity,
-    target: Target,
+    target: MqttTarget,
     behaviour: Behaviour,
     observer: Observer,
   ): Promise<SimulatedDevice> {
-    // Loaded here, so that the other commands start faster.
+    // It is loaded here, so that the other commands start faster.
     const { connect } = await import('mqtt');
     const password = () => deviceToken(identity, target, 86_400);
     // The address that we dial may be an inside name, which the certificate lacks.
@@ -55,13 +39,13 @@ export class SimulatedDevice {
       ca: target.ca,
       checkServerIdentity: (_: string, peer: PeerCertificate) => checkServerIdentity(target.host, peer),
     };
-    const options = { clientId: identity.deviceId, username: userName(identity, target), password: password() };
+    const options = { clientId: identity.deviceId, username: mqttUserName(identity, target), password: password() };
     const client = connect(target.url, { ...tls, ...options, reconnectOnConnackError: true });
     client.on('reconnect', () => (client.options.password = password()));
     return new SimulatedDevice(identity.deviceId, client, behaviour, observer);
   }
 
-  readonly room: Room;
+  readonly room: SimulatedRoom;
   readonly #timer: NodeJS.Timeout;
   #index = 0;
   #unacknowledged = 0;
@@ -72,7 +56,7 @@ export class SimulatedDevice {
     { rate, climb = false }: Behaviour,
     private readonly observer: Observer,
   ) {
-    this.room = new Room(climb);
+    this.room = new SimulatedRoom(climb);
     client.on('error', (error) => observer.onTrouble(error.message));
     client.on('offline', () => observer.onTrouble('offline'));
     client.on('message', (_, body) => {
@@ -112,14 +96,10 @@ export class SimulatedDevice {
     });
     this.room.tick();
     this.#unacknowledged++;
-    this.client.publish(
-      `devices/${this.deviceId}/messages/events/%24.ct=application%2Fjson&%24.ce=utf-8`,
-      reading,
-      { qos: 1 },
-      (error) => {
-        this.#unacknowledged--;
-        if (!error) this.observer.onStored(reading);
-      },
-    );
+    const topic = `devices/${this.deviceId}/messages/events/%24.ct=application%2Fjson&%24.ce=utf-8`;
+    this.client.publish(topic, reading, { qos: 1 }, (error) => {
+      this.#unacknowledged--;
+      if (!error) this.observer.onStored(reading);
+    });
   }
 }

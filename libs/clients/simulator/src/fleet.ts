@@ -1,19 +1,19 @@
+import type { Hub } from '#clients/local-stack';
 import { pause, plainText } from '#core/base';
-import type { HubClient } from '../hub-client.js';
-import { say } from '../output.js';
-import { ensureDevice, SimulatedDevice, targetOf, type Behaviour } from './device.js';
+import { ensureDevice, SimulatedDevice, type Behaviour } from './device.js';
 
 const JOINING_AT_ONCE = 8;
 
-/** Runs `prefix-1` to `prefix-size`, and prints a line a second. */
+/** Runs `prefix-1` to `prefix-size`, and says a line a second. */
 export async function simulateFleet(
-  hub: HubClient,
+  hub: Hub,
   prefix: string,
   size: number,
   behaviour: Behaviour,
   signal: AbortSignal,
+  say: (line: string) => void,
 ): Promise<void> {
-  const target = await targetOf(hub);
+  const target = await hub.mqttTarget();
   const devices: SimulatedDevice[] = [];
   let stored = 0;
   let trouble: string | undefined;
@@ -22,7 +22,8 @@ export async function simulateFleet(
     say(
       `${connected} of ${size} connected, ${stored} readings stored in the last second${trouble ? ` (${trouble})` : ''}`,
     );
-    [stored, trouble] = [0, undefined];
+    stored = 0;
+    trouble = undefined;
   }, 1000);
 
   const join = async (deviceId: string) => {

@@ -1,8 +1,8 @@
 const START_READING = 20;
 const HOTTEST = 30;
 
-/** The reading of a simulated device. Left alone it can warm up by itself, until its fan brings it back down. */
-export class Room {
+/** Left alone, a simulated device's room can warm up by itself, until its fan brings it back down. */
+export class SimulatedRoom {
   reading = START_READING;
   #fanIsOn = false;
 

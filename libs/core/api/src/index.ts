@@ -1,7 +1,17 @@
 export { ApplyRequest, ExportQuery, type ApplyResult, type HubExport, type PlannedChange } from './apply.js';
+export { clientIdOf, partsOf } from './client-ids.js';
+export {
+  deviceConnectionString,
+  devicePath,
+  keyOf,
+  mqttUserName,
+  nameOfIdentity,
+  twinMembers,
+} from './client/device-access.js';
+export { deviceToken } from './client/device-token.js';
 export { HubError, ignoring } from './client/errors.js';
 export { basicAuthorization, CONTINUATION, HubClient, type Arguments, type RequestOf } from './client/hub-client.js';
-export { pathOfRoute, type Address, type Answer, type Route, type Wire } from './client/routes.js';
+export { pathOfRoute, type Address, type Answer, type Query, type Route, type Wire } from './client/routes.js';
 export {
   EXPORTED_SECRET_PREFIX,
   fileWordFor,
@@ -54,9 +64,9 @@ export { NewStream, STREAM, StreamChange } from './resources/stream.js';
 export { SymmetricKey } from './resources/symmetric-key.js';
 export { isFilter, isHubTopic, TopicProfile } from './resources/topic-profile.js';
 export { WebhookTarget } from './resources/webhook-target.js';
-export type { AuditRecord, AuthorityView } from './views/access.js';
+export type { AuditRecord, AuthorityView, PolicyView, Session } from './views/access.js';
 export type { CommandState, CommandView, SettledState } from './views/commands.js';
-export type { DefinitionView, Loss, PostAnswer } from './views/data.js';
+export type { DefinitionView, Loss, PostAnswer, StreamView } from './views/data.js';
 export type { ConnectionView, Disconnect, DisconnectCode, Identity, Subscriptions, Twin } from './views/devices.js';
 export type {
   DeadLetterView,
@@ -67,4 +77,4 @@ export type {
   WaitingWebhook,
 } from './views/groups.js';
 export type { Consumer, Disk, HealthReport, HubAddress, HubLimits, HubView, Overview, Sink } from './views/hub.js';
-export type { Counters, Explanation, JobCheck, JobView, LateSender, Preview } from './views/jobs.js';
+export type { Counters, Explanation, JobCheck, JobView, LateSender, Preview, QueryNote } from './views/jobs.js';

@@ -21,3 +21,10 @@ export function plainText(text: string, maxLength = Infinity): string {
 }
 
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+/** One word for a POSIX shell. */
+export const shellWord = (text: string): string =>
+  /^[\w./:=@-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+
+/** Ends a text with a full stop. One that quotes a query ends in the marks under its fault instead. */
+export const sentence = (text: string): string => (/[.?!^]$/.test(text) ? text : `${text}.`);

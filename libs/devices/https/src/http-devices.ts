@@ -1,9 +1,10 @@
 import type { IncomingMessage } from 'node:http';
 import { Inject, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { partsOf } from '#core/api';
 import { pause, Rates, TidegateError } from '#core/base';
 import { parseSasToken } from '#core/credentials';
 import type { Sender } from '#core/events';
-import { DeviceAuthenticator, DeviceSessions, partsOf } from '#devices/registry';
+import { DeviceAuthenticator, DeviceSessions } from '#devices/registry';
 import { ClientCertificates } from '#platform/service';
 import { Settings } from '#platform/settings';
 import { Ingress, Streams, type Target } from '#streams/streams';

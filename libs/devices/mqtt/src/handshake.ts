@@ -1,8 +1,8 @@
 import type { X509Certificate } from 'node:crypto';
 import type { IConnectPacket } from 'mqtt-packet';
-import type { Disconnect } from '#core/api';
+import { partsOf, type Disconnect } from '#core/api';
 import { hubHosts, parseSasToken } from '#core/credentials';
-import { isClientId, partsOf, type DeviceAuthenticator, type DeviceSessions } from '#devices/registry';
+import { isClientId, type DeviceAuthenticator, type DeviceSessions } from '#devices/registry';
 import type { Settings } from '#platform/settings';
 import type { Ingress, Target } from '#streams/streams';
 import type { Admission } from './connection.js';

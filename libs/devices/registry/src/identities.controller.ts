@@ -2,10 +2,9 @@ import { Body, Controller, Delete, Get, HttpCode, Post, Put, Query, Res } from '
 import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
-import { IdentityInput, RegistryEntry } from '#core/api';
+import { IdentityInput, partsOf, RegistryEntry } from '#core/api';
 import { azureErrorCode, CONTINUATION, Continuation, IfMatch, Requires, rowsOf } from '#platform/http';
 import { ClientParam, DeviceParam } from './identity-routes.js';
-import { partsOf } from './ids.js';
 import { operationOf } from './operation.js';
 import { DeviceQuery, DeviceRegistry } from './registry.js';
 import { DeviceSessions } from './sessions.js';

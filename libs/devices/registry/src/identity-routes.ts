@@ -2,10 +2,9 @@ import { applyDecorators, createParamDecorator, Param, type ExecutionContext } f
 import { ApiExtension } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { DeviceId } from '#core/api';
+import { clientIdOf, DeviceId } from '#core/api';
 import { parseInput } from '#core/base';
 import { Public } from '#platform/http';
-import { clientIdOf } from './ids.js';
 
 const Path = z.object({ deviceId: DeviceId, moduleId: DeviceId.optional() });
 

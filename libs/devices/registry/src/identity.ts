@@ -1,6 +1,5 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
-import type { Identity, TopicProfile } from '#core/api';
-import { partsOf } from './ids.js';
+import { partsOf, type Identity, type TopicProfile } from '#core/api';
 
 /** A device or a module. */
 @Entity('devices')

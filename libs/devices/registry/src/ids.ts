@@ -1,14 +1,5 @@
-import { DeviceId } from '#core/api';
+import { DeviceId, partsOf } from '#core/api';
 import { TidegateError } from '#core/base';
-
-/** Names an identity: `device`, or `device/module`. */
-export const clientIdOf = (deviceId: string, moduleId?: string | null): string =>
-  moduleId ? `${deviceId}/${moduleId}` : deviceId;
-
-export function partsOf(clientId: string): { deviceId: string; moduleId: string | undefined } {
-  const [deviceId = '', moduleId] = clientId.split(/\/(.*)/s);
-  return { deviceId, moduleId };
-}
 
 export function isClientId(text: string): boolean {
   const { deviceId, moduleId = deviceId } = partsOf(text);

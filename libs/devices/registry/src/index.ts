@@ -1,5 +1,5 @@
 export type { ExportedIdentity } from './exported.js';
-export { clientIdOf, identityNotFound, isClientId, partsOf, pathOf } from './ids.js';
+export { identityNotFound, isClientId, pathOf } from './ids.js';
 export { MethodDelivery, METHODS_CHANNEL } from './methods/method-delivery.js';
 export { operationOf } from './operation.js';
 export { DeviceAuthenticator, type Accepted, type Authentication } from './proofs/authenticator.js';

@@ -1,10 +1,10 @@
 // What a change of the registry comes to, as a pure decision.
-import { IF_MATCH, type IdentityInput, type RegistryEntry } from '#core/api';
+import { clientIdOf, IF_MATCH, partsOf, type IdentityInput, type RegistryEntry } from '#core/api';
 import { TidegateError } from '#core/base';
 import { replaceKeys } from '#core/credentials';
-import { type TwinChange } from '#core/device-model';
+import type { TwinChange } from '#core/device-model';
 import { DeviceEntity, etagOf } from './identity.js';
-import { clientIdOf, identityNotFound, kindOf, partsOf } from './ids.js';
+import { identityNotFound, kindOf } from './ids.js';
 
 export interface Operation {
   readonly clientId: string;

@@ -1,13 +1,13 @@
 // Operations on the registry, many to a transaction.
 import { randomInt } from 'node:crypto';
 import { Any } from 'typeorm';
+import { partsOf } from '#core/api';
 import { itemAt, must, TidegateError } from '#core/base';
 import { generateKey } from '#core/credentials';
 import { newTwin } from '#core/device-model';
 import { columns, type Sql } from '#platform/postgres';
 import { noteHubEvents } from './hub-events/hub-events.js';
 import { DeviceEntity } from './identity.js';
-import { partsOf } from './ids.js';
 import { decide, type Operation } from './operation.js';
 import { DEVICES_CHANNEL } from './sessions.js';
 import { changeTwins, saveTwins } from './twins/twin-changes.js';

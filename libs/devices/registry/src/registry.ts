@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { And, ILike, IsNull, MoreThan, type FindOptionsWhere } from 'typeorm';
 import { z } from 'zod';
-import type { Identity, IdentityInput } from '#core/api';
+import { partsOf, type Identity, type IdentityInput } from '#core/api';
 import { itemAt, parseInput, plainText, TidegateError, wholeNumber } from '#core/base';
 import { Database, isUniqueViolation } from '#platform/postgres';
 import { toExported, type ExportedIdentity } from './exported.js';
 import { DeviceEntity, toIdentity, type Activity } from './identity.js';
-import { identityNotFound, isClientId, partsOf } from './ids.js';
+import { identityNotFound, isClientId } from './ids.js';
 import type { Operation } from './operation.js';
 import { applyOperations } from './registry-changes.js';
 import { IS_CONNECTED } from './sessions.js';

@@ -1,6 +1,6 @@
+import { clientIdOf } from '#core/api';
 import { parseJson } from '#core/base';
 import { deviceIdOf, moduleIdOf, propertiesOf, type LogRecord } from '#core/events';
-import { clientIdOf } from '#devices/registry';
 
 type Headers = ReturnType<typeof propertiesOf>;
 

@@ -1,4 +1,4 @@
-import { groupBy } from '#core/base';
+import { groupBy, must } from '#core/base';
 import {
   DataError,
   DateTime,
@@ -20,7 +20,7 @@ export interface Difference {
 interface Entry {
   readonly row: SqlRecord;
   readonly isExpected: boolean;
-  /** All that must be exactly equal, with a gap for each of the `numbers`. */
+  /** It spells all that must be exactly equal, with a gap for each of the `numbers`. */
   readonly shape: string;
   readonly numbers: readonly number[];
 }
@@ -38,7 +38,8 @@ export function compareRows(
       const kept = new Map([...row].filter(([name]) => !ignored.has(name.toLowerCase())));
       return { row, isExpected, shape: shapeOf(kept, numbers), numbers };
     });
-  const [wanted, got] = [entriesOf(expected, true), entriesOf(actual, false)];
+  const wanted = entriesOf(expected, true);
+  const got = entriesOf(actual, false);
   const shapes = [...groupBy([...wanted, ...got], ({ shape }) => shape).values()];
   const paired = new Set(shapes.flatMap(clustersOf).flatMap(pairedIn));
   const unpaired = (entries: Entry[]) => entries.filter((entry) => !paired.has(entry)).map(({ row }) => row);
@@ -51,8 +52,8 @@ function shapeOf(value: Value, numbers: number[]): string {
   if (value instanceof DateTime) return JSON.stringify(value.toString());
   if (isArray(value)) return `[${value.map((element) => shapeOf(element, numbers)).join()}]`;
   if (isRecord(value)) {
-    const names = [...value.keys()].sort();
-    return `{${names.map((name) => `${JSON.stringify(name)}:${shapeOf(value.get(name)!, numbers)}`).join()}}`;
+    const members = [...value].sort(([one], [other]) => (one < other ? -1 : 1));
+    return `{${members.map(([name, member]) => `${JSON.stringify(name)}:${shapeOf(member, numbers)}`).join()}}`;
   }
   const number = toDouble(value);
   // A float this large is whole, and may equal a bigint.
@@ -71,16 +72,22 @@ function instantOf(text: string): string | undefined {
   }
 }
 
-const columnsOf = ([entry]: readonly Entry[]) => [...entry!.numbers.keys()];
-const gap = (one: Entry, other: Entry, column: number) => one.numbers[column]! - other.numbers[column]!;
+const columnsOf = ([entry]: readonly Entry[]) => [...(entry?.numbers.keys() ?? [])];
+const numberAt = ({ numbers }: Entry, column: number) =>
+  must(numbers[column], 'rows of one shape have the same columns');
+const gap = (one: Entry, other: Entry, column: number) => numberAt(one, column) - numberAt(other, column);
 
-/** Parts rows of one shape only where a column has a gap. Rounding would part close numbers at each boundary. */
+const areClose = (one: Entry, other: Entry) =>
+  one.numbers.every((_, column) => Math.abs(gap(one, other, column)) <= TOLERANCE);
+
+/** Splits rows of one shape only where a column has a gap. Rounding would split close numbers at each boundary. */
 function clustersOf(entries: Entry[]): Entry[][] {
   const split = (cluster: Entry[], column: number) => {
     const parts: Entry[][] = [];
     for (const entry of cluster.toSorted((one, other) => gap(one, other, column))) {
-      const part = parts.at(-1);
-      if (part && gap(entry, part.at(-1)!, column) <= TOLERANCE) part.push(entry);
+      const part = parts.at(-1) ?? [];
+      const last = part.at(-1);
+      if (last && gap(entry, last, column) <= TOLERANCE) part.push(entry);
       else parts.push([entry]);
     }
     return parts;
@@ -93,19 +100,18 @@ function clustersOf(entries: Entry[]): Entry[][] {
 
 /** Close numbers can form a chain whose ends are far apart, so rows are paired in order along the widest column. */
 function pairedIn(cluster: Entry[]): Entry[] {
-  const widths = columnsOf(cluster).map((column) => {
-    const values = Float64Array.from(cluster, ({ numbers }) => numbers[column]!).sort();
-    return values.at(-1)! - values[0]!;
-  });
-  const columns = columnsOf(cluster).sort((one, other) => widths[other]! - widths[one]!);
+  const widthOf = (column: number) => {
+    const values = cluster.map((entry) => numberAt(entry, column));
+    return values.reduce((a, b) => Math.max(a, b)) - values.reduce((a, b) => Math.min(a, b));
+  };
+  const columns = columnsOf(cluster).sort((one, other) => widthOf(other) - widthOf(one));
   const order = (one: Entry, other: Entry) => columns.reduce((sign, column) => sign || gap(one, other, column), 0);
   const side = (isExpected: boolean) => cluster.filter((entry) => entry.isExpected === isExpected).sort(order);
-  const [wanted, got] = [side(true), side(false)];
+  const wanted = side(true);
+  const got = side(false);
   const paired: Entry[] = [];
-  while (wanted.length > 0 && got.length > 0) {
-    const [one, other] = [wanted.at(-1)!, got.at(-1)!];
-    if (columns.every((column) => Math.abs(gap(one, other, column)) <= TOLERANCE))
-      paired.push(wanted.pop()!, got.pop()!);
+  for (let one, other; (one = wanted.at(-1)) && (other = got.at(-1));) {
+    if (areClose(one, other)) paired.push(...wanted.splice(-1), ...got.splice(-1));
     else (order(one, other) > 0 ? wanted : got).pop();
   }
   return paired;

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { BIN, run } from '#testing';
-import { GREENHOUSE, savedProject } from './testing/project-files.js';
+import { GREENHOUSE, savedProject } from '../testing/project-files.js';
 
 const probes = { InputAlias: 'Probes', Type: 'Data Stream', Format: 'JSON', FilePath: 'Data\\Probes.json' };
 const beds = { InputAlias: 'beds', Type: 'Reference data', Format: 'csv', FilePath: '..\\localinputs\\beds.csv' };

@@ -1,10 +1,9 @@
 import { didYouMean, TidegateError } from '#core/base';
 import type { Reading } from '#core/definitions';
 import { referenceRecords, runOnFiles, type Plan, type SqlRecord } from '#languages/stream-sql';
-import { wordsOf } from '../remedies.js';
+import type { TestCase } from '../projects/documents.js';
+import { isGiven, isSame, type Named } from '../projects/names.js';
 import { compareRows, type Difference } from './compare-rows.js';
-import type { TestCase } from './documents.js';
-import { isSame, type Named } from './names.js';
 import type { TestSuite } from './test-suite.js';
 
 export interface OutputResult extends Difference {
@@ -21,34 +20,43 @@ export interface FailedRow {
 export interface CaseResult {
   readonly name: string;
   readonly passed: boolean;
-  /** Those that were compared. */
+  /** It has only those that were compared. */
   readonly outputs: readonly OutputResult[];
   /** They do not fail the case, since a case may well test what bad events do. */
   readonly failedRows: readonly FailedRow[];
-  /** Why it could not run. */
-  readonly error?: string;
+  /** It says why the case could not run. */
+  readonly error?: TidegateError;
 }
 
-export interface Bench extends Pick<TestSuite, 'functions' | 'open'> {
+interface CaseContext extends Pick<TestSuite, 'functions' | 'open'> {
   readonly plan: Plan;
   readonly reading: Reading;
 }
 
+/** The given functions take the place of the project's own. */
+export async function runSuite(suite: TestSuite, plan: Plan, reading: Reading, given: Record<string, string> = {}) {
+  const kept = Object.entries(suite.functions).filter(([name]) => !isGiven(name, given));
+  const context = { plan, reading, open: suite.open, functions: { ...Object.fromEntries(kept), ...given } };
+  const results: CaseResult[] = [];
+  for (const testCase of suite.cases) results.push(await runCase(testCase, context));
+  return results;
+}
+
 /** A case that cannot run fails, and stops no other. */
-export async function runCase(testCase: TestCase, bench: Bench): Promise<CaseResult> {
+async function runCase(testCase: TestCase, context: CaseContext): Promise<CaseResult> {
   const name = testCase.Name;
   try {
-    const { rows, failedRows } = await rowsOf(testCase, bench);
-    const outputs = await compareOutputs(testCase, rows, bench);
+    const { rows, failedRows } = await rowsOf(testCase, context);
+    const outputs = await compareOutputs(testCase, rows, context);
     const passed = outputs.every(({ missing, unexpected }) => missing.length + unexpected.length === 0);
     return { name, passed, outputs, failedRows };
   } catch (error) {
     if (!(error instanceof TidegateError)) throw error;
-    return { name, passed: false, outputs: [], failedRows: [], error: wordsOf(error) };
+    return { name, passed: false, outputs: [], failedRows: [], error };
   }
 }
 
-async function rowsOf({ Inputs }: TestCase, { plan, functions, reading, open }: Bench) {
+async function rowsOf({ Inputs }: TestCase, { plan, functions, reading, open }: CaseContext) {
   const fileOf = ({ name }: Named) => {
     const { FilePath, Format } = Inputs.find(({ InputAlias }) => isSame(InputAlias, name)) ?? {};
     if (FilePath) return [name, open(FilePath, Format)] as const;
@@ -64,7 +72,7 @@ async function rowsOf({ Inputs }: TestCase, { plan, functions, reading, open }: 
     policy: { name: 'exact' },
     reading,
     sink: {
-      write: (output, record) => rows.get(output)!.push(record),
+      write: (output, record) => rows.get(output)?.push(record),
       fail: ({ cause, step, reason }) => failedRows.push({ input: cause.stream, line: cause.offset, step, reason }),
     },
     isFull: () => false,
@@ -77,7 +85,7 @@ async function rowsOf({ Inputs }: TestCase, { plan, functions, reading, open }: 
 async function compareOutputs(
   { ExpectedOutputs }: TestCase,
   rows: ReadonlyMap<string, SqlRecord[]>,
-  { reading, open }: Bench,
+  { reading, open }: CaseContext,
 ): Promise<OutputResult[]> {
   const outputs = [...rows.keys()];
   const results: OutputResult[] = [];
@@ -86,7 +94,7 @@ async function compareOutputs(
     if (!output) throw invalid(`The query has no output "${OutputAlias}".`, didYouMean(OutputAlias, outputs));
     if (!FilePath) throw invalid(`The output "${output}" is required, and has no FilePath.`);
     const expected = await referenceRecords(FilePath, open(FilePath), reading);
-    results.push({ output, ...compareRows(expected, rows.get(output)!, IgnoreFields) });
+    results.push({ output, ...compareRows(expected, rows.get(output) ?? [], IgnoreFields) });
   }
   const unnamed = [...rows].filter(([name]) => !ExpectedOutputs.some(({ OutputAlias }) => isSame(OutputAlias, name)));
   return [...results, ...unnamed.map(([output, unexpected]) => ({ output, missing: [], unexpected }))];

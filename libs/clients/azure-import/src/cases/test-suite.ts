@@ -1,16 +1,16 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
+import { eventFile, readText } from '#clients/files';
 import { TidegateError } from '#core/base';
 import type { EventFile } from '#core/definitions';
-import { eventFile, readText } from '../files.js';
-import { TestConfig, type TestCase } from './documents.js';
-import { functionsOf } from './functions.js';
-import { locate } from './paths.js';
-import { folderOf, MANIFEST, openProject, readDocument, scriptOf } from './project-folder.js';
+import { TestConfig, type TestCase } from '../projects/documents.js';
+import { functionsOf } from '../projects/functions.js';
+import { locate } from '../projects/paths.js';
+import { folderOf, MANIFEST, openProject, readDocument, scriptOf } from '../projects/project-folder.js';
 
 export interface TestSuite {
   readonly query: string;
-  /** JavaScript sources, by name. */
+  /** These are JavaScript sources, by name. */
   readonly functions: Record<string, string>;
   readonly cases: readonly TestCase[];
   /** Takes a case's `FilePath` and `Format`. */

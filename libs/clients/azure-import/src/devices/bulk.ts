@@ -1,53 +1,38 @@
-import { groupBy, TidegateError } from '#core/base';
-import { clientIdOf } from '../api-paths.js';
-import { check, sentence } from '../checks.js';
-import type { HubClient } from '../hub-client.js';
+import { clientIdOf, type HubClient } from '#core/api';
+import { groupBy, must, sentence, TidegateError } from '#core/base';
 import type { Entry } from './registry-line.js';
 
 export interface Refusal {
-  readonly index: number;
-  /** Azure's name for it, if the entry was well formed. */
+  /** It has Azure's name for the fault, if the entry was well formed. */
   readonly code?: string;
   readonly reason: string;
 }
 
-interface BulkAnswer {
-  readonly errors?: readonly { deviceId: string; moduleId?: string; errorCode: string; errorStatus: string }[];
-  readonly detail?: string;
-}
-
 /** Sends entries that name no identity twice. The hub takes all but those that are returned. */
-export async function sendEntries(hub: HubClient, entries: readonly Entry[]): Promise<Refusal[]> {
-  if (entries.length === 0) return [];
-  const { errors, detail } = await hub.call<BulkAnswer>('POST', '/devices', { body: entries, expecting: 400 });
+export async function sendEntries(hub: HubClient, entries: readonly Entry[]): Promise<Map<Entry, Refusal>> {
+  if (entries.length === 0) return new Map();
+  const { errors, detail } = await hub.call('POST /devices', { body: entries, expecting: 400 });
   if (errors) {
-    const indexes = new Map(entries.map(({ id, moduleId }, index) => [clientIdOf(id, moduleId), index]));
-    return errors.map(({ deviceId, moduleId, errorCode: code, errorStatus: reason }) => ({
-      index: indexes.get(clientIdOf(deviceId, moduleId))!,
-      code,
-      reason,
-    }));
+    const byId = new Map(entries.map((entry) => [clientIdOf(entry.id, entry.moduleId), entry]));
+    return new Map(
+      errors.map(({ deviceId, moduleId, errorCode: code, errorStatus: reason }) => [
+        must(byId.get(clientIdOf(deviceId, moduleId)), 'the hub refuses only what was sent'),
+        { code, reason },
+      ]),
+    );
   }
 
   // One malformed entry fails the request, so the hub is asked which they are.
-  const faults = await check(
-    hub,
-    entries.map((body) => ({ kind: 'device', body })),
-  );
-  if (faults.length === 0) throw new TidegateError('request.invalid', detail ?? 'The hub refused the devices.');
-  const malformed = groupBy(faults, ({ index }) => index);
-  const rest = [...entries.keys()].filter((index) => !malformed.has(index));
-  const refusals = await sendEntries(
-    hub,
-    rest.map((index) => entries[index]!),
-  );
-  return [
-    ...[...malformed].map(([index, own]) => ({
-      index,
-      reason: own
-        .map(({ path, message }) => sentence(path.length > 0 ? `${path.join('.')}: ${message}` : message))
-        .join(' '),
-    })),
-    ...refusals.map((refusal) => ({ ...refusal, index: rest[refusal.index]! })),
-  ];
+  const drafts = entries.map((body) => ({ kind: 'device', body }));
+  const faults = groupBy(await hub.call('POST /api/checks', { body: drafts }), ({ index }) => entries[index]);
+  if (faults.size === 0) throw new TidegateError('request.invalid', detail ?? 'The hub refused the devices.');
+  const rest = entries.filter((entry) => !faults.has(entry));
+  const refusals = await sendEntries(hub, rest);
+  for (const [entry, own] of faults) {
+    const reasons = own.map(({ path, message }) =>
+      sentence(path.length > 0 ? `${path.join('.')}: ${message}` : message),
+    );
+    refusals.set(must(entry, 'the hub refuses only what was sent'), { reason: reasons.join(' ') });
+  }
+  return refusals;
 }

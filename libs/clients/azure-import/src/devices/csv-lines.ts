@@ -1,12 +1,12 @@
-// A list of devices as people keep it in a spreadsheet.
-import { authenticationOf, MIXED_PROOFS, mixesProofs } from '#core/api';
+// This reads a list of devices as people keep it in a spreadsheet.
+import { authenticationOf, MIXED_PROOFS, mixesProofs, partsOf } from '#core/api';
 import { plainText, TidegateError } from '#core/base';
 import { parseConnectionString } from '#core/credentials';
 import { csvRecords, findHeader, type CsvHeader, type CsvRow, type EventFile, type Reading } from '#core/definitions';
-import { idsOf, type RegistryLine } from './registry-line.js';
+import type { RegistryLine } from './registry-line.js';
 import { clashingTags, TAG, tagsOf } from './tag-columns.js';
 
-/** Each column's names, in lower case and without what is no letter or digit. */
+/** A column's name is matched in lower case, and without what is no letter or digit. */
 const COLUMNS = {
   id: /^(id|deviceid|device|devicename|deviceids|devices|ids)$/,
   moduleId: /^(moduleid|module)$/,
@@ -45,7 +45,7 @@ export async function* csvLines(
   // Files that were joined have the header more than once.
   const isDecoration = ({ cells }: CsvRow) =>
     cells.every((cell) => /^(```.*|[-=_:]{3,}|)$/.test(cell)) ||
-    cells[0]!.startsWith('#') ||
+    cells[0]?.startsWith('#') ||
     (table === header && cells.join() === header.names.join());
   for await (const rows of csvRecords(file, reading, table))
     yield rows.filter((row) => !isDecoration(row)).map((row) => lineOf(row, table.names, columns, reading));
@@ -59,7 +59,7 @@ function isWithinBareList({ names, at }: CsvHeader, head: string): boolean {
     .filter(Boolean);
   return (
     names.length === 1 &&
-    !/id$/.test(folded(names[0]!)) &&
+    !/id$/.test(folded(names.join())) &&
     above.length > 0 &&
     above.every((line) => /^[\w.:-]+$/.test(line))
   );
@@ -67,16 +67,10 @@ function isWithinBareList({ names, at }: CsvHeader, head: string): boolean {
 
 function bareList(head: string, { delimiter = /[;\t|]/.exec(head)?.[0] ?? ',', note }: Reading): CsvHeader {
   const lines = head.split(/[\r\n]+/).filter((line) => !line.startsWith('#'));
-  if (
-    lines.some((line) =>
-      line
-        .split(delimiter)
-        .slice(1)
-        .some((cell) => cell.trim()),
-    )
-  )
+  const rows = lines.map((line) => line.split(delimiter).map((cell) => cell.trim()));
+  if (rows.some((cells) => cells.slice(1).some(Boolean)))
     throw unreadable('The file has several columns, and no header names that of the ids.', HEADER_EXAMPLE);
-  const first = plainText(lines.map((line) => line.split(delimiter)[0]!.trim()).find(Boolean) ?? '', 60);
+  const first = plainText(rows.flat().find(Boolean) ?? '', 60);
   note(`The file has no header such as deviceId, so each line is taken as an id, beginning with "${first}".`);
   return { delimiter, names: ['id'], line: 1, at: 0 };
 }
@@ -93,7 +87,8 @@ function columnsOf({ names, line }: CsvHeader, { note }: Reading): (DeviceColumn
   const clash = clashingTags(names)?.map((name) => plainText(name, 60));
   if (clash) throw unreadable(`The columns "${clash[0]}" and "${clash[1]}" fill the same tag.`, 'Rename one.');
   for (const [index, name] of names.entries()) {
-    const [column, shown] = [columns[index], plainText(name, 60)];
+    const column = columns[index];
+    const shown = plainText(name, 60);
     if (column && columns.indexOf(column) < index)
       throw unreadable(`The columns "${names[columns.indexOf(column)]}" and "${shown}" mean the same.`, 'Remove one.');
     if (column || TAG.test(name)) continue;
@@ -130,8 +125,8 @@ function lineOf(
   if (ROUNDED_NUMBER.test(id))
     return refused(`A spreadsheet has rounded the id to ${id}. Format the column as text, and fill it again.`);
   if (TOTAL.test(id)) note(`Line ${line} is taken as a device named "${id}". If it is the sheet's total, delete that.`);
-  const ids = moduleId ? { id, moduleId } : idsOf(id);
-  if (parts.DeviceId && parts.DeviceId !== ids.id)
+  const ids = moduleId ? { deviceId: id, moduleId } : partsOf(id);
+  if (parts.DeviceId && parts.DeviceId !== ids.deviceId)
     return refused(`The connection string is that of "${parts.DeviceId}".`);
 
   const type = folded(given.authentication ?? '');
@@ -140,7 +135,8 @@ function lineOf(
   if (topic && !profile) return refused('It has a topic and no profile.');
   const named = given.authentication ?? (parts.x509 && 'selfSigned');
   const entry = {
-    ...ids,
+    id: ids.deviceId,
+    moduleId: ids.moduleId,
     importMode: 'createOrUpdate',
     status,
     authentication: authenticationOf(proof) ?? (named && { type: named }),

@@ -1,6 +1,6 @@
 import type { JsonObject } from '#core/base';
 
-/** An element of `POST /devices`. The hub judges all but the types of its ids. */
+/** This is an element of `POST /devices`. The hub judges all but the types of its ids. */
 export interface Entry extends JsonObject {
   readonly id: string;
   readonly moduleId?: string | undefined;
@@ -12,9 +12,3 @@ export interface GoodLine {
 }
 
 export type RegistryLine = GoodLine | { readonly line: number; readonly fault: string };
-
-/** From `device` or `device/module`. */
-export function idsOf(clientId: string): Pick<Entry, 'id' | 'moduleId'> {
-  const [id = '', moduleId] = clientId.split(/\/(.*)/s);
-  return { id, moduleId };
-}

@@ -1,5 +1,6 @@
-// The devices in a file, as the entries that `POST /devices` takes.
-import { isJsonObject, parseExactJson, type JsonObject } from '#core/base';
+// The devices in a file become the entries that `POST /devices` takes.
+import { twinMembers } from '#core/api';
+import { isJsonObject, parseExactJson } from '#core/base';
 import { headOf, jsonEvents, type EventFile, type Reading } from '#core/definitions';
 import { csvLines } from './csv-lines.js';
 import type { RegistryLine } from './registry-line.js';
@@ -20,9 +21,6 @@ export async function* registryLines(
   }
 }
 
-/** Without what a hub adds, which is most of an export's bytes. */
-export const membersOf = ({ $metadata, $version, ...members }: JsonObject): JsonObject => members;
-
 function exportedLine(line: number, value: unknown, note: Reading['note']): RegistryLine {
   if (!isJsonObject(value)) return { line, fault: 'Expected a JSON object.' };
   // Lists from Azure's REST API and command line say "deviceId".
@@ -37,7 +35,7 @@ function exportedLine(line: number, value: unknown, note: Reading['note']): Regi
   if (isJsonObject(capabilities) && capabilities.iotEdge)
     note('IoT Edge devices become plain devices with modules. The hub deploys nothing to them.');
 
-  const bare = (section: unknown) => (isJsonObject(section) ? membersOf(section) : section);
+  const bare = (section: unknown) => (isJsonObject(section) ? twinMembers(section) : section);
   const entry = {
     ...rest,
     id,

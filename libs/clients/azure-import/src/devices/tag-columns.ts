@@ -1,4 +1,4 @@
-// The columns of a device list that fill tags. Dots lead into objects, as in a twin query.
+// Some columns of a device list fill tags. Dots lead into objects, as in a twin query.
 
 type Tags = Record<string, unknown>;
 
@@ -6,7 +6,7 @@ export const TAG = /^tags?\.(.+)$/i;
 
 const pathOf = (column: string) => TAG.exec(column)?.[1];
 
-/** Two columns of which one would overwrite the other. */
+/** Finds two columns of which one would overwrite the other. */
 export function clashingTags(columns: readonly string[]): [string, string] | undefined {
   const tags = columns.filter((column) => TAG.test(column));
   for (const [index, outer] of tags.entries()) {
@@ -16,15 +16,15 @@ export function clashingTags(columns: readonly string[]): [string, string] | und
   return undefined;
 }
 
-/** Nothing, if the row leaves them all empty. */
+/** There are none if the row leaves them all empty. */
 export function tagsOf(columns: readonly string[], cells: readonly string[]): Tags | undefined {
   // With no prototype, "constructor" is a name like any other.
   const empty = () => Object.create(null) as Tags;
   let tags: Tags | undefined;
   for (const [index, column] of columns.entries()) {
     const path = pathOf(column)?.split('.');
-    if (!path || !cells[index]) continue;
-    const name = path.pop()!;
+    const name = path?.pop();
+    if (!path || name === undefined || !cells[index]) continue;
     const parent = path.reduce((outer, step) => (outer[step] ??= empty()) as Tags, (tags ??= empty()));
     parent[name] = cells[index];
   }

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { eventually, typed, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
-import { GREENHOUSE, savedProject, SECRET } from './testing/project-files.js';
+import { GREENHOUSE, savedProject, SECRET } from '../testing/project-files.js';
 
 const hub = useSharedHub();
 

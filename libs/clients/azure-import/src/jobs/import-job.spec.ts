@@ -1,21 +1,22 @@
 import path from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { errorText } from '#core/base';
 import { readSettings } from '#platform/settings';
-import type { JobChoices } from '../sql/job-terms.js';
+import { planQuery } from '#languages/stream-sql';
 import { importJob } from './import-job.js';
-import { GREENHOUSE, savedProject, SECRET } from './testing/project-files.js';
+import { GREENHOUSE, savedProject, SECRET } from '../testing/project-files.js';
 
-function imported(changes: object, own: JobChoices = {}, file = '') {
+function imported(changes: object, own = {}, file = '') {
   const lines: string[] = [];
-  const spy = vi.spyOn(console, 'error').mockImplementation((line) => lines.push(line));
+  const usesOf = (query) => planQuery(query, { ...readSettings(), locale: {}, isKeyedByDevice: () => false });
   let choices;
   try {
-    ({ choices } = importJob(path.join(savedProject({ ...GREENHOUSE, ...changes }), file), own, readSettings()));
+    ({ choices } = importJob(path.join(savedProject({ ...GREENHOUSE, ...changes }), file), own, usesOf, (line) =>
+      lines.push(line),
+    ));
   } catch (error) {
     lines.push(errorText(error));
   }
-  spy.mockRestore();
   const said = lines.join('\n');
   expect(said).not.toContain(SECRET.slice(0, 6));
   return { choices, said };

@@ -1,12 +1,21 @@
-import type { JobChoices } from '../sql/job-terms.js';
-import type { InputConfig } from './documents.js';
-import { isAmong, isGiven, type Named } from './names.js';
-import type { Project } from './project.js';
+import type { JobTerms } from '#core/api';
+import type { InputConfig } from '../projects/documents.js';
+import { isAmong, isGiven, type Named } from '../projects/names.js';
+import type { Project } from '../projects/project.js';
 
-/** The aliases that a query uses. */
+/** A project bears on these options of `job create`. */
+export interface ImportChoices extends Partial<
+  Record<'input' | 'reference' | 'output' | 'function', Record<string, string>>
+> {
+  readonly policy?: JobTerms['policy'];
+  readonly outOfOrder?: number;
+  readonly lateArrival?: number;
+}
+
+/** These are the aliases that a query uses. */
 export type Uses = Record<'inputs' | 'references' | 'outputs' | 'functions', readonly Named[]>;
 
-/** What a new job has in Azure. In a JobConfig.json, no late-arrival tolerance means no limit instead. */
+/** A new job has these in Azure. In a JobConfig.json, no late-arrival tolerance means no limit instead. */
 const NEW_JOB = {
   EventsOutOfOrderPolicy: 'adjust',
   EventsOutOfOrderMaxDelayInSeconds: 0,
@@ -15,15 +24,15 @@ const NEW_JOB = {
 
 const isIotHub = ({ DataSourceType = '' }: InputConfig) => /^iot ?hub$/i.test(DataSourceType);
 
-/** The inputs that become `telemetry`. */
-export const telemetryInputs = ({ inputs }: Project, uses: Uses, choices: JobChoices): string[] =>
+/** Names the inputs that become `telemetry`. */
+export const telemetryInputs = ({ inputs }: Project, uses: Uses, choices: ImportChoices): string[] =>
   inputs
     .filter(isIotHub)
     .map(({ Name }) => Name)
     .filter((name) => isAmong(name, uses.inputs) && !isGiven(name, choices.input));
 
-/** The options of `job create`, filled in from the project wherever none was given. */
-export function choicesFrom(project: Project, uses: Uses, choices: JobChoices): JobChoices {
+/** Fills in the options of `job create` from the project wherever none was given. */
+export function choicesFrom(project: Project, uses: Uses, choices: ImportChoices): ImportChoices {
   const config = project.config ?? NEW_JOB;
   const policy = choices.policy ?? config.EventsOutOfOrderPolicy;
   const sources = project.functions.flatMap(({ name, source }) =>
@@ -33,7 +42,6 @@ export function choicesFrom(project: Project, uses: Uses, choices: JobChoices): 
   );
   const streams = telemetryInputs(project, uses, choices).map((name) => [name, 'telemetry'] as const);
   return {
-    ...choices,
     input: { ...Object.fromEntries(streams), ...choices.input },
     function: { ...Object.fromEntries(sources), ...choices.function },
     policy,
@@ -42,7 +50,7 @@ export function choicesFrom(project: Project, uses: Uses, choices: JobChoices): 
   };
 }
 
-/** All that the project declares, for a query that cannot be planned. */
+/** A query that cannot be planned is taken to use all that the project declares. */
 export function declaredUses({ inputs, outputs, functions }: Project): Uses {
   const isReference = ({ Type = '' }: InputConfig) => /^reference/i.test(Type);
   const named = ({ Name }: { Name: string }) => ({ name: Name });

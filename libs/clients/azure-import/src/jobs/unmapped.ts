@@ -1,19 +1,18 @@
-import { shellWord } from '../output.js';
-import type { JobChoices } from '../sql/job-terms.js';
-import type { InputConfig, LocalInput, OutputConfig } from './documents.js';
-import type { ProjectFunction } from './functions.js';
-import { telemetryInputs, type Uses } from './job-mapping.js';
-import { isAmong, isGiven, isSame } from './names.js';
-import type { Project } from './project.js';
+import { shellWord } from '#core/base';
+import type { InputConfig, LocalInput, OutputConfig } from '../projects/documents.js';
+import type { ProjectFunction } from '../projects/functions.js';
+import { isAmong, isGiven, isSame } from '../projects/names.js';
+import type { Project } from '../projects/project.js';
+import { telemetryInputs, type ImportChoices, type Uses } from './job-mapping.js';
 
-/** A sentence, if there is something to say. */
+/** It is a sentence, if there is something to say. */
 type Finding = string | false | undefined;
 
 const option = (flag: string, alias: string, value: string) => `--${flag} ${shellWord(`${alias}=${value}`)}`;
 const isOtherThan = (usual: string, value = usual) => !isSame(value, usual);
 
-/** What the job will not have as the project has it, each with what settles it. `choices` are the user's own. */
-export function unmappedOf(project: Project, uses: Uses, choices: JobChoices): string[] {
+/** Lists what the job will not have as the project has it, each with its remedy. `choices` are the user's own. */
+export function unmappedOf(project: Project, uses: Uses, choices: ImportChoices): string[] {
   const { inputs, localInputs, outputs, functions } = project;
   const telemetry = telemetryInputs(project, uses, choices);
   const inputOf = (name: string) => inputs.find(({ Name }) => isSame(Name, name));
@@ -89,7 +88,7 @@ function ofFunction({ name, kind, source, outputType }: ProjectFunction): Findin
   );
 }
 
-function ofSettings({ config }: Project, choices: JobChoices): Finding[] {
+function ofSettings({ config }: Project, choices: ImportChoices): Finding[] {
   if (!config)
     return [
       "There is no JobConfig.json, so Azure's defaults apply. Change them with --policy, --out-of-order and --late-arrival.",

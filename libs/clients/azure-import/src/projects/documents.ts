@@ -25,7 +25,7 @@ const seconds = z
   .optional();
 const Serialization = members({ Type: text }).optional();
 
-/** `asaproj.json`. */
+/** This is `asaproj.json`. */
 export const Manifest = members({
   startFile: text,
   configurations: list(members({ filePath: z.string(), subType: z.string() })),
@@ -55,7 +55,7 @@ export const InputConfig = members({
 });
 export type InputConfig = z.output<typeof InputConfig> & { Name: string };
 
-/** A file that stands in for an input in a local run. Azure's tools name the input in either way. */
+/** This file stands in for an input in a local run. Azure's tools name the input in either way. */
 export const LocalInput = members({ InputAlias: text, Name: text, FilePath: text });
 export interface LocalInput {
   readonly InputAlias: string;

@@ -26,7 +26,7 @@ export function locate(written: string, folder: string, ...otherFolders: string[
     .find(Boolean);
 }
 
-/** The files directly in a folder, if there is one. */
+/** Lists the files directly in a folder, if there is one. */
 export const filesIn = (folder: string | undefined, pattern: RegExp): string[] =>
   folder === undefined
     ? []

@@ -1,18 +1,18 @@
 import { readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
 import type { z } from 'zod';
+import { readText } from '#clients/files';
 import { TidegateError } from '#core/base';
-import { readText } from '../files.js';
 import { Manifest, parseDocument } from './documents.js';
 import { filesIn, locate } from './paths.js';
 
 export const MANIFEST = 'asaproj.json';
 const PART_FOLDERS = ['Inputs', 'LocalInputs', 'Outputs', 'Functions'];
 
-/** A file of settings, or a function's source. */
+/** A part is a file of settings, or a function's source. */
 export interface Part {
   readonly file: string;
-  /** As Azure names it, such as `Input`, `InputMock` or `JSFunction`. */
+  /** It is Azure's name, such as `Input`, `InputMock` or `JSFunction`. */
   readonly kind: string;
 }
 
@@ -21,7 +21,7 @@ export interface ProjectFolder {
   readonly startFile: string | undefined;
   /** Those that the manifest lists come first. */
   readonly parts: readonly Part[];
-  /** Listed, but not there. Files that hold keys are often kept out of a repository. */
+  /** These are listed, but not there. Files that hold keys are often kept out of a repository. */
   readonly absent: readonly string[];
 }
 

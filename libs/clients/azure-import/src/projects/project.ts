@@ -1,13 +1,13 @@
 import path from 'node:path';
+import { readText } from '#clients/files';
 import { TidegateError } from '#core/base';
-import { readText } from '../files.js';
 import { InputConfig, JobConfig, LocalInput, OutputConfig } from './documents.js';
 import { functionsOf, isFunction, type ProjectFunction } from './functions.js';
 import { isSame } from './names.js';
 import { locate } from './paths.js';
 import { folderOf, MANIFEST, openProject, readDocument, scriptOf, type Part } from './project-folder.js';
 
-/** All that a project says about its job. */
+/** This is all that a project says about its job. */
 export interface Project {
   readonly query: string;
   readonly config: JobConfig | undefined;
@@ -17,7 +17,7 @@ export interface Project {
   readonly outputs: readonly OutputConfig[];
   readonly functions: readonly ProjectFunction[];
   readonly absent: readonly string[];
-  /** Of kinds that a job has no use for. */
+  /** A job has no use for these. */
   readonly otherParts: readonly Part[];
 }
 

@@ -21,7 +21,7 @@ export function savedProject(files: Record<string, unknown>): string {
 
 export const SECRET = 'bm90LWEtcmVhbC1rZXk=';
 
-/** A project with one of everything, written as on Windows. */
+/** This project has one of everything, written as on Windows. */
 export const GREENHOUSE = {
   'asaproj.json': {
     name: 'greenhouse',

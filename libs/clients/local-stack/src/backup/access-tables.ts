@@ -1,13 +1,13 @@
-// Who may get into a hub, read with Postgres's own programs from a hub that runs, one that is stopped, or a dump.
+// Postgres's own programs read who may get into a hub, from a hub that runs, one that is stopped, or a dump.
 import { once } from 'node:events';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import net from 'node:net';
 import { pause } from '#core/base';
-import { runStep, stepFailed } from '../daemon.js';
+import { runStep, StepError } from '../daemon.js';
 import type { DataFolder } from '../data-folder.js';
 import { postgresEnvironment, postgresTool, preparePostgres } from '../postgres.js';
 import { loadSecrets } from '../provisioning/secrets.js';
-import { endLeftovers, readRunningStack } from '../status.js';
+import { endOrphans, readRunningStack } from '../status.js';
 import { DUMP } from './archive.js';
 
 const TABLES = ['policies', 'devices', 'certificate_authorities', 'audit_records'] as const;
@@ -39,7 +39,7 @@ export async function readAccessTables(
   }
 }
 
-/** Of a hub that is stopped, Postgres alone is started for the while. */
+/** If the hub is stopped, Postgres alone is started for the work. */
 async function withPostgres(
   folder: DataFolder,
   signal: AbortSignal,
@@ -47,13 +47,15 @@ async function withPostgres(
 ): Promise<unknown> {
   const secrets = loadSecrets(folder.path('secrets'));
   const running = readRunningStack(folder)?.processes.find(({ name }) => name === 'postgres');
-  if (running) return work(postgresEnvironment(secrets, running.port!));
+  if (running?.port) return work(postgresEnvironment(secrets, running.port));
 
   folder.lock();
   try {
-    await endLeftovers(folder);
-    const recipe = await preparePostgres(folder, secrets, await freePort());
-    const [server, env] = [recipe.spawn(), postgresEnvironment(secrets, recipe.port!)];
+    await endOrphans(folder);
+    const port = await freePort();
+    const launch = await preparePostgres(folder, secrets, port);
+    const server = launch.spawn();
+    const env = postgresEnvironment(secrets, port);
     const ended = once(server, 'exit');
     try {
       const deadline = performance.now() + START_MS;
@@ -61,12 +63,12 @@ async function withPostgres(
       while (!(await ask().catch(() => false))) {
         signal.throwIfAborted();
         if ((server.exitCode ?? server.signalCode) !== null || performance.now() > deadline)
-          throw stepFailed(`start the Postgres in ${folder.root}`, readFileSync(recipe.logFile!, 'utf8').slice(-500));
+          throw new StepError(`start the Postgres in ${folder.root}`, readFileSync(launch.logFile, 'utf8').slice(-500));
         await pause(100);
       }
       return await work(env);
     } finally {
-      server.kill(recipe.stopSignal);
+      server.kill(launch.stopSignal);
       await ended;
     }
   } finally {
@@ -99,7 +101,7 @@ export function tablesIn(dump: string): AccessTables {
       block = undefined;
     } else {
       const cells = line.split('\t');
-      block.rows.push(Object.fromEntries(block.columns.map((column, index) => [column, valueOf(cells[index]!)])));
+      block.rows.push(Object.fromEntries(block.columns.map((column, index) => [column, valueOf(cells[index] ?? '')])));
     }
   }
   return tables as Record<keyof AccessTables, Row[]>;

@@ -2,11 +2,12 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { newerFormat, TidegateError } from '#core/base';
+import { runStep } from '../daemon.js';
 
 export const MANIFEST = 'backup.json';
 export const ARCHIVE_FORMAT = 1;
 
-/** The folders that make a hub. `tidegate up` fills the others again. */
+/** These folders make a hub. `tidegate up` fills the others again. */
 export const HUB_PARTS = ['kafka', 'postgres', 'processors', 'secrets'] as const;
 export type HubPart = (typeof HUB_PARTS)[number];
 
@@ -17,17 +18,17 @@ export interface Manifest {
   readonly format: number;
   readonly release: string;
   readonly createdAt: string;
-  /** The data folder that it was made from. An archive may lack it. */
+  /** It names the data folder that was backed up. An archive may lack it. */
   readonly source?: string;
   readonly parts: readonly HubPart[];
 }
 
 export const hasContent = (folder: string): boolean => existsSync(folder) && readdirSync(folder).length > 0;
 
-/** Of an archive that is unpacked in `folder`. */
+/** The archive must have been unpacked in `folder`. */
 export function readManifest(folder: string, archive: string): Manifest {
   const manifest = parsed(path.join(folder, MANIFEST));
-  if (Number(manifest?.format) > ARCHIVE_FORMAT) throw newerFormat(archive, manifest!.format);
+  if (Number(manifest?.format) > ARCHIVE_FORMAT) throw newerFormat(archive, manifest?.format);
   const parts = HUB_PARTS.filter((part) => hasContent(path.join(folder, part)));
   if (manifest?.format === ARCHIVE_FORMAT && parts.includes('secrets') && String(parts) === String(manifest.parts))
     return manifest;
@@ -40,6 +41,10 @@ export const notAnArchive = (archive: string, why: string): TidegateError =>
     `${archive} is not a whole backup: ${why}.`,
     'Give a file that `tidegate backup` wrote.',
   );
+
+/** Its exit status does not tell its failures apart, so its output must be in a known language. */
+export const runTar = (what: string, args: readonly string[], signal: AbortSignal): Promise<string> =>
+  runStep(what, 'tar', args, { env: { ...process.env, LC_ALL: 'C' }, signal });
 
 function parsed(file: string): Manifest | undefined {
   try {

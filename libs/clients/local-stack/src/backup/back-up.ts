@@ -2,15 +2,15 @@ import { closeSync, existsSync, fsyncSync, mkdirSync, openSync, readdirSync, ren
 import path from 'node:path';
 import { TidegateError } from '#core/base';
 import { VERSION, writePrivateFile } from '#platform/settings';
-import { runStep } from '../daemon.js';
+import type { StepError } from '../daemon.js';
 import type { DataFolder } from '../data-folder.js';
 import { identify } from '../process-identity.js';
-import { endLeftovers, readRunningStack } from '../status.js';
-import { ARCHIVE_FORMAT, hasContent, HUB_PARTS, MANIFEST, type HubPart, type Manifest } from './archive.js';
+import { endOrphans, readRunningStack } from '../status.js';
+import { ARCHIVE_FORMAT, hasContent, HUB_PARTS, MANIFEST, runTar, type HubPart, type Manifest } from './archive.js';
 import { snapshot } from './snapshot.js';
 
 /** When Kafka deletes a file that the snapshot links to, tar takes the new count of links for a change. */
-const ONLY_UNLINKED = /^.*(\ntar: kafka\/.*: file changed as we read it)+$/;
+const ONLY_UNLINKED = /^(tar: kafka\/.*: file changed as we read it\n?)+$/;
 
 /** Writes the hub, running or stopped, to a new file. */
 export async function backUp(folder: DataFolder, archive: string, signal: AbortSignal): Promise<Manifest> {
@@ -27,18 +27,15 @@ export async function backUp(folder: DataFolder, archive: string, signal: AbortS
     mkdirSync(staging, { mode: 0o700 });
     const createdAt = new Date().toISOString();
     if (running) await snapshot(folder, running.processes, staging, signal);
-    else await endLeftovers(folder);
+    else await endOrphans(folder);
 
     const homeOf = (part: HubPart) => (running && (part === 'kafka' || part === 'postgres') ? staging : folder.root);
     const parts = HUB_PARTS.filter((part) => hasContent(path.join(homeOf(part), part)));
     const manifest = { format: ARCHIVE_FORMAT, release: VERSION, createdAt, source: folder.root, parts };
     writePrivateFile(path.join(staging, MANIFEST), JSON.stringify(manifest, null, 2));
     // With "/.", a part that is a link to another disk gives its content.
-    await pack(
-      archive,
-      ['-C', staging, MANIFEST, ...parts.flatMap((part) => ['-C', homeOf(part), `${part}/.`])],
-      signal,
-    );
+    const members = parts.flatMap((part) => ['-C', homeOf(part), `${part}/.`]);
+    await pack(archive, ['-C', staging, MANIFEST, ...members], signal);
     return manifest;
   } finally {
     rmSync(staging, { recursive: true, force: true });
@@ -75,11 +72,9 @@ async function pack(archive: string, members: readonly string[], signal: AbortSi
   try {
     // The fastest level is several times as fast as the default, for a little more size.
     const args = ['--use-compress-program=gzip -1', '-cf', draft, ...members];
-    await runStep(`write ${archive}`, 'tar', args, { env: { ...process.env, LC_ALL: 'C' }, signal }).catch(
-      (error: Error) => {
-        if (!ONLY_UNLINKED.test(error.message)) throw error;
-      },
-    );
+    await runTar(`write ${archive}`, args, signal).catch((error: StepError) => {
+      if (!ONLY_UNLINKED.test(error.output)) throw error;
+    });
     fsyncSync(descriptor);
     renameSync(draft, archive);
   } finally {

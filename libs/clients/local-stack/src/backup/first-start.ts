@@ -7,32 +7,32 @@ import type { DataFolder } from '../data-folder.js';
 import { postgresTool } from '../postgres.js';
 import { DUMP } from './archive.js';
 
-/** There from a restore until a start has finished it. */
-export const restoreMark = (folder: DataFolder): string => folder.path('run', 'restored.json');
+/** The file is there from a restore until a start has finished it. */
+export const restoreMarker = (folder: DataFolder): string => folder.path('run', 'restored.json');
 
-/** Beside it, the access that the start has to withdraw, if that is known. */
+/** It lists the access that the start has to withdraw, if that is known. */
 export const withdrawalsFile = (folder: DataFolder): string => folder.path('run', 'withdrawals.json');
 
 interface FirstStart {
   readonly settings: Settings;
-  /** How Postgres's programs reach the hub's own, if it runs one. */
+  /** It leads Postgres's programs to the hub's own server, if it runs one. */
   readonly ownPostgres: NodeJS.ProcessEnv | undefined;
   readonly say: (line: string) => void;
   readonly signal: AbortSignal;
 }
 
-const patiently = (signal: AbortSignal) => AbortSignal.any([signal, AbortSignal.timeout(180_000)]);
+const withDeadline = (signal: AbortSignal) => AbortSignal.any([signal, AbortSignal.timeout(180_000)]);
 
-/** The part of a restore that needs Kafka and Postgres, and must precede the services. It may be cut short and repeated. */
+/** This part of a restore needs Kafka and Postgres, and must precede the services. It may be cut short and repeated. */
 export async function finishRestore(folder: DataFolder, start: FirstStart): Promise<void> {
   const { settings, say, signal } = start;
   if (existsSync(folder.path('postgres', DUMP))) await loadDump(folder, start);
-  if (!existsSync(restoreMark(folder))) return;
+  if (!existsSync(restoreMarker(folder))) return;
   const program = path.join(PACKAGE_ROOT, 'dist/apps/reconcile/src/main.js');
   const env = { ...process.env, ...toEnvironment(settings) };
   const args = [program, ...[withdrawalsFile(folder)].filter(existsSync)];
-  say((await runStep('finish the restore', process.execPath, args, { env, signal: patiently(signal) })).trimEnd());
-  rmSync(restoreMark(folder));
+  say((await runStep('finish the restore', process.execPath, args, { env, signal: withDeadline(signal) })).trimEnd());
+  rmSync(restoreMarker(folder));
   rmSync(withdrawalsFile(folder), { force: true });
 }
 
@@ -47,7 +47,7 @@ async function loadDump(folder: DataFolder, { ownPostgres: env, say, signal }: F
   say('  loading the tables of the backup');
   // Postgres opens its port before it takes connections.
   await retry(() => runStep('reach Postgres', postgresTool(folder, 'pg_isready'), [], { env, signal }), {
-    signal: patiently(signal),
+    signal: withDeadline(signal),
   });
   // The hub grants the read-only role its rights again at each start.
   const args = ['--dbname=postgres', '--single-transaction', '--clean', '--if-exists', '--no-owner', '--no-acl', dump];

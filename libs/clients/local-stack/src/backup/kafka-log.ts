@@ -2,7 +2,7 @@ import { constants, linkSync, mkdirSync, readdirSync, statSync } from 'node:fs';
 import { copyFile, rename, truncate } from 'node:fs/promises';
 import path from 'node:path';
 
-/** A link to a file that Kafka goes on writing, and how much of it counts. */
+/** Kafka goes on writing the linked file, so only its first `bytes` count. */
 export interface OpenSegment {
   readonly file: string;
   readonly bytes: number;

@@ -3,9 +3,9 @@ import { errorText, TidegateError } from '#core/base';
 import type { DataFolder } from '../data-folder.js';
 import { loadSecrets } from '../provisioning/secrets.js';
 import { hasTables, readAccessTables } from './access-tables.js';
-import { goesOnFrom, withdrawalsSince, type Withdrawals } from './withdrawals.js';
+import { continuesFrom, withdrawalsSince, type Withdrawals } from './withdrawals.js';
 
-/** What is known of the hub that a restored one takes the place of. */
+/** This is what is known of the hub that a restored one takes the place of. */
 export type ReplacedHub =
   | { readonly kind: 'read'; readonly root: string; readonly withdrawals: Withdrawals }
   | { readonly kind: 'unknown'; readonly why: string };
@@ -28,7 +28,7 @@ export async function readReplacedHub(
     unpacked.create();
     const then = await readAccessTables(unpacked, scratch, signal);
     const now = await readAccessTables(hub, scratch, signal);
-    if (!goesOnFrom(then, now)) throw unusable(`${hub.root} holds a copy that lacks changes which the backup has.`);
+    if (!continuesFrom(then, now)) throw unusable(`${hub.root} holds a copy that lacks changes which the backup has.`);
     return { kind: 'read', root: hub.root, withdrawals: withdrawalsSince(then, now) };
   } catch (error) {
     signal.throwIfAborted();

@@ -2,19 +2,19 @@ import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { TidegateError } from '#core/base';
 import { writePrivateFile } from '#platform/settings';
-import { runStep } from '../daemon.js';
+import { runStep, type StepError } from '../daemon.js';
 import { DataFolder } from '../data-folder.js';
 import { postgresUser } from '../postgres.js';
-import { hasContent, HUB_PARTS, notAnArchive, readManifest, type Manifest } from './archive.js';
-import { restoreMark, withdrawalsFile } from './first-start.js';
+import { hasContent, HUB_PARTS, notAnArchive, readManifest, runTar, type Manifest } from './archive.js';
+import { restoreMarker, withdrawalsFile } from './first-start.js';
 import { readReplacedHub, type ReplacedHub } from './replaced-hub.js';
 
 export interface RestoreOptions {
-  /** The data folder of the hub that this one takes the place of, if that is not where the backup was made. */
+  /** It names the data folder of the hub that this one takes the place of, if that is not where the backup was made. */
   readonly replaces?: string;
-  /** Where to look for it if the backup does not say where it was made. */
+  /** That hub is looked for here if the backup does not say where it was made. */
   readonly usualFolder?: string;
-  /** Grants again the access that has been withdrawn since the backup. */
+  /** It grants again the access that has been withdrawn since the backup. */
   readonly asItWas?: boolean;
 }
 
@@ -37,11 +37,10 @@ export async function restore(
   try {
     rmSync(staging, { recursive: true, force: true });
     mkdirSync(staging, { mode: 0o700 });
-    await runStep(`unpack ${archive}`, 'tar', ['--no-same-owner', '-xzpf', archive, '-C', staging], { signal }).catch(
-      (error: Error) => {
-        throw /gzip|not look like|Unexpected EOF/.test(error.message)
-          ? notAnArchive(archive, 'it is cut short, damaged, or no gzipped tar file')
-          : error;
+    await runTar(`unpack ${archive}`, ['--no-same-owner', '-xzpf', archive, '-C', staging], signal).catch(
+      (error: StepError) => {
+        const isDamaged = /gzip|not look like|Unexpected EOF/.test(error.output);
+        throw isDamaged ? notAnArchive(archive, 'it is cut short, damaged, or no gzipped tar file') : error;
       },
     );
     const manifest = readManifest(staging, archive);
@@ -63,7 +62,7 @@ export async function restore(
     if (replaced.kind === 'read' && !asItWas)
       writePrivateFile(withdrawalsFile(folder), JSON.stringify(replaced.withdrawals));
     else rmSync(withdrawalsFile(folder), { force: true });
-    writePrivateFile(restoreMark(folder), JSON.stringify(manifest));
+    writePrivateFile(restoreMarker(folder), JSON.stringify(manifest));
     for (const part of manifest.parts) renameSync(path.join(staging, part), folder.path(part));
     return { ...manifest, replaced };
   } finally {

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { withinMs } from '#core/base';
-import { runStep, stepFailed } from '../daemon.js';
+import { runStep, StepError } from '../daemon.js';
 import type { DataFolder } from '../data-folder.js';
 import { postgresEnvironment, postgresTool } from '../postgres.js';
 import { isRunning } from '../process-identity.js';
@@ -27,8 +27,9 @@ export async function snapshot(
   staging: string,
   signal: AbortSignal,
 ): Promise<void> {
-  const [kafka, postgres] = ['kafka', 'postgres'].map((wanted) => processes.find(({ name }) => name === wanted));
-  const env = postgres && postgresEnvironment(loadSecrets(folder.path('secrets')), postgres.port!);
+  const kafka = processes.find(({ name }) => name === 'kafka');
+  const port = processes.find(({ name }) => name === 'postgres')?.port;
+  const env = port ? postgresEnvironment(loadSecrets(folder.path('secrets')), port) : undefined;
   const session = env && openSession(postgresTool(folder, 'psql'), env);
   try {
     // Signing in is done before Kafka has to wait.
@@ -55,16 +56,16 @@ function openSession(psql: string, env: NodeJS.ProcessEnv) {
     env,
   });
   const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
-  const complaints = Promise.race([text(child.stderr), once(child, 'error').then(String)]);
+  const errorOutput = Promise.race([text(child.stderr), once(child, 'error').then(String)]);
   child.stdin.on('error', () => {});
   return {
     async ask(statements: string): Promise<string> {
       child.stdin.write(`${statements}\n`);
       const answer = lines.next();
-      const fault = (why: string) => stepFailed('read Postgres', `${why.trim()}\nSee \`tidegate doctor\`.`);
+      const fault = (why: string) => new StepError('read Postgres', `${why.trim()}\nSee \`tidegate doctor\`.`);
       if (!(await withinMs(PATIENCE_MS, answer))) throw fault(`It gave no answer within ${PATIENCE_MS / 1000} s.`);
       const line = await answer;
-      if (line.done) throw fault(await complaints);
+      if (line.done) throw fault(await errorOutput);
       return line.value;
     },
     close: () => child.kill(),
@@ -73,14 +74,14 @@ function openSession(psql: string, env: NodeJS.ProcessEnv) {
 
 async function whileFrozen<Result>(kafka: ProcessRecord | undefined, work: () => Promise<Result>): Promise<Result> {
   if (!kafka) return work();
-  if (!isRunning(kafka)) throw stepFailed('read Kafka', 'It is not running. See `tidegate doctor`.');
+  if (!isRunning(kafka)) throw new StepError('read Kafka', 'It is not running. See `tidegate doctor`.');
   // Even if this process is killed, the pipe closes and the shell lets Kafka go on.
   const script = `trap '' PIPE; kill -s STOP ${kafka.pid} && echo && read _; kill -s CONT ${kafka.pid}`;
   const guard = spawn('sh', ['-c', script], { detached: true, stdio: ['pipe', 'pipe', 'ignore'] });
   const ended = once(guard, 'close');
   try {
     await Promise.race([once(guard.stdout, 'data'), ended]);
-    if (guard.exitCode !== null) throw stepFailed('pause Kafka', 'Run this as the user that runs `tidegate up`.');
+    if (guard.exitCode !== null) throw new StepError('pause Kafka', 'Run this as the user that runs `tidegate up`.');
     return await work();
   } finally {
     guard.stdin.destroy();

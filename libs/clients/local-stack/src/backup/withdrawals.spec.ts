@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { tablesIn } from './access-tables.js';
-import { goesOnFrom, withdrawalsSince } from './withdrawals.js';
+import { continuesFrom, withdrawalsSince } from './withdrawals.js';
 
 const tables = (some) => ({ policies: [], devices: [], certificate_authorities: [], audit_records: [], ...some });
 const device = (id, more) => ({
@@ -70,7 +70,7 @@ test.each([
 ])('a hub whose audit %s goes on from the backup: %j, %s', (_, minutes, goesOn) => {
   const audit = (byId) =>
     tables({ audit_records: Object.entries(byId).map(([id, at]) => ({ id, time: `2030-01-31 08:${at}:00.5+00` })) });
-  expect(goesOnFrom(audit({ 1: 10, 2: 20 }), audit(minutes))).toBe(goesOn);
+  expect(continuesFrom(audit({ 1: 10, 2: 20 }), audit(minutes))).toBe(goesOn);
 });
 
 test("a dump's rows are read with their nulls and escapes", () => {

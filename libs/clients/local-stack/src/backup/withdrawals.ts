@@ -1,4 +1,6 @@
-// The access that a hub has withdrawn since a backup, and that a restore would grant again. Pure.
+// This finds the access that a hub has withdrawn since a backup, and that a restore would grant again.
+import { partsOf } from '#core/api';
+import { must } from '#core/base';
 import type { AccessTables, Row } from './access-tables.js';
 
 /** Each holds what the hub that is replaced has at present. */
@@ -17,16 +19,18 @@ export interface Withdrawals {
 const KEYS = ['primary_key', 'secondary_key'];
 const SECRETS = [...KEYS, 'primary_thumbprint', 'secondary_thumbprint'];
 
-/** The elements of an array of names or hashes, none of which has a comma or a quote. */
+/** Reads the elements of an array of names or hashes, none of which has a comma or a quote. */
 const listIn = (array: string | null | undefined): string[] => array?.match(/[^{},"]+/g) ?? [];
+const textOf = (row: Row, column: string) => must(row[column], `the column ${column} takes no null`);
 const valuesOf = (row: Row, columns: readonly string[]) => columns.flatMap((column) => row[column] ?? []);
 const lacksAny = (now: readonly string[], then: readonly string[]) => then.some((value) => !now.includes(value));
 
 /** A copy that was left behind has the same secrets, and older keys. Only a hub that went on has the backup's audit. */
-export function goesOnFrom(backup: AccessTables, hub: AccessTables): boolean {
+export function continuesFrom(backup: AccessTables, hub: AccessTables): boolean {
   const last = backup.audit_records.toSorted((a, b) => Number(a.id) - Number(b.id)).at(-1);
   if (!last) return true;
-  const isLast = ({ id, time }: Row) => id === last.id && Date.parse(time!) === Date.parse(last.time!);
+  const timeOf = (row: Row) => Date.parse(textOf(row, 'time'));
+  const isLast = (row: Row) => row.id === last.id && timeOf(row) === timeOf(last);
   const hasExpired = hub.audit_records.length > 0 && hub.audit_records.every(({ id }) => Number(id) > Number(last.id));
   return hasExpired || hub.audit_records.some(isLast);
 }
@@ -41,8 +45,8 @@ export function withdrawalsSince(backup: AccessTables, hub: AccessTables): Withd
       .filter(({ then, now }) => lacksAny(valuesOf(now, KEYS), valuesOf(then, KEYS)))
       .map(({ name, now }) => ({
         name,
-        primaryKey: now.primary_key!,
-        secondaryKey: now.secondary_key!,
+        primaryKey: textOf(now, 'primary_key'),
+        secondaryKey: textOf(now, 'secondary_key'),
         replacedKeys: listIn(now.replaced_keys),
       })),
     permissions: policies.kept
@@ -51,16 +55,16 @@ export function withdrawalsSince(backup: AccessTables, hub: AccessTables): Withd
     deletedPolicies: policies.gone,
     deviceProofs: devices.kept
       .map(({ name, then, now }) => ({ name, then: proofOf(then, backup), proof: proofOf(now, hub) }))
-      .filter(({ then, proof }) => lacksAny(waysIn(proof), waysIn(then)))
+      .filter(({ then, proof }) => lacksAny(credentialsOf(proof), credentialsOf(then)))
       .map(({ name, proof }) => ({ name, proof })),
     disabledDevices: devices.kept
       .filter(({ then, now }) => then.status === 'enabled' && now.status !== 'enabled')
       .map(({ name, now }) => ({ name, reason: now.status_reason ?? null })),
     // A module is disabled with its device.
-    deletedDevices: devices.gone.filter(({ name }) => !name.includes('/') || !deletedIds.has(name.split('/')[0]!)),
+    deletedDevices: devices.gone.filter(({ name }) => !name.includes('/') || !deletedIds.has(partsOf(name).deviceId)),
     replacedAuthorities: authorities.kept
       .filter(({ then, now }) => then.certificate !== now.certificate)
-      .map(({ name, now }) => ({ name, certificate: now.certificate! })),
+      .map(({ name, now }) => ({ name, certificate: textOf(now, 'certificate') })),
     removedAuthorities: authorities.gone,
   };
 }
@@ -68,7 +72,7 @@ export function withdrawalsSince(backup: AccessTables, hub: AccessTables): Withd
 function compared(before: readonly Row[], after: readonly Row[], key: string) {
   const present = new Map(after.map((row) => [row[key], row]));
   const pairs = before
-    .map((then) => ({ name: then[key]!, then, now: present.get(then[key]) }))
+    .map((then) => ({ name: textOf(then, key), then, now: present.get(then[key]) }))
     .sort((a, b) => a.name.localeCompare(b.name, 'en'));
   return {
     kept: pairs.flatMap(({ now, ...pair }) => (now ? { ...pair, now } : [])),
@@ -85,4 +89,4 @@ function proofOf(device: Row, { certificate_authorities: registered }: AccessTab
   };
 }
 
-const waysIn = (proof: Row) => [...valuesOf(proof, SECRETS), ...listIn(proof.authorities)];
+const credentialsOf = (proof: Row) => [...valuesOf(proof, SECRETS), ...listIn(proof.authorities)];

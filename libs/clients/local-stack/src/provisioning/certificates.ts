@@ -11,15 +11,15 @@ const SERVER = { days: 397, renewDaysLeft: 60 };
 const CHECK_EVERY_MS = 60_000;
 
 export interface CertificateFolders {
-  /** Holds the CA's key. No service may read it. */
+  /** It holds the CA's key. No service may read it. */
   readonly secrets: string;
-  /** Gets `server.pem` and `ca.pem`, for the services that listen. */
+  /** It gets `server.pem` and `ca.pem`, for the services that listen. */
   readonly tls: string;
 }
 
 type CertificateSettings = Pick<Settings, 'host' | 'tlsCertFile' | 'tlsKeyFile' | 'tlsCaFile'>;
 
-interface Identity {
+interface KeyAndCertificate {
   readonly key: string;
   readonly certificate: string;
   readonly authority: string | undefined;
@@ -37,8 +37,8 @@ export async function publishCertificate<Given extends CertificateSettings>(
   const hostsFile = path.join(folders.secrets, 'hosts.txt');
   const settings = given.host.length > 0 ? given : { ...given, host: readIfPresent(hostsFile)?.match(/\S+/g) ?? [] };
   const { key, certificate, authority } = settings.tlsCertFile
-    ? usersOwn(settings, nowMs)
-    : await ours(hubHosts(settings.host), folders.secrets, nowMs);
+    ? usersCertificate(settings, nowMs)
+    : await hubsCertificate(hubHosts(settings.host), folders.secrets, nowMs);
   writePrivateFile(path.join(folders.tls, 'server.pem'), `${certificate.trim()}\n${key}`);
   if (authority) writePrivateFile(path.join(folders.tls, 'ca.pem'), authority);
   else rmSync(path.join(folders.tls, 'ca.pem'), { force: true });
@@ -59,12 +59,13 @@ export async function keepCertificateFresh(
   }
 }
 
+export const newRsaKey = (): string =>
+  generateKeyPairSync('rsa', { modulusLength: 2048 }).privateKey.export({ type: 'pkcs8', format: 'pem' }).toString();
+
 /** The keys are RSA and are never replaced, since small devices pin them. */
-async function ours(hosts: readonly string[], folder: string, nowMs: number): Promise<Identity> {
-  const newKey = () =>
-    generateKeyPairSync('rsa', { modulusLength: 2048 }).privateKey.export({ type: 'pkcs8', format: 'pem' }).toString();
-  const authorityKey = readOrCreate(path.join(folder, 'ca.key'), newKey);
-  const key = readOrCreate(path.join(folder, 'server.key'), newKey);
+async function hubsCertificate(hosts: readonly string[], folder: string, nowMs: number): Promise<KeyAndCertificate> {
+  const authorityKey = readOrCreate(path.join(folder, 'ca.key'), newRsaKey);
+  const key = readOrCreate(path.join(folder, 'server.key'), newRsaKey);
 
   const renewed = async (name: string, isGood: (held: X509Certificate) => boolean, issue: () => Promise<string>) => {
     const file = path.join(folder, name);
@@ -73,7 +74,7 @@ async function ours(hosts: readonly string[], folder: string, nowMs: number): Pr
     writePrivateFile(file, pem);
     return pem;
   };
-  // Loaded on demand, since the library takes longer to load than most commands take to run.
+  // It is loaded on demand, since the library takes longer to load than most commands take to run.
   const issuer = () => import('./issue.js');
   const authority = await renewed(
     'ca.crt',
@@ -97,12 +98,12 @@ async function ours(hosts: readonly string[], folder: string, nowMs: number): Pr
   return { key, certificate, authority };
 }
 
-function usersOwn(settings: CertificateSettings, nowMs: number): Identity {
+function usersCertificate(settings: CertificateSettings, nowMs: number): KeyAndCertificate {
   const fault = (setting: keyof CertificateSettings, what: string) =>
     new TidegateError('setting.invalid', `${variableName(setting)}: ${what}.`);
   const read = (setting: 'tlsCertFile' | 'tlsKeyFile' | 'tlsCaFile', parse: (pem: string) => unknown) => {
     try {
-      const pem = readFileSync(settings[setting]!, 'utf8');
+      const pem = readFileSync(settings[setting] ?? '', 'utf8');
       parse(pem);
       return pem;
     } catch (error) {
@@ -129,7 +130,7 @@ function usersOwn(settings: CertificateSettings, nowMs: number): Identity {
 }
 
 const certificatesIn = (pem: string) =>
-  pem.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g)!.join('\n') + '\n';
+  (pem.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? []).join('\n') + '\n';
 
 const daysLeft = ({ validFrom, validTo }: X509Certificate, nowMs: number) =>
   Date.parse(validFrom) > nowMs ? 0 : (Date.parse(validTo) - nowMs) / 86_400_000;

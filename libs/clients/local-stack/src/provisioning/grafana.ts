@@ -1,4 +1,4 @@
-// Grafana's provisioning files, in the JSON form of YAML.
+// Grafana's provisioning files are written in the JSON form of YAML.
 const SSL_MODES = ['require', 'verify-ca', 'verify-full'];
 
 /** docker-compose.yml mounts tools/grafana at this path. */

@@ -2,6 +2,7 @@ import 'reflect-metadata';
 import { createPrivateKey, createPublicKey, webcrypto } from 'node:crypto';
 import { isIP } from 'node:net';
 import * as x509 from '@peculiar/x509';
+import { must } from '#core/base';
 
 const ALGORITHM = { name: 'RSASSA-PKCS1-v1_5', hash: 'SHA-256' };
 const DAY_MS = 86_400_000;
@@ -39,7 +40,7 @@ export async function issueAuthority(keyPem: string, days: number, nowMs: number
   return `${certificate.toString('pem')}\n`;
 }
 
-/** Self-signed, so the hub knows it by its thumbprint alone. */
+/** It is self-signed, so the hub knows it by its thumbprint alone. */
 export async function issueDevice(keyPem: string, clientId: string, days: number, nowMs: number): Promise<string> {
   const certificate = await x509.X509CertificateGenerator.createSelfSigned({
     name: [{ CN: [clientId.slice(0, 64)] }],
@@ -73,7 +74,7 @@ export async function issueServer(
     ...(isIP(value) ? [{ type: 'ip', value } as const] : []),
   ]);
   const certificate = await x509.X509CertificateGenerator.create({
-    subject: [{ CN: [hosts[0]!.slice(0, 64)] }],
+    subject: [{ CN: [must(hosts[0], 'a hub has a name').slice(0, 64)] }],
     issuer: new x509.X509Certificate(authority.certificate).subjectName,
     publicKey,
     signingKey: signer.privateKey,

@@ -1,7 +1,7 @@
 /** It quotes each token that it refuses, which may be good elsewhere. */
 export const KAFKA_TOKEN_LOGGER = 'org.apache.kafka.common.security.oauthbearer.OAuthBearerValidatorCallbackHandler';
 
-/** For Kafka's image, whose own configuration also writes a file an hour into the container, and deletes none. */
+/** The configuration in Kafka's image also writes a file an hour into the container, and deletes none. */
 export const KAFKA_LOGGING = `Configuration:
   Appenders:
     Console:

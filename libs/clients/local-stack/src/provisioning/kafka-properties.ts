@@ -1,18 +1,18 @@
 import { authorityOf, KAFKA_TOKEN, KAFKA_TOKEN_SECONDS } from '#core/credentials';
 import { BACKING_USER, type Secrets } from './secrets.js';
 
-/** The listener for programs outside the hub. */
+/** This listener serves programs outside the hub. */
 export interface Readers {
   readonly host: string;
   readonly port: number;
   readonly certificateFile: string;
-  /** Of the keys that check tokens. Java must be told too that it may open it. */
+  /** It leads to the keys that check tokens. Java must be told too that it may open it. */
   readonly keysUrl: string;
 }
 
 interface Broker {
   readonly bindAddress: string;
-  /** The name under which the services reach it. */
+  /** The services reach it under this name. */
   readonly host: string;
   readonly port: number;
   readonly controllerPort: number;
@@ -46,7 +46,7 @@ function readersProperties({ certificateFile, keysUrl }: Readers) {
   };
 }
 
-/** One node that is both broker and controller. `tidegate up` and Compose both run this. */
+/** One node is both broker and controller. `tidegate up` and Compose both run this. */
 export function kafkaProperties(
   { bindAddress, host, port, controllerPort, logFolder, readers }: Broker,
   secrets: Secrets,

@@ -8,6 +8,6 @@ export const OWNER_KEY_FILE = 'owner-key';
 export const readOwnerKey = (file: string | undefined): string | undefined =>
   file === undefined ? undefined : readIfPresent(file)?.trim();
 
-/** The key that a start offers to the hub. */
+/** Chooses the key that a start offers to the hub. */
 export const ownerKeyFor = ({ ownerKey }: Settings, secrets: Secrets, file: string): string =>
   ownerKey ?? readOwnerKey(file) ?? secrets.ownerKey;

@@ -12,16 +12,16 @@ export interface Secrets {
   readonly kafkaClusterId: string;
 }
 
-/** The user under which the services sign in to the hub's own Kafka and Postgres. */
+/** The services sign in to the hub's own Kafka and Postgres as this user. */
 export const BACKING_USER = 'tidegate';
 
 const password = () => randomBytes(24).toString('hex');
 
-/** A password in a file of its own. The first call makes it. */
+/** Each password has a file of its own. The first call makes it. */
 export const loadPassword = (folder: string, name: string): string =>
   readOrCreate(path.join(folder, `${name}-password`), password);
 
-/** Signs the tokens that the hub's own Kafka takes. Nothing, with a Kafka of the user's own. */
+/** The key signs the tokens that the hub's own Kafka takes. There is none with a Kafka of the user's own. */
 export function tokenKeyFor({ kafkaBrokers }: Settings, folder: string): string | undefined {
   const generate = () =>
     generateKeyPairSync('rsa', { modulusLength: 2048 })
@@ -53,7 +53,7 @@ export function loadSecrets(folder: string): Secrets {
   return secrets;
 }
 
-/** How services reach Postgres and Kafka: the user's own where the settings name them, else the hub's. */
+/** Services reach the user's own Postgres and Kafka where the settings name them, and else the hub's. */
 export function backingSettings(settings: Settings, secrets: Secrets, own: { postgres: string; kafka: string }) {
   return {
     databaseUrl:

@@ -7,10 +7,10 @@ export interface ProblemDetails extends Blame {
   readonly errors?: readonly Fault[];
 }
 
-/** An answer of failure. One with no problem details comes from a proxy, so the hub itself was not reached. */
+/** A failure with no problem details comes from a proxy, so the hub itself was not reached. */
 export class HubError extends TidegateError {
   readonly status: number;
-  /** What is wrong with each posted event. */
+  /** They say what is wrong with each posted event. */
   readonly eventFaults: readonly Fault[];
 
   constructor({ status, statusText }: Response, problem: ProblemDetails | undefined) {
@@ -21,17 +21,15 @@ export class HubError extends TidegateError {
   }
 }
 
-/** The member at fault is `ca` or `url`, as the SDK names its options. */
-export function unreachable(url: string, error: Error): TidegateError {
+export function unreachable(url: string, error: Error, remedies?: Record<'ca' | 'url', string>): TidegateError {
   const cause = (error.cause ?? error) as { code?: unknown };
-  const message = `Cannot reach the hub at ${url}: ${errorText(cause)}.`;
   // These words are in the codes that OpenSSL and Node give to a certificate that is not trusted.
-  return /CERT|SIGNATURE/.test(String(cause.code))
-    ? new TidegateError('hub.unavailable', message, "Give the hub's CA as `ca`: see `tidegate ca`.", { member: 'ca' })
-    : new TidegateError('hub.unavailable', message, 'Is it running, and is `url` right?', { member: 'url' });
+  const member = /CERT|SIGNATURE/.test(String(cause.code)) ? 'ca' : 'url';
+  const message = `Cannot reach the hub at ${url}: ${errorText(cause)}.`;
+  return new TidegateError('hub.unavailable', message, remedies?.[member], { member });
 }
 
-/** For `catch`, where one kind of error means that there is no answer. */
+/** Given to `catch`, it turns one kind of error into no answer. */
 export const ignoring =
   (kind: ErrorKind) =>
   (error: unknown): undefined => {

@@ -9,6 +9,8 @@ export interface HubConnection {
   readonly send?: (url: string, request: RequestInit) => Promise<Response>;
   /** It takes the place of `JSON`, where long numbers must keep their digits. */
   readonly json?: { parse(text: string): unknown; stringify(value: unknown): string };
+  /** A person is told these if the hub's certificate is not trusted, or if nothing answers. */
+  readonly remedies?: Readonly<Record<'ca' | 'url', string>>;
 }
 
 export type RequestOf<Called extends Route> = Address<Called> & {
@@ -32,7 +34,7 @@ const PROBLEM = 'application/problem+json';
 export const basicAuthorization = (name: string, key: string): string =>
   `Basic ${btoa(String.fromCharCode(...new TextEncoder().encode(`${name}:${key}`)))}`;
 
-/** The hub's HTTP API, for the command line, the console and the SDK. */
+/** The command line, the console and the SDK all call the hub's HTTP API through this. */
 export class HubClient {
   readonly url: string;
 
@@ -60,7 +62,7 @@ export class HubClient {
         // Without this, Azure's routes and OData would each fail in a format of their own.
         accept: `${headers?.accept ?? 'application/json'}, ${PROBLEM}`,
       },
-    }).catch((error: Error) => Promise.reject(unreachable(this.url, error)));
+    }).catch((error: Error) => Promise.reject(unreachable(this.url, error, this.connection.remedies)));
     if (response.ok || response.status === expecting) return response;
     const isProblem = response.headers.get('content-type')?.startsWith(PROBLEM);
     throw new HubError(response, isProblem ? ((await response.json()) as ProblemDetails) : undefined);
@@ -85,7 +87,7 @@ export class HubClient {
     return pages.flat() as Answer<Called>;
   }
 
-  /** The CA in PEM. There is none if the hub has a certificate that clients trust already. */
+  /** Fetches the CA in PEM. There is none if the hub has a certificate that clients trust already. */
   authority(): Promise<string | undefined> {
     return this.request('GET /ca.pem').then((response) => response.text(), ignoring('not_found'));
   }

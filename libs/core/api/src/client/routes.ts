@@ -19,14 +19,14 @@ import type { DeadLetterView, GroupView, ProcessorView, RouteView, TrialResult }
 import type { HealthReport, HubView, Overview } from '../views/hub.js';
 import type { JobCheck, JobView, Preview } from '../views/jobs.js';
 
-/** The routes that follow from a kind of resource. */
+/** These routes follow from a kind of resource. */
 type RoutesOf<Kind extends ResourceKind, View, Listed = View> = Record<`GET ${Kind['path']}`, Tagged<Listed>[]> &
   Record<`POST ${Kind['path']}` | `${'GET' | ChangeMethod<Kind>} ${Kind['path']}/:name`, Tagged<View>> &
   Record<`DELETE ${Kind['path']}/:name`, void>;
 
 type ChangeMethod<Kind> = Kind extends { change: { method: infer Method extends string } } ? Method : never;
 
-/** What each route that a client calls answers with. An `:identity` is `DEVICE` or `DEVICE/MODULE`. */
+/** This lists the answer of each route that a client calls. An `:identity` is `DEVICE` or `DEVICE/MODULE`. */
 export interface Answers
   extends
     RoutesOf<typeof AUTHORITY, AuthorityView>,
@@ -99,7 +99,7 @@ export interface Answers
 
 export type Route = keyof Answers;
 
-/** A type as it arrives in JSON. */
+/** This is a type as it arrives in JSON. */
 export type Wire<Value> = Value extends Date
   ? string
   : Value extends object
@@ -114,9 +114,11 @@ type Placeholders<Path> = Path extends `${string}/:${infer Name}/${infer Rest}`
     ? Name
     : never;
 
-/** A value for each placeholder of the route, and the parameters of its query. */
+export type Query = Readonly<Record<string, string | number | boolean | undefined>>;
+
+/** It has a value for each placeholder of the route, and the parameters of its query. */
 export type Address<Called extends Route> = Record<Placeholders<Called>, string | number> & {
-  readonly query?: Readonly<Record<string, string | number | boolean | undefined>>;
+  readonly query?: Query;
 };
 
 /** Each value stays one segment or one parameter, whatever it holds. */

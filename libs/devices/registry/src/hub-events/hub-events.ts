@@ -1,5 +1,5 @@
+import { partsOf } from '#core/api';
 import { columns, type Sql } from '#platform/postgres';
-import { partsOf } from '../ids.js';
 
 /** Triggers note connections and the outcomes of commands, and use this channel too. */
 export const HUB_EVENTS_CHANNEL = 'hub_events';

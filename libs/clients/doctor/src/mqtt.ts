@@ -1,19 +1,17 @@
-// The way that a device takes: the hub's name, its port and its certificate.
+// These checks follow a device: to the hub's name, its port and its certificate.
 import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import { isIP } from 'node:net';
 import { checkServerIdentity, connect, type PeerCertificate } from 'node:tls';
+import type { Hub, MqttTarget } from '#clients/local-stack';
 import { errorText, plural, withinMs } from '#core/base';
-import type { HubClient } from '../hub-client.js';
-import { targetOf, type Target } from '../simulator/device.js';
-import { PATIENCE_MS } from './ask.js';
-import { fault, ok, warning, type Finding } from './finding.js';
+import { fault, ok, patience, PATIENCE_MS, warning, type Finding } from './finding.js';
 
 /** The hub renews its own certificate long before. */
 const DAYS_WORTH_TELLING = 21;
 
-export async function examineEntrance(hub: HubClient): Promise<Finding[]> {
-  const target = await targetOf(hub);
+export async function examineMqtt(hub: Hub): Promise<Finding[]> {
+  const target = await hub.mqttTarget();
   return Promise.all([examineName(target.host), examineHandshake(target)]);
 }
 
@@ -33,7 +31,7 @@ async function examineName(host: string): Promise<Finding> {
     : warning('name', `${host} does not resolve on this machine.`, `Add it to DNS. ${remedy}`);
 }
 
-async function examineHandshake({ url, host, ca }: Target): Promise<Finding> {
+async function examineHandshake({ url, host, ca }: MqttTarget): Promise<Finding> {
   const { hostname, port } = new URL(url);
   const socket = connect({
     host: hostname.replace(/^\[|]$/g, ''),
@@ -44,7 +42,7 @@ async function examineHandshake({ url, host, ca }: Target): Promise<Finding> {
     checkServerIdentity: (_, certificate) => checkServerIdentity(host, certificate),
   });
   try {
-    await once(socket, 'secureConnect', { signal: AbortSignal.timeout(PATIENCE_MS) });
+    await once(socket, 'secureConnect', { signal: patience() });
     const refusal = socket.authorized ? undefined : String(socket.authorizationError);
     return judgeCertificate(url, socket.getPeerCertificate(), refusal, Date.now());
   } catch (error) {
@@ -65,11 +63,9 @@ export function judgeCertificate(
   refusal: string | undefined,
   nowMs: number,
 ): Finding {
-  const names = [...new Set(subjectaltname.split(', ').map((name) => name.replace(/^(DNS|IP Address):/, '')))].join(
-    ', ',
-  );
+  const names = new Set(subjectaltname.split(', ').map((name) => name.replace(/^(DNS|IP Address):/, '')));
   const daysLeft = Math.floor((Date.parse(valid_to) - nowMs) / 86_400_000);
-  const text = `${url} presents a certificate for ${names}`;
+  const text = `${url} presents a certificate for ${[...names].join(', ')}`;
   if (daysLeft < 0) return fault('MQTT', `${text}, which expired on ${valid_to}.`, 'Renew it.');
   if (refusal)
     return fault(

@@ -1,5 +1,6 @@
-import type { ReplacedHub, Withdrawals } from '#clients/local-stack';
 import { plainText } from '#core/base';
+import type { ReplacedHub } from './replaced-hub.js';
+import type { Withdrawals } from './withdrawals.js';
 
 const WORDS: Record<keyof Withdrawals, string> = {
   policyKeys: 'Policies whose keys were replaced',

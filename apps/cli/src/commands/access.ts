@@ -1,0 +1,122 @@
+import { Option } from 'commander';
+import { readText } from '#clients/files';
+import { AUTHORITY, KeyChoice, Permission, POLICY, type AuthorityView, type PolicyView } from '#core/api';
+import {
+  authorityOf,
+  eventHubsConnectionString,
+  formatConnectionString,
+  isSameKey,
+  OWNER_POLICY,
+} from '#core/credentials';
+import type { CliCommand, Run } from '../cli-command.js';
+import { KindCommand } from '../kind-command.js';
+import { numberFrom } from '../option-values.js';
+import { cell, fields, lines, moreAfter, remark, table } from '../output.js';
+
+type AuditOptions = { before?: string; limit: number };
+
+export function addPolicyCommands(program: CliCommand): void {
+  const example = 'reader --permissions ServiceConnect';
+  const policy = new KindCommand(program, POLICY, 'Give programs and people keys to the API', `create ${example}`);
+
+  policy
+    .query('create <name>', 'Create a policy, and print its keys', `${example},RegistryRead`)
+    .requiredOption('--permissions <list...>', Permission.options.join(', '))
+    .run((run: Run<{ permissions: string[] }>, name: string) => {
+      const permissions = run.options.permissions.flatMap((list) => list.split(',')).filter(Boolean);
+      return showPolicy(run, () => run.hub.call('POST /api/policies', { body: { name, permissions } }));
+    });
+
+  policy.list('List the policies', '', { policy: 'name', permissions: ({ permissions }) => permissions.join(', ') });
+
+  policy
+    .query('show <name>', 'Show a policy with its keys', OWNER_POLICY)
+    .run((run: Run, name: string) => showPolicy(run, () => run.hub.call('GET /api/policies/:name', { name })));
+
+  policy
+    .query('rotate <name>', 'Replace one key or both', 'reader --key primary')
+    .addOption(
+      new Option('--key <which>', 'the key to replace').choices(KeyChoice.shape.key.options).makeOptionMandatory(),
+    )
+    .run(async (run: Run<KeyChoice>, name: string) => {
+      const before = await run.hub.call('GET /api/policies/:name', { name });
+      await showPolicy(run, () => run.hub.call('POST /api/policies/:name/rotate', { name, body: run.options }));
+      if (run.options.key !== 'both' && isSameKey(before.primaryKey, before.secondaryKey))
+        remark('The two keys were the same, so both are replaced.');
+    });
+
+  policy.delete('Delete a policy', 'reader');
+}
+
+/** The hub's address is asked for first, since a rotation may replace the very key that asks. */
+async function showPolicy({ hub, show }: Run, ask: () => Promise<PolicyView>): Promise<void> {
+  const { host, ports } = await hub.call('GET /api/hub');
+  const policy = await ask();
+  const { name, permissions, primaryKey, secondaryKey } = policy;
+  const withHost = (HostName: string) =>
+    formatConnectionString({ HostName, SharedAccessKeyName: name, SharedAccessKey: primaryKey });
+  const access = {
+    connectionString: withHost(host),
+    serviceConnectionString: withHost(authorityOf(host, ports.amqps)),
+    eventHubsConnectionString: eventHubsConnectionString({ host, ports }, name, primaryKey),
+    kafka: {
+      bootstrapServers: authorityOf(host, ports.kafka),
+      tokenUrl: `https://${authorityOf(host, ports.https)}/api/token`,
+    },
+  };
+  const has = (...anyOf: Permission[]) => permissions.some((permission) => anyOf.includes(permission));
+  const words = fields({
+    Policy: name,
+    Permissions: permissions.join(', '),
+    'Primary key': primaryKey,
+    'Secondary key': secondaryKey,
+    'Connection string': access.connectionString,
+    ...(has('ServiceConnect', 'DataRead', 'DataWrite') && {
+      'For Event Hubs clients': access.eventHubsConnectionString,
+    }),
+    ...(has('ServiceConnect') && {
+      "For azure-iothub's Client": access.serviceConnectionString,
+      'For Kafka clients': `${access.kafka.bootstrapServers}, with OAuth tokens from ${access.kafka.tokenUrl}`,
+    }),
+  });
+  show({ ...policy, ...access }, words);
+}
+
+export function addAuthorityCommands(program: CliCommand): void {
+  const about = "Register the CAs that sign devices' certificates";
+  const authority = new KindCommand(program, AUTHORITY, about, 'create factory ca.pem');
+  const subjectOf = ({ subject }: AuthorityView) => cell(subject.replaceAll('\n', ', '));
+
+  authority.create('create <name> <file>', "Register a CA's certificate, in PEM", 'factory ca.pem', {
+    bodyOf: (_run, _name, file: string) => ({ certificate: readText(file) }),
+    describe: (ca) =>
+      `Registered ${ca.name} (${subjectOf(ca)}). Add its devices with \`tidegate device create ID --authority ${ca.name}\`.`,
+  });
+  authority.list('List the CAs', 'No CAs. Add one with `tidegate authority create`.', {
+    authority: 'name',
+    subject: subjectOf,
+    expires: 'expiresAt',
+    thumbprint: 'thumbprint',
+  });
+  authority.delete('Remove a CA, and refuse its devices', 'factory');
+}
+
+export function addAuditCommand(program: CliCommand): void {
+  program
+    .query('audit', 'List who has changed what, newest first', '--limit 20')
+    .option('--before <id>', 'only those before this one')
+    .option('--limit <n>', 'how many', numberFrom(1, 1000), 100)
+    .run(async ({ hub, show, options }: Run<AuditOptions>) => {
+      const records = await hub.call('GET /api/audit', { query: options });
+      const list = table(records, 'No changes are recorded.', {
+        id: 'id',
+        time: 'time',
+        policy: 'policy',
+        from: 'address',
+        request: ({ method, path }) => `${method} ${path}`,
+        names: ({ names }) => cell(names.join(', '), 40),
+        status: ({ status }) => status ?? 'unknown',
+      });
+      show(records, lines(list, moreAfter(records, options.limit, '--before')));
+    });
+}

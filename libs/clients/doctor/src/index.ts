@@ -1,0 +1,2 @@
+export { examine } from './examine.js';
+export { patience } from './finding.js';
