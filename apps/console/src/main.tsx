@@ -7,6 +7,7 @@ import { Notifications } from '@mantine/notifications';
 import { QueryClientProvider } from '@tanstack/react-query';
 import { createRoot } from 'react-dom/client';
 import { createBrowserRouter, RouterProvider } from 'react-router';
+import { must } from '#core/base';
 import { queries } from './api/queries';
 import { App } from './app';
 import { STYLE_NONCE } from './nonce';
@@ -18,7 +19,7 @@ Object.assign(window, { __webpack_nonce__: STYLE_NONCE });
 // Only this kind of router can hold a navigation back, as an editor with unsaved work needs.
 const router = createBrowserRouter([{ path: '*', Component: App }]);
 
-createRoot(document.getElementById('root')!).render(
+createRoot(must(document.getElementById('root'), 'index.html has it')).render(
   <MantineProvider
     theme={theme}
     cssVariablesResolver={colours}

@@ -1,13 +1,16 @@
-/** A path whose inserted parts stay single segments or values, whatever they hold. */
-export const path = (parts: TemplateStringsArray, ...values: (string | number)[]): string =>
-  String.raw({ raw: parts }, ...values.map((value) => encodeURIComponent(String(value).toWellFormed())));
+import { useParams } from 'react-router';
+import { must } from '#core/base';
 
-/** The address of a page. They lie under `/console`, since `/devices` and others are Azure's routes. */
-export const page = (...parts: Parameters<typeof path>): string => `/console${path(...parts)}`;
+/** Each value stays one segment. Pages lie under `/console`, since `/devices` is Azure's route. */
+export const page = (parts: TemplateStringsArray, ...values: string[]): string =>
+  `/console${String.raw({ raw: parts }, ...values.map((value) => encodeURIComponent(value.toWellFormed())))}`;
 
-/** The page of what reads under a consumer group. */
+/** Reads a part of the page's address that its route always has. */
+export const useParameter = (name: string): string => must(useParams()[name], `the route has :${name}`);
+
+/** Finds the page of what reads under a consumer group. */
 export function consumerPage(kind: string, name: string): string {
   if (kind === 'route') return page`/routes`;
-  if (kind === 'definition') return page`/definitions/${name.split('/')[0]!}`;
+  if (kind === 'definition') return page`/definitions/${name.replace(/\/.*/, '')}`;
   return kind === 'reader' ? page`/groups/${name}` : page`/${kind}s/${name}`;
 }

@@ -30,8 +30,8 @@ import {
 import { Fragment, Suspense, useEffect, useRef } from 'react';
 import { ErrorBoundary } from 'react-error-boundary';
 import { Link, NavigationType, Outlet, useLocation, useNavigationType } from 'react-router';
-import type { Permission } from '#core/api';
-import { signOut, type Session } from './api/session';
+import type { Permission, Session } from '#core/api';
+import { signOut } from './api/session';
 import { ActionButton } from './ui/actions';
 import { Brand } from './ui/brand';
 import { Denied } from './ui/needs';
@@ -65,7 +65,8 @@ export function Shell({ session }: { session: Session }) {
   const [isOpen, menu] = useDisclosure();
   const isNarrow = useMediaQuery('(width < 48em)');
   const { pathname } = useLocation();
-  const [scheme, { toggleColorScheme }] = [useComputedColorScheme(), useMantineColorScheme()];
+  const scheme = useComputedColorScheme();
+  const { toggleColorScheme } = useMantineColorScheme();
   const isAllowed = ([, , , anyOf]: Entry) =>
     anyOf.length === 0 || anyOf.some((needed) => session.permissions.includes(needed));
   const isHere = (to: string) => (to === '/' ? pathname === to : pathname.replace(/new-(\w+)/, '$1s').startsWith(to));
@@ -82,7 +83,7 @@ export function Shell({ session }: { session: Session }) {
   useEffect(() => {
     if (lastPlace.current === place) return;
     lastPlace.current = place;
-    content.current!.focus({ preventScroll: true });
+    content.current?.focus({ preventScroll: true });
     if (!isReturn) scrollTo(0, 0);
   }, [place, isReturn]);
 

@@ -1,12 +1,5 @@
 import { isSafeNumber, LosslessNumber, parse, stringify } from 'lossless-json';
 
-/** A type as it arrives in JSON. */
-export type Wire<Value> = Value extends Date
-  ? string
-  : Value extends object
-    ? { [Name in keyof Value]: Wire<Value[Name]> }
-    : Value;
-
 /** A number that a double would change keeps its digits. */
 export const parseJson = (text: string): unknown =>
   parse(text, undefined, {
@@ -22,13 +15,13 @@ export const isNumeric = (value: unknown): value is number | LosslessNumber =>
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value) && !isNumeric(value);
 
-/** The values in a document that are no objects, by their dotted paths. */
+/** Lists the values in a document that are no objects, by their dotted paths. */
 export const leavesOf = (value: unknown, path = ''): [path: string, value: unknown][] =>
   isRecord(value)
     ? Object.entries(value).flatMap(([name, member]) => leavesOf(member, path ? `${path}.${name}` : name))
     : [[path, value]];
 
-/** What a person typed, with an error that says in which field. */
+/** Parses what a person typed, with an error that says in which field. */
 export function typedJson(text: string, what: string): unknown {
   try {
     return parseJson(text);

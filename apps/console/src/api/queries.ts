@@ -8,16 +8,15 @@ import {
   useMutation,
   useQuery,
 } from '@tanstack/react-query';
-import { ApiError, call } from './client';
-import type { Wire } from './json';
+import type { Address, Answer, RequestOf, Route } from '#core/api';
+import { hub, isFinal, isUnauthorized } from './client';
 
 export const LIVE_MS = 2000;
 export const SESSION = ['session'];
 
 /** Azure's routes answer 401 for a missing permission too, so the session's own route decides. */
 export function noticeRefusal(error: Error): void {
-  if (error instanceof ApiError && error.status === 401)
-    void queries.invalidateQueries({ queryKey: SESSION }, { cancelRefetch: false });
+  if (isUnauthorized(error)) void queries.invalidateQueries({ queryKey: SESSION }, { cancelRefetch: false });
 }
 
 export const queries: QueryClient = new QueryClient({
@@ -30,20 +29,26 @@ export const queries: QueryClient = new QueryClient({
   mutationCache: new MutationCache({ onError: noticeRefusal }),
 });
 
-export const isFinal = (error: unknown): boolean =>
-  error instanceof ApiError && error.status >= 400 && error.status < 500;
+type Reader = Extract<Route, `GET ${string}`>;
 
 interface Reading<Reply> {
-  readonly everyMs?: number | ((last: Wire<Reply> | undefined) => number);
+  readonly everyMs?: number | ((last: Reply | undefined) => number);
   readonly enabled?: boolean;
   /** The last answer stays while that of a new address loads. */
   readonly keepsLast?: boolean;
 }
 
-export function useGet<Reply>(url: string, { everyMs, enabled, keepsLast }: Reading<Reply> = {}) {
+type Arguments<Called extends Reader> =
+  object extends Address<Called>
+    ? [address?: Address<Called>, reading?: Reading<Answer<Called>>]
+    : [address: Address<Called>, reading?: Reading<Answer<Called>>];
+
+export function useGet<Called extends Reader>(route: Called, ...[address, reading = {}]: Arguments<Called>) {
+  const { everyMs, enabled, keepsLast } = reading;
   return useQuery({
-    queryKey: ['get', url],
-    queryFn: ({ signal }) => call<Wire<Reply>>('GET', url, { signal }),
+    queryKey: ['get', route, address],
+    queryFn: ({ signal }) =>
+      hub.call<Route>(route, { ...address, signal } as RequestOf<Route>) as Promise<Answer<Called>>,
     refetchInterval: ({ state }) =>
       !isFinal(state.error) && (typeof everyMs === 'function' ? everyMs(state.data) : everyMs),
     placeholderData: keepsLast ? keepPreviousData : undefined,
@@ -51,8 +56,8 @@ export function useGet<Reply>(url: string, { everyMs, enabled, keepsLast }: Read
   });
 }
 
-export const useLive = <Reply>(url: string, reading?: Reading<Reply>) =>
-  useGet<Reply>(url, { everyMs: LIVE_MS, ...reading });
+export const useLive = <Called extends Reader>(route: Called, ...[address, reading]: Arguments<Called>) =>
+  useGet(route, ...([address, { everyMs: LIVE_MS, ...reading }] as Arguments<Called>));
 
 const refresh = (): Promise<void> => queries.invalidateQueries({ queryKey: ['get'] });
 
@@ -64,7 +69,7 @@ export function pausePolling(): Promise<void> {
 
 export const resumePolling = (): void => focusManager.setFocused(undefined);
 
-/** A change of the hub. `act` may return words that say what was done. */
+/** Changes the hub. `act` may return words that say what was done. */
 export function useAction<Input = void>(act: (input: Input) => Promise<string | void>, { leavesPage = false } = {}) {
   return useMutation({
     mutationFn: act,

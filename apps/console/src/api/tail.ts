@@ -1,21 +1,21 @@
 import { useDocumentVisibility } from '@mantine/hooks';
 import { EventSourceParserStream } from 'eventsource-parser/stream';
 import { useEffect, useState } from 'react';
+import { must } from '#core/base';
 import type { EventView } from '#core/events';
-import { path } from '../paths';
-import { request } from './client';
+import { hub, isFinal } from './client';
 import { parseJson } from './json';
-import { isFinal, noticeRefusal } from './queries';
+import { noticeRefusal } from './queries';
 
 export const EVENTS_A_SECOND = 20;
 const PAINT_MS = 250;
 const RETRY_MS = 2000;
 const SAMPLING_NOTED_MS = 5000;
-/** Beside the number of events, since one may have 256 KB. */
+/** This bounds the text that is kept, since one event may have 256 KB. */
 const MAX_LENGTH = 4_000_000;
 
 export interface Tail {
-  /** Newest first. Nothing until it is connected. */
+  /** The newest come first. There are none until it is connected. */
   readonly events?: readonly EventView[];
   readonly isSampling?: boolean;
   readonly error?: Error;
@@ -30,22 +30,25 @@ interface Wanted {
   readonly kept: number;
 }
 
-async function follow({ stream, seconds, kept, ...filters }: Wanted, show: (tail: Tail) => void, signal: AbortSignal) {
+async function follow(
+  { stream, seconds, kept, deviceId, contains }: Wanted,
+  show: (tail: Tail) => void,
+  signal: AbortSignal,
+) {
   const start = seconds
     ? { from: new Date(Date.now() - seconds * 1000).toISOString() }
-    : { last: filters.contains ? 1000 : 25 };
-  const query = Object.entries<string | number | undefined>({
-    ...start,
-    ...filters,
-    perSecond: EVENTS_A_SECOND,
-  }).flatMap(([name, value]) => (value ? path`${name}=${value}` : []));
-  const { body } = await request('GET', `${path`/api/streams/${stream}/events`}?${query.join('&')}`, {
+    : { last: contains ? 1000 : 25 };
+  const { body } = await hub.request('GET /api/streams/:name/events', {
+    name: stream,
+    query: { ...start, deviceId, contains: contains || undefined, perSecond: EVENTS_A_SECOND },
     headers: { accept: 'text/event-stream' },
     signal,
   });
 
   let held: { event: EventView; length: number }[] = [];
-  let [skippedAtMs, isChanged, wasSampling] = [-Infinity, true, false];
+  let skippedAtMs = -Infinity;
+  let isChanged = true;
+  let wasSampling = false;
   const painter = setInterval(() => {
     const isSampling = performance.now() - skippedAtMs < SAMPLING_NOTED_MS;
     if (!isChanged && isSampling === wasSampling) return;
@@ -53,11 +56,13 @@ async function follow({ stream, seconds, kept, ...filters }: Wanted, show: (tail
     held = held
       .sort(({ event: a }, { event: b }) => b.enqueuedTime.localeCompare(a.enqueuedTime) || b.offset - a.offset)
       .filter((item, index) => index < kept && (length += item.length) < MAX_LENGTH);
-    [isChanged, wasSampling] = [false, isSampling];
+    isChanged = false;
+    wasSampling = isSampling;
     show({ events: held.map(({ event }) => event), isSampling });
   }, PAINT_MS);
   try {
-    const reader = body!.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream()).getReader();
+    const text = must(body, 'a stream of events is a body').pipeThrough(new TextDecoderStream());
+    const reader = text.pipeThrough(new EventSourceParserStream()).getReader();
     for (let next; !(next = await reader.read()).done;) {
       const { event, data } = next.value;
       if (event === 'skipped') skippedAtMs = performance.now();
@@ -68,7 +73,7 @@ async function follow({ stream, seconds, kept, ...filters }: Wanted, show: (tail
   }
 }
 
-/** A stream's latest events, as they come. A hidden tab lets go, since a browser has only six connections to a hub. */
+/** Follows a stream's latest events. A hidden tab disconnects, since a browser has only six connections to a hub. */
 export function useTail({ stream, deviceId, contains, seconds, kept }: Wanted, isPaused = false): Tail {
   const [tail, setTail] = useState<Tail>({});
   const isOn = useDocumentVisibility() === 'visible' && !isPaused;

@@ -3,9 +3,9 @@ import { MailCheck } from 'lucide-react';
 import { useState } from 'react';
 import { useSearchParams } from 'react-router';
 import type { DeadLetterView } from '#core/api';
-import { call } from '../api/client';
+import { hub } from '../api/client';
 import { useLive } from '../api/queries';
-import { page, path } from '../paths';
+import { page } from '../paths';
 import { ActionButton, DeleteButton, DialogButton, IN_A_ROW } from '../ui/actions';
 import { useCursors } from '../ui/cursors';
 import { DataTable, Pager } from '../ui/data-table';
@@ -17,18 +17,15 @@ import { useOverview } from './overview/live-overview';
 
 const ROWS = 25;
 
-async function replay(url: string, body?: object) {
-  return `Replaying ${plural((await call<{ count: number }>('POST', url, { body })).count, 'dead letter')}.`;
-}
+const describeReplay = ({ count }: { count: number }) => `Replaying ${plural(count, 'dead letter')}.`;
 
 export default function DeadLettersPage() {
-  const [[parameters, setParameters], [open, setOpen]] = [useSearchParams(), useState<DeadLetterView>()];
+  const [parameters, setParameters] = useSearchParams();
+  const [open, setOpen] = useState<DeadLetterView>();
   const group = parameters.get('group') ?? '';
   const { cursor = 0, back, onTo } = useCursors<number>(group);
-  const letters = useLive<DeadLetterView[]>(
-    path`/api/dead-letters?limit=${ROWS + 1}&after=${cursor}` + (group && path`&consumerGroup=${group}`),
-    { keepsLast: true },
-  );
+  const query = { limit: ROWS + 1, after: cursor, consumerGroup: group || undefined };
+  const letters = useLive('GET /api/dead-letters', { query }, { keepsLast: true });
   const holders =
     useOverview().data?.consumers.filter(
       ({ deadLetters, consumerGroup }) => deadLetters > 0 || consumerGroup === group,
@@ -59,14 +56,16 @@ export default function DeadLettersPage() {
                 <DialogButton
                   label="Replay all"
                   title={`Replay all of ${group}?`}
-                  act={() => replay('/api/dead-letters/replay', { consumerGroup: group })}
+                  act={() =>
+                    hub.call('POST /api/dead-letters/replay', { body: { consumerGroup: group } }).then(describeReplay)
+                  }
                 >
                   <Text size="sm">Only this group gets them again. Those that fail once more come back here.</Text>
                 </DialogButton>
                 <DeleteButton
                   label="Delete all"
                   what={`the dead letters of ${group}`}
-                  url={path`/api/dead-letters?consumerGroup=${group}`}
+                  remove={() => hub.call('DELETE /api/dead-letters', { query: { consumerGroup: group } })}
                   holder={{ kind: 'dead-letters', name: group }}
                 >
                   They cannot be replayed afterwards.
@@ -109,11 +108,15 @@ export default function DeadLettersPage() {
                         <ActionButton
                           {...IN_A_ROW}
                           disabled={replaying}
-                          act={() => replay(`/api/dead-letters/${id}/replay`)}
+                          act={() => hub.call('POST /api/dead-letters/:id/replay', { id }).then(describeReplay)}
                         >
                           {replaying ? 'Replaying' : 'Replay'}
                         </ActionButton>
-                        <DeleteButton look={IN_A_ROW} what="the dead letter" url={`/api/dead-letters/${id}`}>
+                        <DeleteButton
+                          look={IN_A_ROW}
+                          what="the dead letter"
+                          remove={() => hub.call('DELETE /api/dead-letters/:id', { id })}
+                        >
                           It cannot be replayed afterwards.
                         </DeleteButton>
                       </>
@@ -121,7 +124,7 @@ export default function DeadLettersPage() {
                   },
                 ]}
               />
-              <Pager back={back} next={onTo(all.length > ROWS ? all[ROWS - 1]!.id : undefined)} />
+              <Pager back={back} next={onTo(all.length > ROWS ? all[ROWS - 1]?.id : undefined)} />
             </>
           )}
         </Loaded>

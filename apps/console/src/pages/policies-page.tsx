@@ -1,19 +1,16 @@
 import { Button, Checkbox, Drawer, NativeSelect, Stack, TextInput } from '@mantine/core';
 import { useState } from 'react';
-import type { NewPolicy, Permission } from '#core/api';
-import type { PolicyEntity } from '#platform/access';
-import { call } from '../api/client';
-import { useHub } from '../api/hub';
+import type { Permission } from '#core/api';
+import { eventHubsConnectionString, formatConnectionString, OWNER_POLICY } from '#core/credentials';
+import { hub } from '../api/client';
 import { useGet } from '../api/queries';
-import { path } from '../paths';
 import { CREATING, DeleteButton, DialogButton, IN_A_ROW } from '../ui/actions';
-import { DataTable } from '../ui/data-table';
+import { ResourceTable } from '../ui/data-table';
 import type { Fields } from '../ui/fields';
 import { Note, Page, Panel } from '../ui/page';
 import { Loaded } from '../ui/states';
 import { TextBlock } from '../ui/text-block';
 
-const OWNER = 'iothubowner';
 const PERMISSIONS: Record<Permission, string> = {
   ServiceConnect: 'Read streams, send commands, use twins and methods',
   RegistryRead: 'See devices and their keys',
@@ -32,16 +29,15 @@ const KEYS = [
 async function create(fields: Fields) {
   const body = { name: fields.text('name'), permissions: fields.all('permissions') };
   if (body.permissions.length === 0) throw new Error('Choose at least one permission.');
-  await call('POST', '/api/policies', { body });
+  await hub.call('POST /api/policies', { body });
   return `Created ${body.name}.`;
 }
 
 function Changes({ name }: { name: string }) {
-  const url = path`/api/policies/${name}`;
-  const rotate = async (fields: Fields) => (
-    await call('POST', `${url}/rotate`, { body: { key: fields.text('key') } }),
-    `Rotated ${name}.`
-  );
+  const rotate = async (fields: Fields) => {
+    await hub.call('POST /api/policies/:name/rotate', { name, body: { key: fields.text('key') } });
+    return `Rotated ${name}.`;
+  };
   return (
     <>
       <DialogButton label="Rotate" title={`Rotate a key of ${name}?`} look={IN_A_ROW} act={rotate}>
@@ -51,8 +47,8 @@ function Changes({ name }: { name: string }) {
           are both replaced.
         </Note>
       </DialogButton>
-      {name !== OWNER && (
-        <DeleteButton what={name} url={url} look={IN_A_ROW}>
+      {name !== OWNER_POLICY && (
+        <DeleteButton what={name} remove={() => hub.call('DELETE /api/policies/:name', { name })} look={IN_A_ROW}>
           Programs and sessions that use it lose their access.
         </DeleteButton>
       )}
@@ -61,32 +57,35 @@ function Changes({ name }: { name: string }) {
 }
 
 function Keys({ name }: { name: string }) {
-  const [policy, { data: hub }] = [useGet<PolicyEntity>(path`/api/policies/${name}`), useHub()];
+  const policy = useGet('GET /api/policies/:name', { name });
+  const address = useGet('GET /api/hub').data;
   return (
-    <Loaded from={{ ...policy, data: hub && policy.data }}>
-      {({ primaryKey, secondaryKey, permissions }) => {
-        const access = `SharedAccessKeyName=${name};SharedAccessKey=${primaryKey}`;
-        return (
-          <Stack>
-            <TextBlock label="Primary key" text={primaryKey} secret={primaryKey} />
-            <TextBlock label="Secondary key" text={secondaryKey} secret={secondaryKey} />
-            <TextBlock label="Connection string" text={`HostName=${hub!.host};${access}`} secret={primaryKey} />
-            {permissions.includes('ServiceConnect') && (
-              <TextBlock
-                label="Event Hubs connection string"
-                text={`Endpoint=sb://${hub!.host}:${hub!.ports.amqps}/;${access};EntityPath=telemetry`}
-                secret={primaryKey}
-              />
-            )}
-          </Stack>
-        );
-      }}
+    <Loaded from={{ ...policy, data: address && policy.data && { ...address, ...policy.data } }}>
+      {({ host, ports, primaryKey, secondaryKey, permissions }) => (
+        <Stack>
+          <TextBlock label="Primary key" text={primaryKey} secret={primaryKey} />
+          <TextBlock label="Secondary key" text={secondaryKey} secret={secondaryKey} />
+          <TextBlock
+            label="Connection string"
+            text={formatConnectionString({ HostName: host, SharedAccessKeyName: name, SharedAccessKey: primaryKey })}
+            secret={primaryKey}
+          />
+          {permissions.includes('ServiceConnect') && (
+            <TextBlock
+              label="Event Hubs connection string"
+              text={eventHubsConnectionString({ host, ports }, name, primaryKey)}
+              secret={primaryKey}
+            />
+          )}
+        </Stack>
+      )}
     </Loaded>
   );
 }
 
 export default function PoliciesPage() {
-  const [policies, [open, setOpen]] = [useGet<NewPolicy[]>('/api/policies'), useState<string>()];
+  const policies = useGet('GET /api/policies');
+  const [open, setOpen] = useState<string>();
   const actions = (
     <DialogButton label="New policy" submit="Create" look={CREATING} act={create}>
       <TextInput name="name" label="Name" required data-autofocus />
@@ -102,35 +101,31 @@ export default function PoliciesPage() {
       actions={actions}
     >
       <Panel>
-        <Loaded from={policies}>
-          {(all) => (
-            <DataTable
-              label="Policies"
-              rows={all}
-              keyOf={({ name }) => name}
-              columns={[
-                { title: 'Policy', cell: ({ name }) => <b>{name}</b> },
-                {
-                  title: 'Permissions',
-                  kind: 'prose',
-                  cell: ({ name, permissions }) => (name === OWNER ? 'All. It is built in.' : permissions.join(', ')),
-                },
-                {
-                  title: 'Actions',
-                  kind: 'actions',
-                  cell: ({ name }) => (
-                    <>
-                      <Changes name={name} />
-                      <Button variant="default" {...IN_A_ROW} onClick={() => setOpen(name)}>
-                        Keys
-                      </Button>
-                    </>
-                  ),
-                },
-              ]}
-            />
-          )}
-        </Loaded>
+        <ResourceTable
+          label="Policies"
+          from={policies}
+          columns={[
+            { title: 'Policy', cell: ({ name }) => <b>{name}</b> },
+            {
+              title: 'Permissions',
+              kind: 'prose',
+              cell: ({ name, permissions }) =>
+                name === OWNER_POLICY ? 'All. It is built in.' : permissions.join(', '),
+            },
+            {
+              title: 'Actions',
+              kind: 'actions',
+              cell: ({ name }) => (
+                <>
+                  <Changes name={name} />
+                  <Button variant="default" {...IN_A_ROW} onClick={() => setOpen(name)}>
+                    Keys
+                  </Button>
+                </>
+              ),
+            },
+          ]}
+        />
       </Panel>
       <Drawer opened={open !== undefined} onClose={() => setOpen(undefined)} title={<b>Keys of {open}</b>}>
         {open && <Keys name={open} />}

@@ -1,18 +1,18 @@
 import { Group, NativeSelect, Textarea, TextInput } from '@mantine/core';
 import { Split } from 'lucide-react';
 import { useState } from 'react';
-import type { RouteView, TrialResult } from '#core/api';
+import type { RouteView, Wire } from '#core/api';
 import type { EventView } from '#core/events';
-import { call } from '../api/client';
+import { hub } from '../api/client';
 import { isBuiltIn, useStreamNames } from '../api/hub';
 import { useLive } from '../api/queries';
-import { page, path } from '../paths';
+import { page } from '../paths';
 import { ActionButton, CREATING, DeleteButton, DialogButton, IN_A_ROW } from '../ui/actions';
-import { DataTable } from '../ui/data-table';
+import { ResourceTable } from '../ui/data-table';
 import type { Fields } from '../ui/fields';
 import { count, plural } from '../ui/format';
 import { Note, Page, Panel, Status, To } from '../ui/page';
-import { Empty, Loaded } from '../ui/states';
+import { Empty } from '../ui/states';
 
 const termsOf = (fields: Fields) => ({
   source: fields.text('source'),
@@ -20,17 +20,15 @@ const termsOf = (fields: Fields) => ({
   target: fields.text('target'),
 });
 
-function RouteFields({ route }: { route?: RouteView }) {
+function RouteFields({ route }: { route?: Wire<RouteView> }) {
   const targets = useStreamNames().filter((name) => !isBuiltIn(name));
-  const [[source, setSource], [condition, setCondition]] = [
-    useState<string>(route?.source ?? 'telemetry'),
-    useState(route?.condition ?? ''),
-  ];
+  const [source, setSource] = useState<string>(route?.source ?? 'telemetry');
+  const [condition, setCondition] = useState(route?.condition ?? '');
   const [verdict, setVerdict] = useState('');
   const tryOut = async () => {
-    const events = await call<EventView[]>('GET', path`/api/streams/${source}/events?last=5&limit=20`);
+    const events = await hub.call('GET /api/streams/:name/events', { name: source, query: { last: 5, limit: 20 } });
     const test = (message?: EventView) =>
-      call<TrialResult>('POST', '/api/routes/test', { body: { condition: condition || 'true', message } });
+      hub.call('POST /api/routes/test', { body: { condition: condition || 'true', message } });
     await test();
     const results = await Promise.all(events.map(test));
     setVerdict(
@@ -72,10 +70,27 @@ function RouteFields({ route }: { route?: RouteView }) {
   );
 }
 
+function Changes({ route }: { route: Wire<RouteView> }) {
+  const { name } = route;
+  const save = async (fields: Fields) =>
+    void (await hub.call('PUT /api/routes/:name', { name, body: termsOf(fields) }));
+  const remove = () => hub.call('DELETE /api/routes/:name', { name });
+  return (
+    <>
+      <DialogButton label="Edit" title={`Edit ${name}`} submit="Save" look={IN_A_ROW} act={save}>
+        <RouteFields route={route} />
+      </DialogButton>
+      <DeleteButton what={name} remove={remove} holder={{ kind: 'route', name }} look={IN_A_ROW}>
+        Its copies stay.
+      </DeleteButton>
+    </>
+  );
+}
+
 export default function RoutesPage() {
-  const routes = useLive<RouteView[]>('/api/routes');
+  const routes = useLive('GET /api/routes');
   const create = async (fields: Fields) =>
-    void (await call('POST', '/api/routes', { body: { name: fields.text('name'), ...termsOf(fields) } }));
+    void (await hub.call('POST /api/routes', { body: { name: fields.text('name'), ...termsOf(fields) } }));
   const actions = (
     <DialogButton label="New route" submit="Create" look={CREATING} act={create}>
       <TextInput name="name" label="Name" required data-autofocus />
@@ -89,67 +104,35 @@ export default function RoutesPage() {
       actions={actions}
     >
       <Panel>
-        <Loaded from={routes}>
-          {(all) => (
-            <DataTable
-              label="Routes"
-              rows={all}
-              keyOf={({ name }) => name}
-              empty={
-                <Empty icon={Split} title="No routes yet">
-                  Copy alarms to a stream of their own, or some readings to a data set.
-                </Empty>
-              }
-              columns={[
-                {
-                  title: 'Route',
-                  cell: ({ name, consumerGroup, problem }) => (
-                    <Status tone={problem ? 'bad' : 'good'}>
-                      <To to={page`/groups/${consumerGroup}`}>{name}</To>
-                    </Status>
-                  ),
-                },
-                { title: 'Source', cell: ({ source }) => source },
-                {
-                  title: 'Condition',
-                  kind: 'wide',
-                  cell: ({ condition }) => <span className="mono">{condition}</span>,
-                },
-                { title: 'Target', cell: ({ target }) => <To to={page`/streams/${target}`}>{target}</To> },
-                { title: 'Matched', kind: 'number', cell: ({ matched }) => count(matched) },
-                { title: 'Unmatched', kind: 'number', cell: ({ unmatched }) => count(unmatched) },
-                {
-                  title: 'Actions',
-                  kind: 'actions',
-                  cell(route) {
-                    const url = path`/api/routes/${route.name}`;
-                    return (
-                      <>
-                        <DialogButton
-                          label="Edit"
-                          title={`Edit ${route.name}`}
-                          submit="Save"
-                          look={IN_A_ROW}
-                          act={async (fields) => void (await call('PUT', url, { body: termsOf(fields) }))}
-                        >
-                          <RouteFields route={route} />
-                        </DialogButton>
-                        <DeleteButton
-                          what={route.name}
-                          url={url}
-                          holder={{ kind: 'route', name: route.name }}
-                          look={IN_A_ROW}
-                        >
-                          Its copies stay.
-                        </DeleteButton>
-                      </>
-                    );
-                  },
-                },
-              ]}
-            />
-          )}
-        </Loaded>
+        <ResourceTable
+          label="Routes"
+          from={routes}
+          empty={
+            <Empty icon={Split} title="No routes yet">
+              Copy alarms to a stream of their own, or some readings to a data set.
+            </Empty>
+          }
+          columns={[
+            {
+              title: 'Route',
+              cell: ({ name, consumerGroup, problem }) => (
+                <Status tone={problem ? 'bad' : 'good'}>
+                  <To to={page`/groups/${consumerGroup}`}>{name}</To>
+                </Status>
+              ),
+            },
+            { title: 'Source', cell: ({ source }) => source },
+            {
+              title: 'Condition',
+              kind: 'wide',
+              cell: ({ condition }) => <span className="mono">{condition}</span>,
+            },
+            { title: 'Target', cell: ({ target }) => <To to={page`/streams/${target}`}>{target}</To> },
+            { title: 'Matched', kind: 'number', cell: ({ matched }) => count(matched) },
+            { title: 'Unmatched', kind: 'number', cell: ({ unmatched }) => count(unmatched) },
+            { title: 'Actions', kind: 'actions', cell: (route) => <Changes route={route} /> },
+          ]}
+        />
       </Panel>
     </Page>
   );

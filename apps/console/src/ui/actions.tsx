@@ -1,16 +1,15 @@
-// Buttons that change the hub: at once, or after a form or a question.
+// These buttons change the hub: at once, or after a form or a question.
 import { Button, Group, Modal, Stack, Text, type ButtonProps } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
-import { notifications } from '@mantine/notifications';
+import { useQuery } from '@tanstack/react-query';
 import { Plus } from 'lucide-react';
 import { useEffect, type ReactNode } from 'react';
 import { useNavigate } from 'react-router';
-import { call } from '../api/client';
-import { useLoss, type Doomed } from '../api/losses';
+import { hub } from '../api/client';
 import { pausePolling, resumePolling, useAction } from '../api/queries';
 import { BusyButton } from './busy-button';
 import { Fields } from './fields';
-import { Loaded, Problem, Warning } from './states';
+import { Loaded, notifyOfError, Problem, Warning } from './states';
 
 type Act<Input = void> = (input: Input) => Promise<string | void>;
 
@@ -20,13 +19,12 @@ export function ActionButton({
   ...look
 }: ButtonProps & { act: Act; leavesPage?: boolean; title?: string }) {
   const action = useAction(act, { leavesPage });
-  const onError = ({ message }: Error) => notifications.show({ message, color: 'red', autoClose: false });
   return (
     <BusyButton
       variant="default"
       {...look}
       isBusy={action.isPending}
-      onClick={() => action.mutate(undefined, { onError })}
+      onClick={() => action.mutate(undefined, { onError: notifyOfError })}
     />
   );
 }
@@ -99,23 +97,28 @@ export function DialogButton({ label, title = label, submit = label, look, isWid
   );
 }
 
+type DataHolder = { readonly kind: string; readonly name: string };
+
 interface Deletion extends Pick<DialogProps, 'look' | 'children'> {
   readonly what: string;
-  readonly url: string;
+  readonly remove: () => Promise<unknown>;
   readonly label?: string;
-  /** The page to go to, if this one is about what is deleted. */
+  /** The browser goes to this page, if the present one is about what is deleted. */
   readonly then?: string;
   /** It may hold rows or events, which the dialog counts. */
-  readonly holder?: Doomed;
+  readonly holder?: DataHolder;
 }
 
-export function DeleteButton({ what, url, then, holder, label = 'Delete', look, children }: Deletion) {
+export function DeleteButton({ what, remove, then, holder, label = 'Delete', look, children }: Deletion) {
   const navigate = useNavigate();
   useEffect(() => (then ? resumePolling : undefined), [then]);
   const act = async () => {
     // Until this page has gone it would ask for what is deleted, and flash the refusal.
     if (then) await pausePolling();
-    await call('DELETE', url).catch((error: Error) => (resumePolling(), Promise.reject(error)));
+    await remove().catch((error: Error) => {
+      resumePolling();
+      throw error;
+    });
     if (then) await navigate(then);
     return `Deleted ${what}.`;
   };
@@ -135,9 +138,12 @@ export function DeleteButton({ what, url, then, holder, label = 'Delete', look, 
   );
 }
 
-function StoredIn({ holder }: { holder: Doomed }) {
+function StoredIn({ holder }: { holder: DataHolder }) {
+  // It is not cached, since an old count would mislead.
+  const queryFn = () => hub.call('POST /api/losses', { body: holder });
+  const loss = useQuery({ queryKey: ['loss', holder], queryFn, gcTime: 0 });
   return (
-    <Loaded from={useLoss(holder)}>
+    <Loaded from={loss}>
       {({ summary }) =>
         summary ? <Warning>This drops {summary}.</Warning> : <Text size="sm">It holds no rows or events.</Text>
       }

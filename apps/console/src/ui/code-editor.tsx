@@ -7,11 +7,12 @@ import { EditorView, placeholder } from '@codemirror/view';
 import { tags } from '@lezer/highlight';
 import { basicSetup } from 'codemirror';
 import { useEffect, useEffectEvent, useRef } from 'react';
+import { must } from '#core/base';
 import { STYLE_NONCE } from '../nonce';
 
 export interface EditorProps {
   readonly label: string;
-  /** Read once. */
+  /** It is read only once. */
   readonly language: 'json' | 'javascript' | Extension;
   readonly value: string;
   readonly onChange: (value: string) => void;
@@ -67,12 +68,13 @@ const LOOK = [
 ];
 
 export default function CodeEditor({ label, language, value, onChange, faultsIn, hint = '', lines = 8 }: EditorProps) {
-  const [parent, view] = [useRef<HTMLDivElement>(null), useRef<EditorView>(null)];
+  const parent = useRef<HTMLDivElement>(null);
+  const view = useRef<EditorView>(null);
   const onEdit = useEffectEvent(onChange);
   const create = useEffectEvent(
     () =>
       new EditorView({
-        parent: parent.current!,
+        parent: must(parent.current, 'effects run after the first paint'),
         doc: value,
         extensions: [
           basicSetup,
@@ -90,12 +92,13 @@ export default function CodeEditor({ label, language, value, onChange, faultsIn,
     return () => made.destroy();
   }, [view]);
   useEffect(() => {
-    const { doc } = view.current!.state;
-    if (value !== doc.toString()) view.current!.dispatch({ changes: { from: 0, to: doc.length, insert: value } });
+    const doc = view.current?.state.doc;
+    if (doc && value !== doc.toString())
+      view.current?.dispatch({ changes: { from: 0, to: doc.length, insert: value } });
   }, [view, value]);
   useEffect(() => {
-    const { state } = view.current!;
-    view.current!.dispatch(setDiagnostics(state, faultsIn?.(state) ?? []));
+    const state = view.current?.state;
+    if (state) view.current?.dispatch(setDiagnostics(state, faultsIn?.(state) ?? []));
   }, [view, faultsIn]);
   return <div ref={parent} style={{ '--lines': lines } as object} />;
 }

@@ -1,6 +1,6 @@
 import { useState } from 'react';
 
-/** Paging where each page names the next. A new `filter` starts again at the first. */
+/** Each page names the next. A new `filter` starts again at the first. */
 export function useCursors<Cursor>(filter: string) {
   const [state, setState] = useState({ filter, trail: [] as Cursor[] });
   const trail = state.filter === filter ? state.trail : [];

@@ -1,6 +1,7 @@
 import { Button, Group, Table, VisuallyHidden } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Note } from './page';
+import { Loaded, type Source } from './states';
 
 export interface TableColumn<Row> {
   readonly title: string;
@@ -69,6 +70,14 @@ export function DataTable<Row>({ label, rows, keyOf, columns, empty, maxHeight, 
       </Table>
     </div>
   );
+}
+
+/** Shows a list of resources, once the hub has answered. */
+export function ResourceTable<Row extends { readonly name: string }>({
+  from,
+  ...table
+}: Omit<Props<Row>, 'rows' | 'keyOf'> & { from: Source<readonly Row[]> }) {
+  return <Loaded from={from}>{(rows) => <DataTable rows={rows} keyOf={({ name }) => name} {...table} />}</Loaded>;
 }
 
 export function Pager({

@@ -1,7 +1,7 @@
-import { ApiError } from '../api/client';
+import { TidegateError } from '#core/base';
 import { typedJson } from '../api/json';
 
-/** What a form holds when it is sent. An empty field is one that was not given. */
+/** This is what a form holds when it is sent. An empty field is one that was not given. */
 export class Fields {
   readonly #form: HTMLFormElement;
   readonly #data: FormData;
@@ -11,7 +11,7 @@ export class Fields {
     this.#data = new FormData(form);
   }
 
-  /** Exactly as typed. */
+  /** It is exactly as typed. */
   raw(name: string): string {
     return this.all(name)[0] ?? '';
   }
@@ -38,7 +38,7 @@ export class Fields {
 
   /** Words a refusal with the form's labels, and puts the cursor in the first field at fault. */
   blame(error: Error): Error {
-    if (!(error instanceof ApiError && error.blame.faults)) return error;
+    if (!(error instanceof TidegateError && error.blame.faults)) return error;
     const faults = error.blame.faults.map(({ member, message }) => {
       const field = this.#form.elements.namedItem(member.slice(member.lastIndexOf('.') + 1)) as HTMLInputElement | null;
       const label = field?.labels?.[0]?.firstChild?.textContent;

@@ -1,8 +1,8 @@
 import { getBOMEncoding } from '@exodus/bytes/encoding-browser.js';
 import { Button, FileButton } from '@mantine/core';
-import { notifications } from '@mantine/notifications';
 import { Upload } from 'lucide-react';
 import type { InlineFile } from '#core/api';
+import { notifyOfError } from './states';
 
 export interface PickedFile extends InlineFile {
   readonly name: string;
@@ -30,11 +30,10 @@ async function read(file: File): Promise<PickedFile> {
 }
 
 export function FilePicker({ label, onPick }: { label: string; onPick: (file: PickedFile) => void }) {
-  const onError = ({ message }: Error) => notifications.show({ message, color: 'red', autoClose: false });
   return (
     <FileButton
       accept=".json,.jsonl,.ndjson,.csv,.tsv,.txt"
-      onChange={(file) => void (file && read(file).then(onPick, onError))}
+      onChange={(file) => void (file && read(file).then(onPick, notifyOfError))}
       inputProps={{ onClick: ({ currentTarget }) => (currentTarget.value = '') }}
     >
       {(opener) => (

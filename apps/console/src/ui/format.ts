@@ -7,9 +7,10 @@ export const plural = (value: number, noun: string): string => `${count(value)} 
 export const rate = (value: number | undefined): string =>
   value === undefined ? '–' : value.toLocaleString('en', { maximumFractionDigits: value < 10 ? 1 : 0 });
 
-/** In the browser's zone, without the date if that is today. */
+/** It is in the browser's zone, and without the date if that is today. */
 export function time(iso: string): string {
-  const [date, now] = [new Date(iso), new Date()];
+  const date = new Date(iso);
+  const now = new Date();
   if (date.getFullYear() <= 1) return 'Never';
   return date.toDateString() === now.toDateString() ? date.toLocaleTimeString('sv') : date.toLocaleString('sv');
 }
@@ -18,11 +19,11 @@ export const days = (value: number | null | undefined): string => (value ? plura
 
 export const capital = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
 
-/** Any value as text, with every digit of its numbers. */
+/** Gives any value as text, with every digit of its numbers. */
 export const textOf = (value: unknown, indent?: number): string =>
   typeof value === 'string' ? value : jsonOf(value, indent);
 
-/** For a cell, where a text of 256 KB would slow the page. */
+/** In a cell, a text of 256 KB would slow the page. */
 export const brief = (value: unknown): string => textOf(value ?? '').slice(0, 300);
 
 export const bodyOf = ({ body, bodyBase64 }: { body?: unknown; bodyBase64?: string }): unknown =>

@@ -47,11 +47,9 @@ function layOut({ nodeWidth, nodes, edges }: Shape, rankdir: 'LR' | 'TB') {
   const paths = edges.map(([from, to]) => {
     // An edge that passes a rank keeps to the lane that the layout left for it.
     const lane = (graph.edge(from, to) as { points: Point[] }).points.slice(2, -2);
-    const points = [side(from, 1), ...lane, side(to, -1)];
-    return `M${spell(points[0]!)}${points
-      .slice(1)
-      .map((point, index) => curve(points[index]!, point))
-      .join('')}`;
+    const start = side(from, 1);
+    const curves = [...lane, side(to, -1)].map((point, index) => curve(lane[index - 1] ?? start, point));
+    return `M${spell(start)}${curves.join('')}`;
   });
   const { width = 0, height = 0 } = graph.graph() as { width?: number; height?: number };
   return { width, height, boxOf, paths };
@@ -80,7 +78,7 @@ export default function Graph({
     [shape],
   );
   const { width, height, boxOf, paths } =
-    layouts.find((layout) => layout.width * SMALLEST <= room) ?? layouts.toSorted((a, b) => a.width - b.width)[0]!;
+    layouts.find((layout) => layout.width * SMALLEST <= room) ?? layouts.reduce((a, b) => (b.width < a.width ? b : a));
 
   return (
     <div ref={ref} className="scroller" role="group" aria-label={label} tabIndex={0}>

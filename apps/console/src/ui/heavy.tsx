@@ -1,4 +1,4 @@
-// What loads only when a page needs it.
+// These parts load only when a page needs it.
 import { lazy, Suspense, type ComponentType } from 'react';
 import { Loading } from './states';
 

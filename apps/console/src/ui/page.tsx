@@ -1,6 +1,7 @@
 import { Anchor, Group, Stack, Tabs, Text, Title, type StackProps } from '@mantine/core';
 import type { CSSProperties, ReactNode } from 'react';
 import { Link, useNavigate, useParams } from 'react-router';
+import { must } from '#core/base';
 
 interface Heading {
   readonly title: string;
@@ -97,10 +98,12 @@ export function Facts({ of, asTiles }: { of: Record<string, ReactNode>; asTiles?
 
 /** Each has its own address: the route's parameter `tab`, which is its label in lower case. */
 export function PageTabs({ base, tabs }: { base: string; tabs: Record<string, ReactNode> }) {
-  const [{ tab }, navigate, labels] = [useParams(), useNavigate(), Object.keys(tabs)];
-  const open = labels.find((label) => label.toLowerCase() === tab) ?? labels[0]!;
+  const { tab } = useParams();
+  const navigate = useNavigate();
+  const labels = Object.keys(tabs);
+  const open = labels.find((label) => label.toLowerCase() === tab) ?? must(labels[0], 'a page has a tab');
   return (
-    <Tabs value={open} onChange={(label) => void navigate(`${base}/${label!.toLowerCase()}`)} keepMounted={false}>
+    <Tabs value={open} onChange={(label) => void navigate(`${base}/${label?.toLowerCase()}`)} keepMounted={false}>
       <Tabs.List mb="md">
         {labels.map((label) => (
           <Tabs.Tab key={label} value={label} px={{ base: 5, xs: 'sm' }} fz={{ base: 'xs', xs: 'sm' }}>

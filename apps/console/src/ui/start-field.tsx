@@ -8,7 +8,7 @@ const POINTS = [
   { value: 'time', label: 'A time' },
 ];
 
-/** Where in a stream to read from. `usual` names what happens if nothing is chosen. */
+/** Asks where in a stream to read from. `usual` names what happens if nothing is chosen. */
 export function StartField({ label, usual }: { label: string; usual?: string }) {
   const [point, setPoint] = useState(usual ? '' : 'earliest');
   return (

@@ -1,7 +1,9 @@
 import { Alert, Button, Center, Loader, Stack, Text, ThemeIcon } from '@mantine/core';
+import { notifications } from '@mantine/notifications';
 import { CircleAlert, Inbox, TriangleAlert, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { isFinal } from '../api/queries';
+import { isFinal } from '../api/client';
+import { wordsOf } from '../api/remedies';
 
 export const Loading = () => (
   <Center p="xl" role="status" aria-label="Loading">
@@ -11,10 +13,11 @@ export const Loading = () => (
 
 export function Problem({ error, retry }: { error: Pick<Error, 'message'> | null | undefined; retry?: () => unknown }) {
   if (!error) return null;
+  const words = wordsOf(error);
   return (
     <Alert color="red" icon={<CircleAlert size={18} />} py="xs">
-      <Text size="sm" className={error.message.includes('\n') ? 'mono' : undefined} style={{ whiteSpace: 'pre-wrap' }}>
-        {error.message}
+      <Text size="sm" className={words.includes('\n') ? 'mono' : undefined} style={{ whiteSpace: 'pre-wrap' }}>
+        {words}
       </Text>
       {retry && (
         <Button variant="default" size="xs" mt="xs" onClick={() => void retry()}>
@@ -24,6 +27,9 @@ export function Problem({ error, retry }: { error: Pick<Error, 'message'> | null
     </Alert>
   );
 }
+
+export const notifyOfError = (error: Error): void =>
+  void notifications.show({ message: wordsOf(error), color: 'red', autoClose: false });
 
 export const Warning = ({ children }: { children: ReactNode }) => (
   <Alert color="orange" icon={<TriangleAlert size={18} />} py="xs" role="status">
@@ -53,7 +59,7 @@ export function Empty({
   );
 }
 
-interface Source<Data> {
+export interface Source<Data> {
   readonly data: Data | undefined;
   readonly error?: Error | null;
   readonly refetch?: () => unknown;

@@ -4,7 +4,7 @@ import { useState } from 'react';
 
 const HIDDEN = '•'.repeat(24);
 
-/** Text to read or copy. A `secret` in it is hidden until it is asked for. */
+/** Shows text to read or copy. A `secret` in it is hidden until it is asked for. */
 export function TextBlock({ label, text, secret }: { label: string; text: string; secret?: string }) {
   const [isShown, setShown] = useState(false);
   return (

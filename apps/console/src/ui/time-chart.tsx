@@ -5,6 +5,7 @@ import { Zap } from 'lucide-react';
 import { useEffect, useRef, useState } from 'react';
 import { createPortal } from 'react-dom';
 import uPlot from 'uplot';
+import { must } from '#core/base';
 import { time } from './format';
 
 export interface Mark {
@@ -17,7 +18,7 @@ export interface Mark {
 interface Props {
   readonly label: string;
   readonly names: readonly string[];
-  /** In any order, with a value for each name. */
+  /** They come in any order, with a value for each name. */
   readonly points: readonly { readonly atMs: number; readonly values: readonly (number | null)[] }[];
   readonly marks?: readonly Mark[];
 }
@@ -47,11 +48,13 @@ export default function TimeChart({ label, names, points, marks = [] }: Props) {
   const { ref, width } = useElementSize<HTMLDivElement>();
   const holder = useRef<HTMLDivElement>(null);
   const [plot, setPlot] = useState<uPlot>();
-  const [scheme, namesKey] = [useComputedColorScheme(), JSON.stringify(names)];
+  const scheme = useComputedColorScheme();
+  const namesKey = JSON.stringify(names);
   const sorted = points.toSorted((a, b) => a.atMs - b.atMs);
-  const shown = marks.filter(({ atMs }) => atMs >= sorted[0]!.atMs);
-  const max = Math.max(sorted.at(-1)!.atMs, ...shown.map(({ atMs }) => atMs));
-  const min = Math.min(sorted[0]!.atMs, max - LEAST_SPAN_MS);
+  const firstMs = must(sorted[0], 'a chart has a point').atMs;
+  const shown = marks.filter(({ atMs }) => atMs >= firstMs);
+  const max = Math.max(...[...sorted.slice(-1), ...shown].map(({ atMs }) => atMs));
+  const min = Math.min(firstMs, max - LEAST_SPAN_MS);
 
   useEffect(() => {
     const { lines, text, grid } = LOOKS[scheme];
@@ -91,7 +94,7 @@ export default function TimeChart({ label, names, points, marks = [] }: Props) {
         },
       ],
     };
-    const made = new uPlot(options, [[]], holder.current!);
+    const made = new uPlot(options, [[]], must(holder.current, 'effects run after the first paint'));
     setPlot(made);
     return () => made.destroy();
   }, [namesKey, scheme]);

@@ -7,22 +7,28 @@ import { TimeChart } from '../../ui/heavy';
 import { Note, Panel } from '../../ui/page';
 import { Empty, Loaded } from '../../ui/states';
 import { Filters, useView } from './filters';
-import { isNumberField, odataUrl, type Field, type Row } from './odata';
+import { isNumberField, odataQuery, type Field, type Row } from './odata';
 
-const [ROWS, LINES] = [2000, 6];
+const ROWS = 2000;
+const LINES = 6;
 
 export function ChartTab({ set, fields, time }: { set: string; fields: readonly Field[]; time: string }) {
   const numbers = fields.filter(isNumberField);
   const labels = fields.filter(({ dataType, array }) => dataType === 'String' && !array).map(({ name }) => name);
   const [value, setValue] = useState((numbers.find(({ name }) => !/(index|id)$/i.test(name)) ?? numbers[0])?.name);
-  const [[label, setLabel], { filter }] = [useState(''), useView()];
+  const [label, setLabel] = useState('');
+  const { filter } = useView();
   const options = {
     select: [time, value, label].filter(Boolean).join(),
     filter: [`${time} ne null`, filter].filter(Boolean).join(' and '),
     orderby: `${time} desc`,
     top: ROWS,
   };
-  const rows = useLive<{ value: Row[] }>(odataUrl(set, options), { enabled: value !== undefined, everyMs: 3000 });
+  const rows = useLive(
+    'GET /odata/:name',
+    { name: set, query: odataQuery(options) },
+    { enabled: value !== undefined, everyMs: 3000 },
+  );
   if (!value)
     return (
       <Panel>

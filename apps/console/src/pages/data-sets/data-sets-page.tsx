@@ -2,6 +2,7 @@ import { Grid } from '@mantine/core';
 import { Table2 } from 'lucide-react';
 import { useParams } from 'react-router';
 import type { DefinitionView } from '#core/api';
+import { must } from '#core/base';
 import { useGet } from '../../api/queries';
 import { page } from '../../paths';
 import { Page, PageTabs, Panel, To } from '../../ui/page';
@@ -13,7 +14,8 @@ import { GridTab } from './grid-tab';
 import { ARRIVAL, SENDER } from './odata';
 
 export default function DataSetsPage() {
-  const [{ name }, definitions] = [useParams(), useGet<DefinitionView[]>('/api/definitions')];
+  const { name } = useParams();
+  const definitions = useGet('GET /api/definitions');
   return (
     <Page
       title={name ?? 'Data sets'}
@@ -71,7 +73,7 @@ function Browser({ sets, name }: { sets: readonly DefinitionView[]; name: string
 }
 
 function DataSet({ definition: { name, status, timeProperty, feeds } }: { definition: DefinitionView }) {
-  const { name: set, columns } = status.dataSet!;
+  const { name: set, columns } = must(status.dataSet, 'only definitions with a data set are listed');
   const fields = [...columns, ...(feeds ? [SENDER] : []), ARRIVAL];
   const time = columns.find(({ path }) => path.join('.') === timeProperty)?.name ?? ARRIVAL.name;
   return (

@@ -1,6 +1,7 @@
 import { Anchor, Code, List } from '@mantine/core';
-import { useHub } from '../../api/hub';
-import { page, path } from '../../paths';
+import { pathOfRoute } from '#core/api';
+import { useGet } from '../../api/queries';
+import { page } from '../../paths';
 import { Note, Panel, To } from '../../ui/page';
 import { Loaded } from '../../ui/states';
 import { TextBlock } from '../../ui/text-block';
@@ -8,13 +9,13 @@ import { TextBlock } from '../../ui/text-block';
 export function ExcelTab({ set }: { set: string }) {
   return (
     <Panel title="Open it in Excel or Power BI">
-      <Loaded from={useHub()}>
+      <Loaded from={useGet('GET /api/hub')}>
         {({ host, ports }) => (
           <TextBlock
             label="OData address"
             text={
               (location.protocol === 'https:' ? location.origin : `https://${host}:${ports.https}`) +
-              path`/odata/${set}`
+              pathOfRoute('GET /odata/:name', { name: set })
             }
           />
         )}

@@ -4,7 +4,7 @@ import { useState } from 'react';
 import { useSearchParams } from 'react-router';
 import { DialogButton } from '../../ui/actions';
 import type { Fields } from '../../ui/fields';
-import { conditionOf, OPERATORS, wordsOf, type Field } from './odata';
+import { ARRIVAL, conditionOf, describeCondition, OPERATORS, type Field } from './odata';
 
 const INPUTS: Partial<Record<Field['dataType'], string>> = { Date: 'date', DateTime: 'datetime-local' };
 
@@ -26,7 +26,7 @@ export function useView() {
 export function Filters({ fields }: { fields: readonly Field[] }) {
   const { filters, change } = useView();
   const choices = fields.filter(({ array }) => !array);
-  const [field, setField] = useState(choices[0]!);
+  const [field, setField] = useState(choices[0] ?? ARRIVAL);
   const operators = Object.entries(OPERATORS).filter(([value]) =>
     field.dataType === 'Boolean' ? ['eq', 'ne'].includes(value) : value !== 'contains' || field.dataType === 'String',
   );
@@ -44,7 +44,7 @@ export function Filters({ fields }: { fields: readonly Field[] }) {
           label="Column"
           data={choices.map(({ name }) => name)}
           value={field.name}
-          onChange={({ target }) => setField(choices.find(({ name }) => name === target.value)!)}
+          onChange={({ target }) => setField(choices.find(({ name }) => name === target.value) ?? field)}
           data-autofocus
         />
         <NativeSelect name="operator" label="Comparison" data={operators.map(([value, label]) => ({ value, label }))} />
@@ -67,10 +67,14 @@ export function Filters({ fields }: { fields: readonly Field[] }) {
           maw="100%"
           bg="var(--mantine-color-cyan-light)"
           withRemoveButton
-          removeButtonProps={{ 'aria-label': `Remove ${wordsOf(condition)}`, 'aria-hidden': false, tabIndex: 0 }}
+          removeButtonProps={{
+            'aria-label': `Remove ${describeCondition(condition)}`,
+            'aria-hidden': false,
+            tabIndex: 0,
+          }}
           onRemove={() => change({ filters: filters.filter((other) => other !== condition) })}
         >
-          {wordsOf(condition)}
+          {describeCondition(condition)}
         </Pill>
       ))}
     </>

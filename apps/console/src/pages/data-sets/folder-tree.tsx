@@ -5,7 +5,7 @@ import { page } from '../../paths';
 
 interface Entry {
   readonly name: string;
-  /** Below this folder. */
+  /** They lie below this folder. */
   readonly folders: readonly string[];
 }
 

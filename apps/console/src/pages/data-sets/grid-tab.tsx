@@ -1,12 +1,13 @@
 import { Button, Group, UnstyledButton } from '@mantine/core';
 import { ArrowDown, ArrowUp, Download, Table2 } from 'lucide-react';
+import { pathOfRoute, type Query } from '#core/api';
 import { useLive } from '../../api/queries';
 import { DataTable, Pager, type TableColumn } from '../../ui/data-table';
 import { brief, count, plural } from '../../ui/format';
 import { Panel } from '../../ui/page';
 import { Empty, Loaded } from '../../ui/states';
 import { Filters, useView } from './filters';
-import { ARRIVAL, isNumberField, odataUrl, type Field, type Row } from './odata';
+import { ARRIVAL, isNumberField, odataQuery, type Field, type Row } from './odata';
 
 const ROWS = 50;
 const NEWEST_FIRST = `${ARRIVAL.name} desc`;
@@ -16,11 +17,12 @@ const LARGE = { rows: 50_000, everyMs: 10_000 };
 export function GridTab({ set, fields }: { set: string; fields: readonly Field[] }) {
   const { filter, order: chosen, page, change } = useView();
   const order = chosen || NEWEST_FIRST;
-  const total = useLive<number>(odataUrl(`${set}/$count`, { filter }), {
-    everyMs: (rows) => (rows! > LARGE.rows ? LARGE.everyMs : 2000),
+  const at = (options: Query) => ({ name: set, query: odataQuery(options) });
+  const total = useLive('GET /odata/:name/$count', at({ filter }), {
+    everyMs: (rows = 0) => (rows > LARGE.rows ? LARGE.everyMs : 2000),
   }).data;
   const isCostly = (filter || order !== NEWEST_FIRST || page > 20) && (total ?? 0) > LARGE.rows;
-  const rows = useLive<{ value: Row[] }>(odataUrl(set, { filter, orderby: order, top: ROWS + 1, skip: page * ROWS }), {
+  const rows = useLive('GET /odata/:name', at({ filter, orderby: order, top: ROWS + 1, skip: page * ROWS }), {
     keepsLast: true,
     everyMs: isCostly ? LARGE.everyMs : 1000,
   });
@@ -52,7 +54,7 @@ export function GridTab({ set, fields }: { set: string; fields: readonly Field[]
         <Filters fields={fields} />
         <Button
           component="a"
-          href={odataUrl(set, { filter, orderby: chosen, format: 'csv' })}
+          href={pathOfRoute('GET /odata/:name', at({ filter, orderby: chosen, format: 'csv' }))}
           download={`${set}.csv`}
           variant="default"
           size="xs"

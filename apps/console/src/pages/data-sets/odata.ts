@@ -1,3 +1,4 @@
+import type { Query } from '#core/api';
 import type { Column } from '#core/definitions';
 
 export type Field = Pick<Column, 'name' | 'dataType' | 'array'>;
@@ -26,15 +27,12 @@ export const conditionOf = (field: Field, operator: string, typed: string): stri
     ? `contains(${field.name},${literalOf(field, typed)})`
     : `${field.name} ${operator} ${literalOf(field, typed)}`;
 
-/** A condition in the words of the form that made it. */
-export const wordsOf = (condition: string): string =>
+/** Puts a condition in the words of the form that made it. */
+export const describeCondition = (condition: string): string =>
   condition
     .replace(/^contains\(([^\s,]+),(.*)\)$/, '$1 contains $2')
     .replace(/(?<=^\S+ )(eq|ne|gt|ge|lt|le)(?= )/, (operator) => OPERATORS[operator as keyof typeof OPERATORS]);
 
-export function odataUrl(set: string, options: Record<string, string | number | undefined>): string {
-  const pairs = Object.entries(options).flatMap(([name, value]) =>
-    value === undefined || value === '' ? [] : `$${name}=${encodeURIComponent(value)}`,
-  );
-  return `/odata/${set.split('/').map(encodeURIComponent).join('/')}?${pairs.join('&')}`;
-}
+/** Gives each option its `$`, and leaves out those that are empty. */
+export const odataQuery = (options: Query): Query =>
+  Object.fromEntries(Object.entries(options).map(([name, value]) => [`$${name}`, value === '' ? undefined : value]));

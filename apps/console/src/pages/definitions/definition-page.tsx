@@ -1,11 +1,12 @@
 import { Button, Modal } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { Send } from 'lucide-react';
-import { Link, useParams } from 'react-router';
-import type { DefinitionView } from '#core/api';
+import { Link } from 'react-router';
+import { pathOfRoute } from '#core/api';
+import { hub } from '../../api/client';
 import { useGet } from '../../api/queries';
 import { useCan } from '../../api/session';
-import { page, path } from '../../paths';
+import { page, useParameter } from '../../paths';
 import { DeleteButton } from '../../ui/actions';
 import { days } from '../../ui/format';
 import { onDemand } from '../../ui/heavy';
@@ -18,10 +19,12 @@ import { PropertyTree } from './property-tree';
 const PostForm = onDemand(() => import('./post-form'));
 
 export default function DefinitionPage() {
-  const name = useParams().name!;
-  const url = path`/api/definitions/${name}`;
-  const [definition, [isPosting, posting]] = [useGet<DefinitionView>(url), useDisclosure()];
-  const [canPost, canManage] = [useCan('DataWrite'), useCan('Manage')];
+  const name = useParameter('name');
+  const remove = () => hub.call('DELETE /api/definitions/:name', { name });
+  const definition = useGet('GET /api/definitions/:name', { name });
+  const [isPosting, posting] = useDisclosure();
+  const canPost = useCan('DataWrite');
+  const canManage = useCan('Manage');
   const actions = definition.data && (
     <>
       {canPost && (
@@ -34,7 +37,7 @@ export default function DefinitionPage() {
           <Button component={Link} to={page`/definitions/${name}/edit`} variant="default">
             Edit
           </Button>
-          <DeleteButton what={name} url={url} holder={{ kind: 'definition', name }} then={page`/definitions`}>
+          <DeleteButton what={name} remove={remove} holder={{ kind: 'definition', name }} then={page`/definitions`}>
             Its events and its data set are deleted with it.
           </DeleteButton>
         </>
@@ -76,7 +79,7 @@ export default function DefinitionPage() {
               title="From a program"
               about="Post JSON, JSON Lines or CSV, with the name and key of a policy that has DataWrite."
             >
-              <TextBlock label="Address" text={location.origin + path`/api/events/${name}`} />
+              <TextBlock label="Address" text={location.origin + pathOfRoute('POST /api/events/:name', { name })} />
             </Panel>
             <Modal opened={isPosting} onClose={posting.close} title={<b>Post to {name}</b>} size="xl">
               <PostForm definition={view} onClose={posting.close} />

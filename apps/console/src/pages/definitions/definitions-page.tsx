@@ -1,7 +1,6 @@
 import { Button } from '@mantine/core';
 import { Braces } from 'lucide-react';
 import { Link } from 'react-router';
-import type { DefinitionView } from '#core/api';
 import { useGet } from '../../api/queries';
 import { useCan } from '../../api/session';
 import { page } from '../../paths';
@@ -13,7 +12,8 @@ import { SearchBox, useSearch } from '../../ui/search-box';
 import { Empty, Loaded } from '../../ui/states';
 
 export default function DefinitionsPage() {
-  const [definitions, search] = [useGet<DefinitionView[]>('/api/definitions'), useSearch().toLowerCase()];
+  const definitions = useGet('GET /api/definitions');
+  const search = useSearch().toLowerCase();
   const actions = useCan('Manage') && (
     <Button component={Link} to={page`/new-definition`} {...CREATING}>
       New definition

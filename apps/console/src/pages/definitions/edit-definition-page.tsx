@@ -3,10 +3,9 @@ import { useState } from 'react';
 import { useParams } from 'react-router';
 import type { DefinitionView } from '#core/api';
 import type { Inference } from '#core/definitions';
-import { call } from '../../api/client';
-import { countLoss } from '../../api/losses';
+import { hub } from '../../api/client';
 import { useGet } from '../../api/queries';
-import { page, path } from '../../paths';
+import { page } from '../../paths';
 import { Form } from '../../ui/actions';
 import type { Fields } from '../../ui/fields';
 import { Needs } from '../../ui/needs';
@@ -27,7 +26,7 @@ const COLUMNS = { base: 1, xs: 2, lg: 4 };
 
 export default function EditDefinitionPage() {
   const { name } = useParams();
-  const definition = useGet<DefinitionView>(path`/api/definitions/${name ?? ''}`, { enabled: name !== undefined });
+  const definition = useGet('GET /api/definitions/:name', { name: name ?? '' }, { enabled: name !== undefined });
   return (
     <Page
       title={name ? `Edit ${name}` : 'New event definition'}
@@ -65,10 +64,8 @@ function DefinitionForm({ before }: { before?: DefinitionView }) {
   };
   const store = async (body: object, allowLoss: boolean) => {
     const { name } = before
-      ? await call<DefinitionView>('PUT', path`/api/definitions/${before.name}?allowLoss=${String(allowLoss)}`, {
-          body,
-        })
-      : await call<DefinitionView>('POST', '/api/definitions', { body });
+      ? await hub.call('PUT /api/definitions/:name', { name: before.name, query: { allowLoss }, body })
+      : await hub.call('POST /api/definitions', { body });
     await leaveSaved(page`/definitions/${name}`);
     return `${before ? 'Saved' : 'Created'} ${name}.`;
   };
@@ -82,7 +79,8 @@ function DefinitionForm({ before }: { before?: DefinitionView }) {
       timeProperty: fields.text('timeProperty'),
       properties: propertiesOf(rows),
     };
-    const loss = before && (await countLoss({ kind: 'definition', name: before.name, change: body }));
+    const question = { kind: 'definition', name: before?.name, change: body };
+    const loss = before && (await hub.call('POST /api/losses', { body: question }));
     return loss?.summary ? setLossy({ body, summary: loss.summary }) : store(body, false);
   };
   const additions = (

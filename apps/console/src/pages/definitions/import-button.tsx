@@ -1,7 +1,7 @@
 import { Group } from '@mantine/core';
 import { useState } from 'react';
 import type { Inference } from '#core/definitions';
-import { call } from '../../api/client';
+import { hub } from '../../api/client';
 import { DialogButton } from '../../ui/actions';
 import { FilePicker, type PickedFile } from '../../ui/file-picker';
 import { CodeEditor } from '../../ui/heavy';
@@ -13,7 +13,7 @@ export function ImportButton({ onImport }: { onImport: (inference: Inference) =>
   const [{ text, format }, setSample] = useState<Omit<PickedFile, 'name'>>({ text: '', format: 'json' });
   const infer = async () => {
     const type = TYPES[format === 'csv' && /^\s*[[{]/.test(text) ? 'json' : format];
-    onImport(await call<Inference>('POST', '/api/definitions/infer', { body: new Blob([text], { type }) }));
+    onImport(await hub.call('POST /api/definitions/infer', { body: new Blob([text], { type }) }));
   };
   return (
     <DialogButton label="Import JSON" submit="Import" look={{ size: 'xs' }} isWide act={infer}>

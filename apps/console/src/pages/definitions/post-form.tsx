@@ -3,11 +3,10 @@ import type { Diagnostic } from '@codemirror/lint';
 import type { EditorState } from '@codemirror/state';
 import { List } from '@mantine/core';
 import { useCallback, useState } from 'react';
-import type { DefinitionView } from '#core/api';
+import { HubError, type DefinitionView } from '#core/api';
 import type { Fault } from '#core/events';
-import { ApiError, call } from '../../api/client';
+import { hub } from '../../api/client';
 import { jsonOf } from '../../api/json';
-import { path } from '../../paths';
 import { Form } from '../../ui/actions';
 import CodeEditor from '../../ui/code-editor';
 import { plural } from '../../ui/format';
@@ -19,7 +18,7 @@ type Node = NonNullable<ReturnType<typeof ensureSyntaxTree>>['topNode'];
 const FAULTS_SHOWN = 20;
 const VALUES = ['Object', 'Array', 'String', 'Number', 'True', 'False', 'Null'];
 
-/** The value that a fault names or, if that is missing, the opening of the object that lacks it. */
+/** Marks the value that a fault names or, if that is missing, the opening of the object that lacks it. */
 function markOf({ index, path, message }: Fault, state: EditorState): Diagnostic[] {
   const elementsOf = (node: Node) => {
     const elements = [];
@@ -30,18 +29,17 @@ function markOf({ index, path, message }: Fault, state: EditorState): Diagnostic
   const membersOf = (node: Node) =>
     node
       .getChildren('Property')
-      .map(
-        ({ firstChild, lastChild }) =>
-          [state.sliceDoc(firstChild!.from + 1, firstChild!.to - 1).toLowerCase(), lastChild!] as const,
+      .flatMap(({ firstChild: key, lastChild: value }) =>
+        key && value ? [[state.sliceDoc(key.from + 1, key.to - 1).toLowerCase(), value] as const] : [],
       );
   const descend = (node: Node, rest: string): Node => {
     const steps =
       node.name === 'Array'
         ? elementsOf(node).map((element, index) => [`[${index}]`, element] as const)
         : membersOf(node).map(([name, value]) => [`.${name}`, value] as const);
-    const [step, next] =
+    const [step = '', next] =
       steps.find(([step]) => rest.startsWith(step) && /^($|[.[])/.test(rest.slice(step.length))) ?? [];
-    return next ? descend(next, rest.slice(step!.length)) : node;
+    return next ? descend(next, rest.slice(step.length)) : node;
   };
 
   const root = ensureSyntaxTree(state, state.doc.length)?.topNode.firstChild;
@@ -67,14 +65,15 @@ export default function PostForm({
   const post = async () => {
     setFaults([]);
     try {
-      const { accepted } = await call<{ accepted: number }>('POST', path`/api/events/${name}`, {
+      const { accepted } = await hub.call('POST /api/events/:name', {
+        name,
         body: new Blob([text], { type: 'application/json' }),
       });
       return `Posted ${plural(accepted, 'event')}.`;
     } catch (error) {
-      if (!(error instanceof ApiError) || error.faults.length === 0) throw error;
-      setFaults(error.faults.slice(0, FAULTS_SHOWN));
-      throw new Error(`Nothing was stored, because of ${plural(error.faults.length, 'fault')}.`, { cause: error });
+      if (!(error instanceof HubError) || error.eventFaults.length === 0) throw error;
+      setFaults(error.eventFaults.slice(0, FAULTS_SHOWN));
+      throw new Error(`Nothing was stored, because of ${plural(error.eventFaults.length, 'fault')}.`, { cause: error });
     }
   };
   return (

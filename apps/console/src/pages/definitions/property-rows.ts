@@ -1,4 +1,5 @@
-// A tree of properties as the flat rows in which it is edited.
+// A tree of properties is edited as flat rows.
+import { must } from '#core/base';
 import type { Property } from '#core/definitions';
 import { typedJson } from '../../api/json';
 import { textOf } from '../../ui/format';
@@ -6,7 +7,7 @@ import { textOf } from '../../ui/format';
 export interface PropertyRow extends Omit<Property, 'properties' | 'defaultValue'> {
   readonly id: number;
   readonly depth: number;
-  /** As typed. Nothing is no default, which differs from an empty text. */
+  /** It is as typed. An empty text is a default too. */
   readonly defaultText?: string;
   /** Its events have the empty name. A new row's is only not typed yet. */
   readonly isNameless?: boolean;
@@ -27,16 +28,18 @@ export const rowsOf = (properties: readonly Property[], depth = 0): PropertyRow[
     ...rowsOf(members, depth + 1),
   ]);
 
-/** The index after a row's last member. */
+const rowAt = (rows: readonly PropertyRow[], index: number) => must(rows[index], 'the index is that of a row');
+
+/** Finds the index after a row's last member. */
 export function endOf(rows: readonly PropertyRow[], index: number): number {
-  const next = rows.findIndex(({ depth }, other) => other > index && depth <= rows[index]!.depth);
+  const next = rows.findIndex(({ depth }, other) => other > index && depth <= rowAt(rows, index).depth);
   return next < 0 ? rows.length : next;
 }
 
 export function propertiesOf(rows: readonly PropertyRow[]): Property[] {
   const properties: Property[] = [];
   for (let index = 0; index < rows.length; index = endOf(rows, index)) {
-    const { id, depth, defaultText, isNameless, ...property } = rows[index]!;
+    const { id, depth, defaultText, isNameless, ...property } = rowAt(rows, index);
     const isText = !property.array && ['String', 'Date', 'DateTime'].includes(property.dataType);
     properties.push({
       ...property,
@@ -50,12 +53,12 @@ export function propertiesOf(rows: readonly PropertyRow[]): Property[] {
 }
 
 export function pathOf(rows: readonly PropertyRow[], index: number): string {
-  const { name, depth } = rows[index]!;
+  const { name, depth } = rowAt(rows, index);
   const parent = rows.findLastIndex((row, other) => other < index && row.depth < depth);
   return parent < 0 ? name : `${pathOf(rows, parent)}.${name}`;
 }
 
-/** An event that the properties accept. */
+/** Makes an event that the properties accept. */
 export function sampleOf(properties: readonly Property[], now: Date): Record<string, unknown> {
   const valueOf = ({ dataType, properties: members = [] }: Property): unknown => {
     const scalars = {

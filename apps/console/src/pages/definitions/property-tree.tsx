@@ -43,7 +43,8 @@ export function PropertyEditor({
     onChange(rows.with(rows.indexOf(row), { ...row, ...change }));
   /** Puts others in the place of a row and its members. */
   const replace = (row: PropertyRow, by: (own: PropertyRow[]) => PropertyRow[]) => {
-    const [start, end] = [rows.indexOf(row), endOf(rows, rows.indexOf(row))];
+    const start = rows.indexOf(row);
+    const end = endOf(rows, rows.indexOf(row));
     onChange(rows.toSpliced(start, end - start, ...by(rows.slice(start, end))));
   };
   const retype = (row: PropertyRow, dataType: DataType) =>

@@ -1,16 +1,14 @@
-// The choice of the CA that vouches for a device.
+// These controls choose the CA that vouches for a device.
 import { NativeSelect, Text, TextInput } from '@mantine/core';
-import type { AuthorityView } from '#core/api';
-import { call } from '../../api/client';
+import { hub } from '../../api/client';
 import { useGet } from '../../api/queries';
 import { useCan } from '../../api/session';
-import { path } from '../../paths';
 import { DialogButton } from '../../ui/actions';
 import type { Fields } from '../../ui/fields';
 
-/** None for a session that may not list them. */
+/** There are none for a session that may not list them. */
 function useAuthorityNames(): string[] {
-  const { data = [] } = useGet<AuthorityView[]>('/api/certificate-authorities', { enabled: useCan('Manage') });
+  const { data = [] } = useGet('GET /api/certificate-authorities', {}, { enabled: useCan('Manage') });
   return data.map(({ name }) => name);
 }
 
@@ -25,7 +23,7 @@ export function ChooseAuthority({ deviceId, authority }: { deviceId: string; aut
   const field = { name: 'authority', label: 'Authority', defaultValue: authority ?? undefined, required: true };
   const bind = async (fields: Fields) => {
     const body = { authority: fields.text('authority') };
-    await call('PUT', path`/devices/${deviceId}`, { body, headers: { 'if-match': '*' } });
+    await hub.call('PUT /devices/:id', { id: deviceId, body, headers: { 'if-match': '*' } });
     return `Only ${body.authority} vouches for ${deviceId}.`;
   };
   return (

@@ -1,9 +1,7 @@
 import { Drawer, Stack, Title } from '@mantine/core';
-import type { CommandView, GroupView } from '#core/api';
-import type { EventView } from '#core/events';
-import type { Wire } from '../../api/json';
+import type { CommandView, Wire } from '#core/api';
 import { useGet } from '../../api/queries';
-import { consumerPage, path } from '../../paths';
+import { consumerPage } from '../../paths';
 import { EventTable } from '../../ui/events';
 import { bodyOf, capital, textOf, time } from '../../ui/format';
 import { Facts, Note, Status, To, type Tone } from '../../ui/page';
@@ -20,22 +18,22 @@ const TONES: Partial<Record<Command['state'], Tone>> = {
   undeliverable: 'bad',
   expired: 'bad',
 };
-const [EVENTS_SEARCHED, EVENTS_SHOWN] = [500, 10];
+const EVENTS_SEARCHED = 500;
+const EVENTS_SHOWN = 10;
 
 export const CommandState = ({ command: { state } }: { command: Command }) => (
   <Status tone={TONES[state] ?? 'idle'}>{capital(state)}</Status>
 );
 
 function Sender({ group }: { group: string }) {
-  const { data } = useGet<GroupView>(path`/api/consumer-groups/${group}`);
+  const { data } = useGet('GET /api/consumer-groups/:name', { name: group });
   return data ? <To to={consumerPage(data.kind, data.consumer)}>{data.consumer}</To> : group;
 }
 
 function Cause({ cause: { stream, partition, offset } }: { cause: NonNullable<Command['cause']> }) {
   const first = Math.max(0, offset - EVENTS_SEARCHED);
-  const events = useGet<EventView[]>(
-    path`/api/streams/${stream}/events?partition=${partition}&offset=${first}&limit=${offset - first + 1}`,
-  );
+  const query = { partition, offset: first, limit: offset - first + 1 };
+  const events = useGet('GET /api/streams/:name/events', { name: stream, query });
   return (
     <Loaded from={events}>
       {(all) => {

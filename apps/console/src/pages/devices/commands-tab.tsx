@@ -1,10 +1,9 @@
 import { NumberInput, Textarea, TextInput } from '@mantine/core';
 import { Zap } from 'lucide-react';
 import { useState } from 'react';
-import type { CommandView, Identity } from '#core/api';
-import { call } from '../../api/client';
+import type { Identity } from '#core/api';
+import { hub } from '../../api/client';
 import { useLive } from '../../api/queries';
-import { path } from '../../paths';
 import { CREATING, DeleteButton, DialogButton } from '../../ui/actions';
 import { DataTable } from '../../ui/data-table';
 import { Opener } from '../../ui/events';
@@ -14,15 +13,13 @@ import { Panel } from '../../ui/page';
 import { Empty, Loaded } from '../../ui/states';
 import { CommandDrawer, CommandState } from './command-drawer';
 
-export function CommandsTab({
-  device: { deviceId, topicProfile, cloudToDeviceMessageCount: pending },
-}: {
-  device: Identity;
-}) {
-  const url = path`/api/devices/${deviceId}/commands`;
-  const [commands, [openId, open]] = [useLive<CommandView[]>(`${url}?limit=100`), useState<string>()];
+export function CommandsTab({ device }: { device: Identity }) {
+  const { deviceId: id, topicProfile, cloudToDeviceMessageCount: pending } = device;
+  const commands = useLive('GET /api/devices/:id/commands', { id, query: { limit: 100 } });
+  const [openId, open] = useState<string>();
   const send = async (fields: Fields) => {
-    await call('POST', url, {
+    await hub.call('POST /api/devices/:id/commands', {
+      id,
       body: {
         body: fields.raw('body'),
         topic: fields.text('topic'),
@@ -31,10 +28,11 @@ export function CommandsTab({
       },
     });
   };
+  const purge = () => hub.call('DELETE /devices/:id/commands', { id });
   const actions = (
     <>
       {pending > 0 && (
-        <DeleteButton label="Purge" what={plural(pending, 'pending command')} url={path`/devices/${deviceId}/commands`}>
+        <DeleteButton label="Purge" what={plural(pending, 'pending command')} remove={purge}>
           The device will not get them.
         </DeleteButton>
       )}

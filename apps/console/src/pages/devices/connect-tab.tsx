@@ -1,6 +1,7 @@
 import { Anchor, SimpleGrid, Text } from '@mantine/core';
-import type { HubAddress, Identity } from '#core/api';
-import { useHub } from '../../api/hub';
+import { deviceConnectionString, type HubAddress, type Identity } from '#core/api';
+import { shellWord } from '#core/base';
+import { useGet } from '../../api/queries';
 import { useTail } from '../../api/tail';
 import { page } from '../../paths';
 import { TailTable } from '../../ui/events';
@@ -9,37 +10,22 @@ import { Facts, Panel, To } from '../../ui/page';
 import { Empty, Loaded } from '../../ui/states';
 import { TextBlock } from '../../ui/text-block';
 
-const shellWord = (word: string) => (/^[\w./:=@%+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
-
 function topicOf({ deviceId, topicProfile }: Identity): string {
   const topic = topicProfile?.topic ?? deviceId;
   if (!topicProfile?.name) return `devices/${deviceId}/messages/events/`;
   return topicProfile.name === 'tasmota' ? `tele/${topic}/SENSOR` : `${topic}/events/rpc`;
 }
 
-function Access({ device, hub: { host, ports } }: { device: Identity; hub: HubAddress }) {
+function Access({ device, address }: { device: Identity; address: HubAddress }) {
+  const { host, ports } = address;
   const { deviceId, authority, topicProfile } = device;
   const key = device.authentication.symmetricKey.primaryKey ?? undefined;
   const proof = key ? ['-u', deviceId, '-P', key] : ['-u', deviceId, '--cert', 'device.pem', '--key', 'device.key'];
   const publish = [
-    'mosquitto_pub',
-    '-h',
-    host,
-    '-p',
-    `${ports.mqtts}`,
-    '--cafile',
-    'tidegate-ca.pem',
-    '-i',
-    deviceId,
-    ...proof,
-    '-q',
-    '1',
-    '-t',
-    topicOf(device),
-    '-m',
-    '{"Data":25}',
-  ];
-  const gateway = ports.mqtts === 8883 ? '' : `;GatewayHostName=${host}:${ports.mqtts}`;
+    ['mosquitto_pub', '-h', host, '-p', `${ports.mqtts}`, '--cafile', 'tidegate-ca.pem'],
+    ['-i', deviceId, ...proof],
+    ['-q', '1', '-t', topicOf(device), '-m', '{"Data":25}'],
+  ].flat();
   return (
     <>
       <Text size="sm">
@@ -53,7 +39,7 @@ function Access({ device, hub: { host, ports } }: { device: Identity; hub: HubAd
       {!topicProfile && (
         <TextBlock
           label="Connection string for Azure's SDKs"
-          text={`HostName=${host};DeviceId=${deviceId};${key ? `SharedAccessKey=${key}` : 'x509=true'}${gateway}`}
+          text={deviceConnectionString(device, address)}
           secret={key}
         />
       )}
@@ -83,11 +69,11 @@ function Arrivals({ deviceId }: { deviceId: string }) {
 }
 
 export function ConnectTab({ device }: { device: Identity }) {
-  const hub = useHub();
+  const address = useGet('GET /api/hub');
   return (
     <SimpleGrid cols={{ base: 1, lg: 2 }}>
       <Panel title="Send a reading">
-        <Loaded from={hub}>{(hub) => <Access device={device} hub={hub} />}</Loaded>
+        <Loaded from={address}>{(address) => <Access device={device} address={address} />}</Loaded>
       </Panel>
       <Panel title="What arrives">
         <Needs anyOf={['ServiceConnect']}>

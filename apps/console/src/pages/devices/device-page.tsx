@@ -1,15 +1,14 @@
 import { Group, Text } from '@mantine/core';
-import { useParams } from 'react-router';
 import type { ConnectionView, Identity } from '#core/api';
-import { call } from '../../api/client';
+import { hub } from '../../api/client';
 import { useLive } from '../../api/queries';
 import { useCan } from '../../api/session';
-import { page, path } from '../../paths';
+import { page, useParameter } from '../../paths';
 import { ActionButton, DeleteButton, DialogButton } from '../../ui/actions';
 import { DataTable } from '../../ui/data-table';
 import { time } from '../../ui/format';
 import { Page, PageTabs, Panel } from '../../ui/page';
-import { Empty, Loaded } from '../../ui/states';
+import { Empty, Loaded, type Source } from '../../ui/states';
 import { ChooseAuthority } from './authority';
 import { CommandsTab } from './commands-tab';
 import { ConnectTab } from './connect-tab';
@@ -20,14 +19,14 @@ import { useSimulator } from './simulator';
 import { TwinTab } from './twin-tab';
 
 export default function DevicePage() {
-  const id = useParams().id!;
-  const [identity, connection] = [
-    useLive<Identity>(path`/devices/${id}`),
-    useLive<ConnectionView>(path`/api/devices/${id}/connection`),
-  ];
-  const [canWrite, simulator] = [useCan('RegistryWrite'), useSimulator(id)];
+  const id = useParameter('id');
+  const identity = useLive('GET /devices/:id', { id });
+  const connection = useLive('GET /api/devices/:identity/connection', { identity: id });
+  const canWrite = useCan('RegistryWrite');
+  const simulator = useSimulator(id);
   const canServe = useCan('ServiceConnect');
-  const [device, last] = [identity.data, connection.data?.disconnects[0]];
+  const device = identity.data;
+  const last = connection.data?.disconnects[0];
   const about = device && (
     <Group gap="xs">
       <ConnectionState device={device} />
@@ -55,25 +54,7 @@ export default function DevicePage() {
               ...(canServe && { Commands: <CommandsTab device={device} /> }),
               Twin: <TwinTab id={id} />,
               ...(canServe && { Methods: <MethodsTab id={id} /> }),
-              History: (
-                <Panel title="Why connections ended" about="The last 20, refusals included.">
-                  <Loaded from={connection}>
-                    {({ disconnects }) => (
-                      <DataTable
-                        label="Ended connections"
-                        rows={disconnects}
-                        keyOf={(_, index) => index}
-                        empty={<Empty title="No connection has ended or been refused" />}
-                        columns={[
-                          { title: 'Ended', cell: ({ at }) => time(at) },
-                          { title: 'Code', cell: ({ code }) => code },
-                          { title: 'Reason', kind: 'prose', cell: ({ reason }) => reason },
-                        ]}
-                      />
-                    )}
-                  </Loaded>
-                </Panel>
-              ),
+              History: <History connection={connection} />,
             }}
           />
         )}
@@ -83,24 +64,46 @@ export default function DevicePage() {
 }
 
 function Actions({ device: { deviceId, status, authority } }: { device: Identity }) {
-  const url = path`/devices/${deviceId}`;
-  const become = (status: string) => async () => {
-    await call('PUT', url, { body: { status }, headers: { 'if-match': '*' } });
+  const remove = () => hub.call('DELETE /devices/:identity', { identity: deviceId });
+  const setStatus = (status: string) => async () => {
+    await hub.call('PUT /devices/:id', { id: deviceId, body: { status }, headers: { 'if-match': '*' } });
     return `${deviceId} is ${status}.`;
   };
   return (
     <>
       {authority !== undefined && <ChooseAuthority deviceId={deviceId} authority={authority} />}
       {status === 'disabled' ? (
-        <ActionButton act={become('enabled')}>Enable</ActionButton>
+        <ActionButton act={setStatus('enabled')}>Enable</ActionButton>
       ) : (
-        <DialogButton label="Disable" title={`Disable ${deviceId}?`} act={become('disabled')}>
+        <DialogButton label="Disable" title={`Disable ${deviceId}?`} act={setStatus('disabled')}>
           <Text size="sm">Its connection ends, and it is refused until you enable it.</Text>
         </DialogButton>
       )}
-      <DeleteButton what={deviceId} url={url} then={page`/devices`}>
+      <DeleteButton what={deviceId} remove={remove} then={page`/devices`}>
         Its keys, twin, modules and commands go with it. Its events stay.
       </DeleteButton>
     </>
+  );
+}
+
+function History({ connection }: { connection: Source<ConnectionView> }) {
+  return (
+    <Panel title="Why connections ended" about="The last 20, refusals included.">
+      <Loaded from={connection}>
+        {({ disconnects }) => (
+          <DataTable
+            label="Ended connections"
+            rows={disconnects}
+            keyOf={(_, index) => index}
+            empty={<Empty title="No connection has ended or been refused" />}
+            columns={[
+              { title: 'Ended', cell: ({ at }) => time(at) },
+              { title: 'Code', cell: ({ code }) => code },
+              { title: 'Reason', kind: 'prose', cell: ({ reason }) => reason },
+            ]}
+          />
+        )}
+      </Loaded>
+    </Panel>
   );
 }

@@ -2,10 +2,10 @@ import { NativeSelect, TextInput } from '@mantine/core';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { RadioTower } from 'lucide-react';
 import { useNavigate } from 'react-router';
-import type { Identity } from '#core/api';
-import { call, request } from '../../api/client';
+import { CONTINUATION, type Identity } from '#core/api';
+import { hub } from '../../api/client';
 import { useCan } from '../../api/session';
-import { page, path } from '../../paths';
+import { page } from '../../paths';
 import { CREATING, DialogButton } from '../../ui/actions';
 import { useCursors } from '../../ui/cursors';
 import { DataTable, Pager } from '../../ui/data-table';
@@ -17,7 +17,6 @@ import { Empty, Loaded } from '../../ui/states';
 import { ProofSelect } from './authority';
 import { ConnectionState } from './connection-state';
 
-const CONTINUATION = 'x-ms-continuation';
 const PROOFS = { sas: 'Key', selfSigned: 'Thumbprint', certificateAuthority: 'Certificate' };
 const FIRMWARE = [
   { value: '', label: "Azure's SDKs, or any MQTT client" },
@@ -26,12 +25,14 @@ const FIRMWARE = [
 ];
 
 export default function DevicesPage() {
-  const [search, canWrite] = [useSearch(), useCan('RegistryWrite')];
+  const search = useSearch();
+  const canWrite = useCan('RegistryWrite');
   const { cursor, back, onTo } = useCursors<string>(search);
   const listing = useQuery({
     queryKey: ['get', 'devices', search, cursor],
     async queryFn({ signal }) {
-      const response = await request('GET', path`/devices?top=50&search=${search}`, {
+      const response = await hub.request('GET /devices', {
+        query: { top: 50, search },
         signal,
         headers: cursor ? { [CONTINUATION]: cursor } : {},
       });
@@ -94,8 +95,10 @@ export default function DevicesPage() {
 function NewDevice() {
   const navigate = useNavigate();
   const create = async (fields: Fields) => {
-    const [id = '', name] = [fields.text('deviceId'), fields.text('firmware')];
-    await call('PUT', path`/devices/${id}`, {
+    const id = fields.raw('deviceId').trim();
+    const name = fields.text('firmware');
+    await hub.call('PUT /devices/:id', {
+      id,
       body: { authority: fields.text('authority'), topicProfile: name && { name } },
     });
     await navigate(page`/devices/${id}/connect`);

@@ -1,12 +1,11 @@
 import { Chip, Grid, Group } from '@mantine/core';
 import { ChartLine } from 'lucide-react';
 import { useState } from 'react';
-import type { CommandView, Identity } from '#core/api';
+import type { Identity } from '#core/api';
 import type { EventView } from '#core/events';
 import { isNumeric, leavesOf } from '../../api/json';
 import { useLive } from '../../api/queries';
 import { useTail } from '../../api/tail';
-import { path } from '../../paths';
 import { TailTable } from '../../ui/events';
 import { bodyOf, brief, time } from '../../ui/format';
 import { TimeChart } from '../../ui/heavy';
@@ -54,8 +53,9 @@ export function LiveTab({ device, simulator }: { device: Identity; simulator: Si
 }
 
 function Readings({ deviceId, events }: { deviceId: string; events: readonly EventView[] }) {
-  const [[chosen, choose], [openId, open]] = [useState<string[]>(), useState<string>()];
-  const commands = useLive<CommandView[]>(path`/api/devices/${deviceId}/commands?limit=50`).data ?? [];
+  const [chosen, choose] = useState<string[]>();
+  const [openId, open] = useState<string>();
+  const commands = useLive('GET /api/devices/:id/commands', { id: deviceId, query: { limit: 50 } }).data ?? [];
   const readings = events
     .map((event) => ({ atMs: Date.parse(event.enqueuedTime), numbers: numbersOf(event) }))
     .filter(({ numbers }) => numbers.size > 0);

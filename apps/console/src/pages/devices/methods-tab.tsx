@@ -1,8 +1,7 @@
 import { NumberInput, SimpleGrid, Textarea, TextInput } from '@mantine/core';
 import { useState } from 'react';
-import { call } from '../../api/client';
+import { hub } from '../../api/client';
 import { jsonOf } from '../../api/json';
-import { path } from '../../paths';
 import { Form } from '../../ui/actions';
 import type { Fields } from '../../ui/fields';
 import { Panel } from '../../ui/page';
@@ -18,7 +17,7 @@ export function MethodsTab({ id }: { id: string }) {
       payload: fields.json('payload', 'The payload'),
       responseTimeoutInSeconds: fields.number('timeout'),
     };
-    setAnswer(await call<typeof answer>('POST', path`/twins/${id}/methods`, { body }));
+    setAnswer(await hub.call('POST /twins/:identity/methods', { identity: id, body }));
   };
   return (
     <SimpleGrid cols={{ base: 1, lg: 2 }}>

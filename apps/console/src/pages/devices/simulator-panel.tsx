@@ -63,7 +63,7 @@ export function SimulatorPanel({ device, simulator }: { device: Identity; simula
         <Button
           variant={isRunning ? 'default' : 'filled'}
           disabled={!key}
-          onClick={() => (isRunning ? simulator.stop() : simulator.start(key!))}
+          onClick={() => (isRunning ? simulator.stop() : key && simulator.start(key))}
         >
           {isRunning ? 'Switch off' : 'Switch on'}
         </Button>

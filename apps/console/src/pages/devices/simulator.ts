@@ -4,7 +4,7 @@ const SEND_EVERY_MS = 1000;
 
 export type Simulator = ReturnType<typeof useSimulator>;
 
-/** A device in the page. It connects as a real one would, sends a reading a second, and has a fan. */
+/** This device in the page connects as a real one would, sends a reading a second, and has a fan. */
 export function useSimulator(deviceId: string) {
   const [key, setKey] = useState<string>();
   const [reading, setReading] = useState(20);

@@ -1,10 +1,10 @@
 import { Button, SimpleGrid } from '@mantine/core';
 import { useState } from 'react';
-import type { Twin } from '#core/api';
-import { call } from '../../api/client';
-import { jsonOf, typedJson, type Wire } from '../../api/json';
+import { twinMembers, type Twin, type Wire } from '#core/api';
+import type { JsonObject } from '#core/base';
+import { hub } from '../../api/client';
+import { jsonOf, typedJson } from '../../api/json';
 import { queries, useLive } from '../../api/queries';
-import { path } from '../../paths';
 import { Form } from '../../ui/actions';
 import { CodeEditor } from '../../ui/heavy';
 import { Note, Panel } from '../../ui/page';
@@ -12,14 +12,17 @@ import { Loaded } from '../../ui/states';
 import { TextBlock } from '../../ui/text-block';
 import { useUnsaved } from '../../ui/unsaved';
 
-const membersOf = ({ $version, $metadata, ...members }: Record<string, unknown>) => jsonOf(members, 2);
+const membersOf = (section: JsonObject) => jsonOf(twinMembers(section), 2);
 
 export function TwinTab({ id }: { id: string }) {
-  const url = path`/twins/${id}`;
-  return <Loaded from={useLive<Twin>(url)}>{(twin) => <TwinEditor url={url} twin={twin} />}</Loaded>;
+  return (
+    <Loaded from={useLive('GET /twins/:identity', { identity: id })}>
+      {(twin) => <TwinEditor identity={id} twin={twin} />}
+    </Loaded>
+  );
 }
 
-function TwinEditor({ url, twin }: { url: string; twin: Wire<Twin> }) {
+function TwinEditor({ identity, twin }: { identity: string; twin: Wire<Twin> }) {
   const stored = { etag: twin.etag, tags: membersOf(twin.tags), desired: membersOf(twin.properties.desired) };
   // An edit keeps the etag that it began with, so it cannot overwrite somebody else's.
   const [edit, setEdit] = useState<typeof stored>();
@@ -29,7 +32,8 @@ function TwinEditor({ url, twin }: { url: string; twin: Wire<Twin> }) {
     text !== (edit ?? stored)[name] && setEdit({ ...(edit ?? stored), [name]: text });
   const save = async () => {
     const body = { tags: typedJson(tags, 'The tags'), properties: { desired: typedJson(desired, 'Desired') } };
-    queries.setQueryData(['get', url], await call<Twin>('PUT', url, { body, headers: { 'if-match': etag } }));
+    const saved = await hub.call('PUT /twins/:identity', { identity, body, headers: { 'if-match': etag } });
+    queries.setQueryData(['get', 'GET /twins/:identity', { identity }], saved);
     setEdit(undefined);
     return 'Saved the twin.';
   };

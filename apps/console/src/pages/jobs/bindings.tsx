@@ -1,14 +1,15 @@
-// What each name in a query stands for.
+// This form says what each name in a query stands for.
 import { Group, NativeSelect, Stack, Text } from '@mantine/core';
-import { outputKind, type JobInput, type JobOutput, type OutputOf, type OutsideKind, type Preview } from '#core/api';
-import { call } from '../../api/client';
-import { isBuiltIn, nameOf, useStreams } from '../../api/hub';
+import type { JobInput, JobOutput, OutputOf, OutsideKind, Preview } from '#core/api';
+import { hub } from '../../api/client';
+import { isBuiltIn, nameOf } from '../../api/hub';
+import { useGet } from '../../api/queries';
 import { ActionButton } from '../../ui/actions';
 import { FilePicker } from '../../ui/file-picker';
 import { CodeEditor } from '../../ui/heavy';
 import { Note } from '../../ui/page';
 import type { Draft } from './draft';
-import { OUTPUT_FORMS } from './output-forms';
+import { OUTPUT_FORMS, outsideKindOf } from './output-forms';
 
 /** No stream's name can begin with a colon. */
 const choiceOfKind = (kind: string) => `:${kind}`;
@@ -26,15 +27,15 @@ function choiceOf(entry: JobInput | JobOutput): string {
   if ('stream' in entry) return entry.stream;
   if ('dataSet' in entry) return entry.dataSet;
   if ('definition' in entry) return entry.definition;
-  return 'file' in entry ? FILE : choiceOfKind(outputKind(entry));
+  return 'file' in entry ? FILE : choiceOfKind(outsideKindOf(entry));
 }
 
 export function Bindings({ plan, draft: { inputs, outputs, functions }, onChange }: Props) {
-  const streams = useStreams().data ?? [];
+  const streams = useGet('GET /api/streams').data ?? [];
   const names = streams.map(nameOf);
   const chosen = (alias: string, entries: Record<string, JobInput | JobOutput>) =>
-    Object.hasOwn(entries, alias)
-      ? choiceOf(entries[alias]!)
+    Object.hasOwn(entries, alias) && entries[alias]
+      ? choiceOf(entries[alias])
       : (names.find((name) => name.toLowerCase() === alias.toLowerCase()) ?? '');
   const read = (alias: string, input: JobInput) => onChange({ inputs: { ...inputs, [alias]: input } });
   const write = (alias: string, output: JobOutput) => onChange({ outputs: { ...outputs, [alias]: output } });
@@ -75,10 +76,10 @@ export function Bindings({ plan, draft: { inputs, outputs, functions }, onChange
           ...names.filter((name) => !isBuiltIn(name)),
           ...OUTSIDE.map(({ value, form }) => ({ value, label: form.label })),
         ];
-        const createStream = async () => (
-          await call('POST', '/api/streams', { body: { name: alias } }),
-          write(alias, { stream: alias })
-        );
+        const createStream = async () => {
+          await hub.call('POST /api/streams', { body: { name: alias } });
+          write(alias, { stream: alias });
+        };
         return (
           <Stack key={alias} gap={6}>
             <NativeSelect
@@ -106,7 +107,7 @@ export function Bindings({ plan, draft: { inputs, outputs, functions }, onChange
             language="javascript"
             lines={4}
             hint="function main(value) { … }"
-            value={Object.hasOwn(functions, name) ? functions[name]! : ''}
+            value={(Object.hasOwn(functions, name) && functions[name]) || ''}
             onChange={(source) => onChange({ functions: { ...functions, [name]: source } })}
           />
         </Stack>

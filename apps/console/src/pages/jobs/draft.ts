@@ -1,7 +1,6 @@
-import type { JobInput, JobOutput, JobTerms, JobView, Preview } from '#core/api';
-import type { Wire } from '../../api/json';
+import type { Answer, JobInput, JobOutput, JobTerms, Preview } from '#core/api';
 
-/** A job as it is being edited. It keeps entries for names that the query may use again. */
+/** A job that is being edited keeps entries for names that the query may use again. */
 export interface Draft extends JobTerms {
   readonly inputs: Record<string, JobInput>;
   readonly outputs: Record<string, JobOutput>;
@@ -19,12 +18,13 @@ GROUP BY IoTHub.ConnectionDeviceId, TumblingWindow(second, 10)`,
 };
 
 /** The hub shows an attached file by its size alone, and keeps it if a change does not name it. */
-export function draftOf({ name, plan, status, inputs, outputs, functions = {}, ...terms }: Wire<JobView>): Draft {
+export function draftOf(job: Answer<'GET /api/jobs/:name'>): Draft {
+  const { name, plan, status, etag, usedBy, inputs, outputs, functions = {}, ...terms } = job;
   const named = Object.entries(inputs).filter(([, input]) => !('file' in input));
   return { ...terms, inputs: Object.fromEntries(named), outputs, functions } as Draft;
 }
 
-/** Without the entries that the query does not use, which the hub would refuse. */
+/** Leaves out the entries that the query does not use, which the hub would refuse. */
 export function termsOf({ inputs, outputs, functions, ...terms }: Draft, plan: Preview['plan'] | undefined): JobTerms {
   const only = <Entry>(entries: Record<string, Entry>, used: readonly string[] = []) =>
     Object.fromEntries(Object.entries(entries).filter(([alias]) => used.includes(alias)));

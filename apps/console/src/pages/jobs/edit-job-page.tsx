@@ -5,10 +5,11 @@ import { useDebouncedValue } from '@mantine/hooks';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useCallback, useRef, useState } from 'react';
 import { useParams } from 'react-router';
-import type { JobCheck, JobView } from '#core/api';
-import { call } from '../../api/client';
+import type { JobCheck } from '#core/api';
+import { hub } from '../../api/client';
 import { useGet } from '../../api/queries';
-import { page, path } from '../../paths';
+import { ownRemedy } from '../../api/remedies';
+import { page } from '../../paths';
 import { DialogButton } from '../../ui/actions';
 import CodeEditor from '../../ui/code-editor';
 import type { Fields } from '../../ui/fields';
@@ -29,7 +30,7 @@ const POLICIES = [
 
 export default function EditJobPage() {
   const { name } = useParams();
-  const job = useGet<JobView>(path`/api/jobs/${name ?? ''}`, { enabled: name !== undefined });
+  const job = useGet('GET /api/jobs/:name', { name: name ?? '' }, { enabled: name !== undefined });
   if (!name) return <Editor initial={NEW_DRAFT} />;
   if (job.data) return <Editor name={name} initial={draftOf(job.data)} />;
   return (
@@ -41,7 +42,7 @@ export default function EditJobPage() {
 
 /** The first check learns which names the query uses, and the second judges their entries. */
 async function check(draft: Draft) {
-  const ask = (plan?: JobCheck['plan']) => call<JobCheck>('POST', '/api/jobs/check', { body: termsOf(draft, plan) });
+  const ask = (plan?: JobCheck['plan']) => hub.call('POST /api/jobs/check', { body: termsOf(draft, plan) });
   const first = await ask();
   return { ...(first.plan ? await ask(first.plan) : first), terms: termsOf(draft, first.plan) };
 }
@@ -49,10 +50,10 @@ async function check(draft: Draft) {
 /** The editor shows the place, so the excerpt that follows the first line is left out. */
 const firstLine = (text: string) => text.replace(/\n.*/s, '');
 
-const wordsOf = ({ message, detail, member = '' }: NonNullable<JobCheck['problem']>) =>
-  ['inputs.stream', 'inputs.dataSet', 'outputs'].includes(member)
-    ? `${firstLine(detail)} Choose it under Inputs and outputs.`
-    : firstLine(message);
+function describeProblem(problem: NonNullable<JobCheck['problem']>): string {
+  const remedy = ownRemedy(problem.code, problem);
+  return remedy ? `${firstLine(problem.detail)} ${remedy}` : firstLine(problem.message);
+}
 
 function marksOf({ problem, plan }: JobCheck, state: EditorState): Diagnostic[] {
   const mark = (
@@ -61,14 +62,8 @@ function marksOf({ problem, plan }: JobCheck, state: EditorState): Diagnostic[] 
   ) => {
     if (!line || line > state.doc.lines) return [];
     const at = Math.min(state.doc.line(line).from + column - 1, state.doc.length);
-    return [
-      {
-        severity,
-        message: firstLine(message),
-        from: at,
-        to: Math.max(at, state.wordAt(at)?.to ?? Math.min(at + 1, state.doc.length)),
-      },
-    ];
+    const to = Math.max(at, state.wordAt(at)?.to ?? Math.min(at + 1, state.doc.length));
+    return [{ severity, message: firstLine(message), from: at, to }];
   };
   const warnings = plan?.notes.filter(({ kind }) => kind === 'warning') ?? [];
   return [...(problem ? mark('error', problem) : []), ...warnings.flatMap((note) => mark('warning', note))];
@@ -105,8 +100,8 @@ function Editor({ name, initial }: { name?: string; initial: Draft }) {
   const save = async (fields: Fields) => {
     const terms = await currentTerms();
     const saved = name
-      ? await call<JobView>('PATCH', path`/api/jobs/${name}`, { body: { ...terms, state: fields.text('state') } })
-      : await call<JobView>('POST', '/api/jobs', {
+      ? await hub.call('PATCH /api/jobs/:name', { name, body: { ...terms, state: fields.text('state') } })
+      : await hub.call('POST /api/jobs', {
           body: { ...terms, name: fields.text('name'), start: startOf(fields) },
         });
     await leaveSaved(page`/jobs/${saved.name}`);
@@ -151,7 +146,7 @@ function Editor({ name, initial }: { name?: string; initial: Draft }) {
             {isExample ? (
               <Note>This example averages each device's readings. Preview it, or choose where its rows go.</Note>
             ) : (
-              <Problem error={error ?? (checked?.problem && { message: wordsOf(checked.problem) })} />
+              <Problem error={error ?? (checked?.problem && { message: describeProblem(checked.problem) })} />
             )}
           </Panel>
         </Grid.Col>

@@ -1,10 +1,9 @@
 import { Button, Checkbox, SimpleGrid } from '@mantine/core';
-import { Link, useParams } from 'react-router';
-import { outputKind, type JobOutput, type JobView, type OutsideKind } from '#core/api';
-import { call } from '../../api/client';
-import type { Wire } from '../../api/json';
+import { Link } from 'react-router';
+import type { JobOutput, JobView, Wire } from '#core/api';
+import { hub } from '../../api/client';
 import { useLive } from '../../api/queries';
-import { page, path } from '../../paths';
+import { page, useParameter } from '../../paths';
 import { ActionButton, DeleteButton, DialogButton } from '../../ui/actions';
 import type { Fields } from '../../ui/fields';
 import { count, plural, time } from '../../ui/format';
@@ -14,19 +13,19 @@ import { Loaded, Problem, Warning } from '../../ui/states';
 import { TextBlock } from '../../ui/text-block';
 import { GroupPanel } from '../streams/group-panel';
 import { JobState } from './job-state';
-import { OUTPUT_FORMS } from './output-forms';
+import { OUTPUT_FORMS, outsideKindOf } from './output-forms';
 import { PlanGraph } from './plan-graph';
 
 export default function JobPage() {
-  const name = useParams().name!;
-  const url = path`/api/jobs/${name}`;
-  const job = useLive<JobView>(url);
+  const name = useParameter('name');
+  const job = useLive('GET /api/jobs/:name', { name });
   const state = job.data?.status.state;
   const start = async (fields: Fields) => {
-    await call('POST', `${url}/start`, {
-      body: { from: startOf(fields), commandsFromHistory: fields.has('commands') },
-    });
+    const body = { from: startOf(fields), commandsFromHistory: fields.has('commands') };
+    await hub.call('POST /api/jobs/:name/start', { name, body });
   };
+  const stop = () => hub.call('POST /api/jobs/:name/stop', { name }).then(() => `Stopped ${name}.`);
+  const remove = () => hub.call('DELETE /api/jobs/:name', { name });
   const actions = state && (
     <>
       {state === 'stopped' || state === 'halted' ? (
@@ -36,12 +35,12 @@ export default function JobPage() {
           <Checkbox name="commands" label="Send the commands and webhook rows that earlier events cause" />
         </DialogButton>
       ) : (
-        <ActionButton act={async () => (await call('POST', `${url}/stop`), `Stopped ${name}.`)}>Stop</ActionButton>
+        <ActionButton act={stop}>Stop</ActionButton>
       )}
       <Button component={Link} to={page`/jobs/${name}/edit`} variant="default">
         Edit
       </Button>
-      <DeleteButton what={name} url={url} holder={{ kind: 'job', name }} then={page`/jobs`}>
+      <DeleteButton what={name} remove={remove} holder={{ kind: 'job', name }} then={page`/jobs`}>
         Its open windows and dead letters go with it. What it has written stays.
       </DeleteButton>
     </>
@@ -56,7 +55,7 @@ export default function JobPage() {
 function Target({ output }: { output: Wire<JobOutput> }) {
   if ('stream' in output) return <To to={page`/streams/${output.stream}`}>{output.stream}</To>;
   if ('definition' in output) return <To to={page`/definitions/${output.definition}`}>{output.definition}</To>;
-  const form = OUTPUT_FORMS[outputKind(output) as OutsideKind];
+  const form = OUTPUT_FORMS[outsideKindOf(output)];
   return form.summary?.(output) ?? form.label;
 }
 

@@ -1,18 +1,17 @@
 import { Button } from '@mantine/core';
 import { SquareCode } from 'lucide-react';
 import { Link } from 'react-router';
-import type { JobView } from '#core/api';
 import { useLive } from '../../api/queries';
 import { page } from '../../paths';
 import { CREATING } from '../../ui/actions';
-import { DataTable } from '../../ui/data-table';
+import { ResourceTable } from '../../ui/data-table';
 import { count } from '../../ui/format';
 import { Page, Panel, To } from '../../ui/page';
-import { Empty, Loaded } from '../../ui/states';
+import { Empty } from '../../ui/states';
 import { JobState } from './job-state';
 
 export default function JobsPage() {
-  const jobs = useLive<JobView[]>('/api/jobs', { everyMs: 5000 });
+  const jobs = useLive('GET /api/jobs', {}, { everyMs: 5000 });
   return (
     <Page
       title="Jobs"
@@ -24,28 +23,23 @@ export default function JobsPage() {
       }
     >
       <Panel>
-        <Loaded from={jobs}>
-          {(all) => (
-            <DataTable
-              label="Jobs"
-              rows={all}
-              keyOf={({ name }) => name}
-              empty={
-                <Empty icon={SquareCode} title="No jobs yet">
-                  Write a query, try it on recent events or a file, and start it.
-                </Empty>
-              }
-              columns={[
-                { title: 'Job', cell: ({ name }) => <To to={page`/jobs/${name}`}>{name}</To> },
-                { title: 'State', cell: ({ status }) => <JobState state={status.state} /> },
-                { title: 'Reads', cell: ({ plan }) => plan.inputs.join(', ') },
-                { title: 'Writes', cell: ({ plan }) => plan.outputs.join(', ') },
-                { title: 'Lag', kind: 'number', cell: ({ status }) => count(status.lag) },
-                { title: 'Dead letters', kind: 'number', cell: ({ status }) => count(status.deadLetters) },
-              ]}
-            />
-          )}
-        </Loaded>
+        <ResourceTable
+          label="Jobs"
+          from={jobs}
+          empty={
+            <Empty icon={SquareCode} title="No jobs yet">
+              Write a query, try it on recent events or a file, and start it.
+            </Empty>
+          }
+          columns={[
+            { title: 'Job', cell: ({ name }) => <To to={page`/jobs/${name}`}>{name}</To> },
+            { title: 'State', cell: ({ status }) => <JobState state={status.state} /> },
+            { title: 'Reads', cell: ({ plan }) => plan.inputs.join(', ') },
+            { title: 'Writes', cell: ({ plan }) => plan.outputs.join(', ') },
+            { title: 'Lag', kind: 'number', cell: ({ status }) => count(status.lag) },
+            { title: 'Dead letters', kind: 'number', cell: ({ status }) => count(status.deadLetters) },
+          ]}
+        />
       </Panel>
     </Page>
   );

@@ -17,7 +17,7 @@ export function PlanGraph({
     const counts = countsOf(name);
     const losses = (['filtered', 'late', 'failed'] as const)
       .filter((kind) => counts?.[kind])
-      .map((kind) => `${count(counts![kind])} ${kind}`);
+      .map((kind) => `${count(counts?.[kind])} ${kind}`);
     const isLast = !steps.some((step) => step.reads.includes(name));
     return {
       id: name,

@@ -3,7 +3,7 @@ import { useMutation } from '@tanstack/react-query';
 import { Play } from 'lucide-react';
 import { useState } from 'react';
 import type { JobTerms, Preview } from '#core/api';
-import { call } from '../../api/client';
+import { hub } from '../../api/client';
 import { isNumeric } from '../../api/json';
 import { BusyButton } from '../../ui/busy-button';
 import { DataTable } from '../../ui/data-table';
@@ -30,7 +30,7 @@ export function PreviewPanel({
         picked.length > 0
           ? Object.fromEntries(picked.map(([alias, { format, text }]) => [alias, { format, text }]))
           : undefined;
-      return call<Preview>('POST', '/api/jobs/preview', { body: { ...(await currentTerms()), files: given } });
+      return hub.call('POST /api/jobs/preview', { body: { ...(await currentTerms()), files: given } });
     },
   });
   const without = (alias: string) => files.filter(([other]) => other !== alias);
@@ -108,7 +108,7 @@ function Results({ preview: { outputs, failures, isCut } }: { preview: Preview }
               empty={<Empty title="No rows">The plan's counts show in which step they were lost.</Empty>}
               columns={[...new Set(rows.flatMap(Object.keys))].slice(0, 50).map((title) => ({
                 title,
-                kind: isNumeric(rows[0]![title]) ? 'number' : undefined,
+                kind: isNumeric(rows[0]?.[title]) ? 'number' : undefined,
                 cell: (row: Record<string, unknown>) => brief(row[title]),
               }))}
             />

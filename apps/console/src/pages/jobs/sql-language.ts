@@ -1,13 +1,11 @@
 import type { Completion, CompletionContext } from '@codemirror/autocomplete';
-import { SQLDialect, sql } from '@codemirror/lang-sql';
+import { sql, SQLDialect } from '@codemirror/lang-sql';
 import type { Extension } from '@codemirror/state';
-import type { EventView } from '#core/events';
-import type { StreamEntity } from '#streams/streams';
-import { call } from '../../api/client';
+import { must } from '#core/base';
+import { hub } from '../../api/client';
 import { nameOf } from '../../api/hub';
 import { isNumeric, isRecord } from '../../api/json';
 import { queries } from '../../api/queries';
-import { path } from '../../paths';
 
 const KEYWORDS =
   'SELECT INTO FROM WHERE GROUP BY HAVING WITH AS TIMESTAMP OVER PARTITION JOIN LEFT OUTER INNER ON UNION CROSS APPLY AND OR NOT IN ' +
@@ -31,10 +29,11 @@ const dialect = SQLDialect.define({
 const quoted = (name: string): string =>
   /^[\p{L}_][\p{L}\d_]*$/u.test(name) ? name : `[${name.replaceAll(']', ']]')}]`;
 
-const recall = <Reply>(url: string) =>
-  queries
-    .fetchQuery({ queryKey: ['completion', url], queryFn: () => call<Reply[]>('GET', url), staleTime: 10_000 })
-    .catch(() => []);
+const cached = <Item>(key: unknown[], queryFn: () => Promise<Item[]>) =>
+  queries.fetchQuery({ queryKey: ['completion', ...key], queryFn, staleTime: 10_000 }).catch(() => []);
+
+const recentEvents = (name: string) =>
+  cached([name], () => hub.call('GET /api/streams/:name/events', { name, query: { last: 10, limit: 100 } }));
 
 const optionOf = (label: string, type: string, detail?: string): Completion => ({
   label,
@@ -43,24 +42,22 @@ const optionOf = (label: string, type: string, detail?: string): Completion => (
   apply: quoted(label),
   boost: 1,
 });
-const wordsOf = (words: string, type: string) => words.split(' ').map((label) => ({ label, type }));
+const completionsOf = (words: string, type: string) => words.split(' ').map((label) => ({ label, type }));
 
 /** Fields come from the latest events of the streams that the query, or its inputs, name. */
 async function complete(context: CompletionContext, boundStreams: readonly string[]) {
-  const { from, text } = context.matchBefore(/[\p{L}\d_.]*/u)!;
+  const { from, text } = must(context.matchBefore(/[\p{L}\d_.]*/u), 'the pattern matches the empty text');
   const query = context.state.doc.toString();
   const isAfterFrom = /\b(FROM|JOIN|INTO)\s+$/i.test(query.slice(Math.max(0, from - 40), from));
   if (!text && !isAfterFrom && !context.explicit) return null;
-  const streams = (await recall<StreamEntity>('/api/streams')).map(nameOf);
+  const streams = (await cached([], () => hub.call('GET /api/streams'))).map(nameOf);
   const validFor = /^[\p{L}\d_]*$/u;
   if (isAfterFrom) return { from, validFor, options: [...streams, 'commands'].map((name) => optionOf(name, 'class')) };
 
   const read = streams.filter(
     (name) => boundStreams.includes(name) || query.toLowerCase().includes(name.toLowerCase()),
   );
-  const events = await Promise.all(
-    read.slice(0, 8).map((name) => recall<EventView>(path`/api/streams/${name}/events?last=10&limit=100`)),
-  );
+  const events = await Promise.all(read.slice(0, 8).map(recentEvents));
   const roots = [HUB_FIELDS, ...events.flat().map(({ body }) => body)].filter(isRecord);
   const parents = text.split('.').slice(0, -1);
   const descend = (names: string[]) =>
@@ -70,7 +67,8 @@ async function complete(context: CompletionContext, boundStreams: readonly strin
   const fields = [...new Map(records.flatMap((record) => Object.entries(record)))].map(([name, value]) =>
     optionOf(name, 'property', isRecord(value) ? 'record' : isNumeric(value) ? 'number' : undefined),
   );
-  const words = parents.length > 0 ? [] : [...wordsOf(KEYWORDS, 'keyword'), ...wordsOf(FUNCTIONS, 'function')];
+  const words =
+    parents.length > 0 ? [] : [...completionsOf(KEYWORDS, 'keyword'), ...completionsOf(FUNCTIONS, 'function')];
   return { from: from + text.lastIndexOf('.') + 1, validFor, options: [...fields, ...words] };
 }
 

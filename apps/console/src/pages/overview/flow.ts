@@ -17,14 +17,14 @@ const ICONS: Record<string, LucideIcon> = {
 };
 export const CONSUMERS_DRAWN = 40;
 
-export function standingOf({ paused, problem, deadLetters, workers }: Consumer): [Tone, string] {
+export function statusOf({ paused, problem, deadLetters, workers }: Consumer): [Tone, string] {
   if (paused) return ['idle', 'Paused'];
   if (problem) return ['bad', 'Waiting'];
   if (workers === 0) return ['idle', 'No worker'];
   return [deadLetters > 0 ? 'warning' : 'good', 'Running'];
 }
 
-/** Devices, streams, consumers and outputs as a graph. Of very many consumers it has the troubled and the busy. */
+/** Draws devices, streams, consumers and outputs as a graph. Of very many consumers it keeps the troubled and the busy. */
 export function flowOf({ devices, streams, consumers, rateOf }: LiveOverview): {
   nodes: GraphNode[];
   edges: GraphEdge[];
@@ -71,7 +71,8 @@ export function flowOf({ devices, streams, consumers, rateOf }: LiveOverview): {
     (problem ? 4 : 0) + (deadLetters > 0 ? 2 : 0) + (position > 0 ? 1 : 0);
   for (const consumer of consumers.toSorted((a, b) => weight(b) - weight(a)).slice(0, CONSUMERS_DRAWN)) {
     const { kind, name, consumerGroup, reads, writes, lag, deadLetters } = consumer;
-    const [[tone, standing], perSecond] = [standingOf(consumer), rateOf('group', consumerGroup)];
+    const [tone, status] = statusOf(consumer);
+    const perSecond = rateOf('group', consumerGroup);
     // What fills a data set is drawn as the data set.
     const [dataSet] = writes.filter((sink) => sink.kind === 'dataSet');
     const id = add({
@@ -79,7 +80,7 @@ export function flowOf({ devices, streams, consumers, rateOf }: LiveOverview): {
       icon: ICONS[kind] ?? Cpu,
       title: dataSet?.name ?? name,
       lines: [
-        `${dataSet ? 'Data set' : capital(kind)} · ${standing === 'Running' ? `${rate(perSecond)}/s` : standing}`,
+        `${dataSet ? 'Data set' : capital(kind)} · ${status === 'Running' ? `${rate(perSecond)}/s` : status}`,
         `Lag ${count(lag)}${deadLetters > 0 ? ` · ${plural(deadLetters, 'dead letter')}` : ''}`,
       ],
       to: dataSet ? page`/data-sets/${dataSet.name}` : consumerPage(kind, name),

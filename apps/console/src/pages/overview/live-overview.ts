@@ -1,10 +1,10 @@
 import { useQuery } from '@tanstack/react-query';
 import type { Overview } from '#core/api';
-import { call } from '../../api/client';
-import { isFinal, LIVE_MS } from '../../api/queries';
+import { hub, isFinal } from '../../api/client';
+import { LIVE_MS } from '../../api/queries';
 
 export interface LiveOverview extends Overview {
-  /** Events a second. Nothing until there are two readings. */
+  /** It gives events a second, once there are two readings. */
   readonly rateOf: (kind: 'stream' | 'group', name: string) => number | undefined;
 }
 
@@ -13,7 +13,7 @@ const SPAN_MS = 11_000;
 let readings: { atMs: number; positions: Map<string, number | null> }[] = [];
 
 async function read(signal: AbortSignal): Promise<LiveOverview> {
-  const overview = await call<Overview>('GET', '/api/overview', { signal });
+  const overview = await hub.call('GET /api/overview', { signal });
   const positions = new Map<string, number | null>([
     ...overview.streams.map(({ name, end }) => [`stream ${name}`, end] as const),
     ...overview.consumers.map(({ consumerGroup, position }) => [`group ${consumerGroup}`, position] as const),
@@ -26,10 +26,10 @@ async function read(signal: AbortSignal): Promise<LiveOverview> {
     rateOf(kind, name) {
       const key = `${kind} ${name}`;
       const first = earlier.find((reading) => typeof reading.positions.get(key) === 'number');
+      const before = first?.positions.get(key);
       const now = positions.get(key);
-      return first && typeof now === 'number'
-        ? (1000 * Math.max(0, now - first.positions.get(key)!)) / (atMs - first.atMs)
-        : undefined;
+      if (!first || typeof before !== 'number' || typeof now !== 'number') return undefined;
+      return (1000 * Math.max(0, now - before)) / (atMs - first.atMs);
     },
   };
 }

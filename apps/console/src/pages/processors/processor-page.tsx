@@ -1,28 +1,34 @@
 import { SimpleGrid, Textarea } from '@mantine/core';
-import { useParams } from 'react-router';
-import type { ProcessorView } from '#core/api';
-import { call } from '../../api/client';
+import { hub } from '../../api/client';
 import { jsonOf } from '../../api/json';
 import { useGet } from '../../api/queries';
-import { page, path } from '../../paths';
+import { page, useParameter } from '../../paths';
 import { ActionButton, DeleteButton, Form } from '../../ui/actions';
+import type { Fields } from '../../ui/fields';
 import { Page, Panel } from '../../ui/page';
 import { Loaded, Warning } from '../../ui/states';
 import { GroupPanel } from '../streams/group-panel';
 import { describeRule, RuleFields, ruleOf } from './rule-fields';
 
 export default function ProcessorPage() {
-  const name = useParams().name!;
-  const url = path`/api/processors/${name}`;
-  const processor = useGet<ProcessorView>(url);
+  const name = useParameter('name');
+  const remove = () => hub.call('DELETE /api/processors/:name', { name });
+  const processor = useGet('GET /api/processors/:name', { name });
   const { data } = processor;
-  const change = async (body: object, done: string) => (await call('PATCH', url, { body }), `${done} ${name}.`);
+  const change = async (body: object, done: string) => {
+    await hub.call('PATCH /api/processors/:name', { name, body });
+    return `${done} ${name}.`;
+  };
+  const save = (fields: Fields) => {
+    const settings = data?.module === 'average' ? ruleOf(fields, data.settings) : fields.json('settings', 'Settings');
+    return change({ settings: settings ?? {} }, 'Saved');
+  };
   const actions = data && (
     <>
       <ActionButton act={() => change({ paused: !data.paused }, data.paused ? 'Resumed' : 'Paused')}>
         {data.paused ? 'Resume' : 'Pause'}
       </ActionButton>
-      <DeleteButton what={name} url={url} holder={{ kind: 'processor', name }} then={page`/processors`}>
+      <DeleteButton what={name} remove={remove} holder={{ kind: 'processor', name }} then={page`/processors`}>
         Its state, checkpoints and dead letters go with it.
       </DeleteButton>
     </>
@@ -45,19 +51,7 @@ export default function ProcessorPage() {
                 title={module === 'average' ? 'Rule' : 'Settings'}
                 about="Saving keeps its state and its place in the stream."
               >
-                <Form
-                  key={jsonOf(settings)}
-                  submit="Save"
-                  act={(fields) =>
-                    change(
-                      {
-                        settings:
-                          module === 'average' ? ruleOf(fields, settings) : (fields.json('settings', 'Settings') ?? {}),
-                      },
-                      'Saved',
-                    )
-                  }
-                >
+                <Form key={jsonOf(settings)} submit="Save" act={save}>
                   {module === 'average' ? (
                     <RuleFields rule={settings} />
                   ) : (

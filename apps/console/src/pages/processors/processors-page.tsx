@@ -1,26 +1,26 @@
 import { NativeSelect, Textarea, TextInput } from '@mantine/core';
 import { Cpu } from 'lucide-react';
 import { useNavigate } from 'react-router';
-import type { ProcessorView } from '#core/api';
-import { call } from '../../api/client';
+import { hub } from '../../api/client';
 import { useStreamNames } from '../../api/hub';
 import { useGet } from '../../api/queries';
 import { page } from '../../paths';
 import { CREATING, DialogButton } from '../../ui/actions';
-import { DataTable } from '../../ui/data-table';
+import { ResourceTable } from '../../ui/data-table';
 import type { Fields } from '../../ui/fields';
 import { count } from '../../ui/format';
 import { Page, Panel, Status, To } from '../../ui/page';
 import { StartField, startOf } from '../../ui/start-field';
-import { Empty, Loaded } from '../../ui/states';
-import { standingOf } from '../overview/flow';
+import { Empty } from '../../ui/states';
+import { statusOf } from '../overview/flow';
 import { useOverview } from '../overview/live-overview';
 import { describeRule, RuleFields, ruleOf } from './rule-fields';
 
 export default function ProcessorsPage() {
-  const [processors, { data: hub }] = [useGet<ProcessorView[]>('/api/processors'), useOverview()];
+  const processors = useGet('GET /api/processors');
+  const { data: overview } = useOverview();
   const liveOf = ({ consumerGroup }: { consumerGroup: string }) =>
-    hub?.consumers.find((consumer) => consumer.consumerGroup === consumerGroup);
+    overview?.consumers.find((consumer) => consumer.consumerGroup === consumerGroup);
   return (
     <Page
       title="Processors"
@@ -28,51 +28,44 @@ export default function ProcessorsPage() {
       actions={<NewButtons />}
     >
       <Panel>
-        <Loaded from={processors}>
-          {(all) => (
-            <DataTable
-              label="Processors"
-              rows={all}
-              keyOf={({ name }) => name}
-              empty={
-                <Empty icon={Cpu} title="No processors yet">
-                  A rule switches a device when an average passes a threshold. For anything else, put a module in the
-                  processors folder.
-                </Empty>
-              }
-              columns={[
-                { title: 'Processor', cell: ({ name }) => <To to={page`/processors/${name}`}>{name}</To> },
-                {
-                  title: 'Does',
-                  kind: 'prose',
-                  cell: ({ module, settings }) => (module === 'average' ? describeRule(settings) : `Runs ${module}.`),
-                },
-                {
-                  title: 'State',
-                  cell(processor) {
-                    const live = liveOf(processor);
-                    const [tone, words] = live ? standingOf(live) : (['idle', '–'] as const);
-                    return <Status tone={tone}>{words}</Status>;
-                  },
-                },
-                { title: 'Lag', kind: 'number', cell: (processor) => count(liveOf(processor)?.lag) },
-              ]}
-            />
-          )}
-        </Loaded>
+        <ResourceTable
+          label="Processors"
+          from={processors}
+          empty={
+            <Empty icon={Cpu} title="No processors yet">
+              A rule switches a device when an average passes a threshold. For anything else, put a module in the
+              processors folder.
+            </Empty>
+          }
+          columns={[
+            { title: 'Processor', cell: ({ name }) => <To to={page`/processors/${name}`}>{name}</To> },
+            {
+              title: 'Does',
+              kind: 'prose',
+              cell: ({ module, settings }) => (module === 'average' ? describeRule(settings) : `Runs ${module}.`),
+            },
+            {
+              title: 'State',
+              cell(processor) {
+                const live = liveOf(processor);
+                const [tone, words] = live ? statusOf(live) : (['idle', '–'] as const);
+                return <Status tone={tone}>{words}</Status>;
+              },
+            },
+            { title: 'Lag', kind: 'number', cell: (processor) => count(liveOf(processor)?.lag) },
+          ]}
+        />
       </Panel>
     </Page>
   );
 }
 
 function NewButtons() {
-  const [navigate, streams, modules] = [
-    useNavigate(),
-    useStreamNames(),
-    useGet<string[]>('/api/processor-modules').data,
-  ];
+  const navigate = useNavigate();
+  const streams = useStreamNames();
+  const modules = useGet('GET /api/processor-modules').data;
   const create = (termsOf: (fields: Fields) => object) => async (fields: Fields) => {
-    const { name } = await call<ProcessorView>('POST', '/api/processors', {
+    const { name } = await hub.call('POST /api/processors', {
       body: { name: fields.text('name'), ...termsOf(fields) },
     });
     await navigate(page`/processors/${name}`);

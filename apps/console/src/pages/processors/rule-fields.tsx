@@ -1,11 +1,9 @@
-// The built-in `average` as a form.
+// The built-in `average` has a form of its own.
 import { Autocomplete, Fieldset, NumberInput, SimpleGrid, TextInput, type AutocompleteProps } from '@mantine/core';
 import { useDebouncedValue } from '@mantine/hooks';
 import { useState } from 'react';
-import type { Identity } from '#core/api';
 import { useGet } from '../../api/queries';
 import { useCan } from '../../api/session';
-import { path } from '../../paths';
 import type { Fields } from '../../ui/fields';
 
 export interface Rule {
@@ -32,7 +30,7 @@ const USUAL = {
 
 const COLUMNS = { base: 1, xs: 2 };
 
-/** An id holds no space, so spaces part a list. */
+/** An id holds no space, so spaces separate a list. */
 const sensorsOf = ({ devices = [] }: Rule) => [devices].flat().join(' ');
 
 export function describeRule(rule: Rule): string {
@@ -56,10 +54,8 @@ export function ruleOf(fields: Fields, before: Rule = {}): Rule {
 function DeviceField({ defaultValue = '', ...field }: AutocompleteProps) {
   const [value, setValue] = useState(defaultValue);
   const [search] = useDebouncedValue(value.slice(0, 128), 200);
-  const { data = [] } = useGet<Identity[]>(path`/devices?top=8&search=${search}`, {
-    enabled: useCan('RegistryRead'),
-    keepsLast: true,
-  });
+  const enabled = useCan('RegistryRead');
+  const { data = [] } = useGet('GET /devices', { query: { top: 8, search } }, { enabled, keepsLast: true });
   return <Autocomplete {...field} value={value} onChange={setValue} data={data.map(({ deviceId }) => deviceId)} />;
 }
 

@@ -5,10 +5,11 @@ import { DataTable } from '../../ui/data-table';
 import { capital, count, rate } from '../../ui/format';
 import { Status, To } from '../../ui/page';
 import { Empty } from '../../ui/states';
-import { standingOf } from '../overview/flow';
+import { statusOf } from '../overview/flow';
 import type { LiveOverview } from '../overview/live-overview';
 
-export function ConsumerTable({ hub: { consumers, streams, rateOf }, stream }: { hub: LiveOverview; stream?: string }) {
+export function ConsumerTable({ overview, stream }: { overview: LiveOverview; stream?: string }) {
+  const { consumers, streams, rateOf } = overview;
   const shown = (name: string) => nameOf(streams.find((known) => known.name === name) ?? { name });
   return (
     <DataTable
@@ -26,7 +27,7 @@ export function ConsumerTable({ hub: { consumers, streams, rateOf }, stream }: {
         { title: 'Reads', cell: ({ reads }) => reads.map(shown).join(', ') },
         {
           title: 'State',
-          cell: (consumer) => <Status tone={standingOf(consumer)[0]}>{standingOf(consumer)[1]}</Status>,
+          cell: (consumer) => <Status tone={statusOf(consumer)[0]}>{statusOf(consumer)[1]}</Status>,
         },
         { title: 'Events/s', kind: 'number', cell: ({ consumerGroup }) => rate(rateOf('group', consumerGroup)) },
         { title: 'Lag', kind: 'number', cell: ({ lag }) => count(lag) },

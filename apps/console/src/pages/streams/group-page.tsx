@@ -1,16 +1,16 @@
-import { useParams } from 'react-router';
-import type { GroupView } from '#core/api';
+import { hub } from '../../api/client';
 import { useLive } from '../../api/queries';
 import { useCan } from '../../api/session';
-import { consumerPage, page, path } from '../../paths';
+import { consumerPage, page, useParameter } from '../../paths';
 import { DeleteButton } from '../../ui/actions';
 import { Page, To } from '../../ui/page';
 import { GroupPanel } from './group-panel';
 
 export default function GroupPage() {
-  const name = useParams().name!;
-  const url = path`/api/consumer-groups/${name}`;
-  const [{ data: group }, canManage] = [useLive<GroupView>(url), useCan('Manage')];
+  const name = useParameter('name');
+  const remove = () => hub.call('DELETE /api/consumer-groups/:name', { name });
+  const { data: group } = useLive('GET /api/consumer-groups/:name', { name });
+  const canManage = useCan('Manage');
   const isOutside = group?.kind === 'reader';
   return (
     <Page
@@ -29,7 +29,7 @@ export default function GroupPage() {
       actions={
         isOutside &&
         canManage && (
-          <DeleteButton what={name} url={url} holder={{ kind: 'group', name }} then={page`/groups`}>
+          <DeleteButton what={name} remove={remove} holder={{ kind: 'group', name }} then={page`/groups`}>
             Its checkpoints, state and dead letters go with it.
           </DeleteButton>
         )

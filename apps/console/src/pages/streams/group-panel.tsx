@@ -1,10 +1,9 @@
 import { Checkbox, NativeSelect } from '@mantine/core';
-import type { GroupView } from '#core/api';
-import { call } from '../../api/client';
-import type { Wire } from '../../api/json';
+import type { GroupView, Wire } from '#core/api';
+import { hub } from '../../api/client';
 import { useLive } from '../../api/queries';
 import { useCan } from '../../api/session';
-import { page, path } from '../../paths';
+import { page } from '../../paths';
 import { DialogButton } from '../../ui/actions';
 import { DataTable } from '../../ui/data-table';
 import type { Fields } from '../../ui/fields';
@@ -18,14 +17,13 @@ const STATES = [
   { value: 'keep', label: 'Keep it, and count events again' },
 ];
 
-/** Who holds which partition, and how far each has got. */
+/** Shows who holds which partition, and how far each has got. */
 export function GroupPanel({ name }: { name: string }) {
-  const url = path`/api/consumer-groups/${name}`;
-  const [group, canManage] = [useLive<GroupView>(url), useCan('Manage')];
+  const group = useLive('GET /api/consumer-groups/:name', { name });
+  const canManage = useCan('Manage');
   const move = async (fields: Fields) => {
-    await call('POST', `${url}/move`, {
-      body: { to: startOf(fields), state: fields.text('state'), commandsFromHistory: fields.has('commands') },
-    });
+    const body = { to: startOf(fields), state: fields.text('state'), commandsFromHistory: fields.has('commands') };
+    await hub.call('POST /api/consumer-groups/:name/move', { name, body });
     return `Moved ${name}.`;
   };
   const actions = canManage && group.data && group.data.kind !== 'job' && (

@@ -1,5 +1,5 @@
 import { NativeSelect, TextInput } from '@mantine/core';
-import { call } from '../../api/client';
+import { hub } from '../../api/client';
 import { useStreamNames } from '../../api/hub';
 import { useCan } from '../../api/session';
 import { CREATING, DialogButton } from '../../ui/actions';
@@ -10,12 +10,13 @@ import { useOverview } from '../overview/live-overview';
 import { ConsumerTable } from './consumer-table';
 
 async function create(fields: Fields) {
-  await call('POST', '/api/consumer-groups', { body: { name: fields.text('name'), stream: fields.text('stream') } });
+  await hub.call('POST /api/consumer-groups', { body: { name: fields.text('name'), stream: fields.text('stream') } });
   return `Created ${fields.text('name')}.`;
 }
 
 export default function GroupsPage() {
-  const [overview, streams] = [useOverview(), useStreamNames()];
+  const overview = useOverview();
+  const streams = useStreamNames();
   const actions = useCan('Manage') && (
     <DialogButton label="New consumer group" submit="Create" look={CREATING} act={create}>
       <Note>For a program of your own. Processors and jobs bring their group with them.</Note>
@@ -26,7 +27,7 @@ export default function GroupsPage() {
   return (
     <Page title="Consumer groups" about="Each reads a stream once, shared among its workers." actions={actions}>
       <Panel>
-        <Loaded from={overview}>{(hub) => <ConsumerTable hub={hub} />}</Loaded>
+        <Loaded from={overview}>{(live) => <ConsumerTable overview={live} />}</Loaded>
       </Panel>
     </Page>
   );

@@ -1,13 +1,12 @@
 import { Button } from '@mantine/core';
 import { Pause, Play, Waves } from 'lucide-react';
 import { useState } from 'react';
-import { useParams } from 'react-router';
-import type { StreamEntity } from '#streams/streams';
+import { hub } from '../../api/client';
 import { isBuiltIn } from '../../api/hub';
 import { useGet } from '../../api/queries';
 import { useCan } from '../../api/session';
 import { useTail } from '../../api/tail';
-import { page, path } from '../../paths';
+import { page, useParameter } from '../../paths';
 import { DeleteButton } from '../../ui/actions';
 import { TailTable } from '../../ui/events';
 import { days, plural, rate } from '../../ui/format';
@@ -19,9 +18,11 @@ import { useOverview } from '../overview/live-overview';
 import { ConsumerTable } from './consumer-table';
 
 export default function StreamPage() {
-  const name = useParams().name!;
-  const url = path`/api/streams/${name}`;
-  const [stream, overview, canManage] = [useGet<StreamEntity>(url), useOverview(), useCan('Manage')];
+  const name = useParameter('name');
+  const remove = () => hub.call('DELETE /api/streams/:name', { name });
+  const stream = useGet('GET /api/streams/:name', { name });
+  const overview = useOverview();
+  const canManage = useCan('Manage');
   const { data } = stream;
   const perSecond = data && overview.data?.rateOf('stream', data.name);
   return (
@@ -37,7 +38,7 @@ export default function StreamPage() {
         canManage &&
         !data.definition &&
         !isBuiltIn(name) && (
-          <DeleteButton what={name} url={url} holder={{ kind: 'stream', name }} then={page`/streams`}>
+          <DeleteButton what={name} remove={remove} holder={{ kind: 'stream', name }} then={page`/streams`}>
             All its events are deleted with it.
           </DeleteButton>
         )
@@ -50,7 +51,7 @@ export default function StreamPage() {
               <LiveTail stream={name} />
             </Needs>
             <Panel title="Consumer groups">
-              <Loaded from={overview}>{(hub) => <ConsumerTable hub={hub} stream={stream.name} />}</Loaded>
+              <Loaded from={overview}>{(live) => <ConsumerTable overview={live} stream={stream.name} />}</Loaded>
             </Panel>
           </>
         )}
@@ -60,7 +61,8 @@ export default function StreamPage() {
 }
 
 function LiveTail({ stream }: { stream: string }) {
-  const [[isPaused, setPaused], contains] = [useState(false), useSearch()];
+  const [isPaused, setPaused] = useState(false);
+  const contains = useSearch();
   const tail = useTail({ stream, contains, kept: 60 }, isPaused);
   const actions = (
     <>

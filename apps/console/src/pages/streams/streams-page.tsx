@@ -1,14 +1,14 @@
 import { NumberInput, TextInput } from '@mantine/core';
-import { call } from '../../api/client';
-import { isBuiltIn, nameOf, useStreams } from '../../api/hub';
+import { hub } from '../../api/client';
+import { isBuiltIn, nameOf } from '../../api/hub';
+import { useGet } from '../../api/queries';
 import { useCan } from '../../api/session';
 import { page } from '../../paths';
 import { CREATING, DialogButton } from '../../ui/actions';
-import { DataTable } from '../../ui/data-table';
+import { ResourceTable } from '../../ui/data-table';
 import type { Fields } from '../../ui/fields';
 import { count, days, rate } from '../../ui/format';
 import { Page, Panel, To } from '../../ui/page';
-import { Loaded } from '../../ui/states';
 import { useOverview } from '../overview/live-overview';
 
 async function create(fields: Fields) {
@@ -17,12 +17,13 @@ async function create(fields: Fields) {
     partitions: fields.number('partitions'),
     retentionDays: fields.number('retentionDays'),
   };
-  await call('POST', '/api/streams', { body });
+  await hub.call('POST /api/streams', { body });
   return `Created ${body.name}.`;
 }
 
 export default function StreamsPage() {
-  const [streams, { data: hub }] = [useStreams(), useOverview()];
+  const streams = useGet('GET /api/streams');
+  const { data: overview } = useOverview();
   const actions = useCan('Manage') && (
     <DialogButton label="New stream" submit="Create" look={CREATING} act={create}>
       <TextInput name="name" label="Name" required data-autofocus />
@@ -39,36 +40,30 @@ export default function StreamsPage() {
   return (
     <Page title="Streams" about="Logs of events, each of which any number of consumers can read." actions={actions}>
       <Panel>
-        <Loaded from={streams}>
-          {(all) => (
-            <DataTable
-              label="Streams"
-              rows={all}
-              keyOf={({ name }) => name}
-              columns={[
-                { title: 'Stream', cell: (stream) => <To to={page`/streams/${nameOf(stream)}`}>{nameOf(stream)}</To> },
-                {
-                  title: 'Kind',
-                  cell: ({ name, definition }) =>
-                    definition ? 'Of a definition' : isBuiltIn(name) ? 'Built in' : 'Plain',
-                },
-                { title: 'Retention', cell: ({ retentionDays }) => days(retentionDays) },
-                { title: 'Partitions', kind: 'number', cell: ({ partitions }) => partitions },
-                {
-                  title: 'Consumers',
-                  kind: 'number',
-                  cell: ({ name }) => count(hub?.consumers.filter(({ reads }) => reads.includes(name)).length),
-                },
-                {
-                  title: 'Events so far',
-                  kind: 'number',
-                  cell: ({ name }) => count(hub?.streams.find((stream) => stream.name === name)?.end),
-                },
-                { title: 'Events/s', kind: 'number', cell: ({ name }) => rate(hub?.rateOf('stream', name)) },
-              ]}
-            />
-          )}
-        </Loaded>
+        <ResourceTable
+          label="Streams"
+          from={streams}
+          columns={[
+            { title: 'Stream', cell: (stream) => <To to={page`/streams/${nameOf(stream)}`}>{nameOf(stream)}</To> },
+            {
+              title: 'Kind',
+              cell: ({ name, definition }) => (definition ? 'Of a definition' : isBuiltIn(name) ? 'Built in' : 'Plain'),
+            },
+            { title: 'Retention', cell: ({ retentionDays }) => days(retentionDays) },
+            { title: 'Partitions', kind: 'number', cell: ({ partitions }) => partitions },
+            {
+              title: 'Consumers',
+              kind: 'number',
+              cell: ({ name }) => count(overview?.consumers.filter(({ reads }) => reads.includes(name)).length),
+            },
+            {
+              title: 'Events so far',
+              kind: 'number',
+              cell: ({ name }) => count(overview?.streams.find((stream) => stream.name === name)?.end),
+            },
+            { title: 'Events/s', kind: 'number', cell: ({ name }) => rate(overview?.rateOf('stream', name)) },
+          ]}
+        />
       </Panel>
     </Page>
   );

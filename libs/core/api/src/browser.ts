@@ -1,0 +1,5 @@
+// The console loads these in place of the whole library, whose schemas are large and need Node.
+export { deviceConnectionString, twinMembers } from './client/device-access.js';
+export { HubError } from './client/errors.js';
+export { basicAuthorization, CONTINUATION, HubClient } from './client/hub-client.js';
+export { pathOfRoute } from './client/routes.js';
