@@ -79,8 +79,9 @@ class Scanner {
     for (let left = count; left > 0; left--) this.#content(elementCode ?? this.#typeCode());
   }
 
-  #uint(width: number): number {
-    return this.bytes.readUIntBE(this.#skip(width), width);
+  #uint(width: 1 | 4): number {
+    const start = this.#skip(width);
+    return width === 1 ? (this.bytes[start] ?? 0) : this.bytes.readUInt32BE(start);
   }
 
   /** Returns where it was. */

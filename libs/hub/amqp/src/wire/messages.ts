@@ -1,6 +1,6 @@
 // Reads what a client sent. Any field may hold any AMQP type, whatever the standard says.
 import rhea, { type Message } from 'rhea';
-import { TidegateError } from '#core/base';
+import { itemAt, TidegateError } from '#core/base';
 import type { Header } from '#core/events';
 import { checkSections, damaged } from './encoding.js';
 
@@ -40,7 +40,7 @@ export function dataSectionsOf({ body }: { body: unknown }): Buffer[] | undefine
 /** Bytes stay as they are, text becomes UTF-8, and any other value or sequence JSON. */
 export function bodyOf(message: { body: unknown }): Buffer {
   const sections = dataSectionsOf(message);
-  if (sections) return Buffer.concat(sections);
+  if (sections) return sections.length === 1 ? itemAt(sections, 0) : Buffer.concat(sections);
   const value = (isSection(message.body) ? message.body.content : message.body) ?? '';
   return Buffer.isBuffer(value) ? value : Buffer.from(typeof value === 'string' ? value : JSON.stringify(value));
 }
@@ -71,6 +71,7 @@ export const applicationPropertiesOf = ({ application_properties = {} }: Message
 export function withoutUndefined<Name extends string>(
   fields: Record<Name, string | undefined>,
 ): Partial<Record<Name, string>> {
-  const entries = Object.entries(fields).filter(([, value]) => value !== undefined);
-  return Object.fromEntries(entries) as Partial<Record<Name, string>>;
+  const defined: Partial<Record<Name, string>> = {};
+  for (const name in fields) if (fields[name] !== undefined) defined[name] = fields[name];
+  return defined;
 }
