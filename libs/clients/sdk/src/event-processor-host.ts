@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
-import { errorText, sum, TidegateError, type Log } from '#core/base';
+import { errorText, itemAt, sum, TidegateError, type Log } from '#core/base';
 import { EventLog, type KafkaOptions } from '#platform/kafka';
 import {
   EventProcessorHost as LeaseHost,
@@ -144,9 +144,10 @@ class BoundedRunner extends ProcessorRunner {
           ? Buffer.byteLength(effect.clientId + effect.patch) + 100
           : effect.body.length + JSON.stringify(effect.properties ?? {}).length + 300,
       ),
-      ...deadLetters.map(
-        ({ cause, reason }) => records[cause]!.body.length + records[cause]!.headers.length + reason.length + 300,
-      ),
+      ...deadLetters.map(({ cause, reason }) => {
+        const { body, headers } = itemAt(records, cause);
+        return body.length + headers.length + reason.length + 300;
+      }),
     ];
     // Base64 and JSON add less than as much again.
     if (2 * sum(parts) <= this.maxBytes) return outcome;

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { groupBy, TidegateError } from '#core/base';
+import { groupBy, itemAt, TidegateError } from '#core/base';
 import { newTwin, type Members } from '#core/device-model';
 import { deviceHeaders, encodeBody, encodeHeaders, TELEMETRY, type LogRecord } from '#core/events';
 import { SettingsSchema } from '#platform/settings';
@@ -126,7 +126,7 @@ export async function runProcessor<Settings extends object>(
       }
     }
     for (const { cause, reason } of outcome.deadLetters)
-      run.deadLetters.push({ event: events[records[cause]!.offset]!, reason });
+      run.deadLetters.push({ event: itemAt(events, itemAt(records, cause).offset), reason });
   };
 
   take(await runner.open(task, new Map()), []);

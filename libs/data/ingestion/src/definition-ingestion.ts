@@ -10,7 +10,7 @@ import { idempotentRequest, IdempotentRequests, type IdempotentRequest } from '.
 import { readBatch, readEnvelopes, type IncomingBatch } from './incoming.js';
 import type { DefinitionPostOptions } from './options.js';
 import type { Post } from './posted-events.js';
-import { judge } from './verdict.js';
+import { checkedShares } from './shares.js';
 
 /** Checks events against their definitions, and takes them into those definitions' streams. */
 @Injectable()
@@ -56,7 +56,7 @@ export class DefinitionIngestion {
       return earlier;
     }
 
-    const shares = judge(events, options, policy, this.settings, Date.now());
+    const shares = checkedShares(events, options, policy, this.settings, Date.now());
     const attempt = idempotent && (await this.requests.begin(idempotent));
     const appended = Promise.all(
       shares.map((share) => {

@@ -1,4 +1,4 @@
-import { isJsonObject, parseExact, parseExactJson, plainText, TidegateError } from '#core/base';
+import { isJsonObject, itemAt, lastOf, must, parseExact, parseExactJson, plainText, TidegateError } from '#core/base';
 import { isEnvelope, jsonEvents, recognised, typedEvents, unwrap, type FileOptions } from '#core/definitions';
 import { InvalidEventsError } from '#core/events';
 import type { DefinitionCatalog, StoredDefinition } from '#data/data-sets';
@@ -67,10 +67,11 @@ export async function readEnvelopes(
       : "Expected a definition's name, or a path that ends in it.";
     return targets.has(name) ? [] : [{ path: 'AppProperties.EventDefinition', message }];
   });
-  return { events: values.map((value: unknown, index) => ({ target: targets.get(names[index]!)!, value })) };
+  const targetAt = (index: number) => must(targets.get(itemAt(names, index)), 'every name has been checked');
+  return { events: values.map((value: unknown, index) => ({ target: targetAt(index), value })) };
 }
 
 function definitionNameOf(value: unknown): string {
-  const path = isEnvelope(value) && unwrap(value).appProperties!.EventDefinition;
-  return typeof path === 'string' ? path.split(/[/\\]/).at(-1)!.normalize() : '';
+  const path = isEnvelope(value) && unwrap(value).appProperties?.EventDefinition;
+  return typeof path === 'string' ? lastOf(path.split(/[/\\]/)).normalize() : '';
 }

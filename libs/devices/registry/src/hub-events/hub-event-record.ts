@@ -1,3 +1,4 @@
+import { must } from '#core/base';
 import { hubEventHeaders, type Header, type NewRecord } from '#core/events';
 import { HUB_ORIGIN } from '#streams/outbox';
 import type { HubEventKind } from './hub-events.js';
@@ -11,7 +12,7 @@ export interface StoredHubEvent {
   readonly at: Date;
 }
 
-const capital = (word: string) => word[0]!.toUpperCase() + word.slice(1);
+const capital = (word: string) => word.charAt(0).toUpperCase() + word.slice(1);
 
 /** IoT Hub's names. It has none for commands. */
 function namesOf({ kind, moduleId, body }: StoredHubEvent): [family: string, opType: string] {
@@ -28,7 +29,10 @@ function namesOf({ kind, moduleId, body }: StoredHubEvent): [family: string, opT
     case 'twinReplaced':
       return ['twinChange', 'replaceTwin'];
     case 'command':
-      return ['commandOutcome', `command${capital((JSON.parse(body!) as { state: string }).state)}`];
+      return [
+        'commandOutcome',
+        `command${capital((JSON.parse(must(body, 'an outcome has a body')) as { state: string }).state)}`,
+      ];
   }
 }
 

@@ -1,4 +1,4 @@
-import { exactJson, TidegateError } from '#core/base';
+import { exactJson, getOrAdd, TidegateError } from '#core/base';
 import { describeFaults, type AdmittedEvent, type EventChecker, type FaultyEvent } from '#core/definitions';
 import { InvalidEventsError, policyHeaders, postedProperties, type EventFault } from '#core/events';
 import type { StoredDefinition } from '#data/data-sets';
@@ -49,8 +49,8 @@ export class Share {
     const { backfill, timeZone } = this.options;
     const lastOfKey = this.#lastOfKey();
     return this.refused.map(({ event: { faults, key }, body, admittedBefore }) => {
-      const isOutdone = key !== undefined && (lastOfKey.get(key) ?? -1) >= admittedBefore;
-      const stamp = { backfill, timeZone, ...(isOutdone && { sentAtMs: 0 }) };
+      const isSuperseded = key !== undefined && (lastOfKey.get(key) ?? -1) >= admittedBefore;
+      const stamp = { backfill, timeZone, ...(isSuperseded && { sentAtMs: 0 }) };
       const headers = policyHeaders(this.policy, postedProperties(JSON_TYPE, stamp));
       return { key: null, headers, body, reason: describeFaults(faults) };
     });
@@ -64,12 +64,12 @@ export class Share {
     return this.admitted.map(({ event: { key, body, appProperties }, orderKey }, index) => {
       const eventId = attempt && key === undefined ? `${attempt.id}/${this.target.id}/${index}` : undefined;
       // If a try stores only this one, it must not outrank the later event of its key that a retry brings.
-      const isOutdone = lastOfKey && key !== undefined && lastOfKey.get(key) !== index;
-      const own = (eventId ?? appProperties ?? isOutdone) && {
+      const isSuperseded = lastOfKey && key !== undefined && lastOfKey.get(key) !== index;
+      const own = (eventId ?? appProperties ?? isSuperseded) && {
         ...stamp,
         eventId,
         appProperties,
-        ...(isOutdone && { sentAtMs: 0 }),
+        ...(isSuperseded && { sentAtMs: 0 }),
       };
       return { body, properties: own ? postedProperties(JSON_TYPE, own) : usual, key: key ?? orderKey };
     });
@@ -81,7 +81,7 @@ export class Share {
 }
 
 /** Checks every event. One fault refuses them all, unless dead letters were asked for. */
-export function judge(
+export function checkedShares(
   events: readonly Incoming[],
   options: DefinitionPostOptions,
   policy: string,
@@ -92,9 +92,8 @@ export function judge(
   const maxBytes = GROWTH * settings.maxHttpBodyBytes;
   let bytes = 0;
   InvalidEventsError.throwIfAny(events, (event) => {
-    if (!shares.has(event.target))
-      shares.set(event.target, new Share(event.target, options, policy, settings.maxMessageBytes, arrivalMs));
-    const added = shares.get(event.target)!.add(event);
+    const newShare = () => new Share(event.target, options, policy, settings.maxMessageBytes, arrivalMs);
+    const added = getOrAdd(shares, event.target, newShare).add(event);
     if (typeof added !== 'number') return added;
     if ((bytes += added) <= maxBytes) return [];
     throw new TidegateError(
