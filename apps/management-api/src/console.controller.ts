@@ -34,7 +34,8 @@ export class ConsoleController {
   @Get(['/', 'console'])
   @Public()
   async page(@Res() reply: FastifyReply) {
-    const [page, nonce] = [await readFile(path.join(FILES, 'index.html'), 'utf8'), randomBytes(16).toString('base64')];
+    const page = await readFile(path.join(FILES, 'index.html'), 'utf8');
+    const nonce = randomBytes(16).toString('base64');
     return reply
       .headers({ 'content-security-policy': policyWith(nonce), 'referrer-policy': 'same-origin' })
       .type('text/html; charset=utf-8')

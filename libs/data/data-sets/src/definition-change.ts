@@ -1,4 +1,4 @@
-import { TidegateError } from '#core/base';
+import { itemAt, TidegateError } from '#core/base';
 import { breakingChanges, columnsOf, type Definition } from '#core/definitions';
 import type { Sql } from '#platform/postgres';
 import { DEFINITION_KIND, type ConsumerGroups, type GroupEntity } from '#streams/groups';
@@ -58,11 +58,13 @@ export class DefinitionChange {
 
   async #changeTable(after: NewVersion, isFresh: boolean): Promise<void> {
     const { sql, before } = this;
-    const [had, has] = [before.definition.dataSet, after.definition.dataSet];
+    const had = before.definition.dataSet;
+    const has = after.definition.dataSet;
     if (had && has && !isFresh) return extendTable(sql, before, after);
     if (had) await dropTable(sql, before);
     if (has) await createTable(sql, after);
-    if (has && !had) await this.groups.move(this.#groups[0]!.name, { to: 'earliest', commandsFromHistory: false });
+    if (has && !had)
+      await this.groups.move(itemAt(this.#groups, 0).name, { to: 'earliest', commandsFromHistory: false });
   }
 }
 

@@ -26,7 +26,8 @@ export async function lossOfDeleting(holdings: Holdings): Promise<Loss> {
 
 export async function lossOfChanging(holdings: Holdings, wanted: Definition): Promise<Loss> {
   const { sql, streams, stored, groups } = holdings;
-  const [streamDays, rowDays] = [wanted.retentionDays, wanted.dataSet?.retentionDays];
+  const streamDays = wanted.retentionDays;
+  const rowDays = wanted.dataSet?.retentionDays;
   const losesRows = !wanted.dataSet || isShorter(rowDays, stored.definition.dataSet?.retentionDays);
   const losesEvents = isShorter(streamDays, stored.definition.retentionDays);
   return lossOf(
@@ -45,17 +46,17 @@ export async function lossOfChanging(holdings: Holdings, wanted: Definition): Pr
 
 async function countRows({ sql, stored }: Holdings, olderThanDays?: number | null): Promise<number> {
   if (!stored.definition.dataSet) return 0;
-  const [found] = await sql.rows<{ count: number }>(
+  const found = await sql.row<{ count: number }>(
     `SELECT count(*) FROM ${tableName(stored.id)}
      WHERE $1::float8 IS NULL OR _enqueued_time < now() - $1 * interval '24 hours'`,
     [olderThanDays],
   );
-  return found!.count;
+  return found.count;
 }
 
 async function countDeadLetters(sql: Sql, groups: readonly GroupEntity[]): Promise<number> {
-  const [found] = await sql.rows<{ count: number }>('SELECT count(*) FROM dead_letters WHERE group_id = ANY ($1)', [
+  const found = await sql.row<{ count: number }>('SELECT count(*) FROM dead_letters WHERE group_id = ANY ($1)', [
     groups.map(({ id }) => id),
   ]);
-  return found!.count;
+  return found.count;
 }

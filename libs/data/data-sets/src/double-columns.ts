@@ -23,8 +23,9 @@ const hasDecimals = ({ dataType, items }: Column): boolean =>
 
 export function doubleColumnsIn({ id, columns }: StoredDefinition, rows: readonly Row[]): DoubleColumns {
   const mores = rows
-    .filter((row) => row[MORE] && LONG_DIGITS.test(row[MORE]))
-    .map((row) => JSON.parse(row[MORE]!) as Record<string, string | undefined>);
+    .map((row) => row[MORE] ?? '')
+    .filter((more) => LONG_DIGITS.test(more))
+    .map((more) => JSON.parse(more) as Record<string, string | undefined>);
   const places = columns.flatMap((column, place) => {
     if (!hasDecimals(column)) return [];
     const isWide = column.array ? holdsDouble : needsDouble;

@@ -1,4 +1,4 @@
-import { errorText, parseExact, parseExactJson, TidegateError, type JsonObject } from '#core/base';
+import { errorText, getOrAdd, parseExact, parseExactJson, TidegateError, type JsonObject } from '#core/base';
 import { describeFaults, type FaultyEvent, type Feed, type ValidEvent } from '#core/definitions';
 import { copyOf, deviceIdOf, originOf, stampOf, type LogRecord, type Stamp } from '#core/events';
 import { RetryableError, type EventEffect, type Outcome } from '#streams/leases';
@@ -32,7 +32,9 @@ export class Filler {
   async process(records: readonly LogRecord[]): Promise<Outcome> {
     const { stored } = this;
     const results: Results = { rows: [], emits: [], deadLetters: [] };
-    let [stamp, stamped, deviceId]: [Stamp, Buffer?, string?] = [{}];
+    let stamp: Stamp = {};
+    let stamped: Buffer | undefined;
+    let deviceId: string | undefined;
     for (const [cause, record] of records.entries()) {
       // The events of one request mostly have the same headers.
       const { headers } = record;
@@ -108,7 +110,7 @@ export class Filler {
     });
     if (!checker)
       throw new RetryableError(`An event has version ${version} of the definition, which Postgres does not hold.`);
-    return this.#makers.set(version, new RowMaker(this.stored, checker)).get(version)!;
+    return getOrAdd(this.#makers, version, () => new RowMaker(this.stored, checker));
   }
 }
 

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { must } from '#core/base';
 import type { LogRecord } from '#core/events';
 import { NO_OUTCOME, type Outcome, type Task, type TaskHandler } from '#streams/leases';
 import { DefinitionCatalog } from './catalog.js';
@@ -27,7 +28,7 @@ export class Fillers implements TaskHandler {
   }
 
   process({ id }: Task, records: readonly LogRecord[]): Promise<Outcome> {
-    return this.#open.get(id)!.process(records);
+    return must(this.#open.get(id), 'only an open task gets records').process(records);
   }
 
   /** The host has logged it, and the group shows it. */

@@ -19,17 +19,17 @@ export async function ensureReaderRole(database: Sql, password: string): Promise
 function defineRole(database: Sql, password: string): Promise<void> {
   return database.transaction(async (sql) => {
     await sql.rows(`SELECT pg_advisory_xact_lock(hashtext('tidegate reader role'))`);
-    const [found] = await sql.rows<{ database: string; exists: boolean }>(
+    const found = await sql.row<{ database: string; exists: boolean }>(
       'SELECT current_database() AS database, EXISTS (SELECT FROM pg_roles WHERE rolname = $1)',
       [READER_USER],
     );
     const statements = [
-      `${found!.exists ? 'ALTER' : 'CREATE'} ROLE ${READER_USER} LOGIN CONNECTION LIMIT 20 PASSWORD ${escapeLiteral(password)}`,
+      `${found.exists ? 'ALTER' : 'CREATE'} ROLE ${READER_USER} LOGIN CONNECTION LIMIT 20 PASSWORD ${escapeLiteral(password)}`,
       `ALTER ROLE ${READER_USER} SET search_path = data_sets`,
       `ALTER ROLE ${READER_USER} SET statement_timeout = '60s'`,
       `ALTER ROLE ${READER_USER} SET idle_in_transaction_session_timeout = '60s'`,
       // Postgres gives these to every role.
-      `REVOKE TEMPORARY ON DATABASE ${escapeIdentifier(found!.database)} FROM PUBLIC`,
+      `REVOKE TEMPORARY ON DATABASE ${escapeIdentifier(found.database)} FROM PUBLIC`,
       'REVOKE CREATE ON SCHEMA public FROM PUBLIC',
       `GRANT USAGE ON SCHEMA data_sets TO ${READER_USER}`,
       `GRANT SELECT ON ALL TABLES IN SCHEMA data_sets TO ${READER_USER}`,

@@ -1,4 +1,4 @@
-import { exactJson, type JsonObject } from '#core/base';
+import { exactJson, itemAt, must, type JsonObject } from '#core/base';
 import {
   scalarJson,
   valueAt,
@@ -54,7 +54,11 @@ export class RowMaker {
     };
     const cells = this.#cells.map((cellOf, place) => {
       const cell = cellOf(members, spell);
-      if (isAltered) (exact ??= {})[this.stored.columns[place]!.name] = cellOf(members, String)!;
+      if (isAltered)
+        (exact ??= {})[itemAt(this.stored.columns, place).name] = must(
+          cellOf(members, String),
+          'an altered cell has a value',
+        );
       isAltered = false;
       return cell;
     });
@@ -144,7 +148,7 @@ function elementMaker(
   const makers = items.map((item) => cellMaker(item, inner));
   return (element, spell) => {
     const members = items.flatMap(({ name, dataType, array }, place) => {
-      const cell = makers[place]!(element as Members, spell);
+      const cell = must(makers[place], 'each item has a maker')(element as Members, spell);
       return cell === null ? [] : `"${name}":${array || dataType === 'IoTSchema' ? cell : scalarJson(dataType, cell)}`;
     });
     return `{${members.join(',')}}`;

@@ -1,3 +1,4 @@
+import { itemAt } from '#core/base';
 import { allProperties } from '#core/definitions';
 import { memberField, type RowField } from '#languages/odata';
 import { columns, type Sql } from '#platform/postgres';
@@ -49,7 +50,7 @@ export async function showViews(sql: Sql, stored: NewVersion): Promise<void> {
     });
     await sql.rows(`CREATE OR REPLACE VIEW ${viewName(name)} AS SELECT ${list.join(', ')} FROM ${from}`);
   }
-  await listColumns(sql, stored, views[0]!);
+  await listColumns(sql, stored, itemAt(views, 0));
 }
 
 export async function dropViews(sql: Sql, stored: NewVersion): Promise<void> {
@@ -65,7 +66,7 @@ export async function dropViews(sql: Sql, stored: NewVersion): Promise<void> {
 export function isRetyped(before: NewVersion, after: NewVersion): boolean {
   const now = new Map(viewsOf(after).map(({ name, fields }) => [name, fields]));
   return viewsOf(before).some(({ name, fields }) =>
-    fields.some(({ dataType }, place) => now.get(name)![place]!.dataType !== dataType),
+    fields.some(({ dataType }, place) => now.get(name)?.[place]?.dataType !== dataType),
   );
 }
 

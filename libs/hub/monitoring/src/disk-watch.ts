@@ -35,7 +35,8 @@ export class DiskWatch implements OnApplicationBootstrap {
     const { diskDir, diskWarningPercent } = this.settings;
     if (!diskDir) return null;
     const { bsize, blocks, bfree, bavail } = await statfs(diskDir);
-    const [usedBytes, freeBytes] = [(blocks - bfree) * bsize, bavail * bsize];
+    const usedBytes = (blocks - bfree) * bsize;
+    const freeBytes = bavail * bsize;
     const usedPercent = Math.ceil((100 * usedBytes) / Math.max(1, usedBytes + freeBytes));
     return { usedBytes, freeBytes, usedPercent, isFilling: usedPercent >= diskWarningPercent };
   }

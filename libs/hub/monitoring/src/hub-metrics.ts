@@ -79,7 +79,7 @@ export class HubMetrics implements OnModuleInit {
   #describeQueues(): void {
     const { metrics } = this;
     const one = async (expression: string) =>
-      (await this.database.rows<{ value: number }>(`SELECT (${expression})::float8 AS value`))[0]!.value;
+      (await this.database.row<{ value: number }>(`SELECT (${expression})::float8 AS value`)).value;
     const gauge = (name: string, help: string, expression: string) =>
       metrics.gauge(name, help, [], async () => [[{}, await one(expression)]]);
     gauge(

@@ -34,7 +34,8 @@ export class Overviews {
 
   async get(): Promise<Overview> {
     const health = await this.health.check();
-    const [streams, ends] = [await this.streams.list(), await this.streams.ends(health)];
+    const streams = await this.streams.list();
+    const ends = await this.streams.ends(health);
     return {
       health,
       disk: await this.disk.read().catch(() => null),
@@ -43,7 +44,7 @@ export class Overviews {
       streams: streams.map(({ name, definition = null }) => ({
         name,
         definition,
-        end: ends.get(name)?.length ? sum(ends.get(name)!) : null,
+        end: ends.get(name)?.length ? sum(ends.get(name) ?? []) : null,
       })),
       consumers: await this.#consumers(ends),
     };

@@ -54,7 +54,8 @@ export class EventDecoder {
     } catch (error) {
       return this.engine.refuse(this.reading.input, cause, error);
     }
-    if (values.length === 1 && !Array.isArray(values[0])) return this.#pushOne(values[0]!, record, cause, replaying);
+    if (values.length === 1 && !Array.isArray(values[0]))
+      return this.#pushOne(values[0] ?? null, record, cause, replaying);
     for (const [element, value] of (values.flat() as Value[]).entries())
       this.#pushOne(value, record, { ...cause, element }, replaying);
   }

@@ -1,3 +1,4 @@
+import { getOrAdd } from '#core/base';
 import {
   correlationIdOf,
   deviceIdOf,
@@ -79,7 +80,7 @@ export class HubFields {
   addTo(event: ShapedRecord, record: LogRecord): ShapedRecord {
     if (this.#reserved.length === 0) return event;
     const { kept, whole } = this.#shapes.get(event.shape) ?? this.#learn(event.shape);
-    const values: Value[] = kept.map((slot) => event.slotValues[slot]!);
+    const values: Value[] = kept.map((slot) => event.slotValues[slot] ?? null);
     for (const [, valueOf] of this.#fields) values.push(valueOf(record));
     return new ShapedRecord(whole, values);
   }
@@ -87,6 +88,6 @@ export class HubFields {
   #learn(shape: Shape) {
     const own = [...shape.slots].filter(([name]) => !this.replaces(name));
     const whole = Shape.of([...own, ...this.#fields].map(([name]) => name));
-    return this.#shapes.set(shape, { kept: own.map(([, slot]) => slot), whole }).get(shape)!;
+    return getOrAdd(this.#shapes, shape, () => ({ kept: own.map(([, slot]) => slot), whole }));
   }
 }

@@ -1,6 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { JobInput, JobOutput, JobTerms } from '#core/api';
-import { TidegateError } from '#core/base';
+import { must, TidegateError } from '#core/base';
 import {
   bound,
   BOUND_EXAMPLE,
@@ -35,7 +35,12 @@ export interface BoundJob {
 const nameOf = ({ name, definition }: StreamEntity) => definition ?? name;
 
 export const readingsOf = (plan: Plan, terms: JobTerms, streams: Streams): Promise<Reading[]> =>
-  Promise.all(plan.inputs.map(async (input) => ({ input, stream: await streams.get(streamOf(input.name, terms)!) })));
+  Promise.all(
+    plan.inputs.map(async (input) => ({
+      input,
+      stream: await streams.get(must(streamOf(input.name, terms), 'each input is bound')),
+    })),
+  );
 
 export const layoutOf = (plan: Plan, readings: readonly Reading[]): Layout => ({
   streams: [...new Set(readings.map(({ stream }) => stream.name))],
@@ -154,7 +159,8 @@ export class JobBinder {
           member: 'inputs.dataSet',
           remedy: 'Name one, or a file, in "inputs".',
         });
-    const input = entry ?? (stream!.definition ? { dataSet: stream!.definition } : { stream: stream!.name });
+    const implied = stream && (stream.definition ? { dataSet: stream.definition } : { stream: stream.name });
+    const input = must(entry ?? implied, 'what is not given is found by its name');
     if ('stream' in input)
       throw plan.query.error(
         alias.span,

@@ -1,5 +1,5 @@
 import type { Counters, LateSender } from '#core/api';
-import { groupBy, plainText } from '#core/base';
+import { groupBy, itemAt, must, plainText } from '#core/base';
 import { COUNTER_NAMES, noCounts, type Failure } from '#languages/stream-sql';
 
 /** What a task saves about itself with each checkpoint. */
@@ -39,13 +39,18 @@ export class Troubles {
 
   /** `needed` is the tolerance that would have kept a late event, in microseconds. */
   note({ step, reason, cause, isLate }: Failure, needed: number): void {
-    this.#lastError = { step, reason: plainText(reason, 2000), arrivalMs: cause.arrivalMs! };
+    this.#lastError = {
+      step,
+      reason: plainText(reason, 2000),
+      arrivalMs: must(cause.arrivalMs, 'a live event has an arrival'),
+    };
     if (!isLate) return;
     const sender = cause.sender === undefined ? null : plainText(cause.sender, 200);
-    const [earlier, late] = [this.#late.get(sender), { sender, events: 1, toleranceSeconds: Math.ceil(needed / 1e6) }];
+    const earlier = this.#late.get(sender);
+    const late = { sender, events: 1, toleranceSeconds: Math.ceil(needed / 1e6) };
     this.#late.delete(sender);
     this.#late.set(sender, earlier ? joined(earlier, late) : late);
-    if (this.#late.size > SENDERS_NAMED) this.#late.delete(this.#late.keys().next().value!);
+    if (this.#late.size > SENDERS_NAMED) this.#late.delete(itemAt([...this.#late.keys()], 0));
   }
 }
 

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Counters, Preview } from '#core/api';
-import { groupBy, parseExact, plainText } from '#core/base';
+import { groupBy, lastOf, parseExact, plainText } from '#core/base';
 import { explain, JobHalt, toJson, type Plan, type Sink } from '#languages/stream-sql';
 
 const LIMITS = { rows: 1000, outputLength: 8 * 1024 * 1024, failures: 100, ms: 10_000 };
@@ -19,7 +19,7 @@ export class PreviewSink implements Sink {
     this.isCut ||= this.rows.length === LIMITS.rows || this.#length > LIMITS.outputLength;
     if (this.isCut) return;
     this.rows.push({ output, json: toJson(record) });
-    this.#length += this.rows.at(-1)!.json.length;
+    this.#length += lastOf(this.rows).json.length;
   };
 
   readonly fail: Sink['fail'] = ({ step, reason, cause: { stream, partition, offset } }) => {

@@ -1,7 +1,7 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { InlineFile, JobTerms, type JobCheck, type Preview } from '#core/api';
-import { errorText, TidegateError } from '#core/base';
+import { errorText, itemAt, TidegateError } from '#core/base';
 import { FileOptions } from '#core/definitions';
 import { RecordView, type LogRecord } from '#core/events';
 import { Engine, explain, openFunctions, runOnFiles } from '#languages/stream-sql';
@@ -41,7 +41,8 @@ export class JobPreviews {
     if (files) return this.#runOnFiles(terms, files);
     const job = await this.binder.bind(terms, { needsOutputs: false });
     const { plan, spec } = job;
-    const [sink, functions] = [new PreviewSink(), await openFunctions(plan, spec.functions)];
+    const sink = new PreviewSink();
+    const functions = await openFunctions(plan, spec.functions);
     const engine = new Engine(plan, { sink, functions, policy: policyOf(spec) });
     try {
       await this.#feed(engine, job, events, sink);
@@ -74,7 +75,8 @@ export class JobPreviews {
   }
 
   async #runOnFiles(terms: JobTerms, given: Record<string, InlineFile>): Promise<Preview> {
-    const [plan, sink] = [planOf(terms, this.settings), new PreviewSink()];
+    const plan = planOf(terms, this.settings);
+    const sink = new PreviewSink();
     const attached = Object.entries(terms.inputs ?? {}).flatMap(([alias, input]) =>
       'file' in input ? [[alias, input.file] as const] : [],
     );
@@ -102,7 +104,7 @@ export class JobPreviews {
     const { shouldPause, pause } = sink;
     for (const [index, reading] of readings.entries()) {
       const decoder = new EventDecoder(reading, engine, this.settings.maxJsonDepth);
-      for (const record of recent[index]!) {
+      for (const record of itemAt(recent, index)) {
         const { stream, partition, offset, arrivalMs } = record;
         decoder.push(RecordView.of(record), { stream, partition, offset, arrivalMs });
         if (shouldPause()) await pause();
@@ -112,13 +114,11 @@ export class JobPreviews {
   }
 
   async #recent({ name: stream }: StreamEntity, count: number): Promise<LogRecord[]> {
-    const [starts, ends] = [
-      await this.eventLog.offsetsAt(stream, 'earliest'),
-      await this.eventLog.offsetsAt(stream, 'latest'),
-    ];
+    const starts = await this.eventLog.offsetsAt(stream, 'earliest');
+    const ends = await this.eventLog.offsetsAt(stream, 'latest');
     let latest: LogRecord[] = [];
     for (const [partition, end] of ends.entries()) {
-      const start = { stream, partition, offset: Math.max(starts[partition]!, end - count) };
+      const start = { stream, partition, offset: Math.max(itemAt(starts, partition), end - count) };
       const records: LogRecord[] = [];
       let bytes = 0;
       for await (const record of this.eventLog.recordsIn({ ...start, end })) {

@@ -1,6 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { InlineFile, JobInput } from '#core/api';
-import { TidegateError } from '#core/base';
+import { getOrAdd, must, TidegateError } from '#core/base';
 import type { FileOptions } from '#core/definitions';
 import { DefinitionCatalog, tableName, viewName } from '#data/data-sets';
 import {
@@ -56,12 +56,7 @@ export class References {
       return { records: await referenceRecords(alias, queryFileOf(input.file), reading, plan && new CsvTyping(plan)) };
     }
     const { dataSet } = input;
-    if (!this.#reading.has(dataSet))
-      this.#reading.set(
-        dataSet,
-        this.#dataSet(dataSet).finally(() => this.#reading.delete(dataSet)),
-      );
-    return this.#reading.get(dataSet)!;
+    return getOrAdd(this.#reading, dataSet, () => this.#dataSet(dataSet).finally(() => this.#reading.delete(dataSet)));
   }
 
   /** Refuses what `read` would. A transaction sees definitions, and holds locks, that no other connection could. */
@@ -108,9 +103,10 @@ export class References {
     const records: SqlRecord[] = [];
     let size = 0;
     for await (const rows of this.database.cursors.read(query, { signal: new AbortController().signal, seconds })) {
-      for (const [text] of rows) {
-        if ((size += text!.length) > maxJobStateBytes) throw this.#tooLarge(setName);
-        records.push(reader.read(text!) as SqlRecord);
+      for (const row of rows) {
+        const text = must(row[0], 'each row has its JSON');
+        if ((size += text.length) > maxJobStateBytes) throw this.#tooLarge(setName);
+        records.push(reader.read(text) as SqlRecord);
       }
     }
     return records;

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { Inject, Injectable } from '@nestjs/common';
+import { must } from '#core/base';
 import type { LogRecord } from '#core/events';
 import { twinReader } from '#devices/registry';
 import { Database } from '#platform/postgres';
@@ -62,11 +63,11 @@ export class RunningProcessors implements TaskHandler {
   }
 
   #handlerOf(task: Task): TaskHandler {
-    return this.#running.get(keyOf(task.group))!.handler;
+    return must(this.#running.get(keyOf(task.group)), 'the task is open').handler;
   }
 
   #forget({ group, id }: Task): void {
-    const { handler, tasks } = this.#running.get(keyOf(group))!;
+    const { handler, tasks } = must(this.#running.get(keyOf(group)), 'the task is open');
     tasks.delete(id);
     if (tasks.size > 0) return;
     this.#running.delete(keyOf(group));

@@ -38,7 +38,7 @@ export class Message {
   #parseBody(): unknown {
     const { body } = this.record;
     // JSON begins with an ASCII character or a byte order mark, so its first bytes show a wider encoding.
-    const isWide = body[0] === 0 || body[1] === 0 || body[0]! >= 0xfe;
+    const isWide = body[0] === 0 || body[1] === 0 || (body[0] ?? 0) >= 0xfe;
     try {
       return parseJson(isWide ? asUtf8(body, this.headers) : body, this.maxJsonDepth);
     } catch {

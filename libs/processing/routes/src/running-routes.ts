@@ -1,5 +1,5 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { errorText } from '#core/base';
+import { errorText, must } from '#core/base';
 import { copyOf, type LogRecord } from '#core/events';
 import { readTwins } from '#devices/registry';
 import { Database } from '#platform/postgres';
@@ -34,7 +34,7 @@ export class RunningRoutes implements TaskHandler {
   }
 
   async process({ id, group }: Task, records: readonly LogRecord[]): Promise<Outcome<EventEffect>> {
-    const running = this.#tasks.get(id)!;
+    const running = must(this.#tasks.get(id), 'the task is open');
     const { condition, counts } = running;
     const { target: stream } = group.spec as RouteSpec;
     const messages = records.map((record) => new Message(record, this.settings.maxJsonDepth));
@@ -63,6 +63,6 @@ export class RunningRoutes implements TaskHandler {
     const twins = await readTwins(this.database, [...new Set(clientIds)]).catch((error) => {
       throw new RetryableError(`Cannot read twins: ${errorText(error)}`);
     });
-    for (const [index, message] of messages.entries()) message.twin = twins.get(clientIds[index]!);
+    for (const message of messages) message.twin = twins.get(message.clientId);
   }
 }

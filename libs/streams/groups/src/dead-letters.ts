@@ -1,7 +1,7 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { DeadLetterView } from '#core/api';
-import { ResourceName, TidegateError, wholeNumber } from '#core/base';
+import { lastOf, ResourceName, TidegateError, wholeNumber } from '#core/base';
 import { eventViewJson, type EventView, type LogRecord } from '#core/events';
 import { Database, type Sql } from '#platform/postgres';
 import { Settings } from '#platform/settings';
@@ -94,11 +94,11 @@ export class DeadLetters {
       'id' in target
         ? ['id', (await this.#get(target.id)).about.id]
         : ['group_id', (await this.groups.get(target.consumerGroup)).id];
-    const [result] = await this.database.rows<{ count: number }>(
+    const result = await this.database.row<{ count: number }>(
       `WITH changed AS (${statement} WHERE ${column} = $1 RETURNING 1) SELECT count(*) FROM changed`,
       [value],
     );
-    return result!.count;
+    return result.count;
   }
 
   async *#pages(groupId: number | null, after: number, limit: number): AsyncGenerator<{ data: string[] }> {
@@ -107,7 +107,7 @@ export class DeadLetters {
       const page = await selectDeadLetters(this.database, condition, [groupId, after], Math.min(left, PAGE));
       yield { data: page.map((letter) => this.#view(letter)) };
       if (page.length < PAGE) return;
-      after = page.at(-1)!.about.id;
+      after = lastOf(page).about.id;
     }
   }
 }

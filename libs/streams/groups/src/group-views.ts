@@ -52,7 +52,7 @@ export class GroupViews {
       `SELECT ${LIVE_OWNER} AS owner, positions, problem, withheld FROM tasks WHERE group_id = $1 ORDER BY task`,
       [id],
     );
-    const [rest] = await this.database.rows<
+    const rest = await this.database.row<
       { workers: string[] } & Pick<
         GroupView,
         | 'undeliverableCommands'
@@ -76,7 +76,7 @@ export class GroupViews {
                     WHERE group_id = $1 ORDER BY id DESC LIMIT ${GAPS_KEPT}) AS gaps`,
       [id, workerKindOf({ id, kind })],
     );
-    const { workers, ...counts } = rest!;
+    const { workers, ...counts } = rest;
     const partitions = tasks.flatMap(({ owner, positions, problem }) =>
       positions.map(({ stream, partition, offset }) => {
         const end = ends.get(stream)?.[partition];
@@ -87,7 +87,8 @@ export class GroupViews {
     const hasTooFewTasks = !paused && workers.length > tasks.length;
     const idleWorkers = hasTooFewTasks ? workers.filter((worker) => !tasks.some(({ owner }) => owner === worker)) : [];
     const withheldOf = (kind: string) => sum(tasks.map(({ withheld }) => withheld[kind] ?? 0));
-    const lag = partitions.some(({ lag }) => lag === null) ? null : sum(partitions.map(({ lag }) => lag!));
+    const lags = partitions.map(({ lag }) => lag);
+    const lag = lags.every((each) => each !== null) ? sum(lags) : null;
     const { webhooks, problem: outputProblem } = await waitingOutputOf(this.database, id);
     const problem = partitions.find(({ problem }) => problem)?.problem ?? outputProblem;
     return {

@@ -1,4 +1,4 @@
-import { retry, Wakeup } from '#core/base';
+import { lastOf, retry, Wakeup } from '#core/base';
 import type { LogRecord, RecordReader, Slice } from '#core/events';
 import { isSamePartition, type Partition } from './position.js';
 import { readAllowance } from './read-allowance.js';
@@ -50,7 +50,7 @@ export class Backlog {
     if (!first || first.gap) return this.takeSlice();
     const { stream, partition } = first;
     const slices = this.#remove(this.#following(first));
-    return { stream, partition, records: recordsOf(slices), nextOffset: slices.at(-1)!.nextOffset };
+    return { stream, partition, records: recordsOf(slices), nextOffset: lastOf(slices).nextOffset };
   }
 
   /** The records that directly follow what was taken of a partition. */
@@ -90,7 +90,8 @@ export class Backlog {
   }
 
   async #fill(reader: RecordReader, hooks: Hooks): Promise<never> {
-    const [{ signal }, { allowance }] = [hooks, this];
+    const { signal } = hooks;
+    const { allowance } = this;
     for (;;) {
       while (!this.#hasRoom && !signal.aborted) await this.#room.wait(Infinity, signal);
       signal.throwIfAborted();

@@ -1,4 +1,4 @@
-import { groupBy } from '#core/base';
+import { groupBy, itemAt, lastOf, must } from '#core/base';
 import type { LeaseView } from './checkpoint-store.js';
 
 type TaskView = LeaseView['tasks'][number];
@@ -20,7 +20,8 @@ export function fairShare({ workers, tasks }: LeaseView, worker: string): TaskVi
   const ids = workers.toSorted();
   const ordered = tasks.toSorted((a, b) => a.groupId - b.groupId || a.task - b.task);
   const splits = [...groupBy(ordered, ({ groupId }) => groupId).values()].map((tasks): Split => {
-    const [held, base] = [groupBy(tasks, ({ owner }) => owner), Math.floor(tasks.length / ids.length)];
+    const held = groupBy(tasks, ({ owner }) => owner);
+    const base = Math.floor(tasks.length / ids.length);
     return { tasks, held, base, extras: new Set() };
   });
   dealExtras(splits, ids);
@@ -32,9 +33,10 @@ const holdsExtra = ({ held, base }: Split, id: string) => (held.get(id)?.length 
 /** Those who hold one keep it, the rest go to the least busy, and then the busiest give up what they must. */
 function dealExtras(splits: readonly Split[], ids: readonly string[]): void {
   const loads = new Map(ids.map((id) => [id, 0]));
-  const leastBusyFirst = () => ids.toSorted((a, b) => loads.get(a)! - loads.get(b)!);
-  const give = ({ extras }: Split, id: string) => (extras.add(id), loads.set(id, loads.get(id)! + 1));
-  const take = ({ extras }: Split, id: string) => (extras.delete(id), loads.set(id, loads.get(id)! - 1));
+  const loadOf = (id: string) => must(loads.get(id), 'each worker has a load');
+  const leastBusyFirst = () => ids.toSorted((a, b) => loadOf(a) - loadOf(b));
+  const give = ({ extras }: Split, id: string) => (extras.add(id), loads.set(id, loadOf(id) + 1));
+  const take = ({ extras }: Split, id: string) => (extras.delete(id), loads.set(id, loadOf(id) - 1));
 
   for (const mayHave of [holdsExtra, (split: Split, id: string) => !split.extras.has(id)]) {
     for (const split of splits) {
@@ -45,10 +47,11 @@ function dealExtras(splits: readonly Split[], ids: readonly string[]): void {
   }
   for (;;) {
     const ranked = leastBusyFirst();
-    const [least, most] = [ranked[0]!, ranked.at(-1)!];
-    if (loads.get(most)! - loads.get(least)! <= 1) return;
+    const least = itemAt(ranked, 0);
+    const most = lastOf(ranked);
+    if (loadOf(most) - loadOf(least) <= 1) return;
     const movable = splits.filter(({ extras }) => extras.has(most) && !extras.has(least));
-    const split = movable.findLast((split) => !holdsExtra(split, most) || holdsExtra(split, least)) ?? movable.at(-1)!;
+    const split = movable.findLast((split) => !holdsExtra(split, most) || holdsExtra(split, least)) ?? lastOf(movable);
     take(split, most);
     give(split, least);
   }
@@ -61,5 +64,8 @@ function shareOf({ tasks, held, base, extras }: Split, ids: readonly string[], w
   });
   const staying = new Set(quotas.flatMap(({ kept }) => kept));
   const moving = tasks.filter((task) => !staying.has(task));
-  return quotas.map(({ quota, kept }) => [...kept, ...moving.splice(0, quota - kept.length)])[ids.indexOf(worker)]!;
+  return itemAt(
+    quotas.map(({ quota, kept }) => [...kept, ...moving.splice(0, quota - kept.length)]),
+    ids.indexOf(worker),
+  );
 }

@@ -1,4 +1,4 @@
-import { errorText, Wakeup, withinMs, type Log } from '#core/base';
+import { errorText, must, Wakeup, withinMs, type Log } from '#core/base';
 import type { LogPosition, RecordReader } from '#core/events';
 import { fairShare } from './balance.js';
 import { BatchSize, type BatchLimits } from './batch-size.js';
@@ -82,7 +82,7 @@ export class EventProcessorHost {
     for (const [id, pump] of this.#pumps) {
       if (!owned.has(id)) this.#handOver(pump, 'lost');
       else if (!wanted.has(id)) this.#handOver(pump, 'released');
-      else if (owned.get(id)!.hasReplays) pump.requestReplay();
+      else if (owned.get(id)?.hasReplays) pump.requestReplay();
     }
 
     // A lease of ours that has no pump stems from a lost reply. It is claimed anew, so no two pumps share an epoch.
@@ -102,7 +102,7 @@ export class EventProcessorHost {
     if (this.#closing.signal.aborted) return;
     const sibling = [...this.#pumps.values()].find((pump) => pump.lease.groupId === lease.groupId && !pump.stopping);
     const task = `${lease.groupId}/${lease.task}`;
-    const evidence = sibling ? this.#evidence.get(sibling)! : new Evidence();
+    const evidence = sibling ? must(this.#evidence.get(sibling), 'each pump has its evidence') : new Evidence();
     const { handler, batches } = this.options;
     const driver =
       'drive' in handler

@@ -1,3 +1,4 @@
+import { lastOf } from '#core/base';
 import { firstCopies, isBackfill, originIn, type Gap, type LogRecord } from '#core/events';
 import type { Position } from './checkpoint-store.js';
 
@@ -26,7 +27,7 @@ export function advance(position: Position, records: readonly LogRecord[]): Posi
   }
   return {
     ...position,
-    offset: records.at(-1)!.offset + 1,
+    offset: lastOf(records).offset + 1,
     origins: Object.fromEntries(origins),
   };
 }

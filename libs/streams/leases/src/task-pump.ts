@@ -1,4 +1,4 @@
-import { errorText } from '#core/base';
+import { errorText, itemAt, must } from '#core/base';
 import type { LogRecord } from '#core/events';
 import type { Backlog, Stretch } from './backlog.js';
 import type { BatchSize } from './batch-size.js';
@@ -91,7 +91,9 @@ export class TaskPump {
     const replays = await this.held.takeReplays();
     const ids = new Map(replays.map(({ record, deadLetterId }) => [record, deadLetterId]));
     await this.#settle([...ids.keys()], {
-      progressOf: (done) => ({ replayedDeadLetterIds: done.map((record) => ids.get(record)!) }),
+      progressOf: (done) => ({
+        replayedDeadLetterIds: done.map((record) => must(ids.get(record), 'a replay has its dead letter')),
+      }),
       peek: () => [],
       isReplay: true,
     });
@@ -125,8 +127,9 @@ export class TaskPump {
 
   /** A batch is all history or all live, so a command is judged rightly whichever event is named as its cause. */
   #leadingBatch(records: LogRecord[]): LogRecord[] {
-    const first = records[0]!;
-    const [position, muted] = [this.#position(first), this.#isMuted(first)];
+    const first = itemAt(records, 0);
+    const position = this.#position(first);
+    const muted = this.#isMuted(first);
     const end = records.findIndex(
       (record) => !isSamePartition(record, position) || this.held.isMuted(position, record) !== muted,
     );
@@ -148,7 +151,10 @@ export class TaskPump {
   }
 
   #position(partition: Partition): Position {
-    return this.held.positions.find((position) => isSamePartition(position, partition))!;
+    return must(
+      this.held.positions.find((position) => isSamePartition(position, partition)),
+      'the task holds the partition',
+    );
   }
 
   #with(moved: Position): Position[] {

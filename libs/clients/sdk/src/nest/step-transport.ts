@@ -1,6 +1,7 @@
 import { applyDecorators, Catch, UseFilters, type RpcExceptionFilter } from '@nestjs/common';
 import { MessagePattern, Server, type CustomTransportStrategy } from '@nestjs/microservices';
 import { lastValueFrom, throwError, type Observable } from 'rxjs';
+import { must } from '#core/base';
 
 /** Nest would swap the error for a generic one, and the host decides by the original. */
 @Catch()
@@ -50,7 +51,8 @@ export abstract class StepTransport extends Server implements CustomTransportStr
   }
 
   protected async call<Result>(step: string, context: object, payload?: unknown): Promise<Result> {
-    const reply: Observable<unknown> = this.transformToObservable(this.#handlerOf(step)!(payload, context));
+    const handler = must(this.#handlerOf(step), 'only a step with a handler is called');
+    const reply: Observable<unknown> = this.transformToObservable(handler(payload, context));
     return (await lastValueFrom(reply, { defaultValue: undefined })) as Result;
   }
 

@@ -1,3 +1,5 @@
+import { itemAt } from '#core/base';
+
 /** A time, and the offset of each partition's first event from then on. */
 export interface Cut {
   readonly ms: number;
@@ -5,7 +7,7 @@ export interface Cut {
 }
 
 export const eventsBetween = (from: readonly number[], to: readonly number[]): number =>
-  to.reduce((sum, offset, at) => sum + Math.max(0, offset - from[at]!), 0);
+  to.reduce((sum, offset, at) => sum + Math.max(0, offset - itemAt(from, at)), 0);
 
 const MOST_GROWTH = 4;
 
@@ -23,8 +25,11 @@ export async function* cutsBetween(
     const ms = Math.min(to.ms, reachedMs + spanMs);
     const found = ms === to.ms ? to.offsets : await offsetsAt(ms);
     // A broker's clock can step back, and times are then out of order.
-    const offsets = last.offsets.map((offset, at) => Math.max(offset, Math.min(found[at]!, to.offsets[at]!)));
-    const [count, triedMs] = [eventsBetween(last.offsets, offsets), ms - reachedMs];
+    const offsets = last.offsets.map((offset, at) =>
+      Math.max(offset, Math.min(itemAt(found, at), itemAt(to.offsets, at))),
+    );
+    const count = eventsBetween(last.offsets, offsets);
+    const triedMs = ms - reachedMs;
     spanMs = Math.max(1, Math.floor(triedMs * Math.min(MOST_GROWTH, events / count)));
     if (count > 2 * events && triedMs > 1) continue;
     reachedMs = ms;

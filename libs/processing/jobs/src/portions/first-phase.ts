@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import { itemAt, lastOf, must } from '#core/base';
 import type { Slice } from '#core/events';
 import { encode, Engine, hasOwnTimes, type Failure, type Plan } from '#languages/stream-sql';
 import { isMuted } from '#streams/leases';
@@ -55,10 +56,10 @@ class RangeLane extends Lane {
   }
 
   override take(end: number): void {
-    const { origin, sequences, start } = this.next!;
+    const { origin, sequences, start } = must(this.next, 'only a lane with events is taken from');
     if (origin !== undefined && !this.#met.has(origin)) {
       this.#met.add(origin);
-      this.firstSequences[origin] = sequences[start]!;
+      this.firstSequences[origin] = itemAt(sequences, start);
     }
     super.take(end);
   }
@@ -85,7 +86,8 @@ export class FirstPhase {
     private readonly portion: Portion,
     { plan, readings, maxJsonDepth, slicesOf }: FirstPhaseSetup,
   ) {
-    const fail = (failure: Failure) => void this.#section!.failures.push({ ...failure, values: [] });
+    const fail = (failure: Failure) =>
+      void must(this.#section, 'events fail within a section').failures.push({ ...failure, values: [] });
     const options = { policy: policyOf(portion.terms), salt: `${portion.groupId}`, isFirstPhase: true };
     this.#engine = new Engine(plan, { ...options, sink: { write() {}, fail } });
     this.#inputs = new QueryInputs(plan, readings, this.#engine, maxJsonDepth);
@@ -115,11 +117,11 @@ export class FirstPhase {
     let rows = 0;
     const shouldBreakOff = () => ++rows % EVENTS_A_LOOK === 0 && performance.now() > endMs;
     for (let lane; this.#isWorthIt && typeof (lane = nextArrival(this.#lanes)) !== 'number';) {
-      const { arrivalMs } = lane.next!;
+      const { arrivalMs } = must(lane.next, 'the chosen lane has events');
       const section = this.#sectionAt(arrivalMs);
       for (let block = lane.next; block?.arrivalMs === arrivalMs; block = lane.next) {
         const reached = this.#inputs.push(block, isMuted(block.isHistory, this.portion), shouldBreakOff);
-        section.bytes += block.bodyEnds[reached - 1]! - block.bodyStarts[block.start]!;
+        section.bytes += itemAt(block.bodyEnds, reached - 1) - itemAt(block.bodyStarts, block.start);
         section.events += reached - block.start;
         lane.take(reached);
         if (performance.now() > endMs) return;
@@ -146,7 +148,7 @@ export class FirstPhase {
     this.#lines.push(encode({ arrivalMs, events, digest, failures, reached } satisfies Section));
     this.#total.events += events;
     this.#total.entries += digest.entries.reduce((sum, { length }) => sum + length, failures.length);
-    this.#total.length += this.#lines.at(-1)!.length;
+    this.#total.length += lastOf(this.#lines).length;
     this.#section = undefined;
   }
 }

@@ -52,7 +52,8 @@ export class PortionQueue implements OnApplicationBootstrap {
 
   /** Gives nothing if the portion's digest does not come in time. */
   async collect(id: string, withinMs: number, signal: AbortSignal): Promise<string | undefined> {
-    const [news, endMs] = [new Wakeup(), performance.now() + withinMs];
+    const news = new Wakeup();
+    const endMs = performance.now() + withinMs;
     this.#awaited.set(id, news);
     try {
       for (; !signal.aborted && performance.now() < endMs; await news.wait(endMs - performance.now(), signal)) {

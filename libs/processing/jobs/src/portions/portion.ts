@@ -1,4 +1,5 @@
 import type { JobTerms } from '#core/api';
+import { itemAt } from '#core/base';
 import type { Digest, Failure } from '#languages/stream-sql';
 import type { LogRange } from '#platform/kafka';
 import type { Position } from '#streams/leases';
@@ -42,12 +43,12 @@ export interface Section {
 /** Where a task stands after a section. Nothing, if that has counted a copy of a record from before its portion. */
 export function positionsAfter(positions: readonly Position[], { reached }: Section): Position[] | undefined {
   const hasRepeat = positions.some(({ origins }, at) =>
-    Object.entries(reached[at]!.firstSequences).some(([origin, first]) => first <= (origins[origin] ?? -1)),
+    Object.entries(itemAt(reached, at).firstSequences).some(([origin, first]) => first <= (origins[origin] ?? -1)),
   );
   if (hasRepeat) return undefined;
   return positions.map((position, at) => ({
     ...position,
-    offset: reached[at]!.offset,
-    origins: { ...position.origins, ...reached[at]!.origins },
+    offset: itemAt(reached, at).offset,
+    origins: { ...position.origins, ...itemAt(reached, at).origins },
   }));
 }

@@ -1,5 +1,5 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { errorText } from '#core/base';
+import { errorText, itemAt, must } from '#core/base';
 import type { LogPosition } from '#core/events';
 import { decode } from '#languages/stream-sql';
 import { EventLog } from '#platform/kafka';
@@ -66,7 +66,7 @@ export class SharedBacklogs {
           signal.throwIfAborted();
           const ends = cut.value.offsets;
           const ranges = positions.map(({ stream, partition, liveFrom }, at) => {
-            return { stream, partition, liveFrom, offset: starts[at]!, end: ends[at]! };
+            return { stream, partition, liveFrom, offset: itemAt(starts, at), end: itemAt(ends, at) };
           });
           starts = ends;
           offered.push({ id: await this.queue.offer({ ...job, ranges }), ends });
@@ -109,7 +109,9 @@ export class SharedBacklogs {
     });
     const readable = await perPartition(partitions, (stream) => this.eventLog.offsetsAt(stream, 'latest'));
     const offsets = await offsetsAt(ms);
-    return readable.every((end, at) => offsets[at]! < end || end >= stamped[at]!) ? { ms, offsets } : undefined;
+    return readable.every((end, at) => itemAt(offsets, at) < end || end >= itemAt(stamped, at))
+      ? { ms, offsets }
+      : undefined;
   }
 }
 
@@ -119,5 +121,7 @@ async function perPartition(
 ): Promise<number[]> {
   const answers = new Map<string, readonly number[]>();
   for (const { stream } of partitions) if (!answers.has(stream)) answers.set(stream, await ask(stream));
-  return partitions.map(({ stream, partition }) => answers.get(stream)![partition]!);
+  return partitions.map(({ stream, partition }) =>
+    must(answers.get(stream)?.[partition], 'Kafka answers for each partition'),
+  );
 }

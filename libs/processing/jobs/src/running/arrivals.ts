@@ -1,3 +1,4 @@
+import { itemAt, must } from '#core/base';
 import { originIn, RecordCursor, type Gap, type Slice } from '#core/events';
 import { crossGap, isHistory, type Position } from '#streams/leases';
 import type { Confirmation } from './log-ends.js';
@@ -44,15 +45,16 @@ export class Lane {
 
   /** The rows of `next` before this one, which are at least one. */
   take(end: number): void {
-    const block = this.#next!;
-    if (block.origin !== undefined) this.#origins.set(block.origin, block.sequences[end - 1]!);
+    const block = must(this.#next, 'only a lane with events is taken from');
+    if (block.origin !== undefined) this.#origins.set(block.origin, itemAt(block.sequences, end - 1));
     block.start = end;
     if (block.isEmpty) this.#step();
   }
 
   confirm(stream: string, { ends, completeMs }: Confirmation): void {
     const { stream: own, partition, offset } = this.#fetched;
-    if (own === stream && offset >= ends[partition]!) this.completeMs = Math.max(this.completeMs, completeMs);
+    if (own === stream && offset >= (ends[partition] ?? Infinity))
+      this.completeMs = Math.max(this.completeMs, completeMs);
   }
 
   #open(slice: Slice): void {
@@ -68,7 +70,8 @@ export class Lane {
 
   /** Passes over the records that an outbox wrote a second time. */
   #step(): void {
-    const [cursor, block] = [this.#cursor!, (this.#block ??= new RecordBlock())];
+    const cursor = must(this.#cursor, 'a slice is being read');
+    const block = (this.#block ??= new RecordBlock());
     const record = cursor.current;
     for (; this.#hasMore; this.#hasMore = cursor.advance()) {
       const origin = originIn(record);
@@ -80,7 +83,7 @@ export class Lane {
     }
     this.#next = block.isEmpty ? undefined : block;
     if (this.#next) return;
-    this.#slice!.release?.();
+    this.#slice?.release?.();
     this.#slice = this.#cursor = undefined;
   }
 
@@ -96,7 +99,7 @@ export class Lane {
  * So a query sees one sequence, however unevenly the partitions are fetched.
  */
 export function nextArrival(lanes: readonly Lane[]): Lane | number {
-  let first = lanes[0]!;
+  let first = itemAt(lanes, 0);
   let earliestMs = Infinity;
   for (const lane of lanes) {
     const ms = lane.next?.arrivalMs ?? lane.completeMs;

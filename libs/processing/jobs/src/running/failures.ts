@@ -1,4 +1,4 @@
-import { groupBy } from '#core/base';
+import { groupBy, itemAt, lastOf, must } from '#core/base';
 import { encodeHeaders, RecordView, type LogRecord } from '#core/events';
 import { DateTime, recordOf, toJson, type Cause, type Failure } from '#languages/stream-sql';
 import type { EventLog } from '#platform/kafka';
@@ -80,7 +80,7 @@ export class Failures {
     for (const own of groupBy(lacking, ({ cause }) => `${cause.stream}/${cause.partition}`).values()) {
       for (const run of runsOf(own)) {
         const wanted = new Map(run.map((letter) => [letter.cause.offset, letter]));
-        for await (const record of eventLog.recordsIn({ ...run[0]!.cause, end: run.at(-1)!.cause.offset + 1 })) {
+        for await (const record of eventLog.recordsIn({ ...itemAt(run, 0).cause, end: lastOf(run).cause.offset + 1 })) {
           const letter = wanted.get(record.offset);
           if (letter) letter.record = record;
         }
@@ -98,7 +98,7 @@ const recordAt = ({ stream, partition, offset, arrivalMs }: Cause, body: string)
   stream,
   partition,
   offset,
-  arrivalMs: arrivalMs!,
+  arrivalMs: must(arrivalMs, 'a live event has an arrival'),
   key: null,
   headers: NO_HEADERS,
   body: Buffer.from(body),
@@ -108,7 +108,7 @@ function runsOf(letters: readonly Letter[]): Letter[][] {
   const runs: Letter[][] = [];
   for (const [index, letter] of letters.entries()) {
     if (letter.cause.offset - (letters[index - 1]?.cause.offset ?? -Infinity) > WORTH_A_FETCH) runs.push([]);
-    runs.at(-1)!.push(letter);
+    lastOf(runs).push(letter);
   }
   return runs;
 }

@@ -1,5 +1,5 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { backoffMs, errorText, pause } from '#core/base';
+import { backoffMs, errorText, must, pause } from '#core/base';
 import { JobHalt, openFunctions, type Plan } from '#languages/stream-sql';
 import { EventLog } from '#platform/kafka';
 import { Settings } from '#platform/settings';
@@ -69,8 +69,10 @@ export class JobDriver implements TaskDriver {
       void this.#refresh(latest, spec, held, signal);
       const inUse = new Map<string, ReferenceData>();
       await task.run(() => {
-        for (const [name, data] of latest)
-          if (inUse.get(name) !== data) task.query.engine.setReference(name, inUse.set(name, data).get(name)!.records);
+        for (const [name, data] of latest) {
+          if (inUse.get(name) !== data) task.query.engine.setReference(name, data.records);
+          inUse.set(name, data);
+        }
       });
     } finally {
       functions?.dispose();
@@ -90,7 +92,7 @@ export class JobDriver implements TaskDriver {
     held: HeldTask,
     signal: AbortSignal,
   ): Promise<void> {
-    const names = [...latest.keys()].filter((name) => 'dataSet' in spec.inputs[name]!);
+    const names = [...latest.keys()].filter((name) => 'dataSet' in must(spec.inputs[name], 'each reference is bound'));
     let hasFailed = false;
     while (names.length > 0 && !(await pause(REFRESH_MS, signal), signal.aborted)) {
       try {

@@ -1,4 +1,4 @@
-import { pause } from '#core/base';
+import { must, pause } from '#core/base';
 import { hasTwoPhases, holdsRows, whyOneTask } from '#languages/stream-sql';
 import type { EventLog } from '#platform/kafka';
 import { isMuted, type HeldTask } from '#streams/leases';
@@ -74,7 +74,8 @@ export class JobTask {
 
   async #paced<Result>(work: () => Result): Promise<Result> {
     const { functions } = this.setup;
-    const [startMs, stopped] = [performance.now(), functions?.stopped];
+    const startMs = performance.now();
+    const stopped = functions?.stopped;
     const result = work();
     if (functions?.stopped !== stopped)
       await pause((performance.now() - startMs) * (1 / SHARE_OF_A_RUNAWAY - 1), this.signal);
@@ -98,7 +99,7 @@ export class JobTask {
     for (;;) {
       const lane = this.#isOrdered ? this.#lanes.nextInOrder() : this.#lanes.nextOfAny();
       if (typeof lane === 'number') return !query.engine.advance(lane, shouldPause);
-      const { arrivalMs } = lane.next!;
+      const { arrivalMs } = must(lane.next, 'the chosen lane has events');
       if (!query.engine.advance(arrivalMs, shouldPause)) return true;
       // The events of one batch arrive together, so no other lane's come between them.
       for (let block = lane.next; block?.arrivalMs === arrivalMs; block = lane.next) {

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { getOrAdd } from '#core/base';
 import { EventLog } from '#platform/kafka';
 import { Database } from '#platform/postgres';
 
@@ -31,16 +32,15 @@ export class LogEnds {
 
   async readClock(): Promise<void> {
     if (performance.now() - this.#clock.readAtMs <= CLOCK_KEPT_MS) return;
-    const [row] = await this.database.rows<{ now: Date }>('SELECT clock_timestamp() AS now');
-    this.#clock = { aheadMs: row!.now.getTime() - performance.now(), readAtMs: performance.now() };
+    const row = await this.database.row<{ now: Date }>('SELECT clock_timestamp() AS now');
+    this.#clock = { aheadMs: row.now.getTime() - performance.now(), readAtMs: performance.now() };
   }
 
   confirm(stream: string): Promise<Confirmation> {
-    if (!this.#asked.has(stream)) {
+    return getOrAdd(this.#asked, stream, () => {
       const forget = () => setTimeout(() => this.#asked.delete(stream), CONFIRM_EVERY_MS / 2).unref();
-      this.#asked.set(stream, this.#ask(stream).finally(forget));
-    }
-    return this.#asked.get(stream)!;
+      return this.#ask(stream).finally(forget);
+    });
   }
 
   async #ask(stream: string): Promise<Confirmation> {

@@ -1,4 +1,4 @@
-import { groupBy } from '#core/base';
+import { groupBy, must } from '#core/base';
 import type { RecordView } from '#core/events';
 import { causeAt, hasOwnTimes, type BlockCause, type Engine, type Plan } from '#languages/stream-sql';
 import { EventDecoder, type Replaying } from '../event-decoder.js';
@@ -27,15 +27,16 @@ export class QueryInputs {
 
   /** Returns the first row that is left. `shouldPause` is asked after each record that becomes a row of the query. */
   push(block: RecordBlock, isMuted: boolean, shouldPause: () => boolean, replaying?: Replaying): number {
-    const decoders = this.#decoders.get(block.stream)!;
+    const decoders = this.#decoders.get(block.stream) ?? [];
+    const first = must(decoders[0], 'some input reads the stream');
     // Only `exact` tells senders' clocks apart. Under any policy a replay can be late, and its sender is then named.
     const needsSenders = this.#hasOwnTimes && (this.#isExact || replaying !== undefined);
-    const common = causeOf(block, decoders[0]!.reading, isMuted, needsSenders);
+    const common = causeOf(block, first.reading, isMuted, needsSenders);
     for (const { columns } of decoders) columns.read(block);
     // Several inputs must each have an event before any has the next.
-    const { bulk, shortcut } = decoders.length === 1 && !replaying ? decoders[0]!.waysIn : {};
-    bulk?.inspect(block, common, decoders[0]!.columns);
-    shortcut?.inspect(block, common, decoders[0]!.columns);
+    const { bulk, shortcut } = decoders.length === 1 && !replaying ? first.waysIn : {};
+    bulk?.inspect(block, common, first.columns);
+    shortcut?.inspect(block, common, first.columns);
 
     let row = block.start;
     while ((row = bulk ? bulk.take(row) : row) < block.end) {

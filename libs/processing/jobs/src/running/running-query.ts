@@ -54,7 +54,11 @@ export class RunningQuery {
     const { groupId, spec, plan, readings, functions, positions, limits } = setup;
     const state = new Map([...setup.state].map(([key, value]) => [key, unpackState(value)]));
     const status = JSON.parse(state.get(STATUS_KEY) ?? 'null') as TaskStatus | null;
-    const streamOf = (input: string) => readings.find((reading) => reading.input.name === input)!.stream.name;
+    const streamOf = (input: string) =>
+      must(
+        readings.find((reading) => reading.input.name === input),
+        'each input is bound',
+      ).stream.name;
     this.engine = new Engine(plan, {
       sink: {
         write: (output, record, row) => this.#write(output, record, row),
@@ -161,7 +165,10 @@ export class RunningQuery {
     // The watermark is never past the arrival less the tolerance.
     this.#troubles.note(
       failure,
-      Math.min(cause.arrivalMs! * 1000, watermark + outOfOrderOf(policyOf(this.setup.spec))) - time,
+      Math.min(
+        must(cause.arrivalMs, 'a live event has an arrival') * 1000,
+        watermark + outOfOrderOf(policyOf(this.setup.spec)),
+      ) - time,
     );
     if (!cause.isSummary) return this.#failures.add(failure, this.#inputs.current);
     this.#failures.addSummary(

@@ -1,4 +1,4 @@
-import { pause } from '#core/base';
+import { itemAt, pause } from '#core/base';
 import type { Gap } from '#core/events';
 import { describeGap, type HeldTask, type Position } from '#streams/leases';
 import { Lane, nextArrival } from './arrivals.js';
@@ -64,7 +64,7 @@ export class TaskLanes {
 
   /** For a query that needs no order, and so waits for no partition. */
   nextOfAny(): Lane | number {
-    const own = this.#lanes[this.#turns++ % this.#lanes.length]!;
+    const own = itemAt(this.#lanes, this.#turns++ % this.#lanes.length);
     return own.next ? own : (this.#lanes.find(({ next }) => next) ?? -Infinity);
   }
 

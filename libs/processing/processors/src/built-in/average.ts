@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { DeviceId } from '#core/api';
-import { errorText } from '#core/base';
+import { errorText, must } from '#core/base';
 import { CommandSettings, Topic } from '#core/device-model';
 import type { HubEvent } from '#core/events';
 import type { Processor, ProcessorContext } from '#streams/leases';
@@ -53,12 +53,12 @@ export const average: Processor<AverageSettings> = {
         context.deadLetter(event, errorText(error));
         continue;
       }
-      const window = windowOf(context, event.deviceId!);
+      const window = windowOf(context, String(event.deviceId));
       if (!add(window, event.enqueuedTime.getTime(), value, settings.windowSeconds * 1000)) continue;
       const command = decide(window, settings);
       if (command === undefined) continue;
       const { target = event.deviceId, commandKey: key, repeatSeconds: minGapSeconds, ttlSeconds } = settings;
-      const topic = settings.topic?.replaceAll('{deviceId}', () => target!);
+      const topic = settings.topic?.replaceAll('{deviceId}', () => String(target));
       context.sendCommand(target, command, { key, topic, minGapSeconds, ttlSeconds, cause: event });
     }
   },
@@ -79,7 +79,7 @@ function readingOf(event: HubEvent, field: string): number {
 
 function windowOf({ state, settings: { field } }: ProcessorContext<AverageSettings>, deviceId: string): Window {
   if (state.get<Window>(deviceId)?.field !== field) state.set(deviceId, { field, buckets: [], count: 0, sum: 0 });
-  return state.get<Window>(deviceId)!;
+  return must(state.get<Window>(deviceId), 'the window has just been set');
 }
 
 /** Returns false for a replayed reading that is older than the window. */

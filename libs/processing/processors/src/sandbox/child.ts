@@ -7,7 +7,7 @@ import { errorText, type Log } from '#core/base';
 import { isPassing, ProcessorRunner, TaskLostError, type Processor, type ReadTwins } from '#streams/leases';
 import type { Call, Failure, FromChild, Setup, ToChild } from './messages.js';
 
-const send = (message: FromChild, then?: () => void) => void process.send!(message, () => then?.());
+const send = (message: FromChild, then?: () => void) => void process.send?.(message, () => then?.());
 const crash = (reason: string, error: unknown) =>
   send({ kind: 'crashed', reason, retryable: isPassing(error) }, () => process.exit(1));
 const logAt = (level: keyof Log) => (message: string) => send({ kind: 'log', level, message });

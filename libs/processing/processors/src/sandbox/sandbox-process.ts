@@ -1,7 +1,7 @@
 import { fork, type ChildProcess } from 'node:child_process';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
-import { errorText, type Log } from '#core/base';
+import { errorText, must, type Log } from '#core/base';
 import { DeadlineError, TaskLostError, type ReadTwins } from '#streams/leases';
 import type { Call, FromChild, Setup, ToChild } from './messages.js';
 
@@ -49,8 +49,8 @@ export class SandboxProcess {
       serialization: 'advanced',
       stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
     });
-    createInterface(this.#child.stdout!).on('line', (line) => log.info(line));
-    createInterface(this.#child.stderr!).on('line', (line) => line && log.warn(line));
+    createInterface(must(this.#child.stdout, 'its output is piped')).on('line', (line) => log.info(line));
+    createInterface(must(this.#child.stderr, 'its output is piped')).on('line', (line) => line && log.warn(line));
     this.#child.on('message', (message: FromChild) => this.#receive(message));
     this.#child.on('error', (error) => this.end(`The processor could not be run: ${error.message}.`));
     this.#child.on('exit', (code, signal) => {

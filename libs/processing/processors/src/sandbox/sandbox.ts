@@ -1,3 +1,4 @@
+import { must } from '#core/base';
 import { plainRecord, type LogRecord } from '#core/events';
 import {
   TaskLostError,
@@ -35,7 +36,7 @@ export class Sandbox implements TaskHandler {
 
   process(task: Task, records: readonly LogRecord[]): Promise<Outcome> {
     return this.#inTurn(async () => {
-      const home = this.#homes.get(task.id)!;
+      const home = must(this.#homes.get(task.id), 'the task is open');
       // It ended before these events reached it, so they are not to blame.
       if (home.fate) throw Object.assign(new TaskLostError(home.fate), { retryable: true });
       return (await this.#call(home, 'process', task, records.map(plainRecord))) as Outcome;

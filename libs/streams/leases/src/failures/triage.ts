@@ -1,4 +1,4 @@
-import { backoffMs, errorText } from '#core/base';
+import { backoffMs, errorText, itemAt } from '#core/base';
 import type { LogRecord } from '#core/events';
 import { NO_OUTCOME, type Outcome } from '../outcome.js';
 import { DeadlineError } from '../task-handler.js';
@@ -78,7 +78,7 @@ export class Triage {
       const part = this.#untried.slice(0, this.#partSize);
       const attempt = await this.#attempt(part);
       if (attempt.kind === 'done') await this.#commit(part, attempt.outcome);
-      else if (part.length === 1) await this.#examine(part[0]!, attempt);
+      else if (part.length === 1) await this.#examine(itemAt(part, 0), attempt);
       else await this.#halve(part, attempt);
     }
     if (this.#deadLetters.length > 0) await this.#commit([], NO_OUTCOME);

@@ -1,5 +1,5 @@
 import { format } from 'node:util';
-import { errorText, type Log } from '#core/base';
+import { errorText, itemAt, type Log } from '#core/base';
 import type { HubEvent, LogRecord } from '#core/events';
 import type { StoredState } from '../checkpoint-store.js';
 import type { ProcessorEffect } from '../effects.js';
@@ -78,7 +78,7 @@ class Partition {
   ) {
     this.#state = new JsonState(stored, () => this.#current());
     this.context = {
-      partition: task.partitions[0]!.partition,
+      partition: itemAt(task.partitions, 0).partition,
       settings: structuredClone(options.settings),
       state: this.#state,
       log: formatting(options.log),

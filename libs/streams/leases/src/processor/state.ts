@@ -36,7 +36,8 @@ export class JsonState implements State {
 
   get<Value>(anyKey: string | undefined): Value | undefined {
     const key = String(anyKey);
-    if (!this.#touched.has(key) && this.#saved.has(key)) this.#touched.set(key, JSON.parse(this.#saved.get(key)!));
+    const saved = this.#touched.has(key) ? undefined : this.#saved.get(key);
+    if (saved !== undefined) this.#touched.set(key, JSON.parse(saved));
     return this.#touched.get(key) as Value | undefined;
   }
 

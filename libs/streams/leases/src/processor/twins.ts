@@ -1,4 +1,4 @@
-import { errorText, TidegateError } from '#core/base';
+import { errorText, getOrAdd, TidegateError } from '#core/base';
 import { changeTwin, type Members, type Section } from '#core/device-model';
 import type { PatchEffect } from '../effects.js';
 import { RetryableError } from '../task-handler.js';
@@ -62,7 +62,7 @@ export class StepTwins {
   }
 
   #entryOf(clientId: string): Entry {
-    return this.#entries.get(clientId) ?? this.#entries.set(clientId, { unapplied: [] }).get(clientId)!;
+    return getOrAdd(this.#entries, clientId, () => ({ unapplied: [] }));
   }
 
   /** What is asked for within one turn of the event loop is one read. */

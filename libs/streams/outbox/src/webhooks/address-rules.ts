@@ -1,4 +1,5 @@
 import { BlockList, isIP } from 'node:net';
+import { itemAt } from '#core/base';
 
 /** Each is an address, a range such as `10.0.0.0/8`, or in `allowed` a host name. */
 export interface AddressRules {
@@ -24,7 +25,7 @@ function covers(ranges: readonly string[], address: string): boolean {
   for (const [base, bits] of ranges.map((range) => range.split('/') as [string, string?])) {
     if (isIP(base)) list.addSubnet(base, Number(bits ?? (isIP(base) === 6 ? 128 : 32)), familyOf(base));
   }
-  return list.check(address.split('%')[0]!, familyOf(address));
+  return list.check(itemAt(address.split('%'), 0), familyOf(address));
 }
 
 /** Why a webhook may not reach this address of its host. Nothing, if it may. */
