@@ -133,6 +133,7 @@ test.each(
     ],
     ['policies: [{name: iothubowner, permissions: [Manage]}]', 'policies.0.name', /TIDEGATE_OWNER_KEY/],
     ['policies: [{name: p, permissions: [Manage], key: short}]', 'policies.0.key', /Expected a key/],
+    [`policies: [{name: p, permissions: [Manage], primaryKey: ${KEY}}]`, 'policies.0.primaryKey', /called "key"/],
     ['routes: [{name: r, target: alert}]', 'routes.0.target', /Did you mean "alerts"/],
     ['routes: [{name: r, target: telemetry}]', 'routes.0.target', /Only devices write/],
     ['consumerGroups: [route-r]\nroutes: [{name: r, target: alerts}]', 'routes.0', /Consumer group "route-r" exists/],
@@ -176,6 +177,18 @@ jobs: [{name: j, query: SELECT t.v INTO alerts FROM telemetry t JOIN Growing g O
   await planOf(withProperty('tried'));
   await apply(withProperty('real'));
   expect((await hub.get('/api/definitions/Growing')).properties.map(({ name }) => name)).toEqual(['v', 'real']);
+  await apply(BASE, { prune: true });
+});
+
+test("an export is no change, also with a route to a definition's stream and one to a deleted stream", async () => {
+  const gone = await hub.addStream();
+  await hub.post('/api/routes', { name: 'waiting', target: gone, condition: 'false' });
+  await hub.call('DELETE', `/api/streams/${gone}`);
+  const { stream } = (await hub.get('/api/definitions/Readings')).status;
+  await hub.post('/api/routes', { name: 'direct', target: stream, condition: 'false' });
+  const { file } = await hub.get('/api/export');
+  expect(file.routes).toContainEqual(expect.objectContaining({ name: 'direct', target: 'Readings' }));
+  expect(await hub.post('/api/apply', { file, prune: true })).toMatchObject({ changes: [] });
   await apply(BASE, { prune: true });
 });
 

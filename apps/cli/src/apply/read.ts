@@ -72,8 +72,10 @@ export const unsetSecretsOf = (entry: FileEntry): Slot[] =>
   slotsOf(entry, 'secret').filter(({ holder, member }) => sourceIn(holder[member], 'env') !== undefined);
 
 function withMember({ path, message }: FileFault): string {
-  const member = String(path.at(-1) ?? '');
-  return /^\d*$/.test(member) ? message : `${member}: ${message}`;
+  const isIndex = (step: unknown) => /^\d+$/.test(String(step));
+  // An entry is known by its line, and an item within it by the name of its list.
+  const member = path.length === 2 ? undefined : path.findLast((step) => !isIndex(step));
+  return member === undefined ? message : `${member}: ${message}`;
 }
 
 function yamlFilesIn(folder: string): string[] {

@@ -75,7 +75,7 @@ export function writeYaml(value: unknown): string {
   // The older version's rules put yes and no in quotes.
   const document = new Document(value, { compat: 'yaml-1.1', aliasDuplicateObjects: false });
   visit(document, {
-    Map: (_, map) => void (map.flow = map.items.length === 1 && map.has('env')),
+    Map: (_, map) => void (map.flow = map.items.length === 0 || (map.items.length === 1 && map.has('env'))),
     Scalar(_, scalar) {
       if (typeof scalar.value === 'string' && /[^\S \n]|\u200b|^<<$/.test(scalar.value))
         scalar.type = Scalar.QUOTE_DOUBLE;

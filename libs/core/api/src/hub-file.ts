@@ -87,6 +87,8 @@ export function outlineOf(file: unknown): FileOutline {
 /** The resource in the words of its schema, or else what is wrong with the entry. */
 export function parseEntry({ kind, name, path, body }: FileEntry): { resource?: JsonObject; faults: FileFault[] } {
   const { words = {}, children, defaults } = kind.inFile ?? {};
+  const [member, word] = Object.entries(words).find(([member]) => member in body) ?? [];
+  if (member) return { faults: [{ path: [...path, member], message: `In a file it is called "${word}"` }] };
   const members = Object.entries(body)
     .filter(([member]) => member !== children?.member || parentOf(kind, name) !== undefined)
     .map(([word, value]) => [Object.keys(words).find((member) => words[member] === word) ?? word, value] as const);

@@ -55,7 +55,7 @@ export {
   type Tagged,
   type Use,
 } from './resources/kind.js';
-export { KINDS } from './resources/kinds.js';
+export { kindNamed, KINDS } from './resources/kinds.js';
 export { KeyChoice, NewPolicy, POLICY, PolicyChange } from './resources/policy.js';
 export { NewProcessor, PROCESSOR, ProcessorChange } from './resources/processor.js';
 export { groupNameOf, NewRoute, ROUTE, RouteChange } from './resources/route.js';

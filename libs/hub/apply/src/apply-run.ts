@@ -52,6 +52,8 @@ export class ApplyRun {
   readonly #present = new Map<ResourceKind, Map<string, Stored>>();
   /** The names that the hub will have, by namespace. */
   readonly #names = new Map<string, Set<string>>();
+  /** The names and aliases of what is pruned. */
+  readonly #doomed = new Set<string | undefined>();
   /** New resources that have a fault. Those that use them would only repeat it. */
   readonly #missing = new Set<string>();
 
@@ -86,6 +88,7 @@ export class ApplyRun {
       if (!isReferredTo) continue;
 
       const doomed = new Set(this.prunes ? this.unnamed.get(kind) : []);
+      for (const { name, alias } of doomed) this.#doomed.add(name).add(alias);
       const staying = [
         ...stored.filter((each) => !doomed.has(each)),
         ...entries.filter((entry) => entry.kind === kind),
@@ -168,7 +171,13 @@ export class ApplyRun {
 
   #hasItsReferences({ kind, name, path }: FileEntry, resource: JsonObject): boolean {
     const references = referencesOf(kind, resource);
-    const dangling = references.filter((reference) => this.#names.get(reference.to)?.has(reference.name) === false);
+    const before = this.#present.get(kind)?.get(name);
+    const known = before ? referencesOf(kind, before.resource).map((reference) => reference.name) : [];
+    // What the hub has now may lead to a stream by an alias, or wait for one that was deleted.
+    const isKept = (target: string) => known.includes(target) && !this.#doomed.has(target);
+    const dangling = references.filter(
+      (each) => this.#names.get(each.to)?.has(each.name) === false && !isKept(each.name),
+    );
     for (const reference of dangling) {
       const nouns = KINDS.filter((each) => namespaceOf(each) === reference.to).map((each) => each.name);
       const remedy = didYouMean(reference.name, [...(this.#names.get(reference.to) ?? [])]) ?? 'Add it to the file.';

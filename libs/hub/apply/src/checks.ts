@@ -2,13 +2,12 @@ import { Inject, Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import {
   DefinitionInput,
+  kindNamed,
+  KINDS,
   NewAuthority,
   NewJob,
-  NewPolicy,
   NewProcessor,
-  NewReaderGroup,
   NewRoute,
-  NewStream,
   RegistryEntry,
 } from '#core/api';
 import { errorText, plainWording, TidegateError } from '#core/base';
@@ -24,7 +23,7 @@ import { Routes, Trial } from '#processing/routes';
 import { WebhookGuard } from '#streams/outbox';
 
 export const Draft = z.strictObject({
-  kind: z.enum(['device', 'policy', 'authority', 'stream', 'group', 'definition', 'processor', 'job', 'route']),
+  kind: z.enum(KINDS.map(({ name }) => name)),
   body: z.unknown(),
 });
 export type Draft = z.output<typeof Draft>;
@@ -62,14 +61,8 @@ export class Checks {
     switch (kind) {
       case 'device':
         return judge(RegistryEntry, body, (entry) => newTwin(operationOf(entry).twin ?? {}, new Date()));
-      case 'policy':
-        return judge(NewPolicy, body);
       case 'authority':
         return judge(NewAuthority, body, ({ certificate }) => authorityIn(certificate));
-      case 'stream':
-        return judge(NewStream, body);
-      case 'group':
-        return judge(NewReaderGroup, body);
       case 'definition':
         return judge(DefinitionInput, body, (given) => assertSound(given, this.settings.maxDefinitionProperties));
       case 'processor':
@@ -78,6 +71,8 @@ export class Checks {
         return judge(NewJob, body, (job) => this.#tryJob(job));
       case 'route':
         return judge(NewRoute, body, ({ condition }) => this.routes.try(Trial.parse({ condition })), ['condition']);
+      default:
+        return judge(kindNamed(kind).schema, body);
     }
   }
 

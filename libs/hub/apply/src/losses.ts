@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import { DefinitionInput, KINDS, StreamChange, type Loss } from '#core/api';
-import { must, ResourceName, StreamName, type JsonObject } from '#core/base';
+import { DefinitionInput, kindNamed, StreamChange, type Loss } from '#core/api';
+import { ResourceName, StreamName, type JsonObject } from '#core/base';
 import { Database } from '#platform/postgres';
 import { Resources } from '#platform/resources';
 import { ConsumerGroups } from '#streams/groups';
@@ -39,12 +39,7 @@ export class Losses {
       await this.groups.get(name);
       return lossOf({ deadLetters: (await this.groups.loss({ name })).deadLetters });
     }
-    const store = this.resources.storeOf(
-      must(
-        KINDS.find((each) => each.name === kind),
-        'a question names a kind',
-      ),
-    );
+    const store = this.resources.storeOf(kindNamed(kind));
     const change = 'change' in question ? (question.change as JsonObject) : undefined;
     // Counting the rows of a large data set may take longer than a statement of the pool may.
     const loss = await this.database.longTransaction(async (sql) => 'loss' in store && store.loss?.(sql, name, change));

@@ -55,7 +55,7 @@ export class Transactions {
     try {
       await session.transaction(async (sql) => {
         // A statement may take as long as a large table needs, and Kafka is asked between statements.
-        await sql.rows(`SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = '60s'`);
+        await sql.rows(`SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = '30s'`);
         // The lock outlasts the transaction, so that nobody creates a stream whose old topic is about to be deleted.
         await sql.rows(`SELECT pg_advisory_lock(${LOCK})`);
         result = await work({

@@ -36,7 +36,10 @@ export class Routes implements ResourceStore<typeof ROUTE> {
 
   async read(sql: Sql): Promise<Stored<Omit<NewRoute, 'start'>>[]> {
     const groups = await this.groups.within(sql).find({ kind: ROUTE_KIND });
-    return groups.map((group) => ({ name: group.consumer, resource: termsOf(group) }));
+    const nameInFile = await this.streams.within(sql).namesInFile();
+    return groups
+      .map(termsOf)
+      .map((terms) => ({ name: terms.name, resource: { ...terms, target: nameInFile(terms.target) } }));
   }
 
   async resolve(_: Sql, wanted: NewRoute): Promise<NewRoute> {

@@ -74,11 +74,8 @@ export class ConsumerGroups {
 
   /** As a hub file names their streams, where a definition's name stands for its own. */
   async findForFile(where: Partial<Pick<GroupEntity, 'kind'>>): Promise<GroupEntity[]> {
-    const definitions = new Map((await this.streams.list()).map(({ name, definition }) => [name, definition]));
-    return (await this.find(where)).map((group) => ({
-      ...group,
-      stream: definitions.get(group.stream) ?? group.stream,
-    }));
+    const nameInFile = await this.streams.namesInFile();
+    return (await this.find(where)).map((group) => ({ ...group, stream: nameInFile(group.stream) }));
   }
 
   async change(

@@ -94,6 +94,12 @@ export class Streams implements ResourceStore<typeof STREAM> {
     throw new TidegateError('stream.not_found', `There is no stream "${name}".`);
   }
 
+  /** A file names a definition's stream by the definition, since the stream's own name differs from hub to hub. */
+  async namesInFile(): Promise<(stream: string) => string> {
+    const definitions = new Map((await this.list()).map(({ name, definition }) => [name, definition]));
+    return (stream) => definitions.get(stream) ?? stream;
+  }
+
   /** Where each partition of each stream ends. A stream has none while Kafka cannot be asked. */
   async ends(health: { readonly kafka: boolean }): Promise<Map<string, number[]>> {
     const endsOf = (name: string) => (health.kafka ? this.eventLog.offsetsAt(name, 'latest').catch(() => []) : []);

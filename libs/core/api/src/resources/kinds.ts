@@ -1,3 +1,4 @@
+import { must } from '#core/base';
 import { AUTHORITY } from './authority.js';
 import { DEFINITION } from './definition.js';
 import { DEVICE } from './device.js';
@@ -21,3 +22,9 @@ export const KINDS: readonly ResourceKind[] = [
   ROUTE,
   POLICY,
 ];
+
+export const kindNamed = (name: string): ResourceKind =>
+  must(
+    KINDS.find((kind) => kind.name === name),
+    `there is a kind ${name}`,
+  );
