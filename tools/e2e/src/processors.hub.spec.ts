@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
+import net from 'node:net';
 import mqtt from 'mqtt';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { eventually, range, unique } from '#testing';
@@ -221,6 +222,46 @@ describe("users' processors", () => {
     });
     server.answer = (response) => response.end();
     if (!server.listening) server.listen(port, '127.0.0.1');
+    await commanded(device, ['DID 0', 'DID 1', 'DID 2', 'DID 3']);
+    expect(await hub.deadLetters(name)).toEqual([]);
+  });
+
+  test.each([
+    ['forgets', 'socket = undefined', 'socket.write(text)'],
+    [
+      'still uses',
+      '',
+      'await new Promise((done, fail) => socket.write(text, (error) => (error ? fail(error) : done())))',
+    ],
+  ])('one that %s a kept connection while its service is down waits', async (_, onClose, write) => {
+    const server = net.createServer();
+    onTestFinished(() => server.close());
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    const { port } = server.address();
+    const [device, connected] = [await hub.connectedDevice(), once(server, 'connection')];
+    const name = await hub.addProcessor(`import net from 'node:net';
+      let socket;
+      (function dial() {
+        const next = net.connect(${port}, '127.0.0.1', () => (socket = next));
+        next.resume().on('error', () => {}).on('close', () => { ${onClose}; setTimeout(dial, 500); });
+      })();
+      export default { async processEvents(context, events) {
+        for (const event of events) {
+          const text = String(event.json());
+          if (text % 2 === 0) ${write};
+          context.sendCommand(event.deviceId, 'DID ' + text);
+        }
+      } };`);
+    const [socket] = await connected;
+    server.close();
+    await once(socket.end(), 'close');
+    const sentAtMs = Date.now();
+    await device.sendAll(range(4));
+    await eventually(async () => {
+      expect(await problemOf(name)).toMatch(/connections is broken|destroyed|ended/);
+      expect(Date.now() - sentAtMs).toBeGreaterThan(4000);
+    });
+    server.on('connection', (each) => each.on('error', () => {}).resume()).listen(port, '127.0.0.1');
     await commanded(device, ['DID 0', 'DID 1', 'DID 2', 'DID 3']);
     expect(await hub.deadLetters(name)).toEqual([]);
   });

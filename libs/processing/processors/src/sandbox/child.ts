@@ -5,11 +5,16 @@ import { Worker } from 'node:worker_threads';
 import { createJiti } from 'jiti';
 import { errorText, type Log } from '#core/base';
 import { isPassing, ProcessorRunner, TaskLostError, type Processor, type ReadTwins } from '#streams/leases';
+import { watchConnections } from './broken-connections.js';
 import type { Call, Failure, FromChild, Setup, ToChild } from './messages.js';
+
+let stepsRunning = 0;
+const hasBrokenConnection = watchConnections(() => stepsRunning > 0);
+const mayPass = (error: unknown) => isPassing(error) || hasBrokenConnection();
 
 const send = (message: FromChild, then?: () => void) => void process.send?.(message, () => then?.());
 const crash = (reason: string, error: unknown) =>
-  send({ kind: 'crashed', reason, retryable: isPassing(error) }, () => process.exit(1));
+  send({ kind: 'crashed', reason, retryable: mayPass(error) }, () => process.exit(1));
 const logAt = (level: keyof Log) => (message: string) => send({ kind: 'log', level, message });
 const log: Log = { debug: logAt('debug'), info: logAt('info'), warn: logAt('warn'), error: logAt('error') };
 
@@ -62,12 +67,14 @@ async function answer(id: number, { step, task, input }: Call): Promise<void> {
   let hasCalledOutside = false;
   const onOutsideCall = () => (hasCalledOutside = true);
   const stall = setTimeout(() => reportStall(id), deadlineMs / 2);
+  stepsRunning++;
   try {
     const result = await (await runner)[step]({ ...task, signal, onOutsideCall }, input as never);
     send({ kind: 'done', id, result, hasCalledOutside });
   } catch (error) {
     send({ kind: 'failed', id, failure: describe(error), hasCalledOutside });
   } finally {
+    stepsRunning--;
     clearTimeout(stall);
   }
 }
@@ -97,11 +104,11 @@ function describe(error: unknown): Failure {
   const { name, stack, code } = Object(error) as Record<string, unknown>;
   const text = (value: unknown) => (typeof value === 'string' ? value : undefined);
   return {
-    message: explain(error),
+    message: explain(error) + (!isPassing(error) && hasBrokenConnection() ? ' One of its connections is broken.' : ''),
     name: text(name),
     stack: text(stack),
     code: text(code),
-    retryable: isPassing(error),
+    retryable: mayPass(error),
     isTaskLost: error instanceof TaskLostError,
   };
 }

@@ -1,4 +1,4 @@
-/** Node's codes for a connection that is refused, reset or timed out, and for a name that does not resolve. */
+/** Node's codes for a connection that is refused, reset, closed or timed out, and for a name that does not resolve. */
 const NETWORK_CODES = new Set<unknown>([
   'ECONNREFUSED',
   'ECONNRESET',
@@ -17,6 +17,10 @@ const NETWORK_CODES = new Set<unknown>([
   'EAI_FAIL',
   'ESERVFAIL',
   'ETIMEOUT',
+  'ENOTCONN',
+  'ERR_STREAM_DESTROYED',
+  'ERR_SOCKET_CLOSED',
+  'ERR_SOCKET_CLOSED_BEFORE_CONNECTION',
   'ERR_SOCKET_CONNECTION_TIMEOUT',
   'UND_ERR_SOCKET',
   'UND_ERR_CONNECT_TIMEOUT',
