@@ -14,13 +14,11 @@ import { errorText, plainWording, TidegateError } from '#core/base';
 import { assertSound } from '#core/definitions';
 import { newTwin } from '#core/device-model';
 import { authorityIn, operationOf } from '#devices/registry';
-import { openFunctions } from '#languages/stream-sql';
 import { Database } from '#platform/postgres';
 import { Settings } from '#platform/settings';
-import { planOf } from '#processing/jobs';
+import { JobBinder } from '#processing/jobs';
 import { Processors } from '#processing/processors';
 import { Routes, Trial } from '#processing/routes';
-import { WebhookGuard } from '#streams/outbox';
 
 export const Draft = z.strictObject({
   kind: z.enum(KINDS.map(({ name }) => name)),
@@ -46,7 +44,7 @@ export class Checks {
     private readonly database: Database,
     private readonly processors: Processors,
     private readonly routes: Routes,
-    private readonly webhooks: WebhookGuard,
+    private readonly jobs: JobBinder,
     @Inject(Settings) private readonly settings: Settings,
   ) {}
 
@@ -68,18 +66,12 @@ export class Checks {
       case 'processor':
         return judge(NewProcessor, body, (processor) => this.processors.check(this.database, processor));
       case 'job':
-        return judge(NewJob, body, (job) => this.#tryJob(job));
+        return judge(NewJob, body, (job) => this.jobs.checkAlone(job));
       case 'route':
         return judge(NewRoute, body, ({ condition }) => this.routes.try(Trial.parse({ condition })), ['condition']);
       default:
         return judge(kindNamed(kind).schema, body);
     }
-  }
-
-  async #tryJob(job: NewJob): Promise<void> {
-    (await openFunctions(planOf(job, this.settings), job.functions ?? {}))?.dispose();
-    for (const output of Object.values(job.outputs ?? {}))
-      if ('webhook' in output) await this.webhooks.assertReachable(output.webhook.url);
   }
 }
 

@@ -1,4 +1,5 @@
 export { planOf, type JobSpec } from './job.js';
+export { JobBinder } from './job-binder.js';
 export { JobWorkerModule } from './job-worker.module.js';
 export { PortionQueue } from './portions/portion-queue.js';
 export { PortionWorker } from './portions/portion-worker.js';

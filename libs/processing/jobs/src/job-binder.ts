@@ -1,16 +1,7 @@
 import { Inject, Injectable } from '@nestjs/common';
-import type { JobInput, JobOutput, JobTerms } from '#core/api';
+import { streamWrittenBy, type JobInput, type JobOutput, type JobTerms } from '#core/api';
 import { must, TidegateError } from '#core/base';
-import {
-  bound,
-  BOUND_EXAMPLE,
-  given,
-  openFunctions,
-  whyOneTask,
-  type Alias,
-  type Input,
-  type Plan,
-} from '#languages/stream-sql';
+import { bound, BOUND_EXAMPLE, given, openFunctions, whyOneTask, type Alias, type Input, type Plan } from '#languages/stream-sql';
 import { Database, type Sql } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 import type { Layout } from '#streams/groups';
@@ -113,6 +104,13 @@ export class JobBinder {
     const plan = planOf(spec, this.settings);
     const readings = await readingsOf(plan, spec, this.streams);
     return { spec, plan, readings, layout: layoutOf(plan, readings) };
+  }
+
+  /** Refuses what is wrong with a job whatever streams the hub has. */
+  async checkAlone(job: JobTerms): Promise<void> {
+    (await openFunctions(planOf(job, this.settings), job.functions ?? {}))?.dispose();
+    for (const output of Object.values(job.outputs ?? {}).filter((each) => !streamWrittenBy(each)))
+      await outputFor(output).bind(output, { streams: this.streams, guard: this.guard, read: [] });
   }
 
   async #input(

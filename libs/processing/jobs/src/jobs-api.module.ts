@@ -15,6 +15,6 @@ import { References } from './references.js';
   imports: [ResourcesModule, CatalogModule, GroupsModule, StreamsModule],
   controllers: [JobsController],
   providers: [Jobs, JobBinder, JobViews, JobPreviews, References, WebhookGuard],
-  exports: [Jobs, JobViews, WebhookGuard],
+  exports: [Jobs, JobViews, JobBinder],
 })
 export class JobsApiModule {}
