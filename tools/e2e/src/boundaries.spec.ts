@@ -4,33 +4,52 @@ import typescript from 'typescript-eslint';
 import { beforeAll, expect, test } from 'vitest';
 import { run } from '#testing';
 
+const sourceFiles = ['apps', 'libs'].flatMap((top) =>
+  readdirSync(top, { recursive: true }).map((file) => `${top}/${file}`),
+);
+
 // Without Nx's project graph on disk, its rule passes everything.
 beforeAll(() => run('npx', ['--no', 'nx', 'show', 'projects']), 120_000);
 
 test.each([
   ['apps/processor/src/main.ts', "import '../../cli/src/main.js';", /boundaries/],
-  ['libs/events/src/index.ts', "import '#settings';", /boundaries/],
-  ['libs/processor-host/src/index.ts', "import 'pg';", /boundaries/],
-  ['libs/database/src/index.ts', "import '#devices';", /boundaries/],
-  ['libs/streams/src/index.ts', "import 'kafkajs';", /no-restricted-imports/],
-  ['apps/cli/src/main.ts', "export { DeviceId } from '#devices';", /no-restricted-imports/],
+  ['libs/core/events/src/index.ts', "import '#platform/settings';", /boundaries/],
+  ['libs/streams/leases/src/index.ts', "import 'pg';", /boundaries/],
+  ['libs/platform/postgres/src/index.ts', "import '#devices/registry';", /boundaries/],
+  ['libs/data/ingestion/src/index.ts', "import '#devices/mqtt';", /boundaries/],
+  ['libs/clients/sdk/src/index.ts', "import '#platform/postgres';", /boundaries/],
+  ['libs/streams/streams/src/index.ts', "import 'kafkajs';", /no-restricted-imports/],
+  ['apps/cli/src/main.ts', "export type { Twin } from '#devices/registry';", /boundaries/],
+  ['apps/console/src/app.tsx', "import '#languages/odata';", /boundaries/],
 ])('in %s, lint refuses %s', async (filePath, source, rule) => {
   const eslint = new ESLint({ overrideConfig: typescript.configs.disableTypeChecked });
   const [{ messages }] = await eslint.lintText(source, { filePath });
   expect(messages.map(({ ruleId }) => ruleId).join()).toMatch(rule);
 });
 
-test('the architecture page has each project once, in its layer', () => {
+test('the architecture page has each library once, in its domain', () => {
   const rows = readFileSync('docs/internals/architecture.md', 'utf8')
-    .split('## Projects')[1]
-    .matchAll(/^\| (\w+) \| (`.*?) \|/gm);
-  const listed = [...rows].flatMap(([, layer, names]) =>
-    names.match(/[\w-]+/g).map((name) => `${name} layer:${layer}`),
-  );
-  const projects = ['apps', 'libs'].flatMap((parent) =>
-    readdirSync(parent).map((folder) => JSON.parse(readFileSync(`${parent}/${folder}/project.json`, 'utf8'))),
-  );
-  expect(listed.sort()).toEqual(projects.map(({ name, tags }) => `${name} ${tags}`).sort());
+    .split('## Domains')[1]
+    .matchAll(/^\| `(\w+)` \| (`.*?) \|/gm);
+  const listed = [...rows].flatMap(([, domain, names]) => names.match(/[\w-]+/g).map((name) => `${domain}/${name}`));
+  const projects = sourceFiles.filter((file) => /^libs\/.*\/project\.json$/.test(file));
+  const tagged = projects.map((file) => {
+    const [, domain, name] = file.split('/');
+    expect(JSON.parse(readFileSync(file, 'utf8')).tags).toContain(`domain:${domain}`);
+    return `${domain}/${name}`;
+  });
+  expect(listed.sort()).toEqual(tagged.sort());
+});
+
+test('only one library writes to each table', () => {
+  const writers = {};
+  for (const file of sourceFiles.filter((file) => /\.ts$/.test(file) && !/\.spec\.|\/migrations\//.test(file))) {
+    const statements = /(?:INSERT INTO|DELETE FROM|(?<!FOR |DO |KEY )UPDATE) ([a-z_]+)/g;
+    for (const [, table] of readFileSync(file, 'utf8').matchAll(statements))
+      (writers[table] ??= new Set()).add(file.split('/src/')[0]);
+  }
+  expect(writers.outbox).toEqual(new Set(['libs/streams/outbox']));
+  expect(Object.entries(writers).filter(([, libraries]) => libraries.size > 1)).toEqual([]);
 });
 
 test('the paths in CONTRIBUTING.md exist', () => {
