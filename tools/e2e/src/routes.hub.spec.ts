@@ -119,6 +119,8 @@ test('neither a processor nor an outside host can pass for a device', async () =
     state: [],
     commands: [],
     withheldCommands: 0,
+    desiredPatches: [],
+    withheldPatches: 0,
     deadLetters: [],
     replayedDeadLetterIds: [],
     gaps: [],

@@ -1,5 +1,5 @@
 import { subscribe } from 'node:diagnostics_channel';
-import { errorMonitor } from 'node:events';
+import { errorMonitor, type EventEmitter } from 'node:events';
 import type { Socket } from 'node:net';
 
 /** A client that wants its connection back tries again within this time. */
@@ -17,7 +17,7 @@ export function watchConnections(isInStep: () => boolean): () => boolean {
     const noteBreak = () => brokenAtMsByPort.set(port, performance.now());
     socket.on('connectionAttempt', (_address, attempted) => (port = attempted));
     socket.on('connect', () => brokenAtMsByPort.delete(port));
-    socket.on(errorMonitor, noteBreak);
+    (socket as EventEmitter).on(errorMonitor, noteBreak);
     // Within a step, that is how many a request ends.
     socket.on('end', () => isInStep() || noteBreak());
   });
