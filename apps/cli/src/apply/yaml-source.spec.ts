@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { z } from 'zod';
+import { KINDS } from '#core/api';
 import { parseYaml, writeYaml } from './yaml-source.js';
 
 const read = (text) => parseYaml(text, 'hub.yaml').value;
@@ -96,4 +98,15 @@ test.each([
 ])('%j is read back as it was written', (value) => {
   const file = { tags: { a: value, [String(value)]: 1 } };
   expect(read(writeYaml(file))).toEqual(file);
+});
+
+test.each(KINDS)('each number and truth value of a $name is read as one', ({ schema }) => {
+  const typesOf = (part) => [part.type, ...(part.anyOf ?? []).map(({ type }) => type)].flat();
+  const isNotText = ([, part]) => typesOf(part).some((type) => ['number', 'integer', 'boolean'].includes(type));
+  const members = [];
+  JSON.stringify(z.toJSONSchema(schema, { unrepresentable: 'any' }), (_, part) => {
+    if (part?.type === 'object') members.push(...Object.entries(part.properties ?? {}).filter(isNotText));
+    return part;
+  });
+  expect(members.map(([name]) => name).filter((name) => read(`${name}: 1`)[name] !== 1)).toEqual([]);
 });
