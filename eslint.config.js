@@ -3,6 +3,7 @@ import nx from '@nx/eslint-plugin';
 import { defineConfig } from 'eslint/config';
 import reactHooks from 'eslint-plugin-react-hooks';
 import typescript from 'typescript-eslint';
+import { noCircularImports } from './tools/lint/no-circular-imports.js';
 
 const SERVER_PACKAGES = ['@nestjs/*', 'typeorm', 'pg', 'fastify', 'kafkajs'];
 /** From the bottom up. A domain may import from itself and from the levels below, but not from the one beside it. */
@@ -34,16 +35,29 @@ const boundaries = {
   ],
 };
 const TESTS = ['**/*.spec.ts', 'libs/*/*/src/testing/**', 'tools/e2e/**/*.ts'];
+/** These loop over bytes and typed arrays for every event, where a checked index would cost time. */
+const HOT_LOOPS = [
+  'libs/core/{base/src/json/json,events/src/{bytes,headers}}.ts',
+  'libs/languages/js-sandbox/src/meter.ts',
+  'libs/languages/stream-sql/src/{columns/*,run/{bulk,row,shortcut},values/{json-layout,json-reader,short-texts}}.ts',
+  'libs/languages/stream-sql/src/**/{agenda,clock-samples,statistics,tally,tallying}.ts',
+  'libs/processing/jobs/src/running/record-block.ts',
+];
+const ONE_DECLARATION = {
+  selector: 'VariableDeclarator[id.type="ArrayPattern"] > ArrayExpression.init:not(:has(> SpreadElement))',
+  message: 'Declare one name a line.',
+};
 
 export default defineConfig(
   { ignores: ['dist', '.nx', '.tidegate'] },
   js.configs.recommended,
   typescript.configs.recommendedTypeChecked,
   {
-    plugins: { '@nx': nx },
+    plugins: { '@nx': nx, local: { rules: { 'no-circular-imports': noCircularImports } } },
     languageOptions: { parserOptions: { projectService: true }, globals: { process: false, console: false } },
     rules: {
       eqeqeq: 'error',
+      'local/no-circular-imports': 'error',
       '@nx/enforce-module-boundaries': ['error', boundaries],
       '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
       '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }],
@@ -56,13 +70,35 @@ export default defineConfig(
     rules: { 'no-restricted-imports': ['error', { name: 'kafkajs', message: 'Only platform/kafka talks to Kafka.' }] },
   },
   {
+    ignores: [...TESTS, 'tools/testing/**'],
+    rules: {
+      'one-var': ['error', 'never'],
+      'no-restricted-syntax': ['error', ONE_DECLARATION],
+      '@typescript-eslint/no-non-null-assertion': 'error',
+    },
+  },
+  {
+    files: HOT_LOOPS,
+    ignores: TESTS,
+    rules: {
+      '@typescript-eslint/no-non-null-assertion': 'off',
+      'no-restricted-syntax': [
+        'error',
+        ONE_DECLARATION,
+        { selector: 'TSNonNullExpression:not([expression.computed=true])', message: 'Only an index may go unchecked.' },
+      ],
+    },
+  },
+  {
     files: ['apps/console/src/**'],
+    ignores: TESTS,
     plugins: { 'react-hooks': reactHooks },
     rules: {
       'react-hooks/rules-of-hooks': 'error',
       'react-hooks/exhaustive-deps': 'error',
       'no-restricted-syntax': [
         'error',
+        ONE_DECLARATION,
         {
           selector: 'Identifier[name=/innerHTML/i], JSXIdentifier[name=/innerHTML/i]',
           message: "Users' text stays text.",
