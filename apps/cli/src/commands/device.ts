@@ -1,4 +1,4 @@
-import { importRegistry, type ImportOptions } from '#clients/azure-import';
+import type { ImportOptions } from '#clients/azure-import';
 import { writeWhole } from '#clients/files';
 import { certify } from '#clients/local-stack';
 import { deviceConnectionString, deviceToken, keyOf, type HubClient, type Identity } from '#core/api';
@@ -163,6 +163,7 @@ async function invoke({ hub, show, options }: Run<Calling>, identity: string, me
 }
 
 async function importDevices({ hub, show, options }: Run<ImportOptions>, file: string): Promise<void> {
+  const { importRegistry } = await import('#clients/azure-import');
   const outcome = await importRegistry(hub, file, options, REPORTER);
   const { devices, modules, deleted, unchanged, refused } = outcome;
   const sentences = [

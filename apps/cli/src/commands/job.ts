@@ -1,4 +1,3 @@
-import { importJob } from '#clients/azure-import';
 import { readText } from '#clients/files';
 import { JOB } from '#core/api';
 import { exactJson, TidegateError } from '#core/base';
@@ -9,7 +8,6 @@ import { indentedJson, lines, remark, say, sayAside } from '../output.js';
 import { describeCounters, warningsOf } from '../sql/describe.js';
 import { describeBindings, describeJob } from '../sql/describe-job.js';
 import { inputOptions, outputOptions, termsOf, type JobChoices } from '../sql/job-terms.js';
-import { planOf } from '../sql/query-options.js';
 
 type Creating = JobChoices & {
   readonly start?: string;
@@ -20,12 +18,14 @@ type Creating = JobChoices & {
 const historyOption: OptionSet = (command) =>
   command.option('--commands-from-history', 'also send the commands and webhook rows that earlier events cause');
 
-function sourceOf({ options, settings }: Run<Creating>, file: string | undefined) {
+async function sourceOf({ options, settings }: Run<Creating>, file: string | undefined) {
   const { project } = options;
   if (file !== undefined && project === undefined) return { query: readText(file), choices: options };
-  if (file === undefined && project !== undefined)
-    return importJob(project, options, (query) => planOf(query, options, settings), remark);
-  throw new TidegateError('input.invalid', 'Give exactly one of a query file and --project FOLDER.');
+  if (file !== undefined || project === undefined)
+    throw new TidegateError('input.invalid', 'Give exactly one of a query file and --project FOLDER.');
+  const { importJob } = await import('#clients/azure-import');
+  const { planOf } = await import('../sql/engine.js');
+  return importJob(project, options, (query) => planOf(query, options, settings), remark);
 }
 
 export function addJobCommands(program: CliCommand): void {
@@ -35,8 +35,8 @@ export function addJobCommands(program: CliCommand): void {
   const starts = 'earliest, latest or a time (default: latest if it writes commands or to a webhook, else earliest)';
   job
     .create('create <name> [query-file]', creates, 'means means.sql --output output=Means', {
-      bodyOf(run: Run<Creating>, _name, file?: string) {
-        const { query, choices } = sourceOf(run, file);
+      async bodyOf(run: Run<Creating>, _name, file?: string) {
+        const { query, choices } = await sourceOf(run, file);
         return { query, ...termsOf(choices), start: choices.start, commandsFromHistory: choices.commandsFromHistory };
       },
       describe: ({ name, plan }) => lines(...warningsOf(plan), describeStarted('job', name)),

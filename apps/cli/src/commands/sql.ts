@@ -1,15 +1,12 @@
-import { readTestSuite, runSuite } from '#clients/azure-import';
 import { readingOf, readText, type FileChoices } from '#clients/files';
 import { plural, TidegateError } from '#core/base';
-import { explain, openFunctions } from '#languages/stream-sql';
 import type { CliCommand, Run } from '../cli-command.js';
 import { fileOptions, spellingOptions } from '../file-options.js';
 import { pairs } from '../option-values.js';
 import { lines, remark } from '../output.js';
 import { describeNote, describePlan, warningsOf } from '../sql/describe.js';
-import { planOf, queryOptions, type QueryChoices } from '../sql/query-options.js';
-import { runQuery, type RunOptions } from '../sql/run.js';
-import { describeCase, reportOf } from '../sql/test-report.js';
+import { queryOptions, type QueryChoices } from '../sql/query-options.js';
+import type { RunOptions } from '../sql/run.js';
 
 export function addSqlCommands(program: CliCommand): void {
   const example = 'means.sql --input readings=march.csv';
@@ -23,13 +20,17 @@ export function addSqlCommands(program: CliCommand): void {
     .option('--allow-failures', 'exit with 0 even if some rows could not be used')
     .option('--counters', 'show how many rows each step took and gave')
     .with(queryOptions, fileOptions, spellingOptions)
-    .run(({ options, settings }: Run<RunOptions>, file: string) => runQuery(readText(file), options, settings));
+    .run(async ({ options, settings }: Run<RunOptions>, file: string) => {
+      const { runQuery } = await import('../sql/run.js');
+      await runQuery(readText(file), options, settings);
+    });
 
   sql
     .query('check <query-file>', 'Find the faults of a query', 'means.sql --azure')
     .option('--azure', 'also name whatever only Tidegate accepts, and fail on it')
     .option('--function <name=file>', 'check that the query has its functions, and that they compile', pairs(readText))
     .run(async ({ options, settings, show }: Run<QueryChoices & { azure?: boolean }>, file: string) => {
+      const { openFunctions, planOf } = await import('../sql/engine.js');
       const plan = planOf(readText(file), options, settings);
       if (options.function) (await openFunctions(plan, options.function))?.dispose();
       const ours = options.azure ? plan.notes.filter(({ kind }) => kind === 'extension') : [];
@@ -45,6 +46,9 @@ export function addSqlCommands(program: CliCommand): void {
     .with(spellingOptions)
     .option('--function <name=file>', "JavaScript, in place of the project's function of that name", pairs(readText))
     .run(async ({ options, settings, show }: Run<FileChoices & QueryChoices>, target: string) => {
+      const { readTestSuite, runSuite } = await import('#clients/azure-import');
+      const { planOf } = await import('../sql/engine.js');
+      const { describeCase, reportOf } = await import('../sql/test-report.js');
       const reading = readingOf(options, settings, remark);
       const suite = readTestSuite(target, reading.note);
       const plan = planOf(suite.query, {}, settings);
@@ -60,7 +64,8 @@ export function addSqlCommands(program: CliCommand): void {
 
   sql
     .query('explain <query-file>', "Show a query's steps, and how a job would share them out", 'means.sql')
-    .run(({ settings, show }: Run, file: string) => {
+    .run(async ({ settings, show }: Run, file: string) => {
+      const { explain, planOf } = await import('../sql/engine.js');
       const plan = explain(planOf(readText(file), {}, settings));
       show(plan, lines(describePlan(plan), ...warningsOf(plan)));
     });

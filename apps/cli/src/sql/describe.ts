@@ -1,6 +1,5 @@
-import type { Explanation, Preview, QueryNote } from '#core/api';
+import type { Counters, Explanation, Preview, QueryNote } from '#core/api';
 import { plainText } from '#core/base';
-import { COUNTER_NAMES } from '#languages/stream-sql';
 import { table } from '../output.js';
 
 export const describeNote = ({ line, column, message }: QueryNote): string =>
@@ -9,8 +8,10 @@ export const describeNote = ({ line, column, message }: QueryNote): string =>
 export const warningsOf = ({ notes }: Pick<Explanation, 'notes'>): string[] =>
   notes.filter(({ kind }) => kind === 'warning').map((note) => `Warning. ${describeNote(note)}`);
 
+const COUNTERS: readonly (keyof Counters)[] = ['in', 'out', 'filtered', 'late', 'adjusted', 'failed'];
+
 export const describeCounters = (steps: Preview['steps']): string =>
-  table(steps, '', { step: 'name', ...Object.fromEntries(COUNTER_NAMES.map((counter) => [counter, counter])) });
+  table(steps, '', { step: 'name', ...Object.fromEntries(COUNTERS.map((counter) => [counter, counter])) });
 
 export function describePlan({ steps, tasks, why }: Explanation): string {
   const lines = steps.flatMap(({ name, reads, operations }) => [

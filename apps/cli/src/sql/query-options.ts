@@ -1,8 +1,6 @@
 import { readText } from '#clients/files';
 import { JobTerms } from '#core/api';
-import { Zone } from '#core/base';
-import { planQuery, type Plan, type TimePolicy } from '#languages/stream-sql';
-import type { Settings } from '#platform/settings';
+import type { TimePolicy } from '#languages/stream-sql';
 import type { OptionSet } from '../cli-command.js';
 import { numberFrom, pairs } from '../option-values.js';
 
@@ -34,15 +32,3 @@ export const policyOf = ({ policy = 'exact', outOfOrder, lateArrival }: QueryCho
   outOfOrderSeconds: outOfOrder,
   lateArrivalSeconds: lateArrival,
 });
-
-export const planOf = (
-  query: string,
-  { timeZone, ignoreCase }: QueryChoices,
-  { maxSqlBytes, maxSqlDepth }: Settings,
-): Plan =>
-  planQuery(query, {
-    maxSqlBytes,
-    maxSqlDepth,
-    locale: { zone: timeZone ? new Zone(timeZone) : undefined, ignoreCase },
-    isKeyedByDevice: (input) => input.toLowerCase() === 'telemetry',
-  });

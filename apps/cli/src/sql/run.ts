@@ -1,11 +1,12 @@
 import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 import { eventFile, readingOf, RowFiles, type FileChoices } from '#clients/files';
 import { plural, TidegateError } from '#core/base';
-import { DateTime, given, runOnFiles, type Failure } from '#languages/stream-sql';
+import { DateTime, given, runOnFiles, toJson, type Failure } from '#languages/stream-sql';
 import type { Settings } from '#platform/settings';
 import { progress, remark, sayAside } from '../output.js';
 import { describeCounters, warningsOf } from './describe.js';
-import { planOf, policyOf, type QueryChoices } from './query-options.js';
+import { planOf } from './engine.js';
+import { policyOf, type QueryChoices } from './query-options.js';
 
 export interface RunOptions extends QueryChoices, FileChoices {
   /** These are paths, by name. */
@@ -59,7 +60,7 @@ export async function runQuery(query: string, options: RunOptions, settings: Set
       functions: options.function ?? {},
       policy: policyOf(options),
       reading: readingOf(options, settings, remark),
-      sink: { write: (output, record) => rows.write(output, record), fail },
+      sink: { write: (output, record) => rows.write(output, toJson(record)), fail },
       isFull: () => rows.isFull,
       async flush(events) {
         progress('Reading', events, 'events');

@@ -1,7 +1,6 @@
 import { once } from 'node:events';
 import { mkdir, open, rename, rm, type FileHandle } from 'node:fs/promises';
 import path from 'node:path';
-import { toJson, type SqlRecord } from '#languages/stream-sql';
 
 const FULL_LENGTH = 1024 * 1024;
 
@@ -39,9 +38,9 @@ export class RowFiles {
     return this.#length > FULL_LENGTH;
   }
 
-  write(output: string, record: SqlRecord): void {
+  write(output: string, json: string): void {
     const target = this.targets.get(output);
-    const line = `${toJson(record)}\n`;
+    const line = `${json}\n`;
     if (!this.#pending.get(target)?.push(line)) this.#pending.set(target, [line]);
     this.#length += line.length;
     this.rows++;
