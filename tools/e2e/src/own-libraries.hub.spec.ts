@@ -1,23 +1,12 @@
-import { createRequire } from 'node:module';
+// It comes first, so that it sees kafkajs before anything of ours is loaded.
+import { kafkajsMethods, original } from './kafkajs-methods.js';
 import kafkajs from 'kafkajs';
 import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
-
-const require = createRequire(import.meta.url);
-
-/** Every method of every class that kafkajs has loaded. */
-const kafkajsMethods = () =>
-  Object.values(require.cache)
-    .filter(({ id, exports }) => id.includes('/kafkajs/') && exports.prototype)
-    .flatMap(({ exports }) => Object.values(Object.getOwnPropertyDescriptors(exports.prototype)))
-    .map(({ value }) => value);
-
-// Nothing of ours is loaded before this.
-const original = kafkajsMethods();
-const { useSharedHub } = await import('#testing/vitest');
-const { eventually, unique } = await import('#testing');
-const { EventProcessorHost } = await import('#clients/sdk');
-const { Database } = await import('#platform/postgres');
+import { EventProcessorHost } from '#clients/sdk';
+import { Database } from '#platform/postgres';
+import { eventually, unique } from '#testing';
+import { useSharedHub } from '#testing/vitest';
 
 const hub = useSharedHub();
 const log = { debug() {}, info() {}, warn() {}, error() {} };
