@@ -2,8 +2,8 @@ import { lazy } from 'react';
 import { Route, Routes } from 'react-router';
 import { useSession } from './api/session';
 import { OverviewPage } from './pages/overview/overview-page';
-import { SignInPage } from './pages/sign-in-page';
 import { Shell } from './shell';
+import { onDemand } from './ui/heavy';
 import { Page } from './ui/page';
 import { Empty, Loading } from './ui/states';
 
@@ -29,6 +29,8 @@ const PAGES = Object.entries({
   'dead-letters': () => import('./pages/dead-letters-page'),
   policies: () => import('./pages/policies-page'),
 }).map(([path, load]) => ({ path: `/console/${path}`, Component: lazy(load) }));
+
+const SignInPage = onDemand(() => import('./pages/sign-in-page'));
 
 export function App() {
   const { data: session, isPending, error } = useSession();

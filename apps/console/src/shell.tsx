@@ -32,7 +32,7 @@ import { ErrorBoundary } from 'react-error-boundary';
 import { Link, NavigationType, Outlet, useLocation, useNavigationType } from 'react-router';
 import type { Permission, Session } from '#core/api';
 import { signOut } from './api/session';
-import { ActionButton } from './ui/actions';
+import { ActionButton } from './ui/action-button';
 import { Brand } from './ui/brand';
 import { Denied } from './ui/needs';
 import { Page, Panel } from './ui/page';

@@ -5,7 +5,7 @@ import { Brand } from '../ui/brand';
 import { Panel } from '../ui/page';
 import { Problem } from '../ui/states';
 
-export function SignInPage({ error }: { error: Error | null }) {
+export default function SignInPage({ error }: { error: Error | null }) {
   return (
     <Center component="main" mih="100dvh" p="md">
       <title>Sign in · Tidegate</title>

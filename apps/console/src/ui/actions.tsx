@@ -1,4 +1,4 @@
-// These buttons change the hub: at once, or after a form or a question.
+// These buttons change the hub after a form or a question.
 import { Button, Group, Modal, Stack, Text, type ButtonProps } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { useQuery } from '@tanstack/react-query';
@@ -7,27 +7,10 @@ import { useEffect, type ReactNode } from 'react';
 import { useNavigate } from 'react-router';
 import { hub } from '../api/client';
 import { pausePolling, resumePolling, useAction } from '../api/queries';
+import type { Act } from './action-button';
 import { BusyButton } from './busy-button';
 import { Fields } from './fields';
-import { Loaded, notifyOfError, Problem, Warning } from './states';
-
-type Act<Input = void> = (input: Input) => Promise<string | void>;
-
-export function ActionButton({
-  act,
-  leavesPage,
-  ...look
-}: ButtonProps & { act: Act; leavesPage?: boolean; title?: string }) {
-  const action = useAction(act, { leavesPage });
-  return (
-    <BusyButton
-      variant="default"
-      {...look}
-      isBusy={action.isPending}
-      onClick={() => action.mutate(undefined, { onError: notifyOfError })}
-    />
-  );
-}
+import { Loaded, Problem, Warning } from './states';
 
 interface FormProps {
   readonly submit: string;

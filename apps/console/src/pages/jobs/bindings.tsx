@@ -4,7 +4,7 @@ import type { JobInput, JobOutput, OutputOf, OutsideKind, Preview } from '#core/
 import { hub } from '../../api/client';
 import { isBuiltIn, nameOf } from '../../api/hub';
 import { useGet } from '../../api/queries';
-import { ActionButton } from '../../ui/actions';
+import { ActionButton } from '../../ui/action-button';
 import { FilePicker } from '../../ui/file-picker';
 import { CodeEditor } from '../../ui/heavy';
 import { Note } from '../../ui/page';
