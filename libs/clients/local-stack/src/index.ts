@@ -1,6 +1,5 @@
 export { backUp } from './backup/back-up.js';
 export { describeAccess } from './backup/describe-access.js';
-export type { ReplacedHub } from './backup/replaced-hub.js';
 export { restore, type RestoreOptions } from './backup/restore.js';
 export type { Withdrawals } from './backup/withdrawals.js';
 export { runStep, spawnDaemon } from './daemon.js';
@@ -8,15 +7,14 @@ export { DataFolder } from './data-folder.js';
 export { startDetached } from './detached.js';
 export { Hub, runningStackIn, type MqttTarget } from './hub.js';
 export { javaEnvironment } from './java.js';
-export { KAFKA_PROGRAMS, kafkaJars } from './kafka.js';
+export { kafkaJars } from './kafka.js';
 export { openLog } from './logs.js';
-export { POSTGRES_PROGRAM, postgresTool, preparePostgres } from './postgres.js';
+export { postgresTool, preparePostgres } from './postgres.js';
 export { isRunning } from './process-identity.js';
-export { ensurePrograms, findProgram } from './programs.js';
+export { findProgram } from './programs.js';
 export { keepCertificateFresh, publishCertificate } from './provisioning/certificates.js';
 export { composeFolders, provisionCompose } from './provisioning/compose.js';
 export { kafkaProperties } from './provisioning/kafka-properties.js';
-export { readOwnerKey } from './provisioning/owner-key.js';
 export { BACKING_USER, loadSecrets, tokenKeyFor, type Secrets } from './provisioning/secrets.js';
 export { certify, type CertificateFiles } from './provisioning/trial-certificate.js';
 export { LocalStack, SERVICES, type StackOptions } from './stack.js';
@@ -26,7 +24,6 @@ export {
   RUN_RECORD,
   stackStatus,
   stopStack,
-  type HubAccess,
   type RunRecord,
   type StackStatus,
 } from './status.js';

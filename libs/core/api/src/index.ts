@@ -10,7 +10,7 @@ export {
 } from './client/device-access.js';
 export { deviceToken } from './client/device-token.js';
 export { HubError, ignoring } from './client/errors.js';
-export { basicAuthorization, CONTINUATION, HubClient, type Arguments, type RequestOf } from './client/hub-client.js';
+export { basicAuthorization, CONTINUATION, HubClient, type RequestOf } from './client/hub-client.js';
 export { pathOfRoute, type Address, type Answer, type Query, type Route, type Wire } from './client/routes.js';
 export {
   EXPORTED_SECRET_PREFIX,
@@ -30,14 +30,13 @@ export {
 } from './hub-file.js';
 export { Permission } from './permission.js';
 export { AUTHORITY, AuthorityChange, NewAuthority } from './resources/authority.js';
-export { ChangeOptions, DEFINITION, DefinitionFilter, DefinitionInput } from './resources/definition.js';
+export { DEFINITION, DefinitionFilter, DefinitionInput } from './resources/definition.js';
 export { authenticationOf, DEVICE, Device, MIXED_PROOFS, mixesProofs, type ProofChoices } from './resources/device.js';
 export { GROUP, Move, NewReaderGroup } from './resources/group.js';
-export { anyCaseOf, DeviceId, IdentityInput, IF_MATCH, RegistryEntry, Thumbprint } from './resources/identity.js';
+export { DeviceId, IdentityInput, IF_MATCH, RegistryEntry } from './resources/identity.js';
 export { InlineFile, JOB, JobChange, JobStart, JobTerms, NewJob, type JobInput } from './resources/job.js';
 export {
   JobOutput,
-  OUTPUT_SECRETS,
   outputKind,
   sinkOf,
   streamWrittenBy,
@@ -45,23 +44,13 @@ export {
   type OutputOf,
   type OutsideKind,
 } from './resources/job-output.js';
-export {
-  resourceKind,
-  secretsIn,
-  type FileForm,
-  type Path,
-  type Reference,
-  type ResourceKind,
-  type Tagged,
-  type Use,
-} from './resources/kind.js';
+export type { Path, Reference, ResourceKind, Tagged, Use } from './resources/kind.js';
 export { kindNamed, KINDS } from './resources/kinds.js';
 export { KeyChoice, NewPolicy, POLICY, PolicyChange } from './resources/policy.js';
 export { NewProcessor, PROCESSOR, ProcessorChange } from './resources/processor.js';
 export { groupNameOf, NewRoute, ROUTE, RouteChange } from './resources/route.js';
 export { StartPointInput } from './resources/start-point.js';
 export { NewStream, STREAM, StreamChange } from './resources/stream.js';
-export { SymmetricKey } from './resources/symmetric-key.js';
 export { isFilter, isHubTopic, TopicProfile } from './resources/topic-profile.js';
 export { WebhookTarget } from './resources/webhook-target.js';
 export type { AuditRecord, AuthorityView, PolicyView, Session } from './views/access.js';

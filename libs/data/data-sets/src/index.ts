@@ -1,10 +1,6 @@
 export { DefinitionCatalog, type StoredDefinition } from './catalog.js';
 export { CatalogModule } from './catalog.module.js';
 export { DataSetWorkerModule } from './data-set-worker.module.js';
-export { DataSetsModule } from './data-sets.module.js';
-export { Definitions } from './definitions.js';
 export { EventEffectsModule } from './emitted/event-effects.module.js';
-export { Fillers } from './fillers.js';
 export { ensureReaderRole } from './reader-role.js';
-export { RetentionSweeper } from './retention.js';
 export { tableName, viewName } from './table.js';

@@ -1,1 +1,0 @@
-export { HttpDevices } from './http-devices.js';

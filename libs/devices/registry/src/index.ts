@@ -1,4 +1,3 @@
-export type { ExportedIdentity } from './exported.js';
 export { identityNotFound, isClientId, pathOf } from './ids.js';
 export { MethodDelivery, METHODS_CHANNEL } from './methods/method-delivery.js';
 export { operationOf } from './operation.js';
@@ -11,6 +10,6 @@ export { resumeRegistry, withdrawFromRegistry } from './restore.js';
 export { DEVICES_CHANNEL, DeviceSessions, type OpenedSession, type Session } from './sessions.js';
 export { ANY_ID_COMMANDS, commandFilter, covers, filtersOf, topicFault, type ProfileFilters } from './topic-profile.js';
 export { PatchWriter, twinReader } from './twins/patch-writer.js';
-export { changeTwins, DESIRED_CHANNEL } from './twins/twin-changes.js';
+export { DESIRED_CHANNEL } from './twins/twin-changes.js';
 export { readTwins } from './twins/twin-view.js';
 export { Twins } from './twins/twins.js';

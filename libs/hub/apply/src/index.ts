@@ -1,2 +1,0 @@
-export type { DraftFault } from './checks.js';
-export { LossQuestion } from './losses.js';

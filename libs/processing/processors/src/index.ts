@@ -1,3 +1,2 @@
-export { OutsideStore } from './outside/outside-store.js';
 export { Processors } from './processors.js';
 export { RunningProcessors } from './running-processors.js';

@@ -15,7 +15,7 @@ export {
   ROUTE_KIND,
   workerKindOf,
 } from './group.js';
-export { GAPS_KEPT, GroupViews } from './group-views.js';
+export { GroupViews } from './group-views.js';
 export { GroupsModule } from './groups.module.js';
 export type { Layout } from './task-layout.js';
 export { withHostOptions, worker } from './worker.js';

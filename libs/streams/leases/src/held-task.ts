@@ -1,14 +1,19 @@
-import { errorText, pause, retry, Wakeup } from '#core/base';
-import type { LogPosition, LogRecord } from '#core/events';
+import { errorText, pause, retry, Wakeup, type Log } from '#core/base';
+import type { LogPosition, LogRecord, RecordReader } from '#core/events';
 import { Backlog } from './backlog.js';
-import type { Assignment, Checkpoint, Lease, Position, Replay } from './checkpoint-store.js';
-import type { HostOptions } from './host.js';
+import type { Assignment, Checkpoint, CheckpointStore, Lease, Position, Replay } from './checkpoint-store.js';
 import { changesOf, NO_OUTCOME } from './outcome.js';
 import { isHistory, isMuted, isSamePartition } from './position.js';
 
 export const leaseId = ({ groupId, task, epoch }: Lease): string => `${groupId}/${task}/${epoch}`;
 
 const NOTHING = { ...changesOf(NO_OUTCOME), replayedDeadLetterIds: [], gaps: [] };
+
+export interface TaskServices {
+  readonly store: CheckpointStore;
+  readonly source: { reader(from: readonly LogPosition[]): RecordReader };
+  readonly log: Log;
+}
 
 /** Work that reads and commits by itself, since batches of one partition would not suit it. */
 export interface TaskDriver {
@@ -29,7 +34,7 @@ export class HeldTask {
 
   constructor(
     readonly lease: Lease,
-    private readonly host: Omit<HostOptions, 'handler'>,
+    private readonly host: TaskServices,
     driver: TaskDriver,
     /** The end of this worker's last run of the same task, which must not overlap with ours. */
     predecessorEnded: Promise<void> = Promise.resolve(),

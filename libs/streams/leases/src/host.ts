@@ -1,10 +1,9 @@
-import { errorText, must, Wakeup, withinMs, type Log } from '#core/base';
-import type { LogPosition, RecordReader } from '#core/events';
+import { errorText, must, Wakeup, withinMs } from '#core/base';
 import { fairShare } from './balance.js';
 import { BatchSize, type BatchLimits } from './batch-size.js';
-import type { CheckpointStore, Lease, Worker } from './checkpoint-store.js';
+import type { Lease, Worker } from './checkpoint-store.js';
 import { Evidence } from './failures/evidence.js';
-import { HeldTask, leaseId, type TaskDriver } from './held-task.js';
+import { HeldTask, leaseId, type TaskDriver, type TaskServices } from './held-task.js';
 import type { TaskHandler } from './task-handler.js';
 import { TaskPump } from './task-pump.js';
 
@@ -14,12 +13,9 @@ const ROUND_MS = 2000;
 /** How long a task may take to finish its batch and close before its lease is given up regardless. */
 const HANDOVER_MS = 1000;
 
-export interface HostOptions {
+export interface HostOptions extends TaskServices {
   readonly worker: Worker;
-  readonly store: CheckpointStore;
-  readonly source: { reader(from: readonly LogPosition[]): RecordReader };
   readonly handler: TaskHandler | TaskDriver;
-  readonly log: Log;
   readonly batches?: BatchLimits | undefined;
 }
 

@@ -4,7 +4,7 @@ import { Database, type Sql } from '#platform/postgres';
 import { Logger } from '#platform/service';
 import { Settings } from '#platform/settings';
 import { countExpiredItems } from '#streams/groups';
-import { itemsAsDeadLetters } from './items.js';
+import { itemsAsDeadLetters } from './dead-letters.js';
 import type { Batch } from './sender.js';
 
 /** The origin of the events that the hub itself notes. */

@@ -1,7 +1,7 @@
 // The statements by which a relay works through the outbox.
 import { plainText } from '#core/base';
 import type { Sql } from '#platform/postgres';
-import { itemsAsDeadLetters } from './items.js';
+import { itemsAsDeadLetters } from './dead-letters.js';
 import type { Sent } from './next-step.js';
 import type { Delivery } from './sender.js';
 

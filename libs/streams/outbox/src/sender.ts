@@ -1,3 +1,5 @@
+import type { Effect } from '#streams/leases';
+
 /** What waits in the outbox for one destination. Batches of one kind, origin and destination form a queue, and leave in order. */
 export interface Batch<Target = unknown> {
   readonly kind: string;
@@ -11,6 +13,15 @@ export interface Batch<Target = unknown> {
   /** For a stream, a Kafka record batch. For any other kind, a JSON array of the items. */
   readonly payload: Buffer;
   readonly items: number;
+}
+
+/** A JSON value that a group sends out of the hub. */
+export interface ItemEffect extends Effect {
+  readonly destination: string;
+  readonly target: unknown;
+  /** That of a batch of such items. */
+  readonly contentType: string;
+  readonly body: string;
 }
 
 /** One try to send the oldest batches of a queue. */

@@ -59,14 +59,14 @@ test('an effect after the batch has ended is an error, since nothing would save 
 });
 
 test('an emitted event is keyed by what the caller named, never by a guess', async () => {
-  const { emits } = await outcomeOf(({ emit }, [first]) => {
+  const { effects: emits } = await outcomeOf(({ emit }, [first]) => {
     for (const options of [{}, { cause: first }, { cause: first, key: 'k' }]) emit('alerts', 'x', options);
   });
   expect(emits.map(({ key }) => key && String(key))).toEqual([null, 'a', 'k']);
 });
 
 test("a command's cause is the one named, else the event read last, else the batch's last", async () => {
-  const { commands } = await outcomeOf(({ sendCommand }, events) => {
+  const { effects: commands } = await outcomeOf(({ sendCommand }, events) => {
     sendCommand('a', 'x');
     events[1].json();
     sendCommand('a', 'x');

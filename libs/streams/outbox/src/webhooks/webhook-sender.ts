@@ -5,7 +5,7 @@ import { Injectable } from '@nestjs/common';
 import type { WebhookTarget } from '#core/api';
 import { must } from '#core/base';
 import { EffectWriters } from '#streams/groups';
-import { itemWriter } from '../items.js';
+import { itemWriter } from '../item-writer.js';
 import { Outbox } from '../outbox.js';
 import { Refusal, type Delivery, type Sender } from '../sender.js';
 import { WebhookGuard } from './guard.js';
