@@ -1,7 +1,7 @@
 // Runs once after a restore, while Kafka and Postgres are up and no service is.
 import 'reflect-metadata';
 import { readFileSync } from 'node:fs';
-import type { Withdrawals } from '#clients/local-stack';
+import type { Withdrawals } from '#core/api';
 import { errorText, pause, plural, TidegateError } from '#core/base';
 import { purgeAllPending } from '#devices/commands';
 import { resumeRegistry, withdrawFromRegistry } from '#devices/registry';

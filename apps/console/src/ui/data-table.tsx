@@ -80,15 +80,13 @@ export function ResourceTable<Row extends { readonly name: string }>({
   return <Loaded from={from}>{(rows) => <DataTable rows={rows} keyOf={({ name }) => name} {...table} />}</Loaded>;
 }
 
-export function Pager({
-  back,
-  next,
-  children,
-}: {
-  back: (() => void) | false;
-  next: (() => void) | false;
-  children?: ReactNode;
-}) {
+interface PagerProps {
+  readonly back: (() => void) | false;
+  readonly next: (() => void) | false;
+  readonly children?: ReactNode;
+}
+
+export function Pager({ back, next, children }: PagerProps) {
   if (!back && !next && !children) return null;
   return (
     <Group justify="space-between">

@@ -55,17 +55,14 @@ function layOut({ nodeWidth, nodes, edges }: Shape, rankdir: 'LR' | 'TB') {
   return { width, height, boxOf, paths };
 }
 
-export default function Graph({
-  label,
-  nodeWidth = 184,
-  nodes,
-  edges,
-}: {
-  label: string;
-  nodeWidth?: number;
-  nodes: readonly GraphNode[];
-  edges: readonly GraphEdge[];
-}) {
+interface GraphProps {
+  readonly label: string;
+  readonly nodeWidth?: number;
+  readonly nodes: readonly GraphNode[];
+  readonly edges: readonly GraphEdge[];
+}
+
+export default function Graph({ label, nodeWidth = 184, nodes, edges }: GraphProps) {
   const { ref, width: room } = useElementSize();
   // Figures change every second, and the shape seldom.
   const shape = JSON.stringify({
@@ -101,13 +98,12 @@ export default function Graph({
   );
 }
 
-function Box({
-  node: { icon: Icon, title, lines, to, tone },
-  box: { x, y, width, height },
-}: {
-  node: GraphNode;
-  box: Bounds;
-}) {
+interface BoxProps {
+  readonly node: GraphNode;
+  readonly box: Bounds;
+}
+
+function Box({ node: { icon: Icon, title, lines, to, tone }, box: { x, y, width, height } }: BoxProps) {
   const look = {
     className: 'graph-node',
     title: [title, ...lines].join('\n'),

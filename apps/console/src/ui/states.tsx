@@ -37,15 +37,13 @@ export const Warning = ({ children }: { children: ReactNode }) => (
   </Alert>
 );
 
-export function Empty({
-  icon: Icon = Inbox,
-  title,
-  children,
-}: {
-  icon?: LucideIcon;
-  title: string;
-  children?: ReactNode;
-}) {
+interface EmptyProps {
+  readonly icon?: LucideIcon;
+  readonly title: string;
+  readonly children?: ReactNode;
+}
+
+export function Empty({ icon: Icon = Inbox, title, children }: EmptyProps) {
   return (
     <Stack align="center" gap={6} py="xl" ta="center">
       <ThemeIcon variant="light" size={44} radius="xl" mb={4}>
@@ -67,14 +65,13 @@ export interface Source<Data> {
   readonly isPlaceholderData?: boolean;
 }
 
+interface LoadedProps<Data> {
+  readonly from: Source<Data>;
+  readonly children: (data: Data) => ReactNode;
+}
+
 /** Through an outage the last answer stays, under the error. */
-export function Loaded<Data>({
-  from: { data, error, refetch, isPlaceholderData },
-  children,
-}: {
-  from: Source<Data>;
-  children: (data: Data) => ReactNode;
-}) {
+export function Loaded<Data>({ from: { data, error, refetch, isPlaceholderData }, children }: LoadedProps<Data>) {
   return (
     <>
       {isPlaceholderData && <div className="catching-up" role="status" aria-label="Loading" />}

@@ -1,7 +1,6 @@
 export { backUp } from './backup/back-up.js';
 export { describeAccess } from './backup/describe-access.js';
 export { restore, type RestoreOptions } from './backup/restore.js';
-export type { Withdrawals } from './backup/withdrawals.js';
 export { runStep, spawnDaemon } from './daemon.js';
 export { DataFolder } from './data-folder.js';
 export { startDetached } from './detached.js';

@@ -9,7 +9,6 @@ export interface FileFault {
   readonly message: string;
 }
 
-/** One resource, in the words of a file. */
 export interface FileEntry {
   readonly kind: ResourceKind;
   /** Empty if the entry has none. */

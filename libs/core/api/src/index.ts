@@ -53,7 +53,7 @@ export { StartPointInput } from './resources/start-point.js';
 export { NewStream, STREAM, StreamChange } from './resources/stream.js';
 export { isFilter, isHubTopic, TopicProfile } from './resources/topic-profile.js';
 export { WebhookTarget } from './resources/webhook-target.js';
-export type { AuditRecord, AuthorityView, PolicyView, Session } from './views/access.js';
+export type { AuditRecord, AuthorityView, PolicyView, Session, Withdrawals } from './views/access.js';
 export type { CommandState, CommandView, SettledState } from './views/commands.js';
 export type { DefinitionView, Loss, PostAnswer, StreamView } from './views/data.js';
 export type { ConnectionView, Disconnect, DisconnectCode, Identity, Subscriptions, Twin } from './views/devices.js';

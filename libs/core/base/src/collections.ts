@@ -1,3 +1,5 @@
+import { must } from './errors.js';
+
 /** This stands in for `Map.groupBy`, which Node 20 lacks. */
 export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
   const groups = new Map<Key, Item[]>();
@@ -20,6 +22,10 @@ export function itemAt<Item>(items: ArrayLike<Item>, index: number): Item {
   if (item === undefined) throw new RangeError(`There is no item ${index} among ${items.length}.`);
   return item;
 }
+
+/** Gives the first item that fits, which an invariant says is there. */
+export const mustFind = <Item>(items: readonly Item[], fits: (item: Item) => boolean, invariant: string): Item =>
+  must(items.find(fits), invariant);
 
 export const lastOf = <Item>(items: ArrayLike<Item>): Item => itemAt(items, items.length - 1);
 

@@ -1,4 +1,4 @@
-export { getOrAdd, groupBy, itemAt, lastOf, sum, type NonEmpty } from './collections.js';
+export { getOrAdd, groupBy, itemAt, lastOf, mustFind, sum, type NonEmpty } from './collections.js';
 export { errorText, must, newerFormat, TidegateError, withRemedy, type Blame, type ErrorKind } from './errors.js';
 export { faultsText, parseInput, plainWording, wholeNumber } from './input.js';
 export {

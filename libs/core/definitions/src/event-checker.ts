@@ -43,7 +43,7 @@ const MAX_KEY_LENGTH = 200;
 const PLAIN_KEY_PART = /^[\w.:-]*$/;
 const FAULTS_IN_A_REASON = 10;
 
-const faulty = ({ reason }: Refusal, path = ''): FaultyEvent => ({ faults: [{ path, message: reason }] });
+const faulty = ({ reason }: Refusal): FaultyEvent => ({ faults: [{ path: '', message: reason }] });
 
 export const describeFaults = (faults: readonly EventFault[]): string =>
   faults

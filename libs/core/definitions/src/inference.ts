@@ -1,8 +1,8 @@
 import { getOrAdd, isJsonObject, plainText, TidegateError, type JsonObject } from '#core/base';
 import { PropertyName, type Property } from './definition.js';
 import { unwrap } from './envelope.js';
-import { foldName } from './members.js';
 import { MemberProfile } from './member-profile.js';
+import { foldName } from './members.js';
 
 interface Remark {
   readonly path: string;
@@ -117,4 +117,4 @@ export class Inferrer {
 
 const noteOf = ({ path, remark }: Remark) => `"${plainText(path, 200)}" ${remark}`;
 
-const invalid = (message: string, remedy?: string) => new TidegateError('sample.invalid', message, remedy);
+const invalid = (message: string) => new TidegateError('sample.invalid', message);

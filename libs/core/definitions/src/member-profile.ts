@@ -1,4 +1,4 @@
-import { ExactNumber, isoParts, itemAt, must, plainText, TidegateError } from '#core/base';
+import { ExactNumber, isoParts, itemAt, must, mustFind, plainText, TidegateError } from '#core/base';
 import type { DataType } from './definition.js';
 import { isErrorMark, meansNoValue } from './placeholders.js';
 
@@ -99,10 +99,7 @@ export class MemberProfile {
     const typeOf = (kind: SampleKind) => (TEXTS.includes(kind) ? 'String' : kind);
     const telling = kinds.filter((kind) => kind !== 'Numeral' || !kinds.includes('Decimal'));
     const one = itemAt(telling, 0);
-    const other = must(
-      telling.find((kind) => typeOf(kind) !== typeOf(one)),
-      'two types disagree',
-    );
+    const other = mustFind(telling, (kind) => typeOf(kind) !== typeOf(one), 'two types disagree');
     const [first, second] = [one, other].map((kind) => this.#first(kind).line);
     const [here, there] = first && second ? [`at line ${first}`, `at line ${second}`] : ['in one place', 'in another'];
     const message = `"${path}" is ${typeOf(one)} ${here} and ${typeOf(other)} ${there}.`;

@@ -138,11 +138,6 @@ export class ByteReader {
     return this.buffer.subarray(this.skip(length), this.at);
   }
 
-  varBytes(): Buffer | null {
-    const length = this.varint();
-    return length < 0 ? null : this.raw(length);
-  }
-
   varString(): string | null {
     const length = this.varint();
     return length < 0 ? null : this.buffer.toString('utf8', this.skip(length), this.at);

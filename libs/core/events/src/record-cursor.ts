@@ -96,7 +96,6 @@ export class RecordCursor {
     return new RecordView(stream, partition, offset, arrivalMs, bytes, keyAt, keyEnd, bodyAt, headersAt, end);
   }
 
-  /** Gives all the records that are left. */
   toRecords(): LogRecord[] {
     const records: LogRecord[] = [];
     for (let record; (record = this.next());) records.push(record);

@@ -16,7 +16,6 @@ export interface NewVersion {
   readonly columns: readonly Column[];
 }
 
-/** The current version of a definition. */
 export interface StoredDefinition extends NewVersion {
   readonly name: string;
   readonly checker: EventChecker;

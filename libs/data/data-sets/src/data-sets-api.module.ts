@@ -3,12 +3,19 @@ import { Database } from '#platform/postgres';
 import { ResourcesModule } from '#platform/resources';
 import { Logger, onceAvailable } from '#platform/service';
 import { Settings } from '#platform/settings';
-import { DataSetsModule } from './data-sets.module.js';
+import { GroupsModule } from '#streams/groups';
+import { StreamsModule } from '#streams/streams';
+import { CatalogModule } from './catalog.module.js';
+import { Definitions } from './definitions.js';
 import { DefinitionsController } from './definitions.controller.js';
 import { ODataForwardingController } from './odata-forwarding.controller.js';
 import { ensureReaderRole } from './reader-role.js';
 
-@Module({ imports: [ResourcesModule, DataSetsModule], controllers: [DefinitionsController, ODataForwardingController] })
+@Module({
+  imports: [ResourcesModule, CatalogModule, StreamsModule, GroupsModule],
+  providers: [Definitions],
+  controllers: [DefinitionsController, ODataForwardingController],
+})
 export class DataSetsApiModule implements OnApplicationBootstrap {
   constructor(
     private readonly database: Database,

@@ -46,17 +46,12 @@ export async function lossOfChanging(holdings: Holdings, wanted: Definition): Pr
 
 async function countRows({ sql, stored }: Holdings, olderThanDays?: number | null): Promise<number> {
   if (!stored.definition.dataSet) return 0;
-  const found = await sql.row<{ count: number }>(
+  return sql.value(
     `SELECT count(*) FROM ${tableName(stored.id)}
      WHERE $1::float8 IS NULL OR _enqueued_time < now() - $1 * interval '24 hours'`,
     [olderThanDays],
   );
-  return found.count;
 }
 
-async function countDeadLetters(sql: Sql, groups: readonly GroupEntity[]): Promise<number> {
-  const found = await sql.row<{ count: number }>('SELECT count(*) FROM dead_letters WHERE group_id = ANY ($1)', [
-    groups.map(({ id }) => id),
-  ]);
-  return found.count;
-}
+const countDeadLetters = (sql: Sql, groups: readonly GroupEntity[]) =>
+  sql.value<number>('SELECT count(*) FROM dead_letters WHERE group_id = ANY ($1)', [groups.map(({ id }) => id)]);

@@ -1,6 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { DEFINITION, type DefinitionFilter, type DefinitionInput, type DefinitionView, type Loss } from '#core/api';
-import { exactJson, must, TidegateError } from '#core/base';
+import { exactJson, TidegateError } from '#core/base';
 import { assertSound, columnsOf, identifierFor, type Definition } from '#core/definitions';
 import { DEFINITION_STREAM_PREFIX } from '#platform/kafka';
 import { hasDependents, isLockRefused, type Sql } from '#platform/postgres';
@@ -46,8 +46,7 @@ export class Definitions implements ResourceStore<typeof DEFINITION> {
     const { name, retentionDays, properties, feeds = [] } = definition;
     for (const feed of feeds) await this.streams.within(sql).get(feed.stream);
 
-    const [next] = await sql.rows<{ id: number }>(`SELECT nextval('definitions_id_seq') AS id`);
-    const { id } = must(next, 'a sequence gives a value');
+    const id = await sql.value<number>(`SELECT nextval('definitions_id_seq')`);
     // With the id in its name, the stream of a new definition never holds the events of a deleted one.
     const stream = `${DEFINITION_STREAM_PREFIX}${slugOf(name)}-${id}`;
     await this.streams.create(transaction, { name: stream, partitions, retentionDays, definition: name });

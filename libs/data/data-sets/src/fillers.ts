@@ -16,14 +16,8 @@ export class Fillers implements TaskHandler {
   async open({ id, group }: Task): Promise<Outcome> {
     const { definition, feed } = specOf(group);
     const stored = await this.catalog.get(definition);
-    this.#open.set(
-      id,
-      new Filler(
-        stored,
-        stored.definition.feeds?.find(({ stream }) => stream === feed),
-        this.catalog,
-      ),
-    );
+    const source = stored.definition.feeds?.find(({ stream }) => stream === feed);
+    this.#open.set(id, new Filler(stored, source, this.catalog));
     return NO_OUTCOME;
   }
 

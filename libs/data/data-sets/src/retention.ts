@@ -38,7 +38,7 @@ export class RetentionSweeper implements OnApplicationBootstrap {
 
   async #deleteSome(id: number, days: number): Promise<number> {
     try {
-      const deleted = await this.database.row<{ count: number }>(
+      return await this.database.value<number>(
         `WITH deleted AS (
            DELETE FROM ${tableName(id)} WHERE _id = ANY (ARRAY(
              SELECT _id FROM ${tableName(id)} WHERE _enqueued_time < now() - $1 * interval '24 hours'
@@ -47,7 +47,6 @@ export class RetentionSweeper implements OnApplicationBootstrap {
          SELECT count(*) FROM deleted`,
         [days, ROWS_AT_ONCE],
       );
-      return deleted.count;
     } catch (error) {
       if (isMissingTable(error)) return 0;
       throw error;

@@ -45,5 +45,5 @@ async function indexTime(sql: Sql, stored: NewVersion): Promise<void> {
 }
 
 export async function hasRows(sql: Sql, { id, definition }: NewVersion): Promise<boolean> {
-  return Boolean(definition.dataSet) && (await sql.rows(`SELECT FROM ${tableName(id)} LIMIT 1`)).length > 0;
+  return Boolean(definition.dataSet) && sql.exists(`SELECT FROM ${tableName(id)}`);
 }

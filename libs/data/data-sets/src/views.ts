@@ -54,11 +54,8 @@ export async function showViews(sql: Sql, stored: NewVersion): Promise<void> {
 }
 
 export async function dropViews(sql: Sql, stored: NewVersion): Promise<void> {
-  await sql.rows(
-    `DROP VIEW IF EXISTS ${viewsOf(stored)
-      .map(({ name }) => viewName(name))
-      .join(', ')}`,
-  );
+  const names = viewsOf(stored).map(({ name }) => viewName(name));
+  await sql.rows(`DROP VIEW IF EXISTS ${names.join(', ')}`);
   await sql.rows('DELETE FROM data_sets._columns WHERE definition_id = $1', [stored.id]);
 }
 

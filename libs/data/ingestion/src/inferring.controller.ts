@@ -1,10 +1,10 @@
-import { Controller, HttpCode, Inject, Post, Query, Req } from '@nestjs/common';
+import { Controller, Inject, Query, Req } from '@nestjs/common';
 import { ApiBody, ApiConsumes, ApiOperation } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import type { z } from 'zod';
 import { TidegateError } from '#core/base';
 import { addSamples, FileOptions, Inferrer, TimeZone, type Inference } from '#core/definitions';
-import { postOf, Requires, Unaudited, UnparsedBody } from '#platform/http';
+import { Ask, postOf, Requires, UnparsedBody } from '#platform/http';
 import { Settings } from '#platform/settings';
 import { postedFile } from './posted-file.js';
 
@@ -15,9 +15,7 @@ type InferOptions = z.output<typeof InferOptions>;
 export class InferringController {
   constructor(@Inject(Settings) private readonly settings: Settings) {}
 
-  @Post()
-  @Unaudited()
-  @HttpCode(200)
+  @Ask()
   @Requires('DataWrite', 'Manage')
   @UnparsedBody()
   @ApiOperation({ summary: 'Propose properties from a sample event, several, or a CSV file' })

@@ -54,7 +54,7 @@ export class CommandQueue {
     await this.#endUnreceivable(deviceId);
     const commands = await views(this.database, deviceId, messageId ?? null, limit);
     const isKnown =
-      commands.length > 0 || (await this.database.rows('SELECT FROM devices WHERE id = $1', [deviceId])).length > 0;
+      commands.length > 0 || (await this.database.exists('SELECT FROM devices WHERE id = $1', [deviceId]));
     if (!isKnown) throw identityNotFound(deviceId);
     return commands;
   }

@@ -1,9 +1,9 @@
-import { Body, Controller, Delete, Get, HttpCode, Post, Put, Query, Res } from '@nestjs/common';
+import { Body, Controller, Delete, Get, HttpCode, Post, Put, Query } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { IdentityInput, partsOf, RegistryEntry } from '#core/api';
-import { azureErrorCode, CONTINUATION, Continuation, IfMatch, Requires, rowsOf } from '#platform/http';
+import { azureErrorCode, CONTINUATION, Continuation, IfMatch, Reply, Requires, rowsOf } from '#platform/http';
 import { ClientParam, DeviceParam } from './identity-routes.js';
 import { operationOf } from './operation.js';
 import { DeviceQuery, DeviceRegistry } from './registry.js';
@@ -60,7 +60,7 @@ export class IdentitiesController {
   async list(
     @Query({ schema: DeviceQuery }) query: DeviceQuery,
     @Continuation() continuation: string | undefined,
-    @Res({ passthrough: true }) reply: FastifyReply,
+    @Reply() reply: FastifyReply,
   ) {
     return rowsOf(await this.registry.page(query, continuation), reply);
   }
@@ -69,7 +69,7 @@ export class IdentitiesController {
   @HttpCode(200)
   @Requires('RegistryWrite')
   @ApiOperation({ summary: 'Create, update or delete up to 1,000 devices and modules, with their twins' })
-  async bulk(@Body({ schema: Entries }) entries: RegistryEntry[], @Res({ passthrough: true }) reply: FastifyReply) {
+  async bulk(@Body({ schema: Entries }) entries: RegistryEntry[], @Reply() reply: FastifyReply) {
     const refused = await this.registry.applyAll(entries.map(operationOf));
     const errors = refused.map(({ clientId, error }) => ({
       ...partsOf(clientId),
@@ -86,7 +86,7 @@ export class IdentitiesController {
     summary: "A page of devices and modules in Azure's export format, with keys and twins",
     description: `A device comes before its modules. Send the ${CONTINUATION} header back for the next page.`,
   })
-  async export(@Continuation() continuation: string | undefined, @Res({ passthrough: true }) reply: FastifyReply) {
+  async export(@Continuation() continuation: string | undefined, @Reply() reply: FastifyReply) {
     return rowsOf(await this.registry.exportPage(continuation), reply);
   }
 

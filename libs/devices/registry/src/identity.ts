@@ -1,7 +1,6 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 import { partsOf, type Identity, type TopicProfile } from '#core/api';
 
-/** A device or a module. */
 @Entity('devices')
 export class DeviceEntity {
   @PrimaryColumn('text') id!: string;

@@ -31,7 +31,6 @@ const LastId = z.string().refine(isClientId, 'Expected the header of the page be
 const after = (continuation: string | undefined) =>
   MoreThan(parseInput(LastId, continuation, 'x-ms-continuation') ?? '');
 
-/** Devices and their modules. */
 @Injectable()
 export class DeviceRegistry {
   constructor(private readonly database: Database) {}
@@ -88,13 +87,11 @@ export class DeviceRegistry {
   /** The page has modules, keys and twins. A device comes before its modules. */
   async exportPage(continuation: string | undefined): Promise<Page<ExportedIdentity>> {
     const { rows, ...rest } = await this.#page({ id: after(continuation) }, EXPORT_PAGE_ROWS);
-    const twins = await readTwins(
-      this.database,
-      rows.map(({ id }) => id),
-    );
+    const ids = rows.map(({ id }) => id);
+    const twins = await readTwins(this.database, ids);
     const exported = (await this.#identities(rows)).flatMap((identity, index) => {
       // It has none if it was deleted meanwhile.
-      const twin = twins.get(itemAt(rows, index).id);
+      const twin = twins.get(itemAt(ids, index));
       return twin ? toExported(identity, twin) : [];
     });
     return { rows: exported, ...rest };

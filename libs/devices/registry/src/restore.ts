@@ -1,15 +1,5 @@
+import type { Withdrawals } from '#core/api';
 import type { Sql } from '#platform/postgres';
-
-type Named<More = unknown> = readonly ({ readonly name: string } & More)[];
-
-interface Withdrawals {
-  /** `proof` has the columns by which a device proves who it is. */
-  readonly deviceProofs: Named<{ proof: object }>;
-  readonly disabledDevices: Named<{ reason: string | null }>;
-  readonly deletedDevices: Named;
-  readonly replacedAuthorities: Named<{ certificate: string }>;
-  readonly removedAuthorities: Named;
-}
 
 const DELETED = 'It was deleted after the backup that the hub was restored from.';
 

@@ -11,15 +11,15 @@ import { Claims } from './access/claims.js';
 import { NameCasing } from './access/name-casing.js';
 import type { Permit } from './access/stream-access.js';
 import { parseAddress, parseResource, pathOf, type Path } from './addresses.js';
-import { Quota } from './quota.js';
 import { Capacity } from './capacity.js';
 import { Management } from './management.js';
+import { Quota } from './quota.js';
 import { RequestNode } from './requests.js';
 import { Router } from './router.js';
 import { isExpected } from './wire/faults.js';
-import type { ReceivingLink } from './wire/receiving-link.js';
 import type { Link } from './wire/link.js';
 import { applicationPropertiesOf, bodyOf } from './wire/messages.js';
+import type { ReceivingLink } from './wire/receiving-link.js';
 import type { SendingLink } from './wire/sending-link.js';
 import { Wire } from './wire/wire.js';
 
@@ -48,14 +48,8 @@ export class Peer {
   readonly claims: Claims;
   readonly #needs = new Map<Link, Need>();
   readonly #nodes = {
-    $cbs: new RequestNode(
-      (request) => this.#putToken(request),
-      (error) => this.#report(error),
-    ),
-    $management: new RequestNode(
-      (request) => this.#describe(request),
-      (error) => this.#report(error),
-    ),
+    $cbs: this.#node((request) => this.#putToken(request)),
+    $management: this.#node((request) => this.#describe(request)),
   };
   readonly #quota: Quota;
   readonly #address: string | undefined;
@@ -90,6 +84,10 @@ export class Peer {
     });
     this.wire.signal.addEventListener('abort', () => this.#quota.end());
     this.#enforceClaims();
+  }
+
+  #node(answer: (request: Message) => Promise<unknown>): RequestNode {
+    return new RequestNode(answer, (error) => this.#report(error));
   }
 
   async #serve(link: ReceivingLink | SendingLink): Promise<void> {

@@ -215,13 +215,8 @@ export class ApplyRun {
   async #make(kind: ResourceKind, steps: readonly Step[]): Promise<void> {
     const store = this.resources.storeOf(kind);
     const { sql } = this.transaction;
-    const refusals =
-      'writeAll' in store
-        ? await store.writeAll(
-            sql,
-            steps.map(({ write }) => write),
-          )
-        : undefined;
+    const writes = steps.map(({ write }) => write);
+    const refusals = 'writeAll' in store ? await store.writeAll(sql, writes) : undefined;
     for (const { write, path, differences } of steps) {
       const { action, name } = write;
       try {

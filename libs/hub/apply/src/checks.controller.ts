@@ -1,9 +1,9 @@
-import { Body, Controller, HttpCode, Post, Req } from '@nestjs/common';
+import { Body, Controller, Req } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { AccessGuard } from '#platform/access/web';
-import { Requires, Unaudited } from '#platform/http';
+import { Ask, Requires } from '#platform/http';
 import { Checks, Draft } from './checks.js';
 
 @Controller('api/checks')
@@ -13,9 +13,7 @@ export class ChecksController {
     private readonly guard: AccessGuard,
   ) {}
 
-  @Post()
-  @Unaudited()
-  @HttpCode(200)
+  @Ask()
   @Requires('Manage', 'RegistryWrite')
   @ApiOperation({
     summary: 'Judge bodies as the routes that create them would, and change nothing',

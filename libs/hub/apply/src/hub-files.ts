@@ -42,12 +42,8 @@ export class HubFiles {
 
       const { changes } = run;
       const applied = !dryRun && changes.every(isAllowed);
-      if (applied)
-        await this.audit.record(
-          transaction.sql,
-          caller,
-          changes.map((change) => `${change.action} ${labelOf(change)}`),
-        );
+      const names = changes.map((change) => `${change.action} ${labelOf(change)}`);
+      if (applied) await this.audit.record(transaction.sql, caller, names);
       else transaction.discard();
       const unnamed = [...run.unnamed].flatMap(([kind, all]) => all.map(({ name }) => ({ kind: kind.name, name })));
       return { applied, changes, unnamed: prune ? [] : unnamed };

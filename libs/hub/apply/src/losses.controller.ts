@@ -1,15 +1,13 @@
-import { Body, Controller, HttpCode, Post } from '@nestjs/common';
+import { Body, Controller } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
-import { ExactBody, Requires, Unaudited } from '#platform/http';
+import { Ask, ExactBody, Requires } from '#platform/http';
 import { Losses, LossQuestion } from './losses.js';
 
 @Controller('api/losses')
 export class LossesController {
   constructor(private readonly losses: Losses) {}
 
-  @Post()
-  @Unaudited()
-  @HttpCode(200)
+  @Ask()
   @Requires('Manage')
   @ExactBody()
   @ApiOperation({ summary: 'Count the stored rows and events that a deletion or a change would drop' })

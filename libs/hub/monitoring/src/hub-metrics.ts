@@ -78,10 +78,10 @@ export class HubMetrics implements OnModuleInit {
 
   #describeQueues(): void {
     const { metrics } = this;
-    const one = async (expression: string) =>
-      (await this.database.row<{ value: number }>(`SELECT (${expression})::float8 AS value`)).value;
     const gauge = (name: string, help: string, expression: string) =>
-      metrics.gauge(name, help, [], async () => [[{}, await one(expression)]]);
+      metrics.gauge(name, help, [], async () => [
+        [{}, await this.database.value<number>(`SELECT (${expression})::float8`)],
+      ]);
     gauge(
       'tidegate_commands_pending',
       'Commands that are queued or sent.',

@@ -1,9 +1,9 @@
-import { Controller, Get, Inject, Res } from '@nestjs/common';
+import { Controller, Get, Inject } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import type { HubView } from '#core/api';
 import { TidegateError } from '#core/base';
-import { Public, Requires, Sends } from '#platform/http';
+import { Public, Reply, Requires, Sends } from '#platform/http';
 import { Health, ServerCertificate } from '#platform/service';
 import { hubAddress, hubLimits, Settings, VERSION } from '#platform/settings';
 import { Overviews } from './overviews.js';
@@ -20,7 +20,7 @@ export class HubController {
   @Get('health')
   @Public()
   @ApiOperation({ summary: '200 while Postgres and Kafka answer, else 503', security: [] })
-  async check(@Res({ passthrough: true }) reply: FastifyReply) {
+  async check(@Reply() reply: FastifyReply) {
     const report = await this.health.check();
     reply.code(report.ready ? 200 : 503);
     return report;
@@ -30,7 +30,7 @@ export class HubController {
   @Public()
   @ApiOperation({ summary: 'The certificate that devices must trust', security: [] })
   @Sends('application/x-pem-file')
-  async authority(@Res({ passthrough: true }) reply: FastifyReply) {
+  async authority(@Reply() reply: FastifyReply) {
     const pem = await this.certificate.authority();
     if (!pem)
       throw new TidegateError('ca.not_found', "The hub's certificate came without a CA.", 'Set TIDEGATE_TLS_CA_FILE.');

@@ -24,17 +24,16 @@ function namesIn(body: unknown): string[] {
   });
 }
 
-async function insert(
+function insert(
   sql: Sql,
   { policy, address, method, path }: Caller,
   names: readonly string[],
   status: number | null,
 ): Promise<number> {
-  const { id } = await sql.row<{ id: number }>(
+  return sql.value(
     'INSERT INTO audit_records (policy, address, method, path, names, status) VALUES ($1, $2, $3, $4, $5, $6) RETURNING id',
     [policy, address, method, plainText(path, 2048), names, status],
   );
-  return id;
 }
 
 /** Who has changed what through the API. */

@@ -12,7 +12,7 @@ import {
   parseSasToken,
   type KeyPair,
 } from '#core/credentials';
-import { Database, isUniqueViolation, type Sql } from '#platform/postgres';
+import { Database, refusingDuplicate, type Sql } from '#platform/postgres';
 import { assertBothKeysChange, type ResourceStore, type Stored, type Transaction } from '#platform/resources';
 import { Logger } from '#platform/service';
 import { required, Settings, writePrivateFile } from '#platform/settings';
@@ -87,9 +87,7 @@ export class Policies implements ResourceStore<typeof POLICY> {
     await sql
       .repository(PolicyEntity)
       .insert({ name, permissions, primaryKey, secondaryKey })
-      .catch((error) => {
-        throw isUniqueViolation(error) ? new TidegateError('policy.exists', `Policy "${name}" exists already.`) : error;
-      });
+      .catch(refusingDuplicate('policy.exists', `Policy "${name}" exists already.`));
   }
 
   list(): Promise<Pick<PolicyEntity, 'name' | 'permissions'>[]> {

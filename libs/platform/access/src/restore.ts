@@ -1,14 +1,6 @@
-import type { KeyPair } from '#core/credentials';
+import type { Withdrawals } from '#core/api';
 import type { Sql } from '#platform/postgres';
 import { StoredKeys } from './stored-keys.js';
-
-type Named<More = unknown> = readonly ({ readonly name: string } & More)[];
-
-interface Withdrawals {
-  readonly policyKeys: Named<KeyPair & { replacedKeys: string[] }>;
-  readonly permissions: Named<{ permissions: string[] }>;
-  readonly deletedPolicies: Named;
-}
 
 /** Withdraws from restored policies what the hub before had withdrawn. It may be repeated. */
 export async function withdrawFromPolicies(sql: Sql, { policyKeys, permissions, deletedPolicies }: Withdrawals) {

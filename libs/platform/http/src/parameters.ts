@@ -1,6 +1,8 @@
-import { Param } from '@nestjs/common';
+import { Param, Res } from '@nestjs/common';
 import { ResourceName, StreamName } from '#core/base';
 
 export const NameParam = () => Param('name', { schema: ResourceName });
-/** The name of a stream or of a definition. */
 export const StreamParam = () => Param('name', { schema: StreamName });
+
+/** The route sets headers on the reply, and still returns its answer. */
+export const Reply = () => Res({ passthrough: true });

@@ -1,5 +1,5 @@
 // What a route says about who may call it. The library `access` enforces it.
-import { applyDecorators, SetMetadata, type CanActivate, type ExecutionContext } from '@nestjs/common';
+import { applyDecorators, HttpCode, Post, SetMetadata, type CanActivate, type ExecutionContext } from '@nestjs/common';
 import { RouteConfig } from '@nestjs/platform-fastify';
 import { ApiExtension } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
@@ -19,6 +19,9 @@ export const Public = (config: BodyConfig = {}) =>
 
 /** The route only asks, or carries traffic and not configuration. */
 export const Unaudited = () => SetMetadata(UNAUDITED, true);
+
+/** The route is a POST that asks something of the hub or a device. It answers 200, and is not audited. */
+export const Ask = (path?: string) => applyDecorators(Post(path), Unaudited(), HttpCode(200));
 
 /** No HTTP service starts without one. */
 export abstract class RequestGuard implements CanActivate {

@@ -96,7 +96,6 @@ export class EventLog {
     return this.#apart((link) => link.use(reloadCertificate));
   }
 
-  /** The offset of `point` in each partition. */
   offsetsAt(stream: string, point: StartPoint): Promise<number[]> {
     return this.#lookUp((session) => offsetsAt(session, stream, point));
   }

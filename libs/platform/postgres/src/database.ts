@@ -42,6 +42,15 @@ export class Sql {
     return itemAt(await this.rows<Row>(statement, parameters), 0);
   }
 
+  /** Runs a statement that always gives one value, such as a count. */
+  async value<Value>(statement: string, parameters: unknown[] = []): Promise<Value> {
+    return itemAt(Object.values(await this.row<Record<string, Value>>(statement, parameters)), 0);
+  }
+
+  exists(query: string, parameters: unknown[] = []): Promise<boolean> {
+    return this.value(`SELECT EXISTS (${query})`, parameters);
+  }
+
   repository<Entity extends ObjectLiteral>(entity: EntityTarget<Entity>): Repository<Entity> {
     return this.manager.getRepository(entity);
   }

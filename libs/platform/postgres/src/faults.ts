@@ -5,6 +5,13 @@ const codeOf = (error: unknown) => String((error as { code?: unknown } | undefin
 export const isForeignKeyViolation = (error: unknown): boolean => codeOf(error) === '23503';
 export const isUniqueViolation = (error: unknown): boolean => codeOf(error) === '23505';
 
+/** Given to `catch`, it says in the caller's words that a name is taken. */
+export const refusingDuplicate =
+  (code: TidegateError['code'], message: string, remedy?: string) =>
+  (error: unknown): never => {
+    throw isUniqueViolation(error) ? new TidegateError(code, message, remedy) : error;
+  };
+
 export const isMissingTable = (error: unknown): boolean => codeOf(error) === '42P01';
 export const hasDependents = (error: unknown): boolean => codeOf(error) === '2BP01';
 /** The wait for a lock ran out, or was ended to break a deadlock. */

@@ -1,3 +1,4 @@
+export { escapeIdentifier, escapeLiteral } from 'pg';
 export { columns, Database, Sql } from './database.js';
 export {
   hasDependents,
@@ -10,6 +11,6 @@ export {
   isUniqueViolation,
   isUnreachable,
   lacksPrivilege,
+  refusingDuplicate,
   startError,
 } from './faults.js';
-export { escapeIdentifier, escapeLiteral } from 'pg';

@@ -10,7 +10,6 @@ import {
   Post,
   Put,
   Query,
-  Res,
   type Type,
 } from '@nestjs/common';
 import { ApiHeader, ApiOperation } from '@nestjs/swagger';
@@ -18,7 +17,7 @@ import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import type { ResourceKind, Tagged } from '#core/api';
 import { ResourceName, type JsonObject } from '#core/base';
-import { ExactAnswer, ExactBody, IfMatch, Requires } from '#platform/http';
+import { ExactAnswer, ExactBody, IfMatch, Reply, Requires } from '#platform/http';
 import { Resources } from './resources.js';
 import type { ResourceStore, UpdateOptions } from './store.js';
 
@@ -64,7 +63,6 @@ export function ResourceController<Store extends ResourceStore>(
 
   const { change, readers = ['Manage'], writer = 'Manage' } = kind;
   const Name = () => Param('name', { schema: kind.nameSchema ?? ResourceName });
-  const Reply = () => Res({ passthrough: true });
   const Reads = (summary: string) =>
     applyDecorators(Requires(...readers), ApiOperation({ summary }), ...(kind.isExact ? [ExactAnswer()] : []));
   const Writes = (summary: string | undefined) =>

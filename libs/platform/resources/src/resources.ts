@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { DiscoveryService } from '@nestjs/core';
 import { KINDS, type ResourceKind, type Tagged, type Use } from '#core/api';
-import { exactJson, groupBy, must, TidegateError, type JsonObject } from '#core/base';
+import { exactJson, getOrAdd, groupBy, must, TidegateError, type JsonObject } from '#core/base';
 import { Database, type Sql } from '#platform/postgres';
 import type { BulkStore, ResourceStore, Stored, UpdateOptions } from './store.js';
 import { Transactions } from './transactions.js';
@@ -10,7 +10,6 @@ import { Transactions } from './transactions.js';
 const USES_LISTED = 100;
 const USES_NAMED = 10;
 
-/** Gives the uses of any resource of one kind. */
 export type UseFinder = (stored: Stored) => (Use & { readonly isWeak?: boolean })[];
 
 const etagOf = ({ resource }: Stored) => createHash('sha256').update(exactJson(resource)).digest('hex').slice(0, 20);
@@ -27,15 +26,9 @@ export class Resources {
   ) {}
 
   storeOf(kind: ResourceKind): ResourceStore | BulkStore {
-    const store =
-      this.#stores.get(kind) ??
-      this.discovery
-        .getProviders()
-        .map(({ instance }) => instance as ResourceStore | undefined)
-        .find((provider) => provider?.kind === kind);
-    const found = must(store, `a module provides the store of each ${kind.name}`);
-    this.#stores.set(kind, found);
-    return found;
+    const providers = () => this.discovery.getProviders().map(({ instance }) => instance as ResourceStore | undefined);
+    const find = () => providers().find((provider) => provider?.kind === kind);
+    return getOrAdd(this.#stores, kind, () => must(find(), `a module provides the store of each ${kind.name}`));
   }
 
   async list(store: ResourceStore, query: object): Promise<Tagged<object>[]> {

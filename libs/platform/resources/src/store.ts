@@ -4,7 +4,6 @@ import type { JsonObject, TidegateError } from '#core/base';
 import type { Sql } from '#platform/postgres';
 import type { Transaction } from './transactions.js';
 
-/** A resource as the hub has it. */
 export interface Stored<Resource = JsonObject> {
   readonly name: string;
   /** All that a user can set, in the words of its schema. Its etag, its export and what it uses follow from this. */

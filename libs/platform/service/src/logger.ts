@@ -32,14 +32,10 @@ export class Logger implements Log {
   }
 }
 
+type Entry = Record<'time' | 'level' | 'service', string> & Partial<Record<'name' | 'msg', string>>;
+
 function writeAsText(line: string): void {
-  const {
-    time,
-    level,
-    service,
-    name = service,
-    msg,
-  } = JSON.parse(line) as Record<'time' | 'level' | 'service', string> & Partial<Record<'name' | 'msg', string>>;
+  const { time, level, service, name = service, msg } = JSON.parse(line) as Entry;
   const mark = level === 'info' ? '' : `${level.toUpperCase()} `;
   process.stdout.write(`${time.slice(0, 19)}Z ${name.padEnd(14)} ${mark}${plainText(msg ?? '')}\n`);
 }

@@ -1,7 +1,16 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { streamWrittenBy, type JobInput, type JobOutput, type JobTerms } from '#core/api';
 import { must, TidegateError } from '#core/base';
-import { bound, BOUND_EXAMPLE, given, openFunctions, whyOneTask, type Alias, type Input, type Plan } from '#languages/stream-sql';
+import {
+  bound,
+  BOUND_EXAMPLE,
+  given,
+  openFunctions,
+  whyOneTask,
+  type Alias,
+  type Input,
+  type Plan,
+} from '#languages/stream-sql';
 import { Database, type Sql } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 import type { Layout } from '#streams/groups';
@@ -22,6 +31,22 @@ export interface BoundJob {
   readonly readings: readonly Reading[];
   readonly layout: Layout;
 }
+
+/** A query, and the hub's streams by the names that it may use for them. */
+interface Scope {
+  readonly plan: Plan;
+  readonly named: Record<string, StreamEntity>;
+}
+
+const UNBOUND = {
+  input: { what: 'stream, definition or step', member: 'inputs.stream', remedy: 'Name its stream in "inputs".' },
+  reference: { what: 'data set', member: 'inputs.dataSet', remedy: 'Name one, or a file, in "inputs".' },
+  output: {
+    what: 'stream or definition',
+    member: 'outputs',
+    remedy: 'Create it, write INTO another, or say in "outputs" where it goes.',
+  },
+};
 
 const nameOf = ({ name, definition }: StreamEntity) => definition ?? name;
 
@@ -69,23 +94,18 @@ export class JobBinder {
     assertUsed('inputs', terms.inputs, [...draft.inputs, ...draft.references]);
     assertUsed('outputs', terms.outputs, draft.outputs);
 
+    const scope = { plan: draft, named };
+
     const inputs: [string, JobInput][] = [];
-    for (const alias of [...draft.inputs, ...draft.references]) {
-      const entry = given(alias, terms.inputs) ?? given(alias, inherited?.inputs);
-      const isStream = (draft.inputs as readonly Alias[]).includes(alias);
-      inputs.push([
-        alias.name,
-        isStream ? await this.#input(draft, alias, entry, named) : await this.#reference(draft, alias, entry, named),
-      ]);
-    }
+    const inputFor = (alias: Alias) => given(alias, terms.inputs) ?? given(alias, inherited?.inputs);
+    for (const alias of draft.inputs) inputs.push([alias.name, await this.#input(scope, alias, inputFor(alias))]);
+    for (const alias of draft.references)
+      inputs.push([alias.name, await this.#reference(scope, alias, inputFor(alias))]);
     const outputs: [string, JobOutput][] = [];
+    const outputOf = (alias: Alias) => given(alias, terms.outputs) ?? given(alias, inherited?.outputs);
     const read = inputs.flatMap(([, input]) => ('stream' in input ? input.stream : []));
     for (const alias of needsOutputs ? draft.outputs : [])
-      outputs.push([
-        alias.name,
-        await this.#output(draft, alias, given(alias, terms.outputs) ?? given(alias, inherited?.outputs), named, read),
-      ]);
-
+      outputs.push([alias.name, await this.#output(scope, alias, outputOf(alias), read)]);
     const functions = Object.fromEntries(
       draft.functions.flatMap((alias) => {
         const source = given(alias, terms.functions) ?? given(alias, inherited?.functions);
@@ -113,22 +133,8 @@ export class JobBinder {
       await outputFor(output).bind(output, { streams: this.streams, guard: this.guard, read: [] });
   }
 
-  async #input(
-    plan: Plan,
-    alias: Alias,
-    entry: JobInput | undefined,
-    named: Record<string, StreamEntity>,
-  ): Promise<JobInput> {
-    if (!entry)
-      return {
-        stream: nameOf(
-          bound(plan, alias, named, {
-            what: 'stream, definition or step',
-            member: 'inputs.stream',
-            remedy: 'Name its stream in "inputs".',
-          }),
-        ),
-      };
+  async #input({ plan, named }: Scope, alias: Alias, entry?: JobInput): Promise<JobInput> {
+    if (!entry) return { stream: nameOf(bound(plan, alias, named, UNBOUND.input)) };
     if ('stream' in entry) {
       const stream = await this.streams.get(entry.stream);
       if (entry.partitionKey && stream.definition)
@@ -144,19 +150,8 @@ export class JobBinder {
     );
   }
 
-  async #reference(
-    plan: Plan,
-    alias: Alias,
-    entry: JobInput | undefined,
-    named: Record<string, StreamEntity>,
-  ): Promise<JobInput> {
-    const stream = entry
-      ? undefined
-      : bound(plan, alias, named, {
-          what: 'data set',
-          member: 'inputs.dataSet',
-          remedy: 'Name one, or a file, in "inputs".',
-        });
+  async #reference({ plan, named }: Scope, alias: Alias, entry?: JobInput): Promise<JobInput> {
+    const stream = entry ? undefined : bound(plan, alias, named, UNBOUND.reference);
     const implied = stream && (stream.definition ? { dataSet: stream.definition } : { stream: stream.name });
     const input = must(entry ?? implied, 'what is not given is found by its name');
     if ('stream' in input)
@@ -169,19 +164,15 @@ export class JobBinder {
   }
 
   async #output(
-    plan: Plan,
+    { plan, named }: Scope,
     alias: Alias,
     entry: JobOutput | undefined,
-    named: Record<string, StreamEntity>,
     read: readonly string[],
   ): Promise<JobOutput> {
     if (!entry && alias.name.toLowerCase() === 'commands') return { commands: {} };
     // Postgres could not store the rows that wait under this name.
     if (alias.name.includes('\0')) throw plan.query.error(alias.span, "An output's name cannot hold a NUL character.");
-    const remedy = 'Create it, write INTO another, or say in "outputs" where it goes.';
-    const output = entry ?? {
-      stream: bound(plan, alias, named, { what: 'stream or definition', member: 'outputs', remedy }).name,
-    };
+    const output = entry ?? { stream: bound(plan, alias, named, UNBOUND.output).name };
     return outputFor(output).bind(output, { streams: this.streams, guard: this.guard, read });
   }
 }

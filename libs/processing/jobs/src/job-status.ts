@@ -1,6 +1,7 @@
 import type { Counters, LateSender } from '#core/api';
-import { groupBy, itemAt, must, plainText } from '#core/base';
+import { groupBy, itemAt, plainText } from '#core/base';
 import { COUNTER_NAMES, noCounts, type Failure } from '#languages/stream-sql';
+import { arrivalOf } from './job.js';
 
 /** What a task saves about itself with each checkpoint. */
 export interface TaskStatus {
@@ -39,11 +40,7 @@ export class Troubles {
 
   /** `needed` is the tolerance that would have kept a late event, in microseconds. */
   note({ step, reason, cause, isLate }: Failure, needed: number): void {
-    this.#lastError = {
-      step,
-      reason: plainText(reason, 2000),
-      arrivalMs: must(cause.arrivalMs, 'a live event has an arrival'),
-    };
+    this.#lastError = { step, reason: plainText(reason, 2000), arrivalMs: arrivalOf(cause) };
     if (!isLate) return;
     const sender = cause.sender === undefined ? null : plainText(cause.sender, 200);
     const earlier = this.#late.get(sender);

@@ -11,7 +11,6 @@ import { References } from './references.js';
 import { JobDriver } from './running/job-driver.js';
 import { LogEnds } from './running/log-ends.js';
 
-/** Runs the jobs. */
 @Module({
   imports: [StreamsModule, CatalogModule, CheckpointsModule, EventEffectsModule, DeviceEffectsModule, WebhooksModule],
   providers: [JobDriver, LogEnds, SharedBacklogs, PortionQueue, PortionWorker, References, worker(JOB_KIND, JobDriver)],

@@ -1,7 +1,7 @@
 import type { JobInput, JobOutput, JobTerms } from '#core/api';
-import { newerFormat, Zone } from '#core/base';
+import { must, newerFormat, Zone } from '#core/base';
 import { isBuiltIn } from '#core/events';
-import { given, planQuery, type Plan, type TimePolicy } from '#languages/stream-sql';
+import { given, planQuery, type Cause, type Plan, type TimePolicy } from '#languages/stream-sql';
 import type { Settings } from '#platform/settings';
 
 /** As it is stored: each alias of the query has its entry. docs/internals/formats.md is the contract. */
@@ -42,3 +42,5 @@ export const policyOf = ({ policy = 'exact', outOfOrderSeconds, lateArrivalSecon
   outOfOrderSeconds,
   lateArrivalSeconds,
 });
+
+export const arrivalOf = ({ arrivalMs }: Cause): number => must(arrivalMs, 'a live event has an arrival');

@@ -1,8 +1,8 @@
-import { Body, Controller, HttpCode, Post, Res } from '@nestjs/common';
+import { Body, Controller, HttpCode, Post } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { JOB, JobStart, JobTerms } from '#core/api';
-import { ExactAnswer, NameParam, Requires, Unaudited } from '#platform/http';
+import { Ask, ExactAnswer, NameParam, Reply, Requires } from '#platform/http';
 import { ResourceController } from '#platform/resources/web';
 import { Jobs } from './jobs.js';
 import { JobPreviews, PreviewRequest } from './previews.js';
@@ -20,18 +20,14 @@ export class JobsController extends ResourceController(JOB, Jobs, {
     super();
   }
 
-  @Post('preview')
-  @Unaudited()
-  @HttpCode(200)
+  @Ask('preview')
   @ExactAnswer()
   @ApiOperation({ summary: 'Run a query over recent events, and write nothing' })
   preview(@Body({ schema: PreviewRequest }) request: PreviewRequest) {
     return this.previews.run(request);
   }
 
-  @Post('check')
-  @Unaudited()
-  @HttpCode(200)
+  @Ask('check')
   @ApiOperation({ summary: "A query's plan, and its first problem with line and column" })
   check(@Body({ schema: JobTerms }) terms: JobTerms) {
     return this.previews.check(terms);
@@ -40,7 +36,7 @@ export class JobsController extends ResourceController(JOB, Jobs, {
   @Post(':name/stop')
   @HttpCode(200)
   @ApiOperation({ summary: 'Stop a job. Its state stays, and its events wait' })
-  async stop(@NameParam() name: string, @Res({ passthrough: true }) reply: FastifyReply) {
+  async stop(@NameParam() name: string, @Reply() reply: FastifyReply) {
     await this.store.stop(name);
     return this.get(name, reply);
   }
@@ -51,7 +47,7 @@ export class JobsController extends ResourceController(JOB, Jobs, {
   async start(
     @NameParam() name: string,
     @Body({ schema: JobStart.prefault({}) }) start: JobStart,
-    @Res({ passthrough: true }) reply: FastifyReply,
+    @Reply() reply: FastifyReply,
   ) {
     await this.store.start(name, start);
     return this.get(name, reply);

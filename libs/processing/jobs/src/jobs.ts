@@ -88,18 +88,14 @@ export class Jobs implements ResourceStore<typeof JOB> {
         { member: 'state' },
       );
     }
-    await this.#amend(
-      sql,
-      group,
-      { spec: { ...after.spec, outputFromMs: specOf(group).outputFromMs } },
-      async (groups) => {
-        if (change.state ?? loss.reason) await groups.layOut(name, after.layout);
-        for (const [destination, output] of Object.entries(after.spec.outputs)) {
-          const target = outputFor(output).targetOf?.(output);
-          if (target) await retarget(sql, group.id, { kind: outputFor(output).effect, destination, target });
-        }
-      },
-    );
+    const spec = { ...after.spec, outputFromMs: specOf(group).outputFromMs };
+    await this.#amend(sql, group, { spec }, async (groups) => {
+      if (change.state ?? loss.reason) await groups.layOut(name, after.layout);
+      for (const [destination, output] of Object.entries(after.spec.outputs)) {
+        const target = outputFor(output).targetOf?.(output);
+        if (target) await retarget(sql, group.id, { kind: outputFor(output).effect, destination, target });
+      }
+    });
   }
 
   async loss(sql: Sql, name: string, change?: JobChange): Promise<Loss> {

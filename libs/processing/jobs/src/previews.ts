@@ -60,17 +60,9 @@ export class JobPreviews {
       return { plan: explain((await this.binder.bind(terms)).plan, terms.policy) };
     } catch (error) {
       if (!(error instanceof TidegateError) || error.kind === 'unavailable') throw error;
-      const { code, blame } = error;
-      return {
-        plan,
-        problem: {
-          code,
-          message: errorText(error),
-          detail: error.message,
-          ...blame,
-          ...(error instanceof QueryError && error.place),
-        },
-      };
+      const place = error instanceof QueryError && error.place;
+      const problem = { code: error.code, message: errorText(error), detail: error.message, ...error.blame, ...place };
+      return { plan, problem };
     }
   }
 

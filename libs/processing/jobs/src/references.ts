@@ -85,9 +85,9 @@ export class References {
   async #dataSet(name: string): Promise<ReferenceData> {
     const stored = await this.#withDataSet(name, this.database);
     // Each change of a row gives it the id of a newer transaction.
-    const [{ rows }] = (await this.database.rows<object>(
+    const rows = await this.database.value<string>(
       `SELECT count(*) || '/' || coalesce(sum(xmin::text::bigint), 0) AS rows FROM ${tableName(stored.id)}`,
-    )) as [{ rows: string }];
+    );
     const version = `${stored.id}/${stored.version}/${rows}`;
     const known = this.#latest.get(name)?.deref();
     if (known?.version === version) return known;

@@ -1,7 +1,7 @@
-import { Body, Controller, HttpCode, Post } from '@nestjs/common';
+import { Body, Controller } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
 import { ROUTE } from '#core/api';
-import { Requires, Unaudited } from '#platform/http';
+import { Ask, Requires } from '#platform/http';
 import { ResourceController } from '#platform/resources/web';
 import { Routes } from './routes.js';
 import { Trial } from './trial.js';
@@ -14,9 +14,7 @@ export class RoutesController extends ResourceController(ROUTE, Routes, {
   update: 'Replace a route. It goes on where it was',
   delete: 'Delete a route. Its copies stay',
 }) {
-  @Post('test')
-  @Unaudited()
-  @HttpCode(200)
+  @Ask('test')
   @Requires('Manage')
   @ApiOperation({ summary: 'Try a condition on a sample message' })
   test(@Body({ schema: Trial }) trial: Trial) {

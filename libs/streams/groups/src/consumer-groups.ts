@@ -1,9 +1,9 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { Loss, Move } from '#core/api';
-import { must, TidegateError } from '#core/base';
+import { itemAt, mustFind, TidegateError } from '#core/base';
 import { EventLog, type StartPoint } from '#platform/kafka';
-import { Database, isUniqueViolation, type Sql } from '#platform/postgres';
-import type { Position } from '#streams/leases';
+import { Database, refusingDuplicate, type Sql } from '#platform/postgres';
+import { isSamePartition, type Position } from '#streams/leases';
 import { lossOf, Streams } from '#streams/streams';
 import { DELETED_GROUPS_CHANNEL, GroupEntity, groupNotFound, LEASES_CHANNEL, READER_KIND } from './group.js';
 import { layOutTasks, streamsOf, type Layout } from './task-layout.js';
@@ -45,14 +45,10 @@ export class ConsumerGroups {
       await layOutTasks(sql, id, positions, layout?.isOneTask ?? false);
       await sql.notify(LEASES_CHANNEL);
     };
-    await this.database.transaction(insert).catch((error) => {
-      if (!isUniqueViolation(error)) throw error;
-      throw new TidegateError(
-        'group.exists',
-        `Consumer group "${name}" exists already.`,
-        'Each consumer needs its own.',
-      );
-    });
+    const taken = `Consumer group "${name}" exists already.`;
+    await this.database
+      .transaction(insert)
+      .catch(refusingDuplicate('group.exists', taken, 'Each consumer needs its own.'));
   }
 
   find(where: Partial<Pick<GroupEntity, 'name' | 'kind' | 'consumer'>>): Promise<GroupEntity[]> {
@@ -90,22 +86,16 @@ export class ConsumerGroups {
   async move(name: string, { to, state, commandsFromHistory }: Move): Promise<void> {
     const targets = await this.#positionsAt(await streamsOf(this.database, await this.get(name)), to);
     await this.#underNewEpoch(name, async (sql, { id }, tasks) => {
-      const moved = ({ stream, partition, offset }: Position): Position => {
-        const target = must(
-          targets.find((target) => target.stream === stream && target.partition === partition),
-          'a task reads only partitions of its streams',
-        );
+      const moved = (position: Position): Position => {
+        const { offset } = position;
+        const target = mustFind(targets, (each) => isSamePartition(each, position), 'a task keeps to its streams');
         // A worker may have gone past the end that was read before it was fenced.
         return to === 'latest' && offset > target.offset ? { ...target, offset } : target;
       };
       const movesBack = tasks.some(({ positions }) =>
         positions.some((position) => moved(position).offset < position.offset),
       );
-      if (
-        state === undefined &&
-        movesBack &&
-        (await sql.rows('SELECT FROM task_state WHERE group_id = $1 LIMIT 1', [id])).length > 0
-      ) {
+      if (state === undefined && movesBack && (await sql.exists('SELECT FROM task_state WHERE group_id = $1', [id]))) {
         throw new TidegateError(
           'group.conflict',
           `The state of "${name}" already counts the events that it would read again.`,
@@ -146,7 +136,7 @@ export class ConsumerGroups {
 
   /** What would go with the groups that match. */
   async loss(where: Partial<Pick<GroupEntity, 'name' | 'kind' | 'consumer'>>): Promise<Loss> {
-    const [counts = {}] = await this.database.rows<Pick<Loss, 'deadLetters' | 'webhookRows'>>(
+    const counts = await this.database.row<Pick<Loss, 'deadLetters' | 'webhookRows'>>(
       `SELECT (SELECT count(*) FROM dead_letters WHERE group_id = ANY ($1)) AS "deadLetters",
               (SELECT coalesce(sum(items), 0) FROM outbox WHERE group_id = ANY ($1)) AS "webhookRows"`,
       [(await this.find(where)).map(({ id }) => id)],
@@ -159,15 +149,8 @@ export class ConsumerGroups {
     for (const stream of streams) {
       const offsets = await this.eventLog.offsetsAt(stream, point);
       const ends = point === 'latest' ? offsets : await this.eventLog.offsetsAt(stream, 'latest');
-      positions.push(
-        ...offsets.map((offset, partition) => ({
-          stream,
-          partition,
-          offset,
-          liveFrom: must(ends[partition], 'each partition has an end'),
-          origins: {},
-        })),
-      );
+      for (const [partition, offset] of offsets.entries())
+        positions.push({ stream, partition, offset, liveFrom: itemAt(ends, partition), origins: {} });
     }
     return positions;
   }

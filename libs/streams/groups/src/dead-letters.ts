@@ -94,11 +94,10 @@ export class DeadLetters {
       'id' in target
         ? ['id', (await this.#get(target.id)).about.id]
         : ['group_id', (await this.groups.get(target.consumerGroup)).id];
-    const result = await this.database.row<{ count: number }>(
+    return this.database.value(
       `WITH changed AS (${statement} WHERE ${column} = $1 RETURNING 1) SELECT count(*) FROM changed`,
       [value],
     );
-    return result.count;
   }
 
   async *#pages(groupId: number | null, after: number, limit: number): AsyncGenerator<{ data: string[] }> {

@@ -11,6 +11,9 @@ import { waitingOutputOf } from './waiting-output.js';
 
 export const GAPS_KEPT = 20;
 
+type Counted =
+  'undeliverableCommands' | 'refusedPatches' | 'deadLetters' | 'expiredDeadLetters' | 'expiredWebhookRows' | 'gaps';
+
 interface TaskRow {
   readonly owner: string | null;
   readonly positions: Position[];
@@ -52,17 +55,7 @@ export class GroupViews {
       `SELECT ${LIVE_OWNER} AS owner, positions, problem, withheld FROM tasks WHERE group_id = $1 ORDER BY task`,
       [id],
     );
-    const rest = await this.database.row<
-      { workers: string[] } & Pick<
-        GroupView,
-        | 'undeliverableCommands'
-        | 'refusedPatches'
-        | 'deadLetters'
-        | 'expiredDeadLetters'
-        | 'expiredWebhookRows'
-        | 'gaps'
-      >
-    >(
+    const { workers, ...counts } = await this.database.row<{ workers: string[] } & Pick<GroupView, Counted>>(
       `SELECT ARRAY(SELECT id FROM workers WHERE kind = $2 AND expires_at > now() ORDER BY id) AS workers,
               (SELECT count(*) FROM dead_letters WHERE group_id = $1) AS "deadLetters",
               (SELECT expired_dead_letters FROM consumer_groups WHERE id = $1) AS "expiredDeadLetters",
@@ -76,7 +69,6 @@ export class GroupViews {
                     WHERE group_id = $1 ORDER BY id DESC LIMIT ${GAPS_KEPT}) AS gaps`,
       [id, workerKindOf({ id, kind })],
     );
-    const { workers, ...counts } = rest;
     const partitions = tasks.flatMap(({ owner, positions, problem }) =>
       positions.map(({ stream, partition, offset }) => {
         const end = ends.get(stream)?.[partition];

@@ -1,9 +1,9 @@
-import { Body, Controller, HttpCode, Post, Res } from '@nestjs/common';
+import { Body, Controller, HttpCode, Post } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { GROUP, Move } from '#core/api';
 import { TidegateError } from '#core/base';
-import { NameParam, Requires } from '#platform/http';
+import { NameParam, Reply, Requires } from '#platform/http';
 import { ResourceController } from '#platform/resources/web';
 import { ConsumerGroups } from './consumer-groups.js';
 import { JOB_KIND } from './group.js';
@@ -24,11 +24,7 @@ export class GroupsController extends ResourceController(GROUP, ReaderGroups, {
   @HttpCode(200)
   @Requires('Manage')
   @ApiOperation({ summary: 'Move a group to the start, the end or a time' })
-  async move(
-    @NameParam() name: string,
-    @Body({ schema: Move }) move: Move,
-    @Res({ passthrough: true }) reply: FastifyReply,
-  ) {
+  async move(@NameParam() name: string, @Body({ schema: Move }) move: Move, @Reply() reply: FastifyReply) {
     if ((await this.groups.get(name)).kind === JOB_KIND)
       throw new TidegateError(
         'group.conflict',

@@ -64,8 +64,6 @@ function shareOf({ tasks, held, base, extras }: Split, ids: readonly string[], w
   });
   const staying = new Set(quotas.flatMap(({ kept }) => kept));
   const moving = tasks.filter((task) => !staying.has(task));
-  return itemAt(
-    quotas.map(({ quota, kept }) => [...kept, ...moving.splice(0, quota - kept.length)]),
-    ids.indexOf(worker),
-  );
+  const shares = quotas.map(({ quota, kept }) => [...kept, ...moving.splice(0, quota - kept.length)]);
+  return itemAt(shares, ids.indexOf(worker));
 }

@@ -38,7 +38,6 @@ export interface Cause extends LogPosition {
   readonly arrivalMs: number;
 }
 
-/** An effect as a checkpoint holds it. */
 export type Caused<Kind extends Effect = Effect> = Kind & {
   readonly cause?: Cause | undefined;
   /** Whether history caused it. */

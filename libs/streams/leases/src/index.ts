@@ -26,7 +26,7 @@ export { isPassing } from './failures/passing-errors.js';
 export { HeldTask, type TaskDriver } from './held-task.js';
 export { EventProcessorHost, type HostOptions } from './host.js';
 export { NO_OUTCOME, type Outcome } from './outcome.js';
-export { crossGap, describeGap, isHistory, isMuted, withoutRepeats } from './position.js';
+export { crossGap, describeGap, isHistory, isMuted, isSamePartition, withoutRepeats } from './position.js';
 export type { CommandOptions, EmitOptions, PatchOptions, Processor, ProcessorContext } from './processor/processor.js';
 export { ProcessorRunner, type RunnerOptions } from './processor/runner.js';
 export { stateValueOf, type State } from './processor/state.js';

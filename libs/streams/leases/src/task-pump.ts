@@ -1,4 +1,4 @@
-import { errorText, itemAt, must } from '#core/base';
+import { errorText, itemAt, must, mustFind } from '#core/base';
 import type { LogRecord } from '#core/events';
 import type { Backlog, Stretch } from './backlog.js';
 import type { BatchSize } from './batch-size.js';
@@ -151,8 +151,9 @@ export class TaskPump {
   }
 
   #position(partition: Partition): Position {
-    return must(
-      this.held.positions.find((position) => isSamePartition(position, partition)),
+    return mustFind(
+      this.held.positions,
+      (position) => isSamePartition(position, partition),
       'the task holds the partition',
     );
   }

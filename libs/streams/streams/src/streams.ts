@@ -3,7 +3,7 @@ import { NewStream, STREAM, type Loss, type StreamChange } from '#core/api';
 import { DAY_MS, sum, TidegateError } from '#core/base';
 import { isBuiltIn, TELEMETRY } from '#core/events';
 import { EventLog } from '#platform/kafka';
-import { Database, isForeignKeyViolation, isUniqueViolation, type Sql } from '#platform/postgres';
+import { Database, isForeignKeyViolation, refusingDuplicate, type Sql } from '#platform/postgres';
 import type { ResourceStore, Stored, Transaction } from '#platform/resources';
 import { Logger, onceAvailable } from '#platform/service';
 import { Settings } from '#platform/settings';
@@ -75,12 +75,8 @@ export class Streams implements ResourceStore<typeof STREAM> {
   /** Its topic is there before the commit, and is deleted again if there is none. */
   async create(transaction: Transaction, stream: Readonly<StreamEntity>): Promise<void> {
     const streams = this.within(transaction.sql);
-    await streams.#rows.insert({ ...stream }).catch((error) => {
-      const name = stream.definition ?? stream.name;
-      throw isUniqueViolation(error)
-        ? new TidegateError('stream.exists', `A stream or definition named "${name}" exists already.`)
-        : error;
-    });
+    const taken = `A stream or definition named "${stream.definition ?? stream.name}" exists already.`;
+    await streams.#rows.insert({ ...stream }).catch(refusingDuplicate('stream.exists', taken));
     await streams.#ensureTopic(stream, () => transaction.onRollback(() => this.eventLog.deleteStream(stream.name)));
   }
 

@@ -9,15 +9,13 @@ interface Entry {
   readonly folders: readonly string[];
 }
 
-export function FolderTree({
-  label,
-  entries,
-  open,
-}: {
-  label: string;
-  entries: readonly Entry[];
-  open: string | undefined;
-}) {
+interface FolderTreeProps {
+  readonly label: string;
+  readonly entries: readonly Entry[];
+  readonly open: string | undefined;
+}
+
+export function FolderTree({ label, entries, open }: FolderTreeProps) {
   const subfolders = [...new Set(entries.flatMap(({ folders }) => folders.slice(0, 1)))].sort();
   const within = (folder: string) =>
     entries

@@ -50,13 +50,12 @@ function markOf({ index, path, message }: Fault, state: EditorState): Diagnostic
   return [{ severity: 'error', message: `${path}: ${message}`, from, to: name === 'Object' ? from + 1 : to }];
 }
 
-export default function PostForm({
-  definition: { name, properties },
-  onClose,
-}: {
-  definition: DefinitionView;
-  onClose: () => void;
-}) {
+interface PostFormProps {
+  readonly definition: DefinitionView;
+  readonly onClose: () => void;
+}
+
+export default function PostForm({ definition: { name, properties }, onClose }: PostFormProps) {
   const [text, setText] = useState(() =>
     jsonOf({ AppProperties: { ApplicationName: 'Tidegate console' }, Data: sampleOf(properties, new Date()) }, 2),
   );

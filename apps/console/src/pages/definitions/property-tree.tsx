@@ -30,13 +30,12 @@ export function PropertyTree({ rows }: { rows: readonly PropertyRow[] }) {
   return <DataTable label="Properties" rows={rows} keyOf={({ id }) => id} columns={columns} staysGrid />;
 }
 
-export function PropertyEditor({
-  rows,
-  onChange,
-}: {
-  rows: readonly PropertyRow[];
-  onChange: (rows: PropertyRow[]) => void;
-}) {
+interface PropertyEditorProps {
+  readonly rows: readonly PropertyRow[];
+  readonly onChange: (rows: PropertyRow[]) => void;
+}
+
+export function PropertyEditor({ rows, onChange }: PropertyEditorProps) {
   const labelOf = (what: string, row: PropertyRow) =>
     `${what} ${row.name ? pathOf(rows, rows.indexOf(row)) : `the ${row.isNameless ? 'nameless' : 'new'} property`}`;
   const set = (row: PropertyRow, change: Partial<PropertyRow>) =>

@@ -2,7 +2,7 @@ import { TextInput } from '@mantine/core';
 import { Webhook, Zap, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { OutputOf, OutsideKind } from '#core/api';
-import { must } from '#core/base';
+import { mustFind } from '#core/base';
 
 interface FieldsProps<Kind extends OutsideKind> {
   readonly alias: string;
@@ -41,9 +41,8 @@ const FORMS: { readonly [Kind in OutsideKind]: OutputForm<Kind> } = {
 
 export const OUTPUT_FORMS = FORMS as Record<OutsideKind, OutputForm>;
 
+const KINDS = Object.keys(FORMS) as OutsideKind[];
+
 /** The forms tell the kind here, since `outputKind` would bring every schema into the page. */
 export const outsideKindOf = (output: object): OutsideKind =>
-  must(
-    (Object.keys(OUTPUT_FORMS) as OutsideKind[]).find((kind) => kind in output),
-    'an output that is no stream has a form',
-  );
+  mustFind(KINDS, (kind) => kind in output, 'an output that is no stream has a form');

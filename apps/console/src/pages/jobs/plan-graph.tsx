@@ -3,15 +3,13 @@ import type { Preview } from '#core/api';
 import { count } from '../../ui/format';
 import { Graph } from '../../ui/heavy';
 
-export function PlanGraph({
-  plan: { steps },
-  counters,
-  isRunning,
-}: {
-  plan: Preview['plan'];
-  counters?: Preview['steps'];
-  isRunning?: boolean;
-}) {
+interface PlanGraphProps {
+  readonly plan: Preview['plan'];
+  readonly counters?: Preview['steps'];
+  readonly isRunning?: boolean;
+}
+
+export function PlanGraph({ plan: { steps }, counters, isRunning }: PlanGraphProps) {
   const countsOf = (name: string) => counters?.find((step) => step.name === name);
   const nodes = steps.map(({ name, reads, operations }) => {
     const counts = countsOf(name);

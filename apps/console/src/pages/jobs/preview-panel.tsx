@@ -15,13 +15,12 @@ import { PlanGraph } from './plan-graph';
 
 const ROWS_SHOWN = 100;
 
-export function PreviewPanel({
-  plan,
-  currentTerms,
-}: {
-  plan: Preview['plan'] | undefined;
-  currentTerms: () => Promise<JobTerms>;
-}) {
+interface PreviewPanelProps {
+  readonly plan: Preview['plan'] | undefined;
+  readonly currentTerms: () => Promise<JobTerms>;
+}
+
+export function PreviewPanel({ plan, currentTerms }: PreviewPanelProps) {
   const [files, setFiles] = useState<[alias: string, file: PickedFile][]>([]);
   const picked = files.filter(([alias]) => plan?.inputs.includes(alias));
   const preview = useMutation({

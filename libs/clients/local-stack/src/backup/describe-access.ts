@@ -1,6 +1,6 @@
+import type { Withdrawals } from '#core/api';
 import { plainText } from '#core/base';
 import type { ReplacedHub } from './replaced-hub.js';
-import type { Withdrawals } from './withdrawals.js';
 
 const WORDS: Record<keyof Withdrawals, string> = {
   policyKeys: 'Policies whose keys were replaced',

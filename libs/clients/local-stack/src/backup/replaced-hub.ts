@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
+import type { Withdrawals } from '#core/api';
 import { errorText, TidegateError } from '#core/base';
 import type { DataFolder } from '../data-folder.js';
 import { loadSecrets } from '../provisioning/secrets.js';
 import { hasTables, readAccessTables } from './access-tables.js';
-import { continuesFrom, withdrawalsSince, type Withdrawals } from './withdrawals.js';
+import { continuesFrom, withdrawalsSince } from './withdrawals.js';
 
 /** This is what is known of the hub that a restored one takes the place of. */
 export type ReplacedHub =

@@ -1,20 +1,7 @@
 // This finds the access that a hub has withdrawn since a backup, and that a restore would grant again.
-import { partsOf } from '#core/api';
+import { partsOf, type Withdrawals } from '#core/api';
 import { must } from '#core/base';
 import type { AccessTables, Row } from './access-tables.js';
-
-/** Each holds what the hub that is replaced has at present. */
-export interface Withdrawals {
-  readonly policyKeys: readonly { name: string; primaryKey: string; secondaryKey: string; replacedKeys: string[] }[];
-  readonly permissions: readonly { name: string; permissions: string[] }[];
-  readonly deletedPolicies: readonly { name: string }[];
-  /** `proof` has the columns of `devices` by which one proves who it is. */
-  readonly deviceProofs: readonly { name: string; proof: Row }[];
-  readonly disabledDevices: readonly { name: string; reason: string | null }[];
-  readonly deletedDevices: readonly { name: string }[];
-  readonly replacedAuthorities: readonly { name: string; certificate: string }[];
-  readonly removedAuthorities: readonly { name: string }[];
-}
 
 const KEYS = ['primary_key', 'secondary_key'];
 const SECRETS = [...KEYS, 'primary_thumbprint', 'secondary_thumbprint'];

@@ -1,11 +1,10 @@
-import 'reflect-metadata';
 import { createPrivateKey, createPublicKey, webcrypto } from 'node:crypto';
 import { isIP } from 'node:net';
 import * as x509 from '@peculiar/x509';
-import { must } from '#core/base';
+import { DAY_MS, must } from '#core/base';
+import 'reflect-metadata';
 
 const ALGORITHM = { name: 'RSASSA-PKCS1-v1_5', hash: 'SHA-256' };
-const DAY_MS = 86_400_000;
 
 async function keysOf(pem: string) {
   const pkcs8 = createPrivateKey(pem).export({ type: 'pkcs8', format: 'der' });

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { must, StreamName } from '#core/base';
+import { mustFind, StreamName } from '#core/base';
 import { CommandSettings } from '#core/device-model';
 import { oneOf } from './one-of.js';
 import { WebhookTarget } from './webhook-target.js';
@@ -33,15 +33,11 @@ export type JobOutput = z.output<typeof JobOutput>;
 export type OutputOf<Kind extends OutputKind> = z.output<(typeof SHAPES)[Kind]>;
 
 export const outputKind = (output: JobOutput): OutputKind =>
-  must(
-    OUTPUT_KINDS.find((kind) => kind in output),
-    'an output has the member of its kind',
-  );
+  mustFind(OUTPUT_KINDS, (kind) => kind in output, 'an output has the member of its kind');
 
 /** Patterns of an output's members that hold secrets. */
 export const OUTPUT_SECRETS = ['webhook.url', 'webhook.headers.*'];
 
-/** The stream or definition that it writes to, if any. */
 export const streamWrittenBy = (output: JobOutput): string | undefined =>
   'stream' in output ? output.stream : 'definition' in output ? output.definition : undefined;
 

@@ -1,4 +1,4 @@
-import { must } from '#core/base';
+import { mustFind } from '#core/base';
 import { AUTHORITY } from './authority.js';
 import { DEFINITION } from './definition.js';
 import { DEVICE } from './device.js';
@@ -24,7 +24,4 @@ export const KINDS: readonly ResourceKind[] = [
 ];
 
 export const kindNamed = (name: string): ResourceKind =>
-  must(
-    KINDS.find((kind) => kind.name === name),
-    `there is a kind ${name}`,
-  );
+  mustFind(KINDS, (kind) => kind.name === name, `there is a kind ${name}`);

@@ -26,3 +26,16 @@ export interface PolicyView extends Session {
 }
 
 export type AuthorityView = NewAuthority & Record<'subject' | 'thumbprint' | 'expiresAt', string>;
+
+/** This access has been withdrawn since a backup. Each holds what the hub that is replaced has at present. */
+export interface Withdrawals {
+  readonly policyKeys: readonly { name: string; primaryKey: string; secondaryKey: string; replacedKeys: string[] }[];
+  readonly permissions: readonly { name: string; permissions: string[] }[];
+  readonly deletedPolicies: readonly { name: string }[];
+  /** `proof` has the columns of `devices` by which one proves who it is. */
+  readonly deviceProofs: readonly { name: string; proof: object }[];
+  readonly disabledDevices: readonly { name: string; reason: string | null }[];
+  readonly deletedDevices: readonly { name: string }[];
+  readonly replacedAuthorities: readonly { name: string; certificate: string }[];
+  readonly removedAuthorities: readonly { name: string }[];
+}

@@ -1,4 +1,5 @@
 import type { EventView, Gap } from '#core/events';
+import type { NewProcessor } from '../resources/processor.js';
 import type { NewRoute } from '../resources/route.js';
 
 export interface WaitingWebhook {
@@ -58,11 +59,7 @@ export interface DeadLetterView extends EventView {
   readonly replaying: boolean;
 }
 
-export interface ProcessorView {
-  readonly name: string;
-  readonly module: string;
-  readonly settings: Record<string, unknown>;
-  readonly stream: string;
+export interface ProcessorView extends Pick<NewProcessor, 'name' | 'module' | 'settings' | 'stream'> {
   readonly consumerGroup: string;
   readonly paused: boolean;
 }

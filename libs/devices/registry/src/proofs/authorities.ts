@@ -2,7 +2,7 @@ import { X509Certificate } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { AUTHORITY, type AuthorityChange, type AuthorityView, type NewAuthority } from '#core/api';
 import { errorText, TidegateError } from '#core/base';
-import { Database, isUniqueViolation, type Sql } from '#platform/postgres';
+import { Database, refusingDuplicate, type Sql } from '#platform/postgres';
 import type { ResourceStore, Stored, Transaction } from '#platform/resources';
 import { DEVICES_CHANNEL } from '../sessions.js';
 import { thumbprintOf, type Anchors } from './certificates.js';
@@ -38,11 +38,7 @@ export class CertificateAuthorities implements ResourceStore<typeof AUTHORITY> {
   async create({ sql }: Transaction, { name, certificate }: NewAuthority): Promise<void> {
     await sql
       .rows('INSERT INTO certificate_authorities VALUES ($1, $2)', [name, authorityIn(certificate).toString()])
-      .catch((error) => {
-        throw isUniqueViolation(error)
-          ? new TidegateError('authority.exists', `The CA "${name}" exists already.`)
-          : error;
-      });
+      .catch(refusingDuplicate('authority.exists', `The CA "${name}" exists already.`));
   }
 
   async update(transaction: Transaction, name: string, { certificate }: AuthorityChange): Promise<void> {

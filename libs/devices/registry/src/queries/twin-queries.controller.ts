@@ -1,8 +1,8 @@
-import { Body, Controller, HttpCode, Post, Res } from '@nestjs/common';
+import { Body, Controller } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { parseInput } from '#core/base';
-import { CONTINUATION, Continuation, Requires, rowsOf, Unaudited } from '#platform/http';
+import { Ask, CONTINUATION, Continuation, Reply, Requires, rowsOf } from '#platform/http';
 import { PageSize, TwinQueries, TwinQueryInput } from './twin-queries.js';
 
 const PAGE_SIZE = 'x-ms-max-item-count';
@@ -11,15 +11,13 @@ const PAGE_SIZE = 'x-ms-max-item-count';
 export class TwinQueriesController {
   constructor(private readonly queries: TwinQueries) {}
 
-  @Post()
-  @Unaudited()
-  @HttpCode(200)
+  @Ask()
   @Requires('ServiceConnect', 'RegistryRead')
   @ApiOperation({ summary: `A page of a twin query. Send its ${CONTINUATION} header back for the next` })
   async query(
     @Body({ schema: TwinQueryInput }) { query }: TwinQueryInput,
     @Continuation() continuation: string | undefined,
-    @Res({ passthrough: true }) reply: FastifyReply,
+    @Reply() reply: FastifyReply,
   ) {
     const size = parseInput(PageSize, reply.request.headers[PAGE_SIZE], PAGE_SIZE);
     const page = await this.queries.page(query, size, continuation);

@@ -36,7 +36,6 @@ export const TWIN_COLUMNS = Object.entries(TWIN_MEMBERS)
   .map(([name, value]) => `${value} AS "${name}"`)
   .join();
 
-/** Reads a row of `TWIN_COLUMNS`. */
 export const toTwin = (row: Twin): Twin => ({ ...row, moduleId: row.moduleId ?? undefined });
 
 /** Gives the twins that exist, by client id. */

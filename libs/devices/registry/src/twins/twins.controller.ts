@@ -1,9 +1,9 @@
-import { Body, Controller, Get, HttpCode, Patch, Post, Put, Res } from '@nestjs/common';
+import { Body, Controller, Get, Patch, Put } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import type { Twin } from '#core/api';
 import { AccessGuard } from '#platform/access/web';
-import { ExactAnswer, ExactBody, IfMatch, Requires, Unaudited } from '#platform/http';
+import { Ask, ExactAnswer, ExactBody, IfMatch, Reply, Requires } from '#platform/http';
 import { ClientParam } from '../identity-routes.js';
 import { MethodCall, Methods } from '../methods/methods.js';
 import { TwinInput, Twins } from './twins.js';
@@ -20,7 +20,7 @@ export class TwinsController {
   @Get()
   @Requires('ServiceConnect', 'RegistryRead')
   @ApiOperation({ summary: 'The twin of a device or module' })
-  async get(@ClientParam() id: string, @Res({ passthrough: true }) reply: FastifyReply) {
+  async get(@ClientParam() id: string, @Reply() reply: FastifyReply) {
     return versioned(await this.twins.get(id), reply);
   }
 
@@ -31,7 +31,7 @@ export class TwinsController {
     @ClientParam() id: string,
     @Body({ schema: TwinInput }) input: TwinInput,
     @IfMatch() etag: string | undefined,
-    @Res({ passthrough: true }) reply: FastifyReply,
+    @Reply() reply: FastifyReply,
   ) {
     return versioned(await this.twins.patch(id, input, etag), reply);
   }
@@ -43,22 +43,16 @@ export class TwinsController {
     @ClientParam() id: string,
     @Body({ schema: TwinInput }) input: TwinInput,
     @IfMatch() etag: string | undefined,
-    @Res({ passthrough: true }) reply: FastifyReply,
+    @Reply() reply: FastifyReply,
   ) {
     return versioned(await this.twins.replace(id, input, etag), reply);
   }
 
-  @Post('methods')
-  @Unaudited()
-  @HttpCode(200)
+  @Ask('methods')
   @ExactBody()
   @ExactAnswer()
   @ApiOperation({ summary: 'Call a direct method, and wait for the answer' })
-  invoke(
-    @ClientParam() id: string,
-    @Body({ schema: MethodCall }) call: MethodCall,
-    @Res({ passthrough: true }) reply: FastifyReply,
-  ) {
+  invoke(@ClientParam() id: string, @Body({ schema: MethodCall }) call: MethodCall, @Reply() reply: FastifyReply) {
     return this.methods.invoke(id, call, this.guard.whileAllowed(reply));
   }
 }

@@ -21,7 +21,6 @@ export interface WorkListener {
   onFault(error: unknown): void;
 }
 
-/** A link on which the hub receives. */
 export class ReceivingLink extends Link<RheaReceiver> {
   #handler: MessageHandler | undefined;
   #arriving: { parts: Buffer[]; bytes: number } | undefined;

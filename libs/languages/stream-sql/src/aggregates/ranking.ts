@@ -25,7 +25,6 @@ export const contenderOf = (value: Value, rank: Value): Contender => (rank === v
 
 export const rankOf = (contender: Contender): Value => (isArray(contender) ? (contender[0] ?? null) : contender);
 
-/** Gives the value as the event has it. */
 export const valueOf = (contender: Contender): Value => (isArray(contender) ? (contender[1] ?? null) : contender);
 
 /** Texts of one rank, such as "7" and "007", go by their letters, so that the order of events does not decide. */

@@ -60,7 +60,6 @@ export class EventColumns {
   }
 }
 
-/** This is one field of the events. */
 export class FieldColumn {
   readonly #cells = new Int32Array(BLOCK_ROWS);
   /** This is a hole's number, or else the complement of a fixed cell's. */

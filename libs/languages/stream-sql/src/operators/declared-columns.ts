@@ -3,7 +3,6 @@ import { cast, type Locale } from '../values/convert.js';
 import { DataError, Exclusion } from '../values/data-error.js';
 import type { SqlRecord } from '../values/value.js';
 
-/** Gives the record with the types that CREATE TABLE gives its columns. */
 export function asDeclared(written: SqlRecord, { columns }: Table, locale: Locale): SqlRecord {
   const record = new Map(written);
   for (const { name, type } of columns) {

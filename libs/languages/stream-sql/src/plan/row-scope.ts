@@ -89,7 +89,6 @@ export function timeGapOf(
   return unit && from && to && from !== to ? { unit, from, to } : undefined;
 }
 
-/** Gives the scope for expressions on single rows. */
 export function rowScope(sources: Sources, analytics?: Analytics): Scope {
   return (expression, compiler) => {
     if (expression.kind === 'path') return sources.read(expression);

@@ -124,7 +124,6 @@ export interface Script {
   readonly statements: readonly Query[];
 }
 
-/** Gives the expressions directly inside one. */
 export function partsOf(expression: Expression): Expression[] {
   const within = (member: unknown): Expression[] => {
     if (typeof member !== 'object' || member === null) return [];

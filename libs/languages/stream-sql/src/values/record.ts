@@ -27,7 +27,6 @@ export class Shape {
     return (this.#slots ??= new Map(this.names.map((name, slot) => [name, slot])));
   }
 
-  /** Gives the names by slot. */
   get names(): string[] {
     return Shape.#namesOf(this);
   }

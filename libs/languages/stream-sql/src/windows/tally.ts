@@ -3,8 +3,8 @@ import { COUNT, IS_FLOAT, partialAt, TOTALS, VALUE, type Tallying } from '../agg
 import { BLOCK_ROWS } from '../columns/block.js';
 import { copied, isNumber, KIND, type Cells } from '../columns/cells.js';
 import type { Codes } from '../columns/codes.js';
-import { FieldColumn } from '../columns/event-columns.js';
 import { PASSES, UNSURE } from '../columns/column-filter.js';
+import { FieldColumn } from '../columns/event-columns.js';
 import { namesOf } from '../columns/forms-of-expressions.js';
 import type { Inspected } from '../columns/inspected.js';
 import { causeOf, laterCause, type Cause, type Evaluate } from '../run/row.js';
@@ -90,7 +90,6 @@ export class Tally {
     this.#inputCells.forEach((own, index) => own && check(own, this.aggregates[index]!.way !== 'count'));
   }
 
-  /** Adds the rows that pass. */
   addAll(inspected: Inspected, from: number, to: number): void {
     this.#place(inspected, from, to);
     for (let index = 0; index < this.aggregates.length; index++) this.#add(index, inspected.columns.cells, from, to);

@@ -1,8 +1,8 @@
-import { Body, Controller, HttpCode, Post, Res } from '@nestjs/common';
+import { Body, Controller, HttpCode, Post } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { KeyChoice, POLICY } from '#core/api';
-import { NameParam, Requires } from '#platform/http';
+import { NameParam, Reply, Requires } from '#platform/http';
 import { ResourceController } from '#platform/resources/web';
 import { Policies } from '../policies.js';
 
@@ -21,7 +21,7 @@ export class PoliciesController extends ResourceController(POLICY, Policies, {
   async rotate(
     @NameParam() name: string,
     @Body({ schema: KeyChoice }) choice: KeyChoice,
-    @Res({ passthrough: true }) reply: FastifyReply,
+    @Reply() reply: FastifyReply,
   ) {
     await this.store.rotate(name, choice);
     return this.get(name, reply);

@@ -1,10 +1,10 @@
-import { Body, Controller, Delete, Get, HttpCode, Inject, Post, Req, Res } from '@nestjs/common';
+import { Body, Controller, Delete, Get, HttpCode, Inject, Post, Req } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { TidegateError } from '#core/base';
 import { hubHosts, isHubHost } from '#core/credentials';
-import { originOf, Public, Requires } from '#platform/http';
+import { originOf, Public, Reply, Requires } from '#platform/http';
 import { Settings } from '#platform/settings';
 import { basicCredentials } from '../policies.js';
 import type { PolicyEntity } from '../policy.js';
@@ -33,7 +33,7 @@ export class SessionController {
 
   @Post()
   @ApiOperation({ summary: 'Trade Basic credentials for a session cookie' })
-  async signIn(@Res({ passthrough: true }) reply: FastifyReply) {
+  async signIn(@Reply() reply: FastifyReply) {
     setSession(reply, await this.#open('session', reply.request));
     return this.get(reply.request);
   }
@@ -54,10 +54,7 @@ export class SessionController {
   @Post('from-link')
   @Public({ bodyLimit: 1024 })
   @ApiOperation({ summary: "Trade a link's code for a session cookie" })
-  async redeem(
-    @Body({ schema: Link }) { code }: z.output<typeof Link>,
-    @Res({ passthrough: true }) reply: FastifyReply,
-  ) {
+  async redeem(@Body({ schema: Link }) { code }: z.output<typeof Link>, @Reply() reply: FastifyReply) {
     const { secret, policy } = await this.signIns.redeem(code);
     setSession(reply, secret);
     return viewOf(policy);
@@ -66,7 +63,7 @@ export class SessionController {
   @Delete()
   @HttpCode(204)
   @ApiOperation({ summary: 'End the session' })
-  async signOut(@Res({ passthrough: true }) reply: FastifyReply) {
+  async signOut(@Reply() reply: FastifyReply) {
     await this.signIns.close(sessionOf(reply.request) ?? '');
     setSession(reply);
   }

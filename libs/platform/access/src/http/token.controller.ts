@@ -1,8 +1,8 @@
-import { Controller, HttpCode, Post, Req } from '@nestjs/common';
+import { Controller, Req } from '@nestjs/common';
 import { ApiConsumes, ApiOperation } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import { TidegateError } from '#core/base';
-import { Requires, sentBytes, Unaudited, UnparsedBody } from '#platform/http';
+import { Ask, Requires, sentBytes, UnparsedBody } from '#platform/http';
 import { KafkaReaders } from '../kafka-readers.js';
 import { AccessGuard } from './access-guard.js';
 
@@ -13,9 +13,7 @@ export class TokenController {
     private readonly guard: AccessGuard,
   ) {}
 
-  @Post()
-  @Unaudited()
-  @HttpCode(200)
+  @Ask()
   @Requires('ServiceConnect')
   @UnparsedBody()
   @ApiConsumes('application/x-www-form-urlencoded')

@@ -1,6 +1,7 @@
 // The tables of the first release. Text from devices and processors is `bytea` or `json`, since `text` and `jsonb`
 // refuse a zero character.
-import type { MigrationInterface, QueryRunner } from 'typeorm';
+import type { QueryRunner } from 'typeorm';
+import { Migration } from './migration.js';
 
 const ACCESS = `
 CREATE TABLE policies (
@@ -398,11 +399,12 @@ const SHORT_LIVED = [
 /** The first release made its tables in several steps. The name of the last says that they are all there. */
 export const FIRST_RELEASE = { name: 'QuickCompression1799625600000', timestamp: 1799625600000 };
 
-export class FirstRelease implements MigrationInterface {
+export class FirstRelease extends Migration {
   readonly name = FIRST_RELEASE.name;
+  protected readonly statements = ACCESS + DEVICES + TRIGGERS + STREAMS + DATA_SETS;
 
-  async up(runner: QueryRunner): Promise<void> {
-    await runner.query(ACCESS + DEVICES + TRIGGERS + STREAMS + DATA_SETS);
+  override async up(runner: QueryRunner): Promise<void> {
+    await super.up(runner);
     const lz4 = `SELECT FROM pg_settings WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)`;
     const hasLz4 = ((await runner.query(lz4)) as unknown[]).length > 0;
     for (const [table, column] of SHORT_LIVED) {
@@ -410,9 +412,5 @@ export class FirstRelease implements MigrationInterface {
       await runner.query(`ALTER TABLE ${table} ALTER ${column} SET STORAGE ${storage}`);
     }
     if (!hasLz4) await runner.query('ALTER TABLE task_state SET (toast_tuple_target = 8160)');
-  }
-
-  down(): never {
-    throw new Error('There is no release before the first.');
   }
 }

@@ -1,4 +1,4 @@
-import type { MigrationInterface, QueryRunner } from 'typeorm';
+import { Migration } from './migration.js';
 
 // Nothing says which CA signed a stored device, so each gets all that are registered, and its next connection decides.
 // There is no foreign key: a device must stay bound to the name while its CA is removed and registered again.
@@ -10,13 +10,6 @@ WHERE authentication = 'certificateAuthority';
 
 const SESSIONS = 'ALTER TABLE device_sessions ADD dialed_at timestamptz';
 
-export class DeviceAdmission1799712000000 implements MigrationInterface {
-  async up(runner: QueryRunner): Promise<void> {
-    await runner.query(AUTHORITIES);
-    await runner.query(SESSIONS);
-  }
-
-  async down(runner: QueryRunner): Promise<void> {
-    await runner.query('ALTER TABLE devices DROP authorities; ALTER TABLE device_sessions DROP dialed_at');
-  }
+export class DeviceAdmission1799712000000 extends Migration {
+  protected readonly statements = AUTHORITIES + SESSIONS;
 }

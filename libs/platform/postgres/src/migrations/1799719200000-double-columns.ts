@@ -1,4 +1,5 @@
-import type { MigrationInterface, QueryRunner } from 'typeorm';
+import type { QueryRunner } from 'typeorm';
+import { Migration } from './migration.js';
 
 const TABLE = `CREATE TABLE double_columns (
   definition_id bigint NOT NULL REFERENCES definitions ON DELETE CASCADE,
@@ -29,10 +30,12 @@ function isWideSql({ array }: StoredColumn, place: number): string {
   return `abs(${name}) >= 1e28 OR (scale(${name}) > 28 AND abs(${name}) < 1e-12)`;
 }
 
-export class DoubleColumns1799719200000 implements MigrationInterface {
+export class DoubleColumns1799719200000 extends Migration {
+  protected readonly statements = TABLE;
+
   /** Each data set that has decimals is read once. */
-  async up(runner: QueryRunner): Promise<void> {
-    await runner.query(TABLE);
+  override async up(runner: QueryRunner): Promise<void> {
+    await super.up(runner);
     for (const { id, columns } of (await runner.query(DATA_SETS)) as { id: string; columns: StoredColumn[] }[]) {
       const places = columns.flatMap((column, place) =>
         hasDecimals(column) ? `CASE WHEN bool_or(${isWideSql(column, place)}) THEN ${place} END` : [],
@@ -43,9 +46,5 @@ export class DoubleColumns1799719200000 implements MigrationInterface {
          FROM data_set_rows.d${id}`,
       );
     }
-  }
-
-  async down(runner: QueryRunner): Promise<void> {
-    await runner.query('DROP TABLE double_columns');
   }
 }

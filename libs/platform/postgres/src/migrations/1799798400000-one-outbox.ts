@@ -1,4 +1,4 @@
-import type { MigrationInterface, QueryRunner } from 'typeorm';
+import { Migration } from './migration.js';
 
 // A record batch has the number of its records at byte 57.
 const CHANGES = `
@@ -39,12 +39,6 @@ UPDATE tasks SET withheld = jsonb_build_object('command', withheld_commands, 'pa
 ALTER TABLE tasks DROP withheld_commands, DROP withheld_patches;
 `;
 
-export class OneOutbox1799798400000 implements MigrationInterface {
-  async up(runner: QueryRunner): Promise<void> {
-    await runner.query(CHANGES);
-  }
-
-  down(): never {
-    throw new Error('To go back to an earlier release, restore a backup that it made.');
-  }
+export class OneOutbox1799798400000 extends Migration {
+  protected readonly statements = CHANGES;
 }

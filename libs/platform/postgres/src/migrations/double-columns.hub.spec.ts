@@ -61,7 +61,7 @@ test('the migration finds such numbers among the rows that are stored', async ()
   expect(await typesOf(set)).toEqual(DECIMALS);
   const migration = new DoubleColumns1799719200000();
   await source.transaction(async ({ queryRunner }) => {
-    await migration.down(queryRunner);
+    await queryRunner.query('DROP TABLE double_columns');
     await migration.up(queryRunner);
   });
   await source.destroy();

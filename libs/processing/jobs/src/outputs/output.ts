@@ -22,7 +22,6 @@ export interface RowEffect extends Effect {
   readonly body: Buffer | string;
 }
 
-/** How jobs write to one kind of output. */
 export interface Output<Kind extends OutputKind = OutputKind> {
   /** The kind of effect that each row becomes. */
   readonly effect: string;

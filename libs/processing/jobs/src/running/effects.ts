@@ -1,7 +1,7 @@
-import { must } from '#core/base';
 import type { LogPosition } from '#core/events';
 import { JobHalt, type Row } from '#languages/stream-sql';
 import { actsOutside, EffectList, type Cause } from '#streams/leases';
+import { arrivalOf } from '../job.js';
 import type { RowEffect } from '../outputs/output.js';
 
 const FULL_LENGTH = { least: 2 * 1024 * 1024, most: 8 * 1024 * 1024 };
@@ -31,7 +31,7 @@ export class RowEffects {
   /** `clockMs` is the arrival time that the query has come to. */
   addRow(effect: RowEffect, { cause, time }: Row, clockMs: number): void {
     const { stream, partition, offset } = cause;
-    const arrivedMs = must(cause.arrivalMs, "a live job's events have an arrival");
+    const arrivedMs = arrivalOf(cause);
     // What waited for a window's end was caused then, or a long window's command would have expired already.
     const causedMs = actsOutside(effect.kind) ? Math.min(clockMs, Math.floor(time / 1000)) : arrivedMs;
     const isHistory = cause.isMuted === true || this.isMutedSince(cause);

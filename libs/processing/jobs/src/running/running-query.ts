@@ -1,4 +1,4 @@
-import { must } from '#core/base';
+import { must, mustFind, sum } from '#core/base';
 import { RecordView, type LogPosition } from '#core/events';
 import {
   Engine,
@@ -6,7 +6,6 @@ import {
   JobHalt,
   outOfOrderOf,
   type Failure,
-  type Plan,
   type Row,
   type SqlRecord,
   type UserFunctions,
@@ -14,8 +13,8 @@ import {
 import type { Settings } from '#platform/settings';
 import type { Checkpoint, Position, Replay, StoredState } from '#streams/leases';
 import { itemIn, type ItemEffect } from '#streams/outbox';
-import { policyOf, type JobSpec } from '../job.js';
-import type { Reading } from '../job-binder.js';
+import { arrivalOf, policyOf } from '../job.js';
+import type { BoundJob } from '../job-binder.js';
 import { STATUS_KEY, Troubles, type TaskStatus } from '../job-status.js';
 import { outputFor } from '../outputs/outputs.js';
 import type { Section } from '../portions/portion.js';
@@ -25,11 +24,8 @@ import { Failures, replayingOf } from './failures.js';
 import { QueryInputs } from './query-inputs.js';
 import { RecordBlock } from './record-block.js';
 
-export interface Setup {
+export interface Setup extends Omit<BoundJob, 'layout'> {
   readonly groupId: number;
-  readonly spec: JobSpec;
-  readonly plan: Plan;
-  readonly readings: readonly Reading[];
   readonly functions: UserFunctions | undefined;
   readonly positions: readonly Position[];
   readonly state: StoredState;
@@ -54,11 +50,8 @@ export class RunningQuery {
     const { groupId, spec, plan, readings, functions, positions, limits } = setup;
     const state = new Map([...setup.state].map(([key, value]) => [key, unpackState(value)]));
     const status = JSON.parse(state.get(STATUS_KEY) ?? 'null') as TaskStatus | null;
-    const streamOf = (input: string) =>
-      must(
-        readings.find((reading) => reading.input.name === input),
-        'each input is bound',
-      ).stream.name;
+    const streamOf = (name: string) =>
+      mustFind(readings, ({ input }) => input.name === name, 'each input is bound').stream.name;
     this.engine = new Engine(plan, {
       sink: {
         write: (output, record, row) => this.#write(output, record, row),
@@ -163,17 +156,9 @@ export class RunningQuery {
     const { time, cause } = failure;
     const { counters, watermark } = this.engine;
     // The watermark is never past the arrival less the tolerance.
-    this.#troubles.note(
-      failure,
-      Math.min(
-        must(cause.arrivalMs, 'a live event has an arrival') * 1000,
-        watermark + outOfOrderOf(policyOf(this.setup.spec)),
-      ) - time,
-    );
+    const latest = Math.min(arrivalOf(cause) * 1000, watermark + outOfOrderOf(policyOf(this.setup.spec)));
+    this.#troubles.note(failure, latest - time);
     if (!cause.isSummary) return this.#failures.add(failure, this.#inputs.current);
-    this.#failures.addSummary(
-      failure,
-      [...counters.values()].reduce((sum, { failed, late }) => sum + failed + late, 0),
-    );
+    this.#failures.addSummary(failure, sum([...counters.values()].map(({ failed, late }) => failed + late)));
   }
 }

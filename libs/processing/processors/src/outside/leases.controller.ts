@@ -1,9 +1,9 @@
-import { Controller, Header, HttpCode, Param, Post, Req } from '@nestjs/common';
+import { Controller, Header, Param, Req } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { AccessGuard } from '#platform/access/web';
-import { NameParam, Requires, Sends, Unaudited } from '#platform/http';
+import { Ask, NameParam, Requires, Sends } from '#platform/http';
 import { STORE_CALLS, type StoreCall } from '#streams/leases';
 import { OutsideStore } from './outside-store.js';
 
@@ -14,9 +14,7 @@ export class LeasesController {
     private readonly guard: AccessGuard,
   ) {}
 
-  @Post(':name/leases/:call')
-  @Unaudited()
-  @HttpCode(200)
+  @Ask(':name/leases/:call')
   @Requires('ServiceConnect')
   @Header('content-type', 'application/json; charset=utf-8')
   @ApiOperation({ summary: "The SDK's leases and checkpoints, for a group that was made for readers outside the hub" })

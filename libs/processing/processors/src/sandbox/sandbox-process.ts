@@ -34,7 +34,6 @@ interface Waiting {
 
 /** One life of a processor's child process. A missed deadline or a crash ends it, and fails every call in flight. */
 export class SandboxProcess {
-  /** Why it ended. */
   fate: string | undefined;
   readonly #child: ChildProcess;
   readonly #waiting = new Map<number, Waiting>();

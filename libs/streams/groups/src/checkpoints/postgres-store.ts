@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { groupBy, must, newerFormat, plainText } from '#core/base';
+import { groupBy, newerFormat, plainText } from '#core/base';
 import { columns, Database, type Sql } from '#platform/postgres';
 import type { Assignment, Checkpoint, CheckpointStore, Lease, LeaseView, Replay, Worker } from '#streams/leases';
 import { LEASES_CHANNEL, LIVE_OWNER, TASK_FORMAT, WORKER_KIND } from '../group.js';
@@ -35,18 +35,17 @@ export class PostgresCheckpointStore implements CheckpointStore {
 
   async renew({ id, kind }: Worker, leaseMs: number): Promise<LeaseView> {
     // The view is of the moment before the renewal, which changes nothing in it for a worker that was live.
-    const [before] = await this.database.rows<LeaseView>(
+    const before = await this.database.row<LeaseView>(
       `WITH renewed AS (
          INSERT INTO workers (id, kind, expires_at) VALUES ($2, $1, now() + make_interval(secs => $3))
          ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at WHERE workers.kind = excluded.kind)
        ${LEASE_VIEW}`,
       [kind, id, leaseMs / 1000],
     );
-    if (before?.workers.includes(id)) return before;
+    if (before.workers.includes(id)) return before;
     await this.database.rows(`DELETE FROM workers WHERE expires_at < now() - interval '1 hour'`);
     await this.database.notify(LEASES_CHANNEL);
-    const [after] = await this.database.rows<LeaseView>(LEASE_VIEW, [kind]);
-    return must(after, 'the view is one row');
+    return this.database.row(LEASE_VIEW, [kind]);
   }
 
   /** A row that a frozen worker's checkpoint still locks is left for a later round. */
@@ -136,13 +135,7 @@ export class PostgresCheckpointStore implements CheckpointStore {
          RETURNING emitted - $6 AS "firstSequence", (SELECT kind FROM consumer_groups WHERE id = group_id) AS "groupKind"`,
         [...held(lease), number, JSON.stringify(positions), effectsByKind.get('event')?.length ?? 0],
       );
-      if (!fence) {
-        const repeated = await sql.rows(`SELECT FROM tasks WHERE ${HELD} AND checkpoint = $4`, [
-          ...held(lease),
-          number,
-        ]);
-        return repeated.length > 0;
-      }
+      if (!fence) return sql.exists(`SELECT FROM tasks WHERE ${HELD} AND checkpoint = $4`, [...held(lease), number]);
       await saveState(sql, lease, checkpoint.state);
       await saveDeadLetters(sql, lease, checkpoint);
       await countWithheld(sql, lease, checkpoint.withheld);

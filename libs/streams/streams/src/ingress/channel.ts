@@ -10,7 +10,6 @@ import {
 import { MAX_RECORD_BYTES, partitionForKey } from '#platform/kafka';
 import { bytesOf, type CountingWriter } from './counting-writer.js';
 
-/** Who has signed in. */
 export type Sender = Device | { readonly policy: string };
 
 export interface Message {

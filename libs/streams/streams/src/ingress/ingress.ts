@@ -45,7 +45,6 @@ export class Ingress implements OnApplicationShutdown {
     return this.tally.pendingBytes <= 2 * this.limits.queueBytes;
   }
 
-  /** Opens a channel for a sender that stays connected. */
   open(sender: Sender, target: Target): Channel {
     const newWriter = () => new CountingWriter(this.eventLog.writer(target.name, this.limits), this.tally);
     const writer = getOrAdd(this.#writers, target.name, newWriter);
