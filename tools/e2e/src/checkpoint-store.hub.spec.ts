@@ -1,9 +1,7 @@
 import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
-import { CommandQueue } from '#devices/commands';
 import { Database } from '#platform/postgres';
 import { readSettings } from '#platform/settings';
-import { DefinitionCatalog } from '#data/data-sets';
 import { eventually, range, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 // eslint-disable-next-line @nx/enforce-module-boundaries -- the contract is test code, which the library does not export
