@@ -50,6 +50,10 @@ jobs:
     '/api/definitions',
     '{"name":"Long ones","properties":[{"name":"n","dataType":"Long","defaultValue":9007199254740993}]}',
   );
+  const tags = { lat: 52.52000833333334, tolerance: 5e-7, token: { file: 'limits.csv' } };
+  const desired = { doorPassword: ' pad ', wifi: { password: 12345678 } };
+  await first.call('PUT', '/devices/odd', {});
+  await first.call('PATCH', '/twins/odd', { tags, properties: { desired } });
   const secrets = inRepository('secrets.json');
   const { stdout: text } = await first.cli('export', '--secrets', secrets);
   const values = Object.values(JSON.parse(readFileSync(secrets, 'utf8')));
@@ -57,6 +61,7 @@ jobs:
     expect.arrayContaining(['hunter2', 'hush-hush', 'Bearer opaque', 'https://hook.invalid/top-secret']),
   );
   expect(values.filter((value) => text.includes(value))).toEqual([]);
+  expect(text).not.toContain('limits.csv');
   expect(text).toContain('key: { env: HUB_SECRET_DEVICE__SENSOR_1__KEY }');
   expect(statSync(secrets).mode & 0o777).toBe(0o600);
 
@@ -70,5 +75,12 @@ jobs:
 
   const second = await started('--apply', exported, '--secrets', secrets);
   expect((await second.cli('export')).stdout).toBe(text);
+  expect(await second.get('/twins/odd')).toMatchObject({ tags, properties: { desired } });
   expect((await second.get('/api/export?secrets=true')).secrets).toEqual(whole.secrets);
+
+  await second.post('/api/streams', { name: 'scratch' });
+  await second.post('/api/jobs', { name: 'orphan', query: 'SELECT n INTO scratch FROM heard' });
+  await second.call('DELETE', '/api/streams/scratch');
+  writeFileSync(exported, (await second.cli('export')).stdout);
+  expect((await second.cli('apply', exported)).stdout).toMatch(/^Nothing changes/);
 }, 360_000);

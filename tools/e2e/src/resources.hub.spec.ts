@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import pg from 'pg';
+import { expect, onTestFinished, test } from 'vitest';
 import { typed, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 
@@ -94,4 +95,14 @@ test('a CA lists its devices, and can be removed all the same', async () => {
   const path = `/api/certificate-authorities/${name}`;
   expect((await hub.get(path)).usedBy).toEqual([{ kind: 'device', name: id, how: 'is signed by' }]);
   expect((await hub.request('DELETE', path)).status).toBe(204);
+});
+
+test('a policy is deleted while another change holds the turn', async () => {
+  const { name } = await hub.post('/api/policies', { name: unique('leaked'), permissions: ['DataRead'] });
+  const holder = new pg.Client(hub.status.databaseUrl);
+  await holder.connect();
+  onTestFinished(() => holder.end());
+  await holder.query(`SELECT pg_advisory_lock(hashtext('tidegate resources'))`);
+  await hub.call('DELETE', `/api/policies/${name}`);
+  expect((await hub.request('GET', `/api/policies/${name}`)).status).toBe(404);
 });

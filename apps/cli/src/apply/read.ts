@@ -12,10 +12,10 @@ import {
   type FileFault,
   type Slot,
 } from '#core/api';
-import { errorText, isJsonObject, parseInput, parseJson, TidegateError } from '#core/base';
+import { errorText, isJsonObject, parseInput, TidegateError } from '#core/base';
 import { refusal, type PlacedFault } from './faults.js';
 
-type Variables = Readonly<Record<string, string | undefined>>;
+type Secrets = Readonly<Record<string, unknown>>;
 type Place = (fault: FileFault) => PlacedFault;
 
 export interface HubFile {
@@ -34,7 +34,7 @@ export async function readHubFile(name: string, secretsFile?: string): Promise<H
   const { parseYaml } = await import('./yaml-source.js');
   const isFolder = statSync(name, { throwIfNoEntry: false })?.isDirectory();
   const folder = isFolder ? name : path.dirname(name);
-  const variables = { ...(secretsFile !== undefined && readSecrets(secretsFile)), ...process.env };
+  const secrets = secretsFile === undefined ? {} : readSecrets(secretsFile);
   const sections: HubFile['sections'] = {};
   /** For each section, the files that have a part of it, and the index at which each part begins. */
   const parts: Record<string, { start: number; place: Place }[]> = {};
@@ -46,7 +46,7 @@ export async function readHubFile(name: string, secretsFile?: string): Promise<H
     const place: Place = (fault) => ({ file, line: lineOf(fault.path), message: withMember(fault) });
     const outline = outlineOf(value);
     faults.push(
-      ...[...outline.faults, ...outline.entries.flatMap((entry) => fillIn(entry, folder, variables))].map(place),
+      ...[...outline.faults, ...outline.entries.flatMap((entry) => fillIn(entry, folder, secrets))].map(place),
     );
     keptSecrets += outline.entries.flatMap(unsetSecretsOf).length;
     for (const { section } of outline.kinds) {
@@ -85,25 +85,27 @@ function yamlFilesIn(folder: string): string[] {
   return names.sort().map((name) => path.join(folder, name));
 }
 
-function readSecrets(file: string): Variables {
+function readSecrets(file: string): Secrets {
   const text = readText(file);
   try {
-    return parseInput(z.record(z.string(), z.string()), parseJson(Buffer.from(text), 2), file);
+    return parseInput(z.record(z.string(), z.unknown()), JSON.parse(text), file);
   } catch {
     // The parser's own words might quote a secret.
     throw new TidegateError(
       'file.invalid',
-      `${file} is not a JSON object of names and texts, as \`tidegate export --secrets\` writes.`,
+      `${file} is not a JSON object of names and values, as \`tidegate export --secrets\` writes.`,
     );
   }
 }
 
 /** Puts the content of each `{file}` and `{env}` in its place. */
-function fillIn(entry: FileEntry, folder: string, variables: Variables): FileFault[] {
+function fillIn(entry: FileEntry, folder: string, secrets: Secrets): FileFault[] {
   const textOf = (value: unknown, isSecret: boolean) => {
     const file = sourceIn(value, 'file');
     const name = sourceIn(value, 'env');
-    const text = file === undefined ? variables[name ?? ''] : readText(path.resolve(folder, file));
+    // An export's values are exact, whatever their type and their spaces.
+    if (name !== undefined && process.env[name] === undefined && Object.hasOwn(secrets, name)) return secrets[name];
+    const text = file === undefined ? process.env[name ?? ''] : readText(path.resolve(folder, file));
     if (text) return isSecret ? text.trim() : text;
     if (name === undefined) return text ?? value;
     if (isSecret && text === undefined && name.startsWith(EXPORTED_SECRET_PREFIX)) return value;

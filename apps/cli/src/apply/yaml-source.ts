@@ -1,8 +1,8 @@
 // YAML, read so that nothing turns silently into something else.
 import {
   Document,
-  isMap,
   isAlias,
+  isMap,
   isNode,
   isPair,
   isScalar,
@@ -13,7 +13,7 @@ import {
   visit,
 } from 'yaml';
 import type { Path } from '#core/api';
-import { errorText } from '#core/base';
+import { errorText, ExactNumber, type JsonObject } from '#core/base';
 import { refusal } from './faults.js';
 import { pastingFaults, type LineFault } from './pasted-text.js';
 
@@ -70,10 +70,15 @@ export function parseYaml(given: string, file: string): YamlSource {
   }
 }
 
-/** Writes what `parseYaml` reads back as it was. A long number becomes text, which keeps its digits. */
+/** Writes what `parseYaml` reads back as it was. A number that no double holds becomes text, which keeps its digits. */
 export function writeYaml(value: unknown): string {
+  const plain: unknown = JSON.parse(
+    JSON.stringify(value, function (this: JsonObject, name, written: unknown) {
+      return this[name] instanceof ExactNumber && String(Number(written)) === written ? Number(written) : written;
+    }),
+  );
   // The older version's rules put yes and no in quotes.
-  const document = new Document(value, { compat: 'yaml-1.1', aliasDuplicateObjects: false });
+  const document = new Document(plain, { compat: 'yaml-1.1', aliasDuplicateObjects: false });
   visit(document, {
     Map: (_, map) => void (map.flow = map.items.length === 0 || (map.items.length === 1 && map.has('env'))),
     Scalar(_, scalar) {

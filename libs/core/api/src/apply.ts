@@ -39,5 +39,5 @@ export type ExportQuery = z.output<typeof ExportQuery>;
 export interface HubExport {
   /** The sections of a hub file, with each secret as `{env: NAME}`. */
   readonly file: Record<string, readonly Record<string, unknown>[]>;
-  readonly secrets?: Record<string, string>;
+  readonly secrets?: Record<string, unknown>;
 }

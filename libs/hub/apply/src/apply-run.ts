@@ -1,4 +1,5 @@
 import {
+  fileWordFor,
   inFileWords,
   KINDS,
   labelOf,
@@ -131,12 +132,12 @@ export class ApplyRun {
         (value, step) => (value as JsonObject | undefined)?.[step],
         before && entryOf(kind, before),
       );
-      if (typeof kept === 'string') slot.holder[slot.member] = kept;
-      else
-        unset.push({
-          path: [...path, ...slot.path],
-          message: `The environment variable ${variable} is not set, and the hub has no value to keep.`,
-        });
+      const message = `The environment variable ${variable} is not set, and the hub has no value to keep.`;
+      const staysByItself = kind.inFile?.kept?.some((member) => fileWordFor(kind, member) === slot.path.join('.'));
+      if (kept === undefined) unset.push({ path: [...path, ...slot.path], message });
+      // Writing a key back could undo a rotation that has come since it was read.
+      else if (staysByItself) delete slot.holder[slot.member];
+      else slot.holder[slot.member] = kept;
     }
     const { resource, faults } =
       unset.length > 0 ? { resource: undefined, faults: unset } : parseEntry({ ...entry, body });
@@ -151,6 +152,8 @@ export class ApplyRun {
     const before = this.#present.get(kind)?.get(name);
     const given = before ? withoutKept(entry, parsed) : parsed;
     if (!this.#hasItsReferences(entry, given)) return this.#noteMissing(kind, name);
+    // What the hub has already is no fault, even if it could not be created now.
+    if (before && changesBetween(kind, before.resource, given).length === 0) return undefined;
     const resource = (await store.resolve?.(this.transaction.sql, given, before?.resource)) ?? given;
     // A job's query may name streams that its entry does not.
     if (resource !== given && !this.#hasItsReferences(entry, resource)) return this.#noteMissing(kind, name);

@@ -26,7 +26,7 @@ export function entryOf(kind: ResourceKind, { name, resource, standing }: Stored
 }
 
 /** Each secret becomes `{env: NAME}`, and its value goes to `secrets`. A parent must come before its children. */
-export function sectionOf(kind: ResourceKind, all: readonly Stored[], secrets: Record<string, string>): JsonObject[] {
+export function sectionOf(kind: ResourceKind, all: readonly Stored[], secrets: Record<string, unknown>): JsonObject[] {
   const section = new Map<string, Record<string, unknown>>();
   const children = kind.inFile?.children?.member;
   for (const stored of all.filter(({ standing }) => standing !== 'owned')) {
@@ -34,7 +34,8 @@ export function sectionOf(kind: ResourceKind, all: readonly Stored[], secrets: R
     const body = parseExact(exactJson(entryOf(kind, stored))) as JsonObject;
     for (const { holder, member, path } of slotsOf({ kind, body }, 'secret')) {
       const value = holder[member];
-      if (typeof value !== 'string' || value === '') continue;
+      // An object is hidden too. If it stayed, a stored `{file}` or `{env}` would be filled in by whoever applies the file.
+      if (value === null || value === '' || typeof value === 'boolean') continue;
       const env = variableFor([kind.name, ...stored.name.split('/')], path);
       secrets[env] = value;
       holder[member] = { env };

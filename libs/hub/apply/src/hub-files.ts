@@ -54,7 +54,7 @@ export class HubFiles {
   export(query: ExportQuery): Promise<HubExport> {
     return this.transactions.run(async ({ sql }) => {
       const file: HubExport['file'] = {};
-      const secrets: Record<string, string> = {};
+      const secrets: Record<string, unknown> = {};
       for (const kind of KINDS)
         file[kind.section] = sectionOf(kind, await this.resources.storeOf(kind).read(sql), secrets);
       return { file, ...(query.secrets && { secrets }) };

@@ -61,7 +61,7 @@ export class Resources {
 
   async delete(store: ResourceStore, name: string, options: IfMatch): Promise<void> {
     const assertCurrent = await this.#precondition(store, name, options);
-    await this.transactions.run(async (transaction) => {
+    await this.transactions[store.kind.isRevocable ? 'runAtOnce' : 'run'](async (transaction) => {
       await assertCurrent(transaction.sql);
       await this.#assertUnused(transaction.sql, store, name);
       await store.delete(transaction, name);

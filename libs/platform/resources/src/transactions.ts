@@ -25,6 +25,14 @@ const BUSY_PATIENCE_MS = 20_000;
 const STEP_PATIENCE_MS = 10_000;
 const DISCARDED = new Error('The transaction is discarded.');
 
+type Work<Result> = (transaction: Transaction) => Promise<Result>;
+
+/** The lock outlasts the transaction, so that nobody creates a stream whose old topic is about to be deleted. */
+const lockFirst =
+  <Result>(work: Work<Result>): Work<Result> =>
+  (transaction) =>
+    transaction.sql.rows(`SELECT pg_advisory_lock(${LOCK})`).then(() => work(transaction));
+
 /** Runs the changes of resources one at a time, across all replicas. */
 @Injectable()
 export class Transactions {
@@ -37,16 +45,24 @@ export class Transactions {
   ) {}
 
   /** The work may be run more than once. */
-  run<Result>(work: (transaction: Transaction) => Promise<Result>): Promise<Result> {
-    return retry(() => this.#inTurn(() => this.database.session((session) => this.#attempt(session, work))), {
-      signal: AbortSignal.timeout(BUSY_PATIENCE_MS),
-      onFailure(error) {
-        if (!(error instanceof BusyError || isLockRefused(error))) throw error;
+  run<Result>(work: Work<Result>): Promise<Result> {
+    return retry(
+      () => this.#inTurn(() => this.database.session((session) => this.#attempt(session, lockFirst(work)))),
+      {
+        signal: AbortSignal.timeout(BUSY_PATIENCE_MS),
+        onFailure(error) {
+          if (!(error instanceof BusyError || isLockRefused(error))) throw error;
+        },
       },
-    });
+    );
   }
 
-  async #attempt<Result>(session: Sql, work: (transaction: Transaction) => Promise<Result>): Promise<Result> {
+  /** Ahead of the changes that are waiting, and beside the one that runs. */
+  runAtOnce<Result>(work: Work<Result>): Promise<Result> {
+    return this.database.session((session) => this.#attempt(session, work));
+  }
+
+  async #attempt<Result>(session: Sql, work: Work<Result>): Promise<Result> {
     const onCommit: Step[] = [];
     const onRollback: Step[] = [];
     let isDiscarded = false;
@@ -56,8 +72,6 @@ export class Transactions {
       await session.transaction(async (sql) => {
         // A statement may take as long as a large table needs, and Kafka is asked between statements.
         await sql.rows(`SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = '30s'`);
-        // The lock outlasts the transaction, so that nobody creates a stream whose old topic is about to be deleted.
-        await sql.rows(`SELECT pg_advisory_lock(${LOCK})`);
         result = await work({
           sql,
           onCommit: (step) => onCommit.push(step),

@@ -76,7 +76,7 @@ export interface ResourceKind<Schema extends z.ZodObject = z.ZodObject> {
   readonly namespace?: string;
   /** It reads under a consumer group, whose name a new resource may want. So `apply` deletes it before it creates. */
   readonly isConsumer?: boolean;
-  /** Deleting it withdraws trust, so nothing that uses it can prevent that. */
+  /** Deleting it withdraws trust, so nothing that uses it can prevent that, and it waits for no other change. */
   readonly isRevocable?: boolean;
 
   readonly inFile?: FileForm;

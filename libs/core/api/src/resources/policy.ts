@@ -30,5 +30,6 @@ export const POLICY = resourceKind({
   schema: NewPolicy,
   change: { method: 'PUT', schema: PolicyChange },
   secret: ['primaryKey', 'secondaryKey'],
+  isRevocable: true,
   inFile: { kept: ['primaryKey', 'secondaryKey'], words: { primaryKey: 'key' } },
 });
