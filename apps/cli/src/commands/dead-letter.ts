@@ -19,19 +19,29 @@ export function addDeadLetterCommands(program: CliCommand): void {
   deadLetter
     .query('list', 'List dead letters, oldest first', '--group average')
     .option('--group <name>', 'only those of this consumer group')
+    .option('--device <id>', 'only those of this device')
+    .option('--contains <text>', 'only those with this in their reason or body')
     .option('--after <id>', 'only those after this one')
     .option('--limit <n>', 'how many', numberFrom(1, 100_000), 100)
-    .run(async ({ hub, show, options: { group, ...page } }: Run<{ group?: string; limit: number }>) => {
-      const letters = await hub.call('GET /api/dead-letters', { query: { consumerGroup: group, ...page } });
-      const list = table(letters, 'No dead letters.', {
-        id: 'id',
-        group: 'consumerGroup',
-        device: 'deviceId',
-        body: ({ body, bodyBase64 }) => cell(body ?? bodyBase64, 40),
-        reason: 'reason',
-      });
-      show(letters, lines(list, moreAfter(letters, page.limit, '--after')));
-    });
+    .run(
+      async ({
+        hub,
+        show,
+        options: { group, device, ...page },
+      }: Run<{ group?: string; device?: string; limit: number }>) => {
+        const letters = await hub.call('GET /api/dead-letters', {
+          query: { consumerGroup: group, deviceId: device, ...page },
+        });
+        const list = table(letters, 'No dead letters.', {
+          id: 'id',
+          group: 'consumerGroup',
+          device: 'deviceId',
+          body: ({ body, bodyBase64 }) => cell(body ?? bodyBase64, 40),
+          reason: 'reason',
+        });
+        show(letters, lines(list, moreAfter(letters, page.limit, '--after')));
+      },
+    );
 
   deadLetter.query('show <id>', 'Show a dead letter whole', '7').run(async ({ hub, show }: Run, id: string) => {
     const letter = await hub.call('GET /api/dead-letters/:id', { id });

@@ -6,6 +6,7 @@ import { plural, TidegateError } from '#core/base';
 import { generateKey } from '#core/credentials';
 import type { CliCommand, Run } from '../cli-command.js';
 import { identityOf, identityOptions, type IdentityChoices } from '../devices/identity-options.js';
+import { listDevices, listOptions } from '../devices/list-devices.js';
 import { DAY_SECONDS, showAccess } from '../devices/show-access.js';
 import { textOptions } from '../file-options.js';
 import { jsonValue, numberFrom } from '../option-values.js';
@@ -32,17 +33,10 @@ export function addDeviceCommands(program: CliCommand): void {
       showAccess(run, await run.hub.call('PUT /devices/:identity', { identity, body: identityOf(run.options) })),
     );
 
-  device.query('list', 'List the devices').run(async ({ hub, show }: Run) => {
-    const devices = await hub.all('GET /devices');
-    show(devices, () =>
-      table(devices, 'No devices. Add one with `tidegate device create`.', {
-        device: 'deviceId',
-        status: 'status',
-        connection: 'connectionState',
-        'pending commands': 'cloudToDeviceMessageCount',
-      }),
-    );
-  });
+  device
+    .query('list', 'List the devices', '--connection disconnected --tag hall=A --sort=-seen')
+    .with(listOptions)
+    .run(listDevices);
 
   device.query('show <id>', 'Show a device with its key, and why its connections ended', 'dev1').run(showDevice);
 

@@ -23,6 +23,7 @@ export function addSimulateCommands(program: CliCommand): void {
     .option('--devices <n>', 'simulate a fleet, named DEVICE-1 and so on (default: sim-1)', numberFrom(1, 100_000))
     .option('--rate <r>', 'readings a second from each device', numberFrom(0.001, 10_000, 'number'), 1)
     .option('--climb', 'let the reading rise by itself until SWITCH-ON comes')
+    .option('--take-commands', 'take and complete the commands that wait for the real device')
     .run(({ hub, options }: Run<Behaviour & { devices?: number }>, device?: string) =>
       options.devices === undefined
         ? simulateOne(hub, device ?? DEMO_DEVICE, options, untilInterrupted())
@@ -37,7 +38,8 @@ export function addSimulateCommands(program: CliCommand): void {
 
 export function runDemo(hub: Hub, signal: AbortSignal): Promise<void> {
   say(DEMO_INTRODUCTION);
-  return simulateOne(hub, DEMO_DEVICE, { rate: 1, climb: true }, signal);
+  // The demo's own rule may have left a command from the run before.
+  return simulateOne(hub, DEMO_DEVICE, { rate: 1, climb: true, takeCommands: true }, signal);
 }
 
 async function simulateOne(hub: Hub, deviceId: string, behaviour: Behaviour, signal: AbortSignal): Promise<void> {
@@ -52,6 +54,7 @@ async function simulateOne(hub: Hub, deviceId: string, behaviour: Behaviour, sig
       say(`sent ${reading}`);
     },
     onCommand: (command) => say(`received ${plainText(command)}`),
+    onCommandsLeft: (notice) => say(`${notice} To take them, give --take-commands.`),
     onTrouble: (what) => what !== trouble && say(`${deviceId}: ${(trouble = what)}. Trying again.`),
   });
   const releaseKeys = steer(device.room);

@@ -1,19 +1,19 @@
 import { Drawer, Group, NativeSelect, Stack, Text } from '@mantine/core';
 import { MailCheck } from 'lucide-react';
 import { useState } from 'react';
-import { useSearchParams } from 'react-router';
 import type { DeadLetterView } from '#core/api';
 import { hub } from '../api/client';
 import { useLive } from '../api/queries';
 import { page } from '../paths';
 import { ActionButton } from '../ui/action-button';
 import { DeleteButton, DialogButton, IN_A_ROW } from '../ui/actions';
-import { useCursors } from '../ui/cursors';
 import { DataTable, Pager } from '../ui/data-table';
 import { EventDetail, Opener } from '../ui/events';
 import { bodyOf, brief, count, plural, time } from '../ui/format';
 import { Page, Panel, To } from '../ui/page';
+import { SearchBox } from '../ui/search-box';
 import { Empty, Loaded, Problem } from '../ui/states';
+import { useCursors, useView } from '../ui/view';
 import { useOverview } from './overview/live-overview';
 
 const ROWS = 25;
@@ -21,11 +21,17 @@ const ROWS = 25;
 const describeReplay = ({ count }: { count: number }) => `Replaying ${plural(count, 'dead letter')}.`;
 
 export default function DeadLettersPage() {
-  const [parameters, setParameters] = useSearchParams();
+  const [{ group, device, search }, change] = useView({ group: '', device: '', search: '' });
   const [open, setOpen] = useState<DeadLetterView>();
-  const group = parameters.get('group') ?? '';
-  const { cursor = 0, back, onTo } = useCursors<number>(group);
-  const query = { limit: ROWS + 1, after: cursor, consumerGroup: group || undefined };
+  const { cursor, back, onTo } = useCursors();
+  const isNarrowed = Boolean(device || search);
+  const query = {
+    limit: ROWS + 1,
+    after: cursor,
+    consumerGroup: group || undefined,
+    deviceId: device || undefined,
+    contains: search || undefined,
+  };
   const letters = useLive('GET /api/dead-letters', { query }, { keepsLast: true });
   const holders =
     useOverview().data?.consumers.filter(
@@ -37,44 +43,45 @@ export default function DeadLettersPage() {
       about="Events that were accepted and could not be used. Each is kept whole, to replay once the cause is mended."
     >
       <Panel>
-        {holders.length > 0 && (
-          <Group gap="xs">
-            <NativeSelect
-              aria-label="Consumer group"
-              mr="auto"
-              data={[
-                { value: '', label: 'All consumer groups' },
-                ...holders.map(({ consumerGroup, deadLetters }) => ({
-                  value: consumerGroup,
-                  label: `${consumerGroup} (${count(deadLetters)})`,
-                })),
-              ]}
-              value={group}
-              onChange={({ target }) => setParameters(target.value ? { group: target.value } : {})}
-            />
-            {group && (
-              <>
-                <DialogButton
-                  label="Replay all"
-                  title={`Replay all of ${group}?`}
-                  act={() =>
-                    hub.call('POST /api/dead-letters/replay', { body: { consumerGroup: group } }).then(describeReplay)
-                  }
-                >
-                  <Text size="sm">Only this group gets them again. Those that fail once more come back here.</Text>
-                </DialogButton>
-                <DeleteButton
-                  label="Delete all"
-                  what={`the dead letters of ${group}`}
-                  remove={() => hub.call('DELETE /api/dead-letters', { query: { consumerGroup: group } })}
-                  holder={{ kind: 'dead-letters', name: group }}
-                >
-                  They cannot be replayed afterwards.
-                </DeleteButton>
-              </>
-            )}
-          </Group>
-        )}
+        <Group gap="xs">
+          <SearchBox label="Search reasons and bodies" />
+          <SearchBox label="Device id" name="device" />
+          <NativeSelect
+            aria-label="Consumer group"
+            mr="auto"
+            data={[
+              { value: '', label: 'All consumer groups' },
+              ...holders.map(({ consumerGroup, deadLetters }) => ({
+                value: consumerGroup,
+                label: `${consumerGroup} (${count(deadLetters)})`,
+              })),
+            ]}
+            value={group}
+            onChange={({ target }) => change({ group: target.value })}
+          />
+          {/* These act on the whole group, so they are offered only while all of it is listed. */}
+          {group && !isNarrowed && (
+            <>
+              <DialogButton
+                label="Replay all"
+                title={`Replay all of ${group}?`}
+                act={() =>
+                  hub.call('POST /api/dead-letters/replay', { body: { consumerGroup: group } }).then(describeReplay)
+                }
+              >
+                <Text size="sm">Only this group gets them again. Those that fail once more come back here.</Text>
+              </DialogButton>
+              <DeleteButton
+                label="Delete all"
+                what={`the dead letters of ${group}`}
+                remove={() => hub.call('DELETE /api/dead-letters', { query: { consumerGroup: group } })}
+                holder={{ kind: 'dead-letters', name: group }}
+              >
+                They cannot be replayed afterwards.
+              </DeleteButton>
+            </>
+          )}
+        </Group>
         <Loaded from={letters}>
           {(all) => (
             <>
@@ -83,9 +90,17 @@ export default function DeadLettersPage() {
                 rows={all.slice(0, ROWS)}
                 keyOf={({ id }) => id}
                 empty={
-                  <Empty icon={MailCheck} title="No dead letters">
-                    Every event so far could be used.
-                  </Empty>
+                  cursor ? (
+                    <Empty icon={MailCheck} title="No more on this page">
+                      Earlier pages may have some.
+                    </Empty>
+                  ) : (
+                    <Empty icon={MailCheck} title={group || isNarrowed ? 'No dead letter matches' : 'No dead letters'}>
+                      {device
+                        ? 'A device is found by its whole id.'
+                        : !group && !search && 'Events that cannot be used show here.'}
+                    </Empty>
+                  )
                 }
                 columns={[
                   {
@@ -95,6 +110,10 @@ export default function DeadLettersPage() {
                   {
                     title: 'Group',
                     cell: ({ consumerGroup }) => <To to={page`/groups/${consumerGroup}`}>{consumerGroup}</To>,
+                  },
+                  {
+                    title: 'Device',
+                    cell: ({ deviceId }) => (deviceId ? <To to={page`/devices/${deviceId}`}>{deviceId}</To> : '–'),
                   },
                   { title: 'Reason', kind: 'prose', cell: ({ reason }) => brief(reason) },
                   {

@@ -1,4 +1,5 @@
-import { Button, Group, Table, VisuallyHidden } from '@mantine/core';
+import { Button, Checkbox, Group, Table, UnstyledButton, VisuallyHidden } from '@mantine/core';
+import { ArrowDown, ArrowUp } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Note } from './page';
 import { Loaded, type Source } from './states';
@@ -8,8 +9,17 @@ export interface TableColumn<Row> {
   readonly cell: (row: Row) => ReactNode;
   /** `wide` takes the room that is left, and `prose` wraps. */
   readonly kind?: 'number' | 'wide' | 'prose' | 'actions';
-  readonly heading?: ReactNode;
-  readonly order?: 'ascending' | 'descending';
+  readonly order?: Order;
+  /** With this, its heading is a button that sorts by it. */
+  readonly onSort?: (order: Order) => void;
+}
+
+type Order = 'ascending' | 'descending';
+
+export interface Selection {
+  /** It may hold rows of other pages too. */
+  readonly keys: ReadonlySet<string>;
+  readonly onChange: (keys: ReadonlySet<string>) => void;
 }
 
 interface Props<Row> {
@@ -21,12 +31,42 @@ interface Props<Row> {
   readonly maxHeight?: number | string;
   /** On a phone it scrolls sideways, where others turn each row into a card. */
   readonly staysGrid?: boolean;
+  readonly selection?: Selection;
 }
 
 const alignment = ({ kind }: Pick<TableColumn<unknown>, 'kind'>) =>
   kind === 'number' || kind === 'actions' ? 'right' : undefined;
 
-export function DataTable<Row>({ label, rows, keyOf, columns, empty, maxHeight, staysGrid }: Props<Row>) {
+function Heading({ title, kind, order, onSort }: Omit<TableColumn<unknown>, 'cell'>) {
+  if (kind === 'actions') return <VisuallyHidden>{title}</VisuallyHidden>;
+  if (!onSort) return title;
+  const Arrow = order === 'ascending' ? ArrowUp : ArrowDown;
+  return (
+    <UnstyledButton
+      fz="inherit"
+      fw="inherit"
+      onClick={() => onSort(order === 'ascending' ? 'descending' : 'ascending')}
+    >
+      {title} {order && <Arrow size={12} />}
+    </UnstyledButton>
+  );
+}
+
+function Selector({ label, of, keys, onChange }: Selection & { label: string; of: readonly string[] }) {
+  const chosen = of.filter((key) => keys.has(key)).length;
+  const isAll = chosen === of.length;
+  return (
+    <Checkbox
+      size="xs"
+      aria-label={label}
+      checked={isAll}
+      indeterminate={chosen > 0 && !isAll}
+      onChange={() => onChange(new Set(isAll ? [...keys].filter((key) => !of.includes(key)) : [...keys, ...of]))}
+    />
+  );
+}
+
+export function DataTable<Row>({ label, rows, keyOf, columns, empty, maxHeight, staysGrid, selection }: Props<Row>) {
   if (rows.length === 0 && empty) return empty;
   return (
     <div
@@ -39,13 +79,18 @@ export function DataTable<Row>({ label, rows, keyOf, columns, empty, maxHeight, 
       <Table aria-label={label} highlightOnHover stickyHeader borderColor="var(--line)">
         <Table.Thead>
           <Table.Tr>
+            {selection && (
+              <Table.Th w={1}>
+                <Selector
+                  label="Select this page"
+                  of={rows.map((row, index) => `${keyOf(row, index)}`)}
+                  {...selection}
+                />
+              </Table.Th>
+            )}
             {columns.map((column) => (
               <Table.Th key={column.title} ta={alignment(column)} aria-sort={column.order}>
-                {column.kind === 'actions' ? (
-                  <VisuallyHidden>{column.title}</VisuallyHidden>
-                ) : (
-                  (column.heading ?? column.title)
-                )}
+                <Heading {...column} />
               </Table.Th>
             ))}
           </Table.Tr>
@@ -53,6 +98,11 @@ export function DataTable<Row>({ label, rows, keyOf, columns, empty, maxHeight, 
         <Table.Tbody>
           {rows.map((row, index) => (
             <Table.Tr key={keyOf(row, index)}>
+              {selection && (
+                <Table.Td>
+                  <Selector label={`Select ${keyOf(row, index)}`} of={[`${keyOf(row, index)}`]} {...selection} />
+                </Table.Td>
+              )}
               {columns.map((column) => (
                 <Table.Td key={column.title} className={column.kind} data-title={column.title}>
                   {column.kind === 'actions' ? (
@@ -86,6 +136,15 @@ interface PagerProps {
   readonly children?: ReactNode;
 }
 
+/** A new page is read from its top, by keyboard too. */
+function showTop(pager: Element): void {
+  const panel = pager.closest('.panel');
+  const table = panel?.querySelector<HTMLElement>('.scroller');
+  table?.scrollTo({ top: 0 });
+  table?.focus({ preventScroll: true });
+  if (panel && panel.getBoundingClientRect().top < 0) panel.scrollIntoView();
+}
+
 export function Pager({ back, next, children }: PagerProps) {
   if (!back && !next && !children) return null;
   return (
@@ -94,7 +153,13 @@ export function Pager({ back, next, children }: PagerProps) {
       {(back || next) && (
         <Button.Group>
           {Object.entries({ Previous: back, Next: next }).map(([label, go]) => (
-            <Button key={label} variant="default" size="xs" disabled={!go} onClick={go || undefined}>
+            <Button
+              key={label}
+              variant="default"
+              size="xs"
+              disabled={!go}
+              onClick={({ currentTarget }) => go && (go(), showTop(currentTarget))}
+            >
               {label}
             </Button>
           ))}

@@ -1,6 +1,6 @@
 import { Anchor, Group, Stack, Tabs, Text, Title, type StackProps } from '@mantine/core';
 import type { CSSProperties, ReactNode } from 'react';
-import { Link, useNavigate, useParams } from 'react-router';
+import { Link, useLocation, useNavigate, useParams } from 'react-router';
 import { must } from '#core/base';
 
 interface Heading {
@@ -96,14 +96,19 @@ export function Facts({ of, asTiles }: { of: Record<string, ReactNode>; asTiles?
   );
 }
 
-/** Each has its own address: the route's parameter `tab`, which is its label in lower case. */
+/** Each has its own address: the route's parameter `tab`, which is its label in lower case. All share the filters. */
 export function PageTabs({ base, tabs }: { base: string; tabs: Record<string, ReactNode> }) {
   const { tab } = useParams();
   const navigate = useNavigate();
+  const { search } = useLocation();
   const labels = Object.keys(tabs);
   const open = labels.find((label) => label.toLowerCase() === tab) ?? must(labels[0], 'a page has a tab');
   return (
-    <Tabs value={open} onChange={(label) => void navigate(`${base}/${label?.toLowerCase()}`)} keepMounted={false}>
+    <Tabs
+      value={open}
+      onChange={(label) => void navigate(`${base}/${label?.toLowerCase()}${search}`)}
+      keepMounted={false}
+    >
       <Tabs.List mb="md">
         {labels.map((label) => (
           <Tabs.Tab key={label} value={label} px={{ base: 5, xs: 'sm' }} fz={{ base: 'xs', xs: 'sm' }}>

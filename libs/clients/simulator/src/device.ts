@@ -1,13 +1,27 @@
 import { checkServerIdentity, type PeerCertificate } from 'node:tls';
 import type { MqttClient } from 'mqtt';
 import type { MqttTarget } from '#clients/local-stack';
-import { deviceToken, ignoring, mqttUserName, type HubClient, type Identity } from '#core/api';
+import {
+  commandFilters,
+  deviceToken,
+  ignoring,
+  mqttUserName,
+  readingTopic,
+  TWIN_FILTERS,
+  TWIN_REQUEST,
+  twinReplies,
+  type HubClient,
+  type Identity,
+} from '#core/api';
+import { plural } from '#core/base';
 import { SimulatedRoom } from './room.js';
 
 export interface Behaviour {
   /** It counts readings a second. */
   readonly rate: number;
   readonly climb?: boolean;
+  /** Without this, it takes no commands of a device for which some wait already. */
+  readonly takeCommands?: boolean;
 }
 
 export async function ensureDevice(hub: HubClient, id: string): Promise<Identity> {
@@ -19,6 +33,8 @@ interface Observer {
   onStored(reading: string): void;
   onCommand(command: string): void;
   onTrouble(what: string): void;
+  /** It is told a sentence about the commands that are left for the real device. */
+  onCommandsLeft(notice: string): void;
 }
 
 const MAX_UNACKNOWLEDGED = 1000;
@@ -42,28 +58,40 @@ export class SimulatedDevice {
     const options = { clientId: identity.deviceId, username: mqttUserName(identity, target), password: password() };
     const client = connect(target.url, { ...tls, ...options, reconnectOnConnackError: true });
     client.on('reconnect', () => (client.options.password = password()));
-    return new SimulatedDevice(identity.deviceId, client, behaviour, observer);
+    return new SimulatedDevice(identity, client, behaviour, observer);
   }
 
   readonly room: SimulatedRoom;
   readonly #timer: NodeJS.Timeout;
+  readonly #topic: string;
   #index = 0;
   #unacknowledged = 0;
 
   private constructor(
-    private readonly deviceId: string,
+    private readonly identity: Identity,
     private readonly client: MqttClient,
-    { rate, climb = false }: Behaviour,
+    { rate, climb = false, takeCommands = false }: Behaviour,
     private readonly observer: Observer,
   ) {
     this.room = new SimulatedRoom(climb);
     client.on('error', (error) => observer.onTrouble(error.message));
     client.on('offline', () => observer.onTrouble('offline'));
-    client.on('message', (_, body) => {
+    client.on('connect', () => client.publish(...TWIN_REQUEST));
+    client.on('message', (topic, body) => {
+      if (topic.startsWith('$iothub/twin/')) {
+        for (const reply of twinReplies(topic, body.toString())) client.publish(...reply);
+        return;
+      }
       this.room.obey(body.toString());
       observer.onCommand(body.toString());
     });
-    client.subscribe(`devices/${deviceId}/messages/devicebound/#`, { qos: 1 });
+    const { deviceId, cloudToDeviceMessageCount: waiting } = identity;
+    const leavesCommands = waiting > 0 && !takeCommands;
+    client.subscribe([...(leavesCommands ? [] : commandFilters(identity)), ...TWIN_FILTERS], { qos: 1 });
+    if (leavesCommands)
+      observer.onCommandsLeft(`${deviceId} has ${plural(waiting, 'waiting command')}, so the simulator takes none.`);
+    const topic = readingTopic(identity);
+    this.#topic = topic.endsWith('/messages/events/') ? `${topic}%24.ct=application%2Fjson&%24.ce=utf-8` : topic;
 
     // Timers run late and no faster than every millisecond, so each tick sends what has fallen due.
     const startMs = performance.now();
@@ -89,15 +117,14 @@ export class SimulatedDevice {
   #send(): void {
     if (!this.isConnected || this.#unacknowledged >= MAX_UNACKNOWLEDGED) return;
     const reading = JSON.stringify({
-      DeviceId: this.deviceId,
+      DeviceId: this.identity.deviceId,
       Index: this.#index++,
       Data: this.room.reading,
       Date: new Date(),
     });
     this.room.tick();
     this.#unacknowledged++;
-    const topic = `devices/${this.deviceId}/messages/events/%24.ct=application%2Fjson&%24.ce=utf-8`;
-    this.client.publish(topic, reading, { qos: 1 }, (error) => {
+    this.client.publish(this.#topic, reading, { qos: 1 }, (error) => {
       this.#unacknowledged--;
       if (!error) this.observer.onStored(reading);
     });

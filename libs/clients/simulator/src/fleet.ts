@@ -30,6 +30,7 @@ export async function simulateFleet(
     const device = await SimulatedDevice.connect(await ensureDevice(hub, deviceId), target, behaviour, {
       onStored: () => stored++,
       onCommand: (command) => say(`${deviceId} received ${plainText(command)}`),
+      onCommandsLeft: say,
       onTrouble: (what) => (trouble = `${deviceId}: ${what}`),
     });
     devices.push(device);

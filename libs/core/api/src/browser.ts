@@ -3,3 +3,5 @@ export { deviceConnectionString, twinMembers } from './client/device-access.js';
 export { HubError } from './client/errors.js';
 export { basicAuthorization, CONTINUATION, HubClient } from './client/hub-client.js';
 export { pathOfRoute } from './client/routes.js';
+export { commandFilters, readingTopic } from './client/device-topics.js';
+export { TWIN_FILTERS, TWIN_REQUEST, twinReplies } from './client/simulated-twin.js';

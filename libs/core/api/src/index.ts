@@ -9,9 +9,11 @@ export {
   twinMembers,
 } from './client/device-access.js';
 export { deviceToken } from './client/device-token.js';
+export { commandFilter, commandFilters, filtersOf, readingTopic, type ProfileFilters } from './client/device-topics.js';
 export { HubError, ignoring } from './client/errors.js';
 export { basicAuthorization, CONTINUATION, HubClient, type RequestOf } from './client/hub-client.js';
 export { pathOfRoute, type Address, type Answer, type Query, type Route, type Wire } from './client/routes.js';
+export { TWIN_FILTERS, TWIN_REQUEST, twinReplies } from './client/simulated-twin.js';
 export {
   EXPORTED_SECRET_PREFIX,
   fileWordFor,
@@ -56,7 +58,15 @@ export { WebhookTarget } from './resources/webhook-target.js';
 export type { AuditRecord, AuthorityView, PolicyView, Session, Withdrawals } from './views/access.js';
 export type { CommandState, CommandView, SettledState } from './views/commands.js';
 export type { DefinitionView, Loss, PostAnswer, StreamView } from './views/data.js';
-export type { ConnectionView, Disconnect, DisconnectCode, Identity, Subscriptions, Twin } from './views/devices.js';
+export type {
+  ConnectionView,
+  Disconnect,
+  DisconnectCode,
+  Identity,
+  ListedDevice,
+  Subscriptions,
+  Twin,
+} from './views/devices.js';
 export type {
   DeadLetterView,
   GroupView,

@@ -1,7 +1,7 @@
 import type { ISubscribePacket, IUnsubscribePacket, Packet } from 'mqtt-packet';
-import type { Disconnect, Subscriptions } from '#core/api';
+import { commandFilter, type Disconnect, type Subscriptions } from '#core/api';
 import { errorText } from '#core/base';
-import { commandFilter, type DeviceSessions, type OpenedSession } from '#devices/registry';
+import type { DeviceSessions, OpenedSession } from '#devices/registry';
 import type { PacketSocket } from './packet-socket.js';
 import { REFUSED_FILTER } from './reason-codes.js';
 import type { TopicRights } from './topic-rights.js';

@@ -1,6 +1,14 @@
-import { isFilter, isHubTopic, partsOf, type TopicProfile } from '#core/api';
+import {
+  commandFilter,
+  filtersOf,
+  isFilter,
+  isHubTopic,
+  partsOf,
+  type ProfileFilters,
+  type TopicProfile,
+} from '#core/api';
 import type { MessageProperties } from '#core/events';
-import { ANY_ID_COMMANDS, commandFilter, covers, filtersOf, type ProfileFilters } from '#devices/registry';
+import { ANY_ID_COMMANDS, covers } from '#devices/registry';
 import { FILTERS, parseTelemetryTopic, rootTopic, telemetryTopic } from './topics.js';
 
 const NO_PROFILE: ProfileFilters = { publish: [], subscribe: [] };

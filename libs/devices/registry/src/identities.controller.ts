@@ -6,7 +6,8 @@ import { IdentityInput, partsOf, RegistryEntry } from '#core/api';
 import { azureErrorCode, CONTINUATION, Continuation, IfMatch, Reply, Requires, rowsOf } from '#platform/http';
 import { ClientParam, DeviceParam } from './identity-routes.js';
 import { operationOf } from './operation.js';
-import { DeviceQuery, DeviceRegistry } from './registry.js';
+import { DeviceFilter, DeviceQuery } from './queries/device-list.js';
+import { DeviceRegistry } from './registry.js';
 import { DeviceSessions } from './sessions.js';
 
 /** Azure takes 100. */
@@ -78,6 +79,13 @@ export class IdentitiesController {
     }));
     if (errors.length > 0) reply.code(400);
     return { isSuccessful: errors.length === 0, errors, warnings: [] as string[] };
+  }
+
+  @Get('api/registry/count')
+  @Requires('RegistryRead')
+  @ApiOperation({ summary: 'Count the devices that pass the filters of the list' })
+  async count(@Query({ schema: DeviceFilter }) filter: DeviceFilter) {
+    return { count: await this.registry.count(filter) };
   }
 
   @Get('api/registry')

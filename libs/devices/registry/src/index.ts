@@ -8,7 +8,7 @@ export { DeviceRegistry } from './registry.js';
 export { RegistryModule } from './registry.module.js';
 export { resumeRegistry, withdrawFromRegistry } from './restore.js';
 export { DEVICES_CHANNEL, DeviceSessions, type OpenedSession, type Session } from './sessions.js';
-export { ANY_ID_COMMANDS, commandFilter, covers, filtersOf, topicFault, type ProfileFilters } from './topic-profile.js';
+export { ANY_ID_COMMANDS, covers, topicFault } from './topic-profile.js';
 export { PatchWriter, twinReader } from './twins/patch-writer.js';
 export { DESIRED_CHANNEL } from './twins/twin-changes.js';
 export { readTwins } from './twins/twin-view.js';

@@ -1,22 +1,24 @@
 import { Injectable } from '@nestjs/common';
-import { And, ILike, IsNull, MoreThan, type FindOptionsWhere } from 'typeorm';
-import { z } from 'zod';
-import { partsOf, type Identity, type IdentityInput } from '#core/api';
-import { itemAt, parseInput, plainText, TidegateError, wholeNumber } from '#core/base';
-import { Database, isUniqueViolation } from '#platform/postgres';
+import { Any, MoreThan } from 'typeorm';
+import { partsOf, type Identity, type IdentityInput, type ListedDevice } from '#core/api';
+import { itemAt, parseInput, TidegateError, type JsonObject } from '#core/base';
+import { Database, isBadValue, isUniqueViolation } from '#platform/postgres';
 import { toExported, type ExportedIdentity } from './exported.js';
 import { DeviceEntity, toIdentity, type Activity } from './identity.js';
-import { identityNotFound, isClientId } from './ids.js';
+import { identityNotFound } from './ids.js';
 import type { Operation } from './operation.js';
+import {
+  continuationAfter,
+  countStatement,
+  LastId,
+  listStatement,
+  type DeviceFilter,
+  type DeviceQuery,
+  type ListedRow,
+} from './queries/device-list.js';
 import { applyOperations } from './registry-changes.js';
 import { IS_CONNECTED } from './sessions.js';
 import { PENDING_COMMANDS, readTwins } from './twins/twin-view.js';
-
-export const DeviceQuery = z.object({
-  top: wholeNumber(1, 1000).default(1000),
-  search: z.string().max(128).optional().describe('Part of the id, in any letter case.'),
-});
-export type DeviceQuery = z.output<typeof DeviceQuery>;
 
 export interface Page<Row> {
   readonly rows: readonly Row[];
@@ -26,10 +28,6 @@ export interface Page<Row> {
 
 /** Twins can be large, so a page is shorter than one of identities alone. */
 const EXPORT_PAGE_ROWS = 250;
-
-const LastId = z.string().refine(isClientId, 'Expected the header of the page before').optional();
-const after = (continuation: string | undefined) =>
-  MoreThan(parseInput(LastId, continuation, 'x-ms-continuation') ?? '');
 
 @Injectable()
 export class DeviceRegistry {
@@ -75,18 +73,31 @@ export class DeviceRegistry {
     return identity;
   }
 
-  async page({ top, search = '' }: DeviceQuery, continuation: string | undefined): Promise<Page<Identity>> {
-    const pattern = `%${plainText(search).replace(/[\\%_]/g, '\\$&')}%`;
-    const { rows, ...rest } = await this.#page(
-      { id: And(after(continuation), ILike(pattern)), parentId: IsNull() },
-      top,
-    );
-    return { rows: await this.#identities(rows), ...rest };
+  async page(query: DeviceQuery, continuation: string | undefined): Promise<Page<ListedDevice>> {
+    const found = await this.#select<ListedRow>(listStatement(query, continuation));
+    const ids = found.slice(0, query.top).map(({ id }) => id);
+    const [entities, tags] = await Promise.all([
+      this.#rows.findBy({ id: Any(ids) }),
+      query.withTags ? this.#tagsOf(ids) : undefined,
+    ]);
+    const byId = new Map(entities.map((entity) => [entity.id, entity]));
+    const identities = await this.#identities(ids.flatMap((id) => byId.get(id) ?? []));
+    return {
+      rows: tags ? identities.map((device) => ({ ...device, tags: tags.get(device.deviceId) })) : identities,
+      continuation: found.length > query.top ? continuationAfter(itemAt(found, query.top - 1), query.sort) : undefined,
+    };
+  }
+
+  async count(filter: DeviceFilter): Promise<number> {
+    return itemAt(await this.#select<{ count: number }>(countStatement(filter)), 0).count;
   }
 
   /** The page has modules, keys and twins. A device comes before its modules. */
   async exportPage(continuation: string | undefined): Promise<Page<ExportedIdentity>> {
-    const { rows, ...rest } = await this.#page({ id: after(continuation) }, EXPORT_PAGE_ROWS);
+    const where = { id: MoreThan(parseInput(LastId, continuation, 'x-ms-continuation') ?? '') };
+    // One row more shows whether another page follows.
+    const found = await this.#rows.find({ where, order: { id: 'ASC' }, take: EXPORT_PAGE_ROWS + 1 });
+    const rows = found.slice(0, EXPORT_PAGE_ROWS);
     const ids = rows.map(({ id }) => id);
     const twins = await readTwins(this.database, ids);
     const exported = (await this.#identities(rows)).flatMap((identity, index) => {
@@ -94,7 +105,7 @@ export class DeviceRegistry {
       const twin = twins.get(itemAt(ids, index));
       return twin ? toExported(identity, twin) : [];
     });
-    return { rows: exported, ...rest };
+    return { rows: exported, continuation: found.length > rows.length ? ids.at(-1) : undefined };
   }
 
   async modulesOf(deviceId: string): Promise<Identity[]> {
@@ -110,10 +121,19 @@ export class DeviceRegistry {
     );
   }
 
-  /** One row more shows whether another page follows. */
-  async #page(where: FindOptionsWhere<DeviceEntity>, size: number): Promise<Page<DeviceEntity>> {
-    const rows = await this.#rows.find({ where, order: { id: 'ASC' }, take: size + 1 });
-    return { rows: rows.slice(0, size), continuation: rows.length > size ? itemAt(rows, size - 1).id : undefined };
+  #select<Row>({ sql, values }: { sql: string; values: unknown[] }): Promise<Row[]> {
+    return this.database.rows<Row>(sql, values).catch((error: Error) => {
+      if (!isBadValue(error)) throw error;
+      throw new TidegateError('input.invalid', `The devices cannot be listed: ${error.message}.`);
+    });
+  }
+
+  async #tagsOf(ids: readonly string[]): Promise<Map<string, JsonObject>> {
+    const rows = await this.database.rows<{ id: string; tags: JsonObject }>(
+      'SELECT device_id AS id, tags FROM twins WHERE device_id = ANY($1)',
+      [ids],
+    );
+    return new Map(rows.map(({ id, tags }) => [id, tags]));
   }
 
   async #identities(devices: readonly DeviceEntity[]): Promise<Identity[]> {

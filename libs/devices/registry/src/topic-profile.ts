@@ -1,28 +1,4 @@
-import type { TopicProfile } from '#core/api';
-
-/** `{topic}` stands for the name that the firmware was given. */
-const BUILT_IN = {
-  tasmota: {
-    publish: ['tele/{topic}/#', 'stat/{topic}/#', 'cmnd/{topic}/#', 'tasmota/discovery/#'],
-    // Beside its own, it subscribes to a group's topic and to one made of its client id.
-    subscribe: ['cmnd/#'],
-  },
-  shelly: {
-    // The first generation speaks under "shellies/", and later ones answer where a request's `src` says.
-    publish: ['{topic}/#', 'shellies/{topic}/#', 'shellies/announce', '+/rpc'],
-    subscribe: ['{topic}/#', 'shellies/{topic}/#', 'shellies/command'],
-  },
-};
-
-export type ProfileFilters = Record<'publish' | 'subscribe', readonly string[]>;
-
-export function filtersOf(profile: TopicProfile, deviceId: string): ProfileFilters {
-  const filled = (use: keyof ProfileFilters) =>
-    [...(profile.name ? BUILT_IN[profile.name][use] : []), ...(profile[use] ?? [])].map((filter) =>
-      filter.replaceAll('{topic}', () => profile.topic ?? deviceId),
-    );
-  return { publish: filled('publish'), subscribe: filled('subscribe') };
-}
+import { commandFilter, filtersOf, type TopicProfile } from '#core/api';
 
 /** Tells whether the filter matches the topic, or all that the other filter does. */
 export function covers(filter: string, topic: string): boolean {
@@ -34,8 +10,6 @@ export function covers(filter: string, topic: string): boolean {
     wanted.every((level, index) => level === levels[index] || (level === '+' && levels[index] !== '#'))
   );
 }
-
-export const commandFilter = (deviceId: string): string => `devices/${deviceId}/messages/devicebound/#`;
 
 /** Azure's Embedded C SDK leaves the id open. A connection is sent only its own commands, whatever its filter. */
 export const ANY_ID_COMMANDS = commandFilter('+');

@@ -1,8 +1,8 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import type { DeadLetterView } from '#core/api';
+import { DeviceId, type DeadLetterView } from '#core/api';
 import { lastOf, ResourceName, TidegateError, wholeNumber } from '#core/base';
-import { eventViewJson, type EventView, type LogRecord } from '#core/events';
+import { deviceIdOf, eventViewJson, type EventView, type LogRecord } from '#core/events';
 import { Database, type Sql } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 import type { Replay } from '#streams/leases';
@@ -11,6 +11,13 @@ import { LEASES_CHANNEL } from './group.js';
 
 export const DeadLetterQuery = z.strictObject({
   consumerGroup: ResourceName.optional(),
+  deviceId: DeviceId.optional(),
+  contains: z
+    .string()
+    .max(128)
+    .regex(/^[^\0]*$/, 'Expected no zero byte')
+    .optional()
+    .describe('Part of the reason, in any letter case, or of the body, exactly.'),
   after: wholeNumber(0).default(0).describe('The last id of the page before.'),
   limit: wholeNumber(1, 100_000).default(1000),
 });
@@ -48,6 +55,11 @@ export async function selectDeadLetters(
   }));
 }
 
+/** Postgres cannot decode the headers, so it only passes over those that lack the device's id altogether. */
+const LISTED = `($1::bigint IS NULL OR group_id = $1) AND letter.id > $2
+  AND ($3::text IS NULL OR position(convert_to($3, 'UTF8') IN headers) > 0)
+  AND ($4::text IS NULL OR strpos(lower(reason), lower($4)) > 0 OR position(convert_to($4, 'UTF8') IN body) > 0)`;
+
 type Target = { id: number } | DeadLetterSelection;
 
 /** Events that a group could not use, as users see them. */
@@ -60,8 +72,8 @@ export class DeadLetters {
   ) {}
 
   /** Oldest first. Each is a `DeadLetterView` on one line. */
-  async list({ consumerGroup, after, limit }: DeadLetterQuery): Promise<AsyncGenerator<{ data: string[] }>> {
-    return this.#pages(consumerGroup ? (await this.groups.get(consumerGroup)).id : null, after, limit);
+  async list(query: DeadLetterQuery): Promise<AsyncGenerator<{ data: string[] }>> {
+    return this.#pages(query.consumerGroup ? (await this.groups.get(query.consumerGroup)).id : null, query);
   }
 
   async get(id: number): Promise<string> {
@@ -100,12 +112,15 @@ export class DeadLetters {
     );
   }
 
-  async *#pages(groupId: number | null, after: number, limit: number): AsyncGenerator<{ data: string[] }> {
-    for (let left = limit; left > 0; left -= PAGE) {
-      const condition = '($1::bigint IS NULL OR group_id = $1) AND letter.id > $2';
-      const page = await selectDeadLetters(this.database, condition, [groupId, after], Math.min(left, PAGE));
-      yield { data: page.map((letter) => this.#view(letter)) };
-      if (page.length < PAGE) return;
+  async *#pages(groupId: number | null, query: DeadLetterQuery): AsyncGenerator<{ data: string[] }> {
+    const { deviceId, contains } = query;
+    for (let { after, limit: left } = query; left > 0;) {
+      const size = deviceId ? PAGE : Math.min(left, PAGE);
+      const page = await selectDeadLetters(this.database, LISTED, [groupId, after, deviceId, contains], size);
+      const wanted = page.filter(({ record }) => !deviceId || deviceIdOf(record) === deviceId).slice(0, left);
+      if (wanted.length > 0) yield { data: wanted.map((letter) => this.#view(letter)) };
+      if (page.length < size) return;
+      left -= wanted.length;
       after = lastOf(page).about.id;
     }
   }

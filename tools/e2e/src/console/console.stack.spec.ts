@@ -250,7 +250,7 @@ test('the grid shows new rows, and sorts, filters, pages and exports on the serv
   await me.page.route(/orderby=Value/, (route) => loading.waitFor().then(() => route.continue()), { times: 1 });
   await me.press('Value');
   await sorted;
-  await eventually(async () => expect((await me.cells('Rows', 3))[0]).toBe('0.1'));
+  await eventually(async () => expect((await me.cells('Rows', 4))[0]).toBe('0.1'));
   await me.press('Next');
   await me.see('51 to 100 of 122 rows');
   await me.open('Filter');
@@ -269,8 +269,9 @@ test('the grid shows new rows, and sorts, filters, pages and exports on the serv
   await me.fill({ Column: 'At', Comparison: '=', Value: '2030-01-01T08:00' });
   await me.confirm('Apply');
   await me.see('At = 2030-01-01T08:00:00.000Z');
-  await eventually(async () => expect(await me.cells('Rows', 3)).toEqual(['0.1']));
+  await eventually(async () => expect(await me.cells('Rows', 4)).toEqual(['0.1']));
   await me.tab('Chart');
+  await me.press('Remove At = 2030-01-01T08:00:00.000Z');
   await me.open('Filter');
   await me.fill({ Column: 'Value', Comparison: '>', Value: '1' });
   await me.confirm('Apply');

@@ -1,12 +1,12 @@
 import { Group, NativeSelect } from '@mantine/core';
 import { ChartLine } from 'lucide-react';
-import { useState } from 'react';
 import { useLive } from '../../api/queries';
 import { brief, count } from '../../ui/format';
 import { TimeChart } from '../../ui/heavy';
 import { Note, Panel } from '../../ui/page';
 import { Empty, Loaded } from '../../ui/states';
-import { Filters, useView } from './filters';
+import { useView } from '../../ui/view';
+import { Filters, useFilters } from './filters';
 import { isNumberField, odataQuery, type Field, type Row } from './odata';
 
 const ROWS = 2000;
@@ -15,9 +15,11 @@ const LINES = 6;
 export function ChartTab({ set, fields, time }: { set: string; fields: readonly Field[]; time: string }) {
   const numbers = fields.filter(isNumberField);
   const labels = fields.filter(({ dataType, array }) => dataType === 'String' && !array).map(({ name }) => name);
-  const [value, setValue] = useState((numbers.find(({ name }) => !/(index|id)$/i.test(name)) ?? numbers[0])?.name);
-  const [label, setLabel] = useState('');
-  const { filter } = useView();
+  const [{ draw, lines: by }, change] = useView({ draw: '', lines: '' });
+  const usual = numbers.find(({ name }) => !/(index|id)$/i.test(name)) ?? numbers[0];
+  const value = (numbers.find(({ name }) => name === draw) ?? usual)?.name;
+  const label = labels.includes(by) ? by : '';
+  const { filter } = useFilters();
   const options = {
     select: [time, value, label].filter(Boolean).join(),
     filter: [`${time} ne null`, filter].filter(Boolean).join(' and '),
@@ -45,14 +47,14 @@ export function ChartTab({ set, fields, time }: { set: string; fields: readonly 
           label="Draw"
           data={numbers.map(({ name }) => name)}
           value={value}
-          onChange={({ target }) => setValue(target.value)}
+          onChange={({ target }) => change({ draw: target.value })}
         />
         <NativeSelect
           size="xs"
           label="A line for each"
           data={[{ value: '', label: 'Nothing' }, ...labels]}
           value={label}
-          onChange={({ target }) => setLabel(target.value)}
+          onChange={({ target }) => change({ lines: target.value })}
         />
         <Filters fields={fields} />
       </Group>

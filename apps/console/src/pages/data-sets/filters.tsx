@@ -1,37 +1,36 @@
-import { NativeSelect, Pill, TextInput } from '@mantine/core';
+import { NativeSelect, TextInput } from '@mantine/core';
 import { ListFilter } from 'lucide-react';
 import { useState } from 'react';
-import { useSearchParams } from 'react-router';
 import { DialogButton } from '../../ui/actions';
 import type { Fields } from '../../ui/fields';
-import { ARRIVAL, conditionOf, describeCondition, OPERATORS, type Field } from './odata';
+import { FilterPill } from '../../ui/filter-pill';
+import { useView } from '../../ui/view';
+import { ARRIVAL, conditionOf, describeCondition, EMPTINESS, OPERATORS, type Field } from './odata';
 
 const INPUTS: Partial<Record<Field['dataType'], string>> = { Date: 'date', DateTime: 'datetime-local' };
 
-/** Filters, order and page live in the address, so a view can be shared. */
-export function useView() {
-  const [parameters, setParameters] = useSearchParams();
-  const view = {
-    filters: parameters.getAll('filter'),
-    order: parameters.get('order') ?? '',
-    page: Math.max(0, Math.floor(Number(parameters.get('page'))) || 0),
+/** The grid and the chart share their filters. */
+export function useFilters() {
+  const [{ filter: filters }, change] = useView({ filter: [] as string[] });
+  return {
+    filters,
+    filter: filters.map((condition) => `(${condition})`).join(' and '),
+    setFilters: (filter: string[]) => change({ filter }),
   };
-  const change = (part: Partial<typeof view>) => {
-    const { filters, order, page } = { ...view, page: 0, ...part };
-    setParameters({ filter: filters, ...(order && { order }), ...(page > 0 && { page: `${page}` }) });
-  };
-  return { ...view, filter: view.filters.map((condition) => `(${condition})`).join(' and '), change };
 }
 
 export function Filters({ fields }: { fields: readonly Field[] }) {
-  const { filters, change } = useView();
+  const { filters, setFilters } = useFilters();
   const choices = fields.filter(({ array }) => !array);
   const [field, setField] = useState(choices[0] ?? ARRIVAL);
-  const operators = Object.entries(OPERATORS).filter(([value]) =>
+  const [chosen, choose] = useState('eq');
+  const comparisons = Object.entries(OPERATORS).filter(([value]) =>
     field.dataType === 'Boolean' ? ['eq', 'ne'].includes(value) : value !== 'contains' || field.dataType === 'String',
   );
+  const operators = [...comparisons, ...Object.entries(EMPTINESS)];
+  const operator = operators.some(([value]) => value === chosen) ? chosen : 'eq';
   const add = async (form: Fields) =>
-    change({ filters: [...new Set([...filters, conditionOf(field, form.raw('operator'), form.raw('value'))])] });
+    setFilters([...new Set([...filters, conditionOf(field, operator, form.raw('value'))])]);
   return (
     <>
       <DialogButton
@@ -47,8 +46,13 @@ export function Filters({ fields }: { fields: readonly Field[] }) {
           onChange={({ target }) => setField(choices.find(({ name }) => name === target.value) ?? field)}
           data-autofocus
         />
-        <NativeSelect name="operator" label="Comparison" data={operators.map(([value, label]) => ({ value, label }))} />
-        {field.dataType === 'Boolean' ? (
+        <NativeSelect
+          label="Comparison"
+          value={operator}
+          onChange={({ target }) => choose(target.value)}
+          data={operators.map(([value, label]) => ({ value, label }))}
+        />
+        {operator in EMPTINESS ? null : field.dataType === 'Boolean' ? (
           <NativeSelect name="value" label="Value" data={['true', 'false']} />
         ) : (
           <TextInput
@@ -62,20 +66,11 @@ export function Filters({ fields }: { fields: readonly Field[] }) {
         )}
       </DialogButton>
       {filters.map((condition) => (
-        <Pill
+        <FilterPill
           key={condition}
-          maw="100%"
-          bg="var(--mantine-color-cyan-light)"
-          withRemoveButton
-          removeButtonProps={{
-            'aria-label': `Remove ${describeCondition(condition)}`,
-            'aria-hidden': false,
-            tabIndex: 0,
-          }}
-          onRemove={() => change({ filters: filters.filter((other) => other !== condition) })}
-        >
-          {describeCondition(condition)}
-        </Pill>
+          text={describeCondition(condition)}
+          onRemove={() => setFilters(filters.filter((other) => other !== condition))}
+        />
       ))}
     </>
   );

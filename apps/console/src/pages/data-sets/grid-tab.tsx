@@ -1,12 +1,16 @@
-import { Button, Group, UnstyledButton } from '@mantine/core';
-import { ArrowDown, ArrowUp, Download, Table2 } from 'lucide-react';
+import { Button, Drawer, Group, Stack } from '@mantine/core';
+import { Download, Table2 } from 'lucide-react';
+import { useState } from 'react';
 import { pathOfRoute, type Query } from '#core/api';
 import { useLive } from '../../api/queries';
 import { DataTable, Pager, type TableColumn } from '../../ui/data-table';
-import { brief, count, plural } from '../../ui/format';
+import { Opener } from '../../ui/events';
+import { brief, count, plural, textOf } from '../../ui/format';
 import { Panel } from '../../ui/page';
 import { Empty, Loaded } from '../../ui/states';
-import { Filters, useView } from './filters';
+import { TextBlock } from '../../ui/text-block';
+import { useView } from '../../ui/view';
+import { Filters, useFilters } from './filters';
 import { ARRIVAL, isNumberField, odataQuery, type Field, type Row } from './odata';
 
 const ROWS = 50;
@@ -15,7 +19,10 @@ const NEWEST_FIRST = `${ARRIVAL.name} desc`;
 const LARGE = { rows: 50_000, everyMs: 10_000 };
 
 export function GridTab({ set, fields }: { set: string; fields: readonly Field[] }) {
-  const { filter, order: chosen, page, change } = useView();
+  const { filter } = useFilters();
+  const [{ order: chosen, page: pageText }, change] = useView({ order: '', page: '0' });
+  const page = Math.max(0, Math.floor(Number(pageText)) || 0);
+  const [open, setOpen] = useState<Row>();
   const order = chosen || NEWEST_FIRST;
   const at = (options: Query) => ({ name: set, query: odataQuery(options) });
   const total = useLive('GET /odata/:name/$count', at({ filter }), {
@@ -30,21 +37,11 @@ export function GridTab({ set, fields }: { set: string; fields: readonly Field[]
   const columnOf = (field: Field): TableColumn<Row> => {
     const { name, array } = field;
     const direction = order === `${name} asc` ? 'ascending' : order === `${name} desc` ? 'descending' : undefined;
-    const Arrow = direction === 'ascending' ? ArrowUp : ArrowDown;
-    const sorter = (
-      <UnstyledButton
-        fz="inherit"
-        fw="inherit"
-        onClick={() => change({ order: `${name} ${direction === 'ascending' ? 'desc' : 'asc'}` })}
-      >
-        {name} {direction && <Arrow size={12} />}
-      </UnstyledButton>
-    );
     return {
       title: name,
       kind: isNumberField(field) ? 'number' : undefined,
       order: direction,
-      heading: array ? name : sorter,
+      onSort: array ? undefined : (to) => change({ order: `${name} ${to === 'ascending' ? 'asc' : 'desc'}` }),
       cell: (row) => brief(row[name]),
     };
   };
@@ -82,15 +79,22 @@ export function GridTab({ set, fields }: { set: string; fields: readonly Field[]
                 </Empty>
               }
               columns={[
-                ...fields,
-                ...(value.some((row) => row._Extra)
-                  ? [{ name: '_Extra', dataType: 'String', array: true } as const]
-                  : []),
-              ].map(columnOf)}
+                {
+                  title: 'Whole row',
+                  kind: 'actions',
+                  cell: (row) => <Opener onClick={() => setOpen(row)}>Open</Opener>,
+                },
+                ...[
+                  ...fields,
+                  ...(value.some((row) => row._Extra)
+                    ? [{ name: '_Extra', dataType: 'String', array: true } as const]
+                    : []),
+                ].map(columnOf),
+              ]}
             />
             <Pager
-              back={page > 0 && (() => change({ page: page - 1 }))}
-              next={value.length > ROWS && (() => change({ page: page + 1 }))}
+              back={page > 0 && (() => change({ page: `${page - 1}` }))}
+              next={value.length > ROWS && (() => change({ page: `${page + 1}` }))}
             >
               {value.length > 0 &&
                 `${count(page * ROWS + 1)} to ${count(page * ROWS + Math.min(ROWS, value.length))}${total === undefined ? '' : ` of ${plural(Math.max(total, page * ROWS + value.length), 'row')}`}`}
@@ -98,6 +102,13 @@ export function GridTab({ set, fields }: { set: string; fields: readonly Field[]
           </>
         )}
       </Loaded>
+      <Drawer opened={Boolean(open)} onClose={() => setOpen(undefined)} title={<b>Row</b>}>
+        <Stack gap="xs">
+          {Object.entries(open ?? {}).map(([name, value]) => (
+            <TextBlock key={name} label={name} text={textOf(value ?? '', 2)} />
+          ))}
+        </Stack>
+      </Drawer>
     </Panel>
   );
 }

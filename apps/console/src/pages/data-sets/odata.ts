@@ -12,6 +12,8 @@ export const isNumberField = ({ dataType, array }: Field): boolean =>
 
 export const OPERATORS = { eq: '=', ne: '≠', gt: '>', ge: '≥', lt: '<', le: '≤', contains: 'contains' };
 
+export const EMPTINESS = { empty: 'is empty', filled: 'is not empty' };
+
 function literalOf({ name, dataType }: Field, typed: string): string {
   if (dataType === 'String') return `'${typed.replaceAll("'", "''")}'`;
   const text = typed.trim();
@@ -22,14 +24,21 @@ function literalOf({ name, dataType }: Field, typed: string): string {
 }
 
 /** What a person typed stays one value, whatever it holds. */
-export const conditionOf = (field: Field, operator: string, typed: string): string =>
-  operator === 'contains'
-    ? `contains(${field.name},${literalOf(field, typed)})`
-    : `${field.name} ${operator} ${literalOf(field, typed)}`;
+export function conditionOf(field: Field, operator: string, typed: string): string {
+  const { name, dataType } = field;
+  // A missing text and one of no letters look the same in the grid.
+  const blanks = dataType === 'String' ? ['null', "''"] : ['null'];
+  if (operator === 'empty') return blanks.map((blank) => `${name} eq ${blank}`).join(' or ');
+  if (operator === 'filled') return blanks.map((blank) => `${name} ne ${blank}`).join(' and ');
+  const literal = literalOf(field, typed);
+  return operator === 'contains' ? `contains(${name},${literal})` : `${name} ${operator} ${literal}`;
+}
 
 /** Puts a condition in the words of the form that made it. */
 export const describeCondition = (condition: string): string =>
   condition
+    .replace(/^(\S+) eq null( or \1 eq '')?$/, `$1 ${EMPTINESS.empty}`)
+    .replace(/^(\S+) ne null( and \1 ne '')?$/, `$1 ${EMPTINESS.filled}`)
     .replace(/^contains\(([^\s,]+),(.*)\)$/, '$1 contains $2')
     .replace(/(?<=^\S+ )(eq|ne|gt|ge|lt|le)(?= )/, (operator) => OPERATORS[operator as keyof typeof OPERATORS]);
 

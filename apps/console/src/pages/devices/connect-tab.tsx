@@ -1,5 +1,5 @@
 import { Anchor, SimpleGrid, Text } from '@mantine/core';
-import { deviceConnectionString, type HubAddress, type Identity } from '#core/api';
+import { deviceConnectionString, readingTopic, type HubAddress, type Identity } from '#core/api';
 import { shellWord } from '#core/base';
 import { useGet } from '../../api/queries';
 import { useTail } from '../../api/tail';
@@ -10,12 +10,6 @@ import { Facts, Panel, To } from '../../ui/page';
 import { Empty, Loaded } from '../../ui/states';
 import { TextBlock } from '../../ui/text-block';
 
-function topicOf({ deviceId, topicProfile }: Identity): string {
-  const topic = topicProfile?.topic ?? deviceId;
-  if (!topicProfile?.name) return `devices/${deviceId}/messages/events/`;
-  return topicProfile.name === 'tasmota' ? `tele/${topic}/SENSOR` : `${topic}/events/rpc`;
-}
-
 function Access({ device, address }: { device: Identity; address: HubAddress }) {
   const { host, ports } = address;
   const { deviceId, authority, topicProfile } = device;
@@ -24,7 +18,7 @@ function Access({ device, address }: { device: Identity; address: HubAddress }) 
   const publish = [
     ['mosquitto_pub', '-h', host, '-p', `${ports.mqtts}`, '--cafile', 'tidegate-ca.pem'],
     ['-i', deviceId, ...proof],
-    ['-q', '1', '-t', topicOf(device), '-m', '{"Data":25}'],
+    ['-q', '1', '-t', readingTopic(device), '-m', '{"Data":25}'],
   ].flat();
   return (
     <>

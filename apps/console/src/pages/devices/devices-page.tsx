@@ -1,21 +1,23 @@
 import { NativeSelect, TextInput } from '@mantine/core';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { RadioTower } from 'lucide-react';
+import { useState } from 'react';
 import { useNavigate } from 'react-router';
-import { CONTINUATION, type Identity } from '#core/api';
+import { CONTINUATION, type ListedDevice } from '#core/api';
 import { hub } from '../../api/client';
+import { leavesOf } from '../../api/json';
 import { useCan } from '../../api/session';
 import { page } from '../../paths';
 import { CREATING, DialogButton } from '../../ui/actions';
-import { useCursors } from '../../ui/cursors';
-import { DataTable, Pager } from '../../ui/data-table';
+import { DataTable, Pager, type TableColumn } from '../../ui/data-table';
 import type { Fields } from '../../ui/fields';
-import { capital, count, time } from '../../ui/format';
-import { Page, Panel, To } from '../../ui/page';
-import { SearchBox, useSearch } from '../../ui/search-box';
+import { brief, capital, count, plural, time } from '../../ui/format';
+import { Page, Panel, Status, To } from '../../ui/page';
 import { Empty, Loaded } from '../../ui/states';
+import { useCursors } from '../../ui/view';
 import { ProofSelect } from './authority';
-import { ConnectionState } from './connection-state';
+import { DeviceFilters, queryOf, useDeviceView, type DeviceFilter } from './device-filters';
+import { SelectionActions } from './selection-actions';
 
 const PROOFS = { sas: 'Key', selfSigned: 'Thumbprint', certificateAuthority: 'Certificate' };
 const FIRMWARE = [
@@ -24,23 +26,109 @@ const FIRMWARE = [
   { value: 'shelly', label: 'Shelly' },
 ];
 
-export default function DevicesPage() {
-  const search = useSearch();
-  const canWrite = useCan('RegistryWrite');
-  const { cursor, back, onTo } = useCursors<string>(search);
+const ROWS = 50;
+const REFRESH_MS = 5000;
+const NONE: ReadonlySet<string> = new Set();
+
+const tagsOf = ({ tags = {} }: ListedDevice) => new Map(leavesOf(tags));
+
+function useDevices(filter: DeviceFilter, sort: string, cursor: string | undefined) {
   const listing = useQuery({
-    queryKey: ['get', 'devices', search, cursor],
+    queryKey: ['get', 'devices', filter, sort, cursor],
     async queryFn({ signal }) {
       const response = await hub.request('GET /devices', {
-        query: { top: 50, search },
+        query: { ...queryOf(filter), top: ROWS, sort, withTags: true },
         signal,
         headers: cursor ? { [CONTINUATION]: cursor } : {},
       });
-      return { devices: (await response.json()) as Identity[], next: response.headers.get(CONTINUATION) ?? undefined };
+      return {
+        devices: (await response.json()) as ListedDevice[],
+        next: response.headers.get(CONTINUATION) ?? undefined,
+      };
     },
     placeholderData: keepPreviousData,
-    refetchInterval: 5000,
+    refetchInterval: REFRESH_MS,
   });
+  const counted = useQuery({
+    queryKey: ['get', 'device count', filter],
+    queryFn: ({ signal }) => hub.call('GET /api/registry/count', { query: queryOf(filter), signal }),
+    refetchInterval: REFRESH_MS,
+  });
+  return { listing, total: counted.data?.count };
+}
+
+/** A new filter starts with nothing selected, so that no action touches a device which the filter hides. */
+function useSelection(filter: DeviceFilter) {
+  const under = JSON.stringify(filter);
+  const [chosen, choose] = useState({ under, keys: NONE });
+  if (chosen.under !== under) choose({ under, keys: NONE });
+  return { keys: chosen.keys, onChange: (keys: ReadonlySet<string>) => choose({ under, keys }) };
+}
+
+function useColumns(): TableColumn<ListedDevice>[] {
+  const { sort, columns, change } = useDeviceView();
+  const sortedBy = (key: string): Pick<TableColumn<ListedDevice>, 'order' | 'onSort'> => ({
+    order: sort === key ? 'ascending' : sort === `-${key}` ? 'descending' : undefined,
+    onSort: (order) => change({ sort: order === 'ascending' ? key : `-${key}` }),
+  });
+  return [
+    { title: 'Device', ...sortedBy('id'), cell: ({ deviceId }) => <To to={page`/devices/${deviceId}`}>{deviceId}</To> },
+    {
+      title: 'Connection',
+      ...sortedBy('connection'),
+      cell: ({ connectionState }) => (
+        <Status tone={connectionState === 'Connected' ? 'good' : 'idle'}>{connectionState}</Status>
+      ),
+    },
+    {
+      title: 'Status',
+      ...sortedBy('status'),
+      cell: ({ status }) => (status === 'disabled' ? <Status tone="bad">Disabled</Status> : 'Enabled'),
+    },
+    {
+      title: 'Last seen',
+      ...sortedBy('seen'),
+      cell: ({ connectionState, lastActivityTime }) =>
+        connectionState === 'Connected' ? 'Now' : time(lastActivityTime),
+    },
+    ...columns.map((name) => ({
+      title: name,
+      ...sortedBy(`tags.${name}`),
+      cell: (device: ListedDevice) => brief(tagsOf(device).get(name)),
+    })),
+    {
+      title: 'Signs in with',
+      cell: ({ authentication, authority }) =>
+        authority ? `Certificate from ${authority}` : PROOFS[authentication.type],
+    },
+    {
+      title: 'Topics',
+      cell: ({ topicProfile }) => (topicProfile ? capital(topicProfile.name ?? 'custom') : 'IoT Hub'),
+    },
+    {
+      title: 'Pending commands',
+      kind: 'number',
+      cell: ({ cloudToDeviceMessageCount }) => count(cloudToDeviceMessageCount),
+    },
+  ];
+}
+
+export default function DevicesPage() {
+  const canWrite = useCan('RegistryWrite');
+  const { filter, isFiltered, sort } = useDeviceView();
+  const { cursor, back, onTo } = useCursors();
+  const { listing, total } = useDevices(filter, sort, cursor);
+  const selection = useSelection(filter);
+  const columns = useColumns();
+  const tags = new Set(listing.data?.devices.flatMap((device) => [...tagsOf(device).keys()]));
+  const empty = cursor ? (
+    <Empty icon={RadioTower} title="No more on this page" />
+  ) : (
+    <Empty icon={RadioTower} title={isFiltered ? 'No device matches' : 'No devices yet'}>
+      {filter.search && 'The search looks for any part of an id.'}
+      {!isFiltered && 'Create one, and its page shows how to send a first reading.'}
+    </Empty>
+  );
   return (
     <Page
       title="Devices"
@@ -48,42 +136,24 @@ export default function DevicesPage() {
       actions={canWrite && <NewDevice />}
     >
       <Panel>
-        <SearchBox label="Search devices" />
+        <DeviceFilters tags={[...tags]} />
+        {selection.keys.size > 0 && <SelectionActions {...selection} filter={filter} total={total} />}
         <Loaded from={listing}>
           {({ devices, next }) => (
             <>
               <DataTable
                 label="Devices"
+                staysGrid
                 rows={devices}
                 keyOf={({ deviceId }) => deviceId}
-                empty={
-                  <Empty icon={RadioTower} title={search ? 'No device matches' : 'No devices yet'}>
-                    {search
-                      ? 'The search looks for any part of an id.'
-                      : 'Create one, and its page shows how to send a first reading.'}
-                  </Empty>
-                }
-                columns={[
-                  { title: 'Device', cell: ({ deviceId }) => <To to={page`/devices/${deviceId}`}>{deviceId}</To> },
-                  { title: 'Connection', cell: (device) => <ConnectionState device={device} /> },
-                  { title: 'Since', cell: ({ connectionStateUpdatedTime }) => time(connectionStateUpdatedTime) },
-                  {
-                    title: 'Signs in with',
-                    cell: ({ authentication, authority }) =>
-                      authority ? `Certificate from ${authority}` : PROOFS[authentication.type],
-                  },
-                  {
-                    title: 'Topics',
-                    cell: ({ topicProfile }) => (topicProfile ? capital(topicProfile.name ?? 'custom') : 'IoT Hub'),
-                  },
-                  {
-                    title: 'Pending commands',
-                    kind: 'number',
-                    cell: ({ cloudToDeviceMessageCount }) => count(cloudToDeviceMessageCount),
-                  },
-                ]}
+                maxHeight="max(20rem, 100dvh - 20rem)"
+                empty={empty}
+                columns={columns}
+                selection={canWrite ? selection : undefined}
               />
-              <Pager back={back} next={onTo(next)} />
+              <Pager back={back} next={onTo(next)}>
+                {total ? `${plural(total, 'device')}${isFiltered ? ' found' : ''}` : undefined}
+              </Pager>
             </>
           )}
         </Loaded>

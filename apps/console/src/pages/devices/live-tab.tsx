@@ -11,6 +11,7 @@ import { bodyOf, brief, time } from '../../ui/format';
 import { TimeChart } from '../../ui/heavy';
 import { Panel } from '../../ui/page';
 import { Empty } from '../../ui/states';
+import { useView } from '../../ui/view';
 import { CommandDrawer } from './command-drawer';
 import type { Simulator } from './simulator';
 import { SimulatorPanel } from './simulator-panel';
@@ -53,7 +54,7 @@ export function LiveTab({ device, simulator }: { device: Identity; simulator: Si
 }
 
 function Readings({ deviceId, events }: { deviceId: string; events: readonly EventView[] }) {
-  const [chosen, choose] = useState<string[]>();
+  const [{ draw }, change] = useView({ draw: [] as string[] });
   const [openId, open] = useState<string>();
   const commands = useLive('GET /api/devices/:id/commands', { id: deviceId, query: { limit: 50 } }).data ?? [];
   const readings = events
@@ -61,9 +62,9 @@ function Readings({ deviceId, events }: { deviceId: string; events: readonly Eve
     .filter(({ numbers }) => numbers.size > 0);
   const offered = [...new Set(readings.flatMap(({ numbers }) => [...numbers.keys()]))].slice(0, FIELDS_OFFERED).sort();
   const usual = offered.filter((name) => !COUNTER.test(name));
-  const names = chosen ?? (usual.length > 0 ? usual : offered).slice(0, 4);
+  const names = draw.length > 0 ? draw : (usual.length > 0 ? usual : offered).slice(0, 4);
   const chips = (
-    <Chip.Group multiple value={names} onChange={choose}>
+    <Chip.Group multiple value={names} onChange={(draw) => change({ draw }, { replace: true })}>
       <Group gap={6} role="group" aria-label="Fields to draw">
         {offered.map((name) => (
           <Chip key={name} value={name} size="xs">

@@ -1,10 +1,12 @@
-import { ActionIcon, Button, Group, Kbd, Stack, Text } from '@mantine/core';
+import { ActionIcon, Checkbox, Group, Kbd, Stack, Text } from '@mantine/core';
 import { useWindowEvent } from '@mantine/hooks';
 import { ChevronDown, ChevronUp, Fan } from 'lucide-react';
 import type { Identity } from '#core/api';
+import { ActionButton } from '../../ui/action-button';
 import { DialogButton } from '../../ui/actions';
+import { plural } from '../../ui/format';
 import { Note, Panel } from '../../ui/page';
-import { Problem } from '../../ui/states';
+import { Problem, Warning } from '../../ui/states';
 import type { Simulator } from './simulator';
 
 const STEPS: Partial<Record<string, number>> = { ArrowUp: 1, ArrowDown: -1 };
@@ -40,34 +42,57 @@ export function SimulatorPanel({ device, simulator }: { device: Identity; simula
         </Stack>
       </Group>
       <Problem error={error} />
+      {simulator.leavesCommands && <Warning>It takes no commands. They wait for the real device.</Warning>}
       <Note>
         {key ? (
           <>
-            <Kbd size="xs">↑</Kbd> and <Kbd size="xs">↓</Kbd> move the reading. SWITCH-ON starts the fan.
+            <Kbd size="xs">↑</Kbd> and <Kbd size="xs">↓</Kbd> move the reading. SWITCH-ON starts the fan. It reports the
+            twin's desired properties under "simulated".
           </>
         ) : (
           'It needs a device that has a key.'
         )}
       </Note>
-      {key && !isRunning && device.connectionState === 'Connected' ? (
-        <DialogButton
-          label="Switch on"
-          title={`Take over from ${device.deviceId}?`}
-          act={async () => simulator.start(key)}
-        >
-          <Text size="sm">
-            The real device is connected. The simulated one would cut it off, and take its commands.
-          </Text>
-        </DialogButton>
+      {key && !isRunning && isInUse(device) ? (
+        <TakeOver device={device} simulator={simulator} />
       ) : (
-        <Button
+        <ActionButton
           variant={isRunning ? 'default' : 'filled'}
           disabled={!key}
-          onClick={() => (isRunning ? simulator.stop() : key && simulator.start(key))}
+          act={async () => (isRunning ? simulator.stop() : simulator.start())}
         >
           {isRunning ? 'Switch off' : 'Switch on'}
-        </Button>
+        </ActionButton>
       )}
     </Panel>
+  );
+}
+
+/** Something has connected as it, or a command waits for it. */
+const isInUse = ({ lastActivityTime, cloudToDeviceMessageCount }: Identity) =>
+  Date.parse(lastActivityTime) > 0 || cloudToDeviceMessageCount > 0;
+
+function TakeOver({ device, simulator }: { device: Identity; simulator: Simulator }) {
+  const waiting = device.cloudToDeviceMessageCount;
+  return (
+    <DialogButton
+      label="Switch on"
+      title={`Take over from ${device.deviceId}?`}
+      look={{ variant: 'filled' }}
+      act={(fields) => simulator.start({ takesWaiting: fields.has('takesWaiting') })}
+    >
+      <Text size="sm">
+        {device.connectionState === 'Connected' && 'The real device is connected, and would be cut off. '}
+        The simulated readings are stored as this device's.
+        {waiting === 0 && ' Commands that come meanwhile go to the simulated device, and never reach the real one.'}
+      </Text>
+      {waiting > 0 && (
+        <Checkbox
+          name="takesWaiting"
+          label={`Take its ${plural(waiting, 'waiting command')}`}
+          description="They count as completed, and never reach the real device. Without this, the simulated device takes no commands."
+        />
+      )}
+    </DialogButton>
   );
 }

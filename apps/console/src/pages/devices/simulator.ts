@@ -1,21 +1,29 @@
 import { useEffect, useEffectEvent, useState } from 'react';
+import { commandFilters, readingTopic, TWIN_FILTERS, TWIN_REQUEST, twinReplies, type Identity } from '#core/api';
+import { hub } from '../../api/client';
 
 const SEND_EVERY_MS = 1000;
+
+interface Run {
+  readonly device: Identity;
+  readonly takesCommands: boolean;
+}
 
 export type Simulator = ReturnType<typeof useSimulator>;
 
 /** This device in the page connects as a real one would, sends a reading a second, and has a fan. */
 export function useSimulator(deviceId: string) {
-  const [key, setKey] = useState<string>();
+  const [running, setRunning] = useState<Run>();
   const [reading, setReading] = useState(20);
   const [isFanOn, setFanOn] = useState(false);
   const [error, setError] = useState<Error>();
   const current = useEffectEvent(() => ({ reading, fan: isFanOn ? 'on' : 'off' }));
 
   useEffect(() => {
-    if (!key) return;
+    if (!running) return;
+    const { device, takesCommands } = running;
     const stopped = new AbortController();
-    const fail = (error: Error) => stopped.signal.aborted || (setError(error), setKey(undefined));
+    const fail = (error: Error) => stopped.signal.aborted || (setError(error), setRunning(undefined));
     const run = async () => {
       const { default: mqtt } = await import('mqtt');
       if (stopped.signal.aborted) return;
@@ -23,7 +31,7 @@ export function useSimulator(deviceId: string) {
         protocolVersion: 5,
         clientId: deviceId,
         username: deviceId,
-        password: key,
+        password: device.authentication.symmetricKey.primaryKey ?? undefined,
         reconnectPeriod: 0,
         // Its other timers need a worker, which the content security policy forbids.
         timerVariant: 'native',
@@ -33,7 +41,7 @@ export function useSimulator(deviceId: string) {
       let index = 0;
       const send = () => {
         const event = { DeviceId: deviceId, Index: index++, Data: current().reading, Date: new Date() };
-        client.publish(`devices/${deviceId}/messages/events/`, JSON.stringify(event), { qos: 1 });
+        client.publish(readingTopic(device), JSON.stringify(event), { qos: 1 });
       };
       const timer = setInterval(send, SEND_EVERY_MS);
       stopped.signal.addEventListener('abort', () => (clearInterval(timer), client.end()));
@@ -44,21 +52,33 @@ export function useSimulator(deviceId: string) {
         .on('message', (topic, body) => {
           const [, call] = /^\$iothub\/methods\/POST\/.*(\?.*)/.exec(topic) ?? [];
           if (call) client.publish(`$iothub/methods/res/200/${call}`, JSON.stringify(current()));
+          else if (topic.startsWith('$iothub/twin/'))
+            for (const reply of twinReplies(topic, body.toString())) client.publish(...reply);
           else if (/^SWITCH-(ON|OFF)$/.test(body.toString())) setFanOn(body.toString() === 'SWITCH-ON');
         })
-        .subscribe([`devices/${deviceId}/messages/devicebound/#`, '$iothub/methods/POST/#'], { qos: 1 });
+        .subscribe([...(takesCommands ? commandFilters(device) : []), ...TWIN_FILTERS, '$iothub/methods/POST/#'], {
+          qos: 1,
+        })
+        .publish(...TWIN_REQUEST);
     };
     run().catch(fail);
     return () => stopped.abort();
-  }, [deviceId, key]);
+  }, [deviceId, running]);
 
   return {
-    isRunning: key !== undefined,
+    isRunning: running !== undefined,
+    leavesCommands: running?.takesCommands === false,
     reading,
     isFanOn,
     error,
-    start: (key: string) => (setError(undefined), setFanOn(false), setKey(key)),
-    stop: () => setKey(undefined),
+    /** Commands that wait are meant for the real device, so it takes none unless `takesWaiting` allows it. */
+    async start({ takesWaiting = false } = {}) {
+      const device = await hub.call('GET /devices/:id', { id: deviceId });
+      setError(undefined);
+      setFanOn(false);
+      setRunning({ device, takesCommands: takesWaiting || device.cloudToDeviceMessageCount === 0 });
+    },
+    stop: () => setRunning(undefined),
     nudge: (by: number) => setReading((before) => before + by),
   };
 }

@@ -14,7 +14,7 @@ import type { STREAM } from '../resources/stream.js';
 import type { AuditRecord, AuthorityView, PolicyView, Session } from '../views/access.js';
 import type { CommandView } from '../views/commands.js';
 import type { DefinitionView, Loss, PostAnswer, StreamView } from '../views/data.js';
-import type { BulkAnswer, ConnectionView, Identity, Twin } from '../views/devices.js';
+import type { BulkAnswer, ConnectionView, Identity, ListedDevice, Twin } from '../views/devices.js';
 import type { DeadLetterView, GroupView, ProcessorView, RouteView, TrialResult } from '../views/groups.js';
 import type { HealthReport, HubView, Overview } from '../views/hub.js';
 import type { JobCheck, JobView, Preview } from '../views/jobs.js';
@@ -55,7 +55,8 @@ export interface Answers
   'POST /api/policies/:name/rotate': PolicyView;
   'POST /api/token': { access_token: string; expires_in: number; bootstrap_servers: string };
 
-  'GET /devices': Identity[];
+  'GET /devices': ListedDevice[];
+  'GET /api/registry/count': { count: number };
   'POST /devices': BulkAnswer;
   'POST /devices/query': unknown[];
   'GET /api/registry': { id: string; moduleId?: string }[];
@@ -114,7 +115,8 @@ type Placeholders<Path> = Path extends `${string}/:${infer Name}/${infer Rest}`
     ? Name
     : never;
 
-export type Query = Readonly<Record<string, string | number | boolean | undefined>>;
+/** A list repeats its parameter. */
+export type Query = Readonly<Record<string, string | number | boolean | readonly string[] | undefined>>;
 
 /** It has a value for each placeholder of the route, and the parameters of its query. */
 export type Address<Called extends Route> = Record<Placeholders<Called>, string | number> & {
@@ -127,8 +129,10 @@ export function pathOfRoute<Called extends Route>(route: Called, address?: Addre
   const path = route
     .slice(route.indexOf('/'))
     .replace(/:(\w+)/g, (_, name: string) => (name === 'identity' ? identityPath : segmentOf)(String(values[name])));
-  const given = Object.entries(address?.query ?? {}).filter(([, value]) => value !== undefined);
-  const query = new URLSearchParams(given.map(([name, value]): [string, string] => [name, String(value)])).toString();
+  const pairs = Object.entries(address?.query ?? {}).flatMap(([name, value = []]) =>
+    [value].flat().map((item): [string, string] => [name, String(item)]),
+  );
+  const query = new URLSearchParams(pairs).toString();
   return query ? `${path}?${query}` : path;
 }
 

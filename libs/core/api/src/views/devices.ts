@@ -25,6 +25,11 @@ export interface Identity {
   readonly topicProfile?: TopicProfile;
 }
 
+/** It has its twin's tags if the list was asked for them. */
+export interface ListedDevice extends Identity {
+  readonly tags?: JsonObject;
+}
+
 /** It has `errors` if the entries were well formed, and otherwise the `detail` of a problem. */
 export interface BulkAnswer {
   readonly errors?: readonly { deviceId: string; moduleId?: string; errorCode: string; errorStatus: string }[];

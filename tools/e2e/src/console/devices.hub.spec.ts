@@ -1,0 +1,213 @@
+import { spawn } from 'node:child_process';
+import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { BIN, eventually, range, unique } from '#testing';
+import { useSharedHub } from '#testing/vitest';
+import { launch, Visitor } from './browser.js';
+
+const hub = useSharedHub();
+let browser, me;
+
+beforeAll(async () => {
+  browser = await launch();
+  me = await Visitor.arrive(browser, hub.status.apiUrl);
+  await me.page.goto(/http\S+#code=\S+/.exec((await hub.cli('console')).stdout)[0]);
+  await me.go('Devices');
+});
+afterEach(() => expect(me.complaints.splice(0)).toEqual([]));
+afterAll(() => browser?.close());
+
+const shows = (table, column, cells) => eventually(async () => expect(await me.cells(table, column)).toEqual(cells));
+
+test("the simulator leaves waiting commands unless it is told, follows the twin, and uses the firmware's topics", async () => {
+  const device = await hub.addDevice();
+  await hub.call('PUT', `/devices/${device.id}`, { topicProfile: { name: 'tasmota' } }, { 'if-match': '*' });
+  await device.command({ body: 'SWITCH-ON', topic: `cmnd/${device.id}/POWER` });
+  const [waiting] = await device.commandStates();
+  const follows = async (desired) => {
+    await hub.call('PUT', `/twins/${device.id}`, { properties: { desired } });
+    await eventually(async () =>
+      expect((await hub.get(`/twins/${device.id}`)).properties.reported.simulated).toEqual(desired),
+    );
+  };
+
+  const cli = spawn(process.execPath, [BIN, 'simulate', device.id, '--data', hub.data]);
+  onTestFinished(() => cli.kill('SIGKILL'));
+  let output = '';
+  cli.stdout.on('data', (text) => (output += text));
+  await eventually(() => expect(output).toMatch(/1 waiting command.*--take-commands.*sent/s));
+  await follows({ rate: 5 });
+  cli.kill('SIGKILL');
+
+  await me.page.goto(`/console/devices/${device.id}`);
+  await me.open('Switch on');
+  await me.inspect('take-over');
+  await me.confirm('Switch on');
+  await me.see('They wait for the real device');
+  await follows({ target: 19 });
+  expect(await device.commandStates()).toEqual([waiting]);
+
+  await me.press('Switch off');
+  await me.open('Switch on');
+  await me.fill({ 'Take its 1 waiting command': true });
+  await me.confirm('Switch on');
+  await me.see('The fan is on');
+  await me.press('Warmer');
+  await me.see('"Data":21');
+  expect(new Set((await device.events()).map(({ properties }) => properties.topic))).toEqual(
+    new Set([`tele/${device.id}/SENSOR`]),
+  );
+});
+
+test('devices are filtered, sorted, paged and changed together, and Back keeps the view', async () => {
+  const prefix = unique('freezer');
+  const idOf = (n) => `${prefix}-${100 + n}`;
+  await hub.post(
+    '/devices',
+    range(120).map((n) => ({
+      id: idOf(n),
+      importMode: 'create',
+      tags: { site: { hall: n % 2 ? 'A' : 'B' }, shelf: 120 - n },
+    })),
+  );
+  const online = await hub.connectedDevice(`${prefix}-on`);
+  await me.page.goto(`/console/devices?search=${prefix}`);
+  await me.see('121 devices found');
+  await me.fill({ Connection: 'Connected' });
+  await shows('Devices', 2, [online.id]);
+  await me.page.goBack();
+  await me.open('Filter by tag');
+  await me.fill({ Tag: 'site.hall', Value: 'A' });
+  await me.confirm('Apply');
+  await me.see('60 devices found');
+  await me.front.getByRole('button', { name: 'Tag columns' }).press('Enter');
+  await me.page.getByRole('menuitemcheckbox', { name: 'shelf' }).press('Enter');
+  await me.page.keyboard.press('Escape');
+  await me.press('shelf');
+  await shows(
+    'Devices',
+    7,
+    range(50).map((n) => `${2 * n + 1}`),
+  );
+  await me.front.getByRole('button', { name: 'Next' }).press('Enter');
+  const lastPage = range(10).map((n) => idOf(19 - 2 * n));
+  await shows('Devices', 2, lastPage);
+  await me.page.locator('.scroller:focus').waitFor();
+  await me.follow(idOf(1));
+  await me.see('Simulated device');
+  await me.page.goBack();
+  await shows('Devices', 2, lastPage);
+
+  await me.field(`Select ${idOf(1)}`).press('Space');
+  await me.inspect('device-list');
+  await me.press('Select all 60');
+  await me.see('60 devices selected');
+  await me.open('Disable');
+  await me.confirm('Disable');
+  await me.see('60 devices disabled.');
+  const list = async (...flags) => (await hub.cli('device', 'list', '--search', prefix, ...flags)).stdout.trim();
+  expect(await list('--status', 'disabled', '--tag', 'site.hall=A', '--count')).toBe('60');
+  expect(await list('--seen-since', '2020-01-01', '--column', 'shelf')).toMatch(
+    /LAST SEEN +TAGS.SHELF\n\S+-on .* now[^\n]*$/,
+  );
+
+  await me.fill({ 'Select this page': true });
+  await me.open('Delete');
+  await me.confirm('Delete');
+  await me.see('No more on this page');
+  await me.see('50 devices found');
+});
+
+test.each(['-id', 'connection', '-status', 'seen', '-seen', 'tags.n', '-tags.n'])(
+  'pages in the order %s have each device once',
+  async (sort) => {
+    const search = unique('sorted');
+    const tags = [{ n: 10 }, { n: 9 }, { n: 'x' }, {}, { n: [1] }, { n: 9 }];
+    await hub.post(
+      '/devices',
+      tags.map((tags, n) => ({ id: `${search}-${n}`, importMode: 'create', tags })),
+    );
+    await hub.connectedDevice(`${search}-on`);
+    (await hub.connectedDevice(`${search}-off`)).disconnect();
+    await eventually(async () =>
+      expect(await hub.get(`/api/registry/count?search=${search}&connection=connected`)).toEqual({ count: 1 }),
+    );
+    const paged = [];
+    for (let headers = {}; ;) {
+      const answer = await me.page.request.get('/devices', { params: { search, sort, top: 1 }, headers });
+      paged.push(...(await answer.json()));
+      headers = { 'x-ms-continuation': answer.headers()['x-ms-continuation'] };
+      if (!headers['x-ms-continuation']) break;
+    }
+    expect(paged).toHaveLength(8);
+    expect(paged).toEqual(await hub.get(`/devices?search=${search}&sort=${sort}`));
+  },
+);
+
+test('an id with "%2F" opens its own page', async () => {
+  const { id } = await hub.addDevice(`${unique('a')}%2Fb`);
+  await me.page.goto(`/console/devices?search=${encodeURIComponent(id)}`);
+  await me.follow(id);
+  await me.tab('Twin');
+  await me.page.reload();
+  await me.see('What you set');
+  expect(await me.page.getByRole('heading', { level: 1 }).textContent()).toBe(id);
+});
+
+test('dead letters are found by device and text, and an emptied last page claims nothing', async () => {
+  const name = unique('strict');
+  const first = await hub.connectedDevice();
+  const second = await hub.connectedDevice(`${first.id}-2`);
+  await hub.post('/api/processors', { name, module: 'average', settings: { devices: [first.id, second.id] } });
+  await second.sendAll(range(26).map((n) => ({ Heat: n })));
+  await first.send({ Heat: 'needle' });
+  await me.page.goto(`/console/dead-letters?group=${name}`);
+  await me.fill({ 'Device id': first.id });
+  await shows('Dead letters', 3, [first.id]);
+  await me.inspect('dead-letters');
+  await me.fill({ 'Search reasons and bodies': 'hay' });
+  await me.see('No dead letter matches');
+  expect((await hub.cli('dead-letter', 'list', '--group', name, '--contains', 'needle')).stdout).toMatch(
+    /^ID.*\n.*needle.*\n$/,
+  );
+
+  await me.page.goto(`/console/dead-letters?device=${second.id}`);
+  await me.press('Next');
+  await shows('Dead letters', 3, [second.id]);
+  await me.open('Delete');
+  await me.confirm('Delete');
+  await me.see('No more on this page');
+});
+
+test("a grid finds empty values and shows a whole row, and its filter and the chart's settings stay", async () => {
+  const { name } = await hub.define(
+    [
+      { name: 'Note', dataType: 'String' },
+      { name: 'Low', dataType: 'Integer' },
+      { name: 'High', dataType: 'Integer' },
+    ],
+    { dataSet: {} },
+  );
+  const long = `${'word '.repeat(100)}end`;
+  await hub.post(`/api/events/${name}`, [
+    { Note: long, Low: 1, High: 2 },
+    { Note: '', Low: 3, High: 4 },
+    { Low: 5, High: 6 },
+  ]);
+  await me.page.goto(`/console/data-sets/${name}`);
+  await me.open('Open', me.row('word'));
+  expect(await me.front.getByRole('group', { name: 'Note' }).textContent()).toBe(long);
+  await me.inspect('whole-row');
+  await me.confirm('Close');
+  await me.open('Filter');
+  await me.fill({ Column: 'Note', Comparison: 'is empty' });
+  await me.confirm('Apply');
+  await me.see('1 to 2 of 2 rows');
+  await me.inspect('empty-values');
+  await me.tab('Chart');
+  await me.see('Note is empty');
+  await me.fill({ Draw: 'High' });
+  await me.tab('Data');
+  await me.see('1 to 2 of 2 rows');
+  await me.page.goBack();
+  await me.page.getByRole('group', { name: 'Chart of High' }).waitFor();
+});
