@@ -1,8 +1,9 @@
+// The certificate library needs this loaded first.
+import 'reflect-metadata';
 import { createPrivateKey, createPublicKey, webcrypto } from 'node:crypto';
 import { isIP } from 'node:net';
 import * as x509 from '@peculiar/x509';
 import { DAY_MS, must } from '#core/base';
-import 'reflect-metadata';
 
 const ALGORITHM = { name: 'RSASSA-PKCS1-v1_5', hash: 'SHA-256' };
 
