@@ -1,3 +1,4 @@
+// The certificate library needs this loaded first.
 import 'reflect-metadata';
 import { createPrivateKey, createPublicKey, webcrypto } from 'node:crypto';
 import { isIP } from 'node:net';
