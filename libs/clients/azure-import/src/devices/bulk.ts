@@ -1,6 +1,6 @@
 import { clientIdOf, type HubClient } from '#core/api';
 import { groupBy, must, sentence, TidegateError } from '#core/base';
-import type { Entry } from './registry-line.js';
+import type { Entry } from '#core/registry-files';
 
 export interface Refusal {
   /** It has Azure's name for the fault, if the entry was well formed. */

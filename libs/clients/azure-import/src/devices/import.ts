@@ -2,8 +2,8 @@ import { Batcher, eventFile, readingOf, type FileChoices, type Reporter } from '
 import { clientIdOf, type HubClient } from '#core/api';
 import { errorText, exactJson, isJsonObject, plainText, plural, TidegateError } from '#core/base';
 import { sendEntries, type Refusal } from './bulk.js';
-import type { Entry, GoodLine, RegistryLine } from './registry-line.js';
-import { registryLines } from './registry-lines.js';
+import type { Entry, GoodLine, RegistryLine } from '#core/registry-files';
+import { registryLines } from '#core/registry-files';
 
 const LINES_A_ROUND = 1000;
 
