@@ -27,6 +27,7 @@ const PAGES = Object.entries({
   'definitions/:name/edit': () => import('./pages/definitions/edit-definition-page'),
   'data-sets/:name?/:tab?': () => import('./pages/data-sets/data-sets-page'),
   'dead-letters': () => import('./pages/dead-letters-page'),
+  authorities: () => import('./pages/devices/authorities-page'),
   policies: () => import('./pages/policies-page'),
 }).map(([path, load]) => ({ path: `/console/${path}`, Component: lazy(load) }));
 

@@ -19,6 +19,7 @@ import {
   MailWarning,
   Moon,
   RadioTower,
+  ShieldCheck,
   Split,
   SquareCode,
   Sun,
@@ -58,7 +59,10 @@ const MENU: Record<string, Entry[]> = {
     ['Event definitions', Braces, '/console/definitions', ['DataRead', 'DataWrite', 'Manage']],
     ['Data sets', Table2, '/console/data-sets', ['DataRead']],
   ],
-  Access: [['Policies', KeyRound, '/console/policies', ['Manage']]],
+  Access: [
+    ['Policies', KeyRound, '/console/policies', ['Manage']],
+    ['Authorities', ShieldCheck, '/console/authorities', ['Manage']],
+  ],
 };
 
 export function Shell({ session }: { session: Session }) {

@@ -1,7 +1,7 @@
 import type { ImportOptions } from '#clients/azure-import';
 import { writeWhole } from '#clients/files';
 import { certify } from '#clients/local-stack';
-import { deviceConnectionString, deviceToken, keyOf, type HubClient, type Identity } from '#core/api';
+import { deviceConnectionString, deviceToken, importSummary, keyOf, type HubClient, type Identity } from '#core/api';
 import { plural, TidegateError } from '#core/base';
 import { generateKey } from '#core/credentials';
 import type { CliCommand, Run } from '../cli-command.js';
@@ -159,15 +159,8 @@ async function invoke({ hub, show, options }: Run<Calling>, identity: string, me
 async function importDevices({ hub, show, options }: Run<ImportOptions>, file: string): Promise<void> {
   const { importRegistry } = await import('#clients/azure-import');
   const outcome = await importRegistry(hub, file, options, REPORTER);
-  const { devices, modules, deleted, unchanged, refused } = outcome;
-  const sentences = [
-    `Imported ${plural(devices, 'device')}${modules > 0 ? ` and ${plural(modules, 'module')}` : ''}.`,
-    deleted > 0 && `Deleted ${deleted}, as their importMode says.`,
-    unchanged > 0 && `Left ${unchanged} as they are, since their importMode was met already.`,
-    refused.length > 0 && `Refused ${plural(refused.length, 'line')}. Mend the file, and import it again.`,
-  ];
-  show(outcome, sentences.filter(Boolean).join(' '));
-  if (refused.length > 0) process.exitCode = 1;
+  show(outcome, importSummary(outcome));
+  if (outcome.refused.length > 0) process.exitCode = 1;
 }
 
 async function exportDevices({ hub }: Run, file?: string): Promise<string | undefined> {

@@ -1,4 +1,4 @@
-import { Button, Checkbox, Drawer, NativeSelect, Stack, TextInput } from '@mantine/core';
+import { Button, Checkbox, Drawer, Stack, TextInput } from '@mantine/core';
 import { useState } from 'react';
 import type { Permission } from '#core/api';
 import { eventHubsConnectionString, formatConnectionString, OWNER_POLICY } from '#core/credentials';
@@ -7,7 +7,8 @@ import { useGet } from '../api/queries';
 import { CREATING, DeleteButton, DialogButton, IN_A_ROW } from '../ui/actions';
 import { ResourceTable } from '../ui/data-table';
 import type { Fields } from '../ui/fields';
-import { Note, Page, Panel } from '../ui/page';
+import { KeyChoice } from '../ui/key-choice';
+import { Page, Panel } from '../ui/page';
 import { Loaded } from '../ui/states';
 import { TextBlock } from '../ui/text-block';
 
@@ -20,11 +21,6 @@ const PERMISSIONS: Record<Permission, string> = {
   DataWrite: 'Post events',
   Manage: 'All the rest, which lets it grant itself any other',
 };
-const KEYS = [
-  { value: 'primary', label: 'The primary key' },
-  { value: 'secondary', label: 'The secondary key' },
-  { value: 'both', label: 'Both' },
-];
 
 async function create(fields: Fields) {
   const body = { name: fields.text('name'), permissions: fields.all('permissions') };
@@ -41,11 +37,7 @@ function Changes({ name }: { name: string }) {
   return (
     <>
       <DialogButton label="Rotate" title={`Rotate a key of ${name}?`} look={IN_A_ROW} act={rotate}>
-        <NativeSelect name="key" label="Replace" data={KEYS} />
-        <Note>
-          Whatever uses the old key loses its access. Move programs to the other key first. Two keys that are the same
-          are both replaced.
-        </Note>
+        <KeyChoice user="programs" />
       </DialogButton>
       {name !== OWNER_POLICY && (
         <DeleteButton what={name} remove={() => hub.call('DELETE /api/policies/:name', { name })} look={IN_A_ROW}>

@@ -88,8 +88,8 @@ export function DataTable<Row>({ label, rows, keyOf, columns, empty, maxHeight, 
                 />
               </Table.Th>
             )}
-            {columns.map((column) => (
-              <Table.Th key={column.title} ta={alignment(column)} aria-sort={column.order}>
+            {columns.map((column, place) => (
+              <Table.Th key={place} ta={alignment(column)} aria-sort={column.order}>
                 <Heading {...column} />
               </Table.Th>
             ))}
@@ -103,8 +103,8 @@ export function DataTable<Row>({ label, rows, keyOf, columns, empty, maxHeight, 
                   <Selector label={`Select ${keyOf(row, index)}`} of={[`${keyOf(row, index)}`]} {...selection} />
                 </Table.Td>
               )}
-              {columns.map((column) => (
-                <Table.Td key={column.title} className={column.kind} data-title={column.title}>
+              {columns.map((column, place) => (
+                <Table.Td key={place} className={column.kind} data-title={column.title}>
                   {column.kind === 'actions' ? (
                     <Group gap={6} justify="flex-end" wrap="nowrap">
                       {column.cell(row)}

@@ -29,10 +29,16 @@ async function read(file: File): Promise<PickedFile> {
   }
 }
 
-export function FilePicker({ label, onPick }: { label: string; onPick: (file: PickedFile) => void }) {
+interface Props {
+  readonly label: string;
+  readonly accept?: string;
+  readonly onPick: (file: PickedFile) => void;
+}
+
+export function FilePicker({ label, accept = '.json,.jsonl,.ndjson,.csv,.tsv,.txt', onPick }: Props) {
   return (
     <FileButton
-      accept=".json,.jsonl,.ndjson,.csv,.tsv,.txt"
+      accept={accept}
       onChange={(file) => void (file && read(file).then(onPick, notifyOfError))}
       inputProps={{ onClick: ({ currentTarget }) => (currentTarget.value = '') }}
     >

@@ -1,7 +1,8 @@
 // The console loads these in place of the whole library, whose schemas are large and need Node.
-export { deviceConnectionString, twinMembers } from './client/device-access.js';
+export { deviceConnectionString, nameOfIdentity, twinMembers } from './client/device-access.js';
 export { HubError } from './client/errors.js';
 export { basicAuthorization, CONTINUATION, HubClient } from './client/hub-client.js';
 export { pathOfRoute } from './client/routes.js';
 export { commandFilters, readingTopic } from './client/device-topics.js';
 export { TWIN_FILTERS, TWIN_REQUEST, twinReplies } from './client/simulated-twin.js';
+export { importSummary } from './client/import-summary.js';

@@ -12,6 +12,7 @@ export { deviceToken } from './client/device-token.js';
 export { commandFilter, commandFilters, filtersOf, readingTopic, type ProfileFilters } from './client/device-topics.js';
 export { HubError, ignoring } from './client/errors.js';
 export { basicAuthorization, CONTINUATION, HubClient, type RequestOf } from './client/hub-client.js';
+export { importSummary } from './client/import-summary.js';
 export { pathOfRoute, type Address, type Answer, type Query, type Route, type Wire } from './client/routes.js';
 export { TWIN_FILTERS, TWIN_REQUEST, twinReplies } from './client/simulated-twin.js';
 export {
@@ -63,6 +64,7 @@ export type {
   Disconnect,
   DisconnectCode,
   Identity,
+  ImportOutcome,
   ListedDevice,
   Subscriptions,
   Twin,

@@ -1,2 +1,3 @@
-export type { Entry, GoodLine, RegistryLine } from './registry-line.js';
+export { ImportRun, LINES_A_ROUND, refusalOf, type Refusal } from './import-run.js';
+export type { Entry } from './registry-line.js';
 export { registryLines } from './registry-lines.js';

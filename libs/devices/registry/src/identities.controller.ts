@@ -8,6 +8,7 @@ import { ClientParam, DeviceParam } from './identity-routes.js';
 import { operationOf } from './operation.js';
 import { DeviceFilter, DeviceQuery } from './queries/device-list.js';
 import { DeviceRegistry } from './registry.js';
+import { RegistryFile, RegistryImport } from './registry-import.js';
 import { DeviceSessions } from './sessions.js';
 
 /** Azure takes 100. */
@@ -19,6 +20,7 @@ const IDENTITY = ['devices/:deviceId', 'devices/:deviceId/modules/:moduleId'];
 export class IdentitiesController {
   constructor(
     private readonly registry: DeviceRegistry,
+    private readonly imports: RegistryImport,
     private readonly sessions: DeviceSessions,
   ) {}
 
@@ -79,6 +81,16 @@ export class IdentitiesController {
     }));
     if (errors.length > 0) reply.code(400);
     return { isSuccessful: errors.length === 0, errors, warnings: [] as string[] };
+  }
+
+  @Post('api/registry')
+  @HttpCode(200)
+  @Requires('RegistryWrite')
+  @ApiOperation({
+    summary: "Create or update the devices in a registry's export or a CSV list, and name the refused lines",
+  })
+  import(@Body({ schema: RegistryFile }) file: RegistryFile) {
+    return this.imports.run(file);
   }
 
   @Get('api/registry/count')

@@ -12,6 +12,7 @@ import { Methods } from './methods/methods.js';
 import { AuthoritiesController } from './proofs/authorities.controller.js';
 import { TwinQueries } from './queries/twin-queries.js';
 import { TwinQueriesController } from './queries/twin-queries.controller.js';
+import { RegistryImport } from './registry-import.js';
 import { RegistryModule } from './registry.module.js';
 import { Twins } from './twins/twins.js';
 import { TwinsController } from './twins/twins.controller.js';
@@ -19,6 +20,6 @@ import { TwinsController } from './twins/twins.controller.js';
 @Module({
   imports: [ResourcesModule, RegistryModule, GuardModule, StreamsModule, OutboxModule],
   controllers: [IdentitiesController, TwinsController, TwinQueriesController, AuthoritiesController],
-  providers: [DeviceStore, Methods, TwinQueries, GatewayWatch, HubEventRelay, sweeps(Twins, Methods)],
+  providers: [DeviceStore, RegistryImport, Methods, TwinQueries, GatewayWatch, HubEventRelay, sweeps(Twins, Methods)],
 })
 export class RegistryApiModule {}

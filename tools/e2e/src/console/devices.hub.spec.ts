@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { BIN, eventually, range, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
@@ -210,4 +211,70 @@ test("a grid finds empty values and shows a whole row, and its filter and the ch
   await me.see('1 to 2 of 2 rows');
   await me.page.goBack();
   await me.page.getByRole('group', { name: 'Chart of High' }).waitFor();
+});
+
+test("a device's key is rotated, its module is made and deleted, and a thumbprint takes the keys' place", async () => {
+  const device = await hub.connectedDevice();
+  const proofOf = async (path = '') => (await hub.get(`/devices/${device.id}${path}`)).authentication;
+  const before = (await proofOf()).symmetricKey;
+  await me.page.goto(`/console/devices/${device.id}/access`);
+  await me.open('Rotate');
+  await me.confirm('Rotate');
+  await device.closed;
+  const after = (await proofOf()).symmetricKey;
+  expect([after.primaryKey === before.primaryKey, after.secondaryKey]).toEqual([false, before.secondaryKey]);
+
+  await me.open('New module');
+  await me.fill({ 'Module id': 'door' });
+  await me.confirm('Create');
+  await me.see('door', me.panel('Modules'));
+  await me.inspect('access');
+  await me.open('door');
+  await me.press('Show Connection string');
+  await me.see(`ModuleId=door;SharedAccessKey=${(await proofOf('/modules/door')).symmetricKey.primaryKey}`);
+  await me.confirm('Close');
+  await me.open('Delete', me.row('door'));
+  await me.confirm('Delete');
+  await me.see('No modules');
+
+  await me.open('Change how it signs in');
+  await me.fill({ 'Signs in with': 'A certificate with a known thumbprint', 'Primary thumbprint': 'ab'.repeat(20) });
+  await me.confirm('Save');
+  await me.see('AB'.repeat(20), me.panel('Credentials'));
+  expect(await proofOf()).toMatchObject({ type: 'selfSigned', symmetricKey: { primaryKey: null } });
+});
+
+test('a list is imported with its refused lines named, and an export brings a deleted device back', async () => {
+  const id = unique('listed');
+  const importing = async (text) => {
+    await me.open('Import');
+    const [chooser] = await Promise.all([me.page.waitForEvent('filechooser'), me.press('Choose a file')]);
+    await chooser.setFiles({ name: 'list.csv', mimeType: 'text/csv', buffer: Buffer.from(text) });
+    await me.see('list.csv');
+    await me.press('Import');
+  };
+  await me.page.goto(`/console/devices?search=${id}&column=room`);
+  await importing(`deviceId;primaryKey;tags.room;Owner\n${id};;cellar;Kim\n${id}-2;short;;\n${id}-3/door;;;`);
+  await me.see('Imported 1 device. Refused 2 lines.');
+  await me.see('The column "Owner" is left out');
+  expect(await me.cells('Refused lines', 2)).toEqual([
+    expect.stringMatching(/primaryKey: Expected a/),
+    `There is no device "${id}-3".`,
+  ]);
+  await me.inspect('imported');
+  await me.confirm('Close');
+  await me.see('cellar');
+
+  await me.open('Export');
+  const [download] = await Promise.all([me.page.waitForEvent('download'), me.confirm('Export')]);
+  const line = readFileSync(await download.path(), 'utf8')
+    .split('\n')
+    .find((line) => line.includes(id));
+  const { authentication } = await hub.get(`/devices/${id}`);
+  await hub.call('DELETE', `/devices/${id}`);
+  await importing(line);
+  await me.see('Imported 1 device.');
+  expect(await hub.get(`/devices?search=${id}&withTags=true`)).toMatchObject([
+    { authentication, tags: { room: 'cellar' } },
+  ]);
 });

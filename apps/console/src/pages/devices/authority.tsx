@@ -1,10 +1,7 @@
 // These controls choose the CA that vouches for a device.
-import { NativeSelect, Text, TextInput } from '@mantine/core';
-import { hub } from '../../api/client';
+import { NativeSelect, TextInput } from '@mantine/core';
 import { useGet } from '../../api/queries';
 import { useCan } from '../../api/session';
-import { DialogButton } from '../../ui/actions';
-import type { Fields } from '../../ui/fields';
 
 /** There are none for a session that may not list them. */
 function useAuthorityNames(): string[] {
@@ -18,18 +15,29 @@ export function ProofSelect() {
   return <NativeSelect name="authority" label="Signs in with" data={[{ value: '', label: 'A key' }, ...signed]} />;
 }
 
-export function ChooseAuthority({ deviceId, authority }: { deviceId: string; authority: string | null }) {
+export function DefaultAuthority() {
   const names = useAuthorityNames();
-  const field = { name: 'authority', label: 'Authority', defaultValue: authority ?? undefined, required: true };
-  const bind = async (fields: Fields) => {
-    const body = { authority: fields.text('authority') };
-    await hub.call('PUT /devices/:id', { id: deviceId, body, headers: { 'if-match': '*' } });
-    return `Only ${body.authority} vouches for ${deviceId}.`;
-  };
+  if (names.length === 0) return null;
   return (
-    <DialogButton label="Choose CA" title={`Which CA signs for ${deviceId}?`} submit="Save" act={bind}>
-      {names.length > 0 ? <NativeSelect {...field} data={names} /> : <TextInput {...field} />}
-      <Text size="sm">A certificate from any other CA is refused, and a connection that rests on one ends.</Text>
-    </DialogButton>
+    <NativeSelect
+      name="authority"
+      label="Authority"
+      description="It is for the CA-signed devices for which the file names none."
+      data={[{ value: '', label: 'Let the hub decide' }, ...names]}
+    />
   );
+}
+
+export function AuthorityField({ authority }: { authority: string | null }) {
+  const names = useAuthorityNames();
+  const field = {
+    name: 'authority',
+    label: 'Authority',
+    description: 'It is one of those under Authorities. A certificate from any other CA is refused.',
+    defaultValue: authority ?? '',
+    required: true,
+  };
+  if (!useCan('Manage')) return <TextInput {...field} />;
+  // Its own stays a choice even if it is no longer registered.
+  return <NativeSelect {...field} data={[...new Set([field.defaultValue, ...names])]} />;
 }

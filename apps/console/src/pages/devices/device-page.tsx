@@ -10,7 +10,7 @@ import { DataTable } from '../../ui/data-table';
 import { time } from '../../ui/format';
 import { Page, PageTabs, Panel } from '../../ui/page';
 import { Empty, Loaded, type Source } from '../../ui/states';
-import { ChooseAuthority } from './authority';
+import { AccessTab } from './access-tab';
 import { CommandsTab } from './commands-tab';
 import { ConnectTab } from './connect-tab';
 import { ConnectionState } from './connection-state';
@@ -55,6 +55,7 @@ export default function DevicePage() {
               ...(canServe && { Commands: <CommandsTab device={device} /> }),
               Twin: <TwinTab id={id} />,
               ...(canServe && { Methods: <MethodsTab id={id} /> }),
+              Access: <AccessTab device={device} />,
               History: <History connection={connection} />,
             }}
           />
@@ -64,7 +65,7 @@ export default function DevicePage() {
   );
 }
 
-function Actions({ device: { deviceId, status, authority } }: { device: Identity }) {
+function Actions({ device: { deviceId, status } }: { device: Identity }) {
   const remove = () => hub.call('DELETE /devices/:identity', { identity: deviceId });
   const setStatus = (status: string) => async () => {
     await hub.call('PUT /devices/:id', { id: deviceId, body: { status }, headers: { 'if-match': '*' } });
@@ -72,7 +73,6 @@ function Actions({ device: { deviceId, status, authority } }: { device: Identity
   };
   return (
     <>
-      {authority !== undefined && <ChooseAuthority deviceId={deviceId} authority={authority} />}
       {status === 'disabled' ? (
         <ActionButton act={setStatus('enabled')}>Enable</ActionButton>
       ) : (

@@ -17,6 +17,7 @@ import { Empty, Loaded } from '../../ui/states';
 import { useCursors } from '../../ui/view';
 import { ProofSelect } from './authority';
 import { DeviceFilters, queryOf, useDeviceView, type DeviceFilter } from './device-filters';
+import { ExportDevices, ImportDevices } from './registry-files';
 import { SelectionActions } from './selection-actions';
 
 const PROOFS = { sas: 'Key', selfSigned: 'Thumbprint', certificateAuthority: 'Certificate' };
@@ -133,11 +134,19 @@ export default function DevicesPage() {
     <Page
       title="Devices"
       about="Each has credentials of its own, a queue of commands and a twin."
-      actions={canWrite && <NewDevice />}
+      actions={
+        <>
+          {canWrite && <ImportDevices />}
+          <ExportDevices />
+          {canWrite && <NewDevice />}
+        </>
+      }
     >
       <Panel>
         <DeviceFilters tags={[...tags]} />
-        {selection.keys.size > 0 && <SelectionActions {...selection} filter={filter} total={total} />}
+        {canWrite && Boolean(listing.data?.devices.length || selection.keys.size) && (
+          <SelectionActions {...selection} filter={filter} total={total} />
+        )}
         <Loaded from={listing}>
           {({ devices, next }) => (
             <>

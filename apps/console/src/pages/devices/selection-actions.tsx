@@ -43,7 +43,8 @@ export function SelectionActions({
     onChange(ids);
   };
   return (
-    <Group gap="xs" role="group" aria-label="Selection">
+    // It is there before the first tick too, so that the rows stay under the pointer.
+    <Group gap="xs" mih={26} role="group" aria-label="Selection">
       <Text size="sm" role="status">
         {devices} selected
       </Text>
@@ -52,18 +53,22 @@ export function SelectionActions({
           Select all {count(total)}
         </ActionButton>
       )}
-      <Button variant="default" {...IN_A_ROW} mr="auto" onClick={() => onChange(new Set())}>
-        Clear
-      </Button>
-      <DialogButton label="Enable" title={`Enable ${devices}?`} look={IN_A_ROW} act={setStatus('enabled')}>
-        <Text size="sm">They can connect again.</Text>
-      </DialogButton>
-      <DialogButton label="Disable" title={`Disable ${devices}?`} look={IN_A_ROW} act={setStatus('disabled')}>
-        <Text size="sm">Their connections end, and they are refused until you enable them.</Text>
-      </DialogButton>
-      <DeleteButton what={devices} look={IN_A_ROW} remove={() => apply({ importMode: 'delete' })}>
-        Their keys, twins, modules and commands go with them. Their events stay.
-      </DeleteButton>
+      {keys.size > 0 && (
+        <>
+          <Button variant="default" {...IN_A_ROW} mr="auto" onClick={() => onChange(new Set())}>
+            Clear
+          </Button>
+          <DialogButton label="Enable" title={`Enable ${devices}?`} look={IN_A_ROW} act={setStatus('enabled')}>
+            <Text size="sm">They can connect again.</Text>
+          </DialogButton>
+          <DialogButton label="Disable" title={`Disable ${devices}?`} look={IN_A_ROW} act={setStatus('disabled')}>
+            <Text size="sm">Their connections end, and they are refused until you enable them.</Text>
+          </DialogButton>
+          <DeleteButton what={devices} look={IN_A_ROW} remove={() => apply({ importMode: 'delete' })}>
+            Their keys, twins, modules and commands go with them. Their events stay.
+          </DeleteButton>
+        </>
+      )}
     </Group>
   );
 }

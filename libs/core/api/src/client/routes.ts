@@ -14,7 +14,7 @@ import type { STREAM } from '../resources/stream.js';
 import type { AuditRecord, AuthorityView, PolicyView, Session } from '../views/access.js';
 import type { CommandView } from '../views/commands.js';
 import type { DefinitionView, Loss, PostAnswer, StreamView } from '../views/data.js';
-import type { BulkAnswer, ConnectionView, Identity, ListedDevice, Twin } from '../views/devices.js';
+import type { BulkAnswer, ConnectionView, Identity, ImportOutcome, ListedDevice, Twin } from '../views/devices.js';
 import type { DeadLetterView, GroupView, ProcessorView, RouteView, TrialResult } from '../views/groups.js';
 import type { HealthReport, HubView, Overview } from '../views/hub.js';
 import type { JobCheck, JobView, Preview } from '../views/jobs.js';
@@ -59,6 +59,7 @@ export interface Answers
   'GET /api/registry/count': { count: number };
   'POST /devices': BulkAnswer;
   'POST /devices/query': unknown[];
+  'POST /api/registry': ImportOutcome & { notes: string[] };
   'GET /api/registry': { id: string; moduleId?: string }[];
   'GET /devices/:id': Identity;
   'PUT /devices/:id': Identity;

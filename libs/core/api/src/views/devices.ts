@@ -36,6 +36,10 @@ export interface BulkAnswer {
   readonly detail?: string;
 }
 
+export interface ImportOutcome extends Readonly<Record<'devices' | 'modules' | 'deleted' | 'unchanged', number>> {
+  readonly refused: readonly { line: number; reason: string }[];
+}
+
 export type DisconnectCode =
   | 'closed-by-device'
   | 'connection-lost'

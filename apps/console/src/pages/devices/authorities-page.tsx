@@ -1,0 +1,112 @@
+import { Textarea, TextInput } from '@mantine/core';
+import { ShieldCheck } from 'lucide-react';
+import { useState } from 'react';
+import type { Answer } from '#core/api';
+import { hub } from '../../api/client';
+import { useGet } from '../../api/queries';
+import { CREATING, DeleteButton, DialogButton, IN_A_ROW } from '../../ui/actions';
+import { ResourceTable } from '../../ui/data-table';
+import type { Fields } from '../../ui/fields';
+import { FilePicker } from '../../ui/file-picker';
+import { time } from '../../ui/format';
+import { Note, Page, Panel, Status } from '../../ui/page';
+import { Empty } from '../../ui/states';
+
+function CertificateField() {
+  const [text, setText] = useState('');
+  return (
+    <>
+      <Textarea
+        name="certificate"
+        label="Certificate"
+        description="The CA's certificate in PEM, without its private key."
+        placeholder="-----BEGIN CERTIFICATE-----"
+        rows={6}
+        classNames={{ input: 'mono' }}
+        value={text}
+        onChange={({ target }) => setText(target.value)}
+        required
+      />
+      <div>
+        <FilePicker label="Read it from a file" accept=".pem,.crt,.cer" onPick={(file) => setText(file.text)} />
+      </div>
+    </>
+  );
+}
+
+async function create(fields: Fields) {
+  const body = { name: fields.text('name'), certificate: fields.raw('certificate') };
+  await hub.call('POST /api/certificate-authorities', { body });
+  return `Created ${body.name}.`;
+}
+
+function Changes({ authority: { name, etag } }: { authority: Answer<'GET /api/certificate-authorities/:name'> }) {
+  const replace = async (fields: Fields) => {
+    const body = { certificate: fields.raw('certificate') };
+    await hub.call('PUT /api/certificate-authorities/:name', { name, body, headers: { 'if-match': etag } });
+    return `Replaced the certificate of ${name}.`;
+  };
+  return (
+    <>
+      <DialogButton label="Replace" title={`Replace the certificate of ${name}?`} look={IN_A_ROW} act={replace}>
+        <CertificateField />
+        <Note>Connections that the new one does not vouch for end.</Note>
+      </DialogButton>
+      <DeleteButton
+        what={name}
+        look={IN_A_ROW}
+        remove={() => hub.call('DELETE /api/certificate-authorities/:name', { name })}
+      >
+        Its devices are cut off until a CA is registered under this name again.
+      </DeleteButton>
+    </>
+  );
+}
+
+export default function AuthoritiesPage() {
+  const authorities = useGet('GET /api/certificate-authorities');
+  const actions = (
+    <DialogButton label="New authority" submit="Create" look={CREATING} act={create}>
+      <TextInput name="name" label="Name" required data-autofocus />
+      <CertificateField />
+    </DialogButton>
+  );
+  return (
+    <Page
+      title="Authorities"
+      about="Each certificate authority, or CA, vouches for the devices that are bound to it."
+      actions={actions}
+    >
+      <Panel>
+        <ResourceTable
+          label="Authorities"
+          from={authorities}
+          empty={
+            <Empty icon={ShieldCheck} title="No authorities yet">
+              Only devices that sign in with a certificate from a CA need one.
+            </Empty>
+          }
+          columns={[
+            { title: 'Authority', cell: ({ name }) => <b>{name}</b> },
+            { title: 'Subject', kind: 'prose', cell: ({ subject }) => subject },
+            {
+              title: 'Thumbprint',
+              kind: 'prose',
+              cell: ({ thumbprint }) => <span className="mono">{thumbprint}</span>,
+            },
+            {
+              title: 'Valid until',
+              cell: ({ expiresAt }) =>
+                Date.parse(expiresAt) < Date.now() ? (
+                  <Status tone="bad">Expired {time(expiresAt)}</Status>
+                ) : (
+                  time(expiresAt)
+                ),
+            },
+            { title: 'Actions', kind: 'actions', cell: (authority) => <Changes authority={authority} /> },
+          ]}
+        />
+      </Panel>
+    </Page>
+  );
+}
