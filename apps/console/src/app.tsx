@@ -1,4 +1,4 @@
-import { lazy } from 'react';
+import { Activity, lazy } from 'react';
 import { Route, Routes } from 'react-router';
 import { useSession } from './api/session';
 import { OverviewPage } from './pages/overview/overview-page';
@@ -6,6 +6,7 @@ import { Shell } from './shell';
 import { onDemand } from './ui/heavy';
 import { Page } from './ui/page';
 import { Empty, Loading } from './ui/states';
+import { useDraftGuard } from './ui/unsaved';
 
 const PAGES = Object.entries({
   devices: () => import('./pages/devices/devices-page'),
@@ -35,24 +36,30 @@ const SignInPage = onDemand(() => import('./pages/sign-in-page'));
 
 export function App() {
   const { data: session, isPending, error } = useSession();
+  useDraftGuard();
   if (isPending) return <Loading />;
   if (!session) return <SignInPage error={error} />;
   return (
-    <Routes>
-      <Route element={<Shell session={session} />}>
-        <Route path="/console?" element={<OverviewPage />} />
-        {PAGES.map((route) => (
-          <Route key={route.path} {...route} />
-        ))}
-        <Route
-          path="*"
-          element={
-            <Page title="No such page">
-              <Empty title="There is nothing at this address">Pick a page from the menu.</Empty>
-            </Page>
-          }
-        />
-      </Route>
-    </Routes>
+    <>
+      {session.hasEnded && <SignInPage error={error} keepsDraft />}
+      <Activity key={session.name} mode={session.hasEnded ? 'hidden' : 'visible'}>
+        <Routes>
+          <Route element={<Shell session={session} />}>
+            <Route path="/console?" element={<OverviewPage />} />
+            {PAGES.map((route) => (
+              <Route key={route.path} {...route} />
+            ))}
+            <Route
+              path="*"
+              element={
+                <Page title="No such page">
+                  <Empty title="There is nothing at this address">Pick a page from the menu.</Empty>
+                </Page>
+              }
+            />
+          </Route>
+        </Routes>
+      </Activity>
+    </>
   );
 }

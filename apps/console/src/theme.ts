@@ -26,11 +26,11 @@ export const theme = createTheme({
     ],
   },
   components: {
-    Modal: { defaultProps: CLOSE },
+    // A stray click must not drop what was typed.
+    Modal: { defaultProps: { ...CLOSE, closeOnClickOutside: false } },
     Drawer: { defaultProps: { ...CLOSE, position: 'right', size: 'lg' } },
     Notification: { defaultProps: CLOSE },
     Anchor: { defaultProps: { inherit: true } },
-    NumberInput: { defaultProps: { hideControls: true } },
   },
 });
 

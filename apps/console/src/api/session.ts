@@ -3,18 +3,36 @@ import { basicAuthorization, type Permission, type Session } from '#core/api';
 import { hub, isUnauthorized } from './client';
 import { queries, SESSION } from './queries';
 import { wordsOf } from './remedies';
+import { drafts } from './drafts';
 
 /** A script cannot see the cookie, so this says whether there may be one to try. */
 const HINT = 'tidegate-signed-in';
 
+/** One that has ended is kept while its pages hold unsaved work. */
+type KnownSession = Session & { readonly hasEnded?: true };
+
+const lastSession = () => queries.getQueryData<KnownSession | null>(SESSION);
+
 function setSession(session: Session | null): void {
+  if (session?.name !== lastSession()?.name) queries.removeQueries({ queryKey: ['get'] });
   if (session) localStorage.setItem(HINT, 'true');
   else localStorage.removeItem(HINT);
   queries.setQueryData(SESSION, session);
-  if (!session) queries.removeQueries({ queryKey: ['get'] });
 }
 
-async function currentSession(): Promise<Session | null> {
+function endSession(): KnownSession | null {
+  const last = lastSession();
+  if (!last || (drafts.size === 0 && !last.hasEnded)) {
+    setSession(null);
+    return null;
+  }
+  // Nothing watches the hidden pages' data, and their forms would go with it.
+  for (const query of queries.getQueryCache().findAll({ type: 'active' }))
+    query.setOptions({ ...query.options, gcTime: Infinity });
+  return { ...last, hasEnded: true };
+}
+
+async function currentSession(): Promise<KnownSession | null> {
   const code = new URLSearchParams(location.hash.slice(1)).get('code');
   if (!code) return existingSession();
   history.replaceState(null, '', location.pathname);
@@ -26,19 +44,25 @@ async function currentSession(): Promise<Session | null> {
   return session;
 }
 
-async function existingSession(): Promise<Session | null> {
-  if (!localStorage.getItem(HINT)) return null;
+async function existingSession(): Promise<KnownSession | null> {
+  if (!localStorage.getItem(HINT)) return endSession();
   return hub.call('GET /api/session').catch((error: Error) => {
     if (!isUnauthorized(error)) throw error;
-    setSession(null);
-    return null;
+    return endSession();
   });
 }
 
 // A link that is pasted into an open tab loads nothing by itself.
 addEventListener('hashchange', () => location.hash.startsWith('#code=') && location.reload());
 
-export const useSession = () => useQuery({ queryKey: SESSION, queryFn: currentSession, staleTime: Infinity });
+export const useSession = () =>
+  useQuery({
+    queryKey: SESSION,
+    queryFn: currentSession,
+    staleTime: Infinity,
+    // A link may have signed in again in another tab.
+    refetchOnWindowFocus: ({ state }) => Boolean(state.data?.hasEnded) && 'always',
+  });
 
 /** Tells whether the policy has one of them. */
 export function useCan(...anyOf: Permission[]): boolean {

@@ -1,7 +1,7 @@
 import { Group, NativeSelect, Textarea, TextInput } from '@mantine/core';
 import { Split } from 'lucide-react';
 import { useState } from 'react';
-import type { RouteView, Wire } from '#core/api';
+import type { RouteView, Tagged, Wire } from '#core/api';
 import type { EventView } from '#core/events';
 import { hub } from '../api/client';
 import { isBuiltIn, useStreamNames } from '../api/hub';
@@ -14,6 +14,8 @@ import type { Fields } from '../ui/fields';
 import { count, plural } from '../ui/format';
 import { Note, Page, Panel, Status, To } from '../ui/page';
 import { Empty } from '../ui/states';
+import { useEdit } from '../api/edit';
+import { SelectField } from '../ui/select-field';
 
 const termsOf = (fields: Fields) => ({
   source: fields.text('source'),
@@ -61,7 +63,7 @@ function RouteFields({ route }: { route?: Wire<RouteView> }) {
         </ActionButton>
         <output>{verdict}</output>
       </Group>
-      <NativeSelect name="target" label="Target" data={targets} defaultValue={route?.target} required />
+      <SelectField name="target" label="Target" data={targets} defaultValue={route?.target} required />
       {targets.length === 0 && (
         <Note>
           First create a <To to={page`/streams`}>stream</To> or an event definition to copy to.
@@ -71,15 +73,19 @@ function RouteFields({ route }: { route?: Wire<RouteView> }) {
   );
 }
 
-function Changes({ route }: { route: Wire<RouteView> }) {
+function Changes({ route }: { route: Wire<Tagged<RouteView>> }) {
   const { name } = route;
+  const edit = useEdit(route, {
+    read: () => hub.call('GET /api/routes/:name', { name }),
+    termsOf: ({ source, condition, target }): object => ({ source, condition: condition.trim(), target }),
+  });
   const save = async (fields: Fields) =>
-    void (await hub.call('PUT /api/routes/:name', { name, body: termsOf(fields) }));
+    void (await hub.call('PUT /api/routes/:name', { name, ...(await edit.requestFor(termsOf(fields))) }));
   const remove = () => hub.call('DELETE /api/routes/:name', { name });
   return (
     <>
-      <DialogButton label="Edit" title={`Edit ${name}`} submit="Save" look={IN_A_ROW} act={save}>
-        <RouteFields route={route} />
+      <DialogButton label="Edit" title={`Edit ${name}`} submit="Save" look={IN_A_ROW} act={save} onOpen={edit.reopen}>
+        <RouteFields route={edit.opened} />
       </DialogButton>
       <DeleteButton what={name} remove={remove} holder={{ kind: 'route', name }} look={IN_A_ROW}>
         Its copies stay.

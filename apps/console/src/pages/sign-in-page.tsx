@@ -3,9 +3,11 @@ import { signIn } from '../api/session';
 import { Form } from '../ui/actions';
 import { Brand } from '../ui/brand';
 import { Panel } from '../ui/page';
-import { Problem } from '../ui/states';
+import { Problem, Warning } from '../ui/states';
+import { useUnsaved } from '../ui/unsaved';
 
-export default function SignInPage({ error }: { error: Error | null }) {
+export default function SignInPage({ error, keepsDraft = false }: { error: Error | null; keepsDraft?: boolean }) {
+  useUnsaved(keepsDraft);
   return (
     <Center component="main" mih="100dvh" p="md">
       <title>Sign in · Tidegate</title>
@@ -13,6 +15,12 @@ export default function SignInPage({ error }: { error: Error | null }) {
         <Brand />
         <Panel w="100%" p="lg">
           <Title size="h3">Sign in</Title>
+          {keepsDraft && (
+            <Warning>
+              Your session has ended, and your draft is kept. Sign in with the same policy, here or by a link in another
+              tab.
+            </Warning>
+          )}
           <Problem error={error} />
           <Form submit="Sign in" act={(fields) => signIn(fields.raw('connectionString'))}>
             <PasswordInput

@@ -3,7 +3,7 @@ import { Button, Group, Modal, Stack, Text, type ButtonProps } from '@mantine/co
 import { useDisclosure } from '@mantine/hooks';
 import { useQuery } from '@tanstack/react-query';
 import { Plus } from 'lucide-react';
-import { useEffect, type ReactNode } from 'react';
+import { useEffect, useRef, useState, type ReactNode, type SyntheticEvent } from 'react';
 import { useNavigate } from 'react-router';
 import { hub } from '../api/client';
 import { pausePolling, resumePolling, useAction } from '../api/queries';
@@ -11,30 +11,54 @@ import type { Act } from './action-button';
 import { BusyButton } from './busy-button';
 import { Fields } from './fields';
 import { Loaded, Problem, Warning } from './states';
+import type { Use } from '#core/api';
+import { consumerPage } from '../paths';
+import { To } from './page';
+import { useUnsaved } from './unsaved';
 
 interface FormProps {
   readonly submit: string;
   readonly act: Act<Fields>;
   readonly isDestructive?: boolean;
   readonly leavesPage?: boolean;
-  readonly onChange?: () => void;
   readonly onClose?: () => void;
   readonly children: ReactNode;
 }
 
-export function Form({ submit, act, isDestructive, leavesPage, onChange, onClose, children }: FormProps) {
+/** `randomUUID` is missing where a proxy serves the console without TLS. */
+const newRequestId = () => crypto.getRandomValues(new BigUint64Array(2)).join('-');
+
+export function Form({ submit, act, isDestructive, leavesPage, onClose, children }: FormProps) {
   const action = useAction(
     (fields: Fields) => act(fields).catch((error: Error) => Promise.reject(fields.blame(error))),
     { leavesPage },
   );
+  const [isEdited, setEdited] = useState(false);
+  useUnsaved(isEdited);
+  const requestId = useRef<string>(undefined);
+  // A dialog stays for a moment while it fades.
+  const isBusy = action.isPending || (action.isSuccess && onClose !== undefined);
+  const onSuccess = () => {
+    requestId.current = undefined;
+    setEdited(false);
+    onClose?.();
+  };
+  const onEdit = (event: SyntheticEvent) => {
+    event.stopPropagation();
+    requestId.current = undefined;
+    setEdited(true);
+  };
   return (
     <form
-      onChange={onChange}
+      onChange={onEdit}
+      // A select tells of its input before its change, and drawing it between the two would undo the choice.
+      onInput={(event) => (event.target as Element).matches('select, input') || onEdit(event)}
       onSubmit={(event) => {
         event.preventDefault();
         // A dialog's form may lie within another, as far as React can tell.
         event.stopPropagation();
-        action.mutate(new Fields(event.currentTarget), { onSuccess: onClose });
+        if (!isBusy)
+          action.mutate(new Fields(event.currentTarget, (requestId.current ??= newRequestId())), { onSuccess });
       }}
     >
       <Stack gap="sm">
@@ -46,7 +70,7 @@ export function Form({ submit, act, isDestructive, leavesPage, onChange, onClose
               Cancel
             </Button>
           )}
-          <BusyButton type="submit" color={isDestructive ? '#b92222' : undefined} isBusy={action.isPending}>
+          <BusyButton type="submit" color={isDestructive ? '#b92222' : undefined} isBusy={isBusy}>
             {submit}
           </BusyButton>
         </Group>
@@ -61,20 +85,27 @@ export interface DialogProps extends Omit<FormProps, 'submit' | 'onClose'> {
   readonly submit?: string;
   readonly look?: ButtonProps;
   readonly isWide?: boolean;
+  readonly onOpen?: () => void;
 }
 
 export const IN_A_ROW: ButtonProps = { size: 'compact-sm', fz: 'xs' };
 export const CREATING: ButtonProps = { variant: 'filled', leftSection: <Plus size={16} /> };
 
-export function DialogButton({ label, title = label, submit = label, look, isWide, ...form }: DialogProps) {
-  const [isOpen, { open, close }] = useDisclosure();
+export function DialogButton({ label, title = label, submit = label, look, isWide, onOpen, ...form }: DialogProps) {
+  const [openings, setOpenings] = useState(0);
+  const [isOpen, { open, close }] = useDisclosure(false, {
+    onOpen() {
+      setOpenings(openings + 1);
+      onOpen?.();
+    },
+  });
   return (
     <>
       <Button variant="default" c={form.isDestructive ? 'var(--bad)' : undefined} {...look} onClick={open}>
         {label}
       </Button>
       <Modal opened={isOpen} onClose={close} title={<b>{title}</b>} size={isWide ? 'xl' : 'md'}>
-        <Form {...form} submit={submit} onClose={close} />
+        <Form key={openings} {...form} submit={submit} onClose={close} />
       </Modal>
     </>
   );
@@ -90,9 +121,10 @@ interface Deletion extends Pick<DialogProps, 'look' | 'children'> {
   readonly then?: string;
   /** It may hold rows or events, which the dialog counts. */
   readonly holder?: DataHolder;
+  readonly usedBy?: readonly Use[];
 }
 
-export function DeleteButton({ what, remove, then, holder, label = 'Delete', look, children }: Deletion) {
+export function DeleteButton({ what, remove, then, holder, usedBy = [], label = 'Delete', look, children }: Deletion) {
   const navigate = useNavigate();
   useEffect(() => (then ? resumePolling : undefined), [then]);
   const act = async () => {
@@ -116,10 +148,21 @@ export function DeleteButton({ what, remove, then, holder, label = 'Delete', loo
       leavesPage={Boolean(then)}
     >
       <Text size="sm">{children}</Text>
+      {usedBy.length > 0 && <Uses of={usedBy} />}
       {holder && <StoredIn holder={holder} />}
     </DialogButton>
   );
 }
+
+const Uses = ({ of }: { of: readonly Use[] }) => (
+  <Warning>
+    {of.map(({ kind, name, how }) => (
+      <div key={`${kind} ${name} ${how}`}>
+        The {kind} <To to={consumerPage(kind, name)}>{name}</To> {how} it.
+      </div>
+    ))}
+  </Warning>
+);
 
 function StoredIn({ holder }: { holder: DataHolder }) {
   // It is not cached, since an old count would mislead.

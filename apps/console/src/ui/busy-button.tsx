@@ -1,4 +1,5 @@
 import { Button, type ButtonProps } from '@mantine/core';
+import type { MouseEvent } from 'react';
 
 interface Props extends ButtonProps {
   readonly isBusy: boolean;
@@ -6,13 +7,13 @@ interface Props extends ButtonProps {
   readonly onClick?: () => void;
 }
 
-/** While busy it ignores presses, but is not disabled, which would drop the keyboard's focus. */
+/** It ignores the second half of a double click, and presses while busy. Disabling it would drop the keyboard's focus. */
 export function BusyButton({ isBusy, type = 'button', onClick, ...look }: Props) {
   return (
     <Button
       {...look}
       loading={isBusy}
-      onClick={isBusy ? (event: { preventDefault: () => void }) => event.preventDefault() : onClick}
+      onClick={(event: MouseEvent) => (isBusy || event.detail > 1 ? event.preventDefault() : onClick?.())}
       renderRoot={(root) => (
         <button {...root} type={type} disabled={look.disabled} aria-disabled={isBusy || undefined} />
       )}

@@ -2,7 +2,7 @@ import { javascript } from '@codemirror/lang-javascript';
 import { json } from '@codemirror/lang-json';
 import { HighlightStyle, syntaxHighlighting } from '@codemirror/language';
 import { lintGutter, setDiagnostics, type Diagnostic } from '@codemirror/lint';
-import type { EditorState, Extension } from '@codemirror/state';
+import { Transaction, type EditorState, type Extension } from '@codemirror/state';
 import { EditorView, placeholder } from '@codemirror/view';
 import { tags } from '@lezer/highlight';
 import { basicSetup } from 'codemirror';
@@ -83,7 +83,12 @@ export default function CodeEditor({ label, language, value, onChange, faultsIn,
           placeholder(hint),
           language === 'json' ? json() : language === 'javascript' ? javascript() : language,
           EditorView.contentAttributes.of({ 'aria-label': label, tabindex: '0' }),
-          EditorView.updateListener.of(({ docChanged, state }) => docChanged && onEdit(state.doc.toString())),
+          EditorView.updateListener.of(({ docChanged, state, transactions, view }) => {
+            if (docChanged) onEdit(state.doc.toString());
+            // The editor handles pasting and deleting itself, so the form around it would hear of neither.
+            if (docChanged && transactions.some((each) => each.annotation(Transaction.userEvent)))
+              view.dom.dispatchEvent(new Event('input', { bubbles: true }));
+          }),
         ],
       }),
   );

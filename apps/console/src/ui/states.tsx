@@ -2,7 +2,7 @@ import { Alert, Button, Center, Loader, Stack, Text, ThemeIcon } from '@mantine/
 import { notifications } from '@mantine/notifications';
 import { CircleAlert, Inbox, TriangleAlert, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { isFinal } from '../api/client';
+import { isFinal, isUnauthorized } from '../api/client';
 import { wordsOf } from '../api/remedies';
 
 export const Loading = () => (
@@ -70,13 +70,13 @@ interface LoadedProps<Data> {
   readonly children: (data: Data) => ReactNode;
 }
 
-/** Through an outage the last answer stays, under the error. */
+/** Through an outage or the end of a session the last answer stays, with any form that it holds. */
 export function Loaded<Data>({ from: { data, error, refetch, isPlaceholderData }, children }: LoadedProps<Data>) {
   return (
     <>
       {isPlaceholderData && <div className="catching-up" role="status" aria-label="Loading" />}
       <Problem error={error} retry={isFinal(error) ? undefined : refetch} />
-      {data === undefined ? !error && <Loading /> : !isFinal(error) && children(data)}
+      {data === undefined ? !error && <Loading /> : (!isFinal(error) || isUnauthorized(error)) && children(data)}
     </>
   );
 }

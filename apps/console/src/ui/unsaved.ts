@@ -1,19 +1,26 @@
 import { useWindowEvent } from '@mantine/hooks';
-import { useRef } from 'react';
-import { unstable_usePrompt as usePrompt, useNavigate } from 'react-router';
+import { useLayoutEffect } from 'react';
+import { unstable_usePrompt as usePrompt } from 'react-router';
+import { drafts } from '../api/drafts';
+import { queries } from '../api/queries';
 
-/** Asks before a link, Back or a reload drops the work. Returns the way to leave once it is saved. */
-export function useUnsaved(isUnsaved: boolean): (to: string) => void | Promise<void> {
-  const navigate = useNavigate();
-  const isSaved = useRef(false);
-  useWindowEvent('beforeunload', (event) => isUnsaved && event.preventDefault());
+/** Protects the work from a link, Back, a reload and the end of the session. */
+export function useUnsaved(isUnsaved: boolean): void {
+  useLayoutEffect(() => {
+    if (!isUnsaved) return;
+    const draft = Symbol();
+    drafts.add(draft);
+    return () => void drafts.delete(draft);
+  }, [isUnsaved]);
+}
+
+/** The router heeds only one such guard, so the app has it for all drafts. */
+export function useDraftGuard(): void {
+  useWindowEvent('beforeunload', (event) => drafts.size > 0 && event.preventDefault());
   usePrompt({
     message: 'Leave without saving your changes?',
+    // An action that goes to another page has saved the draft, or has deleted its subject.
     when: ({ currentLocation, nextLocation }) =>
-      isUnsaved && !isSaved.current && nextLocation.pathname !== currentLocation.pathname,
+      drafts.size > 0 && queries.isMutating() === 0 && nextLocation.pathname !== currentLocation.pathname,
   });
-  return (to) => {
-    isSaved.current = true;
-    return navigate(to);
-  };
 }

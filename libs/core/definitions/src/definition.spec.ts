@@ -94,7 +94,7 @@ describe('inference', () => {
       [
         expect.stringMatching(/"Code" has times, but also "A7"/),
         expect.stringMatching(/"Gap" has no value/),
-        expect.stringMatching(/"Local".*timeZone/),
+        expect.stringMatching(/"Local".*a time zone/),
       ],
     ]);
   });

@@ -57,7 +57,7 @@ describe('a value', () => {
     ['DateTime', '"2026-03-01T10:00:00"', /states no zone/],
     ['DateTime', '"2026-10-25T02:30:00"', /occurs twice in Europe\/Berlin/, BERLIN],
     ['DateTime', '"2026-03-29T02:30:00"', /does not exist in Europe\/Berlin/, BERLIN],
-    ['DateTime', '1800000000', /epochUnit/],
+    ['DateTime', '1800000000', /epoch unit/],
     ['DateTime', '1800000000000', /years 1 to 9999/, { epochUnit: 'seconds' }],
     ['Decimal[]', '3', /Expected an array/],
     ['Decimal[]', '[1,[2]]', /^V\[1\]: Expected a number, not an array/],

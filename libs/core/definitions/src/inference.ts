@@ -105,7 +105,7 @@ export class Inferrer {
       for (const remark of new Set([own?.remark, verdict.remark])) if (remark) note(remark);
       if (kind === 'LocalTime' && !this.timeZone) {
         open.zoneless.push(path);
-        note('is a time with no zone, so it is a String. Give timeZone to make it a DateTime.');
+        note('is a time with no zone, so it is a String. Give a time zone to make it a DateTime.');
       }
       const properties = kind === 'IoTSchema' ? this.#propertiesOf(item, `${path}.`, open) : undefined;
       if (properties?.length === 0) return leftOut('has no typed members in the samples');

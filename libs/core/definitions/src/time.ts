@@ -44,7 +44,7 @@ export class Clock {
     if (offsetMs !== undefined) return spellInstant(wallMs - offsetMs, fraction);
 
     const local = `${date} ${time}`;
-    if (!this.#zone) return new Refusal(`${local} states no zone. Add Z or an offset, or set timeZone.`, 'timeZone');
+    if (!this.#zone) return new Refusal(`${local} states no zone. Add Z or an offset, or set a time zone.`, 'timeZone');
     const ms = this.#zone.instantMeant(wallMs, arrivalMs);
     return ms === undefined ? new Refusal(`${local} ${this.#zone.doubtAbout(wallMs)}`) : spellInstant(ms, fraction);
   }
@@ -52,7 +52,7 @@ export class Clock {
   /** `count` is as `plainDecimal` spells it. */
   fromEpoch(count: string): string | Refusal {
     if (!this.#epochUnit)
-      return new Refusal("A number is a time only by the definition's epochUnit, which is not set.");
+      return new Refusal("A number is a time only by the definition's epoch unit, which is not set.");
     const [whole, fraction = ''] = count.split('.');
     const nanoseconds = BigInt(whole + fraction.padEnd(9, '0').slice(0, 9 - DIGITS_BELOW_A_SECOND[this.#epochUnit]));
     const belowASecond = ((nanoseconds % 10n ** 9n) + 10n ** 9n) % 10n ** 9n;

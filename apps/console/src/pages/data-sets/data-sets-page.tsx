@@ -12,6 +12,7 @@ import { ExcelTab } from './excel-tab';
 import { FolderTree } from './folder-tree';
 import { GridTab } from './grid-tab';
 import { ARRIVAL, SENDER } from './odata';
+import { FillButton } from '../definitions/fill-button';
 
 export default function DataSetsPage() {
   const { name } = useParams();
@@ -20,6 +21,9 @@ export default function DataSetsPage() {
     <Page
       title={name ?? 'Data sets'}
       parent={name ? ['Data sets', page`/data-sets`] : undefined}
+      actions={
+        name && definitions.data?.some((each) => each.name === name && each.dataSet) && <FillButton name={name} />
+      }
       about={
         name ? (
           <>

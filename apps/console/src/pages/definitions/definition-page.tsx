@@ -15,6 +15,7 @@ import { Loaded } from '../../ui/states';
 import { TextBlock } from '../../ui/text-block';
 import { rowsOf } from './property-rows';
 import { PropertyTree } from './property-tree';
+import { FillButton } from './fill-button';
 
 const PostForm = onDemand(() => import('./post-form'));
 
@@ -34,10 +35,17 @@ export default function DefinitionPage() {
       )}
       {canManage && (
         <>
+          {definition.data.dataSet && <FillButton name={name} />}
           <Button component={Link} to={page`/definitions/${name}/edit`} variant="default">
             Edit
           </Button>
-          <DeleteButton what={name} remove={remove} holder={{ kind: 'definition', name }} then={page`/definitions`}>
+          <DeleteButton
+            what={name}
+            remove={remove}
+            holder={{ kind: 'definition', name }}
+            usedBy={definition.data.usedBy}
+            then={page`/definitions`}
+          >
             Its events and its data set are deleted with it.
           </DeleteButton>
         </>
@@ -67,7 +75,11 @@ export default function DefinitionPage() {
                   ) : (
                     'No data set'
                   ),
-                  ...(view.feeds && { 'Fed from': view.feeds.map(({ stream }) => stream).join(', ') }),
+                  ...(view.feeds && {
+                    'Fed from': view.feeds
+                      .map(({ stream, devices }) => (devices ? `${stream} (${devices.join(', ')})` : stream))
+                      .join(', '),
+                  }),
                   Version: view.status.version,
                 }}
               />

@@ -1,32 +1,32 @@
-import { Autocomplete, Button, Modal, NativeSelect, NumberInput, SimpleGrid, Switch, TextInput } from '@mantine/core';
+import { Modal } from '@mantine/core';
 import { useState } from 'react';
-import { useParams } from 'react-router';
-import type { DefinitionView } from '#core/api';
-import type { Inference } from '#core/definitions';
+import { useNavigate, useParams, useSearchParams } from 'react-router';
+import type { Answer } from '#core/api';
 import { hub } from '../../api/client';
+import { useEdit } from '../../api/edit';
 import { useGet } from '../../api/queries';
 import { page } from '../../paths';
+import type { Act } from '../../ui/action-button';
 import { Form } from '../../ui/actions';
-import type { Fields } from '../../ui/fields';
 import { Needs } from '../../ui/needs';
-import { Page, Panel } from '../../ui/page';
+import { Page } from '../../ui/page';
 import { Loaded, Warning } from '../../ui/states';
 import { useUnsaved } from '../../ui/unsaved';
-import { ImportButton } from './import-button';
-import { newRow, pathOf, propertiesOf, rowsOf } from './property-rows';
-import { PropertyEditor } from './property-tree';
+import { DefinitionForm } from './definition-form';
+import { useDeviceSample } from './device-sample';
 
-const LABELS = { folder: 'Folder', type: 'Type', scope: 'Scope', ownerType: 'Owner type', owner: 'Owner' } as const;
-const OFFERED: Record<string, string[]> = {
-  type: ['Data Platform', 'Telemetry'],
-  scope: ['Data Platform'],
-  ownerType: ['User', 'System'],
-};
-const COLUMNS = { base: 1, xs: 2, lg: 4 };
+const BLANK = { retentionDays: 7, dataSet: { retentionDays: null } };
 
 export default function EditDefinitionPage() {
   const { name } = useParams();
+  const deviceId = useSearchParams()[0].get('device');
   const definition = useGet('GET /api/definitions/:name', { name: name ?? '' }, { enabled: name !== undefined });
+  const navigate = useNavigate();
+  const create = async (body: object) => {
+    const { name } = await hub.call('POST /api/definitions', { body });
+    await navigate(page`/definitions/${name}`);
+    return `Created ${name}.`;
+  };
   return (
     <Page
       title={name ? `Edit ${name}` : 'New event definition'}
@@ -34,140 +34,71 @@ export default function EditDefinitionPage() {
     >
       <Needs anyOf={['Manage']}>
         {name ? (
-          <Loaded from={definition}>{(before) => <DefinitionForm before={before} />}</Loaded>
+          <Loaded from={definition}>{(current) => <Change current={current} />}</Loaded>
+        ) : deviceId ? (
+          <FromDevice deviceId={deviceId} create={create} />
         ) : (
-          <DefinitionForm />
+          <DefinitionForm initial={BLANK} save={create} />
         )}
       </Needs>
     </Page>
   );
 }
 
-function DefinitionForm({ before }: { before?: DefinitionView }) {
-  const [saved] = useState(() => rowsOf(before?.properties ?? []));
-  const [rows, setRows] = useState(saved);
-  const [isEdited, setEdited] = useState(false);
-  const edit = () => setEdited(true);
-  const leaveSaved = useUnsaved(isEdited || rows !== saved);
-  const [hasDataSet, setHasDataSet] = useState(before ? Boolean(before.dataSet) : true);
-  const [timeProperty, setTimeProperty] = useState(before?.timeProperty ?? '');
-  const [notes, setNotes] = useState<readonly string[]>([]);
-  const [lossy, setLossy] = useState<{ body: object; summary: string }>();
-  const times = rows.flatMap(({ dataType, array }, index) =>
-    dataType.startsWith('Date') && !array ? pathOf(rows, index) : [],
-  );
-
-  const onImport = (inference: Inference) => {
-    setRows(rowsOf(inference.properties));
-    setTimeProperty(inference.timeProperty ?? '');
-    setNotes(inference.notes);
-  };
-  const store = async (body: object, allowLoss: boolean) => {
-    const { name } = before
-      ? await hub.call('PUT /api/definitions/:name', { name: before.name, query: { allowLoss }, body })
-      : await hub.call('POST /api/definitions', { body });
-    await leaveSaved(page`/definitions/${name}`);
-    return `${before ? 'Saved' : 'Created'} ${name}.`;
-  };
-  const cancel = () => setLossy(undefined);
-  const save = async (fields: Fields) => {
-    const body = {
-      ...before,
-      ...Object.fromEntries(['name', 'timeZone', ...Object.keys(LABELS)].map((name) => [name, fields.text(name)])),
-      retentionDays: fields.number('retentionDays') ?? null,
-      dataSet: hasDataSet ? { retentionDays: fields.number('rowDays') ?? null } : null,
-      timeProperty: fields.text('timeProperty'),
-      properties: propertiesOf(rows),
-    };
-    const question = { kind: 'definition', name: before?.name, change: body };
-    const loss = before && (await hub.call('POST /api/losses', { body: question }));
-    return loss?.summary ? setLossy({ body, summary: loss.summary }) : store(body, false);
-  };
-  const additions = (
-    <>
-      <ImportButton onImport={onImport} />
-      <Button variant="default" size="xs" onClick={() => setRows([...rows, newRow(0)])}>
-        Add a property
-      </Button>
-    </>
-  );
+function FromDevice({ deviceId, create }: { deviceId: string; create: Act<object> }) {
+  const feeds = [{ stream: 'telemetry', devices: [deviceId] }];
   return (
-    <Form submit={before ? 'Save' : 'Create'} act={save} onChange={edit}>
-      <Panel title="General">
-        <SimpleGrid cols={COLUMNS}>
-          <TextInput name="name" label="Name" defaultValue={before?.name} readOnly={Boolean(before)} required />
-          {Object.entries(LABELS).map(([name, label]) => (
-            <Autocomplete
-              key={name}
-              name={name}
-              label={label}
-              data={OFFERED[name]}
-              onOptionSubmit={edit}
-              defaultValue={before?.[name as keyof typeof LABELS]}
-            />
-          ))}
-          <NumberInput
-            name="retentionDays"
-            label="Retention time, in days"
-            placeholder="For ever"
-            defaultValue={before ? (before.retentionDays ?? '') : 7}
-            min={0}
-            onChange={edit}
-          />
-          <Autocomplete
-            name="timeZone"
-            label="Time zone"
-            placeholder="For times that state none"
-            data={['UTC', ...Intl.supportedValuesOf('timeZone').filter((zone) => zone !== 'UTC')]}
-            limit={8}
-            onOptionSubmit={edit}
-            defaultValue={before?.timeZone}
-          />
-        </SimpleGrid>
-      </Panel>
-      <Panel title="Data set" about="A table of these events, for the console, Excel and Grafana.">
-        <Switch
-          label="Create a data set"
-          checked={hasDataSet}
-          onChange={({ target }) => setHasDataSet(target.checked)}
+    <Loaded from={useDeviceSample(deviceId)}>
+      {({ properties, timeProperty, notes }) => (
+        <DefinitionForm
+          initial={{ ...BLANK, properties: [...properties], timeProperty, feeds }}
+          initialNotes={notes}
+          save={create}
         />
-        {hasDataSet && (
-          <SimpleGrid cols={COLUMNS}>
-            <NumberInput
-              name="rowDays"
-              label="Retention time of rows, in days"
-              placeholder="For ever"
-              defaultValue={before?.dataSet?.retentionDays ?? ''}
-              min={0}
-              onChange={edit}
-            />
-            <NativeSelect
-              name="timeProperty"
-              label="Time for charts"
-              data={[{ value: '', label: 'When it arrived' }, ...new Set(times.filter(Boolean))]}
-              value={timeProperty}
-              onChange={({ target }) => setTimeProperty(target.value)}
-            />
-          </SimpleGrid>
-        )}
-      </Panel>
-      <Panel
-        title="Properties"
-        about="Of events whose indexed properties are equal, the last sent stays."
-        actions={additions}
-      >
-        {notes.map((note) => (
-          <Warning key={note}>{note}</Warning>
-        ))}
-        <PropertyEditor rows={rows} onChange={setRows} />
-      </Panel>
+      )}
+    </Loaded>
+  );
+}
+
+type Stored = Answer<'GET /api/definitions/:name'>;
+type Request = { body: object; headers: Record<string, string> };
+
+const termsOf = ({ status, etag, usedBy, dataSet = null, ...terms }: Stored) => ({ ...terms, dataSet });
+
+function Change({ current }: { current: Stored }) {
+  const { name } = current;
+  const navigate = useNavigate();
+  const read = () => hub.call('GET /api/definitions/:name', { name });
+  const { opened, requestFor } = useEdit<Stored, object>(current, { read, termsOf });
+  const [lossy, setLossy] = useState<{ request: Request; summary: string }>();
+  const cancel = () => setLossy(undefined);
+  const store = async (request: Request, allowLoss: boolean) => {
+    await hub.call('PUT /api/definitions/:name', { name, query: { allowLoss }, ...request });
+    await navigate(page`/definitions/${name}`);
+    return `Saved ${name}.`;
+  };
+  // The form takes the question for a success, though its draft is not saved yet.
+  const [wasAsked, setAsked] = useState(false);
+  useUnsaved(wasAsked);
+  const save = async (draft: object) => {
+    const request = await requestFor(draft);
+    const { summary } = await hub.call('POST /api/losses', {
+      body: { kind: 'definition', name, change: request.body },
+    });
+    if (!summary) return store(request, false);
+    setAsked(true);
+    return setLossy({ request, summary });
+  };
+  return (
+    <>
+      <DefinitionForm initial={termsOf(opened)} save={save} />
       {lossy && (
         <Modal opened onClose={cancel} title={<b>Drop stored data?</b>}>
-          <Form submit="Drop and save" act={() => store(lossy.body, true)} onClose={cancel} isDestructive>
+          <Form submit="Drop and save" act={() => store(lossy.request, true)} onClose={cancel} isDestructive>
             <Warning>This change drops {lossy.summary}.</Warning>
           </Form>
         </Modal>
       )}
-    </Form>
+    </>
   );
 }

@@ -9,16 +9,23 @@ import { Note } from '../../ui/page';
 
 const TYPES = { json: 'application/json', 'json-lines': 'application/x-ndjson', csv: 'text/csv' };
 
-export function ImportButton({ onImport }: { onImport: (inference: Inference) => void }) {
+interface Props {
+  readonly timeZone: string | undefined;
+  readonly onImport: (inference: Inference) => void;
+}
+
+export function ImportButton({ timeZone, onImport }: Props) {
   const [{ text, format }, setSample] = useState<Omit<PickedFile, 'name'>>({ text: '', format: 'json' });
   const infer = async () => {
     const type = TYPES[format === 'csv' && /^\s*[[{]/.test(text) ? 'json' : format];
-    onImport(await hub.call('POST /api/definitions/infer', { body: new Blob([text], { type }) }));
+    onImport(await hub.call('POST /api/definitions/infer', { query: { timeZone }, body: new Blob([text], { type }) }));
   };
   return (
     <DialogButton label="Import JSON" submit="Import" look={{ size: 'xs' }} isWide act={infer}>
       <Group justify="space-between">
-        <Note>Paste one or more sample events. Their properties replace those in the tree.</Note>
+        <Note>
+          Paste one or more sample events. Their new properties are added, and those in the tree stay as they are.
+        </Note>
         <FilePicker label="JSON or CSV file" onPick={setSample} />
       </Group>
       <CodeEditor

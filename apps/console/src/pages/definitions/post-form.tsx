@@ -12,6 +12,7 @@ import CodeEditor from '../../ui/code-editor';
 import { plural } from '../../ui/format';
 import { Note } from '../../ui/page';
 import { sampleOf } from './property-rows';
+import type { Fields } from '../../ui/fields';
 
 type Node = NonNullable<ReturnType<typeof ensureSyntaxTree>>['topNode'];
 
@@ -61,12 +62,13 @@ export default function PostForm({ definition: { name, properties }, onClose }: 
   );
   const [faults, setFaults] = useState<readonly Fault[]>([]);
   const faultsIn = useCallback((state: EditorState) => faults.flatMap((fault) => markOf(fault, state)), [faults]);
-  const post = async () => {
+  const post = async ({ requestId }: Fields) => {
     setFaults([]);
     try {
       const { accepted } = await hub.call('POST /api/events/:name', {
         name,
         body: new Blob([text], { type: 'application/json' }),
+        headers: { 'idempotency-key': requestId },
       });
       return `Posted ${plural(accepted, 'event')}.`;
     } catch (error) {

@@ -52,9 +52,57 @@ export function propertiesOf(rows: readonly PropertyRow[]): Property[] {
   return properties;
 }
 
+/** Adds the properties that the rows lack, each at the end of its group. As in events, names match in any letter case. */
+export function withProperties(
+  rows: readonly PropertyRow[],
+  properties: readonly Property[],
+  depth = 0,
+): PropertyRow[] {
+  const names = rows.flatMap((row) => (row.depth === depth ? row.name : []));
+  const rowNameOf = ({ name }: Property) =>
+    names.find((own) => own === name) ??
+    names.find((own) => own.toLowerCase() === name.toLowerCase() && !properties.some((other) => other.name === own));
+  const kept = rows.flatMap((row, index) => {
+    if (row.depth !== depth) return [];
+    const added = row.dataType === 'IoTSchema' && properties.find((each) => rowNameOf(each) === row.name)?.properties;
+    return [row, ...withProperties(rows.slice(index + 1, endOf(rows, index)), added || [], depth + 1)];
+  });
+  return [
+    ...kept,
+    ...rowsOf(
+      properties.filter((each) => rowNameOf(each) === undefined),
+      depth,
+    ),
+  ];
+}
+
+const parentOf = (rows: readonly PropertyRow[], index: number) =>
+  rows.findLastIndex((row, other) => other < index && row.depth < rowAt(rows, index).depth);
+
+/** Gives the member that holds a row, as the hub names it in a refusal. */
+export function memberOf(rows: readonly PropertyRow[], index: number): string {
+  const parent = parentOf(rows, index);
+  const place = rows.slice(parent + 1, index).filter(({ depth }) => depth === rowAt(rows, index).depth).length;
+  return `${parent < 0 ? '' : `${memberOf(rows, parent)}.`}properties.${place}`;
+}
+
+/** Tells whether it is an array, or lies within one. */
+export const isRepeated = (rows: readonly PropertyRow[], index: number): boolean =>
+  index >= 0 && (Boolean(rowAt(rows, index).array) || isRepeated(rows, parentOf(rows, index)));
+
+/** Says of each optional group with a mandatory member that an event may lack both. */
+export const optionalGroupNotes = (rows: readonly PropertyRow[]): string[] =>
+  rows.flatMap(({ mandatory }, index) => {
+    const members = rows.slice(index + 1, endOf(rows, index));
+    const needed = members.findIndex((member) => member.mandatory);
+    if (mandatory || needed < 0 || members.some(({ indexed }) => indexed)) return [];
+    const group = pathOf(rows, index);
+    return `${pathOf(rows, index + 1 + needed)} is mandatory only in events that have ${group}. To refuse the others, tick Mandatory on ${group} too.`;
+  });
+
 export function pathOf(rows: readonly PropertyRow[], index: number): string {
-  const { name, depth } = rowAt(rows, index);
-  const parent = rows.findLastIndex((row, other) => other < index && row.depth < depth);
+  const { name } = rowAt(rows, index);
+  const parent = parentOf(rows, index);
   return parent < 0 ? name : `${pathOf(rows, parent)}.${name}`;
 }
 

@@ -5,7 +5,7 @@ import type { DataType } from '#core/definitions';
 import { DataTable, type TableColumn } from '../../ui/data-table';
 import { capital } from '../../ui/format';
 import { Empty } from '../../ui/states';
-import { endOf, newRow, pathOf, type PropertyRow } from './property-rows';
+import { endOf, memberOf, newRow, pathOf, type PropertyRow } from './property-rows';
 
 const TYPES: DataType[] = ['String', 'Integer', 'Long', 'Decimal', 'Boolean', 'Date', 'DateTime', 'IoTSchema'];
 const FLAGS = ['array', 'mandatory', 'indexed'] as const;
@@ -59,6 +59,7 @@ export function PropertyEditor({ rows, onChange }: PropertyEditorProps) {
             flex={1}
             miw={140}
             aria-label={labelOf('Name of', row)}
+            name={`${memberOf(rows, rows.indexOf(row))}.name`}
             value={row.name}
             required={!row.isNameless}
             placeholder={row.isNameless ? 'No name' : undefined}

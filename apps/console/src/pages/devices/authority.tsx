@@ -2,6 +2,7 @@
 import { NativeSelect, TextInput } from '@mantine/core';
 import { useGet } from '../../api/queries';
 import { useCan } from '../../api/session';
+import { SelectField } from '../../ui/select-field';
 
 /** There are none for a session that may not list them. */
 function useAuthorityNames(): string[] {
@@ -38,6 +39,5 @@ export function AuthorityField({ authority }: { authority: string | null }) {
     required: true,
   };
   if (!useCan('Manage')) return <TextInput {...field} />;
-  // Its own stays a choice even if it is no longer registered.
-  return <NativeSelect {...field} data={[...new Set([field.defaultValue, ...names])]} />;
+  return <SelectField {...field} data={names} />;
 }

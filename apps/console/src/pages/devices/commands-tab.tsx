@@ -1,4 +1,4 @@
-import { NumberInput, Textarea, TextInput } from '@mantine/core';
+import { Textarea, TextInput } from '@mantine/core';
 import { Zap } from 'lucide-react';
 import { useState } from 'react';
 import type { Identity } from '#core/api';
@@ -12,6 +12,7 @@ import { bodyOf, brief, plural, time } from '../../ui/format';
 import { Panel } from '../../ui/page';
 import { Empty, Loaded } from '../../ui/states';
 import { CommandDrawer, CommandState } from './command-drawer';
+import { NumberField } from '../../ui/number-field';
 
 export function CommandsTab({ device }: { device: Identity }) {
   const { deviceId: id, topicProfile, cloudToDeviceMessageCount: pending } = device;
@@ -22,6 +23,7 @@ export function CommandsTab({ device }: { device: Identity }) {
       id,
       body: {
         body: fields.raw('body'),
+        messageId: fields.requestId,
         topic: fields.text('topic'),
         key: fields.text('key'),
         ttlSeconds: fields.number('ttlSeconds'),
@@ -40,7 +42,7 @@ export function CommandsTab({ device }: { device: Identity }) {
         <Textarea name="body" label="Body" placeholder="SWITCH-ON" autosize data-autofocus />
         {topicProfile && <TextInput name="topic" label="Topic" required />}
         <TextInput name="key" label="Key" description="Replaces a waiting command that has the same key." />
-        <NumberInput name="ttlSeconds" label="Time to live, in seconds" placeholder="3600" min={1} />
+        <NumberField name="ttlSeconds" label="Time to live, in seconds" placeholder="3600" />
       </DialogButton>
     </>
   );

@@ -10,6 +10,7 @@ import { DataTable } from '../../ui/data-table';
 import { time } from '../../ui/format';
 import { Page, PageTabs, Panel } from '../../ui/page';
 import { Empty, Loaded, type Source } from '../../ui/states';
+import { FillLink } from '../definitions/fill-link';
 import { AccessTab } from './access-tab';
 import { CommandsTab } from './commands-tab';
 import { ConnectTab } from './connect-tab';
@@ -43,7 +44,14 @@ export default function DevicePage() {
       title={id}
       parent={['Devices', page`/devices`]}
       about={about}
-      actions={device && canWrite && <Actions device={device} />}
+      actions={
+        device && (
+          <>
+            <FillLink deviceId={id} />
+            {canWrite && <Actions device={device} />}
+          </>
+        )
+      }
     >
       <Loaded from={identity}>
         {(device) => (

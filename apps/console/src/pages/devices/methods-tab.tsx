@@ -1,4 +1,4 @@
-import { NumberInput, SimpleGrid, Textarea, TextInput } from '@mantine/core';
+import { SimpleGrid, Textarea, TextInput } from '@mantine/core';
 import { useState } from 'react';
 import { hub } from '../../api/client';
 import { jsonOf } from '../../api/json';
@@ -7,6 +7,7 @@ import type { Fields } from '../../ui/fields';
 import { Panel } from '../../ui/page';
 import { Empty } from '../../ui/states';
 import { TextBlock } from '../../ui/text-block';
+import { NumberField } from '../../ui/number-field';
 
 export function MethodsTab({ id }: { id: string }) {
   const [answer, setAnswer] = useState<{ status: number; payload: unknown }>();
@@ -15,7 +16,7 @@ export function MethodsTab({ id }: { id: string }) {
     const body = {
       methodName: fields.text('methodName'),
       payload: fields.json('payload', 'The payload'),
-      responseTimeoutInSeconds: fields.number('timeout'),
+      responseTimeoutInSeconds: fields.number('responseTimeoutInSeconds'),
     };
     setAnswer(await hub.call('POST /twins/:identity/methods', { identity: id, body }));
   };
@@ -32,7 +33,7 @@ export function MethodsTab({ id }: { id: string }) {
             minRows={3}
             classNames={{ input: 'mono' }}
           />
-          <NumberInput name="timeout" label="Seconds to wait" defaultValue={30} min={5} max={300} />
+          <NumberField name="responseTimeoutInSeconds" label="Seconds to wait" defaultValue={30} />
         </Form>
       </Panel>
       <Panel title="Answer">

@@ -10,7 +10,7 @@ import { CodeEditor } from '../../ui/heavy';
 import { Note, Panel } from '../../ui/page';
 import { Loaded } from '../../ui/states';
 import { TextBlock } from '../../ui/text-block';
-import { useUnsaved } from '../../ui/unsaved';
+import { useEdit } from '../../api/edit';
 
 const membersOf = (section: JsonObject) => jsonOf(twinMembers(section), 2);
 
@@ -23,16 +23,29 @@ export function TwinTab({ id }: { id: string }) {
 }
 
 function TwinEditor({ identity, twin }: { identity: string; twin: Wire<Twin> }) {
-  const stored = { etag: twin.etag, tags: membersOf(twin.tags), desired: membersOf(twin.properties.desired) };
-  // An edit keeps the etag that it began with, so it cannot overwrite somebody else's.
+  const { requestFor, reopen } = useEdit(twin, {
+    read: () => hub.call('GET /twins/:identity', { identity }),
+    termsOf: ({ tags, properties }): object => ({
+      tags: twinMembers(tags),
+      properties: { desired: twinMembers(properties.desired) },
+    }),
+  });
+  const stored = { tags: membersOf(twin.tags), desired: membersOf(twin.properties.desired) };
   const [edit, setEdit] = useState<typeof stored>();
-  useUnsaved(edit !== undefined);
-  const { etag, tags, desired } = edit ?? stored;
-  const change = (name: 'tags' | 'desired') => (text: string) =>
-    text !== (edit ?? stored)[name] && setEdit({ ...(edit ?? stored), [name]: text });
+  const [discards, setDiscards] = useState(0);
+  const { tags, desired } = edit ?? stored;
+  const change = (name: 'tags' | 'desired') => (text: string) => {
+    if (text === (edit ?? stored)[name]) return;
+    if (!edit) reopen();
+    setEdit({ ...(edit ?? stored), [name]: text });
+  };
+  const discard = () => {
+    setEdit(undefined);
+    setDiscards(discards + 1);
+  };
   const save = async () => {
-    const body = { tags: typedJson(tags, 'The tags'), properties: { desired: typedJson(desired, 'Desired') } };
-    const saved = await hub.call('PUT /twins/:identity', { identity, body, headers: { 'if-match': etag } });
+    const draft = { tags: typedJson(tags, 'The tags'), properties: { desired: typedJson(desired, 'Desired') } };
+    const saved = await hub.call('PUT /twins/:identity', { identity, ...(await requestFor(draft)) });
     queries.setQueryData(['get', 'GET /twins/:identity', { identity }], saved);
     setEdit(undefined);
     return 'Saved the twin.';
@@ -44,13 +57,13 @@ function TwinEditor({ identity, twin }: { identity: string; twin: Wire<Twin> }) 
         about={`Version ${twin.properties.desired.$version} of the desired properties.`}
         actions={
           edit && (
-            <Button variant="default" size="compact-xs" onClick={() => setEdit(undefined)}>
+            <Button variant="default" size="compact-xs" onClick={discard}>
               Discard changes
             </Button>
           )
         }
       >
-        <Form submit="Save" act={save}>
+        <Form key={discards} submit="Save" act={save}>
           <Note>Desired properties, which the device is told of</Note>
           <CodeEditor label="Desired properties" language="json" value={desired} onChange={change('desired')} />
           <Note>Tags, which it never sees</Note>

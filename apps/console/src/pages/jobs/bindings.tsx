@@ -1,5 +1,5 @@
 // This form says what each name in a query stands for.
-import { Group, NativeSelect, Stack, Text } from '@mantine/core';
+import { Group, Stack, Text } from '@mantine/core';
 import type { JobInput, JobOutput, OutputOf, OutsideKind, Preview } from '#core/api';
 import { hub } from '../../api/client';
 import { isBuiltIn, nameOf } from '../../api/hub';
@@ -10,12 +10,12 @@ import { CodeEditor } from '../../ui/heavy';
 import { Note } from '../../ui/page';
 import type { Draft } from './draft';
 import { OUTPUT_FORMS, outsideKindOf } from './output-forms';
+import { SelectField } from '../../ui/select-field';
 
 /** No stream's name can begin with a colon. */
 const choiceOfKind = (kind: string) => `:${kind}`;
 const FILE = choiceOfKind('file');
 const OUTSIDE = Object.entries(OUTPUT_FORMS).map(([kind, form]) => ({ value: choiceOfKind(kind), form }));
-const CHOOSE = { value: '', label: 'Choose…', disabled: true };
 
 interface Props {
   readonly plan: Preview['plan'];
@@ -44,26 +44,25 @@ export function Bindings({ plan, draft: { inputs, outputs, functions }, onChange
   return (
     <Stack gap="sm">
       {plan.inputs.map((alias) => (
-        <NativeSelect
+        <SelectField
           key={alias}
           label={`FROM ${alias}`}
-          data={[CHOOSE, ...names]}
+          data={names}
           value={chosen(alias, inputs)}
-          onChange={({ target }) => read(alias, { stream: target.value })}
+          onChange={(value) => read(alias, { stream: value })}
         />
       ))}
       {plan.references.map((alias) => (
         <Group key={alias} align="flex-end" gap="xs">
-          <NativeSelect
+          <SelectField
             flex={1}
             label={`JOIN ${alias}`}
             data={[
-              CHOOSE,
               ...streams.flatMap(({ definition }) => definition ?? []),
               { value: FILE, label: 'A file', disabled: true },
             ]}
             value={chosen(alias, inputs)}
-            onChange={({ target }) => read(alias, { dataSet: target.value })}
+            onChange={(value) => read(alias, { dataSet: value })}
           />
           <FilePicker label="File" onPick={({ format, text }) => read(alias, { file: { format, text } })} />
         </Group>
@@ -72,7 +71,6 @@ export function Bindings({ plan, draft: { inputs, outputs, functions }, onChange
         const choice = chosen(alias, outputs) || (alias.toLowerCase() === 'commands' ? choiceOfKind('commands') : '');
         const output = outputs[alias] as OutputOf<OutsideKind> | undefined;
         const targets = [
-          CHOOSE,
           ...names.filter((name) => !isBuiltIn(name)),
           ...OUTSIDE.map(({ value, form }) => ({ value, label: form.label })),
         ];
@@ -82,11 +80,11 @@ export function Bindings({ plan, draft: { inputs, outputs, functions }, onChange
         };
         return (
           <Stack key={alias} gap={6}>
-            <NativeSelect
+            <SelectField
               label={`INTO ${alias}`}
               data={targets}
               value={choice}
-              onChange={({ target }) => write(alias, formOf(target.value)?.blank ?? { stream: target.value })}
+              onChange={(value) => write(alias, formOf(value)?.blank ?? { stream: value })}
             />
             {!choice && (
               <ActionButton size="xs" act={createStream}>

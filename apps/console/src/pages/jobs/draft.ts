@@ -35,3 +35,6 @@ export function termsOf({ inputs, outputs, functions, ...terms }: Draft, plan: P
     functions: only(functions, plan?.functions),
   };
 }
+
+/** A job waits so many seconds for events out of order, unless it says otherwise. */
+export const usualWaitOf = ({ policy = 'exact' }: JobTerms): number => (policy === 'exact' ? 5 : 0);

@@ -1,11 +1,11 @@
 import type { Diagnostic } from '@codemirror/lint';
 import type { EditorState } from '@codemirror/state';
-import { Checkbox, Grid, NativeSelect, NumberInput, TextInput } from '@mantine/core';
+import { Grid, NativeSelect, TextInput } from '@mantine/core';
 import { useDebouncedValue } from '@mantine/hooks';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useCallback, useRef, useState } from 'react';
-import { useParams } from 'react-router';
-import type { JobCheck } from '#core/api';
+import { useNavigate, useParams } from 'react-router';
+import type { Answer, JobCheck } from '#core/api';
 import { hub } from '../../api/client';
 import { useGet } from '../../api/queries';
 import { ownRemedy } from '../../api/remedies';
@@ -18,9 +18,11 @@ import { StartField, startOf } from '../../ui/start-field';
 import { Loaded, Problem } from '../../ui/states';
 import { useUnsaved } from '../../ui/unsaved';
 import { Bindings } from './bindings';
-import { draftOf, NEW_DRAFT, termsOf, type Draft } from './draft';
+import { draftOf, NEW_DRAFT, termsOf, usualWaitOf, type Draft } from './draft';
 import { PreviewPanel } from './preview-panel';
 import { streamSql } from './sql-language';
+import { NumberField } from '../../ui/number-field';
+import { SaveButton } from './save-button';
 
 const POLICIES = [
   { value: 'exact', label: 'Keep their own time' },
@@ -31,8 +33,8 @@ const POLICIES = [
 export default function EditJobPage() {
   const { name } = useParams();
   const job = useGet('GET /api/jobs/:name', { name: name ?? '' }, { enabled: name !== undefined });
-  if (!name) return <Editor initial={NEW_DRAFT} />;
-  if (job.data) return <Editor name={name} initial={draftOf(job.data)} />;
+  if (!name) return <Editor />;
+  if (job.data) return <Editor job={job.data} />;
   return (
     <Page title={`Edit ${name}`} parent={['Jobs', page`/jobs`]}>
       <Loaded from={job}>{() => null}</Loaded>
@@ -69,10 +71,13 @@ function marksOf({ problem, plan }: JobCheck, state: EditorState): Diagnostic[] 
   return [...(problem ? mark('error', problem) : []), ...warnings.flatMap((note) => mark('warning', note))];
 }
 
-function Editor({ name, initial }: { name?: string; initial: Draft }) {
+function Editor({ job }: { job?: Answer<'GET /api/jobs/:name'> }) {
+  const name = job?.name;
+  const navigate = useNavigate();
+  const [initial] = useState(job ? draftOf(job) : NEW_DRAFT);
   const [draft, setDraft] = useState(initial);
   const change = (part: Partial<Draft>) => setDraft((before) => ({ ...before, ...part }));
-  const leaveSaved = useUnsaved(JSON.stringify(draft) !== JSON.stringify(initial));
+  useUnsaved(JSON.stringify(draft) !== JSON.stringify(initial));
   const [settled] = useDebouncedValue(draft, 350);
   const { data: checked, error } = useQuery({
     queryKey: ['get', 'check', settled],
@@ -97,26 +102,15 @@ function Editor({ name, initial }: { name?: string; initial: Draft }) {
   );
   const currentTerms = async () => (await check(draft)).terms;
 
-  const save = async (fields: Fields) => {
-    const terms = await currentTerms();
-    const saved = name
-      ? await hub.call('PATCH /api/jobs/:name', { name, body: { ...terms, state: fields.text('state') } })
-      : await hub.call('POST /api/jobs', {
-          body: { ...terms, name: fields.text('name'), start: startOf(fields) },
-        });
-    await leaveSaved(page`/jobs/${saved.name}`);
+  const start = async (fields: Fields) => {
+    const body = { ...(await currentTerms()), name: fields.text('name'), start: startOf(fields) };
+    const { name } = await hub.call('POST /api/jobs', { body });
+    await navigate(page`/jobs/${name}`);
   };
-  const actions = name ? (
-    <DialogButton label="Save" title={`Change ${name}?`} look={{ variant: 'filled' }} act={save}>
-      <Checkbox
-        name="state"
-        value="reset"
-        label="Drop its open windows"
-        description="Needed only if the new query cannot keep them. The hub says so."
-      />
-    </DialogButton>
+  const actions = job ? (
+    <SaveButton job={job} currentTerms={currentTerms} />
   ) : (
-    <DialogButton label="Start job" submit="Start" look={{ variant: 'filled' }} act={save}>
+    <DialogButton label="Start job" submit="Start" look={{ variant: 'filled' }} act={start}>
       <TextInput name="name" label="Name" required data-autofocus />
       <StartField label="Start at" usual="The earliest event, or the next if it sends commands or has a webhook" />
     </DialogButton>
@@ -165,12 +159,11 @@ function Editor({ name, initial }: { name?: string; initial: Draft }) {
                   value={draft.policy ?? 'exact'}
                   onChange={({ target }) => change({ policy: target.value as Draft['policy'] })}
                 />
-                <NumberInput
+                <NumberField
                   label="Seconds to wait for them"
-                  min={0}
-                  value={draft.outOfOrderSeconds ?? ''}
-                  placeholder={(draft.policy ?? 'exact') === 'exact' ? '5' : '0'}
-                  onChange={(value) => change({ outOfOrderSeconds: value === '' ? undefined : Number(value) })}
+                  defaultValue={draft.outOfOrderSeconds}
+                  placeholder={String(usualWaitOf(draft))}
+                  onChange={(outOfOrderSeconds) => change({ outOfOrderSeconds })}
                 />
               </>
             )}

@@ -1,15 +1,14 @@
-import { SimpleGrid, Textarea } from '@mantine/core';
+import { SimpleGrid } from '@mantine/core';
 import { hub } from '../../api/client';
-import { jsonOf } from '../../api/json';
 import { useGet } from '../../api/queries';
 import { page, useParameter } from '../../paths';
 import { ActionButton } from '../../ui/action-button';
-import { DeleteButton, Form } from '../../ui/actions';
-import type { Fields } from '../../ui/fields';
+import { DeleteButton } from '../../ui/actions';
 import { Page, Panel } from '../../ui/page';
 import { Loaded, Warning } from '../../ui/states';
 import { GroupPanel } from '../streams/group-panel';
-import { describeRule, RuleFields, ruleOf } from './rule-fields';
+import { describeRule } from './rule-fields';
+import { SettingsForm } from './settings-form';
 
 export default function ProcessorPage() {
   const name = useParameter('name');
@@ -19,10 +18,6 @@ export default function ProcessorPage() {
   const change = async (body: object, done: string) => {
     await hub.call('PATCH /api/processors/:name', { name, body });
     return `${done} ${name}.`;
-  };
-  const save = (fields: Fields) => {
-    const settings = data?.module === 'average' ? ruleOf(fields, data.settings) : fields.json('settings', 'Settings');
-    return change({ settings: settings ?? {} }, 'Saved');
   };
   const actions = data && (
     <>
@@ -44,30 +39,17 @@ export default function ProcessorPage() {
       }
     >
       <Loaded from={processor}>
-        {({ module, settings, consumerGroup, paused }) => (
+        {(view) => (
           <>
-            {paused && <Warning>It is paused. Events wait for it.</Warning>}
+            {view.paused && <Warning>It is paused. Events wait for it.</Warning>}
             <SimpleGrid cols={{ base: 1, lg: 2 }}>
               <Panel
-                title={module === 'average' ? 'Rule' : 'Settings'}
+                title={view.module === 'average' ? 'Rule' : 'Settings'}
                 about="Saving keeps its state and its place in the stream."
               >
-                <Form key={jsonOf(settings)} submit="Save" act={save}>
-                  {module === 'average' ? (
-                    <RuleFields rule={settings} />
-                  ) : (
-                    <Textarea
-                      name="settings"
-                      aria-label="Settings, in JSON"
-                      defaultValue={jsonOf(settings, 2)}
-                      autosize
-                      minRows={6}
-                      classNames={{ input: 'mono' }}
-                    />
-                  )}
-                </Form>
+                <SettingsForm processor={view} />
               </Panel>
-              <GroupPanel name={consumerGroup} />
+              <GroupPanel name={view.consumerGroup} />
             </SimpleGrid>
           </>
         )}

@@ -1,4 +1,4 @@
-import { NativeSelect, Textarea, TextInput } from '@mantine/core';
+import { Textarea, TextInput } from '@mantine/core';
 import { Cpu } from 'lucide-react';
 import { useNavigate } from 'react-router';
 import { hub } from '../../api/client';
@@ -15,6 +15,7 @@ import { Empty } from '../../ui/states';
 import { statusOf } from '../overview/flow';
 import { useOverview } from '../overview/live-overview';
 import { describeRule, RuleFields, ruleOf } from './rule-fields';
+import { SelectField } from '../../ui/select-field';
 
 export default function ProcessorsPage() {
   const processors = useGet('GET /api/processors');
@@ -63,7 +64,7 @@ export default function ProcessorsPage() {
 function NewButtons() {
   const navigate = useNavigate();
   const streams = useStreamNames();
-  const modules = useGet('GET /api/processor-modules').data;
+  const modules = useGet('GET /api/processor-modules').data ?? [];
   const create = (termsOf: (fields: Fields) => object) => async (fields: Fields) => {
     const { name } = await hub.call('POST /api/processors', {
       body: { name: fields.text('name'), ...termsOf(fields) },
@@ -80,13 +81,14 @@ function NewButtons() {
     <>
       <DialogButton label="New processor" submit="Create" act={create(ofModule)}>
         <TextInput name="name" label="Name" required data-autofocus />
-        <NativeSelect
+        <SelectField
           name="module"
           label="Module"
           description="Built in, or a file in the hub's processors folder."
-          data={modules?.filter((module) => module !== 'average')}
+          data={modules.filter((module) => module !== 'average')}
+          required
         />
-        <NativeSelect name="stream" label="Stream" data={streams} />
+        <SelectField name="stream" label="Stream" data={streams} defaultValue="telemetry" />
         <StartField label="Start at" />
         <Textarea name="settings" label="Settings, in JSON" placeholder="{}" autosize classNames={{ input: 'mono' }} />
       </DialogButton>

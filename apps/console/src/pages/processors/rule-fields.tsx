@@ -1,10 +1,9 @@
 // The built-in `average` has a form of its own.
-import { Autocomplete, Fieldset, NumberInput, SimpleGrid, TextInput, type AutocompleteProps } from '@mantine/core';
-import { useDebouncedValue } from '@mantine/hooks';
-import { useState } from 'react';
-import { useGet } from '../../api/queries';
-import { useCan } from '../../api/session';
+import { Fieldset, SimpleGrid, TextInput } from '@mantine/core';
 import type { Fields } from '../../ui/fields';
+import { NumberField } from '../../ui/number-field';
+import { DeviceField } from '../../ui/device-field';
+import { idsOf, idsText } from '../../ui/typed';
 
 export interface Rule {
   readonly devices?: string | string[];
@@ -17,6 +16,9 @@ export interface Rule {
   readonly offCommand?: string;
   readonly target?: string;
   readonly topic?: string;
+  readonly commandKey?: string;
+  readonly repeatSeconds?: number;
+  readonly ttlSeconds?: number;
 }
 
 const USUAL = {
@@ -28,35 +30,32 @@ const USUAL = {
   offCommand: 'SWITCH-OFF',
 };
 
+const TEXTS = ['field', 'onCommand', 'offCommand', 'target', 'topic', 'commandKey'];
+const NUMBERS = ['windowSeconds', 'minReadings', 'above', 'below', 'repeatSeconds', 'ttlSeconds'];
 const COLUMNS = { base: 1, xs: 2 };
 
-/** An id holds no space, so spaces separate a list. */
-const sensorsOf = ({ devices = [] }: Rule) => [devices].flat().join(' ');
+/** Gives a rule as its form would, were nothing changed. */
+export const filledRule = ({ devices, ...rule }: Rule): Rule => ({
+  ...USUAL,
+  ...rule,
+  devices: devicesOf(idsText(devices)),
+});
+
+function devicesOf(text: string): Rule['devices'] {
+  const ids = idsOf(text);
+  return ids?.length === 1 ? ids[0] : ids;
+}
 
 export function describeRule(rule: Rule): string {
   const { field, windowSeconds, above, below, onCommand, offCommand, target } = { ...USUAL, ...rule };
   const off = below === undefined ? '' : `, and ${offCommand} below ${below}`;
-  return `Sends ${onCommand} to ${target ?? 'the sensor'} when ${field} of ${sensorsOf(rule) || 'any device'} averages above ${above} over ${windowSeconds} s${off}.`;
+  return `Sends ${onCommand} to ${target ?? 'the sensor'} when ${field} of ${idsText(rule.devices) || 'any device'} averages above ${above} over ${windowSeconds} s${off}.`;
 }
 
-/** Settings that the form lacks stay as they are. */
-export function ruleOf(fields: Fields, before: Rule = {}): Rule {
-  const devices = fields.text('devices')?.split(/\s+/);
-  const texts = ['field', 'onCommand', 'offCommand', 'target', 'topic'].map((name) => [name, fields.text(name)]);
-  const numbers = ['windowSeconds', 'minReadings', 'above', 'below'].map((name) => [name, fields.number(name)]);
-  return {
-    ...before,
-    ...(Object.fromEntries([...texts, ...numbers]) as Rule),
-    devices: devices?.length === 1 ? devices[0] : devices,
-  };
-}
-
-function DeviceField({ defaultValue = '', ...field }: AutocompleteProps) {
-  const [value, setValue] = useState(defaultValue);
-  const [search] = useDebouncedValue(value.slice(0, 128), 200);
-  const enabled = useCan('RegistryRead');
-  const { data = [] } = useGet('GET /devices', { query: { top: 8, search } }, { enabled, keepsLast: true });
-  return <Autocomplete {...field} value={value} onChange={setValue} data={data.map(({ deviceId }) => deviceId)} />;
+export function ruleOf(fields: Fields): Rule {
+  const texts = TEXTS.map((name) => [name, fields.text(name)]);
+  const numbers = NUMBERS.map((name) => [name, fields.number(name)]);
+  return { ...(Object.fromEntries([...texts, ...numbers]) as Rule), devices: devicesOf(fields.raw('devices')) };
 }
 
 export function RuleFields({ rule = {} }: { rule?: Rule }) {
@@ -65,35 +64,23 @@ export function RuleFields({ rule = {} }: { rule?: Rule }) {
     <>
       <Fieldset legend="Watch">
         <SimpleGrid cols={COLUMNS} spacing="sm">
-          <DeviceField name="devices" label="Sensor" placeholder="Every device" defaultValue={sensorsOf(rule)} />
-          <TextInput name="field" label="Field" defaultValue={field} required />
-          <NumberInput
-            name="windowSeconds"
-            label="Average over seconds"
-            defaultValue={windowSeconds}
-            min={0}
-            required
+          <DeviceField
+            name="devices"
+            label="Sensor"
+            placeholder="Every device"
+            takesSeveral
+            defaultValue={idsText(rule.devices)}
           />
-          <NumberInput name="minReadings" label="Minimum readings" defaultValue={minReadings} min={1} required />
+          <TextInput name="field" label="Field" defaultValue={field} required />
+          <NumberField name="windowSeconds" label="Average over seconds" defaultValue={windowSeconds} required />
+          <NumberField name="minReadings" label="Minimum readings" defaultValue={minReadings} required />
         </SimpleGrid>
       </Fieldset>
       <Fieldset legend="Switch">
         <SimpleGrid cols={COLUMNS} spacing="sm">
-          <NumberInput
-            name="above"
-            label="When above"
-            defaultValue={above}
-            allowedDecimalSeparators={['.', ',']}
-            required
-          />
+          <NumberField name="above" label="When above" defaultValue={above} required />
           <TextInput name="onCommand" label="Command when above" defaultValue={onCommand} required />
-          <NumberInput
-            name="below"
-            label="When below"
-            defaultValue={below}
-            allowedDecimalSeparators={['.', ',']}
-            placeholder="Never"
-          />
+          <NumberField name="below" label="When below" defaultValue={below} placeholder="Never" />
           <TextInput name="offCommand" label="Command when below" defaultValue={offCommand} required />
           <DeviceField name="target" label="Target" placeholder="The sensor itself" defaultValue={target} />
           <TextInput
@@ -101,6 +88,25 @@ export function RuleFields({ rule = {} }: { rule?: Rule }) {
             label="Topic"
             placeholder="Only for Tasmota, Shelly and the like"
             defaultValue={rule.topic}
+          />
+          <NumberField
+            name="repeatSeconds"
+            label="Seconds before a repeat"
+            placeholder="60"
+            defaultValue={rule.repeatSeconds}
+          />
+          <NumberField
+            name="ttlSeconds"
+            label="Time to live, in seconds"
+            placeholder="3600"
+            defaultValue={rule.ttlSeconds}
+          />
+          <TextInput
+            name="commandKey"
+            label="Key"
+            description="Rules with one key replace each other's waiting commands."
+            placeholder="The rule's own"
+            defaultValue={rule.commandKey}
           />
         </SimpleGrid>
       </Fieldset>

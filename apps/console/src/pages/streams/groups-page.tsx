@@ -1,4 +1,4 @@
-import { NativeSelect, TextInput } from '@mantine/core';
+import { TextInput } from '@mantine/core';
 import { hub } from '../../api/client';
 import { useStreamNames } from '../../api/hub';
 import { useCan } from '../../api/session';
@@ -8,6 +8,7 @@ import { Note, Page, Panel } from '../../ui/page';
 import { Loaded } from '../../ui/states';
 import { useOverview } from '../overview/live-overview';
 import { ConsumerTable } from './consumer-table';
+import { SelectField } from '../../ui/select-field';
 
 async function create(fields: Fields) {
   await hub.call('POST /api/consumer-groups', { body: { name: fields.text('name'), stream: fields.text('stream') } });
@@ -21,7 +22,7 @@ export default function GroupsPage() {
     <DialogButton label="New consumer group" submit="Create" look={CREATING} act={create}>
       <Note>For a program of your own. Processors and jobs bring their group with them.</Note>
       <TextInput name="name" label="Name" required data-autofocus />
-      <NativeSelect name="stream" label="Stream" data={streams} />
+      <SelectField name="stream" label="Stream" data={streams} defaultValue="telemetry" />
     </DialogButton>
   );
   return (

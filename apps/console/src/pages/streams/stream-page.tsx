@@ -38,7 +38,13 @@ export default function StreamPage() {
         canManage &&
         !data.definition &&
         !isBuiltIn(name) && (
-          <DeleteButton what={name} remove={remove} holder={{ kind: 'stream', name }} then={page`/streams`}>
+          <DeleteButton
+            what={name}
+            remove={remove}
+            holder={{ kind: 'stream', name }}
+            usedBy={data.usedBy}
+            then={page`/streams`}
+          >
             All its events are deleted with it.
           </DeleteButton>
         )

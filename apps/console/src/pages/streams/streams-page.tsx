@@ -1,4 +1,4 @@
-import { NumberInput, TextInput } from '@mantine/core';
+import { TextInput } from '@mantine/core';
 import { hub } from '../../api/client';
 import { isBuiltIn, nameOf } from '../../api/hub';
 import { useGet } from '../../api/queries';
@@ -10,6 +10,7 @@ import type { Fields } from '../../ui/fields';
 import { count, days, rate } from '../../ui/format';
 import { Page, Panel, To } from '../../ui/page';
 import { useOverview } from '../overview/live-overview';
+import { NumberField } from '../../ui/number-field';
 
 async function create(fields: Fields) {
   const body = {
@@ -27,14 +28,13 @@ export default function StreamsPage() {
   const actions = useCan('Manage') && (
     <DialogButton label="New stream" submit="Create" look={CREATING} act={create}>
       <TextInput name="name" label="Name" required data-autofocus />
-      <NumberInput
+      <NumberField
         name="partitions"
         label="Partitions"
         description="How many workers can share it. This cannot change later."
         defaultValue={4}
-        min={1}
       />
-      <NumberInput name="retentionDays" label="Retention time, in days" defaultValue={7} min={1} />
+      <NumberField name="retentionDays" label="Retention time, in days" defaultValue={7} />
     </DialogButton>
   );
   return (

@@ -1,0 +1,41 @@
+import { Checkbox } from '@mantine/core';
+import { useNavigate } from 'react-router';
+import type { Answer, JobTerms } from '#core/api';
+import { hub } from '../../api/client';
+import { useEdit } from '../../api/edit';
+import { page } from '../../paths';
+import { DialogButton } from '../../ui/actions';
+import type { Fields } from '../../ui/fields';
+import { draftOf, usualWaitOf } from './draft';
+
+interface Props {
+  readonly job: Answer<'GET /api/jobs/:name'>;
+  readonly currentTerms: () => Promise<JobTerms>;
+}
+
+export function SaveButton({ job, currentTerms }: Props) {
+  const { name } = job;
+  const navigate = useNavigate();
+  const { opened, requestFor } = useEdit(job, {
+    read: () => hub.call('GET /api/jobs/:name', { name }),
+    termsOf: (view): JobTerms => draftOf(view),
+  });
+  const save = async (fields: Fields) => {
+    const { body, headers } = await requestFor(await currentTerms());
+    // The hub keeps what a change leaves out, so an emptied field is sent as its default.
+    const isEmptied = opened.outOfOrderSeconds !== undefined && body.outOfOrderSeconds === undefined;
+    const change = { ...body, ...(isEmptied && { outOfOrderSeconds: usualWaitOf(body) }), state: fields.text('state') };
+    await hub.call('PATCH /api/jobs/:name', { name, body: change, headers });
+    await navigate(page`/jobs/${name}`);
+  };
+  return (
+    <DialogButton label="Save" title={`Change ${name}?`} look={{ variant: 'filled' }} act={save}>
+      <Checkbox
+        name="state"
+        value="reset"
+        label="Drop its open windows"
+        description="Needed only if the new query cannot keep them. The hub says so."
+      />
+    </DialogButton>
+  );
+}

@@ -1,0 +1,239 @@
+// A form saves what was chosen, once, and loses nothing.
+import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { eventually, unique } from '#testing';
+import { useSharedHub } from '#testing/vitest';
+import { launch, Visitor } from './browser.js';
+
+const hub = useSharedHub();
+let browser, me;
+
+beforeAll(async () => {
+  browser = await launch();
+  me = await Visitor.arrive(browser, hub.status.apiUrl);
+  await me.page.goto((await hub.post('/api/session/links', {})).url);
+  await me.page.getByRole('navigation').waitFor();
+});
+afterEach(async ({ task }) => {
+  if (task.result.state === 'fail' && process.env.SCREENSHOTS)
+    await me.page.screenshot({ path: `${process.env.SCREENSHOTS}/failed-${task.name.slice(0, 20)}.png` });
+  expect(me.complaints.splice(0)).toEqual([]);
+});
+afterAll(() => browser?.close());
+
+const LONG = [{ name: 'n', dataType: 'Long' }];
+const seeHeading = (name) => me.page.getByRole('heading', { name, exact: true, level: 1 }).waitFor();
+const change = async (route, members) => hub.call('PUT', route, { ...(await hub.get(route)), ...members });
+
+/** The page leaves first, since it would ask for what is gone. */
+const remove = (route) => me.page.goto('/console/policies').then(() => hub.call('DELETE', route));
+
+/** Presses the button twice. The hub gets both requests, and the first answer is lost. */
+async function retry(button, address) {
+  let isLost = true;
+  await me.page.route(address, async (route) => {
+    if (route.request().method() !== 'POST' || !isLost) return route.continue();
+    isLost = false;
+    await route.fetch();
+    await route.abort();
+  });
+  await me.press(button);
+  await me.see('The hub did not answer');
+  expect(me.complaints.splice(0)).toEqual([expect.stringContaining('ERR_FAILED')]);
+  await me.confirm(button);
+}
+
+test("a route keeps its target while the streams load, and a stream's deletion names it", async () => {
+  const [name, other, target] = [unique('route'), await hub.addStream(), await hub.addStream()];
+  await hub.post('/api/routes', { name, target, condition: 'false' });
+  let release;
+  const held = new Promise((resolve) => (release = resolve));
+  await me.page.route('**/api/streams', (route) => held.then(() => route.continue()), { times: 1 });
+  await me.page.goto('/console/routes');
+  await me.open('Edit', me.row(name));
+  release();
+  await me.page.getByRole('option', { name: other }).waitFor({ state: 'attached' });
+  await me.fill({ Condition: "level = 'never'" });
+  await me.confirm('Save');
+  expect(await hub.get(`/api/routes/${name}`)).toMatchObject({ target, condition: "level = 'never'" });
+
+  await me.open('New route');
+  expect(await me.field('Target').inputValue()).toBe('');
+  await me.page.goto(`/console/streams/${target}`);
+  await me.open('Delete');
+  await me.see(`The route ${name} writes to it.`);
+  await me.inspect('delete-used');
+  await remove(`/api/routes/${name}`);
+});
+
+test('an old form of a definition tells of newer changes, and adds its own to them', async () => {
+  const set = await hub.define(LONG);
+  await me.page.goto(`/console/definitions/${set.name}/edit`);
+  await me.fill({ Folder: 'Mine' });
+  await change(set.route, { retentionDays: 365, folder: 'Theirs' });
+  await me.press('Save');
+  await me.see('Retention time, in days: It is now 365, which will stay.');
+  await me.see('Folder: It is now "Theirs", which your draft would replace.');
+  await me.inspect('conflict');
+  expect((await hub.get(set.route)).folder).toBe('Theirs');
+  await me.press('Save');
+  await seeHeading(set.name);
+  expect(await hub.get(set.route)).toMatchObject({ retentionDays: 365, folder: 'Mine' });
+});
+
+test('a rule takes numbers and lists as they are meant, and keeps a newer change', async () => {
+  const name = unique('rule');
+  const route = `/api/processors/${name}`;
+  await hub.post('/api/processors', { name, module: 'average', settings: { devices: 'a,b' } });
+  await me.page.goto(`/console/processors/${name}`);
+  expect(await me.field('Sensor').inputValue()).toBe('"a,b"');
+  await me.fill({ Sensor: '"a,b" boiler-1, boiler-6', 'When above': '1,200', 'When below': '21,5' });
+  await me.fill({ Key: 'heat', 'Seconds before a repeat': '5' });
+  await me.press('Save');
+  await me.see('When above: Write 1200 or 1.2.');
+  await me.inspect('rule-number');
+  await hub.call('PATCH', route, { settings: { devices: 'a,b', minReadings: 3 } });
+  await me.page.keyboard.press('ControlOrMeta+a');
+  await me.page.keyboard.type('1200\n');
+  await me.see('Minimum readings: It is now 3, which will stay.');
+  await me.press('Save');
+  await me.see(`Saved ${name}.`);
+  expect((await hub.get(route)).settings).toMatchObject({
+    devices: ['a,b', 'boiler-1', 'boiler-6'],
+    above: 1200,
+    below: 21.5,
+    minReadings: 3,
+    commandKey: 'heat',
+    repeatSeconds: 5,
+  });
+  await remove(route);
+});
+
+test("a job's emptied wait goes back to the default, and a newer output stays", async () => {
+  const [name, from, first, second] = [
+    unique('job'),
+    await hub.addStream(),
+    await hub.addStream(),
+    await hub.addStream(),
+  ];
+  const route = `/api/jobs/${name}`;
+  const query = `SELECT n INTO o FROM [${from}] TIMESTAMP BY at`;
+  await hub.post('/api/jobs', { name, query, outputs: { o: { stream: first } }, outOfOrderSeconds: 600 });
+  await me.page.goto(`/console/jobs/${name}/edit`);
+  await me.fill({ 'Seconds to wait for them': '' });
+  await hub.call('PATCH', route, { outputs: { o: { stream: second } } });
+  await me.open('Save');
+  await me.press('Save');
+  await me.see(`It is now "${second}", which will stay.`);
+  await me.confirm('Save');
+  expect(await hub.get(route)).toMatchObject({ outOfOrderSeconds: 5, outputs: { o: { stream: second } } });
+  await remove(route);
+});
+
+test('a double click or a retry sends a command once, and stores a row once', async () => {
+  const [{ id }, set] = [await hub.addDevice(), await hub.define(LONG)];
+  await me.page.goto(`/console/devices/${id}/commands`);
+  await me.open('Send a command');
+  await me.fill({ Body: 'ON' });
+  await me.front.getByRole('button', { name: 'Send', exact: true }).dblclick();
+  await me.page.getByRole('dialog').waitFor({ state: 'detached' });
+  await me.open('Send a command');
+  await me.fill({ Body: 'ON' });
+  await retry('Send', '**/commands');
+  expect(await hub.get(`/api/devices/${id}/commands`)).toHaveLength(2);
+
+  await me.page.goto(`/console/definitions/${set.name}`);
+  await me.open('Post');
+  await retry('Post', '**/api/events/*');
+  await set.caughtUp();
+  expect(await set.read()).toHaveLength(1);
+});
+
+test('an import adds to the properties, in the zone of the form', async () => {
+  const properties = [
+    { name: 'At', dataType: 'DateTime' },
+    { name: 'n', dataType: 'Long', mandatory: true, defaultValue: 3 },
+    { name: 'Place', dataType: 'IoTSchema', properties: [{ name: 'Hall', dataType: 'String' }] },
+  ];
+  const set = await hub.define(properties, { timeProperty: 'At' });
+  await me.page.goto(`/console/definitions/${set.name}/edit`);
+  await me.fill({ 'Time zone': 'Europe/Berlin', 'Epoch unit': 'Seconds since 1970', 'Mandatory: Place.Hall': true });
+  await me.see('Place.Hall is mandatory only in events that have Place.');
+  await me.open('Import JSON');
+  await me.fill({ 'Sample event': '{"N": 1.5, "Place": {"Line": 1}, "Seen": "2030-01-01 08:00:00"}' });
+  await me.confirm('Import');
+  await me.field('Name of At').fill('__proto__');
+  await me.press('Save');
+  await me.see('Name of __proto__: This name is reserved.');
+  me.expectRefusal(400);
+  await me.page.locator(':focus').fill('Time');
+  await me.inspect('imported');
+  await me.press('Save');
+  await seeHeading(set.name);
+  expect(await hub.get(set.route)).toMatchObject({
+    timeProperty: 'Time',
+    epochUnit: 'seconds',
+    properties: [
+      { name: 'Time' },
+      properties[1],
+      { properties: [{ name: 'Hall', mandatory: true }, { name: 'Line' }] },
+      { name: 'Seen', dataType: 'DateTime' },
+    ],
+  });
+});
+
+test("a device's readings fill a data set, from its page or from the data set's", async () => {
+  const [name, first, second] = [unique('Cold'), await hub.addDevice(), await hub.addDevice()];
+  const { primaryKey } = (await hub.get(`/devices/${first.id}`)).authentication.symmetricKey;
+  const authorization = `Basic ${btoa(`${first.id}:${primaryKey}`)}`;
+  await hub.call('POST', `/devices/${first.id}/messages/events`, { Celsius: -18.5 }, { authorization });
+  await me.page.goto(`/console/devices/${first.id}/connect`);
+  await me.follow('Fill a data set');
+  await me.field('Name of Celsius').waitFor();
+  await me.fill({ Name: name });
+  await me.inspect('feed');
+  await me.press('Create');
+  await seeHeading(name);
+  await me.page.goto(`/console/data-sets/${name}`);
+  await me.see('-18.5');
+  await me.open('Fill from a device');
+  await me.fill({ Devices: second.id });
+  await me.confirm('Fill');
+  const route = `/api/definitions/${name}`;
+  expect((await hub.get(route)).feeds).toEqual([{ stream: 'telemetry', devices: [first.id, second.id] }]);
+  await remove(route);
+});
+
+test('a draft outlasts a click beside its dialog, Back, and the end of the session', async () => {
+  const name = unique('person');
+  const { primaryKey, secondaryKey } = await hub.post('/api/policies', { name, permissions: ['Manage'] });
+  const set = await hub.define(LONG);
+  const you = await Visitor.arrive(browser, hub.status.apiUrl);
+  const signIn = async (key) => {
+    await you.page.getByLabel('Connection string').fill(`SharedAccessKeyName=${name};SharedAccessKey=${key}`);
+    await you.page.keyboard.press('Enter');
+  };
+  await you.page.goto(`/console/definitions/${set.name}`);
+  await signIn(primaryKey);
+  await you.follow('Edit');
+  await you.fill({ Folder: 'Kept' });
+  await you.open('Import JSON');
+  await you.fill({ 'Sample event': '{"Added": 1}' });
+  await you.page.mouse.click(5, 500);
+  const question = you.page.waitForEvent('dialog');
+  await you.page.evaluate('history.back()');
+  await (await question).dismiss();
+  await you.page.waitForURL(/edit$/);
+
+  await hub.post(`/api/policies/${name}/rotate`, { key: 'primary' });
+  await you.press('Import');
+  await you.see('your draft is kept');
+  await you.inspect('session-ended');
+  await signIn(secondaryKey);
+  await you.see('"Added"');
+  await you.confirm('Import');
+  await you.page.getByRole('button', { name: 'Save' }).click();
+  await eventually(async () =>
+    expect(await hub.get(set.route)).toMatchObject({ folder: 'Kept', properties: [{}, { name: 'Added' }] }),
+  );
+  await you.page.close();
+});
