@@ -44,6 +44,7 @@ test.each([
   ['Event definitions', 'No event definitions yet'],
   ['Data sets', 'No data sets yet'],
   ['Policies', 'iothubowner'],
+  ['Authorities', 'No authorities yet'],
 ])('%s has an address of its own, and says what to do when it is empty', async (name, words) => {
   await me.go(name);
   await me.page.reload();

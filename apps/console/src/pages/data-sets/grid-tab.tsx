@@ -104,9 +104,11 @@ export function GridTab({ set, fields }: { set: string; fields: readonly Field[]
       </Loaded>
       <Drawer opened={Boolean(open)} onClose={() => setOpen(undefined)} title={<b>Row</b>}>
         <Stack gap="xs">
-          {Object.entries(open ?? {}).map(([name, value]) => (
-            <TextBlock key={name} label={name} text={textOf(value ?? '', 2)} />
-          ))}
+          {Object.entries(open ?? {})
+            .filter(([name, value]) => value !== null || !name.startsWith('_'))
+            .map(([name, value]) => (
+              <TextBlock key={name} label={name} text={textOf(value ?? '', 2)} />
+            ))}
         </Stack>
       </Drawer>
     </Panel>

@@ -8,7 +8,7 @@ import { DialogButton } from '../../ui/actions';
 import { DataTable } from '../../ui/data-table';
 import type { Fields } from '../../ui/fields';
 import { FilePicker, type PickedFile } from '../../ui/file-picker';
-import { count, plural } from '../../ui/format';
+import { plural } from '../../ui/format';
 import { Note } from '../../ui/page';
 import { Warning } from '../../ui/states';
 import { DefaultAuthority } from './authority';
@@ -55,7 +55,7 @@ export function ImportDevices() {
                 rows={outcome.refused.slice(0, REFUSALS_SHOWN)}
                 keyOf={(_, index) => index}
                 columns={[
-                  { title: 'Line', cell: ({ line }) => count(line) },
+                  { title: 'Line', cell: ({ line }) => `Line ${line}` },
                   { title: 'Why it was refused', kind: 'prose', cell: ({ reason }) => reason },
                 ]}
               />
