@@ -39,6 +39,7 @@ import { Denied } from './ui/needs';
 import { Page, Panel } from './ui/page';
 import { Loading, Problem } from './ui/states';
 
+/** `ReadAll` opens every page too. */
 type Entry = [label: string, icon: LucideIcon, to: string, anyOf: Permission[]];
 
 const WATCH: Permission[] = ['ServiceConnect', 'Manage'];
@@ -72,7 +73,7 @@ export function Shell({ session }: { session: Session }) {
   const scheme = useComputedColorScheme();
   const { toggleColorScheme } = useMantineColorScheme();
   const isAllowed = ([, , , anyOf]: Entry) =>
-    anyOf.length === 0 || anyOf.some((needed) => session.permissions.includes(needed));
+    anyOf.length === 0 || [...anyOf, 'ReadAll' as const].some((needed) => session.permissions.includes(needed));
   const isHere = (to: string) => (to === '/' ? pathname === to : pathname.replace(/new-(\w+)/, '$1s').startsWith(to));
   const closed = Object.values(MENU)
     .flat()

@@ -77,6 +77,7 @@ test.each([
     const expected = OPEN.test(route)
       ? ['nobody', ...Permission.options]
       : Permission.options.filter((name) => anyOf.length === 0 || (anyOf.includes(name) && name !== 'DeviceConnect'));
+    if (anyOf.includes('ReadAll') && !route.startsWith('/odata')) expect.soft(method, route).toBe('GET');
     expect.soft(admitted, `${method} ${route}`).toEqual(NEEDS_TWO.test(route) ? [] : expected);
   }
 });
@@ -121,6 +122,7 @@ test('each protocol opens to its permission and to no other', async () => {
     DataRead: ['definition'],
     DataWrite: ['produce'],
     Manage: [],
+    ReadAll: [],
   });
 });
 

@@ -1,4 +1,4 @@
-import type { JobView, Wire } from '#core/api';
+import { HIDDEN, type JobView, type Wire } from '#core/api';
 import { plural } from '#core/base';
 import { tally } from '../commands/group.js';
 import { cell, fields, lines, paragraphs, table } from '../output.js';
@@ -7,7 +7,11 @@ import { describeCounters, warningsOf } from './describe.js';
 /** A webhook is shown by its origin, since the rest may hold a secret. */
 function targetOf(binding: object): string {
   const [kind, target] = Object.entries(binding)[0] as [string, string | { url?: string }];
-  return typeof target === 'string' ? `${kind} ${target}` : target.url ? `${kind} ${new URL(target.url).origin}` : kind;
+  return typeof target === 'string'
+    ? `${kind} ${target}`
+    : target.url && target.url !== HIDDEN
+      ? `${kind} ${new URL(target.url).origin}`
+      : kind;
 }
 
 export const describeBindings = (bindings: Record<string, object>): string =>

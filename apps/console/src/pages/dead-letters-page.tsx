@@ -15,6 +15,7 @@ import { SearchBox } from '../ui/search-box';
 import { Empty, Loaded, Problem } from '../ui/states';
 import { useCursors, useView } from '../ui/view';
 import { useOverview } from './overview/live-overview';
+import { useCan } from '../api/session';
 
 const ROWS = 25;
 
@@ -24,6 +25,7 @@ export default function DeadLettersPage() {
   const [{ group, device, search }, change] = useView({ group: '', device: '', search: '' });
   const [open, setOpen] = useState<DeadLetterView>();
   const { cursor, back, onTo } = useCursors();
+  const canManage = useCan('Manage');
   const isNarrowed = Boolean(device || search);
   const query = {
     limit: ROWS + 1,
@@ -60,7 +62,7 @@ export default function DeadLettersPage() {
             onChange={({ target }) => change({ group: target.value })}
           />
           {/* These act on the whole group, so they are offered only while all of it is listed. */}
-          {group && !isNarrowed && (
+          {canManage && group && !isNarrowed && (
             <>
               <DialogButton
                 label="Replay all"
@@ -123,24 +125,25 @@ export default function DeadLettersPage() {
                   {
                     title: 'Actions',
                     kind: 'actions',
-                    cell: ({ id, replaying }) => (
-                      <>
-                        <ActionButton
-                          {...IN_A_ROW}
-                          disabled={replaying}
-                          act={() => hub.call('POST /api/dead-letters/:id/replay', { id }).then(describeReplay)}
-                        >
-                          {replaying ? 'Replaying' : 'Replay'}
-                        </ActionButton>
-                        <DeleteButton
-                          look={IN_A_ROW}
-                          what="the dead letter"
-                          remove={() => hub.call('DELETE /api/dead-letters/:id', { id })}
-                        >
-                          It cannot be replayed afterwards.
-                        </DeleteButton>
-                      </>
-                    ),
+                    cell: ({ id, replaying }) =>
+                      canManage && (
+                        <>
+                          <ActionButton
+                            {...IN_A_ROW}
+                            disabled={replaying}
+                            act={() => hub.call('POST /api/dead-letters/:id/replay', { id }).then(describeReplay)}
+                          >
+                            {replaying ? 'Replaying' : 'Replay'}
+                          </ActionButton>
+                          <DeleteButton
+                            look={IN_A_ROW}
+                            what="the dead letter"
+                            remove={() => hub.call('DELETE /api/dead-letters/:id', { id })}
+                          >
+                            It cannot be replayed afterwards.
+                          </DeleteButton>
+                        </>
+                      ),
                   },
                 ]}
               />

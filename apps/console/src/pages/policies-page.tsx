@@ -11,6 +11,8 @@ import { KeyChoice } from '../ui/key-choice';
 import { Page, Panel } from '../ui/page';
 import { Loaded } from '../ui/states';
 import { TextBlock } from '../ui/text-block';
+import { useCan } from '../api/session';
+import { Offered } from '../ui/needs';
 
 const PERMISSIONS: Record<Permission, string> = {
   ServiceConnect: 'Read streams, send commands, use twins and methods',
@@ -20,6 +22,7 @@ const PERMISSIONS: Record<Permission, string> = {
   DataRead: 'Read data sets',
   DataWrite: 'Post events',
   Manage: 'All the rest, which lets it grant itself any other',
+  ReadAll: 'See all but keys and other secrets, and change nothing',
 };
 
 async function create(fields: Fields) {
@@ -78,7 +81,7 @@ function Keys({ name }: { name: string }) {
 export default function PoliciesPage() {
   const policies = useGet('GET /api/policies');
   const [open, setOpen] = useState<string>();
-  const actions = (
+  const actions = useCan('Manage') && (
     <DialogButton label="New policy" submit="Create" look={CREATING} act={create}>
       <TextInput name="name" label="Name" required data-autofocus />
       {Object.entries(PERMISSIONS).map(([permission, opens]) => (
@@ -108,12 +111,12 @@ export default function PoliciesPage() {
               title: 'Actions',
               kind: 'actions',
               cell: ({ name }) => (
-                <>
+                <Offered to="Manage">
                   <Changes name={name} />
                   <Button variant="default" {...IN_A_ROW} onClick={() => setOpen(name)}>
                     Keys
                   </Button>
-                </>
+                </Offered>
               ),
             },
           ]}

@@ -16,6 +16,8 @@ import { Note, Page, Panel, Status, To } from '../ui/page';
 import { Empty } from '../ui/states';
 import { useEdit } from '../api/edit';
 import { SelectField } from '../ui/select-field';
+import { useCan } from '../api/session';
+import { Offered } from '../ui/needs';
 
 const termsOf = (fields: Fields) => ({
   source: fields.text('source'),
@@ -98,7 +100,7 @@ export default function RoutesPage() {
   const routes = useLive('GET /api/routes');
   const create = async (fields: Fields) =>
     void (await hub.call('POST /api/routes', { body: { name: fields.text('name'), ...termsOf(fields) } }));
-  const actions = (
+  const actions = useCan('Manage') && (
     <DialogButton label="New route" submit="Create" look={CREATING} act={create}>
       <TextInput name="name" label="Name" required data-autofocus />
       <RouteFields />
@@ -137,7 +139,15 @@ export default function RoutesPage() {
             { title: 'Target', cell: ({ target }) => <To to={page`/streams/${target}`}>{target}</To> },
             { title: 'Matched', kind: 'number', cell: ({ matched }) => count(matched) },
             { title: 'Unmatched', kind: 'number', cell: ({ unmatched }) => count(unmatched) },
-            { title: 'Actions', kind: 'actions', cell: (route) => <Changes route={route} /> },
+            {
+              title: 'Actions',
+              kind: 'actions',
+              cell: (route) => (
+                <Offered to="Manage">
+                  <Changes route={route} />
+                </Offered>
+              ),
+            },
           ]}
         />
       </Panel>

@@ -14,3 +14,8 @@ export const Denied = ({ anyOf }: { anyOf: Permission[] }) => (
 export function Needs({ anyOf, children }: { anyOf: Permission[]; children: ReactNode }) {
   return useCan(...anyOf) ? children : <Denied anyOf={anyOf} />;
 }
+
+/** Leaves out controls that the hub would refuse. */
+export function Offered({ to, children }: { to: Permission; children: ReactNode }) {
+  return useCan(to) && children;
+}

@@ -6,3 +6,4 @@ export { pathOfRoute } from './client/routes.js';
 export { commandFilters, readingTopic } from './client/device-topics.js';
 export { TWIN_FILTERS, TWIN_REQUEST, twinReplies } from './client/simulated-twin.js';
 export { importSummary } from './client/import-summary.js';
+export { HIDDEN } from './resources/secrets.js';

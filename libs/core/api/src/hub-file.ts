@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { didYouMean, isJsonObject, plainWording, type JsonObject } from '#core/base';
 import type { Path, ResourceKind } from './resources/kind.js';
 import { KINDS } from './resources/kinds.js';
+import { matcherOf } from './resources/secrets.js';
 
 export interface FileFault {
   readonly path: Path;
@@ -141,8 +142,7 @@ const compiled = new WeakMap<readonly string[], RegExp>();
 export function slotsOf({ kind, body }: Pick<FileEntry, 'kind' | 'body'>, sort: 'secret' | 'texts' | 'tables'): Slot[] {
   const patterns = kind[sort];
   if (!patterns) return [];
-  const source = (pattern: string) => fileWordFor(kind, pattern).replaceAll('.', '\\.').replaceAll('*', '.*');
-  const matcher = compiled.get(patterns) ?? new RegExp(`^(${patterns.map(source).join('|')})$`, 'is');
+  const matcher = compiled.get(patterns) ?? matcherOf(patterns.map((pattern) => fileWordFor(kind, pattern)));
   compiled.set(patterns, matcher);
 
   const within = (holder: JsonObject, above: Path): Slot[] =>

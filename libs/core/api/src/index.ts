@@ -34,7 +34,15 @@ export {
 export { Permission } from './permission.js';
 export { AUTHORITY, AuthorityChange, NewAuthority } from './resources/authority.js';
 export { DEFINITION, DefinitionFilter, DefinitionInput } from './resources/definition.js';
-export { authenticationOf, DEVICE, Device, MIXED_PROOFS, mixesProofs, type ProofChoices } from './resources/device.js';
+export {
+  authenticationOf,
+  DEVICE,
+  Device,
+  IDENTITY_SECRETS,
+  MIXED_PROOFS,
+  mixesProofs,
+  type ProofChoices,
+} from './resources/device.js';
 export { GROUP, Move, NewReaderGroup } from './resources/group.js';
 export { DeviceId, IdentityInput, IF_MATCH, RegistryEntry } from './resources/identity.js';
 export { InlineFile, JOB, JobChange, JobStart, JobTerms, NewJob, type JobInput } from './resources/job.js';
@@ -52,6 +60,7 @@ export { kindNamed, KINDS } from './resources/kinds.js';
 export { KeyChoice, NewPolicy, POLICY, PolicyChange } from './resources/policy.js';
 export { NewProcessor, PROCESSOR, ProcessorChange } from './resources/processor.js';
 export { groupNameOf, NewRoute, ROUTE, RouteChange } from './resources/route.js';
+export { HIDDEN, withoutSecrets } from './resources/secrets.js';
 export { StartPointInput } from './resources/start-point.js';
 export { NewStream, STREAM, StreamChange } from './resources/stream.js';
 export { isFilter, isHubTopic, TopicProfile } from './resources/topic-profile.js';

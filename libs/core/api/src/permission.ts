@@ -8,5 +8,6 @@ export const Permission = z.enum([
   'DataRead',
   'DataWrite',
   'Manage',
+  'ReadAll',
 ]);
 export type Permission = z.output<typeof Permission>;

@@ -2,7 +2,7 @@ import { Controller, Get } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
 import { DEFINITION } from '#core/api';
 import { jsonSchemaOf } from '#core/definitions';
-import { ExactAnswer, Requires, StreamParam } from '#platform/http';
+import { ExactAnswer, Reads, StreamParam } from '#platform/http';
 import { ResourceController } from '#platform/resources/web';
 import { Definitions } from './definitions.js';
 
@@ -15,7 +15,7 @@ export class DefinitionsController extends ResourceController(DEFINITION, Defini
   delete: 'Delete a definition with its stream, data set and dead letters',
 }) {
   @Get(':name/schema')
-  @Requires(...DEFINITION.readers)
+  @Reads(DEFINITION.readers)
   @ExactAnswer()
   @ApiOperation({ summary: "The JSON Schema of a definition's events" })
   async schema(@StreamParam() name: string) {

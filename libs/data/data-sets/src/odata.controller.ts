@@ -11,14 +11,14 @@ import {
   type Presentation,
 } from '#languages/odata';
 import { AccessGuard } from '#platform/access/web';
-import { originOf, postOf, Requires, sendText, UnparsedBody } from '#platform/http';
+import { originOf, postOf, Reads, sendText, UnparsedBody } from '#platform/http';
 import { Settings } from '#platform/settings';
 import { DataSetQueries } from './data-set-queries.js';
 
 const JSON_TYPE = 'application/json;odata.metadata=minimal';
 
 @Controller('odata')
-@Requires('DataRead')
+@Reads(['DataRead'])
 export class ODataController {
   constructor(
     private readonly dataSets: DataSetQueries,

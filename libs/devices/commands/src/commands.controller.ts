@@ -1,7 +1,7 @@
 import { Body, Controller, Delete, Get, Post, Query } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
 import { DeviceParam } from '#devices/registry/web';
-import { Requires, Unaudited } from '#platform/http';
+import { Reads, Requires, Unaudited } from '#platform/http';
 import { CommandQuery, CommandQueue, NewCommand } from './command-queue.js';
 
 @Controller()
@@ -17,7 +17,7 @@ export class CommandsController {
   }
 
   @Get('api/devices/:deviceId/commands')
-  @Requires('ServiceConnect')
+  @Reads(['ServiceConnect'])
   @ApiOperation({ summary: 'The latest commands, oldest first, settled ones too' })
   list(@DeviceParam() id: string, @Query({ schema: CommandQuery }) query: CommandQuery) {
     return this.commands.list(id, query);

@@ -2,8 +2,9 @@ import { Body, Controller, Delete, Get, HttpCode, Post, Put, Query } from '@nest
 import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
-import { IdentityInput, partsOf, RegistryEntry } from '#core/api';
-import { azureErrorCode, CONTINUATION, Continuation, IfMatch, Reply, Requires, rowsOf } from '#platform/http';
+import { IDENTITY_SECRETS, IdentityInput, partsOf, RegistryEntry } from '#core/api';
+import { AccessGuard } from '#platform/access/web';
+import { azureErrorCode, CONTINUATION, Continuation, IfMatch, Reads, Reply, Requires, rowsOf } from '#platform/http';
 import { ClientParam, DeviceParam } from './identity-routes.js';
 import { operationOf } from './operation.js';
 import { DeviceFilter, DeviceQuery } from './queries/device-list.js';
@@ -15,6 +16,8 @@ import { DeviceSessions } from './sessions.js';
 const Entries = z.array(RegistryEntry).min(1).max(1000);
 const IDENTITY = ['devices/:deviceId', 'devices/:deviceId/modules/:moduleId'];
 
+const ReadsIdentities = () => Reads(['RegistryRead'], () => IDENTITY_SECRETS);
+
 /** The identity registry, as Azure IoT Hub's REST API has it, and its export. */
 @Controller()
 export class IdentitiesController {
@@ -22,6 +25,7 @@ export class IdentitiesController {
     private readonly registry: DeviceRegistry,
     private readonly imports: RegistryImport,
     private readonly sessions: DeviceSessions,
+    private readonly guard: AccessGuard,
   ) {}
 
   @Put(IDENTITY)
@@ -36,7 +40,7 @@ export class IdentitiesController {
   }
 
   @Get(IDENTITY)
-  @Requires('RegistryRead')
+  @ReadsIdentities()
   @ApiOperation({ summary: 'A device or module, with its keys' })
   get(@ClientParam() id: string) {
     return this.registry.get(id);
@@ -51,20 +55,22 @@ export class IdentitiesController {
   }
 
   @Get('devices/:deviceId/modules')
-  @Requires('RegistryRead')
+  @ReadsIdentities()
   @ApiOperation({ summary: "A device's modules" })
   modules(@DeviceParam() id: string) {
     return this.registry.modulesOf(id);
   }
 
   @Get('devices')
-  @Requires('RegistryRead')
+  @ReadsIdentities()
   @ApiOperation({ summary: `A page of devices. Send its ${CONTINUATION} header back for the next` })
   async list(
     @Query({ schema: DeviceQuery }) query: DeviceQuery,
     @Continuation() continuation: string | undefined,
     @Reply() reply: FastifyReply,
   ) {
+    // The continuation holds the last value that it is sorted by, and a tag may be a secret.
+    if (query.sort.includes('tags.')) this.guard.demand(reply.request, 'RegistryRead');
     return rowsOf(await this.registry.page(query, continuation), reply);
   }
 
@@ -94,7 +100,7 @@ export class IdentitiesController {
   }
 
   @Get('api/registry/count')
-  @Requires('RegistryRead')
+  @Reads(['RegistryRead'])
   @ApiOperation({ summary: 'Count the devices that pass the filters of the list' })
   async count(@Query({ schema: DeviceFilter }) filter: DeviceFilter) {
     return { count: await this.registry.count(filter) };
@@ -111,14 +117,14 @@ export class IdentitiesController {
   }
 
   @Get(IDENTITY.map((path) => `api/${path}/connection`))
-  @Requires('RegistryRead', 'ServiceConnect')
+  @Reads(['RegistryRead', 'ServiceConnect'])
   @ApiOperation({ summary: 'Whether it is connected, and why its latest connections ended or were refused' })
   connection(@ClientParam() id: string) {
     return this.sessions.describe(id);
   }
 
   @Get('statistics/devices')
-  @Requires('RegistryRead')
+  @Reads(['RegistryRead'])
   @ApiOperation({ summary: 'Count the devices' })
   async countDevices() {
     const { total, enabled } = await this.registry.statistics();
@@ -126,7 +132,7 @@ export class IdentitiesController {
   }
 
   @Get('statistics/service')
-  @Requires('RegistryRead', 'ServiceConnect')
+  @Reads(['RegistryRead', 'ServiceConnect'])
   @ApiOperation({ summary: 'Count the connected devices' })
   async countConnected() {
     return { connectedDeviceCount: (await this.registry.statistics()).connected };

@@ -3,7 +3,7 @@ import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import type { HubView } from '#core/api';
 import { TidegateError } from '#core/base';
-import { Public, Reply, Requires, Sends } from '#platform/http';
+import { Public, Reads, Reply, Requires, Sends } from '#platform/http';
 import { Health, ServerCertificate } from '#platform/service';
 import { hubAddress, hubLimits, Settings, VERSION } from '#platform/settings';
 import { Overviews } from './overviews.js';
@@ -39,7 +39,7 @@ export class HubController {
   }
 
   @Get('api/overview')
-  @Requires('ServiceConnect', 'Manage')
+  @Reads(['ServiceConnect', 'Manage'])
   @ApiOperation({ summary: 'Services, devices, streams and their consumers at a glance' })
   overview() {
     return this.overviews.get();

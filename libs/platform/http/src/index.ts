@@ -7,7 +7,18 @@ export { forward } from './forward.js';
 export { Sends, serveOpenApi, type AnswerSchemas } from './open-api.js';
 export { isFromScript, originOf } from './origin.js';
 export { NameParam, Reply, StreamParam } from './parameters.js';
-export { Ask, NEEDS, Public, RequestGuard, Requires, Unaudited, UNAUDITED } from './route-access.js';
+export {
+  Ask,
+  grant,
+  isGranted,
+  NEEDS,
+  Public,
+  Reads,
+  RequestGuard,
+  Requires,
+  Unaudited,
+  UNAUDITED,
+} from './route-access.js';
 export { createHttpApp } from './server/http-app.js';
 export { msToWaitForRoom } from './server/large-bodies.js';
 export { servePlain, servePublicly } from './server/listeners.js';

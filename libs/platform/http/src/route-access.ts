@@ -1,9 +1,19 @@
 // What a route says about who may call it. The library `access` enforces it.
-import { applyDecorators, HttpCode, Post, SetMetadata, type CanActivate, type ExecutionContext } from '@nestjs/common';
+import {
+  applyDecorators,
+  HttpCode,
+  Post,
+  SetMetadata,
+  UseInterceptors,
+  type CanActivate,
+  type ExecutionContext,
+  type NestInterceptor,
+} from '@nestjs/common';
 import { RouteConfig } from '@nestjs/platform-fastify';
 import { ApiExtension } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
-import type { Permission } from '#core/api';
+import { map } from 'rxjs';
+import { withoutSecrets, type Permission } from '#core/api';
 import type { BodyConfig } from './bodies.js';
 
 export const NEEDS = Symbol('needs');
@@ -12,6 +22,32 @@ export const UNAUDITED = Symbol('unaudited');
 /** The caller's policy must have one of the permissions. With none given, any policy will do. */
 export const Requires = (...anyOf: Permission[]) =>
   applyDecorators(SetMetadata(NEEDS, anyOf), ApiExtension('x-permissions', anyOf));
+
+const granted = new WeakMap<FastifyRequest, readonly Permission[]>();
+
+/** The guard notes here what the caller's policy has. */
+export const grant = (request: FastifyRequest, permissions: readonly Permission[]): void =>
+  void granted.set(request, permissions);
+
+export const isGranted = (request: FastifyRequest, anyOf: readonly Permission[]): boolean =>
+  anyOf.some((permission) => granted.get(request)?.includes(permission));
+
+/**
+ * The route changes nothing, so `ReadAll` opens it too. A caller who has only that gets the answer, or each item of a list,
+ * without the members whose patterns `secretsOf` gives.
+ */
+export function Reads<View>(anyOf: readonly Permission[], secretsOf?: (view: View) => readonly string[]) {
+  const conceal = (view: View) => withoutSecrets(view, secretsOf?.(view) ?? []);
+  const concealing: NestInterceptor = {
+    intercept: (context, next) =>
+      isGranted(context.switchToHttp().getRequest(), anyOf)
+        ? next.handle()
+        : next
+            .handle()
+            .pipe(map((answer: View | View[]) => (Array.isArray(answer) ? answer.map(conceal) : conceal(answer)))),
+  };
+  return applyDecorators(Requires(...anyOf, 'ReadAll'), ...(secretsOf ? [UseInterceptors(concealing)] : []));
+}
 
 /** The route needs no policy. */
 export const Public = (config: BodyConfig = {}) =>

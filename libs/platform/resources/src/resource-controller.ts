@@ -17,7 +17,7 @@ import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import type { ResourceKind, Tagged } from '#core/api';
 import { ResourceName, type JsonObject } from '#core/base';
-import { ExactAnswer, ExactBody, IfMatch, Reply, Requires } from '#platform/http';
+import { ExactAnswer, ExactBody, IfMatch, isGranted, Reads, Reply, Requires } from '#platform/http';
 import { Resources } from './resources.js';
 import type { ResourceStore, UpdateOptions } from './store.js';
 
@@ -57,14 +57,19 @@ export function ResourceController<Store extends ResourceStore>(
   kind: ResourceKind,
   storeType: Type<Store>,
   summaries: Summaries,
+  /** Gives the patterns of one resource's secrets, if it may have more than its kind can name. */
+  secretsOf: (view: ViewOf<Store>) => readonly string[] | undefined = () => kind.secret,
 ): Type<ResourceRoutes<Store>> {
   type View = ViewOf<Store>;
   type Listed = ListedOf<Store>;
 
   const { change, readers = ['Manage'], writer = 'Manage' } = kind;
   const Name = () => Param('name', { schema: kind.nameSchema ?? ResourceName });
-  const Reads = (summary: string) =>
-    applyDecorators(Requires(...readers), ApiOperation({ summary }), ...(kind.isExact ? [ExactAnswer()] : []));
+  // An etag is a hash of the secrets too, against which a weak one could be guessed.
+  const hiddenIn = (view: View) => ['etag', ...(secretsOf(view) ?? [])];
+  // The answer becomes text only after its secrets are hidden, so that interceptor comes first.
+  const Shows = (summary: string) =>
+    applyDecorators(...(kind.isExact ? [ExactAnswer()] : []), Reads(readers, hiddenIn), ApiOperation({ summary }));
   const Writes = (summary: string | undefined) =>
     applyDecorators(Requires(writer), ApiOperation({ summary }), ...(kind.isExact ? [ExactBody(), ExactAnswer()] : []));
   const Changes = () => (change ? (change.method === 'PUT' ? Put : Patch)(':name') : applyDecorators());
@@ -81,16 +86,16 @@ export function ResourceController<Store extends ResourceStore>(
     }
 
     @Get()
-    @Reads(summaries.list)
+    @Shows(summaries.list)
     async list(@Query({ schema: kind.listQuery ?? NO_QUERY }) query: object): Promise<Listed[]> {
       return (await this.resources.list(this.store, query)) as Listed[];
     }
 
     @Get(':name')
-    @Reads(summaries.get)
+    @Shows(summaries.get)
     async get(@Name() name: string, @Reply() reply: FastifyReply): Promise<View> {
       const view = await this.resources.get(this.store, name);
-      reply.header('etag', `"${view.etag}"`);
+      if (isGranted(reply.request, [...readers, writer])) reply.header('etag', `"${view.etag}"`);
       return view as View;
     }
 

@@ -3,7 +3,7 @@ import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import type { DeadLetterView } from '#core/api';
 import { wholeNumber } from '#core/base';
-import { Requires, sendJsonArray, Sends } from '#platform/http';
+import { Reads, Requires, sendJsonArray, Sends } from '#platform/http';
 import { DeadLetterQuery, DeadLetters, DeadLetterSelection } from './dead-letters.js';
 
 const IdParam = () => Param('id', { schema: wholeNumber(1) });
@@ -14,6 +14,7 @@ export class DeadLettersController {
   constructor(private readonly deadLetters: DeadLetters) {}
 
   @Get()
+  @Reads(['Manage'])
   @ApiOperation({ summary: 'Dead letters, oldest first' })
   @Sends<DeadLetterView[]>('application/json')
   async list(@Query({ schema: DeadLetterQuery }) query: DeadLetterQuery, @Res() reply: FastifyReply) {
@@ -21,6 +22,7 @@ export class DeadLettersController {
   }
 
   @Get(':id')
+  @Reads(['Manage'])
   @ApiOperation({ summary: 'A dead letter' })
   @Sends<DeadLetterView>('application/json')
   async get(@IdParam() id: number, @Res() reply: FastifyReply) {

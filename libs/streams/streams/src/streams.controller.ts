@@ -2,9 +2,9 @@ import { Controller, Get, Query, Res } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { STREAM } from '#core/api';
-import type { EventView } from '#core/events';
+import { HUB_EVENTS, type EventView } from '#core/events';
 import { AccessGuard } from '#platform/access/web';
-import { Requires, sendEventStream, sendJsonArray, Sends, StreamParam } from '#platform/http';
+import { Reads, sendEventStream, sendJsonArray, Sends, StreamParam } from '#platform/http';
 import { ResourceController } from '#platform/resources/web';
 import { EventQuery } from './event-query.js';
 import { StreamEvents } from './stream-events.js';
@@ -26,10 +26,11 @@ export class StreamsController extends ResourceController(STREAM, Streams, {
   }
 
   @Get(':name/events')
-  @Requires('ServiceConnect', 'DataRead')
+  @Reads(['ServiceConnect', 'DataRead'])
   @ApiOperation({
     summary: 'What the stream holds now or, with Accept: text/event-stream, a live tail',
-    description: "A definition's stream needs DataRead, and any other ServiceConnect.",
+    description:
+      "A definition's stream needs DataRead, and any other ServiceConnect. ReadAll opens all but hub-events.",
   })
   @Sends<EventView[]>('application/json', 'text/event-stream')
   async read(
@@ -38,7 +39,9 @@ export class StreamsController extends ResourceController(STREAM, Streams, {
     @Res() reply: FastifyReply,
   ) {
     const stream = await this.store.get(name);
-    this.guard.demand(reply.request, stream.definition ? 'DataRead' : 'ServiceConnect');
+    // The hub's own events hold whole twins, with any secret in them.
+    if (stream.name === HUB_EVENTS) this.guard.demand(reply.request, 'ServiceConnect');
+    else this.guard.demand(reply.request, stream.definition ? 'DataRead' : 'ServiceConnect', 'ReadAll');
     const signal = this.guard.whileAllowed(reply);
     return reply.request.headers.accept?.includes('text/event-stream')
       ? sendEventStream(reply, await this.events.tail(stream, query, signal))

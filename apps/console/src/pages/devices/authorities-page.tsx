@@ -11,6 +11,8 @@ import { FilePicker } from '../../ui/file-picker';
 import { time } from '../../ui/format';
 import { Note, Page, Panel, Status } from '../../ui/page';
 import { Empty } from '../../ui/states';
+import { useCan } from '../../api/session';
+import { Offered } from '../../ui/needs';
 
 function CertificateField() {
   const [text, setText] = useState('');
@@ -40,7 +42,11 @@ async function create(fields: Fields) {
   return `Created ${body.name}.`;
 }
 
-function Changes({ authority: { name, etag } }: { authority: Answer<'GET /api/certificate-authorities/:name'> }) {
+function Changes({
+  authority: { name, etag, usedBy },
+}: {
+  authority: Answer<'GET /api/certificate-authorities/:name'>;
+}) {
   const replace = async (fields: Fields) => {
     const body = { certificate: fields.raw('certificate') };
     await hub.call('PUT /api/certificate-authorities/:name', { name, body, headers: { 'if-match': etag } });
@@ -54,6 +60,7 @@ function Changes({ authority: { name, etag } }: { authority: Answer<'GET /api/ce
       </DialogButton>
       <DeleteButton
         what={name}
+        usedBy={usedBy}
         look={IN_A_ROW}
         remove={() => hub.call('DELETE /api/certificate-authorities/:name', { name })}
       >
@@ -65,7 +72,7 @@ function Changes({ authority: { name, etag } }: { authority: Answer<'GET /api/ce
 
 export default function AuthoritiesPage() {
   const authorities = useGet('GET /api/certificate-authorities');
-  const actions = (
+  const actions = useCan('Manage') && (
     <DialogButton label="New authority" submit="Create" look={CREATING} act={create}>
       <TextInput name="name" label="Name" required data-autofocus />
       <CertificateField />
@@ -103,7 +110,15 @@ export default function AuthoritiesPage() {
                   time(expiresAt)
                 ),
             },
-            { title: 'Actions', kind: 'actions', cell: (authority) => <Changes authority={authority} /> },
+            {
+              title: 'Actions',
+              kind: 'actions',
+              cell: (authority) => (
+                <Offered to="Manage">
+                  <Changes authority={authority} />
+                </Offered>
+              ),
+            },
           ]}
         />
       </Panel>

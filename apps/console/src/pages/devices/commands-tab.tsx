@@ -13,6 +13,7 @@ import { Panel } from '../../ui/page';
 import { Empty, Loaded } from '../../ui/states';
 import { CommandDrawer, CommandState } from './command-drawer';
 import { NumberField } from '../../ui/number-field';
+import { useCan } from '../../api/session';
 
 export function CommandsTab({ device }: { device: Identity }) {
   const { deviceId: id, topicProfile, cloudToDeviceMessageCount: pending } = device;
@@ -31,7 +32,7 @@ export function CommandsTab({ device }: { device: Identity }) {
     });
   };
   const purge = () => hub.call('DELETE /devices/:id/commands', { id });
-  const actions = (
+  const actions = useCan('ServiceConnect') && (
     <>
       {pending > 0 && (
         <DeleteButton label="Purge" what={plural(pending, 'pending command')} remove={purge}>

@@ -70,7 +70,7 @@ export function ConnectTab({ device }: { device: Identity }) {
         <Loaded from={address}>{(address) => <Access device={device} address={address} />}</Loaded>
       </Panel>
       <Panel title="What arrives">
-        <Needs anyOf={['ServiceConnect']}>
+        <Needs anyOf={['ServiceConnect', 'ReadAll']}>
           <Arrivals deviceId={device.deviceId} />
         </Needs>
       </Panel>

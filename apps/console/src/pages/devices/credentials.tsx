@@ -1,7 +1,7 @@
 // A device or a module signs in with keys, with a certificate that is known by its thumbprint, or with one from a CA.
 import { Group, NativeSelect, Text, TextInput } from '@mantine/core';
 import { useState } from 'react';
-import { deviceConnectionString, nameOfIdentity, type Identity } from '#core/api';
+import { deviceConnectionString, HIDDEN, nameOfIdentity, type Identity } from '#core/api';
 import { hub } from '../../api/client';
 import { useGet } from '../../api/queries';
 import { useCan } from '../../api/session';
@@ -47,9 +47,12 @@ export function Credentials({ identity }: { identity: Identity }) {
       />
       {Object.entries(texts).map(
         ([label, text]) =>
-          text && <TextBlock key={label} label={label} text={text} secret={type === 'sas' ? text : undefined} />,
+          text &&
+          text !== HIDDEN && (
+            <TextBlock key={label} label={label} text={text} secret={type === 'sas' ? text : undefined} />
+          ),
       )}
-      {address && identity.moduleId && (
+      {address && identity.moduleId && symmetricKey.primaryKey !== HIDDEN && (
         <TextBlock
           label="Connection string"
           text={deviceConnectionString(identity, address)}

@@ -26,6 +26,8 @@ export default function DevicePage() {
   const connection = useLive('GET /api/devices/:identity/connection', { identity: id });
   const canWrite = useCan('RegistryWrite');
   const simulator = useSimulator(id);
+  const canWatch = useCan('ServiceConnect', 'ReadAll');
+  const canSeeKeys = useCan('RegistryRead');
   const canServe = useCan('ServiceConnect');
   const device = identity.data;
   const last = connection.data?.disconnects[0];
@@ -58,9 +60,9 @@ export default function DevicePage() {
           <PageTabs
             base={page`/devices/${id}`}
             tabs={{
-              ...(canServe && { Live: <LiveTab device={device} simulator={simulator} /> }),
-              Connect: <ConnectTab device={device} />,
-              ...(canServe && { Commands: <CommandsTab device={device} /> }),
+              ...(canWatch && { Live: <LiveTab device={device} simulator={simulator} /> }),
+              ...(canSeeKeys && { Connect: <ConnectTab device={device} /> }),
+              ...(canWatch && { Commands: <CommandsTab device={device} /> }),
               Twin: <TwinTab id={id} />,
               ...(canServe && { Methods: <MethodsTab id={id} /> }),
               Access: <AccessTab device={device} />,

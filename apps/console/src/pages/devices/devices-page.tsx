@@ -19,6 +19,7 @@ import { ProofSelect } from './authority';
 import { DeviceFilters, queryOf, useDeviceView, type DeviceFilter } from './device-filters';
 import { ExportDevices, ImportDevices } from './registry-files';
 import { SelectionActions } from './selection-actions';
+import { Offered } from '../../ui/needs';
 
 const PROOFS = { sas: 'Key', selfSigned: 'Thumbprint', certificateAuthority: 'Certificate' };
 const FIRMWARE = [
@@ -68,6 +69,7 @@ function useSelection(filter: DeviceFilter) {
 
 function useColumns(): TableColumn<ListedDevice>[] {
   const { sort, columns, change } = useDeviceView();
+  const canSortByTag = useCan('RegistryRead');
   const sortedBy = (key: string): Pick<TableColumn<ListedDevice>, 'order' | 'onSort'> => ({
     order: sort === key ? 'ascending' : sort === `-${key}` ? 'descending' : undefined,
     onSort: (order) => change({ sort: order === 'ascending' ? key : `-${key}` }),
@@ -94,7 +96,7 @@ function useColumns(): TableColumn<ListedDevice>[] {
     },
     ...columns.map((name) => ({
       title: name,
-      ...sortedBy(`tags.${name}`),
+      ...(canSortByTag && sortedBy(`tags.${name}`)),
       cell: (device: ListedDevice) => brief(tagsOf(device).get(name)),
     })),
     {
@@ -137,7 +139,9 @@ export default function DevicesPage() {
       actions={
         <>
           {canWrite && <ImportDevices />}
-          <ExportDevices />
+          <Offered to="RegistryRead">
+            <ExportDevices />
+          </Offered>
           {canWrite && <NewDevice />}
         </>
       }

@@ -15,6 +15,7 @@ import { useView } from '../../ui/view';
 import { CommandDrawer } from './command-drawer';
 import type { Simulator } from './simulator';
 import { SimulatorPanel } from './simulator-panel';
+import { useCan } from '../../api/session';
 
 const MINUTES = 5;
 const FIELDS_OFFERED = 12;
@@ -30,16 +31,20 @@ const numbersOf = ({ body }: EventView) =>
 
 export function LiveTab({ device, simulator }: { device: Identity; simulator: Simulator }) {
   const { deviceId } = device;
+  // It signs in with the device's key.
+  const canSimulate = useCan('RegistryRead');
   const tail = useTail({ stream: 'telemetry', deviceId, seconds: MINUTES * 60, kept: 1500 });
   return (
     <>
       <Grid>
-        <Grid.Col span={{ base: 12, lg: 8.5 }}>
+        <Grid.Col span={{ base: 12, lg: canSimulate ? 8.5 : 12 }}>
           <Readings deviceId={deviceId} events={tail.events ?? []} />
         </Grid.Col>
-        <Grid.Col span={{ base: 12, lg: 3.5 }}>
-          <SimulatorPanel device={device} simulator={simulator} />
-        </Grid.Col>
+        {canSimulate && (
+          <Grid.Col span={{ base: 12, lg: 3.5 }}>
+            <SimulatorPanel device={device} simulator={simulator} />
+          </Grid.Col>
+        )}
       </Grid>
       <Panel title="Events">
         <TailTable

@@ -11,6 +11,7 @@ import { Note, Panel } from '../../ui/page';
 import { Loaded } from '../../ui/states';
 import { TextBlock } from '../../ui/text-block';
 import { useEdit } from '../../api/edit';
+import { useCan } from '../../api/session';
 
 const membersOf = (section: JsonObject) => jsonOf(twinMembers(section), 2);
 
@@ -30,6 +31,9 @@ function TwinEditor({ identity, twin }: { identity: string; twin: Wire<Twin> }) 
       properties: { desired: twinMembers(properties.desired) },
     }),
   });
+  // A twin whose secrets are hidden must not be saved over the real one.
+  const isWhole = useCan('ServiceConnect', 'RegistryRead');
+  const canWrite = useCan('ServiceConnect', 'RegistryWrite') && isWhole;
   const stored = { tags: membersOf(twin.tags), desired: membersOf(twin.properties.desired) };
   const [edit, setEdit] = useState<typeof stored>();
   const [discards, setDiscards] = useState(0);
@@ -63,12 +67,19 @@ function TwinEditor({ identity, twin }: { identity: string; twin: Wire<Twin> }) 
           )
         }
       >
-        <Form key={discards} submit="Save" act={save}>
-          <Note>Desired properties, which the device is told of</Note>
-          <CodeEditor label="Desired properties" language="json" value={desired} onChange={change('desired')} />
-          <Note>Tags, which it never sees</Note>
-          <CodeEditor label="Tags" language="json" lines={4} value={tags} onChange={change('tags')} />
-        </Form>
+        {canWrite ? (
+          <Form key={discards} submit="Save" act={save}>
+            <Note>Desired properties, which the device is told of</Note>
+            <CodeEditor label="Desired properties" language="json" value={desired} onChange={change('desired')} />
+            <Note>Tags, which it never sees</Note>
+            <CodeEditor label="Tags" language="json" lines={4} value={tags} onChange={change('tags')} />
+          </Form>
+        ) : (
+          <>
+            <TextBlock label="Desired properties" text={desired} />
+            <TextBlock label="Tags" text={tags} />
+          </>
+        )}
       </Panel>
       <Panel title="What the device reports" about={`Version ${twin.properties.reported.$version}.`}>
         <TextBlock label="Reported properties" text={membersOf(twin.properties.reported)} />

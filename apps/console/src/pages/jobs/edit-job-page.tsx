@@ -23,6 +23,8 @@ import { PreviewPanel } from './preview-panel';
 import { streamSql } from './sql-language';
 import { NumberField } from '../../ui/number-field';
 import { SaveButton } from './save-button';
+import { useCan } from '../../api/session';
+import { Denied } from '../../ui/needs';
 
 const POLICIES = [
   { value: 'exact', label: 'Keep their own time' },
@@ -33,6 +35,12 @@ const POLICIES = [
 export default function EditJobPage() {
   const { name } = useParams();
   const job = useGet('GET /api/jobs/:name', { name: name ?? '' }, { enabled: name !== undefined });
+  if (!useCan('Manage'))
+    return (
+      <Page title="Jobs">
+        <Denied anyOf={['Manage']} />
+      </Page>
+    );
   if (!name) return <Editor />;
   if (job.data) return <Editor job={job.data} />;
   return (

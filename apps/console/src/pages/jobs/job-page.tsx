@@ -16,6 +16,7 @@ import { GroupPanel } from '../streams/group-panel';
 import { JobState } from './job-state';
 import { OUTPUT_FORMS, outsideKindOf } from './output-forms';
 import { PlanGraph } from './plan-graph';
+import { useCan } from '../../api/session';
 
 export default function JobPage() {
   const name = useParameter('name');
@@ -27,7 +28,7 @@ export default function JobPage() {
   };
   const stop = () => hub.call('POST /api/jobs/:name/stop', { name }).then(() => `Stopped ${name}.`);
   const remove = () => hub.call('DELETE /api/jobs/:name', { name });
-  const actions = state && (
+  const actions = useCan('Manage') && state && (
     <>
       {state === 'stopped' || state === 'halted' ? (
         <DialogButton label="Start" title={`Start ${name}`} look={{ variant: 'filled' }} act={start}>

@@ -9,6 +9,7 @@ import { count } from '../../ui/format';
 import { Page, Panel, To } from '../../ui/page';
 import { Empty } from '../../ui/states';
 import { JobState } from './job-state';
+import { Offered } from '../../ui/needs';
 
 export default function JobsPage() {
   const jobs = useLive('GET /api/jobs', {}, { everyMs: 5000 });
@@ -17,9 +18,11 @@ export default function JobsPage() {
       title="Jobs"
       about="Stream Analytics queries that run on live streams."
       actions={
-        <Button component={Link} to={page`/new-job`} {...CREATING}>
-          New job
-        </Button>
+        <Offered to="Manage">
+          <Button component={Link} to={page`/new-job`} {...CREATING}>
+            New job
+          </Button>
+        </Offered>
       }
     >
       <Panel>

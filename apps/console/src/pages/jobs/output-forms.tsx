@@ -1,7 +1,7 @@
 import { TextInput } from '@mantine/core';
 import { Webhook, Zap, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { OutputOf, OutsideKind } from '#core/api';
+import { HIDDEN, type OutputOf, type OutsideKind } from '#core/api';
 import { mustFind } from '#core/base';
 
 interface FieldsProps<Kind extends OutsideKind> {
@@ -26,7 +26,7 @@ const FORMS: { readonly [Kind in OutsideKind]: OutputForm<Kind> } = {
     label: 'A webhook',
     icon: Webhook,
     blank: { webhook: { url: '' } },
-    summary: ({ webhook }) => new URL(webhook.url).host,
+    summary: ({ webhook }) => (webhook.url === HIDDEN ? 'A webhook' : new URL(webhook.url).host),
     fields: ({ alias, output: { webhook }, onChange }) => (
       <TextInput
         type="url"

@@ -14,7 +14,7 @@ const total = (values: readonly (number | null | undefined)[]) =>
   values.reduce<number>((sum, value) => sum + (value ?? 0), 0);
 
 export function OverviewPage() {
-  const isAllowed = useCan('ServiceConnect', 'Manage');
+  const isAllowed = useCan('ServiceConnect', 'Manage', 'ReadAll');
   const overview = useOverview(isAllowed);
   return (
     <Page title="Overview">

@@ -9,6 +9,7 @@ import { Loaded, Warning } from '../../ui/states';
 import { GroupPanel } from '../streams/group-panel';
 import { describeRule } from './rule-fields';
 import { SettingsForm } from './settings-form';
+import { useCan } from '../../api/session';
 
 export default function ProcessorPage() {
   const name = useParameter('name');
@@ -19,7 +20,7 @@ export default function ProcessorPage() {
     await hub.call('PATCH /api/processors/:name', { name, body });
     return `${done} ${name}.`;
   };
-  const actions = data && (
+  const actions = useCan('Manage') && data && (
     <>
       <ActionButton act={() => change({ paused: !data.paused }, data.paused ? 'Resumed' : 'Paused')}>
         {data.paused ? 'Resume' : 'Pause'}

@@ -16,6 +16,7 @@ import { statusOf } from '../overview/flow';
 import { useOverview } from '../overview/live-overview';
 import { describeRule, RuleFields, ruleOf } from './rule-fields';
 import { SelectField } from '../../ui/select-field';
+import { Offered } from '../../ui/needs';
 
 export default function ProcessorsPage() {
   const processors = useGet('GET /api/processors');
@@ -26,7 +27,11 @@ export default function ProcessorsPage() {
     <Page
       title="Processors"
       about="Code that handles each event once, keeps state and sends commands."
-      actions={<NewButtons />}
+      actions={
+        <Offered to="Manage">
+          <NewButtons />
+        </Offered>
+      }
     >
       <Panel>
         <ResourceTable

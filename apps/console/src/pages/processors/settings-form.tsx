@@ -1,4 +1,4 @@
-import { Textarea } from '@mantine/core';
+import { Fieldset, Textarea } from '@mantine/core';
 import type { Answer } from '#core/api';
 import { hub } from '../../api/client';
 import { useEdit } from '../../api/edit';
@@ -6,6 +6,7 @@ import { jsonOf } from '../../api/json';
 import { Form } from '../../ui/actions';
 import type { Fields } from '../../ui/fields';
 import { filledRule, RuleFields, ruleOf } from './rule-fields';
+import { useCan } from '../../api/session';
 
 export function SettingsForm({ processor }: { processor: Answer<'GET /api/processors/:name'> }) {
   const { name } = processor;
@@ -19,21 +20,28 @@ export function SettingsForm({ processor }: { processor: Answer<'GET /api/proces
     reopen(await hub.call('PATCH /api/processors/:name', { name, ...(await requestFor({ settings })) }));
     return `Saved ${name}.`;
   };
+  const fields = isRule ? (
+    <RuleFields key={opened.etag} rule={opened.settings} />
+  ) : (
+    <Textarea
+      key={opened.etag}
+      name="settings"
+      aria-label="Settings, in JSON"
+      defaultValue={jsonOf(opened.settings, 2)}
+      autosize
+      minRows={6}
+      classNames={{ input: 'mono' }}
+    />
+  );
+  if (!useCan('Manage'))
+    return (
+      <Fieldset variant="unstyled" disabled>
+        {fields}
+      </Fieldset>
+    );
   return (
     <Form submit="Save" act={save}>
-      {isRule ? (
-        <RuleFields key={opened.etag} rule={opened.settings} />
-      ) : (
-        <Textarea
-          key={opened.etag}
-          name="settings"
-          aria-label="Settings, in JSON"
-          defaultValue={jsonOf(opened.settings, 2)}
-          autosize
-          minRows={6}
-          classNames={{ input: 'mono' }}
-        />
-      )}
+      {fields}
     </Form>
   );
 }

@@ -53,7 +53,13 @@ export default function StreamPage() {
       <Loaded from={stream}>
         {(stream) => (
           <>
-            <Needs anyOf={[stream.definition ? 'DataRead' : 'ServiceConnect']}>
+            <Needs
+              anyOf={
+                name === 'hub-events'
+                  ? ['ServiceConnect']
+                  : [stream.definition ? 'DataRead' : 'ServiceConnect', 'ReadAll']
+              }
+            >
               <LiveTail stream={name} />
             </Needs>
             <Panel title="Consumer groups">

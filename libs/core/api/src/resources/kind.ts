@@ -50,7 +50,7 @@ export interface ResourceKind<Schema extends z.ZodObject = z.ZodObject> {
   readonly nameSchema?: z.ZodType<string>;
   readonly listQuery?: z.ZodType;
   readonly change?: { readonly method: 'PUT' | 'PATCH'; readonly schema: z.ZodObject; readonly query?: z.ZodType };
-  /** Any one of these reads it. `Manage` by default. */
+  /** Any one of these reads it whole. `Manage` by default. `ReadAll` reads it without its secrets. */
   readonly readers?: readonly Permission[];
   /** `Manage` by default. */
   readonly writer?: Permission;

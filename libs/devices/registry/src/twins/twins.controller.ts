@@ -1,9 +1,9 @@
 import { Body, Controller, Get, Patch, Put } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
-import type { Twin } from '#core/api';
+import { IDENTITY_SECRETS, type Twin } from '#core/api';
 import { AccessGuard } from '#platform/access/web';
-import { Ask, ExactAnswer, ExactBody, IfMatch, Reply, Requires } from '#platform/http';
+import { Ask, ExactAnswer, ExactBody, IfMatch, Reads, Reply, Requires } from '#platform/http';
 import { ClientParam } from '../identity-routes.js';
 import { MethodCall, Methods } from '../methods/methods.js';
 import { TwinInput, Twins } from './twins.js';
@@ -18,7 +18,7 @@ export class TwinsController {
   ) {}
 
   @Get()
-  @Requires('ServiceConnect', 'RegistryRead')
+  @Reads(['ServiceConnect', 'RegistryRead'], () => IDENTITY_SECRETS)
   @ApiOperation({ summary: 'The twin of a device or module' })
   async get(@ClientParam() id: string, @Reply() reply: FastifyReply) {
     return versioned(await this.twins.get(id), reply);

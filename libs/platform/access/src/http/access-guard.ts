@@ -3,7 +3,7 @@ import { Injectable, type ExecutionContext } from '@nestjs/common';
 import { Reflector } from '@nestjs/core';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { must, TidegateError } from '#core/base';
-import { isFromScript, NEEDS, whenOver, type RequestGuard } from '#platform/http';
+import { grant, isFromScript, isGranted, NEEDS, whenOver, type RequestGuard } from '#platform/http';
 import { Policies } from '../policies.js';
 import type { Permission } from '#core/api';
 import type { PolicyEntity } from '../policy.js';
@@ -30,7 +30,9 @@ export class AccessGuard implements RequestGuard {
     if (request.method !== 'GET' && (isForeign || (restsOnCookie && !isFromScript(request)))) {
       throw new TidegateError('access.forbidden', 'Pages of other sites may not change the hub.');
     }
-    this.#callers.set(request, await this.#authenticate(request));
+    const caller = await this.#authenticate(request);
+    this.#callers.set(request, caller);
+    grant(request, caller.permissions);
   }
 
   canActivate(context: ExecutionContext): boolean {
@@ -45,11 +47,10 @@ export class AccessGuard implements RequestGuard {
 
   /** A route calls this if its need depends on what it is asked about. */
   demand(request: FastifyRequest, ...anyOf: Permission[]): void {
-    const caller = this.#callers.get(request);
-    if (anyOf.length === 0 || anyOf.some((permission) => caller?.permissions.includes(permission))) return;
+    if (anyOf.length === 0 || isGranted(request, anyOf)) return;
     throw new TidegateError(
       'access.forbidden',
-      `Policy "${caller?.name}" lacks ${anyOf.join(' or ')}.`,
+      `Policy "${this.#callers.get(request)?.name}" lacks ${anyOf.join(' or ')}.`,
       'Use a policy that has it.',
     );
   }

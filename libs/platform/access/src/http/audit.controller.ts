@@ -1,10 +1,10 @@
 import { Controller, Get, Query } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
 import { Audit, AuditQuery } from '../audit.js';
-import { Requires } from '#platform/http';
+import { Reads } from '#platform/http';
 
 @Controller('api/audit')
-@Requires('Manage')
+@Reads(['Manage'])
 export class AuditController {
   constructor(private readonly audit: Audit) {}
 

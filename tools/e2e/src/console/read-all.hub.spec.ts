@@ -1,0 +1,141 @@
+// A policy with ReadAll sees every kind of resource, and neither a secret nor a way to change anything.
+import { once } from 'node:events';
+import http from 'node:http';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { KINDS } from '#core/api';
+import { unique } from '#testing';
+import { useSharedHub } from '#testing/vitest';
+import { launch, Visitor } from './browser.js';
+
+const hub = useSharedHub();
+const SECRET = unique('secret');
+const [job, rule, route] = [unique('job'), unique('rule'), unique('route')];
+const receiver = http.createServer((_, response) => response.end());
+let browser, policy, device, set, stream;
+
+/** This is each kind's page, and its control that makes one. */
+const PAGES = {
+  authority: ['Authorities', 'New authority'],
+  stream: ['Streams', 'New stream'],
+  definition: ['Event definitions', 'New definition'],
+  device: ['Devices', 'New device'],
+  group: ['Consumer groups', 'New consumer group'],
+  processor: ['Processors', 'New processor'],
+  job: ['Jobs', 'New job'],
+  route: ['Routes', 'New route'],
+  policy: ['Policies', 'New policy'],
+};
+
+beforeAll(async () => {
+  browser = await launch();
+  policy = await hub.post('/api/policies', { name: unique('viewer'), permissions: ['ReadAll'] });
+  [device, stream] = [await hub.addDevice(), await hub.addStream()];
+  set = await hub.define([{ name: 'n', dataType: 'Long' }]);
+  await set.post([{ n: 4711 }]);
+  await hub.call('PUT', `/devices/${device.id}/modules/part`, {});
+  const twin = { tags: { site: 'north', apiKey: SECRET }, properties: { desired: { wifi: { password: SECRET } } } };
+  await hub.call('PATCH', `/twins/${device.id}`, twin);
+  await once(receiver.listen(0, '127.0.0.2'), 'listening');
+  const webhook = { url: `http://127.0.0.2:${receiver.address().port}/${SECRET}`, headers: { authorization: SECRET } };
+  await hub.post('/api/jobs', { name: job, query: `SELECT * INTO o FROM [${stream}]`, outputs: { o: { webhook } } });
+  await hub.post('/api/processors', { name: rule, module: 'average', settings: { devices: device.id, above: 77 } });
+  await hub.post('/api/routes', { name: route, target: set.name, condition: 'false' });
+});
+afterAll(async () => {
+  await browser?.close();
+  receiver.close();
+  for (const made of [`jobs/${job}`, `processors/${rule}`, `routes/${route}`]) await hub.call('DELETE', `/api/${made}`);
+});
+
+const ask = (address) =>
+  hub.request('GET', address, undefined, { authorization: `Basic ${btoa(`${policy.name}:${policy.primaryKey}`)}` });
+
+test('no answer holds a secret', async () => {
+  const keysOf = async (identity) => Object.values((await hub.get(`/devices/${identity}`)).authentication.symmetricKey);
+  const { etag } = await hub.get(`/api/jobs/${job}`);
+  const secrets = [
+    SECRET,
+    etag,
+    policy.secondaryKey,
+    ...(await keysOf(device.id)),
+    ...(await keysOf(`${device.id}/modules/part`)),
+  ];
+  for (const address of [
+    ...KINDS.map(({ path }) => path),
+    `/api/jobs/${job}`,
+    `/api/policies/${policy.name}`,
+    `/api/definitions/${set.name}`,
+    `/devices?withTags=true&search=${device.id}`,
+    `/devices/${device.id}`,
+    `/devices/${device.id}/modules`,
+    `/devices/${device.id}/modules/part`,
+    `/twins/${device.id}`,
+    '/api/overview',
+    '/api/audit',
+  ]) {
+    const { status, text, headers } = await ask(address);
+    const shown = secrets.filter((secret) => (text + [...headers].join()).includes(secret));
+    expect.soft({ status, shown }, address).toEqual({ status: 200, shown: [] });
+  }
+  for (const address of ['/api/export', '/api/registry', '/api/streams/hub-events/events', '/devices?sort=tags.apiKey'])
+    expect.soft([401, 403], address).toContain((await ask(address)).status);
+});
+
+test('the settings of a module that is not built in are hidden whatever their names', async () => {
+  const name = await hub.addProcessor('export default { processEvents() {} };', { stream, settings: { url: SECRET } });
+  expect((await ask(`/api/processors/${name}`)).json.settings).toEqual({ url: '(hidden)' });
+  expect((await hub.get(`/api/processors/${name}`)).settings).toEqual({ url: SECRET });
+  await hub.call('DELETE', `/api/processors/${name}`);
+});
+
+test('the console makes each kind of resource that the API has', async () => {
+  expect(Object.keys(PAGES)).toEqual(KINDS.map(({ name }) => name));
+  const me = await Visitor.arrive(browser, hub.status.apiUrl);
+  await me.page.goto((await hub.post('/api/session/links', {})).url);
+  for (const [name, control] of Object.values(PAGES)) {
+    await me.go(name);
+    await me.see(control, me.front);
+  }
+  await me.page.close();
+});
+
+test('the console shows it every page, and offers no change', async () => {
+  const me = await Visitor.arrive(browser, hub.status.apiUrl);
+  const changes =
+    /^(New|Edit|Delete|Save|Send|Replay|Replace|Rotate|Keys|Move|Stop|Start|Post|Fill|Disable|Import|Export|Switch)\b/;
+  const expectNoChange = async (where) => {
+    const controls = await me.front.locator('button:not([role=tab]), a').allTextContents();
+    expect
+      .soft(
+        controls.filter((text) => changes.test(text)),
+        where,
+      )
+      .toEqual([]);
+  };
+  await me.page.goto('/');
+  await me.fill({ 'Connection string': `SharedAccessKeyName=${policy.name};SharedAccessKey=${policy.primaryKey}` });
+  await me.press('Sign in');
+  await me.panel('Services').waitFor();
+  for (const name of [...Object.values(PAGES).map(([name]) => name), 'Dead letters']) {
+    await me.go(name);
+    await me.page.getByRole('status', { name: 'Loading' }).first().waitFor({ state: 'detached' });
+    await expectNoChange(name);
+  }
+  for (const [address, words] of [
+    [`jobs/${job}`, 'A webhook'],
+    [`processors/${rule}`, 'above 77'],
+    [`streams/${set.name}`, '4711'],
+    [`data-sets/${set.name}`, '4711'],
+    [`definitions/${set.name}`, 'Retention of rows'],
+    [`devices/${device.id}`, 'No numbers to draw yet'],
+    [`devices/${device.id}/commands`, 'No commands yet'],
+    [`devices/${device.id}/access`, 'part'],
+    [`devices/${device.id}/twin`, '"password": "(hidden)"'],
+  ]) {
+    await me.page.goto(`/console/${address}`);
+    await me.see(words, me.front);
+    await expectNoChange(address);
+  }
+  await me.inspect('read-only-twin');
+  expect(me.complaints).toEqual([]);
+});
