@@ -24,6 +24,7 @@ export const ownRemedy = (code: string, { member }: Blame): string | undefined =
 export function wordsOf(error: Pick<Error, 'message'>): string {
   if (!(error instanceof TidegateError)) return error.message;
   if (error.code === 'hub.unavailable' && error.blame.member === 'url') return 'The hub did not answer. Is it running?';
-  if (error.kind === 'stale') return 'Nothing is changed, since somebody else has just changed this. Try again.';
+  if (error.kind === 'stale')
+    return 'Nothing is saved, since somebody has changed this meanwhile. Look at it again, and repeat your change.';
   return withRemedy(error, ownRemedy(error.code, error.blame) ?? error.remedy);
 }
