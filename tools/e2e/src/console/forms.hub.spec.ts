@@ -16,6 +16,8 @@ beforeAll(async () => {
 afterEach(async ({ task }) => {
   if (task.result.state === 'fail' && process.env.SCREENSHOTS)
     await me.page.screenshot({ path: `${process.env.SCREENSHOTS}/failed-${task.name.slice(0, 20)}.png` });
+  // The page must not ask for what the hub clears away after each test.
+  await me.page.goto('/console/policies');
   expect(me.complaints.splice(0)).toEqual([]);
 });
 afterAll(() => browser?.close());
@@ -23,9 +25,6 @@ afterAll(() => browser?.close());
 const LONG = [{ name: 'n', dataType: 'Long' }];
 const seeHeading = (name) => me.page.getByRole('heading', { name, exact: true, level: 1 }).waitFor();
 const change = async (route, members) => hub.call('PUT', route, { ...(await hub.get(route)), ...members });
-
-/** The page leaves first, since it would ask for what is gone. */
-const remove = (route) => me.page.goto('/console/policies').then(() => hub.call('DELETE', route));
 
 /** Presses the button twice. The hub gets both requests, and the first answer is lost. */
 async function retry(button, address) {
@@ -62,7 +61,6 @@ test("a route keeps its target while the streams load, and a stream's deletion n
   await me.open('Delete');
   await me.see(`The route ${name} writes to it.`);
   await me.inspect('delete-used');
-  await remove(`/api/routes/${name}`);
 });
 
 test('an old form of a definition tells of newer changes, and adds its own to them', async () => {
@@ -105,7 +103,6 @@ test('a rule takes numbers and lists as they are meant, and keeps a newer change
     commandKey: 'heat',
     repeatSeconds: 5,
   });
-  await remove(route);
 });
 
 test("a job's emptied wait goes back to the default, and a newer output stays", async () => {
@@ -126,7 +123,6 @@ test("a job's emptied wait goes back to the default, and a newer output stays", 
   await me.see(`It is now "${second}", which will stay.`);
   await me.confirm('Save');
   expect(await hub.get(route)).toMatchObject({ outOfOrderSeconds: 5, outputs: { o: { stream: second } } });
-  await remove(route);
 });
 
 test('a double click or a retry sends a command once, and stores a row once', async () => {
@@ -191,6 +187,7 @@ test("a device's readings fill a data set, from its page or from the data set's"
   await me.field('Name of Celsius').waitFor();
   await me.fill({ Name: name });
   await me.inspect('feed');
+  hub.defined.push(name);
   await me.press('Create');
   await seeHeading(name);
   await me.page.goto(`/console/data-sets/${name}`);
@@ -200,7 +197,6 @@ test("a device's readings fill a data set, from its page or from the data set's"
   await me.confirm('Fill');
   const route = `/api/definitions/${name}`;
   expect((await hub.get(route)).feeds).toEqual([{ stream: 'telemetry', devices: [first.id, second.id] }]);
-  await remove(route);
 });
 
 test('a draft outlasts a click beside its dialog, Back, and the end of the session', async () => {

@@ -1,7 +1,7 @@
 // A policy with ReadAll sees every kind of resource, and neither a secret nor a way to change anything.
 import { once } from 'node:events';
 import http from 'node:http';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { KINDS } from '#core/api';
 import { unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
@@ -9,9 +9,8 @@ import { launch, Visitor } from './browser.js';
 
 const hub = useSharedHub();
 const SECRET = unique('secret');
-const [job, rule, route] = [unique('job'), unique('rule'), unique('route')];
 const receiver = http.createServer((_, response) => response.end());
-let browser, policy, device, set, stream;
+let browser, policy, device, set, stream, job, rule;
 
 /** This is each kind's page, and its control that makes one. */
 const PAGES = {
@@ -28,6 +27,10 @@ const PAGES = {
 
 beforeAll(async () => {
   browser = await launch();
+  await once(receiver.listen(0, '127.0.0.2'), 'listening');
+});
+beforeEach(async () => {
+  [job, rule] = [unique('job'), unique('rule')];
   policy = await hub.post('/api/policies', { name: unique('viewer'), permissions: ['ReadAll'] });
   [device, stream] = [await hub.addDevice(), await hub.addStream()];
   set = await hub.define([{ name: 'n', dataType: 'Long' }]);
@@ -35,16 +38,14 @@ beforeAll(async () => {
   await hub.call('PUT', `/devices/${device.id}/modules/part`, {});
   const twin = { tags: { site: 'north', apiKey: SECRET }, properties: { desired: { wifi: { password: SECRET } } } };
   await hub.call('PATCH', `/twins/${device.id}`, twin);
-  await once(receiver.listen(0, '127.0.0.2'), 'listening');
   const webhook = { url: `http://127.0.0.2:${receiver.address().port}/${SECRET}`, headers: { authorization: SECRET } };
   await hub.post('/api/jobs', { name: job, query: `SELECT * INTO o FROM [${stream}]`, outputs: { o: { webhook } } });
   await hub.post('/api/processors', { name: rule, module: 'average', settings: { devices: device.id, above: 77 } });
-  await hub.post('/api/routes', { name: route, target: set.name, condition: 'false' });
+  await hub.post('/api/routes', { name: unique('route'), target: set.name, condition: 'false' });
 });
 afterAll(async () => {
   await browser?.close();
   receiver.close();
-  for (const made of [`jobs/${job}`, `processors/${rule}`, `routes/${route}`]) await hub.call('DELETE', `/api/${made}`);
 });
 
 const ask = (address) =>
@@ -85,7 +86,6 @@ test('the settings of a module that is not built in are hidden whatever their na
   const name = await hub.addProcessor('export default { processEvents() {} };', { stream, settings: { url: SECRET } });
   expect((await ask(`/api/processors/${name}`)).json.settings).toEqual({ url: '(hidden)' });
   expect((await hub.get(`/api/processors/${name}`)).settings).toEqual({ url: SECRET });
-  await hub.call('DELETE', `/api/processors/${name}`);
 });
 
 test('the console makes each kind of resource that the API has', async () => {
