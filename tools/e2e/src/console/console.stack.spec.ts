@@ -461,7 +461,7 @@ test('a policy that only reads the registry is offered no tab that it cannot use
   await clerk.page.goto('/console/devices/dev1');
   await clerk.fill({ 'Connection string': `SharedAccessKeyName=clerk;SharedAccessKey=${primaryKey}` });
   await clerk.press('Sign in');
-  await clerk.see('It needs ServiceConnect.', clerk.panel('What arrives'));
+  await clerk.see('It needs ServiceConnect or ReadAll.', clerk.panel('What arrives'));
   expect(await clerk.page.getByRole('tab').allTextContents()).toEqual(['Connect', 'Twin', 'Access', 'History']);
   expect(clerk.complaints).toEqual([]);
   await clerk.page.close();
