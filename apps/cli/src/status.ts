@@ -12,7 +12,9 @@ export async function showStatus({ settings, hub, show }: Run): Promise<void> {
     ? remoteStatus(hub, settings)
     : stackStatus(runningStackIn(new DataFolder(settings.data))));
   const { ready, apiUrl, host, ports } = status;
-  const waiting = ready ? await waitingWork(hub) : [];
+  const consumers = ready ? await consumersOf(hub) : [];
+  const waiting = consumers.flatMap(({ kind, name, problem }) => (problem ? { kind, name, problem } : []));
+  const warnings = consumers.flatMap(({ kind, name, warnings }) => warnings.map((text) => ({ kind, name, text })));
   const readiness = waiting.length > 0 ? `ready, but with ${plural(waiting.length, 'problem')}` : 'ready';
   const words = paragraphs(
     fields({
@@ -22,10 +24,11 @@ export async function showStatus({ settings, hub, show }: Run): Promise<void> {
       ...('caFile' in status && { CA: status.caFile }),
     }),
     lines(...waiting.map(({ kind, name, problem }) => `The ${kind} ${name} is waiting. ${plainText(problem, 600)}`)),
+    lines(...warnings.map(({ kind, name, text }) => `Check the ${kind} ${name}. ${plainText(text, 600)}`)),
     'services' in status &&
       table(status.services, '', { service: 'name', pid: 'pid', ready: (service) => (service.ready ? 'yes' : 'no') }),
   );
-  show({ ...status, waiting }, words);
+  show({ ...status, waiting, warnings }, words);
   if (!ready) process.exitCode = 1;
 }
 
@@ -36,7 +39,7 @@ async function remoteStatus(hub: HubClient, { connectionString }: Settings) {
 }
 
 /** Not every policy may see it, and the rest of the status holds without it. */
-async function waitingWork(hub: HubClient) {
+async function consumersOf(hub: HubClient) {
   const { consumers } = await hub.call('GET /api/overview', { signal: patience() }).catch(() => ({ consumers: [] }));
-  return consumers.flatMap(({ kind, name, problem }) => (problem ? { kind, name, problem } : []));
+  return consumers;
 }

@@ -33,7 +33,7 @@ export function addCommandCommands(program: CliCommand): void {
       const list = table(commands, `No commands for ${id}.`, {
         created: 'createdAt',
         'message id': 'messageId',
-        from: 'consumerGroup',
+        from: ({ consumerGroup, isSenderDeleted }) => (isSenderDeleted ? '(deleted)' : consumerGroup),
         state: 'state',
         body: ({ body, bodyBase64 }) => cell(body ?? bodyBase64, 40),
         reason: 'reason',

@@ -19,6 +19,7 @@ export function describeGroup(group: GroupView, heading: Record<string, unknown>
       Stream: group.stream,
       State: stateOf(group),
       ...(group.problem && { Problem: group.problem }),
+      ...(group.warnings.length > 0 && { Warning: group.warnings.join(' ') }),
       'Dead letters': group.deadLetters,
       ...(group.expiredDeadLetters > 0 && { 'Expired dead letters': group.expiredDeadLetters }),
       'Commands withheld as history': group.withheldCommands,

@@ -45,6 +45,7 @@ export function addRouteCommands(program: CliCommand): void {
       Lag: found.lag,
       Group: found.consumerGroup,
       ...(found.problem && { Waiting: found.problem }),
+      ...(found.warnings.length > 0 && { Warning: found.warnings.join(' ') }),
     }),
   );
 

@@ -25,6 +25,7 @@ export function describeJob({ name, query, inputs, outputs, policy = 'exact', pl
     fields({
       Job: name,
       State: problem ? `${state}. ${problem}` : state,
+      ...(status.warnings.length > 0 && { Warning: status.warnings.join(' ') }),
       Reads: describeBindings(inputs),
       Writes: describeBindings(outputs),
       Tasks: `${plan.tasks}. ${plan.why}`,

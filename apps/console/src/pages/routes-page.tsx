@@ -12,12 +12,14 @@ import { CREATING, DeleteButton, DialogButton, IN_A_ROW } from '../ui/actions';
 import { ResourceTable } from '../ui/data-table';
 import type { Fields } from '../ui/fields';
 import { count, plural } from '../ui/format';
-import { Note, Page, Panel, Status, To } from '../ui/page';
+import { Note, Page, Panel, To } from '../ui/page';
 import { Empty } from '../ui/states';
 import { useEdit } from '../api/edit';
 import { SelectField } from '../ui/select-field';
 import { useCan } from '../api/session';
 import { Offered } from '../ui/needs';
+import { ConsumerState } from '../ui/trouble';
+import { useConsumers } from './overview/live-overview';
 
 const termsOf = (fields: Fields) => ({
   source: fields.text('source'),
@@ -98,6 +100,7 @@ function Changes({ route }: { route: Wire<Tagged<RouteView>> }) {
 
 export default function RoutesPage() {
   const routes = useLive('GET /api/routes');
+  const liveOf = useConsumers();
   const create = async (fields: Fields) =>
     void (await hub.call('POST /api/routes', { body: { name: fields.text('name'), ...termsOf(fields) } }));
   const actions = useCan('Manage') && (
@@ -122,14 +125,7 @@ export default function RoutesPage() {
             </Empty>
           }
           columns={[
-            {
-              title: 'Route',
-              cell: ({ name, consumerGroup, problem }) => (
-                <Status tone={problem ? 'bad' : 'good'}>
-                  <To to={page`/groups/${consumerGroup}`}>{name}</To>
-                </Status>
-              ),
-            },
+            { title: 'Route', cell: ({ name, consumerGroup }) => <To to={page`/groups/${consumerGroup}`}>{name}</To> },
             { title: 'Source', cell: ({ source }) => source },
             {
               title: 'Condition',
@@ -139,6 +135,7 @@ export default function RoutesPage() {
             { title: 'Target', cell: ({ target }) => <To to={page`/streams/${target}`}>{target}</To> },
             { title: 'Matched', kind: 'number', cell: ({ matched }) => count(matched) },
             { title: 'Unmatched', kind: 'number', cell: ({ unmatched }) => count(unmatched) },
+            { title: 'State', cell: (route) => <ConsumerState consumer={liveOf(route)} /> },
             {
               title: 'Actions',
               kind: 'actions',

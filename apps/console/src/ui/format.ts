@@ -8,8 +8,8 @@ export const rate = (value: number | undefined): string =>
   value === undefined ? '–' : value.toLocaleString('en', { maximumFractionDigits: value < 10 ? 1 : 0 });
 
 /** It is in the browser's zone, and without the date if that is today. */
-export function time(iso: string): string {
-  const date = new Date(iso);
+export function time(instant: string | number): string {
+  const date = new Date(instant);
   const now = new Date();
   if (date.getFullYear() <= 1) return 'Never';
   return date.toDateString() === now.toDateString() ? date.toLocaleTimeString('sv') : date.toLocaleString('sv');

@@ -4,6 +4,7 @@ import { CircleAlert, Inbox, TriangleAlert, type LucideIcon } from 'lucide-react
 import type { ReactNode } from 'react';
 import { isFinal, isUnauthorized } from '../api/client';
 import { wordsOf } from '../api/remedies';
+import { time } from './format';
 
 export const Loading = () => (
   <Center p="xl" role="status" aria-label="Loading">
@@ -60,6 +61,7 @@ export function Empty({ icon: Icon = Inbox, title, children }: EmptyProps) {
 export interface Source<Data> {
   readonly data: Data | undefined;
   readonly error?: Error | null;
+  readonly dataUpdatedAt?: number;
   readonly refetch?: () => unknown;
   /** The data answers the question before, such as another order or page. */
   readonly isPlaceholderData?: boolean;
@@ -70,12 +72,21 @@ interface LoadedProps<Data> {
   readonly children: (data: Data) => ReactNode;
 }
 
-/** Through an outage or the end of a session the last answer stays, with any form that it holds. */
-export function Loaded<Data>({ from: { data, error, refetch, isPlaceholderData }, children }: LoadedProps<Data>) {
+/**
+ * Through an outage or the end of a session the last answer stays, with any form that it holds.
+ * In an outage it is dated, and nothing on the page stays green.
+ */
+export function Loaded<Data>({ from, children }: LoadedProps<Data>) {
+  const { data, error, dataUpdatedAt, refetch, isPlaceholderData } = from;
   return (
     <>
       {isPlaceholderData && <div className="catching-up" role="status" aria-label="Loading" />}
       <Problem error={error} retry={isFinal(error) ? undefined : refetch} />
+      {error && !isFinal(error) && Boolean(dataUpdatedAt) && (
+        <Text size="sm" className="outdated">
+          This is how things stood at {time(dataUpdatedAt ?? 0)}.
+        </Text>
+      )}
       {data === undefined ? !error && <Loading /> : (!isFinal(error) || isUnauthorized(error)) && children(data)}
     </>
   );

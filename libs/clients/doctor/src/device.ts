@@ -7,6 +7,7 @@ import { fault, ok, patience, warning, type Finding } from './finding.js';
 const SHARED_ID = { replaced: 3, withinMs: 5 * 60_000 };
 
 export async function examineDevice(hub: HubClient, id: string): Promise<Finding[]> {
+  let enabledAtMs = -Infinity;
   // A module is shut out with its device.
   for (const identity of new Set([partsOf(id).deviceId, id])) {
     const found = await hub
@@ -20,15 +21,17 @@ export async function examineDevice(hub: HubClient, id: string): Promise<Finding
     const { status, statusReason } = found;
     if (status === 'disabled')
       return [fault(identity, `It is disabled${statusReason ? `: ${statusReason}` : '.'}`, `Run ${run('enable')}.`)];
+    enabledAtMs = Math.max(enabledAtMs, Date.parse(found.statusUpdatedTime));
   }
   const connection = await hub.call('GET /api/devices/:identity/connection', { identity: id, signal: patience() });
-  return [judgeConnection(id, connection, Date.now())];
+  return [judgeConnection(id, connection, Date.now(), enabledAtMs)];
 }
 
 export function judgeConnection(
   id: string,
   { connected, disconnects }: Omit<ConnectionView, 'subscriptions'>,
   nowMs: number,
+  enabledAtMs = -Infinity,
 ): Finding {
   const replaced = disconnects.filter(
     ({ code, at }) => code === 'replaced' && nowMs - Date.parse(at) < SHARED_ID.withinMs,
@@ -47,6 +50,8 @@ export function judgeConnection(
       'No MQTT connection under this id has reached the hub, not even a refused one.',
       "Check the device's host, port and id, that it trusts the CA of `tidegate ca`, and that its clock is set. The gateway's log has failed handshakes and unknown ids.",
     );
+  if (Date.parse(last.at) < enabledAtMs)
+    return warning(id, 'It has not connected since it was enabled.', 'Check that it reconnects by itself.');
   const text = `It is not connected. At ${new Date(last.at).toISOString()}, ${last.code}: ${last.reason}`;
   const remedy = remediesFor(shellWord(id))[last.code];
   if (remedy) return fault(id, text, remedy);

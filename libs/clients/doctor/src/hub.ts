@@ -62,11 +62,12 @@ function judgeConsumer(consumer: Consumer): Finding[] {
   else if (lag && workers === 0)
     warn(`No worker holds it, and it is ${behind}.`, `A handover takes up to 11 s. ${see}`);
   else if (lag && lag >= LAG_WORTH_TELLING) warn(`It is ${behind}.`, `If that grows, add workers. ${see}`);
+  for (const text of consumer.warnings) warn(text, `Create what is missing, or change the ${kind}.`);
   const { count, latestReason } = undeliverableCommands;
   if (count > 0) warn(`It has sent ${plural(count, 'undeliverable command')}. ${latestReason}`, see);
   if (deadLetters > 0)
     warn(
-      `It has ${plural(deadLetters, 'dead letter')}.`,
+      `It has ${plural(deadLetters, 'dead letter')}. The latest: ${consumer.latestDeadLetterReason}`,
       `See \`tidegate dead-letter list --group ${consumerGroup}\`.`,
     );
   return findings;

@@ -30,7 +30,8 @@ test.each([
   [{ workers: 0, lag: 5 }, /^warning: No worker/],
   [{ lag: 500_000 }, /^warning: .*500000 events behind/],
   [{ undeliverableCommands: { count: 1, latestReason: 'No such.' } }, /^warning: .*1 undeliverable command. No such/],
-  [{ deadLetters: 2 }, /^warning: .*2 dead letters/],
+  [{ deadLetters: 2, latestDeadLetterReason: 'Not JSON.' }, /^warning: .*2 dead letters. The latest: Not JSON/],
+  [{ warnings: ['Its output is gone.'] }, /^warning: Its output is gone/],
 ])('a consumer with %o', (facts, expected) => {
   const sound = {
     kind: 'job',
@@ -40,11 +41,20 @@ test.each([
     workers: 1,
     lag: 0,
     deadLetters: 0,
+    warnings: [],
     undeliverableCommands: { count: 0 },
   };
   const [services, consumer] = judgeWork({ services: { aggregator: 0 }, consumers: [{ ...sound, ...facts }] });
   expect(summary(services)).toMatch(/^fault: .*jobs wait/);
   expect(summary(consumer)).toMatch(expected);
+});
+
+test('a refusal from before a device was enabled is no fault', () => {
+  const at = new Date(NOW_MS - 2000).toISOString();
+  const disconnects = [{ code: 'unauthorized', reason: 'The device is disabled.', at }];
+  const judge = (enabledAtMs) => summary(judgeConnection('d', { connected: false, disconnects }, NOW_MS, enabledAtMs));
+  expect(judge(NOW_MS - 1000)).toMatch(/^warning: It has not connected since it was enabled/);
+  expect(judge(NOW_MS - 3000)).toMatch(/^fault/);
 });
 
 test('connections that keep replacing each other mean a shared id, even while one is open', () => {

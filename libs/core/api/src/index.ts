@@ -84,6 +84,7 @@ export type {
   ProcessorView,
   RouteView,
   TrialResult,
+  Trouble,
   WaitingWebhook,
 } from './views/groups.js';
 export type { Consumer, Disk, HealthReport, HubAddress, HubLimits, HubView, Overview, Sink } from './views/hub.js';

@@ -31,8 +31,15 @@ export const CommandSettings = z.strictObject({
   topic: Topic.optional().describe('For a device with a topic profile.'),
 });
 
+/** This is what a processor or job says of why it sent a command. The device gets none of it. */
+export const CommandGrounds = z.strictObject({
+  explanation: z.string().max(1000).optional(),
+  windowSeconds: z.number().positive().max(31_622_400).optional(),
+});
+export type CommandGrounds = z.output<typeof CommandGrounds>;
+
 /** This is a command on its way into a device's queue. */
-export interface CommandRequest extends z.output<typeof CommandSettings> {
+export interface CommandRequest extends z.output<typeof CommandSettings>, CommandGrounds {
   readonly deviceId: string;
   readonly body: Buffer;
   readonly isJson: boolean;

@@ -1,4 +1,5 @@
 export {
+  CommandGrounds,
   CommandSettings,
   MAX_COMMAND_TTL_SECONDS,
   TextProperties,

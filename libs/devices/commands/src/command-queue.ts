@@ -132,6 +132,7 @@ async function views(sql: Sql, deviceId: string, messageId: string | null, limit
   const rows = await sql.rows<CommandView & { body: Buffer; isJson: boolean }>(
     `SELECT message_id AS "messageId", body, is_json AS "isJson", state, reason, key, topic, properties, deliveries,
             (SELECT name FROM consumer_groups WHERE id = group_id) AS "consumerGroup", cause,
+            group_id IS NOT NULL AND NOT EXISTS (SELECT FROM consumer_groups WHERE id = group_id) AS "isSenderDeleted",
             created_at AS "createdAt", expires_at AS "expiresAt", settled_at AS "settledAt"
      FROM commands WHERE device_id = $1 AND ($2::text IS NULL OR message_id = $2) ORDER BY id DESC LIMIT $3`,
     [deviceId, messageId, limit],

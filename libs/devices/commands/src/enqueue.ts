@@ -69,6 +69,9 @@ async function lastOfGroup(sql: Sql, groupId: number | null, deviceIds: readonly
 
 const NO_BODY = Buffer.alloc(0);
 
+const causeOf = ({ cause, explanation, windowSeconds }: CommandRequest) =>
+  cause && JSON.stringify({ ...cause, explanation: explanation && plainText(explanation, 1000), windowSeconds });
+
 async function insert(
   sql: Sql,
   commands: readonly Stored[],
@@ -85,7 +88,7 @@ async function insert(
     JSON.stringify(request.properties ?? {}),
     state,
     reason,
-    request.cause && JSON.stringify(request.cause),
+    causeOf(request),
     new Date(causedAtMs),
     new Date(expiresAtMs),
     request.ack,

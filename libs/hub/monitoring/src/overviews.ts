@@ -67,13 +67,24 @@ export class Overviews {
     return (await this.groups.find({})).flatMap((group) => {
       const view = views.get(group.name);
       if (!view) return [];
-      const { kind, paused, deadLetters, lag, problem, partitions, undeliverableCommands } = view;
+      const {
+        kind,
+        paused,
+        deadLetters,
+        latestDeadLetterReason,
+        lag,
+        problem,
+        warnings,
+        partitions,
+        undeliverableCommands,
+      } = view;
       return {
         name: view.consumer,
         consumerGroup: group.name,
         kind,
         paused,
         deadLetters,
+        latestDeadLetterReason,
         undeliverableCommands,
         reads: [...new Set(partitions.map(({ stream = view.stream }) => stream))],
         writes:
@@ -83,6 +94,7 @@ export class Overviews {
         workers: new Set(partitions.flatMap(({ owner }) => owner ?? [])).size,
         lag,
         problem,
+        warnings,
       };
     });
   }

@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
 import { Inject, Injectable } from '@nestjs/common';
-import type { GroupView, JobView } from '#core/api';
+import { streamWrittenBy, type GroupView, type JobView } from '#core/api';
 import { explain } from '#languages/stream-sql';
 import { Database } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 import { ConsumerGroups, GroupViews, JOB_KIND, type GroupEntity } from '#streams/groups';
+import { Streams } from '#streams/streams';
 import { planOf, specOf } from './job.js';
 import { STATUS_KEY, sumUp, type TaskStatus } from './job-status.js';
 import { unpackState } from './stored-state.js';
@@ -31,7 +32,15 @@ export class JobViews {
     private readonly groups: ConsumerGroups,
     private readonly groupViews: GroupViews,
     @Inject(Settings) private readonly settings: Settings,
-  ) {}
+    streams: Streams,
+  ) {
+    groupViews.warnOf(JOB_KIND, async (group) => {
+      const warnings = [];
+      for (const name of Object.values(specOf(group).outputs).flatMap((output) => streamWrittenBy(output) ?? []))
+        if (!(await streams.has(name))) warnings.push(`Its output "${name}" does not exist.`);
+      return warnings;
+    });
+  }
 
   async get(name: string): Promise<JobView> {
     return this.#view(await this.groups.of(JOB_KIND, name));
@@ -74,7 +83,9 @@ export class JobViews {
         watermark: watermarkMs === null ? null : new Date(watermarkMs),
         ...counts,
         lastError: lastError && { step: lastError.step, reason: lastError.reason, time: new Date(lastError.arrivalMs) },
+        warnings: group.warnings,
         deadLetters,
+        latestDeadLetterReason: group.latestDeadLetterReason,
         expiredDeadLetters: group.expiredDeadLetters,
         expiredWebhookRows: group.expiredWebhookRows,
         withheldCommands,

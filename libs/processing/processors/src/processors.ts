@@ -3,10 +3,10 @@ import path from 'node:path';
 import { Inject, Injectable } from '@nestjs/common';
 import { PROCESSOR, type Loss, type NewProcessor, type ProcessorChange, type ProcessorView } from '#core/api';
 import { nearestName, parseInput, TidegateError } from '#core/base';
-import type { Sql } from '#platform/postgres';
+import { Database, type Sql } from '#platform/postgres';
 import type { ResourceStore, Stored, Transaction } from '#platform/resources';
 import { required, Settings } from '#platform/settings';
-import { ConsumerGroups, PROCESSOR_KIND, type GroupEntity } from '#streams/groups';
+import { ConsumerGroups, GroupViews, PROCESSOR_KIND, type GroupEntity } from '#streams/groups';
 import { lossOf } from '#streams/streams';
 import { BUILT_IN } from './built-in/index.js';
 import { hashOfModule } from './module-hash.js';
@@ -24,7 +24,11 @@ export class Processors implements ResourceStore<typeof PROCESSOR> {
   constructor(
     private readonly groups: ConsumerGroups,
     @Inject(Settings) private readonly settings: Settings,
-  ) {}
+    database: Database,
+    views: GroupViews,
+  ) {
+    views.warnOf(PROCESSOR_KIND, ({ spec }) => warningsOf(database, spec as ProcessorSpec));
+  }
 
   async read(sql: Sql): Promise<Stored<Processor>[]> {
     return (await this.groups.within(sql).findForFile({ kind: PROCESSOR_KIND })).map((group) => ({
@@ -117,6 +121,12 @@ async function checkSettings(sql: Sql, { module, settings }: ProcessorSpec): Pro
   if (!builtIn) return;
   const parsed = parseInput(builtIn.settings, settings, `settings for ${module}`);
   await builtIn.check?.(sql, parsed);
+}
+
+async function warningsOf(sql: Sql, { module, settings }: ProcessorSpec): Promise<string[]> {
+  const builtIn = BUILT_IN.get(module);
+  const parsed = builtIn?.settings.safeParse(settings).data;
+  return (parsed && builtIn?.warnings?.(sql, parsed)) ?? [];
 }
 
 function toView({ consumer, name, stream, spec, paused }: GroupEntity): ProcessorView {

@@ -32,7 +32,12 @@ export class Routes implements ResourceStore<typeof ROUTE> {
     private readonly views: GroupViews,
     private readonly streams: Streams,
     @Inject(Settings) private readonly settings: Settings,
-  ) {}
+  ) {
+    views.warnOf(ROUTE_KIND, async ({ spec }) => {
+      const { target } = spec as RouteSpec;
+      return (await streams.has(target)) ? [] : [`Its target "${target}" does not exist.`];
+    });
+  }
 
   async read(sql: Sql): Promise<Stored<Omit<NewRoute, 'start'>>[]> {
     const groups = await this.groups.within(sql).find({ kind: ROUTE_KIND });
@@ -107,25 +112,20 @@ export class Routes implements ResourceStore<typeof ROUTE> {
 
   async #checked(sql: Sql, { condition, target }: RouteSpec): Promise<RouteSpec> {
     conditionOf(condition, this.settings);
-    await this.streams
-      .within(sql)
-      .get(target)
-      .catch((error: unknown) => {
-        if (!(error instanceof TidegateError && error.kind === 'not_found')) throw error;
-        throw new TidegateError(
-          'route.invalid',
-          `There is no stream or definition "${target}".`,
-          'Create a stream or a definition of that name.',
-          { member: 'target', subject: target },
-        );
-      });
+    if (!(await this.streams.within(sql).has(target)))
+      throw new TidegateError(
+        'route.invalid',
+        `There is no stream or definition "${target}".`,
+        'Create a stream or a definition of that name.',
+        { member: 'target', subject: target },
+      );
     return { condition, target };
   }
 
   async #view(group: GroupEntity): Promise<RouteView> {
     const { id, name } = group;
     // The counts are read last, so that with no lag they are whole.
-    const { lag, problem } = await this.views.get(name);
+    const { lag, problem, warnings } = await this.views.get(name);
     const states = await this.database.rows<{ value: Buffer }>('SELECT value FROM task_state WHERE group_id = $1', [
       id,
     ]);
@@ -136,6 +136,7 @@ export class Routes implements ResourceStore<typeof ROUTE> {
       unmatched: sum(counts.map(({ unmatched }) => unmatched)),
       lag,
       problem,
+      warnings,
       consumerGroup: name,
     };
   }

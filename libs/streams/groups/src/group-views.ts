@@ -12,7 +12,13 @@ import { waitingOutputOf } from './waiting-output.js';
 export const GAPS_KEPT = 20;
 
 type Counted =
-  'undeliverableCommands' | 'refusedPatches' | 'deadLetters' | 'expiredDeadLetters' | 'expiredWebhookRows' | 'gaps';
+  | 'undeliverableCommands'
+  | 'refusedPatches'
+  | 'deadLetters'
+  | 'latestDeadLetterReason'
+  | 'expiredDeadLetters'
+  | 'expiredWebhookRows'
+  | 'gaps';
 
 interface TaskRow {
   readonly owner: string | null;
@@ -23,11 +29,18 @@ interface TaskRow {
 
 @Injectable()
 export class GroupViews {
+  readonly #checks = new Map<string, (group: GroupEntity) => Promise<string[]>>();
+
   constructor(
     private readonly database: Database,
     private readonly groups: ConsumerGroups,
     private readonly eventLog: EventLog,
   ) {}
+
+  /** Only the feature that owns a kind can read its specs, so it supplies their warnings. */
+  warnOf(kind: string, check: (group: GroupEntity) => Promise<string[]>): void {
+    this.#checks.set(kind, check);
+  }
 
   async get(name: string): Promise<GroupView> {
     return this.#view(await this.groups.get(name), new Map());
@@ -45,10 +58,8 @@ export class GroupViews {
     return this.eventLog.offsetsAt(stream, 'latest').catch(() => []);
   }
 
-  async #view(
-    { id, name, stream, kind, consumer, paused }: GroupEntity,
-    ends: Map<string, number[]>,
-  ): Promise<GroupView> {
+  async #view(group: GroupEntity, ends: Map<string, number[]>): Promise<GroupView> {
+    const { id, name, stream, kind, consumer, paused } = group;
     const streams = await streamsOf(this.database, { id, stream });
     for (const each of streams) if (!ends.has(each)) ends.set(each, await this.#ends(each));
     const tasks = await this.database.rows<TaskRow>(
@@ -58,6 +69,7 @@ export class GroupViews {
     const { workers, ...counts } = await this.database.row<{ workers: string[] } & Pick<GroupView, Counted>>(
       `SELECT ARRAY(SELECT id FROM workers WHERE kind = $2 AND expires_at > now() ORDER BY id) AS workers,
               (SELECT count(*) FROM dead_letters WHERE group_id = $1) AS "deadLetters",
+              (SELECT reason FROM dead_letters WHERE group_id = $1 ORDER BY id DESC LIMIT 1) AS "latestDeadLetterReason",
               (SELECT expired_dead_letters FROM consumer_groups WHERE id = $1) AS "expiredDeadLetters",
               (SELECT expired_webhook_rows FROM consumer_groups WHERE id = $1) AS "expiredWebhookRows",
               (SELECT json_build_object('count', count(*), 'latestReason', (array_agg(reason ORDER BY id DESC))[1])
@@ -91,6 +103,7 @@ export class GroupViews {
       paused,
       lag,
       problem,
+      warnings: (await this.#checks.get(kind)?.(group)) ?? [],
       partitions,
       idleWorkers,
       withheldCommands: withheldOf('command'),

@@ -1,7 +1,7 @@
 // A checkpoint store's calls and answers as JSON, for hosts outside the hub.
 import { z } from 'zod';
 import { StreamName } from '#core/base';
-import { CommandSettings, TextProperties } from '#core/device-model';
+import { CommandGrounds, CommandSettings, TextProperties } from '#core/device-model';
 import { OpenStream } from '#core/events';
 import type { Caused, ProcessorEffect } from './effects.js';
 import { MAX_CLIENT_ID_LENGTH, MAX_TWINS_A_READ, type DeviceTwin } from './processor/twins.js';
@@ -29,6 +29,7 @@ const Cause = z.object({ ...Place, arrivalMs: TimeMs }).optional();
 
 const Command = z.object({
   ...CommandSettings.shape,
+  ...CommandGrounds.shape,
   deviceId: z.string(),
   body: Bytes,
   isJson: z.boolean(),

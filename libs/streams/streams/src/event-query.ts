@@ -11,6 +11,7 @@ export const EventQuery = z
     last: count(1, 10_000).describe('In place of "from": so many before the end of each partition.'),
     partition: count(0),
     offset: count(0).describe('In place of "from", with "partition".'),
+    before: count(0).describe('Only events with a lower offset.'),
     limit: count(1, 100_000).describe('Defaults to 1000, and for a live tail to none.'),
     deviceId: z.string().min(1).max(128).optional(),
     contains: z.string().min(1).max(1024).optional().describe('Text in the key, the properties or the body.'),
@@ -29,9 +30,10 @@ export type EventQuery = z.output<typeof EventQuery>;
 const SECONDS_REMEMBERED = 4096;
 
 /** Picks from each batch what a query asks for, and counts what its sample leaves out. */
-export function selecting({ deviceId, contains, perSecond = Infinity }: EventQuery) {
+export function selecting({ deviceId, contains, before = Infinity, perSecond = Infinity }: EventQuery) {
   const shown = new Map<number, number>();
   const matches = (record: LogRecord) =>
+    record.offset < before &&
     (deviceId === undefined || deviceIdOf(record) === deviceId) &&
     (contains === undefined || [record.body, record.headers, record.key].some((bytes) => bytes?.includes(contains)));
   const isSampled = ({ arrivalMs }: LogRecord) => {

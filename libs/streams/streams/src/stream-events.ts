@@ -27,7 +27,8 @@ export class StreamEvents {
   /** What the stream holds now. */
   async snapshot(stream: StreamEntity, query: EventQuery, signal: AbortSignal): Promise<Views> {
     const starts = await this.#positions(stream, query, 'earliest');
-    const ends = await this.eventLog.offsetsAt(stream.name, 'latest');
+    const { before = Infinity } = query;
+    const ends = (await this.eventLog.offsetsAt(stream.name, 'latest')).map((end) => Math.min(end, before));
     return this.#views(this.#readTo(starts, ends, signal), { limit: USUAL_LIMIT, ...query });
   }
 

@@ -84,6 +84,10 @@ export class Streams implements ResourceStore<typeof STREAM> {
     return this.#rows.find({ order: { name: 'ASC' } });
   }
 
+  has(name: string): Promise<boolean> {
+    return this.#rows.existsBy([{ name }, { definition: name }]);
+  }
+
   async get(name: string): Promise<StreamEntity> {
     const stream = await this.#rows.findOneBy([{ name }, { definition: name }]);
     if (stream) return stream;

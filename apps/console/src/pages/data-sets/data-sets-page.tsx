@@ -1,4 +1,4 @@
-import { Grid } from '@mantine/core';
+import { Grid, Stack } from '@mantine/core';
 import { Table2 } from 'lucide-react';
 import { useParams } from 'react-router';
 import type { DefinitionView } from '#core/api';
@@ -7,6 +7,7 @@ import { useGet } from '../../api/queries';
 import { page } from '../../paths';
 import { Page, PageTabs, Panel, To } from '../../ui/page';
 import { Empty, Loaded } from '../../ui/states';
+import { GroupTroubles } from '../../ui/trouble';
 import { ChartTab } from './chart-tab';
 import { ExcelTab } from './excel-tab';
 import { FolderTree } from './folder-tree';
@@ -63,7 +64,12 @@ function Browser({ sets, name }: { sets: readonly DefinitionView[]; name: string
       </Grid.Col>
       <Grid.Col span={{ base: 12, md: 9, lg: 9.5 }}>
         {open ? (
-          <DataSet definition={open} />
+          <Stack>
+            {open.status.consumerGroups.map((group) => (
+              <GroupTroubles key={group} group={group} />
+            ))}
+            <DataSet definition={open} />
+          </Stack>
         ) : (
           <Panel>
             <Empty icon={Table2} title={name ? `There is no data set ${name}` : 'Pick a data set'}>

@@ -13,6 +13,7 @@ import { onDemand } from '../../ui/heavy';
 import { Facts, Page, Panel, To } from '../../ui/page';
 import { Loaded } from '../../ui/states';
 import { TextBlock } from '../../ui/text-block';
+import { GroupTroubles } from '../../ui/trouble';
 import { rowsOf } from './property-rows';
 import { PropertyTree } from './property-tree';
 import { FillButton } from './fill-button';
@@ -62,6 +63,9 @@ export default function DefinitionPage() {
       <Loaded from={definition}>
         {(view) => (
           <>
+            {view.status.consumerGroups.map((group) => (
+              <GroupTroubles key={group} group={group} />
+            ))}
             <Panel title="General">
               <Facts
                 of={{

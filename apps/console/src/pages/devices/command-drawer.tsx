@@ -1,4 +1,4 @@
-import { Drawer, Stack, Title } from '@mantine/core';
+import { Drawer, Stack, Text, Title } from '@mantine/core';
 import type { CommandView, Wire } from '#core/api';
 import { useGet } from '../../api/queries';
 import { consumerPage } from '../../paths';
@@ -18,8 +18,8 @@ const TONES: Partial<Record<Command['state'], Tone>> = {
   undeliverable: 'bad',
   expired: 'bad',
 };
-const EVENTS_SEARCHED = 500;
-const EVENTS_SHOWN = 10;
+const EVENTS_READ = 500;
+const EVENTS_WITHOUT_WINDOW = 10;
 
 export const CommandState = ({ command: { state } }: { command: Command }) => (
   <Status tone={TONES[state] ?? 'idle'}>{capital(state)}</Status>
@@ -30,23 +30,37 @@ function Sender({ group }: { group: string }) {
   return data ? <To to={consumerPage(data.kind, data.consumer)}>{data.consumer}</To> : group;
 }
 
-function Cause({ cause: { stream, partition, offset } }: { cause: NonNullable<Command['cause']> }) {
-  const first = Math.max(0, offset - EVENTS_SEARCHED);
-  const query = { partition, offset: first, limit: offset - first + 1 };
-  const events = useGet('GET /api/streams/:name/events', { name: stream, query });
+export const senderOf = ({ consumerGroup, isSenderDeleted }: Command): string =>
+  consumerGroup ?? (isSenderDeleted ? 'A deleted processor or job' : 'The API');
+
+function Cause({ cause }: { cause: NonNullable<Command['cause']> }) {
+  const { stream: name, partition, offset, arrivalMs, explanation, windowSeconds } = cause;
+  const before = offset + 1;
+  const last = useGet('GET /api/streams/:name/events', { name, query: { partition, offset, before } });
+  const deviceId = last.data?.[0]?.deviceId;
+  // A window is open at its start.
+  const fromMs = windowSeconds && Math.floor(arrivalMs - windowSeconds * 1000) + 1;
+  const start = fromMs ? { from: new Date(fromMs).toISOString() } : { offset: Math.max(0, before - EVENTS_READ) };
+  const query = { partition, ...start, before, deviceId, limit: EVENTS_READ };
+  const events = useGet('GET /api/streams/:name/events', { name, query }, { enabled: last.isSuccess });
   return (
-    <Loaded from={events}>
-      {(all) => {
-        const cause = all.find((event) => event.offset === offset);
-        const own = all.filter((event) => cause && event.offset <= offset && event.deviceId === cause.deviceId);
-        return (
+    <>
+      {explanation && <Text size="sm">{explanation}</Text>}
+      <Note>
+        {fromMs
+          ? `The sender's events in the window from ${time(fromMs)} to ${time(arrivalMs)}.`
+          : 'The event that set it off, and a few before it from the same sender. Others may have counted too.'}
+        {fromMs && events.data?.length === EVENTS_READ && ` These are the first ${EVENTS_READ}.`}
+      </Note>
+      <Loaded from={last.isSuccess ? events : last}>
+        {(all) => (
           <EventTable
-            events={own.slice(-EVENTS_SHOWN).reverse()}
+            events={(fromMs ? all : all.slice(-EVENTS_WITHOUT_WINDOW)).toReversed()}
             empty={<Empty title="The stream no longer keeps that event" />}
           />
-        );
-      }}
-    </Loaded>
+        )}
+      </Loaded>
+    </>
   );
 }
 
@@ -58,13 +72,7 @@ export function CommandDrawer({ command, onClose }: { command: Command | undefin
           <Facts
             of={{
               State: <CommandState command={command} />,
-              'Sent by': command.consumerGroup ? (
-                <Sender group={command.consumerGroup} />
-              ) : command.cause ? (
-                'A rule that is deleted'
-              ) : (
-                'The API'
-              ),
+              'Sent by': command.consumerGroup ? <Sender group={command.consumerGroup} /> : senderOf(command),
               Queued: time(command.createdAt),
               Deliveries: command.deliveries,
             }}
@@ -76,7 +84,6 @@ export function CommandDrawer({ command, onClose }: { command: Command | undefin
               <Title order={3} size="h6">
                 Its cause
               </Title>
-              <Note>The event that set it off, and those before it from the same sender.</Note>
               <Cause cause={command.cause} />
             </Stack>
           )}

@@ -11,7 +11,7 @@ import type { Fields } from '../../ui/fields';
 import { bodyOf, brief, plural, time } from '../../ui/format';
 import { Panel } from '../../ui/page';
 import { Empty, Loaded } from '../../ui/states';
-import { CommandDrawer, CommandState } from './command-drawer';
+import { CommandDrawer, CommandState, senderOf } from './command-drawer';
 import { NumberField } from '../../ui/number-field';
 import { useCan } from '../../api/session';
 
@@ -74,7 +74,7 @@ export function CommandsTab({ device }: { device: Identity }) {
                 kind: 'wide',
                 cell: (command) => <span className="mono">{brief(bodyOf(command))}</span>,
               },
-              { title: 'From', cell: ({ consumerGroup }) => consumerGroup ?? 'The API' },
+              { title: 'From', cell: senderOf },
               { title: 'State', cell: (command) => <CommandState command={command} /> },
             ]}
           />

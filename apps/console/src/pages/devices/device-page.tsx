@@ -34,11 +34,13 @@ export default function DevicePage() {
   const about = device && (
     <Group gap="xs">
       <ConnectionState device={device} />
-      {last && device.connectionState !== 'Connected' && (
-        <span>
-          {time(last.at)}: {last.reason}
-        </span>
-      )}
+      {last &&
+        device.connectionState !== 'Connected' &&
+        Date.parse(last.at) >= Date.parse(device.statusUpdatedTime) && (
+          <span>
+            {time(last.at)}: {last.reason}
+          </span>
+        )}
     </Group>
   );
   return (

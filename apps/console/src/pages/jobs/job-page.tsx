@@ -10,8 +10,9 @@ import type { Fields } from '../../ui/fields';
 import { count, plural, time } from '../../ui/format';
 import { Facts, Note, Page, Panel, To } from '../../ui/page';
 import { StartField, startOf } from '../../ui/start-field';
-import { Loaded, Problem, Warning } from '../../ui/states';
+import { Loaded, Warning } from '../../ui/states';
 import { TextBlock } from '../../ui/text-block';
+import { Troubles } from '../../ui/trouble';
 import { GroupPanel } from '../streams/group-panel';
 import { JobState } from './job-state';
 import { OUTPUT_FORMS, outsideKindOf } from './output-forms';
@@ -48,7 +49,12 @@ export default function JobPage() {
     </>
   );
   return (
-    <Page title={name} parent={['Jobs', page`/jobs`]} about={state && <JobState state={state} />} actions={actions}>
+    <Page
+      title={name}
+      parent={['Jobs', page`/jobs`]}
+      about={job.data && <JobState status={job.data.status} />}
+      actions={actions}
+    >
       <Loaded from={job}>{(job) => <Details job={job} />}</Loaded>
     </Page>
   );
@@ -62,11 +68,11 @@ function Target({ output }: { output: Wire<JobOutput> }) {
 }
 
 function Details({ job: { name, query, outputs, functions = {}, plan, status } }: { job: Wire<JobView> }) {
-  const { lastError, lateSenders, problem } = status;
+  const { lastError, lateSenders } = status;
   return (
     <>
-      <Problem error={problem ? { message: problem } : null} />
-      {lastError && (
+      <Troubles group={name} trouble={status} />
+      {lastError && status.deadLetters === 0 && (
         <Warning>
           The last error, in {lastError.step} at {time(lastError.time)}: {lastError.reason}
         </Warning>

@@ -1,6 +1,7 @@
-import type { JobView } from '#core/api';
+import type { JobView, Trouble } from '#core/api';
 import { capital } from '../../ui/format';
 import { Status, type Tone } from '../../ui/page';
+import { troublesOf } from '../../ui/trouble';
 
 type State = JobView['status']['state'];
 
@@ -12,4 +13,7 @@ const TONES: Record<State, Tone> = {
   stopped: 'idle',
 };
 
-export const JobState = ({ state }: { state: State }) => <Status tone={TONES[state]}>{capital(state)}</Status>;
+export function JobState({ status }: { status: Trouble & { state: State } }) {
+  const isTroubled = status.state === 'running' && troublesOf(status).length > 0;
+  return <Status tone={isTroubled ? 'warning' : TONES[status.state]}>{capital(status.state)}</Status>;
+}

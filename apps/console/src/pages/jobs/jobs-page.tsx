@@ -8,6 +8,7 @@ import { ResourceTable } from '../../ui/data-table';
 import { count } from '../../ui/format';
 import { Page, Panel, To } from '../../ui/page';
 import { Empty } from '../../ui/states';
+import { StateCell } from '../../ui/trouble';
 import { JobState } from './job-state';
 import { Offered } from '../../ui/needs';
 
@@ -36,7 +37,14 @@ export default function JobsPage() {
           }
           columns={[
             { title: 'Job', cell: ({ name }) => <To to={page`/jobs/${name}`}>{name}</To> },
-            { title: 'State', cell: ({ status }) => <JobState state={status.state} /> },
+            {
+              title: 'State',
+              cell: ({ status }) => (
+                <StateCell trouble={status}>
+                  <JobState status={status} />
+                </StateCell>
+              ),
+            },
             { title: 'Reads', cell: ({ plan }) => plan.inputs.join(', ') },
             { title: 'Writes', cell: ({ plan }) => plan.outputs.join(', ') },
             { title: 'Lag', kind: 'number', cell: ({ status }) => count(status.lag) },

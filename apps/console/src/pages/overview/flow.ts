@@ -4,7 +4,7 @@ import { nameOf } from '../../api/hub';
 import { consumerPage, page } from '../../paths';
 import { capital, count, plural, rate } from '../../ui/format';
 import type { GraphEdge, GraphNode } from '../../ui/graph';
-import type { Tone } from '../../ui/page';
+import { statusOf, troublesOf } from '../../ui/trouble';
 import { OUTPUT_FORMS } from '../jobs/output-forms';
 import type { LiveOverview } from './live-overview';
 
@@ -16,13 +16,6 @@ const ICONS: Record<string, LucideIcon> = {
   definition: Table2,
 };
 export const CONSUMERS_DRAWN = 40;
-
-export function statusOf({ paused, problem, deadLetters, workers }: Consumer): [Tone, string] {
-  if (paused) return ['idle', 'Paused'];
-  if (problem) return ['bad', 'Waiting'];
-  if (workers === 0) return ['idle', 'No worker'];
-  return [deadLetters > 0 ? 'warning' : 'good', 'Running'];
-}
 
 /** Draws devices, streams, consumers and outputs as a graph. Of very many consumers it keeps the troubled and the busy. */
 export function flowOf({ devices, streams, consumers, rateOf }: LiveOverview): {
@@ -67,10 +60,10 @@ export function flowOf({ devices, streams, consumers, rateOf }: LiveOverview): {
   });
   for (const name of ['telemetry', 'hub-events']) join('devices', addStream(name), rateOf('stream', name));
 
-  const weight = ({ problem, deadLetters, position }: Consumer) =>
-    (problem ? 4 : 0) + (deadLetters > 0 ? 2 : 0) + (position > 0 ? 1 : 0);
+  const weight = (consumer: Consumer) =>
+    (consumer.problem ? 4 : 0) + (troublesOf(consumer).length > 0 ? 2 : 0) + (consumer.position > 0 ? 1 : 0);
   for (const consumer of consumers.toSorted((a, b) => weight(b) - weight(a)).slice(0, CONSUMERS_DRAWN)) {
-    const { kind, name, consumerGroup, reads, writes, lag, deadLetters } = consumer;
+    const { kind, name, consumerGroup, reads, writes, lag, deadLetters, warnings } = consumer;
     const [tone, status] = statusOf(consumer);
     const perSecond = rateOf('group', consumerGroup);
     // What fills a data set is drawn as the data set.
@@ -82,6 +75,7 @@ export function flowOf({ devices, streams, consumers, rateOf }: LiveOverview): {
       lines: [
         `${dataSet ? 'Data set' : capital(kind)} · ${status === 'Running' ? `${rate(perSecond)}/s` : status}`,
         `Lag ${count(lag)}${deadLetters > 0 ? ` · ${plural(deadLetters, 'dead letter')}` : ''}`,
+        ...warnings.slice(0, 1),
       ],
       to: dataSet ? page`/data-sets/${dataSet.name}` : consumerPage(kind, name),
       tone,

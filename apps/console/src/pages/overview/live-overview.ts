@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import type { Overview } from '#core/api';
+import type { Consumer, Overview } from '#core/api';
 import { hub, isFinal } from '../../api/client';
 import { LIVE_MS } from '../../api/queries';
 
@@ -41,3 +41,10 @@ export const useOverview = (enabled = true) =>
     refetchInterval: ({ state }) => !isFinal(state.error) && LIVE_MS,
     enabled,
   });
+
+/** Finds how a processor or route is doing. While the hub does not answer, nothing is known. */
+export function useConsumers(): (resource: { consumerGroup: string }) => Consumer | undefined {
+  const { data, error } = useOverview();
+  const consumers = error ? [] : (data?.consumers ?? []);
+  return ({ consumerGroup }) => consumers.find((consumer) => consumer.consumerGroup === consumerGroup);
+}

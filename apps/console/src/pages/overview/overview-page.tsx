@@ -1,9 +1,12 @@
 import { Group, SimpleGrid, Stack, Text, ThemeIcon } from '@mantine/core';
 import { Check } from 'lucide-react';
+import type { Consumer } from '#core/api';
 import { isBuiltIn } from '../../api/hub';
 import { useCan } from '../../api/session';
-import { page } from '../../paths';
-import { count, rate } from '../../ui/format';
+import { consumerPage, page } from '../../paths';
+import { DataTable } from '../../ui/data-table';
+import { statusOf, troublesOf } from '../../ui/trouble';
+import { brief, capital, count, rate } from '../../ui/format';
 import { Graph } from '../../ui/heavy';
 import { Facts, Page, Panel, Status, To } from '../../ui/page';
 import { Empty, Loaded, Warning } from '../../ui/states';
@@ -19,7 +22,7 @@ export function OverviewPage() {
   return (
     <Page title="Overview">
       {isAllowed ? (
-        <Loaded from={overview}>{(hub) => <Summary hub={hub} />}</Loaded>
+        <Loaded from={overview}>{(hub) => <Summary hub={hub} isCurrent={!overview.error} />}</Loaded>
       ) : (
         <Panel>
           <Empty title="This policy cannot see the whole hub">The menu has the pages that it opens.</Empty>
@@ -29,7 +32,7 @@ export function OverviewPage() {
   );
 }
 
-function Summary({ hub }: { hub: LiveOverview }) {
+function Summary({ hub, isCurrent }: { hub: LiveOverview; isCurrent: boolean }) {
   const { devices, streams, consumers, health, services, disk, rateOf } = hub;
   const carriers = streams.filter(({ name }) => name === 'telemetry' || !isBuiltIn(name));
   const deadLetters = total(consumers.map(({ deadLetters }) => deadLetters));
@@ -42,14 +45,7 @@ function Summary({ hub }: { hub: LiveOverview }) {
       {disk?.isFilling && (
         <Warning>The hub’s disk is {disk.usedPercent}% full. Once it is full, events are refused.</Warning>
       )}
-      {consumers
-        .filter(({ problem }) => problem)
-        .slice(0, 3)
-        .map(({ consumerGroup, name, problem }) => (
-          <Warning key={consumerGroup}>
-            <To to={page`/groups/${consumerGroup}`}>{name}</To> is waiting: {problem}
-          </Warning>
-        ))}
+      <TroubledConsumers consumers={consumers} />
       <Facts
         asTiles
         of={{
@@ -78,13 +74,39 @@ function Summary({ hub }: { hub: LiveOverview }) {
             Object.entries(replicas).map(([name, running]) => [
               name,
               <Status key={name} tone={running > 0 ? 'good' : 'bad'}>
-                {running === 0 ? 'Down' : running === 1 ? 'Up' : `Up × ${running}`}
+                {!isCurrent ? 'Unknown' : running === 0 ? 'Down' : running === 1 ? 'Up' : `Up × ${running}`}
               </Status>,
             ]),
           )}
         />
       </Panel>
     </>
+  );
+}
+
+function TroubledConsumers({ consumers }: { consumers: readonly Consumer[] }) {
+  const troubled = consumers
+    .filter((consumer) => troublesOf(consumer).length > 0)
+    .sort((a, b) => Number(Boolean(b.problem)) - Number(Boolean(a.problem)));
+  if (troubled.length === 0) return null;
+  return (
+    <Panel title="Needs attention">
+      <DataTable
+        label="Troubled consumers"
+        rows={troubled}
+        maxHeight={320}
+        keyOf={({ consumerGroup }) => consumerGroup}
+        columns={[
+          { title: 'Name', cell: ({ kind, name }) => <To to={consumerPage(kind, name)}>{name}</To> },
+          { title: 'Kind', cell: ({ kind }) => capital(kind) },
+          {
+            title: 'State',
+            cell: (consumer) => <Status tone={statusOf(consumer)[0]}>{statusOf(consumer)[1]}</Status>,
+          },
+          { title: 'Cause', kind: 'prose', cell: (consumer) => brief(troublesOf(consumer).join(' ')) },
+        ]}
+      />
+    </Panel>
   );
 }
 

@@ -6,6 +6,7 @@ import { ActionButton } from '../../ui/action-button';
 import { DeleteButton } from '../../ui/actions';
 import { Page, Panel } from '../../ui/page';
 import { Loaded, Warning } from '../../ui/states';
+import { GroupTroubles } from '../../ui/trouble';
 import { GroupPanel } from '../streams/group-panel';
 import { describeRule } from './rule-fields';
 import { SettingsForm } from './settings-form';
@@ -43,6 +44,7 @@ export default function ProcessorPage() {
         {(view) => (
           <>
             {view.paused && <Warning>It is paused. Events wait for it.</Warning>}
+            <GroupTroubles group={view.consumerGroup} />
             <SimpleGrid cols={{ base: 1, lg: 2 }}>
               <Panel
                 title={view.module === 'average' ? 'Rule' : 'Settings'}

@@ -9,20 +9,18 @@ import { CREATING, DialogButton } from '../../ui/actions';
 import { ResourceTable } from '../../ui/data-table';
 import type { Fields } from '../../ui/fields';
 import { count } from '../../ui/format';
-import { Page, Panel, Status, To } from '../../ui/page';
+import { Page, Panel, To } from '../../ui/page';
 import { StartField, startOf } from '../../ui/start-field';
 import { Empty } from '../../ui/states';
-import { statusOf } from '../overview/flow';
-import { useOverview } from '../overview/live-overview';
+import { ConsumerState } from '../../ui/trouble';
+import { useConsumers } from '../overview/live-overview';
 import { describeRule, RuleFields, ruleOf } from './rule-fields';
 import { SelectField } from '../../ui/select-field';
 import { Offered } from '../../ui/needs';
 
 export default function ProcessorsPage() {
   const processors = useGet('GET /api/processors');
-  const { data: overview } = useOverview();
-  const liveOf = ({ consumerGroup }: { consumerGroup: string }) =>
-    overview?.consumers.find((consumer) => consumer.consumerGroup === consumerGroup);
+  const liveOf = useConsumers();
   return (
     <Page
       title="Processors"
@@ -50,14 +48,7 @@ export default function ProcessorsPage() {
               kind: 'prose',
               cell: ({ module, settings }) => (module === 'average' ? describeRule(settings) : `Runs ${module}.`),
             },
-            {
-              title: 'State',
-              cell(processor) {
-                const live = liveOf(processor);
-                const [tone, words] = live ? statusOf(live) : (['idle', '–'] as const);
-                return <Status tone={tone}>{words}</Status>;
-              },
-            },
+            { title: 'State', cell: (processor) => <ConsumerState consumer={liveOf(processor)} /> },
             { title: 'Lag', kind: 'number', cell: (processor) => count(liveOf(processor)?.lag) },
           ]}
         />

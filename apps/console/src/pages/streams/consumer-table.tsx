@@ -3,9 +3,9 @@ import { nameOf } from '../../api/hub';
 import { page } from '../../paths';
 import { DataTable } from '../../ui/data-table';
 import { capital, count, rate } from '../../ui/format';
-import { Status, To } from '../../ui/page';
+import { To } from '../../ui/page';
 import { Empty } from '../../ui/states';
-import { statusOf } from '../overview/flow';
+import { ConsumerState } from '../../ui/trouble';
 import type { LiveOverview } from '../overview/live-overview';
 
 export function ConsumerTable({ overview, stream }: { overview: LiveOverview; stream?: string }) {
@@ -25,10 +25,7 @@ export function ConsumerTable({ overview, stream }: { overview: LiveOverview; st
         { title: 'Group', cell: ({ consumerGroup }) => <To to={page`/groups/${consumerGroup}`}>{consumerGroup}</To> },
         { title: 'Kind', cell: ({ kind }) => capital(kind) },
         { title: 'Reads', cell: ({ reads }) => reads.map(shown).join(', ') },
-        {
-          title: 'State',
-          cell: (consumer) => <Status tone={statusOf(consumer)[0]}>{statusOf(consumer)[1]}</Status>,
-        },
+        { title: 'State', cell: (consumer) => <ConsumerState consumer={consumer} /> },
         { title: 'Events/s', kind: 'number', cell: ({ consumerGroup }) => rate(rateOf('group', consumerGroup)) },
         { title: 'Lag', kind: 'number', cell: ({ lag }) => count(lag) },
         { title: 'Dead letters', kind: 'number', cell: ({ deadLetters }) => count(deadLetters) },

@@ -4,6 +4,7 @@ import { useCan } from '../../api/session';
 import { consumerPage, page, useParameter } from '../../paths';
 import { DeleteButton } from '../../ui/actions';
 import { Page, To } from '../../ui/page';
+import { Troubles } from '../../ui/trouble';
 import { GroupPanel } from './group-panel';
 
 export default function GroupPage() {
@@ -35,6 +36,7 @@ export default function GroupPage() {
         )
       }
     >
+      {group && <Troubles group={name} trouble={group} />}
       <GroupPanel name={name} />
     </Page>
   );

@@ -7,10 +7,10 @@ import { page } from '../../paths';
 import { DialogButton } from '../../ui/actions';
 import { DataTable } from '../../ui/data-table';
 import type { Fields } from '../../ui/fields';
-import { count, plural } from '../../ui/format';
+import { count } from '../../ui/format';
 import { Facts, Note, Panel, Status, To } from '../../ui/page';
 import { StartField, startOf } from '../../ui/start-field';
-import { Loaded, Problem, Warning } from '../../ui/states';
+import { Loaded, Warning } from '../../ui/states';
 
 const STATES = [
   { value: 'reset', label: 'Start with no state' },
@@ -42,17 +42,10 @@ export function GroupPanel({ name }: { name: string }) {
 }
 
 function Partitions({ group }: { group: Wire<GroupView> }) {
-  const { name, partitions, idleWorkers, deadLetters, withheldCommands, undeliverableCommands, gaps } = group;
+  const { name, partitions, idleWorkers, deadLetters, withheldCommands, gaps } = group;
   const workers = new Set([...partitions.flatMap(({ owner }) => owner ?? []), ...idleWorkers]);
-  const problem = partitions.find(({ problem }) => problem)?.problem;
   return (
     <>
-      <Problem error={problem ? { message: problem } : null} />
-      {undeliverableCommands.count > 0 && (
-        <Warning>
-          {plural(undeliverableCommands.count, 'command')} could not be delivered. {undeliverableCommands.latestReason}
-        </Warning>
-      )}
       {group.refusedPatches.count > 0 && (
         <Warning>
           Twins refused {count(group.refusedPatches.count)} of its patches. {group.refusedPatches.latestReason}

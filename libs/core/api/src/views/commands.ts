@@ -1,4 +1,4 @@
-import type { CommandRequest } from '#core/device-model';
+import type { CommandGrounds, CommandRequest } from '#core/device-model';
 
 export type SettledState = 'completed' | 'rejected' | 'expired' | 'replaced' | 'undeliverable' | 'purged';
 
@@ -16,7 +16,9 @@ export interface CommandView {
   readonly deliveries: number;
   /** The group that sent it, and the event that made it do so. */
   readonly consumerGroup: string | null;
-  readonly cause: CommandRequest['cause'] | null;
+  readonly cause: (NonNullable<CommandRequest['cause']> & CommandGrounds) | null;
+  /** A processor or job sent it, and is gone. */
+  readonly isSenderDeleted: boolean;
   readonly createdAt: Date;
   readonly expiresAt: Date;
   readonly settledAt: Date | null;

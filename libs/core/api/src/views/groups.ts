@@ -20,6 +20,8 @@ export interface GroupView {
   readonly lag: number | null;
   /** Why the first partition that is waiting does so, or else why an output is stuck. */
   readonly problem: string | null;
+  /** What it names and the hub lacks, such as a rule's sensor or a route's target. */
+  readonly warnings: readonly string[];
   readonly partitions: readonly {
     /** Only for a group that reads several. */
     readonly stream?: string;
@@ -43,6 +45,7 @@ export interface GroupView {
   readonly withheldWebhookRows: number;
   readonly webhooks: readonly WaitingWebhook[];
   readonly deadLetters: number;
+  readonly latestDeadLetterReason: string | null;
   /** What retention has deleted since the group was made. */
   readonly expiredDeadLetters: number;
   /** Those that became dead letters because they had waited too long. */
@@ -50,6 +53,12 @@ export interface GroupView {
   /** The latest few, newest first. */
   readonly gaps: readonly (Gap & { readonly foundAt: string })[];
 }
+
+/** All that can be wrong with a consumer. */
+export type Trouble = Pick<
+  GroupView,
+  'problem' | 'warnings' | 'deadLetters' | 'latestDeadLetterReason' | 'undeliverableCommands'
+>;
 
 export interface DeadLetterView extends EventView {
   readonly id: number;
@@ -71,6 +80,7 @@ export interface RouteView extends Omit<NewRoute, 'start'> {
   readonly lag: number | null;
   /** Why it is waiting. */
   readonly problem: string | null;
+  readonly warnings: GroupView['warnings'];
   readonly consumerGroup: string;
 }
 

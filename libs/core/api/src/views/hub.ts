@@ -1,5 +1,5 @@
 import type { OutsideKind } from '../resources/job-output.js';
-import type { GroupView } from './groups.js';
+import type { GroupView, Trouble } from './groups.js';
 
 /** Where clients find the hub. */
 export interface HubAddress {
@@ -29,10 +29,7 @@ export interface Sink {
   readonly name: string;
 }
 
-export interface Consumer extends Pick<
-  GroupView,
-  'kind' | 'paused' | 'deadLetters' | 'lag' | 'problem' | 'undeliverableCommands'
-> {
+export interface Consumer extends Trouble, Pick<GroupView, 'kind' | 'paused' | 'lag'> {
   readonly name: string;
   readonly consumerGroup: string;
   readonly reads: readonly string[];

@@ -68,7 +68,9 @@ export interface JobView extends Omit<JobTerms, 'inputs'> {
   readonly plan: Explanation;
   readonly status: Pick<
     GroupView,
+    | 'warnings'
     | 'deadLetters'
+    | 'latestDeadLetterReason'
     | 'expiredDeadLetters'
     | 'expiredWebhookRows'
     | 'withheldCommands'

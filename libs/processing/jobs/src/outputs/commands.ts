@@ -35,6 +35,7 @@ export const commands: Output<'commands'> = {
         isJson,
         body: Buffer.from(isJson ? toJson(body) : body),
         minGapSeconds,
+        explanation: column(record, 'explanation', (value) => (typeof value === 'string' ? value : toJson(value))),
       };
     } catch (error) {
       throw new DataError(errorText(error));

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { DeviceId } from '#core/api';
-import { errorText, must } from '#core/base';
+import { errorText, must, plural } from '#core/base';
 import { CommandSettings, Topic } from '#core/device-model';
 import type { HubEvent } from '#core/events';
 import type { Processor, ProcessorContext } from '#streams/leases';
@@ -55,11 +55,26 @@ export const average: Processor<AverageSettings> = {
       }
       const window = windowOf(context, String(event.deviceId));
       if (!add(window, event.enqueuedTime.getTime(), value, settings.windowSeconds * 1000)) continue;
-      const command = decide(window, settings);
-      if (command === undefined) continue;
-      const { target = event.deviceId, commandKey: key, repeatSeconds: minGapSeconds, ttlSeconds } = settings;
+      const decision = decide(window, settings);
+      if (!decision) continue;
+      const { command, explanation } = decision;
+      const {
+        target = event.deviceId,
+        commandKey: key,
+        repeatSeconds: minGapSeconds,
+        ttlSeconds,
+        windowSeconds,
+      } = settings;
       const topic = settings.topic?.replaceAll('{deviceId}', () => String(target));
-      context.sendCommand(target, command, { key, topic, minGapSeconds, ttlSeconds, cause: event });
+      context.sendCommand(target, command, {
+        key,
+        topic,
+        minGapSeconds,
+        ttlSeconds,
+        explanation,
+        windowSeconds,
+        cause: event,
+      });
     }
   },
 };
@@ -102,11 +117,14 @@ function add(window: Window, arrivalMs: number, value: number, lengthMs: number)
 
 function decide(
   { count, sum }: Window,
-  { minReadings, above, below = -Infinity, onCommand, offCommand }: AverageSettings,
+  { field, windowSeconds, minReadings, above, below = -Infinity, onCommand, offCommand }: AverageSettings,
 ) {
   if (count < minReadings) return undefined;
   // Without rounding, readings of exactly 24.1 could average above 24.1.
   const mean = Number((sum / count).toPrecision(12));
-  if (mean > above) return onCommand;
-  return mean < below ? offCommand : undefined;
+  const [command, limit] =
+    mean > above ? [onCommand, `above ${above}`] : mean < below ? [offCommand, `below ${below}`] : [];
+  if (command === undefined) return undefined;
+  const explanation = `${field.slice(0, 200)} averaged ${mean} over ${plural(count, 'reading')} in ${windowSeconds} s, which is ${limit}.`;
+  return { command, explanation };
 }

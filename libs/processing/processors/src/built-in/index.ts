@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import type { Sql } from '#platform/postgres';
 import type { Processor } from '#streams/leases';
 import { average, AverageSettings } from './average.js';
-import { assertTargetsListen } from './average-targets.js';
+import { assertTargetsListen, missingDevices } from './average-targets.js';
 import { logging, LoggingSettings } from './logging.js';
 
 interface BuiltIn {
@@ -13,6 +13,8 @@ interface BuiltIn {
   defaultsFor?(groupName: string): object;
   /** Throws if the settings cannot work on this hub. */
   check?(sql: Sql, settings: object): Promise<void>;
+  /** What the settings name and the hub lacks for now. */
+  warnings?(sql: Sql, settings: object): Promise<string[]>;
 }
 
 export const BUILT_IN = new Map<string, BuiltIn>([
@@ -25,6 +27,7 @@ export const BUILT_IN = new Map<string, BuiltIn>([
       start: 'latest',
       defaultsFor: (groupName) => ({ commandKey: `average.${groupName}` }),
       check: assertTargetsListen,
+      warnings: missingDevices,
     },
   ],
 ]);

@@ -59,6 +59,10 @@ export interface CommandOptions extends EffectOptions {
   readonly minGapSeconds?: number;
   /** A repeated id is one command. */
   readonly messageId?: string;
+  /** Why it is sent, in up to 1,000 characters. It is shown with the cause, and the device does not get it. */
+  readonly explanation?: string;
+  /** How long before the cause its sender's events counted. The console lists them. */
+  readonly windowSeconds?: number;
 }
 
 export interface EmitOptions extends EffectOptions {

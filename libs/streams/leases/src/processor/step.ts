@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { errorText, parseInput } from '#core/base';
-import { CommandSettings, TextProperties } from '#core/device-model';
+import { CommandGrounds, CommandSettings, TextProperties } from '#core/device-model';
 import { encodeBody, OpenStream, toEvent, type HubEvent, type LogRecord } from '#core/events';
 import type { ProcessorEffect } from '../effects.js';
 import type { Outcome } from '../outcome.js';
@@ -12,7 +12,10 @@ export interface StepLimits {
   readonly maxMessageBytes: number;
 }
 
-const SendOptions = CommandSettings.extend({ minGapSeconds: z.number().nonnegative().optional() });
+const SendOptions = CommandSettings.extend({
+  ...CommandGrounds.shape,
+  minGapSeconds: z.number().nonnegative().optional(),
+});
 const NoOptions = z.strictObject({});
 const Emit = z.strictObject({
   stream: OpenStream,

@@ -1,0 +1,95 @@
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { typed, unique } from '#testing';
+import { useSharedHub } from '#testing/vitest';
+import { launch, Visitor } from './browser.js';
+
+const hub = useSharedHub();
+let browser, me;
+
+beforeAll(async () => {
+  browser = await launch();
+  me = await Visitor.arrive(browser, hub.status.apiUrl);
+  await me.page.goto((await hub.post('/api/session/links', {})).url);
+  await me.page.getByRole('navigation').waitFor();
+});
+afterAll(() => browser?.close());
+
+test('trouble shows with its cause on the overview, in its list and on its page', async () => {
+  const [rule, route, sensor] = ['rule', 'route', 'sensor'].map((stem) => unique(stem));
+  await hub.post('/api/processors', { name: rule, module: 'average', settings: { devices: sensor, target: 'nofan' } });
+  const [target, feed] = [await hub.addStream(), await hub.addStream()];
+  await hub.post('/api/routes', { name: route, target, condition: 'false' });
+  await hub.call('DELETE', `/api/streams/${target}`);
+  const set = await hub.define([typed('celsius Decimal')], { feeds: [{ stream: feed }] });
+  await hub.post(`/api/streams/${feed}/events`, { celsius: 'warm' });
+  const job = await hub.addJob('SELECT n INTO hook FROM feed', {
+    outputs: { hook: { webhook: { url: hub.closedUrl } } },
+  });
+  await job.send({ n: 1 });
+
+  const causes = {
+    [rule]: `Its sensor "${sensor}" is not a registered device.`,
+    [route]: `Its target "${target}" does not exist.`,
+    [set.name]: /It has 1 dead letter. The latest: .*celsius/,
+    [job.name]: 'The webhook "hook" has not taken 1 row.',
+  };
+  for (const [name, cause] of Object.entries(causes)) await me.see(cause, me.row(name));
+  await me.inspect('troubled-overview');
+  for (const [list, name] of Object.entries({ Routes: route, Jobs: job.name, Processors: rule })) {
+    await me.go(list);
+    await me.see(causes[name], me.row(name));
+    await me.inspect(`troubled-${list}`);
+    await me.follow(name);
+    await me.page.getByRole('heading', { name, level: 1 }).waitFor();
+    await me.see(causes[name]);
+  }
+  await me.see('Its target "nofan" is not a registered device.');
+  await me.page.goto(`/console/data-sets/${set.name}`);
+  await me.see(causes[set.name]);
+  await me.inspect('troubled-data-set');
+
+  const [status, doctor] = await Promise.all([hub.cli('status'), hub.cli('doctor')]);
+  for (const { stdout } of [status, doctor]) for (const name of [rule, route]) expect(stdout).toContain(causes[name]);
+  for (const path of [`/api/processors/${rule}`, `/api/routes/${route}`, `${job.route}?allowLoss=true`])
+    await hub.call('DELETE', path);
+  expect(me.complaints).toEqual([]);
+});
+
+test('while the hub does not answer, no service is called up', async () => {
+  await me.go('Overview');
+  await me.see('Up', me.panel('Services'));
+  await me.page.route('**/api/overview', (route) => route.abort());
+  await me.see('This is how things stood at');
+  expect(new Set(await me.panel('Services').getByRole('definition').allTextContents())).toEqual(new Set(['Unknown']));
+  await me.inspect('outage');
+  await me.page.unroute('**/api/overview');
+  await me.see('Up', me.panel('Services'));
+});
+
+test('a device that is enabled again is not called disabled', async () => {
+  const device = await hub.connectedDevice();
+  await me.page.goto(`/console/devices/${device.id}/twin`);
+  await me.open('Disable');
+  await me.confirm('Disable');
+  await me.see('The device is disabled');
+  await me.press('Enable');
+  await me.see('Disconnected');
+  expect(await me.front.textContent()).not.toContain('is disabled');
+});
+
+test("a command's cause has what the rule computed and its whole window, also once the rule is gone", async () => {
+  const [device, rule] = [await hub.connectedDevice(), unique('rule')];
+  const settings = { devices: device.id, windowSeconds: 600, minReadings: 12 };
+  await hub.post('/api/processors', { name: rule, module: 'average', settings });
+  await device.sendAll([90, ...Array(11).fill(21)].map((Data) => ({ Data })));
+  await hub.caughtUp(rule);
+  await device.send({ Data: 0 });
+  await hub.caughtUp(rule);
+  await hub.call('DELETE', `/api/processors/${rule}`);
+  await me.page.goto(`/console/devices/${device.id}/commands`);
+  await me.row('A deleted processor or job').getByRole('button').click();
+  await me.see('Data averaged 26.75 over 12 readings in 600 s, which is above 24.');
+  await me.see('{"Data":90}', me.front);
+  expect(await me.cells('Events', 2)).toHaveLength(12);
+  await me.inspect('window-of-cause');
+});
