@@ -16,7 +16,7 @@ const REMEDIES: Partial<Record<string, string | ((subject: string) => string)>> 
   'group.conflict kind': (job) => `Run \`tidegate job start ${job} --from POINT\`.`,
   'group.conflict state': 'Give --state as "reset" to build it anew, or as "keep" to count them twice.',
   'job.conflict state':
-    'If that is meant, give --state reset. To build them anew, then start the job from an earlier time.',
+    'If that is meant, give --state reset. They are then rebuilt from the events that the streams keep.',
   'job.invalid from': 'Give --from.',
   'query.invalid files': (alias) => `Give its file as --input ${alias}=FILE.`,
   'query.invalid functions': (name) => `Give its source with --function ${name}=FILE.`,

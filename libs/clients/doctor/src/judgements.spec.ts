@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { judgeConnection } from './device.js';
-import { judgeCertificate } from './mqtt.js';
 import { judgeWork } from './hub.js';
 import { judgeDisk } from './machine.js';
+import { judgeCertificate } from './mqtt.js';
 
 const NOW_MS = Date.parse('2026-06-01T00:00:00Z');
 const summary = ({ level, text, remedy = '' }) => `${level}: ${text} ${remedy}`;

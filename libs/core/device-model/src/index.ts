@@ -6,5 +6,5 @@ export {
   Topic,
   type CommandRequest,
 } from './command-request.js';
-export { checkPatch, Members } from './twin-limits.js';
 export { changeTwin, membersOf, newTwin, type Section, type TwinChange, type TwinState } from './twin.js';
+export { checkPatch, Members } from './twin-limits.js';

@@ -54,6 +54,9 @@ const OF_ANY_EVENT: readonly HubField[] = [
 
 const OF_DEVICES: HubField = ['IoTHub', iotHubOf];
 
+export const isHubField = (name: string): boolean =>
+  [...OF_ANY_EVENT, OF_DEVICES].some(([own]) => own.toLowerCase() === name.toLowerCase());
+
 /** The fields that the hub adds to an event, as far as a query reads them. */
 export class HubFields {
   readonly #fields: readonly HubField[];

@@ -1,6 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { streamWrittenBy, type JobInput, type JobOutput, type JobTerms } from '#core/api';
-import { must, TidegateError } from '#core/base';
+import { must, mustFind, TidegateError } from '#core/base';
 import {
   bound,
   BOUND_EXAMPLE,
@@ -18,7 +18,7 @@ import { WebhookGuard } from '#streams/outbox';
 import { Streams, type StreamEntity } from '#streams/streams';
 import { planOf, streamOf, type JobSpec } from './job.js';
 import { outputFor } from './outputs/outputs.js';
-import { References } from './references.js';
+import { References, type ReferenceInput } from './references.js';
 
 export interface Reading {
   readonly input: Input;
@@ -89,7 +89,7 @@ export class JobBinder {
         'lateArrivalSeconds is for the policies "adjust" and "drop".',
         '"exact" has only outOfOrderSeconds.',
       );
-    const named = Object.fromEntries((await this.streams.list()).map((stream) => [nameOf(stream), stream]));
+    const named = await this.#named();
     const draft = planOf(terms, this.settings);
     assertUsed('inputs', terms.inputs, [...draft.inputs, ...draft.references]);
     assertUsed('outputs', terms.outputs, draft.outputs);
@@ -113,6 +113,7 @@ export class JobBinder {
       }),
     );
     (await openFunctions(draft, { ...terms.functions, ...functions }))?.dispose();
+    for (const [name, output] of outputs) assertColumns(draft, name, output);
     const spec: JobSpec = {
       format: 1,
       ...terms,
@@ -126,11 +127,20 @@ export class JobBinder {
     return { spec, plan, readings, layout: layoutOf(plan, readings) };
   }
 
+  /** Binds one name of reference data, for a query whose streams need not exist. */
+  async bindReference(plan: Plan, alias: Alias, entry?: JobInput): Promise<ReferenceInput> {
+    return this.#reference({ plan, named: await this.#named() }, alias, entry);
+  }
+
   /** Refuses what is wrong with a job whatever streams the hub has. */
   async checkAlone(job: JobTerms): Promise<void> {
     (await openFunctions(planOf(job, this.settings), job.functions ?? {}))?.dispose();
     for (const output of Object.values(job.outputs ?? {}).filter((each) => !streamWrittenBy(each)))
       await outputFor(output).bind(output, { streams: this.streams, guard: this.guard, read: [] });
+  }
+
+  async #named(): Promise<Scope['named']> {
+    return Object.fromEntries((await this.streams.list()).map((stream) => [nameOf(stream), stream]));
   }
 
   async #input({ plan, named }: Scope, alias: Alias, entry?: JobInput): Promise<JobInput> {
@@ -150,7 +160,7 @@ export class JobBinder {
     );
   }
 
-  async #reference({ plan, named }: Scope, alias: Alias, entry?: JobInput): Promise<JobInput> {
+  async #reference({ plan, named }: Scope, alias: Alias, entry?: JobInput): Promise<ReferenceInput> {
     const stream = entry ? undefined : bound(plan, alias, named, UNBOUND.reference);
     const implied = stream && (stream.definition ? { dataSet: stream.definition } : { stream: stream.name });
     const input = must(entry ?? implied, 'what is not given is found by its name');
@@ -178,6 +188,15 @@ export class JobBinder {
 }
 
 const invalid = (message: string, remedy?: string) => new TidegateError('job.invalid', message, remedy);
+
+function assertColumns({ outputs, query }: Plan, name: string, output: JobOutput): void {
+  const { span, columnLists } = mustFind(outputs, (each) => each.name === name, "it is one of the plan's outputs");
+  const missing = outputFor(output).columns?.find((needed) =>
+    columnLists.some((columns) => !columns.some((column) => column.toLowerCase() === needed.toLowerCase())),
+  );
+  if (missing)
+    throw query.error(span, `The rows for "${name}" need a column "${missing}". Name one with AS ${missing}.`);
+}
 
 function assertUsed(member: string, entries: object = {}, aliases: readonly Alias[]): void {
   const stray = Object.keys(entries).find(

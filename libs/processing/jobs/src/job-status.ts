@@ -7,6 +7,10 @@ import { arrivalOf } from './job.js';
 export interface TaskStatus {
   readonly steps: readonly ({ readonly name: string } & Counters)[];
   readonly watermarkMs: number | null;
+  /** The earliest time for which a row waits, or null if none does. The first release did not save it. */
+  readonly dueMs?: number | null;
+  /** By output, the time of the last row that time's passing has sent, in microseconds. */
+  readonly lastRows?: readonly (readonly [output: string, time: number])[];
   readonly stateBytes: number;
   /** Those that were read in two phases. */
   readonly sharedEvents?: number;
@@ -52,7 +56,7 @@ export class Troubles {
 }
 
 /** The status of a whole job, with a row for each of these steps. */
-export function sumUp(steps: readonly string[], tasks: readonly TaskStatus[]): TaskStatus {
+export function sumUp(steps: readonly string[], tasks: readonly TaskStatus[]): Omit<TaskStatus, 'watermarkMs'> {
   const counted = groupBy(
     tasks.flatMap(({ steps }) => steps),
     ({ name }) => name,
@@ -63,14 +67,12 @@ export function sumUp(steps: readonly string[], tasks: readonly TaskStatus[]): T
       for (const counter of COUNTER_NAMES) total[counter] += counters[counter];
     return { name, ...total };
   };
-  const watermarks = tasks.flatMap(({ watermarkMs }) => watermarkMs ?? []);
   const late = groupBy(
     tasks.flatMap(({ lateSenders }) => lateSenders),
     ({ sender }) => sender,
   );
   return {
     steps: steps.map(totalOf),
-    watermarkMs: watermarks.length > 0 ? Math.min(...watermarks) : null,
     stateBytes: tasks.reduce((sum, { stateBytes }) => sum + stateBytes, 0),
     sharedEvents: tasks.reduce((sum, { sharedEvents = 0 }) => sum + sharedEvents, 0),
     lastError: tasks.flatMap(({ lastError }) => lastError ?? []).sort((a, b) => b.arrivalMs - a.arrivalMs)[0] ?? null,

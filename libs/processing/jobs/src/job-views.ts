@@ -1,14 +1,16 @@
 import { createHash } from 'node:crypto';
 import { Inject, Injectable } from '@nestjs/common';
 import { streamWrittenBy, type GroupView, type JobView } from '#core/api';
-import { explain } from '#languages/stream-sql';
+import { explain, holdsRows, type Plan } from '#languages/stream-sql';
+import { EventLog } from '#platform/kafka';
 import { Database } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 import { ConsumerGroups, GroupViews, JOB_KIND, type GroupEntity } from '#streams/groups';
+import { isSamePartition } from '#streams/leases';
 import { Streams } from '#streams/streams';
 import { planOf, specOf } from './job.js';
-import { STATUS_KEY, sumUp, type TaskStatus } from './job-status.js';
-import { unpackState } from './stored-state.js';
+import { sumUp } from './job-status.js';
+import { nextArrivalMs, savedTasks, watermarkOf, type SavedTask } from './task-progress.js';
 
 function stateOf(
   { paused, partitions, problem }: GroupView,
@@ -31,6 +33,7 @@ export class JobViews {
     private readonly database: Database,
     private readonly groups: ConsumerGroups,
     private readonly groupViews: GroupViews,
+    private readonly eventLog: EventLog,
     @Inject(Settings) private readonly settings: Settings,
     streams: Streams,
   ) {
@@ -52,21 +55,29 @@ export class JobViews {
     return views;
   }
 
+  /** A busy query with no windows always has a lag and holds no row, so for that Kafka is not asked. */
+  async #boundOf(task: SavedTask, { stream: only, partitions }: GroupView, { nodes }: Plan): Promise<number> {
+    const own = partitions.filter(({ stream = only, partition }) =>
+      task.positions.some((position) => isSamePartition(position, { stream, partition })),
+    );
+    if (own.every(({ lag }) => lag === 0)) return Infinity;
+    if (!nodes.some(holdsRows) || own.some(({ lag }) => lag === null)) return -Infinity;
+    return nextArrivalMs(task, this.eventLog).catch(() => -Infinity);
+  }
+
   async #view(entity: GroupEntity): Promise<JobView> {
     const { format, outputFromMs, ...terms } = specOf(entity);
-    const plan = explain(planOf(terms, this.settings), terms.policy);
+    const planned = planOf(terms, this.settings);
+    const plan = explain(planned, terms.policy);
     const group = await this.groupViews.get(entity.name);
-    const tasks = await this.database.rows<{ value: Buffer }>(
-      'SELECT value FROM tasks JOIN task_state USING (group_id, task) WHERE group_id = $1 AND key = $2',
-      [entity.id, Buffer.from(STATUS_KEY)],
-    );
+    const tasks = await savedTasks(this.database, entity.id);
     const [halt] = await this.database.rows<{ problem: string }>(
       'SELECT problem FROM tasks WHERE group_id = $1 AND problem IS NOT NULL AND problem_halts ORDER BY task LIMIT 1',
       [entity.id],
     );
-    const { watermarkMs, lastError, ...counts } = sumUp(
+    const { lastError, ...counts } = sumUp(
       plan.steps.map(({ name }) => name),
-      tasks.map(({ value }) => JSON.parse(unpackState(value)) as TaskStatus),
+      tasks.flatMap(({ status }) => status ?? []),
     );
     const { deadLetters, withheldCommands, withheldWebhookRows, undeliverableCommands, webhooks } = group;
     const inputs = Object.entries(terms.inputs).map(
@@ -80,7 +91,7 @@ export class JobViews {
       status: {
         ...stateOf(group, halt?.problem),
         lag: group.lag,
-        watermark: watermarkMs === null ? null : new Date(watermarkMs),
+        watermark: await watermarkOf(tasks, (task) => this.#boundOf(task, group, planned)),
         ...counts,
         lastError: lastError && { step: lastError.step, reason: lastError.reason, time: new Date(lastError.arrivalMs) },
         warnings: group.warnings,

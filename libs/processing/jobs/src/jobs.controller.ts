@@ -1,11 +1,11 @@
 import { Body, Controller, HttpCode, Post } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
-import { JOB, JobStart, JobTerms } from '#core/api';
+import { JOB, JobStart } from '#core/api';
 import { Ask, ExactAnswer, NameParam, Reply, Requires } from '#platform/http';
 import { ResourceController } from '#platform/resources/web';
 import { Jobs } from './jobs.js';
-import { JobPreviews, PreviewRequest } from './previews.js';
+import { CheckRequest, JobPreviews, PreviewRequest } from './previews.js';
 
 @Controller(JOB.path)
 @Requires('Manage')
@@ -29,7 +29,7 @@ export class JobsController extends ResourceController(JOB, Jobs, {
 
   @Ask('check')
   @ApiOperation({ summary: "A query's plan, and its first problem with line and column" })
-  check(@Body({ schema: JobTerms }) terms: JobTerms) {
+  check(@Body({ schema: CheckRequest }) terms: CheckRequest) {
     return this.previews.check(terms);
   }
 

@@ -1,8 +1,8 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { JOB, type JobChange, type JobStart, type JobTerms, type JobView, type Loss, type NewJob } from '#core/api';
 import { must, TidegateError } from '#core/base';
-import { EARLIEST, hasOwnTimes, holdsRows, stepsLosingState, type Plan } from '#languages/stream-sql';
-import type { StartPoint } from '#platform/kafka';
+import { holdsRows, stepsLosingState, type Plan } from '#languages/stream-sql';
+import { EventLog, type StartPoint } from '#platform/kafka';
 import { Database, type Sql } from '#platform/postgres';
 import { blameQuery, type ResourceStore, type Stored, type Transaction, type UpdateOptions } from '#platform/resources';
 import { Settings } from '#platform/settings';
@@ -14,14 +14,13 @@ import { planOf, specOf, streamOf, type JobSpec } from './job.js';
 import { JobBinder, layoutOf, readingsOf, type BoundJob } from './job-binder.js';
 import { JobViews } from './job-views.js';
 import { outputFor } from './outputs/outputs.js';
+import { readingStartFor, rewindFor } from './rebuild.js';
+import { savedTasks } from './task-progress.js';
 
 /** From a time, reading begins so much earlier that the first windows are whole. */
 function beginningAt(point: StartPoint, plan: Plan): { readFrom: StartPoint; outputFromMs: number | undefined } {
   if (!(point instanceof Date)) return { readFrom: point, outputFromMs: undefined };
-  // The log is searched by arrival, and a fast clock's events arrive before their time.
-  const lead = hasOwnTimes(plan) ? EARLIEST : 0;
-  const reachMs = Math.ceil((lead + Math.max(...plan.nodes.map(({ reach }) => reach))) / 1000);
-  return { readFrom: new Date(Math.max(0, point.getTime() - reachMs)), outputFromMs: point.getTime() };
+  return { readFrom: readingStartFor(point.getTime(), plan), outputFromMs: point.getTime() };
 }
 
 /** The catalogue of jobs. Each is a consumer group of its name, whose spec holds the query. */
@@ -35,6 +34,7 @@ export class Jobs implements ResourceStore<typeof JOB> {
     private readonly streams: Streams,
     private readonly binder: JobBinder,
     private readonly views: JobViews,
+    private readonly eventLog: EventLog,
     @Inject(Settings) private readonly settings: Settings,
   ) {}
 
@@ -84,13 +84,14 @@ export class Jobs implements ResourceStore<typeof JOB> {
       throw new TidegateError(
         'job.conflict',
         `The job is unchanged. ${loss.reason} So its open windows and waiting rows would be dropped.`,
-        'If that is meant, give the state as "reset". To build them anew, then start the job from an earlier time.',
+        'If that is meant, give the state as "reset". They are then rebuilt from the events that the streams keep.',
         { member: 'state' },
       );
     }
     const spec = { ...after.spec, outputFromMs: specOf(group).outputFromMs };
     await this.#amend(sql, group, { spec }, async (groups) => {
-      if (change.state ?? loss.reason) await groups.layOut(name, after.layout);
+      const gainsWindows = !loss.holdsRows && after.plan.nodes.some(holdsRows);
+      if (change.state || loss.reason || gainsWindows) await this.#rebuild(sql, group, after);
       for (const [destination, output] of Object.entries(after.spec.outputs)) {
         const target = outputFor(output).targetOf?.(output);
         if (target) await retarget(sql, group.id, { kind: outputFor(output).effect, destination, target });
@@ -125,6 +126,16 @@ export class Jobs implements ResourceStore<typeof JOB> {
   async delete({ sql }: Transaction, name: string): Promise<void> {
     const groups = this.groups.within(sql);
     await groups.delete((await groups.of(JOB_KIND, name)).name);
+  }
+
+  /** The group's epoch is new, so its tasks stand still. */
+  async #rebuild(sql: Sql, { id, name }: GroupEntity, { plan, layout }: BoundJob): Promise<void> {
+    const groups = this.groups.within(sql);
+    const tasks = await savedTasks(sql, id);
+    await groups.layOut(name, layout);
+    // An earlier rebuild may have left the job before events whose rows are out.
+    if (plan.nodes.some(holdsRows) || tasks.some(({ written }) => written.length > 0))
+      await groups.rewind(name, await rewindFor(plan, tasks, this.eventLog));
   }
 
   async #nextVersion(sql: Sql, name: string, { state, ...changes }: JobChange) {

@@ -1,22 +1,39 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import { InlineFile, JobTerms, type JobCheck, type Preview } from '#core/api';
-import { errorText, itemAt, TidegateError } from '#core/base';
+import { InlineFile, JobTerms, type Explanation, type JobCheck, type Preview } from '#core/api';
+import { errorText, itemAt, ResourceName, TidegateError } from '#core/base';
 import { FileOptions } from '#core/definitions';
 import { RecordView, type LogRecord } from '#core/events';
-import { Engine, explain, openFunctions, runOnFiles } from '#languages/stream-sql';
+import {
+  Engine,
+  explain,
+  given,
+  openFunctions,
+  runOnFiles,
+  type QueryFile,
+  type SqlRecord,
+} from '#languages/stream-sql';
 import { QueryError } from '#languages/syntax';
 import { EventLog } from '#platform/kafka';
 import { Settings } from '#platform/settings';
+import { ConsumerGroups, JOB_KIND } from '#streams/groups';
 import { withoutRepeats } from '#streams/leases';
 import type { StreamEntity } from '#streams/streams';
 import { EventDecoder } from './event-decoder.js';
-import { planOf, policyOf } from './job.js';
+import { planOf, policyOf, specOf, type JobSpec } from './job.js';
 import { JobBinder, type BoundJob } from './job-binder.js';
 import { PreviewSink } from './preview-sink.js';
 import { queryFileOf, References } from './references.js';
+import { unseenFields } from './unseen-fields.js';
 
-export const PreviewRequest = JobTerms.extend({
+export const CheckRequest = JobTerms.extend({
+  job: ResourceName.optional().describe(
+    'The job that these terms would change. It supplies the entries that they lack.',
+  ),
+});
+export type CheckRequest = z.output<typeof CheckRequest>;
+
+export const PreviewRequest = CheckRequest.extend({
   events: z.int().min(1).max(100_000).default(1000).describe('How many of the latest events of each stream to read.'),
   files: z
     .record(z.string(), FileOptions.omit({ encoding: true }).extend(InlineFile.shape))
@@ -26,6 +43,7 @@ export const PreviewRequest = JobTerms.extend({
 export type PreviewRequest = z.output<typeof PreviewRequest>;
 
 const MAX_INPUT_BYTES = 32 * 1024 * 1024;
+const EVENTS_CHECKED = 100;
 
 /** Runs a query over recent events or files, and writes nothing. */
 @Injectable()
@@ -33,13 +51,15 @@ export class JobPreviews {
   constructor(
     private readonly binder: JobBinder,
     private readonly references: References,
+    private readonly groups: ConsumerGroups,
     private readonly eventLog: EventLog,
     @Inject(Settings) private readonly settings: Settings,
   ) {}
 
-  async run({ events, files, ...terms }: PreviewRequest): Promise<Preview> {
-    if (files) return this.#runOnFiles(terms, files);
-    const job = await this.binder.bind(terms, { needsOutputs: false });
+  async run({ events, files, job: name, ...terms }: PreviewRequest): Promise<Preview> {
+    const inherited = await this.#specOf(name);
+    if (files) return this.#runOnFiles(terms, files, inherited);
+    const job = await this.binder.bind(terms, { inherited, needsOutputs: false });
     const { plan, spec } = job;
     const sink = new PreviewSink();
     const functions = await openFunctions(plan, spec.functions);
@@ -49,15 +69,16 @@ export class JobPreviews {
     } finally {
       functions?.dispose();
     }
-    return sink.toPreview(plan, engine.counters);
+    return { ...sink.toPreview(plan, engine.counters), plan: await this.#explain(job) };
   }
 
   /** What creating the job would say of it. */
-  async check(terms: JobTerms): Promise<JobCheck> {
+  async check({ job, ...terms }: CheckRequest): Promise<JobCheck> {
+    const inherited = await this.#specOf(job);
     let plan;
     try {
       plan = explain(planOf(terms, this.settings), terms.policy);
-      return { plan: explain((await this.binder.bind(terms)).plan, terms.policy) };
+      return { plan: await this.#explain(await this.binder.bind(terms, { inherited })) };
     } catch (error) {
       if (!(error instanceof TidegateError) || error.kind === 'unavailable') throw error;
       const place = error instanceof QueryError && error.place;
@@ -66,19 +87,39 @@ export class JobPreviews {
     }
   }
 
-  async #runOnFiles(terms: JobTerms, given: Record<string, InlineFile>): Promise<Preview> {
+  async #specOf(job: string | undefined): Promise<JobSpec | undefined> {
+    return job === undefined ? undefined : specOf(await this.groups.of(JOB_KIND, job));
+  }
+
+  /** A query can be judged without its events, so a stream that cannot be read only gives no warnings. */
+  async #explain({ plan, spec, readings }: BoundJob): Promise<Explanation> {
+    const notes = [...plan.notes];
+    for (const { input, stream } of readings.filter(({ input }) => input.paths.length > 0)) {
+      const records = await this.#recent(stream, EVENTS_CHECKED).catch(() => undefined);
+      if (records) notes.push(...unseenFields(plan, input, records, this.settings.maxJsonDepth));
+    }
+    return { ...explain(plan, spec.policy), notes };
+  }
+
+  async #runOnFiles(terms: JobTerms, inline: Record<string, InlineFile>, inherited?: JobSpec): Promise<Preview> {
     const plan = planOf(terms, this.settings);
     const sink = new PreviewSink();
     const attached = Object.entries(terms.inputs ?? {}).flatMap(([alias, input]) =>
       'file' in input ? [[alias, input.file] as const] : [],
     );
     const files = Object.fromEntries(
-      [...attached, ...Object.entries(given)].map(([alias, file]) => [alias, queryFileOf(file)]),
+      [...attached, ...Object.entries(inline)].map(([alias, file]) => [alias, queryFileOf(file)]),
     );
+    const references = new Map<string, QueryFile | readonly SqlRecord[]>(Object.entries(files));
+    for (const alias of plan.references.filter((alias) => !given(alias, files))) {
+      const entry = given(alias, terms.inputs) ?? given(alias, inherited?.inputs);
+      const input = await this.binder.bindReference(plan, alias, entry);
+      references.set(alias.name, (await this.references.read(alias.name, input, plan)).records);
+    }
     const { maxMessageBytes, maxJsonDepth } = this.settings;
     const counters = await runOnFiles(plan, {
       inputs: files,
-      references: files,
+      references: Object.fromEntries(references),
       functions: terms.functions ?? {},
       policy: policyOf(terms),
       reading: { maxMessageBytes, maxJsonDepth, note() {} },

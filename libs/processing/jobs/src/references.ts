@@ -21,7 +21,7 @@ export interface ReferenceData {
   readonly version?: string;
 }
 
-type ReferenceInput = Exclude<JobInput, { stream: string }>;
+export type ReferenceInput = Exclude<JobInput, { stream: string }>;
 
 export const REFRESH_MS = 5000;
 

@@ -14,6 +14,12 @@ export type NewGroup = Omit<GroupEntity, 'id' | 'revision' | 'paused'> & {
   readonly layout?: Layout;
 };
 
+export interface Rewind {
+  readonly to: Date;
+  /** The one entry of state that a task begins with, given where it stood. */
+  stateOf(positions: readonly Position[]): readonly [key: string, value: Buffer];
+}
+
 /** Creates and changes groups. Every change takes a new epoch, so no worker commits under the old terms. */
 @Injectable()
 export class ConsumerGroups {
@@ -123,6 +129,23 @@ export class ConsumerGroups {
       await sql.rows('DELETE FROM task_state WHERE group_id = $1', [id]);
       await sql.repository(GroupEntity).update(id, { stream: streams[0] });
       await layOutTasks(sql, id, positions, isOneTask);
+    });
+  }
+
+  /** For a group with no state. Unlike a move it never goes forward, and makes no live event history. */
+  async rewind(name: string, rewind: Rewind): Promise<void> {
+    const targets = await this.#positionsAt(await streamsOf(this.database, await this.get(name)), rewind.to);
+    const rewound = (position: Position): Position => {
+      const { offset } = mustFind(targets, (each) => isSamePartition(each, position), 'a task keeps to its streams');
+      return offset < position.offset ? { ...position, offset, origins: {} } : position;
+    };
+    await this.#underNewEpoch(name, async (sql, { id }, tasks) => {
+      for (const { task, positions } of tasks) {
+        const [key, value] = rewind.stateOf(positions);
+        const json = JSON.stringify(positions.map(rewound));
+        await sql.rows('UPDATE tasks SET positions = $3 WHERE group_id = $1 AND task = $2', [id, task, json]);
+        await sql.rows('INSERT INTO task_state VALUES ($1, $2, $3, $4)', [id, task, Buffer.from(key), value]);
+      }
     });
   }
 

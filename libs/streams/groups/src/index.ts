@@ -4,7 +4,7 @@ export { EffectWriters, type Commit, type EffectWriter } from './checkpoints/eff
 export { PostgresCheckpointStore } from './checkpoints/postgres-store.js';
 export { reconcileCheckpoints } from './checkpoints/reconcile.js';
 export { countRefusedPatches } from './checkpoints/task-counts.js';
-export { ConsumerGroups } from './consumer-groups.js';
+export { ConsumerGroups, type Rewind } from './consumer-groups.js';
 export {
   DEFINITION_KIND,
   DELETED_GROUPS_CHANNEL,

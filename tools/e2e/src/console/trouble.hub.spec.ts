@@ -1,4 +1,6 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { once } from 'node:events';
+import http from 'node:http';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { typed, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 import { launch, Visitor } from './browser.js';
@@ -22,8 +24,12 @@ test('trouble shows with its cause on the overview, in its list and on its page'
   await hub.call('DELETE', `/api/streams/${target}`);
   const set = await hub.define([typed('celsius Decimal')], { feeds: [{ stream: feed }] });
   await hub.post(`/api/streams/${feed}/events`, { celsius: 'warm' });
+  // The shared hub allows no other address of this machine.
+  const server = http.createServer((_, response) => response.writeHead(503).end());
+  await once(server.listen(0, '127.0.0.2'), 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
   const job = await hub.addJob('SELECT n INTO hook FROM feed', {
-    outputs: { hook: { webhook: { url: hub.closedUrl } } },
+    outputs: { hook: { webhook: { url: `http://127.0.0.2:${server.address().port}` } } },
   });
   await job.send({ n: 1 });
 
@@ -31,7 +37,7 @@ test('trouble shows with its cause on the overview, in its list and on its page'
     [rule]: `Its sensor "${sensor}" is not a registered device.`,
     [route]: `Its target "${target}" does not exist.`,
     [set.name]: /It has 1 dead letter. The latest: .*celsius/,
-    [job.name]: 'The webhook "hook" has not taken 1 row.',
+    [job.name]: 'The webhook "hook" has not taken 1 row. It answered 503.',
   };
   for (const [name, cause] of Object.entries(causes)) await me.see(cause, me.row(name));
   await me.inspect('troubled-overview');
@@ -50,8 +56,7 @@ test('trouble shows with its cause on the overview, in its list and on its page'
 
   const [status, doctor] = await Promise.all([hub.cli('status'), hub.cli('doctor')]);
   for (const { stdout } of [status, doctor]) for (const name of [rule, route]) expect(stdout).toContain(causes[name]);
-  for (const path of [`/api/processors/${rule}`, `/api/routes/${route}`, `${job.route}?allowLoss=true`])
-    await hub.call('DELETE', path);
+  for (const path of [`/api/processors/${rule}`, `/api/routes/${route}`, job.route]) await hub.call('DELETE', path);
   expect(me.complaints).toEqual([]);
 });
 

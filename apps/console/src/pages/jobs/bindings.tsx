@@ -30,7 +30,7 @@ function choiceOf(entry: JobInput | JobOutput): string {
   return 'file' in entry ? FILE : choiceOfKind(outsideKindOf(entry));
 }
 
-export function Bindings({ plan, draft: { inputs, outputs, functions }, onChange }: Props) {
+export function Bindings({ plan, draft: { inputs, outputs, functions, keptFiles }, onChange }: Props) {
   const streams = useGet('GET /api/streams').data ?? [];
   const names = streams.map(nameOf);
   const chosen = (alias: string, entries: Record<string, JobInput | JobOutput>) =>
@@ -61,7 +61,7 @@ export function Bindings({ plan, draft: { inputs, outputs, functions }, onChange
               ...streams.flatMap(({ definition }) => definition ?? []),
               { value: FILE, label: 'A file', disabled: true },
             ]}
-            value={chosen(alias, inputs)}
+            value={keptFiles.includes(alias) && !Object.hasOwn(inputs, alias) ? FILE : chosen(alias, inputs)}
             onChange={(value) => read(alias, { dataSet: value })}
           />
           <FilePicker label="File" onPick={({ format, text }) => read(alias, { file: { format, text } })} />

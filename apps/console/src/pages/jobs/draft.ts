@@ -5,6 +5,8 @@ export interface Draft extends JobTerms {
   readonly inputs: Record<string, JobInput>;
   readonly outputs: Record<string, JobOutput>;
   readonly functions: Record<string, string>;
+  /** The names whose files the stored job has. */
+  readonly keptFiles: readonly string[];
 }
 
 export const NEW_DRAFT: Draft = {
@@ -15,17 +17,22 @@ GROUP BY IoTHub.ConnectionDeviceId, TumblingWindow(second, 10)`,
   inputs: {},
   outputs: {},
   functions: {},
+  keptFiles: [],
 };
 
 /** The hub shows an attached file by its size alone, and keeps it if a change does not name it. */
 export function draftOf(job: Answer<'GET /api/jobs/:name'>): Draft {
   const { name, plan, status, etag, usedBy, inputs, outputs, functions = {}, ...terms } = job;
   const named = Object.entries(inputs).filter(([, input]) => !('file' in input));
-  return { ...terms, inputs: Object.fromEntries(named), outputs, functions } as Draft;
+  const keptFiles = Object.entries(inputs).flatMap(([alias, input]) => ('file' in input ? alias : []));
+  return { ...terms, inputs: Object.fromEntries(named), outputs, functions, keptFiles } as Draft;
 }
 
 /** Leaves out the entries that the query does not use, which the hub would refuse. */
-export function termsOf({ inputs, outputs, functions, ...terms }: Draft, plan: Preview['plan'] | undefined): JobTerms {
+export function termsOf(
+  { inputs, outputs, functions, keptFiles, ...terms }: Draft,
+  plan: Preview['plan'] | undefined,
+): JobTerms {
   const only = <Entry>(entries: Record<string, Entry>, used: readonly string[] = []) =>
     Object.fromEntries(Object.entries(entries).filter(([alias]) => used.includes(alias)));
   return {

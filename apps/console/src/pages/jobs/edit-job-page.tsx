@@ -15,7 +15,7 @@ import CodeEditor from '../../ui/code-editor';
 import type { Fields } from '../../ui/fields';
 import { Note, Page, Panel, Status } from '../../ui/page';
 import { StartField, startOf } from '../../ui/start-field';
-import { Loaded, Problem } from '../../ui/states';
+import { Loaded, Problem, Warning } from '../../ui/states';
 import { useUnsaved } from '../../ui/unsaved';
 import { Bindings } from './bindings';
 import { draftOf, NEW_DRAFT, termsOf, usualWaitOf, type Draft } from './draft';
@@ -51,8 +51,8 @@ export default function EditJobPage() {
 }
 
 /** The first check learns which names the query uses, and the second judges their entries. */
-async function check(draft: Draft) {
-  const ask = (plan?: JobCheck['plan']) => hub.call('POST /api/jobs/check', { body: termsOf(draft, plan) });
+async function check(draft: Draft, job: string | undefined) {
+  const ask = (plan?: JobCheck['plan']) => hub.call('POST /api/jobs/check', { body: { ...termsOf(draft, plan), job } });
   const first = await ask();
   return { ...(first.plan ? await ask(first.plan) : first), terms: termsOf(draft, first.plan) };
 }
@@ -65,7 +65,10 @@ function describeProblem(problem: NonNullable<JobCheck['problem']>): string {
   return remedy ? `${firstLine(problem.detail)} ${remedy}` : firstLine(problem.message);
 }
 
-function marksOf({ problem, plan }: JobCheck, state: EditorState): Diagnostic[] {
+const warningsOf = ({ plan }: JobCheck) => plan?.notes.filter(({ kind }) => kind === 'warning') ?? [];
+
+function marksOf(checked: JobCheck, state: EditorState): Diagnostic[] {
+  const { problem } = checked;
   const mark = (
     severity: Diagnostic['severity'],
     { message, line, column = 1 }: { message: string; line?: number; column?: number },
@@ -75,8 +78,7 @@ function marksOf({ problem, plan }: JobCheck, state: EditorState): Diagnostic[] 
     const to = Math.max(at, state.wordAt(at)?.to ?? Math.min(at + 1, state.doc.length));
     return [{ severity, message: firstLine(message), from: at, to }];
   };
-  const warnings = plan?.notes.filter(({ kind }) => kind === 'warning') ?? [];
-  return [...(problem ? mark('error', problem) : []), ...warnings.flatMap((note) => mark('warning', note))];
+  return [...(problem ? mark('error', problem) : []), ...warningsOf(checked).flatMap((note) => mark('warning', note))];
 }
 
 function Editor({ job }: { job?: Answer<'GET /api/jobs/:name'> }) {
@@ -87,9 +89,13 @@ function Editor({ job }: { job?: Answer<'GET /api/jobs/:name'> }) {
   const change = (part: Partial<Draft>) => setDraft((before) => ({ ...before, ...part }));
   useUnsaved(JSON.stringify(draft) !== JSON.stringify(initial));
   const [settled] = useDebouncedValue(draft, 350);
-  const { data: checked, error } = useQuery({
-    queryKey: ['get', 'check', settled],
-    queryFn: () => check(settled),
+  const {
+    data: checked,
+    error,
+    isPlaceholderData,
+  } = useQuery({
+    queryKey: ['get', 'check', settled, name],
+    queryFn: () => check(settled, name),
     placeholderData: keepPreviousData,
   });
   // While the text does not parse, the form beside it stays as it was.
@@ -108,7 +114,9 @@ function Editor({ job }: { job?: Answer<'GET /api/jobs/:name'> }) {
     (state: EditorState) => marksOf(isExample ? {} : (checked ?? {}), state),
     [checked, isExample],
   );
-  const currentTerms = async () => (await check(draft)).terms;
+  const warnings = warningsOf(checked ?? {});
+  const isSound = checked && !checked.problem && warnings.length === 0 && settled === draft && !isPlaceholderData;
+  const currentTerms = async () => (await check(draft, name)).terms;
 
   const start = async (fields: Fields) => {
     const body = { ...(await currentTerms()), name: fields.text('name'), start: startOf(fields) };
@@ -134,7 +142,7 @@ function Editor({ job }: { job?: Answer<'GET /api/jobs/:name'> }) {
           <Panel
             title="Query"
             about="Ctrl-Space completes inputs and fields."
-            actions={checked && !checked.problem && <Status tone="good">No problems</Status>}
+            actions={isSound && <Status tone="good">No problems</Status>}
             h="100%"
           >
             <CodeEditor
@@ -150,6 +158,11 @@ function Editor({ job }: { job?: Answer<'GET /api/jobs/:name'> }) {
             ) : (
               <Problem error={error ?? (checked?.problem && { message: describeProblem(checked.problem) })} />
             )}
+            {warnings.map(({ line, column, message }) => (
+              <Warning key={`${line} ${column} ${message}`}>
+                Line {line}: {message}
+              </Warning>
+            ))}
           </Panel>
         </Grid.Col>
         <Grid.Col span={{ base: 12, lg: 4 }}>
@@ -178,7 +191,7 @@ function Editor({ job }: { job?: Answer<'GET /api/jobs/:name'> }) {
           </Panel>
         </Grid.Col>
       </Grid>
-      <PreviewPanel plan={plan} currentTerms={currentTerms} />
+      <PreviewPanel job={name} draft={draft} plan={plan} currentTerms={currentTerms} />
     </Page>
   );
 }

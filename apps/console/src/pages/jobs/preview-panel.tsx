@@ -1,7 +1,7 @@
 import { Chip, Group, Stack, Text } from '@mantine/core';
 import { useMutation } from '@tanstack/react-query';
 import { Play } from 'lucide-react';
-import { useState } from 'react';
+import { useEffect, useState } from 'react';
 import type { JobTerms, Preview } from '#core/api';
 import { hub } from '../../api/client';
 import { isNumeric } from '../../api/json';
@@ -11,16 +11,19 @@ import { FilePicker, type PickedFile } from '../../ui/file-picker';
 import { brief, plural } from '../../ui/format';
 import { Note, Panel } from '../../ui/page';
 import { Empty, Problem, Warning } from '../../ui/states';
+import type { Draft } from './draft';
 import { PlanGraph } from './plan-graph';
 
 const ROWS_SHOWN = 100;
 
 interface PreviewPanelProps {
+  readonly job: string | undefined;
+  readonly draft: Draft;
   readonly plan: Preview['plan'] | undefined;
   readonly currentTerms: () => Promise<JobTerms>;
 }
 
-export function PreviewPanel({ plan, currentTerms }: PreviewPanelProps) {
+export function PreviewPanel({ job, draft, plan, currentTerms }: PreviewPanelProps) {
   const [files, setFiles] = useState<[alias: string, file: PickedFile][]>([]);
   const picked = files.filter(([alias]) => plan?.inputs.includes(alias));
   const preview = useMutation({
@@ -29,9 +32,12 @@ export function PreviewPanel({ plan, currentTerms }: PreviewPanelProps) {
         picked.length > 0
           ? Object.fromEntries(picked.map(([alias, { format, text }]) => [alias, { format, text }]))
           : undefined;
-      return hub.call('POST /api/jobs/preview', { body: { ...(await currentTerms()), files: given } });
+      return hub.call('POST /api/jobs/preview', { body: { ...(await currentTerms()), job, files: given } });
     },
   });
+  // Rows must not stand under a query or a file that did not give them.
+  const { reset } = preview;
+  useEffect(() => reset(), [reset, draft, files]);
   const without = (alias: string) => files.filter(([other]) => other !== alias);
   const actions = (
     <>
@@ -70,7 +76,11 @@ export function PreviewPanel({ plan, currentTerms }: PreviewPanelProps) {
           </Group>
         )}
         <Problem error={preview.error} />
-        {preview.data ? <Results preview={preview.data} /> : !preview.error && <Note>No preview yet.</Note>}
+        {preview.data ? (
+          <Results preview={preview.data} />
+        ) : (
+          !preview.error && <Note>No preview of this query yet.</Note>
+        )}
       </Panel>
       {shown && (
         <Panel title="Plan" about={preview.data ? 'With the counts of the last preview.' : shown.why}>

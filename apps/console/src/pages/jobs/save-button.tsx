@@ -33,8 +33,8 @@ export function SaveButton({ job, currentTerms }: Props) {
       <Checkbox
         name="state"
         value="reset"
-        label="Drop its open windows"
-        description="Needed only if the new query cannot keep them. The hub says so."
+        label="Rebuild its open windows"
+        description="Needed only if the new query cannot keep them. The job then reads their events again."
       />
     </DialogButton>
   );

@@ -5,11 +5,11 @@ import { isBuiltIn } from '../../api/hub';
 import { useCan } from '../../api/session';
 import { consumerPage, page } from '../../paths';
 import { DataTable } from '../../ui/data-table';
-import { statusOf, troublesOf } from '../../ui/trouble';
 import { brief, capital, count, rate } from '../../ui/format';
 import { Graph } from '../../ui/heavy';
 import { Facts, Page, Panel, Status, To } from '../../ui/page';
 import { Empty, Loaded, Warning } from '../../ui/states';
+import { statusOf, troublesOf } from '../../ui/trouble';
 import { CONSUMERS_DRAWN, flowOf } from './flow';
 import { useOverview, type LiveOverview } from './live-overview';
 

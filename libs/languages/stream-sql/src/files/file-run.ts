@@ -8,13 +8,15 @@ import { timesOnly, type Plan } from '../plan/plan.js';
 import { Engine } from '../run/engine.js';
 import type { Sink } from '../run/sink.js';
 import type { TimePolicy } from '../time/policy.js';
+import type { SqlRecord } from '../values/value.js';
 import { CsvTyping } from './csv-typing.js';
 import { InputFile } from './input-file.js';
 import { referenceRecords, type QueryFile } from './records.js';
 
 export interface FileRun {
   readonly inputs: Readonly<Record<string, QueryFile>>;
-  readonly references: Readonly<Record<string, QueryFile>>;
+  /** Each is a file, or the rows of a data set. */
+  readonly references: Readonly<Record<string, QueryFile | readonly SqlRecord[]>>;
   /** These are JavaScript sources. */
   readonly functions: Readonly<Record<string, string>>;
   readonly policy: TimePolicy;
@@ -49,7 +51,7 @@ export async function runOnFiles(plan: Plan, run: FileRun, pagesHeld = PAGES_HEL
   try {
     const engine = new Engine(plan, { sink, policy, functions });
     for (const [name, file] of references)
-      engine.setReference(name, await referenceRecords(name, file, reading, typing));
+      engine.setReference(name, 'open' in file ? await referenceRecords(name, file, reading, typing) : file);
     const flush = () => run.flush(files.reduce((sum, { events }) => sum + events, 0));
     let outlooks: Map<InputFile, Stretch[]> | undefined;
     const earliestLeft = (file: InputFile) =>

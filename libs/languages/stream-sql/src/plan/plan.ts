@@ -54,10 +54,17 @@ export interface Alias {
 export interface Input extends Alias {
   /** These are the fields that the query names, in lower case. */
   readonly fields: Set<string>;
+  /** These are the paths that nothing but its events could have. */
+  readonly paths: { readonly names: readonly string[]; readonly span: Span }[];
   readsAllFields: boolean;
   needsMetadata: boolean;
   /** This is the path of its declared key, which whoever pushes its events must check. */
   readonly keyPath: string | undefined;
+}
+
+export interface Output extends Alias {
+  /** This has the columns of each statement that writes to it, unless events decide them. */
+  readonly columnLists: (readonly string[])[];
 }
 
 export interface Plan {
@@ -68,7 +75,7 @@ export interface Plan {
   readonly nodes: readonly Node[];
   readonly inputs: readonly Input[];
   readonly references: readonly Alias[];
-  readonly outputs: readonly Alias[];
+  readonly outputs: readonly Output[];
   readonly functions: readonly Alias[];
   readonly needsSandbox: boolean;
   readonly notes: readonly Note[];

@@ -14,7 +14,7 @@ import {
 import type { Locale } from '../values/convert.js';
 import { Compiler } from './expressions.js';
 import { Graph } from './graph.js';
-import { textColumnsOf, type Alias, type Input, type Plan } from './plan.js';
+import { textColumnsOf, type Alias, type Input, type Output, type Plan } from './plan.js';
 import { unionOf, type PartitionKey, type Relation } from './relation.js';
 import { rowScope } from './row-scope.js';
 import { SelectPlan, type Script } from './select.js';
@@ -61,12 +61,13 @@ class Planner implements Script {
   readonly #inputs = new Aliases<Input>((alias) => ({
     ...alias,
     fields: new Set(),
+    paths: [],
     readsAllFields: false,
     needsMetadata: false,
     keyPath: this.options.declaredKeyOf?.(alias.name)?.path,
   }));
   readonly #references = new Aliases((alias) => alias);
-  readonly #outputs = new Aliases((alias) => alias);
+  readonly #outputs = new Aliases<Output>((alias) => ({ ...alias, columnLists: [] }));
   readonly #functions = new Aliases((alias) => alias);
   readonly #definitions = new Map<string, Tree['steps'][number]>();
   readonly #steps = new Map<string, Relation>();
@@ -104,8 +105,9 @@ class Planner implements Script {
       if (stray) throw this.query.error(stray.span, 'The parts of a UNION go to one output.');
       const isTaken = this.#outputs.all.some(({ name }) => name.toLowerCase() === into.text.toLowerCase());
       if (isTaken) this.query.note('extension', into.span, `Two statements write to "${into.text}".`);
-      const { name } = this.#outputs.of(into);
-      this.#planQuery({ selects }, name, name);
+      const { name, columnLists } = this.#outputs.of(into);
+      const { columns } = this.#planQuery({ selects }, name, name);
+      if (columns) columnLists.push(columns);
     }
     const plan = {
       query: this.query,

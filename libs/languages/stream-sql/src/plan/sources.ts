@@ -79,6 +79,8 @@ export class Sources {
     otherwise ??= this.#fallbackFor(path, first);
     if (!otherwise && !members.some(({ relation }) => mayHave(relation, first)))
       this.#warnOfMissing(path, first, members);
+    if (!otherwise && members.length === 1)
+      members[0]?.relation.input?.paths.push({ names: [first, ...inner], span: path.span });
 
     const slots = members.map(({ slot }) => slot);
     const field = new Field(first);

@@ -108,6 +108,11 @@ export class Engine {
     return this.#holders.some(({ holder }) => holder.due < Infinity);
   }
 
+  /** This is the earliest time for which a row waits, in microseconds, or Infinity. */
+  get due(): number {
+    return Math.min(...this.#holders.map(({ holder }) => holder.due));
+  }
+
   /** Tells how far `advance` has come, in microseconds. */
   get clock(): number {
     return this.#progress.clock;

@@ -10,6 +10,7 @@ const DEFAULT_GAP_SECONDS = 60;
 /** Each row is a command. Its own columns outrank the output's settings. */
 export const commands: Output<'commands'> = {
   effect: 'command',
+  columns: ['deviceId', 'body'],
   bind: async (output) => output,
 
   effectOf(record, output): CommandEffect {

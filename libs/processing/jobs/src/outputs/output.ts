@@ -25,6 +25,8 @@ export interface RowEffect extends Effect {
 export interface Output<Kind extends OutputKind = OutputKind> {
   /** The kind of effect that each row becomes. */
   readonly effect: string;
+  /** The columns that each row must have. */
+  readonly columns?: readonly string[];
   /** Refuses an output that could not work, and gives the form in which it is stored. */
   bind(output: OutputOf<Kind>, surroundings: Surroundings): Promise<JobOutput>;
   /** Throws `DataError` for a row that the output cannot take. */

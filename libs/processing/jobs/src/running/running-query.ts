@@ -19,6 +19,7 @@ import { STATUS_KEY, Troubles, type TaskStatus } from '../job-status.js';
 import { outputFor } from '../outputs/outputs.js';
 import type { Section } from '../portions/portion.js';
 import { packState, unpackState } from '../stored-state.js';
+import { WRITTEN_KEY, WrittenRows, type Written } from '../written.js';
 import { RowEffects } from './effects.js';
 import { Failures, replayingOf } from './failures.js';
 import { QueryInputs } from './query-inputs.js';
@@ -39,6 +40,11 @@ export class RunningQuery {
   readonly engine: Engine;
   readonly #inputs: QueryInputs;
   readonly #troubles: Troubles;
+  /** It is there if the job has rebuilt its windows. */
+  readonly #written: WrittenRows | undefined;
+  readonly #lastRows: Map<string, number>;
+  /** Otherwise a row comes because its time has. */
+  #isPushing = false;
   #effects: RowEffects;
   #failures = new Failures();
   #sharedEvents: number;
@@ -50,6 +56,9 @@ export class RunningQuery {
     const { groupId, spec, plan, readings, functions, positions, limits } = setup;
     const state = new Map([...setup.state].map(([key, value]) => [key, unpackState(value)]));
     const status = JSON.parse(state.get(STATUS_KEY) ?? 'null') as TaskStatus | null;
+    const written = state.get(WRITTEN_KEY);
+    this.#written = written === undefined ? undefined : new WrittenRows(JSON.parse(written) as Written[]);
+    this.#lastRows = new Map(status?.lastRows);
     const streamOf = (name: string) =>
       mustFind(readings, ({ input }) => input.name === name, 'each input is bound').stream.name;
     this.engine = new Engine(plan, {
@@ -83,7 +92,10 @@ export class RunningQuery {
 
   /** Returns the first row that is left. */
   push(block: RecordBlock, isMuted: boolean, shouldPause: () => boolean): number {
-    return this.#inputs.push(block, isMuted, shouldPause);
+    this.#isPushing = true;
+    const left = this.#inputs.push(block, isMuted, shouldPause);
+    this.#isPushing = false;
+    return left;
   }
 
   /** In place of pushing its events. Returns false, and takes nothing, if any of them is late. */
@@ -102,10 +114,17 @@ export class RunningQuery {
       this.#failures.keep(replay, "A window's row cannot be replayed. Start the job from an earlier time.");
     else if (!this.setup.positions.some((position) => position.stream === stream))
       this.#failures.keep(replay, `The job no longer reads "${stream}".`);
+    else if (this.#written?.isReadAgain(replay.record))
+      this.#failures.keep(
+        replay,
+        'The job has read it again to rebuild its windows, so a replay could count it twice.',
+      );
     else {
+      this.#isPushing = true;
       const block = new RecordBlock();
       block.add(RecordView.of(replay.record), undefined, false);
       this.#inputs.push(block, isMuted, () => false, replayingOf(replay, Object.keys(this.setup.spec.outputs)));
+      this.#isPushing = false;
     }
   }
 
@@ -123,6 +142,8 @@ export class RunningQuery {
     const status: TaskStatus = {
       steps: [...engine.counters].map(([name, counters]) => ({ name, ...counters })),
       watermarkMs: Number.isFinite(engine.watermark) ? Math.floor(engine.watermark / 1000) : null,
+      dueMs: engine.isHolding ? Math.floor(engine.due / 1000) : null,
+      lastRows: [...this.#lastRows],
       stateBytes: size,
       sharedEvents: this.#sharedEvents,
       ...this.#troubles.status,
@@ -147,12 +168,17 @@ export class RunningQuery {
   #write(alias: string, record: SqlRecord, row: Row): void {
     const { spec, limits } = this.setup;
     if (row.time < (spec.outputFromMs ?? -Infinity) * 1000) return;
+    if (!this.#isPushing) {
+      if (this.#written?.isOut(alias, row)) return;
+      this.#lastRows.set(alias, row.time);
+    } else if (this.#written?.isReadAgain(row.cause)) return;
     const output = must(spec.outputs[alias], 'each alias of the query has its entry');
     const effect = outputFor(output).effectOf(record, output, { alias, maxMessageBytes: limits.maxMessageBytes });
     this.#effects.addRow(effect, row, this.engine.clock / 1000);
   }
 
   #fail(failure: Failure): void {
+    if (this.#written?.isPast(failure)) return;
     const { time, cause } = failure;
     const { counters, watermark } = this.engine;
     // The watermark is never past the arrival less the tolerance.

@@ -1,0 +1,71 @@
+import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { typed } from '#testing';
+import { useSharedHub } from '#testing/vitest';
+import { launch, Visitor } from './browser.js';
+
+const hub = useSharedHub();
+let browser, me;
+
+beforeAll(async () => {
+  browser = await launch();
+  me = await Visitor.arrive(browser, hub.status.apiUrl);
+  me.page.on('dialog', (dialog) => dialog.accept());
+  await me.page.goto((await hub.post('/api/session/links', {})).url);
+  await me.page.getByRole('navigation').waitFor();
+});
+afterEach(() => expect(me.complaints.splice(0)).toEqual([]));
+afterAll(() => browser?.close());
+
+test('the editor finds a misspelt field and a missing column, and drops the preview of another query', async () => {
+  const [feed, output] = [await hub.addStream(), await hub.addStream()];
+  await hub.post(`/api/streams/${feed}/events`, { Data: 21.5 });
+  const mean = (field) => `SELECT AVG(${field}) AS mean INTO ${output} FROM ${feed} GROUP BY TumblingWindow(second, 9)`;
+  await me.page.goto('/console/new-job');
+  await me.fill({ Query: mean('data') });
+  await me.see('No problems');
+  await me.press('Preview');
+  await me.see('21.5', me.panel('Preview'));
+
+  await me.fill({ Query: mean('Dta') });
+  await me.see(/No recent event of ".*" has "Dta", so it may always be NULL. Did you mean "Data"/);
+  await me.see('No preview of this query yet.');
+  expect(await me.front.textContent()).not.toMatch(/No problems|21\.5/);
+  await me.inspect('misspelt-field');
+
+  await me.fill({ Query: `SELECT 'ON' AS body INTO commands FROM ${feed}` });
+  await me.see('The rows for "commands" need a column "deviceId".');
+});
+
+test('a job that joins a file has no problem, and a file is previewed against that file and a data set', async () => {
+  const limits = await hub.define([typed('room String indexed'), typed('most Decimal')]);
+  await limits.post({ room: 'hall', most: 7.25 });
+  await limits.caughtUp();
+  const feed = await hub.addStream();
+  await hub.post(`/api/streams/${feed}/events`, { room: 'cellar' });
+  const job = await hub.addJob(
+    `SELECT l.most, n.name FROM ${feed} f JOIN ${limits.name} l ON f.room = l.room JOIN names n ON f.room = n.room`,
+    { inputs: { names: { file: { format: 'csv', text: 'Room;Name\nhall;Great Hall\n' } } } },
+  );
+  await me.page.goto(`/console/jobs/${job.name}/edit`);
+  await me.see('No problems');
+  expect(await me.field('JOIN names').inputValue()).toBe(':file');
+  const [chooser] = await Promise.all([me.page.waitForEvent('filechooser'), me.press(`File for ${feed}`)]);
+  await chooser.setFiles({ name: 'rooms.jsonl', mimeType: 'text/plain', buffer: Buffer.from('{"room":"hall"}') });
+  await me.see('rooms.jsonl');
+  await me.press('Preview');
+  await me.see('7.25', me.row('Great Hall'));
+});
+
+test('a change that cannot keep the open windows rebuilds them', async () => {
+  const sums = (aggregate) => `SELECT ${aggregate}(n) AS total FROM feed GROUP BY SlidingWindow(hour, 1)`;
+  const job = await hub.addJob(sums('MAX'));
+  await job.send([{ n: 1 }, { n: 2 }]);
+  await job.rows(1);
+  await me.page.goto(`/console/jobs/${job.name}/edit`);
+  await me.fill({ Query: sums('SUM') });
+  await me.open('Save');
+  await me.fill({ 'Rebuild its open windows': true });
+  await me.confirm('Save');
+  await job.send({ n: 4 });
+  expect(await job.rows(2)).toEqual([{ total: 2 }, { total: 7 }]);
+});
