@@ -7,6 +7,7 @@ import { onDemand } from './ui/heavy';
 import { Page } from './ui/page';
 import { Empty, Loading } from './ui/states';
 import { useDraftGuard } from './ui/unsaved';
+import { useZoneName } from './ui/zone';
 
 const PAGES = Object.entries({
   devices: () => import('./pages/devices/devices-page'),
@@ -35,6 +36,8 @@ const PAGES = Object.entries({
 const SignInPage = onDemand(() => import('./pages/sign-in-page'));
 
 export function App() {
+  // Every page is drawn again when the zone changes.
+  useZoneName();
   const { data: session, isPending, error } = useSession();
   useDraftGuard();
   if (isPending) return <Loading />;

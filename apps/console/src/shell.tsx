@@ -4,6 +4,7 @@ import {
   AppShell,
   Burger,
   Group,
+  NativeSelect,
   NavLink,
   Text,
   useComputedColorScheme,
@@ -38,6 +39,7 @@ import { Brand } from './ui/brand';
 import { Denied } from './ui/needs';
 import { Page, Panel } from './ui/page';
 import { Loading, Problem } from './ui/states';
+import { chooseZone, useZoneName, ZONE_NAMES } from './ui/zone';
 
 /** `ReadAll` opens every page too. */
 type Entry = [label: string, icon: LucideIcon, to: string, anyOf: Permission[]];
@@ -70,6 +72,7 @@ export function Shell({ session }: { session: Session }) {
   const [isOpen, menu] = useDisclosure();
   const isNarrow = useMediaQuery('(width < 48em)');
   const { pathname } = useLocation();
+  const zone = useZoneName();
   const scheme = useComputedColorScheme();
   const { toggleColorScheme } = useMantineColorScheme();
   const isAllowed = ([, , , anyOf]: Entry) =>
@@ -152,6 +155,16 @@ export function Shell({ session }: { session: Session }) {
             ))}
           </Fragment>
         ))}
+        <NativeSelect
+          size="xs"
+          label="Time zone of the console"
+          mt="auto"
+          pt="md"
+          px="sm"
+          data={ZONE_NAMES}
+          value={zone}
+          onChange={({ target }) => chooseZone(target.value)}
+        />
       </AppShell.Navbar>
       <AppShell.Main ref={content} id="content" tabIndex={-1} style={{ outline: 0 }}>
         <ErrorBoundary

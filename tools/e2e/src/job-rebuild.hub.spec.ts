@@ -10,14 +10,14 @@ test('a reset writes the open window whole, and no earlier window, row or dead l
   const query = (total) => `SELECT n + 0 AS n INTO ${copies} FROM feed TIMESTAMP BY at
     SELECT ${total} AS total INTO output FROM feed TIMESTAMP BY at GROUP BY TumblingWindow(second, 10)`;
   const output = await hub.addStream();
-  const job = await hub.addJob(query('COUNT(n)'), { outOfOrderSeconds: 0, outputs: { output: { stream: output } } });
+  const job = await hub.addJob(query('COUNT(n + 0)'), { outOfOrderSeconds: 0, outputs: { output: { stream: output } } });
   const startMs = Date.UTC(2020, 0);
   const send = (...seconds) =>
     job.send(
       seconds.map((n) => ({ n, at: new Date(startMs + n * 1000) })),
       'partitionKey=a',
     );
-  await job.send({ n: 'no time' }, 'partitionKey=a');
+  await job.send({ n: 'x', at: new Date(startMs) }, 'partitionKey=a');
   await send(1, 2, 11, 12, 13);
   await eventually(async () => expect(await hub.bodies(output)).toEqual([{ total: 2 }]));
   await hub.call('DELETE', `/api/dead-letters/${(await hub.deadLetters(job.name))[0].id}`);

@@ -1,4 +1,5 @@
 import { jsonOf } from '../api/json';
+import { wallTime } from './zone';
 
 export const count = (value: number | null | undefined): string => value?.toLocaleString('en') ?? '–';
 
@@ -7,12 +8,12 @@ export const plural = (value: number, noun: string): string => `${count(value)} 
 export const rate = (value: number | undefined): string =>
   value === undefined ? '–' : value.toLocaleString('en', { maximumFractionDigits: value < 10 ? 1 : 0 });
 
-/** It is in the browser's zone, and without the date if that is today. */
+/** It is in the console's zone, and without the date if that is today. */
 export function time(instant: string | number): string {
   const date = new Date(instant);
-  const now = new Date();
-  if (date.getFullYear() <= 1) return 'Never';
-  return date.toDateString() === now.toDateString() ? date.toLocaleTimeString('sv') : date.toLocaleString('sv');
+  if (date.getUTCFullYear() <= 1) return 'Never';
+  const today = wallTime(Date.now()).replace(/ .*/, ' ');
+  return wallTime(date.getTime()).replace(today, '');
 }
 
 export const days = (value: number | null | undefined): string => (value ? plural(value, 'day') : 'For ever');

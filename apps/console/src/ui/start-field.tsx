@@ -1,6 +1,7 @@
 import { NativeSelect, TextInput } from '@mantine/core';
 import { useState } from 'react';
 import type { Fields } from './fields';
+import { instantOf, useZoneName } from './zone';
 
 const POINTS = [
   { value: 'earliest', label: 'The earliest event' },
@@ -11,6 +12,7 @@ const POINTS = [
 /** Asks where in a stream to read from. `usual` names what happens if nothing is chosen. */
 export function StartField({ label, usual }: { label: string; usual?: string }) {
   const [point, setPoint] = useState(usual ? '' : 'earliest');
+  const zone = useZoneName();
   return (
     <>
       <NativeSelect
@@ -20,10 +22,12 @@ export function StartField({ label, usual }: { label: string; usual?: string }) 
         value={point}
         onChange={({ target }) => setPoint(target.value)}
       />
-      {point === 'time' && <TextInput name="startTime" type="datetime-local" step={1} label="Local time" required />}
+      {point === 'time' && (
+        <TextInput name="startTime" type="datetime-local" step={1} label="Time" description={`In ${zone}.`} required />
+      )}
     </>
   );
 }
 
 export const startOf = (fields: Fields): string | undefined =>
-  fields.text('start') === 'time' ? new Date(fields.raw('startTime')).toISOString() : fields.text('start');
+  fields.text('start') === 'time' ? instantOf(fields.raw('startTime')) : fields.text('start');

@@ -5,8 +5,9 @@ import { Zap } from 'lucide-react';
 import { useEffect, useRef, useState } from 'react';
 import { createPortal } from 'react-dom';
 import uPlot from 'uplot';
-import { must } from '#core/base';
+import { DAY_MS, must } from '#core/base';
 import { time } from './format';
+import { useZoneName } from './zone';
 
 export interface Mark {
   readonly key: string;
@@ -20,6 +21,8 @@ interface Props {
   readonly names: readonly string[];
   /** They come in any order, with a value for each name. */
   readonly points: readonly { readonly atMs: number; readonly values: readonly (number | null)[] }[];
+  /** The points are dates, which lie in no zone. Each is given as its midnight in UTC. */
+  readonly isByDate?: boolean;
   readonly marks?: readonly Mark[];
 }
 
@@ -39,22 +42,26 @@ const CLOCK = [
   [1, '{mm}:{ss}.{fff}', null, null, null, null, null, null, 1],
 ];
 const LEAST_SPAN_MS = 10_000;
+const DAY_STEPS = [1, 2, 7, 14, 28, 91, 182, 364, 1820, 3640, 36_400].map((days) => days * DAY_MS);
 const DIGIT_WIDTH = 8;
 
 const figure = (value: number | null | undefined) =>
   value?.toLocaleString('en', { maximumSignificantDigits: 15 }) ?? '–';
 
-export default function TimeChart({ label, names, points, marks = [] }: Props) {
+const dateOf = (atMs: number) => new Date(atMs).toISOString().slice(0, 10);
+
+export default function TimeChart({ label, names, points, isByDate = false, marks = [] }: Props) {
   const { ref, width } = useElementSize<HTMLDivElement>();
   const holder = useRef<HTMLDivElement>(null);
   const [plot, setPlot] = useState<uPlot>();
   const scheme = useComputedColorScheme();
+  const zone = useZoneName();
   const namesKey = JSON.stringify(names);
   const sorted = points.toSorted((a, b) => a.atMs - b.atMs);
   const firstMs = must(sorted[0], 'a chart has a point').atMs;
   const shown = marks.filter(({ atMs }) => atMs >= firstMs);
   const max = Math.max(...[...sorted.slice(-1), ...shown].map(({ atMs }) => atMs));
-  const min = Math.min(firstMs, max - LEAST_SPAN_MS);
+  const min = Math.min(firstMs, max - (isByDate ? DAY_MS : LEAST_SPAN_MS));
 
   useEffect(() => {
     const { lines, text, grid } = LOOKS[scheme];
@@ -76,17 +83,18 @@ export default function TimeChart({ label, names, points, marks = [] }: Props) {
       width: 0,
       height: HEIGHT,
       ms: 1,
+      tzDate: (atMs) => uPlot.tzDate(new Date(atMs), isByDate ? 'UTC' : zone),
       padding: [28, 28, 0, 0],
       cursor: { drag: { x: false } },
       series: [
         {
-          label: 'Time',
-          value: (_, atMs: number | null) => (atMs === null ? 'latest' : time(new Date(atMs).toISOString())),
+          label: isByDate ? 'Date' : `Time in ${zone}`,
+          value: (_, atMs: number | null) => (atMs === null ? 'latest' : isByDate ? dateOf(atMs) : time(atMs)),
         },
         ...series,
       ],
       axes: [
-        { ...axis, values: CLOCK, space: 90 },
+        { ...axis, values: CLOCK, space: 90, ...(isByDate && { incrs: DAY_STEPS }) },
         {
           ...axis,
           size: (_, labels: string[] | null) =>
@@ -97,7 +105,7 @@ export default function TimeChart({ label, names, points, marks = [] }: Props) {
     const made = new uPlot(options, [[]], must(holder.current, 'effects run after the first paint'));
     setPlot(made);
     return () => made.destroy();
-  }, [namesKey, scheme]);
+  }, [namesKey, scheme, zone, isByDate]);
 
   useEffect(() => {
     if (plot?.series.length !== names.length + 1) return;

@@ -267,12 +267,12 @@ test('the grid shows new rows, and sorts, filters, pages and exports on the serv
   ).toEqual([expect.stringContaining('Sensor'), expect.stringContaining("O'Neil")]);
   await me.press("Remove Sensor contains 'O''Neil'");
   await me.open('Filter');
-  await me.fill({ Column: 'At', Comparison: '=', Value: '2030-01-01T08:00' });
+  await me.fill({ Column: 'At', Comparison: '=', Value: '2030-01-01T13:30' });
   await me.confirm('Apply');
-  await me.see('At = 2030-01-01T08:00:00.000Z');
+  await me.see('At = 2030-01-01 13:30:00');
   await eventually(async () => expect(await me.cells('Rows', 4)).toEqual(['0.1']));
   await me.tab('Chart');
-  await me.press('Remove At = 2030-01-01T08:00:00.000Z');
+  await me.press('Remove At = 2030-01-01 13:30:00');
   await me.open('Filter');
   await me.fill({ Column: 'Value', Comparison: '>', Value: '1' });
   await me.confirm('Apply');

@@ -38,6 +38,7 @@ export function ChartTab({ set, fields, time }: { set: string; fields: readonly 
       </Panel>
     );
 
+  const isByDate = fields.some(({ name, dataType }) => name === time && dataType === 'Date');
   const lineOf = (row: Row) => (label ? brief(row[label]).slice(0, 40) || '(none)' : value);
   return (
     <Panel>
@@ -71,7 +72,7 @@ export function ChartTab({ set, fields, time }: { set: string; fields: readonly 
           }));
           return (
             <>
-              <TimeChart label={`Chart of ${value}`} names={names} points={points} />
+              <TimeChart label={`Chart of ${value}`} names={names} points={points} isByDate={isByDate} />
               <Note>
                 By {time}.{all.length === ROWS && ` A sample: the latest ${count(ROWS)} rows.`}
                 {lines.length > LINES && ` ${LINES} of ${count(lines.length)} lines. Filter to see others.`}

@@ -5,6 +5,7 @@ import { DialogButton } from '../../ui/actions';
 import type { Fields } from '../../ui/fields';
 import { FilterPill } from '../../ui/filter-pill';
 import { useView } from '../../ui/view';
+import { useZoneName } from '../../ui/zone';
 import { ARRIVAL, conditionOf, describeCondition, EMPTINESS, OPERATORS, type Field } from './odata';
 
 const INPUTS: Partial<Record<Field['dataType'], string>> = { Date: 'date', DateTime: 'datetime-local' };
@@ -21,6 +22,7 @@ export function useFilters() {
 
 export function Filters({ fields }: { fields: readonly Field[] }) {
   const { filters, setFilters } = useFilters();
+  const zone = useZoneName();
   const choices = fields.filter(({ array }) => !array);
   const [field, setField] = useState(choices[0] ?? ARRIVAL);
   const [chosen, choose] = useState('eq');
@@ -59,7 +61,7 @@ export function Filters({ fields }: { fields: readonly Field[] }) {
             key={field.dataType}
             name="value"
             label="Value"
-            description={field.dataType === 'DateTime' && 'In UTC, as the grid shows it.'}
+            description={field.dataType === 'DateTime' && `In ${zone}, as the grid shows it.`}
             type={INPUTS[field.dataType]}
             step={field.dataType === 'DateTime' ? 1 : undefined}
           />

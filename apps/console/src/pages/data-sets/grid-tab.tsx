@@ -1,4 +1,4 @@
-import { Button, Drawer, Group, Stack } from '@mantine/core';
+import { Button, Drawer, Group, Stack, Text } from '@mantine/core';
 import { Download, Table2 } from 'lucide-react';
 import { useState } from 'react';
 import { pathOfRoute, type Query } from '#core/api';
@@ -10,6 +10,7 @@ import { Panel } from '../../ui/page';
 import { Empty, Loaded } from '../../ui/states';
 import { TextBlock } from '../../ui/text-block';
 import { useView } from '../../ui/view';
+import { exactWallTime, useZoneName } from '../../ui/zone';
 import { Filters, useFilters } from './filters';
 import { ARRIVAL, isNumberField, odataQuery, type Field, type Row } from './odata';
 
@@ -18,11 +19,18 @@ const NEWEST_FIRST = `${ARRIVAL.name} desc`;
 /** Counting or sorting a large table takes the database a while, so it is asked less often. */
 const LARGE = { rows: 50_000, everyMs: 10_000 };
 
+const shown = (field: Field | undefined, value: unknown): unknown => {
+  if (field?.dataType !== 'DateTime') return value;
+  if (Array.isArray(value)) return value.map((each) => shown(field, each));
+  return typeof value === 'string' ? exactWallTime(value) : value;
+};
+
 export function GridTab({ set, fields }: { set: string; fields: readonly Field[] }) {
   const { filter } = useFilters();
   const [{ order: chosen, page: pageText }, change] = useView({ order: '', page: '0' });
   const page = Math.max(0, Math.floor(Number(pageText)) || 0);
   const [open, setOpen] = useState<Row>();
+  const zone = useZoneName();
   const order = chosen || NEWEST_FIRST;
   const at = (options: Query) => ({ name: set, query: odataQuery(options) });
   const total = useLive('GET /odata/:name/$count', at({ filter }), {
@@ -34,6 +42,7 @@ export function GridTab({ set, fields }: { set: string; fields: readonly Field[]
     everyMs: isCostly ? LARGE.everyMs : 1000,
   });
 
+  const fieldNamed = (name: string) => fields.find((field) => field.name === name);
   const columnOf = (field: Field): TableColumn<Row> => {
     const { name, array } = field;
     const direction = order === `${name} asc` ? 'ascending' : order === `${name} desc` ? 'descending' : undefined;
@@ -42,20 +51,22 @@ export function GridTab({ set, fields }: { set: string; fields: readonly Field[]
       kind: isNumberField(field) ? 'number' : undefined,
       order: direction,
       onSort: array ? undefined : (to) => change({ order: `${name} ${to === 'ascending' ? 'asc' : 'desc'}` }),
-      cell: (row) => brief(row[name]),
+      cell: (row) => brief(shown(field, row[name])),
     };
   };
   return (
     <Panel>
       <Group gap="xs">
         <Filters fields={fields} />
+        <Text size="xs" c="dimmed" ml="auto">
+          Times are in {zone}, and in the CSV in UTC.
+        </Text>
         <Button
           component="a"
           href={pathOfRoute('GET /odata/:name', at({ filter, orderby: chosen, format: 'csv' }))}
           download={`${set}.csv`}
           variant="default"
           size="xs"
-          ml="auto"
           leftSection={<Download size={14} />}
         >
           CSV
@@ -107,7 +118,7 @@ export function GridTab({ set, fields }: { set: string; fields: readonly Field[]
           {Object.entries(open ?? {})
             .filter(([name, value]) => value !== null || !name.startsWith('_'))
             .map(([name, value]) => (
-              <TextBlock key={name} label={name} text={textOf(value ?? '', 2)} />
+              <TextBlock key={name} label={name} text={textOf(shown(fieldNamed(name), value) ?? '', 2)} />
             ))}
         </Stack>
       </Drawer>

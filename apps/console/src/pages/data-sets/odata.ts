@@ -1,5 +1,6 @@
 import type { Query } from '#core/api';
 import type { Column } from '#core/definitions';
+import { exactWallTime, instantOf } from '../../ui/zone';
 
 export type Field = Pick<Column, 'name' | 'dataType' | 'array'>;
 export type Row = Record<string, unknown>;
@@ -18,7 +19,7 @@ function literalOf({ name, dataType }: Field, typed: string): string {
   if (dataType === 'String') return `'${typed.replaceAll("'", "''")}'`;
   const text = typed.trim();
   if (text === '') return 'null';
-  if (dataType === 'DateTime') return new Date(`${text}Z`).toISOString();
+  if (dataType === 'DateTime') return instantOf(text);
   if (/^(true|false|\d{4}-\d\d-\d\d|-?\d+(\.\d+)?)$/.test(text)) return text;
   throw new Error(`${name} holds values of the type ${dataType}, and "${text}" is none.`);
 }
@@ -39,6 +40,7 @@ export const describeCondition = (condition: string): string =>
   condition
     .replace(/^(\S+) eq null( or \1 eq '')?$/, `$1 ${EMPTINESS.empty}`)
     .replace(/^(\S+) ne null( and \1 ne '')?$/, `$1 ${EMPTINESS.filled}`)
+    .replace(/(?<=^\S+ \w\w )\d{4}-[\d-]+T[\d:.]+Z$/, (iso) => (Date.parse(iso) ? exactWallTime(iso) : iso))
     .replace(/^contains\(([^\s,]+),(.*)\)$/, '$1 contains $2')
     .replace(/(?<=^\S+ )(eq|ne|gt|ge|lt|le)(?= )/, (operator) => OPERATORS[operator as keyof typeof OPERATORS]);
 
