@@ -10,7 +10,10 @@ test('a reset writes the open window whole, and no earlier window, row or dead l
   const query = (total) => `SELECT n + 0 AS n INTO ${copies} FROM feed TIMESTAMP BY at
     SELECT ${total} AS total INTO output FROM feed TIMESTAMP BY at GROUP BY TumblingWindow(second, 10)`;
   const output = await hub.addStream();
-  const job = await hub.addJob(query('COUNT(n + 0)'), { outOfOrderSeconds: 0, outputs: { output: { stream: output } } });
+  const job = await hub.addJob(query('COUNT(n + 0)'), {
+    outOfOrderSeconds: 0,
+    outputs: { output: { stream: output } },
+  });
   const startMs = Date.UTC(2020, 0);
   const send = (...seconds) =>
     job.send(

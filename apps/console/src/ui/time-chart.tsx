@@ -84,7 +84,7 @@ export default function TimeChart({ label, names, points, isByDate = false, mark
       height: HEIGHT,
       ms: 1,
       tzDate: (atMs) => uPlot.tzDate(new Date(atMs), isByDate ? 'UTC' : zone),
-      padding: [28, 28, 0, 0],
+      padding: [28, 40, 0, 0],
       cursor: { drag: { x: false } },
       series: [
         {

@@ -35,7 +35,7 @@ export function StateCell({ trouble, children }: { trouble: Trouble; children: R
     <Stack gap={2} align="flex-start">
       {children}
       {gravest && (
-        <Text size="xs" maw={360} lineClamp={3} title={gravest} style={{ whiteSpace: 'normal' }}>
+        <Text size="xs" miw={{ md: 200 }} maw={360} lineClamp={3} title={gravest} style={{ whiteSpace: 'normal' }}>
           {gravest}
         </Text>
       )}

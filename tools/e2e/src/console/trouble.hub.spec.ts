@@ -39,8 +39,16 @@ test('trouble shows with its cause on the overview, in its list and on its page'
     [set.name]: /It has 1 dead letter. The latest: .*celsius/,
     [job.name]: 'The webhook "hook" has not taken 1 row. It answered 503.',
   };
+  // Other tests leave troubled consumers on this hub, which could crowd these out.
+  await me.page.route('**/api/overview', async (route) => {
+    const json = await (await route.fetch()).json();
+    const consumers = json.consumers.filter(({ name }) => Object.hasOwn(causes, name.split('/')[0]));
+    await route.fulfill({ json: { ...json, consumers } });
+  });
+  await me.page.reload();
   for (const [name, cause] of Object.entries(causes)) await me.see(cause, me.row(name));
   await me.inspect('troubled-overview');
+  await me.page.unrouteAll({ behavior: 'wait' });
   for (const [list, name] of Object.entries({ Routes: route, Jobs: job.name, Processors: rule })) {
     await me.go(list);
     await me.see(causes[name], me.row(name));

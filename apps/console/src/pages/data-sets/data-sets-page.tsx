@@ -8,12 +8,12 @@ import { page } from '../../paths';
 import { Page, PageTabs, Panel, To } from '../../ui/page';
 import { Empty, Loaded } from '../../ui/states';
 import { GroupTroubles } from '../../ui/trouble';
+import { FillButton } from '../definitions/fill-button';
 import { ChartTab } from './chart-tab';
 import { ExcelTab } from './excel-tab';
 import { FolderTree } from './folder-tree';
 import { GridTab } from './grid-tab';
 import { ARRIVAL, SENDER } from './odata';
-import { FillButton } from '../definitions/fill-button';
 
 export default function DataSetsPage() {
   const { name } = useParams();

@@ -14,9 +14,9 @@ import { Facts, Page, Panel, To } from '../../ui/page';
 import { Loaded } from '../../ui/states';
 import { TextBlock } from '../../ui/text-block';
 import { GroupTroubles } from '../../ui/trouble';
+import { FillButton } from './fill-button';
 import { rowsOf } from './property-rows';
 import { PropertyTree } from './property-tree';
-import { FillButton } from './fill-button';
 
 const PostForm = onDemand(() => import('./post-form'));
 

@@ -9,10 +9,10 @@ import { DataTable } from '../../ui/data-table';
 import { Opener } from '../../ui/events';
 import type { Fields } from '../../ui/fields';
 import { bodyOf, brief, plural, time } from '../../ui/format';
+import { NumberField } from '../../ui/number-field';
 import { Panel } from '../../ui/page';
 import { Empty, Loaded } from '../../ui/states';
 import { CommandDrawer, CommandState, senderOf } from './command-drawer';
-import { NumberField } from '../../ui/number-field';
 import { useCan } from '../../api/session';
 
 export function CommandsTab({ device }: { device: Identity }) {

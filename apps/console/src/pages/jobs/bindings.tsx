@@ -8,9 +8,9 @@ import { ActionButton } from '../../ui/action-button';
 import { FilePicker } from '../../ui/file-picker';
 import { CodeEditor } from '../../ui/heavy';
 import { Note } from '../../ui/page';
+import { SelectField } from '../../ui/select-field';
 import type { Draft } from './draft';
 import { OUTPUT_FORMS, outsideKindOf } from './output-forms';
-import { SelectField } from '../../ui/select-field';
 
 /** No stream's name can begin with a colon. */
 const choiceOfKind = (kind: string) => `:${kind}`;

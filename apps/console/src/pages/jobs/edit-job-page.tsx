@@ -13,6 +13,7 @@ import { page } from '../../paths';
 import { DialogButton } from '../../ui/actions';
 import CodeEditor from '../../ui/code-editor';
 import type { Fields } from '../../ui/fields';
+import { NumberField } from '../../ui/number-field';
 import { Note, Page, Panel, Status } from '../../ui/page';
 import { StartField, startOf } from '../../ui/start-field';
 import { Loaded, Problem, Warning } from '../../ui/states';
@@ -20,11 +21,10 @@ import { useUnsaved } from '../../ui/unsaved';
 import { Bindings } from './bindings';
 import { draftOf, NEW_DRAFT, termsOf, usualWaitOf, type Draft } from './draft';
 import { PreviewPanel } from './preview-panel';
-import { streamSql } from './sql-language';
-import { NumberField } from '../../ui/number-field';
 import { SaveButton } from './save-button';
 import { useCan } from '../../api/session';
 import { Denied } from '../../ui/needs';
+import { streamSql } from './sql-language';
 
 const POLICIES = [
   { value: 'exact', label: 'Keep their own time' },

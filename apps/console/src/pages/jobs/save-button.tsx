@@ -18,7 +18,10 @@ export function SaveButton({ job, currentTerms }: Props) {
   const navigate = useNavigate();
   const { opened, requestFor } = useEdit(job, {
     read: () => hub.call('GET /api/jobs/:name', { name }),
-    termsOf: (view): JobTerms => draftOf(view),
+    termsOf(view): JobTerms {
+      const { keptFiles, ...terms } = draftOf(view);
+      return terms;
+    },
   });
   const save = async (fields: Fields) => {
     const { body, headers } = await requestFor(await currentTerms());

@@ -90,11 +90,16 @@ function TroubledConsumers({ consumers }: { consumers: readonly Consumer[] }) {
     .sort((a, b) => Number(Boolean(b.problem)) - Number(Boolean(a.problem)));
   if (troubled.length === 0) return null;
   return (
-    <Panel title="Needs attention">
+    <Panel
+      title="Needs attention"
+      about={
+        troubled.length > CONSUMERS_DRAWN &&
+        `The first ${CONSUMERS_DRAWN} of ${count(troubled.length)}. Consumer groups lists them all.`
+      }
+    >
       <DataTable
         label="Troubled consumers"
-        rows={troubled}
-        maxHeight={320}
+        rows={troubled.slice(0, CONSUMERS_DRAWN)}
         keyOf={({ consumerGroup }) => consumerGroup}
         columns={[
           { title: 'Name', cell: ({ kind, name }) => <To to={consumerPage(kind, name)}>{name}</To> },

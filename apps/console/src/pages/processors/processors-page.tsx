@@ -10,12 +10,12 @@ import { ResourceTable } from '../../ui/data-table';
 import type { Fields } from '../../ui/fields';
 import { count } from '../../ui/format';
 import { Page, Panel, To } from '../../ui/page';
+import { SelectField } from '../../ui/select-field';
 import { StartField, startOf } from '../../ui/start-field';
 import { Empty } from '../../ui/states';
 import { ConsumerState } from '../../ui/trouble';
 import { useConsumers } from '../overview/live-overview';
 import { describeRule, RuleFields, ruleOf } from './rule-fields';
-import { SelectField } from '../../ui/select-field';
 import { Offered } from '../../ui/needs';
 
 export default function ProcessorsPage() {
