@@ -4,7 +4,6 @@ import {
   AppShell,
   Burger,
   Group,
-  NativeSelect,
   NavLink,
   Text,
   useComputedColorScheme,
@@ -155,16 +154,15 @@ export function Shell({ session }: { session: Session }) {
             ))}
           </Fragment>
         ))}
-        <NativeSelect
-          size="xs"
-          label="Time zone of the console"
-          mt="auto"
-          pt="md"
-          px="sm"
-          data={ZONE_NAMES}
-          value={zone}
-          onChange={({ target }) => chooseZone(target.value)}
-        />
+        {/* Mantine's own field would add its code to the first load. */}
+        <div className="zone-choice">
+          <label htmlFor="console-zone">Time zone of the console</label>
+          <select id="console-zone" value={zone} onChange={({ target }) => chooseZone(target.value)}>
+            {ZONE_NAMES.map((name) => (
+              <option key={name}>{name}</option>
+            ))}
+          </select>
+        </div>
       </AppShell.Navbar>
       <AppShell.Main ref={content} id="content" tabIndex={-1} style={{ outline: 0 }}>
         <ErrorBoundary

@@ -71,7 +71,7 @@ export function Troubles({ group, trouble }: { group: string; trouble: Trouble }
 }
 
 export function GroupTroubles({ group }: { group: string }) {
-  const enabled = useCan('ServiceConnect', 'Manage');
+  const enabled = useCan('ServiceConnect', 'Manage', 'ReadAll');
   const { data } = useLive('GET /api/consumer-groups/:name', { name: group }, { enabled });
   return data && <Troubles group={group} trouble={data} />;
 }

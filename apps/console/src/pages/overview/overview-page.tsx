@@ -1,17 +1,17 @@
 import { Group, SimpleGrid, Stack, Text, ThemeIcon } from '@mantine/core';
 import { Check } from 'lucide-react';
-import type { Consumer } from '#core/api';
 import { isBuiltIn } from '../../api/hub';
 import { useCan } from '../../api/session';
-import { consumerPage, page } from '../../paths';
-import { DataTable } from '../../ui/data-table';
-import { brief, capital, count, rate } from '../../ui/format';
-import { Graph } from '../../ui/heavy';
+import { page } from '../../paths';
+import { count, rate } from '../../ui/format';
+import { Graph, onDemand } from '../../ui/heavy';
 import { Facts, Page, Panel, Status, To } from '../../ui/page';
 import { Empty, Loaded, Warning } from '../../ui/states';
-import { statusOf, troublesOf } from '../../ui/trouble';
+import { troublesOf } from '../../ui/trouble';
 import { CONSUMERS_DRAWN, flowOf } from './flow';
 import { useOverview, type LiveOverview } from './live-overview';
+
+const TroubledConsumers = onDemand(() => import('./troubled-consumers'));
 
 const total = (values: readonly (number | null | undefined)[]) =>
   values.reduce<number>((sum, value) => sum + (value ?? 0), 0);
@@ -36,6 +36,9 @@ function Summary({ hub, isCurrent }: { hub: LiveOverview; isCurrent: boolean }) 
   const { devices, streams, consumers, health, services, disk, rateOf } = hub;
   const carriers = streams.filter(({ name }) => name === 'telemetry' || !isBuiltIn(name));
   const deadLetters = total(consumers.map(({ deadLetters }) => deadLetters));
+  const troubled = consumers
+    .filter((consumer) => troublesOf(consumer).length > 0)
+    .sort((a, b) => Number(Boolean(b.problem)) - Number(Boolean(a.problem)));
   const replicas = { Kafka: Number(health.kafka), Postgres: Number(health.postgres), ...services };
   return (
     <>
@@ -45,7 +48,7 @@ function Summary({ hub, isCurrent }: { hub: LiveOverview; isCurrent: boolean }) 
       {disk?.isFilling && (
         <Warning>The hub’s disk is {disk.usedPercent}% full. Once it is full, events are refused.</Warning>
       )}
-      <TroubledConsumers consumers={consumers} />
+      {troubled.length > 0 && <TroubledConsumers troubled={troubled} />}
       <Facts
         asTiles
         of={{
@@ -81,37 +84,6 @@ function Summary({ hub, isCurrent }: { hub: LiveOverview; isCurrent: boolean }) 
         />
       </Panel>
     </>
-  );
-}
-
-function TroubledConsumers({ consumers }: { consumers: readonly Consumer[] }) {
-  const troubled = consumers
-    .filter((consumer) => troublesOf(consumer).length > 0)
-    .sort((a, b) => Number(Boolean(b.problem)) - Number(Boolean(a.problem)));
-  if (troubled.length === 0) return null;
-  return (
-    <Panel
-      title="Needs attention"
-      about={
-        troubled.length > CONSUMERS_DRAWN &&
-        `The first ${CONSUMERS_DRAWN} of ${count(troubled.length)}. Consumer groups lists them all.`
-      }
-    >
-      <DataTable
-        label="Troubled consumers"
-        rows={troubled.slice(0, CONSUMERS_DRAWN)}
-        keyOf={({ consumerGroup }) => consumerGroup}
-        columns={[
-          { title: 'Name', cell: ({ kind, name }) => <To to={consumerPage(kind, name)}>{name}</To> },
-          { title: 'Kind', cell: ({ kind }) => capital(kind) },
-          {
-            title: 'State',
-            cell: (consumer) => <Status tone={statusOf(consumer)[0]}>{statusOf(consumer)[1]}</Status>,
-          },
-          { title: 'Cause', kind: 'prose', cell: (consumer) => brief(troublesOf(consumer).join(' ')) },
-        ]}
-      />
-    </Panel>
   );
 }
 
