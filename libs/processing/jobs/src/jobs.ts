@@ -89,7 +89,7 @@ export class Jobs implements ResourceStore<typeof JOB> {
       );
     }
     const spec = { ...after.spec, outputFromMs: specOf(group).outputFromMs };
-    await this.#amend(sql, group, { spec }, async (groups) => {
+    await this.#amend(sql, group, { spec }, async () => {
       const gainsWindows = !loss.holdsRows && after.plan.nodes.some(holdsRows);
       if (change.state || loss.reason || gainsWindows) await this.#rebuild(sql, group, after);
       for (const [destination, output] of Object.entries(after.spec.outputs)) {

@@ -36,7 +36,8 @@ export const isHolding = (status: TaskStatus | undefined): status is TaskStatus 
 export async function nextArrivalMs({ positions }: SavedTask, eventLog: EventLog): Promise<number> {
   let firstMs = Infinity;
   for (const { stream, partition, offset: read } of positions) {
-    const [starts, ends] = [await eventLog.offsetsAt(stream, 'earliest'), await eventLog.offsetsAt(stream, 'latest')];
+    const starts = await eventLog.offsetsAt(stream, 'earliest');
+    const ends = await eventLog.offsetsAt(stream, 'latest');
     const offset = Math.max(read, starts[partition] ?? 0);
     const end = Math.min(offset + 1, ends[partition] ?? 0);
     for await (const { arrivalMs } of eventLog.recordsIn({ stream, partition, offset, end }))
