@@ -281,7 +281,7 @@ describe('its life', () => {
     ]);
     expect(
       (await hub.request('POST', `/api/consumer-groups/${job.name}/move`, { to: 'earliest' })).json.remedy,
-    ).toMatch(/job start/);
+    ).toMatch(/Start the job/);
     expect((await hub.request('POST', `${job.route}/start`, { commandsFromHistory: true })).status).toBe(400);
     await hub.call('DELETE', job.route);
     expect((await hub.request('GET', `/api/consumer-groups/${job.name}`)).status).toBe(404);
@@ -336,7 +336,7 @@ test.each([
     { query: 'SELECT a INTO commands FROM telemtry' },
     /column 29: There is no stream, definition or step "telemtry". Did you mean "telemetry"/,
   ],
-  [{ query: 'SELECT a FROM telemetry' }, /no stream or definition "output".*write INTO another/],
+  [{ query: 'SELECT a FROM telemetry' }, /no stream or definition "output".*write INTO another/s],
   [{ query: 'SELECT a INTO [a\0] FROM telemetry' }, /cannot hold a NUL/],
   [{ query: 'SELECT a INTO telemetry FROM telemetry' }, /Only devices/],
   [
