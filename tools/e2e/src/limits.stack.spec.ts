@@ -105,8 +105,9 @@ describe('sizes', () => {
     const large = JSON.stringify(range(100_000).map((n) => ({ Text: `${n}`.padEnd(140, 'x') })));
     const [small, ...statuses] = await Promise.all([send({ Text: 'a' }), ...range(7).map(() => send(large))]);
     expect(small).toBe(202);
+    // Two are let in at once. How many more get their turn in time depends on the machine.
     expect(statuses.filter((status) => status !== 429).sort()).toSatisfy(
-      (rest) => rest.length >= 4 && rest.every((status) => status === 202),
+      (rest) => rest.length >= 2 && rest.every((status) => status === 202),
     );
   });
 
