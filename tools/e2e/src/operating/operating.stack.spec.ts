@@ -153,6 +153,12 @@ test('old dead letters, hub events and gaps are deleted, old webhook rows become
   const gaps = () => sql(`SELECT (gap->>'offset')::integer AS n FROM gaps ORDER BY id`);
   await eventually(async () => expect(await gaps()).toEqual(range(20).map((n) => ({ n: n + 6 }))), 150);
 
+  // The outbox is swept apart from the groups.
+  await eventually(
+    async () =>
+      expect(await sql(`SELECT origin FROM outbox WHERE stream = '${job.output}'`)).toEqual([{ origin: '0/0' }]),
+    150,
+  );
   expect(await job.status()).toMatchObject({
     deadLetters: 2 + 200,
     expiredDeadLetters: 1500,
@@ -163,7 +169,6 @@ test('old dead letters, hub events and gaps are deleted, old webhook rows become
     body: 99,
     reason: 'The webhook "hook" did not take it in 14 days.',
   });
-  expect(await sql(`SELECT origin FROM outbox WHERE stream = '${job.output}'`)).toEqual([{ origin: '0/0' }]);
   expect((await hub.cli('group', 'show', job.name)).stdout).toMatch(/Expired dead letters\W+1,?500/);
   expect(logged()).toContainEqual(warning(`dead letters of the group ${job.name} after 30 days`));
   await eventually(async () =>
