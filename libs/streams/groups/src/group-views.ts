@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { GroupView } from '#core/api';
-import { sum } from '#core/base';
+import { errorText, sum } from '#core/base';
 import { EventLog } from '#platform/kafka';
 import { Database } from '#platform/postgres';
 import type { Position } from '#streams/leases';
@@ -103,7 +103,11 @@ export class GroupViews {
       paused,
       lag,
       problem,
-      warnings: (await this.#checks.get(kind)?.(group)) ?? [],
+      // A spec that cannot be read must not hide the rest, which says why the group waits.
+      warnings:
+        (await this.#checks
+          .get(kind)?.(group)
+          .catch((error: unknown) => [errorText(error)])) ?? [],
       partitions,
       idleWorkers,
       withheldCommands: withheldOf('command'),
