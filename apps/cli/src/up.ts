@@ -1,11 +1,10 @@
+import { assertWellFormed, modulesFolderOf, readHubFile } from '#clients/files';
 import { DataFolder, Hub, LocalStack, startDetached, type StackOptions } from '#clients/local-stack';
 import { setUpDemo } from '#clients/simulator';
 import type { HubClient } from '#core/api';
 import { pause, shellWord } from '#core/base';
 import { OWNER_POLICY } from '#core/credentials';
 import { applyFile } from './apply/apply.js';
-import { assertWellFormed, modulesFolderOf } from './apply/before-start.js';
-import { readHubFile } from './apply/read.js';
 import type { Run } from './cli-command.js';
 import { runDemo } from './commands/simulate.js';
 import { untilInterrupted } from './interrupts.js';

@@ -1,9 +1,8 @@
+import { refusal, type HubFile } from '#clients/files';
 import { labelOf, type ApplyRequest, type ApplyResult, type HubClient, type PlannedChange } from '#core/api';
 import { exactJson, plural, TidegateError } from '#core/base';
 import { demandConsent, type LossOptions } from '../losses.js';
 import { cell, say } from '../output.js';
-import { refusal } from './faults.js';
-import type { HubFile } from './read.js';
 
 export interface ApplyOptions extends LossOptions {
   readonly json?: boolean;

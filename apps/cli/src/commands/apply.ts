@@ -1,6 +1,5 @@
+import { exportHub, readHubFile } from '#clients/files';
 import { applyFile, type ApplyOptions } from '../apply/apply.js';
-import { exportHub } from '../apply/export.js';
-import { readHubFile } from '../apply/read.js';
 import type { CliCommand, Run } from '../cli-command.js';
 
 type SecretsOption = { readonly secrets?: string };

@@ -1,5 +1,9 @@
 export { Batcher } from './batches.js';
 export { draftDefinition, type DraftOptions } from './draft-definition.js';
+export { assertWellFormed, modulesFolderOf } from './hub-file/before-start.js';
+export { exportHub } from './hub-file/export.js';
+export { refusal } from './hub-file/faults.js';
+export { readHubFile, unsetSecretsOf, type HubFile } from './hub-file/read.js';
 export { eventFile, FILE_FORMATS, readingOf, readText, type FileChoices } from './local-files.js';
 export type { Reporter } from './reporter.js';
 export { RowFiles } from './row-files.js';

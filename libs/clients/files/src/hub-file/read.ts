@@ -2,7 +2,6 @@
 import { readdirSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
-import { eventFile, readText } from '#clients/files';
 import {
   EXPORTED_SECRET_PREFIX,
   outlineOf,
@@ -13,6 +12,7 @@ import {
   type Slot,
 } from '#core/api';
 import { errorText, isJsonObject, parseInput, TidegateError } from '#core/base';
+import { eventFile, readText } from '../local-files.js';
 import { refusal, type PlacedFault } from './faults.js';
 
 type Secrets = Readonly<Record<string, unknown>>;

@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
-import { writeWhole } from '#clients/files';
 import type { HubClient } from '#core/api';
 import { exactJson } from '#core/base';
+import { writeWhole } from '../write-whole.js';
 
 /** Prints the hub as a hub file. The values of its secrets go only to `secretsFile`, which only its owner can read. */
 export async function exportHub(hub: HubClient, secretsFile: string | undefined): Promise<void> {
