@@ -11,7 +11,7 @@ import { Kafka } from './cluster/kafka.js';
 import { prepareSite } from './cluster/site.js';
 
 const SILENT = { debug() {}, info() {}, warn() {}, error() {} };
-const clock = { rows: async () => [{ now: new Date() }] };
+const clock = { row: async () => ({ now: new Date() }) };
 
 test('a job does not take an event that is stamped, and not yet replicated, for silence', async () => {
   const folder = mkdtempSync(path.join(os.tmpdir(), 'tidegate-faults-'));
