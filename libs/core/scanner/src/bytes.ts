@@ -1,0 +1,16 @@
+/** This is a buffer with a view, by which it is read a word at a time. Events lie in one by the thousand. */
+export class Bytes {
+  static readonly NONE = new Bytes(Buffer.alloc(0));
+  static #last = Bytes.NONE;
+
+  /** Gives the same as the last time, if the buffer is. */
+  static of(buffer: Buffer): Bytes {
+    return buffer === Bytes.#last.buffer ? Bytes.#last : (Bytes.#last = new Bytes(buffer));
+  }
+
+  readonly view: DataView;
+
+  constructor(readonly buffer: Buffer) {
+    this.view = new DataView(buffer.buffer, buffer.byteOffset, buffer.length);
+  }
+}

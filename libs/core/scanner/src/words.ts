@@ -1,0 +1,54 @@
+// These functions work on bytes four at a time. For the few bytes of a value, that is quicker than a call into Node.
+
+export const WORD = 4;
+export const HIGH_BITS = 0x8080_8080 | 0;
+const GOLDEN_RATIO = 0x9e37_79b1 | 0;
+const WORTH_A_CALL = 256;
+
+/** It may overlap the word before it. */
+export function lastWordOf(view: DataView, start: number, length: number): number {
+  if (length >= WORD) return view.getInt32(start + length - WORD, true);
+  let word = 0;
+  for (let at = 0; at < length; at++) word = (word << 8) | view.getUint8(start + at);
+  return word;
+}
+
+export function areSame(first: DataView, firstAt: number, second: DataView, secondAt: number, length: number): boolean {
+  let differences = lastWordOf(first, firstAt, length) ^ lastWordOf(second, secondAt, length);
+  for (let at = 0; at + WORD < length; at += WORD)
+    differences |= first.getInt32(firstAt + at, true) ^ second.getInt32(secondAt + at, true);
+  return differences === 0;
+}
+
+/** The two places must not overlap. */
+export function copyBytes(from: DataView, fromAt: number, to: DataView, toAt: number, length: number): void {
+  if (length >= WORTH_A_CALL) {
+    new Uint8Array(to.buffer, to.byteOffset + toAt).set(new Uint8Array(from.buffer, from.byteOffset + fromAt, length));
+  } else if (length >= WORD) {
+    const last = length - WORD;
+    for (let at = 0; at < last; at += WORD) to.setInt32(toAt + at, from.getInt32(fromAt + at, true), true);
+    to.setInt32(toAt + last, from.getInt32(fromAt + last, true), true);
+  } else for (let at = 0; at < length; at++) to.setUint8(toAt + at, from.getUint8(fromAt + at));
+}
+
+/** Its high bits are the best mixed. */
+export function hashOf(seed: number, view: DataView, start: number, end: number): number {
+  let hash = Math.imul(seed ^ (end - start), GOLDEN_RATIO);
+  for (let at = start; at + WORD < end; at += WORD)
+    hash = Math.imul(hash ^ (hash >>> 15) ^ view.getInt32(at, true), GOLDEN_RATIO);
+  hash = Math.imul(hash ^ (hash >>> 15) ^ lastWordOf(view, start, end - start), GOLDEN_RATIO);
+  return Math.imul(hash ^ (hash >>> 16), GOLDEN_RATIO);
+}
+
+/** Passes over ASCII that stands for itself in a JSON string. It may stop short in the last word before `end`. */
+export function skipPlainText(view: DataView, start: number, end: number): number {
+  let at = start;
+  for (; at + 4 <= end; at += 4) {
+    const word = view.getInt32(at, true);
+    // Each subtraction sets a byte's high bit by borrowing: at a quote, at a backslash, and below a space.
+    const borrows = ((word ^ 0x2222_2222) - 0x0101_0101) | ((word ^ 0x5c5c_5c5c) - 0x0101_0101) | (word - 0x2020_2020);
+    const stops = (borrows | word) & 0x8080_8080;
+    if (stops !== 0) return at + ((31 - Math.clz32(stops & -stops)) >> 3);
+  }
+  return at;
+}
