@@ -39,7 +39,6 @@ const TESTS = ['**/*.spec.ts', 'libs/*/*/src/testing/**', 'tools/e2e/**/*.ts'];
 const HOT_LOOPS = [
   'libs/core/{base/src/json/json,events/src/{bytes,headers}}.ts',
   'libs/core/scanner/src/*.ts',
-  'libs/languages/js-sandbox/src/meter.ts',
   'libs/languages/stream-sql/src/{columns/*,run/{bulk,row,shortcut},values/{json-layout,json-reader,short-texts}}.ts',
   'libs/languages/stream-sql/src/**/{agenda,clock-samples,statistics,tally,tallying}.ts',
   'libs/processing/jobs/src/running/record-block.ts',

@@ -1,3 +1,4 @@
+export { finishesWithin } from './deadline.js';
 export { Interpreter, Thrown, type Handle, type Realm } from './interpreter.js';
-export { loadQuickJs, type Host, type Instantiate } from './quickjs-build.js';
+export { loadQuickJs, type StartQuickJs } from './quickjs.js';
 export { seededRandom } from './random.js';

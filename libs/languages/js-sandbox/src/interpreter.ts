@@ -1,14 +1,15 @@
-import type { Api, Host, Instantiate, Memory } from './quickjs-build.js';
+import { randomBytes } from 'node:crypto';
+import type { QuickJSContext, QuickJSHandle, QuickJSRuntime } from 'quickjs-emscripten';
+import type { StartQuickJs } from './quickjs.js';
 
-/** This is the address of a value inside the interpreter. */
-export type Handle = number;
-/** This is the address of a set of globals. */
-export type Realm = number;
+/** This stands for a value inside the interpreter. */
+export type Handle = QuickJSHandle;
+/** This is a set of globals. */
+export type Realm = QuickJSContext;
 
 /** This is small enough that QuickJS mostly runs out before Node does. */
 const STACK_BYTES = 256 * 1024;
-const ARGUMENTS_MAX = 4;
-const NAME_BYTES = 16;
+const MARK_BYTES = 16;
 
 /** A script threw. The interpreter is still sound, which after any other error it is not. */
 export class Thrown extends Error {
@@ -19,81 +20,61 @@ export class Thrown extends Error {
 
 /** This runs QuickJS in a memory of its own. Nothing need be freed, since dropping it drops that memory. */
 export class Interpreter {
-  readonly #api: Api;
-  readonly #memory: Memory;
-  readonly #runtime: number;
-  readonly #arguments: number;
-  readonly #name: number;
-  #view = Buffer.alloc(0);
+  /** Once this is set, nothing that the interpreter gives can be trusted. */
+  isOutOfMemory = false;
+  readonly #runtime: QuickJSRuntime;
+  readonly #memory: ArrayBuffer;
 
-  constructor(instantiate: Instantiate, host: Host, heapBytes: number) {
-    ({ api: this.#api, memory: this.#memory, runtime: this.#runtime } = instantiate(host, heapBytes));
-    this.#api.setMaxStackSize(this.#runtime, STACK_BYTES);
-    this.#arguments = this.#api.malloc(4 * ARGUMENTS_MAX);
-    this.#name = this.#api.malloc(NAME_BYTES);
-  }
-
-  /** Growing the memory empties every view of it. */
-  get #bytes(): Buffer {
-    return this.#view.length > 0 ? this.#view : (this.#view = Buffer.from(this.#memory.buffer));
+  /** What `nowMs` throws unwinds the interpreter, and no script can catch that. */
+  constructor(start: StartQuickJs, nowMs: () => number, heapBytes: number) {
+    const { quickJs, memory } = start({ nowMs, outOfMemory: () => (this.isOutOfMemory = true) }, heapBytes);
+    this.#memory = memory;
+    // A script can catch the error of a failed allocation, but not an interruption.
+    this.#runtime = quickJs.newRuntime({ maxStackSizeBytes: STACK_BYTES, interruptHandler: () => this.isOutOfMemory });
   }
 
   newRealm(): Realm {
-    return this.#api.newContext(this.#runtime, 0);
+    return this.#runtime.newContext();
   }
 
   /** Runs the code as a script, and so not in strict mode. */
   evaluate(realm: Realm, code: string, fileName: string): Handle {
-    const address = this.#copyIn(code);
-    const result = this.#api.evaluate(realm, address, Buffer.byteLength(code), this.#named(fileName), 0, 0);
-    this.#api.free(address);
-    return this.#unlessThrown(realm, result);
+    return this.#unlessThrown(realm.evalCode(code, fileName, { type: 'global' }));
   }
 
   /** Frees the arguments. */
   call(realm: Realm, callee: Handle, ...handles: Handle[]): Handle {
-    handles.forEach((handle, index) => this.#bytes.writeUInt32LE(handle, this.#arguments + 4 * index));
-    const result = this.#api.call(realm, callee, this.#api.getUndefined(), handles.length, this.#arguments);
-    for (const handle of handles) this.#api.freeValue(realm, handle);
-    return this.#unlessThrown(realm, result);
-  }
-
-  newRandom(realm: Realm): Handle {
-    return this.#api.newFunction(realm, this.#named('random'), 0, 0, 1);
+    this.assertSound();
+    const result = this.#unlessThrown(realm.callFunction(callee, realm.undefined, handles));
+    for (const handle of handles) handle.dispose();
+    return result;
   }
 
   /** Text crosses as C strings, so it must not hold NUL. JSON never does. */
-  newText(realm: Realm, text: string): Handle {
-    const address = this.#copyIn(text);
-    const handle = this.#api.newString(realm, address);
-    this.#api.free(address);
-    return handle;
+  ask(realm: Realm, callee: Handle, text: string, ...more: Handle[]): string {
+    const reply = this.call(realm, callee, realm.newString(text), ...more).consume((handle) => realm.getString(handle));
+    this.assertSound();
+    return reply;
   }
 
-  /** Frees the handle. */
-  takeText(realm: Realm, handle: Handle): string {
-    const address = this.#api.getString(realm, handle);
-    const text = this.#bytes.toString('utf8', address, this.#bytes.indexOf(0, address));
-    this.#api.freeCString(realm, address);
-    this.#api.freeValue(realm, handle);
-    return text;
+  /** Gives an `ArrayBuffer` and our view of it. The library does not tell where it lies, so it is found by its first bytes. */
+  share(realm: Realm, length: number): { handle: Handle; numbers: Float64Array } {
+    const mark = randomBytes(MARK_BYTES);
+    const bytes = new Uint8Array(length * Float64Array.BYTES_PER_ELEMENT);
+    bytes.set(mark);
+    const handle = realm.newArrayBuffer(bytes as unknown as ArrayBuffer);
+    this.assertSound();
+    const numbers = new Float64Array(this.#memory, Buffer.from(this.#memory).indexOf(mark), length);
+    return { handle, numbers: numbers.fill(0) };
   }
 
-  #copyIn(text: string): number {
-    const address = this.#api.malloc(Buffer.byteLength(text) + 1);
-    this.#bytes[address + this.#bytes.write(text, address)] = 0;
-    return address;
+  assertSound(): void {
+    if (this.isOutOfMemory) throw new Error('QuickJS is out of memory');
   }
 
-  #named(name: string): number {
-    this.#bytes.write(`${name}\0`, this.#name, NAME_BYTES);
-    return this.#name;
-  }
-
-  #unlessThrown(realm: Realm, result: Handle): Handle {
-    const thrown = this.#api.resolveException(realm, result);
-    if (thrown === 0) return result;
-    this.#api.freeValue(realm, result);
-    throw new Thrown(thrown);
+  #unlessThrown(result: ReturnType<Realm['evalCode']>): Handle {
+    this.assertSound();
+    if (result.error) throw new Thrown(result.error);
+    return result.value;
   }
 }

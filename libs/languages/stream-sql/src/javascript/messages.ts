@@ -1,10 +1,16 @@
+import { plainText } from '#core/base';
+import { DataError } from '../values/data-error.js';
 import { DateTime } from '../values/date-time.js';
 import { isRecord } from '../values/record.js';
 import { doubleOf, float, integer, isArray, type Value } from '../values/value.js';
+import { MESSAGE_LENGTH } from './driver.js';
 
-export type Action = 'find' | 'call' | 'init' | 'accumulate' | 'computeResult' | 'describe';
+export type Action = 'find' | 'call' | 'aggregate' | 'describe';
+export type Result = Value | DataError;
 
-type Reply = null | boolean | number | string | Reply[] | { ms: number } | { fields: [string, Reply][] };
+type Written = null | boolean | number | string | Written[] | { ms: number } | { fields: [string, Written][] };
+/** Numbers and short texts are in their places. Each other result has a null there, and an entry behind. */
+type Reply = [plain: (number | string | null)[], ...others: { at: number; value?: Written; error?: unknown }[]];
 
 /** This is JSON for the driver: the action, its values, and then the path to each value that is a datetime. */
 export class Request {
@@ -20,8 +26,8 @@ export class Request {
     for (const value of values) this.add(value);
   }
 
-  get length(): number {
-    return this.#values.length;
+  get isFull(): boolean {
+    return this.#values.length >= MESSAGE_LENGTH;
   }
 
   add(value: Value): void {
@@ -42,23 +48,46 @@ export class Request {
   }
 
   #write(value: Value & object): string {
-    if (isArray(value)) return `[${value.map((item, index) => this.#writeAt(index, item)).join()}]`;
-    if (isRecord(value))
-      return `{${[...value].map(([name, field]) => `${JSON.stringify(name)}:${this.#writeAt(name, field)}`).join()}}`;
+    let text = '';
+    if (isArray(value)) {
+      let index = 0;
+      for (const item of value) text += `${index > 0 ? ',' : ''}${this.#writeAt(index++, item)}`;
+      return `[${text}]`;
+    }
+    if (isRecord(value)) {
+      for (const [name, field] of value) text += `${text && ','}${JSON.stringify(name)}:${this.#writeAt(name, field)}`;
+      return `{${text}}`;
+    }
     if (!(value instanceof DateTime)) return `${doubleOf(value)}`;
     this.#datePaths += `,${JSON.stringify(this.#path)}`;
     return `${value.ms}`;
   }
 }
 
-export const readReply = (text: string): Value => valueOf(JSON.parse(text) as Reply);
-
-function valueOf(reply: Reply): Value {
-  if (typeof reply === 'number') {
-    if (Number.isSafeInteger(reply)) return reply;
-    return Number.isInteger(reply) && reply >= -(2 ** 63) && reply < 2 ** 63 ? integer(BigInt(reply)) : float(reply);
+/** Gives a result for each call that the driver came to. */
+export function readReply(text: string, functionName: string): Result[] {
+  const [plain, ...others] = JSON.parse(text) as Reply;
+  const failure = (cause: string) => new DataError(`The function ${functionName} failed: ${cause}`);
+  const results: Result[] = plain.map(valueOf);
+  for (const { at, value, error } of others) {
+    try {
+      results[at] = value === undefined ? failure(`${plainText(String(error), 250)}.`) : valueOf(value);
+    } catch (unusable) {
+      if (!(unusable instanceof DataError)) throw unusable;
+      results[at] = failure(unusable.message);
+    }
   }
-  if (typeof reply !== 'object' || reply === null) return reply;
-  if (Array.isArray(reply)) return reply.map(valueOf);
-  return 'ms' in reply ? new DateTime(reply.ms) : new Map(reply.fields.map(([name, field]) => [name, valueOf(field)]));
+  return results;
+}
+
+function valueOf(written: Written): Value {
+  if (typeof written === 'number') {
+    if (Number.isSafeInteger(written)) return written;
+    const isLong = Number.isInteger(written) && written >= -(2 ** 63) && written < 2 ** 63;
+    return isLong ? integer(BigInt(written)) : float(written);
+  }
+  if (typeof written !== 'object' || written === null) return written;
+  if (Array.isArray(written)) return written.map(valueOf);
+  if ('ms' in written) return new DateTime(written.ms);
+  return new Map(written.fields.map(([name, field]) => [name, valueOf(field)]));
 }

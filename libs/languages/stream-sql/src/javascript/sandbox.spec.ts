@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { DataError } from '../values/data-error.js';
+import { DataError, JobHalt } from '../values/data-error.js';
 import { DateTime } from '../values/date-time.js';
 import { toJson } from '../values/json-writer.js';
 import { float } from '../values/value.js';
@@ -10,10 +10,27 @@ const context = (seed = 'row') => ({ timeMs: Date.parse('2030-01-31T08:00:00Z'),
 const IMPATIENT = { deadlineMs: 50, memoryBytes: 16 * 2 ** 20 };
 const PATIENT = { ...IMPATIENT, deadlineMs: 30_000 };
 
-async function load(sources, limits = PATIENT) {
+async function loadForBatches(sources, limits = PATIENT) {
   const functions = await loadUserFunctions(sources, limits);
   onTestFinished(() => functions.dispose());
   return functions;
+}
+
+/** Makes batches of one, and throws their errors. */
+async function load(sources, limits = PATIENT) {
+  const functions = await loadForBatches(sources, limits);
+  const only = ([result]) => {
+    if (result instanceof DataError) throw result;
+    return result;
+  };
+  return {
+    call: (name, values, context) => only(functions.call(name, [{ values, context }])),
+    aggregate: (name, inputs, context) => only(functions.aggregate(name, [{ inputs, context }])),
+    regexMatch: (text, pattern) => only(functions.regexMatch([{ text, pattern }])),
+    get stopped() {
+      return functions.stopped;
+    },
+  };
 }
 
 const resultOf = async (body, ...values) =>
@@ -176,13 +193,13 @@ describe('limits', () => {
     expect(functions.call('f', [false], context())).toBe('fine');
   });
 
-  test('a hoard that grows from call to call is stopped, counted and forgotten', async () => {
+  test('a hoard that grows from call to call is forgotten at the limit, and costs no row', async () => {
     const functions = await load({
       f: 'const all = []; function main() { return all.push(new Uint8Array(2 ** 20)); }',
     });
-    const hoard = () => functions.call('f', [], context());
-    expect(() => Array.from({ length: 17 }, hoard)).toThrow('more than 16 MB');
-    expect([functions.stopped, hoard()]).toEqual([1, 1]);
+    const sizes = Array.from({ length: 40 }, () => functions.call('f', [], context()));
+    expect(Math.max(...sizes)).toBe(15);
+    expect([functions.stopped, sizes[15]]).toEqual([0, 1]);
   });
 
   test('garbage is no hoard, even in cycles', async () => {
@@ -192,11 +209,87 @@ describe('limits', () => {
   });
 
   test("a pause of the process is not the function's fault", async () => {
-    const functions = await load({ f: 'function main() { for (let i = 0; i < 1e5; i++); return 1; }' });
-    const now = vi.spyOn(performance, 'now').mockReturnValue(1e9).mockReturnValueOnce(0);
-    onTestFinished(() => now.mockRestore());
-    expect(functions.call('f', [], context())).toBe(1);
-    expect(now.mock.calls.length).toBeGreaterThan(1);
+    const limits = { ...IMPATIENT, deadlineMs: 200 };
+    const functions = await load({ f: 'function main() { return Math.random() < 1; }' }, limits);
+    const usage = vi.spyOn(process, 'cpuUsage').mockReturnValue({ user: 0, system: 0 });
+    onTestFinished(() => usage.mockRestore());
+    const sleepUntilStopped = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);
+    const seed = vi.fn(() => 'a').mockImplementationOnce(sleepUntilStopped);
+    expect(functions.call('f', [], { timeMs: 0, seed })).toBe(true);
+    expect([seed.mock.calls.length, functions.stopped]).toEqual([2, 0]);
+  });
+});
+
+describe('batches', () => {
+  const callsOf = (values) =>
+    values.map((value, row) => ({ values: [value], context: { timeMs: row, seed: () => `${row}` } }));
+  const shown = (results) => results.map((result) => (result instanceof DataError ? result.message : result));
+  const MOODY = `function main(mood) {
+    if (mood === 'throw') throw 'no';
+    if (mood === 'loop') [].indexOf.call({ length: 2 ** 50 }, 1);
+    if (mood === 'hoard') try { new Uint8Array(1e8); } catch {}
+    return mood === 'date' ? new Date(8e15) : mood;
+  }`;
+
+  test('a bad call costs only its own row', async () => {
+    const functions = await loadForBatches({ f: MOODY }, { ...IMPATIENT, deadlineMs: 200 });
+    const results = functions.call('f', callsOf([1, 'throw', [2], 'loop', 'a', 'hoard', 'date', null]));
+    const saying = (text) => expect.stringContaining(text);
+    expect(shown(results)).toEqual([
+      1,
+      saying('failed: no'),
+      [2],
+      saying('200 ms'),
+      'a',
+      saying('16 MB'),
+      saying('outside the years'),
+      null,
+    ]);
+    expect(functions.stopped).toBe(2);
+  });
+
+  test('the fourth stop in one batch halts the job', async () => {
+    const functions = await loadForBatches({ f: MOODY });
+    expect(functions.call('f', callsOf(Array(3).fill('hoard')))).toHaveLength(3);
+    expect(() => functions.call('f', callsOf(Array(1000).fill('hoard')))).toThrow(JobHalt);
+    expect(functions.stopped).toBe(7);
+  });
+
+  test('calls that pass the deadline only together are not blamed, and are made once', async () => {
+    const f = 'let count = 0; function main() { Math.random(); return ++count; }';
+    const functions = await loadForBatches({ f }, { ...IMPATIENT, deadlineMs: 300 });
+    const slowSeed = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 8);
+    const calls = Array(60).fill({ values: [], context: { timeMs: 0, seed: slowSeed } });
+    expect(functions.call('f', calls)).toEqual(calls.map((_, row) => row + 1));
+  });
+
+  test('arguments and results may be larger together than the memory', async () => {
+    const functions = await loadForBatches({ f: 'function main(x) { return x.length ?? "x".repeat(x); }' });
+    const text = 'x'.repeat(50_000);
+    expect(functions.call('f', callsOf(Array(400).fill(text)))).toEqual(Array(400).fill(text.length));
+    expect(functions.call('f', callsOf(Array(400).fill(text.length)))).toEqual(Array(400).fill(text));
+  });
+
+  test('clock and chance are the same however the rows are batched', async () => {
+    const draw = '[Date.now(), ...Array.from({ length: n }, Math.random)]';
+    const functions = await loadForBatches({
+      f: `Math.random(); function main(n) { return ${draw}; }`,
+      a: `function main() { let n; this.init = () => {}; this.accumulate = (x) => (n = x); this.computeResult = () => ${draw}; }`,
+    });
+    const calls = callsOf([3, 0, 20, 8, 1]);
+    const alone = calls.flatMap((call) => functions.call('f', [call]));
+    expect(alone.map(([timeMs]) => timeMs)).toEqual([0, 1, 2, 3, 4]);
+    expect(functions.call('f', calls)).toEqual(alone);
+    const groups = calls.map(({ values: [value], context }) => ({ inputs: [{ value, timeMs: 0 }], context }));
+    expect(functions.aggregate('a', groups)).toEqual(alone);
+  });
+
+  test('a stopped call leaves the globals of another job alone', async () => {
+    const other = await load({ f: 'let count = 0; function main() { return ++count; }' });
+    const functions = await loadForBatches({ f: MOODY }, IMPATIENT);
+    other.call('f', [], context());
+    functions.call('f', callsOf(['loop', 'hoard']));
+    expect([functions.stopped, other.call('f', [], context())]).toEqual([2, 2]);
   });
 });
 

@@ -1,47 +1,70 @@
-import { plainText } from '#core/base';
+import { itemAt } from '#core/base';
 import { Thrown, type Handle, type Interpreter, type Realm } from '#languages/js-sandbox';
 import { DataError } from '../values/data-error.js';
-import type { Value } from '../values/value.js';
-import { readReply, Request } from './messages.js';
-import { DRIVER, SOURCE_FILE } from './driver.js';
+import { DRIVER, SHARED_NUMBERS, SOURCE_FILE } from './driver.js';
+import { readReply, Request, type Result } from './messages.js';
+import type { AggregateCall, FunctionCall } from './user-functions.js';
 
-/** This is one source, with globals of its own. What it throws becomes a `DataError` that gives only the cause. */
+export interface Source {
+  readonly name: string;
+  readonly code: string;
+}
+
+/** This is one source, with globals of its own. */
 export class Script {
+  /** The driver puts its questions here. */
+  readonly shared: Float64Array;
   readonly #realm: Realm;
   readonly #driver: Handle;
 
   constructor(
     private readonly interpreter: Interpreter,
-    name: string,
-    source: string,
+    private readonly source: Source,
   ) {
     const realm = (this.#realm = interpreter.newRealm());
-    this.#driver = interpreter.call(realm, interpreter.evaluate(realm, DRIVER, 'driver'), interpreter.newRandom(realm));
+    const { handle, numbers } = interpreter.share(realm, SHARED_NUMBERS);
+    this.shared = numbers;
+    this.#driver = interpreter.call(realm, interpreter.evaluate(realm, DRIVER, 'driver'), handle);
+  }
+
+  /** Runs the source's own statements and finds its function, or throws a `DataError`. */
+  load(): void {
+    const { name, code } = this.source;
+    let outcome: Result | undefined;
     try {
       // A function with no name is no statement.
-      interpreter.evaluate(realm, /^\s*function\s*\(/.test(source) ? `main = ${source}` : source, SOURCE_FILE);
+      this.interpreter.evaluate(this.#realm, /^\s*function\s*\(/.test(code) ? `main = ${code}` : code, SOURCE_FILE);
+      [outcome] = this.#ask(new Request('find', [name.toLowerCase()]));
     } catch (error) {
-      throw this.#explained(error);
+      if (!(error instanceof Thrown)) throw error;
+      [outcome] = this.#ask(new Request('describe'), error.handle);
     }
-    this.ask(new Request('find', [name.toLowerCase()]));
+    if (outcome instanceof DataError) throw outcome;
   }
 
-  ask(request: Request): Value {
-    try {
-      return this.#send(request);
-    } catch (error) {
-      throw this.#explained(error);
+  /** Gives the results of as many calls as one request and reply hold, and as the host lets begin. */
+  call(calls: readonly FunctionCall[], from: number, end: number): Result[] {
+    const request = new Request('call');
+    for (let next = from; next < end && !request.isFull; next++) request.add(itemAt(calls, next).values);
+    return this.#ask(request);
+  }
+
+  aggregate({ inputs }: AggregateCall): Result {
+    for (let next = 0; ;) {
+      const part = new Request('aggregate', [next === 0]);
+      for (; next < inputs.length && !part.isFull; next++) {
+        const { value, timeMs } = itemAt(inputs, next);
+        part.add(value);
+        part.add(timeMs);
+      }
+      const isLast = next === inputs.length;
+      part.add(isLast);
+      const [result = null] = this.#ask(part);
+      if (isLast || result instanceof DataError) return result;
     }
   }
 
-  #send(request: Request, ...more: Handle[]): Value {
-    const text = this.interpreter.newText(this.#realm, request.toString());
-    const reply = this.interpreter.call(this.#realm, this.#driver, text, ...more);
-    return readReply(this.interpreter.takeText(this.#realm, reply));
-  }
-
-  #explained(error: unknown): unknown {
-    if (!(error instanceof Thrown)) return error;
-    return new DataError(`${plainText(this.#send(new Request('describe'), error.handle) as string, 250)}.`);
+  #ask(request: Request, ...more: Handle[]): Result[] {
+    return readReply(this.interpreter.ask(this.#realm, this.#driver, request.toString(), ...more), this.source.name);
   }
 }

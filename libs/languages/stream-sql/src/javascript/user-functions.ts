@@ -1,3 +1,4 @@
+import type { DataError } from '../values/data-error.js';
 import type { Value } from '../values/value.js';
 
 /** A call's clock and chance follow from its row, so that a replay gives the same. */
@@ -8,13 +9,26 @@ export interface CallContext {
   readonly seed: () => string;
 }
 
-/** This is a job's JavaScript. What it throws, and a call that is stopped, is a `DataError`. */
+export interface FunctionCall {
+  readonly values: readonly Value[];
+  readonly context: CallContext;
+}
+
+export interface AggregateCall {
+  readonly inputs: readonly { readonly value: Value; readonly timeMs: number }[];
+  readonly context: CallContext;
+}
+
+/**
+ * This is a job's JavaScript. Each method gives a result for each call, which is a `DataError` if the call threw or was
+ * stopped. It throws `JobHalt` once four calls of one batch were stopped.
+ */
 export interface UserFunctions {
-  call(name: string, values: readonly Value[], context: CallContext): Value;
-  /** Runs `init`, `accumulate` for each input, and `computeResult` on a new instance. */
-  aggregate(name: string, inputs: readonly { value: Value; timeMs: number }[], context: CallContext): Value;
+  call(name: string, calls: readonly FunctionCall[]): (Value | DataError)[];
+  /** Each call runs `init`, `accumulate` for each input, and `computeResult` on a new instance. */
+  aggregate(name: string, calls: readonly AggregateCall[]): (Value | DataError)[];
   /** REGEXMATCH runs here, so that it can be stopped too. */
-  regexMatch(text: string, pattern: string): number;
+  regexMatch(calls: readonly { text: string; pattern: string }[]): (number | DataError)[];
   /** This is how many calls were stopped so far for running too long or using too much memory. */
   readonly stopped: number;
   dispose(): void;

@@ -7,7 +7,7 @@ import { sandboxOf, type Evaluate } from '../run/row.js';
 import type { Call, Expression } from '../syntax/tree.js';
 import type { Value } from '../values/value.js';
 import { assertArity, numberOf } from './arguments.js';
-import { AGGREGATE_NAMES, callContextOf } from './calls.js';
+import { AGGREGATE_NAMES, callContextOf, onlyResult } from './calls.js';
 import type { Compiler } from './expressions.js';
 import { starOf } from './projection.js';
 import type { Sources } from './sources.js';
@@ -98,7 +98,8 @@ export function aggregateOf(call: Call, compiler: Compiler, sources: Sources): A
       context.usesSandbox(call);
       return builtIn.listing(only(), (all, row, around) => {
         const inputs = all.map(({ value, time }) => ({ value, timeMs: Math.floor(time / 1000) }));
-        return sandboxOf(around).aggregate(name.slice('uda.'.length), inputs, callContextOf(call, row, around));
+        const calls = [{ inputs, context: callContextOf(call, row, around) }];
+        return onlyResult(sandboxOf(around).aggregate(name.slice('uda.'.length), calls));
       });
   }
 }

@@ -6,6 +6,8 @@ import { evaluateAll, localesOf, sandboxOf, type Evaluate, type Row, type Surrou
 import { encode } from '../state/codec.js';
 import type { Call, Expression } from '../syntax/tree.js';
 import { toText } from '../values/convert.js';
+import { DataError } from '../values/data-error.js';
+import type { Value } from '../values/value.js';
 import { assertArity, datePartOf } from './arguments.js';
 import type { Context } from './context.js';
 
@@ -44,6 +46,11 @@ export const callContextOf = ({ span }: Call, { values, time, cause }: Row, { sa
   seed: () => encode([salt, span.start, time, cause.partition, cause.offset, cause.element, values]),
 });
 
+export function onlyResult([result = null]: readonly (Value | DataError)[]): Value {
+  if (result instanceof DataError) throw result;
+  return result;
+}
+
 export function compileCall(call: Call, context: Context, compile: (operand: Expression) => Evaluate): Evaluate {
   const { query, locale } = context;
   const { name, written, over, isDistinct } = call;
@@ -73,15 +80,16 @@ export function compileCall(call: Call, context: Context, compile: (operand: Exp
   context.usesSandbox(call);
   if (name !== 'regexmatch')
     return (row, around) =>
-      sandboxOf(around).call(
-        name.slice('udf.'.length),
-        evaluateAll(operands, row, around),
-        callContextOf(call, row, around),
+      onlyResult(
+        sandboxOf(around).call(name.slice('udf.'.length), [
+          { values: evaluateAll(operands, row, around), context: callContextOf(call, row, around) },
+        ]),
       );
   assertArity(query, call, 2);
   return (row, around) => {
     const [text = null, pattern = null] = evaluateAll(operands, row, around);
-    return text === null || pattern === null ? null : sandboxOf(around).regexMatch(toText(text), toText(pattern));
+    if (text === null || pattern === null) return null;
+    return onlyResult(sandboxOf(around).regexMatch([{ text: toText(text), pattern: toText(pattern) }]));
   };
 }
 
