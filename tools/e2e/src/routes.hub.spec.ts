@@ -1,6 +1,6 @@
 import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
-import { emittedHeaders } from '#core/events';
+import { originHeaders } from '#core/events';
 import { packRecords } from '#platform/kafka';
 import { eventually, range, typed, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
@@ -136,7 +136,7 @@ test('copies that a dying relay wrote twice are listed and tailed once', async (
   const [target, origin] = [await hub.addStream(), `${unique('route')}/0`];
   const records = [0, 1, 2, 1, 2, 3].map((sequence) => ({
     key: null,
-    headers: emittedHeaders({ origin, sequence }, {}, []),
+    headers: originHeaders({ origin, sequence }),
     body: Buffer.from(`${sequence}`),
   }));
   const database = new pg.Client(hub.status.databaseUrl);

@@ -1,4 +1,5 @@
 // These are Kafka's primitive types: big-endian integers, and zigzag varints inside records.
+import { copyBytes, type Bytes } from '#core/scanner';
 
 export function varintSize(value: number): number {
   let size = 1;
@@ -30,6 +31,7 @@ export function afterVarint(bytes: Buffer, at: number): number {
 export class ByteWriter {
   length = 0;
   #buffer: Buffer;
+  #view: DataView | undefined;
 
   constructor(capacity = 256) {
     this.#buffer = Buffer.allocUnsafe(capacity);
@@ -69,6 +71,15 @@ export class ByteWriter {
     return this;
   }
 
+  /** Does the same for a stretch, with no `Buffer` for it. */
+  copy({ view }: Bytes, start: number, end: number): this {
+    const buffer = this.#reserve(end - start);
+    this.#view ??= new DataView(buffer.buffer, buffer.byteOffset, buffer.length);
+    copyBytes(view, start, this.#view, this.length, end - start);
+    this.length += end - start;
+    return this;
+  }
+
   varBytes(bytes: Uint8Array | null): this {
     return bytes === null ? this.varint(-1) : this.varint(bytes.length).raw(bytes);
   }
@@ -101,12 +112,15 @@ export class ByteWriter {
   }
 
   #reserve(bytes: number): Buffer {
-    if (this.length + bytes > this.#buffer.length) {
-      const grown = Buffer.allocUnsafe(Math.max(this.#buffer.length * 2, this.length + bytes));
-      this.#buffer.copy(grown, 0, 0, this.length);
-      this.#buffer = grown;
-    }
+    if (this.length + bytes > this.#buffer.length) this.#grow(this.length + bytes);
     return this.#buffer;
+  }
+
+  #grow(needed: number): void {
+    const grown = Buffer.allocUnsafe(Math.max(this.#buffer.length * 2, needed));
+    this.#buffer.copy(grown, 0, 0, this.length);
+    this.#buffer = grown;
+    this.#view = undefined;
   }
 }
 

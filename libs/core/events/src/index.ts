@@ -3,40 +3,12 @@ export { ByteReader, ByteWriter, varintSize } from './bytes.js';
 export { faultsOf, orderingKey, STRUCTURED_TYPE, type CloudEvent } from './cloud-events/attributes.js';
 export { fromAttributes, fromBinaryMode } from './cloud-events/binary-mode.js';
 export { isJsonType, mediaTypeOf } from './cloud-events/media-type.js';
-export { InvalidEventsError, type EventFault, type Fault } from './event-faults.js';
-export { bodyView, eventViewJson, type EventView } from './event-view.js';
 export { encodeBody, toEvent, type HubEvent } from './event.js';
+export { InvalidEventsError, type EventFault, type Fault } from './event-faults.js';
+export { EventCursor, EventList } from './event-list.js';
+export { bodyView, eventViewJson, type EventView } from './event-view.js';
 export { decodeHeaders, encodeHeaders, type Header } from './headers.js';
 export { distinctProperties, propertyBytes } from './message-properties.js';
-export { RecordCursor, RecordView } from './record-cursor.js';
-export {
-  copyOf,
-  correlationIdOf,
-  deviceHeaders,
-  deviceIdOf,
-  emittedHeaders,
-  generationIdOf,
-  hubEventHeaders,
-  isBackfill,
-  messageIdOf,
-  moduleIdOf,
-  originOf,
-  passedIdentityHeaders,
-  policyHeaders,
-  postedProperties,
-  type StampedProperties,
-  propertiesOf,
-  receivedMsOf,
-  renumbering,
-  stampOf,
-  unknownFormatOf,
-  type AuthMethod,
-  type MessageProperties,
-  type Origin,
-  type Sender,
-  type Stamp,
-  type SystemProperty,
-} from './record-format.js';
 export {
   plainRecord,
   type Gap,
@@ -47,4 +19,35 @@ export {
   type RecordReader,
   type Slice,
 } from './record.js';
+export { RecordCursor, RecordView } from './record-cursor.js';
+export {
+  admittedHeaders,
+  copyOf,
+  correlationIdOf,
+  deviceHeaders,
+  deviceIdOf,
+  generationIdOf,
+  hubEventHeaders,
+  isBackfill,
+  messageIdOf,
+  moduleIdOf,
+  originHeaders,
+  originOf,
+  ownHeaders,
+  passedIdentityHeaders,
+  policyHeaders,
+  postedProperties,
+  propertiesOf,
+  receivedMsOf,
+  stampOf,
+  unknownFormatOf,
+  type AuthMethod,
+  type Emitted,
+  type MessageProperties,
+  type Origin,
+  type Sender,
+  type Stamp,
+  type StampedProperties,
+  type SystemProperty,
+} from './record-format.js';
 export { firstCopies, originIn } from './repeats.js';

@@ -3,15 +3,7 @@ import { expect, test } from 'vitest';
 import { ByteReader, ByteWriter, varintSize } from './bytes.js';
 import { eventViewJson } from './event-view.js';
 import { decodeHeaders, encodeHeaders, findHeader } from './headers.js';
-import {
-  deviceHeaders,
-  deviceIdOf,
-  emittedHeaders,
-  isBackfill,
-  originOf,
-  propertiesOf,
-  renumbering,
-} from './record-format.js';
+import { deviceHeaders, deviceIdOf, isBackfill, originOf, propertiesOf } from './record-format.js';
 
 const sender = { deviceId: 'dev1', generationId: '42' };
 const record = (application = [], body = Buffer.alloc(0)) => {
@@ -76,11 +68,4 @@ test.each([
   const json = eventViewJson(record([], Buffer.from(body)), 64);
   expect(json.slice(-ending.length)).toBe(ending);
   expect(JSON.parse(json).deviceId).toBe('dev1');
-});
-
-test('renumbered headers are those of the other sequence', () => {
-  const headersOf = (sequence) =>
-    emittedHeaders({ origin: '12/3', sequence, contentType: 'application/json' }, { backfill: true }, []);
-  const renumbered = renumbering(headersOf(100));
-  for (const sequence of [101, 110, 999]) expect(renumbered(sequence)).toEqual(headersOf(sequence));
 });

@@ -1,8 +1,8 @@
 // These are the headers of a stored record. docs/internals/formats.md is the contract; a change here needs a new
 // version there.
 import { decodeHeaders, encodeHeaders, findHeader, type Header } from './headers.js';
-import { RecordView } from './record-cursor.js';
 import type { LogRecord, NewRecord } from './record.js';
+import { RecordView } from './record-cursor.js';
 
 const FORMAT: Header = ['tidegate-format', '1'];
 const DEVICE_ID = 'iothub-connection-device-id';
@@ -137,27 +137,29 @@ export interface Origin {
   readonly sequence: number;
 }
 
-const SEQUENCE_PLACE = 2;
+export const ORIGIN_HEADERS = 3;
 
-/** `inherited` is from `copyOf` or `passedIdentityHeaders`, and is taken for the hub's word. */
-export function emittedHeaders(
-  { origin, sequence, contentType, inherited = [] }: Origin & { contentType?: string; inherited?: readonly Header[] },
-  stamp: Stamp,
-  properties: readonly Header[],
-): Buffer {
-  const own: Header[] = [FORMAT, [ORIGIN, origin], [SEQUENCE, String(sequence)], ...stampHeaders(stamp)];
-  if (contentType) own.push(['content-type', contentType]);
-  return encodeHeaders([...own, ...inherited, ...applicationHeaders(properties)]);
+/** Each emitted event begins with these. */
+export const originHeaders = ({ origin, sequence }: Origin): Buffer =>
+  encodeHeaders([FORMAT, [ORIGIN, origin], [SEQUENCE, String(sequence)]]);
+
+export interface Emitted extends Stamp {
+  readonly contentType?: string | undefined;
+  /** They are from `copyOf` or `passedIdentityHeaders`, and are taken for the hub's word. No user's code may set them. */
+  readonly inherited?: readonly Header[] | undefined;
+  readonly properties?: readonly Header[];
 }
 
-/** Overwrites the sequence with others of as many digits, in headers that have no properties. */
-export function renumbering(emitted: Buffer): (sequence: number) => Buffer {
-  const end = encodeHeaders(decodeHeaders(emitted).slice(0, SEQUENCE_PLACE + 1)).length;
-  return (sequence) => {
-    const digits = String(sequence);
-    for (let index = 0; index < digits.length; index++) emitted[end - digits.length + index] = digits.charCodeAt(index);
-    return emitted;
-  };
+/** Gives the headers that follow an emitted event's origin. Many events can share them. */
+export function ownHeaders({ contentType, inherited = [], properties = [], ...stamp }: Emitted): Buffer {
+  const type: Header[] = contentType ? [['content-type', contentType]] : [];
+  return encodeHeaders([...stampHeaders(stamp), ...type, ...inherited, ...applicationHeaders(properties)]);
+}
+
+/** Gives an event's own headers once a definition has accepted it, and has put its own spelling in place of the body. */
+export function admittedHeaders(own: Buffer, stamp: Stamp): Buffer {
+  const kept = decodeHeaders(own).filter(([name]) => name !== 'content-type' && name !== 'content-encoding');
+  return encodeHeaders([...stampHeaders(stamp), ...kept]);
 }
 
 export const hubEventHeaders = (

@@ -1,7 +1,7 @@
 import { errorText, getOrAdd, parseExact, parseExactJson, TidegateError, type JsonObject } from '#core/base';
 import { describeFaults, type FaultyEvent, type Feed, type ValidEvent } from '#core/definitions';
-import { copyOf, deviceIdOf, originOf, stampOf, type LogRecord, type Stamp } from '#core/events';
-import { RetryableError, type EventEffect, type Outcome } from '#streams/leases';
+import { copyOf, deviceIdOf, originOf, ownHeaders, stampOf, type LogRecord, type Stamp } from '#core/events';
+import { EffectList, RetryableError, type Outcome } from '#streams/leases';
 import type { DefinitionCatalog, StoredDefinition } from './catalog.js';
 import { Feeding } from './feeding.js';
 import { RowMaker, type Row } from './row-maker.js';
@@ -9,7 +9,7 @@ import { rowBatchOf } from './row-writer.js';
 
 interface Results {
   readonly rows: Row[];
-  readonly emits: Outcome<EventEffect>['effects'][number][];
+  readonly emits: EffectList;
   readonly deadLetters: Outcome['deadLetters'][number][];
 }
 
@@ -31,7 +31,7 @@ export class Filler {
 
   async process(records: readonly LogRecord[]): Promise<Outcome> {
     const { stored } = this;
-    const results: Results = { rows: [], emits: [], deadLetters: [] };
+    const results: Results = { rows: [], emits: new EffectList(), deadLetters: [] };
     let stamp: Stamp = {};
     let stamped: Buffer | undefined;
     let deviceId: string | undefined;
@@ -51,7 +51,7 @@ export class Filler {
     }
     const { rows, emits, deadLetters } = results;
     const batch = stored.definition.dataSet && rows.length > 0 ? [rowBatchOf(stored, rows)] : [];
-    return { state: [], effects: [...emits, ...batch], deadLetters };
+    return { state: [], effects: [...emits.events, ...batch], deadLetters };
   }
 
   /** Checks a record that no fitting version has accepted. Its valid events count even if others of it fail. */
@@ -72,14 +72,11 @@ export class Filler {
         continue;
       }
       // This is a replayed dead letter that never reached the stream, whose other readers must get it too.
-      results.emits.push({
-        kind: 'event',
-        stream: record.stream,
-        ...copyOf(record),
-        body: this.stored.checker.spelt(event),
-        sentAtMs: stamp.sentAtMs ?? record.arrivalMs,
-        cause,
-      });
+      const { key, properties, inherited } = copyOf(record);
+      const sentAtMs = stamp.sentAtMs ?? record.arrivalMs;
+      const headers = ownHeaders({ properties, inherited, sentAtMs, backfill: stamp.backfill });
+      const body = this.stored.checker.spelt(event);
+      results.emits.eventsTo(record.stream).addRecord({ key, body, headers }, record.arrivalMs);
     }
   }
 

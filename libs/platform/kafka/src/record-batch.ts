@@ -4,8 +4,8 @@ import { crc32c } from '@node-rs/crc32';
 import { newerFormat } from '#core/base';
 import {
   ByteWriter,
+  EventCursor,
   RecordCursor,
-  RecordView,
   unknownFormatOf,
   varintSize,
   type LogPosition,
@@ -51,24 +51,23 @@ export class BatchBuilder {
   }
 
   add(record: NewRecord): void {
-    if (record instanceof RecordView) {
-      const { bytes, keyAt, keyEnd, end } = record;
-      const start = keyAt < 0 ? keyEnd : keyAt;
-      return void this.#begin(keyAt < 0 ? -1 : keyEnd - keyAt, end - start).raw(bytes.subarray(start, end));
-    }
+    if (record instanceof EventCursor) return record.writeTo(this.#begin(record.size));
     const { key, headers, body } = record;
-    const writer = this.#begin(
-      key?.length ?? -1,
-      (key?.length ?? 0) + varintSize(body.length) + body.length + headers.length,
-    );
-    (key ? writer.raw(key) : writer).varBytes(body).raw(headers);
+    const size = varintSize(key?.length ?? -1) + (key?.length ?? 0) + varintSize(body.length) + body.length;
+    this.#begin(size + headers.length)
+      .varBytes(key)
+      .varBytes(body)
+      .raw(headers);
   }
 
-  /** `restSize` is of all that follows the key's length. */
-  #begin(keyLength: number, restSize: number): ByteWriter {
-    const size = 2 + varintSize(this.count) + varintSize(keyLength) + restSize;
+  /** `size` is that of the key, the body and the headers, with their lengths. */
+  #begin(size: number): ByteWriter {
     // No attributes and no time of its own: the broker stamps the batch.
-    return this.#writer.varint(size).int8(0).int8(0).varint(this.count++).varint(keyLength);
+    return this.#writer
+      .varint(2 + varintSize(this.count) + size)
+      .int8(0)
+      .int8(0)
+      .varint(this.count++);
   }
 
   finish(producer: ProducerStamp, timeMs: number): Buffer {

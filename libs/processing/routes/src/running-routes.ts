@@ -1,13 +1,13 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { errorText, must } from '#core/base';
-import { copyOf, type LogRecord } from '#core/events';
+import { copyOf, ownHeaders, type LogRecord } from '#core/events';
 import { readTwins } from '#devices/registry';
 import { Database } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 import {
+  EffectList,
   NO_OUTCOME,
   RetryableError,
-  type EventEffect,
   type Outcome,
   type StoredState,
   type Task,
@@ -33,23 +33,25 @@ export class RunningRoutes implements TaskHandler {
     return NO_OUTCOME;
   }
 
-  async process({ id, group }: Task, records: readonly LogRecord[]): Promise<Outcome<EventEffect>> {
+  async process({ id, group, isMuted }: Task, records: readonly LogRecord[]): Promise<Outcome> {
     const running = must(this.#tasks.get(id), 'the task is open');
     const { condition, counts } = running;
     const { target: stream } = group.spec as RouteSpec;
     const messages = records.map((record) => new Message(record, this.settings.maxJsonDepth));
     if (condition.readsTwin) await this.#addTwins(messages);
 
-    const emits = messages.flatMap((message, cause) =>
-      condition.evaluate(message) === true
-        ? [{ kind: 'event' as const, stream, ...copyOf(message.record), sentAtMs: message.record.arrivalMs, cause }]
-        : [],
-    );
+    const emits = messages.filter((message) => condition.evaluate(message) === true);
+    const list = new EffectList();
+    for (const { record } of emits) {
+      const { key, body, ...copied } = copyOf(record);
+      const headers = ownHeaders({ ...copied, backfill: isMuted, sentAtMs: record.arrivalMs });
+      list.eventsTo(stream).addRecord({ key, body, headers });
+    }
     running.counts = {
       matched: counts.matched + emits.length,
       unmatched: counts.unmatched + records.length - emits.length,
     };
-    return { ...NO_OUTCOME, effects: emits, state: [[COUNTS_KEY, storedCounts(running.counts)]] };
+    return { ...NO_OUTCOME, effects: list.events, state: [[COUNTS_KEY, storedCounts(running.counts)]] };
   }
 
   async warn(): Promise<void> {}

@@ -1,22 +1,25 @@
 import type { CommandRequest } from '#core/device-model';
-import type { Header, LogPosition } from '#core/events';
+import { EventList, ownHeaders, type Header, type LogPosition } from '#core/events';
 
 /** What a checkpoint does outside its own state. The feature that owns a kind registers the writer that stores it. */
 export interface Effect {
   readonly kind: string;
 }
 
+/** These are a checkpoint's events for one stream or definition. */
+export interface EventsEffect extends Effect {
+  readonly kind: 'events';
+  readonly stream: string;
+  readonly events: EventList;
+}
+
+/** This is how a processor's code asks for an event. It can set none of the headers that are the hub's word. */
 export interface EventEffect extends Effect {
   readonly kind: 'event';
   readonly stream: string;
   readonly key: Buffer | null;
   readonly body: Buffer;
   readonly properties: readonly Header[];
-  readonly contentType?: string;
-  /** The system properties of the record that it copies. The store drops them unless the hub's own code made the copy. */
-  readonly inherited?: readonly Header[];
-  /** For an event that was first sent earlier. */
-  readonly sentAtMs?: number;
 }
 
 export interface CommandEffect extends Effect, Omit<CommandRequest, 'cause'> {
@@ -45,15 +48,46 @@ export type Caused<Kind extends Effect = Effect> = Kind & {
 };
 
 /** Events and rows only record. Any other kind, also one that is added later, may switch a machine or call a person. */
-export const actsOutside = (kind: string): boolean => kind !== 'event' && kind !== 'rows';
+export const actsOutside = (kind: string): boolean => kind !== 'event' && kind !== 'events' && kind !== 'rows';
+
+const isEvent = (effect: Effect): effect is EventEffect => effect.kind === 'event';
+export const isEvents = (effect: Effect): effect is EventsEffect => effect.kind === 'events';
+
+const PLAIN_HEADERS = { live: ownHeaders({}), history: ownHeaders({ backfill: true }) };
 
 /** Gathers the effects of one checkpoint. Those by which history would act outside are only counted. */
 export class EffectList {
   readonly effects: Caused[] = [];
   readonly withheld: Record<string, number> = {};
+  readonly #events = new Map<string, EventsEffect>();
+
+  /** These are among `effects` too. */
+  get events(): EventsEffect[] {
+    return [...this.#events.values()];
+  }
+
+  /** Gives the list to which events for a stream or a definition are added. */
+  eventsTo(stream: string): EventList {
+    return (this.#events.get(stream) ?? this.#beginEvents(stream)).events;
+  }
 
   add(effect: Effect, cause: Cause | undefined, backfill: boolean): void {
-    if (backfill && actsOutside(effect.kind)) this.withheld[effect.kind] = (this.withheld[effect.kind] ?? 0) + 1;
+    if (isEvent(effect)) this.addEvent(effect, cause?.arrivalMs, backfill);
+    else if (backfill && actsOutside(effect.kind)) this.withheld[effect.kind] = (this.withheld[effect.kind] ?? 0) + 1;
     else this.effects.push({ ...effect, cause, backfill });
+  }
+
+  addEvent(event: Omit<EventEffect, 'kind'>, arrivalMs: number | undefined, backfill: boolean): void {
+    const { stream, key, body, properties } = event;
+    const plain = backfill ? PLAIN_HEADERS.history : PLAIN_HEADERS.live;
+    const headers = properties.length > 0 ? ownHeaders({ backfill, properties }) : plain;
+    this.eventsTo(stream).addRecord({ key, body, headers }, arrivalMs);
+  }
+
+  #beginEvents(stream: string): EventsEffect {
+    const effect: EventsEffect = { kind: 'events', stream, events: new EventList() };
+    this.effects.push({ ...effect, backfill: false });
+    this.#events.set(stream, effect);
+    return effect;
   }
 }

@@ -14,11 +14,13 @@ export type {
 export {
   actsOutside,
   EffectList,
+  isEvents,
   type Cause,
   type Caused,
   type CommandEffect,
   type Effect,
   type EventEffect,
+  type EventsEffect,
   type PatchEffect,
   type ProcessorEffect,
 } from './effects.js';

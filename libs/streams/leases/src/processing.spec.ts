@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { pause } from '#core/base';
-import { emittedHeaders } from '#core/events';
+import { decodeHeaders, encodeHeaders, originHeaders, ownHeaders } from '#core/events';
 import { range } from '#testing';
 import { DeadlineError } from './task-handler.js';
 import { processed, throwIf, worldWith } from './testing/counting-world.js';
@@ -57,8 +57,10 @@ test('history is processed, and its commands are counted instead of sent', async
 
 test("an outbox's repeats count once, also after a change of owner, and backfill commands nothing", async () => {
   const world = worldWith(() => {});
-  const emit = (origin, sequence, backfill = false) =>
-    world.log.append(0, deviceRecord('a', {}, { headers: emittedHeaders({ origin, sequence }, { backfill }, []) }));
+  const emit = (origin, sequence, backfill = false) => {
+    const headers = [originHeaders({ origin, sequence }), ownHeaders({ backfill })].flatMap(decodeHeaders);
+    world.log.append(0, deviceRecord('a', {}, { headers: encodeHeaders(headers) }));
+  };
   for (const sequence of [0, 1, 0, 1, 2]) emit('x', sequence);
   await world.run(1000);
   world.stop(world.workers[0]);

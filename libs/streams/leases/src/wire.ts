@@ -2,8 +2,8 @@
 import { z } from 'zod';
 import { StreamName } from '#core/base';
 import { CommandGrounds, CommandSettings, TextProperties } from '#core/device-model';
-import { OpenStream } from '#core/events';
-import type { Caused, ProcessorEffect } from './effects.js';
+import { isBackfill, OpenStream, propertiesOf, type EventList } from '#core/events';
+import { EffectList, type Caused, type CommandEffect, type EventsEffect, type PatchEffect } from './effects.js';
 import { MAX_CLIENT_ID_LENGTH, MAX_TWINS_A_READ, type DeviceTwin } from './processor/twins.js';
 
 const Bytes = z.codec(z.string(), z.instanceof(Buffer), {
@@ -45,7 +45,7 @@ const Emit = z.object({
     .array(z.tuple([z.string(), z.string()]))
     .refine((pairs) => TextProperties.safeParse(Object.fromEntries(pairs)).success),
   backfill: z.boolean(),
-  cause: Cause,
+  cause: z.object({ arrivalMs: TimeMs }).optional(),
 });
 
 const ByKind = z.object({
@@ -65,16 +65,32 @@ const ByKind = z.object({
 type ByKind = z.output<typeof ByKind>;
 
 interface Checkpoint extends Omit<ByKind, 'commands' | 'desiredPatches' | 'emits' | `withheld${string}`> {
-  effects: Caused<ProcessorEffect>[];
+  effects: Caused<EventsEffect | CommandEffect | PatchEffect>[];
   withheld: Record<string, number>;
 }
+
+function eventsOf(emits: ByKind['emits']): Caused<EventsEffect>[] {
+  const list = new EffectList();
+  for (const emit of emits) list.addEvent(emit, emit.cause?.arrivalMs, emit.backfill);
+  return list.events.map((effect) => ({ ...effect, backfill: false }));
+}
+
+const emitsOf = ({ stream, events }: EventsEffect) =>
+  [...events].map((event) => ({
+    stream,
+    key: event.key,
+    body: event.body,
+    properties: Object.entries(propertiesOf(event).properties),
+    backfill: isBackfill(event),
+    cause: Number.isNaN(event.arrivalMs) ? undefined : { arrivalMs: event.arrivalMs },
+  }));
 
 /** The JSON has a list for each kind that a processor can ask for, so no other kind can come from outside. */
 const Checkpoint = z.codec(ByKind, z.custom<Checkpoint>(), {
   decode: ({ commands, desiredPatches, emits, withheldCommands, withheldPatches, ...rest }) => ({
     ...rest,
     effects: [
-      ...emits.map((event) => ({ ...event, kind: 'event' as const })),
+      ...eventsOf(emits),
       ...commands.map((command) => ({ ...command, kind: 'command' as const, backfill: false })),
       ...desiredPatches.map((patch) => ({ ...patch, kind: 'patch' as const, backfill: false })),
     ],
@@ -83,7 +99,7 @@ const Checkpoint = z.codec(ByKind, z.custom<Checkpoint>(), {
   encode: ({ effects, withheld, ...rest }) =>
     ({
       ...rest,
-      emits: effects.filter((effect) => effect.kind === 'event'),
+      emits: effects.filter((effect) => effect.kind === 'events').flatMap(emitsOf),
       commands: effects.filter((effect) => effect.kind === 'command'),
       desiredPatches: effects.filter((effect) => effect.kind === 'patch'),
       withheldCommands: withheld.command ?? 0,
@@ -124,7 +140,7 @@ export const STORE_CALLS = {
   report: { request: OfLease.extend({ problem: z.string().nullable() }), answer: Nothing },
 };
 
-type Frozen<Data> = Data extends Buffer
+type Frozen<Data> = Data extends Buffer | EventList
   ? Data
   : Data extends object
     ? { readonly [Member in keyof Data]: Frozen<Data[Member]> }

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { TidegateError } from '#core/base';
-import type { NewRecord } from '#core/events';
-import { EventLog, packRecords, partitionForKey, unpackRecords } from '#platform/kafka';
+import { EventCursor, type EventList, type NewRecord, type Origin } from '#core/events';
+import { EventLog, packRecords, partitionForKey, partitionForKeyAt, unpackRecords } from '#platform/kafka';
 import type { Sql } from '#platform/postgres';
 import { Outbox } from './outbox.js';
 import type { Delivery, Sender } from './sender.js';
@@ -9,6 +9,9 @@ import type { Delivery, Sender } from './sender.js';
 interface StreamTarget {
   readonly partitions: number;
 }
+
+/** A payload that begins with this is one of Kafka's batches, whose records have their sequences already. */
+const WHOLE_RECORDS = 0;
 
 /** The way from a Postgres transaction into Kafka. Readers drop its repeats by their origin and sequence. */
 @Injectable()
@@ -25,13 +28,21 @@ export class StreamSender implements Sender<StreamTarget> {
     outbox.serve(this);
   }
 
-  async add(sql: Sql, origin: string, stream: string, records: Iterable<NewRecord>, items: number): Promise<void> {
+  /** The events get the sequences from `first` on. */
+  addEvents(sql: Sql, first: Origin, stream: string, events: EventList): Promise<void> {
+    return this.#add(sql, first.origin, stream, events.numberedFrom(first.sequence), events.count);
+  }
+
+  addRecords(sql: Sql, origin: string, stream: string, records: readonly NewRecord[]): Promise<void> {
+    return this.#add(sql, origin, stream, packRecords(records), records.length);
+  }
+
+  async #add(sql: Sql, origin: string, stream: string, payload: Buffer, items: number): Promise<void> {
     const [target] = await sql.rows<StreamTarget>('SELECT partitions FROM streams WHERE name = $1', [stream]);
     if (!target) {
       const remedy = 'Create a stream or a definition of that name.';
       throw new TidegateError('stream.not_found', `Cannot emit to "${stream}".`, remedy);
     }
-    const payload = packRecords(records);
     await this.outbox.add(sql, { kind: this.kind, origin, stream, destination: stream, target, payload, items });
   }
 
@@ -41,8 +52,15 @@ export class StreamSender implements Sender<StreamTarget> {
     const task = Number(origin.split('/')[1]);
     const appends = new Set<Promise<void>>();
     for (const payload of payloads) {
-      for (const cursor = unpackRecords(payload); cursor.advance();) {
-        appends.add(writer.append(partitionForKey(cursor.current.key, partitions, task), cursor.current));
+      if (payload[0] === WHOLE_RECORDS) {
+        for (const record of unpackRecords(payload).toRecords())
+          appends.add(writer.append(partitionForKey(record.key, partitions, task), record));
+        continue;
+      }
+      for (const event = new EventCursor(payload, origin); event.advance();) {
+        const { source, keyAt, keyEnd } = event;
+        const partition = keyAt < 0 ? task % partitions : partitionForKeyAt(source.buffer, keyAt, keyEnd, partitions);
+        appends.add(writer.append(partition, event));
       }
     }
     await Promise.all(appends);

@@ -1,35 +1,17 @@
 import { Injectable } from '@nestjs/common';
-import { errorText, groupBy, parseExactJson } from '#core/base';
+import { errorText, itemAt, parseExactJson } from '#core/base';
 import { describeFaults, type AdmittedEvent, type FaultyEvent } from '#core/definitions';
-import { emittedHeaders, renumbering, type NewRecord, type Origin, type Stamp } from '#core/events';
+import { admittedHeaders, EventCursor, EventList, stampOf, type Origin } from '#core/events';
 import type { Sql } from '#platform/postgres';
-import {
-  DEFINITION_KIND,
-  EffectWriters,
-  JOB_KIND,
-  ROUTE_KIND,
-  saveUnlogged,
-  type Commit,
-  type EffectWriter,
-  type UnloggedEvent,
-} from '#streams/groups';
-import type { Caused, EventEffect } from '#streams/leases';
+import { EffectWriters, saveUnlogged, type Commit, type EffectWriter, type UnloggedEvent } from '#streams/groups';
+import type { EventsEffect } from '#streams/leases';
 import { StreamSender } from '#streams/outbox';
 import { DefinitionCatalog, type StoredDefinition } from '../catalog.js';
 
-type Emit = Caused<EventEffect>;
-
-interface Numbered extends Origin {
-  readonly emit: Emit;
-}
-
-/** No user's code can set a header under these groups, so they alone may pass a device's identity on. */
-const COPYING_KINDS = [ROUTE_KIND, JOB_KIND, DEFINITION_KIND];
-
 /** Puts a checkpoint's events in the outbox, as a batch for each stream. A definition checks its own first. */
 @Injectable()
-export class EventWriter implements EffectWriter<EventEffect> {
-  readonly kind = 'event';
+export class EventWriter implements EffectWriter<EventsEffect> {
+  readonly kind = 'events';
 
   constructor(
     writers: EffectWriters,
@@ -39,78 +21,47 @@ export class EventWriter implements EffectWriter<EventEffect> {
     writers.add(this);
   }
 
-  async write(emits: readonly Emit[], { sql, groupId, task, groupKind, firstSequence }: Commit): Promise<void> {
-    const origin = `${groupId}/${task}`;
-    const mayCopy = COPYING_KINDS.includes(groupKind);
-    const numbered = emits.map((emit, index): Numbered => ({
-      origin,
-      sequence: firstSequence + index,
-      emit: emit.inherited && !mayCopy ? { ...emit, inherited: undefined } : emit,
-    }));
-    const definitions = await this.catalog.findAll(new Set(emits.map(({ stream }) => stream)), sql);
-    const streamOf = ({ emit }: Numbered) => definitions.get(emit.stream)?.stream ?? emit.stream;
-
-    for (const [stream, batch] of groupBy(numbered, streamOf)) {
+  async write(effects: readonly EventsEffect[], { sql, groupId, task, firstSequence }: Commit): Promise<void> {
+    const definitions = await this.catalog.findAll(new Set(effects.map(({ stream }) => stream)), sql);
+    let sequence = firstSequence;
+    for (const { stream, events } of effects) {
+      const first = { origin: `${groupId}/${task}`, sequence };
       const definition = definitions.get(stream);
-      const admitted = definition && (await admitAll(sql, definition, batch));
-      const { length } = admitted ?? batch;
-      if (length > 0) await this.sender.add(sql, origin, stream, admitted ?? recordsOf(batch), length);
+      const admitted = definition ? await admitAll(sql, definition, first, events) : events;
+      if (admitted.count > 0) await this.sender.addEvents(sql, first, definition?.stream ?? stream, admitted);
+      sequence += events.count;
     }
   }
 }
-
-function recordOf({ origin, sequence, emit }: Numbered, stamp?: Stamp): NewRecord {
-  const { key, body, properties, backfill, sentAtMs, contentType, inherited } = emit;
-  const own = { origin, sequence, contentType, inherited };
-  return { key, body, headers: emittedHeaders(own, { backfill, sentAtMs, ...stamp }, properties) };
-}
-
-/** A job's rows mostly have the headers of the one before, but for the sequence. So each lasts only until the next. */
-function* recordsOf(batch: readonly Numbered[]): Generator<NewRecord> {
-  let model: { emit: Emit; until: number; headersFor: (sequence: number) => Buffer } | undefined;
-  for (const numbered of batch) {
-    const { sequence, emit } = numbered;
-    if (emit.properties.length > 0 || emit.inherited || emit.sentAtMs !== undefined) {
-      yield recordOf(numbered);
-      continue;
-    }
-    if (!model || sequence >= model.until || !areAlike(emit, model.emit))
-      model = { emit, until: 10 ** String(sequence).length, headersFor: renumbering(recordOf(numbered).headers) };
-    yield { key: emit.key, body: emit.body, headers: model.headersFor(sequence) };
-  }
-}
-
-const areAlike = (a: Emit, b: Emit) => a.contentType === b.contentType && a.backfill === b.backfill;
 
 /** Those that fail the definition become its dead letters. */
-async function admitAll(sql: Sql, definition: StoredDefinition, batch: readonly Numbered[]): Promise<NewRecord[]> {
-  const records: NewRecord[] = [];
+async function admitAll(sql: Sql, definition: StoredDefinition, first: Origin, events: EventList): Promise<EventList> {
+  const admitted = new EventList();
   const refused: UnloggedEvent[] = [];
-  for (const numbered of batch) {
-    const { emit } = numbered;
-    const event = admit(definition, emit);
+  const cursor = new EventCursor(events.numberedFrom(first.sequence), first.origin);
+  for (let index = 0; cursor.advance(); index++) {
+    const { key, body, ownHeaders } = cursor;
+    const { backfill, sentAtMs } = stampOf({ key, body, headers: ownHeaders });
+    const arrivalMs = backfill ? undefined : sentAtMs || itemAt(events.arrivalsMs, index) || undefined;
+    const event = admit(definition, body, arrivalMs);
     if (event.faults) {
-      refused.push({ ...recordOf(numbered), reason: describeFaults(event.faults) });
+      refused.push({ key, body, headers: cursor.headers, reason: describeFaults(event.faults) });
       continue;
     }
-    const key = event.key === undefined ? emit.key : Buffer.from(event.key);
-    // The body is now the definition's own spelling of it.
-    const inherited = emit.inherited?.filter(([name]) => !name.startsWith('content-'));
-    records.push(
-      recordOf(
-        { ...numbered, emit: { ...emit, key, body: event.body, contentType: undefined, inherited } },
-        { version: definition.version, appProperties: event.appProperties },
-      ),
-    );
+    const headers = admittedHeaders(ownHeaders, { version: definition.version, appProperties: event.appProperties });
+    admitted.addRecord({ key: event.key === undefined ? key : Buffer.from(event.key), body: event.body, headers });
   }
   await saveUnlogged(sql, { definition: definition.name }, refused);
-  return records;
+  return admitted;
 }
 
-function admit({ checker, maxJsonDepth }: StoredDefinition, emit: Emit): AdmittedEvent | FaultyEvent {
-  const arrivalMs = emit.backfill ? undefined : emit.sentAtMs || emit.cause?.arrivalMs;
+function admit(
+  { checker, maxJsonDepth }: StoredDefinition,
+  body: Buffer,
+  arrivalMs: number | undefined,
+): AdmittedEvent | FaultyEvent {
   try {
-    return checker.admit(parseExactJson(emit.body, maxJsonDepth), { arrivalMs });
+    return checker.admit(parseExactJson(body, maxJsonDepth), { arrivalMs });
   } catch (error) {
     return { faults: [{ path: '', message: errorText(error) }] };
   }

@@ -54,7 +54,7 @@ export class HubEventRelay implements OnApplicationBootstrap {
     if (events.length === 0) return 0;
     const [hubName = ''] = primaryHost(this.settings.host).split(/\.(?!\d)/);
     const records = events.map((event) => recordOf(event, event.sequence, hubName));
-    await this.sender.add(sql, HUB_ORIGIN, HUB_EVENTS, records, records.length);
+    await this.sender.addRecords(sql, HUB_ORIGIN, HUB_EVENTS, records);
     return events.length;
   }
 }

@@ -1,4 +1,5 @@
 import type { JobOutput, OutputKind, OutputOf } from '#core/api';
+import type { Emitted } from '#core/events';
 import type { SqlRecord } from '#languages/stream-sql';
 import type { Effect } from '#streams/leases';
 import type { WebhookGuard } from '#streams/outbox';
@@ -20,6 +21,13 @@ export interface RowContext {
 
 export interface RowEffect extends Effect {
   readonly body: Buffer | string;
+}
+
+export interface RowEvent extends RowEffect, Pick<Emitted, 'contentType' | 'inherited'> {
+  readonly kind: 'event';
+  readonly stream: string;
+  readonly key: Buffer | null;
+  readonly body: Buffer;
 }
 
 export interface Output<Kind extends OutputKind = OutputKind> {

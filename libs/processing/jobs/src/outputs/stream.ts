@@ -3,9 +3,8 @@ import { TidegateError } from '#core/base';
 import { isBuiltIn, onlyWriterOf } from '#core/events';
 import { DataError, toText } from '#languages/stream-sql';
 import { MAX_KEY_BYTES } from '#platform/kafka';
-import type { EventEffect } from '#streams/leases';
 import { identityIn } from '../hub-fields.js';
-import type { Output } from './output.js';
+import type { Output, RowEvent } from './output.js';
 import { column, isOverBytes, jsonOf } from './row-values.js';
 
 const invalid = (message: string) => new TidegateError('job.invalid', message);
@@ -25,7 +24,7 @@ export const stream: Output<'stream' | 'definition'> = {
     return { ...output, stream: name };
   },
 
-  effectOf(record, output, { maxMessageBytes }): EventEffect {
+  effectOf(record, output, { maxMessageBytes }): RowEvent {
     const { json, contentType, key: ownKey } = jsonOf(record, maxMessageBytes);
     const keyColumn = 'stream' in output ? output.key : undefined;
     const key = (keyColumn === undefined ? undefined : column(record, keyColumn, toText)) ?? ownKey;
@@ -37,7 +36,6 @@ export const stream: Output<'stream' | 'definition'> = {
       key: key === undefined ? null : Buffer.from(key),
       body: Buffer.from(json),
       contentType,
-      properties: [],
       inherited: identityIn(record),
     };
   },

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { emittedHeaders, encodeHeaders } from '#core/events';
+import { encodeHeaders, isBackfill, originHeaders } from '#core/events';
 import { decode, hasTwoPhases } from '#languages/stream-sql';
 import { packRecords } from '#platform/kafka';
 import { planOf } from '../job.js';
@@ -45,7 +45,7 @@ function logOf(events) {
   for (const { gapMs, lagMs, partition, sender, k, v, sequence, isCutAfter } of events) {
     arrivalMs += gapMs;
     const body = Buffer.from(JSON.stringify({ ts: new Date(arrivalMs - lagMs), k, v, list: [v, 1] }));
-    const headers = sequence === undefined ? encodeHeaders([]) : emittedHeaders({ origin: '9/0', sequence }, {}, []);
+    const headers = sequence === undefined ? encodeHeaders([]) : originHeaders({ origin: '9/0', sequence });
     const records = packRecords([{ key: sender && Buffer.from(sender), headers, body }]).subarray(61);
     const baseOffset = partitions[partition].length;
     partitions[partition].push({ records, baseOffset, baseTimeMs: arrivalMs, hasAppendTime: true });
@@ -105,7 +105,9 @@ class Task {
     this.sharedEvents = sharedEvents;
     this.checkpoints.push({
       positions: this.positions,
-      rows: checkpoint.effects.map(({ body, backfill }) => `${body} ${backfill}`).sort(),
+      rows: checkpoint.effects
+        .flatMap(({ events }) => [...events].map((row) => `${row.body} ${isBackfill(row)}`))
+        .sort(),
       deadLetters: letters.map(({ record, reason }) => [
         record.partition,
         record.offset,

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { emittedHeaders, encodeHeaders, plainRecord } from '#core/events';
+import { encodeHeaders, originHeaders, plainRecord } from '#core/events';
 import { packRecords } from '#platform/kafka';
 import { Lane, nextArrival } from './arrivals.js';
 
@@ -84,7 +84,7 @@ test('a block ends where the origin or the standing as history changes, and befo
   const records = stamps.map((stamp) => ({
     key: null,
     body: Buffer.alloc(0),
-    headers: stamp ? emittedHeaders({ origin: stamp[0], sequence: stamp[1] }, {}, []) : encodeHeaders([]),
+    headers: stamp ? originHeaders({ origin: stamp[0], sequence: stamp[1] }) : encodeHeaders([]),
   }));
   const batch = { records: packRecords(records).subarray(61), baseOffset: 0, baseTimeMs: 1, hasAppendTime: true };
   const slices = [{ batches: [batch], nextOffset: 10 }];
@@ -96,8 +96,7 @@ test('a block ends where the origin or the standing as history changes, and befo
 });
 
 test('a record that an outbox wrote twice comes once, and a gap is reported', () => {
-  const emitted = (offset, sequence) =>
-    recordAt(0, offset, offset, emittedHeaders({ origin: '1/0', sequence }, {}, []));
+  const emitted = (offset, sequence) => recordAt(0, offset, offset, originHeaders({ origin: '1/0', sequence }));
   const gap = { stream, partition: 0, offset: 2, resumedAt: 7, logEnd: 9 };
   const slices = [
     { records: [emitted(0, 0), emitted(1, 1)], nextOffset: 2 },

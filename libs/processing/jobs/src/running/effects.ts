@@ -1,8 +1,8 @@
-import type { LogPosition } from '#core/events';
+import { ownHeaders, type LogPosition } from '#core/events';
 import { JobHalt, type Row } from '#languages/stream-sql';
 import { actsOutside, EffectList, type Cause } from '#streams/leases';
 import { arrivalOf } from '../job.js';
-import type { RowEffect } from '../outputs/output.js';
+import type { RowEffect, RowEvent } from '../outputs/output.js';
 
 const FULL_LENGTH = { least: 2 * 1024 * 1024, most: 8 * 1024 * 1024 };
 /** A checkpoint locks the devices of its commands. */
@@ -39,7 +39,11 @@ export class RowEffects {
   }
 
   add(effect: RowEffect, cause?: Cause, isHistory = false): void {
-    this.list.add(effect, cause, isHistory);
+    if (effect.kind === 'event') {
+      const { stream, key, body, contentType, inherited } = effect as RowEvent;
+      const headers = ownHeaders({ contentType, inherited, backfill: isHistory });
+      this.list.eventsTo(stream).addRecord({ key, body, headers }, cause?.arrivalMs);
+    } else this.list.add(effect, cause, isHistory);
     if (!isHistory && actsOutside(effect.kind)) this.#outside++;
     this.#length += effect.body.length + 100;
     if (this.#length > MOST_LENGTH)

@@ -57,7 +57,7 @@ export class OutsideStore {
       report: ({ lease, problem }) => store.report(own(lease), problem).then(nothing),
       twins: ({ clientIds }) => twinReader(this.database)(clientIds),
       commit: (request) => {
-        if (request.checkpoint.effects.some(({ kind }) => kind === 'event')) demand('DataWrite');
+        if (request.checkpoint.effects.some(({ kind }) => kind === 'events')) demand('DataWrite');
         if (request.lease.groupId === group.id) this.#assertSound(group, request);
         return store.commit(own(request.lease), request.checkpoint);
       },
@@ -68,7 +68,7 @@ export class OutsideStore {
   #assertSound(group: GroupEntity, { lease, checkpoint }: StoreRequest<'commit'>): void {
     const { maxMessageBytes, maxJsonDepth } = this.settings;
     const { positions, deadLetters, effects, state } = checkpoint;
-    const emits = effects.filter((effect) => effect.kind === 'event');
+    const emits = effects.flatMap((effect) => (effect.kind === 'events' ? [...effect.events] : []));
     const places = [...positions, ...deadLetters.map(({ record }) => record)];
     if (
       positions.length !== 1 ||

@@ -6,7 +6,6 @@ import type { Caused, Effect, Lease } from '#streams/leases';
 /** The checkpoint that is being stored. */
 export interface Commit extends Lease {
   readonly sql: Sql;
-  readonly groupKind: string;
   /** The task numbers the events that it emits, and this is the first number that is free. */
   readonly firstSequence: number;
   readonly effectsByKind: ReadonlyMap<string, readonly Caused[]>;

@@ -1,8 +1,17 @@
 import { Injectable } from '@nestjs/common';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { groupBy, newerFormat, plainText } from '#core/base';
+import { groupBy, newerFormat, plainText, sum } from '#core/base';
 import { columns, Database, type Sql } from '#platform/postgres';
-import type { Assignment, Checkpoint, CheckpointStore, Lease, LeaseView, Replay, Worker } from '#streams/leases';
+import {
+  isEvents,
+  type Assignment,
+  type Checkpoint,
+  type CheckpointStore,
+  type Lease,
+  type LeaseView,
+  type Replay,
+  type Worker,
+} from '#streams/leases';
 import { LEASES_CHANNEL, LIVE_OWNER, TASK_FORMAT, WORKER_KIND } from '../group.js';
 import { replaysOf, saveDeadLetters } from './dead-letters.js';
 import { EffectWriters } from './effect-writers.js';
@@ -128,12 +137,13 @@ export class PostgresCheckpointStore implements CheckpointStore {
   #commit(lease: Lease, checkpoint: Checkpoint): Promise<boolean> {
     const { number, positions, effects } = checkpoint;
     const effectsByKind = groupBy(effects, ({ kind }) => kind);
+    const emitted = sum(effects.map((effect) => (isEvents(effect) ? effect.events.count : 0)));
     return this.database.transaction(async (sql) => {
-      const [fence] = await sql.rows<{ firstSequence: number; groupKind: string }>(
+      const [fence] = await sql.rows<{ firstSequence: number }>(
         `UPDATE tasks SET checkpoint = $4, positions = $5, emitted = emitted + $6, problem = NULL
          WHERE ${HELD} AND checkpoint = $4::bigint - 1
-         RETURNING emitted - $6 AS "firstSequence", (SELECT kind FROM consumer_groups WHERE id = group_id) AS "groupKind"`,
-        [...held(lease), number, JSON.stringify(positions), effectsByKind.get('event')?.length ?? 0],
+         RETURNING emitted - $6 AS "firstSequence"`,
+        [...held(lease), number, JSON.stringify(positions), emitted],
       );
       if (!fence) return sql.exists(`SELECT FROM tasks WHERE ${HELD} AND checkpoint = $4`, [...held(lease), number]);
       await saveState(sql, lease, checkpoint.state);
