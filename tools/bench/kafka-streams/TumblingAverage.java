@@ -1,4 +1,5 @@
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
+import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -19,21 +20,34 @@ import org.apache.kafka.streams.kstream.Consumed;
 import org.apache.kafka.streams.kstream.Materialized;
 import org.apache.kafka.streams.kstream.Produced;
 import org.apache.kafka.streams.kstream.TimeWindows;
+import org.apache.kafka.streams.processor.api.ContextualFixedKeyProcessor;
+import org.apache.kafka.streams.processor.api.FixedKeyRecord;
 import org.apache.kafka.streams.state.Stores;
 
 /**
  * Kafka Streams: the one-second average of each key. Arguments: THREADS STATE_FOLDER.
- * Each line of input is one job, with tabs between BROKERS LOGIN INPUT OUTPUT EVENTS.
+ * Each line of input is one job, with tabs between BROKERS LOGIN INPUT OUTPUT MESSAGES.
  */
 public class TumblingAverage {
   @JsonIgnoreProperties(ignoreUnknown = true)
   record Event(String type, String time, Data data) {}
 
-  record Data(double value) {}
+  @JsonIgnoreProperties(ignoreUnknown = true)
+  record Data(double temperature) {}
 
   record Total(double sum, long count) {}
 
-  static final ObjectMapper JSON = new ObjectMapper();
+  /** Passes on each reading of a message under its own time. */
+  static class TimedReadings extends ContextualFixedKeyProcessor<String, Event[], Event> {
+    @Override
+    public void process(FixedKeyRecord<String, Event[]> message) {
+      for (var event : message.value())
+        if (event.type.equals("contoso.sensors.reading"))
+          context().forward(message.withValue(event).withTimestamp(Instant.parse(event.time).toEpochMilli()));
+    }
+  }
+
+  static final ObjectMapper JSON = new ObjectMapper().enable(DeserializationFeature.ACCEPT_SINGLE_VALUE_AS_ARRAY);
 
   public static void main(String[] args) throws Exception {
     var lines = new BufferedReader(new InputStreamReader(System.in));
@@ -76,23 +90,22 @@ public class TumblingAverage {
   }
 
   static Topology topology(String input, String output, LongAdder seen) {
-    Serde<Event> events = Serdes.serdeFrom((topic, event) -> null, (topic, body) -> parse(body));
+    Serde<Event[]> events = Serdes.serdeFrom((topic, event) -> null, (topic, body) -> parse(body));
     Serde<Total> totals = Serdes.serdeFrom(
         (topic, total) -> ByteBuffer.allocate(16).putDouble(total.sum).putLong(total.count).array(),
         (topic, bytes) -> new Total(ByteBuffer.wrap(bytes).getDouble(0), ByteBuffer.wrap(bytes).getLong(8)));
     var store = Stores.inMemoryWindowStore("totals", Duration.ofSeconds(6), Duration.ofSeconds(1), false);
     var builder = new StreamsBuilder();
-    builder.stream(input, Consumed.with(Serdes.String(), events)
-            .withTimestampExtractor((record, last) -> Instant.parse(((Event) record.value()).time).toEpochMilli()))
-        .peek((key, event) -> seen.increment())
-        .filter((key, event) -> event.type.equals("com.example.temp"))
+    builder.stream(input, Consumed.with(Serdes.String(), events))
+        .peek((key, message) -> seen.increment())
+        .processValues(TimedReadings::new)
         .groupByKey()
         .windowedBy(TimeWindows.ofSizeAndGrace(Duration.ofSeconds(1), Duration.ofSeconds(5)))
-        .aggregate(() -> new Total(0, 0), (key, event, total) -> new Total(total.sum + event.data.value, total.count + 1),
+        .aggregate(() -> new Total(0, 0), (key, event, total) -> new Total(total.sum + event.data.temperature, total.count + 1),
             Materialized.<String, Total>as(store).withKeySerde(Serdes.String()).withValueSerde(totals))
         .toStream()
         .map((window, total) -> KeyValue.pair(window.key(), JSON.createObjectNode()
-            .put("source", window.key())
+            .put("device", window.key())
             .put("moment", window.window().endTime().toString())
             .put("average", total.sum / total.count)
             .toString()))
@@ -100,9 +113,9 @@ public class TumblingAverage {
     return builder.build();
   }
 
-  static Event parse(byte[] body) {
+  static Event[] parse(byte[] body) {
     try {
-      return JSON.readValue(body, Event.class);
+      return JSON.readValue(body, Event[].class);
     } catch (IOException error) {
       throw new UncheckedIOException(error);
     }

@@ -11,11 +11,8 @@ export interface Login {
 
 const SPARE_FILES = 500;
 
-/** New devices, which the caller is going to connect. */
-export async function register(hub: Hub, count: number, stem = 'sensor'): Promise<Login[]> {
-  assertEnoughFiles(count + SPARE_FILES);
-  const { host } = hub.status;
-  const key = generateKey();
+/** Returns their ids. */
+export async function addDevices(hub: Hub, count: number, stem = 'sensor', key = generateKey()): Promise<string[]> {
   const ids = range(count).map((index) => `${stem}-${index}`);
   const authentication = { symmetricKey: { primaryKey: key } };
   for (let at = 0; at < count; at += 1000)
@@ -23,6 +20,15 @@ export async function register(hub: Hub, count: number, stem = 'sensor'): Promis
       '/devices',
       ids.slice(at, at + 1000).map((id) => ({ id, importMode: 'create', authentication })),
     );
+  return ids;
+}
+
+/** New devices, which the caller is going to connect. */
+export async function register(hub: Hub, count: number, stem?: string): Promise<Login[]> {
+  assertEnoughFiles(count + SPARE_FILES);
+  const { host } = hub.status;
+  const key = generateKey();
+  const ids = await addDevices(hub, count, stem, key);
   return ids.map((clientId) => ({
     clientId,
     username: `${host}/${clientId}/?api-version=2021-04-12`,

@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import os from 'node:os';
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { BACKLOG_PATHS } from './backlog-paths.js';
 import { measureCommand } from './command-path.js';
 import { AGGREGATORS_PATH, JOBS_PATH } from './cost-paths.js';
 import { measureDevices } from './devices-path.js';
@@ -13,30 +14,28 @@ import { measureRegistry } from './registry-path.js';
 import { reportText, type Report } from './report.js';
 import { measureDefinitions, measureReading, measureRows } from './rows-path.js';
 import { measureSdk } from './sdk-path.js';
-import { SQL_PATHS } from './sql-paths.js';
-import { onHub, suite, type Suite } from './suite.js';
-import { measureWindows } from './windows-path.js';
-
-const nothing = () => Promise.resolve();
+import { EVERYDAY, WORKLOADS } from './workloads.js';
+import { fail, onHub, type Suite } from './suite.js';
 
 const TABLE = [
   // Kafka's JVM takes minutes to warm up, so these share it.
   onHub({ ...MQTT_PATHS, rows: measureRows, command: measureCommand }),
-  SQL_PATHS,
-  AGGREGATORS_PATH,
+  BACKLOG_PATHS,
   onHub({ idle: measureIdle }),
 ];
 const SUITES = [
   ...TABLE,
+  AGGREGATORS_PATH,
   JOBS_PATH,
   onHub({ definitions: measureDefinitions }),
   onHub({ read: measureReading }),
   onHub({ sdk: measureSdk }),
-  suite(nothing, nothing, { windows: (_, options) => measureWindows(options) }),
   onHub({ devices: measureDevices }),
   onHub({ registry: measureRegistry }),
 ];
 const pathsOf = (suites: readonly Suite[]) => suites.flatMap(({ paths }) => paths);
+
+const GROUPS: Record<string, string[]> = { everyday: Object.keys(EVERYDAY), workloads: Object.keys(WORKLOADS) };
 
 function count(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It must be a positive whole number.');
@@ -44,12 +43,16 @@ function count(text: string): number {
 }
 
 const flags = new Command('npm run bench --')
-  .addOption(new Option('--path <names...>', 'what to measure').choices(pathsOf(SUITES)).default(pathsOf(TABLE)))
+  .addOption(
+    new Option('--path <names...>', 'what to measure')
+      .choices([...Object.keys(GROUPS), ...pathsOf(SUITES)])
+      .default(pathsOf(TABLE), 'most paths that have a target'),
+  )
   .option('--runs <count>', 'of each contender, after one that warms it up', count, 3)
   .option('--scale <times>', "multiplies each path's keys, devices, rows, jobs or definitions", count, 1)
   .option('--events <count>', "in a run, or the devices of `devices`, in place of the path's own number", count)
   .option('--no-peers', 'measures Tidegate alone')
-  .option('--keep <folder>', "keeps the SQL paths' input there, so that the next time starts at once")
+  .option('--keep <folder>', "keeps the workloads' input there, so that the next time starts at once")
   .option('--json', 'prints the report as JSON')
   .option(
     '--publish <file>',
@@ -63,14 +66,7 @@ async function measure(chosen: readonly string[], options: Options): Promise<Rep
   const report: Report = { machine, scale: options.scale, paths: {} };
   for (const each of SUITES) {
     const own = each.paths.filter((name) => chosen.includes(name));
-    if (own.length === 0) continue;
-    try {
-      for await (const [name, finding] of each.run(own, options)) report.paths[name] = finding;
-    } catch (error) {
-      // The other paths' minutes are not thrown away.
-      console.error(error);
-      process.exitCode = 1;
-    }
+    if (own.length > 0) Object.assign(report.paths, await each.run(own, options).catch(fail));
   }
   return report;
 }
@@ -82,6 +78,9 @@ if (flags.publish) {
 } else {
   if (process.platform !== 'linux')
     throw new Error('The benchmark reads memory and CPU time from /proc, so it needs Linux.');
-  const report = await measure(flags.path, { ...flags, hasPeers: flags.peers });
+  const report = await measure(
+    flags.path.flatMap((name) => GROUPS[name] ?? name),
+    { ...flags, hasPeers: flags.peers },
+  );
   console.log(flags.json ? JSON.stringify(report, null, 2) : reportText(report));
 }

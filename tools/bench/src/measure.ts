@@ -8,7 +8,7 @@ export interface Options {
   /** Each path has its own default. */
   readonly events: number | undefined;
   readonly hasPeers: boolean;
-  /** A folder in which the SQL paths' hubs and their input outlast the benchmark. */
+  /** A folder in which the workloads' hubs and their input outlast the benchmark. */
   readonly keep: string | undefined;
 }
 
@@ -40,6 +40,7 @@ export interface Finding {
 }
 
 export const RATE = 'events a second';
+export const CPU = 'µs of CPU an event';
 export const PEAK = 'MB at the peak';
 
 export async function secondsFor(work: () => Promise<unknown>): Promise<number> {
@@ -65,7 +66,7 @@ export function figuresOf(name: string, samples: readonly Sample[]): Figure[] {
 
 /** Runs the contenders in turn, after a round that warms them up. One that is `false` is left out. */
 export async function alternate(
-  contenders: Record<string, false | (() => Promise<Sample>)>,
+  contenders: Record<string, false | ((isWarming: boolean) => Promise<Sample>)>,
   runs: number,
 ): Promise<Figure[]> {
   const all = Object.entries(contenders).flatMap(([name, measure]) =>
@@ -73,16 +74,17 @@ export async function alternate(
   );
   for (const run of range(runs + 1)) {
     for (const { name, measure, samples } of all) {
-      const sample = await measure();
+      const sample = await measure(run === 0);
+      if (run === 0) continue;
       const words = Object.entries(sample).map(([unit, value]) => `${rounded(value).toLocaleString('en')} ${unit}`);
-      console.error(`${run === 0 ? 'warm-up' : `run ${run}`}: ${name}: ${words.join(', ')}`);
-      if (run > 0) samples.push(sample);
+      console.error(`run ${run}: ${name}: ${words.join(', ')}`);
+      samples.push(sample);
     }
   }
   return all.flatMap(({ name, samples }) => figuresOf(name, samples));
 }
 
-const medianOf = (figures: readonly Figure[], name: string, unit: string) =>
+export const medianOf = (figures: readonly Figure[], name: string, unit: string): number | undefined =>
   figures.find((figure) => figure.name === name && figure.unit === unit)?.median;
 
 interface Ratio {

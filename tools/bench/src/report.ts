@@ -8,6 +8,9 @@ export interface Report {
   readonly paths: Record<string, Finding>;
 }
 
+export const OURS = 'Tidegate';
+export const FLINK = 'Flink SQL';
+
 const number = (value: number) => value.toLocaleString('en');
 
 export const outcomesOf = ({ paths }: Report): Outcome[] => Object.values(paths).flatMap(({ outcomes }) => outcomes);

@@ -7,7 +7,13 @@ export type Paths<Shared> = Record<string, (shared: Shared, options: Options) =>
 /** Paths that share what is slow to start. */
 export interface Suite {
   readonly paths: readonly string[];
-  run(chosen: readonly string[], options: Options): AsyncIterable<[path: string, finding: Finding]>;
+  run(chosen: readonly string[], options: Options): Promise<Record<string, Finding>>;
+}
+
+/** The benchmark goes on, so that the other paths' minutes are not thrown away. */
+export function fail(error: unknown): void {
+  console.error(error);
+  process.exitCode = 1;
 }
 
 export function suite<Shared>(
@@ -17,16 +23,19 @@ export function suite<Shared>(
 ): Suite {
   return {
     paths: Object.keys(paths),
-    async *run(chosen, options) {
+    async run(chosen, options) {
+      const findings: Record<string, Finding> = {};
       const shared = await open(options);
-      try {
-        for (const path of chosen) {
-          console.error(`\n${path}`);
-          yield [path, await must(paths[path], 'the path is known')(shared, options)];
+      for (const path of chosen) {
+        console.error(`\n${path}`);
+        try {
+          findings[path] = await must(paths[path], 'the path is known')(shared, options);
+        } catch (error) {
+          fail(error);
         }
-      } finally {
-        await close(shared);
       }
+      await close(shared).catch(fail);
+      return findings;
     },
   };
 }

@@ -28,9 +28,13 @@ export const proportionalMb = (pids: readonly number[]): number => megabytes(pid
 
 export const peakMb = (pids: readonly number[]): number => megabytes(pids, 'VmHWM');
 
+export function resetPeak(pids: readonly number[]): void {
+  for (const pid of pids) writeFileSync(`/proc/${pid}/clear_refs`, '5');
+}
+
 /** Adds the sum of the processes' peaks during the run. */
 export async function withPeak(pids: readonly number[], run: () => Promise<Sample>): Promise<Sample> {
-  for (const pid of pids) writeFileSync(`/proc/${pid}/clear_refs`, '5');
+  resetPeak(pids);
   return { ...(await run()), [PEAK]: peakMb(pids) };
 }
 
