@@ -41,6 +41,7 @@ const HOT_LOOPS = [
   'libs/core/scanner/src/*.ts',
   'libs/languages/stream-sql/src/{columns/*,run/{bulk,row,shortcut},values/{json-layout,json-reader,short-texts}}.ts',
   'libs/languages/stream-sql/src/**/{agenda,clock-samples,statistics,tally,tallying}.ts',
+  'libs/processing/routes/src/{json-paths,message,shared-read}.ts',
   'libs/processing/jobs/src/running/record-block.ts',
 ];
 const ONE_DECLARATION = {

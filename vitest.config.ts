@@ -10,7 +10,7 @@ export default defineConfig({
     alias: [
       { find: '#testing/vitest', replacement: fromRoot('tools/testing/src/shared-hub.ts') },
       { find: '#testing', replacement: fromRoot('tools/testing/src/index.ts') },
-      { find: /^#(\w+\/[a-z-]+)\/(web|formula)$/, replacement: fromRoot('libs/$1/src/$2.ts') },
+      { find: /^#(\w+\/[a-z-]+)\/web$/, replacement: fromRoot('libs/$1/src/web.ts') },
       { find: /^#(\w+\/[a-z-]+)$/, replacement: fromRoot('libs/$1/src/index.ts') },
     ],
   },

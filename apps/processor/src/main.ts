@@ -3,15 +3,20 @@ import type { AsyncMicroserviceOptions } from '@nestjs/microservices';
 import { EventEffectsModule } from '#data/data-sets';
 import { DeviceEffectsModule } from '#devices/commands';
 import { runService } from '#platform/service';
-import { CheckpointsModule, PROCESSOR_KIND, withHostOptions } from '#streams/groups';
+import { RunningRoutes, RunningRoutesModule } from '#processing/routes';
+import { CheckpointsModule, PROCESSOR_KIND, ROUTE_KIND, withHostOptions } from '#streams/groups';
 import { TasksModule } from './tasks.controller.js';
 import { WorkerTransport } from './worker-transport.js';
 
 await runService({
   name: 'processor',
-  modules: [TasksModule, CheckpointsModule, EventEffectsModule, DeviceEffectsModule],
+  modules: [TasksModule, RunningRoutesModule, CheckpointsModule, EventEffectsModule, DeviceEffectsModule],
   async start({ root, nestOptions }) {
-    const transport = withHostOptions(PROCESSOR_KIND, (options) => ({ strategy: new WorkerTransport(options) }));
+    const transport = withHostOptions(
+      PROCESSOR_KIND,
+      (options, routes) => ({ strategy: new WorkerTransport({ ...options, drivers: { [ROUTE_KIND]: routes } }) }),
+      RunningRoutes,
+    );
     const app = await NestFactory.createMicroservice<AsyncMicroserviceOptions>(root, { ...nestOptions, ...transport });
     await app.listen();
     return app;

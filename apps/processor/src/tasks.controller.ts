@@ -2,41 +2,33 @@ import { Controller, Module } from '@nestjs/common';
 import { Ctx, Payload } from '@nestjs/microservices';
 import type { LogRecord } from '#core/events';
 import { RunningProcessors } from '#processing/processors';
-import { isRoute, RunningRoutes } from '#processing/routes';
-import type { CloseReason, StoredState, Task, TaskHandler } from '#streams/leases';
+import type { CloseReason, StoredState, Task } from '#streams/leases';
 import { OnTask } from './worker-transport.js';
 
 @Controller()
 class TasksController {
-  constructor(
-    private readonly processors: RunningProcessors,
-    private readonly routes: RunningRoutes,
-  ) {}
+  constructor(private readonly processors: RunningProcessors) {}
 
   @OnTask('open')
   open(@Ctx() task: Task, @Payload() state: StoredState) {
-    return this.#workOf(task).open(task, state);
+    return this.processors.open(task, state);
   }
 
   @OnTask('process')
   process(@Ctx() task: Task, @Payload() records: LogRecord[]) {
-    return this.#workOf(task).process(task, records);
+    return this.processors.process(task, records);
   }
 
   @OnTask('warn')
   warn(@Ctx() task: Task, @Payload() problem: string) {
-    return this.#workOf(task).warn(task, problem);
+    return this.processors.warn(task, problem);
   }
 
   @OnTask('close')
   close(@Ctx() task: Task, @Payload() reason: CloseReason) {
-    return this.#workOf(task).close(task, reason);
-  }
-
-  #workOf({ group }: Task): TaskHandler {
-    return isRoute(group) ? this.routes : this.processors;
+    return this.processors.close(task, reason);
   }
 }
 
-@Module({ controllers: [TasksController], providers: [RunningProcessors, RunningRoutes] })
+@Module({ controllers: [TasksController], providers: [RunningProcessors] })
 export class TasksModule {}

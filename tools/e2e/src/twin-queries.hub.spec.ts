@@ -2,7 +2,7 @@ import { Agent } from 'node:https';
 import iothub from 'azure-iothub';
 import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
-import { compileCondition, parseCondition } from '#languages/hub-query';
+import { compileCondition, memberAt, parseCondition } from '#languages/hub-query';
 import { range, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 import { addPolicy, trustHub } from './amqp-clients.js';
@@ -135,9 +135,9 @@ test('Postgres and the engine of routes give every expression the same value', a
       .map(([shape, a, b]) => shape.replace('#', () => a).replace('#', () => b));
   const twins = await rowsOf(`SELECT * FROM devices WHERE ${OURS}`);
   const memberOf =
-    ({ root }) =>
+    ({ root, steps }) =>
     (twin) =>
-      twin[root];
+      memberAt(twin[root], steps);
 
   for (const seed of range(30)) {
     const terms = fc.sample(over(fc.oneof(leaf, leaf, over(leaf))), { seed, numRuns: 60 });

@@ -28,6 +28,12 @@ export function afterVarint(bytes: Buffer, at: number): number {
   return at + 1;
 }
 
+/** Passes over a length and its bytes. Nearly every length fits one byte, and that of null is -1. */
+export function afterVarBytes(bytes: Buffer, at: number): number {
+  const first = bytes[at]!;
+  return first <= 0x7f ? at + 1 + (first >> 1) : afterVarint(bytes, at) + varintAt(bytes, at);
+}
+
 export class ByteWriter {
   length = 0;
   #buffer: Buffer;

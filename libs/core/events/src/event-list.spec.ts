@@ -3,7 +3,8 @@ import { expect, test } from 'vitest';
 import { Bytes } from '#core/scanner';
 import { ByteWriter } from './bytes.js';
 import { EventCursor, EventList } from './event-list.js';
-import { decodeHeaders } from './headers.js';
+import { decodeHeaders, encodeHeaders } from './headers.js';
+import { RecordView } from './record-cursor.js';
 import { originHeaders, ownHeaders } from './record-format.js';
 
 const HEADERS = [
@@ -37,6 +38,26 @@ test('events come out as they went in, numbered from the first sequence', () => 
         expect(cursor.size).toBe(written.length);
       }
       expect(cursor.advance()).toBe(false);
+    }),
+    { seed: 1, numRuns: 50 },
+  );
+});
+
+test("a copy has its record's headers, but for the hub's own notes", () => {
+  const name = fc.constantFrom('tidegate-format', 'tidegate-', 'tidegate', 'Tidegate-x', 'a', 'n'.repeat(70));
+  const headers = fc.array(fc.tuple(name, fc.option(fc.string({ maxLength: 300, size: 'max' }))));
+  fc.assert(
+    fc.property(event, headers, fc.boolean(), ({ key, body }, headers, backfill) => {
+      const list = new EventList();
+      list.addRecord({ key, body, headers: HEADERS[1] });
+      list.addCopy(RecordView.of({ key, body, headers: encodeHeaders(headers), arrivalMs: 7 }), backfill);
+      list.addRecord({ key, body, headers: HEADERS[1] });
+      const [, copy, next] = list;
+      expect([copy.key, copy.body, next.headers]).toEqual([key, body, HEADERS[1]]);
+      expect(decodeHeaders(copy.headers)).toEqual([
+        ...decodeHeaders(ownHeaders({ backfill, sentAtMs: 7 })),
+        ...headers.filter(([name]) => !name.startsWith('tidegate-')),
+      ]);
     }),
     { seed: 1, numRuns: 50 },
   );

@@ -3,7 +3,8 @@ import { newerFormat } from '#core/base';
 import { Bytes } from '#core/scanner';
 import { afterVarint, ByteWriter, varintAt, varintSize } from './bytes.js';
 import type { NewRecord } from './record.js';
-import { ORIGIN_HEADERS, originHeaders } from './record-format.js';
+import type { RecordView } from './record-cursor.js';
+import { ORIGIN_HEADERS, originHeaders, writeCopiedHeaders } from './record-format.js';
 
 const FORMAT = 1;
 const AT = { sequence: 1, events: 9 };
@@ -11,6 +12,9 @@ const AT = { sequence: 1, events: 9 };
 const AS_BEFORE = 0;
 const ZERO = 0x30;
 const NINE = 0x39;
+
+/** Their length comes before them, so they are gathered here first. */
+const copiedHeaders = new ByteWriter();
 
 /** Holds the events of one checkpoint for one stream, end to end and with no object for any. */
 export class EventList {
@@ -41,10 +45,7 @@ export class EventList {
     keyStart = 0,
     keyEnd = 0,
   ): void {
-    const writer = this.#writer;
-    if (key) writer.varint(keyEnd - keyStart).copy(key, keyStart, keyEnd);
-    else writer.varint(-1);
-    writer.varint(end - start).copy(body, start, end);
+    const writer = this.#begin(body, start, end, key, keyStart, keyEnd);
     if (headers === this.#lastHeaders) writer.varint(AS_BEFORE);
     else writer.varBytes((this.#lastHeaders = headers));
     this.arrivalsMs.push(arrivalMs);
@@ -53,6 +54,27 @@ export class EventList {
   /** Does the same for an event whose key and body have buffers of their own. */
   addRecord({ key, body, headers }: NewRecord, arrivalMs = NaN): void {
     this.add(headers, arrivalMs, new Bytes(body), 0, body.length, key ? new Bytes(key) : undefined, 0, key?.length);
+  }
+
+  /** Adds a route's copy of a record, which keeps the record's sender, properties and time of arrival. */
+  addCopy(record: RecordView, backfill: boolean): void {
+    const { bytes, keyAt, keyEnd, bodyAt, headersAt } = record;
+    const source = Bytes.of(bytes);
+    copiedHeaders.length = 0;
+    const count = writeCopiedHeaders(copiedHeaders, record, backfill);
+    this.#begin(source, bodyAt, headersAt, keyAt < 0 ? undefined : source, keyAt, keyEnd)
+      .varint(varintSize(count) + copiedHeaders.length)
+      .varint(count)
+      .raw(copiedHeaders.finish());
+    this.#lastHeaders = undefined;
+    this.arrivalsMs.push(record.arrivalMs);
+  }
+
+  #begin(body: Bytes, start: number, end: number, key: Bytes | undefined, keyStart: number, keyEnd: number) {
+    const writer = this.#writer;
+    if (key) writer.varint(keyEnd - keyStart).copy(key, keyStart, keyEnd);
+    else writer.varint(-1);
+    return writer.varint(end - start).copy(body, start, end);
   }
 
   /** Gives its bytes, in which the first event has this sequence. */

@@ -1,4 +1,5 @@
-import { afterVarint, ByteReader, ByteWriter, varintAt } from './bytes.js';
+import { Bytes, textAt } from '#core/scanner';
+import { afterVarBytes, afterVarint, ByteReader, ByteWriter, varintAt } from './bytes.js';
 
 export type Header = readonly [name: string, value: string | null];
 
@@ -17,6 +18,31 @@ export function decodeHeaders(encoded: Buffer): Header[] {
 
 /** Reads one header without decoding the others, since this runs for every event. */
 export function findHeader(encoded: Buffer, name: Buffer, from = 0): string | undefined {
+  const at = headerValueAt(encoded, name, from);
+  return at < 0 ? undefined : (valueAt(encoded, at) ?? undefined);
+}
+
+/** Does the same for a name in any letter case. A header with no value gives null. */
+export function findHeaderInAnyCase(encoded: Buffer, lowerCaseName: string, from = 0): string | null | undefined {
+  const length = Buffer.byteLength(lowerCaseName);
+  let at = afterVarint(encoded, from);
+  for (let left = varintAt(encoded, from); left > 0; left--) {
+    const isCandidate = varintAt(encoded, at) === length;
+    const nameEnd = afterVarBytes(encoded, at);
+    if (isCandidate && valueAt(encoded, at)?.toLowerCase() === lowerCaseName) return valueAt(encoded, nameEnd);
+    at = afterVarBytes(encoded, nameEnd);
+  }
+  return undefined;
+}
+
+function valueAt(encoded: Buffer, at: number): string | null {
+  const length = varintAt(encoded, at);
+  const start = afterVarint(encoded, at);
+  return length < 0 ? null : textAt(Bytes.of(encoded), start, start + length);
+}
+
+/** Gives the place of the length of a header's value, or -1. */
+export function headerValueAt(encoded: Buffer, name: Buffer, from: number): number {
   let at = afterVarint(encoded, from);
   for (let left = varintAt(encoded, from); left > 0; left--) {
     // Nearly every length fits one byte.
@@ -27,9 +53,8 @@ export function findHeader(encoded: Buffer, name: Buffer, from = 0): string | un
     // From the end, since the hub's names begin alike.
     let last = name.length - 1;
     if (length === name.length) while (last >= 0 && encoded[start + last] === name[last]) last--;
-    if (last < 0) return new ByteReader(encoded, at).varString() ?? undefined;
-    const next = encoded[at]!;
-    at = next < 0x80 ? at + 1 + (next >> 1) : afterVarint(encoded, at) + varintAt(encoded, at);
+    if (last < 0) return at;
+    at = afterVarBytes(encoded, at);
   }
-  return undefined;
+  return -1;
 }

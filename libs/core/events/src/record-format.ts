@@ -1,6 +1,8 @@
 // These are the headers of a stored record. docs/internals/formats.md is the contract; a change here needs a new
 // version there.
-import { decodeHeaders, encodeHeaders, findHeader, type Header } from './headers.js';
+import { areSame, Bytes } from '#core/scanner';
+import { afterVarBytes, afterVarint, varintAt, type ByteWriter } from './bytes.js';
+import { decodeHeaders, encodeHeaders, findHeader, findHeaderInAnyCase, type Header } from './headers.js';
 import type { LogRecord, NewRecord } from './record.js';
 import { RecordView } from './record-cursor.js';
 
@@ -178,18 +180,24 @@ export const hubEventHeaders = (
     ...application,
   ]);
 
-const finder = (name: string) => {
-  const bytes = Buffer.from(name);
-  return (record: NewRecord) =>
-    record instanceof RecordView
-      ? findHeader(record.bytes, bytes, record.headersAt)
-      : findHeader(record.headers, bytes);
-};
-const findOrigin = finder(ORIGIN);
-const findSequence = finder(SEQUENCE);
-const findBackfill = finder(BACKFILL);
+/** Reads a view's headers where they lie, since a `Buffer` for them would cost more than the search. */
+const inHeaders =
+  <Name, Found>(find: (encoded: Buffer, name: Name, from: number) => Found, name: Name) =>
+  (record: NewRecord): Found =>
+    record instanceof RecordView ? find(record.bytes, name, record.headersAt) : find(record.headers, name, 0);
 
-const findFormat = finder(FORMAT[0]);
+export const headerFinder = (name: string): ((record: NewRecord) => string | undefined) =>
+  inHeaders(findHeader, Buffer.from(name));
+
+/** Finds one of the sender's own properties. */
+export const propertyFinder = (lowerCaseName: string): ((record: NewRecord) => string | null | undefined) =>
+  RESERVED.test(lowerCaseName) ? () => undefined : inHeaders(findHeaderInAnyCase, lowerCaseName);
+
+const findOrigin = headerFinder(ORIGIN);
+const findSequence = headerFinder(SEQUENCE);
+const findBackfill = headerFinder(BACKFILL);
+
+const findFormat = headerFinder(FORMAT[0]);
 
 /** Gives nothing for a format that this release reads, or for a record that another program wrote. */
 export function unknownFormatOf(record: NewRecord): string | undefined {
@@ -197,20 +205,20 @@ export function unknownFormatOf(record: NewRecord): string | undefined {
   return format === FORMAT[1] ? undefined : format;
 }
 
-export const deviceIdOf = finder(DEVICE_ID);
+export const deviceIdOf = headerFinder(DEVICE_ID);
 
-export const moduleIdOf = finder(MODULE_ID);
-export const generationIdOf = finder(GENERATION_ID);
-export const messageIdOf = finder('message-id');
-export const correlationIdOf = finder('correlation-id');
+export const moduleIdOf = headerFinder(MODULE_ID);
+export const generationIdOf = headerFinder(GENERATION_ID);
+export const messageIdOf = headerFinder('message-id');
+export const correlationIdOf = headerFinder('correlation-id');
 
 export const isBackfill = (record: NewRecord): boolean => findBackfill(record) !== undefined;
 
-const findVersion = finder(VERSION);
-const findAppProperties = finder(APP_PROPERTIES);
-const findEventId = finder(EVENT_ID);
-const findSentAt = finder(SENT_AT);
-const findTimeZone = finder(TIME_ZONE);
+const findVersion = headerFinder(VERSION);
+const findAppProperties = headerFinder(APP_PROPERTIES);
+const findEventId = headerFinder(EVENT_ID);
+const findSentAt = headerFinder(SENT_AT);
+const findTimeZone = headerFinder(TIME_ZONE);
 const asNumber = (text: string | undefined) => (text === undefined ? undefined : Number(text));
 
 export const stampOf = (record: NewRecord): Stamp => ({
@@ -222,7 +230,7 @@ export const stampOf = (record: NewRecord): Stamp => ({
   timeZone: findTimeZone(record),
 });
 
-const findReceivedAt = finder(RECEIVED_AT);
+const findReceivedAt = headerFinder(RECEIVED_AT);
 
 /** Tells when the device's message reached the hub, also in a route's copy and in a job's row that passes it on. */
 export const receivedMsOf = (record: LogRecord): number =>
@@ -261,6 +269,29 @@ export function copyOf({ key, headers, body }: NewRecord) {
     properties: all.filter(([name]) => !RESERVED.test(name)),
     inherited: all.filter(([name]) => RESERVED.test(name) && !name.startsWith('tidegate-')),
   };
+}
+
+const OWN_PREFIX = new Bytes(Buffer.from('tidegate-'));
+
+/** Writes the headers that a route's copy has after its origin, and returns how many they are. */
+export function writeCopiedHeaders(writer: ByteWriter, record: RecordView, backfill: boolean): number {
+  const source = Bytes.of(record.bytes);
+  const { bytes, headersAt, end } = record;
+  const prefixLength = OWN_PREFIX.buffer.length;
+  if (backfill) writer.varString(BACKFILL).varString('true');
+  writer.varString(SENT_AT).varString(String(record.arrivalMs));
+  let count = varintAt(bytes, headersAt) + (backfill ? 2 : 1);
+  let keptFrom = afterVarint(bytes, headersAt);
+  for (let at = keptFrom, next; at < end; at = next) {
+    next = afterVarBytes(bytes, afterVarBytes(bytes, at));
+    const mayBeOwn = varintAt(bytes, at) >= prefixLength;
+    if (!mayBeOwn || !areSame(source.view, afterVarint(bytes, at), OWN_PREFIX.view, 0, prefixLength)) continue;
+    writer.copy(source, keptFrom, at);
+    keptFrom = next;
+    count--;
+  }
+  writer.copy(source, keptFrom, end);
+  return count;
 }
 
 export type Properties = Readonly<Record<string, string | null>>;

@@ -47,6 +47,8 @@ export interface Slice {
   readonly bytes: number;
   /** The log held more than one fetch could take. */
   readonly isBehind?: boolean;
+  /** This is how far the partition could be read as it was fetched. */
+  readonly logEnd?: number;
   readonly gap?: Gap;
   /** Lets the reader overwrite its bytes, and so those of its records. It may be called once, or never. */
   readonly release?: () => void;

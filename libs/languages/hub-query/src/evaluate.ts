@@ -1,15 +1,12 @@
-import { compileFormula, type Scalar } from '#languages/stream-sql/formula';
-import { comparableTypes, TYPE_TESTS, type Operation } from './operations.js';
+import { comparableTypes, COMPARISONS, TYPE_TESTS, type Operation } from './operations.js';
 import type { Parsed, Path, Step, Term, TermOf } from './tree.js';
 
 /** Gives a JSON value, or undefined. */
 export type Evaluator<Subject> = (subject: Subject) => unknown;
 
-const OPERANDS = ['a', 'b', 'c'];
-
 const typeOf = (value: unknown): string => (value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value);
 
-const fits = (value: unknown, type: Operation['takes'][number]) =>
+const fits = (value: unknown, type: Operation['takes'][number] | undefined) =>
   type === 'numeral' ? typeof value === 'string' || typeof value === 'number' : typeof value === type;
 
 function memberOf(value: unknown, step: Step): unknown {
@@ -17,19 +14,21 @@ function memberOf(value: unknown, step: Step): unknown {
   return Object.hasOwn(value as object, step) ? (value as Record<Step, unknown>)[step] : undefined;
 }
 
-/** Checks types as IoT Hub does, and leaves the computing to Stream SQL. `rootOf` gives the first name of a path its meaning. */
+export const memberAt = (value: unknown, steps: readonly Step[]): unknown => steps.reduce(memberOf, value);
+
+/** Checks types as IoT Hub does. `valueAt` gives a path its meaning. */
 export function compileCondition<Subject>(
   { tree, text }: Parsed<Term>,
-  rootOf: (path: Path) => Evaluator<Subject>,
+  valueAt: (path: Path) => Evaluator<Subject>,
 ): Evaluator<Subject> {
   function compile(term: Term): Evaluator<Subject> {
     switch (term.kind) {
-      case 'constant':
-        return () => term.value;
-      case 'path': {
-        const root = rootOf(term);
-        return (subject) => term.steps.reduce(memberOf, root(subject));
+      case 'constant': {
+        const { value } = term;
+        return () => value;
       }
+      case 'path':
+        return valueAt(term);
       case 'logic':
         return logic(term.operands.map(compile), term.operator === 'OR');
       case 'compare':
@@ -75,24 +74,28 @@ function comparison<Subject>(
   left: Evaluator<Subject>,
   right: Evaluator<Subject>,
 ): Evaluator<Subject> {
-  const formula = compileFormula(`a ${operator} b`, OPERANDS);
+  const compare = COMPARISONS[operator];
   const types: readonly string[] = comparableTypes(operator);
   return (subject) => {
     const a = left(subject);
     const b = right(subject);
+    if (typeof a === 'number') return typeof b === 'number' ? compare(a, b) : undefined;
+    if (typeof a === 'string') return typeof b === 'string' ? compare(a, b) : undefined;
     const type = typeOf(a);
-    if (type !== typeOf(b) || !types.includes(type)) return undefined;
-    return a === null ? operator === '=' : formula([a, b] as Scalar[]);
+    return type === typeOf(b) && types.includes(type) ? compare(a as boolean | null, b as boolean | null) : undefined;
   };
 }
 
 function application<Subject>(
-  { takes, streamSql }: Operation,
+  { takes, compute }: Operation,
   operands: readonly Evaluator<Subject>[],
 ): Evaluator<Subject> {
-  const formula = compileFormula(streamSql, OPERANDS);
+  const values = operands.map((): unknown => undefined);
   return (subject) => {
-    const values = operands.map((operand) => operand(subject));
-    return takes.every((type, index) => fits(values[index], type)) ? formula(values as Scalar[]) : undefined;
+    let index = 0;
+    for (const operand of operands) if (!fits((values[index] = operand(subject)), takes[index++])) return undefined;
+    const result = compute(values[0] as never, values[1] as never, values[2] as never);
+    // Adding 0 turns -0 into 0.
+    return typeof result !== 'number' ? result : Number.isFinite(result) ? result + 0 : undefined;
   };
 }

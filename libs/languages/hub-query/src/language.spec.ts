@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { TidegateError } from '#core/base';
-import { compileCondition } from './evaluate.js';
+import { compileCondition, memberAt } from './evaluate.js';
 import { parseCondition, parseTwinQuery } from './parse-query.js';
 
 const LIMITS = { maxQueryBytes: 8192, maxQueryDepth: 32 };
@@ -10,9 +10,9 @@ const DOCUMENT = { n: 7, s: 'Hall ', t: true, z: null, list: [1, { x: 'y' }], o:
 const valueOf = (text, document = DOCUMENT) =>
   compileCondition(
     parseCondition(text, LIMITS),
-    ({ root }) =>
+    ({ root, steps }) =>
       (subject) =>
-        subject[root],
+        memberAt(subject[root], steps),
   )(document);
 
 test.each([

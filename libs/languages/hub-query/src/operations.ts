@@ -1,4 +1,4 @@
-// Each operator and function is defined once, for both engines: routes run Stream SQL, and twin queries Postgres.
+// Each operator and function is defined once, for both engines: routes call a function, and twin queries run in Postgres.
 
 export type ScalarType = 'string' | 'number' | 'boolean';
 export type JsonType = ScalarType | 'null' | 'array' | 'object';
@@ -8,81 +8,106 @@ export interface Operation {
   /** `numeral` is a number, or text that may spell one. */
   readonly takes: readonly (ScalarType | 'numeral')[];
   readonly gives: ScalarType;
-  /** In both, the operands are `a`, `b` and `c`. */
-  readonly streamSql: string;
+  /** A number that is not finite stands for undefined. */
+  readonly compute: (a: never, b: never, c: never) => string | number | boolean | undefined;
+  /** The operands are `a`, `b` and `c`. */
   readonly postgres: string;
 }
 
+interface Values {
+  string: string;
+  number: number;
+  boolean: boolean;
+  numeral: string | number;
+}
+
 const signature =
-  (takes: Operation['takes'], gives: ScalarType) =>
-  (streamSql: string, postgres = streamSql): Operation => ({ takes, gives, streamSql, postgres });
+  <const Takes extends Operation['takes'], Gives extends ScalarType>(takes: Takes, gives: Gives) =>
+  (
+    compute: (...operands: { [Index in keyof Takes]: Values[Takes[Index]] }) => Values[Gives] | undefined,
+    postgres: string,
+  ): Operation => ({ takes, gives, compute: compute as unknown as Operation['compute'], postgres });
 
 const ofNumber = signature(['number'], 'number');
 const ofNumbers = signature(['number', 'number'], 'number');
 const ofText = signature(['string'], 'string');
 const textTest = signature(['string', 'string'], 'boolean');
 
-export const NOT = signature(['boolean'], 'boolean')('NOT a');
-export const NEGATE = ofNumber('0 - a');
+export const NOT = signature(['boolean'], 'boolean')((a) => !a, 'NOT a');
+export const NEGATE = ofNumber((a) => -a, '0 - a');
 
 export const ARITHMETIC = {
-  '+': ofNumbers('a + b'),
-  '-': ofNumbers('a - b'),
-  '*': ofNumbers('a * b'),
-  '/': ofNumbers('a / b', 'a / nullif(b, 0)'),
-  '%': ofNumbers('a % b', 'a::text::numeric % nullif(b, 0)::text::numeric'),
+  '+': ofNumbers((a, b) => a + b, 'a + b'),
+  '-': ofNumbers((a, b) => a - b, 'a - b'),
+  '*': ofNumbers((a, b) => a * b, 'a * b'),
+  '/': ofNumbers((a, b) => a / b, 'a / nullif(b, 0)'),
+  '%': ofNumbers((a, b) => a % b, 'a::text::numeric % nullif(b, 0)::text::numeric'),
 };
 
-export const CONCAT = signature(['string', 'string'], 'string')('a + b', 'a || b');
+type Comparable = string | number | boolean | null;
+
+export const COMPARISONS = {
+  '=': (a, b) => a === b,
+  '<>': (a, b) => a !== b,
+  '<': (a, b) => (a as number) < (b as number),
+  '<=': (a, b) => (a as number) <= (b as number),
+  '>': (a, b) => (a as number) > (b as number),
+  '>=': (a, b) => (a as number) >= (b as number),
+} satisfies Record<string, (a: Comparable, b: Comparable) => boolean>;
+
+/** A condition could otherwise join a large body to itself hundreds of times. */
+const MOST_JOINED_LENGTH = 4_000_000;
+
+export const CONCAT = signature(['string', 'string'], 'string')(
+  (a, b) => (a.length + b.length > MOST_JOINED_LENGTH ? undefined : a + b),
+  'a || b',
+);
 
 /** Postgres can answer LIKE from an index. */
 const LITERAL_B = String.raw`replace(replace(replace(b, '\', '\\'), '%', '\%'), '_', '\_')`;
-const STARTS_WITH = textTest(`LEFT(a, LEN(b + '.') - 1) = b`, `a LIKE ${LITERAL_B} || '%'`);
-const ENDS_WITH = textTest(`RIGHT(a, LEN(b + '.') - 1) = b`, `a LIKE '%' || ${LITERAL_B}`);
+const STARTS_WITH = textTest((a, b) => a.startsWith(b), `a LIKE ${LITERAL_B} || '%'`);
+const ENDS_WITH = textTest((a, b) => a.endsWith(b), `a LIKE '%' || ${LITERAL_B}`);
 
 const LONGEST = 1_000_000_000;
-const NUMERAL = String.raw`^\s*([-+]?(?:\d{1,99}\.?\d{0,99}|\.\d{1,99})(?:[eE][-+]?\d{1,2})?)\s*$`;
+const NUMERAL = /^\s*([-+]?(?:\d{1,99}\.?\d{0,99}|\.\d{1,99})(?:[eE][-+]?\d{1,2})?)\s*$/;
 
 /** These are listed by name. A function has an entry for each number of arguments. */
 export const FUNCTIONS: ReadonlyMap<string, readonly Operation[]> = new Map(
   Object.entries({
-    ABS: [ofNumber('ABS(a)')],
-    CEILING: [ofNumber('CEILING(a)')],
-    FLOOR: [ofNumber('FLOOR(a)')],
-    SIGN: [ofNumber('SIGN(a)')],
-    EXP: [ofNumber('EXP(a)', 'CASE WHEN a < -745 THEN 0 WHEN a < 709.78 THEN exp(a) END')],
-    SQUARE: [ofNumber('SQUARE(a)', 'a ^ 2')],
-    SQRT: [ofNumber('SQRT(a)', 'CASE WHEN a >= 0 THEN sqrt(a) END')],
-    POWER: [
-      ofNumbers('POWER(a, b)', 'CASE WHEN a > 0 OR (a = 0 AND b >= 0) OR (a < 0 AND b = floor(b)) THEN a ^ b END'),
+    ABS: [ofNumber(Math.abs, 'ABS(a)')],
+    CEILING: [ofNumber(Math.ceil, 'CEILING(a)')],
+    FLOOR: [ofNumber(Math.floor, 'FLOOR(a)')],
+    SIGN: [ofNumber(Math.sign, 'SIGN(a)')],
+    EXP: [ofNumber(Math.exp, 'CASE WHEN a < -745 THEN 0 WHEN a < 709.78 THEN exp(a) END')],
+    SQUARE: [ofNumber((a) => a * a, 'a ^ 2')],
+    SQRT: [ofNumber(Math.sqrt, 'CASE WHEN a >= 0 THEN sqrt(a) END')],
+    POWER: [ofNumbers(Math.pow, 'CASE WHEN a > 0 OR (a = 0 AND b >= 0) OR (a < 0 AND b = floor(b)) THEN a ^ b END')],
+    AS_NUMBER: [
+      signature(['numeral'], 'number')(
+        (a) => (typeof a === 'number' || NUMERAL.test(a) ? Number(a) : undefined),
+        `substring(a FROM '${NUMERAL.source}')`,
+      ),
     ],
-    AS_NUMBER: [signature(['numeral'], 'number')('CAST(a AS float)', `substring(a FROM '${NUMERAL}')`)],
     CONCAT: [CONCAT],
-    // Stream SQL's LEN leaves out trailing blanks.
-    LENGTH: [signature(['string'], 'number')(`LEN(a + '.') - 1`, 'length(a)')],
-    LOWER: [ofText('LOWER(a)')],
-    UPPER: [ofText('UPPER(a)')],
+    LENGTH: [signature(['string'], 'number')((a) => a.length, 'length(a)')],
+    LOWER: [ofText((a) => a.toLowerCase(), 'LOWER(a)')],
+    UPPER: [ofText((a) => a.toUpperCase(), 'UPPER(a)')],
     SUBSTRING: [
       signature(['string', 'number'], 'string')(
-        `CASE WHEN b >= 0 THEN SUBSTRING(a, FLOOR(b) + 1, ${LONGEST}) END`,
+        (a, b) => (b >= 0 ? a.slice(b) : undefined),
         `CASE WHEN b >= 0 THEN substr(a, least(floor(b), ${LONGEST})::int + 1) END`,
       ),
       signature(['string', 'number', 'number'], 'string')(
-        'CASE WHEN b >= 0 AND c >= 0 THEN SUBSTRING(a, FLOOR(b) + 1, FLOOR(c)) END',
+        (a, b, c) => (b >= 0 && c >= 0 ? a.slice(b).slice(0, c) : undefined),
         `CASE WHEN b >= 0 AND c >= 0 THEN substr(a, least(floor(b), ${LONGEST})::int + 1, least(floor(c), ${LONGEST})::int) END`,
       ),
     ],
-    INDEX_OF: [
-      signature(['string', 'string'], 'number')(
-        `CASE WHEN b = '' THEN 0 ELSE CHARINDEX(b, a) - 1 END`,
-        'strpos(a, b) - 1',
-      ),
-    ],
+    INDEX_OF: [signature(['string', 'string'], 'number')((a, b) => a.indexOf(b), 'strpos(a, b) - 1')],
     STARTSWITH: [STARTS_WITH],
     STARTS_WITH: [STARTS_WITH],
     ENDSWITH: [ENDS_WITH],
     ENDS_WITH: [ENDS_WITH],
-    CONTAINS: [textTest(`b = '' OR CHARINDEX(b, a) > 0`, `a LIKE '%' || ${LITERAL_B} || '%'`)],
+    CONTAINS: [textTest((a, b) => a.includes(b), `a LIKE '%' || ${LITERAL_B} || '%'`)],
   }),
 );
 

@@ -43,7 +43,7 @@ export async function sliceOf(
   if (errorCode !== ERROR.none) return sliceOutOfRange(link, from);
   const slice = decodeBatches(batches, from, until);
   const isBehind = slice.nextOffset < highWatermark;
-  return Object.assign(slice, { isBehind }, ownsReply && { release: () => giveBack(batches) });
+  return Object.assign(slice, { isBehind, logEnd: highWatermark }, ownsReply && { release: () => giveBack(batches) });
 }
 
 async function sliceOutOfRange(link: KafkaLink, from: LogPosition): Promise<Slice> {

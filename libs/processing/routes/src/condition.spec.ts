@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { conditionOf } from './condition.js';
-import { messageOf, Trial } from './trial.js';
+import { Message, senderOf } from './message.js';
+import { recordOf, Trial } from './trial.js';
 
 const LIMITS = { maxQueryBytes: 8192, maxQueryDepth: 32 };
 const SAMPLE = {
@@ -14,9 +15,12 @@ const SAMPLE = {
 };
 
 function evaluate(condition, changes = {}) {
-  const message = messageOf(Trial.parse({ condition, message: { ...SAMPLE, ...changes } }).message, 64);
-  message.twin = { tags: { hall: 'A' } };
-  return conditionOf(condition, LIMITS).evaluate(message);
+  const record = recordOf(Trial.parse({ condition, message: { ...SAMPLE, ...changes } }).message);
+  const message = new Message(64);
+  message.twins = new Map([[senderOf(record), { tags: { hall: 'A' } }]]);
+  const value = conditionOf(condition, LIMITS).on(message);
+  message.show(record);
+  return value();
 }
 
 test.each([
@@ -42,6 +46,21 @@ test.each([
   ['COUNT() > 1', 'A condition sees one message'],
   ["level = 'hot' level", 'column 15: Expected an operator or the end'],
 ])('%s is refused', (condition, message) => expect(() => evaluate(condition)).toThrow(message));
+
+test.each([
+  ['{"Hall":17.2,"Shed":nan}', '$body.Hall > 17 AND IS_NULL($body.Shed)', true],
+  ['{"a":[[1,-inf],{"b":"\\u00e9"}]}', "$body.a[0][0] = 1 AND $body.a[1].b = 'é' AND IS_ARRAY($body.a[0])", true],
+  ['[{"a":1},{"a":2}]', '$body[1].a = 2 AND NOT IS_DEFINED($body.a) AND NOT IS_DEFINED($body[2])', true],
+  ['{"0":1,"a":"x"}', 'IS_DEFINED($body[0]) OR IS_DEFINED($body.a[0]) OR IS_DEFINED($contentType.a)', false],
+  ['{"a":12345678901234567890,"b":{}}', '$body.a > 1e19 AND IS_OBJECT($body.b) AND IS_OBJECT($body)', true],
+  ['{"a":1} and more', 'IS_DEFINED($body.a)', false],
+  ['', 'IS_DEFINED($body)', false],
+])('for the body %s, %s is %j', (body, condition, value) => expect(evaluate(condition, { body })).toBe(value));
+
+test('a property is found in any letter case, but never under a name of the hub', () => {
+  const properties = { GRÖSSE: 'a', 'tidegate-format': 'b' };
+  expect(evaluate("[[grösse]] = 'a' AND NOT IS_DEFINED(tidegate-format)", { properties })).toBe(true);
+});
 
 test('twins are read only for a condition that names them', () => {
   expect(['$Twin.tags.a', '[[$twin]]'].map((text) => conditionOf(text, LIMITS).readsTwin)).toEqual([true, false]);

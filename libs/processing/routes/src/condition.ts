@@ -1,10 +1,10 @@
-import { compileCondition, parseCondition, type Evaluator, type Path } from '#languages/hub-query';
+import { compileCondition, parseCondition, type Path } from '#languages/hub-query';
 import { suggestion, type QueryLimits } from '#languages/syntax';
-import type { Message } from './message.js';
+import { Message, type Getter } from './message.js';
 
 export interface Condition {
-  /** Only `true` is a match. */
-  readonly evaluate: Evaluator<Message>;
+  /** Gives its value for the record that the message shows. Only `true` is a match. */
+  readonly on: (message: Message) => Getter;
   readonly readsTwin: boolean;
 }
 
@@ -29,27 +29,25 @@ const HEADERS = {
   'dt-dataschema': 'dt-dataschema',
 };
 
-const header =
-  (name: string): Evaluator<Message> =>
-  ({ headers }) =>
-    headers.systemProperties[name];
-const enqueuedTime: Evaluator<Message> = ({ record }) => new Date(record.arrivalMs).toISOString();
+type Source = (message: Message) => Getter;
 
-const SYSTEM_NAMES = new Map<string, Evaluator<Message>>([
-  ['$body', ({ body }) => body],
-  ['$twin', ({ twin }) => twin],
-  ['$enqueuedTime', enqueuedTime],
-  ['$iothub-enqueuedtime', enqueuedTime],
-  ...Object.entries(HEADERS).flatMap((names) => names.map((name) => [`$${name}`, header(names[1])] as const)),
+const arrival: Source = (message) => message.arrival();
+const TEXTS = new Map<string, Source>([
+  ['$enqueuedTime', arrival],
+  ['$iothub-enqueuedtime', arrival],
+  ...Object.entries(HEADERS).flatMap((names) =>
+    names.map((name) => [`$${name}`, (message: Message) => message.header(names[1])] as const),
+  ),
 ]);
-const BY_LOWER_CASE = new Map([...SYSTEM_NAMES].map(([name, evaluate]) => [name.toLowerCase(), evaluate]));
+const BY_LOWER_CASE = new Map([...TEXTS].map(([name, source]) => [name.toLowerCase(), source]));
+const SYSTEM_NAMES = ['$body', '$twin', ...TEXTS.keys()];
 
 export function conditionOf(written: string, limits: QueryLimits): Condition {
   // IoT Hub takes an empty condition for true.
   const parsed = parseCondition(written.trim() ? written : 'true', limits);
   let readsTwin = false;
 
-  const rootOf = ({ root, isEscaped, steps, span }: Path): Evaluator<Message> => {
+  const getterOf = ({ root, isEscaped, steps, span }: Path, message: Message): Getter => {
     const name = root.toLowerCase();
     if (isEscaped || !name.startsWith('$')) {
       if (steps.length > 0) {
@@ -57,15 +55,21 @@ export function conditionOf(written: string, limits: QueryLimits): Condition {
         throw parsed.text.error(span, `The property "${root}" is text, and has no members. ${remedy}`);
       }
       // On IoT Hub's own events it is an application property.
-      return name === HEADERS.messageSchema ? header(name) : (message) => message.property(name);
+      return name === HEADERS.messageSchema ? message.header(name) : message.property(name);
     }
-    readsTwin ||= name === '$twin';
-    const evaluate = BY_LOWER_CASE.get(name);
-    if (evaluate) return evaluate;
-    const remedy =
-      suggestion(root, [...SYSTEM_NAMES.keys()]) || ` An application property of that name is [[${root}]].`;
+    if (name === '$body') return message.body(steps);
+    if (name === '$twin') {
+      readsTwin = true;
+      return message.twin(steps);
+    }
+    const source = BY_LOWER_CASE.get(name);
+    // Text has no members.
+    if (source) return steps.length > 0 ? () => undefined : source(message);
+    const remedy = suggestion(root, SYSTEM_NAMES) || ` An application property of that name is [[${root}]].`;
     throw parsed.text.error(span, `There is no system property ${root}.${remedy}`);
   };
-  const evaluate = compileCondition(parsed, rootOf);
-  return { evaluate, readsTwin };
+  const on = (message: Message) => compileCondition<void>(parsed, (path) => getterOf(path, message));
+  // This finds its faults, and whether it names the twin.
+  on(new Message(0));
+  return { on, readsTwin };
 }

@@ -1,4 +1,3 @@
-export { isRoute } from './route.js';
 export { Routes } from './routes.js';
-export { RunningRoutes } from './running-routes.js';
+export { RunningRoutes, RunningRoutesModule } from './running-routes.js';
 export { Trial } from './trial.js';

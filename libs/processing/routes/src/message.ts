@@ -1,54 +1,112 @@
 import { clientIdOf } from '#core/api';
-import { parseJson } from '#core/base';
-import { deviceIdOf, moduleIdOf, propertiesOf, type LogRecord } from '#core/events';
+import { getOrAdd } from '#core/base';
+import { deviceIdOf, headerFinder, moduleIdOf, propertyFinder, RecordView, type NewRecord } from '#core/events';
+import { Bytes, JsonFault, type Scanner } from '#core/scanner';
+import { memberAt, type Step } from '#languages/hub-query';
+import { newScanner, pathIn } from './json-paths.js';
 
-type Headers = ReturnType<typeof propertiesOf>;
+/** Gives something of the record that a `Message` shows. */
+export type Getter = () => unknown;
 
-/** A record as a condition sees it. Headers and body are decoded only if the condition asks. */
+/** Clearing the scanner costs as much as a small body, so it is done once for this many. */
+const ROWS = 256;
+const NO_BYTES = Buffer.alloc(0);
+const NO_RECORD = { stream: '', partition: 0, offset: 0, arrivalMs: 0, key: null, headers: NO_BYTES, body: NO_BYTES };
+const contentEncodingOf = headerFinder('content-encoding');
+
+/** Gives the device or module that sent it, or that it is about. */
+export const senderOf = (record: NewRecord): string => clientIdOf(deviceIdOf(record) ?? '', moduleIdOf(record));
+
+/**
+ * Shows one record after another to any number of conditions. Each part of a record is read when the first of them asks
+ * for it, and one scan of the body finds the paths of all.
+ */
 export class Message {
-  twin: object | undefined;
-  #headers: Headers | undefined;
-  #body: { readonly value: unknown } | undefined;
+  /** These are by client id. */
+  twins: ReadonlyMap<string, object> = new Map();
+  #record = RecordView.of(NO_RECORD);
+  #shown = 0;
+  readonly #scanner: Scanner;
+  /** This is the body's row in the scanner, once it has been scanned. */
+  #row = -1;
+  readonly #getters = new Map<string, Getter>();
 
-  constructor(
-    readonly record: Pick<LogRecord, 'key' | 'headers' | 'body' | 'arrivalMs'>,
-    private readonly maxJsonDepth: number,
-  ) {}
-
-  /** The device or module that sent it, or that it is about. */
-  get clientId(): string {
-    return clientIdOf(deviceIdOf(this.record) ?? '', moduleIdOf(this.record));
+  constructor(maxJsonDepth: number) {
+    this.#scanner = newScanner(maxJsonDepth);
   }
 
-  get headers(): Headers {
-    return (this.#headers ??= propertiesOf(this.record));
+  show(record: RecordView): void {
+    this.#record = record;
+    this.#shown++;
+    this.#row = -1;
   }
 
-  /** Undefined unless it is JSON. */
-  get body(): unknown {
-    return (this.#body ??= { value: this.#parseBody() }).value;
+  /** A body that is not JSON has no values. */
+  body(steps: readonly Step[]): Getter {
+    return this.#shared(['body', ...steps], () => {
+      const valueIn = pathIn(this.#scanner, steps);
+      return () => valueIn(this.#row < 0 ? (this.#row = this.#scan()) : this.#row);
+    });
   }
 
-  property(lowerCaseName: string): string | null | undefined {
-    const { properties } = this.headers;
-    for (const name in properties) if (name.toLowerCase() === lowerCaseName) return properties[name];
-    return undefined;
+  twin(steps: readonly Step[]): Getter {
+    const twin = this.#ofRecord(['twin'], (record) => this.twins.get(senderOf(record)));
+    return () => memberAt(twin(), steps);
   }
 
-  #parseBody(): unknown {
-    const { body } = this.record;
+  header(name: string): Getter {
+    return this.#ofRecord(['header', name], headerFinder(name));
+  }
+
+  property(lowerCaseName: string): Getter {
+    return this.#ofRecord(['property', lowerCaseName], propertyFinder(lowerCaseName));
+  }
+
+  arrival(): Getter {
+    return this.#ofRecord(['arrival'], ({ arrivalMs }) => new Date(arrivalMs).toISOString());
+  }
+
+  #ofRecord(name: readonly Step[], read: (record: RecordView) => unknown): Getter {
+    return this.#shared(name, () => () => read(this.#record));
+  }
+
+  #shared(name: readonly Step[], make: () => Getter): Getter {
+    return getOrAdd(this.#getters, JSON.stringify(name), () => {
+      const read = make();
+      let readAt = -1;
+      let value: unknown;
+      return () => {
+        if (readAt !== this.#shown) value = read();
+        readAt = this.#shown;
+        return value;
+      };
+    });
+  }
+
+  #scan(): number {
+    const scanner = this.#scanner;
+    const record = this.#record;
+    const { bytes, bodyAt, headersAt } = record;
+    if (scanner.size >= ROWS) scanner.clear();
     // JSON begins with an ASCII character or a byte order mark, so its first bytes show a wider encoding.
-    const isWide = body[0] === 0 || body[1] === 0 || (body[0] ?? 0) >= 0xfe;
+    const isWide = bytes[bodyAt] === 0 || bytes[bodyAt + 1] === 0 || bytes[bodyAt]! >= 0xfe;
     try {
-      return parseJson(isWide ? asUtf8(body, this.headers) : body, this.maxJsonDepth);
-    } catch {
-      return undefined;
+      if (isWide) {
+        const body = asUtf8(record);
+        scanner.addValue(new Bytes(body), 0, body.length);
+      } else scanner.addValue(Bytes.of(bytes), bodyAt, headersAt);
+      return scanner.size - 1;
+    } catch (error) {
+      // Bytes that are not in the encoding that they name give a `RangeError`.
+      if (error instanceof JsonFault || error instanceof RangeError) return scanner.addNothing();
+      throw error;
     }
   }
 }
 
-function asUtf8(body: Buffer, { systemProperties }: Headers): Buffer {
-  const width = /^utf-?(16|32)/i.exec(systemProperties['content-encoding'] ?? '')?.[1];
+function asUtf8(record: NewRecord): Buffer {
+  const { body } = record;
+  const width = /^utf-?(16|32)/i.exec(contentEncodingOf(record) ?? '')?.[1];
   if (!width) return body;
   const isBigEndian = body[0] === 0 || body[0] === 0xfe;
   if (width === '16') return Buffer.from((isBigEndian ? Buffer.from(body).swap16() : body).toString('utf16le'));

@@ -1,11 +1,8 @@
 import type { NewRoute } from '#core/api';
-import { stateValueOf, type Group } from '#streams/leases';
+import { stateValueOf } from '#streams/leases';
 
 /** What a route's group stores as its `spec`. */
 export type RouteSpec = Pick<NewRoute, 'condition' | 'target'>;
-
-/** Routes share their workers with processors, whose specs have no target. */
-export const isRoute = ({ spec }: Group): boolean => 'target' in (spec as object);
 
 export interface Counts {
   readonly matched: number;

@@ -16,8 +16,9 @@ import { Settings } from '#platform/settings';
 import { ConsumerGroups, GroupViews, ROUTE_KIND, type GroupEntity } from '#streams/groups';
 import { lossOf, Streams } from '#streams/streams';
 import { conditionOf } from './condition.js';
+import { Message, senderOf } from './message.js';
 import { countsOf, type RouteSpec } from './route.js';
-import { messageOf, type Trial } from './trial.js';
+import { recordOf, type Trial } from './trial.js';
 
 const MAX_ROUTES = 100;
 
@@ -103,10 +104,14 @@ export class Routes implements ResourceStore<typeof ROUTE> {
   }
 
   async try({ condition, message: sample, twin }: Trial): Promise<TrialResult> {
-    const { evaluate, readsTwin } = conditionOf(condition, this.settings);
-    const message = messageOf(sample, this.settings.maxJsonDepth);
-    if (readsTwin) message.twin = twin ?? (await readTwins(this.database, [message.clientId])).get(message.clientId);
-    const value = evaluate(message);
+    const { on, readsTwin } = conditionOf(condition, this.settings);
+    const record = recordOf(sample);
+    const sender = senderOf(record);
+    const message = new Message(this.settings.maxJsonDepth);
+    if (readsTwin) message.twins = twin ? new Map([[sender, twin]]) : await readTwins(this.database, [sender]);
+    const evaluate = on(message);
+    message.show(record);
+    const value = evaluate();
     return { matches: value === true, result: typeof value === 'boolean' ? `${value}` : 'undefined' };
   }
 

@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { DeviceId } from '#core/api';
 import { Members } from '#core/device-model';
-import { decodeHeaders, deviceHeaders, encodeBody, encodeHeaders } from '#core/events';
-import { Message } from './message.js';
+import { decodeHeaders, deviceHeaders, encodeBody, encodeHeaders, RecordView, TELEMETRY } from '#core/events';
 
 const Properties = z.record(z.string(), z.string().nullable()).default({});
 
@@ -22,10 +21,18 @@ export const Trial = z.strictObject({
 });
 export type Trial = z.output<typeof Trial>;
 
-export function messageOf(sample: Trial['message'], maxJsonDepth: number): Message {
+export function recordOf(sample: Trial['message']): RecordView {
   const { body = '', properties, systemProperties, enqueuedTime } = sample;
   const own = deviceHeaders({ ...sample, generationId: '0' }, { system: {}, application: Object.entries(properties) });
   const headers = encodeHeaders([...new Map([...decodeHeaders(own), ...Object.entries(systemProperties)])]);
   const arrivalMs = enqueuedTime ? Date.parse(enqueuedTime) : Date.now();
-  return new Message({ key: null, headers, body: encodeBody(body).body, arrivalMs }, maxJsonDepth);
+  return RecordView.of({
+    stream: TELEMETRY,
+    partition: 0,
+    offset: 0,
+    key: null,
+    headers,
+    body: encodeBody(body).body,
+    arrivalMs,
+  });
 }

@@ -26,8 +26,13 @@ export interface Lease {
 export interface LeaseView {
   /** Those whose time has not run out, by the store's clock. */
   readonly workers: readonly string[];
-  /** `owner` is null when the task is free or its owner's time has run out. */
-  readonly tasks: readonly (Lease & { readonly owner: string | null; readonly hasReplays: boolean })[];
+  readonly tasks: readonly (Lease & {
+    /** It is null when the task is free or its owner's time has run out. */
+    readonly owner: string | null;
+    readonly hasReplays: boolean;
+    /** This is its group's, where one worker runs several kinds. */
+    readonly kind?: string;
+  })[];
 }
 
 /** How far a task has come in one of its partitions. `offset` is the next one to read. */

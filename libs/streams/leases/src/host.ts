@@ -16,6 +16,8 @@ const HANDOVER_MS = 1000;
 export interface HostOptions extends TaskServices {
   readonly worker: Worker;
   readonly handler: TaskHandler | TaskDriver;
+  /** These run the groups of their kinds in the handler's place. */
+  readonly drivers?: Readonly<Record<string, TaskDriver>>;
   readonly batches?: BatchLimits | undefined;
 }
 
@@ -85,7 +87,9 @@ export class EventProcessorHost {
     const idle = (task: Lease) => !this.#pumps.has(leaseId(task));
     for (const [id, task] of owned) if (idle(task) && !wanted.has(id)) await store.release(task);
     const free = share.filter((task) => (task.owner ?? worker.id) === worker.id && idle(task));
-    if (free.length > 0) for (const lease of await store.claim(worker, free)) this.#begin(lease);
+    if (free.length === 0) return;
+    for (const lease of await store.claim(worker, free))
+      this.#begin(lease, free.find(({ groupId }) => groupId === lease.groupId)?.kind);
   }
 
   /** Fencing keeps a cut-off worker's results out of the store; this also stops its side effects. */
@@ -94,12 +98,13 @@ export class EventProcessorHost {
     this.#expiry = setTimeout(() => this.#pumps.forEach((pump) => this.#handOver(pump, 'lost')), LEASE_MS);
   }
 
-  #begin(lease: Lease): void {
+  #begin(lease: Lease, kind = ''): void {
     if (this.#closing.signal.aborted) return;
     const sibling = [...this.#pumps.values()].find((pump) => pump.lease.groupId === lease.groupId && !pump.stopping);
     const task = `${lease.groupId}/${lease.task}`;
     const evidence = sibling ? must(this.#evidence.get(sibling), 'each pump has its evidence') : new Evidence();
-    const { handler, batches } = this.options;
+    const { drivers, batches } = this.options;
+    const handler = drivers?.[kind] ?? this.options.handler;
     const driver =
       'drive' in handler
         ? handler

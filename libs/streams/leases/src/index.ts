@@ -1,3 +1,4 @@
+export { Backlog } from './backlog.js';
 export { USUAL_BATCHES, type BatchLimits } from './batch-size.js';
 export type {
   Assignment,

@@ -11,8 +11,6 @@ export interface Task {
   readonly signal: AbortSignal;
   /** For `process` to tell that it waits for something outside the handler, which may then be why it fails. */
   readonly onOutsideCall?: () => void;
-  /** Whether the records given to `process` are history. */
-  readonly isMuted?: boolean;
 }
 
 /** `released`: the worker is stopping or sharing. `lost`: the lease ended. `restart`: `open` follows. */

@@ -142,7 +142,7 @@ export class TaskPump {
     try {
       this.held.signal.throwIfAborted();
       if (this.#phase !== 'open') await this.#open();
-      const task = { ...this.#task, onOutsideCall, isMuted: records.slice(0, 1).some(this.#isMuted) };
+      const task = { ...this.#task, onOutsideCall };
       return await this.batchSize.learnFrom(records.length, () => this.handler.process(task, records));
     } catch (error) {
       if (error instanceof TaskLostError) this.#phase = 'stale';

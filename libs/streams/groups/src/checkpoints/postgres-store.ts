@@ -24,7 +24,7 @@ const held = ({ groupId, task, epoch }: Lease) => [groupId, task, epoch];
 const LEASE_VIEW = `
   SELECT ARRAY(SELECT id FROM workers WHERE kind = $1 AND expires_at > now()) AS workers,
          (SELECT coalesce(json_agg(row), '[]') FROM (
-            SELECT group_id AS "groupId", task, epoch, ${LIVE_OWNER} AS owner,
+            SELECT group_id AS "groupId", task, epoch, kind, ${LIVE_OWNER} AS owner,
                    EXISTS (SELECT FROM dead_letters letter
                            WHERE (letter.group_id, letter.task) = (tasks.group_id, tasks.task) AND replay) AS "hasReplays"
             FROM tasks JOIN consumer_groups ON id = group_id WHERE ${WORKER_KIND} = $1 AND NOT paused) row) AS tasks`;
