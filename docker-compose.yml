@@ -26,6 +26,7 @@ x-settings: &settings
   TIDEGATE_PROCESSORS_DIR: /processors
   # What fits the aggregator's memory limit.
   TIDEGATE_MAX_JOB_STATE_BYTES: ${TIDEGATE_MAX_JOB_STATE_BYTES:-33554432}
+  TIDEGATE_MAX_REFERENCE_BYTES: ${TIDEGATE_MAX_REFERENCE_BYTES:-33554432}
 
 x-tidegate: &tidegate
   image: tidegate:local

@@ -1,7 +1,6 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import type {} from 'vitest';
 import type { TestProject } from 'vitest/node';
 import { issueFor, type TestCertificate } from './certificates.js';
 import { Hub } from './hub.js';
@@ -41,6 +40,7 @@ export default async function setup(project: TestProject): Promise<() => Promise
       TIDEGATE_PROCESSOR_DEADLINE_SECONDS: '3',
       TIDEGATE_PROCESSOR_HEAP_MB: '64',
       TIDEGATE_MAX_JOB_STATE_BYTES: '4000000',
+      TIDEGATE_MAX_REFERENCE_BYTES: '1000000',
       TIDEGATE_JOB_PORTION_EVENTS: '200',
       TIDEGATE_WEBHOOK_ALLOW: '127.0.0.2',
       NODE_EXTRA_CA_CERTS: trusted,

@@ -5,6 +5,7 @@ import { EventEffectsModule } from './emitted/event-effects.module.js';
 import { Fillers } from './fillers.js';
 import { RetentionSweeper } from './retention.js';
 import { RowWriter } from './row-writer.js';
+import { VersionSweeper } from './versions/version-sweeper.js';
 
 /** No user's code runs here, so there is no need to begin with small batches, which cost a checkpoint each. */
 const BATCHES = { first: 1000, most: 1000 };
@@ -12,6 +13,6 @@ const BATCHES = { first: 1000, most: 1000 };
 /** Fills the data sets. */
 @Module({
   imports: [CatalogModule, CheckpointsModule, EventEffectsModule],
-  providers: [Fillers, RowWriter, RetentionSweeper, worker(DEFINITION_KIND, Fillers, BATCHES)],
+  providers: [Fillers, RowWriter, RetentionSweeper, VersionSweeper, worker(DEFINITION_KIND, Fillers, BATCHES)],
 })
 export class DataSetWorkerModule {}

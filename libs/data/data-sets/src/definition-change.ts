@@ -7,6 +7,7 @@ import type { NewVersion, StoredDefinition } from './catalog.js';
 import { createGroup, droppedFeeds, groupsOf, specOf } from './definition-groups.js';
 import { lossOfChanging } from './definition-loss.js';
 import { createTable, dropTable, extendTable, hasRows } from './table-changes.js';
+import { recordChange } from './versions/recording.js';
 
 const REASONS_SHOWN = 10;
 
@@ -48,6 +49,7 @@ export class DefinitionChange {
       columns: columnsOf(wanted.properties, isFresh ? [] : before.columns),
     };
     await this.#changeTable(after, isFresh);
+    await recordChange(sql, before, after);
     for (const { name } of droppedFeeds(this.#groups, wanted)) await this.groups.delete(name);
     for (const feed of wanted.feeds ?? []) {
       if (!this.#groups.some((group) => specOf(group).feed === feed.stream))

@@ -21,6 +21,7 @@ export { planQuery } from './plan/planner.js';
 export type { Digest } from './run/digest.js';
 export { Engine, type InputEvent, type WaysIn } from './run/engine.js';
 export { metadataOf, recordOf } from './run/metadata.js';
+export { timeless, type ReferenceChange, type ReferenceRow } from './run/reference.js';
 export type { Cause, Row } from './run/row.js';
 export { COUNTER_NAMES, noCounts, type Failure, type Sink } from './run/sink.js';
 export { decode, encode } from './state/codec.js';

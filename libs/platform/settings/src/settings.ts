@@ -100,6 +100,7 @@ export const SettingsSchema = z.object({
   maxSqlBytes: whole(KB, 4 * MB).default(256 * KB),
   maxSqlDepth: whole(10, 300).default(200),
   maxJobStateBytes: whole(64 * KB, 4096 * MB).default(128 * MB),
+  maxReferenceBytes: whole(64 * KB, 4096 * MB).default(128 * MB),
   jobPortionEvents: whole(10, 1_000_000).default(200_000),
   webhookAllow: list(hostName.or(z.cidrv4()).or(z.cidrv6())).default([]),
 

@@ -15,6 +15,7 @@ import { JobBinder, layoutOf, readingsOf, type BoundJob } from './job-binder.js'
 import { JobViews } from './job-views.js';
 import { outputFor } from './outputs/outputs.js';
 import { readingStartFor, rewindFor } from './rebuild.js';
+import { References } from './references.js';
 import { savedTasks } from './task-progress.js';
 
 /** From a time, reading begins so much earlier that the first windows are whole. */
@@ -33,6 +34,7 @@ export class Jobs implements ResourceStore<typeof JOB> {
     private readonly groups: ConsumerGroups,
     private readonly streams: Streams,
     private readonly binder: JobBinder,
+    private readonly references: References,
     private readonly views: JobViews,
     private readonly eventLog: EventLog,
     @Inject(Settings) private readonly settings: Settings,
@@ -74,7 +76,9 @@ export class Jobs implements ResourceStore<typeof JOB> {
     const { readFrom, outputFromMs } = beginningAt(start ?? usualStart, plan);
     const stream = must(layout.streams[0], 'a query reads a stream');
     const group = { name, kind: JOB_KIND, consumer: name, stream, commandsFromHistory };
-    await this.groups.within(sql).create({ ...group, spec: { ...spec, outputFromMs }, start: readFrom, layout });
+    const groups = this.groups.within(sql);
+    await groups.create({ ...group, spec: { ...spec, outputFromMs }, start: readFrom, layout });
+    await this.references.keepVersions(sql, (await groups.of(JOB_KIND, name)).id, spec);
   }
 
   /** What is not given stays. Inputs, outputs and functions stay by their names, as long as the query uses them. */
@@ -90,6 +94,7 @@ export class Jobs implements ResourceStore<typeof JOB> {
     }
     const spec = { ...after.spec, outputFromMs: specOf(group).outputFromMs };
     await this.#amend(sql, group, { spec }, async () => {
+      await this.references.keepVersions(sql, group.id, spec);
       const gainsWindows = !loss.holdsRows && after.plan.nodes.some(holdsRows);
       if (change.state || loss.reason || gainsWindows) await this.#rebuild(sql, group, after);
       for (const [destination, output] of Object.entries(after.spec.outputs)) {

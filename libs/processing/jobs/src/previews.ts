@@ -114,7 +114,7 @@ export class JobPreviews {
     for (const alias of plan.references.filter((alias) => !given(alias, files))) {
       const entry = given(alias, terms.inputs) ?? given(alias, inherited?.inputs);
       const input = await this.binder.bindReference(plan, alias, entry);
-      references.set(alias.name, (await this.references.read(alias.name, input, plan)).records);
+      references.set(alias.name, await this.references.read(alias.name, input, plan));
     }
     const { maxMessageBytes, maxJsonDepth } = this.settings;
     const counters = await runOnFiles(plan, {
@@ -131,8 +131,13 @@ export class JobPreviews {
   }
 
   async #feed(engine: Engine, { plan, spec, readings }: BoundJob, events: number, sink: PreviewSink): Promise<void> {
-    for (const { name } of plan.references) engine.setReference(name, (await this.references.of(name, spec)).records);
     const recent = await Promise.all(readings.map(({ stream }) => this.#recent(stream, events)));
+    await this.references.preview(
+      engine,
+      plan,
+      spec,
+      recent.flat().map(({ arrivalMs }) => arrivalMs),
+    );
 
     const { shouldPause, pause } = sink;
     for (const [index, reading] of readings.entries()) {

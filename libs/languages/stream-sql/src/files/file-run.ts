@@ -6,6 +6,7 @@ import { bound, openFunctions } from '../plan/binding.js';
 import { BOUND_EXAMPLE } from '../plan/joins.js';
 import { timesOnly, type Plan } from '../plan/plan.js';
 import { Engine } from '../run/engine.js';
+import { timeless } from '../run/reference.js';
 import type { Sink } from '../run/sink.js';
 import type { TimePolicy } from '../time/policy.js';
 import type { SqlRecord } from '../values/value.js';
@@ -50,8 +51,10 @@ export async function runOnFiles(plan: Plan, run: FileRun, pagesHeld = PAGES_HEL
   const functions = await openFunctions(plan, run.functions);
   try {
     const engine = new Engine(plan, { sink, policy, functions });
-    for (const [name, file] of references)
-      engine.setReference(name, 'open' in file ? await referenceRecords(name, file, reading, typing) : file);
+    for (const [name, file] of references) {
+      const records = 'open' in file ? await referenceRecords(name, file, reading, typing) : file;
+      engine.changeReference(name, { added: timeless(records), dropped: [] });
+    }
     const flush = () => run.flush(files.reduce((sum, { events }) => sum + events, 0));
     let outlooks: Map<InputFile, Stretch[]> | undefined;
     const earliestLeft = (file: InputFile) =>

@@ -13,6 +13,7 @@ import type { SqlRecord } from '../values/value.js';
 import { Bulk } from './bulk.js';
 import { mergeDigest, takeDigest, type Digest } from './digest.js';
 import { operatorFor } from './operators.js';
+import type { ReferenceChange } from './reference.js';
 import type { Cause } from './row.js';
 import { Shortcut } from './shortcut.js';
 import { noCounts, type Failure, type Sink } from './sink.js';
@@ -131,9 +132,9 @@ export class Engine {
     return this.#run.state;
   }
 
-  setReference(name: string, records: readonly SqlRecord[]): void {
+  changeReference(name: string, change: ReferenceChange): void {
     for (const { operator } of this.#stages.values())
-      if (operator instanceof Lookup && operator.spec.reference === name) operator.load(records);
+      if (operator instanceof Lookup && operator.spec.reference === name) operator.change(change);
   }
 
   /** Live, `advance` must have come to its arrival first. A replayed dead letter names the outputs that missed it. */

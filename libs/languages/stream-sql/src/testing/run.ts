@@ -2,6 +2,7 @@ import { Zone } from '#core/base';
 import { openFunctions } from '../plan/binding.js';
 import { planQuery } from '../plan/planner.js';
 import { Engine } from '../run/engine.js';
+import { timeless } from '../run/reference.js';
 import { toDateTime } from '../values/convert.js';
 import { JsonReader } from '../values/json-reader.js';
 import { toJson } from '../values/json-writer.js';
@@ -110,7 +111,8 @@ export class Trial {
       state: this.state,
       partitionsOf: partitions && (() => partitions),
     });
-    for (const [name, rows] of Object.entries(reference)) this.engine.setReference(name, rows.map(recordOf));
+    for (const [name, rows] of Object.entries(reference))
+      this.engine.changeReference(name, { added: timeless(rows.map(recordOf)), dropped: [] });
   }
 }
 

@@ -6,6 +6,7 @@ import { ReplacedKeys1799715600000 } from './1799715600000-replaced-keys.js';
 import { DoubleColumns1799719200000 } from './1799719200000-double-columns.js';
 import { OneOutbox1799798400000 } from './1799798400000-one-outbox.js';
 import { HaltedTasks1799802000000 } from './1799802000000-halted-tasks.js';
+import { RowVersions1799812860000 } from './1799812860000-row-versions.js';
 
 export const MIGRATIONS = [
   FirstRelease,
@@ -14,6 +15,7 @@ export const MIGRATIONS = [
   OneOutbox1799798400000,
   DoubleColumns1799719200000,
   HaltedTasks1799802000000,
+  RowVersions1799812860000,
 ];
 
 /** Replicas that start together take turns; the lock ends with the connection. */

@@ -37,6 +37,13 @@ test("a new database ends with the same tables as the first release's does", asy
   expect(await querySql(await newDatabase(), SCHEMA)).toEqual(released);
 });
 
+test("the data sets that the first release's jobs join are noted", async () => {
+  const inputs = { a: { stream: 'telemetry' }, b: { dataSet: 'Limits' }, c: { dataSet: 'Limits' } };
+  const joining = `UPDATE public.consumer_groups SET spec = '${JSON.stringify({ inputs })}' WHERE kind = 'job'`;
+  const url = await newDatabase(`${RELEASED}; ${joining}`);
+  expect(await querySql(url, 'SELECT name FROM data_set_joins')).toEqual([{ name: 'Limits' }]);
+});
+
 test('a database from before the first release is refused', async () => {
   const older = `${RELEASED}; DELETE FROM public.migrations WHERE id = 12`;
   await expect(newDatabase(older)).rejects.toThrow('older than the first release');

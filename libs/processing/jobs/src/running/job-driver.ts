@@ -1,14 +1,14 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { backoffMs, errorText, must, pause } from '#core/base';
-import { JobHalt, openFunctions, type Plan } from '#languages/stream-sql';
+import { backoffMs, errorText } from '#core/base';
+import { JobHalt, openFunctions } from '#languages/stream-sql';
 import { EventLog } from '#platform/kafka';
 import { Settings } from '#platform/settings';
 import type { HeldTask, TaskDriver } from '#streams/leases';
 import { Streams } from '#streams/streams';
-import { planOf, specOf, type JobSpec } from '../job.js';
+import { planOf, specOf } from '../job.js';
 import { readingsOf } from '../job-binder.js';
 import { SharedBacklogs } from '../portions/shared-backlogs.js';
-import { References, REFRESH_MS, type ReferenceData } from '../references.js';
+import { References } from '../references.js';
 import { CatchUpLine } from './catch-up-line.js';
 import { CommitPace } from './commit-pace.js';
 import { JobTask } from './job-task.js';
@@ -54,7 +54,7 @@ export class JobDriver implements TaskDriver {
     const spec = specOf(group);
     const plan = planOf(spec, this.settings);
     const readings = await readingsOf(plan, spec, this.streams);
-    const latest = await this.#readReferences(plan, spec);
+    const references = await this.references.forTask(plan, spec, held, signal);
     await this.ends.readClock();
     const functions = await openFunctions(plan, spec.functions);
     try {
@@ -62,47 +62,14 @@ export class JobDriver implements TaskDriver {
       const task = new JobTask(
         held,
         { groupId: group.id, spec, plan, readings, functions, positions, state, limits: this.settings },
+        references,
         { eventLog: this.eventLog, ends: this.ends, backlogs: this.backlogs, pace: this.#pace, line: this.#line },
         signal,
       );
       await held.report(null);
-      void this.#refresh(latest, spec, held, signal);
-      const inUse = new Map<string, ReferenceData>();
-      await task.run(() => {
-        for (const [name, data] of latest) {
-          if (inUse.get(name) !== data) task.query.engine.setReference(name, data.records);
-          inUse.set(name, data);
-        }
-      });
+      await task.run();
     } finally {
       functions?.dispose();
-    }
-  }
-
-  async #readReferences({ references }: Plan, spec: JobSpec): Promise<Map<string, ReferenceData>> {
-    return new Map(
-      await Promise.all(references.map(async ({ name }) => [name, await this.references.of(name, spec)] as const)),
-    );
-  }
-
-  /** While a data set cannot be read, its last rows stay in use. */
-  async #refresh(
-    latest: Map<string, ReferenceData>,
-    spec: JobSpec,
-    held: HeldTask,
-    signal: AbortSignal,
-  ): Promise<void> {
-    const names = [...latest.keys()].filter((name) => 'dataSet' in must(spec.inputs[name], 'each reference is bound'));
-    let hasFailed = false;
-    while (names.length > 0 && !(await pause(REFRESH_MS, signal), signal.aborted)) {
-      try {
-        for (const name of names) latest.set(name, await this.references.of(name, spec));
-        if (hasFailed) await held.report(null);
-        hasFailed = false;
-      } catch (error) {
-        hasFailed = true;
-        if (!signal.aborted) await held.report(`Its reference data is not up to date. ${errorText(error)}`);
-      }
     }
   }
 }

@@ -5,6 +5,7 @@ import { isMuted, type HeldTask } from '#streams/leases';
 import { policyOf } from '../job.js';
 import { positionsAfter, termsOfPortions, type Section } from '../portions/portion.js';
 import type { SharedBacklogs } from '../portions/shared-backlogs.js';
+import type { TaskReferences } from '../versions/task-references.js';
 import type { CatchUpLine } from './catch-up-line.js';
 import { COMMIT_MS, type CommitPace } from './commit-pace.js';
 import type { LogEnds } from './log-ends.js';
@@ -42,6 +43,7 @@ export class JobTask {
   constructor(
     private readonly held: HeldTask,
     private readonly setup: Setup,
+    private readonly references: TaskReferences,
     private readonly around: Surroundings,
     private readonly signal: AbortSignal,
   ) {
@@ -54,17 +56,15 @@ export class JobTask {
     this.#committed = { atMs: -Infinity, offsets: this.#offsets, watermark: this.query.engine.watermark };
   }
 
-  /** `beforeTurn` runs between events. Ends with no commit in flight. */
-  async run(beforeTurn: () => void): Promise<void> {
+  /** Ends with no commit in flight. */
+  async run(): Promise<void> {
     try {
       while (!this.signal.aborted) {
-        beforeTurn();
         if (this.held.isReplayWanted) await this.#replay();
         const hasMore = await this.#paced(() => this.#work());
         const waitMs = await this.#commitIfDue(hasMore || (this.#lanes.isBehind && this.#hasReadOn));
         if (this.#needsPlace()) await this.#waitInLine();
-        else if (this.#eventsAlone >= this.#portionsAlone * this.setup.limits.jobPortionEvents)
-          await this.#share(beforeTurn);
+        else if (this.#eventsAlone >= this.#portionsAlone * this.setup.limits.jobPortionEvents) await this.#share();
         else if (!hasMore) await this.#waitForNews(waitMs);
       }
     } finally {
@@ -91,18 +91,21 @@ export class JobTask {
 
   /** One turn. Returns whether there is more to do at once. */
   #work(): boolean {
-    const { query, held } = this;
+    const { query, held, references } = this;
     const shouldPause = this.#turn();
     const eventsALook = this.setup.functions ? 1 : EVENTS_A_LOOK;
     let rows = 0;
     const shouldBreakOff = () => (++rows % eventsALook === 0 ? shouldPause() : query.isFull);
     for (;;) {
       const lane = this.#isOrdered ? this.#lanes.nextInOrder() : this.#lanes.nextOfAny();
-      if (typeof lane === 'number') return !query.engine.advance(lane, shouldPause);
-      const { arrivalMs } = must(lane.next, 'the chosen lane has events');
-      if (!query.engine.advance(arrivalMs, shouldPause)) return true;
+      const nextMs = typeof lane === 'number' ? lane : must(lane.next, 'the chosen lane has events').arrivalMs;
+      const clockMs = references.nextClockMs(nextMs, query.engine);
+      if (clockMs === undefined) return false;
+      if (!query.engine.advance(clockMs, shouldPause) || clockMs < nextMs) return true;
+      if (typeof lane === 'number') return false;
+      if (!references.reach(nextMs, query.engine)) return false;
       // The events of one batch arrive together, so no other lane's come between them.
-      for (let block = lane.next; block?.arrivalMs === arrivalMs; block = lane.next) {
+      for (let block = lane.next; block?.arrivalMs === nextMs; block = lane.next) {
         const reached = query.push(block, isMuted(block.isHistory, held), shouldBreakOff);
         this.#eventsAlone += reached - block.start;
         lane.take(reached);
@@ -139,7 +142,7 @@ export class JobTask {
   }
 
   /** The second phase, for as long as there is a backlog and its digests fit. */
-  async #share(beforeTurn: () => void): Promise<void> {
+  async #share(): Promise<void> {
     const { held, query, setup } = this;
     const backlog = {
       groupId: setup.groupId,
@@ -149,7 +152,7 @@ export class JobTask {
       clockMs: query.engine.clock / 1000,
       until: this.#stay?.place.signal,
     };
-    const merge = (section: Section) => (beforeTurn(), this.#merge(section));
+    const merge = (section: Section) => this.#merge(section);
     const wentWell = await this.around.backlogs.share(backlog, merge, this.signal);
     this.#eventsAlone = 0;
     this.#portionsAlone = wentWell
@@ -160,8 +163,14 @@ export class JobTask {
   async #merge(section: Section): Promise<boolean> {
     const positions = positionsAfter(this.#lanes.positions, section);
     if (!positions || this.held.isReplayWanted || this.signal.aborted) return false;
-    while (!(await this.#paced(() => this.query.engine.advance(section.arrivalMs, this.#turn()))))
-      await this.#commitIfDue(true);
+    const { engine } = this.query;
+    for (let isThere = false; !isThere;) {
+      const clockMs = this.references.nextClockMs(section.arrivalMs, engine);
+      if (clockMs === undefined) await this.held.news.wait(Infinity, this.signal);
+      else isThere = (await this.#paced(() => engine.advance(clockMs, this.#turn()))) && clockMs === section.arrivalMs;
+      if (this.signal.aborted) return false;
+      if (!isThere) await this.#commitIfDue(true);
+    }
     if (!this.query.merge(section)) return false;
     this.#lanes.moveTo(positions);
     await this.#commitIfDue(true);
@@ -218,6 +227,7 @@ export class JobTask {
       const position = this.held.positions.find(
         (position) => position.stream === stream && position.partition === partition,
       );
+      await this.references.prepareReplay(replay.record.arrivalMs, this.query.engine);
       await this.#paced(() => this.query.replay(replay, !position || this.held.isMuted(position, replay.record)));
     }
     await this.#beginCommit(replays.map(({ deadLetterId }) => deadLetterId));
