@@ -1,10 +1,11 @@
 // The small parsers. Those of SQL, OData, twin queries, files and record batches are tried in their own libraries.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseExactJson, TidegateError } from '#core/base';
+import { TidegateError } from '#core/base';
 import { checkSasToken, createSasToken, parseConnectionString, parseSasToken } from '#core/credentials';
 import { checkPatch } from '#core/device-model';
 import { faultsOf, fromBinaryMode } from '#core/events';
+import { parseExactJson } from '#core/scanner';
 import { parseResource } from '#languages/odata';
 import { damaged } from '#testing';
 

@@ -343,6 +343,23 @@ describe('other sources', () => {
     expect((await set.change({ feeds: [] })).json.detail).toMatch(/1 dead letter of a removed feed/);
   });
 
+  test('a broken sensor costs only its reading, from a device or in a post', async () => {
+    const device = await hub.connectedDevice();
+    const feeds = [{ stream: 'telemetry', devices: [device.id], start: 'latest' }];
+    const set = await hub.define([typed('Hall Decimal mandatory'), typed('Shed Decimal')], { feeds });
+    for (const body of ['{"Hall":1,"Shed":nan}', '{"Hall":2,"Shed":"ovf"}', '{"Hall":nan,"Shed":3}'])
+      await device.send(body);
+    await hub.post(`/api/events/${set.name}`, '[{"Hall":3,"Shed":-inf},{"Hall":4,"Shed":"NaN"}]');
+    await eventually(async () => {
+      expect(await set.rows('$select=Hall,Shed&$orderby=Hall')).toEqual(
+        [1, 2, 3, 4].map((Hall) => ({ Hall, Shed: null })),
+      );
+      expect(await set.deadLetters()).toMatchObject([
+        { reason: 'Hall: It is mandatory, but has no reading.', body: { Hall: null, Shed: 3 } },
+      ]);
+    });
+  });
+
   test('streams whose long names begin alike feed one data set', async () => {
     const stem = unique('s').padEnd(63, 's');
     const feeds = ['a', 'b'].map((last) => ({ stream: stem + last }));

@@ -1,7 +1,8 @@
 import { readText } from '#clients/files';
 import { ignoring } from '#core/api';
-import { isJsonObject, parseExactJson, TidegateError } from '#core/base';
+import { isJsonObject, TidegateError } from '#core/base';
 import type { Definition } from '#core/definitions';
+import { parseExactJson } from '#core/scanner';
 import type { Run } from '../cli-command.js';
 import { demandConsent, lossOf, type LossOptions } from '../losses.js';
 import { say } from '../output.js';

@@ -1,15 +1,7 @@
 export { getOrAdd, groupBy, itemAt, lastOf, mustFind, sum, type NonEmpty } from './collections.js';
 export { errorText, must, newerFormat, TidegateError, withRemedy, type Blame, type ErrorKind } from './errors.js';
+export { exactJson, ExactNumber, isJsonObject, parseExact, type JsonObject } from './exact-json.js';
 export { faultsText, parseInput, plainWording, wholeNumber } from './input.js';
-export {
-  exactJson,
-  ExactNumber,
-  isJsonObject,
-  parseExact,
-  parseExactJson,
-  type JsonObject,
-} from './json/exact-json.js';
-export { jsonText, parseJson, splitJson } from './json/json.js';
 export type { Log } from './log.js';
 export { DefinitionName, ResourceName, StreamName } from './names.js';
 export { batched } from './pacing/batched.js';

@@ -25,6 +25,9 @@ describe('a value', () => {
     ['Decimal', '0.0000001', '0.0000001'],
     ['Decimal', '"-0.0"', '0'],
     ['Decimal', '-12.50E-3', '-0.0125'],
+    ['Decimal', '"NaN"', 'null'],
+    ['Integer[]', '[1,"ovf"]', '[1,null]'],
+    ['String', '"nan"', '"nan"'],
     ['Boolean', '"false"', 'false'],
     ['Date', '"2028-02-29T00:00:00"', '"2028-02-29"'],
     ['DateTime', '"2026-03-01T10:00:00.1234567+02:00"', '"2026-03-01T08:00:00.123456Z"'],
@@ -89,6 +92,10 @@ describe('an event', () => {
     [
       '{"Parts":[{"Weight":1},{}],"Unit":5}',
       'Parts[1].Weight: It is mandatory.\nUnit: Expected a string, not 5.\nId: It is needed for the key.',
+    ],
+    [
+      '{"Id":"inf","Parts":[{"Weight":null}]}',
+      'Id: It is needed for the key, but has no reading.\nParts[0].Weight: It is mandatory, but has no reading.',
     ],
     ['{"AppProperties":{},"Id":1}', ': The envelope has no Data, or the CloudEvent no JSON data.'],
     ['[]', ': Expected an object, not an array.'],

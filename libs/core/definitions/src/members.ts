@@ -1,6 +1,7 @@
 import { exactJson, groupBy, isJsonObject, must, type JsonObject } from '#core/base';
 import type { EventFault } from '#core/events';
-import { isNeeded, type Property } from './definition.js';
+import { isNoReading } from '#core/scanner';
+import { isNeeded, NUMBER_TYPES, type Property } from './definition.js';
 import { Refusal } from './refusal.js';
 import { decimalOf, expected, SCALAR_READERS } from './scalars.js';
 import type { Clock } from './time.js';
@@ -43,9 +44,14 @@ interface Slot {
   readonly index: number;
   readonly property: Property;
   readonly isNeeded: boolean;
+  readonly isNumber: boolean;
   readonly group: MemberChecker | undefined;
   readonly fallback: { readonly value: unknown; readonly size: number } | undefined;
 }
+
+/** In a number's place, a word such as "nan" costs only that reading. */
+const isNull = ({ isNumber }: Slot, input: unknown): boolean =>
+  input === null || (isNumber && typeof input === 'string' && isNoReading(input));
 
 export const foldName = (name: string): string => name.normalize().toLowerCase();
 
@@ -65,7 +71,14 @@ export class MemberChecker {
       const value = property.defaultValue ?? (group && !property.array && group.#fillsItself() ? {} : undefined);
       const fallback =
         value === undefined ? undefined : { value, size: property.name.length + exactJson(value).length };
-      return { index, property, group, fallback, isNeeded: isNeeded(property) };
+      return {
+        index,
+        property,
+        group,
+        fallback,
+        isNeeded: isNeeded(property),
+        isNumber: NUMBER_TYPES.includes(property.dataType),
+      };
     });
     this.#byName = new Map(this.#slots.map((slot) => [slot.property.name, slot]));
     this.#byFoldedName = groupBy(this.#slots, ({ property }) => foldName(property.name));
@@ -132,8 +145,10 @@ export class MemberChecker {
     const { name, array, mandatory } = slot.property;
     findings.path.push(name);
     let value: Value = null;
-    if (input === null || input === undefined) {
-      if (slot.isNeeded) findings.refuse(new Refusal(`It is ${mandatory ? 'mandatory' : 'needed for the key'}.`));
+    if (input === undefined || isNull(slot, input)) {
+      const detail = input !== undefined && slot.isNumber ? ', but has no reading' : '';
+      if (slot.isNeeded)
+        findings.refuse(new Refusal(`It is ${mandatory ? 'mandatory' : 'needed for the key'}${detail}.`));
     } else {
       value = array ? this.#items(slot, input, findings) : this.#item(slot, input, findings);
     }
@@ -146,7 +161,7 @@ export class MemberChecker {
     const items: Value[] = [];
     for (let index = 0; index < input.length && !findings.isHopeless; index++) {
       findings.path.push(index);
-      items.push(input[index] === null ? null : this.#item(slot, input[index], findings));
+      items.push(isNull(slot, input[index]) ? null : this.#item(slot, input[index], findings));
       findings.path.pop();
     }
     return items;

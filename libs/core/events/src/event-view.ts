@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { jsonText, parseJson } from '#core/base';
+import { isNoReading, jsonText, strictJson } from '#core/scanner';
 import type { LogRecord } from './record.js';
 import { deviceIdOf, propertiesOf, type Properties } from './record-format.js';
 
@@ -30,10 +30,17 @@ export function eventViewJson(record: LogRecord, maxJsonDepth: number, extra?: o
     deviceId: deviceIdOf(record),
     ...propertiesOf(record),
   };
+  const json = bodyJson(record.body, maxJsonDepth);
+  if (json === undefined) return JSON.stringify({ ...view, ...bodyView(record.body) });
+  return `${JSON.stringify(view).slice(0, -1)},"body":${json.replace(/[\r\n]/g, ' ')}}`;
+}
+
+/** A word such as `nan` is null among other values. Alone, it says more as text. */
+function bodyJson(body: Buffer, maxJsonDepth: number): string | undefined {
   try {
-    parseJson(record.body, maxJsonDepth);
+    const strict = strictJson(body, maxJsonDepth);
+    return strict !== body && isNoReading(jsonText(body)) ? undefined : jsonText(strict);
   } catch {
-    return JSON.stringify({ ...view, ...bodyView(record.body) });
+    return undefined;
   }
-  return `${JSON.stringify(view).slice(0, -1)},"body":${jsonText(record.body).replace(/[\r\n]/g, ' ')}}`;
 }

@@ -1,4 +1,4 @@
-import { parseJson } from '#core/base';
+import { parseEvent } from '#core/scanner';
 import type { LogRecord } from './record.js';
 import { deviceIdOf, propertiesOf, type Properties } from './record-format.js';
 
@@ -15,7 +15,7 @@ export interface HubEvent {
   /** This is what the hub stamped, and the message's id, content type and the like. */
   readonly systemProperties: Properties;
   readonly body: Buffer;
-  /** Gives the parsed body, and throws if it is not JSON. */
+  /** Gives the parsed body, and throws if it is not JSON. A bare word for no reading, such as `nan`, is null. */
   // eslint-disable-next-line @typescript-eslint/no-explicit-any -- as with JSON.parse, the caller knows the shape
   json<Body = any>(): Body;
 }
@@ -56,7 +56,7 @@ class StoredEvent implements HubEvent {
 
   json<Body>(): Body {
     this.#reading.onJson(this);
-    return (this.#json ??= parseJson(this.body, this.#reading.maxJsonDepth)) as Body;
+    return (this.#json ??= parseEvent(this.body, this.#reading.maxJsonDepth)) as Body;
   }
 }
 

@@ -1,7 +1,8 @@
 // The devices in a file become the entries that `POST /devices` takes.
 import { twinMembers } from '#core/api';
-import { isJsonObject, parseExactJson } from '#core/base';
+import { isJsonObject } from '#core/base';
 import { headOf, jsonEvents, type EventFile, type Reading } from '#core/definitions';
+import { parseExactJson } from '#core/scanner';
 import { csvLines } from './csv-lines.js';
 import type { RegistryLine } from './registry-line.js';
 

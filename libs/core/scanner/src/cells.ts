@@ -24,7 +24,10 @@ export const isNumberKind = (kind: number): boolean => (kind | 1) === Kind.float
 /** These are the values of one field in many events, with no object for any. */
 export class Cells {
   kinds = new Uint8Array(0);
-  /** For a record or an array it is 1 if the bytes are strict JSON on one line, which can be passed on as they are. */
+  /**
+   * For a record or an array it is 1 if the bytes are strict JSON on one line, which can be passed on as they are.
+   * For NULL it is NaN if that was a word for no reading.
+   */
   numbers = new Float64Array(0);
   starts = new Int32Array(0);
   ends = new Int32Array(0);

@@ -40,6 +40,9 @@ export class JsonSyntax {
   #textKind: number = Kind.text;
   #isKnownUtf8 = false;
 
+  /** Is told the place of each word for no reading. */
+  protected noReading?(start: number, end: number): void;
+
   protected open(source: Bytes, start: number, end: number): void {
     this.source = source;
     this.start = start;
@@ -146,11 +149,13 @@ export class JsonSyntax {
     const { buffer, view } = this.source;
     const word = at + 4 <= this.end ? view.getInt32(at, true) : 0;
     const isFalse = word === FALS && buffer[at + 4] === LETTER_E;
-    if (cells) cells.kinds[row] = isFalse ? Kind.false : word === TRUE ? Kind.true : Kind.null;
+    cells?.setNumber(row, isFalse ? Kind.false : word === TRUE ? Kind.true : Kind.null, 0);
     if (isFalse || word === TRUE || word === NULL) return isFalse ? at + 5 : at + 4;
     const other = NO_READING.exec(buffer.toString('latin1', at, Math.min(this.end, at + LONGEST_WORD)));
     if (!other) throw this.unexpected(at);
     this.blemishes++;
+    cells?.setNumber(row, Kind.null, NaN);
+    this.noReading?.(at, at + other[0].length);
     return at + other[0].length;
   }
 }

@@ -1,6 +1,7 @@
 import { Bytes } from './bytes.js';
 import { Cells, Kind } from './cells.js';
 import { JsonFault, JsonSyntax } from './json-syntax.js';
+import { afterMark, beforePadding } from './padding.js';
 import { Wanted } from './wanted.js';
 import { skipPlainText } from './words.js';
 
@@ -13,7 +14,6 @@ const OPEN_BRACE = 0x7b;
 const CLOSE_BRACE = 0x7d;
 const OPEN_BRACKET = 0x5b;
 const CLOSE_BRACKET = 0x5d;
-const PADDING = new Set([0x00, 0x09, 0x0a, 0x0d, 0x20]);
 
 export interface ScannerOptions<Column> {
   readonly maxDepth: number;
@@ -86,18 +86,20 @@ export class Scanner<Column extends Cells = Cells> extends JsonSyntax {
     return this.#addMessage(source, start, end, true);
   }
 
-  /** Firmware may send a byte order mark, and a C string's terminator. */
+  /** Adds the row of one event, and gives the place after it. */
+  protected event(at: number, depth: number): number {
+    return this.#value(at, depth, this.#root, this.addNothing());
+  }
+
   #addMessage(source: Bytes, start: number, paddedEnd: number, isSplit: boolean): boolean {
     const { buffer } = source;
     const { size } = this;
-    let end = paddedEnd;
-    while (end > start && buffer[end - 1]! <= SPACE && PADDING.has(buffer[end - 1]!)) end--;
+    const end = beforePadding(buffer, start, paddedEnd);
     this.open(source, start, end);
-    const hasMark = buffer[start] === 0xef && buffer[start + 1] === 0xbb && buffer[start + 2] === 0xbf;
     try {
-      for (let at = this.spaces(hasMark ? start + 3 : start), isSeveral = false; ; isSeveral = true) {
+      for (let at = this.spaces(afterMark(buffer, start)), isSeveral = false; ; isSeveral = true) {
         const isArray = isSplit && buffer[at] === OPEN_BRACKET;
-        const valueEnd = isArray ? this.#array(at, 1, true) : this.#value(at, 0, this.#root, this.addNothing());
+        const valueEnd = isArray ? this.#array(at, 1, true) : this.event(at, 0);
         if (valueEnd === end) return isSeveral || isArray;
         at = this.spaces(valueEnd);
         if (!isSplit || !buffer.subarray(valueEnd, at).includes(NEWLINE)) throw this.unexpected(at);
@@ -204,7 +206,7 @@ export class Scanner<Column extends Cells = Cells> extends JsonSyntax {
     if (at < end && buffer[at] === CLOSE_BRACKET) return at + 1;
     for (;;) {
       if (at >= end) throw this.unexpected(at);
-      at = isOfEvents ? this.#value(at, depth, this.#root, this.addNothing()) : this.#value(at, depth, undefined, 0);
+      at = isOfEvents ? this.event(at, depth) : this.#value(at, depth, undefined, 0);
       if (buffer[at]! <= SPACE) at = this.spaces(at);
       if (at < end && buffer[at] === CLOSE_BRACKET) return at + 1;
       if (buffer[at] !== COMMA) throw this.unexpected(at);

@@ -1,6 +1,7 @@
-import { parseExact, parseExactJson, type JsonObject } from '#core/base';
+import { parseExact, type JsonObject } from '#core/base';
 import { isCloudEvent, type EventChecker, type FaultyEvent, type Feed, type ValidEvent } from '#core/definitions';
 import { deviceIdOf, propertiesOf, stampOf, type LogRecord } from '#core/events';
+import { parseExactEvent } from '#core/scanner';
 
 /** Picks and checks a definition's events among those of another stream. */
 export class Feeding {
@@ -38,7 +39,7 @@ export class Feeding {
 
   #valuesOf({ body }: LogRecord): unknown[] {
     try {
-      return [parseExactJson(body, this.maxJsonDepth)].flat();
+      return [parseExactEvent(body, this.maxJsonDepth)].flat();
     } catch (error) {
       // What is not JSON is no CloudEvent of the wanted type.
       if (this.feed.type === undefined) throw error;

@@ -1,6 +1,7 @@
-import { errorText, getOrAdd, parseExact, parseExactJson, TidegateError, type JsonObject } from '#core/base';
+import { errorText, getOrAdd, parseExact, TidegateError, type JsonObject } from '#core/base';
 import { describeFaults, type FaultyEvent, type Feed, type ValidEvent } from '#core/definitions';
 import { copyOf, deviceIdOf, originOf, ownHeaders, stampOf, type LogRecord, type Stamp } from '#core/events';
+import { parseExactEvent } from '#core/scanner';
 import { EffectList, RetryableError, type Outcome } from '#streams/leases';
 import type { DefinitionCatalog, StoredDefinition } from './catalog.js';
 import { Feeding } from './feeding.js';
@@ -85,7 +86,7 @@ export class Filler {
     try {
       if (this.#feeding) return this.#feeding.eventsOf(record);
       const checker = this.stored.checker.inZone(stamp.timeZone);
-      const value = parseExactJson(record.body, maxJsonDepth);
+      const value = parseExactEvent(record.body, maxJsonDepth);
       // What was posted may come from a file, whose arrival says nothing about its times.
       const arrivalMs = originOf(record) && !stamp.backfill ? stamp.sentAtMs || record.arrivalMs : undefined;
       return [

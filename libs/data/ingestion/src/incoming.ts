@@ -1,6 +1,7 @@
-import { isJsonObject, itemAt, lastOf, must, parseExact, parseExactJson, plainText, TidegateError } from '#core/base';
+import { isJsonObject, itemAt, lastOf, must, parseExact, plainText, TidegateError } from '#core/base';
 import { isEnvelope, jsonEvents, recognised, typedEvents, unwrap, type FileOptions } from '#core/definitions';
 import { InvalidEventsError } from '#core/events';
+import { parseExactEvent } from '#core/scanner';
 import type { DefinitionCatalog, StoredDefinition } from '#data/data-sets';
 import type { Settings } from '#platform/settings';
 import { assertCount, readPostedEvents, type Post } from './posted-events.js';
@@ -53,7 +54,7 @@ export async function readEnvelopes(
   count: 'one' | 'many',
   settings: Settings,
 ): Promise<IncomingBatch> {
-  const body = parseExactJson(post.body, settings.maxJsonDepth);
+  const body = parseExactEvent(post.body, settings.maxJsonDepth);
   const values = count === 'one' ? [body] : isJsonObject(body) && body.IoTEvents;
   if (!Array.isArray(values))
     throw new TidegateError('body.invalid', 'Expected {"IoTEvents": [...]}, with an envelope for each event.');

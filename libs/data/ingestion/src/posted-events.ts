@@ -1,4 +1,4 @@
-import { itemAt, parseJson, splitJson, TidegateError } from '#core/base';
+import { itemAt, TidegateError } from '#core/base';
 import {
   faultsOf,
   fromBinaryMode,
@@ -9,6 +9,7 @@ import {
   STRUCTURED_TYPE,
   type CloudEvent,
 } from '#core/events';
+import { parseEvent, parseJson, splitJson } from '#core/scanner';
 import type { Settings } from '#platform/settings';
 
 export interface Post {
@@ -18,7 +19,7 @@ export interface Post {
 
 export interface PostedEvents {
   readonly contentType: string;
-  /** Each body is the sender's own text, so numbers keep every digit. */
+  /** Each body is the sender's own text, so numbers keep every digit. Only a word such as `nan` becomes null. */
   readonly events: readonly { readonly body: Buffer; readonly value: unknown; readonly key?: string }[];
 }
 
@@ -80,9 +81,9 @@ function readBinary(post: Post, limits: Limits): PostedEvents {
 /** Count and sizes are checked before anything is parsed, so that a refusal is quick. */
 function readJson(body: Buffer, limits: Limits): { isArray: boolean; events: PostedEvents['events'] } {
   const bodies: Buffer[] = [];
-  for (const element of splitJson(body)) assertCount(bodies.push(element), limits);
+  splitJson(body, limits.maxJsonDepth, (element) => assertCount(bodies.push(element), limits));
   assertSizes(bodies, limits);
-  const value = parseJson(body, limits.maxJsonDepth, limits.parse);
+  const value = parseEvent(body, Infinity, limits.parse);
   const values: unknown[] = Array.isArray(value) ? value : [value];
   return { isArray: values === value, events: bodies.map((body, index) => ({ body, value: values[index] })) };
 }

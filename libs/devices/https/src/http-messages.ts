@@ -1,8 +1,9 @@
 // IoT Hub's messages as HTTP has them.
 import { isUtf8 } from 'node:buffer';
 import { z } from 'zod';
-import { itemAt, parseInput, parseJson } from '#core/base';
+import { itemAt, parseInput } from '#core/base';
 import { distinctProperties, type Header, type MessageProperties, type SystemProperty } from '#core/events';
+import { parseJson } from '#core/scanner';
 import type { Delivery } from '#devices/commands';
 import type { Message } from '#streams/streams';
 

@@ -1,7 +1,7 @@
 // The properties of an MQTT 5 publish.
 import { isUtf8 } from 'node:buffer';
 import type { IPublishPacket } from 'mqtt-packet';
-import { errorText, parseJson, TidegateError } from '#core/base';
+import { errorText, TidegateError } from '#core/base';
 import {
   faultsOf,
   fromAttributes,
@@ -11,6 +11,7 @@ import {
   type Header,
   type MessageProperties,
 } from '#core/events';
+import { parseEvent } from '#core/scanner';
 import type { Delivery } from '#devices/commands';
 
 type PacketProperties = NonNullable<IPublishPacket['properties']>;
@@ -56,7 +57,7 @@ export function asCloudEvent(packet: PacketProperties, body: Buffer, maxJsonDept
 
 function structuredFaults(body: Buffer, maxJsonDepth: number): readonly EventFault[] {
   try {
-    return faultsOf(parseJson(body, maxJsonDepth));
+    return faultsOf(parseEvent(body, maxJsonDepth));
   } catch (error) {
     return [{ path: '', message: errorText(error) }];
   }

@@ -1,5 +1,6 @@
-import { errorText, parseInput, parseJson, TidegateError } from '#core/base';
+import { errorText, parseInput, TidegateError } from '#core/base';
 import { Members } from '#core/device-model';
+import { parseJson } from '#core/scanner';
 import type { OpenedSession, Twins } from '#devices/registry';
 import { CoalescedTask } from './coalesced-task.js';
 import type { PacketSocket } from './packet-socket.js';

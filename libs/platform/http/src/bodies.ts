@@ -3,7 +3,8 @@ import { gunzip } from 'node:zlib';
 import { RouteConfig } from '@nestjs/platform-fastify';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import pLimit from 'p-limit';
-import { errorText, parseExactJson, parseJson, TidegateError } from '#core/base';
+import { errorText, TidegateError } from '#core/base';
+import { parseExactJson, parseJson } from '#core/scanner';
 import type { Settings } from '#platform/settings';
 
 /** What a route's config says about its body. */

@@ -1,4 +1,5 @@
-import { itemAt, lastOf, parseExactJson } from '#core/base';
+import { itemAt, lastOf } from '#core/base';
+import { parseExactEvent } from '#core/scanner';
 import { columnsOf, type Column } from '../columns.js';
 import type { Property } from '../definition.js';
 import { foldName } from '../members.js';
@@ -67,7 +68,7 @@ function eventOf(row: CsvRow, targets: readonly Target[], reading: Reading): Fil
 
 function jsonOrText(cell: string, { maxJsonDepth }: Reading): unknown {
   try {
-    return parseExactJson(Buffer.from(cell), maxJsonDepth);
+    return parseExactEvent(Buffer.from(cell), maxJsonDepth);
   } catch {
     return cell;
   }

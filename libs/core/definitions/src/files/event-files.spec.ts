@@ -181,9 +181,17 @@ describe('JSON', () => {
     );
   });
 
+  test.each([
+    ['json', '[{"Sensor":"s","Value":-inf},{"Sensor":"s","Value":"ovf"}]'],
+    ['json-lines', '{"Sensor":"s","Value":nan}\n{"Sensor":"s","Value":"Infinity"}'],
+    ['csv', 'Sensor,Value\ns,ovf\ns,-nan(ind)'],
+  ])('in %s, a word for no reading costs only that reading', async (format, text) => {
+    expect(await read(text, { format })).toEqual(Array(2).fill({ Sensor: 's', Value: null }));
+  });
+
   test('spellings are put right inside an envelope, and faults have lines', async () => {
     const text =
-      '// export\n[\n{"AppProperties":{},"Data":{"value":"21,5","Day":"14.03.2026"}},\n{"Value":NaN},\n7,\n]';
+      '// export\n[\n{"AppProperties":{},"Data":{"value":"21,5","Day":"14.03.2026"}},\n{"Value":warm},\n7,\n]';
     expect(await read(text, { format: 'json' })).toEqual([
       { Value: 21.5, Day: '2026-03-14' },
       expect.stringMatching(/^4: The event is not JSON/),

@@ -1,4 +1,5 @@
-import { errorText, must, parseExactJson } from '#core/base';
+import { errorText, must } from '#core/base';
+import { parseExactEvent } from '#core/scanner';
 import {
   oversized,
   textOf,
@@ -28,7 +29,7 @@ export const NO_EVENT = /^\s*(\/\/|```|$)/;
 export async function* jsonEvents(
   file: EventFile,
   reading: Reading,
-  read = (text: string) => parseExactJson(Buffer.from(text), reading.maxJsonDepth, 'The event'),
+  read = (text: string) => parseExactEvent(Buffer.from(text), reading.maxJsonDepth, 'The event'),
 ): FileEvents {
   const splitter: Splitter = file.format === 'json-lines' ? new LineSplitter() : new ValueSplitter();
   const parseAll = (pieces: Piece[]) =>

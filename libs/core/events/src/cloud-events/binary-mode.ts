@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import { errorText, jsonText, parseJson } from '#core/base';
+import { errorText } from '#core/base';
+import { jsonText, strictJson } from '#core/scanner';
 import type { EventFault } from '../event-faults.js';
 import { faultsOf } from './attributes.js';
 import { isJsonType, mediaTypeOf } from './media-type.js';
@@ -71,8 +72,7 @@ function decodeHeader(value: string): string | undefined {
 function dataMember(body: Buffer, contentType: string | undefined, maxJsonDepth: number): string {
   if (isJsonType(contentType)) {
     // The envelope is a level of its own.
-    parseJson(body, maxJsonDepth - 1);
-    return `"data":${jsonText(body)}`;
+    return `"data":${jsonText(strictJson(body, maxJsonDepth - 1))}`;
   }
   const hasOtherCharset = /charset="?(?!"|utf-8|us-ascii)/i.test(contentType ?? '');
   const isText = /^text\/|[/+]xml$/.test(mediaTypeOf(contentType)) && !hasOtherCharset && isUtf8(body);

@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import { errorText, itemAt, parseExactJson } from '#core/base';
+import { errorText, itemAt } from '#core/base';
 import { describeFaults, type AdmittedEvent, type FaultyEvent } from '#core/definitions';
 import { admittedHeaders, EventCursor, EventList, stampOf, type Origin } from '#core/events';
+import { parseExactEvent } from '#core/scanner';
 import type { Sql } from '#platform/postgres';
 import { EffectWriters, saveUnlogged, type Commit, type EffectWriter, type UnloggedEvent } from '#streams/groups';
 import type { EventsEffect } from '#streams/leases';
@@ -61,7 +62,7 @@ function admit(
   arrivalMs: number | undefined,
 ): AdmittedEvent | FaultyEvent {
   try {
-    return checker.admit(parseExactJson(body, maxJsonDepth), { arrivalMs });
+    return checker.admit(parseExactEvent(body, maxJsonDepth), { arrivalMs });
   } catch (error) {
     return { faults: [{ path: '', message: errorText(error) }] };
   }

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { z } from 'zod';
-import { errorText, exactJson, must, parseExactJson, TidegateError, Wakeup } from '#core/base';
+import { errorText, exactJson, must, TidegateError, Wakeup } from '#core/base';
+import { parseExactJson } from '#core/scanner';
 import { Database } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 import { identityNotFound, kindOf } from '../ids.js';

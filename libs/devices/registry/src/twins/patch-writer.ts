@@ -1,7 +1,8 @@
 // What processors do with twins.
 import { Injectable } from '@nestjs/common';
-import { parseJson, TidegateError } from '#core/base';
+import { TidegateError } from '#core/base';
 import { Members } from '#core/device-model';
+import { parseJson } from '#core/scanner';
 import type { Sql } from '#platform/postgres';
 import { countRefusedPatches, EffectWriters, type Commit, type EffectWriter } from '#streams/groups';
 import type { Caused, CommandEffect, PatchEffect, ReadTwins } from '#streams/leases';

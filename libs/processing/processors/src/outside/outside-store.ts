@@ -1,7 +1,8 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { z } from 'zod';
-import { parseInput, parseJson, TidegateError } from '#core/base';
+import { parseInput, TidegateError } from '#core/base';
 import { decodeHeaders } from '#core/events';
+import { parseJson } from '#core/scanner';
 import { twinReader } from '#devices/registry';
 import { DEFINITION_STREAM_PREFIX, MAX_KEY_BYTES } from '#platform/kafka';
 import { Database } from '#platform/postgres';

@@ -1,5 +1,4 @@
 import { parse } from 'lossless-json';
-import { parseJson } from './json.js';
 
 /** This is a JSON number that a double might not hold, as it was written. */
 export class ExactNumber {
@@ -36,9 +35,6 @@ const EXACTLY = {
 /** Works as `JSON.parse` does, but long numbers come as `ExactNumber`. */
 export const parseExact = (text: string): unknown =>
   hasLongNumber(text) ? parse(text, undefined, EXACTLY) : JSON.parse(text);
-
-export const parseExactJson = (bytes: Uint8Array, maxDepth: number, what?: string): unknown =>
-  parseJson(bytes, maxDepth, parseExact, what);
 
 /** Works as `JSON.stringify` does, for what `parseExact` gives. */
 export function exactJson(value: unknown, indent = '', margin = indent && '\n'): string {
