@@ -37,12 +37,13 @@ const boundaries = {
 const TESTS = ['**/*.spec.ts', 'libs/*/*/src/testing/**', 'tools/e2e/**/*.ts'];
 /** These loop over bytes and typed arrays for every event, where a checked index would cost time. */
 const HOT_LOOPS = [
-  'libs/core/{base/src/json/json,events/src/{bytes,event-list,headers}}.ts',
+  'libs/core/events/src/{bytes,event-list,headers}.ts',
   'libs/core/scanner/src/*.ts',
   'libs/languages/stream-sql/src/{columns/*,run/{bulk,row,shortcut},values/{json-layout,json-reader,short-texts}}.ts',
   'libs/languages/stream-sql/src/**/{agenda,clock-samples,statistics,tally,tallying}.ts',
   'libs/processing/routes/src/{json-paths,message,shared-read}.ts',
   'libs/processing/jobs/src/running/record-block.ts',
+  'libs/processing/processors/src/{built-in/average/{field-reader,window},sandbox/packed-records}.ts',
 ];
 const ONE_DECLARATION = {
   selector: 'VariableDeclarator[id.type="ArrayPattern"] > ArrayExpression.init:not(:has(> SpreadElement))',

@@ -1,5 +1,8 @@
 import { stepDecorator, StepTransport } from '#clients/sdk/step-transport';
-import { EventProcessorHost, type HostOptions, type TaskHandler } from '#streams/leases';
+import { EventProcessorHost, USUAL_BATCHES, type HostOptions, type TaskHandler } from '#streams/leases';
+
+/** In a backlog, a checkpoint for every 1,000 events would cost more than the events. */
+const BATCHES = { ...USUAL_BATCHES, most: 16_000, fetches: 4, reusesBytes: true };
 
 /** Marks a controller's method as a step of `TaskHandler`. `@Ctx()` is the task, and `@Payload()` the input. */
 export const OnTask = (step: keyof TaskHandler): MethodDecorator => stepDecorator(step);
@@ -17,7 +20,7 @@ export class WorkerTransport extends StepTransport {
       warn: (task, problem) => this.call('warn', task, problem),
       close: (task, reason) => this.call('close', task, reason),
     };
-    const host = new EventProcessorHost({ ...this.options, handler });
+    const host = new EventProcessorHost({ ...this.options, handler, batches: BATCHES });
     host.start();
     return host;
   }

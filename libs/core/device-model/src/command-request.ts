@@ -44,6 +44,8 @@ export interface CommandRequest extends z.output<typeof CommandSettings>, Comman
   readonly body: Buffer;
   readonly isJson: boolean;
   readonly minGapSeconds?: number;
+  /** Stands in for `explanation`, and is called only if the command is not held back. */
+  readonly explain?: () => string;
   /** Outranks `ttlSeconds`. */
   readonly expiresAtMs?: number;
   /** These are the outcomes that the sender wants as feedback. */

@@ -63,6 +63,11 @@ export class ByteWriter {
     return this;
   }
 
+  double(value: number): this {
+    this.length = this.#reserve(8).writeDoubleBE(value, this.length);
+    return this;
+  }
+
   varint(value: number): this {
     const buffer = this.#reserve(5);
     let rest = ((value << 1) ^ (value >> 31)) >>> 0;
@@ -146,6 +151,10 @@ export class ByteReader {
 
   int64(): number {
     return Number(this.buffer.readBigInt64BE(this.skip(8)));
+  }
+
+  double(): number {
+    return this.buffer.readDoubleBE(this.skip(8));
   }
 
   varint(): number {

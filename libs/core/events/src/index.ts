@@ -19,7 +19,7 @@ export {
   type RecordReader,
   type Slice,
 } from './record.js';
-export { RecordCursor, RecordView } from './record-cursor.js';
+export { RecordCursor, RecordView, viewOf } from './record-cursor.js';
 export {
   admittedHeaders,
   copyOf,

@@ -54,6 +54,10 @@ export class RecordView implements LogRecord {
   }
 }
 
+/** What was read from the log is a view already. A replayed dead letter is not. */
+export const viewOf = (record: LogRecord): RecordView =>
+  record instanceof RecordView ? record : RecordView.of(record);
+
 const NO_BYTES = Buffer.alloc(0);
 
 /** Goes through the records at and after an offset. */

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { groupBy, plainText } from '#core/base';
+import { getOrAdd, groupBy, plainText } from '#core/base';
 import type { CommandRequest } from '#core/device-model';
 import { columns, type Sql } from '#platform/postgres';
 import { COMMANDS_CHANNEL, epochMs, lockDevices, pendingOf, settle } from './pending.js';
@@ -15,7 +15,11 @@ export async function enqueue(
   limits: QueueLimits,
 ): Promise<Stored[]> {
   // A processor may name any text as the device. This leaves every real id as it is.
-  const safe = requests.map((request) => ({ ...request, deviceId: plainText(request.deviceId, 128) }));
+  const safeIds = new Map<string, string>();
+  const safe = requests.map((request) => {
+    const deviceId = getOrAdd(safeIds, request.deviceId, () => plainText(request.deviceId, 128));
+    return deviceId === request.deviceId ? request : { ...request, deviceId };
+  });
   const byDevice = groupBy(safe, ({ deviceId }) => deviceId);
   const deviceIds = [...byDevice.keys()];
 
@@ -69,7 +73,7 @@ async function lastOfGroup(sql: Sql, groupId: number | null, deviceIds: readonly
 
 const NO_BODY = Buffer.alloc(0);
 
-const causeOf = ({ cause, explanation, windowSeconds }: CommandRequest) =>
+const causeOf = ({ cause, explain, explanation = explain?.(), windowSeconds }: CommandRequest) =>
   cause && JSON.stringify({ ...cause, explanation: explanation && plainText(explanation, 1000), windowSeconds });
 
 async function insert(

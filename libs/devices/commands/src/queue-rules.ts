@@ -1,6 +1,5 @@
 // The rules of one device's queue, as pure decisions.
-import type { CommandState, SettledState } from '#core/api';
-import type { TopicProfile } from '#core/api';
+import type { CommandState, SettledState, TopicProfile } from '#core/api';
 import type { CommandRequest } from '#core/device-model';
 import { topicFault } from '#devices/registry';
 
@@ -91,17 +90,19 @@ export function admit(
       ttlSeconds = limits.commandTtlSeconds,
     } = request;
     const causedAtMs = request.cause?.arrivalMs ?? nowMs;
+    const isRepeat =
+      last !== undefined &&
+      (last.body === body || last.body.equals(body)) &&
+      (last.topic ?? null) === topic &&
+      Math.abs(causedAtMs - last.causedAtMs) < minGapSeconds * 1000;
+    if (messageIds.has(messageId) || (isRepeat && !last?.failedUnsent)) continue;
+
     const expiresAtMs = request.expiresAtMs ?? causedAtMs + ttlSeconds * 1000;
     const others = queue.filter((command) => key === null || command.key !== key);
     const failure =
       refuse(inbox, request, inFlight.length + others.length, limits) ?? (expiresAtMs <= nowMs ? EXPIRED : undefined);
-
-    const isRepeat =
-      last?.body.equals(body) &&
-      (last.topic ?? null) === topic &&
-      Math.abs(causedAtMs - last.causedAtMs) < minGapSeconds * 1000;
     // One that never had a chance to go out holds back only its like.
-    if (messageIds.has(messageId) || (isRepeat && (failure || !last?.failedUnsent))) continue;
+    if (isRepeat && failure) continue;
     if (messageId !== undefined) messageIds.add(messageId);
     last = { body, topic, causedAtMs, failedUnsent: failure !== undefined };
 

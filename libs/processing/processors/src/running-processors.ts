@@ -7,7 +7,7 @@ import { Database } from '#platform/postgres';
 import { Logger } from '#platform/service';
 import { required, Settings } from '#platform/settings';
 import {
-  ProcessorRunner,
+  MOST_EVENTS_A_CALL,
   type CloseReason,
   type Group,
   type Outcome,
@@ -77,12 +77,12 @@ export class RunningProcessors implements TaskHandler {
   #start(group: Group): TaskHandler {
     const { module, settings } = group.spec as ProcessorSpec;
     const { maxJsonDepth, maxMessageBytes, processorHeapMb: heapMb, processorDeadlineSeconds } = this.settings;
-    const limits = { maxJsonDepth, maxMessageBytes };
+    const limits = { maxJsonDepth, maxMessageBytes, mostEventsACall: MOST_EVENTS_A_CALL };
     const log = this.log.named(group.name);
     const readTwins = twinReader(this.database);
     const builtIn = BUILT_IN.get(module);
     if (builtIn)
-      return new ProcessorRunner(builtIn.processor, {
+      return builtIn.handler({
         ...limits,
         settings: builtIn.settings.parse({ ...builtIn.defaultsFor?.(group.name), ...settings }),
         log,

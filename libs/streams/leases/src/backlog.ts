@@ -17,6 +17,8 @@ const recordsOf = (slices: readonly Slice[]) => ([] as LogRecord[]).concat(...sl
 
 /** Fetches ahead while the task works, up to a bound. */
 export class Backlog {
+  /** The log held more than the last fetch could take. */
+  isBehind = false;
   #slices: Slice[] = [];
   #bytes = 0;
   /** False only from a fetch that was cut short, until the task asks for more. */
@@ -27,6 +29,8 @@ export class Backlog {
     reader: RecordReader,
     hooks: Hooks,
     private readonly allowance = readAllowance,
+    /** How many full fetches it may hold. */
+    private readonly fetches = 1,
   ) {
     hooks.signal.addEventListener('abort', () => reader.close());
     // Only the abort ends it.
@@ -34,6 +38,11 @@ export class Backlog {
       this.allowance.note(this, false);
       reader.close();
     });
+  }
+
+  /** More is being fetched, and Kafka has it ready. */
+  get isFilling(): boolean {
+    return this.isBehind && this.#hasRoom;
   }
 
   /** The oldest slice, with its records still undecoded. */
@@ -50,7 +59,9 @@ export class Backlog {
     if (!first || first.gap) return this.takeSlice();
     const { stream, partition } = first;
     const slices = this.#remove(this.#following(first));
-    return { stream, partition, records: recordsOf(slices), nextOffset: lastOf(slices).nextOffset };
+    const releases = slices.map(({ release }) => release);
+    const release = () => releases.forEach((each) => each?.());
+    return { stream, partition, records: recordsOf(slices), nextOffset: lastOf(slices).nextOffset, release };
   }
 
   /** The records that directly follow what was taken of a partition. */
@@ -85,8 +96,10 @@ export class Backlog {
 
   /** One batch can be far more than a share, so where memory is short nothing is fetched ahead. */
   get #hasRoom(): boolean {
-    if (this.allowance.isShort && !this.#isWanted) return false;
-    return this.#bytes < this.allowance.bytes && !this.#slices.at(-1)?.isBehind;
+    const { isShort, bytes } = this.allowance;
+    if (isShort && !this.#isWanted) return false;
+    const fetches = isShort ? 1 : this.fetches;
+    return this.#bytes < bytes * fetches && !(this.#slices.at(-1)?.isBehind && this.#slices.length >= fetches);
   }
 
   async #fill(reader: RecordReader, hooks: Hooks): Promise<never> {
@@ -100,10 +113,10 @@ export class Backlog {
       const slices = await retry(() => reader.read(allowance.bytesToFetch(this)), { signal, onFailure });
       if (failed) await hooks.onHealth();
       this.#slices.push(...slices);
-      const isBehind = slices.some((slice) => slice.isBehind);
-      this.#isWanted = !isBehind;
+      this.isBehind = slices.some((slice) => slice.isBehind);
+      this.#isWanted = !this.isBehind;
       for (const { bytes } of slices) this.#bytes += bytes;
-      allowance.note(this, this.#bytes >= allowance.bytesToFetch(this) || isBehind);
+      allowance.note(this, this.#bytes >= allowance.bytesToFetch(this) || this.isBehind);
       hooks.onSlices();
     }
   }

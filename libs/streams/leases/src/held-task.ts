@@ -4,6 +4,7 @@ import { Backlog } from './backlog.js';
 import type { Assignment, Checkpoint, CheckpointStore, Lease, Position, Replay } from './checkpoint-store.js';
 import { changesOf, NO_OUTCOME } from './outcome.js';
 import { isHistory, isMuted, isSamePartition } from './position.js';
+import { readAllowance } from './read-allowance.js';
 
 export const leaseId = ({ groupId, task, epoch }: Lease): string => `${groupId}/${task}/${epoch}`;
 
@@ -85,12 +86,10 @@ export class HeldTask {
     return { ...progress, state };
   }
 
-  read(from: readonly LogPosition[], signal = this.signal): Backlog {
-    return new Backlog(this.host.source.reader(from), {
-      signal,
-      onSlices: this.news.notify,
-      onHealth: (error) => this.report(error === undefined ? null : errorText(error)),
-    });
+  read(from: readonly LogPosition[], signal = this.signal, fetches?: number): Backlog {
+    const onHealth = (error?: unknown) => this.report(error === undefined ? null : errorText(error));
+    const hooks = { signal, onSlices: this.news.notify, onHealth };
+    return new Backlog(this.host.source.reader(from), hooks, readAllowance, fetches);
   }
 
   isMuted(position: Pick<Position, 'liveFrom'>, record: LogRecord): boolean {

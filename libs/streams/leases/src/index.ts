@@ -1,5 +1,5 @@
 export { Backlog } from './backlog.js';
-export { USUAL_BATCHES, type BatchLimits } from './batch-size.js';
+export { MOST_EVENTS_A_CALL, USUAL_BATCHES, type BatchLimits } from './batch-size.js';
 export type {
   Assignment,
   Checkpoint,
@@ -32,7 +32,7 @@ export { NO_OUTCOME, type Outcome } from './outcome.js';
 export { crossGap, describeGap, isHistory, isMuted, isSamePartition, withoutRepeats } from './position.js';
 export type { CommandOptions, EmitOptions, PatchOptions, Processor, ProcessorContext } from './processor/processor.js';
 export { ProcessorRunner, type RunnerOptions } from './processor/runner.js';
-export { stateValueOf, type State } from './processor/state.js';
+export { RULE_FORMAT, stateValueOf, type State } from './processor/state.js';
 export { withDesired, type DeviceTwin, type ReadTwins } from './processor/twins.js';
 export {
   DeadlineError,

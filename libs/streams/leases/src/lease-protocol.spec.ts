@@ -28,7 +28,9 @@ const counter = {
 const LAYOUT = [[0], [1], [2], [3], [4, 5], [6, 7]];
 
 async function runThenHeal(seed, store) {
-  const world = new Simulation(counter, { seed, store });
+  const world = new Simulation(counter, { seed, store, batches: { first: 2, most: 8, fetches: 2 } });
+  // Tasks are then often behind, and run ahead of their checkpoints.
+  world.log.mostAFetch = 2;
   const below = (count) => Math.floor(world.random() * count);
   world.store.addGroup(LAYOUT);
   world.lossRate = 0.05;

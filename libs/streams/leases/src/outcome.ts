@@ -8,6 +8,8 @@ export interface Outcome<Kind extends Effect = Effect> {
   readonly state: Checkpoint['state'];
   readonly effects: readonly (Kind & { readonly cause?: number | undefined })[];
   readonly deadLetters: readonly { readonly cause: number; readonly reason: string }[];
+  /** The number of records that it is for, if the handler has left the others for another step. */
+  readonly stoppedAfter?: number | undefined;
 }
 
 export const NO_OUTCOME: Outcome<never> = { state: [], effects: [], deadLetters: [] };

@@ -1,4 +1,4 @@
-import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { pause } from '#core/base';
 import { decodeHeaders, encodeHeaders, originHeaders, ownHeaders } from '#core/events';
 import { range } from '#testing';
@@ -46,6 +46,45 @@ test.each([
   for (let count = 0; count < 5000; count++) world.send('a');
   await world.run(200_000);
   expect([Math.max(...sizes), world.task.positions[0].offset]).toEqual([largest, 5000]);
+});
+
+describe('in a backlog', () => {
+  function behind(events, check, more) {
+    const world = worldWith(check, { batches: { first: 8000, most: 8000, fetches: 4 }, ...more });
+    world.log.mostAFetch = 2000;
+    const record = deviceRecord('a', {});
+    for (let count = 0; count < events; count++) world.log.append(0, record);
+    return world;
+  }
+
+  test.each([
+    ['quick', 0, 2],
+    ['slow', 500, 16],
+  ])('a %s processor gets 1,000 events a call, and only quick calls share a checkpoint', async (_, ms, checkpoints) => {
+    const sizes = [];
+    const processEvents = (_, { length }) => (sizes.push(length), ms && pause(ms));
+    const world = behind(16_000, undefined, { processEvents, open() {} });
+    await world.run(20_000);
+    expect([sizes, world.task.checkpoint]).toEqual([Array(16).fill(1000), checkpoints]);
+  });
+
+  test('a bad event in a late call is blamed alone, and the others count once', async () => {
+    const world = behind(9000, ({ offset }) => throwIf(offset === 5432));
+    await world.run(30_000);
+    expect(world.result()).toEqual(processed(range(9000).toSpliced(5432, 1), [5432]));
+  });
+
+  test.each([
+    ['runs one batch ahead of a checkpoint that is held up', () => {}, 16_000],
+    ['waits for a checkpoint that patches a twin', ({ patchDesired }) => patchDesired('a', { on: true }), 8000],
+  ])('a task %s', async (_, act, expected) => {
+    let seen = 0;
+    const processEvents = (context, { length }) => (act(context), (seen += length));
+    const world = behind(40_000, undefined, { processEvents, open() {} });
+    world.store.commit = () => Promise.reject(new Error('away'));
+    await world.run(5000);
+    expect(seen).toBe(expected);
+  });
 });
 
 test('history is processed, and its commands are counted instead of sent', async () => {

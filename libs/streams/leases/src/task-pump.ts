@@ -12,6 +12,8 @@ import { TaskLostError, type CloseReason, type Task, type TaskHandler } from './
 
 /** Each try to open may start a process. */
 const OPEN_BACKOFF_MS = 10_000;
+/** A task that is behind waits so long for a full batch, which needs no more checkpoints than a small one. */
+const GATHER_MS = 100;
 
 /** Where a run of records comes from: the log, or the dead letters. */
 interface Feed {
@@ -22,11 +24,15 @@ interface Feed {
   readonly isReplay: boolean;
 }
 
-/** Feeds a handler the batches of one task: read, process, commit. */
+/** Feeds a handler the batches of one task: read, process, commit. In a backlog, all three go on at once. */
 export class TaskPump {
   #task!: Task;
   #backlog!: Backlog;
   #phase: 'unopened' | 'open' | 'stale' = 'unopened';
+  /** They include the checkpoint that is being written. */
+  #positions: readonly Position[] = [];
+  /** Settles with the latest checkpoint. If that fails the task has ended, and no later one is tried. */
+  #committed = Promise.resolve();
 
   constructor(
     private readonly held: HeldTask,
@@ -40,14 +46,16 @@ export class TaskPump {
     try {
       await this.#open();
       await held.report(null);
-      this.#backlog = held.read(held.positions);
+      this.#backlog = held.read(held.positions, held.signal, this.batchSize.limits.fetches);
       while (!held.stopping) {
         if (held.isReplayWanted) await this.#replay();
+        await this.#gather();
         const slice = this.#backlog.take();
         if (slice) await this.#consume(slice);
         else if (!held.isReplayWanted) await held.news.wait(Infinity, held.signal);
       }
     } finally {
+      await Promise.allSettled([this.#committed]);
       const reason = (held.signal.reason ?? 'lost') as CloseReason;
       if (this.#phase !== 'unopened') await this.#tell(() => this.handler.close(this.#task, reason));
     }
@@ -56,9 +64,11 @@ export class TaskPump {
   /** A handler that cannot open says nothing about any event, so the task waits for it. */
   async #open(): Promise<void> {
     const { held, handler } = this;
+    await this.#committed;
     if (this.#phase === 'stale') await this.#tell(() => handler.close(this.#task, 'restart'));
     const open = async () => {
       const { group, state, positions } = await held.load();
+      this.#positions = positions;
       const partitions = positions.map(({ stream, partition }) => ({ stream, partition }));
       this.#task = { id: leaseId(held.lease), group, partitions, signal: held.signal };
       return handler.open(this.#task, state);
@@ -68,10 +78,31 @@ export class TaskPump {
     if (outcome.state.length + outcome.effects.length > 0) await held.commit(changesOf(outcome));
   }
 
+  /** Live events wait for the checkpoint, so that all which come meanwhile share the next one. */
+  async #gather(): Promise<void> {
+    const { news, signal } = this.held;
+    if (!this.#backlog.isBehind) await this.#committed;
+    const endMs = performance.now() + GATHER_MS;
+    while (this.#backlog.isFilling && !signal.aborted && performance.now() < endMs)
+      await news.wait(endMs - performance.now(), signal);
+  }
+
+  /** Returns once the checkpoint before it is stored, so the handler is at most one batch ahead of the store. */
+  async #commit(changes: Partial<Checkpoint>): Promise<void> {
+    await this.#committed;
+    this.#positions = changes.positions ?? this.#positions;
+    this.#committed = this.held.commit(changes);
+    // Whatever waits for it next gets its failure.
+    this.#committed.catch(() => {});
+    // The next batch may read the twins that this one patches.
+    if (changes.effects?.some(({ kind }) => kind === 'patch')) await this.#committed;
+  }
+
   async #consume(slice: Stretch): Promise<void> {
     if (slice.gap) {
       const problem = describeGap(slice.gap);
-      await this.held.commit({ positions: this.#with(crossGap(this.#position(slice), slice.gap)), gaps: [slice.gap] });
+      await this.#commit({ positions: this.#with(crossGap(this.#position(slice), slice.gap)), gaps: [slice.gap] });
+      await this.#committed;
       this.held.warn(problem);
       return this.#tell(() => this.handler.warn(this.#task, problem));
     }
@@ -83,11 +114,13 @@ export class TaskPump {
       isReplay: false,
     });
     if (this.#position(slice).offset < slice.nextOffset) {
-      await this.held.commit({ positions: this.#with({ ...this.#position(slice), offset: slice.nextOffset }) });
+      await this.#commit({ positions: this.#with({ ...this.#position(slice), offset: slice.nextOffset }) });
     }
+    if (this.batchSize.limits.reusesBytes) this.#committed.then(slice.release, () => {});
   }
 
   async #replay(): Promise<void> {
+    await this.#committed;
     const replays = await this.held.takeReplays();
     const ids = new Map(replays.map(({ record, deadLetterId }) => [record, deadLetterId]));
     await this.#settle([...ids.keys()], {
@@ -108,11 +141,13 @@ export class TaskPump {
       commit: (failed, part, outcome) => {
         const changes = changesOf(outcome, part, this.#isMuted);
         const progress = progressOf([...failed.map(({ record }) => record), ...part]);
-        return this.held.commit({ ...changes, ...progress, deadLetters: [...failed, ...changes.deadLetters] });
+        return this.#commit({ ...changes, ...progress, deadLetters: [...failed, ...changes.deadLetters] });
       },
       discard: () => (this.#phase = 'stale'),
       upcoming: () => [...records.slice(next), ...peek()],
-      wait: (problem, ms) => {
+      wait: async (problem, ms) => {
+        // A checkpoint clears the problem.
+        await this.#committed;
         // Later events can show whether this is an outage, so they must be at hand after the wait.
         this.#backlog.want();
         return this.held.wait(problem, ms);
@@ -152,14 +187,14 @@ export class TaskPump {
 
   #position(partition: Partition): Position {
     return mustFind(
-      this.held.positions,
+      this.#positions,
       (position) => isSamePartition(position, partition),
       'the task holds the partition',
     );
   }
 
   #with(moved: Position): Position[] {
-    return this.held.positions.map((position) => (position === this.#position(moved) ? moved : position));
+    return this.#positions.map((position) => (position === this.#position(moved) ? moved : position));
   }
 
   /** For calls into the handler whose failure changes nothing. */

@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { DeviceId } from '#core/api';
-import type { HubEvent } from '#core/events';
 
 /** One id or a list. Without it, every device. */
 export const DeviceFilter = z
@@ -9,8 +8,7 @@ export const DeviceFilter = z
   })
   .optional();
 
-export function eventsOf(devices: readonly string[] | undefined, events: HubEvent[]): HubEvent[] {
-  if (!devices) return events;
-  const wanted = new Set<string | undefined>(devices);
-  return events.filter(({ deviceId }) => wanted.has(deviceId));
+export function deviceFilter(devices: readonly string[] | undefined): (deviceId: string | undefined) => boolean {
+  const wanted = devices && new Set<string | undefined>(devices);
+  return (deviceId) => wanted?.has(deviceId) ?? true;
 }

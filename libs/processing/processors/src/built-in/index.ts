@@ -1,12 +1,14 @@
 import type { z } from 'zod';
 import type { Sql } from '#platform/postgres';
-import type { Processor } from '#streams/leases';
-import { average, AverageSettings } from './average.js';
-import { assertTargetsListen, missingDevices } from './average-targets.js';
+import { ProcessorRunner, type RunnerOptions, type TaskHandler } from '#streams/leases';
+import { AverageRule } from './average/average.js';
+import { AverageSettings } from './average/settings.js';
+import { assertTargetsListen, missingDevices } from './average/targets.js';
 import { logging, LoggingSettings } from './logging.js';
 
 interface BuiltIn {
-  readonly processor: Processor;
+  /** Its settings have been parsed. */
+  handler(options: RunnerOptions): TaskHandler;
   readonly settings: z.ZodType<object>;
   readonly start: 'earliest' | 'latest';
   /** The defaults that differ from one processor to the next. */
@@ -18,11 +20,14 @@ interface BuiltIn {
 }
 
 export const BUILT_IN = new Map<string, BuiltIn>([
-  ['logging', { processor: logging, settings: LoggingSettings, start: 'earliest' }],
+  [
+    'logging',
+    { handler: (options) => new ProcessorRunner(logging, options), settings: LoggingSettings, start: 'earliest' },
+  ],
   [
     'average',
     {
-      processor: average,
+      handler: (options) => new AverageRule(options.settings as AverageSettings, options),
       settings: AverageSettings,
       start: 'latest',
       defaultsFor: (groupName) => ({ commandKey: `average.${groupName}` }),

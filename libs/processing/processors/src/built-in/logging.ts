@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Processor } from '#streams/leases';
-import { DeviceFilter, eventsOf } from './device-filter.js';
+import { DeviceFilter, deviceFilter } from './device-filter.js';
 
 export const LoggingSettings = z.strictObject({ devices: DeviceFilter });
 
@@ -8,7 +8,9 @@ const BYTES_SHOWN = 2000;
 
 export const logging: Processor<z.output<typeof LoggingSettings>> = {
   processEvents({ settings, log }, events) {
-    for (const { deviceId, partition, offset, body } of eventsOf(settings.devices, events)) {
+    const isWanted = deviceFilter(settings.devices);
+    for (const { deviceId, partition, offset, body } of events) {
+      if (!isWanted(deviceId)) continue;
       const cut = body.length > BYTES_SHOWN ? `… (${body.length} bytes)` : '';
       log(`${deviceId ?? '-'} ${partition}:${offset} ${body.toString('utf8', 0, BYTES_SHOWN).trimEnd()}${cut}`);
     }

@@ -1,12 +1,15 @@
 // The entry point of the process that runs one user's processor.
+import { readSync } from 'node:fs';
 import path from 'node:path';
 import { unescape } from 'node:querystring';
 import { Worker } from 'node:worker_threads';
 import { createJiti } from 'jiti';
 import { errorText, type Log } from '#core/base';
-import { isPassing, ProcessorRunner, TaskLostError, type Processor, type ReadTwins } from '#streams/leases';
+import { isPassing, ProcessorRunner, TaskLostError, type Processor, type ReadTwins, type Task } from '#streams/leases';
 import { watchConnections } from './broken-connections.js';
-import type { Call, Failure, FromChild, Setup, ToChild } from './messages.js';
+import { BYTES_FD, type Call, type Failure, type FromChild, type Setup, type ToChild } from './messages.js';
+import { packOutcome, type PackedOutcome } from './packed-outcome.js';
+import { unpack, type PackedRecords } from './packed-records.js';
 
 let stepsRunning = 0;
 const hasBrokenConnection = watchConnections(() => stepsRunning > 0);
@@ -69,7 +72,10 @@ async function answer(id: number, { step, task, input }: Call): Promise<void> {
   const stall = setTimeout(() => reportStall(id), deadlineMs / 2);
   stepsRunning++;
   try {
-    const result = await (await runner)[step]({ ...task, signal, onOutsideCall }, input as never);
+    const whole = { ...task, signal, onOutsideCall };
+    const result = await (step === 'process'
+      ? processPacked(whole, input as PackedRecords)
+      : (await runner)[step](whole, input as never));
     send({ kind: 'done', id, result, hasCalledOutside });
   } catch (error) {
     send({ kind: 'failed', id, failure: describe(error), hasCalledOutside });
@@ -77,6 +83,22 @@ async function answer(id: number, { step, task, input }: Call): Promise<void> {
     stepsRunning--;
     clearTimeout(stall);
   }
+}
+
+async function processPacked(task: Task, packed: PackedRecords): Promise<PackedOutcome> {
+  const records = unpack(packed, receiveBytes(packed.byteLength));
+  return packOutcome(await (await runner).process(task, records));
+}
+
+/** They are on their way already. Each batch has a buffer of its own, since the user's code may keep a body. */
+function receiveBytes(length: number): Buffer {
+  const bytes = Buffer.allocUnsafe(length);
+  for (let at = 0; at < length;) {
+    const read = readSync(BYTES_FD, bytes, at, length - at, null);
+    if (read === 0) process.exit();
+    at += read;
+  }
+  return bytes;
 }
 
 /** The deadline ends this process, so it tells beforehand if it waits for a service. Code that loops or hangs tells nothing. */

@@ -1,6 +1,9 @@
 import type { Log } from '#core/base';
 import type { ReadTwins, RunnerOptions, Task, TaskHandler } from '#streams/leases';
 
+/** This is the child's file descriptor for the bytes of records. They come in the order of their calls. */
+export const BYTES_FD = 4;
+
 export type Setup = Omit<RunnerOptions, 'log' | 'readTwins'> & { readonly file: string; readonly deadlineMs: number };
 
 export interface Call {

@@ -1,9 +1,10 @@
 import { fork, type ChildProcess } from 'node:child_process';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
+import type { Writable } from 'node:stream';
 import { errorText, must, type Log } from '#core/base';
 import { DeadlineError, TaskLostError, type ReadTwins } from '#streams/leases';
-import type { Call, FromChild, Setup, ToChild } from './messages.js';
+import { BYTES_FD, type Call, type FromChild, type Setup, type ToChild } from './messages.js';
 
 export interface SandboxOptions {
   readonly setup: Setup;
@@ -36,6 +37,8 @@ interface Waiting {
 export class SandboxProcess {
   fate: string | undefined;
   readonly #child: ChildProcess;
+  /** Like a send, a write fails only when the child has exited. */
+  readonly #bytes: Writable;
   readonly #waiting = new Map<number, Waiting>();
   #nextId = 0;
 
@@ -46,8 +49,9 @@ export class SandboxProcess {
       env: Object.fromEntries(INHERITED.map((name) => [name, process.env[name]])),
       execArgv: [`--max-old-space-size=${heapMb}`],
       serialization: 'advanced',
-      stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
+      stdio: ['ignore', 'pipe', 'pipe', 'ipc', 'pipe'],
     });
+    this.#bytes = (this.#child.stdio[BYTES_FD] as Writable).on('error', () => {});
     createInterface(must(this.#child.stdout, 'its output is piped')).on('line', (line) => log.info(line));
     createInterface(must(this.#child.stderr, 'its output is piped')).on('line', (line) => line && log.warn(line));
     this.#child.on('message', (message: FromChild) => this.#receive(message));
@@ -80,6 +84,13 @@ export class SandboxProcess {
   /** A send fails only when the child has exited, and that is reported by itself. */
   send(message: ToChild): void {
     this.#child.send(message, () => {});
+  }
+
+  /** A message would copy them twice on either side. They must stay as they are until the call has ended. */
+  sendBytes(pieces: readonly Buffer[]): void {
+    this.#bytes.cork();
+    for (const piece of pieces) this.#bytes.write(piece);
+    this.#bytes.uncork();
   }
 
   end(fate: string, retryable = false): void {

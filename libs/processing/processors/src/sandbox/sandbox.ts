@@ -1,5 +1,5 @@
 import { must } from '#core/base';
-import { plainRecord, type LogRecord } from '#core/events';
+import type { LogRecord } from '#core/events';
 import {
   TaskLostError,
   type CloseReason,
@@ -9,6 +9,8 @@ import {
   type TaskHandler,
 } from '#streams/leases';
 import type { Call } from './messages.js';
+import { unpackOutcome, type PackedOutcome } from './packed-outcome.js';
+import { pack } from './packed-records.js';
 import { SandboxProcess, type SandboxOptions } from './sandbox-process.js';
 
 const CAREFUL_MS = 5 * 60_000;
@@ -39,7 +41,9 @@ export class Sandbox implements TaskHandler {
       const home = must(this.#homes.get(task.id), 'the task is open');
       // It ended before these events reached it, so they are not to blame.
       if (home.fate) throw Object.assign(new TaskLostError(home.fate), { retryable: true });
-      return (await this.#call(home, 'process', task, records.map(plainRecord))) as Outcome;
+      const { packed, pieces } = pack(records);
+      home.sendBytes(pieces);
+      return unpackOutcome((await this.#call(home, 'process', task, packed)) as PackedOutcome);
     });
   }
 

@@ -1,5 +1,6 @@
 import { backoffMs, errorText, itemAt } from '#core/base';
 import type { LogRecord } from '#core/events';
+import { sizeAfterDeadline } from '../batch-size.js';
 import { NO_OUTCOME, type Outcome } from '../outcome.js';
 import { DeadlineError } from '../task-handler.js';
 import type { Evidence } from './evidence.js';
@@ -22,7 +23,7 @@ export interface Steps {
   /** They were dead letters already, so one that fails again needs no evidence. */
   readonly isReplay: boolean;
   process(records: readonly LogRecord[], onOutsideCall: () => void): Promise<Outcome>;
-  /** Commits the dead letters, and the `records` after them with their outcome. */
+  /** Begins to commit the dead letters, and the `records` after them with their outcome. */
   commit(deadLetters: readonly DeadLetter[], records: readonly LogRecord[], outcome: Outcome): Promise<void>;
   /** Forgets the outcomes since the last commit. */
   discard(): void;
@@ -77,7 +78,7 @@ export class Triage {
     while (this.#untried.length > 0) {
       const part = this.#untried.slice(0, this.#partSize);
       const attempt = await this.#attempt(part);
-      if (attempt.kind === 'done') await this.#commit(part, attempt.outcome);
+      if (attempt.kind === 'done') await this.#commit(part.slice(0, attempt.outcome.stoppedAfter), attempt.outcome);
       else if (part.length === 1) await this.#examine(itemAt(part, 0), attempt);
       else await this.#halve(part, attempt);
     }
@@ -87,7 +88,8 @@ export class Triage {
   async #halve({ length }: readonly LogRecord[], failure: Failure): Promise<void> {
     this.#partSize = Math.ceil(length / 2);
     if (failure.kind === 'passing') await this.steps.wait(failure.reason, backoffMs(1));
-    if (failure.kind === 'doubtful' && failure.error instanceof DeadlineError) this.#largestPart = this.#partSize;
+    if (failure.kind === 'doubtful' && failure.error instanceof DeadlineError)
+      this.#largestPart = this.#partSize = sizeAfterDeadline(length);
   }
 
   /** Tries one event until it succeeds, or is shown to be the cause. */

@@ -35,7 +35,7 @@ test('a checkpoint holds what changed, in format 1, and nothing that was only re
 });
 
 test('state in a later format is refused, not misread', async () => {
-  await expect(outcomeOf(() => {}, { k: Buffer.from('\x02{}') })).rejects.toThrow('format 2');
+  await expect(outcomeOf(() => {}, { k: Buffer.from('\x03{}') })).rejects.toThrow('format 3');
 });
 
 test.each([
@@ -63,6 +63,20 @@ test('an emitted event is keyed by what the caller named, never by a guess', asy
     for (const options of [{}, { cause: first }, { cause: first, key: 'k' }]) emit('alerts', 'x', options);
   });
   expect(emits.map(({ key }) => key && String(key))).toEqual([null, 'a', 'k']);
+});
+
+test('commands that differ in anything but their device and cause stay apart', async () => {
+  const { effects } = await outcomeOf(({ sendCommand }) => {
+    const properties = { n: '1' };
+    for (const options of [{}, {}, { key: 'k' }, {}, { properties }]) sendCommand('a', '1', options);
+    properties.n = '2';
+    sendCommand('b', '1', { properties });
+    for (const body of ['1', 1]) sendCommand('c', body);
+  });
+  expect(
+    effects.map(({ deviceId, key, properties, isJson }) => [deviceId, key ?? properties?.n ?? isJson].join()),
+  ).toEqual(['a,false', 'a,false', 'a,k', 'a,false', 'a,1', 'b,2', 'c,false', 'c,true']);
+  expect(new Set(effects.map(({ body }) => body)).size).toBe(effects.length - 1);
 });
 
 test("a command's cause is the one named, else the event read last, else the batch's last", async () => {

@@ -15,7 +15,12 @@ export interface RunnerOptions extends StepLimits {
   readonly settings: object;
   readonly log: Log;
   readonly readTwins: ReadTwins;
+  /** Without it, a batch is one call of `processEvents`. */
+  readonly mostEventsACall?: number;
 }
+
+/** After this time a step begins no further call, so a deadline and a stop still concern one call. */
+const STEP_MS = 100;
 
 /** Runs a processor in this process, and turns what it does through its context into outcomes. */
 export class ProcessorRunner implements TaskHandler {
@@ -91,18 +96,28 @@ class Partition {
     };
   }
 
+  /** The calls of one step share its state, which is encoded once for all of them. */
   async step(
     records: readonly LogRecord[],
     call: (events: HubEvent[]) => unknown,
     onOutsideCall = () => {},
   ): Promise<Outcome<ProcessorEffect>> {
-    const step = (this.#step = new Step(records, this.options, this.options.readTwins));
+    const step = (this.#step = new Step(this.options, this.options.readTwins));
     // Values read between steps may have been changed in place, by code that cannot save them.
     this.#state.forget();
     const watch = (this.#watch = new OutsideWatch(onOutsideCall));
+    const { mostEventsACall = Infinity } = this.options;
+    const endMs = performance.now() + STEP_MS;
     try {
-      await call([...step.events]);
-      return { state: this.#state.save(), effects: step.effects, deadLetters: step.deadLetters };
+      do await call(step.nextEvents(records.slice(step.size, step.size + mostEventsACall)));
+      while (step.size < records.length && performance.now() < endMs && !this.context.signal.aborted);
+      const { effects, deadLetters, size } = step;
+      return {
+        state: this.#state.save(),
+        effects,
+        deadLetters,
+        stoppedAfter: size < records.length ? size : undefined,
+      };
     } finally {
       watch.stop();
       this.#step = undefined;

@@ -14,6 +14,8 @@ export interface State {
 
 /** The first byte of a stored value: UTF-8 JSON follows. */
 const FORMAT = '\x01';
+/** The built-in rule keeps its windows in this format. A module that takes the rule's place does not see them. */
+export const RULE_FORMAT = 2;
 const MAX_KEY_BYTES = 1024;
 
 export const stateValueOf = (stored: Buffer): unknown => JSON.parse(stored.toString('utf8', FORMAT.length));
@@ -28,6 +30,7 @@ export class JsonState implements State {
     private readonly assertWritable: () => void,
   ) {
     for (const [key, bytes] of stored) {
+      if (bytes[0] === RULE_FORMAT) continue;
       const text = bytes.toString();
       if (text[0] !== FORMAT) throw newerFormat(`The state under "${key}"`, bytes[0]);
       this.#saved.set(key, text.slice(1));
@@ -36,9 +39,13 @@ export class JsonState implements State {
 
   get<Value>(anyKey: string | undefined): Value | undefined {
     const key = String(anyKey);
-    const saved = this.#touched.has(key) ? undefined : this.#saved.get(key);
-    if (saved !== undefined) this.#touched.set(key, JSON.parse(saved));
-    return this.#touched.get(key) as Value | undefined;
+    const touched = this.#touched.get(key);
+    if (touched !== undefined || this.#touched.has(key)) return touched as Value | undefined;
+    const saved = this.#saved.get(key);
+    if (saved === undefined) return undefined;
+    const value = JSON.parse(saved) as Value;
+    this.#touched.set(key, value);
+    return value;
   }
 
   set(key: string | undefined, value: unknown): void {
@@ -82,13 +89,22 @@ function toJson(key: string, value: unknown): string | undefined {
   if (Buffer.byteLength(key) > MAX_KEY_BYTES || !key.isWellFormed()) {
     throw new RangeError(`A state key is well-formed text of at most ${MAX_KEY_BYTES} bytes: "${key.slice(0, 40)}".`);
   }
-  return JSON.stringify(value, (_, part: unknown) => {
-    // JSON would turn these into {} or null, or leave them out, without a word.
-    const isLossy = part instanceof Map || part instanceof Set || typeof part === 'function';
-    if (isLossy || (typeof part === 'number' && !Number.isFinite(part))) {
-      const what = isLossy ? `a ${part.constructor.name}` : String(part);
-      throw new TypeError(`The state under "${key}" holds ${what}, which JSON cannot store.`);
-    }
-    return part;
-  });
+  // This refuses a cycle before the walk could meet it. A replacer would do both at once, but far more slowly.
+  const json = JSON.stringify(value);
+  assertKept(key, value);
+  return json;
+}
+
+/** JSON would turn some values into {} or null, or leave them out, without a word. */
+function assertKept(key: string, value: unknown): void {
+  const isCustom = typeof value === 'object' && typeof (value as { toJSON?: unknown } | null)?.toJSON === 'function';
+  const part = isCustom ? (value as { toJSON(): unknown }).toJSON() : value;
+  const isLossy =
+    typeof part === 'function' || (typeof part === 'object' && (part instanceof Map || part instanceof Set));
+  if (isLossy || (typeof part === 'number' && !Number.isFinite(part))) {
+    const what = isLossy ? `a ${part.constructor.name}` : String(part);
+    throw new TypeError(`The state under "${key}" holds ${what}, which JSON cannot store.`);
+  }
+  if (typeof part !== 'object' || part === null) return;
+  for (const member of Array.isArray(part) ? part : Object.values(part)) assertKept(key, member);
 }

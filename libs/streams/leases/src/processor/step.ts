@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { errorText, parseInput } from '#core/base';
-import { CommandGrounds, CommandSettings, TextProperties } from '#core/device-model';
+import { TextProperties } from '#core/device-model';
 import { encodeBody, OpenStream, toEvent, type HubEvent, type LogRecord } from '#core/events';
 import type { ProcessorEffect } from '../effects.js';
 import type { Outcome } from '../outcome.js';
+import { CheckedCommands } from './checked-commands.js';
 import type { CommandOptions, EmitOptions, PatchOptions } from './processor.js';
 import { StepTwins, type ReadTwins } from './twins.js';
 
@@ -12,10 +13,6 @@ export interface StepLimits {
   readonly maxMessageBytes: number;
 }
 
-const SendOptions = CommandSettings.extend({
-  ...CommandGrounds.shape,
-  minGapSeconds: z.number().nonnegative().optional(),
-});
 const NoOptions = z.strictObject({});
 const Emit = z.strictObject({
   stream: OpenStream,
@@ -23,30 +20,38 @@ const Emit = z.strictObject({
   properties: TextProperties.default({}),
 });
 
-/** One call of `open` or `processEvents`: its events, and the effects that it asks for. */
+/** The calls of `open` or `processEvents` that share a checkpoint: their events, and the effects that they ask for. */
 export class Step {
-  readonly events: readonly HubEvent[];
+  /** How many events it has handed out. */
+  size = 0;
   readonly twins: StepTwins;
   readonly effects: Outcome<ProcessorEffect>['effects'][number][] = [];
   readonly deadLetters: Outcome['deadLetters'][number][] = [];
-  #indexes: Map<HubEvent | undefined, number> | undefined;
+  readonly #commands = new CheckedCommands();
+  /** These are the events of the latest call. */
+  #events: readonly HubEvent[] = [];
+  #lastFound = 0;
   #lastRead: HubEvent | undefined;
 
   constructor(
-    records: readonly LogRecord[],
     private readonly limits: StepLimits,
     readTwins: ReadTwins,
   ) {
     this.twins = new StepTwins(readTwins);
-    const reading = { maxJsonDepth: limits.maxJsonDepth, onJson: (event: HubEvent) => void (this.#lastRead = event) };
-    this.events = records.map((record) => toEvent(record, reading));
-    this.#lastRead = this.events.at(-1);
+  }
+
+  nextEvents(records: readonly LogRecord[]): HubEvent[] {
+    const { maxJsonDepth } = this.limits;
+    const reading = { maxJsonDepth, onJson: (event: HubEvent) => void (this.#lastRead = event) };
+    this.#events = records.map((record) => toEvent(record, reading));
+    this.#lastRead = this.#events.at(-1);
+    this.size += records.length;
+    return [...this.#events];
   }
 
   sendCommand(deviceId: unknown, body: unknown, { cause = this.#lastRead, ...options }: CommandOptions = {}): void {
-    const settings = parseInput(SendOptions, options, 'options for sendCommand');
-    const command = { ...settings, ...encodeBody(body), deviceId: String(deviceId) };
-    this.effects.push({ kind: 'command', ...command, cause: cause && this.#indexOf(cause) });
+    const command = this.#commands.get(body, options);
+    this.effects.push({ ...command, deviceId: String(deviceId), cause: cause && this.#indexOf(cause) });
   }
 
   patchDesired(deviceId: unknown, members: unknown, { cause = this.#lastRead, ...options }: PatchOptions = {}): void {
@@ -84,10 +89,12 @@ export class Step {
     this.deadLetters.push({ cause: this.#indexOf(event), reason: errorText(reason) });
   }
 
+  /** Code mostly names events in their order, so the search begins where the last one ended. */
   #indexOf(event: HubEvent): number {
-    const index = (this.#indexes ??= new Map(this.events.map((each, at) => [each, at]))).get(event);
-    if (index === undefined)
-      throw new TypeError('Expected one of the events that this call of processEvents was given.');
-    return index;
+    const ahead = this.#events.indexOf(event, this.#lastFound);
+    const index = ahead < 0 ? this.#events.lastIndexOf(event, this.#lastFound) : ahead;
+    if (index < 0) throw new TypeError('Expected one of the events that this call of processEvents was given.');
+    this.#lastFound = index;
+    return this.size - this.#events.length + index;
   }
 }

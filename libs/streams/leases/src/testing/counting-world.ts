@@ -2,7 +2,7 @@ import { deviceRecord } from './memory-log.js';
 import { Simulation } from './simulation.js';
 
 /** Notes each event in its state, in place, before `check` may throw. */
-export function worldWith(check, { layout = [[0]], position, ...more } = {}) {
+export function worldWith(check, { layout = [[0]], position, batches, ...more } = {}) {
   const processor = {
     open: ({ state }) => state.has('seen') || state.set('seen', []),
     async processEvents(context, events) {
@@ -14,7 +14,7 @@ export function worldWith(check, { layout = [[0]], position, ...more } = {}) {
     },
     ...more,
   };
-  const world = new Simulation(processor);
+  const world = new Simulation(processor, { batches });
   world.store.addGroup(layout, position);
   world.startWorker();
   const [task] = world.store.tasks;

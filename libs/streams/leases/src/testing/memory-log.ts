@@ -1,4 +1,4 @@
-import { Wakeup } from '#core/base';
+import { pause, Wakeup } from '#core/base';
 import { deviceHeaders } from '#core/events';
 
 export function deviceRecord(deviceId, body, more = {}) {
@@ -21,6 +21,8 @@ export class MemoryLog {
   partitions = [];
   /** Retention has removed what lies before this. */
   start = 0;
+  /** So many records come in one fetch, which then takes a millisecond. */
+  mostAFetch = Infinity;
   #readers = new Set();
 
   append(partition, record) {
@@ -36,14 +38,24 @@ export class MemoryLog {
     const next = (cursor) => {
       const all = this.partitions[cursor.partition] ?? [];
       const gap = cursor.offset < this.start ? { ...cursor, resumedAt: this.start, logEnd: all.length } : undefined;
-      const records = gap ? [] : all.slice(cursor.offset);
+      const records = gap ? [] : all.slice(cursor.offset, cursor.offset + this.mostAFetch);
       cursor.offset = gap ? this.start : cursor.offset + records.length;
       return gap || records.length > 0
-        ? [{ ...cursor, records, gap, nextOffset: cursor.offset, bytes: records.length }]
+        ? [
+            {
+              ...cursor,
+              records,
+              gap,
+              nextOffset: cursor.offset,
+              bytes: records.length,
+              isBehind: cursor.offset < all.length,
+            },
+          ]
         : [];
     };
     return {
-      async read() {
+      read: async () => {
+        if (this.mostAFetch < Infinity) await pause(1);
         const slices = cursors.flatMap(next);
         if (slices.length === 0) await news.wait(Infinity, closed.signal);
         return slices;

@@ -1,5 +1,6 @@
 import { vi } from 'vitest';
 import { pause } from '#core/base';
+import { MOST_EVENTS_A_CALL, USUAL_BATCHES } from '../batch-size.js';
 import { EventProcessorHost } from '../host.js';
 import { ProcessorRunner } from '../processor/runner.js';
 import { MemoryLog } from './memory-log.js';
@@ -21,8 +22,8 @@ export class Simulation {
   lossRate = 0;
   #started = 0;
 
-  constructor(processor, { seed = 1, store = new MemoryStore() } = {}) {
-    Object.assign(this, { processor, store, random: seededRandom(seed) });
+  constructor(processor, { seed = 1, store = new MemoryStore(), batches = USUAL_BATCHES } = {}) {
+    Object.assign(this, { processor, store, batches, random: seededRandom(seed) });
   }
 
   startWorker() {
@@ -32,6 +33,7 @@ export class Simulation {
       log: silent,
       maxJsonDepth: 64,
       maxMessageBytes: 1024,
+      mostEventsACall: MOST_EVENTS_A_CALL,
       readTwins: (clientIds) => pause(3).then(() => clientIds.map(() => null)),
     });
     worker.host = new EventProcessorHost({
@@ -39,6 +41,7 @@ export class Simulation {
       store: this.#storeOf(worker),
       source: this.log,
       handler,
+      batches: this.batches,
       log: silent,
     });
     worker.host.start();

@@ -2,7 +2,7 @@ import type { TopicProfile } from '#core/api';
 import { TidegateError } from '#core/base';
 import { topicFault } from '#devices/registry';
 import type { Sql } from '#platform/postgres';
-import type { AverageSettings } from './average.js';
+import type { AverageSettings } from './settings.js';
 
 /** What each firmware switches its first relay by. */
 const RELAYS = {
