@@ -59,6 +59,31 @@ test('a query that gains a window begins with a whole one', async () => {
   expect(await job.rows(2)).toEqual([{ n: 1 }, { n: 3 }]);
 });
 
+test('a window beside others needs a reset, and is then whole', async () => {
+  const [totals, counts] = [await hub.addStream(), await hub.addStream()];
+  const sums = `SELECT SUM(n) AS n INTO ${totals} FROM feed GROUP BY SlidingWindow(hour, 1)`;
+  const both = `${sums} SELECT COUNT(*) AS n INTO ${counts} FROM feed GROUP BY SlidingWindow(hour, 2)`;
+  const job = await hub.addJob(sums);
+  await job.send({ n: 5 });
+  await eventually(async () => expect(await hub.bodies(totals)).toEqual([{ n: 5 }]));
+  expect((await job.change({ query: both })).json.detail).toMatch(/would lack the events before the change/);
+  await reset(job, both);
+  await job.send({ n: 5 });
+  await eventually(async () => expect(await hub.bodies(counts)).toEqual([{ n: 2 }]));
+});
+
+test('a job that is created at the latest event begins with a whole window, and sends nothing for earlier ones', async () => {
+  const [device, stream] = [await hub.addDevice(), await hub.addStream()];
+  await hub.post(`/api/streams/${stream}/events`, [{ n: 1 }, { n: 2 }]);
+  await hub.addJob(
+    `SELECT '${device.id}' AS deviceId, SUM(n) AS body INTO commands FROM ${stream} GROUP BY SlidingWindow(hour, 1)`,
+  );
+  await hub.post(`/api/streams/${stream}/events`, { n: 4 });
+  await eventually(async () =>
+    expect(await hub.get(`/api/devices/${device.id}/commands`)).toMatchObject([{ body: 7 }]),
+  );
+});
+
 test('a quiet partition does not hold the watermark back, so a start from it repeats no row', async () => {
   const job = await hub.addJob('SELECT SUM(n) AS n FROM feed GROUP BY PartitionId, TumblingWindow(millisecond, 100)');
   for (const [n, key] of [...'abcdefaa'].entries()) {

@@ -79,6 +79,9 @@ export class Jobs implements ResourceStore<typeof JOB> {
     const groups = this.groups.within(sql);
     await groups.create({ ...group, spec: { ...spec, outputFromMs }, start: readFrom, layout });
     await this.references.keepVersions(sql, (await groups.of(JOB_KIND, name)).id, spec);
+    // The windows that are open now began before the next event.
+    if (readFrom === 'latest' && plan.nodes.some(holdsRows))
+      await groups.rewind(name, await rewindFor(plan, [], this.eventLog));
   }
 
   /** What is not given stays. Inputs, outputs and functions stay by their names, as long as the query uses them. */
@@ -95,8 +98,7 @@ export class Jobs implements ResourceStore<typeof JOB> {
     const spec = { ...after.spec, outputFromMs: specOf(group).outputFromMs };
     await this.#amend(sql, group, { spec }, async () => {
       await this.references.keepVersions(sql, group.id, spec);
-      const gainsWindows = !loss.holdsRows && after.plan.nodes.some(holdsRows);
-      if (change.state || loss.reason || gainsWindows) await this.#rebuild(sql, group, after);
+      if (change.state || loss.reason) await this.#rebuild(sql, group, after);
       for (const [destination, output] of Object.entries(after.spec.outputs)) {
         const target = outputFor(output).targetOf?.(output);
         if (target) await retarget(sql, group.id, { kind: outputFor(output).effect, destination, target });
@@ -181,6 +183,7 @@ export class Jobs implements ResourceStore<typeof JOB> {
       [policy, timeZone, ignoreCase].join();
     const keysOf = ({ inputs }: Plan) => inputs.map(({ keyPath }) => keyPath).join();
     const [lost] = stepsLosingState(earlier, plan);
+    const [gained] = stepsLosingState(plan, earlier);
     const isRebound = earlier.inputs.some(({ name }) => streamOf(name, before) !== streamOf(name, spec));
     const reason = [
       (isRebound || streams.toSorted().join() !== layout.streams.toSorted().join()) && 'It would read other streams.',
@@ -188,6 +191,7 @@ export class Jobs implements ResourceStore<typeof JOB> {
         'It would be split into other tasks.',
       meaning(before) !== meaning(spec) && 'Its policy, time zone or letter case would differ.',
       lost !== undefined && `The step "${lost}" would keep other state.`,
+      gained !== undefined && `The step "${gained}" would lack the events before the change.`,
     ].find((reason) => reason !== false);
     return { reason, holdsRows: earlier.nodes.some(holdsRows) };
   }

@@ -3,6 +3,7 @@ import { Link } from 'react-router';
 import type { JobOutput, JobView, Wire } from '#core/api';
 import { hub } from '../../api/client';
 import { useLive } from '../../api/queries';
+import { useCan } from '../../api/session';
 import { page, useParameter } from '../../paths';
 import { ActionButton } from '../../ui/action-button';
 import { DeleteButton, DialogButton } from '../../ui/actions';
@@ -17,7 +18,6 @@ import { GroupPanel } from '../streams/group-panel';
 import { JobState } from './job-state';
 import { OUTPUT_FORMS, outsideKindOf } from './output-forms';
 import { PlanGraph } from './plan-graph';
-import { useCan } from '../../api/session';
 
 export default function JobPage() {
   const name = useParameter('name');
@@ -34,7 +34,9 @@ export default function JobPage() {
       {state === 'stopped' || state === 'halted' ? (
         <DialogButton label="Start" title={`Start ${name}`} look={{ variant: 'filled' }} act={start}>
           <StartField label="Start at" usual="Where it stopped" />
-          <Note>Any other start drops its open windows.</Note>
+          <Note>
+            Any other start drops its open windows. From the next event, its first windows lack the earlier ones.
+          </Note>
           <Checkbox name="commands" label="Send the commands and webhook rows that earlier events cause" />
         </DialogButton>
       ) : (
