@@ -110,3 +110,12 @@ test.each([
 ])('`%s` fails with its cause', async (line, cause) =>
   expect(await hub.cli(...line.split(' '))).toMatchObject({ code: 1, stderr: expect.stringMatching(cause) }),
 );
+
+test('the demo leaves the commands that its own rule did not send', async () => {
+  const device = await hub.addDevice('dev1');
+  await device.command({ body: 'OPEN-DOOR' });
+  const waiting = await device.commandStates();
+  hub.defined.push('DemoReadings');
+  await start('demo').prints(/dev1 has 1 waiting command.*simulate dev1 --take-commands.*sent.*sent/s);
+  expect(await device.commandStates()).toEqual(waiting);
+});

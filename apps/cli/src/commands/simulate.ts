@@ -4,13 +4,14 @@ import {
   DEMO_DEVICE,
   DEMO_INTRODUCTION,
   ensureDevice,
+  hasOnlyDemoCommands,
   setUpDemo,
   SimulatedDevice,
   simulateFleet,
   type Behaviour,
   type SimulatedRoom,
 } from '#clients/simulator';
-import { pause, plainText } from '#core/base';
+import { pause, plainText, shellWord } from '#core/base';
 import type { CliCommand, Run } from '../cli-command.js';
 import { untilInterrupted } from '../interrupts.js';
 import { numberFrom } from '../option-values.js';
@@ -36,10 +37,10 @@ export function addSimulateCommands(program: CliCommand): void {
   });
 }
 
-export function runDemo(hub: Hub, signal: AbortSignal): Promise<void> {
+export async function runDemo(hub: Hub, signal: AbortSignal): Promise<void> {
   say(DEMO_INTRODUCTION);
-  // The demo's own rule may have left a command from the run before.
-  return simulateOne(hub, DEMO_DEVICE, { rate: 1, climb: true, takeCommands: true }, signal);
+  const takeCommands = await hasOnlyDemoCommands(hub);
+  return simulateOne(hub, DEMO_DEVICE, { rate: 1, climb: true, takeCommands }, signal);
 }
 
 async function simulateOne(hub: Hub, deviceId: string, behaviour: Behaviour, signal: AbortSignal): Promise<void> {
@@ -54,7 +55,8 @@ async function simulateOne(hub: Hub, deviceId: string, behaviour: Behaviour, sig
       say(`sent ${reading}`);
     },
     onCommand: (command) => say(`received ${plainText(command)}`),
-    onCommandsLeft: (notice) => say(`${notice} To take them, give --take-commands.`),
+    onCommandsLeft: (notice) =>
+      say(`${notice} To take them, run \`tidegate simulate ${shellWord(deviceId)} --take-commands\`.`),
     onTrouble: (what) => what !== trouble && say(`${deviceId}: ${(trouble = what)}. Trying again.`),
   });
   const releaseKeys = steer(device.room);

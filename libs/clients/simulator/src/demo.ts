@@ -4,6 +4,8 @@ import { ensureDevice } from './device.js';
 
 export const DEMO_DEVICE = 'dev1';
 
+const RULE = 'average';
+
 const READINGS = {
   name: 'DemoReadings',
   folder: 'Demo',
@@ -26,7 +28,7 @@ export async function setUpDemo(hub: HubClient): Promise<void> {
   ) => hub.call(`POST ${kind.path}`, { body }).catch(ignoring('exists'));
   await ensureDevice(hub, DEMO_DEVICE);
   await create(POLICY, { name: 'service', permissions: ['ServiceConnect'] });
-  for (const name of ['logging', 'average']) {
+  for (const name of ['logging', RULE]) {
     await create(PROCESSOR, { name, module: name, settings: { devices: [DEMO_DEVICE] } });
   }
   await create(DEFINITION, READINGS);
@@ -36,6 +38,12 @@ export async function setUpDemo(hub: HubClient): Promise<void> {
   }
 }
 
-export const DEMO_INTRODUCTION = `${DEMO_DEVICE} is warming up. Once its mean over 10 s is above 24, the processor "average" switches on its fan.
+/** The demo's rule may have left a command from the run before. Any other is meant for a real device. */
+export async function hasOnlyDemoCommands(hub: HubClient): Promise<boolean> {
+  const commands = await hub.call('GET /api/devices/:id/commands', { id: DEMO_DEVICE, query: { limit: 10_000 } });
+  return commands.every(({ settledAt, consumerGroup }) => settledAt !== null || consumerGroup === RULE);
+}
+
+export const DEMO_INTRODUCTION = `${DEMO_DEVICE} is warming up. Once its mean over 10 s is above 24, the processor "${RULE}" switches on its fan.
 Its readings fill a data set: see \`tidegate dataset query ${READINGS.name}\`.
 Two jobs turn them into CloudEvents, and those into reports: see \`tidegate tail ${DEMO_REPORTS}\`.`;

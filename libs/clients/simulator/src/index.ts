@@ -1,4 +1,4 @@
-export { DEMO_DEVICE, DEMO_INTRODUCTION, setUpDemo } from './demo.js';
+export { DEMO_DEVICE, DEMO_INTRODUCTION, hasOnlyDemoCommands, setUpDemo } from './demo.js';
 export { ensureDevice, SimulatedDevice, type Behaviour } from './device.js';
 export { simulateFleet } from './fleet.js';
 export { SimulatedRoom } from './room.js';
