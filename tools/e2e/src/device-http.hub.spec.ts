@@ -110,3 +110,20 @@ test('a request that offers HTTP/2 is still served', async () => {
   );
   expect(response.resume().statusCode).toBe(200);
 });
+
+test('a request counts as seen and not as a connection, and the device can connect after it', async () => {
+  const [device, since] = [await hub.addDevice(), new Date().toISOString()];
+  const seen = () => hub.get(`/devices?search=${device.id}&seenSince=${since}`);
+  await as(device, 'POST', 'events', {}, { authorization: 'wrong' });
+  expect(await seen()).toEqual([]);
+  await as(device, 'POST', 'events', {});
+  await eventually(async () => expect(await seen()).toHaveLength(1));
+  const [identity] = await seen();
+  expect(identity).toMatchObject({
+    connectionState: 'Disconnected',
+    connectionStateUpdatedTime: '0001-01-01T00:00:00Z',
+  });
+  expect(identity.lastActivityTime >= since).toBe(true);
+  await device.connect();
+  expect(await seen()).toMatchObject([{ connectionState: 'Connected' }]);
+});

@@ -44,7 +44,10 @@ export class HttpDevices implements OnApplicationBootstrap {
       certificates: this.certificates.forwardedIn(request),
     };
     const authentication = await this.authenticator.authenticate(credentials);
-    if (authentication.kind === 'accepted') return { ...partsOf(clientId), ...authentication };
+    if (authentication.kind === 'accepted') {
+      this.sessions.noteRequest(clientId);
+      return { ...partsOf(clientId), ...authentication };
+    }
     await this.sessions.close(clientId, null, { code: 'unauthorized', reason: `Over HTTP: ${authentication.reason}` });
     throw new TidegateError(
       'device.unauthorized',

@@ -24,6 +24,7 @@ export class DeviceEntity {
 export interface Activity {
   readonly connected: boolean;
   readonly changedAt: Date | null;
+  readonly activeAt: Date | null;
   readonly pendingCommands: number;
 }
 
@@ -38,7 +39,8 @@ function authorityOf({ authorities }: DeviceEntity): string | null | undefined {
 
 export const NEVER = '0001-01-01T00:00:00Z';
 
-export function toIdentity(device: DeviceEntity, { connected, changedAt, pendingCommands }: Activity): Identity {
+export function toIdentity(device: DeviceEntity, activity: Activity): Identity {
+  const { connected, changedAt, activeAt, pendingCommands } = activity;
   const { primaryKey, secondaryKey, primaryThumbprint, secondaryThumbprint } = device;
   return {
     ...partsOf(device.id),
@@ -49,7 +51,7 @@ export function toIdentity(device: DeviceEntity, { connected, changedAt, pending
     statusUpdatedTime: device.statusUpdatedAt.toISOString(),
     connectionState: connected ? 'Connected' : 'Disconnected',
     connectionStateUpdatedTime: changedAt?.toISOString() ?? NEVER,
-    lastActivityTime: changedAt?.toISOString() ?? NEVER,
+    lastActivityTime: activeAt?.toISOString() ?? NEVER,
     cloudToDeviceMessageCount: pendingCommands,
     capabilities: { iotEdge: false },
     authentication: {

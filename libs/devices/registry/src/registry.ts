@@ -17,7 +17,7 @@ import {
   type ListedRow,
 } from './queries/device-list.js';
 import { applyOperations } from './registry-changes.js';
-import { IS_CONNECTED } from './sessions.js';
+import { IS_CONNECTED, LAST_ACTIVITY } from './sessions.js';
 import { PENDING_COMMANDS, readTwins } from './twins/twin-view.js';
 
 export interface Page<Row> {
@@ -138,7 +138,8 @@ export class DeviceRegistry {
 
   async #identities(devices: readonly DeviceEntity[]): Promise<Identity[]> {
     const activities = await this.database.rows<Activity>(
-      `SELECT coalesce(${IS_CONNECTED}, false) AS connected, changed_at AS "changedAt", ${PENDING_COMMANDS} AS "pendingCommands"
+      `SELECT coalesce(${IS_CONNECTED}, false) AS connected, changed_at AS "changedAt",
+              ${LAST_ACTIVITY} AS "activeAt", ${PENDING_COMMANDS} AS "pendingCommands"
        FROM unnest($1::text[]) WITH ORDINALITY devices (id, rank) LEFT JOIN device_sessions ON device_id = devices.id
        ORDER BY rank`,
       [devices.map(({ id }) => id)],

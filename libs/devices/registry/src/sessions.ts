@@ -10,7 +10,11 @@ export const DEVICES_CHANNEL = 'devices';
 /** A gateway always holds a Postgres connection under its own name, so its crash shows here at once. */
 export const IS_CONNECTED = 'gateway IN (SELECT application_name FROM pg_stat_activity)';
 
+/** Its last connect, disconnect or request over HTTPS. */
+export const LAST_ACTIVITY = 'greatest(changed_at, requested_at)';
+
 const DISCONNECTS_KEPT = 20;
+const REQUEST_NOTED_EVERY_MS = 60_000;
 
 /** Selects those of the ids in $1 that exist. Rows are locked in order, the devices' first, so that two gateways cannot deadlock. */
 const EXISTING = 'SELECT id FROM devices WHERE id = ANY($1) ORDER BY id FOR KEY SHARE';
@@ -41,6 +45,8 @@ export interface OpenedSession extends Session {
 /** What gateways share about each device's connection. */
 @Injectable()
 export class DeviceSessions {
+  #noted = { clientIds: new Set<string>(), untilMs: 0 };
+
   constructor(private readonly database: Database) {}
 
   /**
@@ -59,6 +65,25 @@ export class DeviceSessions {
   close(clientId: string, connection: number | null, { code, reason }: Disconnect): Promise<void> {
     return this.#close([clientId, connection, code, plainText(reason, 500)]);
   }
+
+  /** A device that speaks HTTPS is seen by its requests. One a minute is written, and no request waits for that. */
+  noteRequest(clientId: string): void {
+    const nowMs = performance.now();
+    if (nowMs >= this.#noted.untilMs) this.#noted = { clientIds: new Set(), untilMs: nowMs + REQUEST_NOTED_EVERY_MS };
+    const { clientIds } = this.#noted;
+    if (clientIds.has(clientId)) return;
+    clientIds.add(clientId);
+    this.#noteRequest([clientId]).catch(() => clientIds.delete(clientId));
+  }
+
+  readonly #noteRequest = batched(idOf, async (rows: Row[]) => {
+    await this.database.rows(
+      `INSERT INTO device_sessions (device_id, connection, changed_at, requested_at)
+       SELECT id, 0, NULL, now() FROM (${EXISTING}) kept ORDER BY id
+       ON CONFLICT (device_id) DO UPDATE SET requested_at = now()`,
+      [rows.map(idOf)],
+    );
+  });
 
   /** A time that lies ahead comes from a wrong clock, and must not lock the device out. */
   readonly #open = batched(idOf, async (rows: Row[]) => {

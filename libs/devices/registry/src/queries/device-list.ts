@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { parseInput, plainText, TidegateError, wholeNumber } from '#core/base';
 import { isClientId } from '../ids.js';
-import { IS_CONNECTED } from '../sessions.js';
+import { IS_CONNECTED, LAST_ACTIVITY } from '../sessions.js';
 import { Parameters } from './typed-sql.js';
 
 const Time = z.union([z.iso.datetime({ offset: true }), z.iso.date().transform((day) => `${day}T00:00:00Z`)], {
@@ -17,8 +17,8 @@ export const DeviceFilter = z.object({
   search: z.string().max(128).optional().describe('Part of the id, in any letter case.'),
   connection: z.enum(['connected', 'disconnected']).optional(),
   status: z.enum(['enabled', 'disabled']).optional(),
-  seenBefore: Time.optional().describe('It has not been connected since then, or never was.'),
-  seenSince: Time.optional().describe('It has been connected since then.'),
+  seenBefore: Time.optional().describe('It has not been seen since then, or never was.'),
+  seenSince: Time.optional().describe('It has been seen since then.'),
   tag: z
     .preprocess((tags) => (typeof tags === 'string' ? [tags] : tags), z.array(Tag).max(16))
     .optional()
@@ -42,7 +42,7 @@ export type DeviceQuery = z.output<typeof DeviceQuery>;
 const TABLES = `devices LEFT JOIN twins ON twins.device_id = devices.id
   LEFT JOIN device_sessions ON device_sessions.device_id = devices.id`;
 const CONNECTED = `coalesce(${IS_CONNECTED}, false)`;
-const SEEN = `CASE WHEN ${IS_CONNECTED} THEN 'infinity' ELSE coalesce(changed_at, '-infinity') END`;
+const SEEN = `CASE WHEN ${IS_CONNECTED} THEN 'infinity' ELSE coalesce(${LAST_ACTIVITY}, '-infinity') END`;
 
 interface SortKey {
   readonly sql: string;

@@ -1,7 +1,7 @@
 import type { Twin } from '#core/api';
 import type { Sql } from '#platform/postgres';
 import { NEVER } from '../identity.js';
-import { IS_CONNECTED } from '../sessions.js';
+import { IS_CONNECTED, LAST_ACTIVITY } from '../sessions.js';
 
 const iso = (time: string) => `to_char(${time} AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`;
 
@@ -22,7 +22,7 @@ export const TWIN_MEMBERS: Record<keyof Twin, string> = {
   statusReason: 'status_reason',
   statusUpdateTime: iso('status_updated_at'),
   connectionState: `CASE WHEN ${IS_CONNECTED} THEN 'Connected' ELSE 'Disconnected' END`,
-  lastActivityTime: `coalesce(${iso('changed_at')}, '${NEVER}')`,
+  lastActivityTime: `coalesce(${iso(LAST_ACTIVITY)}, '${NEVER}')`,
   cloudToDeviceMessageCount: PENDING_COMMANDS,
   authenticationType: 'authentication',
   x509Thumbprint: `jsonb_build_object('primaryThumbprint', primary_thumbprint, 'secondaryThumbprint', secondary_thumbprint)`,

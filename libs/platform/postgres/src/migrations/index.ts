@@ -7,6 +7,7 @@ import { DoubleColumns1799719200000 } from './1799719200000-double-columns.js';
 import { OneOutbox1799798400000 } from './1799798400000-one-outbox.js';
 import { HaltedTasks1799802000000 } from './1799802000000-halted-tasks.js';
 import { RowVersions1799812860000 } from './1799812860000-row-versions.js';
+import { DeviceRequests1799814120000 } from './1799814120000-device-requests.js';
 
 export const MIGRATIONS = [
   FirstRelease,
@@ -16,6 +17,7 @@ export const MIGRATIONS = [
   DoubleColumns1799719200000,
   HaltedTasks1799802000000,
   RowVersions1799812860000,
+  DeviceRequests1799814120000,
 ];
 
 /** Replicas that start together take turns; the lock ends with the connection. */
