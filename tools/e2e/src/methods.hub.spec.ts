@@ -4,7 +4,7 @@ import { useSharedHub } from '#testing/vitest';
 import { keyed, openDevice, serviceClient } from './azure-clients.js';
 
 const hub = useSharedHub();
-const invoke = ({ id }, call) => hub.request('POST', `/twins/${id}/methods`, call);
+const invoke = ({ id }, call, headers) => hub.request('POST', `/twins/${id}/methods`, call, headers);
 const failureOf = ({ status, json }) => ({ status, ...JSON.parse(json.Message) });
 const isWaiting = ({ id }) =>
   eventually(async () =>
@@ -38,6 +38,18 @@ test('each of many calls through any replica runs once, and gets its own answer'
   );
   expect(answers.map(({ json }) => json.payload)).toEqual(range(60));
   expect(devices.map(({ received }) => received.length)).toEqual([15, 15, 15, 15]);
+});
+
+test('repeats under one key run once and get its answer, also after the device has gone', async () => {
+  const device = await hub.addDevice();
+  const call = (key) => invoke(device, { methodName: 'reboot', payload: 1 }, { 'idempotency-key': key });
+  expect((await call('a')).status).toBe(404);
+  await serve(await device.connect());
+  const answers = await Promise.all(['a', 'a', 'a', 'b'].map(call));
+  expect(device.received).toHaveLength(2);
+  await device.client.endAsync();
+  await eventually(async () => expect((await hub.get(`/devices/${device.id}`)).connectionState).toBe('Disconnected'));
+  for (const { json } of [...answers, await call('a')]) expect(json).toEqual({ status: 200, payload: 1 });
 });
 
 test('long numbers keep every digit', async () => {

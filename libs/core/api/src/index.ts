@@ -34,15 +34,7 @@ export {
 export { Permission } from './permission.js';
 export { AUTHORITY, AuthorityChange, NewAuthority } from './resources/authority.js';
 export { DEFINITION, DefinitionFilter, DefinitionInput } from './resources/definition.js';
-export {
-  authenticationOf,
-  DEVICE,
-  Device,
-  IDENTITY_SECRETS,
-  MIXED_PROOFS,
-  mixesProofs,
-  type ProofChoices,
-} from './resources/device.js';
+export { authenticationOf, DEVICE, Device, MIXED_PROOFS, mixesProofs, type ProofChoices } from './resources/device.js';
 export { GROUP, Move, NewReaderGroup } from './resources/group.js';
 export { DeviceId, IdentityInput, IF_MATCH, RegistryEntry } from './resources/identity.js';
 export { InlineFile, JOB, JobChange, JobStart, JobTerms, NewJob, type JobInput } from './resources/job.js';
@@ -80,6 +72,7 @@ export type {
 } from './views/devices.js';
 export type {
   DeadLetterView,
+  GroupTrouble,
   GroupView,
   ProcessorView,
   RouteView,

@@ -1,9 +1,10 @@
 import { Controller, Get } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
-import { DEFINITION } from '#core/api';
+import { DEFINITION, type GroupTrouble } from '#core/api';
 import { jsonSchemaOf } from '#core/definitions';
 import { ExactAnswer, Reads, StreamParam } from '#platform/http';
 import { ResourceController } from '#platform/resources/web';
+import { GroupViews } from '#streams/groups';
 import { Definitions } from './definitions.js';
 
 @Controller(DEFINITION.path)
@@ -14,11 +15,23 @@ export class DefinitionsController extends ResourceController(DEFINITION, Defini
   update: 'Replace a definition, if its stored events keep their meaning',
   delete: 'Delete a definition with its stream, data set and dead letters',
 }) {
+  constructor(private readonly groups: GroupViews) {
+    super();
+  }
+
   @Get(':name/schema')
   @Reads(DEFINITION.readers)
   @ExactAnswer()
   @ApiOperation({ summary: "The JSON Schema of a definition's events" })
   async schema(@StreamParam() name: string) {
     return jsonSchemaOf(await this.store.get(name));
+  }
+
+  @Get(':name/trouble')
+  @Reads(['DataRead', 'Manage'])
+  @ApiOperation({ summary: "What keeps events out of a definition's stream and data set, for each of its groups" })
+  async trouble(@StreamParam() name: string): Promise<GroupTrouble[]> {
+    const { consumerGroups } = (await this.store.get(name)).status;
+    return Promise.all(consumerGroups.map((group) => this.groups.troubleOf(group)));
   }
 }

@@ -2,8 +2,7 @@ import { Body, Controller, Delete, Get, HttpCode, Post, Put, Query } from '@nest
 import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
-import { IDENTITY_SECRETS, IdentityInput, partsOf, RegistryEntry } from '#core/api';
-import { AccessGuard } from '#platform/access/web';
+import { IdentityInput, partsOf, RegistryEntry } from '#core/api';
 import { azureErrorCode, CONTINUATION, Continuation, IfMatch, Reads, Reply, Requires, rowsOf } from '#platform/http';
 import { ClientParam, DeviceParam } from './identity-routes.js';
 import { operationOf } from './operation.js';
@@ -16,7 +15,7 @@ import { DeviceSessions } from './sessions.js';
 const Entries = z.array(RegistryEntry).min(1).max(1000);
 const IDENTITY = ['devices/:deviceId', 'devices/:deviceId/modules/:moduleId'];
 
-const ReadsIdentities = () => Reads(['RegistryRead'], () => IDENTITY_SECRETS);
+const ReadsIdentities = () => Reads(['RegistryRead'], () => ['authentication.symmetricKey.*']);
 
 /** The identity registry, as Azure IoT Hub's REST API has it, and its export. */
 @Controller()
@@ -25,7 +24,6 @@ export class IdentitiesController {
     private readonly registry: DeviceRegistry,
     private readonly imports: RegistryImport,
     private readonly sessions: DeviceSessions,
-    private readonly guard: AccessGuard,
   ) {}
 
   @Put(IDENTITY)
@@ -69,8 +67,6 @@ export class IdentitiesController {
     @Continuation() continuation: string | undefined,
     @Reply() reply: FastifyReply,
   ) {
-    // The continuation holds the last value that it is sorted by, and a tag may be a secret.
-    if (query.sort.includes('tags.')) this.guard.demand(reply.request, 'RegistryRead');
     return rowsOf(await this.registry.page(query, continuation), reply);
   }
 

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { GroupView } from '#core/api';
+import type { GroupTrouble, GroupView } from '#core/api';
 import { errorText, sum } from '#core/base';
 import { EventLog } from '#platform/kafka';
 import { Database } from '#platform/postgres';
@@ -44,6 +44,11 @@ export class GroupViews {
 
   async get(name: string): Promise<GroupView> {
     return this.#view(await this.groups.get(name), new Map());
+  }
+
+  async troubleOf(name: string): Promise<GroupTrouble> {
+    const { problem, warnings, deadLetters, latestDeadLetterReason, undeliverableCommands } = await this.get(name);
+    return { name, problem, warnings, deadLetters, latestDeadLetterReason, undeliverableCommands };
   }
 
   /** `ends` has those of the streams that the caller knows already. */

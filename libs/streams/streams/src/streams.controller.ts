@@ -2,7 +2,7 @@ import { Controller, Get, Query, Res } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { STREAM } from '#core/api';
-import { HUB_EVENTS, type EventView } from '#core/events';
+import type { EventView } from '#core/events';
 import { AccessGuard } from '#platform/access/web';
 import { Reads, sendEventStream, sendJsonArray, Sends, StreamParam } from '#platform/http';
 import { ResourceController } from '#platform/resources/web';
@@ -29,8 +29,7 @@ export class StreamsController extends ResourceController(STREAM, Streams, {
   @Reads(['ServiceConnect', 'DataRead'])
   @ApiOperation({
     summary: 'What the stream holds now or, with Accept: text/event-stream, a live tail',
-    description:
-      "A definition's stream needs DataRead, and any other ServiceConnect. ReadAll opens all but hub-events.",
+    description: "A definition's stream needs DataRead, and any other ServiceConnect. ReadAll opens all.",
   })
   @Sends<EventView[]>('application/json', 'text/event-stream')
   async read(
@@ -39,9 +38,7 @@ export class StreamsController extends ResourceController(STREAM, Streams, {
     @Res() reply: FastifyReply,
   ) {
     const stream = await this.store.get(name);
-    // The hub's own events hold whole twins, with any secret in them.
-    if (stream.name === HUB_EVENTS) this.guard.demand(reply.request, 'ServiceConnect');
-    else this.guard.demand(reply.request, stream.definition ? 'DataRead' : 'ServiceConnect', 'ReadAll');
+    this.guard.demand(reply.request, stream.definition ? 'DataRead' : 'ServiceConnect', 'ReadAll');
     const signal = this.guard.whileAllowed(reply);
     return reply.request.headers.accept?.includes('text/event-stream')
       ? sendEventStream(reply, await this.events.tail(stream, query, signal))

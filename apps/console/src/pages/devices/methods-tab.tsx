@@ -1,16 +1,18 @@
 import { SimpleGrid, Textarea, TextInput } from '@mantine/core';
-import { useState } from 'react';
+import { useRef, useState } from 'react';
+import { HubError } from '#core/api';
 import { hub } from '../../api/client';
 import { jsonOf } from '../../api/json';
 import { Form } from '../../ui/actions';
 import type { Fields } from '../../ui/fields';
+import { NumberField } from '../../ui/number-field';
 import { Panel } from '../../ui/page';
 import { Empty } from '../../ui/states';
 import { TextBlock } from '../../ui/text-block';
-import { NumberField } from '../../ui/number-field';
 
 export function MethodsTab({ id }: { id: string }) {
   const [answer, setAnswer] = useState<{ status: number; payload: unknown }>();
+  const failures = useRef(0);
   const invoke = async (fields: Fields) => {
     setAnswer(undefined);
     const body = {
@@ -18,7 +20,14 @@ export function MethodsTab({ id }: { id: string }) {
       payload: fields.json('payload', 'The payload'),
       responseTimeoutInSeconds: fields.number('responseTimeoutInSeconds'),
     };
-    setAnswer(await hub.call('POST /twins/:identity/methods', { identity: id, body }));
+    const headers = { 'idempotency-key': `${fields.requestId}-${failures.current}` };
+    try {
+      setAnswer(await hub.call('POST /twins/:identity/methods', { identity: id, body, headers }));
+    } catch (error) {
+      // Whoever has read that the device's answer was bad or missing means a new call.
+      if (error instanceof HubError && error.code.startsWith('answer.')) failures.current++;
+      throw error;
+    }
   };
   return (
     <SimpleGrid cols={{ base: 1, lg: 2 }}>

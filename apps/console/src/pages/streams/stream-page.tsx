@@ -53,13 +53,7 @@ export default function StreamPage() {
       <Loaded from={stream}>
         {(stream) => (
           <>
-            <Needs
-              anyOf={
-                name === 'hub-events'
-                  ? ['ServiceConnect']
-                  : [stream.definition ? 'DataRead' : 'ServiceConnect', 'ReadAll']
-              }
-            >
+            <Needs anyOf={[stream.definition ? 'DataRead' : 'ServiceConnect', 'ReadAll']}>
               <LiveTail stream={name} />
             </Needs>
             <Panel title="Consumer groups">

@@ -15,7 +15,14 @@ import type { AuditRecord, AuthorityView, PolicyView, Session } from '../views/a
 import type { CommandView } from '../views/commands.js';
 import type { DefinitionView, Loss, PostAnswer, StreamView } from '../views/data.js';
 import type { BulkAnswer, ConnectionView, Identity, ImportOutcome, ListedDevice, Twin } from '../views/devices.js';
-import type { DeadLetterView, GroupView, ProcessorView, RouteView, TrialResult } from '../views/groups.js';
+import type {
+  DeadLetterView,
+  GroupTrouble,
+  GroupView,
+  ProcessorView,
+  RouteView,
+  TrialResult,
+} from '../views/groups.js';
 import type { HealthReport, HubView, Overview } from '../views/hub.js';
 import type { JobCheck, JobView, Preview } from '../views/jobs.js';
 
@@ -94,6 +101,7 @@ export interface Answers
 
   'POST /api/definitions/infer': Inference;
   'GET /api/definitions/:name/schema': unknown;
+  'GET /api/definitions/:name/trouble': GroupTrouble[];
   'POST /api/events/:name': PostAnswer;
   'GET /odata/:name': { value: JsonObject[]; '@odata.nextLink'?: string };
   'GET /odata/:name/$count': number;

@@ -71,9 +71,6 @@ export const Device = z
   .refine(({ topic, profile }) => !topic || profile, { path: ['topic'], error: 'It needs a profile' });
 export type Device = z.output<typeof Device>;
 
-/** These are the patterns of the secrets in an identity or a twin, as Azure's routes show them. */
-export const IDENTITY_SECRETS = ['authentication.symmetricKey.*', ...secretsIn('tags'), ...secretsIn('properties')];
-
 /** Its routes are Azure's, which take an `IdentityInput` and have etags of their own. */
 export const DEVICE = resourceKind({
   name: 'device',

@@ -60,6 +60,8 @@ export type Trouble = Pick<
   'problem' | 'warnings' | 'deadLetters' | 'latestDeadLetterReason' | 'undeliverableCommands'
 >;
 
+export type GroupTrouble = Trouble & Pick<GroupView, 'name'>;
+
 export interface DeadLetterView extends EventView {
   readonly id: number;
   readonly consumerGroup: string;

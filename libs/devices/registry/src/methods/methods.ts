@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import { hash, randomUUID } from 'node:crypto';
 import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { z } from 'zod';
 import { errorText, exactJson, must, TidegateError, Wakeup } from '#core/base';
@@ -61,25 +61,31 @@ export class Methods implements OnApplicationBootstrap, OnModuleDestroy {
     await new Promise(setImmediate);
   }
 
-  /** A caller who leaves takes back a call that has not gone out. */
-  async invoke(clientId: string, call: MethodCall, left: AbortSignal): Promise<MethodAnswer> {
+  /** A caller who leaves takes back a call that has not gone out. A repeat under the same `key` joins the first call. */
+  async invoke(clientId: string, call: MethodCall, key: string | undefined, left: AbortSignal): Promise<MethodAnswer> {
     const payload = exactJson(call.payload ?? null);
     if (Buffer.byteLength(payload) > MAX_METHOD_BYTES)
       throw new TidegateError('payload.too_large', `A method's payload may have ${MAX_METHOD_BYTES} bytes.`);
+    const id = key ? idOf(key, clientId, call.methodName, payload) : randomUUID();
     const connectMs = Math.max(
       (call.connectTimeoutInSeconds ?? 0) * 1000,
       (await this.#isConnected(clientId)) ? HANDOVER_MS : 0,
     );
-    if (connectMs === 0) throw await this.#notDelivered(clientId);
+    // The first call may be what has taken the device offline.
+    if (connectMs === 0 && !(await this.database.exists('SELECT FROM method_calls WHERE id = $1 AND is_sent', [id])))
+      throw await this.#notDelivered(clientId);
 
-    const id = randomUUID();
+    // News of a call goes to one waiter.
+    while (this.#waiting.has(id)) await Promise.allSettled([this.#waiting.get(id)?.ended]);
     const news = new Wakeup();
+    // An earlier try may have come further already.
+    if (key) news.notify();
     const responseMs = (call.responseTimeoutInSeconds ?? call.timeoutInSeconds ?? 30) * 1000;
     const ended = this.#store(id, clientId, call.methodName, payload, connectMs)
       .then(() => this.#follow(id, news, { connectMs, responseMs }, left))
       // SDKs repeat a call after a 5xx other than 504, and by now the device may have run it.
       .catch((error) => Promise.reject(unanswered(`The hub lost track of the call: ${errorText(error)}.`)))
-      .finally(() => this.#forget(id));
+      .finally(() => this.#forget(id, { mayBeRepeated: Boolean(key) }));
     this.#waiting.set(id, { news, ended });
 
     const { isSent, status, answer } = await ended;
@@ -120,6 +126,7 @@ export class Methods implements OnApplicationBootstrap, OnModuleDestroy {
     return this.database.rows(
       `INSERT INTO method_calls (id, device_id, generation_id, name, payload, deliver_by)
        SELECT $1, id, generation_id, $3, $4, now() + make_interval(secs => $5) FROM devices WHERE id = $2
+       ON CONFLICT (id) DO UPDATE SET deliver_by = excluded.deliver_by
        RETURNING pg_notify('${METHODS_CHANNEL}', device_id)`,
       [id, clientId, name, payload, connectMs / 1000],
     );
@@ -145,8 +152,9 @@ export class Methods implements OnApplicationBootstrap, OnModuleDestroy {
     return (await waitFor(({ status }) => status !== null, limits.responseMs)) ?? sent;
   }
 
-  #forget(id: string): void {
+  #forget(id: string, { mayBeRepeated }: { mayBeRepeated: boolean }): void {
     this.#waiting.delete(id);
+    if (mayBeRepeated) return;
     // The sweep finds what this misses.
     this.database.rows('DELETE FROM method_calls WHERE id = $1', [id]).catch(() => {});
   }
@@ -163,5 +171,9 @@ export class Methods implements OnApplicationBootstrap, OnModuleDestroy {
 }
 
 const PROGRESS = 'is_sent AS "isSent", status, answer';
+
+/** It is written as Postgres writes a UUID. */
+const idOf = (...parts: string[]) =>
+  hash('sha256', JSON.stringify(parts)).replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, '$1-$2-$3-$4-$5');
 
 const unanswered = (message: string) => new TidegateError('answer.timeout', message, 'The method may have run.');

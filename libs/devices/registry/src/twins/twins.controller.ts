@@ -1,7 +1,7 @@
 import { Body, Controller, Get, Patch, Put } from '@nestjs/common';
-import { ApiOperation } from '@nestjs/swagger';
+import { ApiHeader, ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
-import { IDENTITY_SECRETS, type Twin } from '#core/api';
+import type { Twin } from '#core/api';
 import { AccessGuard } from '#platform/access/web';
 import { Ask, ExactAnswer, ExactBody, IfMatch, Reads, Reply, Requires } from '#platform/http';
 import { ClientParam } from '../identity-routes.js';
@@ -18,7 +18,7 @@ export class TwinsController {
   ) {}
 
   @Get()
-  @Reads(['ServiceConnect', 'RegistryRead'], () => IDENTITY_SECRETS)
+  @Reads(['ServiceConnect', 'RegistryRead'])
   @ApiOperation({ summary: 'The twin of a device or module' })
   async get(@ClientParam() id: string, @Reply() reply: FastifyReply) {
     return versioned(await this.twins.get(id), reply);
@@ -52,8 +52,14 @@ export class TwinsController {
   @ExactBody()
   @ExactAnswer()
   @ApiOperation({ summary: 'Call a direct method, and wait for the answer' })
+  @ApiHeader({
+    name: 'Idempotency-Key',
+    required: false,
+    description: 'With it, a retry does not call the device again.',
+  })
   invoke(@ClientParam() id: string, @Body({ schema: MethodCall }) call: MethodCall, @Reply() reply: FastifyReply) {
-    return this.methods.invoke(id, call, this.guard.whileAllowed(reply));
+    const key = reply.request.headers['idempotency-key']?.toString();
+    return this.methods.invoke(id, call, key, this.guard.whileAllowed(reply));
   }
 }
 
