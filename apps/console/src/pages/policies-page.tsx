@@ -1,18 +1,15 @@
-import { Button, Checkbox, Drawer, Stack, TextInput } from '@mantine/core';
+import { Button, Checkbox, Drawer, Stack } from '@mantine/core';
 import { useState } from 'react';
 import type { Permission } from '#core/api';
 import { eventHubsConnectionString, formatConnectionString, OWNER_POLICY } from '#core/credentials';
 import { hub } from '../api/client';
 import { useGet } from '../api/queries';
-import { CREATING, DeleteButton, DialogButton, IN_A_ROW } from '../ui/actions';
-import { ResourceTable } from '../ui/data-table';
+import { CreateButton, DeleteButton, DialogButton, IN_A_ROW } from '../ui/actions';
 import type { Fields } from '../ui/fields';
 import { KeyChoice } from '../ui/key-choice';
-import { Page, Panel } from '../ui/page';
+import { ResourcePage } from '../ui/resource-page';
 import { Loaded } from '../ui/states';
 import { TextBlock } from '../ui/text-block';
-import { useCan } from '../api/session';
-import { Offered } from '../ui/needs';
 
 const PERMISSIONS: Record<Permission, string> = {
   ServiceConnect: 'Read streams, send commands, use twins and methods',
@@ -22,7 +19,7 @@ const PERMISSIONS: Record<Permission, string> = {
   DataRead: 'Read data sets',
   DataWrite: 'Post events',
   Manage: 'All the rest, which lets it grant itself any other',
-  ReadAll: 'See all but keys and other secrets, and change nothing',
+  ReadAll: 'See all, twins too, but no keys, webhook addresses or modules’ settings. Change nothing',
 };
 
 async function create(fields: Fields) {
@@ -81,50 +78,41 @@ function Keys({ name }: { name: string }) {
 export default function PoliciesPage() {
   const policies = useGet('GET /api/policies');
   const [open, setOpen] = useState<string>();
-  const actions = useCan('Manage') && (
-    <DialogButton label="New policy" submit="Create" look={CREATING} act={create}>
-      <TextInput name="name" label="Name" required data-autofocus />
+  const creators = (
+    <CreateButton label="New policy" act={create}>
       {Object.entries(PERMISSIONS).map(([permission, opens]) => (
         <Checkbox key={permission} name="permissions" value={permission} label={permission} description={opens} />
       ))}
-    </DialogButton>
+    </CreateButton>
   );
   return (
-    <Page
-      title="Policies"
-      about="Each is a pair of keys with permissions, for a program or a person."
-      actions={actions}
-    >
-      <Panel>
-        <ResourceTable
-          label="Policies"
-          from={policies}
-          columns={[
-            { title: 'Policy', cell: ({ name }) => <b>{name}</b> },
-            {
-              title: 'Permissions',
-              kind: 'prose',
-              cell: ({ name, permissions }) =>
-                name === OWNER_POLICY ? 'All. It is built in.' : permissions.join(', '),
-            },
-            {
-              title: 'Actions',
-              kind: 'actions',
-              cell: ({ name }) => (
-                <Offered to="Manage">
-                  <Changes name={name} />
-                  <Button variant="default" {...IN_A_ROW} onClick={() => setOpen(name)}>
-                    Keys
-                  </Button>
-                </Offered>
-              ),
-            },
-          ]}
-        />
-      </Panel>
+    <>
+      <ResourcePage
+        title="Policies"
+        about="Each is a pair of keys with permissions, for a program or a person."
+        creators={creators}
+
+        from={policies}
+        columns={[
+          { title: 'Policy', cell: ({ name }) => <b>{name}</b> },
+          {
+            title: 'Permissions',
+            kind: 'prose',
+            cell: ({ name, permissions }) => (name === OWNER_POLICY ? 'All. It is built in.' : permissions.join(', ')),
+          },
+        ]}
+        changes={({ name }) => (
+          <>
+            <Changes name={name} />
+            <Button variant="default" {...IN_A_ROW} onClick={() => setOpen(name)}>
+              Keys
+            </Button>
+          </>
+        )}
+      />
       <Drawer opened={open !== undefined} onClose={() => setOpen(undefined)} title={<b>Keys of {open}</b>}>
         {open && <Keys name={open} />}
       </Drawer>
-    </Page>
+    </>
   );
 }

@@ -1,4 +1,4 @@
-import { Group, NativeSelect, Textarea, TextInput } from '@mantine/core';
+import { Group, NativeSelect, Textarea } from '@mantine/core';
 import { Split } from 'lucide-react';
 import { useState } from 'react';
 import type { RouteView, Tagged, Wire } from '#core/api';
@@ -9,14 +9,12 @@ import { isBuiltIn, useStreamNames } from '../api/hub';
 import { useLive } from '../api/queries';
 import { page } from '../paths';
 import { ActionButton } from '../ui/action-button';
-import { CREATING, DeleteButton, DialogButton, IN_A_ROW } from '../ui/actions';
-import { ResourceTable } from '../ui/data-table';
+import { CreateButton, DeleteButton, DialogButton, IN_A_ROW } from '../ui/actions';
 import type { Fields } from '../ui/fields';
 import { count, plural } from '../ui/format';
-import { Note, Page, Panel, To } from '../ui/page';
+import { Note, To } from '../ui/page';
+import { ResourcePage } from '../ui/resource-page';
 import { SelectField } from '../ui/select-field';
-import { useCan } from '../api/session';
-import { Offered } from '../ui/needs';
 import { Empty } from '../ui/states';
 import { ConsumerState } from '../ui/trouble';
 import { useConsumers } from './overview/live-overview';
@@ -103,51 +101,37 @@ export default function RoutesPage() {
   const liveOf = useConsumers();
   const create = async (fields: Fields) =>
     void (await hub.call('POST /api/routes', { body: { name: fields.text('name'), ...termsOf(fields) } }));
-  const actions = useCan('Manage') && (
-    <DialogButton label="New route" submit="Create" look={CREATING} act={create}>
-      <TextInput name="name" label="Name" required data-autofocus />
+  const creators = (
+    <CreateButton label="New route" act={create}>
       <RouteFields />
-    </DialogButton>
+    </CreateButton>
   );
   return (
-    <Page
+    <ResourcePage
       title="Routes"
       about="Each copies the messages that meet a condition. They stay in their source too."
-      actions={actions}
-    >
-      <Panel>
-        <ResourceTable
-          label="Routes"
-          from={routes}
-          empty={
-            <Empty icon={Split} title="No routes yet">
-              Copy alarms to a stream of their own, or some readings to a data set.
-            </Empty>
-          }
-          columns={[
-            { title: 'Route', cell: ({ name, consumerGroup }) => <To to={page`/groups/${consumerGroup}`}>{name}</To> },
-            { title: 'Source', cell: ({ source }) => source },
-            {
-              title: 'Condition',
-              kind: 'wide',
-              cell: ({ condition }) => <span className="mono">{condition}</span>,
-            },
-            { title: 'Target', cell: ({ target }) => <To to={page`/streams/${target}`}>{target}</To> },
-            { title: 'Matched', kind: 'number', cell: ({ matched }) => count(matched) },
-            { title: 'Unmatched', kind: 'number', cell: ({ unmatched }) => count(unmatched) },
-            { title: 'State', cell: (route) => <ConsumerState consumer={liveOf(route)} /> },
-            {
-              title: 'Actions',
-              kind: 'actions',
-              cell: (route) => (
-                <Offered to="Manage">
-                  <Changes route={route} />
-                </Offered>
-              ),
-            },
-          ]}
-        />
-      </Panel>
-    </Page>
+      creators={creators}
+
+      from={routes}
+      empty={
+        <Empty icon={Split} title="No routes yet">
+          Copy alarms to a stream of their own, or some readings to a data set.
+        </Empty>
+      }
+      columns={[
+        { title: 'Route', cell: ({ name, consumerGroup }) => <To to={page`/groups/${consumerGroup}`}>{name}</To> },
+        { title: 'Source', cell: ({ source }) => source },
+        {
+          title: 'Condition',
+          kind: 'wide',
+          cell: ({ condition }) => <span className="mono">{condition}</span>,
+        },
+        { title: 'Target', cell: ({ target }) => <To to={page`/streams/${target}`}>{target}</To> },
+        { title: 'Matched', kind: 'number', cell: ({ matched }) => count(matched) },
+        { title: 'Unmatched', kind: 'number', cell: ({ unmatched }) => count(unmatched) },
+        { title: 'State', cell: (route) => <ConsumerState consumer={liveOf(route)} /> },
+      ]}
+      changes={(route) => <Changes route={route} />}
+    />
   );
 }

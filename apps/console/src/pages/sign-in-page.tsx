@@ -30,6 +30,7 @@ export default function SignInPage({ error, keepsDraft = false }: { error: Error
               autoComplete="current-password"
               required
               withAsterisk={false}
+              visibilityToggleButtonProps={{ tabIndex: 0, 'aria-label': 'Show or hide it' }}
               autoFocus
             />
           </Form>

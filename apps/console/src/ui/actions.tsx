@@ -1,20 +1,20 @@
 // These buttons change the hub after a form or a question.
-import { Button, Group, Modal, Stack, Text, type ButtonProps } from '@mantine/core';
+import { Button, Group, Modal, Stack, Text, TextInput, type ButtonProps } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { useQuery } from '@tanstack/react-query';
 import { Plus } from 'lucide-react';
 import { useEffect, useRef, useState, type ReactNode, type SyntheticEvent } from 'react';
 import { useNavigate } from 'react-router';
+import type { Use } from '#core/api';
 import { hub } from '../api/client';
 import { pausePolling, resumePolling, useAction } from '../api/queries';
+import { consumerPage } from '../paths';
 import type { Act } from './action-button';
 import { BusyButton } from './busy-button';
 import { Fields } from './fields';
-import { Loaded, Problem, Warning } from './states';
-import type { Use } from '#core/api';
-import { consumerPage } from '../paths';
 import { To } from './page';
-import { useUnsaved } from './unsaved';
+import { Loaded, Problem, Warning } from './states';
+import { askingFirst, useUnsaved } from './unsaved';
 
 interface FormProps {
   readonly submit: string;
@@ -34,7 +34,7 @@ export function Form({ submit, act, isDestructive, leavesPage, onClose, children
     { leavesPage },
   );
   const [isEdited, setEdited] = useState(false);
-  useUnsaved(isEdited);
+  useUnsaved(isEdited, { isInDialog: onClose !== undefined });
   const requestId = useRef<string>(undefined);
   // A dialog stays for a moment while it fades.
   const isBusy = action.isPending || (action.isSuccess && onClose !== undefined);
@@ -66,7 +66,7 @@ export function Form({ submit, act, isDestructive, leavesPage, onClose, children
         <Problem error={action.error} />
         <Group justify="flex-end" gap="xs" mt={4}>
           {onClose && (
-            <Button variant="default" onClick={onClose}>
+            <Button variant="default" onClick={askingFirst(onClose)}>
               Cancel
             </Button>
           )}
@@ -104,10 +104,20 @@ export function DialogButton({ label, title = label, submit = label, look, isWid
       <Button variant="default" c={form.isDestructive ? 'var(--bad)' : undefined} {...look} onClick={open}>
         {label}
       </Button>
-      <Modal opened={isOpen} onClose={close} title={<b>{title}</b>} size={isWide ? 'xl' : 'md'}>
+      <Modal opened={isOpen} onClose={askingFirst(close)} title={<b>{title}</b>} size={isWide ? 'xl' : 'md'}>
         <Form key={openings} {...form} submit={submit} onClose={close} />
       </Modal>
     </>
+  );
+}
+
+/** Its form asks for the new resource's name, and then for what the children do. */
+export function CreateButton({ children, ...dialog }: Omit<DialogProps, 'submit'>) {
+  return (
+    <DialogButton submit="Create" look={CREATING} {...dialog}>
+      <TextInput name="name" label="Name" required data-autofocus />
+      {children}
+    </DialogButton>
   );
 }
 

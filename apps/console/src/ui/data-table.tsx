@@ -2,7 +2,6 @@ import { Button, Checkbox, Group, Table, UnstyledButton, VisuallyHidden } from '
 import { ArrowDown, ArrowUp } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Note } from './page';
-import { Loaded, type Source } from './states';
 
 export interface TableColumn<Row> {
   readonly title: string;
@@ -120,14 +119,6 @@ export function DataTable<Row>({ label, rows, keyOf, columns, empty, maxHeight, 
       </Table>
     </div>
   );
-}
-
-/** Shows a list of resources, once the hub has answered. */
-export function ResourceTable<Row extends { readonly name: string }>({
-  from,
-  ...table
-}: Omit<Props<Row>, 'rows' | 'keyOf'> & { from: Source<readonly Row[]> }) {
-  return <Loaded from={from}>{(rows) => <DataTable rows={rows} keyOf={({ name }) => name} {...table} />}</Loaded>;
 }
 
 interface PagerProps {

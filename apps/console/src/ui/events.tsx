@@ -79,7 +79,7 @@ export function TailTable({ tail: { events, error, isSampling }, ...listing }: L
         <>
           {isSampling && (
             <Warning>
-              Sampling: more than {EVENTS_A_SECOND} events come in a second, and only so many are shown.
+              Sampling: some seconds had more than {EVENTS_A_SECOND} events, and only so many of each are shown.
             </Warning>
           )}
           <EventTable events={all.slice(0, ROWS)} {...listing} />

@@ -50,6 +50,14 @@ const figure = (value: number | null | undefined) =>
 
 const dateOf = (atMs: number) => new Date(atMs).toISOString().slice(0, 10);
 
+/** A click on a line's name hides the line. As a button, the name is open to the keyboard too. */
+const switchFor = (name: string) =>
+  Object.assign(document.createElement('button'), {
+    type: 'button',
+    textContent: name,
+    title: 'Hide or show its line',
+  });
+
 export default function TimeChart({ label, names, points, isByDate = false, marks = [] }: Props) {
   const { ref, width } = useElementSize<HTMLDivElement>();
   const holder = useRef<HTMLDivElement>(null);
@@ -72,7 +80,7 @@ export default function TimeChart({ label, names, points, isByDate = false, mark
       ticks: { show: false },
     };
     const series = (JSON.parse(namesKey) as string[]).map((name, index) => ({
-      label: name,
+      label: switchFor(name),
       stroke: lines[index % lines.length],
       width: 2,
       spanGaps: true,

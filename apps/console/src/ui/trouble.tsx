@@ -35,7 +35,15 @@ export function StateCell({ trouble, children }: { trouble: Trouble; children: R
     <Stack gap={2} align="flex-start">
       {children}
       {gravest && (
-        <Text size="xs" miw={{ md: 200 }} maw={360} lineClamp={3} title={gravest} style={{ whiteSpace: 'normal' }}>
+        <Text
+          className="trouble"
+          size="xs"
+          miw={{ md: 200 }}
+          maw={360}
+          lineClamp={3}
+          title={gravest}
+          style={{ whiteSpace: 'normal' }}
+        >
           {gravest}
         </Text>
       )}
@@ -55,13 +63,14 @@ export function ConsumerState({ consumer }: { consumer: Consumer | undefined }) 
 
 export function Troubles({ group, trouble }: { group: string; trouble: Trouble }) {
   const warnings = troublesOf({ ...trouble, problem: null });
+  const seesLetters = useCan('Manage', 'ReadAll');
   return (
     <>
       <Problem error={trouble.problem ? { message: trouble.problem } : null} />
       {warnings.map((words, index) => (
         <Warning key={index}>
           {words}{' '}
-          {trouble.deadLetters > 0 && index === warnings.length - 1 && (
+          {seesLetters && trouble.deadLetters > 0 && index === warnings.length - 1 && (
             <To to={page`/dead-letters?group=${group}`}>See the dead letters</To>
           )}
         </Warning>
@@ -71,7 +80,12 @@ export function Troubles({ group, trouble }: { group: string; trouble: Trouble }
 }
 
 export function GroupTroubles({ group }: { group: string }) {
-  const enabled = useCan('ServiceConnect', 'Manage', 'ReadAll');
-  const { data } = useLive('GET /api/consumer-groups/:name', { name: group }, { enabled });
+  const { data } = useLive('GET /api/consumer-groups/:name', { name: group });
   return data && <Troubles group={group} trouble={data} />;
+}
+
+export function DefinitionTroubles({ name }: { name: string }) {
+  const enabled = useCan('DataRead', 'Manage', 'ReadAll');
+  const { data } = useLive('GET /api/definitions/:name/trouble', { name }, { enabled });
+  return data?.map((group) => <Troubles key={group.name} group={group.name} trouble={group} />);
 }

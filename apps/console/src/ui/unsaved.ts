@@ -5,14 +5,21 @@ import { drafts } from '../api/drafts';
 import { queries } from '../api/queries';
 
 /** Protects the work from a link, Back, a reload and the end of the session. */
-export function useUnsaved(isUnsaved: boolean): void {
+export function useUnsaved(isUnsaved: boolean, { isInDialog = false } = {}): void {
   useLayoutEffect(() => {
     if (!isUnsaved) return;
-    const draft = Symbol();
+    const draft = { isInDialog };
     drafts.add(draft);
     return () => void drafts.delete(draft);
-  }, [isUnsaved]);
+  }, [isUnsaved, isInDialog]);
 }
+
+export const hasDialogDraft = (): boolean => [...drafts].some(({ isInDialog }) => isInDialog);
+
+/** Gives what Escape, Cancel and a dialog's cross do. */
+export const askingFirst = (close: () => void) => (): void => {
+  if (!hasDialogDraft() || confirm('Close without saving your changes?')) close();
+};
 
 /** The router heeds only one such guard, so the app has it for all drafts. */
 export function useDraftGuard(): void {

@@ -1,22 +1,69 @@
 import path from 'node:path';
 import axe from 'axe-core';
 import { chromium } from 'playwright-core';
-import { expect } from 'vitest';
+import { afterAll, afterEach, beforeAll, expect, onTestFinished } from 'vitest';
 import { findProgram } from '#clients/local-stack';
 import { eventually } from '#testing';
 
 const WIDE = { width: 1360, height: 860 };
 const NARROW = { width: 390, height: 800 };
 
-export const launch = () =>
+const launch = () =>
   chromium.launch({
     executablePath: process.env.CHROMIUM ?? findProgram('chromium'),
     args: ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update'],
   });
 
+/** Gives a visitor who is signed in as the owner. After each test the browser must have no complaint. */
+export function useVisitor(hub) {
+  const me = useStranger(() => hub.status.apiUrl);
+  beforeAll(async () => {
+    await me.page.goto((await hub.post('/api/session/links', {})).url);
+    await me.page.getByRole('navigation').waitFor();
+  });
+  afterEach(async ({ task }) => {
+    await me.noteFailure(task);
+    // The page must not ask for what the hub clears away after each test.
+    await me.page.goto('/console/policies');
+  });
+  return me;
+}
+
+/** Gives a visitor who has yet to sign in. */
+export function useStranger(originOf) {
+  const me = new Visitor();
+  beforeAll(async () => void (await me.arrive(await launch(), originOf())));
+  afterEach(() => expect(me.complaints.splice(0)).toEqual([]));
+  afterAll(() => me.browser?.close());
+  return me;
+}
+
+/** It must be open to the mouse and to Tab, and is then pressed by keyboard. */
+async function activate(control) {
+  await control.click({ trial: true });
+  expect(await control.evaluate(({ tabIndex }) => tabIndex)).toBe(0);
+  await control.press('Enter');
+}
+
+/** It runs in the page, and lists what invites a click and has no part that Tab reaches. */
+function mouseOnly() {
+  const { document, getComputedStyle } = globalThis;
+  // Tabs and an editor's folds have keys of their own.
+  const REACHED =
+    ':is(a[href], button, input, select, summary, [tabindex]):not([tabindex="-1"]), label, [role=tab], .cm-gutters';
+  return [...document.querySelectorAll('main *, [role=dialog] *')]
+    .filter((each) => each.checkVisibility() && getComputedStyle(each).cursor === 'pointer')
+    .filter(
+      (each) => !each.closest(REACHED) && !each.querySelector(REACHED) && !each.closest('tr')?.querySelector(REACHED),
+    )
+    .map(({ outerHTML }) => outerHTML.slice(0, 200));
+}
+
 /** A person at the console. What the browser complains of, or fetches from elsewhere, is kept in `complaints`. */
-export class Visitor {
-  static async arrive(browser, origin) {
+class Visitor {
+  complaints = [];
+
+  async arrive(browser, origin) {
     const context = await browser.newContext({
       viewport: WIDE,
       reducedMotion: 'reduce',
@@ -25,19 +72,30 @@ export class Visitor {
       baseURL: origin,
       ignoreHTTPSErrors: true,
     });
-    const visitor = new Visitor(await context.newPage());
     context.setDefaultTimeout(30_000);
-    visitor.page
-      .on('console', (message) => message.type() === 'error' && visitor.complaints.push(message.text()))
-      .on('pageerror', (error) => visitor.complaints.push(error.stack))
-      .on('request', (request) => request.url().startsWith(origin) || visitor.complaints.push(request.url()));
-    return visitor;
+    Object.assign(this, { browser, origin, page: await context.newPage() });
+    this.page
+      .on('console', (message) => message.type() === 'error' && this.complaints.push(message.text()))
+      .on('pageerror', (error) => this.complaints.push(error.stack))
+      .on('request', (request) => request.url().startsWith(origin) || this.complaints.push(request.url()));
   }
 
-  complaints = [];
+  /** Gives another visitor for this test, who is not signed in. */
+  async colleague(origin = this.origin) {
+    const you = new Visitor();
+    await you.arrive(this.browser, origin);
+    onTestFinished(() => you.page.close());
+    return you;
+  }
 
-  constructor(page) {
-    this.page = page;
+  async signIn(name, key) {
+    await this.page.getByLabel('Connection string').fill(`SharedAccessKeyName=${name};SharedAccessKey=${key}`);
+    await this.page.keyboard.press('Enter');
+  }
+
+  /** Does what makes the console ask a question, and answers it. */
+  async answer(choice, act) {
+    await Promise.all([this.page.waitForEvent('dialog').then((question) => question[choice]()), act()]);
   }
 
   /** An open dialog, or else the page. */
@@ -50,11 +108,11 @@ export class Visitor {
   field = (label) =>
     this.front.getByLabel(new RegExp(`^${label}( \\*)?$`)).and(this.page.locator(':not([role=listbox], section)'));
   see = (text, within = this.page) => within.getByText(text).filter({ visible: true }).first().waitFor();
-  follow = (name) => this.front.getByRole('link', { name, exact: true }).first().click();
-  press = (name, within = this.front) => within.getByRole('button', { name, exact: true }).click();
+  follow = (name) => activate(this.front.getByRole('link', { name, exact: true }).first());
+  press = (name, within = this.front) => activate(within.getByRole('button', { name, exact: true }));
 
   async go(name) {
-    await this.page.getByRole('navigation').getByRole('link', { name, exact: true }).click();
+    await activate(this.page.getByRole('navigation').getByRole('link', { name, exact: true }));
     await this.page.getByRole('heading', { name, exact: true, level: 1 }).waitFor();
   }
 
@@ -99,18 +157,31 @@ export class Visitor {
     expect(this.complaints.splice(0)).toEqual([expect.stringContaining(`status of ${status}`)]);
   }
 
+  async shoot(name) {
+    if (!process.env.SCREENSHOTS) return;
+    const fullPage = (await this.page.getByRole('dialog').count()) === 0;
+    // The fixed header would lie across the middle of a page that is scrolled.
+    if (fullPage) await this.page.evaluate('scrollTo(0, 0)');
+    await this.page.screenshot({
+      path: path.join(process.env.SCREENSHOTS, `${name}.png`),
+      animations: 'disabled',
+      fullPage,
+    });
+  }
+
+  async noteFailure({ name, result }) {
+    if (result.state === 'fail') await this.shoot(`failed-${name.slice(0, 20)}`);
+  }
+
   /** Checks the page in both themes and on a phone. With SCREENSHOTS set to a folder, it saves each. */
   async inspect(name) {
     const { page } = this;
     await eventually(async () => expect(await page.getByRole('status', { name: 'Loading' }).count()).toBe(0));
     if (!(await page.evaluate('Boolean(window.axe)'))) await page.evaluate(axe.source);
-    const shoot = (look) =>
-      process.env.SCREENSHOTS &&
-      page.screenshot({ path: path.join(process.env.SCREENSHOTS, `${name}-${look}.png`), animations: 'disabled' });
     for (const colorScheme of ['dark', 'light']) {
       await page.emulateMedia({ colorScheme });
       await page.locator(`html[data-mantine-color-scheme=${colorScheme}]`).waitFor();
-      await shoot(colorScheme);
+      await this.shoot(`${name}-${colorScheme}`);
       const { violations } = await page.evaluate(() => globalThis.axe.run({ resultTypes: ['violations'] }));
       const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
       expect
@@ -121,6 +192,7 @@ export class Visitor {
         )
         .toEqual([]);
     }
+    expect.soft(await page.evaluate(mouseOnly), `${name}: controls that no key reaches`).toEqual([]);
     await page.setViewportSize(NARROW);
     await eventually(
       async () => expect(await page.evaluate('document.documentElement.scrollWidth'), name).toBe(NARROW.width),
@@ -130,7 +202,7 @@ export class Visitor {
       .locator('.cards')
       .evaluateAll((lists) => lists.filter((list) => list.scrollWidth > list.clientWidth).length);
     expect.soft(hidden, `${name}: lists that hide a part on a phone`).toBe(0);
-    await shoot('narrow');
+    await this.shoot(`${name}-narrow`);
     await page.setViewportSize(WIDE);
   }
 }

@@ -3,21 +3,15 @@ import { readFileSync } from 'node:fs';
 import { CloudEvent, HTTP } from 'cloudevents';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { eventually, Hub, range, run } from '#testing';
-import { launch, Visitor } from './browser.js';
+import { useStranger } from './browser.js';
 
 const MARKUP = '<img src=x onerror=alert(1)>';
-let hub, browser, me;
+let hub;
 
-beforeAll(async () => {
-  [hub, browser] = await Promise.all([Hub.start(), launch()]);
-  me = await Visitor.arrive(browser, hub.status.apiUrl);
-});
-afterEach(async ({ task }) => {
-  if (task.result.state === 'fail' && process.env.SCREENSHOTS)
-    await me.page.screenshot({ path: `${process.env.SCREENSHOTS}/failed-${task.name.slice(0, 20)}.png` });
-  expect(me.complaints.splice(0)).toEqual([]);
-});
-afterAll(() => Promise.all([browser?.close(), hub?.remove()]));
+beforeAll(async () => void (hub = await Hub.start()));
+afterAll(() => hub?.remove());
+const me = useStranger(() => hub.status.apiUrl);
+afterEach(({ task }) => me.noteFailure(task));
 
 test('the link that `up` prints signs in, and the first load is under 300 KB', async () => {
   const link = await eventually(() => /http\S+#code=\S+/.exec(hub.output)[0]);
@@ -91,14 +85,13 @@ test('the keyboard keeps its place through a new page, a refusal and a new row',
   await me.see('exists already');
   await focusIsOn(create);
   me.expectRefusal(409);
-  await keyboard.press('Escape');
+  await me.answer('accept', () => keyboard.press('Escape'));
 
   await me.go('Event definitions');
   await me.follow('New definition');
   await me.front.getByRole('button', { name: 'Add a property' }).press('Enter');
   await focusIsOn(me.page.getByLabel('Name of the new property'));
-  me.page.once('dialog', (dialog) => dialog.accept());
-  await me.go('Overview');
+  await me.answer('accept', () => me.go('Overview'));
 });
 
 test('a policy, a consumer group and a rule are made, and the arrow keys switch the fan on', async () => {
@@ -457,19 +450,17 @@ test('a route is tried and made, a dead letter is replayed, and a group is moved
 
 test('a policy that only reads the registry is offered no tab that it cannot use', async () => {
   const { primaryKey } = await hub.post('/api/policies', { name: 'clerk', permissions: ['RegistryRead'] });
-  const clerk = await Visitor.arrive(browser, hub.status.apiUrl);
+  const clerk = await me.colleague();
   await clerk.page.goto('/console/devices/dev1');
-  await clerk.fill({ 'Connection string': `SharedAccessKeyName=clerk;SharedAccessKey=${primaryKey}` });
-  await clerk.press('Sign in');
+  await clerk.signIn('clerk', primaryKey);
   await clerk.see('It needs ServiceConnect or ReadAll.', clerk.panel('What arrives'));
   expect(await clerk.page.getByRole('tab').allTextContents()).toEqual(['Connect', 'Twin', 'Access', 'History']);
   expect(clerk.complaints).toEqual([]);
-  await clerk.page.close();
 });
 
 test("a session over TLS has its policy's pages, and ends with its key", async () => {
   const { primaryKey } = await hub.post('/api/policies', { name: 'reports', permissions: ['DataRead'] });
-  const reader = await Visitor.arrive(browser, `https://localhost:${hub.status.ports.https}`);
+  const reader = await me.colleague(`https://localhost:${hub.status.ports.https}`);
   await reader.page.goto(`/console/data-sets/Shop%20Floor${/#code=\S+/.exec(hub.output)[0]}`);
   await reader.see('The link has been used');
   reader.expectRefusal(401);

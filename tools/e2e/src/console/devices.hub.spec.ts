@@ -1,21 +1,12 @@
 import { spawn } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { BIN, eventually, range, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
-import { launch, Visitor } from './browser.js';
+import { useVisitor } from './browser.js';
 
 const hub = useSharedHub();
-let browser, me;
-
-beforeAll(async () => {
-  browser = await launch();
-  me = await Visitor.arrive(browser, hub.status.apiUrl);
-  await me.page.goto(/http\S+#code=\S+/.exec((await hub.cli('console')).stdout)[0]);
-  await me.go('Devices');
-});
-afterEach(() => expect(me.complaints.splice(0)).toEqual([]));
-afterAll(() => browser?.close());
+const me = useVisitor(hub);
 
 const shows = (table, column, cells) => eventually(async () => expect(await me.cells(table, column)).toEqual(cells));
 
@@ -261,7 +252,7 @@ test('a list is imported with its refused lines named, and an export brings a de
     expect.stringMatching(/primaryKey: Expected a/),
     `There is no device "${id}-3".`,
   ]);
-  await me.inspect('imported');
+  await me.inspect('imported-devices');
   await me.confirm('Close');
   await me.see('cellar');
 

@@ -1,26 +1,11 @@
 // A form saves what was chosen, once, and loses nothing.
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { eventually, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
-import { launch, Visitor } from './browser.js';
+import { useVisitor } from './browser.js';
 
 const hub = useSharedHub();
-let browser, me;
-
-beforeAll(async () => {
-  browser = await launch();
-  me = await Visitor.arrive(browser, hub.status.apiUrl);
-  await me.page.goto((await hub.post('/api/session/links', {})).url);
-  await me.page.getByRole('navigation').waitFor();
-});
-afterEach(async ({ task }) => {
-  if (task.result.state === 'fail' && process.env.SCREENSHOTS)
-    await me.page.screenshot({ path: `${process.env.SCREENSHOTS}/failed-${task.name.slice(0, 20)}.png` });
-  // The page must not ask for what the hub clears away after each test.
-  await me.page.goto('/console/policies');
-  expect(me.complaints.splice(0)).toEqual([]);
-});
-afterAll(() => browser?.close());
+const me = useVisitor(hub);
 
 const LONG = [{ name: 'n', dataType: 'Long' }];
 const seeHeading = (name) => me.page.getByRole('heading', { name, exact: true, level: 1 }).waitFor();
@@ -144,6 +129,33 @@ test('a double click or a retry sends a command once, and stores a row once', as
   expect(await set.read()).toHaveLength(1);
 });
 
+test('a retry does not call a method again, and a new press does', async () => {
+  const device = await hub.connectedDevice();
+  device.client.on('message', (topic) =>
+    device.client.publish(`$iothub/methods/res/200/?${topic.split('?')[1]}`, `"call ${device.received.length}"`),
+  );
+  await device.client.subscribeAsync('$iothub/methods/POST/#');
+  await me.page.goto(`/console/devices/${device.id}/methods`);
+  await me.fill({ Method: 'reboot' });
+  await retry('Call', '**/twins/*/methods');
+  await me.see('"call 1"');
+  await me.press('Call');
+  await me.see('"call 2"');
+});
+
+test("a module's draft outlasts an Escape that reaches its drawer too", async () => {
+  const { id } = await hub.addDevice();
+  await hub.call('PUT', `/devices/${id}/modules/door`, {});
+  await me.page.goto(`/console/devices/${id}/access`);
+  await me.open('door');
+  await me.press('Change how it signs in');
+  await me.page.getByRole('dialog', { name: 'Change how it signs in' }).waitFor();
+  await me.fill({ 'Signs in with': 'A certificate with a known thumbprint', 'Primary thumbprint': 'ab'.repeat(20) });
+  await me.answer('dismiss', () => me.page.keyboard.press('Escape'));
+  await me.press('Save');
+  await me.see('AB'.repeat(20));
+});
+
 test('an import adds to the properties, in the zone of the form', async () => {
   const properties = [
     { name: 'At', dataType: 'DateTime' },
@@ -199,37 +211,32 @@ test("a device's readings fill a data set, from its page or from the data set's"
   expect((await hub.get(route)).feeds).toEqual([{ stream: 'telemetry', devices: [first.id, second.id] }]);
 });
 
-test('a draft outlasts a click beside its dialog, Back, and the end of the session', async () => {
+test('a draft outlasts a click beside its dialog, Escape, Cancel, Back, and the end of the session', async () => {
   const name = unique('person');
   const { primaryKey, secondaryKey } = await hub.post('/api/policies', { name, permissions: ['Manage'] });
   const set = await hub.define(LONG);
-  const you = await Visitor.arrive(browser, hub.status.apiUrl);
-  const signIn = async (key) => {
-    await you.page.getByLabel('Connection string').fill(`SharedAccessKeyName=${name};SharedAccessKey=${key}`);
-    await you.page.keyboard.press('Enter');
-  };
+  const you = await me.colleague();
   await you.page.goto(`/console/definitions/${set.name}`);
-  await signIn(primaryKey);
+  await you.signIn(name, primaryKey);
   await you.follow('Edit');
   await you.fill({ Folder: 'Kept' });
   await you.open('Import JSON');
   await you.fill({ 'Sample event': '{"Added": 1}' });
   await you.page.mouse.click(5, 500);
-  const question = you.page.waitForEvent('dialog');
-  await you.page.evaluate('history.back()');
-  await (await question).dismiss();
+  await you.answer('dismiss', () => you.page.keyboard.press('Escape'));
+  await you.answer('dismiss', () => you.press('Cancel'));
+  await you.answer('dismiss', () => you.page.evaluate('history.back()'));
   await you.page.waitForURL(/edit$/);
 
   await hub.post(`/api/policies/${name}/rotate`, { key: 'primary' });
   await you.press('Import');
   await you.see('your draft is kept');
   await you.inspect('session-ended');
-  await signIn(secondaryKey);
+  await you.signIn(name, secondaryKey);
   await you.see('"Added"');
   await you.confirm('Import');
   await you.page.getByRole('button', { name: 'Save' }).click();
   await eventually(async () =>
     expect(await hub.get(set.route)).toMatchObject({ folder: 'Kept', properties: [{}, { name: 'Added' }] }),
   );
-  await you.page.close();
 });

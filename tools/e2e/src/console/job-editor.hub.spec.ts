@@ -1,20 +1,10 @@
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { typed } from '#testing';
 import { useSharedHub } from '#testing/vitest';
-import { launch, Visitor } from './browser.js';
+import { useVisitor } from './browser.js';
 
 const hub = useSharedHub();
-let browser, me;
-
-beforeAll(async () => {
-  browser = await launch();
-  me = await Visitor.arrive(browser, hub.status.apiUrl);
-  me.page.on('dialog', (dialog) => dialog.accept());
-  await me.page.goto((await hub.post('/api/session/links', {})).url);
-  await me.page.getByRole('navigation').waitFor();
-});
-afterEach(() => expect(me.complaints.splice(0)).toEqual([]));
-afterAll(() => browser?.close());
+const me = useVisitor(hub);
 
 test('the editor finds a misspelt field and a missing column, and drops the preview of another query', async () => {
   const [feed, output] = [await hub.addStream(), await hub.addStream()];

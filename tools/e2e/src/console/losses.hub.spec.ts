@@ -1,17 +1,9 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { useSharedHub } from '#testing/vitest';
-import { launch, Visitor } from './browser.js';
+import { useVisitor } from './browser.js';
 
 const hub = useSharedHub();
-let browser, me;
-
-beforeAll(async () => {
-  browser = await launch();
-  me = await Visitor.arrive(browser, hub.status.apiUrl);
-  await me.page.goto((await hub.post('/api/session/links', {})).url);
-  await me.page.getByRole('navigation').waitFor();
-});
-afterAll(() => browser?.close());
+const me = useVisitor(hub);
 
 test('the dialogs that drop stored data say how much', async () => {
   const set = await hub.define([{ name: 'n', dataType: 'Long' }]);

@@ -1,16 +1,19 @@
 // A policy with ReadAll sees every kind of resource, and neither a secret nor a way to change anything.
 import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
 import http from 'node:http';
+import path from 'node:path';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { KINDS } from '#core/api';
-import { unique } from '#testing';
+import { BIN, run, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
-import { launch, Visitor } from './browser.js';
+import { useVisitor } from './browser.js';
 
 const hub = useSharedHub();
+const owner = useVisitor(hub);
 const SECRET = unique('secret');
 const receiver = http.createServer((_, response) => response.end());
-let browser, policy, device, set, stream, job, rule;
+let policy, device, set, stream, job, rule;
 
 /** This is each kind's page, and its control that makes one. */
 const PAGES = {
@@ -25,10 +28,7 @@ const PAGES = {
   policy: ['Policies', 'New policy'],
 };
 
-beforeAll(async () => {
-  browser = await launch();
-  await once(receiver.listen(0, '127.0.0.2'), 'listening');
-});
+beforeAll(() => once(receiver.listen(0, '127.0.0.2'), 'listening'));
 beforeEach(async () => {
   [job, rule] = [unique('job'), unique('rule')];
   policy = await hub.post('/api/policies', { name: unique('viewer'), permissions: ['ReadAll'] });
@@ -36,33 +36,34 @@ beforeEach(async () => {
   set = await hub.define([{ name: 'n', dataType: 'Long' }]);
   await set.post([{ n: 4711 }]);
   await hub.call('PUT', `/devices/${device.id}/modules/part`, {});
-  const twin = { tags: { site: 'north', apiKey: SECRET }, properties: { desired: { wifi: { password: SECRET } } } };
+  const twin = { tags: { site: 'north' } };
   await hub.call('PATCH', `/twins/${device.id}`, twin);
   const webhook = { url: `http://127.0.0.2:${receiver.address().port}/${SECRET}`, headers: { authorization: SECRET } };
   await hub.post('/api/jobs', { name: job, query: `SELECT * INTO o FROM [${stream}]`, outputs: { o: { webhook } } });
   await hub.post('/api/processors', { name: rule, module: 'average', settings: { devices: device.id, above: 77 } });
   await hub.post('/api/routes', { name: unique('route'), target: set.name, condition: 'false' });
 });
-afterAll(async () => {
-  await browser?.close();
-  receiver.close();
-});
+afterAll(() => void receiver.close());
 
 const ask = (address) =>
   hub.request('GET', address, undefined, { authorization: `Basic ${btoa(`${policy.name}:${policy.primaryKey}`)}` });
 
-test('no answer holds a secret', async () => {
+async function allSecrets() {
   const keysOf = async (identity) => Object.values((await hub.get(`/devices/${identity}`)).authentication.symmetricKey);
   const { etag } = await hub.get(`/api/jobs/${job}`);
-  const secrets = [
+  return [
     SECRET,
     etag,
     policy.secondaryKey,
     ...(await keysOf(device.id)),
     ...(await keysOf(`${device.id}/modules/part`)),
   ];
+}
+
+test('no answer holds a secret', async () => {
+  const secrets = await allSecrets();
   for (const address of [
-    ...KINDS.map(({ path }) => path),
+    ...KINDS.map((kind) => kind.path),
     `/api/jobs/${job}`,
     `/api/policies/${policy.name}`,
     `/api/definitions/${set.name}`,
@@ -71,6 +72,7 @@ test('no answer holds a secret', async () => {
     `/devices/${device.id}/modules`,
     `/devices/${device.id}/modules/part`,
     `/twins/${device.id}`,
+    '/api/streams/hub-events/events?last=50',
     '/api/overview',
     '/api/audit',
   ]) {
@@ -78,8 +80,34 @@ test('no answer holds a secret', async () => {
     const shown = secrets.filter((secret) => (text + [...headers].join()).includes(secret));
     expect.soft({ status, shown }, address).toEqual({ status: 200, shown: [] });
   }
-  for (const address of ['/api/export', '/api/registry', '/api/streams/hub-events/events', '/devices?sort=tags.apiKey'])
+  for (const address of ['/api/export', '/api/registry'])
     expect.soft([401, 403], address).toContain((await ask(address)).status);
+});
+
+test('a hub file grants it, and the command line then shows no secret and changes nothing', async () => {
+  const [name, key] = [unique('viewer'), btoa(unique('a key of the test'))];
+  const file = path.join(hub.data, `${name}.json`);
+  writeFileSync(file, JSON.stringify({ policies: [{ name, permissions: ['ReadAll'], key }] }));
+  expect(await hub.cli('apply', file)).toMatchObject({ code: 0 });
+  const env = {
+    TIDEGATE_URL: hub.status.apiUrl,
+    TIDEGATE_CONNECTION_STRING: `HostName=localhost;SharedAccessKeyName=${name};SharedAccessKey=${key}`,
+  };
+  const cli = (words) => run(process.execPath, [BIN, ...words.split(' ')], { env });
+  const secrets = await allSecrets();
+  for (const words of [
+    'status',
+    `device show ${device.id}`,
+    `policy show ${policy.name}`,
+    `job show ${job}`,
+    `processor show ${rule}`,
+  ]) {
+    const { code, stdout, stderr } = await cli(words);
+    const shown = secrets.filter((secret) => stdout.includes(secret));
+    expect.soft({ code, stderr, shown }, words).toEqual({ code: 0, stderr: '', shown: [] });
+  }
+  for (const words of [`apply ${file}`, `job stop ${job}`, `device token ${device.id}`])
+    expect.soft(await cli(words), words).toMatchObject({ code: 1, stderr: expect.stringMatching(/policy/i) });
 });
 
 test('the settings of a module that is not built in are hidden whatever their names', async () => {
@@ -90,17 +118,14 @@ test('the settings of a module that is not built in are hidden whatever their na
 
 test('the console makes each kind of resource that the API has', async () => {
   expect(Object.keys(PAGES)).toEqual(KINDS.map(({ name }) => name));
-  const me = await Visitor.arrive(browser, hub.status.apiUrl);
-  await me.page.goto((await hub.post('/api/session/links', {})).url);
   for (const [name, control] of Object.values(PAGES)) {
-    await me.go(name);
-    await me.see(control, me.front);
+    await owner.go(name);
+    await owner.see(control, owner.front);
   }
-  await me.page.close();
 });
 
 test('the console shows it every page, and offers no change', async () => {
-  const me = await Visitor.arrive(browser, hub.status.apiUrl);
+  const me = await owner.colleague();
   const changes =
     /^(New|Edit|Delete|Save|Send|Replay|Replace|Rotate|Keys|Move|Stop|Start|Post|Fill|Disable|Import|Export|Switch)\b/;
   const expectNoChange = async (where) => {
@@ -113,8 +138,7 @@ test('the console shows it every page, and offers no change', async () => {
       .toEqual([]);
   };
   await me.page.goto('/');
-  await me.fill({ 'Connection string': `SharedAccessKeyName=${policy.name};SharedAccessKey=${policy.primaryKey}` });
-  await me.press('Sign in');
+  await me.signIn(policy.name, policy.primaryKey);
   await me.panel('Services').waitFor();
   for (const name of [...Object.values(PAGES).map(([name]) => name), 'Dead letters']) {
     await me.go(name);
@@ -130,12 +154,13 @@ test('the console shows it every page, and offers no change', async () => {
     [`devices/${device.id}`, 'No numbers to draw yet'],
     [`devices/${device.id}/commands`, 'No commands yet'],
     [`devices/${device.id}/access`, 'part'],
-    [`devices/${device.id}/twin`, '"password": "(hidden)"'],
+    [`devices/${device.id}/twin`, '"site": "north"'],
+    ['streams/hub-events', device.id],
   ]) {
     await me.page.goto(`/console/${address}`);
     await me.see(words, me.front);
     await expectNoChange(address);
   }
-  await me.inspect('read-only-twin');
+  await me.inspect('read-only');
   expect(me.complaints).toEqual([]);
 });

@@ -1,18 +1,10 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { typed } from '#testing';
 import { useSharedHub } from '#testing/vitest';
-import { launch, Visitor } from './browser.js';
+import { useVisitor } from './browser.js';
 
 const hub = useSharedHub();
-let browser, me;
-
-beforeAll(async () => {
-  browser = await launch();
-  me = await Visitor.arrive(browser, hub.status.apiUrl);
-  await me.page.goto((await hub.post('/api/session/links', {})).url);
-  await me.page.getByRole('navigation').waitFor();
-});
-afterAll(() => browser?.close());
+const me = useVisitor(hub);
 
 test('grids, filters and charts share the chosen zone, and a date stays its day', async () => {
   const set = await hub.define(['day Date', 'at DateTime', 'kwh Decimal'].map(typed), { timeProperty: 'day' });
@@ -30,6 +22,9 @@ test('grids, filters and charts share the chosen zone, and a date stays its day'
   const chart = me.page.getByRole('group', { name: 'Chart of kwh' });
   const plot = chart.locator('.u-over');
   await me.see('latest', chart);
+  await me.press('kwh', chart);
+  await chart.locator('.u-series.u-off').waitFor();
+  await me.press('kwh', chart);
   await me.inspect('zone-chart');
   await expect
     .poll(async () => {

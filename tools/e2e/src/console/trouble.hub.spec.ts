@@ -1,20 +1,12 @@
 import { once } from 'node:events';
 import http from 'node:http';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { typed, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
-import { launch, Visitor } from './browser.js';
+import { useVisitor } from './browser.js';
 
 const hub = useSharedHub();
-let browser, me;
-
-beforeAll(async () => {
-  browser = await launch();
-  me = await Visitor.arrive(browser, hub.status.apiUrl);
-  await me.page.goto((await hub.post('/api/session/links', {})).url);
-  await me.page.getByRole('navigation').waitFor();
-});
-afterAll(() => browser?.close());
+const me = useVisitor(hub);
 
 test('trouble shows with its cause on the overview, in its list and on its page', async () => {
   const [rule, route, sensor] = ['rule', 'route', 'sensor'].map((stem) => unique(stem));
@@ -58,25 +50,30 @@ test('trouble shows with its cause on the overview, in its list and on its page'
     await me.see(causes[name]);
   }
   await me.see('Its target "nofan" is not a registered device.');
-  await me.page.goto(`/console/data-sets/${set.name}`);
-  await me.see(causes[set.name]);
-  await me.inspect('troubled-data-set');
+  const reader = await me.colleague();
+  const policy = await hub.post('/api/policies', { name: unique('reader'), permissions: ['DataRead'] });
+  await reader.page.goto(`/console/data-sets/${set.name}`);
+  await reader.signIn(policy.name, policy.primaryKey);
+  await reader.see(causes[set.name]);
+  await reader.inspect('troubled-data-set');
 
   const [status, doctor] = await Promise.all([hub.cli('status'), hub.cli('doctor')]);
   for (const { stdout } of [status, doctor]) for (const name of [rule, route]) expect(stdout).toContain(causes[name]);
-  for (const path of [`/api/processors/${rule}`, `/api/routes/${route}`, job.route]) await hub.call('DELETE', path);
-  expect(me.complaints).toEqual([]);
 });
 
-test('while the hub does not answer, no service is called up', async () => {
+test.each([
+  ['refuses', (route) => route.abort()],
+  ['hangs', () => {}],
+])('while the hub %s, no service is called up', async (_, fail) => {
   await me.go('Overview');
   await me.see('Up', me.panel('Services'));
-  await me.page.route('**/api/overview', (route) => route.abort());
+  await me.page.route(/api\/overview|health/, fail);
   await me.see('This is how things stood at');
   expect(new Set(await me.panel('Services').getByRole('definition').allTextContents())).toEqual(new Set(['Unknown']));
   await me.inspect('outage');
-  await me.page.unroute('**/api/overview');
+  await me.page.unrouteAll();
   await me.see('Up', me.panel('Services'));
+  for (const complaint of me.complaints.splice(0)) expect(complaint).toContain('ERR_FAILED');
 });
 
 test('a device that is enabled again is not called disabled', async () => {

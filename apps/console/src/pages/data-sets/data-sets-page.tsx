@@ -7,7 +7,7 @@ import { useGet } from '../../api/queries';
 import { page } from '../../paths';
 import { Page, PageTabs, Panel, To } from '../../ui/page';
 import { Empty, Loaded } from '../../ui/states';
-import { GroupTroubles } from '../../ui/trouble';
+import { DefinitionTroubles } from '../../ui/trouble';
 import { FillButton } from '../definitions/fill-button';
 import { ChartTab } from './chart-tab';
 import { ExcelTab } from './excel-tab';
@@ -65,9 +65,7 @@ function Browser({ sets, name }: { sets: readonly DefinitionView[]; name: string
       <Grid.Col span={{ base: 12, md: 9, lg: 9.5 }}>
         {open ? (
           <Stack>
-            {open.status.consumerGroups.map((group) => (
-              <GroupTroubles key={group} group={group} />
-            ))}
+            <DefinitionTroubles name={open.name} />
             <DataSet definition={open} />
           </Stack>
         ) : (

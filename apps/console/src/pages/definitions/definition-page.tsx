@@ -13,7 +13,8 @@ import { onDemand } from '../../ui/heavy';
 import { Facts, Page, Panel, To } from '../../ui/page';
 import { Loaded } from '../../ui/states';
 import { TextBlock } from '../../ui/text-block';
-import { GroupTroubles } from '../../ui/trouble';
+import { DefinitionTroubles } from '../../ui/trouble';
+import { askingFirst } from '../../ui/unsaved';
 import { FillButton } from './fill-button';
 import { rowsOf } from './property-rows';
 import { PropertyTree } from './property-tree';
@@ -63,9 +64,7 @@ export default function DefinitionPage() {
       <Loaded from={definition}>
         {(view) => (
           <>
-            {view.status.consumerGroups.map((group) => (
-              <GroupTroubles key={group} group={group} />
-            ))}
+            <DefinitionTroubles name={view.name} />
             <Panel title="General">
               <Facts
                 of={{
@@ -97,7 +96,7 @@ export default function DefinitionPage() {
             >
               <TextBlock label="Address" text={location.origin + pathOfRoute('POST /api/events/:name', { name })} />
             </Panel>
-            <Modal opened={isPosting} onClose={posting.close} title={<b>Post to {name}</b>} size="xl">
+            <Modal opened={isPosting} onClose={askingFirst(posting.close)} title={<b>Post to {name}</b>} size="xl">
               <PostForm definition={view} onClose={posting.close} />
             </Modal>
           </>

@@ -10,6 +10,7 @@ import { Opener } from '../../ui/events';
 import type { Fields } from '../../ui/fields';
 import { Panel } from '../../ui/page';
 import { Empty, Loaded } from '../../ui/states';
+import { hasDialogDraft } from '../../ui/unsaved';
 import { ConnectionState } from './connection-state';
 import { Credentials } from './credentials';
 
@@ -64,7 +65,12 @@ function Modules({ deviceId }: { deviceId: string }) {
           />
         )}
       </Loaded>
-      <Drawer opened={Boolean(opened)} onClose={() => open(undefined)} title={<b>Credentials of {openId}</b>}>
+      {/* Escape reaches the drawer too, and would take the dialog above it along. */}
+      <Drawer
+        opened={Boolean(opened)}
+        onClose={() => hasDialogDraft() || open(undefined)}
+        title={<b>Credentials of {openId}</b>}
+      >
         <Stack>{opened && <Credentials identity={opened} />}</Stack>
       </Drawer>
     </Panel>

@@ -1,18 +1,17 @@
-import { Textarea, TextInput } from '@mantine/core';
+import { Textarea } from '@mantine/core';
 import { ShieldCheck } from 'lucide-react';
 import { useState } from 'react';
 import type { Answer } from '#core/api';
 import { hub } from '../../api/client';
+import { useEdit } from '../../api/edit';
 import { useGet } from '../../api/queries';
-import { CREATING, DeleteButton, DialogButton, IN_A_ROW } from '../../ui/actions';
-import { ResourceTable } from '../../ui/data-table';
+import { CreateButton, DeleteButton, DialogButton, IN_A_ROW } from '../../ui/actions';
 import type { Fields } from '../../ui/fields';
 import { FilePicker } from '../../ui/file-picker';
 import { time } from '../../ui/format';
-import { Note, Page, Panel, Status } from '../../ui/page';
+import { Note, Status } from '../../ui/page';
+import { ResourcePage } from '../../ui/resource-page';
 import { Empty } from '../../ui/states';
-import { useCan } from '../../api/session';
-import { Offered } from '../../ui/needs';
 
 function CertificateField() {
   const [text, setText] = useState('');
@@ -42,19 +41,26 @@ async function create(fields: Fields) {
   return `Created ${body.name}.`;
 }
 
-function Changes({
-  authority: { name, etag, usedBy },
-}: {
-  authority: Answer<'GET /api/certificate-authorities/:name'>;
-}) {
+function Changes({ authority }: { authority: Answer<'GET /api/certificate-authorities/:name'> }) {
+  const { name, usedBy } = authority;
+  const edit = useEdit(authority, {
+    read: () => hub.call('GET /api/certificate-authorities/:name', { name }),
+    termsOf: ({ certificate }) => ({ certificate }),
+  });
   const replace = async (fields: Fields) => {
-    const body = { certificate: fields.raw('certificate') };
-    await hub.call('PUT /api/certificate-authorities/:name', { name, body, headers: { 'if-match': etag } });
+    const { headers, body } = await edit.requestFor({ certificate: fields.raw('certificate') });
+    await hub.call('PUT /api/certificate-authorities/:name', { name, body, headers });
     return `Replaced the certificate of ${name}.`;
   };
   return (
     <>
-      <DialogButton label="Replace" title={`Replace the certificate of ${name}?`} look={IN_A_ROW} act={replace}>
+      <DialogButton
+        label="Replace"
+        title={`Replace the certificate of ${name}?`}
+        look={IN_A_ROW}
+        act={replace}
+        onOpen={edit.reopen}
+      >
         <CertificateField />
         <Note>Connections that the new one does not vouch for end.</Note>
       </DialogButton>
@@ -72,56 +78,42 @@ function Changes({
 
 export default function AuthoritiesPage() {
   const authorities = useGet('GET /api/certificate-authorities');
-  const actions = useCan('Manage') && (
-    <DialogButton label="New authority" submit="Create" look={CREATING} act={create}>
-      <TextInput name="name" label="Name" required data-autofocus />
+  const creators = (
+    <CreateButton label="New authority" act={create}>
       <CertificateField />
-    </DialogButton>
+    </CreateButton>
   );
   return (
-    <Page
+    <ResourcePage
       title="Authorities"
       about="Each certificate authority, or CA, vouches for the devices that are bound to it."
-      actions={actions}
-    >
-      <Panel>
-        <ResourceTable
-          label="Authorities"
-          from={authorities}
-          empty={
-            <Empty icon={ShieldCheck} title="No authorities yet">
-              Only devices that sign in with a certificate from a CA need one.
-            </Empty>
-          }
-          columns={[
-            { title: 'Authority', cell: ({ name }) => <b>{name}</b> },
-            { title: 'Subject', kind: 'prose', cell: ({ subject }) => subject },
-            {
-              title: 'Thumbprint',
-              kind: 'prose',
-              cell: ({ thumbprint }) => <span className="mono">{thumbprint}</span>,
-            },
-            {
-              title: 'Valid until',
-              cell: ({ expiresAt }) =>
-                Date.parse(expiresAt) < Date.now() ? (
-                  <Status tone="bad">Expired {time(expiresAt)}</Status>
-                ) : (
-                  time(expiresAt)
-                ),
-            },
-            {
-              title: 'Actions',
-              kind: 'actions',
-              cell: (authority) => (
-                <Offered to="Manage">
-                  <Changes authority={authority} />
-                </Offered>
-              ),
-            },
-          ]}
-        />
-      </Panel>
-    </Page>
+      creators={creators}
+
+      from={authorities}
+      empty={
+        <Empty icon={ShieldCheck} title="No authorities yet">
+          Only devices that sign in with a certificate from a CA need one.
+        </Empty>
+      }
+      columns={[
+        { title: 'Authority', cell: ({ name }) => <b>{name}</b> },
+        { title: 'Subject', kind: 'prose', cell: ({ subject }) => subject },
+        {
+          title: 'Thumbprint',
+          kind: 'prose',
+          cell: ({ thumbprint }) => <span className="mono">{thumbprint}</span>,
+        },
+        {
+          title: 'Valid until',
+          cell: ({ expiresAt }) =>
+            Date.parse(expiresAt) < Date.now() ? (
+              <Status tone="bad">Expired {time(expiresAt)}</Status>
+            ) : (
+              time(expiresAt)
+            ),
+        },
+      ]}
+      changes={(authority) => <Changes authority={authority} />}
+    />
   );
 }

@@ -3,6 +3,7 @@ import { Group, NativeSelect, Text, TextInput } from '@mantine/core';
 import { useState } from 'react';
 import { deviceConnectionString, HIDDEN, nameOfIdentity, type Identity } from '#core/api';
 import { hub } from '../../api/client';
+import { useEdit } from '../../api/edit';
 import { useGet } from '../../api/queries';
 import { useCan } from '../../api/session';
 import { DialogButton } from '../../ui/actions';
@@ -21,9 +22,6 @@ const PROOFS: Record<Proof, string> = {
 };
 
 const newKey = () => btoa(String.fromCharCode(...crypto.getRandomValues(new Uint8Array(32))));
-
-const update = (identity: Identity, body: object, etag: string) =>
-  hub.call('PUT /devices/:identity', { identity: nameOfIdentity(identity), body, headers: { 'if-match': etag } });
 
 export function Credentials({ identity }: { identity: Identity }) {
   const { type, symmetricKey, x509Thumbprint } = identity.authentication;
@@ -75,7 +73,8 @@ function RotateKeys({ identity }: { identity: Identity }) {
     const keyFor = (which: string) => ([which, 'both'].includes(fields.raw('key')) ? newKey() : undefined);
     const symmetricKey = { primaryKey: keyFor('primary'), secondaryKey: keyFor('secondary') };
     // With the etag, new keys cannot take the place of a certificate that it has just been given.
-    await update(identity, { authentication: { symmetricKey } }, identity.etag);
+    const headers = { 'if-match': identity.etag };
+    await hub.call('PUT /devices/:identity', { identity: name, body: { authentication: { symmetricKey } }, headers });
     return `Rotated ${name}.`;
   };
   return (
@@ -87,30 +86,34 @@ function RotateKeys({ identity }: { identity: Identity }) {
 
 function ChangeProof({ identity }: { identity: Identity }) {
   const name = nameOfIdentity(identity);
+  const edit = useEdit(identity, {
+    read: () => hub.call('GET /devices/:identity', { identity: name }),
+    termsOf: ({ authentication: { type, x509Thumbprint }, authority }): object => ({
+      authentication: { type, x509Thumbprint },
+      authority: authority ?? undefined,
+    }),
+  });
   const change = async (fields: Fields) => {
     const x509Thumbprint = {
-      primaryThumbprint: fields.text('primaryThumbprint'),
-      secondaryThumbprint: fields.text('secondaryThumbprint'),
+      primaryThumbprint: fields.text('primaryThumbprint') ?? null,
+      secondaryThumbprint: fields.text('secondaryThumbprint') ?? null,
     };
-    const body = { authentication: { type: fields.raw('type'), x509Thumbprint }, authority: fields.text('authority') };
-    await update(identity, body, fields.raw('etag'));
+    const draft = { authentication: { type: fields.raw('type'), x509Thumbprint }, authority: fields.text('authority') };
+    await hub.call('PUT /devices/:identity', { identity: name, ...(await edit.requestFor(draft)) });
     return `Saved how ${name} signs in.`;
   };
   return (
-    <DialogButton label="Change how it signs in" submit="Save" act={change}>
-      <ProofFields identity={identity} />
+    <DialogButton label="Change how it signs in" submit="Save" act={change} onOpen={edit.reopen}>
+      <ProofFields identity={edit.opened} />
     </DialogButton>
   );
 }
 
-function ProofFields({ identity }: { identity: Identity }) {
-  // The form stands for the version that it was opened with.
-  const [{ etag, authentication, authority }] = useState(identity);
+function ProofFields({ identity: { authentication, authority } }: { identity: Identity }) {
   const [type, setType] = useState(authentication.type);
   const { primaryThumbprint, secondaryThumbprint } = authentication.x509Thumbprint;
   return (
     <>
-      <input type="hidden" name="etag" value={etag} />
       <NativeSelect
         name="type"
         label="Signs in with"

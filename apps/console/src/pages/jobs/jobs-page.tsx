@@ -4,54 +4,46 @@ import { Link } from 'react-router';
 import { useLive } from '../../api/queries';
 import { page } from '../../paths';
 import { CREATING } from '../../ui/actions';
-import { ResourceTable } from '../../ui/data-table';
 import { count } from '../../ui/format';
-import { Page, Panel, To } from '../../ui/page';
+import { To } from '../../ui/page';
+import { ResourcePage } from '../../ui/resource-page';
 import { Empty } from '../../ui/states';
 import { StateCell } from '../../ui/trouble';
 import { JobState } from './job-state';
-import { Offered } from '../../ui/needs';
 
 export default function JobsPage() {
   const jobs = useLive('GET /api/jobs', {}, { everyMs: 5000 });
   return (
-    <Page
+    <ResourcePage
       title="Jobs"
       about="Stream Analytics queries that run on live streams."
-      actions={
-        <Offered to="Manage">
-          <Button component={Link} to={page`/new-job`} {...CREATING}>
-            New job
-          </Button>
-        </Offered>
+      creators={
+        <Button component={Link} to={page`/new-job`} {...CREATING}>
+          New job
+        </Button>
       }
-    >
-      <Panel>
-        <ResourceTable
-          label="Jobs"
-          from={jobs}
-          empty={
-            <Empty icon={SquareCode} title="No jobs yet">
-              Write a query, try it on recent events or a file, and start it.
-            </Empty>
-          }
-          columns={[
-            { title: 'Job', cell: ({ name }) => <To to={page`/jobs/${name}`}>{name}</To> },
-            {
-              title: 'State',
-              cell: ({ status }) => (
-                <StateCell trouble={status}>
-                  <JobState status={status} />
-                </StateCell>
-              ),
-            },
-            { title: 'Reads', cell: ({ plan }) => plan.inputs.join(', ') },
-            { title: 'Writes', cell: ({ plan }) => plan.outputs.join(', ') },
-            { title: 'Lag', kind: 'number', cell: ({ status }) => count(status.lag) },
-            { title: 'Dead letters', kind: 'number', cell: ({ status }) => count(status.deadLetters) },
-          ]}
-        />
-      </Panel>
-    </Page>
+
+      from={jobs}
+      empty={
+        <Empty icon={SquareCode} title="No jobs yet">
+          Write a query, try it on recent events or a file, and start it.
+        </Empty>
+      }
+      columns={[
+        { title: 'Job', cell: ({ name }) => <To to={page`/jobs/${name}`}>{name}</To> },
+        {
+          title: 'State',
+          cell: ({ status }) => (
+            <StateCell trouble={status}>
+              <JobState status={status} />
+            </StateCell>
+          ),
+        },
+        { title: 'Reads', cell: ({ plan }) => plan.inputs.join(', ') },
+        { title: 'Writes', cell: ({ plan }) => plan.outputs.join(', ') },
+        { title: 'Lag', kind: 'number', cell: ({ status }) => count(status.lag) },
+        { title: 'Dead letters', kind: 'number', cell: ({ status }) => count(status.deadLetters) },
+      ]}
+    />
   );
 }

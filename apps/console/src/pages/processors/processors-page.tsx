@@ -6,54 +6,44 @@ import { useStreamNames } from '../../api/hub';
 import { useGet } from '../../api/queries';
 import { page } from '../../paths';
 import { CREATING, DialogButton } from '../../ui/actions';
-import { ResourceTable } from '../../ui/data-table';
 import type { Fields } from '../../ui/fields';
 import { count } from '../../ui/format';
-import { Page, Panel, To } from '../../ui/page';
+import { To } from '../../ui/page';
+import { ResourcePage } from '../../ui/resource-page';
 import { SelectField } from '../../ui/select-field';
 import { StartField, startOf } from '../../ui/start-field';
 import { Empty } from '../../ui/states';
 import { ConsumerState } from '../../ui/trouble';
 import { useConsumers } from '../overview/live-overview';
 import { describeRule, RuleFields, ruleOf } from './rule-fields';
-import { Offered } from '../../ui/needs';
 
 export default function ProcessorsPage() {
   const processors = useGet('GET /api/processors');
   const liveOf = useConsumers();
   return (
-    <Page
+    <ResourcePage
       title="Processors"
       about="Code that handles each event once, keeps state and sends commands."
-      actions={
-        <Offered to="Manage">
-          <NewButtons />
-        </Offered>
+      creators={<NewButtons />}
+
+      from={processors}
+      empty={
+        <Empty icon={Cpu} title="No processors yet">
+          A rule switches a device when an average passes a threshold. For anything else, put a module in the processors
+          folder.
+        </Empty>
       }
-    >
-      <Panel>
-        <ResourceTable
-          label="Processors"
-          from={processors}
-          empty={
-            <Empty icon={Cpu} title="No processors yet">
-              A rule switches a device when an average passes a threshold. For anything else, put a module in the
-              processors folder.
-            </Empty>
-          }
-          columns={[
-            { title: 'Processor', cell: ({ name }) => <To to={page`/processors/${name}`}>{name}</To> },
-            {
-              title: 'Does',
-              kind: 'prose',
-              cell: ({ module, settings }) => (module === 'average' ? describeRule(settings) : `Runs ${module}.`),
-            },
-            { title: 'State', cell: (processor) => <ConsumerState consumer={liveOf(processor)} /> },
-            { title: 'Lag', kind: 'number', cell: (processor) => count(liveOf(processor)?.lag) },
-          ]}
-        />
-      </Panel>
-    </Page>
+      columns={[
+        { title: 'Processor', cell: ({ name }) => <To to={page`/processors/${name}`}>{name}</To> },
+        {
+          title: 'Does',
+          kind: 'prose',
+          cell: ({ module, settings }) => (module === 'average' ? describeRule(settings) : `Runs ${module}.`),
+        },
+        { title: 'State', cell: (processor) => <ConsumerState consumer={liveOf(processor)} /> },
+        { title: 'Lag', kind: 'number', cell: (processor) => count(liveOf(processor)?.lag) },
+      ]}
+    />
   );
 }
 

@@ -1,8 +1,8 @@
 // The built-in `average` has a form of its own.
 import { Fieldset, SimpleGrid, TextInput } from '@mantine/core';
+import { DeviceField } from '../../ui/device-field';
 import type { Fields } from '../../ui/fields';
 import { NumberField } from '../../ui/number-field';
-import { DeviceField } from '../../ui/device-field';
 import { idsOf, idsText } from '../../ui/typed';
 
 export interface Rule {
@@ -83,12 +83,7 @@ export function RuleFields({ rule = {} }: { rule?: Rule }) {
           <NumberField name="below" label="When below" defaultValue={below} placeholder="Never" />
           <TextInput name="offCommand" label="Command when below" defaultValue={offCommand} required />
           <DeviceField name="target" label="Target" placeholder="The sensor itself" defaultValue={target} />
-          <TextInput
-            name="topic"
-            label="Topic"
-            placeholder="Only for Tasmota, Shelly and the like"
-            defaultValue={rule.topic}
-          />
+          <TextInput name="topic" label="Topic" placeholder="For Tasmota or Shelly" defaultValue={rule.topic} />
           <NumberField
             name="repeatSeconds"
             label="Seconds before a repeat"

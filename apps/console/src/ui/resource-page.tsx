@@ -1,0 +1,35 @@
+import type { ReactNode } from 'react';
+import { useCan } from '../api/session';
+import { DataTable, type TableColumn } from './data-table';
+import { Page, Panel } from './page';
+import { Loaded, type Source } from './states';
+
+interface Props<Row> {
+  readonly title: string;
+  readonly about: string;
+  readonly from: Source<readonly Row[]>;
+  readonly columns: readonly TableColumn<Row>[];
+  readonly empty?: ReactNode;
+  /** These are the controls that make one. */
+  readonly creators: ReactNode;
+  /** Gives the controls at the end of a row. */
+  readonly changes?: (row: Row) => ReactNode;
+}
+
+/** Lists the resources of one kind. Only a policy that may manage them is offered the controls. */
+export function ResourcePage<Row extends { readonly name: string }>(props: Props<Row>) {
+  const { title, about, from, empty, creators, changes } = props;
+  const canManage = useCan('Manage');
+  const columns = props.columns.concat(
+    canManage && changes ? { title: 'Actions', kind: 'actions', cell: changes } : [],
+  );
+  return (
+    <Page title={title} about={about} actions={canManage && creators}>
+      <Panel>
+        <Loaded from={from}>
+          {(rows) => <DataTable label={title} rows={rows} keyOf={({ name }) => name} columns={columns} empty={empty} />}
+        </Loaded>
+      </Panel>
+    </Page>
+  );
+}
