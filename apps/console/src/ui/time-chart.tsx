@@ -58,6 +58,12 @@ const switchFor = (name: string) =>
     title: 'Hide or show its line',
   });
 
+/** A crowded chart draws lines and no points, which would hide a line that has only one. */
+function lonePoint(plot: uPlot, line: number): number[] | null {
+  const known = Array.from(plot.data[line] ?? []).flatMap((value, at) => (value === null ? [] : [at]));
+  return known.length === 1 ? known : null;
+}
+
 export default function TimeChart({ label, names, points, isByDate = false, marks = [] }: Props) {
   const { ref, width } = useElementSize<HTMLDivElement>();
   const holder = useRef<HTMLDivElement>(null);
@@ -84,11 +90,12 @@ export default function TimeChart({ label, names, points, isByDate = false, mark
       stroke: lines[index % lines.length],
       width: 2,
       spanGaps: true,
+      points: { filter: lonePoint },
       value: (plot: uPlot, value: number | null, line: number, at: number | null) =>
         figure(at === null ? Array.from(plot.data[line] ?? []).findLast((known) => known !== null) : value),
     }));
     const options: uPlot.Options = {
-      width: 0,
+      width: holder.current?.clientWidth ?? 0,
       height: HEIGHT,
       ms: 1,
       tzDate: (atMs) => uPlot.tzDate(new Date(atMs), isByDate ? 'UTC' : zone),
