@@ -1,7 +1,8 @@
 import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
+import { sum } from '#core/base';
 import { originHeaders } from '#core/events';
-import { packRecords } from '#platform/kafka';
+import { EventLog, packRecords } from '#platform/kafka';
 import { eventually, range, typed, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 
@@ -78,6 +79,28 @@ test('PUT keeps the position, so that each message is copied once and in order',
   });
   for (const a of [1, 2]) await hub.call('PATCH', `/twins/${device.id}`, { tags: { a } });
   await holds(target, [...range(500), expect.objectContaining({ tags: { a: 2 } })]);
+});
+
+test('routes that share a backlog of large messages each copy their own, whole and in order', async () => {
+  const device = await hub.connectedDevice();
+  const start = new Date().toISOString();
+  const bodies = range(90).map((n) => ({ n, text: `${n} `.repeat(30_000) }));
+  await device.sendAll(bodies);
+  const routes = await Promise.all(
+    [1, 2, 3].map((every) => addRoute(`${from(device)} AND $body.n % ${every} = 0`, { start })),
+  );
+  const eventLog = new EventLog(hub.kafka.options, console);
+  onTestFinished(() => eventLog.close());
+  for (const [index, { name, target }] of routes.entries()) {
+    const wanted = bodies.filter(({ n }) => n % (index + 1) === 0);
+    await eventually(async () => expect(sum(await eventLog.offsetsAt(target, 'latest'))).toBe(wanted.length));
+    const copies = [];
+    for (const [partition, end] of (await eventLog.offsetsAt(target, 'latest')).entries())
+      for await (const { body } of eventLog.recordsIn({ stream: target, partition, offset: 0, end }))
+        copies.push(JSON.parse(body));
+    expect(copies).toEqual(wanted);
+    await hub.call('DELETE', `/api/routes/${name}`);
+  }
 });
 
 test('what a definition refuses is its dead letter, and keeps its device through a replay', async () => {

@@ -1,5 +1,6 @@
 // These are Kafka's primitive types: big-endian integers, and zigzag varints inside records.
 import { copyBytes, type Bytes } from '#core/scanner';
+import { giveBack, takeBuffer } from './spare-buffers.js';
 
 export function varintSize(value: number): number {
   let size = 1;
@@ -22,6 +23,10 @@ function longVarintAt(bytes: Buffer, at: number): number {
   for (let weight = 64; byte > 0x7f; weight *= 128) value += ((byte = bytes[++at]!) & 0x7f) * weight;
   return isNegative ? -value - 1 : value;
 }
+
+/** Reads as much as a number holds, with no `BigInt`. */
+export const int64At = (bytes: Buffer, at: number): number =>
+  bytes.readInt32BE(at) * 2 ** 32 + bytes.readUInt32BE(at + 4);
 
 export function afterVarint(bytes: Buffer, at: number): number {
   while (bytes[at]! > 0x7f) at++;
@@ -118,6 +123,7 @@ export class ByteWriter {
     return this;
   }
 
+  /** Its bytes last only until more is written. */
   finish(): Buffer {
     return this.#buffer.subarray(0, this.length);
   }
@@ -128,8 +134,9 @@ export class ByteWriter {
   }
 
   #grow(needed: number): void {
-    const grown = Buffer.allocUnsafe(Math.max(this.#buffer.length * 2, needed));
+    const grown = takeBuffer(2 ** Math.ceil(Math.log2(needed)), 1);
     this.#buffer.copy(grown, 0, 0, this.length);
+    giveBack(this.#buffer);
     this.#buffer = grown;
     this.#view = undefined;
   }
@@ -150,7 +157,7 @@ export class ByteReader {
   }
 
   int64(): number {
-    return Number(this.buffer.readBigInt64BE(this.skip(8)));
+    return int64At(this.buffer, this.skip(8));
   }
 
   double(): number {

@@ -22,6 +22,18 @@ export function findHeader(encoded: Buffer, name: Buffer, from = 0): string | un
   return at < 0 ? undefined : (valueAt(encoded, at) ?? undefined);
 }
 
+/** Does the same for a whole number that differs from record to record. It is NaN if it is anything else. */
+export function findWholeNumber(encoded: Buffer, name: Buffer, from = 0): number {
+  const at = headerValueAt(encoded, name, from);
+  if (at < 0 || varintAt(encoded, at) <= 0) return NaN;
+  let number = 0;
+  for (let next = afterVarint(encoded, at), end = afterVarBytes(encoded, at); next < end; next++) {
+    const digit = encoded[next]! - 0x30;
+    number = digit >>> 0 <= 9 ? number * 10 + digit : NaN;
+  }
+  return number;
+}
+
 /** Does the same for a name in any letter case. A header with no value gives null. */
 export function findHeaderInAnyCase(encoded: Buffer, lowerCaseName: string, from = 0): string | null | undefined {
   const length = Buffer.byteLength(lowerCaseName);
@@ -42,7 +54,7 @@ function valueAt(encoded: Buffer, at: number): string | null {
 }
 
 /** Gives the place of the length of a header's value, or -1. */
-export function headerValueAt(encoded: Buffer, name: Buffer, from: number): number {
+function headerValueAt(encoded: Buffer, name: Buffer, from: number): number {
   let at = afterVarint(encoded, from);
   for (let left = varintAt(encoded, from); left > 0; left--) {
     // Nearly every length fits one byte.

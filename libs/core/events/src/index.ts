@@ -1,5 +1,5 @@
 export { HUB_EVENTS, isBuiltIn, onlyWriterOf, OpenStream, TELEMETRY } from './built-in-streams.js';
-export { ByteReader, ByteWriter, varintSize } from './bytes.js';
+export { ByteReader, ByteWriter, int64At, varintSize } from './bytes.js';
 export { faultsOf, orderingKey, STRUCTURED_TYPE, type CloudEvent } from './cloud-events/attributes.js';
 export { fromAttributes, fromBinaryMode } from './cloud-events/binary-mode.js';
 export { isJsonType, mediaTypeOf } from './cloud-events/media-type.js';
@@ -53,3 +53,4 @@ export {
   type SystemProperty,
 } from './record-format.js';
 export { firstCopies, originIn } from './repeats.js';
+export { giveBack, takeBuffer } from './spare-buffers.js';

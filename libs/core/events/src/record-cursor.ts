@@ -1,4 +1,3 @@
-import { must } from '#core/base';
 import { afterVarint, ByteWriter, varintAt, varintSize } from './bytes.js';
 import type { LogPosition, LogRecord, RecordBatch } from './record.js';
 
@@ -59,6 +58,7 @@ export const viewOf = (record: LogRecord): RecordView =>
   record instanceof RecordView ? record : RecordView.of(record);
 
 const NO_BYTES = Buffer.alloc(0);
+const NO_BATCH: RecordBatch = { records: NO_BYTES, baseOffset: 0, baseTimeMs: 0, hasAppendTime: false };
 
 /** Goes through the records at and after an offset. */
 export class RecordCursor {
@@ -66,7 +66,7 @@ export class RecordCursor {
   readonly current: RecordView;
   readonly #first: number;
   #index = -1;
-  #batch: RecordBatch | undefined;
+  #batch = NO_BATCH;
 
   constructor(
     private readonly batches: readonly RecordBatch[],
@@ -80,16 +80,19 @@ export class RecordCursor {
   advance(): boolean {
     const record = this.current;
     do {
-      while (record.end >= record.bytes.length) {
-        const batch = this.batches[this.#index + 1];
-        if (!batch) return false;
-        this.#index++;
-        this.#batch = batch;
-        record.bytes = batch.records;
-        record.end = 0;
-      }
-      readNext(record, must(this.#batch, 'a record lies in a batch'));
+      while (record.end >= record.bytes.length) if (!this.#openNextBatch()) return false;
+      readNext(record, this.#batch);
     } while (record.offset < this.#first);
+    return true;
+  }
+
+  #openNextBatch(): boolean {
+    const batch = this.batches[this.#index + 1];
+    if (!batch) return false;
+    this.#index++;
+    this.#batch = batch;
+    this.current.bytes = batch.records;
+    this.current.end = 0;
     return true;
   }
 

@@ -2,7 +2,14 @@
 // version there.
 import { areSame, Bytes } from '#core/scanner';
 import { afterVarBytes, afterVarint, varintAt, type ByteWriter } from './bytes.js';
-import { decodeHeaders, encodeHeaders, findHeader, findHeaderInAnyCase, type Header } from './headers.js';
+import {
+  decodeHeaders,
+  encodeHeaders,
+  findHeader,
+  findHeaderInAnyCase,
+  findWholeNumber,
+  type Header,
+} from './headers.js';
 import type { LogRecord, NewRecord } from './record.js';
 import { RecordView } from './record-cursor.js';
 
@@ -194,7 +201,7 @@ export const propertyFinder = (lowerCaseName: string): ((record: NewRecord) => s
   RESERVED.test(lowerCaseName) ? () => undefined : inHeaders(findHeaderInAnyCase, lowerCaseName);
 
 const findOrigin = headerFinder(ORIGIN);
-const findSequence = headerFinder(SEQUENCE);
+const findSequence = inHeaders(findWholeNumber, Buffer.from(SEQUENCE));
 const findBackfill = headerFinder(BACKFILL);
 
 const findFormat = headerFinder(FORMAT[0]);
@@ -257,7 +264,7 @@ export function passedIdentityHeaders(identity: PassedIdentity): Header[] {
 
 export function originOf(record: NewRecord): Origin | undefined {
   const origin = findOrigin(record);
-  return origin === undefined ? undefined : { origin, sequence: Number(findSequence(record)) };
+  return origin === undefined ? undefined : { origin, sequence: findSequence(record) };
 }
 
 /** Gives what a copy in another stream keeps. `inherited` has the sender's identity and the system properties. */

@@ -78,6 +78,7 @@ function comparison<Subject>(
   const types: readonly string[] = comparableTypes(operator);
   return (subject) => {
     const a = left(subject);
+    if (a === undefined) return undefined;
     const b = right(subject);
     if (typeof a === 'number') return typeof b === 'number' ? compare(a, b) : undefined;
     if (typeof a === 'string') return typeof b === 'string' ? compare(a, b) : undefined;

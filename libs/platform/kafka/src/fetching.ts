@@ -1,10 +1,9 @@
 import { itemAt } from '#core/base';
-import type { LogPosition, Slice } from '#core/events';
+import { giveBack, type LogPosition, type Slice } from '#core/events';
 import { DEADLINE_MS, type KafkaLink } from './kafka-link.js';
 import { brokerError } from './kafkajs-internals.js';
 import { ERROR, fetch, type Fetched } from './protocol.js';
 import { decodeBatches } from './record-batch.js';
-import { giveBack } from './spare-buffers.js';
 import { offsetsAt, topicOf, type StartPoint } from './topics.js';
 
 const LONG_POLL_MS = 5000;

@@ -3,7 +3,8 @@ import { createRequire } from 'node:module';
 import net from 'node:net';
 import tls from 'node:tls';
 import kafkajs, { type Cluster, type ISocketFactoryArgs, type KafkaConfig } from 'kafkajs';
-import { itemAt, must } from '#core/base';
+import { itemAt, must, sum } from '#core/base';
+import { ByteWriter } from '#core/events';
 import { metadata, METADATA_KEY, type Metadata, type TopicMetadata } from './admin-protocol.js';
 import { ERROR, type Call } from './protocol.js';
 import { ReplyFrames } from './reply-frames.js';
@@ -12,7 +13,7 @@ export type KafkaOptions = Pick<KafkaConfig, 'brokers' | 'ssl' | 'sasl'>;
 
 interface KafkaBroker {
   versions: Partial<Record<number, { maxVersion: number }>>;
-  connectionPool: { send(exchange: { request: object; response: object }): Promise<unknown> };
+  connectionPool: { getConnectionByRequest(exchange: { request: { apiKey: number } }): Promise<Connection> };
   initProducerId(request: { transactionalId: null; transactionTimeout: number }): Promise<{ producerId: string }>;
   createAcls(request: { acl: kafkajs.AclEntry[] }): Promise<unknown>;
   describeConfigs: kafkajs.Admin['describeConfigs'];
@@ -27,7 +28,16 @@ interface Connection {
   chunks: Buffer[];
   readonly bytesBuffered: number;
   processData(bytes: Buffer): void;
-  readonly requestQueue: { readonly pending: unknown[]; scheduleCheckPendingRequests(): void };
+  isAuthenticated(): boolean;
+  authenticate(): Promise<void>;
+  failIfNotConnected(): void;
+  nextCorrelationId(): number;
+  readonly socket: net.Socket;
+  readonly requestQueue: {
+    readonly pending: unknown[];
+    scheduleCheckPendingRequests(): void;
+    push(request: { entry: object; expectResponse: true; sendRequest(): void }): void;
+  };
 }
 
 interface BrokerPool {
@@ -43,12 +53,30 @@ export async function listedBrokers({ brokers }: KafkaOptions): Promise<string[]
   return [...new Set(typeof brokers === 'function' ? await brokers() : brokers)];
 }
 
+const CLIENT_ID = 'tidegate';
+
+/** This takes the place of the connection's `send`, which would copy the request twice into buffers of twice its size. */
 async function exchange<Reply>({ connectionPool }: KafkaBroker, call: Call<Reply>): Promise<Reply> {
-  const reply = await connectionPool.send({
-    request: { ...call.api, encode: () => ({ buf: call.request, buffer: call.request }) },
-    response: { decode: (bytes: Buffer) => bytes, parse: (bytes: Buffer) => bytes },
+  const { api } = call;
+  const connection = await connectionPool.getConnectionByRequest({ request: api });
+  if (!connection.isAuthenticated()) await connection.authenticate();
+  connection.failIfNotConnected();
+  const correlationId = connection.nextCorrelationId();
+  const parts = [call.request].flat();
+  const writer = new ByteWriter().int32(0).int16(api.apiKey).int16(api.apiVersion).int32(correlationId);
+  const head = writer.string(CLIENT_ID).finish();
+  head.writeInt32BE(sum([head, ...parts].map(({ length }) => length)) - Int32Array.BYTES_PER_ELEMENT);
+  const sendRequest = () => {
+    const { socket } = connection;
+    socket.cork();
+    for (const part of [head, ...parts]) socket.write(part);
+    socket.uncork();
+  };
+  const { payload } = await new Promise<{ payload: Buffer }>((resolve, reject) => {
+    const entry = { ...api, correlationId, resolve, reject };
+    connection.requestQueue.push({ entry, expectResponse: true, sendRequest });
   });
-  return call.decode(reply as Buffer);
+  return call.decode(payload);
 }
 
 /** Only this pool and its connections are changed, since a program that loads the SDK may use kafkajs itself. */
@@ -173,7 +201,7 @@ export class Session {
     const kafka = new kafkajs.Kafka({
       ...this.options,
       brokers: [address],
-      clientId: 'tidegate',
+      clientId: CLIENT_ID,
       logLevel: kafkajs.logLevel.NOTHING,
       connectionTimeout: 5000,
       // Its own retries would hide an outage, and its timeouts poll. `KafkaLink` does both jobs.

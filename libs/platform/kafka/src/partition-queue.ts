@@ -1,8 +1,9 @@
 import { itemAt, must } from '#core/base';
-import type { NewRecord } from '#core/events';
+import { giveBack, type NewRecord } from '#core/events';
 import { BatchBuilder } from './record-batch.js';
 
-const FULL_BATCH_BYTES = 512 * 1024;
+/** With one more record of a usual size, it still fits a buffer of 512 KB. */
+const FULL_BATCH_BYTES = 504 * 1024;
 const MAX_EPOCH = 0x7fff;
 
 class Batch {
@@ -50,6 +51,7 @@ export class PartitionQueue {
     const producer = must(this.#producer, 'a batch is sent under a producer');
     this.bytes -= batch.builder.bytes;
     producer.sequence = (producer.sequence + batch.builder.count) % 2 ** 31;
+    giveBack(must(batch.sealed, 'what was sent is sealed'));
     // The next request leaves first, so that Kafka works while the callers answer their senders.
     setImmediate(batch.resolve);
   }

@@ -3,7 +3,8 @@ import { ByteReader, ByteWriter } from '#core/events';
 
 export interface Call<Reply> {
   readonly api: { readonly apiName: string; readonly apiKey: number; readonly apiVersion: number };
-  readonly request: Buffer;
+  /** Several parts are sent one after another, and none is copied. */
+  readonly request: Buffer | readonly Buffer[];
   decode(reply: Buffer): Reply;
 }
 
@@ -29,12 +30,14 @@ export interface Produced {
 }
 
 export function produce(topic: string, batches: readonly { partition: number; bytes: Buffer }[]): Call<Produced[]> {
-  const request = new ByteWriter(batches.reduce((sum, { bytes }) => sum + bytes.length + 8, 512));
-  request.int16(-1).int16(ALL_REPLICAS).int32(REPLICATION_TIMEOUT_MS).int32(1).string(topic);
-  request.array(batches, ({ partition, bytes }) => request.int32(partition).int32(bytes.length).raw(bytes));
+  const head = new ByteWriter().int16(-1).int16(ALL_REPLICAS).int32(REPLICATION_TIMEOUT_MS).int32(1).string(topic);
+  const parts = batches.flatMap(({ partition, bytes }) => [
+    new ByteWriter(8).int32(partition).int32(bytes.length).finish(),
+    bytes,
+  ]);
   return {
     api: { apiName: 'Produce', apiKey: 0, apiVersion: 7 },
-    request: request.finish(),
+    request: [head.int32(batches.length).finish(), ...parts],
     decode: (bytes) =>
       readPartitions(new ByteReader(bytes), (reply) => {
         const result = { partition: reply.int32(), errorCode: reply.int16() };

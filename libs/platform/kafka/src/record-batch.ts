@@ -5,6 +5,7 @@ import { newerFormat } from '#core/base';
 import {
   ByteWriter,
   EventCursor,
+  int64At,
   RecordCursor,
   unknownFormatOf,
   varintSize,
@@ -94,7 +95,7 @@ export function decodeBatches(bytes: Buffer, from: LogPosition, until = Infinity
   for (let start = 0; start + AT.records <= bytes.length && nextOffset < until;) {
     const end = start + AT.leaderEpoch + bytes.readInt32BE(start + AT.length);
     if (end > bytes.length) break;
-    nextOffset = Math.max(nextOffset, openBatch(bytes.subarray(start, end), from, batches));
+    nextOffset = Math.max(nextOffset, openBatch(bytes, start, end, from, batches));
     start = end;
   }
   let records: LogRecord[] | undefined;
@@ -120,34 +121,36 @@ export function cutBatchLength(bytes: Buffer): number {
 }
 
 /** Returns the offset after the batch. */
-function openBatch(batch: Buffer, { stream, partition }: LogPosition, batches: RecordBatch[]): number {
-  const baseOffset = Number(batch.readBigInt64BE(0));
-  const fault = (what: string) => new Error(`The batch at offset ${baseOffset} of ${stream}/${partition} ${what}.`);
-  if (batch.length < AT.records || batch[AT.magic] !== 2) throw fault('is not in record format 2');
-  if (batch.readUInt32BE(AT.crc) !== crc32c(batch.subarray(AT.attributes))) throw fault('fails its checksum');
+function openBatch(bytes: Buffer, start: number, end: number, from: LogPosition, batches: RecordBatch[]): number {
+  const baseOffset = int64At(bytes, start);
+  if (end - start < AT.records || bytes[start + AT.magic] !== 2)
+    throw batchFault(from, baseOffset, 'is not in record format 2');
+  if (bytes.readUInt32BE(start + AT.crc) !== crc32c(bytes.subarray(start + AT.attributes, end)))
+    throw batchFault(from, baseOffset, 'fails its checksum');
 
-  const attributes = batch.readInt16BE(AT.attributes);
-  const nextOffset = baseOffset + batch.readInt32BE(AT.lastOffsetDelta) + 1;
+  const attributes = bytes.readInt16BE(start + AT.attributes);
+  const nextOffset = baseOffset + bytes.readInt32BE(start + AT.lastOffsetDelta) + 1;
   if (attributes & FLAG.control) return nextOffset;
 
   const compression = COMPRESSIONS[attributes & FLAG.compression];
-  if (compression !== 'none' && compression !== 'gzip') throw fault(`uses ${compression}, and only gzip is read`);
-  const packed = batch.subarray(AT.records);
+  if (compression !== 'none' && compression !== 'gzip')
+    throw batchFault(from, baseOffset, `uses ${compression}, and only gzip is read`);
+  const packed = bytes.subarray(start + AT.records, end);
   const hasAppendTime = (attributes & FLAG.appendTime) !== 0;
-  const baseTimeMs = Number(batch.readBigInt64BE(hasAppendTime ? AT.maxTimestamp : AT.firstTimestamp));
-  const opened = {
-    records: compression === 'gzip' ? gunzipSync(packed) : packed,
-    baseOffset,
-    baseTimeMs,
-    hasAppendTime,
-  };
+  const baseTimeMs = int64At(bytes, start + (hasAppendTime ? AT.maxTimestamp : AT.firstTimestamp));
+  const records = compression === 'gzip' ? gunzipSync(packed) : packed;
+  const opened = { records, baseOffset, baseTimeMs, hasAppendTime };
   // One process writes a batch, so its first record speaks for all.
-  const first = new RecordCursor([opened], { stream, partition, offset: baseOffset }).next();
-  const format = first && unknownFormatOf(first);
+  const { stream, partition } = from;
+  const first = new RecordCursor([opened], { stream, partition, offset: baseOffset });
+  const format = first.advance() ? unknownFormatOf(first.current) : undefined;
   if (format !== undefined) throw newerFormat(`The record at offset ${baseOffset} of ${stream}/${partition}`, format);
   batches.push(opened);
   return nextOffset;
 }
+
+const batchFault = ({ stream, partition }: LogPosition, offset: number, what: string) =>
+  new Error(`The batch at offset ${offset} of ${stream}/${partition} ${what}.`);
 
 /** Records as one batch that belongs to no producer, to keep them outside Kafka. */
 export function packRecords(records: Iterable<NewRecord>): Buffer {

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { giveBack, takeBuffer } from '#core/events';
 import { ReplyFrames } from './reply-frames.js';
-import { giveBack, takeBuffer } from './spare-buffers.js';
 
 function frameOf(size, mark) {
   const frame = Buffer.alloc(4 + size, Buffer.from([mark, 1, 2]));

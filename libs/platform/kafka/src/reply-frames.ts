@@ -1,4 +1,4 @@
-import { takeBuffer } from './spare-buffers.js';
+import { takeBuffer } from '#core/events';
 
 const SIZE_BYTES = 4;
 const MOST_BYTES = 128 * 1024 * 1024;

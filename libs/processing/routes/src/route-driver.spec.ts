@@ -38,7 +38,7 @@ class World {
   }
 
   append(count, { padding, headersOf = () => encodeHeaders([]) } = {}) {
-    for (const _ of range(count / A_BATCH)) {
+    for (let left = count; left > 0; left -= A_BATCH) {
       const records = from(this.logEnd, this.logEnd + A_BATCH).map((n) => this.recordAt(n, headersOf(n), padding));
       const packed = packRecords(records).subarray(BATCH_HEADER_BYTES);
       this.batches.push({ records: packed, baseOffset: this.logEnd, baseTimeMs: 1, hasAppendTime: true });
@@ -182,7 +182,7 @@ test.each([
   world.append(2000);
   const route = world.addRoute('$body.n % 10 = 9', { offset: 2000 });
   addOther(world);
-  for (const _ of range(10)) {
+  for (let round = 0; round < 10; round++) {
     world.append(50, { padding: PADDING });
     await run(60);
     expect(route.copies.at(-1)).toBe(world.logEnd - 1);

@@ -33,7 +33,8 @@ function tasksBehind(count, batchBytes = KB) {
 }
 
 test.each([
-  [1, 1023 * KB],
+  [1, 4095 * KB],
+  [3, 2047 * KB],
   [16, 512 * KB],
   [64, 128 * KB],
 ])('each of %i tasks that are behind fetches %i bytes ahead', async (count, bytes) => {
@@ -57,7 +58,7 @@ test('the shares of tasks that have stopped go to the others', async () => {
   await setImmediate();
   for (const { stop } of tasks.slice(1)) stop.abort();
   for (let done = 0; done < 2; done++) await round([tasks[0]]);
-  expect(tasks[0].heldBytes).toBe(1023 * KB);
+  expect(tasks[0].heldBytes).toBe(4095 * KB);
 });
 
 test('among very many, a task that wants to look ahead can', async () => {

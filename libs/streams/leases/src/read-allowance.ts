@@ -1,5 +1,7 @@
-/** With its framing, a reply of the most still fits a buffer of 1 MB. The least still fills a checkpoint fairly well. */
-const BYTES = { least: 127 * 1024, most: 1023 * 1024, shared: 8 * 1024 * 1024 };
+const MB = 1024 * 1024;
+/** A fetch costs Kafka as much as several hundred KB in it. The least still fills a checkpoint fairly well. */
+const BYTES = { least: 127 * 1024, most: 4 * MB, shared: 8 * MB };
+const FRAMING_BYTES = 1024;
 
 /** Shares the memory for fetched events among a process's tasks, since after an outage all are behind at once. */
 export class ReadAllowance {
@@ -7,7 +9,9 @@ export class ReadAllowance {
 
   /** How much a reader may hold before it fetches no more. */
   get bytes(): number {
-    return Math.max(BYTES.least, Math.min(BYTES.most, Math.floor(BYTES.shared / this.#behind.size)));
+    const share = Math.min(BYTES.most, Math.floor(BYTES.shared / this.#behind.size));
+    // A reply's buffer has a power of two as its size, and a large one should not be half empty.
+    return share < MB ? Math.max(BYTES.least, share) : 2 ** Math.floor(Math.log2(share)) - FRAMING_BYTES;
   }
 
   /** The process then has other work while one reader waits for Kafka. */

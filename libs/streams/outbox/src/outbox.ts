@@ -2,7 +2,8 @@ import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { must, withinMs } from '#core/base';
 import { Database, type Sql } from '#platform/postgres';
 import { Chores, Logger } from '#platform/service';
-import { OUTBOX_CHANNEL, Relay } from './relay.js';
+import { LARGE_BYTES } from './in-hand.js';
+import { OUTBOX_CHANNEL, Relay, RESERVED_MS } from './relay.js';
 import type { Batch, Sender } from './sender.js';
 
 const LAST_TRIES_MS = 2000;
@@ -26,14 +27,21 @@ export class Outbox implements OnApplicationShutdown {
     this.#relays.set(sender.kind, new Relay(sender, this.database, this.log, this.chores));
   }
 
+  /** A writer waits for this before the transaction in which it adds so many bytes. */
+  room(kind: string, bytes: number): Promise<void> {
+    return this.#relayFor(kind).inHand.room(bytes);
+  }
+
   async add(sql: Sql, batch: Batch & Owner): Promise<void> {
     const { kind, origin, destination, target, contentType, payload, items } = batch;
-    const relay = must(this.#relays.get(kind), `this service has a sender for a ${kind}`);
+    const relay = this.#relayFor(kind);
+    const reservedMs = payload.length >= LARGE_BYTES ? RESERVED_MS : null;
     const owner = 'stream' in batch ? [null, batch.stream] : [batch.groupId, null];
     const stored = await sql.rows<{ id: number }>(
-      `INSERT INTO outbox (kind, origin, destination, target, content_type, payload, items, group_id, stream)
-       VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING id`,
-      [kind, origin, destination, JSON.stringify(target), contentType, payload, items, ...owner],
+      `INSERT INTO outbox (kind, origin, destination, target, content_type, payload, items, group_id, stream, next_try_at)
+       VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, coalesce(now() + $10 * interval '1 ms', '-infinity'))
+       RETURNING id`,
+      [kind, origin, destination, JSON.stringify(target), contentType, payload, items, ...owner, reservedMs],
     );
     // A transaction that seems to have failed may only have lost its answer.
     for (const { id } of stored) sql.onEnd(() => relay.handOver(id, payload));
@@ -43,6 +51,10 @@ export class Outbox implements OnApplicationShutdown {
   async onApplicationShutdown(): Promise<void> {
     await withinMs(LAST_TRIES_MS, Promise.all([...this.#relays.values()].map((relay) => relay.settled())));
     await this.database.notify(OUTBOX_CHANNEL).catch(() => {});
+  }
+
+  #relayFor(kind: string): Relay {
+    return must(this.#relays.get(kind), `this service has a sender for a ${kind}`);
   }
 }
 

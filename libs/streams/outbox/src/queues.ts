@@ -32,15 +32,22 @@ const payloadOfItems = (condition: string) =>
   `(SELECT convert_to('[' || string_agg(value::text, ',' ORDER BY ordinality) || ']', 'UTF8')
     FROM json_array_elements(convert_from(payload, 'UTF8')::json) WITH ORDINALITY WHERE ordinality ${condition})`;
 
-/** The lock on a head covers the batches behind it. */
-export function lockDueHeads(sql: Sql, kind: string, lockMs: number, limit: number, except: number[]): Promise<Head[]> {
+/** The lock on a head covers the batches behind it. One that has had no try is only reserved, for whoever knows it. */
+export function lockDueHeads(
+  sql: Sql,
+  kind: string,
+  lockMs: number,
+  limit: number,
+  { busy, known }: Record<'busy' | 'known', number[]>,
+): Promise<Head[]> {
   return sql.rows<Head>(
     `UPDATE outbox SET tries = tries + 1, next_try_at = now() + $2 * interval '1 ms' WHERE id = ANY (ARRAY(
-       SELECT id FROM outbox WHERE id = ANY (ARRAY(${HEADS})) AND id <> ALL ($4) AND next_try_at <= now()
+       SELECT id FROM outbox WHERE id = ANY (ARRAY(${HEADS})) AND id <> ALL ($4)
+         AND (next_try_at <= now() OR (tries = 0 AND id = ANY ($5)))
        ORDER BY next_try_at, id LIMIT $3 FOR UPDATE SKIP LOCKED))
      RETURNING id, kind, origin, destination, target, content_type AS "contentType", request_id AS "requestId",
                tries, refusals, least(items, part_items) AS items, part_items IS NOT NULL AS "isPart"`,
-    [kind, lockMs, limit, except],
+    [kind, lockMs, limit, busy, known],
   );
 }
 

@@ -1,6 +1,7 @@
-import { backoffMs, errorText, must, sum, type Log } from '#core/base';
+import { backoffMs, errorText, type Log } from '#core/base';
 import type { Sql } from '#platform/postgres';
 import type { Chores } from '#platform/service';
+import { InHand, LARGE_BYTES } from './in-hand.js';
 import { nextStep } from './next-step.js';
 import { giveUp, halve, lockDueHeads, postpone, readBatches, removeSent, type Head } from './queues.js';
 import { Refusal, type Sender } from './sender.js';
@@ -8,14 +9,16 @@ import { Refusal, type Sender } from './sender.js';
 export const OUTBOX_CHANNEL = 'outbox';
 /** This finds the batches of a relay that has died. */
 const LOOK_EVERY_MS = 10_000;
-const MOST_IN_HAND = { batches: 1000, bytes: 32 * 1024 * 1024 };
+/** Other processes leave a large batch this long to the one that has it in hand. */
+export const RESERVED_MS = 3000;
 
 /** Sends one kind's queues: each in order and at least once. One that fails holds up no other. */
 export class Relay {
-  /** The payloads that this process has just stored, by id. Reading them back would cost more than all else here. */
-  readonly #inHand = new Map<number, Buffer>();
+  readonly inHand = new InHand();
   readonly #sending = new Map<number, Promise<void>>();
   readonly #wake: () => void;
+  /** This finds a reserved batch that has dropped out of hand. */
+  readonly #afterReservations: NodeJS.Timeout;
 
   constructor(
     private readonly sender: Sender,
@@ -29,6 +32,7 @@ export class Relay {
       everyMs: LOOK_EVERY_MS,
       round: () => this.#sendDue(),
     });
+    this.#afterReservations = setTimeout(this.#wake, RESERVED_MS).unref();
   }
 
   /** Resolves when the tries that are under way have ended. */
@@ -38,19 +42,18 @@ export class Relay {
 
   /** Takes the place of a `NOTIFY`, which any process might answer. */
   handOver(id: number, payload: Buffer): void {
-    const bytes = sum([...this.#inHand.values()].map(({ length }) => length));
-    if (bytes > MOST_IN_HAND.bytes || this.#inHand.size > MOST_IN_HAND.batches) this.#inHand.clear();
-    this.#inHand.set(id, payload);
+    this.inHand.add(id, payload);
+    if (payload.length >= LARGE_BYTES) this.#afterReservations.refresh();
     this.#wake();
   }
 
   async #sendDue(): Promise<void> {
     const { kind, lockMs, queuesAtOnce } = this.sender;
-    const known = [...this.#inHand.keys()];
+    const known = this.inHand.ids;
     const busy = [...this.#sending.keys()];
-    const heads = await lockDueHeads(this.database, kind, lockMs, queuesAtOnce - busy.length, busy);
+    const heads = await lockDueHeads(this.database, kind, lockMs, queuesAtOnce - busy.length, { busy, known });
     // Another relay has them, or their queue has to wait.
-    if (heads.length + busy.length === 0) for (const id of known) this.#inHand.delete(id);
+    if (heads.length + busy.length === 0) this.inHand.remove(known);
     for (const head of heads) {
       const sent = this.#send(head)
         .catch((error) => this.log.debug(`Cannot note what became of a batch for a ${kind}: ${errorText(error)}`))
@@ -62,13 +65,15 @@ export class Relay {
     }
   }
 
-  async #send(head: Head): Promise<void> {
-    const inHand = new Map(this.#inHand);
-    const batches = await readBatches(this.database, head, this.sender.batchesATry, [...inHand.keys()]);
-    const [first, ...more] = batches.map(({ id, payload }) => payload ?? must(inHand.get(id), 'it was left out'));
+  async #send(head: Head, known = this.inHand.ids): Promise<void> {
+    const batches = await readBatches(this.database, head, this.sender.batchesATry, known);
+    const payloads = batches.flatMap(({ id, payload }) => payload ?? this.inHand.get(id) ?? []);
+    // One has dropped out of hand meanwhile.
+    if (payloads.length < batches.length) return this.#send(head, []);
+    const [first, ...more] = payloads;
     if (!first) return;
     const ids = batches.map(({ id }) => id);
-    for (const id of ids) this.#inHand.delete(id);
+    this.inHand.remove(ids);
     await this.sender.send({ ...head, payloads: [first, ...more] }).then(
       () => removeSent(this.database, head, ids),
       (error: unknown) => this.#noteFailure(head, error),

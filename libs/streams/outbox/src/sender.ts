@@ -28,6 +28,7 @@ export interface ItemEffect extends Effect {
 export interface Delivery<Target = unknown> extends Omit<Batch<Target>, 'payload' | 'items'> {
   /** It is the same on each try of the same items, so that a receiver can drop repeats. */
   readonly requestId: string;
+  /** Nothing else uses them any more. */
   readonly payloads: readonly [Buffer, ...Buffer[]];
 }
 

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { TidegateError } from '#core/base';
-import { EventCursor, type EventList, type NewRecord, type Origin } from '#core/events';
+import { EventCursor, giveBack, type EventList, type NewRecord, type Origin } from '#core/events';
 import { EventLog, packRecords, partitionForKey, partitionForKeyAt, unpackRecords } from '#platform/kafka';
 import type { Sql } from '#platform/postgres';
 import { Outbox } from './outbox.js';
@@ -26,6 +26,11 @@ export class StreamSender implements Sender<StreamTarget> {
     private readonly eventLog: EventLog,
   ) {
     outbox.serve(this);
+  }
+
+  /** Waits while this process has stored more than Kafka has taken. */
+  room(bytes: number): Promise<void> {
+    return this.outbox.room(this.kind, bytes);
   }
 
   /** The events get the sequences from `first` on. */
@@ -57,11 +62,14 @@ export class StreamSender implements Sender<StreamTarget> {
           appends.add(writer.append(partitionForKey(record.key, partitions, task), record));
         continue;
       }
+      let last: Promise<void> | undefined;
       for (const event = new EventCursor(payload, origin); event.advance();) {
         const { source, keyAt, keyEnd } = event;
         const partition = keyAt < 0 ? task % partitions : partitionForKeyAt(source.buffer, keyAt, keyEnd, partitions);
-        appends.add(writer.append(partition, event));
+        const stored = writer.append(partition, event);
+        if (stored !== last) appends.add((last = stored));
       }
+      giveBack(payload);
     }
     await Promise.all(appends);
   }

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { errorText, itemAt } from '#core/base';
+import { errorText, itemAt, sum } from '#core/base';
 import { describeFaults, type AdmittedEvent, type FaultyEvent } from '#core/definitions';
 import { admittedHeaders, EventCursor, EventList, stampOf, type Origin } from '#core/events';
 import { parseExactEvent } from '#core/scanner';
@@ -20,6 +20,10 @@ export class EventWriter implements EffectWriter<EventsEffect> {
     private readonly sender: StreamSender,
   ) {
     writers.add(this);
+  }
+
+  room(effects: readonly EventsEffect[]): Promise<void> {
+    return this.sender.room(sum(effects.map(({ events }) => events.bytes)));
   }
 
   async write(effects: readonly EventsEffect[], { sql, groupId, task, firstSequence }: Commit): Promise<void> {

@@ -15,6 +15,8 @@ export interface EffectWriter<Kind extends Effect = Effect> {
   readonly kind: Kind['kind'];
   /** Writers run in rising order, from 0. One that locks rows which others wait for comes late. */
   readonly order?: number;
+  /** The checkpoint's transaction begins when this has resolved, so a writer can slow a task that outruns it. */
+  room?(effects: readonly Caused<Kind>[]): Promise<void>;
   /** What it throws fails the checkpoint, and the task waits. */
   write(effects: readonly Caused<Kind>[], commit: Commit): Promise<void>;
 }
@@ -26,6 +28,10 @@ export class EffectWriters {
 
   add<Kind extends Effect>(writer: EffectWriter<Kind>): void {
     this.#byKind.set(writer.kind, writer);
+  }
+
+  async room(effectsByKind: Commit['effectsByKind']): Promise<void> {
+    for (const [kind, effects] of effectsByKind) await this.#byKind.get(kind)?.room?.(effects);
   }
 
   async writeAll(commit: Commit): Promise<void> {

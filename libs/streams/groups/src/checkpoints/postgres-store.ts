@@ -14,7 +14,7 @@ import {
 } from '#streams/leases';
 import { LEASES_CHANNEL, LIVE_OWNER, TASK_FORMAT, WORKER_KIND } from '../group.js';
 import { replaysOf, saveDeadLetters } from './dead-letters.js';
-import { EffectWriters } from './effect-writers.js';
+import { EffectWriters, type Commit } from './effect-writers.js';
 import { saveGap } from './gaps.js';
 import { countWithheld } from './task-counts.js';
 
@@ -100,8 +100,10 @@ export class PostgresCheckpointStore implements CheckpointStore {
     return this.#inTurn(() => this.#load(lease));
   }
 
-  commit(lease: Lease, checkpoint: Checkpoint): Promise<boolean> {
-    return this.#inTurn(() => this.#commit(lease, checkpoint));
+  async commit(lease: Lease, checkpoint: Checkpoint): Promise<boolean> {
+    const effectsByKind = groupBy(checkpoint.effects, ({ kind }) => kind);
+    await this.writers.room(effectsByKind);
+    return this.#inTurn(() => this.#commit(lease, checkpoint, effectsByKind));
   }
 
   replays(lease: Lease): Promise<Replay[]> {
@@ -134,9 +136,8 @@ export class PostgresCheckpointStore implements CheckpointStore {
     return { ...assignment, state: new Map(state.map(({ key, value }) => [key.toString(), value])) };
   }
 
-  #commit(lease: Lease, checkpoint: Checkpoint): Promise<boolean> {
+  #commit(lease: Lease, checkpoint: Checkpoint, effectsByKind: Commit['effectsByKind']): Promise<boolean> {
     const { number, positions, effects } = checkpoint;
-    const effectsByKind = groupBy(effects, ({ kind }) => kind);
     const emitted = sum(effects.map((effect) => (isEvents(effect) ? effect.events.count : 0)));
     return this.database.transaction(async (sql) => {
       const [fence] = await sql.rows<{ firstSequence: number }>(

@@ -4,16 +4,16 @@ const MOST_SPARE_BYTES = 32 * 1024 * 1024;
 const MOST_WASTE = 16;
 const KEPT_MS = 5000;
 
-// Fetched bytes that wait for their turn outlive V8's young heap, and each 64 MB of those costs a collection of the
-// whole heap. So the buffers of readers that give them back are used again, for as long as they are asked for.
+// Bytes that wait for their turn outlive V8's young heap, and each 64 MB of those costs a collection of the
+// whole heap. So buffers that are given back are used again, for as long as they are asked for.
 const spares: ArrayBufferLike[] = [];
 const forgetting = setTimeout(() => spares.splice(0), KEPT_MS).unref();
 
 const sizeFor = (length: number) => 2 ** Math.ceil(Math.log2(length));
 
-export function takeBuffer(length: number): Buffer {
+export function takeBuffer(length: number, mostWaste = MOST_WASTE): Buffer {
   if (length < SMALLEST) return Buffer.allocUnsafe(length);
-  const at = spares.findLastIndex(({ byteLength }) => byteLength >= length && byteLength <= MOST_WASTE * length);
+  const at = spares.findLastIndex(({ byteLength }) => byteLength >= length && byteLength <= mostWaste * length);
   const [spare] = at < 0 ? [] : spares.splice(at, 1);
   return Buffer.from(spare ?? Buffer.allocUnsafeSlow(sizeFor(length)).buffer, 0, length);
 }
