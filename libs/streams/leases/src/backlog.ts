@@ -29,7 +29,7 @@ export class Backlog {
     reader: RecordReader,
     hooks: Hooks,
     private readonly allowance = readAllowance,
-    /** How many full fetches it may hold. */
+    /** How many full fetches it may hold. With 0, a task that is behind fetches only when it has run out. */
     private readonly fetches = 1,
   ) {
     hooks.signal.addEventListener('abort', () => reader.close());
@@ -38,6 +38,10 @@ export class Backlog {
       this.allowance.note(this, false);
       reader.close();
     });
+  }
+
+  get bytes(): number {
+    return this.#bytes;
   }
 
   /** More is being fetched, and Kafka has it ready. */
@@ -97,27 +101,33 @@ export class Backlog {
   /** One batch can be far more than a share, so where memory is short nothing is fetched ahead. */
   get #hasRoom(): boolean {
     const { isShort, bytes } = this.allowance;
-    if (isShort && !this.#isWanted) return false;
-    const fetches = isShort ? 1 : this.fetches;
+    const ahead = isShort ? 0 : this.fetches;
+    if (ahead === 0 && !this.#isWanted) return false;
+    const fetches = Math.max(1, ahead);
     return this.#bytes < bytes * fetches && !(this.#slices.at(-1)?.isBehind && this.#slices.length >= fetches);
   }
 
   async #fill(reader: RecordReader, hooks: Hooks): Promise<never> {
     const { signal } = hooks;
-    const { allowance } = this;
     for (;;) {
       while (!this.#hasRoom && !signal.aborted) await this.#room.wait(Infinity, signal);
       signal.throwIfAborted();
-      let failed = false;
-      const onFailure = (error: unknown) => ((failed = true), hooks.onHealth(error));
-      const slices = await retry(() => reader.read(allowance.bytesToFetch(this)), { signal, onFailure });
-      if (failed) await hooks.onHealth();
-      this.#slices.push(...slices);
-      this.isBehind = slices.some((slice) => slice.isBehind);
-      this.#isWanted = !this.isBehind;
-      for (const { bytes } of slices) this.#bytes += bytes;
-      allowance.note(this, this.#bytes >= allowance.bytesToFetch(this) || this.isBehind);
-      hooks.onSlices();
+      await this.#fetch(reader, hooks);
     }
+  }
+
+  /** In the loop itself, its variables would keep the slices alive during the next wait. */
+  async #fetch(reader: RecordReader, hooks: Hooks): Promise<void> {
+    const { allowance } = this;
+    let failed = false;
+    const onFailure = (error: unknown) => ((failed = true), hooks.onHealth(error));
+    const slices = await retry(() => reader.read(allowance.bytesToFetch(this)), { signal: hooks.signal, onFailure });
+    if (failed) await hooks.onHealth();
+    this.#slices.push(...slices);
+    this.isBehind = slices.some((slice) => slice.isBehind);
+    this.#isWanted = !this.isBehind;
+    for (const { bytes } of slices) this.#bytes += bytes;
+    allowance.note(this, this.#bytes >= allowance.bytesToFetch(this) || this.isBehind);
+    hooks.onSlices();
   }
 }

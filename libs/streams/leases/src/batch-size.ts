@@ -1,3 +1,4 @@
+import type { CatchUpLine } from './catch-up-line.js';
 import type { Outcome } from './outcome.js';
 import { DeadlineError } from './task-handler.js';
 
@@ -5,10 +6,12 @@ export interface BatchLimits {
   /** This and `most` are in events. */
   readonly first: number;
   readonly most: number;
-  /** How many fetches one batch may join while its task is behind. The default is one. */
+  /** How many fetches one batch may join while its task is behind. The default is one, and 0 fetches nothing ahead. */
   readonly fetches?: number;
   /** The handler keeps no record past its checkpoint, so later fetches may overwrite the bytes. */
   readonly reusesBytes?: boolean;
+  /** Each large batch then needs a place there, from its fetch to its checkpoint. */
+  readonly line?: CatchUpLine;
 }
 
 /** One call of a processor in the hub gets no more. A larger batch takes several calls. */

@@ -1,5 +1,6 @@
 export { Backlog } from './backlog.js';
 export { MOST_EVENTS_A_CALL, USUAL_BATCHES, type BatchLimits } from './batch-size.js';
+export { CatchUpLine } from './catch-up-line.js';
 export type {
   Assignment,
   Checkpoint,

@@ -2,6 +2,7 @@ import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { pause } from '#core/base';
 import { decodeHeaders, encodeHeaders, originHeaders, ownHeaders } from '#core/events';
 import { range } from '#testing';
+import { CatchUpLine } from './catch-up-line.js';
 import { DeadlineError } from './task-handler.js';
 import { processed, throwIf, worldWith } from './testing/counting-world.js';
 import { deviceRecord } from './testing/memory-log.js';
@@ -85,6 +86,22 @@ describe('in a backlog', () => {
     await world.run(5000);
     expect(seen).toBe(expected);
   });
+});
+
+test('many tasks that are behind take turns, hold few events meanwhile, and delay no task that keeps up', async () => {
+  const [TASKS, EVENTS] = [60, 30];
+  const batches = { first: 10, most: 10, fetches: 0, line: new CatchUpLine() };
+  const world = worldWith(() => pause(20), { layout: range(TASKS + 1).map((partition) => [partition]), batches });
+  world.log.mostAFetch = 10;
+  for (const partition of range(TASKS)) for (let count = 0; count < EVENTS; count++) world.send('a', {}, partition);
+  const offsets = () => world.store.tasks.map(({ positions }) => positions[0].offset);
+  await world.run(1000);
+  expect(world.log.readers).toBeLessThanOrEqual(40);
+  world.send('a', {}, TASKS);
+  await world.run(200);
+  expect([offsets().at(-1), offsets().filter(Boolean).length <= 4 * 6]).toEqual([1, true]);
+  await world.run(20_000);
+  expect([offsets(), world.store.commands.length]).toEqual([[...Array(TASKS).fill(EVENTS), 1], TASKS * EVENTS + 1]);
 });
 
 test('history is processed, and its commands are counted instead of sent', async () => {

@@ -1,19 +1,18 @@
 import { errorText, itemAt, must, mustFind } from '#core/base';
 import type { LogRecord } from '#core/events';
-import type { Backlog, Stretch } from './backlog.js';
+import type { Stretch } from './backlog.js';
 import type { BatchSize } from './batch-size.js';
 import type { Checkpoint, Position } from './checkpoint-store.js';
 import type { Evidence } from './failures/evidence.js';
 import { Triage, type Steps } from './failures/triage.js';
 import { leaseId, type HeldTask } from './held-task.js';
+import { Intake } from './intake.js';
 import { changesOf, type Outcome } from './outcome.js';
 import { advance, crossGap, describeGap, isSamePartition, withoutRepeats, type Partition } from './position.js';
 import { TaskLostError, type CloseReason, type Task, type TaskHandler } from './task-handler.js';
 
 /** Each try to open may start a process. */
 const OPEN_BACKOFF_MS = 10_000;
-/** A task that is behind waits so long for a full batch, which needs no more checkpoints than a small one. */
-const GATHER_MS = 100;
 
 /** Where a run of records comes from: the log, or the dead letters. */
 interface Feed {
@@ -27,7 +26,7 @@ interface Feed {
 /** Feeds a handler the batches of one task: read, process, commit. In a backlog, all three go on at once. */
 export class TaskPump {
   #task!: Task;
-  #backlog!: Backlog;
+  #intake!: Intake;
   #phase: 'unopened' | 'open' | 'stale' = 'unopened';
   /** They include the checkpoint that is being written. */
   #positions: readonly Position[] = [];
@@ -46,13 +45,11 @@ export class TaskPump {
     try {
       await this.#open();
       await held.report(null);
-      this.#backlog = held.read(held.positions, held.signal, this.batchSize.limits.fetches);
+      this.#intake = new Intake(held, this.batchSize.limits);
       while (!held.stopping) {
         if (held.isReplayWanted) await this.#replay();
-        await this.#gather();
-        const slice = this.#backlog.take();
-        if (slice) await this.#consume(slice);
-        else if (!held.isReplayWanted) await held.news.wait(Infinity, held.signal);
+        const hadEvents = await this.#consumeNext();
+        if (!hadEvents && !held.isReplayWanted) await held.news.wait(Infinity, held.signal);
       }
     } finally {
       await Promise.allSettled([this.#committed]);
@@ -78,15 +75,6 @@ export class TaskPump {
     if (outcome.state.length + outcome.effects.length > 0) await held.commit(changesOf(outcome));
   }
 
-  /** Live events wait for the checkpoint, so that all which come meanwhile share the next one. */
-  async #gather(): Promise<void> {
-    const { news, signal } = this.held;
-    if (!this.#backlog.isBehind) await this.#committed;
-    const endMs = performance.now() + GATHER_MS;
-    while (this.#backlog.isFilling && !signal.aborted && performance.now() < endMs)
-      await news.wait(endMs - performance.now(), signal);
-  }
-
   /** Returns once the checkpoint before it is stored, so the handler is at most one batch ahead of the store. */
   async #commit(changes: Partial<Checkpoint>): Promise<void> {
     await this.#committed;
@@ -96,6 +84,15 @@ export class TaskPump {
     this.#committed.catch(() => {});
     // The next batch may read the twins that this one patches.
     if (changes.effects?.some(({ kind }) => kind === 'patch')) await this.#committed;
+  }
+
+  /** In the loop itself, its variable would keep the records alive during the next wait. */
+  async #consumeNext(): Promise<boolean> {
+    const slice = await this.#intake.take(this.#committed);
+    if (!slice) return false;
+    await this.#consume(slice);
+    this.#intake.finish(slice, this.#committed);
+    return true;
   }
 
   async #consume(slice: Stretch): Promise<void> {
@@ -110,13 +107,12 @@ export class TaskPump {
     const records = withoutRepeats(start, slice.records);
     await this.#settle(records, {
       progressOf: (done) => ({ positions: this.#with(advance(this.#position(slice), done)) }),
-      peek: () => withoutRepeats(advance(start, records), this.#backlog.peek(slice)),
+      peek: () => withoutRepeats(advance(start, records), this.#intake.backlog.peek(slice)),
       isReplay: false,
     });
     if (this.#position(slice).offset < slice.nextOffset) {
       await this.#commit({ positions: this.#with({ ...this.#position(slice), offset: slice.nextOffset }) });
     }
-    if (this.batchSize.limits.reusesBytes) this.#committed.then(slice.release, () => {});
   }
 
   async #replay(): Promise<void> {
@@ -149,7 +145,7 @@ export class TaskPump {
         // A checkpoint clears the problem.
         await this.#committed;
         // Later events can show whether this is an outage, so they must be at hand after the wait.
-        this.#backlog.want();
+        this.#intake.backlog.want();
         return this.held.wait(problem, ms);
       },
     };

@@ -1,12 +1,11 @@
 import { must, pause } from '#core/base';
 import { hasTwoPhases, holdsRows, whyOneTask } from '#languages/stream-sql';
 import type { EventLog } from '#platform/kafka';
-import { isMuted, type HeldTask } from '#streams/leases';
+import { isMuted, type CatchUpLine, type HeldTask } from '#streams/leases';
 import { policyOf } from '../job.js';
 import { positionsAfter, termsOfPortions, type Section } from '../portions/portion.js';
 import type { SharedBacklogs } from '../portions/shared-backlogs.js';
 import type { TaskReferences } from '../versions/task-references.js';
-import type { CatchUpLine } from './catch-up-line.js';
 import { COMMIT_MS, type CommitPace } from './commit-pace.js';
 import type { LogEnds } from './log-ends.js';
 import { RunningQuery, type Setup } from './running-query.js';

@@ -25,6 +25,10 @@ export class MemoryLog {
   mostAFetch = Infinity;
   #readers = new Set();
 
+  get readers() {
+    return this.#readers.size;
+  }
+
   append(partition, record) {
     const records = (this.partitions[partition] ??= []);
     records.push({ ...record, partition, offset: records.length });

@@ -14,6 +14,10 @@ export class CatchUpLine {
     return this.#limit.activeCount + this.#limit.pendingCount < PLACES;
   }
 
+  get waiting(): number {
+    return this.#limit.pendingCount;
+  }
+
   /** The place lasts until it is aborted: by its holder, by `signal`, or after a while if others wait. */
   enter(signal: AbortSignal): Promise<AbortController> {
     return new Promise((resolve) => {
