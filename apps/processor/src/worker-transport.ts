@@ -2,7 +2,7 @@ import { stepDecorator, StepTransport } from '#clients/sdk/step-transport';
 import { EventProcessorHost, USUAL_BATCHES, type HostOptions, type TaskHandler } from '#streams/leases';
 
 /** In a backlog, a checkpoint for every 1,000 events would cost more than the events. */
-const BATCHES = { ...USUAL_BATCHES, most: 16_000, fetches: 4, reusesBytes: true };
+const BATCHES = { ...USUAL_BATCHES, most: 16_000, fetches: 2, reusesBytes: true };
 
 /** Marks a controller's method as a step of `TaskHandler`. `@Ctx()` is the task, and `@Payload()` the input. */
 export const OnTask = (step: keyof TaskHandler): MethodDecorator => stepDecorator(step);

@@ -98,17 +98,31 @@ export function decodeBatches(bytes: Buffer, from: LogPosition, until = Infinity
     nextOffset = Math.max(nextOffset, openBatch(bytes, start, end, from, batches));
     start = end;
   }
-  let records: LogRecord[] | undefined;
-  return {
-    stream: from.stream,
-    partition: from.partition,
-    bytes: bytes.length,
-    nextOffset,
-    batches,
-    get records() {
-      return (records ??= new RecordCursor(batches, from).toRecords());
-    },
-  };
+  return new FetchedSlice(from, batches, nextOffset, bytes.length);
+}
+
+/** A getter in an object literal would do, but V8 keeps what that refers to until it collects the whole heap. */
+class FetchedSlice implements Slice {
+  readonly stream: string;
+  readonly partition: number;
+  readonly #offset: number;
+  #records: LogRecord[] | undefined;
+
+  constructor(
+    from: LogPosition,
+    readonly batches: readonly RecordBatch[],
+    readonly nextOffset: number,
+    readonly bytes: number,
+  ) {
+    this.stream = from.stream;
+    this.partition = from.partition;
+    this.#offset = from.offset;
+  }
+
+  get records(): LogRecord[] {
+    const { batches, stream, partition } = this;
+    return (this.#records ??= new RecordCursor(batches, { stream, partition, offset: this.#offset }).toRecords());
+  }
 }
 
 /** The whole length of the batch in which the fetched bytes break off, or 0 if they do not tell. */

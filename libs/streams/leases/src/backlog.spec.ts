@@ -7,7 +7,7 @@ import { ReadAllowance } from './read-allowance.js';
 const [KB, MB] = [1024, 1024 * 1024];
 
 /** Tasks whose logs have no end, and give what is asked for, or else one whole batch. */
-function tasksBehind(count, batchBytes = KB) {
+function tasksBehind(count, batchBytes = KB, fetches = 1) {
   const allowance = new ReadAllowance();
   const tasks = range(count).map((partition) => {
     const task = { stop: new AbortController(), heldBytes: 0 };
@@ -17,7 +17,7 @@ function tasksBehind(count, batchBytes = KB) {
       return [{ stream: 's', partition, records: [], batches: [], nextOffset: 1, bytes, isBehind: true }];
     };
     const hooks = { signal: task.stop.signal, onSlices() {}, onHealth: async () => {} };
-    return Object.assign(task, { backlog: new Backlog({ read, close() {} }, hooks, allowance) });
+    return Object.assign(task, { backlog: new Backlog({ read, close() {} }, hooks, allowance, fetches) });
   });
   /** Each takes what it has, and then gets the time to fetch. */
   const round = async (some = tasks) => {
@@ -42,6 +42,15 @@ test.each([
   await setImmediate();
   expect(held()).toBe(count * 127 * KB);
   for (let done = 0; done < 3; done++) await round();
+  expect(held()).toBe(count * bytes);
+});
+
+test.each([
+  [4, 2 * 2047 * KB],
+  [16, 1024 * KB],
+])('each of %i tasks that join two fetches holds %i bytes', async (count, bytes) => {
+  const { round, held } = tasksBehind(count, KB, 2);
+  for (let done = 0; done < 12; done++) await round();
   expect(held()).toBe(count * bytes);
 });
 

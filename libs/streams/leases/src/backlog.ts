@@ -100,11 +100,10 @@ export class Backlog {
 
   /** One batch can be far more than a share, so where memory is short nothing is fetched ahead. */
   get #hasRoom(): boolean {
-    const { isShort, bytes } = this.allowance;
-    const ahead = isShort ? 0 : this.fetches;
-    if (ahead === 0 && !this.#isWanted) return false;
-    const fetches = Math.max(1, ahead);
-    return this.#bytes < bytes * fetches && !(this.#slices.at(-1)?.isBehind && this.#slices.length >= fetches);
+    const fetches = this.allowance.isShort ? 0 : this.fetches;
+    if (fetches === 0 && !this.#isWanted) return false;
+    const hasAllFetches = this.#slices.at(-1)?.isBehind && this.#slices.length >= fetches;
+    return !hasAllFetches && this.#bytes < this.allowance.bytes * Math.max(1, fetches);
   }
 
   async #fill(reader: RecordReader, hooks: Hooks): Promise<never> {

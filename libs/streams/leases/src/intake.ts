@@ -66,7 +66,7 @@ export class Intake {
 
   async #drop(committed: Promise<void>): Promise<void> {
     this.#reading.abort();
-    for (let slice; (slice = this.backlog.takeSlice()); ) slice.release?.();
+    for (let slice; (slice = this.backlog.takeSlice());) slice.release?.();
     await committed;
   }
 

@@ -94,14 +94,13 @@ export class AverageRule implements TaskHandler {
       minGapSeconds: repeatSeconds,
       ttlSeconds,
       windowSeconds,
-      explain: this.#explainer(mean, count, side),
+      explain: this.#explain.bind(this, mean, count, side),
       cause,
     };
   }
 
-  #explainer(mean: number, count: number, side: 'above' | 'below'): () => string {
+  #explain(mean: number, count: number, side: 'above' | 'below'): string {
     const { field, windowSeconds, [side]: limit } = this.settings;
-    return () =>
-      `${field.slice(0, 200)} averaged ${rounded(mean)} over ${plural(count, 'reading')} in ${windowSeconds} s, which is ${side} ${limit}.`;
+    return `${field.slice(0, 200)} averaged ${rounded(mean)} over ${plural(count, 'reading')} in ${windowSeconds} s, which is ${side} ${limit}.`;
   }
 }
