@@ -2,9 +2,17 @@ import type { IConnectPacket, IPublishPacket, Packet } from 'mqtt-packet';
 import type { Disconnect, DisconnectCode, Subscriptions } from '#core/api';
 import { pause, Rate } from '#core/base';
 import type { CommandDelivery } from '#devices/commands';
-import type { Accepted, Credentials, DeviceSessions, MethodDelivery, OpenedSession, Twins } from '#devices/registry';
+import type {
+  Accepted,
+  Credentials,
+  DeviceAuthenticator,
+  DeviceSessions,
+  MethodDelivery,
+  OpenedSession,
+  Twins,
+} from '#devices/registry';
 import type { Settings } from '#platform/settings';
-import type { Channel, Ingress, Message } from '#streams/streams';
+import type { Channel, Ingress, Message, Target } from '#streams/streams';
 import { Downlink } from './downlink.js';
 import type { Messages } from './messages.js';
 import { MethodLink } from './method-link.js';
@@ -16,7 +24,10 @@ import { FILTERS, parseRequestTopic, type HubRequest } from './topics.js';
 import { TwinLink } from './twin-link.js';
 import { Uplink } from './uplink.js';
 
+/** What a gateway's connections share. */
 export interface Gateway {
+  readonly authenticator: DeviceAuthenticator;
+  readonly telemetry: Target;
   readonly ingress: Ingress;
   readonly settings: Settings;
   readonly sessions: DeviceSessions;

@@ -7,12 +7,12 @@ import type { Disconnect, DisconnectCode } from '#core/api';
 import { errorText, plainText, retry, withinMs } from '#core/base';
 import { CommandDelivery } from '#devices/commands';
 import { DeviceAuthenticator, DeviceSessions, isClientId, MethodDelivery, Twins } from '#devices/registry';
-import { FailedSignIns, PendingConnections, Logger, Metrics } from '#platform/service';
+import { FailedSignIns, Logger, Metrics, PendingConnections } from '#platform/service';
 import { Settings } from '#platform/settings';
-import { Ingress, Streams } from '#streams/streams';
+import { Ingress, Streams, type Target } from '#streams/streams';
 import { Connection, type Gateway } from './connection.js';
 import { Connections } from './connections.js';
-import { admit, type Caller, type Refusal, type Services } from './handshake.js';
+import { admit, type Caller, type Refusal } from './handshake.js';
 import { PacketSocket } from './packet-socket.js';
 import { REFUSALS } from './reason-codes.js';
 
@@ -21,26 +21,27 @@ const STOPPING: Disconnect = { code: 'hub-unavailable', reason: 'Its gateway sto
 
 /** Takes sockets as far as a live connection, and records why each one ended. */
 @Injectable()
-export class MqttEndpoint implements OnApplicationBootstrap, OnModuleDestroy {
+export class MqttEndpoint implements Gateway, OnApplicationBootstrap, OnModuleDestroy {
   readonly pending: PendingConnections;
   readonly #failures: FailedSignIns;
   readonly #stopped = new AbortController();
   readonly #recording = new Set<Promise<unknown>>();
   readonly #countRefusal: (refusal: Refusal['refusal']) => void;
   readonly #countDisconnect: (code: DisconnectCode) => void;
-  #gateway!: Gateway & Services;
+  readonly stopped: AbortSignal = this.#stopped.signal;
+  telemetry!: Target;
   #isStopping = false;
 
   constructor(
-    @Inject(Settings) private readonly settings: Settings,
-    private readonly authenticator: DeviceAuthenticator,
-    private readonly sessions: DeviceSessions,
-    private readonly commands: CommandDelivery,
-    private readonly twins: Twins,
-    private readonly methods: MethodDelivery,
+    @Inject(Settings) readonly settings: Settings,
+    readonly authenticator: DeviceAuthenticator,
+    readonly sessions: DeviceSessions,
+    readonly commands: CommandDelivery,
+    readonly twins: Twins,
+    readonly methods: MethodDelivery,
     private readonly connections: Connections,
     private readonly streams: Streams,
-    private readonly ingress: Ingress,
+    readonly ingress: Ingress,
     private readonly log: Logger,
     metrics: Metrics,
   ) {
@@ -52,20 +53,8 @@ export class MqttEndpoint implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   async onApplicationBootstrap(): Promise<void> {
-    const { settings, authenticator, sessions, commands, twins, methods, ingress } = this;
-    this.#gateway = {
-      settings,
-      authenticator,
-      sessions,
-      commands,
-      twins,
-      methods,
-      ingress,
-      telemetry: await this.streams.ensureTelemetry(),
-      stopped: this.#stopped.signal,
-      onClosed: (connection, why) => this.#onClosed(connection, why),
-    };
-    this.connections.watch(this.#stopped.signal);
+    this.telemetry = await this.streams.ensureTelemetry();
+    this.connections.watch(this.stopped);
   }
 
   async onModuleDestroy(): Promise<void> {
@@ -105,7 +94,7 @@ export class MqttEndpoint implements OnApplicationBootstrap, OnModuleDestroy {
     };
     if (!this.ingress.takesConnections)
       return refuse({ refusal: 'unavailable', reason: 'The queue for Kafka is full.' });
-    const result = await admit(connect, caller, this.#gateway).catch((error) =>
+    const result = await admit(connect, caller, this).catch((error) =>
       refuse({ refusal: 'unavailable', reason: errorText(error) }),
     );
     if (!result) return;
@@ -122,12 +111,12 @@ export class MqttEndpoint implements OnApplicationBootstrap, OnModuleDestroy {
       return refuse(result);
     }
     this.pending.leave(stream);
-    const connection = new Connection(socket, result, this.#gateway);
+    const connection = new Connection(socket, result, this);
     if (this.#isStopping) connection.close(STOPPING);
     else if (this.connections.add(connection)) connection.start(connect);
   }
 
-  #onClosed(connection: Connection, why: Disconnect): void {
+  onClosed(connection: Connection, why: Disconnect): void {
     const { clientId, connection: number } = connection.session;
     this.connections.remove(connection);
     this.#countDisconnect(why.code);
@@ -135,7 +124,7 @@ export class MqttEndpoint implements OnApplicationBootstrap, OnModuleDestroy {
     this.log[isRoutine ? 'debug' : 'info'](`Closed "${clientId}". ${plainText(why.reason, 500)}`);
     const recording = this.connections
       .afterReopening(connection, () =>
-        retry(() => this.sessions.close(clientId, number, why), { signal: this.#stopped.signal }),
+        retry(() => this.sessions.close(clientId, number, why), { signal: this.stopped }),
       )
       .catch(() => {})
       .finally(() => this.#recording.delete(recording));

@@ -2,10 +2,8 @@ import type { X509Certificate } from 'node:crypto';
 import type { IConnectPacket } from 'mqtt-packet';
 import { partsOf, type Disconnect } from '#core/api';
 import { hubHosts, parseSasToken } from '#core/credentials';
-import { isClientId, type DeviceAuthenticator, type DeviceSessions } from '#devices/registry';
-import type { Settings } from '#platform/settings';
-import type { Ingress, Target } from '#streams/streams';
-import type { Admission } from './connection.js';
+import { isClientId } from '#devices/registry';
+import type { Admission, Gateway } from './connection.js';
 import { Messages, refusalOf } from './messages.js';
 import type { PacketSocket } from './packet-socket.js';
 import type { REFUSALS } from './reason-codes.js';
@@ -27,14 +25,6 @@ export interface Caller {
   readonly dialedAt: Date;
 }
 
-export interface Services {
-  readonly authenticator: DeviceAuthenticator;
-  readonly sessions: DeviceSessions;
-  readonly settings: Settings;
-  readonly ingress: Ingress;
-  readonly telemetry: Target;
-}
-
 const notAuthorized = ({ fault, identity }: { fault: string; identity?: string }): Refusal => ({
   refusal: 'notAuthorized',
   code: 'unauthorized',
@@ -46,7 +36,7 @@ const notAuthorized = ({ fault, identity }: { fault: string; identity?: string }
 export async function admit(
   connect: IConnectPacket,
   { socket, certificates, dialedAt }: Caller,
-  { authenticator, sessions, settings, ingress, telemetry }: Services,
+  { authenticator, sessions, settings, ingress, telemetry }: Gateway,
 ): Promise<Admission | Refusal | 'outdated'> {
   const { clientId, protocolVersion, username = '', password = '' } = connect;
   const user = parseUserName(username, clientId, hubHosts(settings.host));

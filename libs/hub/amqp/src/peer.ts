@@ -10,16 +10,19 @@ import type { Need } from './access/claim.js';
 import { Claims } from './access/claims.js';
 import { NameCasing } from './access/name-casing.js';
 import type { Permit } from './access/stream-access.js';
-import { parseAddress, parseResource, pathOf, type Path } from './addresses.js';
+import { parseAddress, parseResource, pathOf, type Address, type Path } from './addresses.js';
 import { Capacity } from './capacity.js';
+import { CommandSenders } from './commands/command-senders.js';
+import { FeedbackReceivers } from './commands/feedback-receivers.js';
 import { Management } from './management.js';
+import { Producers } from './producing/producers.js';
 import { Quota } from './quota.js';
+import { PartitionReaders } from './reading/partition-readers.js';
 import { RequestNode } from './requests.js';
-import { Router } from './router.js';
 import { isExpected } from './wire/faults.js';
 import type { Link } from './wire/link.js';
 import { applicationPropertiesOf, bodyOf } from './wire/messages.js';
-import type { ReceivingLink } from './wire/receiving-link.js';
+import { ReceivingLink } from './wire/receiving-link.js';
 import type { SendingLink } from './wire/sending-link.js';
 import { Wire } from './wire/wire.js';
 
@@ -33,14 +36,31 @@ export class Gateway {
     @Inject(Settings) readonly settings: Settings,
     readonly policies: Policies,
     readonly nameCasing: NameCasing,
-    readonly router: Router,
     readonly management: Management,
     readonly log: Logger,
+    private readonly readers: PartitionReaders,
+    private readonly producers: Producers,
+    private readonly commands: CommandSenders,
+    private readonly feedback: FeedbackReceivers,
   ) {
     this.capacity = new Capacity(settings.maxAmqpConnections);
     this.failures = new FailedSignIns(settings);
   }
+
+  /** Gives a link to whatever serves its address in its direction. What it throws, at once or later, ends the link. */
+  async serve(link: ReceivingLink | SendingLink, address: Address | undefined, permit: Permit): Promise<void> {
+    if (link instanceof ReceivingLink) {
+      if (address?.kind === 'producer') return this.producers.serve(link, address, permit);
+      if (address?.kind === 'commands') return this.commands.serve(link, permit);
+      throw unknown('Send to STREAM, STREAM/Partitions/N or /messages/devicebound.');
+    }
+    if (address?.kind === 'reader') return this.readers.serve(link, address, permit);
+    if (address?.kind === 'feedback') return this.feedback.serve(link, permit);
+    throw unknown('Receive from STREAM/ConsumerGroups/GROUP/Partitions/N or /messages/serviceBound/feedback.');
+  }
 }
+
+const unknown = (remedy: string) => new TidegateError('address.not_found', 'The hub has no such address.', remedy);
 
 /** One client: its connection, its tokens, and its links for as long as those tokens allow them. */
 export class Peer {
@@ -95,7 +115,7 @@ export class Peer {
     const address = parseAddress(path);
     if (address?.kind === '$cbs' || address?.kind === '$management') return this.#nodes[address.kind].serve(link);
     link.signal.addEventListener('abort', () => this.#needs.delete(link));
-    await this.gateway.router.serve(link, address, this.#permit(path, link));
+    await this.gateway.serve(link, address, this.#permit(path, link));
   }
 
   /** What a link was last permitted is what it goes on needing. */

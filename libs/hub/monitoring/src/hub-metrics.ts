@@ -60,7 +60,8 @@ export class HubMetrics implements OnModuleInit {
   }
 
   #describeGroups(): void {
-    const groups = sharedWhileRunning(() => this.#groups());
+    // Without Kafka there is no lag, but the rest still tells what is wrong.
+    const groups = sharedWhileRunning(async () => this.views.list(await this.streams.ends(await this.health.check())));
     for (const [name, help, of] of GROUP_FIGURES) {
       this.metrics[name.endsWith('_total') ? 'counter' : 'gauge'](name, help, ['group', 'kind'], async () =>
         (await groups()).flatMap((group): Sample[] => {
@@ -69,11 +70,6 @@ export class HubMetrics implements OnModuleInit {
         }),
       );
     }
-  }
-
-  /** Without Kafka there is no lag, but the rest still tells what is wrong. */
-  async #groups(): Promise<GroupView[]> {
-    return this.views.list(await this.streams.ends(await this.health.check()));
   }
 
   #describeQueues(): void {

@@ -67,34 +67,24 @@ export class Overviews {
     return (await this.groups.find({})).flatMap((group) => {
       const view = views.get(group.name);
       if (!view) return [];
-      const {
-        kind,
-        paused,
-        deadLetters,
-        latestDeadLetterReason,
-        lag,
-        problem,
-        warnings,
-        partitions,
-        undeliverableCommands,
-      } = view;
+      const { partitions } = view;
       return {
         name: view.consumer,
         consumerGroup: group.name,
-        kind,
-        paused,
-        deadLetters,
-        latestDeadLetterReason,
-        undeliverableCommands,
+        kind: view.kind,
+        paused: view.paused,
+        deadLetters: view.deadLetters,
+        latestDeadLetterReason: view.latestDeadLetterReason,
+        undeliverableCommands: view.undeliverableCommands,
         reads: [...new Set(partitions.map(({ stream = view.stream }) => stream))],
         writes:
           sinksOf(group) ??
           (commanders.some(({ id }) => id === group.id) ? [{ kind: 'commands', name: 'commands' }] : []),
         position: sum(partitions.map(({ checkpoint }) => checkpoint)),
         workers: new Set(partitions.flatMap(({ owner }) => owner ?? [])).size,
-        lag,
-        problem,
-        warnings,
+        lag: view.lag,
+        problem: view.problem,
+        warnings: view.warnings,
       };
     });
   }

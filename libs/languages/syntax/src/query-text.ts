@@ -1,3 +1,4 @@
+import type { QueryNote } from '#core/api';
 import { didYouMean, lastOf, plainText, TidegateError, type Blame } from '#core/base';
 
 /** This is where something stands in the query's text. */
@@ -10,12 +11,6 @@ export interface Span {
 export interface Place {
   readonly line: number;
   readonly column: number;
-}
-
-export interface Note extends Place {
-  /** With `extension`, Azure would refuse it. */
-  readonly kind: 'warning' | 'extension';
-  readonly message: string;
 }
 
 export class QueryError extends TidegateError {
@@ -35,7 +30,7 @@ const MAX_NOTES = 100;
 
 /** This holds a query as it was typed, and what there is to say about places in it. */
 export class QueryText {
-  readonly notes: Note[] = [];
+  readonly notes: QueryNote[] = [];
 
   constructor(readonly text: string) {}
 
@@ -69,7 +64,7 @@ export class QueryText {
     );
   }
 
-  note(kind: Note['kind'], span: Span, message: string): void {
+  note(kind: QueryNote['kind'], span: Span, message: string): void {
     if (this.notes.length === MAX_NOTES) return;
     const note = { kind, ...this.placeOf(span), message: plainText(message, 1000) };
     if (!this.notes.some((other) => JSON.stringify(other) === JSON.stringify(note))) this.notes.push(note);

@@ -3,10 +3,10 @@ import path from 'node:path';
 import { eventFile, readText } from '#clients/files';
 import { TidegateError } from '#core/base';
 import type { EventFile } from '#core/definitions';
-import { TestConfig, type TestCase } from '../projects/documents.js';
+import { readDocument, TestConfig, type TestCase } from '../projects/documents.js';
 import { functionsOf } from '../projects/functions.js';
 import { locate } from '../projects/paths.js';
-import { folderOf, MANIFEST, openProject, readDocument, scriptOf } from '../projects/project-folder.js';
+import { folderOf, MANIFEST, openProject, scriptOf } from '../projects/project-folder.js';
 
 export interface TestSuite {
   readonly query: string;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { readText } from '#clients/files';
 import { errorText, isJsonObject, parseInput, TidegateError } from '#core/base';
 
 /**
@@ -81,7 +82,8 @@ export type TestCase = z.output<typeof TestCase>;
 
 export const TestConfig = members({ Script: text, TestCases: z.array(TestCase).min(1, 'Expected at least one case') });
 
-export function parseDocument<Schema extends z.ZodType>(schema: Schema, json: string, file: string): z.output<Schema> {
+export function readDocument<Schema extends z.ZodType>(schema: Schema, file: string): z.output<Schema> {
+  const json = readText(file);
   let value: unknown;
   try {
     value = JSON.parse(json);

@@ -1,9 +1,9 @@
 import path from 'node:path';
 import { readText } from '#clients/files';
 import { groupBy, must } from '#core/base';
-import { FunctionConfig } from './documents.js';
+import { FunctionConfig, readDocument } from './documents.js';
 import { locate } from './paths.js';
-import { readDocument, type Part, type ProjectFolder } from './project-folder.js';
+import type { Part, ProjectFolder } from './project-folder.js';
 
 export interface ProjectFunction {
   readonly name: string;

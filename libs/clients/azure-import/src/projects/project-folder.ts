@@ -1,9 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
-import type { z } from 'zod';
-import { readText } from '#clients/files';
 import { TidegateError } from '#core/base';
-import { Manifest, parseDocument } from './documents.js';
+import { Manifest, readDocument } from './documents.js';
 import { filesIn, locate } from './paths.js';
 
 export const MANIFEST = 'asaproj.json';
@@ -24,9 +22,6 @@ export interface ProjectFolder {
   /** These are listed, but not there. Files that hold keys are often kept out of a repository. */
   readonly absent: readonly string[];
 }
-
-export const readDocument = <Schema extends z.ZodType>(schema: Schema, file: string): z.output<Schema> =>
-  parseDocument(schema, readText(file), file);
 
 /** Takes the folder itself, or the project file in it, which is `NAME.asaproj` for Visual Studio. */
 export function folderOf(target: string): string | undefined {

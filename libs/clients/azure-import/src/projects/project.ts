@@ -1,11 +1,11 @@
 import path from 'node:path';
 import { readText } from '#clients/files';
 import { TidegateError } from '#core/base';
-import { InputConfig, JobConfig, LocalInput, OutputConfig } from './documents.js';
+import { InputConfig, JobConfig, LocalInput, OutputConfig, readDocument } from './documents.js';
 import { functionsOf, isFunction, type ProjectFunction } from './functions.js';
 import { isSame } from './names.js';
 import { locate } from './paths.js';
-import { folderOf, MANIFEST, openProject, readDocument, scriptOf, type Part } from './project-folder.js';
+import { folderOf, MANIFEST, openProject, scriptOf, type Part } from './project-folder.js';
 
 /** This is all that a project says about its job. */
 export interface Project {

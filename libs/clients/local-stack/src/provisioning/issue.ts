@@ -16,78 +16,66 @@ async function keysOf(pem: string) {
   };
 }
 
-/** It starts a day early, for devices whose clock is behind. */
-const validFor = (days: number, nowMs: number) => ({
-  notBefore: new Date(nowMs - DAY_MS),
-  notAfter: new Date(nowMs + days * DAY_MS),
-});
+interface Request {
+  readonly subject: string | x509.JsonName;
+  readonly key: string;
+  /** Without one, it is self-signed. */
+  readonly authority?: { readonly key: string; readonly certificate: string };
+  readonly extensions: x509.Extension[];
+}
 
-export async function issueAuthority(keyPem: string, days: number, nowMs: number): Promise<string> {
-  const keys = await keysOf(keyPem);
-  const keyId = await x509.SubjectKeyIdentifierExtension.create(keys.publicKey);
-  const certificate = await x509.X509CertificateGenerator.createSelfSigned({
-    // The name follows from the key, so a renewed CA is the same CA, and two hubs' are not.
-    name: `CN=Tidegate CA ${keyId.keyId.slice(0, 8)}`,
-    keys,
+async function issue({ subject, key, authority, extensions }: Request, days: number, nowMs: number): Promise<string> {
+  const certificate = await x509.X509CertificateGenerator.create({
+    subject,
+    issuer: authority ? new x509.X509Certificate(authority.certificate).subjectName : subject,
+    publicKey: (await keysOf(key)).publicKey,
+    signingKey: (await keysOf(authority?.key ?? key)).privateKey,
     signingAlgorithm: ALGORITHM,
-    ...validFor(days, nowMs),
-    extensions: [
-      new x509.BasicConstraintsExtension(true, 0, true),
-      new x509.KeyUsagesExtension(x509.KeyUsageFlags.keyCertSign | x509.KeyUsageFlags.cRLSign, true),
-      keyId,
-    ],
+    // It starts a day early, for devices whose clock is behind.
+    notBefore: new Date(nowMs - DAY_MS),
+    notAfter: new Date(nowMs + days * DAY_MS),
+    extensions,
   });
   return `${certificate.toString('pem')}\n`;
+}
+
+const endEntity = (usages: x509.KeyUsageFlags, purpose: x509.ExtendedKeyUsage) => [
+  new x509.BasicConstraintsExtension(false, undefined, true),
+  new x509.KeyUsagesExtension(usages, true),
+  new x509.ExtendedKeyUsageExtension([purpose]),
+];
+
+export async function issueAuthority(key: string, days: number, nowMs: number): Promise<string> {
+  const keyId = await x509.SubjectKeyIdentifierExtension.create((await keysOf(key)).publicKey);
+  const usages = new x509.KeyUsagesExtension(x509.KeyUsageFlags.keyCertSign | x509.KeyUsageFlags.cRLSign, true);
+  const extensions = [new x509.BasicConstraintsExtension(true, 0, true), usages, keyId];
+  // The name follows from the key, so a renewed CA is the same CA, and two hubs' are not.
+  return issue({ subject: `CN=Tidegate CA ${keyId.keyId.slice(0, 8)}`, key, extensions }, days, nowMs);
 }
 
 /** It is self-signed, so the hub knows it by its thumbprint alone. */
-export async function issueDevice(keyPem: string, clientId: string, days: number, nowMs: number): Promise<string> {
-  const certificate = await x509.X509CertificateGenerator.createSelfSigned({
-    name: [{ CN: [clientId.slice(0, 64)] }],
-    keys: await keysOf(keyPem),
-    signingAlgorithm: ALGORITHM,
-    ...validFor(days, nowMs),
-    extensions: [
-      new x509.BasicConstraintsExtension(false, undefined, true),
-      new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
-      new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.clientAuth]),
-    ],
-  });
-  return `${certificate.toString('pem')}\n`;
-}
-
-interface ServerRequest {
-  readonly authority: { readonly key: string; readonly certificate: string };
-  readonly key: string;
-  readonly hosts: readonly string[];
+export function issueDevice(key: string, clientId: string, days: number, nowMs: number): Promise<string> {
+  const extensions = endEntity(x509.KeyUsageFlags.digitalSignature, x509.ExtendedKeyUsage.clientAuth);
+  return issue({ subject: [{ CN: [clientId.slice(0, 64)] }], key, extensions }, days, nowMs);
 }
 
 export async function issueServer(
-  { authority, key, hosts }: ServerRequest,
+  { authority, key, hosts }: Required<Pick<Request, 'authority' | 'key'>> & { readonly hosts: readonly string[] },
   days: number,
   nowMs: number,
 ): Promise<string> {
-  const [signer, { publicKey }] = await Promise.all([keysOf(authority.key), keysOf(key)]);
   // Older TLS libraries in firmware compare an address with the DNS names only.
   const names = hosts.flatMap((value): x509.JsonGeneralName[] => [
     ...(isIP(value) === 6 ? [] : [{ type: 'dns', value } as const]),
     ...(isIP(value) ? [{ type: 'ip', value } as const] : []),
   ]);
-  const certificate = await x509.X509CertificateGenerator.create({
-    subject: [{ CN: [must(hosts[0], 'a hub has a name').slice(0, 64)] }],
-    issuer: new x509.X509Certificate(authority.certificate).subjectName,
-    publicKey,
-    signingKey: signer.privateKey,
-    signingAlgorithm: ALGORITHM,
-    ...validFor(days, nowMs),
-    extensions: [
-      new x509.BasicConstraintsExtension(false, undefined, true),
-      new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature | x509.KeyUsageFlags.keyEncipherment, true),
-      new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.serverAuth]),
-      new x509.SubjectAlternativeNameExtension(names),
-      await x509.SubjectKeyIdentifierExtension.create(publicKey),
-      await x509.AuthorityKeyIdentifierExtension.create(signer.publicKey),
-    ],
-  });
-  return `${certificate.toString('pem')}\n`;
+  const usages = x509.KeyUsageFlags.digitalSignature | x509.KeyUsageFlags.keyEncipherment;
+  const extensions = [
+    ...endEntity(usages, x509.ExtendedKeyUsage.serverAuth),
+    new x509.SubjectAlternativeNameExtension(names),
+    await x509.SubjectKeyIdentifierExtension.create((await keysOf(key)).publicKey),
+    await x509.AuthorityKeyIdentifierExtension.create((await keysOf(authority.key)).publicKey),
+  ];
+  const subject = [{ CN: [must(hosts[0], 'a hub has a name').slice(0, 64)] }];
+  return issue({ subject, key, authority, extensions }, days, nowMs);
 }

@@ -1,8 +1,9 @@
-import { generateKeyPairSync, randomBytes } from 'node:crypto';
+import { createPrivateKey, randomBytes } from 'node:crypto';
 import path from 'node:path';
 import { newerFormat } from '#core/base';
 import { generateKey, READER_USER } from '#core/credentials';
 import { readOrCreate, type Settings } from '#platform/settings';
+import { newRsaKey } from './certificates.js';
 
 export interface Secrets {
   readonly format: 1;
@@ -23,10 +24,7 @@ export const loadPassword = (folder: string, name: string): string =>
 
 /** The key signs the tokens that the hub's own Kafka takes. There is none with a Kafka of the user's own. */
 export function tokenKeyFor({ kafkaBrokers }: Settings, folder: string): string | undefined {
-  const generate = () =>
-    generateKeyPairSync('rsa', { modulusLength: 2048 })
-      .privateKey.export({ type: 'pkcs8', format: 'der' })
-      .toString('base64');
+  const generate = () => createPrivateKey(newRsaKey()).export({ type: 'pkcs8', format: 'der' }).toString('base64');
   return kafkaBrokers ? undefined : readOrCreate(path.join(folder, 'token.key'), generate);
 }
 

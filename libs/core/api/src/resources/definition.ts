@@ -8,13 +8,12 @@ const Ignored = z.unknown().optional().describe('Ignored, so that what the hub a
 export const DefinitionInput = Definition.extend({ status: Ignored, notes: Ignored, etag: Ignored, usedBy: Ignored });
 export type DefinitionInput = z.output<typeof DefinitionInput>;
 
-export const ChangeOptions = z.strictObject({
+const ChangeOptions = z.strictObject({
   allowLoss: z
     .stringbool()
     .optional()
     .describe('Lets a shorter retention, or removing the data set or a feed, delete data.'),
 });
-export type ChangeOptions = z.output<typeof ChangeOptions>;
 
 export const DefinitionFilter = Definition.pick({ type: true, scope: true, ownerType: true, owner: true }).extend({
   folder: Folder.optional().describe('Its subfolders count too.'),
