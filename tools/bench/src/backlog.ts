@@ -10,7 +10,7 @@ import type { Running, WorkloadHub } from './workload-hub.js';
 import type { Consumer, Workload } from './workloads.js';
 
 /** A run that only warms a contender up reads this share of the events, and is not checked. */
-const WARMING_SHARE = 0.2;
+export const WARMING_SHARE = 0.2;
 
 /** A workload on certain events, and what it must give. */
 export class Task {
@@ -19,7 +19,7 @@ export class Task {
 
   constructor(
     readonly workload: Workload,
-    readonly readings: Readings,
+    readonly readings: Pick<Readings, 'count' | 'byDevice'>,
     readonly input = TELEMETRY,
   ) {
     const messages = new Set<string>();

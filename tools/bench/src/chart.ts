@@ -1,10 +1,11 @@
 import { must } from '#core/base';
-import { margin, measuredText, outcomesOf, targetText, type Report } from './report.js';
+import type { Outcome } from './measure.js';
+import { margin, measuredText, targetText } from './report.js';
 
-const WIDTH = 760;
+const WIDTH = 800;
 const ROW = 24;
 const TOP = 36;
-const BARS_AT = 280;
+const BARS_AT = 320;
 const TARGET_LENGTH = 130;
 const LONGEST_MARGIN = 2.2;
 
@@ -18,8 +19,8 @@ const STYLE = `
   }`;
 
 /** A bar for each target, which passes the line if the target is met. */
-export function chartOf(report: Report): string {
-  const outcomes = outcomesOf(report).filter(({ target }) => target);
+export function chartOf(all: readonly Outcome[]): string {
+  const outcomes = all.filter(({ target }) => target);
   const height = TOP + outcomes.length * ROW + 12;
   const lineAt = BARS_AT + TARGET_LENGTH;
   const rows = outcomes.map((outcome, index) => {

@@ -14,13 +14,15 @@ import { measureRegistry } from './registry-path.js';
 import { reportText, type Report } from './report.js';
 import { measureDefinitions, measureReading, measureRows } from './rows-path.js';
 import { measureSdk } from './sdk-path.js';
-import { EVERYDAY, WORKLOADS } from './workloads.js';
+import { STATE_PATH } from './state-path.js';
 import { fail, onHub, type Suite } from './suite.js';
+import { EVERYDAY, WORKLOADS } from './workloads.js';
 
 const TABLE = [
   // Kafka's JVM takes minutes to warm up, so these share it.
   onHub({ ...MQTT_PATHS, rows: measureRows, command: measureCommand }),
   BACKLOG_PATHS,
+  STATE_PATH,
   onHub({ idle: measureIdle }),
 ];
 const SUITES = [
@@ -48,9 +50,10 @@ const flags = new Command('npm run bench --')
       .choices([...Object.keys(GROUPS), ...pathsOf(SUITES)])
       .default(pathsOf(TABLE), 'most paths that have a target'),
   )
-  .option('--runs <count>', 'of each contender, after one that warms it up', count, 3)
+  .option('--runs <count>', 'of each contender, after it has warmed up', count, 3)
   .option('--scale <times>', "multiplies each path's keys, devices, rows, jobs or definitions", count, 1)
   .option('--events <count>', "in a run, or the devices of `devices`, in place of the path's own number", count)
+  .option('--state-mb <size>', 'of each query of `state`', count, 2000)
   .option('--no-peers', 'measures Tidegate alone')
   .option('--keep <folder>', "keeps the workloads' input there, so that the next time starts at once")
   .option('--json', 'prints the report as JSON')

@@ -7,6 +7,7 @@ export interface Options {
   readonly scale: number;
   /** Each path has its own default. */
   readonly events: number | undefined;
+  readonly stateMb: number;
   readonly hasPeers: boolean;
   /** A folder in which the workloads' hubs and their input outlast the benchmark. */
   readonly keep: string | undefined;

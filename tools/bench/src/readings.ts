@@ -123,7 +123,7 @@ export class Readings {
   }
 
   /** Each device's readings, in order. */
-  *byDevice(): Generator<Reading[]> {
+  *byDevice(): Iterable<Reading[]> {
     for (let pair = 0; pair < this.#pairs; pair++) {
       const own = [];
       for (let index = pair; index < this.count; index += this.#pairs) own.push(this.at(index));

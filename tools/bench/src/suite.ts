@@ -17,7 +17,7 @@ export function fail(error: unknown): void {
 }
 
 export function suite<Shared>(
-  open: (options: Options) => Promise<Shared>,
+  open: (options: Options, chosen: readonly string[]) => Promise<Shared>,
   close: (shared: Shared) => Promise<unknown>,
   paths: Paths<Shared>,
 ): Suite {
@@ -25,7 +25,7 @@ export function suite<Shared>(
     paths: Object.keys(paths),
     async run(chosen, options) {
       const findings: Record<string, Finding> = {};
-      const shared = await open(options);
+      const shared = await open(options, chosen);
       for (const path of chosen) {
         console.error(`\n${path}`);
         try {

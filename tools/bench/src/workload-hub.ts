@@ -50,7 +50,7 @@ export class WorkloadHub {
 
   private constructor(
     readonly hub: Hub,
-    public readings: Readings,
+    readonly readings: Readings,
     private readonly isKept: boolean,
   ) {
     this.log = new EventLog(hub.kafka.options, console);
@@ -64,7 +64,10 @@ export class WorkloadHub {
   /** Does nothing if the stream is there from an earlier time. */
   async fill(stream = TELEMETRY, source: Source = this.readings): Promise<void> {
     if ((await this.hub.request('GET', `/api/streams/${stream}`)).status === 404) await this.addStream(stream);
-    if ((await this.countOf(stream)) > 0) return;
+    const messages = await this.countOf(stream);
+    // Arrays make the messages up to 2% fewer than the events.
+    if (messages >= source.count * 0.98) return;
+    assert.equal(messages, 0, `${stream} was left half full. Delete ${this.hub.data}.`);
     console.error(`Writing ${source.count} events to ${stream}`);
     if (stream === TELEMETRY) await addDevices(this.hub, this.readings.devices);
     const startMs = performance.now();

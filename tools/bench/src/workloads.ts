@@ -29,7 +29,7 @@ export interface Workload {
   /** Of one device. */
   rowsOf(readings: readonly Reading[]): Row[];
   /** For a message that is not itself a row. */
-  unpack?(message: Row): Row[];
+  readonly unpack?: (message: Row) => Row[];
   /** For a message that holds several rows. Those with one value here share a message. */
   messageOf?(row: Row): string;
 }
