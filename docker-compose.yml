@@ -25,7 +25,6 @@ x-settings: &settings
   TIDEGATE_TLS_DIR: /tidegate/tls
   TIDEGATE_PROCESSORS_DIR: /processors
   # What fits the aggregator's memory limit.
-  TIDEGATE_MAX_JOB_STATE_BYTES: ${TIDEGATE_MAX_JOB_STATE_BYTES:-33554432}
   TIDEGATE_MAX_REFERENCE_BYTES: ${TIDEGATE_MAX_REFERENCE_BYTES:-33554432}
 
 x-tidegate: &tidegate
@@ -191,7 +190,7 @@ services:
   aggregator:
     <<: *service
     command: [tidegate-service, aggregator]
-    mem_limit: ${AGGREGATOR_MEMORY:-384m}
+    mem_limit: ${AGGREGATOR_MEMORY:-512m}
     volumes:
       - workers-config:/run/tidegate:ro
 

@@ -39,10 +39,11 @@ const TESTS = ['**/*.spec.ts', 'libs/*/*/src/testing/**', 'tools/e2e/**/*.ts'];
 const HOT_LOOPS = [
   'libs/core/events/src/{bytes,event-list,headers}.ts',
   'libs/core/scanner/src/*.ts',
-  'libs/languages/stream-sql/src/{columns/*,run/{bulk,row,shortcut},values/{json-layout,json-reader,short-texts}}.ts',
-  'libs/languages/stream-sql/src/**/{agenda,clock-samples,statistics,tally,tallying}.ts',
+  'libs/languages/stream-sql/src/{aggregates,operators,rows,state,windows}/*.ts',
+  'libs/languages/stream-sql/src/{files/input-file,plan/operators,run/timelines,time/sender-clocks,values/json-reader}.ts',
+  'libs/languages/stream-sql/src/**/statistics.ts',
   'libs/processing/routes/src/{json-paths,message,shared-read}.ts',
-  'libs/processing/jobs/src/running/record-block.ts',
+  'libs/processing/jobs/src/messages.ts',
   'libs/processing/processors/src/{built-in/average/{field-reader,window},sandbox/packed-records}.ts',
 ];
 const ONE_DECLARATION = {

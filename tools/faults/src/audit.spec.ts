@@ -61,7 +61,7 @@ test.each([
   ['state from another order', ofDevice(({ tally }) => tally.digest++), ['state']],
   ['no state', ofDevice((device) => (device.tally = undefined)), ['state']],
   ['a missing window', setWindows([1000, 2, 2]), ['window']],
-  ['a window that two phases miss', ofDevice(({ sharedWindows }) => sharedWindows.pop()), ['window']],
+  ['a window that the job of one task misses', ofDevice(({ sharedWindows }) => sharedWindows.pop()), ['window']],
   ['a window sent twice', setWindows([1000, 2, 2], [1000, 2, 2], [2000, 2, 4]), ['window']],
   ['a window sent in two parts', setWindows([1000, 1, 0], [1000, 1, 2], [2000, 2, 4]), ['window']],
   ['a wrong sum', setWindows([1000, 2, 3], [2000, 2, 4]), ['window']],

@@ -28,7 +28,7 @@ export interface DeviceEvidence {
   /** The processor's state. */
   readonly tally: Tally | undefined;
   readonly windows: readonly WindowRow[];
-  /** The same from the job that groups in two phases. */
+  /** The same from the job that runs as one task. */
   readonly sharedWindows: readonly WindowRow[];
   /** In the order of the queue. */
   readonly queued: readonly { readonly body: string; readonly isFromApi: boolean }[];
@@ -76,8 +76,6 @@ export interface Evidence extends Course {
     readonly processed: number;
     readonly inGaps: number;
   };
-  /** How many events that job has read in two phases. */
-  readonly sharedEvents: number;
   readonly deadLetters: readonly string[];
   /** Services that ended though nobody had asked them to. */
   readonly crashes: readonly string[];

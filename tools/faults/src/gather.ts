@@ -40,10 +40,6 @@ export async function gather(cluster: Cluster, load: Load, course: Course): Prom
       inGaps: gaps.reduce((sum, events) => sum + events, 0),
     },
     deadLetters: await column('SELECT reason AS value FROM dead_letters'),
-    sharedEvents: must(
-      (await stateOf<{ sharedEvents: number }>(postgres, 'shared')).get('status'),
-      'the job has saved its status',
-    ).sharedEvents,
     crashes: cluster.crashes,
     ...course,
   };

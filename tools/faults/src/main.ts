@@ -66,7 +66,6 @@ console.table({
   'events unknown': count('unknown'),
   'replies lost': repliesLost,
   windows: devices.flatMap(({ windows }) => windows).length,
-  'events grouped in two phases': evidence.sharedEvents,
   commands: devices.flatMap(({ queued }) => queued).length,
   ...(times.length > 0 && {
     'median recovery': seconds(itemAt(times, times.length >> 1)),

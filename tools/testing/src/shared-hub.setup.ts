@@ -41,7 +41,7 @@ export default async function setup(project: TestProject): Promise<() => Promise
       TIDEGATE_PROCESSOR_HEAP_MB: '64',
       TIDEGATE_MAX_JOB_STATE_BYTES: '4000000',
       TIDEGATE_MAX_REFERENCE_BYTES: '1000000',
-      TIDEGATE_JOB_PORTION_EVENTS: '200',
+      TIDEGATE_JOB_MEMORY_MB: '1',
       TIDEGATE_WEBHOOK_ALLOW: '127.0.0.2',
       NODE_EXTRA_CA_CERTS: trusted,
     },

@@ -33,7 +33,6 @@ export function describeJob({ name, query, inputs, outputs, policy = 'exact', pl
       Lag: status.lag,
       Watermark: status.watermark,
       'State size': plural(status.stateBytes, 'byte'),
-      ...(status.sharedEvents && { Shared: plural(status.sharedEvents, 'event') }),
       'Dead letters': status.deadLetters,
       ...(status.expiredDeadLetters > 0 && { 'Expired dead letters': status.expiredDeadLetters }),
       ...(status.expiredWebhookRows > 0 && { 'Expired webhook rows': status.expiredWebhookRows }),

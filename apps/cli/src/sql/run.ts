@@ -1,7 +1,6 @@
-import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 import { eventFile, readingOf, RowFiles, type FileChoices } from '#clients/files';
 import { plural, TidegateError } from '#core/base';
-import { DateTime, given, runOnFiles, toJson, type Failure } from '#languages/stream-sql';
+import { DateTime, given, runOnFiles, type Failure } from '#languages/stream-sql';
 import type { Settings } from '#platform/settings';
 import { progress, remark, sayAside } from '../output.js';
 import { describeCounters, warningsOf } from './describe.js';
@@ -18,23 +17,8 @@ export interface RunOptions extends QueryChoices, FileChoices {
 }
 
 const FAILURES_SHOWN = 100;
-/** V8's limit includes this, though nothing can stay there. */
-const YOUNG_HEAP_BYTES = 48 * 2 ** 20;
-
-/** In a file with no order, rows may wait until its end. */
-function assertRoom(): void {
-  const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
-  if (used < (limit - YOUNG_HEAP_BYTES) * 0.85) return;
-  throw new TidegateError(
-    'query.too_large',
-    `The query holds more rows than fit in ${Math.round(limit / 2 ** 20)} MB.`,
-    'Sort the file by time, or raise that with NODE_OPTIONS=--max-old-space-size=MB.',
-  );
-}
 
 export async function runQuery(query: string, options: RunOptions, settings: Settings): Promise<void> {
-  // V8 would take all rows for long-lived, because the first ones are.
-  setFlagsFromString('--no-allocation-site-pretenuring');
   const plan = planOf(query, options, settings);
   warningsOf(plan).forEach(remark);
   const filesOf = (paths: Record<string, string> = {}) =>
@@ -60,11 +44,13 @@ export async function runQuery(query: string, options: RunOptions, settings: Set
       functions: options.function ?? {},
       policy: policyOf(options),
       reading: readingOf(options, settings, remark),
-      sink: { write: (output, record) => rows.write(output, toJson(record)), fail },
+      sink: {
+        write: (output, results) => results.forEach((row) => rows.write(output, results.json(row).toText())),
+        fail,
+      },
       isFull: () => rows.isFull,
       async flush(events) {
         progress('Reading', events, 'events');
-        assertRoom();
         await rows.flush();
       },
     });

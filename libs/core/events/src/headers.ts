@@ -54,7 +54,7 @@ function valueAt(encoded: Buffer, at: number): string | null {
 }
 
 /** Gives the place of the length of a header's value, or -1. */
-function headerValueAt(encoded: Buffer, name: Buffer, from: number): number {
+export function headerValueAt(encoded: Buffer, name: Buffer, from: number): number {
   let at = afterVarint(encoded, from);
   for (let left = varintAt(encoded, from); left > 0; left--) {
     // Nearly every length fits one byte.

@@ -1,5 +1,5 @@
 export { HUB_EVENTS, isBuiltIn, onlyWriterOf, OpenStream, TELEMETRY } from './built-in-streams.js';
-export { ByteReader, ByteWriter, int64At, varintSize } from './bytes.js';
+export { afterVarint, ByteReader, ByteWriter, int64At, varintAt, varintSize } from './bytes.js';
 export { faultsOf, orderingKey, STRUCTURED_TYPE, type CloudEvent } from './cloud-events/attributes.js';
 export { fromAttributes, fromBinaryMode } from './cloud-events/binary-mode.js';
 export { isJsonType, mediaTypeOf } from './cloud-events/media-type.js';
@@ -25,6 +25,7 @@ export {
   copyOf,
   correlationIdOf,
   deviceHeaders,
+  deviceIdAt,
   deviceIdOf,
   generationIdOf,
   headerFinder,

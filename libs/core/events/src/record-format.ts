@@ -8,6 +8,7 @@ import {
   findHeader,
   findHeaderInAnyCase,
   findWholeNumber,
+  headerValueAt,
   type Header,
 } from './headers.js';
 import type { LogRecord, NewRecord } from './record.js';
@@ -213,6 +214,11 @@ export function unknownFormatOf(record: NewRecord): string | undefined {
 }
 
 export const deviceIdOf = headerFinder(DEVICE_ID);
+
+const DEVICE_ID_BYTES = Buffer.from(DEVICE_ID);
+
+/** Gives the place of the length of the device's id among the headers at `from`, or -1. */
+export const deviceIdAt = (bytes: Buffer, from: number): number => headerValueAt(bytes, DEVICE_ID_BYTES, from);
 
 export const moduleIdOf = headerFinder(MODULE_ID);
 export const generationIdOf = headerFinder(GENERATION_ID);

@@ -5,4 +5,4 @@ export { isNoReading } from './no-reading.js';
 export { jsonText, parseEvent, parseExactEvent, parseExactJson, parseJson, splitJson, strictJson } from './parse.js';
 export { Scanner } from './scanner.js';
 export { textAt } from './short-texts.js';
-export { areSame, copyBytes, hashOf } from './words.js';
+export { areSame, copyBytes, hashOf, isPlainText } from './words.js';

@@ -3,7 +3,7 @@ import { Cells, Kind } from './cells.js';
 import { JsonFault, JsonSyntax } from './json-syntax.js';
 import { afterMark, beforePadding } from './padding.js';
 import { Wanted } from './wanted.js';
-import { skipPlainText } from './words.js';
+import { lastWordOf, skipPlainText } from './words.js';
 
 const QUOTE = 0x22;
 const COMMA = 0x2c;
@@ -133,7 +133,10 @@ export class Scanner<Column extends Cells = Cells> extends JsonSyntax {
     if (code !== OPEN_BRACE && code !== OPEN_BRACKET) return this.single(at, wanted?.cells, row);
     if (depth >= this.options.maxDepth)
       throw new JsonFault(`The event is nested deeper than the limit of ${depth} levels.`);
-    const end = code === OPEN_BRACE ? this.#record(at, depth + 1, wanted, row) : this.#array(at, depth + 1, false);
+    const end =
+      code === OPEN_BRACE
+        ? this.#record(at, depth + 1, wanted?.members.length ? wanted : undefined, row)
+        : this.#array(at, depth + 1, false);
     if (wanted) {
       wanted.cells.setBytes(row, code === OPEN_BRACE ? Kind.record : Kind.array, source, at, end);
       wanted.cells.numbers[row] = blemishes === this.blemishes ? 1 : 0;
@@ -160,8 +163,18 @@ export class Scanner<Column extends Cells = Cells> extends JsonSyntax {
       if (at >= end) throw this.unexpected(at);
 
       let valueEnd = 0;
-      if (wanted && isPlain) valueEnd = this.#member(at, depth, wanted, row, nameStart, nameEnd - nameStart);
-      else if (wanted) valueEnd = this.#oddMember(at, depth, wanted, row);
+      if (wanted && isPlain) {
+        const length = nameEnd - nameStart;
+        const lastWord = lastWordOf(view, nameStart, length);
+        for (let member = wanted.candidate(lastWord, length); member; member = member.next) {
+          const isMissing = member.cells.kinds[row] === 0;
+          if (member.isAt(view, nameStart, length, lastWord)) {
+            if (!isMissing) member.forget(row);
+          } else if (!isMissing || !this.options.ignoresCase || !member.isInAnyCaseAt(buffer, nameStart, length))
+            continue;
+          valueEnd = this.#value(at, depth, member, row);
+        }
+      } else if (wanted) valueEnd = this.#oddMember(at, depth, wanted, row);
       at = valueEnd || this.#value(at, depth, undefined, row);
 
       if (buffer[at] === COMMA) continue;
@@ -171,22 +184,7 @@ export class Scanner<Column extends Cells = Cells> extends JsonSyntax {
     }
   }
 
-  /** Reads the value for each path that its name fits. Gives 0 if there is none. */
-  #member(at: number, depth: number, parent: Wanted, row: number, nameStart: number, nameLength: number): number {
-    const members = parent.membersOfLength(nameLength);
-    let end = 0;
-    for (let index = 0; index < members.length; index++) {
-      const member = members[index]!;
-      const isMissing = member.cells.kinds[row] === Kind.missing;
-      if (member.isAt(this.source, nameStart)) {
-        if (!isMissing) member.forget(row);
-      } else if (!isMissing || !this.options.ignoresCase || !member.isInAnyCaseAt(this.source, nameStart)) continue;
-      end = this.#value(at, depth, member, row);
-    }
-    return end;
-  }
-
-  /** Does the same for a name with escapes or letters beyond ASCII. */
+  /** Reads the value of a name with escapes or letters beyond ASCII, for each path that it fits. Gives 0 if none does. */
   #oddMember(at: number, depth: number, parent: Wanted, row: number): number {
     const name = this.#oddName.textAt(0);
     let end = 0;

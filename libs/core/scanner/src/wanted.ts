@@ -1,16 +1,23 @@
 import { Bytes } from './bytes.js';
 import type { Cells } from './cells.js';
-import { areSame } from './words.js';
+import { areSame, lastWordOf, WORD } from './words.js';
 
-const NONE: readonly never[] = [];
+const SLOTS = 128;
+
+/** It is the same for a name in any letter case. */
+const slotOf = (lastWord: number, length: number) => Math.imul((lastWord | 0x2020_2020) + length, 0x9e37_79b1) >>> 25;
 
 /** This is a path whose values the scanner notes, with the paths that lead on from it. */
 export class Wanted<Column extends Cells = Cells> {
   readonly members: Wanted<Column>[] = [];
-  /** These are listed by the length of their names in bytes. Most names that nobody wants end there. */
-  readonly #byLength: (readonly Wanted<Column>[])[] = [];
+  /** This is the next of its parent's members that has the same slot. */
+  next: Wanted<Column> | undefined;
+  /** Most names that nobody wants end at an empty slot. */
+  #slots: (Wanted<Column> | undefined)[] = [];
   readonly #written: Bytes;
   readonly #folded: Buffer;
+  readonly #length: number;
+  readonly #lastWord: number;
 
   constructor(
     readonly name: string,
@@ -18,28 +25,32 @@ export class Wanted<Column extends Cells = Cells> {
   ) {
     this.#written = new Bytes(Buffer.from(name));
     this.#folded = Buffer.from(name.toLowerCase());
+    this.#length = this.#written.buffer.length;
+    this.#lastWord = lastWordOf(this.#written.view, 0, this.#length);
   }
 
   add(member: Wanted<Column>): void {
-    const { length } = member.#written.buffer;
-    this.members.push(member);
-    while (this.#byLength.length <= length) this.#byLength.push(NONE);
-    this.#byLength[length] = [...this.membersOfLength(length), member];
+    const slot = slotOf(member.#lastWord, member.#length);
+    if (this.members.push(member) === 1) this.#slots = Array.from({ length: SLOTS }, () => undefined);
+    member.next = this.#slots[slot];
+    this.#slots[slot] = member;
   }
 
-  membersOfLength(length: number): readonly Wanted<Column>[] {
-    return length < this.#byLength.length ? this.#byLength[length]! : NONE;
+  /** Gives the first member that a name may be. It must have members. */
+  candidate(lastWord: number, length: number): Wanted<Column> | undefined {
+    return this.#slots[slotOf(lastWord, length)];
   }
 
-  /** The name at `start` is as long as its own. */
-  isAt({ view }: Bytes, start: number): boolean {
-    return areSame(view, start, this.#written.view, 0, this.#written.buffer.length);
+  isAt(view: DataView, start: number, length: number, lastWord: number): boolean {
+    if (length !== this.#length || lastWord !== this.#lastWord) return false;
+    return length <= WORD || areSame(view, start, this.#written.view, 0, length - WORD);
   }
 
   /** Does the same for an ASCII name in any letter case. */
-  isInAnyCaseAt({ buffer }: Bytes, start: number): boolean {
+  isInAnyCaseAt(buffer: Buffer, start: number, length: number): boolean {
     const folded = this.#folded;
-    for (let at = 0; at < folded.length; at++) {
+    if (length !== folded.length) return false;
+    for (let at = 0; at < length; at++) {
       const code = buffer[start + at]!;
       if ((code >= 0x41 && code <= 0x5a ? code | 0x20 : code) !== folded[at]) return false;
     }

@@ -7,9 +7,9 @@ const mapped = (object, map) => Object.fromEntries(Object.entries(object).map(([
 const CASES = readdirSync(new URL('../cases', import.meta.url)).filter((name) => name.endsWith('.json'));
 
 describe.each([
-  ['unbroken', false],
-  ['restored after every event', true],
-])('%s', (_, restores) => {
+  ['in batches', { batches: true }],
+  ['restored after every event', { restores: true }],
+])('%s', (_, way) => {
   test.each(CASES)('%s', async (name) => {
     const text = read(`../cases/${name}`);
     const {
@@ -21,7 +21,7 @@ describe.each([
     } = JSON.parse(text);
     // JSON.parse would turn 2.0 into 2.
     const tables = (member) => Object.fromEntries(recordOf(text).get(member) ?? []);
-    const options = { functions, reference: tables('reference'), policy: { name: policy, ...tolerances }, restores };
+    const options = { functions, reference: tables('reference'), policy: { name: policy, ...tolerances }, ...way };
     const { outputs, failures } = await run(query, tables('inputs'), options);
     expect(mapped(outputs, multiset)).toEqual(mapped(expected, multiset));
     expect(failures.map(({ reason }) => reason)).toEqual(excluded);
@@ -40,7 +40,7 @@ describe.each([
   test.each(examples.map(([, query, rows]) => [query.replace(/\s+/g, ' ').slice(0, 70), query, rows]))(
     'the manual: %s',
     async (_, query, rows) => {
-      const { outputs, failures } = await run(query, files, { reference: files, functions, restores });
+      const { outputs, failures } = await run(query, files, { reference: files, functions, ...way });
       expect(multiset(Object.values(outputs).flat())).toEqual(multiset(lines(rows).map((row) => JSON.parse(row))));
       expect(failures).toEqual([]);
     },

@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { range } from '#testing';
 import { at, run, Trial } from './testing/run.js';
@@ -211,6 +212,19 @@ test('an analytic function sees the rows before a join, unless it reads the othe
   expect(rows).toMatchObject([{ events: 2, pairs: 1, top: [{ value: { name: 'two' } }] }]);
 });
 
+test('a number is written as JavaScript writes it, and a float with its point', () =>
+  fc.assert(
+    fc.asyncProperty(fc.array(fc.tuple(fc.integer(), fc.nat(6))), async (parts) => {
+      const numbers = parts.map(([digits, places]) => digits / 10 ** places);
+      const { texts } = await run(
+        'SELECT CAST(n AS float) AS n FROM feed',
+        numbers.map((n) => ({ n })),
+        { batches: true },
+      );
+      expect(texts).toEqual(numbers.map((n) => `{"n":${Number.isInteger(n) ? n.toFixed(1) : n}}`));
+    }),
+  ));
+
 test('CREATE TABLE converts reference data, all of it or none', async () => {
   const query = 'CREATE TABLE limits (Most bigint) SELECT l.most FROM feed f JOIN limits l ON f.a > l.most';
   const rowsWith = async (most) => (await run(query, [{ a: '10' }], { reference: { limits: [{ most }, {}] } })).rows;
@@ -267,6 +281,15 @@ test('planted spikes and shifts are flagged for their own key', async () => {
 });
 
 describe('a bad value', () => {
+  test.each(['nan', '"NaN"', '-inf', '"ovf"'])('%s in place of a number costs only that reading', async (word) => {
+    const query = `SELECT Hall, Shed + 1 AS sum, CAST(Shed AS float) AS shed INTO each FROM feed WHERE Hall > 0 OR Shed > 0
+                   SELECT AVG(Shed) AS mean, MAX(Shed) AS most, SUM(Hall) AS hall INTO sums FROM feed GROUP BY Tumbling(day, 1)`;
+    const { outputs, failures } = await run(query, [`{"Hall":17.5,"Shed":${word}}`, '{"Hall":0,"Shed":4}']);
+    expect(failures).toEqual([]);
+    expect(outputs.each[0]).toEqual({ Hall: 17.5, sum: null, shed: null });
+    expect(outputs.sums).toEqual([{ mean: 4, most: 4, hall: 17.5 }]);
+  });
+
   test('costs its own event in its own branch, and each step counts what it did', async () => {
     const query = `WITH hot AS (SELECT a FROM feed TIMESTAMP BY ts WHERE k = 1)
                    SELECT SUM(a) AS s, COUNT(*) AS n INTO sums FROM hot GROUP BY Tumbling(day, 1) SELECT a INTO copies FROM hot`;
@@ -339,18 +362,19 @@ describe('state', () => {
       for (const n of range(600).map((n) => 10_000 + round * 600 + n))
         trial.push('feed', { k: n, n }, { arrival: n / 10 });
       trial.save();
-      return [...trial.state.values()].join('').length;
+      return Buffer.concat([...trial.saved.values()]).length;
     });
     expect(Math.max(...sizes)).toBeLessThan(2.5 * sizes[0]);
-    expect(trial.engine.state.size).toBeCloseTo(sizes.at(-1), -3);
+    expect(trial.state.savedBytes).toBeCloseTo(sizes.at(-1), -3);
   });
 
   test.each(QUERIES)('a checkpoint writes only what changed: %s', async (query) => {
     const trial = await Trial.of(query, { partitions: 1 });
     for (const n of range(3000)) trial.push('feed', { k: n % 1000, n }, { arrival: 1 + n / 2000 });
     trial.advance(2.6);
-    const whole = trial.save().length;
+    const written = () => Buffer.concat(trial.save().flatMap(([, value]) => value ?? [])).length;
+    const whole = written();
     trial.push('feed', { k: 5, n: 0 }, { arrival: 2.6 });
-    expect([whole > 30, trial.save().length]).toEqual([true, 2]);
+    expect(written()).toBeLessThan(whole / 20);
   });
 });

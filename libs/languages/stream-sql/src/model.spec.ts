@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { at, multiset, run, Trial } from './testing/run.js';
 
 const small = (min, max) => fc.integer({ min, max });
@@ -18,10 +18,12 @@ const events = fc
   .map((all) =>
     all.sort((a, b) => a.t + a.delay - b.t - b.delay).map((event, n) => ({ ...event, n, ts: at(event.t) })),
   );
-const mode = fc.record({ isLive: fc.boolean(), restores: fc.boolean() });
+const mode = fc.record({ isLive: fc.boolean(), restores: fc.boolean(), batches: fc.boolean(), hasOver: fc.boolean() });
 
-async function rowsOf(query, all, { isLive, restores }, inputOf = () => 'feed') {
-  const trial = await Trial.of(query, { restores, partitions: isLive ? 1 : undefined });
+async function rowsOf(query, all, { isLive, hasOver, ...way }, inputOf = () => 'feed') {
+  // A query that keeps the keys apart then has a timeline for each.
+  const text = hasOver ? query.replaceAll('TIMESTAMP BY ts', 'TIMESTAMP BY ts OVER k') : query;
+  const trial = await Trial.of(text, { ...way, partitions: isLive ? 1 : undefined });
   for (const event of all) trial.push(inputOf(event), event, { arrival: event.t + event.delay, sender: event.k });
   if (isLive) trial.advance(1000);
   else trial.finish();
@@ -245,7 +247,23 @@ test('a restored run adds floats to the same last digit, and sends rows in the s
   fc.assert(
     fc.asyncProperty(events, windows, async (all, window) => {
       const query = `SELECT k, SUM(v / 7.0 + n * 1e-9) AS s, STDEV(n / 3.0) AS d FROM feed TIMESTAMP BY ts GROUP BY k, ${window.sql}`;
-      expect((await run(query, all, { restores: true })).rows).toEqual((await run(query, all)).rows);
+      expect((await run(query, all, { restores: true })).rows).toEqual((await run(query, all, { batches: true })).rows);
     }),
     { numRuns: 200 },
   ));
+
+test('rows whose ways part and meet again keep the order of their events, however they are batched', async () => {
+  const query = 'SELECT n FROM feed WHERE n % 2 = 0 SELECT -n AS n FROM feed WHERE n % 3 = 0';
+  const { rows } = await run(query, [{ n: 2 }, { n: 3 }, { n: 4 }, { n: 6 }], { batches: true });
+  expect(rows.map(({ n }) => n)).toEqual([2, -3, 4, 6, -6]);
+});
+
+test('a long run of a repeated variable tries its conditions no more often for each row than a short one', async () => {
+  const query = `SELECT * FROM feed MATCH_RECOGNIZE (LIMIT DURATION(day, 1) MEASURES First(A.n) AS first, Max(A.n) AS most
+                 AFTER MATCH SKIP TO NEXT ROW PATTERN (A+ B) DEFINE A AS udf.tried(A.n) >= 0, B AS B.n < 0) AS m`;
+  const trial = await Trial.of(query, { functions: { tried: 'function main(n) { return n; }' }, pages: 100 });
+  const calls = vi.spyOn(trial.functions, 'call');
+  for (let n = 0; n <= 200; n++) trial.push('feed', { n: n < 200 ? n : -1 });
+  expect(trial.finish().rows).toEqual(Array.from({ length: 200 }, (_, first) => ({ first, most: 199 })));
+  expect(calls.mock.calls.length).toBeLessThan(3 * 200);
+});

@@ -99,9 +99,9 @@ export const SettingsSchema = z.object({
 
   maxSqlBytes: whole(KB, 4 * MB).default(256 * KB),
   maxSqlDepth: whole(10, 300).default(200),
-  maxJobStateBytes: whole(64 * KB, 4096 * MB).default(128 * MB),
+  maxJobStateBytes: whole(64 * KB, 32_768 * MB).default(8192 * MB),
   maxReferenceBytes: whole(64 * KB, 4096 * MB).default(128 * MB),
-  jobPortionEvents: whole(10, 1_000_000).default(200_000),
+  jobMemoryMb: whole(1, 2000).default(192),
   webhookAllow: list(hostName.or(z.cidrv4()).or(z.cidrv6())).default([]),
 
   deadLetterDays: whole(1, 3650).default(30),

@@ -11,9 +11,9 @@ export interface TaskStatus {
   readonly dueMs?: number | null;
   /** By output, the time of the last row that time's passing has sent, in microseconds. */
   readonly lastRows?: readonly (readonly [output: string, time: number])[];
+  /** Where each sender has its own timeline, this is the arrival time that it has come to. */
+  readonly clockMs?: number | undefined;
   readonly stateBytes: number;
-  /** Those that were read in two phases. */
-  readonly sharedEvents?: number;
   readonly lastError: { readonly step: string; readonly reason: string; readonly arrivalMs: number } | null;
   readonly lateSenders: readonly LateSender[];
 }
@@ -43,10 +43,10 @@ export class Troubles {
   }
 
   /** `needed` is the tolerance that would have kept a late event, in microseconds. */
-  note({ step, reason, cause, isLate }: Failure, needed: number): void {
+  note({ step, reason, cause, isLate, sender: name }: Failure, needed: number): void {
     this.#lastError = { step, reason: plainText(reason, 2000), arrivalMs: arrivalOf(cause) };
     if (!isLate) return;
-    const sender = cause.sender === undefined ? null : plainText(cause.sender, 200);
+    const sender = name === undefined ? null : plainText(name, 200);
     const earlier = this.#late.get(sender);
     const late = { sender, events: 1, toleranceSeconds: Math.ceil(needed / 1e6) };
     this.#late.delete(sender);
@@ -74,7 +74,6 @@ export function sumUp(steps: readonly string[], tasks: readonly TaskStatus[]): O
   return {
     steps: steps.map(totalOf),
     stateBytes: tasks.reduce((sum, { stateBytes }) => sum + stateBytes, 0),
-    sharedEvents: tasks.reduce((sum, { sharedEvents = 0 }) => sum + sharedEvents, 0),
     lastError: tasks.flatMap(({ lastError }) => lastError ?? []).sort((a, b) => b.arrivalMs - a.arrivalMs)[0] ?? null,
     lateSenders: [...late.values()].map((alike) => alike.reduce(joined)).sort((a, b) => b.events - a.events),
   };

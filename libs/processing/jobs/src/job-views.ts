@@ -68,7 +68,7 @@ export class JobViews {
   async #view(entity: GroupEntity): Promise<JobView> {
     const { format, outputFromMs, ...terms } = specOf(entity);
     const planned = planOf(terms, this.settings);
-    const plan = explain(planned, terms.policy);
+    const plan = explain(planned);
     const group = await this.groupViews.get(entity.name);
     const tasks = await savedTasks(this.database, entity.id);
     const [halt] = await this.database.rows<{ problem: string }>(

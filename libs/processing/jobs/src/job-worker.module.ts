@@ -4,15 +4,13 @@ import { DeviceEffectsModule } from '#devices/commands';
 import { CheckpointsModule, JOB_KIND, worker } from '#streams/groups';
 import { WebhooksModule } from '#streams/outbox';
 import { StreamsModule } from '#streams/streams';
-import { PortionQueue } from './portions/portion-queue.js';
-import { PortionWorker } from './portions/portion-worker.js';
-import { SharedBacklogs } from './portions/shared-backlogs.js';
+import { JobMemory } from './job-memory.js';
 import { References } from './references.js';
 import { JobDriver } from './running/job-driver.js';
 import { LogEnds } from './running/log-ends.js';
 
 @Module({
   imports: [StreamsModule, CatalogModule, CheckpointsModule, EventEffectsModule, DeviceEffectsModule, WebhooksModule],
-  providers: [JobDriver, LogEnds, SharedBacklogs, PortionQueue, PortionWorker, References, worker(JOB_KIND, JobDriver)],
+  providers: [JobDriver, LogEnds, JobMemory, References, worker(JOB_KIND, JobDriver)],
 })
 export class JobWorkerModule {}

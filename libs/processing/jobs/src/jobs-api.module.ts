@@ -5,6 +5,7 @@ import { GroupsModule } from '#streams/groups';
 import { WebhookGuard } from '#streams/outbox';
 import { StreamsModule } from '#streams/streams';
 import { JobBinder } from './job-binder.js';
+import { JobMemory } from './job-memory.js';
 import { JobViews } from './job-views.js';
 import { Jobs } from './jobs.js';
 import { JobsController } from './jobs.controller.js';
@@ -14,7 +15,7 @@ import { References } from './references.js';
 @Module({
   imports: [ResourcesModule, CatalogModule, GroupsModule, StreamsModule],
   controllers: [JobsController],
-  providers: [Jobs, JobBinder, JobViews, JobPreviews, References, WebhookGuard],
+  providers: [JobMemory, Jobs, JobBinder, JobViews, JobPreviews, References, WebhookGuard],
   exports: [Jobs, JobViews, JobBinder],
 })
 export class JobsApiModule {}

@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Counters, Preview } from '#core/api';
 import { groupBy, lastOf, parseExact, plainText } from '#core/base';
-import { explain, JobHalt, toJson, type Plan, type Sink } from '#languages/stream-sql';
+import { explain, JobHalt, type Plan, type Sink } from '#languages/stream-sql';
 
 const LIMITS = { rows: 1000, outputLength: 8 * 1024 * 1024, failures: 100, ms: 10_000 };
 const SLICE_MS = 10;
@@ -15,12 +15,13 @@ export class PreviewSink implements Sink {
   readonly #deadlineMs = performance.now() + LIMITS.ms;
   #sliceEndMs = 0;
 
-  readonly write: Sink['write'] = (output, record) => {
-    this.isCut ||= this.rows.length === LIMITS.rows || this.#length > LIMITS.outputLength;
-    if (this.isCut) return;
-    this.rows.push({ output, json: toJson(record) });
-    this.#length += lastOf(this.rows).json.length;
-  };
+  readonly write: Sink['write'] = (output, results) =>
+    results.forEach((row) => {
+      this.isCut ||= this.rows.length === LIMITS.rows || this.#length > LIMITS.outputLength;
+      if (this.isCut) return;
+      this.rows.push({ output, json: results.json(row).toText() });
+      this.#length += lastOf(this.rows).json.length;
+    });
 
   readonly fail: Sink['fail'] = ({ step, reason, cause: { stream, partition, offset } }) => {
     if (this.failures.length < LIMITS.failures)

@@ -10,6 +10,7 @@ import {
   given,
   openFunctions,
   runOnFiles,
+  State,
   type QueryFile,
   type SqlRecord,
 } from '#languages/stream-sql';
@@ -19,9 +20,10 @@ import { Settings } from '#platform/settings';
 import { ConsumerGroups, JOB_KIND } from '#streams/groups';
 import { withoutRepeats } from '#streams/leases';
 import type { StreamEntity } from '#streams/streams';
-import { EventDecoder } from './event-decoder.js';
 import { planOf, policyOf, specOf, type JobSpec } from './job.js';
 import { JobBinder, type BoundJob } from './job-binder.js';
+import { JobMemory } from './job-memory.js';
+import { Messages } from './messages.js';
 import { PreviewSink } from './preview-sink.js';
 import { queryFileOf, References } from './references.js';
 import { unseenFields } from './unseen-fields.js';
@@ -43,6 +45,8 @@ export const PreviewRequest = CheckRequest.extend({
 export type PreviewRequest = z.output<typeof PreviewRequest>;
 
 const MAX_INPUT_BYTES = 32 * 1024 * 1024;
+/** Other requests wait for a batch, whose rows may each call a slow function. */
+const ROWS_A_BATCH = 16;
 const EVENTS_CHECKED = 100;
 
 /** Runs a query over recent events or files, and writes nothing. */
@@ -53,6 +57,7 @@ export class JobPreviews {
     private readonly references: References,
     private readonly groups: ConsumerGroups,
     private readonly eventLog: EventLog,
+    private readonly memory: JobMemory,
     @Inject(Settings) private readonly settings: Settings,
   ) {}
 
@@ -63,11 +68,14 @@ export class JobPreviews {
     const { plan, spec } = job;
     const sink = new PreviewSink();
     const functions = await openFunctions(plan, spec.functions);
-    const engine = new Engine(plan, { sink, functions, policy: policyOf(spec) });
+    const state = new State(this.memory);
+    const engine = new Engine(plan, { sink, functions, state, policy: policyOf(spec) });
+    engine.limitBatches(ROWS_A_BATCH);
     try {
       await this.#feed(engine, job, events, sink);
     } finally {
       functions?.dispose();
+      state.dispose();
     }
     return { ...sink.toPreview(plan, engine.counters), plan: await this.#explain(job) };
   }
@@ -77,7 +85,7 @@ export class JobPreviews {
     const inherited = await this.#specOf(job);
     let plan;
     try {
-      plan = explain(planOf(terms, this.settings), terms.policy);
+      plan = explain(planOf(terms, this.settings));
       return { plan: await this.#explain(await this.binder.bind(terms, { inherited })) };
     } catch (error) {
       if (!(error instanceof TidegateError) || error.kind === 'unavailable') throw error;
@@ -92,13 +100,13 @@ export class JobPreviews {
   }
 
   /** A query can be judged without its events, so a stream that cannot be read only gives no warnings. */
-  async #explain({ plan, spec, readings }: BoundJob): Promise<Explanation> {
+  async #explain({ plan, readings }: BoundJob): Promise<Explanation> {
     const notes = [...plan.notes];
     for (const { input, stream } of readings.filter(({ input }) => input.paths.length > 0)) {
       const records = await this.#recent(stream, EVENTS_CHECKED).catch(() => undefined);
       if (records) notes.push(...unseenFields(plan, input, records, this.settings.maxJsonDepth));
     }
-    return { ...explain(plan, spec.policy), notes };
+    return { ...explain(plan), notes };
   }
 
   async #runOnFiles(terms: JobTerms, inline: Record<string, InlineFile>, inherited?: JobSpec): Promise<Preview> {
@@ -123,6 +131,7 @@ export class JobPreviews {
       functions: terms.functions ?? {},
       policy: policyOf(terms),
       reading: { maxMessageBytes, maxJsonDepth, note() {} },
+      memory: this.memory,
       sink,
       isFull: sink.shouldPause,
       flush: sink.pause,
@@ -141,10 +150,13 @@ export class JobPreviews {
 
     const { shouldPause, pause } = sink;
     for (const [index, reading] of readings.entries()) {
-      const decoder = new EventDecoder(reading, engine, this.settings.maxJsonDepth);
-      for (const record of itemAt(recent, index)) {
-        const { stream, partition, offset, arrivalMs } = record;
-        decoder.push(RecordView.of(record), { stream, partition, offset, arrivalMs });
+      const messages = new Messages([reading], this.settings.maxJsonDepth);
+      const records = itemAt(recent, index);
+      for (const [at, record] of records.entries()) {
+        messages.add(RecordView.of(record), false, false);
+        if (messages.hasRoomFor(ROWS_A_BATCH) && at + 1 < records.length) continue;
+        engine.push(messages.inputs, messages.events);
+        messages.clear();
         if (shouldPause()) await pause();
       }
     }

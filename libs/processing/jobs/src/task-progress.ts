@@ -3,7 +3,7 @@ import type { EventLog } from '#platform/kafka';
 import type { Sql } from '#platform/postgres';
 import type { Position } from '#streams/leases';
 import { STATUS_KEY, type TaskStatus } from './job-status.js';
-import { unpackState } from './stored-state.js';
+import { textOfState } from './stored-state.js';
 import { WRITTEN_KEY, type Written } from './written.js';
 
 export interface SavedTask {
@@ -12,7 +12,7 @@ export interface SavedTask {
   readonly written: readonly Written[];
 }
 
-const parsed = (value: Buffer | null): unknown => (value ? JSON.parse(unpackState(value)) : undefined);
+const parsed = (value: Buffer | null): unknown => (value ? JSON.parse(textOfState(value)) : undefined);
 
 export async function savedTasks(sql: Sql, groupId: number): Promise<SavedTask[]> {
   const valueOf = (key: string) =>

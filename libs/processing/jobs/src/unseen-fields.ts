@@ -10,7 +10,7 @@ const MAX_NOTES = 20;
 
 function eventsIn(record: LogRecord, reader: JsonReader): Value[] {
   try {
-    return reader.readAll(record.body, 0, record.body.length).flat();
+    return reader.readEvents(record.body);
   } catch (error) {
     if (error instanceof DataError) return [];
     throw error;

@@ -91,8 +91,8 @@ export interface CheckpointStore {
   /** Calls back when the view may have changed. A missed call costs time, never correctness. */
   watch(onChange: () => void): void;
 
-  /** Nothing, if the lease has ended. */
-  load(lease: Lease): Promise<Assignment | undefined>;
+  /** Gives nothing if the lease has ended. Without `hasState`, it may leave the state out. */
+  load(lease: Lease, hasState?: boolean): Promise<Assignment | undefined>;
   /** False if the lease has ended. A repeat of the last commit stores nothing and gives true. */
   commit(lease: Lease, checkpoint: Checkpoint): Promise<boolean>;
   /** The oldest dead letters that a user has asked to replay. */

@@ -78,9 +78,9 @@ export class HeldTask {
     this.news.notify();
   }
 
-  /** The last checkpoint. */
-  async load(): Promise<Assignment> {
-    const { state, ...progress } = (await this.host.store.load(this.lease)) ?? this.#lost();
+  /** Gives the last checkpoint. A driver that has read its state by itself goes without that. */
+  async load({ hasState = true } = {}): Promise<Assignment> {
+    const { state, ...progress } = (await this.host.store.load(this.lease, hasState)) ?? this.#lost();
     this.signal.throwIfAborted();
     this.#progress = progress;
     return { ...progress, state };

@@ -114,8 +114,6 @@ export class Cluster {
     const shared: Partial<Settings> = {
       ...this.kafka.settings,
       ...COMMAND_SETTINGS,
-      // So that the backlog of any outage is shared.
-      jobPortionEvents: 1000,
       ownerKey: secrets.ownerKey,
       tlsDir: folder.path('tls'),
       processorsDir: folder.path('processors'),

@@ -72,7 +72,7 @@ async function rowsOf({ Inputs }: TestCase, { plan, functions, reading, open }: 
     policy: { name: 'exact' },
     reading,
     sink: {
-      write: (output, record) => rows.get(output)?.push(record),
+      write: (output, results) => results.forEach((row) => rows.get(output)?.push(results.recordAt(row))),
       fail: ({ cause, step, reason }) => failedRows.push({ input: cause.stream, line: cause.offset, step, reason }),
     },
     isFull: () => false,

@@ -80,8 +80,6 @@ export interface JobView extends Omit<JobTerms, 'inputs'> {
   > & {
     readonly steps: Preview['steps'];
     readonly stateBytes: number;
-    /** Those that were read in two phases. */
-    readonly sharedEvents?: number;
     readonly lateSenders: readonly LateSender[];
     /** `halted` by the hub until somebody acts, or `waiting` for something that may pass. */
     readonly state: 'running' | 'starting' | 'waiting' | 'halted' | 'stopped';

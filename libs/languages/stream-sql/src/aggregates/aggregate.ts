@@ -1,60 +1,80 @@
-import type { Row, Surroundings } from '../run/row.js';
-import type { Key } from '../values/compare.js';
-import type { Value } from '../values/value.js';
-import type { Tallying } from './tallying.js';
+import { isNumberKind, Kind } from '#core/scanner';
+import { isNull, OBJECT, TIME, type Column } from '../rows/column.js';
+import type { Evaluate } from '../rows/evaluate.js';
+import type { Rows, Selection } from '../rows/rows.js';
+import { DateTime } from '../values/date-time.js';
+import { float, type Value } from '../values/value.js';
 
-interface Basics<Partial> {
-  /** Gives what one row adds, or null for nothing. It must be data that a checkpoint can hold. */
-  partialOf(row: Row, around: Surroundings): Partial | null;
+/** This is what some rows add up to. It is one cell, and one more number for an aggregate that needs it. */
+export class Partial {
+  /** It is 0 until a row has added something. */
+  count = 0;
+  kind: number = Kind.null;
+  number = 0;
+  extra = 0;
+  object: Value = null;
+
+  get value(): Value {
+    const { kind, number } = this;
+    if (kind === Kind.integer) return number;
+    return kind === Kind.float ? float(number) : kind === TIME ? DateTime.fromMicros(number) : this.object;
+  }
+
+  /** Makes it what one row adds. NULL adds nothing. */
+  setRow(input: Column, row: number): void {
+    const kind = input.kinds[row]!;
+    const isPlain = isNumberKind(kind) || kind === TIME;
+    this.count = isNull(kind) ? 0 : 1;
+    this.kind = isPlain || isNull(kind) ? kind : OBJECT;
+    this.number = isPlain ? input.numbers[row]! : 0;
+    this.extra = 0;
+    if (this.kind === OBJECT) this.object = input.valueAt(row);
+  }
+
+  setObject(object: Value): void {
+    this.kind = OBJECT;
+    this.object = object;
+  }
+
+  takeCell({ kind, number, extra, object }: Partial): void {
+    this.kind = kind;
+    this.number = number;
+    this.extra = extra;
+    if (kind === OBJECT) this.object = object;
+  }
 }
 
 /** Any number of rows fold into one small partial. */
-export interface Folding<Partial = unknown> extends Basics<Partial> {
+export interface Folding {
   readonly kind: 'fold';
-  /** It must neither throw nor change its arguments. */
-  merge(earlier: Partial, later: Partial): Partial;
-  /** Makes `earlier` what `merge` would give. A new partial for each row would keep the garbage collector busy. */
-  absorb?(earlier: Partial, later: Partial): void;
-  readonly tallying?: Tallying | undefined;
-  finish(partial: Partial | null): Value;
+  readonly name: 'count' | 'sum' | 'extreme' | 'spread' | 'top';
+  readonly input: Evaluate;
+  /** Adds the later to the earlier, but for its count. Neither is empty. It must not throw, or change an object. */
+  merge(earlier: Partial, later: Partial): void;
+  finish(partial: Partial): Value;
 }
 
 /** This is COUNT(DISTINCT), where rows with equal values fold. */
-export interface Counting extends Basics<Key> {
+export interface Counting {
   readonly kind: 'distinct';
+  readonly input: Evaluate;
 }
 
-export interface Listed {
-  readonly value: Value;
-  readonly time: number;
+/** These are the values of a group that are not NULL. `order` has their rows, in the order of their times. */
+export interface List {
+  readonly cells: Column;
+  readonly times: readonly number[];
+  readonly order: readonly number[];
 }
 
 /** Needs every row's value. */
-export interface Listing extends Basics<Listed> {
+export interface Listing {
   readonly kind: 'list';
-  /** The values come in the order of their times. `row` stands for the group. */
-  finish(all: readonly Listed[], row: Row, around: Surroundings): Value;
+  readonly input: Evaluate;
+  /** Sets the row's cell. It must copy what it keeps of the list. */
+  finish(list: List, out: Column, row: number): void;
+  /** Makes the results of what `finish` gave, where that is quicker for many rows at once. */
+  complete?(finished: Column, rows: Rows, selection: Selection): Column;
 }
 
 export type Aggregate = Folding | Counting | Listing;
-
-export const mergeAny = (aggregate: Folding, earlier: unknown, later: unknown): unknown =>
-  earlier === null ? later : later === null ? earlier : aggregate.merge(earlier, later);
-
-/** Works as `mergeAny` does, for an `earlier` that nothing else holds. */
-export function absorbAny(aggregate: Folding, earlier: unknown, later: unknown): unknown {
-  if (!aggregate.absorb || earlier === null || later === null) return mergeAny(aggregate, earlier, later);
-  aggregate.absorb(earlier, later);
-  return earlier;
-}
-
-export function resultOf(aggregate: Aggregate, partials: readonly unknown[], row: Row, around: Surroundings): Value {
-  if (aggregate.kind === 'fold') return aggregate.finish(partials.reduce((a, b) => mergeAny(aggregate, a, b), null));
-  const present = partials.filter((partial) => partial !== null);
-  if (aggregate.kind === 'distinct') return new Set(present).size;
-  return aggregate.finish(
-    (present as Listed[]).sort((a, b) => a.time - b.time),
-    row,
-    around,
-  );
-}

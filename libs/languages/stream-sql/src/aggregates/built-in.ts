@@ -1,117 +1,110 @@
 import { itemAt, lastOf, must } from '#core/base';
-import type { Evaluate, Row, Surroundings } from '../run/row.js';
-import { keyOf, order } from '../values/compare.js';
+import { Bytes, isNumberKind, Kind } from '#core/scanner';
+import { isNull, newColumn, OBJECT, TIME, type Column } from '../rows/column.js';
+import { computed, converting, evaluateAll, NUMBERS, type Evaluate } from '../rows/evaluate.js';
+import { setWritten, survivesJson, writeJson } from '../rows/json-cells.js';
+import { scratch } from '../rows/scratch.js';
+import { order } from '../values/compare.js';
 import { toDouble, toNumeric, type Locale } from '../values/convert.js';
-import { float, integer, isInteger, type Present, type Value } from '../values/value.js';
-import type { Counting, Folding, Listing } from './aggregate.js';
-import { contenderOf, orderContenders, rankOf, valueOf, type Contender, type Ranking } from './ranking.js';
-import { tallying } from './tallying.js';
+import { float, integer, type Value } from '../values/value.js';
+import type { Folding, List, Listing, Partial } from './aggregate.js';
+import { contenderOf, orderContenders, rank, rankOf, valueOf } from './ranking.js';
 
-/** NULL adds nothing. */
-const present =
-  <Partial>(input: Evaluate, partialOf: (value: Present, row: Row) => Partial) =>
-  (row: Row, around: Surroundings) => {
-    const value = input(row, around);
-    return value === null ? null : partialOf(value, row);
-  };
-
-export const count = (input: Evaluate): Folding<number> => ({
+export const count = (counted: Evaluate): Folding => ({
   kind: 'fold',
-  partialOf: present(input, () => 1),
-  merge: (a, b) => a + b,
-  tallying: tallying('count', input),
-  finish: (total) => total ?? 0,
-});
-
-export const countDistinct = (input: Evaluate, locale: Locale): Counting => ({
-  kind: 'distinct',
-  partialOf: present(input, (value) => keyOf(value, locale)),
-});
-
-interface Total {
-  sum: number | bigint;
-  count: number;
-  isFloat: boolean;
-}
-
-function addTo(total: Total, { sum, count, isFloat }: Total): Total {
-  total.isFloat ||= isFloat;
-  total.count += count;
-  const double = Number(total.sum) + Number(sum);
-  const fits =
-    total.isFloat || (typeof total.sum === 'number' && typeof sum === 'number' && Number.isSafeInteger(double));
-  total.sum = fits ? double : BigInt(total.sum) + BigInt(sum);
-  return total;
-}
-
-const totalling = (input: Evaluate, finish: (total: Total) => Value): Folding<Total> => ({
-  kind: 'fold',
-  partialOf: present(input, (value) => {
-    const number = toNumeric(value);
-    return { sum: typeof number === 'object' ? number.value : number, count: 1, isFloat: !isInteger(number) };
+  name: 'count',
+  input: computed((out, rows, selection) => {
+    const { kinds } = counted(rows, selection);
+    for (const row of selection) out.setNumber(row, isNull(kinds[row]!) ? Kind.null : Kind.integer, 0);
   }),
-  merge: ({ sum, count, isFloat }, later) => addTo({ sum, count, isFloat }, later),
-  absorb: addTo,
-  tallying: tallying('sum', input),
-  finish: (total) => total && finish(total),
+  merge() {},
+  finish: (partial) => partial.count,
 });
 
-export const sum = (input: Evaluate): Folding<Total> =>
-  totalling(input, ({ sum, isFloat }) => (isFloat ? float(Number(sum)) : integer(BigInt(sum))));
+/** A whole sum that a double cannot hold is an object. */
+const sumOf = ({ kind, number, object }: Partial) => (kind === OBJECT ? (object as bigint) : number);
 
-export const average = (input: Evaluate): Folding<Total> =>
-  totalling(input, ({ sum, count }) => float(Number(sum) / count));
+const totalling = (input: Evaluate, finish: Folding['finish']): Folding => ({
+  kind: 'fold',
+  name: 'sum',
+  input: converting(input, toNumeric, NUMBERS),
+  merge(earlier, later) {
+    const isPlain = earlier.kind !== OBJECT && later.kind !== OBJECT;
+    const double = isPlain ? earlier.number + later.number : Number(sumOf(earlier)) + Number(sumOf(later));
+    if (earlier.kind === Kind.float || later.kind === Kind.float) earlier.kind = Kind.float;
+    else if (!isPlain || !Number.isSafeInteger(double))
+      return earlier.setObject(BigInt(sumOf(earlier)) + BigInt(sumOf(later)));
+    earlier.number = double;
+  },
+  finish: (total) => (total.count === 0 ? null : finish(total)),
+});
+
+export const sum = (input: Evaluate): Folding =>
+  totalling(input, (total) => (total.kind === OBJECT ? integer(BigInt(sumOf(total))) : total.value));
+
+export const average = (input: Evaluate): Folding =>
+  totalling(input, (total) => float(Number(sumOf(total)) / total.count));
 
 /** `sign` is 1 for MAX and -1 for MIN. */
-export const extreme = (input: Evaluate, sign: number, rank: Ranking, locale: Locale): Folding<Contender> => ({
+export const extreme = (input: Evaluate, sign: number, isText: boolean, locale: Locale): Folding => ({
   kind: 'fold',
-  partialOf: present(input, (value, row) => contenderOf(value, rank(value, row))),
-  merge: (a, b) => (sign * orderContenders(b, a, locale) > 0 ? b : a),
-  tallying: tallying(sign > 0 ? 'most' : 'least', input),
-  finish: valueOf,
+  name: 'extreme',
+  input: converting(
+    input,
+    (value, rows, row) => contenderOf(value, rank(value, isText, rows.localeAt(row, locale))),
+    NUMBERS | (1 << TIME),
+  ),
+  merge(earlier, later) {
+    const arePlain = isNumberKind(earlier.kind) && isNumberKind(later.kind);
+    const lead = arePlain ? later.number - earlier.number : orderContenders(later.value, earlier.value, locale);
+    if (sign * lead > 0) earlier.takeCell(later);
+  },
+  finish: (best) => (best.count === 0 ? null : valueOf(best.value)),
 });
 
-interface Moments {
-  readonly count: number;
-  readonly mean: number;
-  /** This sums the squared distances from the mean. A sum of plain squares would lose the digits that matter. */
-  readonly squares: number;
-}
-
-export const spread = (
-  input: Evaluate,
-  { isSample, isRoot }: { isSample: boolean; isRoot: boolean },
-): Folding<Moments> => ({
+/** Its number is the mean. Its extra sums the squared distances from that, since plain squares would lose digits. */
+export const spread = (input: Evaluate, { isSample, isRoot }: { isSample: boolean; isRoot: boolean }): Folding => ({
   kind: 'fold',
-  partialOf: present(input, (value) => ({ count: 1, mean: toDouble(value), squares: 0 })),
+  name: 'spread',
+  input: asDoubles(input),
   merge(a, b) {
     const count = a.count + b.count;
-    const gap = b.mean - a.mean;
-    const squares = a.squares + b.squares + (gap * gap * a.count * b.count) / count;
-    return { count, mean: a.mean + (gap * b.count) / count, squares };
+    const gap = b.number - a.number;
+    a.extra += b.extra + (gap * gap * a.count * b.count) / count;
+    a.number += (gap * b.count) / count;
   },
-  finish(moments) {
-    if (!moments || moments.count === +isSample) return null;
-    const variance = moments.squares / (moments.count - +isSample);
+  finish({ count, extra }) {
+    if (count <= +isSample) return null;
+    const variance = extra / (count - +isSample);
     return float(isRoot ? Math.sqrt(variance) : variance);
   },
 });
 
-export const listing = (input: Evaluate, finish: Listing['finish']): Listing => ({
-  kind: 'list',
-  partialOf: present(input, (value, { time }) => ({ value, time })),
-  finish,
-});
+/** Each cell that is not NULL is then a number. */
+export const asDoubles = (input: Evaluate): Evaluate => converting(input, (value) => float(toDouble(value)), NUMBERS);
 
-export const collect = (input: Evaluate): Listing => listing(input, (all) => all.map(({ value }) => value));
+export const valuesOf = ({ cells, order }: List): Value[] => order.map((row) => cells.valueAt(row));
+
+export const collect = (input: Evaluate): Listing => ({
+  kind: 'list',
+  input,
+  finish(list, out, row) {
+    const { cells, order } = list;
+    if (!order.every((at) => survivesJson(cells, at))) return out.set(row, valuesOf(list));
+    const { bytes } = scratch;
+    const start = bytes.length;
+    bytes.text('[');
+    order.forEach((at, place) => writeJson(cells, at, place > 0 ? bytes.text(',') : bytes));
+    setWritten(out, row, Kind.array, bytes.text(']'), start);
+  },
+});
 
 export function percentile(
   input: Evaluate,
   { share, isContinuous, isDescending }: { share: number; isContinuous: boolean; isDescending: boolean },
 ): Listing {
-  const contender = present(input, (value) => contenderOf(value, toNumeric(value)));
-  return listing(contender, (all) => {
-    const sorted = all.map(({ value }) => value).sort((a, b) => orderContenders(a, b, {}) * (isDescending ? -1 : 1));
+  const percentileOf = (contenders: Value[]): Value => {
+    const sorted = contenders.sort((a, b) => orderContenders(a, b, {}) * (isDescending ? -1 : 1));
     if (sorted.length === 0) return null;
     if (!isContinuous)
       return valueOf(sorted.find((_, index) => (index + 1) / sorted.length >= share) ?? lastOf(sorted));
@@ -120,18 +113,32 @@ export function percentile(
     const below = numberAt(Math.floor(place));
     const above = numberAt(Math.ceil(place));
     return float(below + (above - below) * (place % 1));
-  });
+  };
+  return {
+    kind: 'list',
+    input: converting(input, (value) => contenderOf(value, toNumeric(value)), NUMBERS),
+    finish: (list, out, row) => out.set(row, percentileOf(valuesOf(list))),
+  };
 }
 
 export interface SortKey {
   readonly value: Evaluate;
+  readonly isText: boolean;
   readonly isDescending: boolean;
 }
 
-interface Ranked {
-  readonly keys: readonly Value[];
-  readonly time: number;
-  readonly value: Value;
+/** Few rows end among the best, so a record is kept as its JSON and its cell's number, and built only then. */
+type Ranked =
+  | readonly [keys: readonly Value[], time: number, value: Value]
+  | readonly [keys: readonly Value[], time: number, json: Value, mark: number];
+
+function valueOfRanked([, , value, mark]: Ranked): Value {
+  if (mark === undefined) return value;
+  const json = new Bytes(Buffer.from(value as string));
+  const cell = newColumn(1);
+  cell.setBytes(0, Kind.record, json, 0, json.buffer.length);
+  cell.numbers[0] = mark;
+  return cell.valueAt(0);
 }
 
 /** Gives the first `size` rows by the keys. Of equal ones the earlier comes first. */
@@ -141,23 +148,34 @@ export function top(
   size: number,
   locale: Locale,
   finish: (values: Value[]) => Value,
-): Folding<readonly Ranked[]> {
-  const rank = (a: Ranked, b: Ranked) =>
+): Folding {
+  const compare = ([aKeys, aTime]: Ranked, [bKeys, bTime]: Ranked) =>
     keys.reduce(
       (found, { isDescending }, at) =>
-        found || order(a.keys[at] ?? null, b.keys[at] ?? null, locale) * (isDescending ? -1 : 1),
+        found || order(aKeys[at] ?? null, bKeys[at] ?? null, locale) * (isDescending ? -1 : 1),
       0,
-    ) || a.time - b.time;
+    ) || aTime - bTime;
+  const bestOf = ({ object }: Partial) => object as readonly Ranked[];
+  const operands = [input, ...keys.map(({ value }) => value)];
   return {
     kind: 'fold',
-    partialOf(row, around) {
-      const ranked = { keys: keys.map(({ value }) => value(row, around)), time: row.time, value: input(row, around) };
-      return ranked.value === null || ranked.keys[0] === null ? null : [ranked];
+    name: 'top',
+    input: computed((out, rows, selection) => {
+      const [values, ...columns] = evaluateAll(operands, rows, selection) as [Column, ...Column[]];
+      const rankedAt = (row: number) => {
+        const own = keys.map(({ isText }, at) => rank(columns[at]!.valueAt(row), isText, rows.localeAt(row, locale)));
+        if (isNull(values.kinds[row]!) || own[0] === null) return null;
+        const kept =
+          values.kinds[row] === Kind.record ? [values.textAt(row), values.numbers[row]!] : [values.valueAt(row)];
+        return [[own, rows.timeAt(row), ...kept]];
+      };
+      for (const row of selection) rows.settle(row, out, rankedAt);
+    }),
+    merge(earlier, later) {
+      const last = bestOf(earlier)[size - 1];
+      if (last && compare(last, itemAt(bestOf(later), 0)) <= 0) return;
+      earlier.setObject([...bestOf(earlier), ...bestOf(later)].sort(compare).slice(0, size));
     },
-    merge(a, b) {
-      const last = a[size - 1];
-      return last && b[0] && rank(last, b[0]) <= 0 ? a : [...a, ...b].sort(rank).slice(0, size);
-    },
-    finish: (best) => finish(best?.map(({ value }) => value) ?? []),
+    finish: (best) => finish(best.count === 0 ? [] : bestOf(best).map(valueOfRanked)),
   };
 }

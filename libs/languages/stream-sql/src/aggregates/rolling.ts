@@ -1,82 +1,173 @@
-import type { Row, Surroundings } from '../run/row.js';
-import { Queue } from '../state/queue.js';
-import type { Value } from '../values/value.js';
-import { mergeAny, resultOf, type Aggregate, type Folding } from './aggregate.js';
+import type { Keyed } from '../operators/keyed.js';
+import { isNull, newColumn, type Column } from '../rows/column.js';
+import type { Rows } from '../rows/rows.js';
+import { scratch } from '../rows/scratch.js';
+import { readCell, writeKey } from '../rows/stored-cells.js';
+import { Reader, Writer } from '../rows/writer.js';
+import { Queues } from '../state/queues.js';
+import type { Table } from '../state/table.js';
+import type { Aggregate, Listing } from './aggregate.js';
+import { OlderTotals } from './older-totals.js';
+import { Totals, writeUnfolded } from './totals.js';
 
-/** This is an aggregate over a window that moves. `block` is the time divided by the window's length, rounded down. */
-export interface Rolling {
-  enter(partial: unknown, block: number): void;
-  /** The oldest partial goes. */
-  leave(partial: unknown): void;
-  result(block: number, row: Row, around: Surroundings): Value;
-}
-
-export function rollingOf(aggregate: Aggregate): Rolling {
-  if (aggregate.kind === 'fold') return new RollingFold(aggregate);
-  if (aggregate.kind === 'distinct') return new RollingDistinct();
-  const partials = new Queue<unknown>();
-  return {
-    enter: (partial) => partials.push(partial),
-    leave: () => void partials.shift(),
-    result: (_, row, around) => resultOf(aggregate, partials.toArray(), row, around),
-  };
-}
+const passing = new Writer();
+const unfoldedOfRow = new Writer();
 
 /**
- * Two stacks, so that a partial is merged twice whatever the window's length, and nothing is subtracted.
- * They turn over by the clock, so a restored run adds floats in the same order as an unbroken one.
+ * Keeps aggregates for each key over entries that come and go, oldest first. The newer entries have one total. When
+ * the first of them must leave, they all become older ones. So a long window costs no more than a short one, and
+ * nothing is ever subtracted.
  */
-class RollingFold implements Rolling {
-  /** For each partial of the earlier block, oldest last, this has it merged with all after it in the block. */
-  #totals: unknown[] = [];
-  #earlier: unknown[] = [];
-  #current: unknown[] = [];
-  #currentTotal: unknown = null;
-  #block = NaN;
-
-  constructor(private readonly aggregate: Folding) {}
-
-  enter(partial: unknown, block: number): void {
-    if (block !== this.#block) this.#turnOver(block);
-    this.#current.push(partial);
-    this.#currentTotal = mergeAny(this.aggregate, this.#currentTotal, partial);
+export class Rolling {
+  /** A key's fields are its newer total, the address of its last older entry, and a count for each unfolded aggregate. */
+  static widthFor(aggregates: readonly Aggregate[]): number {
+    return Totals.widthFor(aggregates) + 1 + aggregates.filter(({ kind }) => kind !== 'fold').length;
   }
 
-  leave(): void {
-    if (this.#totals.length === 0) this.#turnOver(NaN);
-    this.#totals.pop();
-    this.#earlier.pop();
+  readonly #table: Table;
+  /** An entry is its totals, and what `writeUnfolded` wrote. */
+  readonly #queues: Queues;
+  readonly #older: OlderTotals;
+  /** This counts the entries of each key that have each distinct value. */
+  readonly #values: Table;
+  readonly #lastOlderField: number;
+  readonly #unfolded: readonly { readonly aggregate: Aggregate; readonly place: number }[];
+  readonly #hasDistinct: boolean;
+  readonly #cells: Column;
+  readonly #own: Totals;
+  readonly #other: Totals;
+
+  constructor(
+    private readonly keyed: Keyed,
+    private readonly field: number,
+    name: string,
+    private readonly aggregates: readonly Aggregate[],
+    /** Otherwise all entries leave at once. */
+    private readonly leavesSingly: boolean,
+  ) {
+    const { stage, table } = keyed;
+    const { state } = stage.run;
+    this.#table = table;
+    this.#queues = new Queues(state.space, state.log(stage.nameOf(name)));
+    this.#older = new OlderTotals(state.space, this.#queues, aggregates);
+    this.#values = state.table(stage.nameOf(`${name}-values`), 1);
+    this.#lastOlderField = field + Totals.widthFor(aggregates);
+    this.#unfolded = aggregates.flatMap((aggregate, place) => (aggregate.kind === 'fold' ? [] : { aggregate, place }));
+    this.#hasDistinct = aggregates.some(({ kind }) => kind === 'distinct');
+    this.#cells = newColumn(this.#unfolded.length);
+    this.#own = new Totals(aggregates);
+    this.#other = new Totals(aggregates);
   }
 
-  result(block: number): Value {
-    if (block !== this.#block) this.#turnOver(block);
-    return this.aggregate.finish(mergeAny(this.aggregate, this.#totals.at(-1) ?? null, this.#currentTotal));
+  /** Gives Infinity for a key with no entries. */
+  oldest(id: number): number {
+    return this.#queues.timeOf(this.#queues.first(id));
   }
 
-  #turnOver(block: number): void {
-    this.#block = block;
-    if (this.#current.length === 0) return;
-    let total: unknown = null;
-    this.#earlier = this.#current.reverse().concat(this.#earlier);
-    this.#totals = this.#earlier.map((partial) => (total = mergeAny(this.aggregate, partial, total)));
-    [this.#current, this.#currentTotal] = [[], null];
+  enter(id: number, time: number, totals: Totals, unfolded: Reader): void {
+    this.#own.load(this.#table, id, this.field).add(totals).store(this.#table, id, this.field);
+    if (!this.leavesSingly && this.#unfolded.length === 0) return;
+    const entry = this.#queues.newEntry(id, time);
+    totals.write(entry);
+    entry.copy(unfolded.bytes, unfolded.at, unfolded.end);
+    this.#queues.push(id);
+    if (this.#hasDistinct) this.#countValues(id, unfolded, 1);
+  }
+
+  enterRow(
+    id: number,
+    time: number,
+    inputs: readonly Column[],
+    row: number,
+    totals = this.#other.setRow(inputs, row),
+  ): void {
+    writeUnfolded(this.aggregates, inputs, row, time, unfoldedOfRow.clear());
+    this.enter(id, time, totals, new Reader(unfoldedOfRow.bytes, 0, unfoldedOfRow.length));
+  }
+
+  /** The oldest entry goes. */
+  leave(id: number): void {
+    const table = this.#table;
+    const queues = this.#queues;
+    if (queues.first(id) > table.get(id, this.#lastOlderField)) {
+      table.set(id, this.#lastOlderField, queues.last(id));
+      this.#own.clear().store(table, id, this.field);
+    }
+    this.#older.drop(id);
+    const address = queues.shift(id);
+    if (this.#hasDistinct) this.#countValues(id, this.#readUnfolded(address, passing.clear()), -1);
+    queues.log.remove(address);
+    if (queues.count(id) > 0) return;
+    table.set(id, this.#lastOlderField, 0);
+    table.touch(id);
+  }
+
+  /** Sets the row's cell in the column of each aggregate. */
+  finish(id: number, columns: readonly Column[], rows: Rows, row: number): void {
+    const table = this.#table;
+    const newer = this.#own.load(table, id, this.field);
+    const totals = this.#older.read(id, table.get(id, this.#lastOlderField), this.#other)?.add(newer) ?? newer;
+    finishTotals(totals, columns, rows, row);
+    this.#unfolded.forEach(({ aggregate, place }, index) => {
+      if (aggregate.kind !== 'list') return columns[place]!.set(row, table.get(id, this.#lastOlderField + 1 + index));
+      try {
+        this.#finishList(id, aggregate, index, columns[place]!, row);
+      } catch (error) {
+        columns[place]!.set(row, null);
+        rows.fail(row, error);
+      }
+    });
+  }
+
+  #finishList(id: number, aggregate: Listing, index: number, out: Column, row: number): void {
+    const queues = this.#queues;
+    const cells = scratch.column(queues.count(id));
+    const times: number[] = [];
+    const order: number[] = [];
+    passing.clear();
+    for (let entry = queues.first(id); entry !== 0; entry = queues.next(id, entry)) {
+      const from = this.#readUnfolded(entry, passing);
+      const at = times.push(from.number()) - 1;
+      for (let cell = 0; cell <= index; cell++) readCell(from, cells, at);
+      if (!isNull(cells.kinds[at]!)) order.push(at);
+    }
+    scratch.columnsLent--;
+    aggregate.finish({ cells, times, order: order.sort((a, b) => times[a]! - times[b]!) }, out, row);
+  }
+
+  #readUnfolded(address: number, out: Writer): Reader {
+    const from = this.#queues.read(address, out);
+    this.#own.read(from);
+    return from;
+  }
+
+  #countValues(id: number, from: Reader, change: 1 | -1): void {
+    const table = this.#table;
+    const values = this.#values;
+    from.number();
+    this.#unfolded.forEach(({ aggregate }, index) => {
+      readCell(from, this.#cells, index);
+      if (aggregate.kind !== 'distinct' || isNull(this.#cells.kinds[index]!)) return;
+      writeKey(this.#cells, index, this.keyed.stage.run.locale, values.newKey().count(id).count(index));
+      const value = values.find() || values.insert();
+      const before = values.get(value, 0);
+      values.set(value, 0, before + change);
+      values.touch(value);
+      if (before + change === 0) values.remove(value);
+      if (before !== 0 && before + change !== 0) return;
+      const field = this.#lastOlderField + 1 + index;
+      table.set(id, field, table.get(id, field) + change);
+      table.touch(id);
+    });
   }
 }
 
-class RollingDistinct implements Rolling {
-  readonly #counts = new Map<unknown, number>();
-
-  enter(key: unknown): void {
-    if (key !== null) this.#counts.set(key, (this.#counts.get(key) ?? 0) + 1);
-  }
-
-  leave(key: unknown): void {
-    const count = this.#counts.get(key) ?? 0;
-    if (count > 1) this.#counts.set(key, count - 1);
-    else this.#counts.delete(key);
-  }
-
-  result(): Value {
-    return this.#counts.size;
-  }
+export function finishTotals(
+  { folds, partials, places }: Totals,
+  columns: readonly Column[],
+  rows: Rows,
+  row: number,
+): void {
+  for (let at = 0; at < folds.length; at++)
+    rows.settle(row, columns[places[at]!]!, () => folds[at]!.finish(partials[at]!));
 }

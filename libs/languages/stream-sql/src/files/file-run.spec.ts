@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { planQuery } from '../plan/planner.js';
-import { toJson } from '../values/json-writer.js';
 import { runOnFiles } from './file-run.js';
 
 const QUERIES = [
@@ -15,11 +14,12 @@ const fileOf = (seconds) => ({
 });
 
 /** Each row, with the number of events read before it was written. */
-async function rowsOf(query, a, b, policy, pagesHeld) {
+async function rowsOf(query, a, b, policy, bytesHeld) {
   const plan = planQuery(query, { locale: {}, maxSqlBytes: 1000, maxSqlDepth: 20, isKeyedByDevice: () => false });
   const rows = [];
   let read = 0;
-  const sink = { write: (_, record) => rows.push([toJson(record), read]), fail: ({ reason }) => expect.fail(reason) };
+  const write = (_, results) => results.forEach((row) => rows.push([results.json(row).toText(), read]));
+  const sink = { write, fail: ({ reason }) => expect.fail(reason) };
   const reading = { maxMessageBytes: 1000, maxJsonDepth: 10, note() {} };
   const run = {
     inputs: { a: fileOf(a), b: fileOf(b) },
@@ -29,7 +29,7 @@ async function rowsOf(query, a, b, policy, pagesHeld) {
     reading,
     sink,
   };
-  await runOnFiles(plan, { ...run, isFull: () => false, flush: async (events) => void (read = events) }, pagesHeld);
+  await runOnFiles(plan, { ...run, isFull: () => false, flush: async (events) => void (read = events) }, bytesHeld);
   return rows;
 }
 

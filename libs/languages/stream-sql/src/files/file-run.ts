@@ -1,17 +1,19 @@
 import type { Counters } from '#core/api';
 import { lastOf, must } from '#core/base';
 import type { Reading } from '#core/definitions';
-import type { UserFunctions } from '../javascript/user-functions.js';
 import { bound, openFunctions } from '../plan/binding.js';
 import { BOUND_EXAMPLE } from '../plan/joins.js';
 import { timesOnly, type Plan } from '../plan/plan.js';
-import { Engine } from '../run/engine.js';
+import { Engine, type EngineOptions } from '../run/engine.js';
 import { timeless } from '../run/reference.js';
 import type { Sink } from '../run/sink.js';
+import { Memory } from '../state/memory.js';
+import { State } from '../state/state.js';
+import { TemporaryDisk } from '../state/temporary-disk.js';
 import type { TimePolicy } from '../time/policy.js';
 import type { SqlRecord } from '../values/value.js';
 import { CsvTyping } from './csv-typing.js';
-import { InputFile } from './input-file.js';
+import { InputFile, ROWS_WITH_FUNCTIONS } from './input-file.js';
 import { referenceRecords, type QueryFile } from './records.js';
 
 export interface FileRun {
@@ -22,6 +24,8 @@ export interface FileRun {
   readonly functions: Readonly<Record<string, string>>;
   readonly policy: TimePolicy;
   readonly reading: Reading;
+  /** Without it, the run has a budget of its own. */
+  readonly memory?: Memory;
   /** A failure's `stream` is its input's name, and its `offset` the line. */
   readonly sink: Sink;
   /** Tells whether the sink holds so much that `flush` should come first. */
@@ -30,11 +34,12 @@ export interface FileRun {
   flush(events: number): Promise<void>;
 }
 
-/** Up to so many pages of state, it is cheaper to hold every row until the end than to read the files twice. */
-const PAGES_HELD = 2000;
+/** Up to so many bytes of state, it is cheaper to hold every row until the end than to read the files twice. */
+const BYTES_HELD = 128 * 2 ** 20;
+const OWN_MEMORY_BYTES = 512 * 2 ** 20;
 
 /** Runs a query over whole files, and gives the counters of its inputs and steps. */
-export async function runOnFiles(plan: Plan, run: FileRun, pagesHeld = PAGES_HELD): Promise<Map<string, Counters>> {
+export async function runOnFiles(plan: Plan, run: FileRun, bytesHeld = BYTES_HELD): Promise<Map<string, Counters>> {
   const { sink, policy, reading } = run;
   const typing = new CsvTyping(plan);
   const files = plan.inputs.map((input) => {
@@ -49,8 +54,10 @@ export async function runOnFiles(plan: Plan, run: FileRun, pagesHeld = PAGES_HEL
     ] as const;
   });
   const functions = await openFunctions(plan, run.functions);
+  const state = new State(run.memory ?? new Memory(OWN_MEMORY_BYTES, new TemporaryDisk()));
   try {
-    const engine = new Engine(plan, { sink, policy, functions });
+    const engine = new Engine(plan, { sink, policy, functions, state });
+    if (functions) engine.limitBatches(ROWS_WITH_FUNCTIONS);
     for (const [name, file] of references) {
       const records = 'open' in file ? await referenceRecords(name, file, reading, typing) : file;
       engine.changeReference(name, { added: timeless(records), dropped: [] });
@@ -63,7 +70,7 @@ export async function runOnFiles(plan: Plan, run: FileRun, pagesHeld = PAGES_HEL
     for (let open = files; open.length > 0; open = open.filter(({ isEnded }) => !isEnded)) {
       const next = open.reduce((first, file) => (earliestLeft(file) < earliestLeft(first) ? file : first));
       await next.pushBatch(engine, () => (run.isFull() ? flush() : undefined));
-      if (engine.state.changedPages > pagesHeld) outlooks ??= await lookAhead(plan, files, run, functions);
+      if (state.changedBytes > bytesHeld) outlooks ??= await lookAhead(plan, files, run, { functions, state });
       const watermarks = new Map(files.map((file) => [file.input.name, earliestLeft(file)]));
       for (let isDone = false; !isDone; await flush())
         isDone = engine.reach(
@@ -74,6 +81,7 @@ export async function runOnFiles(plan: Plan, run: FileRun, pagesHeld = PAGES_HEL
     return engine.counters;
   } finally {
     functions?.dispose();
+    state.dispose();
   }
 }
 
@@ -94,16 +102,20 @@ async function lookAhead(
   plan: Plan,
   files: readonly InputFile[],
   { policy, reading }: FileRun,
-  functions?: UserFunctions,
+  { functions, state }: Pick<EngineOptions, 'functions' | 'state'>,
 ): Promise<Map<InputFile, Stretch[]>> {
   const outlooks = new Map<InputFile, Stretch[]>();
   for (const file of files) {
     const stretches: Stretch[] = [];
-    const write: Sink['write'] = (_output, _record, { time }) =>
-      (lastOf(stretches).earliest = Math.min(lastOf(stretches).earliest, time));
-    const engine = new Engine(timesOnly(plan), { sink: { write, fail() {} }, policy, functions });
+    const write: Sink['write'] = (_, results) =>
+      results.forEach(
+        (row) => (lastOf(stretches).earliest = Math.min(lastOf(stretches).earliest, results.rows.timeAt(row))),
+      );
+    const own = new State(state.space.memory);
+    const engine = new Engine(timesOnly(plan), { sink: { write, fail() {} }, policy, functions, state: own });
     const again = new InputFile(file.input, file.file, reading, plan, file.typing);
     for (; !again.isEnded; await again.pushBatch(engine)) stretches.push({ start: again.events, earliest: Infinity });
+    own.dispose();
     let earliest = Infinity;
     for (const stretch of stretches.reverse()) stretch.earliest = earliest = Math.min(earliest, stretch.earliest);
     outlooks.set(file, stretches);

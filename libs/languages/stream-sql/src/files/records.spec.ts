@@ -18,7 +18,7 @@ async function outcomeOf(query, feed, limits) {
     policy: { name: 'exact' },
     reading: { maxMessageBytes: 1000, maxJsonDepth: 10, note: (text) => notes.push(text) },
     sink: {
-      write: (_, record) => rows.push(toJson(record)),
+      write: (_, results) => results.forEach((row) => rows.push(toJson(results.recordAt(row)))),
       fail: ({ cause, reason }) => failures.push(`${cause.offset}: ${reason}`),
     },
     isFull: () => false,

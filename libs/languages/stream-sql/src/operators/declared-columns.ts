@@ -1,19 +1,60 @@
+import type { Column } from '../rows/column.js';
+import { MISSING, where } from '../rows/evaluate.js';
+import { memberOf, Records, type Path } from '../rows/records.js';
+import type { Rows, Selection } from '../rows/rows.js';
+import { scratch } from '../rows/scratch.js';
 import type { Table } from '../syntax/tree.js';
 import { cast, type Locale } from '../values/convert.js';
 import { DataError, Exclusion } from '../values/data-error.js';
-import type { SqlRecord } from '../values/value.js';
+import type { SqlRecord, Value } from '../values/value.js';
 
-export function asDeclared(written: SqlRecord, { columns }: Table, locale: Locale): SqlRecord {
-  const record = new Map(written);
-  for (const { name, type } of columns) {
-    const field = record.has(name) ? name : [...record.keys()].find((key) => key.toLowerCase() === name.toLowerCase());
-    if (field === undefined) throw new Exclusion(`CREATE TABLE declares "${name}", which the event lacks.`);
-    try {
-      record.set(field, cast(record.get(field) ?? null, type, locale));
-    } catch (error) {
-      if (!(error instanceof DataError)) throw error;
-      throw new Exclusion(`CREATE TABLE declares "${name}" as ${type}. ${error.message}`);
+/** These are events with their columns as CREATE TABLE declares them. */
+export class Declared extends Records {
+  /** These are listed by their names in lower case. */
+  readonly #columns = new Map<string, Column>();
+
+  constructor(
+    private readonly written: Records,
+    { columns }: Table,
+    rows: Rows,
+    selection: Selection,
+    locale: Locale,
+  ) {
+    super();
+    for (const { name, type } of columns) {
+      const own = written.field([name], rows, selection);
+      const out = scratch.column(rows.size);
+      for (const row of where(own, selection, MISSING))
+        rows.fail(row, new Exclusion(`CREATE TABLE declares "${name}", which the event lacks.`));
+      const valueOf = (row: number) => {
+        try {
+          return cast(own.valueAt(row), type, rows.localeAt(row, locale));
+        } catch (error) {
+          throw error instanceof DataError
+            ? new Exclusion(`CREATE TABLE declares "${name}" as ${type}. ${error.message}`)
+            : error;
+        }
+      };
+      for (const row of selection) rows.settle(row, out, valueOf);
+      this.#columns.set(name.toLowerCase(), out);
     }
   }
-  return record;
+
+  field(path: Path, rows: Rows, selection: Selection): Column {
+    const [first, ...inner] = path;
+    if (first === undefined) return this.whole(rows, selection);
+    const column = this.#columns.get(first.toLowerCase());
+    return column ? memberOf(column, inner, rows, selection) : this.written.field(path, rows, selection);
+  }
+
+  override reader(rows: Rows, selection: Selection): (row: number) => Value {
+    const read = this.written.reader(rows, selection);
+    return (row) =>
+      new Map(
+        Array.from(read(row) as SqlRecord, ([name, value]) => {
+          const column = this.#columns.get(name.toLowerCase());
+          return [name, column ? column.valueAt(row) : value];
+        }),
+      );
+  }
 }

@@ -1,8 +1,8 @@
 import type { Zone } from '#core/base';
-import { evaluateAll, type Evaluate, type Row } from '../run/row.js';
-import type { Run } from '../run/stage.js';
-import { keyOfAll, type Key } from '../values/compare.js';
-import { parseNumber } from '../values/convert.js';
+import { Kind } from '#core/scanner';
+import { isNull, type Column } from '../rows/column.js';
+import { computed, NULLS, NUMBERS, type Evaluate } from '../rows/evaluate.js';
+import { parseNumber, type Locale } from '../values/convert.js';
 import { unlessDataError } from '../values/data-error.js';
 import { DateTime, evidentDateTime } from '../values/date-time.js';
 import type { Value } from '../values/value.js';
@@ -20,7 +20,26 @@ export interface JoinTerms {
 const MAY_CONVERT = /^[\s\d.+-]/;
 
 /** `=` converts text, so "7" must be found under 7. */
-function plainest(value: Value, { locale: { zone } }: Run): Value {
+export const joinKey = (key: Evaluate, { zone }: Locale): Evaluate =>
+  computed((out, rows, selection) => {
+    const column = key(rows, selection);
+    const valueOf = (row: number) => plainest(column.valueAt(row), zone);
+    for (const row of selection) {
+      if (isPlainest(column, row)) out.copy(row, column, row);
+      else rows.settle(row, out, valueOf);
+    }
+  });
+
+/** NULL equals nothing. */
+export const hasNull = (keys: readonly Column[], row: number): boolean => keys.some(({ kinds }) => isNull(kinds[row]!));
+
+function isPlainest({ kinds, sources, starts }: Column, row: number): boolean {
+  if (kinds[row] !== Kind.text) return (((NULLS | NUMBERS) >> kinds[row]!) & 1) === 1;
+  const letter = sources[row]!.buffer[starts[row]!]! | 0x20;
+  return letter >= 0x61 && letter <= 0x7a;
+}
+
+function plainest(value: Value, zone: Zone | undefined): Value {
   if (typeof value === 'boolean') return +value;
   if (value instanceof DateTime) return zone ? firstOccurrence(value, zone) : value;
   if (typeof value !== 'string' || !MAY_CONVERT.test(value)) return value;
@@ -34,11 +53,4 @@ const firstOccurrence = ({ ms, ticks }: DateTime, zone: Zone) => new DateTime(zo
 function timeIn(text: string, zone: Zone | undefined): DateTime | undefined {
   const time = unlessDataError(() => evidentDateTime(text, { zone, arrivalMs: 0 }));
   return time && zone ? unlessDataError(() => firstOccurrence(time, zone)) : time;
-}
-
-/** Gives nothing if a key is NULL, which equals nothing. */
-export function joinKey(keys: readonly Evaluate[], row: Row, run: Run): Key | undefined {
-  const values = evaluateAll(keys, row, run);
-  for (let at = 0; at < values.length; at++) values[at] = plainest(values[at] ?? null, run);
-  return values.includes(null) ? undefined : keyOfAll(values, run.locale);
 }

@@ -1,32 +1,48 @@
 import { errorText, getOrAdd } from '#core/base';
+import { Kind } from '#core/scanner';
+import { Batch } from '../rows/batch.js';
+import type { Carried } from '../rows/carried.js';
+import type { Column } from '../rows/column.js';
+import { evaluateAll } from '../rows/evaluate.js';
+import { HEAD, HEAD_SIZE } from '../rows/heads.js';
+import { describeCell, recordsIn } from '../rows/records.js';
+import { BATCH_ROWS, firstRows, Rows, type Selection } from '../rows/rows.js';
+import { scratch } from '../rows/scratch.js';
 import type { ReferenceChange, ReferenceRow } from '../run/reference.js';
-import { withValues, type Row } from '../run/row.js';
 import type { Operator, Stage } from '../run/stage.js';
 import type { Table } from '../syntax/tree.js';
-import type { Key } from '../values/compare.js';
+import { keyOfAll, type Key } from '../values/compare.js';
 import { cast } from '../values/convert.js';
-import { DataError, JobHalt } from '../values/data-error.js';
+import { JobHalt } from '../values/data-error.js';
 import type { SqlRecord } from '../values/value.js';
-import { joinKey, type JoinTerms } from './join-key.js';
+import { hasNull, type JoinTerms } from './join-key.js';
 
 export interface LookupSpec extends JoinTerms {
   readonly kind: 'lookup';
   readonly reference: string;
   readonly table: Table | undefined;
+  readonly carried: () => Carried;
 }
 
-const NO_CAUSE = { stream: '', partition: 0, offset: 0 };
+/** A row of the batch, with a record that it may match. Each row's last has none, and stands for its having no match. */
+interface Candidates {
+  readonly rows: number[];
+  readonly records: (SqlRecord | null)[];
+}
 
 /** This joins rows with reference data. */
 export class Lookup implements Operator {
   /** Each row has its record as CREATE TABLE converts it. */
   readonly #index = new Map<Key | undefined, Map<ReferenceRow, SqlRecord>>();
   readonly #keys = new Map<ReferenceRow, Key>();
+  readonly #carried: Carried;
 
   constructor(
     readonly spec: LookupSpec,
     private readonly stage: Stage,
-  ) {}
+  ) {
+    this.#carried = spec.carried();
+  }
 
   change({ added, dropped }: ReferenceChange): void {
     for (const row of dropped) {
@@ -35,26 +51,50 @@ export class Lookup implements Operator {
       this.#keys.delete(row);
       if (rows?.delete(row) && rows.size === 0) this.#index.delete(key);
     }
-    for (const row of added) this.#add(row);
+    for (let start = 0; start < added.length; start += BATCH_ROWS)
+      scratch.within(() => this.#add(added.slice(start, start + BATCH_ROWS)));
   }
 
-  #add(row: ReferenceRow): void {
-    const { rightKeys, slot, reference } = this.spec;
-    try {
-      const record = this.#typed(row.record);
-      const key = joinKey(
-        rightKeys,
-        { values: withValues([], slot, record), time: 0, cause: NO_CAUSE },
-        this.stage.run,
-      );
-      if (key === undefined) return;
-      this.#keys.set(row, key);
-      getOrAdd(this.#index, key, () => new Map()).set(row, record);
-    } catch (error) {
-      if (!(error instanceof DataError)) throw error;
-      // Nobody can mend a version that has ended, so it must not halt the job for good.
-      if (row.untilMs === Infinity) throw new JobHalt(`A row of "${reference}" cannot be joined. ${errorText(error)}`);
+  accept(rows: Rows, selection: Selection): void {
+    const keys = evaluateAll(this.spec.leftKeys, rows, selection);
+    const carried = this.#carried.read(rows, selection);
+    const candidates: Candidates = { rows: [], records: [] };
+    const add = (row: number, record: SqlRecord | null) => (candidates.rows.push(row), candidates.records.push(record));
+    const send = () => scratch.within(() => this.#send(rows, carried, candidates));
+    for (const row of this.stage.survivors(rows, selection)) {
+      const arrival = rows.head(row, HEAD.arrivalMs);
+      const arrivalMs = Number.isNaN(arrival) ? Number.MAX_VALUE : arrival;
+      for (const [{ fromMs, untilMs }, record] of this.#index.get(this.#keyAt(keys, row)) ?? [])
+        if (fromMs <= arrivalMs && arrivalMs < untilMs) add(row, record);
+      add(row, null);
+      if (candidates.rows.length >= this.stage.run.batchRows) send();
     }
+    send();
+    this.stage.survivors(rows, selection);
+  }
+
+  #keyAt(keys: readonly Column[], row: number): Key | undefined {
+    const values = keys.map((column) => describeCell(column, row));
+    return hasNull(keys, row) ? undefined : keyOfAll(values, this.stage.run.locale);
+  }
+
+  #add(added: readonly ReferenceRow[]): void {
+    const { rightKeys, slot, reference } = this.spec;
+    const records = scratch.column(added.length);
+    const heads = new Float64Array(added.length * HEAD_SIZE);
+    const rows = new Rows(this.stage.run, added.length, heads, []).withSlot(slot, recordsIn(records));
+    added.forEach(({ record }, row) => rows.settle(row, records, () => this.#typed(record)));
+    const keys = evaluateAll(rightKeys, rows, firstRows(added.length));
+    added.forEach((version, row) => {
+      const error = rows.failures?.get(row);
+      // Nobody can mend a version that has ended, so it must not halt the job for good.
+      if (error && version.untilMs === Infinity)
+        throw new JobHalt(`A row of "${reference}" cannot be joined. ${errorText(error)}`);
+      const key = error ? undefined : this.#keyAt(keys, row);
+      if (key === undefined) return;
+      this.#keys.set(version, key);
+      getOrAdd(this.#index, key, () => new Map()).set(version, records.valueAt(row) as SqlRecord);
+    });
   }
 
   #typed(record: SqlRecord): SqlRecord {
@@ -68,17 +108,32 @@ export class Lookup implements Operator {
     );
   }
 
-  accept(row: Row): void {
+  /** A row whose condition fails for any record gives none. */
+  #send(rows: Rows, carried: readonly Column[], candidates: Candidates): void {
     const { spec, stage } = this;
-    const joined = (record: SqlRecord | null) => ({ ...row, values: withValues(row.values, spec.slot, record) });
-    const { arrivalMs = Number.MAX_VALUE } = row.cause;
-    const candidates: SqlRecord[] = [];
-    for (const [{ fromMs, untilMs }, record] of this.#index.get(joinKey(spec.leftKeys, row, stage.run)) ?? [])
-      if (fromMs <= arrivalMs && arrivalMs < untilMs) candidates.push(record);
-    const matches = candidates.map(joined).filter((pair) => spec.on(pair, stage.run) === true);
-    for (const pair of matches) stage.send(pair);
-    if (matches.length > 0) return;
-    if (spec.isOuter) stage.send(joined(null));
-    else stage.counters.filtered++;
+    const parents = candidates.rows.splice(0);
+    const batch = new Batch(stage.run, parents.length, carried.length);
+    const records = scratch.column(parents.length);
+    candidates.records
+      .splice(0)
+      .forEach((record, at) => records.set(batch.addCopy(rows, carried, parents[at]!), record));
+    const pairs = batch.toRows(this.#carried.slotsOf(batch.columns)).withSlot(spec.slot, recordsIn(records));
+    const all = firstRows(parents.length);
+    const verdicts = spec.on(
+      pairs,
+      all.filter((pair) => records.kinds[pair] !== Kind.null),
+    );
+    for (const [pair, error] of pairs.failures ?? []) rows.fail(parents[pair]!, error);
+    pairs.failures = undefined;
+
+    let matched = -1;
+    const sent = all.filter((pair) => {
+      const parent = parents[pair]!;
+      if (rows.failures?.has(parent)) return false;
+      if (records.kinds[pair] !== Kind.null) return verdicts.kinds[pair] === Kind.true && (matched = parent) >= 0;
+      if (matched !== parent && !spec.isOuter) stage.counters.filtered++;
+      return matched !== parent && spec.isOuter;
+    });
+    stage.send(pairs, sent);
   }
 }

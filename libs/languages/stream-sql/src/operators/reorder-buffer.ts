@@ -1,39 +1,97 @@
-import type { Row } from '../run/row.js';
-import type { Holder, Side, Stage } from '../run/stage.js';
-import { Agenda } from '../state/agenda.js';
-import type { Entry, Store } from '../state/store.js';
-import { forEachRow, frameOf, appendRow, ROW_BATCH_PACKING, type Frame, type RowBatch } from '../state/row-batch.js';
+import { Batch } from '../rows/batch.js';
+import type { Carried } from '../rows/carried.js';
+import type { Column } from '../rows/column.js';
+import { HEAD, HEAD_SIZE } from '../rows/heads.js';
+import { firstRows, type Rows, type Selection } from '../rows/rows.js';
+import { scratch } from '../rows/scratch.js';
+import { writeCell } from '../rows/stored-cells.js';
+import { Writer } from '../rows/writer.js';
+import type { Holder, Stage } from '../run/stage.js';
+import type { Agenda } from '../run/timelines.js';
+import type { Log } from '../state/log.js';
 
-/** Gives an operator its rows in the order of their times, and those of one time in the order of their coming. */
-export abstract class ReorderBuffer implements Holder {
-  readonly #agenda = new Agenda<Entry<RowBatch>[]>(() => []);
-  readonly #store: Store<RowBatch>;
-  readonly #lastFrames: Record<Side, Frame | undefined> = { left: undefined, right: undefined };
+const passing = new Writer();
 
-  constructor(protected readonly stage: Stage) {
-    const [store, entries] = stage.open<RowBatch>('lineups', ROW_BATCH_PACKING);
-    this.#store = store;
-    for (const entry of entries) this.#agenda.at(entry.item.time).push(entry);
+/** Gives rows in the order of their times, and those of one time in the order of their coming. */
+export class ReorderBuffer {
+  /** An entry is a row's head and its cells. */
+  readonly log: Log;
+  readonly #agenda: Agenda;
+
+  constructor(
+    private readonly stage: Stage,
+    name: string,
+  ) {
+    this.log = stage.run.state.log(stage.nameOf(name));
+    this.#agenda = stage.run.timelines.newAgenda();
+    for (const address of this.log.addresses())
+      this.#agenda.add(this.log.get(address, HEAD.time), address, address, this.timelineOf(address));
   }
 
   get due(): number {
-    return this.#agenda.due;
+    return this.#agenda.heap.time;
   }
 
-  accept(row: Row, side: Side): void {
-    this.stage.assertInTime(row, row.time);
-    const entries = this.#agenda.at(row.time);
-    let entry = entries.at(-1);
-    while (!entry || !this.#store.grow(entry)) entries.push((entry = this.#store.add({ time: row.time, cells: [] })));
-    appendRow(entry.item, row, (this.#lastFrames[side] = frameOf(row, side, this.#lastFrames[side])));
-  }
-
-  abstract fire(due: number): void;
-
-  protected release(time: number, take: (row: Row, side: Side) => void): void {
-    for (const entry of this.#agenda.take(time) ?? []) {
-      this.#store.remove(entry);
-      forEachRow(entry.item, (row, side) => this.stage.attempt(row, () => take(row, side)));
+  add(rows: Rows, selection: Selection, columns: readonly Column[]): void {
+    const { timelines } = this.stage.run;
+    for (const row of selection) {
+      const out = passing.clear();
+      for (let field = 0; field < HEAD_SIZE; field++) out.number(rows.head(row, field));
+      for (let at = 0; at < columns.length; at++) writeCell(columns[at]!, row, out);
+      const address = this.log.append(out);
+      this.#agenda.add(rows.timeAt(row), address, address, timelines.of(rows, row));
     }
   }
+
+  /** Gives the earliest row's address. It stays in the log until it is removed from there. */
+  take(): number {
+    const { time, item } = this.#agenda.heap;
+    this.#agenda.heap.pop();
+    this.stage.noteFiring(this.timelineOf(item), time);
+    return item;
+  }
+
+  timelineOf(address: number): number {
+    return this.stage.run.timelines.areOwn ? this.log.get(address, HEAD.sender) : 0;
+  }
+}
+
+/** This is an operator that needs its rows in the order of time. */
+export abstract class InOrder implements Holder {
+  readonly #waiting: ReorderBuffer;
+
+  constructor(
+    protected readonly stage: Stage,
+    protected readonly carried: Carried,
+    private readonly mostRows = Infinity,
+  ) {
+    this.#waiting = new ReorderBuffer(stage, 'waiting');
+  }
+
+  get due(): number {
+    return this.#waiting.due;
+  }
+
+  accept(rows: Rows, selection: Selection): void {
+    const columns = this.carried.read(rows, selection);
+    this.#waiting.add(rows, this.stage.inTime(rows, selection), columns);
+  }
+
+  fire(until: number): void {
+    const { run } = this.stage;
+    const { log } = this.#waiting;
+    const batch = new Batch(run, Math.min(run.batchRows, this.mostRows), this.carried.width);
+    while (this.due < until && !batch.isFull) {
+      const address = this.#waiting.take();
+      const from = log.read(address, scratch.bytes);
+      const row = batch.size++;
+      batch.readHead(from, row);
+      batch.readCells(from, row, 0, this.carried.width);
+      log.remove(address);
+    }
+    this.take(batch.toRows(this.carried.slotsOf(batch.columns)), firstRows(batch.size), batch.columns);
+  }
+
+  /** `columns` are those of the carried fields. */
+  protected abstract take(rows: Rows, selection: Selection, columns: readonly Column[]): void;
 }

@@ -1,13 +1,12 @@
 import { itemAt } from '#core/base';
-import type { Aggregate } from '../aggregates/aggregate.js';
+import { Kind } from '#core/scanner';
+import type { Aggregate, Listing } from '../aggregates/aggregate.js';
 import * as builtIn from '../aggregates/built-in.js';
-import { rankingOf } from '../aggregates/ranking.js';
-import { literal } from '../columns/forms-of-expressions.js';
-import { sandboxOf, type Evaluate } from '../run/row.js';
+import { computed, literal, setKinds, type Evaluate } from '../rows/evaluate.js';
 import type { Call, Expression } from '../syntax/tree.js';
 import type { Value } from '../values/value.js';
 import { assertArity, numberOf } from './arguments.js';
-import { AGGREGATE_NAMES, callContextOf, onlyResult } from './calls.js';
+import { AGGREGATE_NAMES, callContextOf, callSandbox } from './calls.js';
 import type { Compiler } from './expressions.js';
 import { starOf } from './projection.js';
 import type { Sources } from './sources.js';
@@ -44,19 +43,16 @@ export function aggregateOf(call: Call, compiler: Compiler, sources: Sources): A
   const only = () => (assertArity(query, call, 1), compiler.compile(itemAt(operands, 0)));
   const optional = () => (assertArity(query, call, 0, 1), valueOrRow(first, compiler, sources));
   const sortKeys = () =>
-    orderBy.map(({ value, isDescending }) => {
-      const key = compiler.compile(value);
-      const rank = rankingOf(sources.isText(value), locale);
-      return {
-        value: ((row, around) => rank(key(row, around), row)) satisfies Evaluate,
-        isDescending,
-      };
-    });
+    orderBy.map(({ value, isDescending }) => ({
+      value: compiler.compile(value),
+      isText: sources.isText(value),
+      isDescending,
+    }));
 
   switch (name) {
     case 'count':
     case 'count_big':
-      if (isDistinct) return builtIn.countDistinct(optional(), locale);
+      if (isDistinct) return { kind: 'distinct', input: optional() };
       return builtIn.count(operands.length <= 1 && (first?.kind ?? 'star') === 'star' ? literal(true) : only());
     case 'sum':
       return builtIn.sum(only());
@@ -64,12 +60,7 @@ export function aggregateOf(call: Call, compiler: Compiler, sources: Sources): A
       return builtIn.average(only());
     case 'min':
     case 'max':
-      return builtIn.extreme(
-        only(),
-        name === 'max' ? 1 : -1,
-        rankingOf(sources.isText(itemAt(operands, 0)), locale),
-        locale,
-      );
+      return builtIn.extreme(only(), name === 'max' ? 1 : -1, sources.isText(itemAt(operands, 0)), locale);
     case 'stdev':
     case 'stdevp':
     case 'var':
@@ -96,10 +87,33 @@ export function aggregateOf(call: Call, compiler: Compiler, sources: Sources): A
     }
     default:
       context.usesSandbox(call);
-      return builtIn.listing(only(), (all, row, around) => {
-        const inputs = all.map(({ value, time }) => ({ value, timeMs: Math.floor(time / 1000) }));
-        const calls = [{ inputs, context: callContextOf(call, row, around) }];
-        return onlyResult(sandboxOf(around).aggregate(name.slice('uda.'.length), calls));
-      });
+      return inJavaScript(call, only());
   }
+}
+
+/** Each row first gets its values with their times, and the sandbox then works on all rows at once. */
+function inJavaScript(call: Call, input: Evaluate): Listing {
+  type Timed = readonly [value: Value, time: number];
+  const name = call.name.slice('uda.'.length);
+  return {
+    kind: 'list',
+    input,
+    finish: ({ cells, times, order }, out, row) =>
+      out.set(
+        row,
+        order.map((at): Timed => [cells.valueAt(at), itemAt(times, at)]),
+      ),
+    complete: (lists, rows, selection) =>
+      computed((out) => {
+        const callOf = (row: number) => ({
+          inputs: (lists.valueAt(row) as readonly Timed[]).map(([value, time]) => ({
+            value,
+            timeMs: Math.floor(time / 1000),
+          })),
+          context: callContextOf(call, rows, row),
+        });
+        setKinds(out, selection, Kind.null);
+        callSandbox(out, rows, selection, callOf, (functions, calls) => functions.aggregate(name, calls));
+      })(rows, selection),
+  };
 }

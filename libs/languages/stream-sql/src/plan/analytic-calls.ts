@@ -1,9 +1,9 @@
 import { itemAt } from '#core/base';
+import { asDoubles } from '../aggregates/built-in.js';
 import { changePoint, spikeAndDip } from '../functions/anomaly.js';
-import type { AnalyticCall, History } from '../operators/analytic.js';
-import type { Evaluate } from '../run/row.js';
+import type { AnalyticCall, Reading, Recall } from '../operators/histories.js';
+import { literal } from '../rows/evaluate.js';
 import { contains, type Call, type Expression } from '../syntax/tree.js';
-import { toDouble } from '../values/convert.js';
 import { float, type Value } from '../values/value.js';
 import { aggregateOf, isAggregate, valueOrRow } from './aggregate-calls.js';
 import { assertArity, durationOf, lengthOf, numberOf, textOf } from './arguments.js';
@@ -32,23 +32,15 @@ export function behaviourOf(call: Call, compiler: Compiler, sources: Sources): B
   if (!over?.limit) throw query.error(written.span, `${written.text} needs OVER (LIMIT DURATION(unit, size)).`);
   const length = durationOf(query, over.limit);
   if (name === 'lag' || name === 'last')
-    return { length, isStale: (time, now) => now - time > length, ...earlierValue(call, compiler, sources) };
+    return { length, isStale: (time, now) => now - time > length, recall: earlierValue(call, compiler, sources) };
 
   const moving = { length, isStale: (time: number, now: number) => now - time >= length };
-  if (!isAggregate(call)) return { ...moving, ...anomaly(call, compiler) };
+  if (!isAggregate(call)) return { ...moving, recall: anomaly(call, compiler) };
   const aggregate = aggregateOf(call, compiler, sources);
-  return {
-    ...moving,
-    aggregate,
-    keeps: Infinity,
-    evaluate(row, around, history, qualifies) {
-      if (qualifies) history.add(row.time, aggregate.partialOf(row, around));
-      return history.aggregate(row, around);
-    },
-  };
+  return { ...moving, recall: { kind: 'aggregate', aggregate, input: aggregate.input } };
 }
 
-function earlierValue(call: Call, compiler: Compiler, sources: Sources): Pick<Behaviour, 'keeps' | 'evaluate'> {
+function earlierValue(call: Call, compiler: Compiler, sources: Sources): Recall {
   const { query } = compiler.context;
   const isLag = call.name === 'lag';
   assertArity(query, call, 1, isLag ? 3 : 2);
@@ -56,21 +48,9 @@ function earlierValue(call: Call, compiler: Compiler, sources: Sources): Pick<Be
   if (isLag && contains(first, (part) => isAnalytic(part) || (part.kind === 'call' && part.name.startsWith('udf.'))))
     query.note('extension', first.span, 'An analytic or JavaScript function stands inside LAG.');
   const input = valueOrRow(first, compiler, sources);
-  const keeps = isLag && second ? numberOf(query, second, 1, MOST_LAG) : 1;
+  const offset = isLag && second ? numberOf(query, second, 1, MOST_LAG) : 1;
   const given = isLag ? third : second;
-  const otherwise: Evaluate = given ? compiler.compile(given) : () => null;
-  return {
-    keeps,
-    evaluate(row, around, history, qualifies) {
-      const own = qualifies ? input(row, around) : undefined;
-      const { entries } = history;
-      const earlier = entries.length === keeps ? (entries.first?.item.kept as Value) : undefined;
-      const found = isLag || own === undefined ? earlier : own;
-      const result = found === undefined ? otherwise(row, around) : found;
-      if (own !== undefined) history.add(row.time, own);
-      return result;
-    },
-  };
+  return { kind: isLag ? 'lag' : 'last', input, offset, otherwise: given ? compiler.compile(given) : literal(null) };
 }
 
 function firstOfInterval(call: Call, { context }: Compiler): Behaviour {
@@ -78,24 +58,15 @@ function firstOfInterval(call: Call, { context }: Compiler): Behaviour {
   if (call.over?.limit) throw context.query.error(call.over.limit.span, 'ISFIRST takes no LIMIT DURATION.');
   const length = lengthOf(context.query, itemAt(call.operands, 0), itemAt(call.operands, 1));
   const ends = gridOf(context, length);
-  return {
-    length,
-    keeps: 1,
-    isStale: (time, now) => ends.ceil(time) < now,
-    evaluate(row, _, history, qualifies) {
-      const isFirst = qualifies && history.entries.length === 0;
-      if (isFirst) history.add(row.time, null);
-      return +isFirst;
-    },
-  };
+  return { length, isStale: (time, now) => ends.ceil(time) < now, recall: { kind: 'first', input: literal(null) } };
 }
 
-function anomaly(call: Call, compiler: Compiler): Pick<Behaviour, 'keeps' | 'evaluate'> {
+function anomaly(call: Call, compiler: Compiler): Recall {
   const { query } = compiler.context;
   const isSpike = call.name.endsWith('spikeanddip');
   assertArity(query, call, isSpike ? 4 : 3);
   const [operand, confidence, size, writtenMode] = call.operands as [Expression, Expression, Expression, Expression?];
-  const input = compiler.compile(operand);
+  const input = asDoubles(compiler.compile(operand));
   const options = {
     confidence: numberOf(query, confidence, 1, 100, 'number'),
     historySize: numberOf(query, size, 2, MOST_HISTORY),
@@ -103,8 +74,8 @@ function anomaly(call: Call, compiler: Compiler): Pick<Behaviour, 'keeps' | 'eva
   const mode = writtenMode && MODES.find((known) => known === textOf(query, writtenMode).toLowerCase());
   if (writtenMode && !mode) throw query.error(writtenMode.span, `Expected one of '${MODES.join("', '")}'.`);
 
-  const judge = (history: History, value: number) => {
-    const earlier = history.entries.toArray().map(({ item }) => item.kept as { value: number; memo: number });
+  const verdictOn = (history: readonly Reading[], value: number) => {
+    const earlier = history.map(([, value, memo]) => ({ value, memo }));
     if (!mode) return changePoint(earlier, value, options);
     return {
       ...spikeAndDip(
@@ -116,15 +87,12 @@ function anomaly(call: Call, compiler: Compiler): Pick<Behaviour, 'keeps' | 'eva
     };
   };
   return {
-    keeps: options.historySize,
-    evaluate(row, around, history, qualifies) {
-      const reading = qualifies ? input(row, around) : null;
-      if (reading === null) return null;
-      const value = toDouble(reading);
-      const { isAnomaly, score, memo } = judge(history, value);
-      const verdict = new Map<string, Value>().set('IsAnomaly', +isAnomaly).set('Score', float(score));
-      history.add(row.time, { value, memo });
-      return verdict;
+    kind: 'anomaly',
+    input,
+    historySize: options.historySize,
+    judge(history, value) {
+      const { isAnomaly, score, memo } = verdictOn(history, value);
+      return { verdict: new Map<string, Value>().set('IsAnomaly', +isAnomaly).set('Score', float(score)), memo };
     },
   };
 }

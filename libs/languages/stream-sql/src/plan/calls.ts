@@ -1,8 +1,12 @@
-import { itemAt } from '#core/base';
+import { itemAt, must } from '#core/base';
+import { Kind } from '#core/scanner';
 import { suggestion } from '#languages/syntax';
 import { SCALAR_FUNCTIONS } from '../functions/index.js';
-import type { CallContext } from '../javascript/user-functions.js';
-import { evaluateAll, localesOf, sandboxOf, type Evaluate, type Row, type Surroundings } from '../run/row.js';
+import type { CallContext, UserFunctions } from '../javascript/user-functions.js';
+import type { Column } from '../rows/column.js';
+import { computed, evaluateAll, firstOf, NULLS, setKinds, where, type Evaluate } from '../rows/evaluate.js';
+import { HEAD } from '../rows/heads.js';
+import type { Rows, Selection } from '../rows/rows.js';
 import { encode } from '../state/codec.js';
 import type { Call, Expression } from '../syntax/tree.js';
 import { toText } from '../values/convert.js';
@@ -41,14 +45,31 @@ const LACKING = new Map([
 ]);
 
 /** Gives a call's clock and chance. Its place in the query keeps two calls on one row apart. */
-export const callContextOf = ({ span }: Call, { values, time, cause }: Row, { salt }: Surroundings): CallContext => ({
-  timeMs: Math.floor(time / 1000),
-  seed: () => encode([salt, span.start, time, cause.partition, cause.offset, cause.element, values]),
+export const callContextOf = ({ span }: Call, rows: Rows, row: number): CallContext => ({
+  timeMs: Math.floor(rows.timeAt(row) / 1000),
+  seed() {
+    const place = [HEAD.time, HEAD.partition, HEAD.offset].map((field) => rows.head(row, field));
+    return `${rows.around.salt} ${span.start} ${place.join()} ${rows.causeAt(row).element} ${encode(rows.describe(row))}`;
+  },
 });
 
-export function onlyResult([result = null]: readonly (Value | DataError)[]): Value {
-  if (result instanceof DataError) throw result;
-  return result;
+/** Makes a call of each row that has not failed, and has the sandbox answer them all at once. */
+export function callSandbox<Made>(
+  out: Column,
+  rows: Rows,
+  selection: Selection,
+  callOf: (row: number) => Made,
+  answer: (functions: UserFunctions, calls: Made[]) => (Value | DataError)[],
+): void {
+  const calls: Made[] = [];
+  const callers: number[] = [];
+  for (const row of rows.unfailed(selection))
+    rows.settle(row, out, () => (calls.push(callOf(row)), callers.push(row), null));
+  if (calls.length === 0) return;
+  const results = answer(must(rows.around.functions, 'a plan that needs a sandbox is run with one'), calls);
+  callers.forEach((row, at) =>
+    results[at] instanceof DataError ? rows.fail(row, results[at]) : out.set(row, results[at]),
+  );
 }
 
 export function compileCall(call: Call, context: Context, compile: (operand: Expression) => Evaluate): Evaluate {
@@ -64,33 +85,46 @@ export function compileCall(call: Call, context: Context, compile: (operand: Exp
   const operands = call.operands.slice(skipped).map(compile);
   if (scalar) {
     if (scalar.isOurs) query.note('extension', written.span, `${scalar.name} is not in Azure's reference.`);
-    const localeOf = localesOf(locale);
-    let site = { locale, part: skipped ? datePartOf(query, itemAt(call.operands, 0)) : 'day' } as const;
-    return (row, around) => {
-      const values = evaluateAll(operands, row, around);
-      if (site.locale !== localeOf(row)) site = { ...site, locale: localeOf(row) };
-      return !scalar.takesNull && values.includes(null) ? null : scalar.call(values, site);
-    };
+    const site = { locale, part: skipped ? datePartOf(query, itemAt(call.operands, 0)) : 'day' } as const;
+    return onOperands(operands, scalar.takesNull, (out, rows, selection, valuesAt) => {
+      const valueOf = (row: number) =>
+        scalar.call(valuesAt(row), locale.zone ? { ...site, locale: rows.localeAt(row, locale) } : site);
+      for (const row of selection) rows.settle(row, out, valueOf);
+    });
   }
   if (name === 'coalesce') {
     assertArity(query, call, 1, Infinity);
-    return (row, around) =>
-      operands.reduce<ReturnType<Evaluate>>((found, operand) => found ?? operand(row, around), null);
+    return firstOf(operands, NULLS);
   }
   context.usesSandbox(call);
-  if (name !== 'regexmatch')
-    return (row, around) =>
-      onlyResult(
-        sandboxOf(around).call(name.slice('udf.'.length), [
-          { values: evaluateAll(operands, row, around), context: callContextOf(call, row, around) },
-        ]),
-      );
+  if (name !== 'regexmatch') {
+    return onOperands(operands, true, (out, rows, selection, valuesAt) => {
+      const callOf = (row: number) => ({ values: valuesAt(row), context: callContextOf(call, rows, row) });
+      callSandbox(out, rows, selection, callOf, (functions, calls) => functions.call(name.slice('udf.'.length), calls));
+    });
+  }
   assertArity(query, call, 2);
-  return (row, around) => {
-    const [text = null, pattern = null] = evaluateAll(operands, row, around);
-    if (text === null || pattern === null) return null;
-    return onlyResult(sandboxOf(around).regexMatch([{ text: toText(text), pattern: toText(pattern) }]));
-  };
+  return onOperands(operands, false, (out, rows, selection, valuesAt) => {
+    const callOf = (row: number) => {
+      const [text = '', pattern = ''] = valuesAt(row).map((value) => toText(value ?? ''));
+      return { text, pattern };
+    };
+    callSandbox(out, rows, selection, callOf, (functions, calls) => functions.regexMatch(calls));
+  });
+}
+
+/** Unless it `takesNull`, a row with a NULL operand gives NULL and is left out of what `fill` gets. */
+function onOperands(
+  operands: readonly Evaluate[],
+  takesNull: boolean | undefined,
+  fill: (out: Column, rows: Rows, selection: Selection, valuesAt: (row: number) => Value[]) => void,
+): Evaluate {
+  return computed((out, rows, selection) => {
+    const columns = evaluateAll(operands, rows, selection);
+    const called = takesNull ? selection : columns.reduce((left, column) => where(column, left, ~NULLS), selection);
+    setKinds(out, selection, Kind.null);
+    fill(out, rows, called, (row) => columns.map((column) => column.valueAt(row)));
+  });
 }
 
 function whyUnknown({ name, written }: Call): string {

@@ -1,13 +1,10 @@
 import type { Explanation } from '#core/api';
 import { groupBy } from '#core/base';
-import type { TimePolicy } from '../time/policy.js';
-import { hasTwoPhases } from './phases.js';
 import { whyOneTask, type Alias, type Plan } from './plan.js';
 
-export function explain(plan: Plan, policy: TimePolicy['name'] = 'exact'): Explanation {
+export function explain(plan: Plan): Explanation {
   const names = (aliases: readonly Alias[]) => aliases.map(({ name }) => name);
   const mixer = whyOneTask(plan);
-  const phases = hasTwoPhases(plan, policy) ? ' It groups in two phases, so all aggregators share its backlog.' : '';
   return {
     inputs: names(plan.inputs),
     references: names(plan.references),
@@ -22,7 +19,7 @@ export function explain(plan: Plan, policy: TimePolicy['name'] = 'exact'): Expla
     })),
     tasks: mixer ? 'one' : 'one a partition',
     why: mixer
-      ? `${mixer} is not keyed by PartitionId, by its input's partition key or, on telemetry, by IoTHub.ConnectionDeviceId.${phases}`
+      ? `${mixer} is not keyed by PartitionId, by its input's partition key or, on telemetry, by IoTHub.ConnectionDeviceId.`
       : 'No step needs rows of two partitions together.',
     notes: plan.notes,
   };

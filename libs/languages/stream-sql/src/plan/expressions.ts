@@ -1,30 +1,39 @@
-import { joining } from '../columns/form.js';
-import { comparing, literal, testOf, withForm } from '../columns/forms-of-expressions.js';
+import { Kind } from '#core/scanner';
 import { likeMatcher } from '../functions/like.js';
-import { localesOf, type Evaluate, type Row } from '../run/row.js';
+import { isNull, TIME } from '../rows/column.js';
+import { binary, BITS, computed, converting, literal, setKinds, TRUE, where, type Evaluate } from '../rows/evaluate.js';
+import { memberOf } from '../rows/records.js';
+import type { Rows } from '../rows/rows.js';
+import { scratch } from '../rows/scratch.js';
 import type { Comparison, Expression, ExpressionOf } from '../syntax/tree.js';
-import { invert, OPERATIONS } from '../values/arithmetic.js';
-import { areEqual, compare } from '../values/compare.js';
+import { invert } from '../values/arithmetic.js';
+import { areEqual } from '../values/compare.js';
 import { cast, toBit, toText, type Locale } from '../values/convert.js';
 import { unlessDataError } from '../values/data-error.js';
-import { DateTime } from '../values/date-time.js';
-import { fieldOf } from '../values/record.js';
-import { interned } from '../values/short-texts.js';
-import type { Present, Value } from '../values/value.js';
+import type { Present, TypeName, Value } from '../values/value.js';
 import { compileCall } from './calls.js';
 import type { Context } from './context.js';
+import { calculation, comparison, logic, sharing } from './operators.js';
 
 /** Gives meaning to names, and to whatever else depends on the clause. Nothing leaves the expression to the compiler. */
 export type Scope = (expression: Expression, compiler: Compiler) => Evaluate | undefined;
 
-const ORDERINGS: Record<Exclude<Comparison, '=' | '<>'>, (sign: number) => boolean> = {
-  '<': (sign) => sign < 0,
-  '<=': (sign) => sign <= 0,
-  '>': (sign) => sign > 0,
-  '>=': (sign) => sign >= 0,
+/** A cast leaves cells of these kinds as they are. */
+const KINDS_OF: Record<TypeName, number> = {
+  bigint: 1 << Kind.integer,
+  float: 1 << Kind.float,
+  'nvarchar(max)': (1 << Kind.text) | (1 << Kind.escapedText),
+  datetime: 1 << TIME,
+  bit: BITS,
+  record: 1 << Kind.record,
+  array: 1 << Kind.array,
 };
 
-/** Turns expressions into closures, so that nothing is looked up for each row. */
+const rowTime = computed((out, rows, selection) => {
+  for (const row of selection) out.setNumber(row, TIME, rows.timeAt(row));
+});
+
+/** Turns expressions into functions that each loop over a batch. */
 export class Compiler {
   constructor(
     readonly context: Context,
@@ -34,48 +43,48 @@ export class Compiler {
   readonly compile = (expression: Expression): Evaluate => this.scope(expression, this) ?? this.#plain(expression);
 
   /** Gives true, false or NULL. */
-  readonly condition = (expression: Expression): Evaluate =>
-    ['compare', 'and', 'or', 'not', 'isNull', 'like', 'in', 'between'].includes(expression.kind)
-      ? this.compile(expression)
-      : this.#unary(expression, toBit);
+  readonly condition = (expression: Expression): Evaluate => converting(this.compile(expression), toBit, BITS);
 
   #plain(expression: Expression): Evaluate {
     const { query, locale } = this.context;
     switch (expression.kind) {
       case 'literal':
-        return literal(typeof expression.value === 'string' ? interned(expression.value) : expression.value);
+        return literal(expression.value);
       case 'timestamp':
-        return ({ time }) => DateTime.fromMicros(time);
-      case 'member':
-        return this.#unary(expression.operand, (value) => fieldOf(value, expression.name) ?? null);
+        return rowTime;
+      case 'member': {
+        const operand = this.compile(expression.operand);
+        return (rows, selection) => memberOf(operand(rows, selection), [expression.name], rows, selection);
+      }
       case 'not':
-        return this.#unary(expression.operand, (value) => !toBit(value));
+        return converting(this.compile(expression.operand), (value) => !toBit(value));
       case 'negate':
-        return this.#unary(expression.operand, (value) => OPERATIONS['*'](value, -1));
+        return calculation(this.compile(expression.operand), '*', literal(-1));
       case 'invert':
-        return this.#unary(expression.operand, invert);
+        return converting(this.compile(expression.operand), invert);
       case 'cast':
       case 'tryCast': {
-        const localeOf = localesOf(locale);
-        const convert = (value: Present, row: Row) => cast(value, expression.type, localeOf(row));
-        const attempt = (value: Present, row: Row) => unlessDataError(() => convert(value, row)) ?? null;
-        return this.#unary(expression.operand, expression.kind === 'cast' ? convert : attempt);
+        const { kind, type, operand } = expression;
+        const convert = (value: Present, rows: Rows, row: number) => cast(value, type, rows.localeAt(row, locale));
+        const attempt: typeof convert = (...given) => unlessDataError(() => convert(...given)) ?? null;
+        return converting(this.compile(operand), kind === 'cast' ? convert : attempt, KINDS_OF[type]);
       }
       case 'isNull': {
         const operand = this.compile(expression.operand);
-        return (row, around) => operand(row, around) === null;
+        return computed((out, rows, selection) => {
+          const { kinds } = operand(rows, selection);
+          for (const row of selection) out.kinds[row] = isNull(kinds[row] ?? Kind.null) ? Kind.true : Kind.false;
+        });
       }
       case 'and':
-      case 'or': {
-        const operands = expression.operands.map(this.condition);
-        return withForm(joining(expression.kind, operands.map(testOf)), logic(operands, expression.kind === 'or'));
-      }
+      case 'or':
+        return logic(expression.operands.map(this.condition), expression.kind === 'or');
       case 'compare':
         return this.#comparison(expression.operator, expression.left, expression.right);
       case 'between':
         return this.#range(expression);
       case 'calculate':
-        return binary(this.compile(expression.left), this.compile(expression.right), OPERATIONS[expression.operator]);
+        return calculation(this.compile(expression.left), expression.operator, this.compile(expression.right));
       case 'like':
         return this.#like(expression);
       case 'in':
@@ -98,40 +107,20 @@ export class Compiler {
     return compared.some((side) => side?.kind === 'windowId') ? { ...locale, ignoreCase: true } : locale;
   }
 
-  #unary(expression: Expression, operation: (value: Present, row: Row) => Value): Evaluate {
-    const operand = this.compile(expression);
-    return (row, around) => {
-      const value = operand(row, around);
-      return value === null ? null : operation(value, row);
-    };
-  }
-
   #comparison(operator: Comparison, first: Expression, second: Expression): Evaluate {
-    const locale = this.#localeFor(first, second);
     this.#warnOfNull(first, second);
-    const left = this.compile(first);
-    const right = this.compile(second);
-    return withForm(comparing(left, operator, right, locale), binary(left, right, relationOf(operator, locale)));
+    return comparison(this.compile(first), operator, this.compile(second), this.#localeFor(first, second));
   }
 
-  /** The operand is compiled and evaluated once, since twice would double with each level of nesting. */
   #range({ operand, low, high }: ExpressionOf<'between'>): Evaluate {
     const { locale } = this.context;
-    const localeOf = localesOf(locale);
     this.#warnOfNull(operand, low, high);
-    const subject = this.compile(operand);
-    const lowest = this.compile(low);
-    const highest = this.compile(high);
-    const bounds = [comparing(subject, '>=', lowest, locale), comparing(subject, '<=', highest, locale)];
-    return withForm(joining('and', bounds), (row, around) => {
-      const value = subject(row, around);
-      if (value === null) return null;
-      const least = lowest(row, around);
-      if (least !== null && compare(value, least, localeOf(row)) < 0) return false;
-      const most = highest(row, around);
-      if (most !== null && compare(value, most, localeOf(row)) > 0) return false;
-      return least === null || most === null ? null : true;
-    });
+    return sharing(this.compile(operand), (own) =>
+      logic(
+        [comparison(own, '>=', this.compile(low), locale), comparison(own, '<=', this.compile(high), locale)],
+        false,
+      ),
+    );
   }
 
   #warnOfNull(...sides: Expression[]): void {
@@ -153,70 +142,38 @@ export class Compiler {
     });
   }
 
-  #membership(expression: ExpressionOf<'in'>): Evaluate {
-    const locale = this.#localeFor(expression.operand);
-    const localeOf = localesOf(locale);
-    const operand = this.compile(expression.operand);
-    const list = expression.list.map(this.compile);
-    const tests = list.map((item) => comparing(operand, '=', item, locale));
-    return withForm(joining('or', tests), (row, around) => {
-      const value = operand(row, around);
-      if (value === null) return null;
-      let otherwise: Value = false;
-      for (const item of list) {
-        const other = item(row, around);
-        if (other === null) otherwise = null;
-        else if (areEqual(value, other, localeOf(row))) return true;
-      }
-      return otherwise;
-    });
+  #membership({ operand, list }: ExpressionOf<'in'>): Evaluate {
+    const locale = this.#localeFor(operand);
+    const tests = (own: Evaluate) => list.map((item) => comparison(own, '=', this.compile(item), locale));
+    return sharing(this.compile(operand), (own) => logic(tests(own), true));
   }
 
-  #choice(expression: ExpressionOf<'case'>): Evaluate {
-    const localeOf = localesOf(this.#localeFor(expression.subject));
-    const subject = expression.subject && this.compile(expression.subject);
-    const branches = expression.branches.map(({ when, then }) => ({
-      when: (subject ? this.compile : this.condition)(when),
-      then: this.compile(then),
-    }));
-    const otherwise = expression.otherwise && this.compile(expression.otherwise);
+  #choice({ subject, branches, otherwise }: ExpressionOf<'case'>): Evaluate {
+    const locale = this.#localeFor(subject);
+    const choose = (testOf: (when: Expression) => Evaluate) =>
+      firstBranch([
+        ...branches.map(({ when, then }) => ({ when: testOf(when), then: this.compile(then) })),
+        ...(otherwise ? [{ when: literal(true), then: this.compile(otherwise) }] : []),
+      ]);
+    if (!subject) return choose(this.condition);
     // The values after WHEN may differ in type, so one that cannot be compared is only not equal.
-    const matches = (a: Value, b: Value, row: Row) =>
-      a !== null && b !== null && unlessDataError(() => areEqual(a, b, localeOf(row)));
-    return (row, around) => {
-      const value = subject ? subject(row, around) : true;
-      const chosen = branches.find(({ when }) => matches(value, when(row, around), row))?.then ?? otherwise;
-      return chosen ? chosen(row, around) : null;
-    };
+    const matches = (a: Present, b: Present, rows: Rows, row: number) =>
+      unlessDataError(() => areEqual(a, b, rows.localeAt(row, locale))) ?? false;
+    return sharing(this.compile(subject), (own) => choose((when) => binary(own, this.compile(when), matches)));
   }
 }
 
-function binary(left: Evaluate, right: Evaluate, operation: (a: Present, b: Present, row: Row) => Value): Evaluate {
-  return (row, around) => {
-    const a = left(row, around);
-    if (a === null) return null;
-    const b = right(row, around);
-    return b === null ? null : operation(a, b, row);
-  };
-}
-
-function relationOf(operator: Comparison, locale: Locale): (a: Present, b: Present, row: Row) => boolean {
-  const localeOf = localesOf(locale);
-  if (operator === '=') return (a, b, row) => areEqual(a, b, localeOf(row));
-  if (operator === '<>') return (a, b, row) => !areEqual(a, b, localeOf(row));
-  const holds = ORDERINGS[operator];
-  return (a, b, row) => holds(compare(a, b, localeOf(row)));
-}
-
-/** Logic has three values, and the first operand that is `decisive` decides. */
-function logic(operands: readonly Evaluate[], decisive: boolean): Evaluate {
-  return (row, around) => {
-    let result: Value = !decisive;
-    for (const operand of operands) {
-      const value = operand(row, around);
-      if (value === decisive) return decisive;
-      if (value === null) result = null;
+const firstBranch = (branches: readonly { when: Evaluate; then: Evaluate }[]): Evaluate =>
+  computed((out, rows, selection) => {
+    const { columnsLent } = scratch;
+    let open = selection;
+    setKinds(out, selection, Kind.null);
+    for (const { when, then } of branches) {
+      const verdicts = when(rows, open);
+      const chosen = where(verdicts, open, TRUE);
+      open = where(verdicts, open, ~TRUE);
+      const values = then(rows, chosen);
+      for (const row of chosen) out.copy(row, values, row);
+      scratch.columnsLent = columnsLent;
     }
-    return result;
-  };
-}
+  });

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { QueryText, Span } from '#languages/syntax';
-import type { Node, Spec } from './plan.js';
+import type { Keying, Node, Spec } from './plan.js';
 import { shapeOf } from './sources.js';
 
 const MOST_NODES = 1000;
@@ -18,7 +18,7 @@ export interface NodeDraft {
   readonly terms: unknown;
   /** This is how long it holds a row. */
   readonly reach?: number;
-  readonly mixesPartitions?: string;
+  readonly keyings?: readonly Keying[];
 }
 
 /** This holds the nodes of a plan, as they are added. */
@@ -37,7 +37,7 @@ export class Graph {
     return name;
   }
 
-  add(step: string, { spec, label, span, left, right = [], terms, reach = 0, mixesPartitions }: NodeDraft): Node {
+  add(step: string, { spec, label, span, left, right = [], terms, reach = 0, keyings = [] }: NodeDraft): Node {
     if (this.nodes.length === MOST_NODES)
       throw this.query.error(span, `The query has over the limit of ${MOST_NODES} operations.`);
     const feeders = [...left, ...right];
@@ -58,7 +58,7 @@ export class Graph {
         .update(shapeOf([terms, feeders.map(({ signature }) => signature)]))
         .digest('base64'),
       reach: reach + Math.max(0, ...feeders.map(({ reach }) => reach)),
-      mixesPartitions: mixesPartitions && `${mixesPartitions} in "${step}"`,
+      keyings,
     };
     this.nodes.push(node);
     if (spec.kind === 'project' && spec.output !== undefined) noteOutput(node, spec.output);

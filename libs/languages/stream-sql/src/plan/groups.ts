@@ -1,9 +1,9 @@
 import { getOrAdd, itemAt, lastOf, must } from '#core/base';
 import type { Aggregate } from '../aggregates/aggregate.js';
-import type { Evaluate } from '../run/row.js';
+import { literal, type Evaluate } from '../rows/evaluate.js';
+import { fieldAt } from '../rows/records.js';
 import { contains, type Call, type Expression, type Select } from '../syntax/tree.js';
-import type { Value } from '../values/value.js';
-import { GROUP_SLOTS } from '../windows/grouping.js';
+import { GROUP_SLOTS } from '../windows/window.js';
 import { aggregateOf, isWindowAggregate } from './aggregate-calls.js';
 import { itemNamed, rowItemNamed } from './aliases.js';
 import { Compiler, type Scope } from './expressions.js';
@@ -25,7 +25,7 @@ class Listing<Compiled> {
   find(expression: Expression): Evaluate | undefined {
     const identity = this.sources.identityOf(expression);
     const found = this.#byShape.get(identity.shape)?.find((known) => isSame(known.identity, identity));
-    return found && (({ values }) => (values[this.slot] as readonly Value[])[found.place] ?? null);
+    return found && fieldAt(this.slot, [`${found.place}`]);
   }
 
   include(expression: Expression): Evaluate {
@@ -93,7 +93,7 @@ export class Groups {
   #scope(clause: 'SELECT' | 'HAVING'): Scope {
     return (expression, compiler) => {
       const { kind, span } = expression;
-      if (kind === 'windowId') return ({ values }) => values[GROUP_SLOTS.windowId] ?? null;
+      if (kind === 'windowId') return fieldAt(GROUP_SLOTS.windowId, []);
       // Here it is the window's end, even where it is a key too.
       if (kind === 'timestamp' || kind === 'literal') return undefined;
       if (isWindowAggregate(expression)) return this.aggregates.include(expression);
@@ -105,7 +105,7 @@ export class Groups {
       if (aliased) return this.forSelect.compile(aliased);
       if (kind === 'path') {
         const { names, isQuoted } = expression;
-        if (isQuoted) return () => names[0] ?? null;
+        if (isQuoted) return literal(names[0] ?? null);
         const outer = (count: number) => ({ ...expression, names: names.slice(0, count) });
         if (names.some((_, count) => count > 0 && this.keys.find(outer(count))))
           return compiler.compile({ kind: 'member', operand: outer(-1), name: lastOf(names), span });

@@ -1,12 +1,13 @@
 import { itemAt } from '#core/base';
 import type { QueryText } from '#languages/syntax';
-import type { JoinTerms } from '../operators/join-key.js';
+import { joinKey, type JoinTerms } from '../operators/join-key.js';
 import { SLOTS, type StreamJoinSpec } from '../operators/stream-join.js';
 import { conjunctsOf, contains, type Expression, type Join, type Source } from '../syntax/tree.js';
 import { doubleOf, isNumeric } from '../values/value.js';
 import { isAnalytic } from './analytic-calls.js';
 import { LONGEST_WINDOW, unitOf } from './arguments.js';
 import type { Compiler } from './expressions.js';
+import type { EventKey } from './relation.js';
 import { timeGapOf } from './row-scope.js';
 import type { Member, Sources } from './sources.js';
 import { lackingFrom, overKeysOf, type OverKeys } from './substreams.js';
@@ -32,20 +33,22 @@ function equalitiesOf({ on }: Join, right: Member, sources: Sources): [left: Exp
 
 export function termsOf(join: Join, right: Member, compiler: Compiler, sources: Sources): JoinTerms {
   const equalities = equalitiesOf(join, right, sources);
+  const keyOf = (side: Expression) => joinKey(compiler.compile(side), compiler.context.locale);
   return {
-    leftKeys: equalities.map(([left]) => compiler.compile(left)),
-    rightKeys: equalities.map(([, right]) => compiler.compile(right)),
+    leftKeys: equalities.map(([left]) => keyOf(left)),
+    rightKeys: equalities.map(([, right]) => keyOf(right)),
     on: compiler.condition(join.on),
     isOuter: join.isOuter,
     slot: right.slot,
   };
 }
 
-export function staysInPartition(join: Join, right: Member, sources: Sources): boolean {
-  const ofRight = (key: Expression) => sources.partitionKeyOf(key, { ofOptional: true });
-  return equalitiesOf(join, right, sources).some(
-    ([left, right]) => ofRight(right) && ofRight(right) === sources.partitionKeyOf(left),
-  );
+/** Gives the keys of events that ON requires to be equal on both sides. */
+export function equatedKeys(join: Join, right: Member, sources: Sources): EventKey[] {
+  return equalitiesOf(join, right, sources).flatMap(([left, own]) => {
+    const key = sources.eventKeyOf(own, { ofOptional: true });
+    return key && key === sources.eventKeyOf(left) ? key : [];
+  });
 }
 
 /** Azure joins streams only within a partition, and within a key of TIMESTAMP BY OVER. */

@@ -1,10 +1,10 @@
 import { itemAt, must } from '#core/base';
 import { suggestion } from '#languages/syntax';
-import { contenderOf, orderContenders, rankingOf } from '../aggregates/ranking.js';
-import { CELLS_SLOT, type Cell, type MatchSpec, type Position } from '../operators/match.js';
-import type { Evaluate } from '../run/row.js';
+import { contenderOf, orderContenders, rank, valueOf } from '../aggregates/ranking.js';
+import { MEASURED_SLOT, type MatchSpec, type Measured, type Position } from '../operators/match.js';
+import { literal, type Evaluate } from '../rows/evaluate.js';
+import { fieldAt } from '../rows/records.js';
 import { wordOf, type Expression, type ExpressionOf, type Match, type Pattern } from '../syntax/tree.js';
-import type { Value } from '../values/value.js';
 import { isWindowAggregate } from './aggregate-calls.js';
 import { assertArity, durationOf } from './arguments.js';
 import type { Context } from './context.js';
@@ -16,6 +16,14 @@ import type { Sources } from './sources.js';
 
 const MOST_PARTS = 2000;
 type Following = (Position | undefined)[];
+
+const CLASSIFIER: Omit<Measured, 'isTested'> = {
+  variable: undefined,
+  input: literal(null),
+  tallyOf: (_, variable) => [variable],
+  combine: (earlier, later) => earlier.concat(later),
+  finish: (variables) => variables,
+};
 
 function* variablesOf(pattern: Pattern): Generator<string> {
   if (pattern.kind === 'variable') yield pattern.name.text;
@@ -30,7 +38,7 @@ export class PatternPlan {
   /** These are spelt as in the pattern, and listed by their names in lower case. */
   readonly #variables: Map<string, string>;
   readonly #conditions = new Map<string, Evaluate>();
-  readonly #cells: Cell[] = [];
+  readonly #measured: Measured[] = [];
   readonly #rows: Compiler;
   #parts = 0;
 
@@ -63,8 +71,9 @@ export class PatternPlan {
       keys: partitionBy.map(this.#rows.compile),
       length: durationOf(query, match.limit),
       first: this.#entries(match.pattern, [undefined]),
-      cells: this.#cells,
-      measures: measures.record,
+      measured: this.#measured,
+      measures: measures.records,
+      carried: () => sources.fields.carried,
     };
   }
 
@@ -121,14 +130,11 @@ export class PatternPlan {
   /** Gives the scope for the condition of the variable `defined`, or else for MEASURES. */
   #scope(defined?: string): Scope {
     const isTested = defined !== undefined;
-    const cell = (variable: string | undefined, update: Cell['update']): Evaluate => {
-      const place = this.#cells.push({ variable, isTested, update }) - 1;
-      return ({ values }) => (values[CELLS_SLOT] as readonly Value[])[place] ?? null;
-    };
+    const measure = (parts: Omit<Measured, 'isTested'>): Evaluate =>
+      fieldAt(MEASURED_SLOT, [`${this.#measured.push({ ...parts, isTested }) - 1}`]);
     return (expression) => {
-      const { query, locale } = this.context;
-      if (expression.kind === 'call' && expression.name === 'classifier')
-        return cell(undefined, (known, _, variable) => [...((known ?? []) as Value[]), variable]);
+      const { query } = this.context;
+      if (expression.kind === 'call' && expression.name === 'classifier') return measure(CLASSIFIER);
       const isCall = expression.kind === 'call' && ['first', 'last', 'min', 'max'].includes(expression.name);
       if (isCall) assertArity(query, expression, 1);
       else if (isWindowAggregate(expression))
@@ -141,18 +147,26 @@ export class PatternPlan {
       const variable = this.#variableOf(path, defined);
       const own = variable ? { ...path, names: path.names.slice(1) } : path;
       const field = this.sources.read(own);
-      if (!variable && !isCall) return field;
-      const rank = rankingOf(this.sources.isText(own), locale);
-      return cell(variable, (known, row, _, { run }) => {
-        if (kind === 'last' || kind === 'first')
-          return kind === 'first' && known !== undefined ? known : field(row, run);
-        const value = field(row, run);
-        const best = known ?? null;
-        const challenger = contenderOf(value, rank(value, row));
-        const holder = contenderOf(best, rank(best, row));
-        if (value === null || best === null) return value ?? best;
-        return orderContenders(challenger, holder, locale) * (kind === 'max' ? 1 : -1) > 0 ? value : best;
-      });
+      // The last row of the variable that is being defined is the row in hand.
+      if (kind === 'last' && (!variable || variable === defined)) return field;
+      return measure({ variable, input: field, ...this.#tallying(kind, this.sources.isText(own)) });
+    };
+  }
+
+  /** A tally has one value, or none. */
+  #tallying(kind: string, isText: boolean): Pick<Measured, 'tallyOf' | 'combine' | 'finish'> {
+    const { locale } = this.context;
+    if (kind === 'first' || kind === 'last') {
+      const combine: Measured['combine'] = (a, b) => (b.length === 0 || (kind === 'first' && a.length > 0) ? a : b);
+      return { tallyOf: (value) => [value], combine, finish: ([value = null]) => value };
+    }
+    const sign = kind === 'max' ? 1 : -1;
+    return {
+      tallyOf: (value, _, rows, row) =>
+        [contenderOf(value, rank(value, isText, rows.localeAt(row, locale)))].filter((each) => each !== null),
+      combine: (a, b) =>
+        a[0] === undefined || (b[0] !== undefined && sign * orderContenders(b[0], a[0], locale) > 0) ? b : a,
+      finish: ([best = null]) => valueOf(best),
     };
   }
 }

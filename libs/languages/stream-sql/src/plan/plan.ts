@@ -1,14 +1,17 @@
 import { itemAt } from '#core/base';
 import type { Note, QueryText, Span } from '#languages/syntax';
 import type { AnalyticSpec } from '../operators/analytic.js';
+import type { ApplySpec } from '../operators/apply.js';
 import type { LookupSpec } from '../operators/lookup.js';
 import type { MatchSpec } from '../operators/match.js';
 import type { SourceSpec } from '../operators/source.js';
-import type { ApplySpec, FilterSpec, ProjectSpec } from '../operators/stateless.js';
+import type { FilterSpec, ProjectSpec } from '../operators/stateless.js';
 import type { StreamJoinSpec } from '../operators/stream-join.js';
+import { MadeRecords } from '../rows/made-records.js';
 import type { Script, Table } from '../syntax/tree.js';
 import type { Locale } from '../values/convert.js';
-import type { WindowSpec } from '../windows/grouping.js';
+import type { WindowSpec } from '../windows/window.js';
+import { isPartitionKey, type EventKey } from './relation.js';
 
 export type Spec =
   | SourceSpec
@@ -20,6 +23,11 @@ export type Spec =
   | AnalyticSpec
   | MatchSpec
   | WindowSpec;
+
+export interface Keying {
+  readonly what: string;
+  readonly keys: readonly EventKey[];
+}
 
 export interface Node {
   /** This names its state. It follows from its step's name and its place in that step. */
@@ -39,8 +47,8 @@ export interface Node {
   readonly signature: string;
   /** This is how long after an event's time it can still send a row that the event bears on, in microseconds. */
   readonly reach: number;
-  /** This is why it must see all partitions together, if it must. */
-  readonly mixesPartitions: string | undefined;
+  /** These are the things that it does with several rows, each with the keys of events that it keeps apart. */
+  readonly keyings: readonly Keying[];
 }
 
 export const holdsRows = ({ spec }: Node): boolean => ['window', 'join', 'analytic', 'match'].includes(spec.kind);
@@ -57,8 +65,7 @@ export interface Input extends Alias {
   /** These are the paths that nothing but its events could have. */
   readonly paths: { readonly names: readonly string[]; readonly span: Span }[];
   readsAllFields: boolean;
-  needsMetadata: boolean;
-  /** This is the path of its declared key, which whoever pushes its events must check. */
+  /** This is the path of its declared key. */
   readonly keyPath: string | undefined;
 }
 
@@ -83,7 +90,18 @@ export interface Plan {
 
 /** Tells why the plan cannot run as one task a partition, if it cannot. */
 export const whyOneTask = ({ nodes }: Plan): string | undefined =>
-  nodes.map((node) => node.mixesPartitions).find(Boolean);
+  nodes.flatMap(({ keyings, step }) =>
+    keyings.filter(({ keys }) => !keys.some(isPartitionKey)).map(({ what }) => `${what} in "${step}"`),
+  )[0];
+
+/** Tells whether all that it holds comes from one input under TIMESTAMP BY, and is kept apart by that input's senders. */
+export function isKeyedBySender({ nodes }: Plan): boolean {
+  const holders = nodes.filter(holdsRows);
+  const [id, another] = new Set(holders.flatMap(({ sources }) => sources));
+  const spec = nodes.find((node) => node.id === id)?.spec;
+  if (another !== undefined || spec?.kind !== 'source' || !spec.timestamp) return false;
+  return holders.every(({ keyings }) => keyings.every(({ keys }) => spec.namesSender(keys)));
+}
 
 export const hasOwnTimes = ({ nodes }: Plan): boolean =>
   nodes.some(({ spec }) => spec.kind === 'source' && spec.timestamp);
@@ -91,14 +109,15 @@ export const hasOwnTimes = ({ nodes }: Plan): boolean =>
 /** Writes an empty row for each event, at the time that the query gives it. */
 export function timesOnly(plan: Plan): Plan {
   const sources = plan.nodes.filter(({ spec }) => spec.kind === 'source');
-  const spec = { kind: 'project', record: () => null, output: '' } as const;
+  const spec = { kind: 'project', records: () => new MadeRecords([]), output: '' } as const;
   return { ...plan, nodes: [...sources, { ...itemAt(sources, 0), id: '', spec, left: sources }] };
 }
 
 /** Gives the steps whose state the new plan cannot take over. */
 export function stepsLosingState(before: Plan, after: Plan): string[] {
+  const sharesClocks = isKeyedBySender(before) && !isKeyedBySender(after);
   const isKept = (node: Node) =>
-    after.nodes.some(({ id, signature }) => id === node.id && signature === node.signature);
+    !sharesClocks && after.nodes.some(({ id, signature }) => id === node.id && signature === node.signature);
   return [...new Set(before.nodes.filter((node) => holdsRows(node) && !isKept(node)).map(({ step }) => step))];
 }
 

@@ -15,7 +15,7 @@ import type { Locale } from '../values/convert.js';
 import { Compiler } from './expressions.js';
 import { Graph } from './graph.js';
 import { textColumnsOf, type Alias, type Input, type Output, type Plan } from './plan.js';
-import { unionOf, type PartitionKey, type Relation } from './relation.js';
+import { unionOf, type EventKey, type Relation } from './relation.js';
 import { rowScope } from './row-scope.js';
 import { SelectPlan, type Script } from './select.js';
 import { shapeOf, Sources } from './sources.js';
@@ -63,7 +63,6 @@ class Planner implements Script {
     fields: new Set(),
     paths: [],
     readsAllFields: false,
-    needsMetadata: false,
     keyPath: this.options.declaredKeyOf?.(alias.name)?.path,
   }));
   readonly #references = new Aliases((alias) => alias);
@@ -190,8 +189,8 @@ class Planner implements Script {
   }
 
   /** Keys that differ in letter case, or that a cast makes equal, are in different partitions. */
-  #partitionKeysOf({ name }: Input, table: Table | undefined): Map<string, PartitionKey> {
-    const keys = new Map<string, PartitionKey>();
+  #eventKeysOf({ name }: Input, table: Table | undefined): Map<string, EventKey> {
+    const keys = new Map<string, EventKey>();
     if (!this.locale.ignoreCase) {
       const declared = this.options.declaredKeyOf?.(name);
       const path = declared?.path.toLowerCase() ?? '';
@@ -213,20 +212,35 @@ class Planner implements Script {
     const known = {
       name: input.name,
       input,
-      partitionKeys: this.#partitionKeysOf(input, table),
+      eventKeys: this.#eventKeysOf(input, table),
       textColumns: textColumnsOf(table),
       overKeys: overKeysOf(timestampBy?.over ?? []),
     };
 
     const sources = new Sources(this.query);
     sources.add(alias.text, { ...known, nodes: [] });
+    const overKeys = (timestampBy?.over ?? []).map((key) => {
+      const path = key.kind === 'path' ? sources.resolve(key).names.join('.').toLowerCase() : undefined;
+      if (path !== undefined && !known.eventKeys.has(path)) known.eventKeys.set(path, `over ${path}`);
+      return sources.eventKeyOf(key);
+    });
+    const namesSender = (keys: readonly EventKey[]) =>
+      hasOver ? overKeys.every((key) => key && keys.includes(key)) : keys.some((key) => key !== 'partition');
     const timing = timestampBy ? [timestampBy.value, ...timestampBy.over] : [];
     const terms = [input.name.toLowerCase(), table?.columns, timing.map((each) => sources.identityOf(each).shape)];
     return getOrAdd(this.#sources, shapeOf(terms), () => {
       const circular = timing.find((each) => contains(each, ({ kind }) => kind === 'timestamp'));
       if (circular) throw this.query.error(circular.span, 'TIMESTAMP BY sets System.Timestamp(), so it cannot use it.');
       const [timestamp, ...over] = timing.map(new Compiler(this, rowScope(sources)).compile);
-      const spec = { kind: 'source', input: input.name, table, timestamp, over } as const;
+      const spec = {
+        kind: 'source',
+        input: input.name,
+        keyPath: input.keyPath,
+        table,
+        timestamp,
+        over,
+        namesSender,
+      } as const;
       const node = this.graph.add(this.graph.newStep(input.name), { spec, label: 'FROM', span, left: [], terms });
       return { ...known, nodes: [node] };
     });

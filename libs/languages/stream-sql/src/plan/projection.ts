@@ -1,44 +1,44 @@
-import { itemAt } from '#core/base';
-import { picking, withForm } from '../columns/forms-of-expressions.js';
-import { evaluateAll, type Evaluate } from '../run/row.js';
+import { itemAt, must } from '#core/base';
+import type { MakeRecords } from '../operators/stateless.js';
+import type { Evaluate } from '../rows/evaluate.js';
+import { Label, MadeRecords } from '../rows/made-records.js';
+import { recordsOf } from '../rows/records.js';
 import type { Expression, Item } from '../syntax/tree.js';
-import { isRecord, Shape, ShapedRecord } from '../values/record.js';
-import type { Value } from '../values/value.js';
 import type { Compiler } from './expressions.js';
-import { mayHave, type PartitionKey, type Relation } from './relation.js';
+import { mayHave, type EventKey, type Relation } from './relation.js';
 import type { Member, Sources } from './sources.js';
 
-/** With no name, it is a record whose fields all become columns. */
+/** With no label, all the fields of its values become columns. */
 interface SelectedColumn {
-  readonly name?: string;
-  readonly value: Evaluate;
+  readonly label: Label | undefined;
+  readonly values: MakeRecords;
 }
+
+const selecting = (name: string | undefined, value: Evaluate): SelectedColumn => ({
+  label: name === undefined ? undefined : new Label(name),
+  values: (rows, selection) => recordsOf(value, rows, selection),
+});
 
 /** Of columns with one name, the leftmost wins. */
-function recordOf(columns: readonly SelectedColumn[]): Evaluate {
-  const names = columns.map(({ name }) => name);
-  if (names.every((name) => name !== undefined)) {
-    const shape = Shape.of(names);
-    const values = columns.map(({ value }) => value);
-    return withForm(picking(shape, values), (row, around) => new ShapedRecord(shape, evaluateAll(values, row, around)));
-  }
-  return (row, around) => {
-    const values = columns.map(({ value }) => value(row, around));
-    if (values.length === 1 && isRecord(values[0])) return values[0];
-    const record = new Map<string, Value>();
-    const taken = new Set<string>();
-    for (const [at, value] of values.entries()) {
-      const name = names[at];
-      const added = name !== undefined ? [[name, value] as const] : isRecord(value) ? [...value] : [];
-      for (const [name, value] of added) if (!taken.has(name.toLowerCase())) record.set(name, value);
-      for (const [name] of added) taken.add(name.toLowerCase());
-    }
-    return record;
-  };
+function making(selected: readonly SelectedColumn[]): MakeRecords {
+  const taken = new Set<string>();
+  const columns = selected.filter(({ label }) => !label || (!taken.has(label.folded) && taken.add(label.folded)));
+  return (rows, selection) =>
+    new MadeRecords(columns.map(({ label, values }) => ({ label, values: values(rows, selection) })));
 }
 
-export const starOf = (sources: Sources): Evaluate =>
-  recordOf(sources.members.map((member) => ({ value: sources.whole(member) })));
+/** Gives what `*` stands for in one source. Where its columns are known, no record need be made of them. */
+function columnsOf(member: Member, sources: Sources): SelectedColumn[] {
+  const { relation, slot } = member;
+  if (relation.columns) return relation.columns.map((name) => selecting(name, sources.fields.read(slot, [name])));
+  sources.whole(member);
+  return [{ label: undefined, values: ({ slots }) => must(slots[slot], 'each source has filled its slot') }];
+}
+
+export function starOf(sources: Sources): Evaluate {
+  const records = making(sources.members.flatMap((member) => columnsOf(member, sources)));
+  return (rows, selection) => records(rows, selection).field([], rows, selection);
+}
 
 function impliedName(value: Expression): string | undefined {
   if (value.kind === 'path') return value.names.at(-1);
@@ -53,7 +53,7 @@ export class Projection {
   readonly #names = new Map<string, string>();
   readonly #starred: Relation[] = [];
   readonly #textColumns = new Set<string>();
-  readonly #partitionKeys = new Map<string, PartitionKey>();
+  readonly #eventKeys = new Map<string, EventKey>();
   #isOpen = false;
 
   constructor(
@@ -69,19 +69,19 @@ export class Projection {
     }
   }
 
-  get record(): Evaluate {
-    return recordOf(this.#columns);
+  get records(): MakeRecords {
+    return making(this.#columns);
   }
 
-  get known(): Pick<Relation, 'columns' | 'textColumns' | 'partitionKeys'> {
+  get known(): Pick<Relation, 'columns' | 'textColumns' | 'eventKeys'> {
     const columns = this.#isOpen ? undefined : [...this.#names.values()];
-    return { columns, textColumns: this.#textColumns, partitionKeys: this.#partitionKeys };
+    return { columns, textColumns: this.#textColumns, eventKeys: this.#eventKeys };
   }
 
   #addNamed(name: string, value: Expression): void {
     const { query } = this.compiler.context;
     const folded = name.toLowerCase();
-    this.#columns.push({ name, value: this.compiler.compile(value) });
+    this.#columns.push(selecting(name, this.compiler.compile(value)));
     const isStarred = this.#starred.some(
       (relation) => mayHave(relation, name) && (relation.columns ?? this.sources.mentions(value, name)),
     );
@@ -96,14 +96,14 @@ export class Projection {
     this.#names.set(folded, name);
     if (this.#isOpen) return;
     if (this.sources.isText(value)) this.#textColumns.add(folded);
-    for (const [path, key] of this.sources.partitionKeysIn(value)) this.#partitionKeys.set(folded + path, key);
+    for (const [path, key] of this.sources.eventKeysIn(value)) this.#eventKeys.set(folded + path, key);
   }
 
   #addStar({ span }: Expression, of: Expression | undefined): void {
     const { query } = this.compiler.context;
     const named = this.sources.named(of);
     if (of && !named) {
-      this.#columns.push({ value: this.compiler.compile(of) });
+      this.#columns.push(selecting(undefined, this.compiler.compile(of)));
       this.#isOpen = true;
       return;
     }
@@ -116,13 +116,11 @@ export class Projection {
   #addSource(member: Member): void {
     const { relation, isOptional } = member;
     const isFree = (path: string) => !this.#isOpen && !isOptional && !this.#names.has(itemAt(path.split('.'), 0));
-    for (const [path, key] of relation.partitionKeys ?? []) if (isFree(path)) this.#partitionKeys.set(path, key);
+    for (const [path, key] of relation.eventKeys ?? []) if (isFree(path)) this.#eventKeys.set(path, key);
     for (const name of relation.textColumns ?? []) if (isFree(name)) this.#textColumns.add(name);
     for (const name of relation.columns ?? [])
       if (!this.#names.has(name.toLowerCase())) this.#names.set(name.toLowerCase(), name);
-    const whole = this.sources.whole(member);
-    const nulls = new Map(relation.columns?.map((name) => [name, null]));
-    this.#columns.push({ value: isOptional ? (row, around) => whole(row, around) ?? nulls : whole });
+    this.#columns.push(...columnsOf(member, this.sources));
     this.#starred.push(relation);
     this.#isOpen ||= !relation.columns;
   }

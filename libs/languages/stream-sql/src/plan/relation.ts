@@ -3,8 +3,10 @@ import type { Table } from '../syntax/tree.js';
 import type { Input, Node } from './plan.js';
 import type { OverKeys } from './substreams.js';
 
-/** Rows with equal values of such a key are in one partition. */
-export type PartitionKey = 'partition' | 'device' | `key of ${string}`;
+/** Rows with equal values of such a key are in one partition, or for the last kind have one key of TIMESTAMP BY OVER. */
+export type EventKey = 'partition' | 'device' | `key of ${string}` | `over ${string}`;
+
+export const isPartitionKey = (key: EventKey): boolean => !key.startsWith('over ');
 
 /** The plan knows this of the rows of an input, a step or a join's side. Names and paths are in lower case. */
 export interface Relation {
@@ -15,7 +17,7 @@ export interface Relation {
   readonly columns?: readonly string[];
   /** These are the columns that were cast to text. */
   readonly textColumns?: ReadonlySet<string>;
-  readonly partitionKeys?: ReadonlyMap<string, PartitionKey>;
+  readonly eventKeys?: ReadonlyMap<string, EventKey>;
   readonly overKeys?: OverKeys;
   readonly input?: Input;
   /** Only reference data has one. */
@@ -31,10 +33,8 @@ export function unionOf(all: readonly Relation[]): Relation {
     ...first,
     nodes: all.flatMap(({ nodes }) => nodes),
     columns: all.every(({ columns }) => columns) ? first.columns : undefined,
-    partitionKeys: new Map(
-      [...(first.partitionKeys ?? [])].filter(([path, key]) =>
-        all.every((other) => other.partitionKeys?.get(path) === key),
-      ),
+    eventKeys: new Map(
+      [...(first.eventKeys ?? [])].filter(([path, key]) => all.every((other) => other.eventKeys?.get(path) === key)),
     ),
   };
 }

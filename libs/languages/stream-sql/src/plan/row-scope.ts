@@ -1,11 +1,10 @@
 import { itemAt } from '#core/base';
 import type { QueryText } from '#languages/syntax';
-import type { AnalyticCall } from '../operators/analytic.js';
+import type { AnalyticCall } from '../operators/histories.js';
 import { SLOTS } from '../operators/stream-join.js';
-import type { Evaluate } from '../run/row.js';
+import { binary, type Evaluate } from '../rows/evaluate.js';
 import { contains, type Call, type Expression } from '../syntax/tree.js';
-import { fieldOf } from '../values/record.js';
-import { float, type Value } from '../values/value.js';
+import { float } from '../values/value.js';
 import { behaviourOf, isAnalytic } from './analytic-calls.js';
 import { assertArity, textOf, unitOf } from './arguments.js';
 import type { Compiler, Scope } from './expressions.js';
@@ -47,8 +46,7 @@ export class Analytics {
         partitionBy,
       });
     }
-    const { slot } = found;
-    return ({ values }) => values[slot] ?? null;
+    return sources.fields.read(found.slot);
   }
 }
 
@@ -98,12 +96,11 @@ export function rowScope(sources: Sources, analytics?: Analytics): Scope {
     const gap = timeGapOf(expression, sources);
     if (!gap) return undefined;
     const unit = unitOf(compiler.context.query, gap.unit);
-    return ({ values }) => {
-      const from = values[gap.from.slot + SLOTS.time];
-      const to = values[gap.to.slot + SLOTS.time];
-      if (typeof from !== 'number' || typeof to !== 'number') return null;
-      return (to - from) % unit === 0 ? (to - from) / unit : float((to - from) / unit);
-    };
+    const timeOf = ({ slot }: Member) => sources.fields.read(slot + SLOTS.time);
+    return binary(timeOf(gap.from), timeOf(gap.to), (from, to) => {
+      const length = Number(to) - Number(from);
+      return length % unit === 0 ? length / unit : float(length / unit);
+    });
   };
 }
 
@@ -113,9 +110,8 @@ function metadataOf(call: Call, { context: { query } }: Compiler, sources: Sourc
   const member = sources.named(source);
   if (!member?.relation.input)
     throw query.error(source.span, 'Expected the name of an input in this FROM. A step has no metadata.');
-  member.relation.input.needsMetadata = true;
   const names = [...textOf(query, written).matchAll(/\[([^\]]*)\]|[^.]+/g)].map(
     ([bare, bracketed]) => bracketed ?? bare,
   );
-  return ({ values }) => names.reduce<Value | undefined>(fieldOf, values[member.slot + SLOTS.metadata]) ?? null;
+  return sources.fields.read(member.slot + SLOTS.metadata, names);
 }

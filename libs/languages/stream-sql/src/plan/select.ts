@@ -1,8 +1,9 @@
 import { itemAt, lastOf } from '#core/base';
 import type { Span } from '#languages/syntax';
-import { APPLIED_COLUMNS } from '../operators/stateless.js';
+import { APPLIED_COLUMNS } from '../operators/apply.js';
 import { SLOTS } from '../operators/stream-join.js';
-import type { Evaluate } from '../run/row.js';
+import type { Carried } from '../rows/carried.js';
+import type { Side } from '../run/fork.js';
 import {
   contains,
   wordOf,
@@ -19,9 +20,9 @@ import type { Context } from './context.js';
 import { Compiler } from './expressions.js';
 import type { Graph, NodeDraft } from './graph.js';
 import { Groups } from './groups.js';
-import { noteUnequated, staysInPartition, termsOf, timingOf } from './joins.js';
+import { equatedKeys, noteUnequated, termsOf, timingOf } from './joins.js';
 import { PatternPlan } from './patterns.js';
-import type { Node } from './plan.js';
+import type { Keying, Node } from './plan.js';
 import { Projection } from './projection.js';
 import type { Relation } from './relation.js';
 import { Analytics, rowScope, timeGapOf } from './row-scope.js';
@@ -90,7 +91,7 @@ export class SelectPlan {
       span: spanOf(items.map(({ value }) => value)),
       terms: items,
     };
-    this.#add(groupFilter, { ...list, spec: { kind: 'project', record: projection.record, output } });
+    this.#add(groupFilter, { ...list, spec: { kind: 'project', records: projection.records, output } });
     this.relation = { name: step, nodes: this.#nodes, overKeys: renamed(first.overKeys, items), ...projection.known };
   }
 
@@ -99,8 +100,8 @@ export class SelectPlan {
       if (draft) this.#nodes = [this.script.graph.add(this.step, { ...draft, left: this.#nodes })];
   }
 
-  #mixes(keys: readonly Expression[], what: string): string | undefined {
-    return keys.some((key) => this.#sources.partitionKeyOf(key)) ? undefined : what;
+  #keying(keys: readonly Expression[], what: string): Keying {
+    return { what, keys: keys.flatMap((key) => this.#sources.eventKeyOf(key) ?? []) };
   }
 
   #filter(label: string, condition: Expression | undefined, compiler: Compiler): Draft | undefined {
@@ -134,14 +135,19 @@ export class SelectPlan {
       );
     const partitionBy = [...source.partitionBy, ...match.partitionBy];
     const { spec, known } = new PatternPlan(match, partitionBy, this.script, this.#sources);
-    const mixesPartitions = this.#mixes(partitionBy, 'MATCH_RECOGNIZE');
-    this.#add({ spec, label: '', span: match.span, terms: [source, match], reach: spec.length, mixesPartitions });
+    const keyings = [this.#keying(partitionBy, 'MATCH_RECOGNIZE')];
+    this.#add({ spec, label: '', span: match.span, terms: [source, match], reach: spec.length, keyings });
     this.#sources = new Sources(this.script.query);
     this.#sources.add(match.alias?.text, {
       name: match.alias?.text ?? 'MATCH_RECOGNIZE',
       nodes: this.#nodes,
       ...known,
     });
+  }
+
+  #carriedBefore(slot: number): () => Carried {
+    const sources = this.#sources;
+    return () => sources.carriedBefore(slot);
   }
 
   #member(alias: string | undefined, span: Span, relation: Relation, isOuter: boolean): Member {
@@ -157,14 +163,23 @@ export class SelectPlan {
       (call.name === 'getarrayelements' ? 'elements' : call.name === 'getrecordproperties' && 'properties');
     if (!over) throw query.error(call.span, 'APPLY takes GetArrayElements(…) or GetRecordProperties(…).');
     assertArity(query, call, 1);
-    const operand: Evaluate = this.#rows.compile(itemAt(call.operands, 0));
+    const operand = this.#rows.compile(itemAt(call.operands, 0));
     const member = this.#member(
       alias.text,
       alias.span,
       { name: alias.text, nodes: [], columns: APPLIED_COLUMNS[over] },
       isOuter,
     );
-    const spec = { kind: 'apply', over, operand, isOuter, slot: member.slot } as const;
+    // Its key tells the rows of one event apart, wherever they go.
+    this.#sources.fields.read(member.slot, [APPLIED_COLUMNS[over][0]]);
+    const spec = {
+      kind: 'apply',
+      over,
+      operand,
+      isOuter,
+      slot: member.slot,
+      carried: this.#carriedBefore(member.slot),
+    } as const;
     this.#joins.set(member, {
       spec,
       label: isOuter ? 'OUTER APPLY' : 'CROSS APPLY',
@@ -193,24 +208,27 @@ export class SelectPlan {
         circular.span,
         `In ON, ${circular.text} cannot read the source that is being joined. Compute it in a step before.`,
       );
+    const carried = this.#carriedBefore(member.slot);
     const draft = { label: `${isOuter ? 'LEFT ' : ''}JOIN ${relation.name} ON`, span: on.span };
     if (reference) {
       this.#joins.set(member, {
         ...draft,
         terms: reference.table ? [join, reference.table] : join,
-        spec: { kind: 'lookup', reference: reference.name, table: reference.table, ...terms },
+        spec: { kind: 'lookup', reference: reference.name, table: reference.table, carried, ...terms },
       });
       return;
     }
     noteUnequated(join, member, this.select.source, this.#sources, this.script.query);
     const { spread, ...timing } = timingOf(join, member, this.#spread, this.#sources, this.script.query);
+    const isOwn = (slot: number) => slot >= member.slot && slot < member.slot + SLOTS.each;
+    const carriedBy = (side: Side) => (side === 'left' ? carried() : this.#sources.fields.carried.only(isOwn));
     this.#joins.set(member, {
       ...draft,
-      spec: { kind: 'join', ...terms, ...timing },
+      spec: { kind: 'join', ...terms, ...timing, carried: carriedBy },
       right: relation.nodes,
       terms: this.select,
       reach: spread - this.#spread,
-      mixesPartitions: staysInPartition(join, member, this.#sources) ? undefined : 'JOIN',
+      keyings: [{ what: 'JOIN', keys: equatedKeys(join, member, this.#sources) }],
     });
     this.#spread = spread;
   }
@@ -219,14 +237,16 @@ export class SelectPlan {
     const own = this.#analytics.all.filter(({ after }) => after === member);
     if (own.length === 0) return undefined;
     return {
-      spec: { kind: 'analytic', calls: own.map(({ call }) => call) },
+      spec: {
+        kind: 'analytic',
+        calls: own.map(({ call }) => call),
+        carried: this.#carriedBefore(member.slot + SLOTS.each),
+      },
       label: own.length > 1 ? `${own.length} analytic functions, such as` : '',
       span: itemAt(own, 0).written.span,
       terms: this.select,
       reach: Math.max(...own.map(({ call }) => call.length)),
-      mixesPartitions: own
-        .map(({ partitionBy, written }) => this.#mixes(partitionBy, written.written.text))
-        .find(Boolean),
+      keyings: own.map(({ partitionBy, written }) => this.#keying(partitionBy, written.written.text)),
     };
   }
 
@@ -247,7 +267,7 @@ export class SelectPlan {
         left: this.#nodes,
         terms: [terms, this.#sources.identityOf(written)],
         reach,
-        mixesPartitions: this.#mixes(timelines ?? keys.written, timelines ? 'the session window' : 'GROUP BY'),
+        keyings: [this.#keying(timelines ?? keys.written, timelines ? 'the session window' : 'GROUP BY')],
       }),
     );
   }

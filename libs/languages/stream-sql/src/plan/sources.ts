@@ -1,12 +1,12 @@
 import { itemAt } from '#core/base';
 import { suggestion, type QueryText } from '#languages/syntax';
-import { withForm } from '../columns/forms-of-expressions.js';
 import { SLOTS } from '../operators/stream-join.js';
-import type { Evaluate } from '../run/row.js';
+import { FieldsRead, type Carried } from '../rows/carried.js';
+import { firstOf, literal, MISSING, perRow, type Evaluate } from '../rows/evaluate.js';
+import { HEAD } from '../rows/heads.js';
+import { memberOf } from '../rows/records.js';
 import { contains, partsOf, wordOf, type Expression, type ExpressionOf } from '../syntax/tree.js';
-import { Field } from '../values/record.js';
-import type { Value } from '../values/value.js';
-import { mayHave, type PartitionKey, type Relation } from './relation.js';
+import { mayHave, type EventKey, type Relation } from './relation.js';
 
 /** This is one source of a FROM clause. */
 export interface Member {
@@ -41,6 +41,7 @@ const PARTITION_ID = 'partitionid';
 /** These are the sources that the names of one SELECT refer to. */
 export class Sources {
   readonly members: Member[] = [];
+  readonly fields = new FieldsRead();
 
   constructor(private readonly query: QueryText) {}
 
@@ -66,7 +67,12 @@ export class Sources {
 
   whole({ relation, slot }: Member): Evaluate {
     if (relation.input) relation.input.readsAllFields = true;
-    return ({ values }) => values[slot] ?? null;
+    return this.fields.read(slot);
+  }
+
+  /** Gives what rows carry before the source of that slot is joined. The slots after all sources are for analytic functions. */
+  carriedBefore(slot: number): Carried {
+    return this.fields.carried.only((own) => own < slot || own >= this.members.length * SLOTS.each);
   }
 
   /** `otherwise` gives the value where no source has the path's first field. */
@@ -82,17 +88,14 @@ export class Sources {
     if (!otherwise && members.length === 1)
       members[0]?.relation.input?.paths.push({ names: [first, ...inner], span: path.span });
 
-    const slots = members.map(({ slot }) => slot);
-    const field = new Field(first);
-    const innerFields = inner.map((name) => new Field(name));
-    const isPlain = !otherwise && slots.length === 1 && slots[0] === 0;
-    return withForm(isPlain ? { kind: 'field', names: [first, ...inner] } : undefined, (row, around) => {
-      let value: Value | undefined;
-      for (const slot of slots) if ((value = field.of(row.values[slot])) !== undefined) break;
-      if (value === undefined) return otherwise ? otherwise(row, around) : null;
-      for (const inner of innerFields) value = inner.of(value);
-      return value ?? null;
-    });
+    const [only, another] = members;
+    if (only && !another && !otherwise) return this.fields.read(only.slot, [first, ...inner]);
+    const found = firstOf(
+      members.map(({ slot }) => this.fields.read(slot, [first])),
+      MISSING,
+    );
+    const value = otherwise ? firstOf([found, otherwise], MISSING) : found;
+    return (rows, selection) => memberOf(value(rows, selection), inner, rows, selection);
   }
 
   /** Gives the sources that it may read. */
@@ -122,10 +125,10 @@ export class Sources {
     return { shape, slots };
   }
 
-  /** Gives the partition keys at or below the expression's value, by their paths from there. */
-  partitionKeysIn(expression: Expression, { ofOptional = false } = {}): [path: string, key: PartitionKey][] {
+  /** Gives the keys of events at or below the expression's value, by their paths from there. */
+  eventKeysIn(expression: Expression, { ofOptional = false } = {}): [path: string, key: EventKey][] {
     const keysOf = (member: Member | undefined) =>
-      member && (ofOptional || !member.isOptional) ? [...(member.relation.partitionKeys ?? [])] : [];
+      member && (ofOptional || !member.isOptional) ? [...(member.relation.eventKeys ?? [])] : [];
     if (expression.kind === 'call' && expression.name === 'getmetadatapropertyvalue') {
       const [source, path] = expression.operands;
       const isDevice =
@@ -143,8 +146,8 @@ export class Sources {
       .map(([path, key]) => [path.slice(own.length), key]);
   }
 
-  partitionKeyOf(expression: Expression, options?: { ofOptional: boolean }): PartitionKey | undefined {
-    return this.partitionKeysIn(expression, options).find(([path]) => path === '')?.[1];
+  eventKeyOf(expression: Expression, options?: { ofOptional: boolean }): EventKey | undefined {
+    return this.eventKeysIn(expression, options).find(([path]) => path === '')?.[1];
   }
 
   /** Tells whether it was cast to text, here or in an earlier step. */
@@ -158,9 +161,9 @@ export class Sources {
   #fallbackFor(path: Path, field: string): Evaluate | undefined {
     const own = this.named(path);
     if (own) return this.whole(own);
-    if (path.isQuoted) return () => field;
+    if (path.isQuoted) return literal(field);
     // Each row carries its partition, whether or not a step has kept the column.
-    return field.toLowerCase() === PARTITION_ID ? ({ cause }) => cause.partition : undefined;
+    return field.toLowerCase() === PARTITION_ID ? perRow((rows, row) => rows.head(row, HEAD.partition)) : undefined;
   }
 
   #warnOfMissing({ span }: Path, field: string, members: readonly Member[]): void {

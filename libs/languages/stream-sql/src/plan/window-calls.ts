@@ -2,7 +2,7 @@ import { itemAt, must } from '#core/base';
 import type { Call, Expression } from '../syntax/tree.js';
 import { Grid } from '../time/grid.js';
 import { DAY } from '../values/units.js';
-import type { Window } from '../windows/grouping.js';
+import type { Window } from '../windows/window.js';
 import { assertArity, durationOf, lengthOf, textOf } from './arguments.js';
 import type { Context } from './context.js';
 import type { Compiler } from './expressions.js';

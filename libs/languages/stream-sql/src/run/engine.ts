@@ -1,62 +1,46 @@
 import type { Counters } from '#core/api';
 import { getOrAdd, must } from '#core/base';
+import { adoptFormat2 } from '../format-2/adopt.js';
 import type { UserFunctions } from '../javascript/user-functions.js';
 import { Lookup } from '../operators/lookup.js';
 import { Source } from '../operators/source.js';
-import { holdsRows, type Input, type Node, type Plan } from '../plan/plan.js';
-import { decode, encode } from '../state/codec.js';
-import { State, type StateChange } from '../state/store.js';
+import { holdsRows, isKeyedBySender, type Input, type Node, type Plan } from '../plan/plan.js';
+import type { Events } from '../rows/events.js';
+import { BATCH_ROWS, firstRows, Rows, type Selection } from '../rows/rows.js';
+import { scratch } from '../rows/scratch.js';
+import type { State } from '../state/state.js';
+import type { StateChange } from '../state/store.js';
+import { OwnClocks } from '../time/own-clocks.js';
 import type { TimePolicy } from '../time/policy.js';
 import { JobHalt } from '../values/data-error.js';
 import { SECOND } from '../values/units.js';
-import type { SqlRecord } from '../values/value.js';
-import { Bulk } from './bulk.js';
-import { mergeDigest, takeDigest, type Digest } from './digest.js';
+import { Firing, type HolderStage } from './firing.js';
+import { Fork } from './fork.js';
 import { operatorFor } from './operators.js';
+import { Progress } from './progress.js';
 import type { ReferenceChange } from './reference.js';
-import type { Cause } from './row.js';
-import { Shortcut } from './shortcut.js';
 import { noCounts, type Failure, type Sink } from './sink.js';
 import { Stage, type Holder, type Run } from './stage.js';
+import { Timelines } from './timelines.js';
 
 export interface EngineOptions {
   readonly sink: Sink;
   readonly policy: TimePolicy;
+  /** It has loaded what earlier calls of `takeChanges` add up to. Whoever made it disposes of it. */
+  readonly state: State;
   /** It is needed if the plan `needsSandbox`. */
-  readonly functions?: UserFunctions;
+  readonly functions?: UserFunctions | undefined;
   readonly salt?: string;
   /** Tells how many partitions of each live input this run reads. Without it, time passes only by `reach`. */
-  readonly partitionsOf?: (input: string) => number;
-  /** The first phase of a plan that `hasTwoPhases` lets no time pass, and gives only digests. */
-  readonly isFirstPhase?: boolean;
-  /** This is what earlier calls of `takeChanges` add up to. */
-  readonly state?: ReadonlyMap<string, string>;
+  readonly partitionsOf?: ((input: string) => number) | undefined;
 }
 
-export interface InputEvent {
-  readonly record: SqlRecord;
-  /** An input that `needsMetadata` must bring it. */
-  readonly metadata?: SqlRecord;
-  readonly cause: Cause;
+/** A dead letter is replayed for some of its message's events, and for the outputs that missed those. */
+export interface Replaying {
+  readonly selection: Selection;
+  readonly onlyFor: readonly string[];
 }
 
-export interface WaysIn {
-  readonly bulk?: Bulk | undefined;
-  readonly shortcut?: Shortcut | undefined;
-}
-
-/** Times are in microseconds. */
-interface Progress {
-  /** This is the arrival time up to which every event has been pushed. */
-  clock: number;
-  watermark: number;
-  /** These are listed by stage. */
-  readonly firedAt: Record<string, number>;
-  /** They are kept by source, while what is due under them is still being sent. */
-  watermarks: Record<string, number> | undefined;
-}
-
-const PROGRESS_KEY = 'progress';
 /** Other jobs wait while a call runs to its deadline, and one window may make thousands of calls. */
 const STOPPED_CALLS_AT_ONCE = 4;
 
@@ -64,54 +48,54 @@ const STOPPED_CALLS_AT_ONCE = 4;
 export class Engine {
   /** These are listed by the names of inputs and steps. */
   readonly counters = new Map<string, Counters>();
-  readonly #run: Run & { onlyFor: Run['onlyFor'] };
+  readonly #run: Run & { onlyFor: Run['onlyFor']; batchRows: number };
   readonly #progress: Progress;
   readonly #stages = new Map<Node, Stage>();
   readonly #sources: { stage: Stage; source: Source }[] = [];
-  /** Each comes after those that feed it. */
-  readonly #holders: { stage: Stage; holder: Holder; sources: string[] }[] = [];
+  /** These are listed by the names of the inputs that are pushed to together. */
+  readonly #entrances = new Map<string, Fork>();
+  readonly #firing: Firing;
+  readonly #ownClocks: OwnClocks | undefined;
+  /** Each step fails its rows for a whole batch, and people want them in the order of their events. */
+  #failuresOfPush: Failure[] | undefined;
   #stoppedBefore = 0;
+  #timeOfStops = NaN;
 
   constructor(
     plan: Plan,
     private readonly options: EngineOptions,
   ) {
-    const { sink, functions, salt = '', isFirstPhase = false, state = new Map<string, string>() } = options;
-    const report = (failure: Failure) => this.#report(failure);
+    const { sink, functions, salt = '', state, policy, partitionsOf } = options;
+    const canBeOwn = policy.name === 'exact' && partitionsOf !== undefined && isKeyedBySender(plan);
+    const progress = (this.#progress = new Progress(state, canBeOwn));
     this.#run = {
       sink,
       functions,
       salt,
+      state,
       locale: plan.locale,
-      state: new State(state),
-      isFirstPhase,
+      streams: progress.streams,
+      timelines: new Timelines(state.space, progress.hasOwnClocks),
+      batchRows: BATCH_ROWS,
       onlyFor: undefined,
-      report,
+      nextOrder: () => progress.order++,
+      senderName: (sender) => this.#sources.find(({ source }) => source.isSending)?.source.senderName(sender),
+      report: (failure) => this.#report(failure),
     };
-    const {
-      clock = -Infinity,
-      watermark = -Infinity,
-      firedAt = [],
-      watermarks,
-    } = decode(state.get(PROGRESS_KEY) ?? '{}') as Partial<StoredProgress>;
-    this.#progress = {
-      clock,
-      watermark,
-      firedAt: Object.fromEntries(firedAt),
-      watermarks: watermarks && Object.fromEntries(watermarks),
-    };
-    for (const node of plan.nodes) this.#add(node, plan);
-    for (const { stage } of this.#holders) stage.raiseHorizon(stage.firedAt);
+    const holders = plan.nodes.flatMap((node) => this.#add(node, plan) ?? []);
+    this.#firing = new Firing(holders);
+    this.#ownClocks = this.#sources.map(({ source }) => source.keeper).find((keeper) => keeper instanceof OwnClocks);
+    state.dropUnused(adoptFormat2(this.#stages, this.#run, progress.firingsOfFormat2));
   }
 
   /** Tells whether rows are waiting for time to pass. */
   get isHolding(): boolean {
-    return this.#holders.some(({ holder }) => holder.due < Infinity);
+    return this.due < Infinity;
   }
 
   /** This is the earliest time for which a row waits, in microseconds, or Infinity. */
   get due(): number {
-    return Math.min(...this.#holders.map(({ holder }) => holder.due));
+    return Math.min(this.#firing.due, ...this.#run.timelines.agendas.map(({ parkedTime }) => parkedTime));
   }
 
   /** Tells how far `advance` has come, in microseconds. */
@@ -124,12 +108,14 @@ export class Engine {
     return this.#progress.watermark;
   }
 
-  get policy(): TimePolicy {
-    return this.options.policy;
+  /** If so, rows leave in the order of time only for each sender. */
+  get hasOwnClocks(): boolean {
+    return this.#progress.hasOwnClocks;
   }
 
-  get state(): Pick<State, 'size' | 'changedPages'> {
-    return this.#run.state;
+  /** Fewer rows at a time make a pause come sooner, and change no result. */
+  limitBatches(rows: number): void {
+    this.#run.batchRows = Math.min(BATCH_ROWS, rows);
   }
 
   changeReference(name: string, change: ReferenceChange): void {
@@ -137,48 +123,25 @@ export class Engine {
       if (operator instanceof Lookup && operator.spec.reference === name) operator.change(change);
   }
 
-  /** Live, `advance` must have come to its arrival first. A replayed dead letter names the outputs that missed it. */
-  push(input: Input, { record, metadata, cause }: InputEvent, onlyFor?: readonly string[]): void {
-    const row = {
-      values: metadata ? [record, metadata] : [record],
-      time: Math.round((cause.arrivalMs ?? 0) * 1000),
-      cause,
-    };
-    this.#run.onlyFor = onlyFor;
-    this.#stoppedBefore = this.options.functions?.stopped ?? 0;
-    for (const { stage, source } of this.#sources) {
-      if (source.spec.input !== input.name) continue;
-      stage.counters.in++;
-      try {
-        source.accept(row);
-      } catch (error) {
-        stage.blame(row, error);
-      }
-    }
-    this.#run.onlyFor = undefined;
-  }
-
-  /** Gives the quicker ways in that the query has for some of the input's events. */
-  waysIn(input: Input, isAsWritten: (field: string) => boolean): WaysIn {
-    const [only, another] = this.#sources.filter(({ source }) => source.spec.input === input.name);
-    if (!only || another) return {};
-    // A declared key must be checked in every event.
-    const key = input.keyPath?.split('.');
-    const bulk = key ? undefined : Bulk.of(only.source, only.stage, isAsWritten);
-    // Only `push` counts the calls that one event has had stopped.
-    return this.options.functions
-      ? { bulk }
-      : { bulk, shortcut: Shortcut.of(only.source, only.stage, isAsWritten, key) };
-  }
-
-  /** Counts and reports an event that could not even be read. Any error but a `DataError` is thrown on. */
-  refuse(input: Input, cause: Cause, error: unknown): void {
-    const { stage } = must(
-      this.#sources.find(({ source }) => source.spec.input === input.name),
-      'each input has a source',
-    );
-    stage.counters.in++;
-    stage.blame({ values: [], time: 0, cause }, error);
+  /**
+   * Gives the events to each of these inputs. Live, `advance` must have come to the first one's arrival, and under
+   * TIMESTAMP BY all must have arrived in one whole second.
+   */
+  push(inputs: readonly Input[], events: Events, replaying?: Replaying): void {
+    const run = this.#run;
+    const entrance = getOrAdd(this.#entrances, JSON.stringify(inputs.map(({ name }) => name)), () => {
+      const fork = new Fork();
+      for (const { stage, source } of this.#sources)
+        if (inputs.some(({ name }) => name === source.spec.input)) fork.add(stage, 'left');
+      return fork;
+    });
+    const rows = new Rows(run, events.size, events.heads, [events]);
+    const failures: Failure[] = (this.#failuresOfPush = []);
+    run.onlyFor = replaying?.onlyFor;
+    scratch.within(() => entrance.send(rows, replaying?.selection ?? firstRows(events.size), undefined, undefined));
+    run.onlyFor = this.#failuresOfPush = undefined;
+    for (const failure of failures.sort((a, b) => a.cause.offset - b.cause.offset)) this.options.sink.fail(failure);
+    this.#timeOfStops = NaN;
   }
 
   /**
@@ -192,113 +155,89 @@ export class Engine {
     const clock = clockMs * 1000;
     if (clock <= before) return true;
 
-    const second = Math.floor(clock / SECOND) * SECOND;
-    const watermarkOf = (source: Source) =>
-      !source.spec.timestamp ? clock : second > before ? source.watermarkAt(second) : -Infinity;
     progress.clock = clock;
-    const watermarks = this.#watermarks(watermarkOf);
-    progress.watermark = Math.max(progress.watermark, Math.min(...Object.values(watermarks)));
-    return this.#fireAll(watermarks, shouldPause);
+    const isNewSecond = secondOf(clock) > before;
+    const watermarks = this.#watermarks((source) =>
+      !source.spec.timestamp ? clock : isNewSecond ? source.watermarkAt(secondOf(clock)) : -Infinity,
+    );
+    progress.watermark = Math.max(progress.watermark, Math.min(...watermarks.values()));
+    return (this.#ownClocks !== undefined && !isNewSecond) || this.#fireAll(watermarks, shouldPause);
   }
 
   /** No more events will come. Returns as `advance` does. */
   finish(shouldPause: () => boolean): boolean {
+    if (this.#ownClocks) this.#run.timelines.pass(() => Infinity);
     return this.reach(() => Infinity, shouldPause);
   }
 
   /** The caller knows that no event with an earlier time will come to each input. Returns as `advance` does. */
   reach(timeOf: (input: string) => number, shouldPause: () => boolean): boolean {
-    const watermarks = this.#watermarks(({ spec }) => timeOf(spec.input));
-    return this.#fireAll(watermarks, shouldPause);
+    return this.#fireAll(
+      this.#watermarks(({ spec }) => timeOf(spec.input)),
+      shouldPause,
+    );
   }
 
-  /** Sums up what was pushed since the last call. Under TIMESTAMP BY, all of that must have arrived in one second. */
-  takeDigest(): Digest {
-    return takeDigest([...this.#stages.values()]);
-  }
-
-  /** Tells about how many entries `takeDigest` would give. */
-  get digestSize(): number {
-    let size = 0;
-    for (const { operator } of this.#stages.values()) size += operator.digester?.digestSize ?? 0;
-    return size;
-  }
-
-  /** Acts as its events would, once `advance` has come to the first. If any is late, it takes none and says so. */
-  merge(digest: Digest): boolean {
-    return mergeDigest([...this.#stages.values()], digest);
-  }
-
-  /** Gives what a checkpoint must write. Null deletes a key. */
+  /** Gives what a checkpoint must write. */
   takeChanges(): StateChange[] {
-    const { clock, watermark, watermarks } = this.#progress;
-    const firedAt = this.#holders.map(({ stage }) => [stage.id, stage.firedAt] as const);
-    const stored: StoredProgress = { clock, watermark, firedAt, watermarks: watermarks && Object.entries(watermarks) };
-    return [...this.#run.state.takeChanges(), [PROGRESS_KEY, encode(stored)]];
+    return [...this.#run.state.takeChanges(), this.#progress.change];
   }
 
-  #watermarks(watermarkOf: (source: Source) => number): Record<string, number> {
-    return Object.fromEntries(this.#sources.map(({ stage, source }) => [stage.id, watermarkOf(source)]));
+  #watermarks(watermarkOf: (source: Source) => number): Map<string, number> {
+    return new Map(this.#sources.map(({ stage, source }) => [stage.id, watermarkOf(source)]));
   }
 
-  /** Fires holders in the order of time, and only when something is due, so a window stays open until it is sent. */
-  #fireAll(watermarks: Record<string, number>, shouldPause: () => boolean): boolean {
+  #fireAll(watermarks: ReadonlyMap<string, number>, shouldPause: () => boolean): boolean {
+    const { timelines } = this.#run;
+    const clocks = this.#ownClocks;
+    const now = secondOf(this.clock);
     this.#progress.watermarks = watermarks;
-    const holders = this.#holders.map(({ stage, holder, sources }) => ({
-      stage,
-      holder,
-      limit: Math.min(...sources.map((id) => watermarks[id] ?? -Infinity)),
-    }));
-    for (;;) {
-      let next: (typeof holders)[number] | undefined;
-      let time = Infinity;
-      for (const each of holders) {
-        const { due } = each.holder;
-        if (due < time && due < each.limit) [next, time] = [each, due];
-      }
-      if (!next) break;
-      const { stage, holder } = next;
-      this.#stoppedBefore = this.options.functions?.stopped ?? 0;
-      stage.raiseHorizon((stage.firedAt = time));
-      holder.fire(time);
-      if (shouldPause()) return false;
-    }
+    if (clocks && !timelines.isPassing) timelines.pass((timeline) => clocks.watermarkOf(timeline, now));
+    const watermarkOf = (source: string) => (clocks ? Infinity : (watermarks.get(source) ?? -Infinity));
+    if (!this.#firing.fireAll(watermarkOf, shouldPause)) return false;
     this.#progress.watermarks = undefined;
+    timelines.stop();
     return true;
   }
 
-  #add(node: Node, plan: Plan): void {
-    const { id, step, spec, outputs } = node;
-    const counters = getOrAdd(this.counters, step, noCounts);
-    const stage = new Stage(id, step, outputs, counters, this.#run, this.#progress.firedAt[id] ?? -Infinity);
+  #add(node: Node, plan: Plan): HolderStage | undefined {
+    const { id, step, spec, outputs, sources } = node;
+    const stage = new Stage(id, step, outputs, getOrAdd(this.counters, step, noCounts), this.#run, holdsRows(node));
+    const stageOf = (feeder: Node) => must(this.#stages.get(feeder), 'feeders come first');
     this.#stages.set(node, stage);
-    for (const side of ['left', 'right'] as const) {
-      for (const feeder of node[side].map((node) => must(this.#stages.get(node), 'feeders come first'))) {
-        feeder.readers.push({ stage, side });
-        stage.feeders.push(feeder);
-      }
-    }
+    for (const side of ['left', 'right'] as const)
+      for (const feeder of node[side]) stageOf(feeder).readers.add(stage, side);
     if (spec.kind === 'source') {
-      const isWaitedFor = plan.nodes.some((other) => holdsRows(other) && other.sources.includes(id));
+      const reaches = plan.nodes
+        .filter((other) => holdsRows(other) && other.sources.includes(id))
+        .map(({ reach }) => reach);
       const { policy, partitionsOf } = this.options;
-      const source = new Source(spec, stage, policy, isWaitedFor ? partitionsOf?.(spec.input) : undefined);
+      const partitions = reaches.length > 0 ? partitionsOf?.(spec.input) : undefined;
+      const source = new Source(spec, stage, { policy, partitions, reach: Math.max(0, ...reaches) });
       this.#sources.push({ stage, source: (stage.operator = source) });
-      return;
+      return undefined;
     }
     stage.operator = operatorFor(spec, stage);
-    if (holdsRows(node)) this.#holders.push({ stage, holder: stage.operator as Holder, sources: [...node.sources] });
+    if (!holdsRows(node)) return undefined;
+    const before = new Set([node]);
+    for (const each of before) {
+      stageOf(each).holders.push(stage);
+      for (const feeder of [...each.left, ...each.right]) before.add(feeder);
+    }
+    return { stage, holder: stage.operator as Holder, sources };
   }
 
   #report(failure: Failure): void {
     const { functions, sink } = this.options;
-    if ((functions?.stopped ?? 0) - this.#stoppedBefore >= STOPPED_CALLS_AT_ONCE)
+    const stopped = functions?.stopped ?? 0;
+    // Calls count together while they fail rows of one time.
+    if (failure.time !== this.#timeOfStops) this.#stoppedBefore = stopped - 1;
+    this.#timeOfStops = failure.time;
+    if (stopped - this.#stoppedBefore >= STOPPED_CALLS_AT_ONCE)
       throw new JobHalt(`A function had to be stopped again and again in "${failure.step}". ${failure.reason}`);
-    sink.fail(failure);
+    if (this.#failuresOfPush) this.#failuresOfPush.push(failure);
+    else sink.fail(failure);
   }
 }
 
-/** Users name the stages, so their ids are values and not members. */
-type StoredProgress = Pick<Progress, 'clock' | 'watermark'> & {
-  readonly firedAt: readonly (readonly [string, number])[];
-  readonly watermarks: readonly (readonly [string, number])[] | undefined;
-};
+const secondOf = (clock: number) => Math.floor(clock / SECOND) * SECOND;

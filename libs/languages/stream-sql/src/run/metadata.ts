@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
+import type { Cause } from '../rows/heads.js';
 import { DateTime } from '../values/date-time.js';
 import type { SqlRecord, Value } from '../values/value.js';
-import type { Cause } from './row.js';
 
 export const recordOf = (fields: Readonly<Record<string, Value | undefined>>): SqlRecord =>
   new Map(Object.entries(fields).map(([name, value]) => [name, value ?? null]));

@@ -1,14 +1,15 @@
 import { Analytic } from '../operators/analytic.js';
+import { Apply } from '../operators/apply.js';
 import { Lookup } from '../operators/lookup.js';
 import { Matcher } from '../operators/match.js';
 import type { SourceSpec } from '../operators/source.js';
-import { apply, filter, project } from '../operators/stateless.js';
+import { filter, project } from '../operators/stateless.js';
 import { StreamJoin } from '../operators/stream-join.js';
 import type { Spec } from '../plan/plan.js';
-import { Grouping, type WindowSpec } from '../windows/grouping.js';
 import { MovingWindow } from '../windows/moving.js';
 import { SessionWindow } from '../windows/session.js';
 import { TumblingWindow } from '../windows/tumbling.js';
+import type { WindowSpec } from '../windows/window.js';
 import type { Holder, Operator, Stage } from './stage.js';
 
 export function operatorFor(spec: Exclude<Spec, SourceSpec>, stage: Stage): Operator {
@@ -18,7 +19,7 @@ export function operatorFor(spec: Exclude<Spec, SourceSpec>, stage: Stage): Oper
     case 'project':
       return project(spec, stage);
     case 'apply':
-      return apply(spec, stage);
+      return new Apply(spec, stage);
     case 'lookup':
       return new Lookup(spec, stage);
     case 'join':
@@ -34,8 +35,7 @@ export function operatorFor(spec: Exclude<Spec, SourceSpec>, stage: Stage): Oper
 
 function windowFor(spec: WindowSpec, stage: Stage): Holder {
   const { window, aggregates } = spec;
-  const grouping = new Grouping(spec, stage);
-  if (window.kind === 'tumbling') return new TumblingWindow(grouping);
-  if (window.kind === 'session') return new SessionWindow(window, grouping, stage);
-  return new MovingWindow(window, aggregates, grouping, stage);
+  if (window.kind === 'session') return new SessionWindow(spec, window, stage);
+  const isOnePart = window.kind === 'tumbling' && aggregates.every(({ kind }) => kind === 'fold');
+  return isOnePart ? new TumblingWindow(spec, stage) : new MovingWindow(spec, window, stage);
 }

@@ -1,12 +1,20 @@
 import type { Counters } from '#core/api';
-import type { SqlRecord } from '../values/value.js';
-import type { Row } from './row.js';
+import type { Cause } from '../rows/heads.js';
+import type { Value } from '../values/value.js';
+import type { Results } from './results.js';
 
 /** This is a row that a step could not use. */
-export interface Failure extends Row {
+export interface Failure {
   readonly step: string;
   readonly reason: string;
+  /** It counts microseconds since 1970. */
+  readonly time: number;
+  readonly cause: Cause;
+  /** A window's row has these, since no event could show what it was. */
+  readonly values: readonly Value[];
   readonly isLate: boolean;
+  /** This is whose clock gave its time, if that is known. */
+  readonly sender: string | undefined;
   /** The query's own terms keep it out, so the results are what the query asks for. */
   readonly isExcluded: boolean;
   /** These are the outputs that miss it. Any others have had it. */
@@ -15,8 +23,7 @@ export interface Failure extends Row {
 
 /** Takes what a query gives. */
 export interface Sink {
-  /** It may throw `DataError`, which makes the row a failure. */
-  write(output: string, record: SqlRecord, row: Row): void;
+  write(output: string, results: Results): void;
   fail(failure: Failure): void;
 }
 

@@ -1,46 +1,27 @@
 import type { Counters } from '#core/api';
-import type { Picks, Test } from '../columns/form.js';
-import type { Entry, Store, Packing, State } from '../state/store.js';
+import { FLAG, HEAD } from '../rows/heads.js';
+import type { Rows, Selection, Surroundings } from '../rows/rows.js';
+import { scratch } from '../rows/scratch.js';
+import type { Items } from '../state/items.js';
+import type { State } from '../state/state.js';
 import type { Locale } from '../values/convert.js';
 import { DataError, Exclusion } from '../values/data-error.js';
 import { DateTime } from '../values/date-time.js';
-import type { Row, Surroundings } from './row.js';
+import { Fork, type Side } from './fork.js';
 import type { Failure, Sink } from './sink.js';
-
-export type Side = 'left' | 'right';
-
-/** This is an operator's side of a GROUP BY in two phases. Its entries are data that a checkpoint could hold. */
-export interface Digester<Entry = unknown> {
-  /** In the first phase, it gives what the rows since the last call add up to. */
-  takeDigest?(): Entry[];
-  /** This is about how many entries that would give. */
-  readonly digestSize?: number;
-  /** In the second, it tells whether any row behind them would have been late. */
-  isLate?(entries: readonly Entry[]): boolean;
-  merge?(entries: readonly Entry[]): void;
-}
+import type { Timelines } from './timelines.js';
 
 export interface Operator {
-  /** It may throw `DataError` if it leaves its state as it was. */
-  accept(row: Row, side: Side): void;
-  readonly digester?: Digester | undefined;
-  /** A filter that can work on columns has one. */
-  readonly test?: Test | undefined;
-  /** A step's end has them if it only picks fields, and writes to no output. */
-  readonly picks?: Picks | undefined;
-}
-
-export interface Reader {
-  readonly stage: Stage;
-  readonly side: Side;
+  /** The rows last only until it returns. */
+  accept(rows: Rows, selection: Selection, side: Side): void;
 }
 
 /** Holds rows back until time has passed. */
 export interface Holder extends Operator {
   /** This is the earliest time at which it has something to do, or Infinity. */
   readonly due: number;
-  /** Every row up to `due` has come. */
-  fire(due: number): void;
+  /** Every row before `until` has come. It does about a batch of what is due by then, and at least some. */
+  fire(until: number): void;
 }
 
 /** This is what the stages of one run share. */
@@ -48,9 +29,13 @@ export interface Run extends Surroundings {
   readonly locale: Locale;
   readonly sink: Sink;
   readonly state: State;
-  readonly isFirstPhase: boolean;
+  readonly timelines: Timelines;
+  readonly batchRows: number;
   /** While a dead letter is replayed, these are the outputs that have missed it. */
   readonly onlyFor: readonly string[] | undefined;
+  /** It rises, also across a restore, and so orders the things that fall due together. */
+  nextOrder(): number;
+  senderName(sender: number): string | undefined;
   report(failure: Failure): void;
 }
 
@@ -67,10 +52,13 @@ export const whyEarly = (time: number): string =>
 /** A stage runs one operator. It passes rows on, counts them, and keeps one bad row from the rest. */
 export class Stage {
   operator!: Operator;
-  readonly readers: Reader[] = [];
-  readonly feeders: Stage[] = [];
-  /** This stage, or one after it, last fired at this time. A row due by then has missed its results. */
-  horizon = -Infinity;
+  /** It sends nothing while it takes over older state, whose rows were sent already. */
+  isSilent = false;
+  readonly readers = new Fork();
+  /** These are the holders among this stage and all after it. */
+  readonly holders: Stage[] = [];
+  /** For each timeline, this has the last time at which a holder has fired. */
+  readonly firings: Items | undefined;
 
   constructor(
     readonly id: string,
@@ -78,56 +66,85 @@ export class Stage {
     readonly outputs: readonly string[],
     readonly counters: Counters,
     readonly run: Run,
-    /** This is the last time at which it has fired itself. */
-    public firedAt: number,
-  ) {}
-
-  open<Item>(part: string, packing?: Packing<Item>): [Store<Item>, Entry<Item>[]] {
-    return this.run.state.open<Item>(`${this.id}/${part}`, packing);
+    isHolder: boolean,
+  ) {
+    this.firings = isHolder ? run.state.items(this.nameOf('firings'), 1) : undefined;
   }
 
-  send(row: Row): void {
-    const { onlyFor } = this.run;
-    for (const reader of this.readers)
-      if (!onlyFor || reader.stage.outputs.some((output) => onlyFor.includes(output))) this.sendTo(reader, row);
+  get isHolder(): boolean {
+    return this.firings !== undefined;
   }
 
-  sendTo({ stage, side }: Reader, row: Row): void {
-    if (stage.counters !== this.counters) stage.counters.in++;
-    try {
-      stage.operator.accept(row, side);
-    } catch (error) {
-      stage.blame(row, error);
+  /** Names one of its stores. */
+  nameOf(part: string): string {
+    return `${this.id}/${part}`;
+  }
+
+  send(rows: Rows, selection: Selection): void {
+    if (!this.isSilent) this.readers.send(rows, selection, this.counters, this.run.onlyFor);
+  }
+
+  take(rows: Rows, selection: Selection, side: Side): void {
+    scratch.within(() => this.operator.accept(rows, selection, side));
+  }
+
+  /** Reports the rows that have failed, and gives the others. */
+  survivors(rows: Rows, selection: Selection): Selection {
+    const { failures } = rows;
+    if (!failures) return selection;
+    const left = rows.unfailed(selection);
+    rows.failures = undefined;
+    for (const [row, error] of [...failures].sort(([a], [b]) => a - b)) this.#blame(rows, row, error);
+    return left;
+  }
+
+  /** A holder takes only the rows that this gives. `dueOf` tells when a row would first bear on a result. */
+  inTime(rows: Rows, selection: Selection, dueOf: (time: number) => number = (time) => time): Selection {
+    const { timelines } = this.run;
+    const shared = timelines.areOwn ? NaN : this.horizonOf(0);
+    for (const row of selection) {
+      const time = rows.timeAt(row);
+      const horizon = timelines.areOwn ? this.horizonOf(timelines.of(rows, row)) : shared;
+      if (time <= horizon && dueOf(time) <= horizon) rows.fail(row, new LateError(time, horizon));
+      else if (rows.head(row, HEAD.details) & FLAG.early) rows.fail(row, new DataError(whyEarly(time)));
     }
+    return this.survivors(rows, selection);
   }
 
-  /** Does work on one row among many, and gives nothing if that fails. */
-  attempt<Result>(row: Row, work: () => Result): Result | undefined {
-    try {
-      return work();
-    } catch (error) {
-      return void this.blame(row, error);
-    }
+  /** This stage, or one after it, last fired at this time. A row due by then has missed its results. */
+  horizonOf(timeline: number): number {
+    let horizon = -Infinity;
+    for (const holder of this.holders) horizon = Math.max(horizon, holder.firedAt(timeline));
+    return horizon;
   }
 
-  blame({ cause, values, time }: Row, error: unknown): void {
-    if (!(error instanceof DataError)) throw error;
+  firedAt(timeline: number): number {
+    return this.firings?.has(timeline) ? this.firings.get(timeline, 0) : -Infinity;
+  }
+
+  noteFiring(timeline: number, time: number): void {
+    const { firings } = this;
+    if (!firings || this.firedAt(timeline) >= time) return;
+    if (!firings.has(timeline)) firings.add(timeline);
+    firings.set(timeline, 0, time);
+    firings.touch(timeline);
+  }
+
+  #blame(rows: Rows, row: number, error: DataError): void {
+    const { step, outputs, run } = this;
     const isLate = error instanceof LateError;
+    const cause = rows.causeAt(row);
     this.counters[isLate ? 'late' : 'failed']++;
-    const { step, outputs } = this;
-    const isExcluded = error instanceof Exclusion;
-    this.run.report({ step, reason: error.message, isLate, isExcluded, outputs, values, time, cause });
-  }
-
-  /** A holder calls this before it takes a row. */
-  assertInTime({ time, cause }: Row, due: number): void {
-    if (due <= this.horizon) throw new LateError(time, this.horizon);
-    if (cause.isEarly) throw new DataError(whyEarly(time));
-  }
-
-  raiseHorizon(time: number): void {
-    if (time <= this.horizon) return;
-    this.horizon = time;
-    for (const feeder of this.feeders) feeder.raiseHorizon(time);
+    run.report({
+      step,
+      reason: error.message,
+      time: rows.timeAt(row),
+      cause,
+      values: cause.isSummary ? rows.describe(row) : [],
+      isLate,
+      sender: run.senderName(rows.head(row, HEAD.sender)),
+      isExcluded: error instanceof Exclusion,
+      outputs,
+    });
   }
 }

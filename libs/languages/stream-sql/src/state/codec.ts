@@ -1,8 +1,8 @@
-// This is how state is spelt in a checkpoint. docs/internals/formats.md is the contract; a change here needs a new
+// This is how state spells objects. docs/internals/formats.md is the contract; a change here needs a new
 // version there.
 import { must } from '#core/base';
 import { DateTime } from '../values/date-time.js';
-import { HubRecord, isRecord, Shape } from '../values/record.js';
+import { HubRecord, isRecord } from '../values/record.js';
 import { WholeFloat, type Value } from '../values/value.js';
 
 /** Writes what JSON lacks as an object with the member `$`. State's own objects have no such member. */
@@ -45,13 +45,7 @@ const READERS: Record<string, (of: never, whole: Record<string, unknown>) => unk
   bigint: BigInt,
   float: (value: number) => new WholeFloat(value),
   datetime: ([ms, ticks]: [number, number]) => new DateTime(ms, ticks),
-  record: (members: [string, Value][], { isFromHub }) =>
-    isFromHub
-      ? new HubRecord(
-          Shape.of(members.map(([name]) => name)),
-          members.map(([, value]) => value),
-        )
-      : new Map(members),
+  record: (members: [string, Value][], { isFromHub }) => (isFromHub ? new HubRecord(members) : new Map(members)),
 };
 
 /** `JSON.parse` takes several times as long if it is given a reviver. */

@@ -1,8 +1,13 @@
 import { Zone } from '#core/base';
+import { Bytes } from '#core/scanner';
+import { StatedEnvelopes } from '../files/stated-envelopes.js';
 import { openFunctions } from '../plan/binding.js';
 import { planQuery } from '../plan/planner.js';
+import { Events } from '../rows/events.js';
 import { Engine } from '../run/engine.js';
 import { timeless } from '../run/reference.js';
+import { Memory, PAGE_BYTES } from '../state/memory.js';
+import { State } from '../state/state.js';
 import { toDateTime } from '../values/convert.js';
 import { JsonReader } from '../values/json-reader.js';
 import { toJson } from '../values/json-writer.js';
@@ -26,7 +31,33 @@ export const plan = (query, { timeZone, ignoreCase } = {}) =>
     declaredKeyOf: (stream) => ({ keyed: { stream, path: 'Id' }, nested: { stream, path: 'data.id' } })[stream],
   });
 
-/** A query under test. With `restores`, it is saved and built anew after each event, and each time it has fired. */
+/** A few pages, so that all state goes to the disk and comes back. */
+export function smallMemory(pages = 12) {
+  const places = new Map();
+  return new Memory(pages * PAGE_BYTES, {
+    write: (from, start, place) => places.set(place, Buffer.from(from.subarray(start, start + PAGE_BYTES))),
+    read: (into, start, place) => places.get(place).copy(into, start),
+  });
+}
+
+export function stateFrom(saved, memory = smallMemory()) {
+  const state = new State(memory);
+  for (const key of [...saved.keys()].sort()) state.load(key, saved.get(key));
+  return state;
+}
+
+export function saveInto(saved, changes) {
+  for (const [key, value] of changes) {
+    if (value === null) saved.delete(key);
+    else saved.set(key, value);
+  }
+  return changes;
+}
+
+/**
+ * A query under test. With `restores`, it is saved and built anew after each event, and each time it has fired.
+ * With `batches`, events that a job could push together are gathered.
+ */
 export class Trial {
   static async of(query, options = {}) {
     const planned = plan(query, options);
@@ -34,15 +65,21 @@ export class Trial {
   }
 
   outputs = {};
+  /** The rows of all outputs, as they were written. */
+  texts = [];
   /** When each row of any output was sent, in seconds after the start. */
   sentAt = [];
   failures = [];
-  state = new Map();
+  saved = new Map();
   #offset = 0;
+  #senders = [];
+  #gathered;
   #clockMs = START_MS;
 
   constructor(planned, functions, options) {
     Object.assign(this, { plan: planned, functions, options });
+    this.memory = smallMemory(options.pages);
+    this.saved = new Map(options.saved);
     for (const { name } of planned.outputs) this.outputs[name] = [];
     this.#open();
   }
@@ -52,30 +89,52 @@ export class Trial {
   }
 
   /** `arrival` is in seconds after the start. */
-  push(input, row, { arrival, ...cause } = {}) {
+  push(input, row, { arrival, sender = null, ...cause } = {}) {
     const record = recordOf(row);
     const stated = record.get('EventEnqueuedUtcTime');
     const arrivalMs =
       arrival === undefined ? stated && toDateTime(stated, {}).ms : START_MS + Math.round(arrival * 1000);
-    if (this.options.partitions) this.advance((arrivalMs - START_MS) / 1000);
+    const batch = `${input} ${this.options.partitions && Math.floor(arrivalMs / 1000)}`;
+    if (this.#gathered?.batch !== batch) {
+      this.flush();
+      if (this.options.partitions) this.advance((arrivalMs - START_MS) / 1000);
+    }
     const place = {
-      stream: input,
       partition: record.get('PartitionId') ?? 0,
       offset: this.#offset++,
       arrivalMs,
       ...cause,
     };
-    const known = this.plan.inputs.find(({ name }) => name.toLowerCase() === input.toLowerCase());
-    if (known) this.engine.push(known, { record, cause: place });
+    const envelopes = Object.assign(new StatedEnvelopes(), {
+      sender: (out, row, message) => out.set(row, this.#senders[message]),
+    });
+    const json = Buffer.from(typeof row === 'string' ? row : toJson(record));
+    this.#gathered ??= { batch, events: new Events(input, envelopes, 64) };
+    this.#gathered.events.add(new Bytes(json), 0, json.length, place);
+    this.#senders.push(sender);
+    if (!this.options.batches) this.flush();
+  }
+
+  flush() {
+    if (!this.#gathered) return;
+    const { events } = this.#gathered;
+    this.engine.push(
+      this.plan.inputs.filter(({ name }) => name.toLowerCase() === events.stream.toLowerCase()),
+      events,
+    );
+    this.#gathered = undefined;
+    this.#senders = [];
     this.#restore();
   }
 
   advance(seconds) {
+    this.flush();
     this.#clockMs = START_MS + Math.round(seconds * 1000);
     while (!this.engine.advance(this.#clockMs, () => this.options.restores)) this.#restore();
   }
 
   finish() {
+    this.flush();
     while (!this.engine.finish(() => this.options.restores)) this.#restore();
     this.functions?.dispose();
     return this;
@@ -83,12 +142,7 @@ export class Trial {
 
   /** Returns what the checkpoint wrote. */
   save() {
-    const changes = this.engine.takeChanges();
-    for (const [key, value] of changes) {
-      if (value === null) this.state.delete(key);
-      else this.state.set(key, value);
-    }
-    return changes;
+    return saveInto(this.saved, this.engine.takeChanges());
   }
 
   #restore() {
@@ -99,10 +153,14 @@ export class Trial {
 
   #open() {
     const { policy = { name: 'exact' }, partitions, reference = {} } = this.options;
-    const write = (output, record) => {
-      this.outputs[output].push(JSON.parse(toJson(record)));
-      this.sentAt.push((this.#clockMs - START_MS) / 1000);
-    };
+    const write = (output, results) =>
+      results.forEach((row) => {
+        this.texts.push(results.json(row).toText());
+        this.outputs[output].push(JSON.parse(this.texts.at(-1)));
+        this.sentAt.push((this.#clockMs - START_MS) / 1000);
+      });
+    this.state?.dispose();
+    this.state = stateFrom(this.saved, this.memory);
     const sink = { write, fail: (failure) => this.failures.push(failure) };
     this.engine = new Engine(this.plan, {
       sink,
@@ -111,6 +169,7 @@ export class Trial {
       state: this.state,
       partitionsOf: partitions && (() => partitions),
     });
+    if (this.options.restores) this.engine.limitBatches(1);
     for (const [name, rows] of Object.entries(reference))
       this.engine.changeReference(name, { added: timeless(rows.map(recordOf)), dropped: [] });
   }

@@ -1,5 +1,5 @@
-import type { Cause } from '../run/row.js';
-import type { Key } from '../values/compare.js';
+import type { Column } from '../rows/column.js';
+import type { Rows } from '../rows/rows.js';
 import { SECOND } from '../values/units.js';
 
 /** This says how TIMESTAMP BY treats events that come out of order. docs/reference/sql-time.md explains each. */
@@ -22,8 +22,10 @@ export const OUTAGE = 32 * SECOND;
 
 /** Judges the times of one input's events, and tells how far time has come. All is in microseconds. */
 export interface Timekeeper {
-  /** Gives the time at which the event counts, or nothing if it is dropped. `over` is its key under OVER. */
-  admit(time: number, over: Key | undefined, cause: Cause, horizon: number): number | undefined;
+  /** Gives the time at which the event counts, or nothing if it is dropped. `senders` are the keys of whose time it is. */
+  admit(rows: Rows, row: number, time: number, senders: readonly Column[], horizon: number): number | undefined;
+  /** Notes the sender of a dead letter that is replayed. */
+  replay?(rows: Rows, row: number, time: number, senders: readonly Column[]): void;
   /** No event is expected before this. It is asked at whole seconds of arrival, so a backlog gets the same answers. */
   watermarkAt(clock: number): number;
 }

@@ -4,6 +4,7 @@ import { at, multiset, run, START_MS, Trial } from '../testing/run.js';
 
 const COUNTS =
   'SELECT System.Timestamp() AS [end], COUNT(*) AS n FROM feed TIMESTAMP BY ts GROUP BY TumblingWindow(second, 10)';
+const KEYED_COUNTS = COUNTS.replace('SELECT', 'SELECT sender,').replace('GROUP BY', 'OVER sender GROUP BY sender,');
 const seconds = (from, to, step = 1) =>
   Array.from({ length: Math.ceil((to - from) / step) }, (_, index) => from + index * step);
 
@@ -13,7 +14,7 @@ const device = (sender, times, { ahead = 0, sendsAt = (time) => time } = {}) =>
 
 /** With `ticks`, the clock also moves between the events, as it does for a job that is caught up. */
 async function live(events, { query = COUNTS, until = 1000, ticks = true, ...options } = {}) {
-  const trial = await Trial.of(query, { partitions: 4, ...options });
+  const trial = await Trial.of(query, { partitions: 4, pages: 100, ...options });
   let clock = 0;
   const tickTo = (end) => {
     for (; ticks && clock + 0.3 < end; clock += 0.3) trial.advance(clock);
@@ -25,7 +26,7 @@ async function live(events, { query = COUNTS, until = 1000, ticks = true, ...opt
   }
   tickTo(until);
   const delays = trial.rows.map(({ end }, index) => trial.sentAt[index] - (Date.parse(end) - START_MS) / 1000);
-  const lateSenders = [...new Set(trial.failures.map(({ cause }) => cause.sender))];
+  const lateSenders = [...new Set(trial.failures.map(({ sender }) => sender))];
   return Object.assign(trial, { delays, lateSenders, counted: trial.rows.reduce((sum, { n }) => sum + n, 0) });
 }
 
@@ -165,6 +166,66 @@ describe('exact', () => {
     expect(failures).toMatchObject([{ isLate: true, reason: expect.stringMatching(/08:01:42.*08:01:50/) }]);
   });
 
+  test('one message that is 50 s slow delays nobody for long', async () => {
+    const good = device('good', seconds(0.5, 900));
+    const { delays } = await live([...good, { sender: 'odd', time: 52, arrival: 102 }], { until: 900 });
+    expect(Math.max(...delays)).toBeLessThan(13);
+  });
+
+  test('a clock that is set back an hour holds no other', async () => {
+    const set = [...device('set', seconds(0.5, 100)), ...device('set', seconds(100.5, 200), { ahead: -3600 })];
+    expect(Math.max(...(await live([...steady, ...set], { until: 200 })).delays)).toBeLessThan(7);
+  });
+
+  test('an upload loses no rows to a sender that spoke a while before it', async () => {
+    const upload = ['a', 'b', 'c'].flatMap((sender) =>
+      device(sender, seconds(0, 6000, 5), { ahead: -86_400, sendsAt: (time) => 30 + time / 700 }),
+    );
+    const query = COUNTS.replace('second, 10', 'minute, 1');
+    expect(await live([...device('earlier', [1]), ...upload], { query })).toMatchObject({
+      counted: 3601,
+      failures: [],
+    });
+  });
+
+  describe('where windows are keyed by the sender', () => {
+    const query = KEYED_COUNTS;
+    const delaysOf = ({ rows, delays }, sender) => delays.filter((_, index) => rows[index].sender === sender);
+    const upload = (from, to, start) =>
+      device('odd', seconds(from, to, 60), { sendsAt: (time) => start + (time - from) / 20_000 });
+    const WEEK = 7 * 86_400;
+
+    test.each([
+      ['is an hour slow', device('odd', seconds(20, 200), { ahead: -3600 })],
+      ['is 50 s slow', device('odd', seconds(20, 200), { ahead: -50 })],
+      ['is a day fast', device('odd', seconds(20, 200), { ahead: 86_400 })],
+      [
+        'is set back an hour',
+        [...device('odd', seconds(0, 100)), ...device('odd', seconds(100, 200), { ahead: -3600 })],
+      ],
+      ['is set right', [...device('odd', seconds(0, 100), { ahead: -1e9 }), ...device('odd', seconds(100, 200))]],
+      ['has a week of readings', upload(-WEEK, 0, 50)],
+      ['sends those beside new ones', [...device('odd', seconds(0, 200)), ...upload(-WEEK, -100, 50)]],
+      ['falls silent', device('odd', seconds(0, 50))],
+    ])('a sensor that %s has each window counted once, and delays nobody', async (_, odd) => {
+      const outcome = await live([...steady, ...odd], { query, until: 260 });
+      expect(outcome).toMatchObject({ counted: steady.length + odd.length, failures: [] });
+      expect(new Set(outcome.rows.map(({ sender, end }) => sender + end)).size).toBe(outcome.rows.length);
+      expect(Math.max(...delaysOf(outcome, 'good').slice(0, -1))).toBeLessThan(7);
+    });
+
+    test("an event is late only by its own sender's clock, and that is named by its key", async () => {
+      const { failures } = await live([...steady, { sender: 'good', time: 102, arrival: 117 }], { query });
+      expect(failures).toMatchObject([{ isLate: true, sender: 'good' }]);
+    });
+
+    test('a sender that has gone leaves nothing behind', async () => {
+      const trial = await live(steady, { query, ticks: false, until: 10_000 });
+      trial.save();
+      expect([...trial.saved.keys()].filter((key) => key.includes('.table'))).toEqual([]);
+    });
+  });
+
   test('a query that needs no order loses nothing and waits for nothing', async () => {
     const events = [0, -1e6, 1e6].map((time, arrival) => ({ sender: 'any', time, arrival }));
     expect(await live(events, { query: 'SELECT ts FROM feed TIMESTAMP BY ts' })).toMatchObject({
@@ -207,7 +268,9 @@ describe.each([
   const events = fc
     .array(event, { maxLength: 40, size: 'max' })
     .map((all) => all.map(({ lag, ...event }) => ({ ...event, time: event.arrival - lag })));
-  const query = fc.constantFrom(COUNTS, COUNTS.replace('Tumbling', 'Sliding'));
+  const query = fc.constantFrom(
+    ...[COUNTS, KEYED_COUNTS].flatMap((query) => [query, query.replace('Tumbling', 'Sliding')]),
+  );
 
   test('a backlog, restored after every event, gives the same rows and dead letters as live reading did', () =>
     fc.assert(

@@ -1,70 +1,74 @@
-import type { Cause } from '../run/row.js';
-import type { Entry, Store } from '../state/store.js';
-import type { Key } from '../values/compare.js';
+import type { Column } from '../rows/column.js';
+import { HEAD } from '../rows/heads.js';
+import type { Rows } from '../rows/rows.js';
+import { writeKey } from '../rows/stored-cells.js';
+import type { Stage } from '../run/stage.js';
+import type { Table } from '../state/table.js';
 import { DAY, SECOND } from '../values/units.js';
 import { EARLY_LIMIT, OUTAGE, outOfOrderOf, type Timekeeper, type TimePolicy } from './policy.js';
 
-/** This is a partition, or one key of it under OVER. */
-export interface Timeline {
-  readonly key: Key;
-  latest: number;
-  heardAt: number;
-}
+const LATEST = 0;
+const HEARD_AT = 1;
 
 /** These are the policies `adjust` and `drop`, as Stream Analytics has them. */
 export class Tolerances implements Timekeeper {
-  readonly #timelines: Map<Key, Entry<Timeline>>;
-  readonly #store: Store<Timeline>;
+  /** It has an item for each partition, or for each key of one under OVER. */
+  readonly #table: Table;
   readonly #outOfOrder: number;
   readonly #lateArrival: number;
 
   constructor(
-    [store, entries]: [Store<Timeline>, Entry<Timeline>[]],
+    private readonly stage: Stage,
     private readonly policy: TimePolicy,
-    /** This is how many there are in all. Under OVER a new one can always appear. */
-    private readonly timelineCount: number,
+    /** This is how many items there are in all. Under OVER a new one can always appear. */
+    private readonly itemCount: number,
   ) {
     const { lateArrivalSeconds = 5 } = policy;
-    this.#store = store;
-    this.#timelines = new Map(entries.map((entry) => [entry.item.key, entry]));
+    this.#table = stage.run.state.table(stage.nameOf('timelines'), 2);
     this.#outOfOrder = outOfOrderOf(policy);
     this.#lateArrival = lateArrivalSeconds < 0 ? Infinity : Math.round(lateArrivalSeconds * SECOND);
   }
 
-  admit(
-    time: number,
-    over: Key | undefined,
-    { partition, arrivalMs = NaN }: Cause,
-    horizon: number,
-  ): number | undefined {
+  admit(rows: Rows, row: number, time: number, over: readonly Column[], horizon: number): number | undefined {
     // With no arrival, as in a file, the two rules that need one never apply.
-    const arrival = arrivalMs * 1000;
+    const arrival = rows.head(row, HEAD.arrivalMs) * 1000;
     if (time - arrival > EARLY_LIMIT) return undefined;
-    const key = over === undefined ? partition : `${partition}/${typeof over}/${over}`;
-    let entry = this.#timelines.get(key);
-    const ordered = Math.max((entry?.item.latest ?? -Infinity) - this.#outOfOrder, horizon + 1);
-    const floor = arrival - this.#lateArrival > ordered ? arrival - this.#lateArrival : ordered;
+    const id = this.find(rows.head(row, HEAD.partition), over, row);
+    const latest = id ? this.#table.get(id, LATEST) : -Infinity;
+    const ordered = Math.max(latest - this.#outOfOrder, horizon + 1);
+    const floor = arrival - this.#lateArrival > ordered ? Math.round(arrival - this.#lateArrival) : ordered;
     if (time < floor && this.policy.name === 'drop') return undefined;
-
-    if (!entry) this.#timelines.set(key, (entry = this.#store.add({ key, latest: -Infinity, heardAt: arrival })));
-    entry.item.latest = Math.max(entry.item.latest, time, floor);
-    entry.item.heardAt = arrival;
-    this.#store.touch(entry);
+    this.note(id, Math.max(latest, time, floor), arrival);
     return Math.max(time, floor);
   }
 
+  find(partition: number, over: readonly Column[], row: number): number {
+    const key = this.#table.newKey().number(partition);
+    for (const column of over) writeKey(column, row, this.stage.run.locale, key);
+    return this.#table.find();
+  }
+
+  /** `found` is what `find` has just given. */
+  note(found: number, latest: number, heardAt: number): void {
+    const table = this.#table;
+    const id = found || table.insert();
+    table.set(id, LATEST, latest);
+    table.set(id, HEARD_AT, heardAt);
+    table.touch(id);
+  }
+
   watermarkAt(now: number): number {
+    const table = this.#table;
     const idle = now - this.#lateArrival;
     const hasNoLimit = idle === -Infinity;
-    let slowest = hasNoLimit || this.#timelines.size === this.timelineCount ? Infinity : idle;
-    for (const entry of this.#timelines.values()) {
-      const { key, latest, heardAt } = entry.item;
+    let slowest = hasNoLimit || table.size === this.itemCount ? Infinity : idle;
+    for (const id of table.ids()) {
+      const latest = table.get(id, LATEST);
+      const silence = now - table.get(id, HEARD_AT);
       // With no limit on lateness, one silent partition would hold back all results for ever.
-      const reached = hasNoLimit && now - heardAt >= OUTAGE ? Math.max(latest, now - OUTAGE) : latest;
+      const reached = hasNoLimit && silence >= OUTAGE ? Math.max(latest, now - OUTAGE) : latest;
       slowest = Math.min(slowest, Math.max(reached - this.#outOfOrder, idle));
-      if (hasNoLimit ? now - heardAt < DAY : latest >= idle) continue;
-      this.#timelines.delete(key);
-      this.#store.remove(entry);
+      if (hasNoLimit ? silence >= DAY : latest < idle) table.remove(id);
     }
     return slowest < Infinity ? slowest : now - OUTAGE - this.#outOfOrder;
   }

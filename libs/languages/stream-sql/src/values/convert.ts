@@ -1,5 +1,6 @@
 import { plainText } from '#core/base';
-import { DataError } from './data-error.js';
+import { isNoReading } from '#core/scanner';
+import { DataError, NoReading } from './data-error.js';
 import { DateTime, parseDateTime, type LocalTimes } from './date-time.js';
 import { toJson } from './json-writer.js';
 import {
@@ -38,12 +39,14 @@ export function parseNumber(written: string): Numeric | undefined {
   return Number.isFinite(double) ? float(double) : undefined;
 }
 
+const NO_READING = new NoReading('A sensor gave no reading.');
+
 /** Numeric text counts, and so does a bit. */
 export function toNumeric(value: Present): Numeric {
   if (isNumeric(value)) return value;
   const number = typeof value === 'string' ? parseNumber(value) : typeof value === 'boolean' ? +value : undefined;
-  if (number === undefined) throw expected('a number', value);
-  return number;
+  if (number !== undefined) return number;
+  throw typeof value === 'string' && isNoReading(value) ? NO_READING : expected('a number', value);
 }
 
 export const toDouble = (value: Present): number => (typeof value === 'number' ? value : doubleOf(toNumeric(value)));
@@ -78,6 +81,7 @@ export function toBit(value: Present): boolean {
 
 export function cast(value: Value, type: TypeName, locale: Locale): Value {
   if (value === null) return null;
+  if ((type === 'bigint' || type === 'float') && typeof value === 'string' && isNoReading(value)) return null;
   switch (type) {
     case 'bigint':
       return toInteger(value);

@@ -6,6 +6,9 @@ export class DataError extends Error {}
 /** The query's own terms keep the event out: its CREATE TABLE, or its policy for time. It is a dead letter all the same. */
 export class Exclusion extends DataError {}
 
+/** Text such as "nan" stands in a number's place. What is made of it is NULL, and the event goes on. */
+export class NoReading extends DataError {}
+
 /** The job cannot go on until somebody changes it. */
 export class JobHalt extends TidegateError {
   constructor(message: string) {

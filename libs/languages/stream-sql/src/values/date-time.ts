@@ -6,8 +6,8 @@ const END_MS = Date.parse('+010000-01-01T00:00:00Z');
 export const TICKS_A_MS = 10_000;
 const TICK_DIGITS = 7;
 
-/** All the rows of a window have one time. */
-const spelt = { ms: NaN, text: '' };
+/** Rows that follow each other mostly share their second. */
+const spelt = { second: NaN, text: '' };
 
 /** This is an instant, to 100 ns. */
 export class DateTime {
@@ -32,8 +32,9 @@ export class DateTime {
   }
 
   toString(): string {
-    if (this.ms !== spelt.ms) Object.assign(spelt, { ms: this.ms, text: new Date(this.ms).toISOString().slice(0, 23) });
-    return `${spelt.text}${String(this.ticks).padStart(4, '0')}Z`;
+    const second = Math.floor(this.ms / 1000);
+    if (second !== spelt.second) Object.assign(spelt, { second, text: new Date(this.ms).toISOString().slice(0, 20) });
+    return `${spelt.text}${String((this.ms - second * 1000) * TICKS_A_MS + this.ticks).padStart(TICK_DIGITS, '0')}Z`;
   }
 }
 

@@ -1,6 +1,7 @@
 import { DateTime } from './date-time.js';
-import { labelOf, ShapedRecord } from './record.js';
 import { isArray, WholeFloat, type Value } from './value.js';
+
+export const labelOf = (name: string): string => `${JSON.stringify(name)}:`;
 
 export function toJson(value: Value): string {
   if (typeof value === 'string') return JSON.stringify(value);
@@ -10,8 +11,6 @@ export function toJson(value: Value): string {
   if (value instanceof DateTime) return `"${value.toString()}"`;
   if (isArray(value)) return `[${value.map(toJson).join()}]`;
   let members = '';
-  if (value instanceof ShapedRecord)
-    for (const [label, slot] of value.shape.labels) members += label + toJson(value.slotValues[slot] ?? null);
-  else value.forEach((member, name) => (members += labelOf(name, !members) + toJson(member)));
+  value.forEach((member, name) => (members += (members ? ',' : '') + labelOf(name) + toJson(member)));
   return `{${members}}`;
 }

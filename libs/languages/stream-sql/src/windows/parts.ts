@@ -1,56 +1,148 @@
-import { absorbAny, type Aggregate } from '../aggregates/aggregate.js';
-import { laterCause } from '../run/row.js';
-import type { Entry, Store } from '../state/store.js';
-import { keyOf, keyOfAll, type Key } from '../values/compare.js';
-import type { Locale } from '../values/convert.js';
-import type { Part } from './part.js';
+import { Totals, writeUnfolded } from '../aggregates/totals.js';
+import { FIRST_FIELD, Keyed, TIMELINE, type Timers } from '../operators/keyed.js';
+import type { Column } from '../rows/column.js';
+import { evaluateAll, type Evaluate } from '../rows/evaluate.js';
+import { HEAD, HEAD_SIZE, isLaterCause } from '../rows/heads.js';
+import type { Rows, Selection } from '../rows/rows.js';
+import { writeCell, writeKey } from '../rows/stored-cells.js';
+import type { Holder, Stage } from '../run/stage.js';
+import type { Table } from '../state/table.js';
+import type { Grid } from '../time/grid.js';
+import { AGGREGATES, CAUSE, type WindowSpec } from './window.js';
 
-/** These are one window's parts, and which of them can fold into each other. */
+/** This is when a part is due, and the time of its last row. */
+const DUE = FIRST_FIELD;
+export const LAST = FIRST_FIELD + 1;
+
+/**
+ * In all windows, the rows of one group that are always in the same windows fold into a part, which waits for its time.
+ * A part keeps with its key the cells of its keys as they were written, and what `writeUnfolded` wrote.
+ */
 export class Parts {
-  readonly folds: 'all' | 'equal values' | 'none';
+  readonly table: Table;
+  /** A session's own keys come after those of the groups. */
+  readonly keys: readonly Evaluate[];
+  readonly #keyed: Keyed;
+  readonly #timers: Timers;
+  readonly #panes: Grid | undefined;
+  readonly #hasLists: boolean;
+  readonly #distinct: readonly number[];
+  readonly #own: Totals;
+  readonly #added: Totals;
 
   constructor(
-    readonly store: Store<Part>,
-    private readonly aggregates: readonly Aggregate[],
-    private readonly locale: Locale,
+    private readonly spec: WindowSpec,
+    private readonly stage: Stage,
   ) {
-    const has = (kind: Aggregate['kind']) => aggregates.some((aggregate) => aggregate.kind === kind);
-    this.folds = has('list') ? 'none' : has('distinct') ? 'equal values' : 'all';
+    const { window, keys, aggregates } = spec;
+    this.keys = window.kind === 'session' ? [...keys, ...window.over] : keys;
+    this.#panes = window.kind === 'tumbling' ? window.ends : window.kind === 'hopping' ? window.panes : undefined;
+    this.#keyed = new Keyed(stage, 'parts', AGGREGATES + Totals.widthFor(aggregates));
+    this.table = this.#keyed.table;
+    this.#timers = this.#keyed.timers(DUE, (time) => this.#firstResultOf(time));
+    this.#hasLists = aggregates.some(({ kind }) => kind === 'list');
+    this.#distinct = aggregates.flatMap(({ kind }, place) => (kind === 'distinct' ? place : []));
+    this.#own = new Totals(aggregates);
+    this.#added = new Totals(aggregates);
   }
 
-  groupKey({ keys }: Part): Key {
-    return keyOfAll(keys, this.locale);
+  /** This is when the earliest part first bears on a result. */
+  get due(): number {
+    return this.#firstResultOf(this.#timers.due);
   }
 
-  foldKey(part: Part): Key | undefined {
-    if (this.folds === 'none') return undefined;
-    if (this.folds === 'all') return this.groupKey(part);
-    const counted = part.partials.filter((_, index) => this.aggregates[index]?.kind === 'distinct');
-    return keyOf([this.groupKey(part), ...(counted as Key[])], {});
+  /** This is that part's own time. */
+  get time(): number {
+    return this.#timers.due;
   }
 
-  fold(into: Entry<Part>, { last, partials, cause }: Part): void {
-    const { item } = into;
-    for (let index = 0; index < partials.length; index++) {
-      const aggregate = this.aggregates[index];
-      if (aggregate?.kind === 'fold')
-        item.partials[index] = absorbAny(aggregate, item.partials[index], partials[index]);
+  add(rows: Rows, selection: Selection): void {
+    const inputs = this.spec.aggregates.map(({ input }) => input(rows, selection));
+    const keys = evaluateAll(this.keys, rows, selection);
+    for (const row of this.stage.inTime(rows, selection, (time) => this.#firstResultOf(this.#dueOf(time))))
+      this.include(rows, row, keys, inputs, this.#added.setRow(inputs, row));
+  }
+
+  /** Gives the part that the row has gone into. */
+  include(rows: Rows, row: number, keys: readonly Column[], inputs: readonly Column[], totals: Totals): number {
+    const { table, stage } = this;
+    const time = rows.timeAt(row);
+    const due = this.#dueOf(time);
+    const key = this.#keyed.newKey(stage.run.timelines.of(rows, row), keys, row);
+    key.number(this.#hasLists ? stage.run.nextOrder() : this.#spanOf(due));
+    for (const place of this.#distinct) writeKey(inputs[place]!, row, stage.run.locale, key);
+    let id = table.find();
+    const isNew = id === 0;
+    if (isNew) {
+      for (const column of keys) writeCell(column, row, key);
+      writeUnfolded(this.spec.aggregates, inputs, row, time, key);
+      id = this.#keyed.insert();
     }
-    if (last > item.last) item.last = last;
-    item.cause = laterCause(item.cause, cause);
-    this.store.touch(into);
+    // Only in a session do rows that are due at different times fold.
+    if (isNew || !this.#panes) {
+      if (due < this.#timers.timeOf(id)) this.#timers.set(id, due);
+      if (isNew || due > table.get(id, LAST)) table.set(id, LAST, due);
+    }
+    takeCause(table, id, rows.heads, row * HEAD_SIZE + HEAD.arrivalMs, isNew);
+    (isNew ? totals : this.#own.load(table, id, AGGREGATES).add(totals)).store(table, id, AGGREGATES);
+    return id;
+  }
+
+  /** Gives the part that `due` has just told of. It stays in the table until it is removed from there. */
+  take(time: number): number {
+    const id = this.#timers.take();
+    this.stage.noteFiring(this.table.get(id, TIMELINE), time);
+    return id;
+  }
+
+  /** They last until the next call. */
+  totalsOf(id: number): Totals {
+    return this.#own.load(this.table, id, AGGREGATES);
+  }
+
+  #dueOf(time: number): number {
+    return this.#panes ? this.#panes.ceil(time) : time;
+  }
+
+  /** Rows in one span of a session's timeout share their session unless a cut lies between them. */
+  #spanOf(due: number): number {
+    const { window } = this.spec;
+    if (window.kind !== 'session') return due;
+    return Math.min(Math.ceil(due / window.timeout) * window.timeout, window.checks.ceil(due));
+  }
+
+  #firstResultOf(due: number): number {
+    const { window } = this.spec;
+    return window.kind === 'hopping' && due < Infinity ? window.ends.ceil(due) : due;
   }
 }
 
-/** These are the parts whose time has not come. */
-export interface WaitingParts {
-  readonly due: number;
-  /** Parts with equal spans and keys fold. */
-  spanOf(time: number): number;
-  /** Folds it into one that is waiting, or else adds it to the store. */
-  include(part: Part): void;
-  /** Holds one that is in the store already. */
-  hold(entry: Entry<Part>): void;
-  /** Takes out the earliest, if they are due by then. */
-  take(by: number): readonly Entry<Part>[] | undefined;
+/** Gives the item the four numbers of a cause, if that is the later one. */
+export function takeCause(table: Table, id: number, cause: Float64Array, at: number, isAlways: boolean): void {
+  const { numbers } = table.pages.memory;
+  const own = table.pages.toWrite(table.indexOf(id, CAUSE));
+  if (!isAlways && !isLaterCause(numbers[own]!, numbers[own + 1]!, cause[at]!, cause[at + 1]!)) return;
+  numbers[own] = cause[at]!;
+  numbers[own + 1] = cause[at + 1]!;
+  numbers[own + 2] = cause[at + 2]!;
+  numbers[own + 3] = cause[at + 3]!;
+}
+
+/** Each kind of window decides only which of its parts make a result, and when. */
+export abstract class GroupedWindow implements Holder {
+  abstract readonly due: number;
+  readonly parts: Parts;
+
+  constructor(
+    readonly spec: WindowSpec,
+    protected readonly stage: Stage,
+  ) {
+    this.parts = new Parts(spec, stage);
+  }
+
+  accept(rows: Rows, selection: Selection): void {
+    this.parts.add(rows, selection);
+  }
+
+  abstract fire(until: number): void;
 }

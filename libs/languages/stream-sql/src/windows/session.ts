@@ -1,87 +1,83 @@
-import { itemAt } from '#core/base';
+import { FIRST_FIELD, Keyed, TIMELINE, type Timers } from '../operators/keyed.js';
 import type { Stage } from '../run/stage.js';
-import { Agenda } from '../state/agenda.js';
-import type { Entry } from '../state/store.js';
-import { keyOfAll, type Key } from '../values/compare.js';
-import { GroupedWindow, type Grouping, type Window } from './grouping.js';
-import { Pane } from './panes.js';
-import { byAge, type Part } from './part.js';
+import { GroupRows } from './group-rows.js';
+import { Groups } from './groups.js';
+import { GroupedWindow, LAST } from './parts.js';
+import type { Window, WindowSpec } from './window.js';
 
-interface Session {
-  readonly timeline: Key;
-  readonly pane: Pane;
-  /** It ends by then, however the rows go on. */
-  readonly cutAt: number;
-  end: number;
-}
+/** A session has its end, the time by which it ends however the rows go on, and its first and last group. */
+const END = FIRST_FIELD;
+const CUT_AT = FIRST_FIELD + 1;
+const FIRST_GROUP = FIRST_FIELD + 2;
+const LAST_GROUP = FIRST_FIELD + 3;
+/** A group has the next of its session. */
+const NEXT_GROUP = FIRST_FIELD;
 
 export class SessionWindow extends GroupedWindow {
-  readonly #sessions = new Map<Key, Session>();
-  /** A session stays listed under an end that it has outgrown, until that is the earliest. */
-  readonly #ends = new Agenda<Session[]>(() => []);
-  /** This is how many sessions end at each time, which tells when the earliest listing is outgrown. */
-  readonly #ending = new Map<number, number>();
+  readonly #groups: Groups;
+  readonly #sessions: Keyed;
+  readonly #ends: Timers;
 
   constructor(
+    spec: WindowSpec,
     private readonly window: Window & { kind: 'session' },
-    grouping: Grouping,
-    private readonly stage: Stage,
+    stage: Stage,
   ) {
-    super(grouping);
-    for (const entry of grouping.restored.splice(0)) this.#enter(entry);
+    super(spec, stage);
+    this.#groups = new Groups(spec, this.parts, stage, false);
+    this.#sessions = new Keyed(stage, 'sessions', LAST_GROUP + 1);
+    this.#ends = this.#sessions.timers(END);
   }
 
   get due(): number {
-    while (this.#ends.due < Infinity && !this.#ending.has(this.#ends.due)) this.#takeEnded(this.#ends.due);
-    return Math.min(this.grouping.waiting.due, this.#ends.due);
+    return Math.min(this.parts.due, this.#ends.due);
   }
 
-  fire(time: number): void {
-    for (const entry of this.grouping.waiting.take(time) ?? []) this.#enter(entry);
-    const ended = this.#takeEnded(time).sort((a, b) => byAge(itemAt(a.pane.entries, 0), itemAt(b.pane.entries, 0)));
-    this.#ending.delete(time);
-    for (const { timeline, pane } of ended) {
-      this.#sessions.delete(timeline);
-      this.grouping.close(pane.entries, time);
+  fire(until: number): void {
+    const out = new GroupRows(this.spec, this.stage);
+    for (
+      let steps = 4 * this.stage.run.batchRows, time;
+      steps > 0 && !out.isFull && (time = this.due) < until;
+      steps--
+    ) {
+      if (this.parts.due === time) this.#enter(this.parts.take(time), time);
+      else this.#sendFirstGroup(this.#ends.take(), time, out);
     }
+    out.send();
   }
 
-  #takeEnded(time: number): Session[] {
-    const listed = this.#ends.take(time) ?? [];
-    for (const session of listed) if (session.end > time) this.#ends.at(session.end).push(session);
-    return listed.filter(({ end }) => end === time);
+  #enter(part: number, time: number): void {
+    const { window, parts } = this;
+    const groups = this.#groups;
+    const { table } = this.#sessions;
+    const last = parts.table.get(part, LAST);
+    const timeline = parts.table.get(part, TIMELINE);
+    const group = groups.enter(part, time);
+    this.#sessions.newKey(timeline, groups.keys.slice(this.spec.keys.length));
+    const known = table.find();
+    const id = known || this.#sessions.insert();
+    if (!known) table.set(id, CUT_AT, window.checks.ceil(time + window.longest));
+    const end = Math.min(table.get(id, CUT_AT), last + window.timeout);
+    if (!known || end > this.#ends.timeOf(id)) this.#ends.set(id, end);
+    if (!groups.isNew) return;
+    if (known) {
+      groups.keyed.table.set(table.get(id, LAST_GROUP), NEXT_GROUP, group);
+      groups.keyed.table.touch(table.get(id, LAST_GROUP));
+    } else table.set(id, FIRST_GROUP, group);
+    table.set(id, LAST_GROUP, group);
+    table.touch(id);
   }
 
-  #enter(entry: Entry<Part>): void {
-    const { window } = this;
-    const { parts } = this.grouping;
-    const { time, last, keys } = entry.item;
-    const timeline = keyOfAll(keys.slice(keys.length - window.over.length), this.stage.run.locale);
-    const known = this.#sessions.get(timeline);
-    const session = known ?? {
-      timeline,
-      pane: new Pane(),
-      cutAt: window.checks.ceil(time + window.longest),
-      end: -Infinity,
-    };
-    this.#extend(session, Math.min(session.cutAt, last + window.timeout));
-    if (!known) {
-      this.#sessions.set(timeline, session);
-      this.#ends.at(session.end).push(session);
-    }
-
-    const foldKey = parts.foldKey(entry.item);
-    const alike = session.pane.byFoldKey.get(foldKey);
-    if (!alike) return session.pane.add(entry, foldKey);
-    parts.fold(alike, entry.item);
-    parts.store.remove(entry);
-  }
-
-  #extend(session: Session, end: number): void {
-    if (end <= session.end) return;
-    const others = (this.#ending.get(session.end) ?? 1) - 1;
-    if (others > 0) this.#ending.set(session.end, others);
-    else this.#ending.delete(session.end);
-    this.#ending.set((session.end = end), (this.#ending.get(end) ?? 0) + 1);
+  #sendFirstGroup(id: number, end: number, out: GroupRows): void {
+    const groups = this.#groups;
+    const { table } = this.#sessions;
+    const group = table.get(id, FIRST_GROUP);
+    const next = groups.keyed.table.get(group, NEXT_GROUP);
+    this.stage.noteFiring(table.get(id, TIMELINE), end);
+    groups.send(group, end, out);
+    groups.remove(group);
+    if (next === 0) return table.remove(id);
+    table.set(id, FIRST_GROUP, next);
+    this.#ends.set(id, end);
   }
 }

@@ -8,6 +8,7 @@ import { OneOutbox1799798400000 } from './1799798400000-one-outbox.js';
 import { HaltedTasks1799802000000 } from './1799802000000-halted-tasks.js';
 import { RowVersions1799812860000 } from './1799812860000-row-versions.js';
 import { DeviceRequests1799814120000 } from './1799814120000-device-requests.js';
+import { NoPortions1799815000000 } from './1799815000000-no-portions.js';
 
 export const MIGRATIONS = [
   FirstRelease,
@@ -18,6 +19,7 @@ export const MIGRATIONS = [
   HaltedTasks1799802000000,
   RowVersions1799812860000,
   DeviceRequests1799814120000,
+  NoPortions1799815000000,
 ];
 
 /** Replicas that start together take turns; the lock ends with the connection. */

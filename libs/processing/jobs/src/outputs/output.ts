@@ -1,6 +1,6 @@
 import type { JobOutput, OutputKind, OutputOf } from '#core/api';
-import type { Emitted } from '#core/events';
-import type { SqlRecord } from '#languages/stream-sql';
+import type { EventList, Header } from '#core/events';
+import type { Results } from '#languages/stream-sql';
 import type { Effect } from '#streams/leases';
 import type { WebhookGuard } from '#streams/outbox';
 import type { Streams } from '#streams/streams';
@@ -17,17 +17,20 @@ export interface RowContext {
   /** The name after `INTO`. */
   readonly alias: string;
   readonly maxMessageBytes: number;
+  readonly to: Destination;
 }
 
 export interface RowEffect extends Effect {
   readonly body: Buffer | string;
 }
 
-export interface RowEvent extends RowEffect, Pick<Emitted, 'contentType' | 'inherited'> {
-  readonly kind: 'event';
-  readonly stream: string;
-  readonly key: Buffer | null;
-  readonly body: Buffer;
+/** This takes the rows of one checkpoint. */
+export interface Destination {
+  addEffect(effect: RowEffect, results: Results, row: number): void;
+  /** Whoever adds an event to the list gets its headers here, and counts its body. */
+  eventsTo(stream: string): EventList;
+  headersOf(results: Results, row: number, contentType: string, inherited?: Header[]): Buffer;
+  count(bodyLength: number): void;
 }
 
 export interface Output<Kind extends OutputKind = OutputKind> {
@@ -37,8 +40,8 @@ export interface Output<Kind extends OutputKind = OutputKind> {
   readonly columns?: readonly string[];
   /** Refuses an output that could not work, and gives the form in which it is stored. */
   bind(output: OutputOf<Kind>, surroundings: Surroundings): Promise<JobOutput>;
-  /** Throws `DataError` for a row that the output cannot take. */
-  effectOf(record: SqlRecord, output: OutputOf<Kind>, context: RowContext): RowEffect;
+  /** Gives what writes one of these rows. That throws `DataError` for a row that the output cannot take. */
+  writerOf(results: Results, output: OutputOf<Kind>, context: RowContext): (row: number) => void;
   /** For rows that wait in the outbox as items. A change of the job, or a replay, sends them to this target. */
   targetOf?(output: OutputOf<Kind>): unknown;
 }

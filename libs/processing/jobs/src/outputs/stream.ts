@@ -1,11 +1,12 @@
 import type { OutputOf } from '#core/api';
 import { TidegateError } from '#core/base';
-import { isBuiltIn, onlyWriterOf } from '#core/events';
-import { DataError, toText } from '#languages/stream-sql';
+import { isBuiltIn, onlyWriterOf, type EventList } from '#core/events';
+import { Kind } from '#core/scanner';
+import { DataError, OBJECT, toText, Writer, type Column } from '#languages/stream-sql';
 import { MAX_KEY_BYTES } from '#platform/kafka';
 import { identityIn } from '../hub-fields.js';
-import type { Output, RowEvent } from './output.js';
-import { column, isOverBytes, jsonOf } from './row-values.js';
+import type { Output } from './output.js';
+import { cloudEventsIn, JSON_TYPE, jsonOf } from './row-values.js';
 
 const invalid = (message: string) => new TidegateError('job.invalid', message);
 const nameIn = (output: OutputOf<'stream' | 'definition'>) => ('stream' in output ? output.stream : output.definition);
@@ -24,19 +25,44 @@ export const stream: Output<'stream' | 'definition'> = {
     return { ...output, stream: name };
   },
 
-  effectOf(record, output, { maxMessageBytes }): RowEvent {
-    const { json, contentType, key: ownKey } = jsonOf(record, maxMessageBytes);
-    const keyColumn = 'stream' in output ? output.key : undefined;
-    const key = (keyColumn === undefined ? undefined : column(record, keyColumn, toText)) ?? ownKey;
-    if (key && isOverBytes(key, MAX_KEY_BYTES))
-      throw new DataError(`The row's key is over the limit of ${MAX_KEY_BYTES} bytes.`);
-    return {
-      kind: 'event',
-      stream: nameIn(output),
-      key: key === undefined ? null : Buffer.from(key),
-      body: Buffer.from(json),
-      contentType,
-      inherited: identityIn(record),
+  writerOf(results, output, { maxMessageBytes, to }) {
+    const keys = 'stream' in output && output.key !== undefined ? results.column(output.key) : undefined;
+    const iotHub = results.column('IoTHub');
+    const cloudEventAt = cloudEventsIn(results);
+    let events: EventList | undefined;
+    return (row) => {
+      const json = jsonOf(results, row, maxMessageBytes);
+      const cloudEvent = cloudEventAt(row, json);
+      const hasKey = writeKey(keys, row, cloudEvent?.key);
+      const inherited = iotHub.kinds[row] === OBJECT ? identityIn(iotHub.valueAt(row)) : undefined;
+      const headers = to.headersOf(results, row, cloudEvent?.contentType ?? JSON_TYPE, inherited);
+      events ??= to.eventsTo(nameIn(output));
+      events.add(
+        headers,
+        results.arrivalMsAt(row),
+        json.bytes,
+        0,
+        json.length,
+        hasKey ? key.bytes : undefined,
+        0,
+        key.length,
+      );
+      to.count(json.length);
     };
   },
 };
+
+const key = new Writer();
+
+/** Leaves the row's key in `key`, and tells whether it has one. */
+function writeKey(keys: Column | undefined, row: number, otherwise: string | undefined): boolean {
+  const source = keys?.kinds[row] === Kind.text && keys.sources[row];
+  if (source) key.clear().copy(source, keys.starts[row], keys.ends[row]);
+  else {
+    const value = keys?.valueAt(row) ?? otherwise;
+    if (value === undefined) return false;
+    key.clear().text(toText(value));
+  }
+  if (key.length > MAX_KEY_BYTES) throw new DataError(`The row's key is over the limit of ${MAX_KEY_BYTES} bytes.`);
+  return true;
+}

@@ -1,7 +1,6 @@
-import { STRUCTURED_TYPE } from '#core/events';
 import type { ItemEffect } from '#streams/outbox';
 import type { Output } from './output.js';
-import { jsonOf } from './row-values.js';
+import { cloudEventsIn, JSON_TYPE, jsonOf } from './row-values.js';
 
 const BATCH_TYPE = 'application/cloudevents-batch+json';
 
@@ -15,9 +14,19 @@ export const webhook: Output<'webhook'> = {
     return output;
   },
 
-  effectOf(record, output, { alias, maxMessageBytes }): ItemEffect {
-    const row = jsonOf(record, maxMessageBytes);
-    const contentType = row.contentType === STRUCTURED_TYPE ? BATCH_TYPE : row.contentType;
-    return { kind: 'webhook', destination: alias, target: output.webhook, contentType, body: row.json };
+  writerOf(results, output, { alias, maxMessageBytes, to }) {
+    const cloudEventAt = cloudEventsIn(results);
+    return (row) => {
+      const json = jsonOf(results, row, maxMessageBytes);
+      const contentType = cloudEventAt(row, json) ? BATCH_TYPE : JSON_TYPE;
+      const item: ItemEffect = {
+        kind: 'webhook',
+        destination: alias,
+        target: output.webhook,
+        contentType,
+        body: json.toText(),
+      };
+      to.addEffect(item, results, row);
+    };
   },
 };

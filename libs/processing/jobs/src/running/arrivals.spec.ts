@@ -26,11 +26,15 @@ const recordAt = (partition, offset, arrivalMs, headers = encodeHeaders([])) => 
   headers,
 });
 
+/** Takes a lane's next record, and notes it. */
+const takeOne = (lane, taken) => {
+  const before = taken.length;
+  const add = (record, isMuted, isRelayed) => taken.push({ ...plainRecord(record), isMuted, isRelayed });
+  lane.takeInto({ add, hasRoomFor: () => taken.length === before }, 1, Infinity, true);
+};
+
 function drain(lanes, taken) {
-  for (let lane; ; lane.take(lane.next.start + 1)) {
-    if (typeof (lane = nextArrival(lanes)) === 'number') return lane;
-    taken.push(lane.next.recordAt(lane.next.start));
-  }
+  for (let lane; ; takeOne(lane, taken)) if (typeof (lane = nextArrival(lanes)) === 'number') return lane;
 }
 
 test('events come in one order however unevenly partitions are fetched, and the clock passes none that is still to come', () => {
@@ -64,7 +68,7 @@ test('events come in one order however unevenly partitions are fetched, and the 
           logs.map((_, own) => taken.filter(({ partition }) => partition === own).length),
         );
       }
-      expect(taken.map((view) => plainRecord(view))).toMatchObject(all);
+      expect(taken).toMatchObject(all);
     }),
     { numRuns: 500 },
   );
@@ -75,11 +79,11 @@ test('a slice is given back once, when its last event is taken', () => {
   const records = [recordAt(0, 0, 1), recordAt(0, 1, 1)];
   const lane = laneOver(0, [{ records, nextOffset: 2, release: () => releases++ }]);
   const seen = [];
-  for (; lane.next; lane.take(lane.next.end)) seen.push(releases);
+  for (; lane.next; takeOne(lane, [])) seen.push(releases);
   expect([seen, lane.next, releases]).toEqual([[0, 0], undefined, 1]);
 });
 
-test('a block ends where the origin or the standing as history changes, and before a repeat', () => {
+test('each record says whether it is history and whether a task wrote it, and repeats are passed over', () => {
   const stamps = [null, null, null, ['1/0', 0], ['1/0', 1], ['1/0', 1], ['1/0', 2], ['2/0', 0], ['1/0', 0], null];
   const records = stamps.map((stamp) => ({
     key: null,
@@ -89,9 +93,14 @@ test('a block ends where the origin or the standing as history changes, and befo
   const batch = { records: packRecords(records).subarray(61), baseOffset: 0, baseTimeMs: 1, hasAppendTime: true };
   const slices = [{ batches: [batch], nextOffset: 10 }];
   const lane = new Lane({ stream, partition: 0, offset: 0, liveFrom: 1, origins: {} }, () => slices.shift());
-  const blocks = [];
-  for (let block; (block = lane.next); lane.take(block.end)) blocks.push([...block.offsets.subarray(0, block.end)]);
-  expect(blocks).toEqual([[0], [1, 2], [3, 4], [6], [7], [9]]);
+  const taken = [];
+  drain([lane], taken);
+  const offsets = (test) => taken.filter(test).map(({ offset }) => offset);
+  expect([offsets(() => true), offsets(({ isMuted }) => isMuted), offsets(({ isRelayed }) => isRelayed)]).toEqual([
+    [0, 1, 2, 3, 4, 6, 7, 9],
+    [0],
+    [3, 4, 6, 7],
+  ]);
   expect(lane.position.origins).toEqual({ '1/0': 2, '2/0': 0 });
 });
 

@@ -1,10 +1,12 @@
 import { itemAt, must } from '#core/base';
-import { originIn, RecordCursor, type Gap, type Slice } from '#core/events';
+import { originIn, RecordCursor, type Gap, type Origin, type RecordView, type Slice } from '#core/events';
 import { crossGap, isHistory, type Position } from '#streams/leases';
+import type { Messages } from '../messages.js';
 import type { Confirmation } from './log-ends.js';
-import { RecordBlock } from './record-block.js';
 
-/** One partition's events that are fetched and not yet taken. An event's bytes last only until it is taken. */
+type Taker = Pick<Messages, 'hasRoomFor' | 'add'>;
+
+/** These are one partition's events that are fetched and not yet taken. */
 export class Lane {
   /** No event is still to be fetched that arrived before this. */
   completeMs = -Infinity;
@@ -15,10 +17,9 @@ export class Lane {
   #origins: Map<string, number>;
   #slice: Slice | undefined;
   #cursor: RecordCursor | undefined;
-  /** Whether the cursor is at a record that no block has had. */
-  #hasMore = false;
-  #block: RecordBlock | undefined;
-  #next: RecordBlock | undefined;
+  #next: RecordView | undefined;
+  /** This is there if an outbox wrote the next record. */
+  #origin: Origin | undefined;
 
   constructor(
     position: Position,
@@ -33,22 +34,24 @@ export class Lane {
   get position(): Position {
     return {
       ...this.#fetched,
-      offset: this.#next?.offsets[this.#next.start] ?? this.#fetched.offset,
+      offset: this.#next?.offset ?? this.#fetched.offset,
       origins: Object.fromEntries(this.#origins),
     };
   }
 
-  get next(): RecordBlock | undefined {
+  /** It is one object, which `take` changes. */
+  get next(): RecordView | undefined {
     for (let slice; !this.#next && (slice = this.nextSlice());) this.#open(slice);
     return this.#next;
   }
 
-  /** The rows of `next` before this one, which are at least one. */
-  take(end: number): void {
-    const block = must(this.#next, 'only a lane with events is taken from');
-    if (block.origin !== undefined) this.#origins.set(block.origin, itemAt(block.sequences, end - 1));
-    block.start = end;
-    if (block.isEmpty) this.#step();
+  /** Adds the next records to the messages, while they have room and the records arrived by then. */
+  takeInto(messages: Taker, rows: number, untilMs: number, mutesHistory: boolean): void {
+    for (let record; (record = this.#next) && record.arrivalMs <= untilMs && messages.hasRoomFor(rows); this.#step()) {
+      const origin = this.#origin;
+      messages.add(record, mutesHistory && isHistory(this.#fetched, record), origin !== undefined);
+      if (origin) this.#origins.set(origin.origin, origin.sequence);
+    }
   }
 
   confirm(stream: string, { ends, completeMs }: Confirmation): void {
@@ -64,25 +67,20 @@ export class Lane {
     this.isBehind = slice.isBehind ?? false;
     this.#cursor = new RecordCursor(slice.batches, this.#fetched);
     this.#fetched = { stream, partition, offset: slice.nextOffset, liveFrom, origins };
-    this.#hasMore = this.#cursor.advance();
     this.#step();
   }
 
   /** Passes over the records that an outbox wrote a second time. */
   #step(): void {
     const cursor = must(this.#cursor, 'a slice is being read');
-    const block = (this.#block ??= new RecordBlock());
-    const record = cursor.current;
-    for (; this.#hasMore; this.#hasMore = cursor.advance()) {
-      const origin = originIn(record);
-      if (block.isEmpty) {
-        this.completeMs = Math.max(this.completeMs, record.arrivalMs);
-        if (origin && origin.sequence <= (this.#origins.get(origin.origin) ?? -1)) continue;
-      }
-      if (!block.add(record, origin, isHistory(this.#fetched, record))) break;
+    const record = (this.#next = cursor.current);
+    while (cursor.advance()) {
+      const origin = (this.#origin = originIn(record));
+      if (record.arrivalMs > this.completeMs) this.completeMs = record.arrivalMs;
+      if (!origin || origin.sequence > (this.#origins.get(origin.origin) ?? -1)) return;
     }
-    this.#next = block.isEmpty ? undefined : block;
-    if (this.#next) return;
+    this.#next = undefined;
+    // The reader uses the bytes again only after this turn, by when the messages have been pushed.
     this.#slice?.release?.();
     this.#slice = this.#cursor = undefined;
   }

@@ -3,7 +3,6 @@ import { encodeHeaders, RecordView, type LogRecord } from '#core/events';
 import { DateTime, recordOf, toJson, type Cause, type Failure } from '#languages/stream-sql';
 import type { EventLog } from '#platform/kafka';
 import type { Checkpoint, Replay } from '#streams/leases';
-import type { Replaying } from '../event-decoder.js';
 
 /** A new fetch costs about as much as reading past so many records. */
 const WORTH_A_FETCH = 5000;
@@ -11,6 +10,9 @@ const NO_HEADERS = encodeHeaders([]);
 
 /** A part of a dead letter is one element of its message for one output. */
 const partOf = (element: number | undefined, output: string) => `${element ?? ''}/${output.toLowerCase()}`;
+
+/** Tells which outputs an element of a replayed dead letter is for. Nothing skips it. */
+export type Replaying = (element: number | undefined) => readonly string[] | undefined;
 
 /** So that no output gets an event twice. An output that the job no longer has is taken for any. */
 export function replayingOf({ parts }: Replay, outputs: readonly string[]): Replaying {

@@ -1,14 +1,16 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { backoffMs, errorText } from '#core/base';
-import { JobHalt, openFunctions } from '#languages/stream-sql';
+import { JobHalt, openFunctions, State } from '#languages/stream-sql';
 import { EventLog } from '#platform/kafka';
+import { Database } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 import { CatchUpLine, type HeldTask, type TaskDriver } from '#streams/leases';
 import { Streams } from '#streams/streams';
 import { planOf, specOf } from '../job.js';
 import { readingsOf } from '../job-binder.js';
-import { SharedBacklogs } from '../portions/shared-backlogs.js';
+import { JobMemory } from '../job-memory.js';
 import { References } from '../references.js';
+import { loadState } from '../stored-state.js';
 import { CommitPace } from './commit-pace.js';
 import { JobTask } from './job-task.js';
 import { LogEnds } from './log-ends.js';
@@ -27,7 +29,8 @@ export class JobDriver implements TaskDriver {
     private readonly references: References,
     private readonly eventLog: EventLog,
     private readonly ends: LogEnds,
-    private readonly backlogs: SharedBacklogs,
+    private readonly database: Database,
+    private readonly memory: JobMemory,
     @Inject(Settings) private readonly settings: Settings,
   ) {}
 
@@ -36,11 +39,13 @@ export class JobDriver implements TaskDriver {
       const run = new AbortController();
       const stop = () => run.abort();
       held.signal.addEventListener('abort', stop);
-      const fault = await this.#run(held, run.signal).then(
+      const state = new State(this.memory);
+      const fault = await this.#run(held, state, run.signal).then(
         () => undefined,
         (error: unknown) => ({ text: errorText(error), isHalt: error instanceof JobHalt }),
       );
       stop();
+      state.dispose();
       held.signal.removeEventListener('abort', stop);
       // The state is let go of by now, so a job that waits here costs no memory.
       while (fault?.isHalt) await held.wait(`${HALTED} ${fault.text}`, MAX_BACKOFF_MS, true);
@@ -48,8 +53,10 @@ export class JobDriver implements TaskDriver {
     }
   }
 
-  async #run(held: HeldTask, signal: AbortSignal): Promise<void> {
-    const { group, positions, state } = await held.load();
+  async #run(held: HeldTask, state: State, signal: AbortSignal): Promise<void> {
+    // State is read first: if the lease still holds afterwards, nobody else can have written in between.
+    await loadState(this.database, held.lease, state, signal);
+    const { group, positions } = await held.load({ hasState: false });
     const spec = specOf(group);
     const plan = planOf(spec, this.settings);
     const readings = await readingsOf(plan, spec, this.streams);
@@ -62,7 +69,7 @@ export class JobDriver implements TaskDriver {
         held,
         { groupId: group.id, spec, plan, readings, functions, positions, state, limits: this.settings },
         references,
-        { eventLog: this.eventLog, ends: this.ends, backlogs: this.backlogs, pace: this.#pace, line: this.#line },
+        { eventLog: this.eventLog, ends: this.ends, pace: this.#pace, line: this.#line },
         signal,
       );
       await held.report(null);

@@ -1,26 +1,24 @@
 import { must, pause } from '#core/base';
-import { hasTwoPhases, holdsRows, whyOneTask } from '#languages/stream-sql';
+import { hasOwnTimes, holdsRows } from '#languages/stream-sql';
 import type { EventLog } from '#platform/kafka';
-import { isMuted, type CatchUpLine, type HeldTask } from '#streams/leases';
-import { policyOf } from '../job.js';
-import { positionsAfter, termsOfPortions, type Section } from '../portions/portion.js';
-import type { SharedBacklogs } from '../portions/shared-backlogs.js';
+import type { CatchUpLine, HeldTask } from '#streams/leases';
+import type { Messages } from '../messages.js';
 import type { TaskReferences } from '../versions/task-references.js';
+import type { Lane } from './arrivals.js';
+import { BatchPace } from './batch-pace.js';
 import { COMMIT_MS, type CommitPace } from './commit-pace.js';
+import { TooMuchOutput } from './effects.js';
 import type { LogEnds } from './log-ends.js';
 import { RunningQuery, type Setup } from './running-query.js';
 import { TaskLanes } from './task-lanes.js';
-import { EVENTS_A_LOOK, nextTurnAfter, TURN_MS } from './turns.js';
+import { nextTurnAfter, TURN_MS } from './turns.js';
 
 /** A task whose function is stopped again and again gets this share of the process. */
 const SHARE_OF_A_RUNAWAY = 0.2;
-/** How many portions' worth of events a task reads itself before it tries to share: as a rule, and after many failures. */
-const PORTIONS_ALONE = { usual: 0.1, most: 64 };
 
 interface Surroundings {
   readonly eventLog: EventLog;
   readonly ends: LogEnds;
-  readonly backlogs: SharedBacklogs;
   readonly pace: CommitPace;
   readonly line: CatchUpLine;
 }
@@ -30,12 +28,12 @@ export class JobTask {
   readonly query: RunningQuery;
   readonly #lanes: TaskLanes;
   readonly #isOrdered: boolean;
+  readonly #hasOwnTimes: boolean;
+  readonly #batches = new BatchPace();
   #commit: Promise<void> = Promise.resolve();
   #isCommitting = false;
   #committed: { readonly atMs: number; readonly offsets: string; readonly watermark: number };
   #busyWaitMs = COMMIT_MS.busy;
-  #portionsAlone: number;
-  #eventsAlone = 0;
   /** Its last place among those that catch up, and where it stood on getting that. */
   #stay: { readonly place: AbortController; readonly offsets: string } | undefined;
 
@@ -46,12 +44,12 @@ export class JobTask {
     private readonly around: Surroundings,
     private readonly signal: AbortSignal,
   ) {
-    const { plan, spec, positions } = setup;
+    const { plan, positions } = setup;
     this.query = new RunningQuery(setup, (cause) => held.isMutedSince(cause));
     this.#lanes = new TaskLanes(held, around.ends, positions, signal);
     this.#isOrdered = plan.nodes.some(holdsRows);
-    const canShare = whyOneTask(plan) !== undefined && hasTwoPhases(plan, policyOf(spec).name);
-    this.#portionsAlone = canShare ? PORTIONS_ALONE.usual : Infinity;
+    this.#hasOwnTimes = hasOwnTimes(plan);
+    this.query.engine.limitBatches(this.#batches.rows);
     this.#committed = { atMs: -Infinity, offsets: this.#offsets, watermark: this.query.engine.watermark };
   }
 
@@ -63,9 +61,11 @@ export class JobTask {
         const hasMore = await this.#paced(() => this.#work());
         const waitMs = await this.#commitIfDue(hasMore || (this.#lanes.isBehind && this.#hasReadOn));
         if (this.#needsPlace()) await this.#waitInLine();
-        else if (this.#eventsAlone >= this.#portionsAlone * this.setup.limits.jobPortionEvents) await this.#share();
         else if (!hasMore) await this.#waitForNews(waitMs);
       }
+    } catch (error) {
+      // A new run begins with batches of one, which may fit.
+      throw error instanceof TooMuchOutput && this.#batches.rows > 1 ? new Error(error.message) : error;
     } finally {
       await this.#commit;
     }
@@ -82,35 +82,57 @@ export class JobTask {
     return result;
   }
 
-  /** Tells when a turn that begins now is over. */
+  /** Tells after each batch whether a turn that begins now is over. */
   #turn(): () => boolean {
-    const endMs = performance.now() + TURN_MS;
-    return () => this.query.isFull || performance.now() > endMs;
+    const { query } = this;
+    let lastMs = performance.now();
+    let lastLength = query.outputLength;
+    const endMs = lastMs + TURN_MS;
+    return () => {
+      const nowMs = performance.now();
+      this.#batches.note(nowMs - lastMs, query.outputLength - lastLength);
+      query.engine.limitBatches(this.#batches.rows);
+      lastMs = nowMs;
+      lastLength = query.outputLength;
+      return query.isFull || nowMs > endMs;
+    };
   }
 
   /** One turn. Returns whether there is more to do at once. */
   #work(): boolean {
-    const { query, held, references } = this;
+    const { query, references } = this;
     const shouldPause = this.#turn();
-    const eventsALook = this.setup.functions ? 1 : EVENTS_A_LOOK;
-    let rows = 0;
-    const shouldBreakOff = () => (++rows % eventsALook === 0 ? shouldPause() : query.isFull);
     for (;;) {
       const lane = this.#isOrdered ? this.#lanes.nextInOrder() : this.#lanes.nextOfAny();
       const nextMs = typeof lane === 'number' ? lane : must(lane.next, 'the chosen lane has events').arrivalMs;
       const clockMs = references.nextClockMs(nextMs, query.engine);
       if (clockMs === undefined) return false;
-      if (!query.engine.advance(clockMs, shouldPause) || clockMs < nextMs) return true;
-      if (typeof lane === 'number') return false;
-      if (!references.reach(nextMs, query.engine)) return false;
-      // The events of one batch arrive together, so no other lane's come between them.
-      for (let block = lane.next; block?.arrivalMs === nextMs; block = lane.next) {
-        const reached = query.push(block, isMuted(block.isHistory, held), shouldBreakOff);
-        this.#eventsAlone += reached - block.start;
-        lane.take(reached);
-        if (shouldPause()) return true;
-      }
+      if (!query.advance(clockMs, shouldPause) || clockMs < nextMs) return true;
+      if (typeof lane === 'number' || !references.reach(nextMs, query.engine)) return false;
+      query.push(this.#gather(lane));
+      if (shouldPause()) return true;
     }
+  }
+
+  /** Takes the next batch, which is of one stream. */
+  #gather(first: Lane): Messages {
+    const { stream, arrivalMs } = must(first.next, 'the chosen lane has events');
+    const messages = this.query.messagesOf(stream);
+    const { rows } = this.#batches;
+    // Watermarks are worked out at whole seconds of arrival, so no batch may span one.
+    const secondEndMs = this.#hasOwnTimes ? Math.floor(arrivalMs / 1000) * 1000 + 999 : Infinity;
+    const untilMs = Math.max(arrivalMs, Math.min(secondEndMs, this.references.knownUntilMs));
+    for (
+      let lane: Lane | number = first;
+      typeof lane !== 'number';
+      lane = this.#isOrdered ? this.#lanes.nextInOrder() : lane
+    ) {
+      const { next } = lane;
+      if (next?.stream !== stream || next.arrivalMs > untilMs || !messages.hasRoomFor(rows)) break;
+      // The events of one of Kafka's batches arrive together, so no other lane's come between them.
+      lane.takeInto(messages, rows, this.#isOrdered ? next.arrivalMs : untilMs, !this.held.commandsFromHistory);
+    }
+    return messages;
   }
 
   /** Gives up a place that it no longer needs. */
@@ -140,42 +162,6 @@ export class JobTask {
     return this.held.news.wait(ms > 0 ? ms : Infinity, this.signal);
   }
 
-  /** The second phase, for as long as there is a backlog and its digests fit. */
-  async #share(): Promise<void> {
-    const { held, query, setup } = this;
-    const backlog = {
-      groupId: setup.groupId,
-      terms: termsOfPortions(setup.spec),
-      commandsFromHistory: held.commandsFromHistory,
-      positions: this.#lanes.positions,
-      clockMs: query.engine.clock / 1000,
-      until: this.#stay?.place.signal,
-    };
-    const merge = (section: Section) => this.#merge(section);
-    const wentWell = await this.around.backlogs.share(backlog, merge, this.signal);
-    this.#eventsAlone = 0;
-    this.#portionsAlone = wentWell
-      ? PORTIONS_ALONE.usual
-      : Math.min(PORTIONS_ALONE.most, Math.max(1, 2 * this.#portionsAlone));
-  }
-
-  async #merge(section: Section): Promise<boolean> {
-    const positions = positionsAfter(this.#lanes.positions, section);
-    if (!positions || this.held.isReplayWanted || this.signal.aborted) return false;
-    const { engine } = this.query;
-    for (let isThere = false; !isThere;) {
-      const clockMs = this.references.nextClockMs(section.arrivalMs, engine);
-      if (clockMs === undefined) await this.held.news.wait(Infinity, this.signal);
-      else isThere = (await this.#paced(() => engine.advance(clockMs, this.#turn()))) && clockMs === section.arrivalMs;
-      if (this.signal.aborted) return false;
-      if (!isThere) await this.#commitIfDue(true);
-    }
-    if (!this.query.merge(section)) return false;
-    this.#lanes.moveTo(positions);
-    await this.#commitIfDue(true);
-    return true;
-  }
-
   get #hasReadOn(): boolean {
     return this.#committed.offsets !== this.#offsets;
   }
@@ -196,7 +182,7 @@ export class JobTask {
     const after = (ms: number) => atMs + ms - performance.now();
     if (hasMore) return after(this.#busyWaitMs);
     if (this.query.hasResults) return 0;
-    if (this.#hasReadOn || this.query.engine.state.changedPages > 0) return after(COMMIT_MS.quiet);
+    if (this.#hasReadOn || this.setup.state.changedBytes > 0) return after(COMMIT_MS.quiet);
     return watermark === this.query.engine.watermark ? Infinity : after(COMMIT_MS.silent);
   }
 

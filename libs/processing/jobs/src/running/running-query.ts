@@ -5,65 +5,61 @@ import {
   given,
   JobHalt,
   outOfOrderOf,
+  storedText,
+  type Cause,
   type Failure,
-  type Row,
-  type SqlRecord,
+  type Results,
+  type State,
   type UserFunctions,
 } from '#languages/stream-sql';
 import type { Settings } from '#platform/settings';
-import type { Checkpoint, Position, Replay, StoredState } from '#streams/leases';
+import type { Checkpoint, Position, Replay } from '#streams/leases';
 import { itemIn, type ItemEffect } from '#streams/outbox';
 import { arrivalOf, policyOf } from '../job.js';
 import type { BoundJob } from '../job-binder.js';
 import { STATUS_KEY, Troubles, type TaskStatus } from '../job-status.js';
+import { messagesFor, type Messages } from '../messages.js';
 import { outputFor } from '../outputs/outputs.js';
-import type { Section } from '../portions/portion.js';
-import { packState, unpackState } from '../stored-state.js';
 import { WRITTEN_KEY, WrittenRows, type Written } from '../written.js';
-import { RowEffects } from './effects.js';
-import { Failures, replayingOf } from './failures.js';
-import { QueryInputs } from './query-inputs.js';
-import { RecordBlock } from './record-block.js';
+import { RowEffects, type Standing } from './effects.js';
+import { Failures, replayingOf, type Replaying } from './failures.js';
 
 export interface Setup extends Omit<BoundJob, 'layout'> {
   readonly groupId: number;
   readonly functions: UserFunctions | undefined;
   readonly positions: readonly Position[];
-  readonly state: StoredState;
-  readonly limits: Pick<Settings, 'maxMessageBytes' | 'maxJsonDepth' | 'maxJobStateBytes' | 'jobPortionEvents'>;
+  readonly state: State;
+  readonly limits: Pick<Settings, 'maxMessageBytes' | 'maxJsonDepth' | 'maxJobStateBytes'>;
 }
 
-const FULL = { failures: 5000, pages: 8000 };
+const FULL = { failures: 5000, stateBytes: 16 * 1024 * 1024 };
 
 /** One task's query: records go in, and what a checkpoint must save comes out. */
-export class RunningQuery {
+export class RunningQuery implements Standing {
   readonly engine: Engine;
-  readonly #inputs: QueryInputs;
+  readonly #messages: ReadonlyMap<string, Messages>;
   readonly #troubles: Troubles;
   /** It is there if the job has rebuilt its windows. */
   readonly #written: WrittenRows | undefined;
   readonly #lastRows: Map<string, number>;
-  /** Otherwise a row comes because its time has. */
-  #isPushing = false;
+  /** Without them, a row comes because its time has. */
+  #pushing: Messages | undefined;
   #effects: RowEffects;
   #failures = new Failures();
-  #sharedEvents: number;
 
   constructor(
     private readonly setup: Setup,
     private readonly isMutedSince: (cause: LogPosition) => boolean,
   ) {
-    const { groupId, spec, plan, readings, functions, positions, limits } = setup;
-    const state = new Map([...setup.state].map(([key, value]) => [key, unpackState(value)]));
-    const status = JSON.parse(state.get(STATUS_KEY) ?? 'null') as TaskStatus | null;
-    const written = state.get(WRITTEN_KEY);
-    this.#written = written === undefined ? undefined : new WrittenRows(JSON.parse(written) as Written[]);
+    const { groupId, spec, plan, readings, functions, positions, state, limits } = setup;
+    const status = JSON.parse(state.texts.get(STATUS_KEY) ?? 'null') as TaskStatus | null;
+    const written = state.texts.get(WRITTEN_KEY);
     this.#lastRows = new Map(status?.lastRows);
     const streamOf = (name: string) =>
       mustFind(readings, ({ input }) => input.name === name, 'each input is bound').stream.name;
     this.engine = new Engine(plan, {
       sink: {
-        write: (output, record, row) => this.#write(output, record, row),
+        write: (output, results) => this.#write(output, results),
         fail: (failure) => this.#fail(failure),
       },
       policy: policyOf(spec),
@@ -74,36 +70,57 @@ export class RunningQuery {
     });
     for (const { name, ...counters } of status?.steps ?? [])
       Object.assign(this.engine.counters.get(name) ?? {}, counters);
-    this.#inputs = new QueryInputs(plan, readings, this.engine, limits.maxJsonDepth);
-    this.#sharedEvents = status?.sharedEvents ?? 0;
+    this.#written = written === undefined ? undefined : new WrittenRows(JSON.parse(written) as Written[], this.engine);
+    this.#messages = messagesFor(readings, limits.maxJsonDepth);
     this.#troubles = new Troubles(status ?? undefined);
-    this.#effects = new RowEffects(this.isMutedSince);
+    this.#effects = new RowEffects(this);
   }
 
   /** Whether somebody is waiting for the next checkpoint. */
   get hasResults(): boolean {
-    return !this.#effects.isEmpty || this.#failures.count > 0;
+    return this.#effects.length > 0 || this.#failures.count > 0;
+  }
+
+  get outputLength(): number {
+    return this.#effects.length;
   }
 
   get isFull(): boolean {
-    const { size, changedPages } = this.engine.state;
-    return this.#effects.isFullBeside(size) || this.#failures.count >= FULL.failures || changedPages >= FULL.pages;
+    const { changedBytes } = this.setup.state;
+    return (
+      this.#effects.isFullBeside(changedBytes) ||
+      this.#failures.count >= FULL.failures ||
+      changedBytes >= FULL.stateBytes
+    );
   }
 
-  /** Returns the first row that is left. */
-  push(block: RecordBlock, isMuted: boolean, shouldPause: () => boolean): number {
-    this.#isPushing = true;
-    const left = this.#inputs.push(block, isMuted, shouldPause);
-    this.#isPushing = false;
-    return left;
+  get clockMs(): number {
+    return this.engine.clock / 1000;
   }
 
-  /** In place of pushing its events. Returns false, and takes nothing, if any of them is late. */
-  merge({ events, digest, failures }: Section): boolean {
-    if (!this.engine.merge(digest)) return false;
-    this.#sharedEvents += events;
-    for (const failure of failures) this.#fail(failure);
-    return true;
+  /** A row that has waited may have become history meanwhile, by a restore from a backup. */
+  isHistory(results: Results, row: number): boolean {
+    return results.isMutedAt(row) || (!this.#pushing && this.isMutedSince(results.rows.causeAt(row)));
+  }
+
+  messagesOf(stream: string): Messages {
+    return must(this.#messages.get(stream), 'some input reads the stream');
+  }
+
+  advance(clockMs: number, shouldPause: () => boolean): boolean {
+    const stopMs = this.#written?.nextStopMs(clockMs) ?? clockMs;
+    return this.engine.advance(stopMs, shouldPause) && (stopMs === clockMs || this.advance(clockMs, shouldPause));
+  }
+
+  push(messages: Messages, replaying?: Replaying): void {
+    const { inputs, events } = (this.#pushing = messages);
+    if (!replaying) this.engine.push(inputs, events);
+    for (let row = 0; replaying && row < events.size; row++) {
+      const onlyFor = replaying(events.elementAt(row));
+      if (onlyFor) this.engine.push(inputs, events, { selection: [row], onlyFor });
+    }
+    this.#pushing = undefined;
+    messages.clear();
   }
 
   replay(replay: Replay, isMuted: boolean): void {
@@ -120,23 +137,21 @@ export class RunningQuery {
         'The job has read it again to rebuild its windows, so a replay could count it twice.',
       );
     else {
-      this.#isPushing = true;
-      const block = new RecordBlock();
-      block.add(RecordView.of(replay.record), undefined, false);
-      this.#inputs.push(block, isMuted, () => false, replayingOf(replay, Object.keys(this.setup.spec.outputs)));
-      this.#isPushing = false;
+      const messages = this.messagesOf(stream);
+      messages.add(RecordView.of(replay.record), isMuted, false);
+      this.push(messages, replayingOf(replay, Object.keys(this.setup.spec.outputs)));
     }
   }
 
   /** All that has happened since the last call. */
   takeCheckpoint(): { checkpoint: Partial<Checkpoint>; failures: Failures } {
     const { engine, setup } = this;
-    const sizeBefore = engine.state.size;
+    const sizeBefore = setup.state.savedBytes;
     const changes = engine.takeChanges();
-    const { size } = engine.state;
+    const size = setup.state.savedBytes;
     if (size > setup.limits.maxJobStateBytes && size > sizeBefore) {
       throw new JobHalt(
-        `Its state has grown past the limit of ${setup.limits.maxJobStateBytes} bytes. Use shorter windows or fewer groups, or raise TIDEGATE_MAX_JOB_STATE_BYTES.`,
+        `Its state has grown past the limit of ${setup.limits.maxJobStateBytes} bytes on disk. Use shorter windows or fewer groups, or raise TIDEGATE_MAX_JOB_STATE_BYTES.`,
       );
     }
     const status: TaskStatus = {
@@ -144,15 +159,13 @@ export class RunningQuery {
       watermarkMs: Number.isFinite(engine.watermark) ? Math.floor(engine.watermark / 1000) : null,
       dueMs: engine.isHolding ? Math.floor(engine.due / 1000) : null,
       lastRows: [...this.#lastRows],
+      clockMs: engine.hasOwnClocks && engine.clock > -Infinity ? this.clockMs : undefined,
       stateBytes: size,
-      sharedEvents: this.#sharedEvents,
       ...this.#troubles.status,
     };
-    const state = [...changes, [STATUS_KEY, JSON.stringify(status)] as const].map(
-      ([key, text]) => [key, text === null ? null : packState(text)] as const,
-    );
+    const state = [...changes, [STATUS_KEY, storedText(JSON.stringify(status))] as const];
     const taken = { checkpoint: { state, ...this.#effects.list }, failures: this.#failures };
-    this.#effects = new RowEffects(this.isMutedSince);
+    this.#effects = new RowEffects(this);
     this.#failures = new Failures();
     return taken;
   }
@@ -165,16 +178,24 @@ export class RunningQuery {
     this.#effects.add(effect);
   }
 
-  #write(alias: string, record: SqlRecord, row: Row): void {
+  #write(alias: string, results: Results): void {
     const { spec, limits } = this.setup;
-    if (row.time < (spec.outputFromMs ?? -Infinity) * 1000) return;
-    if (!this.#isPushing) {
-      if (this.#written?.isOut(alias, row)) return;
-      this.#lastRows.set(alias, row.time);
-    } else if (this.#written?.isReadAgain(row.cause)) return;
+    const { rows } = results;
+    const from = (spec.outputFromMs ?? -Infinity) * 1000;
     const output = must(spec.outputs[alias], 'each alias of the query has its entry');
-    const effect = outputFor(output).effectOf(record, output, { alias, maxMessageBytes: limits.maxMessageBytes });
-    this.#effects.addRow(effect, row, this.engine.clock / 1000);
+    const context = { alias, maxMessageBytes: limits.maxMessageBytes, to: this.#effects };
+    const write = outputFor(output).writerOf(results, output, context);
+    const written = this.#written;
+    const isOut = (cause: Cause, time: number) =>
+      this.#pushing ? written?.isReadAgain(cause) : written?.isOut(alias, { cause, time });
+    let lastTime: number | undefined;
+    results.forEach((row) => {
+      const time = rows.timeAt(row);
+      if (time < from || (written && isOut(rows.causeAt(row), time))) return;
+      lastTime = time;
+      write(row);
+    });
+    if (lastTime !== undefined && !this.#pushing) this.#lastRows.set(alias, Math.min(lastTime, this.engine.clock));
   }
 
   #fail(failure: Failure): void {
@@ -183,8 +204,12 @@ export class RunningQuery {
     const { counters, watermark } = this.engine;
     // The watermark is never past the arrival less the tolerance.
     const latest = Math.min(arrivalOf(cause) * 1000, watermark + outOfOrderOf(policyOf(this.setup.spec)));
-    this.#troubles.note(failure, latest - time);
-    if (!cause.isSummary) return this.#failures.add(failure, this.#inputs.current);
+    const record =
+      this.#pushing?.events.stream === cause.stream ? this.#pushing.find(cause.partition, cause.offset) : undefined;
+    // Under Azure's policies no clocks are kept, and a replay can still be late.
+    const sender = policyOf(this.setup.spec).name === 'exact' ? failure.sender : record?.key?.toString();
+    this.#troubles.note({ ...failure, sender }, latest - time);
+    if (!cause.isSummary) return this.#failures.add(failure, record);
     this.#failures.addSummary(failure, sum([...counters.values()].map(({ failed, late }) => failed + late)));
   }
 }

@@ -2,8 +2,6 @@ import { setImmediate } from 'node:timers/promises';
 
 /** Leases, commits and other jobs get their turn after so much work. */
 export const TURN_MS = 10;
-/** Reading the time costs a tenth of an event. */
-export const EVENTS_A_LOOK = 32;
 /** A task that is done within this keeps up with its events, and must not wait behind those that do not. */
 const BRIEF_MS = 1;
 

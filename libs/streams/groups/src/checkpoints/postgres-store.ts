@@ -96,8 +96,8 @@ export class PostgresCheckpointStore implements CheckpointStore {
     this.database.listen(LEASES_CHANNEL, { onNews: onChange, onListening: onChange });
   }
 
-  load(lease: Lease): Promise<Assignment | undefined> {
-    return this.#inTurn(() => this.#load(lease));
+  load(lease: Lease, hasState = true): Promise<Assignment | undefined> {
+    return this.#inTurn(() => this.#load(lease, hasState));
   }
 
   async commit(lease: Lease, checkpoint: Checkpoint): Promise<boolean> {
@@ -118,11 +118,11 @@ export class PostgresCheckpointStore implements CheckpointStore {
     ]);
   }
 
-  async #load(lease: Lease): Promise<Assignment | undefined> {
+  async #load(lease: Lease, hasState: boolean): Promise<Assignment | undefined> {
     // State is read first: if the lease still holds afterwards, nobody else can have written in between.
     const state = await this.database.rows<{ key: Buffer; value: Buffer }>(
-      'SELECT key, value FROM task_state WHERE group_id = $1 AND task = $2',
-      [lease.groupId, lease.task],
+      'SELECT key, value FROM task_state WHERE group_id = $1 AND task = $2 AND $3',
+      [lease.groupId, lease.task, hasState],
     );
     const [row] = await this.database.rows<Omit<Assignment, 'state'> & { format: number }>(
       `SELECT json_build_object('id', id, 'name', name, 'revision', revision, 'spec', spec) AS "group",

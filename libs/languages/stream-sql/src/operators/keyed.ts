@@ -1,0 +1,107 @@
+import type { Column } from '../rows/column.js';
+import { writeKey } from '../rows/stored-cells.js';
+import type { Writer } from '../rows/writer.js';
+import type { Stage } from '../run/stage.js';
+import type { Agenda } from '../run/timelines.js';
+import type { Table } from '../state/table.js';
+
+/** Each item begins with these numbers. */
+export const ORDER = 0;
+export const TIMELINE = 1;
+export const FIRST_FIELD = 2;
+
+/** This is what an operator keeps for each key of each timeline. */
+export class Keyed {
+  readonly table: Table;
+  readonly #timers: number[] = [];
+  #timeline = 0;
+
+  constructor(
+    readonly stage: Stage,
+    name: string,
+    width: number,
+  ) {
+    this.table = stage.run.state.table(stage.nameOf(name), width);
+  }
+
+  /** Begins the key that the table will look for with these values of a row. */
+  newKey(timeline: number, columns: readonly Column[] = [], row = 0): Writer {
+    const { locale, timelines } = this.stage.run;
+    const key = this.table.newKey();
+    this.#timeline = timeline;
+    if (timelines.areOwn) key.count(timeline);
+    for (let at = 0; at < columns.length; at++) writeKey(columns[at]!, row, locale, key);
+    return key;
+  }
+
+  /** Adds an item for the key that the table has missed. */
+  insert(): number {
+    const { table } = this;
+    const id = table.insert();
+    table.set(id, ORDER, this.stage.run.nextOrder());
+    table.set(id, TIMELINE, this.#timeline);
+    for (const field of this.#timers) table.set(id, field, Infinity);
+    return id;
+  }
+
+  findOrInsert(): number {
+    return this.table.find() || this.insert();
+  }
+
+  /** Gives each item a timer, whose time is this field. */
+  timers(field: number, firesAt?: (time: number) => number): Timers {
+    this.#timers.push(field);
+    return new Timers(this.table, field, this.stage.run.timelines.newAgenda(firesAt));
+  }
+}
+
+/** Those of one time go off in the order in which their items were made. */
+export class Timers {
+  constructor(
+    private readonly table: Table,
+    private readonly field: number,
+    private readonly agenda: Agenda,
+  ) {
+    for (const id of table.ids()) this.#list(id);
+  }
+
+  /** A timer that was put off stays listed under its old time, until that is the earliest. */
+  get due(): number {
+    const { table } = this;
+    const { heap } = this.agenda;
+    while (heap.time < Infinity) {
+      const { item, time, order } = heap;
+      const isOwn = table.has(item) && table.get(item, ORDER) === order;
+      if (isOwn && table.get(item, this.field) === time) return time;
+      heap.pop();
+      if (isOwn && table.get(item, this.field) > time) this.#list(item);
+    }
+    return Infinity;
+  }
+
+  timeOf(id: number): number {
+    return this.table.get(id, this.field);
+  }
+
+  set(id: number, time: number): void {
+    const before = this.timeOf(id);
+    if (time === before) return;
+    this.table.set(id, this.field, time);
+    this.table.touch(id);
+    if (time < before) this.#list(id);
+  }
+
+  /** Stops the timer that `due` has just given, and returns its item. */
+  take(): number {
+    const { item } = this.agenda.heap;
+    this.agenda.heap.pop();
+    this.set(item, Infinity);
+    return item;
+  }
+
+  #list(id: number): void {
+    const { table } = this;
+    const time = this.timeOf(id);
+    if (time < Infinity) this.agenda.add(time, table.get(id, ORDER), id, table.get(id, TIMELINE));
+  }
+}

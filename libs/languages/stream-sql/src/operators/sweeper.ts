@@ -1,0 +1,24 @@
+import { TIMELINE, type Keyed } from './keyed.js';
+
+/** Goes round a table a little at a time, so that keys which have fallen silent can be forgotten. */
+export class Sweeper {
+  #id = 0;
+
+  /** `visit` is told the time of the last row that the item's timeline has had. */
+  constructor(
+    private readonly keyed: Keyed,
+    private readonly visit: (id: number, now: number) => void,
+  ) {}
+
+  /** It visits more items than so many rows can have added. */
+  sweep(rows: number): void {
+    const { table, stage } = this.keyed;
+    for (let left = Math.min(2 * rows, table.limit); left > 0; left--) {
+      const id = (this.#id = this.#id + 1 < table.limit ? this.#id + 1 : 1);
+      if (!table.has(id)) continue;
+      const firedAt = stage.firedAt(table.get(id, TIMELINE));
+      // A timeline that has never fired has only the number of one that is gone.
+      this.visit(id, firedAt === -Infinity ? Infinity : firedAt);
+    }
+  }
+}

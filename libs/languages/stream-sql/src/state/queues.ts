@@ -1,0 +1,86 @@
+import { Writer, type Reader } from '../rows/writer.js';
+import type { Log } from './log.js';
+import { Pages, type Space } from './pages.js';
+
+/** An entry begins with these numbers. */
+const NEXT = 0;
+const OWNER = 1;
+const TIME = 2;
+/** An owner has these. */
+const FIRST = 0;
+const LAST = 1;
+const COUNT = 2;
+
+/** This is a queue of timed entries for each item of a table, all in one log. A restore links them anew. */
+export class Queues {
+  /** What was written for an entry lies so far into it. */
+  static readonly LINK_BYTES = 24;
+  readonly #ends: Pages;
+  readonly #entry = new Writer();
+
+  constructor(
+    space: Space,
+    readonly log: Log,
+  ) {
+    this.#ends = new Pages(space);
+    for (const address of log.addresses()) this.#link(log.get(address, OWNER), address);
+  }
+
+  /** Write an entry to it, and then call `push`. */
+  newEntry(owner: number, time: number): Writer {
+    return this.#entry.clear().number(0).number(owner).number(time);
+  }
+
+  push(owner: number): number {
+    const address = this.log.append(this.#entry);
+    this.#link(owner, address);
+    return address;
+  }
+
+  /** Takes out the first entry. It stays in the log until it is removed from there. */
+  shift(owner: number): number {
+    const first = this.first(owner);
+    const count = this.count(owner) - 1;
+    this.#ends.set(4 * owner + FIRST, count > 0 ? this.log.get(first, NEXT) : 0);
+    this.#ends.set(4 * owner + COUNT, count);
+    if (count === 0) this.#ends.set(4 * owner + LAST, 0);
+    return first;
+  }
+
+  /** Like `last` and `next`, it gives 0 if there is none. */
+  first(owner: number): number {
+    return this.#ends.get(4 * owner + FIRST);
+  }
+
+  last(owner: number): number {
+    return this.#ends.get(4 * owner + LAST);
+  }
+
+  next(owner: number, address: number): number {
+    return address === this.last(owner) ? 0 : this.log.get(address, NEXT);
+  }
+
+  count(owner: number): number {
+    return this.#ends.get(4 * owner + COUNT);
+  }
+
+  /** Gives Infinity for no entry. */
+  timeOf(address: number): number {
+    return address === 0 ? Infinity : this.log.get(address, TIME);
+  }
+
+  /** Copies what was written for the entry to the end of `out`. */
+  read(address: number, out: Writer): Reader {
+    const from = this.log.read(address, out);
+    from.skip(Queues.LINK_BYTES);
+    return from;
+  }
+
+  #link(owner: number, address: number): void {
+    const last = this.last(owner);
+    if (last === 0) this.#ends.set(4 * owner + FIRST, address);
+    else this.log.set(last, NEXT, address);
+    this.#ends.set(4 * owner + LAST, address);
+    this.#ends.set(4 * owner + COUNT, this.count(owner) + 1);
+  }
+}

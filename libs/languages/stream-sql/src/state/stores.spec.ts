@@ -1,0 +1,124 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { Writer } from '../rows/writer.js';
+import { saveInto, smallMemory, stateFrom } from '../testing/run.js';
+import { Heap } from './heap.js';
+import { Memory } from './memory.js';
+import { Space } from './pages.js';
+import { TemporaryDisk } from './temporary-disk.js';
+
+/** Some values are longer than a page, and a few than a segment of a log. */
+const length = fc.oneof({ weight: 20, arbitrary: fc.nat(40) }, fc.constantFrom(4090, 9000, 300_000));
+const steps = fc.array(
+  fc.record({
+    act: fc.constantFrom('add', 'add', 'add', 'remove', 'remove', 'save', 'restore'),
+    key: fc.nat(30),
+    length,
+  }),
+  { maxLength: 150, size: 'max' },
+);
+const textOf = (key, length) => `${key}-`.repeat(length).slice(0, length);
+
+/** Runs the steps on a store, which is saved and opened again as they say. */
+function walk(all, open, act, check) {
+  const saved = new Map();
+  let state = stateFrom(saved);
+  let store = open(state);
+  for (const step of [...all, { act: 'restore' }]) {
+    if (step.act === 'add' || step.act === 'remove') act(store, step);
+    else saveInto(saved, state.takeChanges());
+    if (step.act === 'restore') check((store = open((state = stateFrom(saved)))));
+  }
+  return saved;
+}
+
+test('a table holds what a map does, through checkpoints, restores and too little memory', () =>
+  fc.assert(
+    fc.property(steps, (all) => {
+      const model = new Map();
+      const find = (table, key) => (table.newKey().text(`key ${key}`), table.find());
+      const act = (table, { act, key, length }) => {
+        const known = find(table, key);
+        expect(known).toBe(model.get(key)?.id ?? 0);
+        if (act === 'remove') return known && (table.remove(known), model.delete(key));
+        const id = known || table.insert();
+        table.set(id, 0, length);
+        table.setValue(id, new Writer().sizedText(textOf(key, length)));
+        model.set(key, { id, length });
+      };
+      const check = (table) => {
+        expect(table.size).toBe(model.size);
+        for (const [key, { id, length }] of model)
+          expect([find(table, key), table.get(id, 0), table.readValue(id, new Writer()).sizedText()]).toEqual([
+            id,
+            length,
+            textOf(key, length),
+          ]);
+      };
+      walk(all, (state) => state.table('own', 1), act, check);
+    }),
+    { numRuns: 60 },
+  ));
+
+test('so does a log, with its order and its marks', () =>
+  fc.assert(
+    fc.property(steps, (all) => {
+      const model = [];
+      const act = (log, { act, key, length }) => {
+        if (act === 'remove') return model.length > 0 && log.remove(model.splice(key % model.length, 1)[0][0]);
+        const address = log.append(new Writer().sizedText(textOf(key, length)));
+        if (key % 2) log.mark(address);
+        model.push([address, textOf(key, length), key % 2 === 1]);
+      };
+      const check = (log) =>
+        expect(
+          [...log.addresses()].map((at) => [at, log.read(at, new Writer()).sizedText(), log.isMarked(at)]),
+        ).toEqual(model);
+      const saved = walk(all, (state) => state.log('own'), act, check);
+      expect(saved.size > 0).toBe(model.length > 0);
+    }),
+    { numRuns: 60 },
+  ));
+
+test('what a table has saved stays near the size of its items, however often they change', () => {
+  const saved = new Map();
+  const state = stateFrom(saved);
+  const table = state.table('own', 1);
+  const sizes = Array.from({ length: 300 }, (_, round) => {
+    for (let step = 0; step < (round === 0 ? 2000 : 50); step++) {
+      table.newKey().number(round === 0 ? step : (round * 31 + step * 17) % 100);
+      table.touch(table.find() || table.insert());
+    }
+    saveInto(saved, state.takeChanges());
+    return Buffer.concat([...saved.values()]).length;
+  });
+  expect(Math.max(...sizes)).toBeLessThan(4.5 * sizes[0]);
+  expect(state.savedBytes).toBe(sizes.at(-1));
+});
+
+test('a heap gives its entries in order, whenever they come', () =>
+  fc.assert(
+    fc.property(fc.array(fc.option(fc.nat(50), { freq: 3 }), { maxLength: 900, size: 'max' }), (times) => {
+      const heap = new Heap(new Space(smallMemory(3)));
+      const model = [];
+      for (const [order, time] of [...times, ...times.map(() => null)].entries()) {
+        if (time !== null) heap.push(time, order, -order);
+        else if (model.length > 0) heap.pop();
+        if (time === null) model.shift();
+        else model.splice(model.findLastIndex(([other]) => other <= time) + 1, 0, [time, -order]);
+        if (heap.time !== (model[0]?.[0] ?? Infinity) || (model[0] && heap.item !== model[0][1])) return false;
+      }
+      return true;
+    }),
+  ));
+
+test('pages go to a real file and come back, and a folder that takes none is named', () => {
+  const fill = (folder) => {
+    const items = stateFrom(new Map(), new Memory(16_384, new TemporaryDisk(folder))).items('own', 1);
+    const ids = Array.from({ length: 2000 }, () => items.add());
+    for (const id of ids) items.set(id, 0, id / 2);
+    return ids.every((id) => items.get(id, 0) === id / 2);
+  };
+  expect(fill()).toBe(true);
+  expect(() => fill('/no/such/folder')).toThrow(/cannot be written to the disk of \/no\/such\/folder/);
+});
