@@ -31,7 +31,7 @@ export class Cells {
   numbers = new Float64Array(0);
   starts = new Int32Array(0);
   ends = new Int32Array(0);
-  readonly sources: Bytes[] = [];
+  sources: Bytes[] = [];
 
   makeRoom(rows: number): void {
     if (rows <= this.kinds.length) return;
@@ -49,8 +49,13 @@ export class Cells {
   }
 
   setBytes(row: number, kind: number, source: Bytes, start: number, end: number): void {
-    this.kinds[row] = kind;
     this.sources[row] = source;
+    this.setPlace(row, kind, start, end);
+  }
+
+  /** This is for a row that has its source already. */
+  setPlace(row: number, kind: number, start: number, end: number): void {
+    this.kinds[row] = kind;
     this.starts[row] = start;
     this.ends[row] = end;
   }

@@ -64,7 +64,7 @@ export class JsonSyntax {
   /** Reads anything but a record or an array, and notes it if it is given cells. */
   protected single(at: number, cells: Cells | undefined, row: number): number {
     const { source } = this;
-    if (source.buffer[at] !== QUOTE) return this.#number(at, cells, row);
+    if (source.buffer[at] !== QUOTE) return this.number(at, cells, row);
     const plainEnd = skipPlainText(source.view, at + 1, this.end);
     const isPlain = source.buffer[plainEnd] === QUOTE;
     const end = isPlain ? plainEnd : this.#restOfText(at, plainEnd);
@@ -105,7 +105,8 @@ export class JsonSyntax {
     return at + 6;
   }
 
-  #number(start: number, cells: Cells | undefined, row: number): number {
+  /** Reads a number, or else a word. */
+  protected number(start: number, cells: Cells | undefined, row: number): number {
     const { end } = this;
     const { buffer } = this.source;
     const first = buffer[start] === MINUS ? start + 1 : start;

@@ -11,7 +11,6 @@ const COLON = 0x3a;
 const SPACE = 0x20;
 const NEWLINE = 0x0a;
 const OPEN_BRACE = 0x7b;
-const CLOSE_BRACE = 0x7d;
 const OPEN_BRACKET = 0x5b;
 const CLOSE_BRACKET = 0x5d;
 
@@ -32,6 +31,11 @@ export class Scanner<Column extends Cells = Cells> extends JsonSyntax {
   readonly #root: Wanted<Column>;
   readonly #columns: Column[] = [];
   readonly #oddName = new Cells();
+  /** All cells of a row lie in the same bytes, so the columns share this. */
+  readonly #sources: Bytes[] = [];
+  /** By depth, these have what the loop goes back to. */
+  readonly #parents: (Wanted | undefined)[] = [undefined];
+  readonly #closers = [0];
   #room = 0;
 
   constructor(private readonly options: ScannerOptions<Column>) {
@@ -60,10 +64,8 @@ export class Scanner<Column extends Cells = Cells> extends JsonSyntax {
 
   /** Drops the rows from this one on, and lets go of their bytes. */
   clear(from = 0): void {
-    for (const { kinds, sources } of this.#columns) {
-      kinds.fill(Kind.missing, from, this.size);
-      sources.fill(Bytes.NONE, from, this.size);
-    }
+    for (const { kinds } of this.#columns) kinds.fill(Kind.missing, from, this.size);
+    this.#sources.fill(Bytes.NONE, from, this.size);
     this.size = from;
   }
 
@@ -88,7 +90,9 @@ export class Scanner<Column extends Cells = Cells> extends JsonSyntax {
 
   /** Adds the row of one event, and gives the place after it. */
   protected event(at: number, depth: number): number {
-    return this.#value(at, depth, this.#root, this.addNothing());
+    const row = this.addNothing();
+    this.#sources[row] = this.source;
+    return this.#value(at, depth, this.#root, row);
   }
 
   #addMessage(source: Bytes, start: number, paddedEnd: number, isSplit: boolean): boolean {
@@ -99,7 +103,7 @@ export class Scanner<Column extends Cells = Cells> extends JsonSyntax {
     try {
       for (let at = this.spaces(afterMark(buffer, start)), isSeveral = false; ; isSeveral = true) {
         const isArray = isSplit && buffer[at] === OPEN_BRACKET;
-        const valueEnd = isArray ? this.#array(at, 1, true) : this.event(at, 0);
+        const valueEnd = isArray ? this.#events(at) : this.event(at, 0);
         if (valueEnd === end) return isSeveral || isArray;
         at = this.spaces(valueEnd);
         if (!isSplit || !buffer.subarray(valueEnd, at).includes(NEWLINE)) throw this.unexpected(at);
@@ -112,6 +116,7 @@ export class Scanner<Column extends Cells = Cells> extends JsonSyntax {
 
   #newPath(name: string): Wanted<Column> {
     const cells = this.options.newColumn();
+    cells.sources = this.#sources;
     cells.makeRoom(this.#room);
     this.#columns.push(cells);
     return new Wanted(name, cells);
@@ -127,88 +132,139 @@ export class Scanner<Column extends Cells = Cells> extends JsonSyntax {
     }
   }
 
-  #value(at: number, depth: number, wanted: Wanted | undefined, row: number): number {
-    const { source, blemishes } = this;
-    const code = source.buffer[at];
-    if (code !== OPEN_BRACE && code !== OPEN_BRACKET) return this.single(at, wanted?.cells, row);
-    if (depth >= this.options.maxDepth)
-      throw new JsonFault(`The event is nested deeper than the limit of ${depth} levels.`);
-    const end =
-      code === OPEN_BRACE
-        ? this.#record(at, depth + 1, wanted?.members.length ? wanted : undefined, row)
-        : this.#array(at, depth + 1, false);
-    if (wanted) {
-      wanted.cells.setBytes(row, code === OPEN_BRACE ? Kind.record : Kind.array, source, at, end);
-      wanted.cells.numbers[row] = blemishes === this.blemishes ? 1 : 0;
-    }
-    return end;
-  }
-
-  #record(start: number, depth: number, wanted: Wanted | undefined, row: number): number {
+  /** This is one loop, with a stack of its own, since a call for each member would double its time. */
+  #value(start: number, outerDepth: number, root: Wanted | undefined, row: number): number {
     const { end } = this;
     const { buffer, view } = this.source;
-    for (let at = start + 1, isFirst = true; ; at++, isFirst = false) {
-      if (buffer[at] !== QUOTE) at = this.spaces(at);
+    let at = start;
+    let depth = outerDepth;
+    let wanted = root;
+    // These are of the record or the array that it is in.
+    let parent: Wanted | undefined;
+    let closer = 0;
+    for (;;) {
       if (at >= end) throw this.unexpected(at);
-      if (buffer[at] !== QUOTE) {
-        if (isFirst && buffer[at] === CLOSE_BRACE) return at + 1;
-        throw this.unexpected(at);
+      let code = buffer[at]!;
+      let isEmpty = true;
+      if (code === QUOTE) {
+        const textEnd = skipPlainText(view, at + 1, end);
+        const isPlain = buffer[textEnd] === QUOTE;
+        if (isPlain) wanted?.cells.setPlace(row, Kind.text, at + 1, textEnd);
+        at = isPlain ? textEnd + 1 : this.single(at, wanted?.cells, row);
+      } else if (code === OPEN_BRACE || code === OPEN_BRACKET) {
+        this.#begin(at, depth++, parent, closer, wanted, row);
+        parent = wanted;
+        closer = code + 2;
+        if (buffer[++at]! <= SPACE) at = this.spaces(at);
+        isEmpty = buffer[at] === closer;
+      } else at = this.number(at, wanted?.cells, row);
+
+      // What has no more to it is followed by a comma, or by the ends of what it lies in.
+      while (isEmpty) {
+        if (depth === outerDepth) return at;
+        if ((code = buffer[at]!) <= SPACE) code = buffer[(at = this.spaces(at))]!;
+        if (at >= end || (code !== COMMA && code !== closer)) throw this.unexpected(at);
+        at++;
+        if (code === COMMA) break;
+        if (parent) this.#finish(parent.cells, row, at);
+        parent = this.#parents[--depth];
+        closer = this.#closers[depth]!;
       }
+
+      if (buffer[at]! <= SPACE) at = this.spaces(at);
+      wanted = undefined;
+      if (closer === CLOSE_BRACKET) continue;
+      if (buffer[at] !== QUOTE) throw this.unexpected(at);
       const nameStart = at + 1;
       const nameEnd = skipPlainText(view, nameStart, end);
       const isPlain = buffer[nameEnd] === QUOTE;
       at = isPlain ? nameEnd + 1 : this.single(at, this.#oddName, 0);
       if (buffer[at] !== COLON && buffer[(at = this.spaces(at))] !== COLON) throw this.unexpected(at);
       if (buffer[++at]! <= SPACE) at = this.spaces(at);
-      if (at >= end) throw this.unexpected(at);
-
-      let valueEnd = 0;
-      if (wanted && isPlain) {
-        const length = nameEnd - nameStart;
-        const lastWord = lastWordOf(view, nameStart, length);
-        for (let member = wanted.candidate(lastWord, length); member; member = member.next) {
-          const isMissing = member.cells.kinds[row] === 0;
-          if (member.isAt(view, nameStart, length, lastWord)) {
-            if (!isMissing) member.forget(row);
-          } else if (!isMissing || !this.options.ignoresCase || !member.isInAnyCaseAt(buffer, nameStart, length))
-            continue;
-          valueEnd = this.#value(at, depth, member, row);
-        }
-      } else if (wanted) valueEnd = this.#oddMember(at, depth, wanted, row);
-      at = valueEnd || this.#value(at, depth, undefined, row);
-
-      if (buffer[at] === COMMA) continue;
-      if (buffer[at]! <= SPACE) at = this.spaces(at);
-      if (at < end && buffer[at] === CLOSE_BRACE) return at + 1;
-      if (buffer[at] !== COMMA) throw this.unexpected(at);
+      if (!parent?.hasMembers || at >= end) continue;
+      if (!isPlain) {
+        wanted = this.#oddMember(parent, at, depth, row);
+        continue;
+      }
+      const length = nameEnd - nameStart;
+      const lastWord = lastWordOf(view, nameStart, length);
+      wanted = parent.candidate(lastWord, length);
+      if (wanted && (wanted.next || wanted.cells.kinds[row] !== 0 || !wanted.isAt(view, nameStart, length, lastWord)))
+        wanted = this.#member(wanted, nameStart, length, at, depth, row);
     }
   }
 
-  /** Reads the value of a name with escapes or letters beyond ASCII, for each path that it fits. Gives 0 if none does. */
-  #oddMember(at: number, depth: number, parent: Wanted, row: number): number {
+  /** Until it is finished, its cell has the count of blemishes before it. */
+  #begin(at: number, depth: number, parent: Wanted | undefined, closer: number, own: Wanted | undefined, row: number) {
+    this.#assertRoom(depth);
+    this.#parents[depth] = parent;
+    this.#closers[depth] = closer;
+    if (!own) return;
+    own.cells.setPlace(row, this.source.buffer[at] === OPEN_BRACE ? Kind.record : Kind.array, at, at);
+    own.cells.numbers[row] = this.blemishes;
+  }
+
+  #finish(cells: Cells, row: number, end: number): void {
+    cells.ends[row] = end;
+    cells.numbers[row] = cells.numbers[row] === this.blemishes ? 1 : 0;
+  }
+
+  #assertRoom(depth: number): void {
+    if (depth >= this.options.maxDepth)
+      throw new JsonFault(`The event is nested deeper than the limit of ${depth} levels.`);
+  }
+
+  /** Gives a path that the name fits. If it fits several, the value is read here for the others. */
+  #member(
+    first: Wanted,
+    nameStart: number,
+    length: number,
+    at: number,
+    depth: number,
+    row: number,
+  ): Wanted | undefined {
+    const { buffer, view } = this.source;
+    const lastWord = lastWordOf(view, nameStart, length);
+    let found: Wanted | undefined;
+    for (let member: Wanted | undefined = first; member; member = member.next) {
+      const fitsInCase = this.#takesAnyCase(member, row) && member.isInAnyCaseAt(buffer, nameStart, length);
+      if (fitsInCase || member.isAt(view, nameStart, length, lastWord))
+        found = this.#take(member, found, at, depth, row);
+    }
+    return found;
+  }
+
+  /** Does the same for a name with escapes or letters beyond ASCII. */
+  #oddMember(parent: Wanted, at: number, depth: number, row: number): Wanted | undefined {
     const name = this.#oddName.textAt(0);
-    let end = 0;
+    let found: Wanted | undefined;
     for (const member of parent.members) {
-      const mayDifferInCase = this.options.ignoresCase && member.cells.kinds[row] === Kind.missing;
-      if (member.name !== name && !(mayDifferInCase && member.name.toLowerCase() === name.toLowerCase())) continue;
-      member.forget(row);
-      end = this.#value(at, depth, member, row);
+      const fitsInCase = this.#takesAnyCase(member, row) && member.name.toLowerCase() === name.toLowerCase();
+      if (fitsInCase || member.name === name) found = this.#take(member, found, at, depth, row);
     }
-    return end;
+    return found;
   }
 
-  #array(start: number, depth: number, isOfEvents: boolean): number {
+  #takesAnyCase(member: Wanted, row: number): boolean {
+    return this.options.ignoresCase && member.cells.kinds[row] === Kind.missing;
+  }
+
+  #take(member: Wanted, earlier: Wanted | undefined, at: number, depth: number, row: number): Wanted {
+    if (earlier) this.#value(at, depth, earlier, row);
+    member.forget(row);
+    return member;
+  }
+
+  #events(start: number): number {
     const { end } = this;
     const { buffer } = this.source;
+    this.#assertRoom(0);
     let at = this.spaces(start + 1);
     if (at < end && buffer[at] === CLOSE_BRACKET) return at + 1;
-    for (;;) {
-      if (at >= end) throw this.unexpected(at);
-      at = isOfEvents ? this.event(at, depth) : this.#value(at, depth, undefined, 0);
-      if (buffer[at]! <= SPACE) at = this.spaces(at);
+    for (; ; at = this.spaces(at + 1)) {
+      at = this.spaces(this.event(at, 1));
       if (at < end && buffer[at] === CLOSE_BRACKET) return at + 1;
-      if (buffer[at] !== COMMA) throw this.unexpected(at);
-      if (buffer[++at]! <= SPACE) at = this.spaces(at);
+      if (at >= end || buffer[at] !== COMMA) throw this.unexpected(at);
     }
   }
 }

@@ -1,6 +1,6 @@
 import { Bytes } from './bytes.js';
 import type { Cells } from './cells.js';
-import { areSame, lastWordOf, WORD } from './words.js';
+import { lastWordOf, WORD } from './words.js';
 
 const SLOTS = 128;
 
@@ -10,11 +10,13 @@ const slotOf = (lastWord: number, length: number) => Math.imul((lastWord | 0x202
 /** This is a path whose values the scanner notes, with the paths that lead on from it. */
 export class Wanted<Column extends Cells = Cells> {
   readonly members: Wanted<Column>[] = [];
+  hasMembers = false;
   /** This is the next of its parent's members that has the same slot. */
   next: Wanted<Column> | undefined;
   /** Most names that nobody wants end at an empty slot. */
   #slots: (Wanted<Column> | undefined)[] = [];
-  readonly #written: Bytes;
+  /** These are the words of its name before the last, which may overlap them. */
+  readonly #words: number[] = [];
   readonly #folded: Buffer;
   readonly #length: number;
   readonly #lastWord: number;
@@ -23,15 +25,18 @@ export class Wanted<Column extends Cells = Cells> {
     readonly name: string,
     readonly cells: Column,
   ) {
-    this.#written = new Bytes(Buffer.from(name));
+    const { buffer, view } = new Bytes(Buffer.from(name));
+    for (let at = 0; at + WORD < buffer.length; at += WORD) this.#words.push(view.getInt32(at, true));
     this.#folded = Buffer.from(name.toLowerCase());
-    this.#length = this.#written.buffer.length;
-    this.#lastWord = lastWordOf(this.#written.view, 0, this.#length);
+    this.#length = buffer.length;
+    this.#lastWord = lastWordOf(view, 0, this.#length);
   }
 
   add(member: Wanted<Column>): void {
     const slot = slotOf(member.#lastWord, member.#length);
-    if (this.members.push(member) === 1) this.#slots = Array.from({ length: SLOTS }, () => undefined);
+    if (!this.hasMembers) this.#slots = Array.from({ length: SLOTS }, () => undefined);
+    this.hasMembers = true;
+    this.members.push(member);
     member.next = this.#slots[slot];
     this.#slots[slot] = member;
   }
@@ -43,7 +48,9 @@ export class Wanted<Column extends Cells = Cells> {
 
   isAt(view: DataView, start: number, length: number, lastWord: number): boolean {
     if (length !== this.#length || lastWord !== this.#lastWord) return false;
-    return length <= WORD || areSame(view, start, this.#written.view, 0, length - WORD);
+    const words = this.#words;
+    for (let at = 0; at < words.length; at++) if (view.getInt32(start + 4 * at, true) !== words[at]) return false;
+    return true;
   }
 
   /** Does the same for an ASCII name in any letter case. */

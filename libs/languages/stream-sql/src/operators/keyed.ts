@@ -70,7 +70,8 @@ export class Timers {
     const { table } = this;
     const { heap } = this.agenda;
     while (heap.time < Infinity) {
-      const { item, time, order } = heap;
+      const { time, order } = heap;
+      const item = heap.item | 0;
       const isOwn = table.has(item) && table.get(item, ORDER) === order;
       if (isOwn && table.get(item, this.field) === time) return time;
       heap.pop();
@@ -93,7 +94,7 @@ export class Timers {
 
   /** Stops the timer that `due` has just given, and returns its item. */
   take(): number {
-    const { item } = this.agenda.heap;
+    const item = this.agenda.heap.item | 0;
     this.agenda.heap.pop();
     this.set(item, Infinity);
     return item;
@@ -102,6 +103,6 @@ export class Timers {
   #list(id: number): void {
     const { table } = this;
     const time = this.timeOf(id);
-    if (time < Infinity) this.agenda.add(time, table.get(id, ORDER), id, table.get(id, TIMELINE));
+    if (time < Infinity) this.agenda.add(time, table.get(id, ORDER), id, table.idAt(id, TIMELINE));
   }
 }

@@ -52,7 +52,7 @@ export class ReorderBuffer {
   }
 
   timelineOf(address: number): number {
-    return this.stage.run.timelines.areOwn ? this.log.get(address, HEAD.sender) : 0;
+    return this.stage.run.timelines.areOwn ? this.log.get(address, HEAD.sender) | 0 : 0;
   }
 }
 

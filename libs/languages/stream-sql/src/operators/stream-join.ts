@@ -193,7 +193,7 @@ export class StreamJoin implements Holder {
   #end(half: Half, time: number, pairs: Pairs): void {
     const { keys, held, ends } = half;
     const id = ends.take();
-    this.stage.noteFiring(keys.table.get(id, TIMELINE), time);
+    this.stage.noteFiring(keys.table.idAt(id, TIMELINE), time);
     const address = held.shift(id);
     if (held.first(id) === 0) keys.table.remove(id);
     else ends.set(id, held.timeOf(held.first(id)));

@@ -16,7 +16,7 @@ export class Sweeper {
     for (let left = Math.min(2 * rows, table.limit); left > 0; left--) {
       const id = (this.#id = this.#id + 1 < table.limit ? this.#id + 1 : 1);
       if (!table.has(id)) continue;
-      const firedAt = stage.firedAt(table.get(id, TIMELINE));
+      const firedAt = stage.firedAt(table.idAt(id, TIMELINE));
       // A timeline that has never fired has only the number of one that is gone.
       this.visit(id, firedAt === -Infinity ? Infinity : firedAt);
     }

@@ -17,7 +17,7 @@ export class Timelines {
   ) {}
 
   of(rows: Rows, row: number): number {
-    return this.areOwn ? rows.head(row, HEAD.sender) : 0;
+    return this.areOwn ? rows.head(row, HEAD.sender) | 0 : 0;
   }
 
   get isPassing(): boolean {
@@ -86,7 +86,7 @@ export class Agenda {
     this.parkedTime = Infinity;
     for (let place = 0; place < count; place++) {
       const at = this.#parked.toRead(place * PARKED_SIZE);
-      this.add(numbers[at]!, numbers[at + 1]!, numbers[at + 2]!, numbers[at + 3]!);
+      this.add(numbers[at]!, numbers[at + 1]!, numbers[at + 2]!, numbers[at + 3]! | 0);
     }
   }
 }

@@ -4,7 +4,7 @@ import { Pages, type Space } from './pages.js';
 
 /** A blob takes so many numbers: its length, and its bytes. Sizes are rounded up by at most an eighth, to be few. */
 function sizeFor(length: number): number {
-  const size = 1 + Math.ceil(length / 8);
+  const size = 1 + ((length + 7) >> 3);
   const step = 1 << Math.max(0, 28 - Math.clz32(size));
   return (size + step - 1) & -step;
 }
@@ -28,7 +28,7 @@ export class Blobs {
       this.free(replaced);
       if (length === 0) return 0;
       blob = this.#free.get(size) ?? 0;
-      if (blob > 0) this.#free.set(size, this.#pages.get(blob));
+      if (blob > 0) this.#free.set(size, this.#pages.get(blob) | 0);
       else blob = (this.#end += size) - size;
     }
     this.#pages.set(blob, length);

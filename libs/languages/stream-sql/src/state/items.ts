@@ -57,11 +57,16 @@ export class Items implements Store {
 
   /** Gives the index in `pages`. Four fields from a multiple of four on lie in one page. */
   indexOf(id: number, field: number): number {
-    return id * this.#stride + HIDDEN + field;
+    return (Math.imul(id, this.#stride) + HIDDEN + field) | 0;
   }
 
   get(id: number, field: number): number {
     return this.pages.get(this.indexOf(id, field));
+  }
+
+  /** Reads a field that holds an id or the like. As a small integer it needs no object to be passed on. */
+  idAt(id: number, field: number): number {
+    return this.get(id, field) | 0;
   }
 
   /** An item that is changed must also be touched. */
@@ -70,7 +75,7 @@ export class Items implements Store {
   }
 
   touch(id: number): void {
-    const status = this.get(id, STATUS);
+    const status = this.idAt(id, STATUS);
     if (status & IS_CHANGED) return;
     this.set(id, STATUS, status | IS_CHANGED);
     this.#changed.set(this.#changedCount++, id);
@@ -78,7 +83,7 @@ export class Items implements Store {
   }
 
   has(id: number): boolean {
-    return id < this.limit && (this.get(id, STATUS) & IS_ALIVE) !== 0;
+    return id < this.limit && (this.idAt(id, STATUS) & IS_ALIVE) !== 0;
   }
 
   *ids(): Generator<number> {
@@ -88,7 +93,7 @@ export class Items implements Store {
   /** Its numbers are 0. Either all items of a store are given their ids, or none is. */
   add(given?: number): number {
     const id = given ?? (this.#firstFree || this.limit);
-    if (id === this.#firstFree && given === undefined) this.#firstFree = this.get(id, KEY);
+    if (id === this.#firstFree && given === undefined) this.#firstFree = this.idAt(id, KEY);
     this.#revive(id);
     this.touch(id);
     return id;
@@ -103,11 +108,11 @@ export class Items implements Store {
 
   /** Copies its value to the end of `out`. */
   readValue(id: number, out: Writer): Reader {
-    return this.blobs.read(this.get(id, VALUE), out);
+    return this.blobs.read(this.idAt(id, VALUE), out);
   }
 
   setValue(id: number, { bytes, length }: Writer): void {
-    this.set(id, VALUE, this.blobs.put(this.get(id, VALUE), bytes, 0, length));
+    this.set(id, VALUE, this.blobs.put(this.idAt(id, VALUE), bytes, 0, length));
     if (length > 8 * this.#stride) this.changedBytes += length;
     this.touch(id);
   }
@@ -115,7 +120,7 @@ export class Items implements Store {
   /** An item's value may be an object in place of bytes. Those in use stay on the heap for a while. */
   objectOf(id: number): unknown {
     const known = this.#objects.get(id);
-    if (known || this.get(id, VALUE) === 0) return known?.object;
+    if (known || this.idAt(id, VALUE) === 0) return known?.object;
     const from = this.readValue(id, passing.clear());
     const object = decode(from.sizedText());
     this.#keep(id, object, false, from.end);
@@ -162,7 +167,7 @@ export class Items implements Store {
     for (let at = 0; at < this.#changedCount;) {
       const out = passing.clear().byte(STATE_FORMAT).count(this.width);
       const { length } = out;
-      while (at < this.#changedCount && out.length < CHUNK_BYTES) this.#write(this.#changed.get(at++), out);
+      while (at < this.#changedCount && out.length < CHUNK_BYTES) this.#write(this.#changed.get(at++) | 0, out);
       if (out.length === length || this.size === 0) continue;
       this.#chunks.set(this.#nextChunk, out.length);
       this.savedBytes += out.length;
@@ -193,27 +198,27 @@ export class Items implements Store {
   }
 
   #write(id: number, out: Writer): void {
-    const status = this.get(id, STATUS);
+    const status = this.idAt(id, STATUS);
     this.set(id, STATUS, status & IS_ALIVE ? IS_ALIVE | IS_SAVED : 0);
     if (status & (IS_ALIVE | IS_SAVED)) out.count(id).byte(status & IS_ALIVE);
     if (!(status & IS_ALIVE)) return;
     this.pages.read(this.indexOf(id, 0), 8 * this.width, out);
-    this.blobs.read(this.get(id, KEY), out.count(this.blobs.lengthOf(this.get(id, KEY))));
-    this.blobs.read(this.get(id, VALUE), out.count(this.blobs.lengthOf(this.get(id, VALUE))));
+    this.blobs.read(this.idAt(id, KEY), out.count(this.blobs.lengthOf(this.idAt(id, KEY))));
+    this.blobs.read(this.idAt(id, VALUE), out.count(this.blobs.lengthOf(this.idAt(id, VALUE))));
   }
 
   #revive(id: number): void {
-    this.set(id, STATUS, this.get(id, STATUS) | IS_ALIVE);
+    this.set(id, STATUS, this.idAt(id, STATUS) | IS_ALIVE);
     for (let field = KEY; field < this.width; field++) this.set(id, field, 0);
     this.limit = Math.max(this.limit, id + 1);
     this.size++;
   }
 
   #bury(id: number): void {
-    this.blobs.free(this.get(id, KEY));
-    this.blobs.free(this.get(id, VALUE));
+    this.blobs.free(this.idAt(id, KEY));
+    this.blobs.free(this.idAt(id, VALUE));
     if (this.#objects.size > 0) this.#objects.delete(id);
-    this.set(id, STATUS, this.get(id, STATUS) & ~IS_ALIVE);
+    this.set(id, STATUS, this.idAt(id, STATUS) & ~IS_ALIVE);
     this.size--;
   }
 

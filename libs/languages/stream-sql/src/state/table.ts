@@ -41,7 +41,7 @@ export class Table extends Items {
       const at = this.#slots.toRead(slot) << 1;
       const id = integers[at + 1]!;
       if (id === 0) return 0;
-      if (integers[at] === hash && this.blobs.beginsWith(this.get(id, KEY), bytes, length)) return id;
+      if (integers[at] === hash && this.blobs.beginsWith(this.idAt(id, KEY), bytes, length)) return id;
     }
   }
 
@@ -57,14 +57,14 @@ export class Table extends Items {
 
   /** Copies its key to the end of `out`. */
   readKey(id: number, out: Writer): Reader {
-    const from = this.blobs.read(this.get(id, KEY), out);
+    const from = this.blobs.read(this.idAt(id, KEY), out);
     const length = from.count() - LENGTH_BYTES;
     return new Reader(from.bytes, from.at, from.at + length);
   }
 
   /** Does the same for what is kept with the key. */
   readKept(id: number, out: Writer): Reader {
-    const from = this.blobs.read(this.get(id, KEY), out);
+    const from = this.blobs.read(this.idAt(id, KEY), out);
     from.skip(from.bytes.view.getUint32(from.at, true));
     return from;
   }

@@ -38,7 +38,7 @@ export class GroupRows {
     const at = row * HEAD_SIZE;
     const { heads } = batch;
     heads[at + HEAD.time] = time;
-    heads[at + HEAD.sender] = table.get(id, TIMELINE);
+    heads[at + HEAD.sender] = table.idAt(id, TIMELINE);
     for (let field = 0; field < CAUSE_SIZE; field++) heads[at + HEAD.arrivalMs + field] = table.get(id, CAUSE + field);
     heads[at + HEAD.details]! += FLAG.summary - (heads[at + HEAD.details]! & FLAG.summary);
     batch.readCells(table.readKept(id, scratch.bytes), row, 0, this.spec.keys.length);

@@ -39,7 +39,7 @@ export class Groups {
     const kept = parts.table.readKept(part, passing.clear());
     const keysAt = kept.at;
     for (const column of this.keys) readCell(kept, column, 0);
-    const key = keyed.newKey(parts.table.get(part, TIMELINE), this.keys);
+    const key = keyed.newKey(parts.table.idAt(part, TIMELINE), this.keys);
     let id = table.find();
     this.isNew = id === 0;
     if (this.isNew) {

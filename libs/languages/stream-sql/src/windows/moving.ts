@@ -47,7 +47,7 @@ export class MovingWindow extends GroupedWindow {
     const { window } = this;
     const groups = this.#groups;
     const { rolling } = groups;
-    this.stage.noteFiring(groups.keyed.table.get(id, TIMELINE), end);
+    this.stage.noteFiring(groups.keyed.table.idAt(id, TIMELINE), end);
     if (window.kind === 'tumbling') return (groups.send(id, end, out), groups.remove(id));
     const start = window.kind === 'sliding' ? end - window.size : window.ends.before(end, window.size);
     while (rolling.oldest(id) <= start) rolling.leave(id);

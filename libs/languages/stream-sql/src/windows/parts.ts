@@ -91,7 +91,7 @@ export class Parts {
   /** Gives the part that `due` has just told of. It stays in the table until it is removed from there. */
   take(time: number): number {
     const id = this.#timers.take();
-    this.stage.noteFiring(this.table.get(id, TIMELINE), time);
+    this.stage.noteFiring(this.table.idAt(id, TIMELINE), time);
     return id;
   }
 

@@ -51,7 +51,7 @@ export class SessionWindow extends GroupedWindow {
     const groups = this.#groups;
     const { table } = this.#sessions;
     const last = parts.table.get(part, LAST);
-    const timeline = parts.table.get(part, TIMELINE);
+    const timeline = parts.table.idAt(part, TIMELINE);
     const group = groups.enter(part, time);
     this.#sessions.newKey(timeline, groups.keys.slice(this.spec.keys.length));
     const known = table.find();
@@ -61,8 +61,8 @@ export class SessionWindow extends GroupedWindow {
     if (!known || end > this.#ends.timeOf(id)) this.#ends.set(id, end);
     if (!groups.isNew) return;
     if (known) {
-      groups.keyed.table.set(table.get(id, LAST_GROUP), NEXT_GROUP, group);
-      groups.keyed.table.touch(table.get(id, LAST_GROUP));
+      groups.keyed.table.set(table.idAt(id, LAST_GROUP), NEXT_GROUP, group);
+      groups.keyed.table.touch(table.idAt(id, LAST_GROUP));
     } else table.set(id, FIRST_GROUP, group);
     table.set(id, LAST_GROUP, group);
     table.touch(id);
@@ -71,9 +71,9 @@ export class SessionWindow extends GroupedWindow {
   #sendFirstGroup(id: number, end: number, out: GroupRows): void {
     const groups = this.#groups;
     const { table } = this.#sessions;
-    const group = table.get(id, FIRST_GROUP);
-    const next = groups.keyed.table.get(group, NEXT_GROUP);
-    this.stage.noteFiring(table.get(id, TIMELINE), end);
+    const group = table.idAt(id, FIRST_GROUP);
+    const next = groups.keyed.table.idAt(group, NEXT_GROUP);
+    this.stage.noteFiring(table.idAt(id, TIMELINE), end);
     groups.send(group, end, out);
     groups.remove(group);
     if (next === 0) return table.remove(id);
