@@ -29,7 +29,7 @@ const AT = { partition: 0, offset: 1, arrivalMs: 2, keyAt: 3, keyEnd: 4, bodyAt:
 const NOTED = 8;
 const FULL_BYTES = 256 * 1024;
 
-/** These are some records of one stream on their way into a query, with no object for any. Their bytes must last. */
+/** These are some records of one stream on their way into a query, with no object for any. */
 export class Messages implements Envelopes {
   readonly added = HUB_FIELDS;
   readonly events: Events;
@@ -39,6 +39,7 @@ export class Messages implements Envelopes {
   readonly #sources: Bytes[] = [];
   #numbers = new Float64Array(NOTED);
   #bytes = 0;
+  readonly #releases: (() => void)[] = [];
   readonly #cause = { partition: 0, offset: 0.5, arrivalMs: 0.5, isMuted: false, isRelayed: false };
 
   constructor(readings: readonly [Reading, ...Reading[]], maxJsonDepth: number) {
@@ -72,8 +73,14 @@ export class Messages implements Envelopes {
     this.events.add(source, record.bodyAt, record.headersAt, cause);
   }
 
+  /** Takes what lets others use the bytes of its records. */
+  releaseLater(release: () => void): void {
+    this.#releases.push(release);
+  }
+
   clear(): void {
     this.events.clear();
+    for (const release of this.#releases.splice(0)) release();
     this.#sources.length = this.#bytes = 0;
   }
 

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { encodeHeaders, originHeaders, plainRecord } from '#core/events';
 import { packRecords } from '#platform/kafka';
 import { Lane, nextArrival } from './arrivals.js';
@@ -27,10 +27,10 @@ const recordAt = (partition, offset, arrivalMs, headers = encodeHeaders([])) => 
 });
 
 /** Takes a lane's next record, and notes it. */
-const takeOne = (lane, taken) => {
+const takeOne = (lane, taken, releaseLater) => {
   const before = taken.length;
   const add = (record, isMuted, isRelayed) => taken.push({ ...plainRecord(record), isMuted, isRelayed });
-  lane.takeInto({ add, hasRoomFor: () => taken.length === before }, 1, Infinity, true);
+  lane.takeInto({ add, releaseLater, hasRoomFor: () => taken.length === before }, 1, Infinity, true);
 };
 
 function drain(lanes, taken) {
@@ -74,13 +74,12 @@ test('events come in one order however unevenly partitions are fetched, and the 
   );
 });
 
-test('a slice is given back once, when its last event is taken', () => {
-  let releases = 0;
-  const records = [recordAt(0, 0, 1), recordAt(0, 1, 1)];
-  const lane = laneOver(0, [{ records, nextOffset: 2, release: () => releases++ }]);
+test('a slice is not given back by its lane, but by whoever takes its last event', () => {
+  const [release, releaseLater] = [vi.fn(), vi.fn()];
+  const lane = laneOver(0, [{ records: [recordAt(0, 0, 1), recordAt(0, 1, 1)], nextOffset: 2, release }]);
   const seen = [];
-  for (; lane.next; takeOne(lane, [])) seen.push(releases);
-  expect([seen, lane.next, releases]).toEqual([[0, 0], undefined, 1]);
+  for (; lane.next; takeOne(lane, [], releaseLater)) seen.push(releaseLater.mock.calls.length);
+  expect([seen, releaseLater.mock.calls, release.mock.calls]).toEqual([[0, 0], [[release]], []]);
 });
 
 test('each record says whether it is history and whether a task wrote it, and repeats are passed over', () => {

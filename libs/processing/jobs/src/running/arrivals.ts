@@ -4,7 +4,7 @@ import { crossGap, isHistory, type Position } from '#streams/leases';
 import type { Messages } from '../messages.js';
 import type { Confirmation } from './log-ends.js';
 
-type Taker = Pick<Messages, 'hasRoomFor' | 'add'>;
+type Taker = Pick<Messages, 'hasRoomFor' | 'add' | 'releaseLater'>;
 
 /** These are one partition's events that are fetched and not yet taken. */
 export class Lane {
@@ -47,7 +47,11 @@ export class Lane {
 
   /** Adds the next records to the messages, while they have room and the records arrived by then. */
   takeInto(messages: Taker, rows: number, untilMs: number, mutesHistory: boolean): void {
-    for (let record; (record = this.#next) && record.arrivalMs <= untilMs && messages.hasRoomFor(rows); this.#step()) {
+    for (
+      let record;
+      (record = this.#next) && record.arrivalMs <= untilMs && messages.hasRoomFor(rows);
+      this.#step(messages)
+    ) {
       const origin = this.#origin;
       messages.add(record, mutesHistory && isHistory(this.#fetched, record), origin !== undefined);
       if (origin) this.#origins.set(origin.origin, origin.sequence);
@@ -67,11 +71,11 @@ export class Lane {
     this.isBehind = slice.isBehind ?? false;
     this.#cursor = new RecordCursor(slice.batches, this.#fetched);
     this.#fetched = { stream, partition, offset: slice.nextOffset, liveFrom, origins };
-    this.#step();
+    this.#step(undefined);
   }
 
   /** Passes over the records that an outbox wrote a second time. */
-  #step(): void {
+  #step(taker: Taker | undefined): void {
     const cursor = must(this.#cursor, 'a slice is being read');
     const record = (this.#next = cursor.current);
     while (cursor.advance()) {
@@ -80,8 +84,9 @@ export class Lane {
       if (!origin || origin.sequence > (this.#origins.get(origin.origin) ?? -1)) return;
     }
     this.#next = undefined;
-    // The reader uses the bytes again only after this turn, by when the messages have been pushed.
-    this.#slice?.release?.();
+    const release = this.#slice?.release;
+    if (release && taker) taker.releaseLater(release);
+    else release?.();
     this.#slice = this.#cursor = undefined;
   }
 
