@@ -23,6 +23,7 @@ export class Results {
   forEach(take: (row: number) => void): void {
     for (const row of this.selection) {
       try {
+        this.#assertUnfailed(row);
         take(row);
       } catch (error) {
         this.rows.fail(row, error);
@@ -38,12 +39,16 @@ export class Results {
   }
 
   recordAt(row: number): SqlRecord {
-    return (this.#read ??= this.records.reader(this.rows, this.selection))(row) as SqlRecord;
+    this.#read ??= this.records.reader(this.rows, this.selection);
+    this.#assertUnfailed(row);
+    return this.#read(row) as SqlRecord;
   }
 
   /** Gives a writer that holds the row's JSON until the next call. */
   json(row: number): Writer {
-    (this.#write ??= this.records.writer(this.rows, this.selection))(row, passing.clear());
+    this.#write ??= this.records.writer(this.rows, this.selection);
+    this.#assertUnfailed(row);
+    this.#write(row, passing.clear());
     return passing;
   }
 
@@ -53,5 +58,11 @@ export class Results {
 
   isMutedAt(row: number): boolean {
     return (this.rows.head(row, HEAD.details) & FLAG.muted) !== 0;
+  }
+
+  /** Fields are read only as they are asked for, so a row may fail after it was selected. */
+  #assertUnfailed(row: number): void {
+    const failure = this.rows.failures?.get(row);
+    if (failure) throw failure;
   }
 }
