@@ -78,7 +78,7 @@ export abstract class Histories {
   open(timeline: number, keys: readonly Column[], row: number, time: number): number {
     const { keyed } = this;
     keyed.newKey(timeline, keys, row);
-    const id = keyed.findOrInsert();
+    const id = this.#sweeper.find() || keyed.insert();
     keyed.table.set(id, SEEN_AT, time);
     keyed.table.touch(id);
     this.expire(id, time);

@@ -44,10 +44,6 @@ export class Keyed {
     return id;
   }
 
-  findOrInsert(): number {
-    return this.table.find() || this.insert();
-  }
-
   /** Gives each item a timer, whose time is this field. */
   timers(field: number, firesAt?: (time: number) => number): Timers {
     this.#timers.push(field);

@@ -141,7 +141,7 @@ export class Matcher extends InOrder {
     const { spec } = this;
     const { rows, row } = current;
     const { table } = this.#keyed;
-    const known = table.find();
+    const known = this.#sweeper.find();
     const time = rows.timeAt(row);
     const since = time - spec.length;
     const fresh = newBundle(this.#first, time, this.stage.run.nextOrder(), this.#none);

@@ -1,4 +1,4 @@
-import { TIMELINE, type Keyed } from './keyed.js';
+import { ORDER, TIMELINE, type Keyed } from './keyed.js';
 
 /** Goes round a table a little at a time, so that keys which have fallen silent can be forgotten. */
 export class Sweeper {
@@ -9,6 +9,16 @@ export class Sweeper {
     private readonly keyed: Keyed,
     private readonly visit: (id: number, now: number) => void,
   ) {}
+
+  /** Finds the key that was written, unless a timeline that is gone has left it. That one is forgotten here. */
+  find(): number {
+    const { table, stage } = this.keyed;
+    const id = table.find();
+    if (id === 0 || !stage.run.timelines.areOwn) return id;
+    if (table.get(id, ORDER) > stage.firstOrderOf(table.idAt(id, TIMELINE))) return id;
+    this.visit(id, Infinity);
+    return 0;
+  }
 
   /** It visits more items than so many rows can have added. */
   sweep(rows: number): void {

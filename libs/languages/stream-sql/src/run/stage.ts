@@ -57,7 +57,7 @@ export class Stage {
   readonly readers = new Fork();
   /** These are the holders among this stage and all after it. */
   readonly holders: Stage[] = [];
-  /** For each timeline, this has the last time at which a holder has fired. */
+  /** For each timeline, this has the last time at which a holder has fired, and the order of its first firing. */
   readonly firings: Items | undefined;
 
   constructor(
@@ -68,7 +68,7 @@ export class Stage {
     readonly run: Run,
     isHolder: boolean,
   ) {
-    this.firings = isHolder ? run.state.items(this.nameOf('firings'), 1) : undefined;
+    this.firings = isHolder ? run.state.items(this.nameOf('firings'), 2) : undefined;
   }
 
   get isHolder(): boolean {
@@ -122,10 +122,15 @@ export class Stage {
     return this.firings?.has(timeline) ? this.firings.get(timeline, 0) : -Infinity;
   }
 
+  /** What was made before this order belongs to an earlier timeline with the same number. */
+  firstOrderOf(timeline: number): number {
+    return this.firings?.has(timeline) ? this.firings.get(timeline, 1) : Infinity;
+  }
+
   noteFiring(timeline: number, time: number): void {
     const { firings } = this;
     if (!firings || this.firedAt(timeline) >= time) return;
-    if (!firings.has(timeline)) firings.add(timeline);
+    if (!firings.has(timeline)) firings.set(firings.add(timeline), 1, this.run.nextOrder());
     firings.set(timeline, 0, time);
     firings.touch(timeline);
   }

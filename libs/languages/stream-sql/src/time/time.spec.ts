@@ -219,6 +219,25 @@ describe('exact', () => {
       expect(failures).toMatchObject([{ isLate: true, sender: 'good' }]);
     });
 
+    test.each([
+      ['LAG(n) OVER (PARTITION BY sender LIMIT DURATION(second, 5)) AS n FROM $', [{ n: null }, { n: null }]],
+      ['SUM(n) OVER (PARTITION BY sender LIMIT DURATION(second, 5)) AS n FROM $', [{ n: 1 }, { n: 2 }]],
+      ['ISFIRST(second, 5) OVER (PARTITION BY sender) AS n FROM $', [{ n: 1 }, { n: 1 }]],
+      [
+        `* FROM $ MATCH_RECOGNIZE (LIMIT DURATION(second, 5) PARTITION BY sender MEASURES A.n AS n
+         AFTER MATCH SKIP TO NEXT ROW PATTERN (A B) DEFINE A AS A.n = 1, B AS B.n = 2) AS m`,
+        [],
+      ],
+    ])('a new clock inherits no history from one that has gone: %s', async (select, rows) => {
+      const query = `SELECT ${select.replace('$', 'feed TIMESTAMP BY ts OVER sender')}`;
+      const events = [
+        { sender: 'odd', n: 1, time: 0, arrival: 0 },
+        { sender: 'odd', n: 2, time: -86_400, arrival: 20_000 },
+      ];
+      for (const restores of [false, true])
+        expect((await live(events, { query, ticks: false, until: 30_000, restores })).rows).toEqual(rows);
+    });
+
     test('a sender that has gone leaves nothing behind', async () => {
       const trial = await live(steady, { query, ticks: false, until: 10_000 });
       trial.save();
