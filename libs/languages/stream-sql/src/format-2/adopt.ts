@@ -96,6 +96,8 @@ function adopt(stage: Stage, itemsOf: ItemsOf, firedAt: number): void {
     for (const { key, time, kept } of itemsOf<{ key: Key; time: number; kept: unknown }>(`call${slot}`))
       histories.adopt(histories.open(0, columnsOfKey(key, keys.length), 0, time), time, kept);
   }
+  // These have had no turn yet, and a holder sends nothing as it takes them.
+  stage.isSilent = false;
   for (const lineup of itemsOf<Lineup>('lineups'))
     for (const { row, side } of rowsIn(lineup)) stage.take(rowsOf(row, run), ONLY_ROW, side);
   stage.noteFiring(0, firedAt);

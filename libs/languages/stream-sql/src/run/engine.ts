@@ -58,6 +58,8 @@ export class Engine {
   readonly #ownClocks: OwnClocks | undefined;
   /** Each step fails its rows for a whole batch, and people want them in the order of their events. */
   #failuresOfPush: Failure[] | undefined;
+  /** They wait for the first checkpoint, since a sink may need the engine that is still being built. */
+  readonly #failuresOfAdoption: Failure[] = [];
   #stoppedBefore = 0;
   #timeOfStops = NaN;
 
@@ -85,7 +87,9 @@ export class Engine {
     const holders = plan.nodes.flatMap((node) => this.#add(node, plan) ?? []);
     this.#firing = new Firing(holders);
     this.#ownClocks = this.#sources.map(({ source }) => source.keeper).find((keeper) => keeper instanceof OwnClocks);
+    this.#failuresOfPush = this.#failuresOfAdoption;
     state.dropUnused(adoptFormat2(this.#stages, this.#run, progress.firingsOfFormat2));
+    this.#failuresOfPush = undefined;
   }
 
   /** Tells whether rows are waiting for time to pass. */
@@ -180,6 +184,7 @@ export class Engine {
 
   /** Gives what a checkpoint must write. */
   takeChanges(): StateChange[] {
+    for (const failure of this.#failuresOfAdoption.splice(0)) this.options.sink.fail(failure);
     return [...this.#run.state.takeChanges(), this.#progress.change];
   }
 

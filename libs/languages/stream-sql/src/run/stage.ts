@@ -52,7 +52,7 @@ export const whyEarly = (time: number): string =>
 /** A stage runs one operator. It passes rows on, counts them, and keeps one bad row from the rest. */
 export class Stage {
   operator!: Operator;
-  /** It sends nothing while it takes over older state, whose rows were sent already. */
+  /** It sends and reports nothing while it takes over older state, whose rows have had their turn. */
   isSilent = false;
   readonly readers = new Fork();
   /** These are the holders among this stage and all after it. */
@@ -136,6 +136,7 @@ export class Stage {
   }
 
   #blame(rows: Rows, row: number, error: DataError): void {
+    if (this.isSilent) return;
     const { step, outputs, run } = this;
     const isLate = error instanceof LateError;
     const cause = rows.causeAt(row);
