@@ -74,7 +74,8 @@ describe('mathematics', () => cases`
   ROUND(9007199254740995, -1) = 9007199254741000
   ROUND(9223372036854775807, -1) ! too large for a bigint
   ROUND(9223372036854775807, -9007199254740993) = 0
-  ROUND("NaN", 0) ! Expected a number
+  ROUND("NaN", 0) = null
+  ROUND("warm", 0) ! Expected a number
 `);
 
 describe('text', () => cases`

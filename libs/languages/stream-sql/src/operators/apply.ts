@@ -4,8 +4,8 @@ import type { Carried } from '../rows/carried.js';
 import { isNull, OBJECT, type Column } from '../rows/column.js';
 import type { Evaluate } from '../rows/evaluate.js';
 import { FLAG, HEAD } from '../rows/heads.js';
-import { describeCell, memberOf, missing, newScanner, Records, type Path } from '../rows/records.js';
-import { firstRows, type Rows, type Selection } from '../rows/rows.js';
+import { describeCell, memberOf, missing, newScanner, BaseRecords } from '../rows/records.js';
+import { firstRows, type Path, type Records, type Rows, type Selection } from '../rows/rows.js';
 import { scratch } from '../rows/scratch.js';
 import type { Operator, Stage } from '../run/stage.js';
 import { expected } from '../values/convert.js';
@@ -138,7 +138,7 @@ export class Apply implements Operator {
   }
 }
 
-class Members extends Records {
+class Members extends BaseRecords {
   constructor(
     private readonly names: readonly [key: string, value: string],
     private readonly keys: Column,

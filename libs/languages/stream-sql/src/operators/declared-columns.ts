@@ -1,7 +1,7 @@
 import type { Column } from '../rows/column.js';
 import { MISSING, where } from '../rows/evaluate.js';
-import { memberOf, Records, type Path } from '../rows/records.js';
-import type { Rows, Selection } from '../rows/rows.js';
+import { memberOf, BaseRecords } from '../rows/records.js';
+import type { Path, Records, Rows, Selection } from '../rows/rows.js';
 import { scratch } from '../rows/scratch.js';
 import type { Table } from '../syntax/tree.js';
 import { cast, type Locale } from '../values/convert.js';
@@ -9,7 +9,7 @@ import { DataError, Exclusion } from '../values/data-error.js';
 import type { SqlRecord, Value } from '../values/value.js';
 
 /** These are events with their columns as CREATE TABLE declares them. */
-export class Declared extends Records {
+export class Declared extends BaseRecords {
   /** These are listed by their names in lower case. */
   readonly #columns = new Map<string, Column>();
 

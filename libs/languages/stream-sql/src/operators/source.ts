@@ -1,4 +1,4 @@
-import type { EventKey } from '../plan/relation.js';
+import type { EventKey } from '../plan/event-keys.js';
 import { isNull, type Column } from '../rows/column.js';
 import { evaluateAll, type Evaluate } from '../rows/evaluate.js';
 import { Metadata, type Events } from '../rows/events.js';

@@ -1,6 +1,5 @@
 import { TRUE, where, type Evaluate } from '../rows/evaluate.js';
-import type { Records } from '../rows/records.js';
-import type { Rows, Selection } from '../rows/rows.js';
+import type { Records, Rows, Selection } from '../rows/rows.js';
 import { Results } from '../run/results.js';
 import type { Operator, Stage } from '../run/stage.js';
 

@@ -7,7 +7,7 @@ import { doubleOf, isNumeric } from '../values/value.js';
 import { isAnalytic } from './analytic-calls.js';
 import { LONGEST_WINDOW, unitOf } from './arguments.js';
 import type { Compiler } from './expressions.js';
-import type { EventKey } from './relation.js';
+import type { EventKey } from './event-keys.js';
 import { timeGapOf } from './row-scope.js';
 import type { Member, Sources } from './sources.js';
 import { lackingFrom, overKeysOf, type OverKeys } from './substreams.js';

@@ -11,7 +11,7 @@ import { MadeRecords } from '../rows/made-records.js';
 import type { Script, Table } from '../syntax/tree.js';
 import type { Locale } from '../values/convert.js';
 import type { WindowSpec } from '../windows/window.js';
-import { isPartitionKey, type EventKey } from './relation.js';
+import { isPartitionKey, type EventKey } from './event-keys.js';
 
 export type Spec =
   | SourceSpec

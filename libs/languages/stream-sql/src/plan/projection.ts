@@ -5,7 +5,8 @@ import { Label, MadeRecords } from '../rows/made-records.js';
 import { recordsOf } from '../rows/records.js';
 import type { Expression, Item } from '../syntax/tree.js';
 import type { Compiler } from './expressions.js';
-import { mayHave, type EventKey, type Relation } from './relation.js';
+import type { EventKey } from './event-keys.js';
+import { mayHave, type Relation } from './relation.js';
 import type { Member, Sources } from './sources.js';
 
 /** With no label, all the fields of its values become columns. */

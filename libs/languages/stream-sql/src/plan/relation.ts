@@ -1,12 +1,8 @@
 import { itemAt } from '#core/base';
 import type { Table } from '../syntax/tree.js';
+import type { EventKey } from './event-keys.js';
 import type { Input, Node } from './plan.js';
 import type { OverKeys } from './substreams.js';
-
-/** Rows with equal values of such a key are in one partition, or for the last kind have one key of TIMESTAMP BY OVER. */
-export type EventKey = 'partition' | 'device' | `key of ${string}` | `over ${string}`;
-
-export const isPartitionKey = (key: EventKey): boolean => !key.startsWith('over ');
 
 /** The plan knows this of the rows of an input, a step or a join's side. Names and paths are in lower case. */
 export interface Relation {

@@ -6,7 +6,8 @@ import { firstOf, literal, MISSING, perRow, type Evaluate } from '../rows/evalua
 import { HEAD } from '../rows/heads.js';
 import { memberOf } from '../rows/records.js';
 import { contains, partsOf, wordOf, type Expression, type ExpressionOf } from '../syntax/tree.js';
-import { mayHave, type EventKey, type Relation } from './relation.js';
+import type { EventKey } from './event-keys.js';
+import { mayHave, type Relation } from './relation.js';
 
 /** This is one source of a FROM clause. */
 export interface Member {

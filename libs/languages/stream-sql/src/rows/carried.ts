@@ -1,8 +1,8 @@
 import { groupBy } from '#core/base';
 import type { Column } from './column.js';
 import type { Evaluate } from './evaluate.js';
-import { fieldAt, KeptRecords, type Path, type Records } from './records.js';
-import type { Rows, Selection } from './rows.js';
+import { fieldAt, KeptRecords } from './records.js';
+import type { Path, Records, Rows, Selection } from './rows.js';
 
 interface CarriedField {
   readonly slot: number;

@@ -7,8 +7,8 @@ import { MISSING, where } from './evaluate.js';
 import { causeIn, HEAD_SIZE, writeHead, type Cause } from './heads.js';
 import { writeJson, writtenRecords } from './json-cells.js';
 import { closeRecord, writeMembers, type Label } from './made-records.js';
-import { describeCell, newScanner, Records, type Path, type WriteJson } from './records.js';
-import type { Rows, Selection } from './rows.js';
+import { describeCell, newScanner, BaseRecords } from './records.js';
+import type { Path, Rows, Selection, WriteJson } from './rows.js';
 import { scratch } from './scratch.js';
 
 /** Sets a row's cell to something that is known of the message with that number. */
@@ -29,7 +29,7 @@ export interface Envelopes {
 }
 
 /** These are the events in some messages of one stream. It is used again, and so learns which paths are wanted. */
-export class Events extends Records {
+export class Events extends BaseRecords {
   messageCount = 0;
   heads = new Float64Array(0);
   /** These rows are not events. */
@@ -106,7 +106,7 @@ export class Events extends Records {
   override reader(rows: Rows, selection: Selection): (row: number) => Value {
     const { added } = this.envelopes;
     const columns = added.map(({ name }) => this.field([name], rows, selection));
-    const mustDrop = this.#hasAddedNames(selection);
+    const mustDrop = this.#namesakes.some((column) => where(column, selection, ~MISSING).length > 0);
     return (row) => {
       const record = this.#scanner.whole.valueAt(row) as Map<string, Value>;
       for (const name of mustDrop ? record.keys() : [])
@@ -119,21 +119,22 @@ export class Events extends Records {
   }
 
   override writer(rows: Rows, selection: Selection): WriteJson {
-    if (this.#hasAddedNames(selection)) return this.writerOfValues(rows, selection);
     const { added } = this.envelopes;
     const columns = added.map(({ name }) => this.field([name], rows, selection));
     const writeBody: WriteJson = (row, out) => writeJson(this.#scanner.whole, row, out);
-    return (row, out) => {
+    const write: WriteJson = (row, out) => {
       const start = out.length;
       writeMembers(writeBody, row, out);
       for (let at = 0; at < columns.length; at++)
         if (columns[at]!.kinds[row] !== Kind.missing) writeJson(columns[at]!, row, out.copy(added[at]!.json));
       closeRecord(out, start);
     };
+    return this.writerUnless(this.#namesakes, write, rows, selection);
   }
 
-  #hasAddedNames(selection: Selection): boolean {
-    return this.envelopes.added.some(({ name }) => where(this.#scanner.column([name]), selection, ~MISSING).length > 0);
+  /** These are the bodies' own fields that have the names of added ones. */
+  get #namesakes(): Column[] {
+    return this.envelopes.added.map(({ name }) => this.#scanner.column([name]));
   }
 
   #note(row: number, cause: Omit<Cause, 'stream'>, element: number | undefined): void {
@@ -148,7 +149,7 @@ export class Events extends Records {
 }
 
 /** This is what GetMetadataPropertyValue reads of events. */
-export class Metadata extends Records {
+export class Metadata extends BaseRecords {
   constructor(private readonly events: Events) {
     super();
   }

@@ -1,12 +1,12 @@
 import { Bytes, Kind } from '#core/scanner';
-import { labelOf } from '../values/json-writer.js';
+import { labelOf, toJson } from '../values/json-writer.js';
 import { isRecord } from '../values/record.js';
 import type { Value } from '../values/value.js';
 import type { Column } from './column.js';
 import { firstOf, literal, MISSING, where, type Evaluate } from './evaluate.js';
 import { survivesJson, writeJson, writtenRecords } from './json-cells.js';
-import { memberOf, missing, Records, type Path, type WriteJson } from './records.js';
-import type { Rows, Selection } from './rows.js';
+import { BaseRecords, memberOf, missing } from './records.js';
+import type { Path, Records, Rows, Selection, WriteJson } from './rows.js';
 import type { Writer } from './writer.js';
 
 const COMMA = 0x2c;
@@ -32,7 +32,7 @@ export interface RecordPart {
 }
 
 /** These are the records that a SELECT list makes. Of columns with one name, the leftmost wins. */
-export class MadeRecords extends Records {
+export class MadeRecords extends BaseRecords {
   /** No two labels are alike. */
   constructor(private readonly parts: readonly RecordPart[]) {
     super();
@@ -77,10 +77,13 @@ export class MadeRecords extends Records {
   override writer(rows: Rows, selection: Selection): WriteJson {
     const { parts } = this;
     const [star, another] = parts.filter(({ label }) => !label);
-    const clashes = ({ label }: RecordPart) =>
-      label && star && where(star.values.field([label.name], rows, selection), selection, ~MISSING).length > 0;
-    if (another || parts.some(clashes)) return this.writerOfValues(rows, selection);
-    return writerOf(parts, this.#columns(rows, selection), star?.values.writer(rows, selection));
+    if (another) {
+      const read = this.reader(rows, selection);
+      return (row, out) => void out.text(toJson(read(row)));
+    }
+    const write = writerOf(parts, this.#columns(rows, selection), star?.values.writer(rows, selection));
+    const clashes = parts.flatMap(({ label }) => (label && star?.values.field([label.name], rows, selection)) ?? []);
+    return this.writerUnless(clashes, write, rows, selection);
   }
 
   override describe(row: number, [first, ...inner]: Path): Value {

@@ -6,27 +6,20 @@ import { toJson } from '../values/json-writer.js';
 import { fieldOf } from '../values/record.js';
 import type { Value } from '../values/value.js';
 import { Column, OBJECT, WHOLE_EVENT } from './column.js';
-import { setKinds, type Evaluate } from './evaluate.js';
+import { MISSING, setKinds, where, type Evaluate } from './evaluate.js';
 import { writeJson } from './json-cells.js';
-import type { Rows, Selection } from './rows.js';
+import type { Path, Records, Rows, Selection, WriteJson } from './rows.js';
 import { scratch } from './scratch.js';
-import type { Writer } from './writer.js';
 
-/** These names lead into a record. None at all stand for the whole. */
-export type Path = readonly string[];
-export type WriteJson = (row: number, out: Writer) => void;
-
-/** This is what one slot holds for the rows of a batch. Records are made only for those that ask for the whole. */
-export abstract class Records {
+/** Reads and writes a whole record as the field that no name leads to. */
+export abstract class BaseRecords implements Records {
   abstract field(path: Path, rows: Rows, selection: Selection): Column;
 
-  /** What `reader` and `writer` give may throw a `DataError`. */
   reader(rows: Rows, selection: Selection): (row: number) => Value {
     const whole = this.field([], rows, selection);
     return (row) => whole.valueAt(row);
   }
 
-  /** Gives what tells the row's value at this path from others of the same event. */
   describe(_row: number, _path: Path): Value {
     return null;
   }
@@ -36,10 +29,16 @@ export abstract class Records {
     return (row, out) => writeJson(whole, row, out);
   }
 
-  /** This and the next are for those that have a reader of their own. */
-  protected writerOfValues(rows: Rows, selection: Selection): WriteJson {
+  /**
+   * This and the next are for those that have a reader of their own. A row that has a value in one of the `clashes` is
+   * written from its values, and so no row's spelling depends on its neighbours.
+   */
+  protected writerUnless(clashes: readonly Column[], write: WriteJson, rows: Rows, selection: Selection): WriteJson {
+    const present = clashes.filter((column) => where(column, selection, ~MISSING).length > 0);
+    if (present.length === 0) return write;
     const read = this.reader(rows, selection);
-    return (row, out) => void out.text(toJson(read(row)));
+    return (row, out) =>
+      present.every(({ kinds }) => kinds[row] === Kind.missing) ? write(row, out) : void out.text(toJson(read(row)));
   }
 
   protected whole(rows: Rows, selection: Selection): Column {
@@ -51,7 +50,7 @@ export abstract class Records {
 }
 
 /** These are records of which only some paths were kept. */
-export class KeptRecords extends Records {
+export class KeptRecords extends BaseRecords {
   constructor(
     private readonly paths: readonly Path[],
     private readonly columns: readonly Column[],
@@ -110,7 +109,7 @@ export function recordsOf(value: Evaluate | FieldReader, rows: Rows, selection: 
   return records && 'path' in value ? new InnerRecords(records, value.path) : recordsIn(value(rows, selection));
 }
 
-class InnerRecords extends Records {
+class InnerRecords extends BaseRecords {
   constructor(
     private readonly outer: Records,
     private readonly path: Path,

@@ -4,7 +4,7 @@ import { DataError, NoReading } from '../values/data-error.js';
 import type { Value } from '../values/value.js';
 import type { Column } from './column.js';
 import { causeIn, HEAD, HEAD_SIZE, type Cause } from './heads.js';
-import type { Records } from './records.js';
+import type { Writer } from './writer.js';
 
 /** This is the most rows that an operator gathers before it sends them on. */
 export const BATCH_ROWS = 512;
@@ -17,6 +17,20 @@ const allRows: number[] = [];
 export function firstRows(count: number): Selection {
   while (allRows.length < count) allRows.push(allRows.length);
   return allRows.slice(0, count);
+}
+
+/** These names lead into a record. None at all stand for the whole. */
+export type Path = readonly string[];
+export type WriteJson = (row: number, out: Writer) => void;
+
+/** This is what one slot holds for the rows of a batch. Records are made only for those that ask for the whole. */
+export interface Records {
+  field(path: Path, rows: Rows, selection: Selection): Column;
+  /** What `reader` and `writer` give may throw a `DataError`. */
+  reader(rows: Rows, selection: Selection): (row: number) => Value;
+  writer(rows: Rows, selection: Selection): WriteJson;
+  /** Gives what tells the row's value at this path from others of the same event. */
+  describe(row: number, path: Path): Value;
 }
 
 /** This is what expressions need beside their rows. */

@@ -117,6 +117,11 @@ export class Engine {
     return this.#progress.hasOwnClocks;
   }
 
+  /** Tells whether `advance` was cut short, also before a restore. Nothing may be pushed until it has ended. */
+  get isPaused(): boolean {
+    return this.#progress.watermarks !== undefined;
+  }
+
   /** Fewer rows at a time make a pause come sooner, and change no result. */
   limitBatches(rows: number): void {
     this.#run.batchRows = Math.min(BATCH_ROWS, rows);

@@ -4,7 +4,7 @@ import { newColumn, WHOLE_EVENT } from '../rows/column.js';
 import { recordsIn } from '../rows/records.js';
 import { Rows } from '../rows/rows.js';
 import { scratch } from '../rows/scratch.js';
-import { at } from '../testing/run.js';
+import { at, run } from '../testing/run.js';
 import { Results } from './results.js';
 
 test('an event that has waited, and fails as its IoTHub is read, is not written as well', () => {
@@ -22,4 +22,9 @@ test('an event that has waited, and fails as its IoTHub is read, is not written 
     results.forEach((row) => written.push(JSON.parse(results.json(row).toText()).a));
   });
   expect([written, [...rows.failures.keys()]]).toEqual([[1], [0]]);
+});
+
+test("a row is spelt the same beside a row in which a column's name comes twice", async () => {
+  const { texts } = await run('SELECT 1 AS b, * FROM feed', ['{"a":1.50}', '{"a":2,"B":3}'], { batches: true });
+  expect(texts).toEqual(['{"b":1,"a":1.50}', '{"b":1,"a":2}']);
 });

@@ -1,7 +1,6 @@
 import type { Column } from '../rows/column.js';
 import { FLAG, HEAD } from '../rows/heads.js';
-import type { Records, WriteJson } from '../rows/records.js';
-import type { Rows, Selection } from '../rows/rows.js';
+import type { Records, Rows, Selection, WriteJson } from '../rows/rows.js';
 import { Writer } from '../rows/writer.js';
 import type { SqlRecord, Value } from '../values/value.js';
 

@@ -41,7 +41,8 @@ export class OwnClocks extends SenderClocks {
     if (time < table.get(id, CLOCK.latest) - SLOWEST - this.tolerance) this.#hold(id, arrival);
     this.observe(id, Math.min(time, arrival + lead), arrival, false);
     rows.heads[row * HEAD_SIZE + HEAD.sender] = id;
-    if (time - arrival - lead > EARLIEST) rows.heads[row * HEAD_SIZE + HEAD.details]! += FLAG.early;
+    if (time - arrival - lead > EARLIEST)
+      rows.heads[row * HEAD_SIZE + HEAD.details] = rows.head(row, HEAD.details) + FLAG.early;
     return time;
   }
 

@@ -57,7 +57,7 @@ export class JobTask {
   async run(): Promise<void> {
     try {
       while (!this.signal.aborted) {
-        if (this.held.isReplayWanted) await this.#replay();
+        if (this.held.isReplayWanted && !this.query.engine.isPaused) await this.#replay();
         const hasMore = await this.#paced(() => this.#work());
         const waitMs = await this.#commitIfDue(hasMore || (this.#lanes.isBehind && this.#hasReadOn));
         if (this.#needsPlace()) await this.#waitInLine();
