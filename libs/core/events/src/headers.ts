@@ -1,4 +1,4 @@
-import { Bytes, textAt } from '#core/scanner';
+import { areSame, Bytes, textAt } from '#core/scanner';
 import { afterVarBytes, afterVarint, ByteReader, ByteWriter, varintAt } from './bytes.js';
 
 export type Header = readonly [name: string, value: string | null];
@@ -17,13 +17,13 @@ export function decodeHeaders(encoded: Buffer): Header[] {
 }
 
 /** Reads one header without decoding the others, since this runs for every event. */
-export function findHeader(encoded: Buffer, name: Buffer, from = 0): string | undefined {
+export function findHeader(encoded: Buffer, name: Bytes, from = 0): string | undefined {
   const at = headerValueAt(encoded, name, from);
   return at < 0 ? undefined : (valueAt(encoded, at) ?? undefined);
 }
 
 /** Does the same for a whole number that differs from record to record. It is NaN if it is anything else. */
-export function findWholeNumber(encoded: Buffer, name: Buffer, from = 0): number {
+export function findWholeNumber(encoded: Buffer, name: Bytes, from = 0): number {
   const at = headerValueAt(encoded, name, from);
   if (at < 0 || varintAt(encoded, at) <= 0) return NaN;
   let number = 0;
@@ -54,7 +54,7 @@ function valueAt(encoded: Buffer, at: number): string | null {
 }
 
 /** Gives the place of the length of a header's value, or -1. */
-export function headerValueAt(encoded: Buffer, name: Buffer, from: number): number {
+export function headerValueAt(encoded: Buffer, name: Bytes, from: number): number {
   let at = afterVarint(encoded, from);
   for (let left = varintAt(encoded, from); left > 0; left--) {
     // Nearly every length fits one byte.
@@ -62,10 +62,7 @@ export function headerValueAt(encoded: Buffer, name: Buffer, from: number): numb
     const length = first < 0x80 ? first >> 1 : varintAt(encoded, at);
     const start = first < 0x80 ? at + 1 : afterVarint(encoded, at);
     at = start + length;
-    // From the end, since the hub's names begin alike.
-    let last = name.length - 1;
-    if (length === name.length) while (last >= 0 && encoded[start + last] === name[last]) last--;
-    if (last < 0) return at;
+    if (length === name.buffer.length && areSame(Bytes.of(encoded).view, start, name.view, 0, length)) return at;
     at = afterVarBytes(encoded, at);
   }
   return -1;

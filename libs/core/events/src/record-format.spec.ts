@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { Bytes } from '#core/scanner';
 import { ByteReader, ByteWriter, varintSize } from './bytes.js';
 import { eventViewJson } from './event-view.js';
 import { decodeHeaders, encodeHeaders, findHeader } from './headers.js';
@@ -26,7 +27,8 @@ test('headers read back, whole and one at a time', () => {
     fc.property(fc.uniqueArray(header, { selector: ([name]) => name }), (headers) => {
       const encoded = encodeHeaders(headers);
       expect(decodeHeaders(encoded)).toEqual(headers);
-      for (const [name, value] of headers) expect(findHeader(encoded, Buffer.from(name))).toBe(value ?? undefined);
+      for (const [name, value] of headers)
+        expect(findHeader(encoded, new Bytes(Buffer.from(name)))).toBe(value ?? undefined);
     }),
   );
 });

@@ -195,14 +195,14 @@ const inHeaders =
     record instanceof RecordView ? find(record.bytes, name, record.headersAt) : find(record.headers, name, 0);
 
 export const headerFinder = (name: string): ((record: NewRecord) => string | undefined) =>
-  inHeaders(findHeader, Buffer.from(name));
+  inHeaders(findHeader, new Bytes(Buffer.from(name)));
 
 /** Finds one of the sender's own properties. */
 export const propertyFinder = (lowerCaseName: string): ((record: NewRecord) => string | null | undefined) =>
   RESERVED.test(lowerCaseName) ? () => undefined : inHeaders(findHeaderInAnyCase, lowerCaseName);
 
 const findOrigin = headerFinder(ORIGIN);
-const findSequence = inHeaders(findWholeNumber, Buffer.from(SEQUENCE));
+const findSequence = inHeaders(findWholeNumber, new Bytes(Buffer.from(SEQUENCE)));
 const findBackfill = headerFinder(BACKFILL);
 
 const findFormat = headerFinder(FORMAT[0]);
@@ -215,7 +215,7 @@ export function unknownFormatOf(record: NewRecord): string | undefined {
 
 export const deviceIdOf = headerFinder(DEVICE_ID);
 
-const DEVICE_ID_BYTES = Buffer.from(DEVICE_ID);
+const DEVICE_ID_BYTES = new Bytes(Buffer.from(DEVICE_ID));
 
 /** Gives the place of the length of the device's id among the headers at `from`, or -1. */
 export const deviceIdAt = (bytes: Buffer, from: number): number => headerValueAt(bytes, DEVICE_ID_BYTES, from);

@@ -1,19 +1,15 @@
 import { isUtf8 } from 'node:buffer';
 import { plainText } from '#core/base';
 import { Bytes } from './bytes.js';
-import { Cells, Kind } from './cells.js';
+import { Kind, type Cells } from './cells.js';
 import { NO_READING } from './no-reading.js';
+import { afterNumber, readNumber } from './numbers.js';
 import { skipPlainText } from './words.js';
 
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
-const MINUS = 0x2d;
-const PLUS = 0x2b;
-const POINT = 0x2e;
-const ZERO = 0x30;
 const LETTER_E = 0x65;
 const LETTER_U = 0x75;
-const LOWER_CASE = 0x20;
 const SPACE = 0x20;
 const ESCAPED = new Set(Buffer.from('"\\/bfnrt'));
 const HEX_DIGITS = new Set(Buffer.from('0123456789abcdefABCDEF'));
@@ -21,9 +17,6 @@ const wordOf = (text: string) => Buffer.from(text).readInt32LE();
 const TRUE = wordOf('true');
 const NULL = wordOf('null');
 const FALS = wordOf('false');
-/** So many digits are a whole number that a double holds, and one division by a power of ten rounds it rightly. */
-const EXACT_DIGITS = 15;
-const POWERS_OF_TEN = Float64Array.from({ length: EXACT_DIGITS + 1 }, (_, power) => Number(`1e${power}`));
 const LONGEST_WORD = 21;
 
 /** The bytes are not JSON, or are nested too deeply. */
@@ -36,7 +29,7 @@ export class JsonSyntax {
   protected end = 0;
   /** Counts the line breaks and the words for no reading that it has met. */
   protected blemishes = 0;
-  /** This is the kind of the last text that was not plain ASCII. */
+  /** This is the kind of the last text. */
   #textKind: number = Kind.text;
   #isKnownUtf8 = false;
 
@@ -63,13 +56,23 @@ export class JsonSyntax {
 
   /** Reads anything but a record or an array, and notes it if it is given cells. */
   protected single(at: number, cells: Cells | undefined, row: number): number {
-    const { source } = this;
-    if (source.buffer[at] !== QUOTE) return this.number(at, cells, row);
-    const plainEnd = skipPlainText(source.view, at + 1, this.end);
-    const isPlain = source.buffer[plainEnd] === QUOTE;
-    const end = isPlain ? plainEnd : this.#restOfText(at, plainEnd);
-    cells?.setBytes(row, isPlain ? Kind.text : this.#textKind, source, at + 1, end);
+    if (this.source.buffer[at] !== QUOTE) return this.number(at, cells, row);
+    return this.text(at, skipPlainText(this.source.view, at + 1, this.end), cells, row);
+  }
+
+  /** Reads a text that is known to be plain ASCII up to `plainEnd`. */
+  protected text(start: number, plainEnd: number, cells: Cells | undefined, row: number): number {
+    const end = this.#restOfText(start, plainEnd);
+    cells?.setBytes(row, this.#textKind, this.source, start + 1, end);
     return end + 1;
+  }
+
+  /** Reads a number, or else a word. */
+  protected number(start: number, cells: Cells | undefined, row: number): number {
+    const end = afterNumber(this.source.buffer, start, this.end);
+    if (end === start) return this.#word(start, cells, row);
+    if (cells !== undefined) readNumber(this.source, start, end, cells, row);
+    return end;
   }
 
   protected unexpected(at: number): JsonFault {
@@ -103,46 +106,6 @@ export class JsonSyntax {
     if (buffer[at + 1] === LETTER_U) while (digits < 4 && HEX_DIGITS.has(buffer[at + 2 + digits]!)) digits++;
     if (digits < 4) throw this.unexpected(at);
     return at + 6;
-  }
-
-  /** Reads a number, or else a word. */
-  protected number(start: number, cells: Cells | undefined, row: number): number {
-    const { end } = this;
-    const { buffer } = this.source;
-    const first = buffer[start] === MINUS ? start + 1 : start;
-    let at = first;
-    let digits = 0;
-    for (let digit; at < end && (digit = buffer[at]! - ZERO) >>> 0 <= 9; at++) digits = digits * 10 + digit;
-    if (at === first) return this.#word(start, cells, row);
-    const wholeEnd = at;
-    if (buffer[first] === ZERO && at > first + 1) throw this.unexpected(first + 1);
-    if (at < end && buffer[at] === POINT) {
-      for (let digit; ++at < end && (digit = buffer[at]! - ZERO) >>> 0 <= 9;) digits = digits * 10 + digit;
-      if (at === wholeEnd + 1) throw this.unexpected(at);
-    }
-    if (at - first > EXACT_DIGITS || (at < end && (buffer[at]! | LOWER_CASE) === LETTER_E))
-      return this.#longNumber(start, wholeEnd, at, cells, row);
-    const signed = first > start ? 0 - digits : digits;
-    if (at === wholeEnd) cells?.setNumber(row, Kind.integer, signed);
-    else cells?.setNumber(row, Kind.float, signed / POWERS_OF_TEN[at - wholeEnd - 1]!);
-    return at;
-  }
-
-  #longNumber(start: number, wholeEnd: number, fractionEnd: number, cells: Cells | undefined, row: number): number {
-    const { end, source } = this;
-    const { buffer } = source;
-    let at = fractionEnd;
-    if (at < end && (buffer[at]! | LOWER_CASE) === LETTER_E) {
-      const first = (at += buffer[at + 1] === PLUS || buffer[at + 1] === MINUS ? 2 : 1);
-      while (at < end && (buffer[at]! - ZERO) >>> 0 <= 9) at++;
-      if (at === first) throw this.unexpected(at);
-    }
-    if (!cells) return at;
-    const number = Number(buffer.toString('latin1', start, at)) + 0;
-    if (at === wholeEnd ? Number.isSafeInteger(number) : Number.isFinite(number))
-      cells.setNumber(row, at === wholeEnd ? Kind.integer : Kind.float, number);
-    else cells.setBytes(row, Kind.longNumber, source, start, at);
-    return at;
   }
 
   /** A word for no reading is NULL, so a broken sensor does not cost the readings beside it. */

@@ -14,6 +14,8 @@ const OPEN_BRACE = 0x7b;
 const OPEN_BRACKET = 0x5b;
 const CLOSE_BRACKET = 0x5d;
 
+const tooDeep = (depth: number) => new JsonFault(`The event is nested deeper than the limit of ${depth} levels.`);
+
 export interface ScannerOptions<Column> {
   readonly maxDepth: number;
   /** A name in its own letter case still comes first. */
@@ -33,14 +35,13 @@ export class Scanner<Column extends Cells = Cells> extends JsonSyntax {
   readonly #oddName = new Cells();
   /** All cells of a row lie in the same bytes, so the columns share this. */
   readonly #sources: Bytes[] = [];
-  /** By depth, these have what the loop goes back to. */
-  readonly #parents: (Wanted | undefined)[] = [undefined];
+  /** By depth, these are the brackets that end what the loop is in. */
   readonly #closers = [0];
   #room = 0;
 
   constructor(private readonly options: ScannerOptions<Column>) {
     super();
-    this.#root = this.#newPath('');
+    this.#root = this.#newPath('', undefined);
     this.#oddName.makeRoom(1);
   }
 
@@ -55,7 +56,7 @@ export class Scanner<Column extends Cells = Cells> extends JsonSyntax {
     let wanted = this.#root;
     for (const name of path) {
       const parent = wanted;
-      wanted = parent.members.find((member) => member.name === name) ?? this.#newPath(name);
+      wanted = parent.members.find((member) => member.name === name) ?? this.#newPath(name, parent);
       if (!parent.members.includes(wanted)) parent.add(wanted);
     }
     if (this.#columns.length > known) this.#readAgain();
@@ -114,12 +115,12 @@ export class Scanner<Column extends Cells = Cells> extends JsonSyntax {
     }
   }
 
-  #newPath(name: string): Wanted<Column> {
+  #newPath(name: string, parent: Wanted<Column> | undefined): Wanted<Column> {
     const cells = this.options.newColumn();
     cells.sources = this.#sources;
     cells.makeRoom(this.#room);
     this.#columns.push(cells);
-    return new Wanted(name, cells);
+    return new Wanted(name, cells, parent);
   }
 
   #readAgain(): void {
@@ -132,86 +133,96 @@ export class Scanner<Column extends Cells = Cells> extends JsonSyntax {
     }
   }
 
-  /** This is one loop, with a stack of its own, since a call for each member would double its time. */
+  /**
+   * This is one loop, with a stack of its own, since a call for each member would double its time. A value that is cut
+   * short may be read a little beyond the message's end, which spares a comparison at each step.
+   */
   #value(start: number, outerDepth: number, root: Wanted | undefined, row: number): number {
     const { end } = this;
     const { buffer, view } = this.source;
-    let at = start;
-    let depth = outerDepth;
+    const { length } = buffer;
+    const { maxDepth } = this.options;
+    const closers = this.#closers;
+    let at = start | 0;
+    let depth = outerDepth | 0;
     let wanted = root;
-    // These are of the record or the array that it is in.
+    // This is the innermost record or array that is wanted, and the depth of its members.
     let parent: Wanted | undefined;
+    let parentDepth = -1;
     let closer = 0;
     for (;;) {
       if (at >= end) throw this.unexpected(at);
       let code = buffer[at]!;
       let isEmpty = true;
       if (code === QUOTE) {
-        const textEnd = skipPlainText(view, at + 1, end);
-        const isPlain = buffer[textEnd] === QUOTE;
-        if (isPlain) wanted?.cells.setPlace(row, Kind.text, at + 1, textEnd);
-        at = isPlain ? textEnd + 1 : this.single(at, wanted?.cells, row);
-      } else if (code === OPEN_BRACE || code === OPEN_BRACKET) {
-        this.#begin(at, depth++, parent, closer, wanted, row);
-        parent = wanted;
+        const textEnd = skipPlainText(view, at + 1, length);
+        if (buffer[textEnd] === QUOTE) {
+          if (wanted !== undefined) wanted.cells.setPlace(row, Kind.text, at + 1, textEnd);
+          at = textEnd + 1;
+        } else at = this.text(at, textEnd, wanted?.cells, row) | 0;
+      } else if ((code | 0x20) === OPEN_BRACE) {
+        if (depth >= maxDepth) throw tooDeep(depth);
+        closers[depth++] = closer;
         closer = code + 2;
-        if (buffer[++at]! <= SPACE) at = this.spaces(at);
+        if (wanted !== undefined) {
+          this.#begin(wanted.cells, row, code, at);
+          parent = wanted;
+          parentDepth = depth;
+        }
+        if (buffer[++at]! <= SPACE) at = this.spaces(at) | 0;
         isEmpty = buffer[at] === closer;
-      } else at = this.number(at, wanted?.cells, row);
+      } else at = this.number(at, wanted?.cells, row) | 0;
 
       // What has no more to it is followed by a comma, or by the ends of what it lies in.
       while (isEmpty) {
-        if (depth === outerDepth) return at;
-        if ((code = buffer[at]!) <= SPACE) code = buffer[(at = this.spaces(at))]!;
-        if (at >= end || (code !== COMMA && code !== closer)) throw this.unexpected(at);
+        if (depth === outerDepth) {
+          if (at > end) throw this.unexpected(at);
+          return at;
+        }
+        if ((code = buffer[at]!) <= SPACE) code = buffer[(at = this.spaces(at) | 0)]!;
+        if (code !== COMMA && code !== closer) throw this.unexpected(at);
         at++;
         if (code === COMMA) break;
-        if (parent) this.#finish(parent.cells, row, at);
-        parent = this.#parents[--depth];
-        closer = this.#closers[depth]!;
+        if (depth === parentDepth) {
+          this.#finish(parent!.cells, row, at);
+          parent = parent!.parent;
+          parentDepth--;
+        }
+        closer = closers[--depth]! | 0;
       }
 
-      if (buffer[at]! <= SPACE) at = this.spaces(at);
+      if ((code = buffer[at]!) <= SPACE) code = buffer[(at = this.spaces(at) | 0)]!;
       wanted = undefined;
       if (closer === CLOSE_BRACKET) continue;
-      if (buffer[at] !== QUOTE) throw this.unexpected(at);
+      if (code !== QUOTE) throw this.unexpected(at);
       const nameStart = at + 1;
-      const nameEnd = skipPlainText(view, nameStart, end);
+      const nameEnd = skipPlainText(view, nameStart, length);
       const isPlain = buffer[nameEnd] === QUOTE;
-      at = isPlain ? nameEnd + 1 : this.single(at, this.#oddName, 0);
-      if (buffer[at] !== COLON && buffer[(at = this.spaces(at))] !== COLON) throw this.unexpected(at);
-      if (buffer[++at]! <= SPACE) at = this.spaces(at);
-      if (!parent?.hasMembers || at >= end) continue;
+      at = isPlain ? nameEnd + 1 : this.text(at, nameEnd, this.#oddName, 0) | 0;
+      if (buffer[at] !== COLON && buffer[(at = this.spaces(at) | 0)] !== COLON) throw this.unexpected(at);
+      if (buffer[++at]! <= SPACE) at = this.spaces(at) | 0;
+      if (depth !== parentDepth) continue;
       if (!isPlain) {
-        wanted = this.#oddMember(parent, at, depth, row);
+        wanted = this.#oddMember(parent!, at, depth, row);
         continue;
       }
-      const length = nameEnd - nameStart;
-      const lastWord = lastWordOf(view, nameStart, length);
-      wanted = parent.candidate(lastWord, length);
-      if (wanted && (wanted.next || wanted.cells.kinds[row] !== 0 || !wanted.isAt(view, nameStart, length, lastWord)))
-        wanted = this.#member(wanted, nameStart, length, at, depth, row);
+      const nameLength = nameEnd - nameStart;
+      const lastWord = lastWordOf(view, nameStart, nameLength);
+      wanted = parent!.candidate(lastWord, nameLength);
+      if (wanted !== undefined && !wanted.isOnlyFit(view, nameStart, nameLength, lastWord, row))
+        wanted = this.#member(wanted, nameStart, nameLength, at, depth, row);
     }
   }
 
   /** Until it is finished, its cell has the count of blemishes before it. */
-  #begin(at: number, depth: number, parent: Wanted | undefined, closer: number, own: Wanted | undefined, row: number) {
-    this.#assertRoom(depth);
-    this.#parents[depth] = parent;
-    this.#closers[depth] = closer;
-    if (!own) return;
-    own.cells.setPlace(row, this.source.buffer[at] === OPEN_BRACE ? Kind.record : Kind.array, at, at);
-    own.cells.numbers[row] = this.blemishes;
+  #begin(cells: Cells, row: number, opener: number, at: number): void {
+    cells.setPlace(row, opener === OPEN_BRACE ? Kind.record : Kind.array, at, at);
+    cells.numbers[row] = this.blemishes;
   }
 
   #finish(cells: Cells, row: number, end: number): void {
     cells.ends[row] = end;
     cells.numbers[row] = cells.numbers[row] === this.blemishes ? 1 : 0;
-  }
-
-  #assertRoom(depth: number): void {
-    if (depth >= this.options.maxDepth)
-      throw new JsonFault(`The event is nested deeper than the limit of ${depth} levels.`);
   }
 
   /** Gives a path that the name fits. If it fits several, the value is read here for the others. */
@@ -258,7 +269,7 @@ export class Scanner<Column extends Cells = Cells> extends JsonSyntax {
   #events(start: number): number {
     const { end } = this;
     const { buffer } = this.source;
-    this.#assertRoom(0);
+    if (this.options.maxDepth < 1) throw tooDeep(0);
     let at = this.spaces(start + 1);
     if (at < end && buffer[at] === CLOSE_BRACKET) return at + 1;
     for (; ; at = this.spaces(at + 1)) {

@@ -10,11 +10,10 @@ const slotOf = (lastWord: number, length: number) => Math.imul((lastWord | 0x202
 /** This is a path whose values the scanner notes, with the paths that lead on from it. */
 export class Wanted<Column extends Cells = Cells> {
   readonly members: Wanted<Column>[] = [];
-  hasMembers = false;
   /** This is the next of its parent's members that has the same slot. */
   next: Wanted<Column> | undefined;
   /** Most names that nobody wants end at an empty slot. */
-  #slots: (Wanted<Column> | undefined)[] = [];
+  readonly #slots = Array.from({ length: SLOTS }, (): Wanted<Column> | undefined => undefined);
   /** These are the words of its name before the last, which may overlap them. */
   readonly #words: number[] = [];
   readonly #folded: Buffer;
@@ -24,6 +23,7 @@ export class Wanted<Column extends Cells = Cells> {
   constructor(
     readonly name: string,
     readonly cells: Column,
+    readonly parent: Wanted<Column> | undefined,
   ) {
     const { buffer, view } = new Bytes(Buffer.from(name));
     for (let at = 0; at + WORD < buffer.length; at += WORD) this.#words.push(view.getInt32(at, true));
@@ -34,16 +34,19 @@ export class Wanted<Column extends Cells = Cells> {
 
   add(member: Wanted<Column>): void {
     const slot = slotOf(member.#lastWord, member.#length);
-    if (!this.hasMembers) this.#slots = Array.from({ length: SLOTS }, () => undefined);
-    this.hasMembers = true;
     this.members.push(member);
     member.next = this.#slots[slot];
     this.#slots[slot] = member;
   }
 
-  /** Gives the first member that a name may be. It must have members. */
+  /** Gives the first member that a name may be. */
   candidate(lastWord: number, length: number): Wanted<Column> | undefined {
     return this.#slots[slotOf(lastWord, length)];
+  }
+
+  /** Tells whether it is the only member that the name could be, and the row has no value for it yet. */
+  isOnlyFit(view: DataView, start: number, length: number, lastWord: number, row: number): boolean {
+    return this.next === undefined && this.cells.kinds[row] === 0 && this.isAt(view, start, length, lastWord);
   }
 
   isAt(view: DataView, start: number, length: number, lastWord: number): boolean {

@@ -56,12 +56,12 @@ export function isPlainText({ buffer, view }: Bytes, start: number, end: number)
 /** Passes over ASCII that stands for itself in a JSON string. It may stop short in the last word before `end`. */
 export function skipPlainText(view: DataView, start: number, end: number): number {
   let at = start;
-  for (; at + 4 <= end; at += 4) {
+  for (; ((at + 4) | 0) <= end; at = (at + 4) | 0) {
     const word = view.getInt32(at, true);
-    // Each subtraction sets a byte's high bit by borrowing: at a quote, at a backslash, and below a space.
-    const borrows = ((word ^ 0x2222_2222) - 0x0101_0101) | ((word ^ 0x5c5c_5c5c) - 0x0101_0101) | (word - 0x2020_2020);
+    // Each subtraction sets a byte's high bit by borrowing: the first at a quote or below a space, the second at a backslash.
+    const borrows = ((word ^ 0x0202_0202) - 0x2121_2121) | ((word ^ 0x5c5c_5c5c) - 0x0101_0101);
     const stops = (borrows | word) & 0x8080_8080;
-    if (stops !== 0) return at + ((31 - Math.clz32(stops & -stops)) >> 3);
+    if (stops !== 0) return (at + ((31 - Math.clz32(stops & -stops)) >> 3)) | 0;
   }
   return at;
 }
