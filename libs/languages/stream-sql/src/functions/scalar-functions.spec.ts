@@ -74,7 +74,7 @@ describe('mathematics', () => cases`
   ROUND(9007199254740995, -1) = 9007199254741000
   ROUND(9223372036854775807, -1) ! too large for a bigint
   ROUND(9223372036854775807, -9007199254740993) = 0
-  ROUND("NaN", 0) = null
+  ROUND("NaN", 0) ! A sensor gave no reading
   ROUND("warm", 0) ! Expected a number
 `);
 

@@ -25,6 +25,19 @@ export class Analytic extends InOrder {
     this.histories = calls.map((call) => historiesFor(call, stage));
   }
 
+  /** Rows that go by their arrival are in order already, and so need not wait. */
+  override accept(rows: Rows, selection: Selection): void {
+    const { stage } = this;
+    const isInOrder = (row: number, at: number) => at === 0 || rows.timeAt(selection[at - 1]!) <= rows.timeAt(row);
+    const mayPass = stage.run.keepsOrder && this.mostRows === Infinity && this.due === Infinity;
+    if (!mayPass || !selection.every(isInOrder)) return super.accept(rows, selection);
+    const left = stage.inTime(rows, selection);
+    if (left.length === 0) return;
+    // More rows of the last time may follow.
+    stage.noteFiring(0, rows.timeAt(left.at(-1)!) - 1);
+    this.take(rows, left);
+  }
+
   protected take(given: Rows, selection: Selection): void {
     let rows = given;
     let left = selection;

@@ -1,11 +1,10 @@
 import { Kind } from '#core/scanner';
-import { Batch } from '../rows/batch.js';
-import type { Carried } from '../rows/carried.js';
 import { isNull, OBJECT, type Column } from '../rows/column.js';
 import type { Evaluate } from '../rows/evaluate.js';
-import { FLAG, HEAD } from '../rows/heads.js';
-import { describeCell, memberOf, missing, newScanner, BaseRecords } from '../rows/records.js';
-import { firstRows, type Path, type Records, type Rows, type Selection } from '../rows/rows.js';
+import { copyHead, FLAG, HEAD, HEAD_SIZE } from '../rows/heads.js';
+import { BaseRecords, describeCell, memberOf, missing, newScanner } from '../rows/records.js';
+import { RepeatedRecords } from '../rows/repeated.js';
+import { firstRows, Rows, type Path, type Records, type Selection } from '../rows/rows.js';
 import { scratch } from '../rows/scratch.js';
 import type { Operator, Stage } from '../run/stage.js';
 import { expected } from '../values/convert.js';
@@ -19,7 +18,6 @@ export interface ApplySpec {
   readonly operand: Evaluate;
   readonly isOuter: boolean;
   readonly slot: number;
-  readonly carried: () => Carried;
 }
 
 export const APPLIED_COLUMNS = {
@@ -34,7 +32,6 @@ const ROWS_OF_ONE_EVENT = 200_000;
 export class Apply implements Operator {
   /** It has a row for each member, and so finds the fields that are read of them in one pass. */
   readonly #scanner = newScanner();
-  readonly #carried: Carried;
   /** For each member, these have the row that it comes from and its key, which is nothing where there is no member. */
   #parents: number[] = [];
   #keys: (number | string | undefined)[] = [];
@@ -44,13 +41,10 @@ export class Apply implements Operator {
   constructor(
     private readonly spec: ApplySpec,
     private readonly stage: Stage,
-  ) {
-    this.#carried = spec.carried();
-  }
+  ) {}
 
   accept(rows: Rows, selection: Selection): void {
     const wholes = this.spec.operand(rows, selection);
-    const carried = this.#carried.read(rows, selection);
     for (const row of this.stage.survivors(rows, selection)) {
       const before = this.#scanner.size;
       try {
@@ -61,9 +55,9 @@ export class Apply implements Operator {
         this.#scanner.clear((this.#parents.length = this.#keys.length = before));
         rows.fail(row, error);
       }
-      if (this.#scanner.size >= this.stage.run.batchRows) this.#send(rows, carried);
+      if (this.#scanner.size >= this.stage.run.batchRows) this.#send(rows);
     }
-    this.#send(rows, carried);
+    this.#send(rows);
     this.stage.survivors(rows, selection);
   }
 
@@ -112,21 +106,24 @@ export class Apply implements Operator {
     if (last.rows > ROWS_OF_ONE_EVENT) throw new DataError(`APPLY makes over ${ROWS_OF_ONE_EVENT} rows of one event.`);
   }
 
-  #send(rows: Rows, carried: readonly Column[]): void {
+  #send(rows: Rows): void {
     const scanner = this.#scanner;
     const { size } = scanner;
     const { run } = this.stage;
     if (size === 0) return;
     scratch.within(() => {
-      const batch = new Batch(run, size, carried.length);
+      const parents = this.#parents;
+      const heads = scratch.numbers(size * HEAD_SIZE);
       const keys = scratch.column(size);
-      for (let member = 0; member < size; member++)
-        keys.set(batch.addCopy(rows, carried, this.#parents[member]!), this.#keys[member]);
-      const slots = this.#carried.slotsOf(batch.columns);
+      for (let member = 0; member < size; member++) {
+        copyHead(rows.heads, parents[member]!, heads, member);
+        keys.set(member, this.#keys[member]);
+      }
+      const slots: (Records | undefined)[] = rows.slots.map((own) => own && new RepeatedRecords(own, rows, parents));
       const valueAt = (path: Path, made: Rows, selection: Selection) =>
         this.#hasObjects ? memberOf(scanner.whole, path, made, selection) : scanner.column(path);
       slots[this.spec.slot] = new Members(APPLIED_COLUMNS[this.spec.over], keys, valueAt);
-      const made = batch.toRows(slots);
+      const made = new Rows(run, size, heads, slots);
       const all = firstRows(size);
       for (let start = 0; start < size; start += 2 * run.batchRows)
         this.stage.send(made, all.slice(start, start + 2 * run.batchRows));

@@ -63,7 +63,7 @@ export abstract class InOrder implements Holder {
   constructor(
     protected readonly stage: Stage,
     protected readonly carried: Carried,
-    private readonly mostRows = Infinity,
+    protected readonly mostRows = Infinity,
   ) {
     this.#waiting = new ReorderBuffer(stage, 'waiting');
   }

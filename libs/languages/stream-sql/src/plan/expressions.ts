@@ -5,6 +5,7 @@ import { binary, BITS, computed, converting, literal, setKinds, TRUE, where, typ
 import { memberOf } from '../rows/records.js';
 import type { Rows } from '../rows/rows.js';
 import { scratch } from '../rows/scratch.js';
+import { setUsualTime } from '../rows/times.js';
 import type { Comparison, Expression, ExpressionOf } from '../syntax/tree.js';
 import { invert } from '../values/arithmetic.js';
 import { areEqual } from '../values/compare.js';
@@ -67,7 +68,8 @@ export class Compiler {
         const { kind, type, operand } = expression;
         const convert = (value: Present, rows: Rows, row: number) => cast(value, type, rows.localeAt(row, locale));
         const attempt: typeof convert = (...given) => unlessDataError(() => convert(...given)) ?? null;
-        return converting(this.compile(operand), kind === 'cast' ? convert : attempt, KINDS_OF[type]);
+        const quickly = type === 'datetime' ? setUsualTime : undefined;
+        return converting(this.compile(operand), kind === 'cast' ? convert : attempt, KINDS_OF[type], quickly);
       }
       case 'isNull': {
         const operand = this.compile(expression.operand);
@@ -135,11 +137,14 @@ export class Compiler {
 
   #like({ operand, pattern }: ExpressionOf<'like'>): Evaluate {
     let last: { pattern: Value; matches: (text: string) => boolean } | undefined;
-    return binary(this.compile(operand), this.compile(pattern), (text, pattern) => {
+    const isLike = (text: Present, pattern: Present) => {
       if (last?.pattern !== pattern)
         last = { pattern, matches: likeMatcher(toText(pattern), this.context.locale.ignoreCase ?? false) };
       return last.matches(toText(text));
-    });
+    };
+    const fixed = pattern.kind === 'literal' ? pattern.value : null;
+    if (fixed !== null) return converting(this.compile(operand), (text) => isLike(text, fixed));
+    return binary(this.compile(operand), this.compile(pattern), isLike);
   }
 
   #membership({ operand, list }: ExpressionOf<'in'>): Evaluate {

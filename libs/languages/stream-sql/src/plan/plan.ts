@@ -106,6 +106,12 @@ export function isKeyedBySender({ nodes }: Plan): boolean {
 export const hasOwnTimes = ({ nodes }: Plan): boolean =>
   nodes.some(({ spec }) => spec.kind === 'source' && spec.timestamp);
 
+/** Tells whether no two ways meet, at a step or at an output. */
+export function isTree({ nodes }: Plan): boolean {
+  const outputs = nodes.flatMap(({ spec }) => (spec.kind === 'project' ? (spec.output ?? []) : []));
+  return new Set(outputs).size === outputs.length && nodes.every(({ left, right }) => left.length + right.length <= 1);
+}
+
 /** Writes an empty row for each event, at the time that the query gives it. */
 export function timesOnly(plan: Plan): Plan {
   const sources = plan.nodes.filter(({ spec }) => spec.kind === 'source');

@@ -172,14 +172,7 @@ export class SelectPlan {
     );
     // Its key tells the rows of one event apart, wherever they go.
     this.#sources.fields.read(member.slot, [APPLIED_COLUMNS[over][0]]);
-    const spec = {
-      kind: 'apply',
-      over,
-      operand,
-      isOuter,
-      slot: member.slot,
-      carried: this.#carriedBefore(member.slot),
-    } as const;
+    const spec = { kind: 'apply', over, operand, isOuter, slot: member.slot } as const;
     this.#joins.set(member, {
       spec,
       label: isOuter ? 'OUTER APPLY' : 'CROSS APPLY',

@@ -50,11 +50,12 @@ export const TRUE = 1 << Kind.true;
 export const BITS = TRUE | (1 << Kind.false);
 export const NUMBERS = (1 << Kind.integer) | (1 << Kind.float);
 
-/** NULL gives NULL, and values of the `unchanged` kinds give themselves. */
+/** NULL gives NULL, and values of the `unchanged` kinds give themselves. `quickly` may set a cell with no object. */
 export function converting(
   operand: Evaluate,
   convert: (value: Present, rows: Rows, row: number) => Value,
   unchanged = 0,
+  quickly?: (out: Column, column: Column, row: number) => boolean,
 ): Evaluate {
   return (rows, selection) => {
     const column = operand(rows, selection);
@@ -63,7 +64,7 @@ export function converting(
     const out = scratch.column(rows.size);
     if (others !== selection) for (const row of selection) out.copy(row, column, row);
     const valueOf = (row: number) => convert(column.valueAt(row) as Present, rows, row);
-    for (const row of others) rows.settle(row, out, valueOf);
+    for (const row of others) if (!quickly?.(out, column, row)) rows.settle(row, out, valueOf);
     return out;
   };
 }

@@ -44,7 +44,14 @@ export function writeHead(heads: Float64Array, row: number, cause: Omit<Cause, '
 }
 
 export function copyHead(from: Float64Array, fromRow: number, to: Float64Array, row: number): void {
-  for (let field = 0; field < HEAD_SIZE; field++) to[row * HEAD_SIZE + field] = from[fromRow * HEAD_SIZE + field]!;
+  const fromAt = fromRow * HEAD_SIZE;
+  const at = row * HEAD_SIZE;
+  to[at] = from[fromAt]!;
+  to[at + 1] = from[fromAt + 1]!;
+  to[at + 2] = from[fromAt + 2]!;
+  to[at + 3] = from[fromAt + 3]!;
+  to[at + 4] = from[fromAt + 4]!;
+  to[at + 5] = from[fromAt + 5]!;
 }
 
 export function causeIn(heads: Float64Array, row: number, streams: readonly string[]): Cause {

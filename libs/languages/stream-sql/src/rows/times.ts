@@ -9,6 +9,7 @@ const ZERO = 0x30;
 const LETTER_Z = 0x5a;
 /** These are places in `2030-01-31T08:15:09.123Z`. */
 const AT = { secondHalf: 8, minuteEnd: 16, secondEnd: 19 };
+const WITH_MICROS = '2030-01-31T08:15:09.123456Z';
 const TICKS_A_DIGIT = Int32Array.of(1e6, 1e5, 1e4, 1000, 100, 10, 1);
 
 /** These are the last minute's two halves, as they are written, and its time. */
@@ -26,6 +27,13 @@ export function microsAt(column: Column, row: number): number {
   if (first !== minute[0] || second !== minute[1])
     minute.set([first, second, 1000 * minuteMs(buffer.toString('latin1', start, start + AT.minuteEnd))]);
   return minute[2]! + withinMinute;
+}
+
+/** Sets a cell to the datetime that `microsAt` reads, if it can, and that loses no digit. */
+export function setUsualTime(out: Column, column: Column, row: number): boolean {
+  const micros = microsAt(column, row);
+  out.setNumber(row, TIME, micros);
+  return Number.isSafeInteger(micros) && column.ends[row]! - column.starts[row]! <= WITH_MICROS.length;
 }
 
 /** Gives a number below 0, unless what follows the minute is `:09Z`, with up to seven decimals. */

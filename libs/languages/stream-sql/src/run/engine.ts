@@ -4,7 +4,7 @@ import { adoptFormat2 } from '../format-2/adopt.js';
 import type { UserFunctions } from '../javascript/user-functions.js';
 import { Lookup } from '../operators/lookup.js';
 import { Source } from '../operators/source.js';
-import { holdsRows, isKeyedBySender, type Input, type Node, type Plan } from '../plan/plan.js';
+import { hasOwnTimes, holdsRows, isKeyedBySender, isTree, type Input, type Node, type Plan } from '../plan/plan.js';
 import type { Events } from '../rows/events.js';
 import { BATCH_ROWS, firstRows, Rows, type Selection } from '../rows/rows.js';
 import { scratch } from '../rows/scratch.js';
@@ -79,6 +79,7 @@ export class Engine {
       streams: progress.streams,
       timelines: new Timelines(state.space, progress.hasOwnClocks),
       batchRows: BATCH_ROWS,
+      keepsOrder: partitionsOf !== undefined && !hasOwnTimes(plan) && isTree(plan),
       onlyFor: undefined,
       nextOrder: () => progress.order++,
       senderName: (sender) => this.#sources.find(({ source }) => source.isSending)?.source.senderName(sender),

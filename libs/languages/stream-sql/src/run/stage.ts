@@ -31,6 +31,8 @@ export interface Run extends Surroundings {
   readonly state: State;
   readonly timelines: Timelines;
   readonly batchRows: number;
+  /** Rows come to each stage in the order of their times, and by one way. */
+  readonly keepsOrder: boolean;
   /** While a dead letter is replayed, these are the outputs that have missed it. */
   readonly onlyFor: readonly string[] | undefined;
   /** It rises, also across a restore, and so orders the things that fall due together. */
