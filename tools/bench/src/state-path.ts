@@ -37,7 +37,7 @@ const RECOVERY = 's from a kill to the next row';
 /** All three give the rows of `Visits.rowsWithin`. */
 const QUERIES = {
   'Sliding window': (seconds: number) =>
-    `SELECT MAX(n) AS n, MAX(payload) AS payload FROM readings TIMESTAMP BY at
+    `SELECT MAX(n) AS n, GetArrayElement(Collect(payload), 0) AS payload FROM readings TIMESTAMP BY at
      GROUP BY sensor, SlidingWindow(second, ${seconds}) HAVING COUNT(*) = 2 AND SUM(value) > ${HIGH_SUM}`,
   Join: (seconds: number) =>
     `WITH timed AS (SELECT sensor, n, value, payload FROM readings TIMESTAMP BY at),

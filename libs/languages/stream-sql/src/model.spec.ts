@@ -267,3 +267,46 @@ test('a long run of a repeated variable tries its conditions no more often for e
   expect(trial.finish().rows).toEqual(Array.from({ length: 200 }, (_, first) => ({ first, most: 199 })));
   expect(calls.mock.calls.length).toBeLessThan(3 * 200);
 });
+
+test.each([
+  'SELECT k, SUM(n) AS n FROM feed GROUP BY k, SlidingWindow(second, 100) HAVING COUNT(*) = 2',
+  'SELECT a.n, b.n AS m FROM feed a JOIN feed b ON a.k = b.k AND DATEDIFF(second, a, b) BETWEEN 1 AND 100',
+  'SELECT k, n FROM feed WHERE LAG(n, 1) OVER (PARTITION BY k LIMIT DURATION(second, 100)) = k',
+])('a large state is restored in steps, and gives the same rows: %s', async (query) => {
+  const options = { partitions: 1, batches: true, pages: 1000 };
+  const keys = Array.from({ length: 2500 }, (_, k) => k);
+  const first = await Trial.of(query, options);
+  for (const k of keys) first.push('feed', { k, n: k }, { arrival: 1 });
+  first.advance(2);
+  first.save();
+  const second = await Trial.of(query, { ...options, saved: first.saved });
+  for (const trial of [first, second]) {
+    for (const k of keys) trial.push('feed', { k, n: -k }, { arrival: 3 });
+    trial.finish();
+  }
+  expect(second.restorePauses).toBeGreaterThan(1);
+  expect(second.rows).toHaveLength(keys.length);
+  expect(second.rows).toEqual(first.rows);
+});
+
+test('by arrival, LAG gives each row at once, and the same as from a file', () =>
+  fc.assert(
+    fc.asyncProperty(events, mode, async (all, { restores, batches }) => {
+      const query = 'SELECT n, LAG(n) OVER (PARTITION BY k LIMIT DURATION(second, 5)) AS earlier FROM feed';
+      const arriving = all.map(({ n, k, t, delay }) => ({ n, k, EventEnqueuedUtcTime: at(t + delay) }));
+      const live = await Trial.of(query, { partitions: 1, restores, batches });
+      for (const event of arriving) live.push('feed', event);
+      live.flush();
+      expect(live.rows).toEqual((await run(query, arriving)).rows);
+    }),
+  ));
+
+test('a cast to datetime loses no digit, and takes any year', async () => {
+  const times = ['2030-01-31T08:15:09.1234567Z', '2030-01-31T08:15:09.123456Z', '9999-12-31T23:59:59.000001Z'];
+  const { rows } = await run(
+    'SELECT CAST(t AS datetime) AS t FROM feed',
+    times.map((t) => ({ t })),
+    { batches: true },
+  );
+  expect(rows.map(({ t }) => t)).toEqual(times.map((time) => `${time.slice(0, -1).padEnd(27, '0')}Z`));
+});

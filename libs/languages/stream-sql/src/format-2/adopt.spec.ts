@@ -27,14 +27,12 @@ test('a row that had failed in format 2 does not fail again', async () => {
   expect(trial.failures).toEqual([]);
 });
 
-test('a waiting row of format 2 that fails is reported once the engine is built', async () => {
+test('a waiting row of format 2 that fails is reported', async () => {
   const { query, state } = cases.find(({ query }) => query.includes('LEFT JOIN'));
   const { 'output/join0/held/0': _, ...waiting } = state;
   const trial = await Trial.of(query.replace('a.k = b.k', 'a.n / (a.n - 16) = b.n'), {
     partitions: 1,
     saved: savedOf(waiting),
   });
-  expect(trial.failures).toEqual([]);
-  trial.save();
   expect(trial.failures).toMatchObject([{ cause: { offset: 16 } }]);
 });

@@ -44,16 +44,17 @@ type Clock = Record<'latest' | 'heardAt' | 'pause', number> & {
   isRelayed?: boolean;
   earlier: number[];
 };
-type ItemsOf = <Item>(store: string) => Item[];
+/** Visits each item of a store, with a step for each of its pages. */
+type EachOf = <Item>(store: string, visit: (item: Item) => void) => Generator<void>;
 
 const ONLY_ROW = [0];
 
-/** Gives the keys that it has read, which must then be deleted. */
-export function adoptFormat2(
+/** It works in steps, and gives the keys that it has read, which must then be deleted. */
+export function* adoptFormat2(
   stages: ReadonlyMap<Node, Stage>,
   run: Run,
   firings: ReadonlyMap<string, number>,
-): string[] {
+): Generator<void, string[]> {
   const pages = new Map<string, { key: string; number: number; text: string }[]>();
   for (const [key, text] of run.state.texts) {
     const [, store, number] = /^(.*)\/(\d+)$/s.exec(key) ?? [];
@@ -61,45 +62,48 @@ export function adoptFormat2(
   }
   if (pages.size === 0 && firings.size === 0) return [];
   for (const stage of stages.values()) {
-    const itemsOf: ItemsOf = <Item>(store: string) =>
-      (pages.get(stage.nameOf(store)) ?? [])
-        .sort((a, b) => a.number - b.number)
-        .flatMap(({ text }) => decode(text) as Item[]);
+    function* eachOf<Item>(store: string, visit: (item: Item) => void): Generator<void> {
+      for (const { text } of (pages.get(stage.nameOf(store)) ?? []).sort((a, b) => a.number - b.number)) {
+        for (const item of decode(text) as Item[]) visit(item);
+        yield;
+      }
+    }
     const counters = { ...stage.counters };
     stage.isSilent = true;
-    adopt(stage, itemsOf, firings.get(stage.id) ?? -Infinity);
+    yield* adopt(stage, eachOf, firings.get(stage.id) ?? -Infinity);
     stage.isSilent = false;
     Object.assign(stage.counters, counters);
   }
   return [...pages.values()].flat().map(({ key }) => key);
 }
 
-function adopt(stage: Stage, itemsOf: ItemsOf, firedAt: number): void {
+function* adopt(stage: Stage, eachOf: EachOf, firedAt: number): Generator<void> {
   const { operator, run } = stage;
-  if (operator instanceof Source) return adoptClocks(operator, itemsOf);
+  if (operator instanceof Source) return yield* adoptClocks(operator, eachOf);
   if (!stage.isHolder) return;
   const holder = operator as Holder;
-  if (operator instanceof GroupedWindow) for (const part of itemsOf<Part>('parts')) adoptPart(operator, part, run);
-  if (operator instanceof Matcher)
-    for (const row of itemsOf<Row>('rows')) stage.take(rowsOf(row, run), ONLY_ROW, 'left');
+  if (operator instanceof GroupedWindow) yield* eachOf<Part>('parts', (part) => adoptPart(operator, part, run));
+  if (operator instanceof Matcher) yield* eachOf<Row>('rows', (row) => stage.take(rowsOf(row, run), ONLY_ROW, 'left'));
   // What had entered its window or pattern does so again.
-  while (holder.due <= firedAt) scratch.within(() => holder.fire(firedAt + 1));
+  while (holder.due <= firedAt) yield scratch.within(() => holder.fire(firedAt + 1));
 
   if (operator instanceof StreamJoin) {
-    for (const held of itemsOf<Row & { side: Side; isMatched: boolean }>('held')) {
+    yield* eachOf<Row & { side: Side; isMatched: boolean }>('held', (held) => {
       const values = held.side === 'left' ? held.values : held.values.slice(operator.spec.slot);
       scratch.within(() => operator.adopt(rowsOf({ ...held, values }, run), held.side, held.isMatched));
-    }
+    });
   }
   for (const histories of operator instanceof Analytic ? operator.histories : []) {
     const { slot, keys } = histories.call;
-    for (const { key, time, kept } of itemsOf<{ key: Key; time: number; kept: unknown }>(`call${slot}`))
-      histories.adopt(histories.open(0, columnsOfKey(key, keys.length), 0, time), time, kept);
+    yield* eachOf<{ key: Key; time: number; kept: unknown }>(`call${slot}`, ({ key, time, kept }) =>
+      histories.adopt(histories.open(0, columnsOfKey(key, keys.length), 0, time), time, kept),
+    );
   }
   // These have had no turn yet, and a holder sends nothing as it takes them.
   stage.isSilent = false;
-  for (const lineup of itemsOf<Lineup>('lineups'))
+  yield* eachOf<Lineup>('lineups', (lineup) => {
     for (const { row, side } of rowsIn(lineup)) stage.take(rowsOf(row, run), ONLY_ROW, side);
+  });
   stage.noteFiring(0, firedAt);
 }
 
@@ -134,17 +138,17 @@ function adoptPart({ parts, spec }: GroupedWindow, part: Part, run: Run): void {
   parts.table.set(id, LAST, Math.max(parts.table.get(id, LAST), rest?.last ?? due));
 }
 
-function adoptClocks({ keeper, spec }: Source, itemsOf: ItemsOf): void {
+function* adoptClocks({ keeper, spec }: Source, eachOf: EachOf): Generator<void> {
   if (keeper instanceof Tolerances) {
-    for (const { key, latest, heardAt } of itemsOf<Clock>('timelines')) {
+    yield* eachOf<Clock>('timelines', ({ key, latest, heardAt }) => {
       const [, partition, type, text = ''] = /^([^/]*)(?:\/(\w+)\/(.*))?$/s.exec(`${key}`) ?? [];
       const over = type === 'string' ? text : type === 'bigint' ? BigInt(text) : type && (JSON.parse(text) as Key);
       keeper.note(keeper.find(Number(partition), columnsOfKey(over ?? null, spec.over.length), 0), latest, heardAt);
-    }
+    });
   }
   if (!(keeper instanceof SenderClocks)) return;
   const { table } = keeper;
-  for (const { key, isNameless, isRelayed, latest, heardAt, pause, earlier } of itemsOf<Clock>('clocks')) {
+  yield* eachOf<Clock>('clocks', ({ key, isNameless, isRelayed, latest, heardAt, pause, earlier }) => {
     const senders = isNameless ? [columnOf(null)] : columnsOfKey(key, Math.max(1, spec.over.length));
     const id = keeper.findClock(0, senders, 0, Number(key)) || table.insert();
     const traits =
@@ -152,6 +156,6 @@ function adoptClocks({ keeper, spec }: Source, itemsOf: ItemsOf): void {
     const fields = { latest, heardAt, pause, traits, spanStart: itemAt(earlier, 0), spanBefore: itemAt(earlier, 1) };
     for (const [name, field] of Object.entries(CLOCK)) table.set(id, field, fields[name as keyof typeof CLOCK]);
     keeper.hear(heardAt);
-  }
-  for (const { at } of itemsOf<{ at: number }>('waking')) keeper.wake(at);
+  });
+  yield* eachOf<{ at: number }>('waking', ({ at }) => keeper.wake(at));
 }

@@ -3,6 +3,7 @@ import { writeKey } from '../rows/stored-cells.js';
 import type { Writer } from '../rows/writer.js';
 import type { Stage } from '../run/stage.js';
 import type { Agenda } from '../run/timelines.js';
+import type { Rebuilding } from '../state/rebuilding.js';
 import type { Table } from '../state/table.js';
 
 /** Each item begins with these numbers. */
@@ -47,7 +48,8 @@ export class Keyed {
   /** Gives each item a timer, whose time is this field. */
   timers(field: number, firesAt?: (time: number) => number): Timers {
     this.#timers.push(field);
-    return new Timers(this.table, field, this.stage.run.timelines.newAgenda(firesAt));
+    const { timelines, state } = this.stage.run;
+    return new Timers(this.table, field, timelines.newAgenda(firesAt), state.space.rebuilding);
   }
 }
 
@@ -57,8 +59,9 @@ export class Timers {
     private readonly table: Table,
     private readonly field: number,
     private readonly agenda: Agenda,
+    rebuilding: Rebuilding,
   ) {
-    for (const id of table.ids()) this.#list(id);
+    rebuilding.forEach(table.ids(), (id) => this.#list(id));
   }
 
   /** A timer that was put off stays listed under its old time, until that is the earliest. */

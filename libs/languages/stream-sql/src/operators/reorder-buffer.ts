@@ -24,8 +24,9 @@ export class ReorderBuffer {
   ) {
     this.log = stage.run.state.log(stage.nameOf(name));
     this.#agenda = stage.run.timelines.newAgenda();
-    for (const address of this.log.addresses())
-      this.#agenda.add(this.log.get(address, HEAD.time), address, address, this.timelineOf(address));
+    stage.run.state.space.rebuilding.forEach(this.log.addresses(), (address) =>
+      this.#agenda.add(this.log.get(address, HEAD.time), address, address, this.timelineOf(address)),
+    );
   }
 
   get due(): number {

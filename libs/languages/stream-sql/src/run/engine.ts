@@ -48,7 +48,7 @@ const STOPPED_CALLS_AT_ONCE = 4;
 export class Engine {
   /** These are listed by the names of inputs and steps. */
   readonly counters = new Map<string, Counters>();
-  readonly #run: Run & { onlyFor: Run['onlyFor']; batchRows: number };
+  readonly #run: Run & { onlyFor: Run['onlyFor']; batchRows: number; keepsOrder: boolean };
   readonly #progress: Progress;
   readonly #stages = new Map<Node, Stage>();
   readonly #sources: { stage: Stage; source: Source }[] = [];
@@ -58,8 +58,7 @@ export class Engine {
   readonly #ownClocks: OwnClocks | undefined;
   /** Each step fails its rows for a whole batch, and people want them in the order of their events. */
   #failuresOfPush: Failure[] | undefined;
-  /** They wait for the first checkpoint, since a sink may need the engine that is still being built. */
-  readonly #failuresOfAdoption: Failure[] = [];
+  readonly #restoring: Generator<void>;
   #stoppedBefore = 0;
   #timeOfStops = NaN;
 
@@ -79,7 +78,7 @@ export class Engine {
       streams: progress.streams,
       timelines: new Timelines(state.space, progress.hasOwnClocks),
       batchRows: BATCH_ROWS,
-      keepsOrder: partitionsOf !== undefined && !hasOwnTimes(plan) && isTree(plan),
+      keepsOrder: false,
       onlyFor: undefined,
       nextOrder: () => progress.order++,
       senderName: (sender) => this.#sources.find(({ source }) => source.isSending)?.source.senderName(sender),
@@ -88,9 +87,13 @@ export class Engine {
     const holders = plan.nodes.flatMap((node) => this.#add(node, plan) ?? []);
     this.#firing = new Firing(holders);
     this.#ownClocks = this.#sources.map(({ source }) => source.keeper).find((keeper) => keeper instanceof OwnClocks);
-    this.#failuresOfPush = this.#failuresOfAdoption;
-    state.dropUnused(adoptFormat2(this.#stages, this.#run, progress.firingsOfFormat2));
-    this.#failuresOfPush = undefined;
+    this.#restoring = this.#restoreInSteps(plan);
+  }
+
+  /** Live, it must have returned true before anything else is asked. It pauses as `advance` does. */
+  restore(shouldPause: () => boolean): boolean {
+    while (!this.#restoring.next().done) if (shouldPause()) return false;
+    return true;
   }
 
   /** Tells whether rows are waiting for time to pass. */
@@ -190,8 +193,14 @@ export class Engine {
 
   /** Gives what a checkpoint must write. */
   takeChanges(): StateChange[] {
-    for (const failure of this.#failuresOfAdoption.splice(0)) this.options.sink.fail(failure);
     return [...this.#run.state.takeChanges(), this.#progress.change];
+  }
+
+  *#restoreInSteps(plan: Plan): Generator<void> {
+    const { state } = this.#run;
+    yield* state.space.rebuilding.remainingSteps();
+    state.dropUnused(yield* adoptFormat2(this.#stages, this.#run, this.#progress.firingsOfFormat2));
+    this.#run.keepsOrder = this.options.partitionsOf !== undefined && !hasOwnTimes(plan) && isTree(plan);
   }
 
   #watermarks(watermarkOf: (source: Source) => number): Map<string, number> {

@@ -31,7 +31,7 @@ export interface Run extends Surroundings {
   readonly state: State;
   readonly timelines: Timelines;
   readonly batchRows: number;
-  /** Rows come to each stage in the order of their times, and by one way. */
+  /** Rows come to each stage in the order of their times, and by one way. It is false until the state is restored. */
   readonly keepsOrder: boolean;
   /** While a dead letter is replayed, these are the outputs that have missed it. */
   readonly onlyFor: readonly string[] | undefined;

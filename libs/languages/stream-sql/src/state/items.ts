@@ -21,6 +21,10 @@ const OBJECT_BYTES = 4_000_000;
 
 const passing = new Writer();
 
+function* downFrom(last: number): Generator<number> {
+  for (let id = last; id > 0; id--) yield id;
+}
+
 /**
  * These are items that change. Each has an id that outlasts a restore, some numbers, a key and a value.
  * A checkpoint adds a chunk with those that have changed. It also saves as many others again, in turn, so that older
@@ -46,7 +50,7 @@ export class Items implements Store {
   #objectBytes = 0;
 
   constructor(
-    space: Space,
+    protected readonly space: Space,
     readonly width: number,
   ) {
     this.pages = new Pages(space);
@@ -153,11 +157,11 @@ export class Items implements Store {
 
   /** It is called once, when all chunks are loaded. */
   open(): void {
-    for (let id = this.limit - 1; id > 0; id--) {
-      if (this.has(id)) continue;
+    this.space.rebuilding.forEach(downFrom(this.limit - 1), (id) => {
+      if (this.has(id)) return;
       this.set(id, KEY, this.#firstFree);
       this.#firstFree = id;
-    }
+    });
   }
 
   save(change: (chunk: string, value: Buffer | null) => void): void {

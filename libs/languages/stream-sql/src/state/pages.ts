@@ -1,10 +1,12 @@
 import { areSame, copyBytes, type Bytes } from '#core/scanner';
 import type { Writer } from '../rows/writer.js';
 import { PAGE_BYTES, WAS_CHANGED, WAS_USED, type Memory, type PageTable } from './memory.js';
+import { Rebuilding } from './rebuilding.js';
 
 /** This is one run's share of the memory, which it gives back all at once. */
 export class Space {
   readonly held = new Set<Pages>();
+  readonly rebuilding = new Rebuilding();
 
   constructor(readonly memory: Memory) {}
 

@@ -23,7 +23,7 @@ export class Queues {
     readonly log: Log,
   ) {
     this.#ends = new Pages(space);
-    for (const address of log.addresses()) this.#link(log.get(address, OWNER) | 0, address);
+    space.rebuilding.forEach(log.addresses(), (address) => this.#link(log.get(address, OWNER) | 0, address));
   }
 
   /** Write an entry to it, and then call `push`. */

@@ -16,10 +16,7 @@ export class Table extends Items {
   #slots: Pages;
   #slotBits = 4;
 
-  constructor(
-    private readonly space: Space,
-    width: number,
-  ) {
+  constructor(space: Space, width: number) {
     super(space, width);
     this.#slots = new Pages(space);
   }
@@ -93,10 +90,10 @@ export class Table extends Items {
   override open(): void {
     super.open();
     while (this.size > 0.6 * 2 ** this.#slotBits) this.#slotBits++;
-    for (const id of this.ids()) {
+    this.space.rebuilding.forEach(this.ids(), (id) => {
       const { bytes, at, end } = this.readKey(id, this.#key.clear());
       this.#index(id, hashOf(SEED, bytes.view, at, end));
-    }
+    });
   }
 
   #index(id: number, hash: number): void {

@@ -71,6 +71,7 @@ export class Trial {
   sentAt = [];
   failures = [];
   saved = new Map();
+  restorePauses = 0;
   #offset = 0;
   #senders = [];
   #gathered;
@@ -169,6 +170,7 @@ export class Trial {
       state: this.state,
       partitionsOf: partitions && (() => partitions),
     });
+    while (!this.engine.restore(() => true)) this.restorePauses++;
     if (this.options.restores) this.engine.limitBatches(1);
     for (const [name, rows] of Object.entries(reference))
       this.engine.changeReference(name, { added: timeless(rows.map(recordOf)), dropped: [] });

@@ -63,7 +63,9 @@ export class SenderClocks implements Timekeeper {
   ) {
     this.table = stage.run.state.table(stage.nameOf('clocks'), width);
     this.#waking = stage.run.state.items(stage.nameOf('waking'), 1);
-    for (const id of this.table.ids()) this.#heardAt = Math.max(this.#heardAt, this.table.get(id, CLOCK.heardAt));
+    stage.run.state.space.rebuilding.forEach(this.table.ids(), (id) => {
+      this.#heardAt = Math.max(this.#heardAt, this.table.get(id, CLOCK.heardAt));
+    });
   }
 
   admit(rows: Rows, row: number, time: number, senders: readonly Column[], horizon: number): number {

@@ -56,6 +56,7 @@ export class JobTask {
   /** Ends with no commit in flight. */
   async run(): Promise<void> {
     try {
+      await this.#restore();
       while (!this.signal.aborted) {
         if (this.held.isReplayWanted && !this.query.engine.isPaused) await this.#replay();
         const hasMore = await this.#paced(() => this.#work());
@@ -69,6 +70,14 @@ export class JobTask {
     } finally {
       await this.#commit;
     }
+  }
+
+  async #restore(): Promise<void> {
+    const turn = () => {
+      const endMs = performance.now() + TURN_MS;
+      return this.query.engine.restore(() => performance.now() > endMs);
+    };
+    while (!(await this.#paced(turn))) this.signal.throwIfAborted();
   }
 
   async #paced<Result>(work: () => Result): Promise<Result> {

@@ -18,6 +18,7 @@ import { EffectWriters, type Commit } from './effect-writers.js';
 import { saveGap } from './gaps.js';
 import { countWithheld } from './task-counts.js';
 
+const STATE_BYTES_A_STATEMENT = 2 * 1024 * 1024;
 const HELD = 'group_id = $1 AND task = $2 AND epoch = $3';
 const held = ({ groupId, task, epoch }: Lease) => [groupId, task, epoch];
 
@@ -147,7 +148,7 @@ export class PostgresCheckpointStore implements CheckpointStore {
         [...held(lease), number, JSON.stringify(positions), emitted],
       );
       if (!fence) return sql.exists(`SELECT FROM tasks WHERE ${HELD} AND checkpoint = $4`, [...held(lease), number]);
-      await saveState(sql, lease, checkpoint.state);
+      for (const part of partsOf(checkpoint.state)) await saveState(sql, lease, part);
       await saveDeadLetters(sql, lease, checkpoint);
       await countWithheld(sql, lease, checkpoint.withheld);
       for (const gap of checkpoint.gaps) await saveGap(sql, lease, gap);
@@ -157,8 +158,16 @@ export class PostgresCheckpointStore implements CheckpointStore {
   }
 }
 
+/** A statement's bytes are copied three times on their way, and the copies of a small one are soon freed. */
+function* partsOf(changes: Checkpoint['state']): Generator<Checkpoint['state']> {
+  for (let start = 0, end = 0; start < changes.length; start = end) {
+    for (let bytes = 0; end < changes.length && bytes < STATE_BYTES_A_STATEMENT; end++)
+      bytes += changes[end]?.[1]?.length ?? 0;
+    yield changes.slice(start, end);
+  }
+}
+
 async function saveState(sql: Sql, { groupId, task }: Lease, changes: Checkpoint['state']): Promise<void> {
-  if (changes.length === 0) return;
   // The values go as one run of bytes, since an array of them would go as text.
   const values = Buffer.concat(changes.flatMap(([, value]) => value ?? []));
   const keysAndLengths = columns(changes, ([key, value]) => [Buffer.from(key), value?.length ?? null]);
