@@ -95,7 +95,7 @@ services:
 
   kafka:
     image: apache/kafka:4.4.0
-    mem_limit: ${KAFKA_MEMORY:-576m}
+    mem_limit: ${KAFKA_MEMORY:-512m}
     attach: false
     restart: unless-stopped
     stop_grace_period: 30s
@@ -175,7 +175,7 @@ services:
   ingestion-api:
     <<: *service
     command: [tidegate-service, ingestion-api]
-    mem_limit: ${INGESTION_API_MEMORY:-608m}
+    mem_limit: ${INGESTION_API_MEMORY:-544m}
     volumes:
       - workers-config:/run/tidegate:ro
 

@@ -101,7 +101,7 @@ export const SettingsSchema = z.object({
   maxSqlDepth: whole(10, 300).default(200),
   maxJobStateBytes: whole(64 * KB, 32_768 * MB).default(8192 * MB),
   maxReferenceBytes: whole(64 * KB, 4096 * MB).default(128 * MB),
-  jobMemoryMb: whole(1, 2000).default(192),
+  jobMemoryMb: whole(1, 2000).default(160),
   webhookAllow: list(hostName.or(z.cidrv4()).or(z.cidrv6())).default([]),
 
   deadLetterDays: whole(1, 3650).default(30),

@@ -1,7 +1,8 @@
-import { lastOf, retry, Wakeup } from '#core/base';
+import { lastOf, pause, retry, sum, Wakeup } from '#core/base';
 import type { LogRecord, RecordReader, Slice } from '#core/events';
 import { isSamePartition, type Partition } from './position.js';
 import { readAllowance } from './read-allowance.js';
+import { Traffic } from './traffic.js';
 
 interface Hooks {
   readonly signal: AbortSignal;
@@ -15,6 +16,8 @@ export type Stretch = Omit<Slice, 'batches' | 'bytes'>;
 
 const recordsOf = (slices: readonly Slice[]) => ([] as LogRecord[]).concat(...slices.map(({ records }) => records));
 
+const eventsIn = ({ batches, nextOffset }: Slice) => nextOffset - (batches[0]?.baseOffset ?? nextOffset);
+
 /** Fetches ahead while the task works, up to a bound. */
 export class Backlog {
   /** The log held more than the last fetch could take. */
@@ -24,6 +27,7 @@ export class Backlog {
   /** False only from a fetch that was cut short, until the task asks for more. */
   #isWanted = true;
   readonly #room = new Wakeup();
+  readonly #traffic = new Traffic();
 
   constructor(
     reader: RecordReader,
@@ -42,6 +46,11 @@ export class Backlog {
 
   get bytes(): number {
     return this.#bytes;
+  }
+
+  /** So many live events come that it lets some gather for each fetch. */
+  get isDense(): boolean {
+    return this.#traffic.waitMs > 0;
   }
 
   /** More is being fetched, and Kafka has it ready. */
@@ -112,6 +121,7 @@ export class Backlog {
       while (!this.#hasRoom && !signal.aborted) await this.#room.wait(Infinity, signal);
       signal.throwIfAborted();
       await this.#fetch(reader, hooks);
+      if (this.isDense && !this.isBehind) await pause(this.#traffic.waitMs, signal);
     }
   }
 
@@ -126,7 +136,8 @@ export class Backlog {
     this.isBehind = slices.some((slice) => slice.isBehind);
     this.#isWanted = !this.isBehind;
     for (const { bytes } of slices) this.#bytes += bytes;
-    allowance.note(this, this.#bytes >= allowance.bytesToFetch(this) || this.isBehind);
+    if (!this.isBehind) this.#traffic.note(sum(slices.map(eventsIn)), performance.now());
+    allowance.note(this, this.#bytes >= allowance.bytesToFetch(this) || this.isBehind || this.isDense);
     hooks.onSlices();
   }
 }

@@ -1,5 +1,5 @@
-/** The least time between checkpoints: with a backlog, with only state to save, and with only the watermark. */
-export const COMMIT_MS = { busy: 500, quiet: 200, silent: 5000 };
+/** The least time between checkpoints: with a backlog, with only state to save in sparse or dense traffic, and with only the watermark. */
+export const COMMIT_MS = { busy: 500, quiet: 200, dense: 1000, silent: 5000 };
 /** For making checkpoints. Sending and storing them costs as much again, and a backlog soon outdates what they hold. */
 const SHARE_OF_SAVING = 0.04;
 

@@ -191,7 +191,8 @@ export class JobTask {
     const after = (ms: number) => atMs + ms - performance.now();
     if (hasMore) return after(this.#busyWaitMs);
     if (this.query.hasResults) return 0;
-    if (this.#hasReadOn || this.setup.state.changedBytes > 0) return after(COMMIT_MS.quiet);
+    if (this.#hasReadOn || this.setup.state.changedBytes > 0)
+      return after(this.#lanes.isDense ? COMMIT_MS.dense : COMMIT_MS.quiet);
     return watermark === this.query.engine.watermark ? Infinity : after(COMMIT_MS.silent);
   }
 

@@ -1,6 +1,6 @@
 import { itemAt, pause } from '#core/base';
 import type { Gap } from '#core/events';
-import { describeGap, type HeldTask, type Position } from '#streams/leases';
+import { describeGap, type Backlog, type HeldTask, type Position } from '#streams/leases';
 import { Lane, nextArrival } from './arrivals.js';
 import { CONFIRM_EVERY_MS, type LogEnds } from './log-ends.js';
 
@@ -12,6 +12,7 @@ export class TaskLanes {
   /** Those that no checkpoint has yet. */
   readonly gaps: Gap[] = [];
   #lanes: readonly Lane[] = [];
+  readonly #backlogs: Backlog[] = [];
   #reading = new AbortController();
   #isConfirming = false;
   #turns = 0;
@@ -38,6 +39,10 @@ export class TaskLanes {
     return this.#lanes.some(({ isBehind }) => isBehind);
   }
 
+  get isDense(): boolean {
+    return this.#backlogs.some(({ isDense }) => isDense);
+  }
+
   /** False until a fetch has shown it. */
   get isFarBehind(): boolean {
     return this.#lanes.some(({ isBehind, completeMs }) => isBehind && completeMs < this.ends.nowMs - FAR_BEHIND_MS);
@@ -46,13 +51,13 @@ export class TaskLanes {
   /** Reading begins there when an event is next asked for. */
   moveTo(positions: readonly Position[]): void {
     this.#reading.abort();
+    this.#backlogs.length = 0;
     const { signal } = (this.#reading = new AbortController());
     const onGap = (gap: Gap) => (this.gaps.push(gap), this.held.warn(describeGap(gap)));
     // A reader for each, so that one that is far ahead can wait for the others.
-    this.#lanes = positions.map((position) => {
-      let backlog: ReturnType<HeldTask['read']> | undefined;
+    this.#lanes = positions.map((position, at) => {
       const nextSlice = () =>
-        this.signal.aborted ? undefined : (backlog ??= this.held.read([position], signal)).takeSlice();
+        this.signal.aborted ? undefined : (this.#backlogs[at] ??= this.held.read([position], signal)).takeSlice();
       return new Lane(position, nextSlice, onGap);
     });
   }
