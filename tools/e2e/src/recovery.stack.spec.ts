@@ -12,6 +12,7 @@ const SESSIONS = `
   SELECT events INTO sums FROM quiet`;
 const CHAINED = `SELECT 'valve' AS deviceId, body INTO commands FROM downstream`;
 const AFTER_WINDOW = `SELECT 'valve' AS deviceId, 'SUM' AS body INTO commands FROM sums`;
+const OVER_LIMIT = 'SELECT l.most INTO alarms FROM heats h JOIN Limits l ON h.room = l.room WHERE h.heat > l.most';
 
 const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'tidegate-recovery-'));
 const identities = {};
@@ -57,6 +58,11 @@ async function restoreFrom(name) {
 const doctor = () => run(process.execPath, [BIN, 'doctor', '--data', hub.data]);
 const setPaused = (paused) => hub.call('PATCH', `/api/processors/${counter}`, { paused });
 
+async function setLimit(most) {
+  await hub.post('/api/events/Limits', { room: 'hall', most });
+  await eventually(async () => expect((await hub.get('/odata/Limits')).value).toMatchObject([{ most }]));
+}
+
 /** Through a job, its outbox and a data set, where a row would show if it were lost or counted twice. */
 const expectRows = (numbers) =>
   eventually(async () => {
@@ -95,6 +101,15 @@ test('a hub is backed up while it takes events', async () => {
   await lockNewRowsUntil('-infinity');
   expect(await hub.bodies('downstream')).toEqual([]);
 
+  // A stopped job has an event to join with a limit that has been changed since.
+  await hub.define([typed('room String indexed'), typed('most Integer')], { name: 'Limits' });
+  for (const name of ['heats', 'alarms']) await hub.addStream({ name, partitions: 1 });
+  await setLimit(20);
+  await hub.post('/api/jobs', { name: 'limits', query: OVER_LIMIT });
+  await hub.post('/api/jobs/limits/stop', {});
+  await hub.post('/api/streams/heats/events', { room: 'hall', heat: 25 });
+  await setLimit(40);
+
   const meter = await connect('meter');
   let [sent, isDone] = [0, false];
   while (sent < 20) await meter.send({ n: sent++ });
@@ -129,6 +144,13 @@ test('restored, it counts each event of its log once, and goes on from there', a
   await expectRows([...kept, 1e6]);
   expect((await hub.group('copy')).gaps).toEqual([]);
   expect(await querySql(hub.status.readerDatabaseUrl, 'SELECT n FROM "Copies"')).toHaveLength(kept.length + 1);
+});
+
+test('restored, it has the earlier versions of reference data, and records new ones', async () => {
+  await setLimit(50);
+  await hub.post('/api/streams/heats/events', { room: 'hall', heat: 55 });
+  await hub.post('/api/jobs/limits/start', {});
+  await eventually(async () => expect(await hub.bodies('alarms')).toEqual([{ most: 20 }, { most: 50 }]));
 });
 
 test('old commands are not sent again, and new ones are', async () => {

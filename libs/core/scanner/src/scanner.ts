@@ -147,7 +147,7 @@ export class Scanner<Column extends Cells = Cells> extends JsonSyntax {
     let depth = outerDepth | 0;
     let wanted = root;
     // This is the innermost record or array that is wanted, and the depth of its members.
-    let parent: Wanted | undefined;
+    let parent: Wanted = this.#root;
     let parentDepth = -1;
     let closer = 0;
     for (;;) {
@@ -184,8 +184,8 @@ export class Scanner<Column extends Cells = Cells> extends JsonSyntax {
         at++;
         if (code === COMMA) break;
         if (depth === parentDepth) {
-          this.#finish(parent!.cells, row, at);
-          parent = parent!.parent;
+          this.#finish(parent.cells, row, at);
+          parent = parent.parent ?? parent;
           parentDepth--;
         }
         closer = closers[--depth]! | 0;
@@ -203,12 +203,12 @@ export class Scanner<Column extends Cells = Cells> extends JsonSyntax {
       if (buffer[++at]! <= SPACE) at = this.spaces(at) | 0;
       if (depth !== parentDepth) continue;
       if (!isPlain) {
-        wanted = this.#oddMember(parent!, at, depth, row);
+        wanted = this.#oddMember(parent, at, depth, row);
         continue;
       }
       const nameLength = nameEnd - nameStart;
       const lastWord = lastWordOf(view, nameStart, nameLength);
-      wanted = parent!.candidate(lastWord, nameLength);
+      wanted = parent.candidate(lastWord, nameLength);
       if (wanted !== undefined && !wanted.isOnlyFit(view, nameStart, nameLength, lastWord, row))
         wanted = this.#member(wanted, nameStart, nameLength, at, depth, row);
     }

@@ -45,7 +45,7 @@ type Clock = Record<'latest' | 'heardAt' | 'pause', number> & {
   earlier: number[];
 };
 /** Visits each item of a store, with a step for each of its pages. */
-type EachOf = <Item>(store: string, visit: (item: Item) => void) => Generator<void>;
+type EachOf = <Item>(store: string, visit: (item: Item) => void) => Generator<void, void>;
 
 const ONLY_ROW = [0];
 
@@ -62,7 +62,7 @@ export function* adoptFormat2(
   }
   if (pages.size === 0 && firings.size === 0) return [];
   for (const stage of stages.values()) {
-    function* eachOf<Item>(store: string, visit: (item: Item) => void): Generator<void> {
+    function* eachOf<Item>(store: string, visit: (item: Item) => void): Generator<void, void> {
       for (const { text } of (pages.get(stage.nameOf(store)) ?? []).sort((a, b) => a.number - b.number)) {
         for (const item of decode(text) as Item[]) visit(item);
         yield;
@@ -77,7 +77,7 @@ export function* adoptFormat2(
   return [...pages.values()].flat().map(({ key }) => key);
 }
 
-function* adopt(stage: Stage, eachOf: EachOf, firedAt: number): Generator<void> {
+function* adopt(stage: Stage, eachOf: EachOf, firedAt: number): Generator<void, void> {
   const { operator, run } = stage;
   if (operator instanceof Source) return yield* adoptClocks(operator, eachOf);
   if (!stage.isHolder) return;
@@ -138,7 +138,7 @@ function adoptPart({ parts, spec }: GroupedWindow, part: Part, run: Run): void {
   parts.table.set(id, LAST, Math.max(parts.table.get(id, LAST), rest?.last ?? due));
 }
 
-function* adoptClocks({ keeper, spec }: Source, eachOf: EachOf): Generator<void> {
+function* adoptClocks({ keeper, spec }: Source, eachOf: EachOf): Generator<void, void> {
   if (keeper instanceof Tolerances) {
     yield* eachOf<Clock>('timelines', ({ key, latest, heardAt }) => {
       const [, partition, type, text = ''] = /^([^/]*)(?:\/(\w+)\/(.*))?$/s.exec(`${key}`) ?? [];

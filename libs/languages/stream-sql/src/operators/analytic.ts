@@ -34,7 +34,7 @@ export class Analytic extends InOrder {
     const left = stage.inTime(rows, selection);
     if (left.length === 0) return;
     // More rows of the last time may follow.
-    stage.noteFiring(0, rows.timeAt(left.at(-1)!) - 1);
+    stage.noteFiring(0, rows.timeAt(left[left.length - 1]!) - 1);
     this.take(rows, left);
   }
 

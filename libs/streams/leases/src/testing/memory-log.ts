@@ -49,6 +49,7 @@ export class MemoryLog {
             {
               ...cursor,
               records,
+              batches: [],
               gap,
               nextOffset: cursor.offset,
               bytes: records.length,
