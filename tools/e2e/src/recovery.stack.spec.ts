@@ -93,12 +93,14 @@ test('a hub is backed up while it takes events', async () => {
   for (const name of ['upstream', 'downstream']) await hub.addStream({ name, partitions: 1 });
   await hub.post('/api/jobs', { name: 'first', query: 'SELECT body INTO downstream FROM upstream' });
   await hub.post('/api/jobs', { name: 'second', query: CHAINED });
-  const lockNewRowsUntil = (time) =>
-    querySql(hub.status.databaseUrl, `ALTER TABLE outbox ALTER next_try_at SET DEFAULT '${time}'`);
-  await lockNewRowsUntil('infinity');
+  const sql = (statement) => querySql(hub.status.databaseUrl, statement);
+  await sql(`
+    CREATE FUNCTION locked() RETURNS trigger LANGUAGE plpgsql AS $$
+    BEGIN NEW.tries = 1; NEW.next_try_at = 'infinity'; RETURN NEW; END $$;
+    CREATE TRIGGER locked BEFORE INSERT ON outbox FOR EACH ROW WHEN (NEW.stream = 'downstream') EXECUTE FUNCTION locked()`);
   await hub.post('/api/streams/upstream/events', { body: 'OLD' });
   await hub.caughtUp('first');
-  await lockNewRowsUntil('-infinity');
+  await sql('DROP FUNCTION locked CASCADE');
   expect(await hub.bodies('downstream')).toEqual([]);
 
   // A stopped job has an event to join with a limit that has been changed since.
