@@ -1,5 +1,6 @@
 // Installs the programs that the tests and the benchmark run.
 import { execFileSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { ensurePrograms, findProgram, KAFKA_PROGRAMS, kafkaJars, POSTGRES_PROGRAM } from '#clients/local-stack';
 import { errorText } from '#core/base';
 
@@ -11,7 +12,13 @@ const program = (command, apt, brew = apt) => ({
 });
 
 /** Debian would start these as services, so there they are unpacked instead. */
-const servers = [program('promtool', 'promtool', 'prometheus'), program('pgbouncer', 'pgbouncer')];
+const servers = [
+  { ...program('promtool', 'promtool', 'prometheus'), unpack: ['tools/setup/promtool.sh'] },
+  ...['pgbouncer', 'mosquitto'].map((name) => ({ ...program(name, name), unpack: ['tools/setup/unpack.sh', name] })),
+];
+
+/** Only a test runs Node-RED, so it is kept out of what every user installs. */
+const NODE_RED = { folder: 'node_modules/.node-red', version: '4.1.18' };
 const forTests = [
   program('mosquitto_pub', 'mosquitto-clients', 'mosquitto'),
   program('kcat', 'kcat'),
@@ -19,12 +26,17 @@ const forTests = [
   ...(findProgram('apt-get') ? [] : servers),
   ...(process.env.CHROMIUM ? [] : [program('chromium', 'chromium')]),
 ];
-const forBenchmark = process.argv.includes('--bench') ? [program('mosquitto', 'mosquitto')] : [];
 
 try {
-  ensurePrograms([...KAFKA_PROGRAMS, POSTGRES_PROGRAM, ...forTests, ...forBenchmark], console.log);
-  for (const { name, isInstalled } of servers) {
-    if (!isInstalled()) execFileSync('bash', [`tools/setup/${name}.sh`], { stdio: 'inherit' });
+  ensurePrograms([...KAFKA_PROGRAMS, POSTGRES_PROGRAM, ...forTests], console.log);
+  for (const { unpack, isInstalled } of servers) {
+    if (!isInstalled()) execFileSync('bash', unpack, { stdio: 'inherit' });
+  }
+  if (!existsSync(`${NODE_RED.folder}/node_modules/node-red/red.js`)) {
+    const options = ['--no-audit', '--no-fund', '--ignore-scripts', '--omit=optional', '--loglevel=error'];
+    execFileSync('npm', ['install', '--prefix', NODE_RED.folder, ...options, `node-red@${NODE_RED.version}`], {
+      stdio: 'inherit',
+    });
   }
   await kafkaJars(console.log);
 } catch (error) {

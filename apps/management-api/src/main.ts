@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import fastifyStatic from '@fastify/static';
 import { DataSetsApiModule } from '#data/data-sets/web';
 import { IngestionApiModule } from '#data/ingestion/web';
+import { BrokerApiModule } from '#devices/broker/web';
 import { CommandsApiModule } from '#devices/commands/web';
 import { DeviceHttpsApiModule } from '#devices/https/web';
 import { RegistryApiModule } from '#devices/registry/web';
@@ -25,6 +26,7 @@ await runService({
     GroupsApiModule,
     RegistryApiModule,
     CommandsApiModule,
+    BrokerApiModule,
     DeviceHttpsApiModule,
     DataSetsApiModule,
     IngestionApiModule,

@@ -1,6 +1,7 @@
 import { NestFactory } from '@nestjs/core';
 import type { AsyncMicroserviceOptions } from '@nestjs/microservices';
 import { EventEffectsModule } from '#data/data-sets';
+import { PublishEffectsModule } from '#devices/broker';
 import { DeviceEffectsModule } from '#devices/commands';
 import { runService } from '#platform/service';
 import { RunningRoutes, RunningRoutesModule } from '#processing/routes';
@@ -10,7 +11,14 @@ import { WorkerTransport } from './worker-transport.js';
 
 await runService({
   name: 'processor',
-  modules: [TasksModule, RunningRoutesModule, CheckpointsModule, EventEffectsModule, DeviceEffectsModule],
+  modules: [
+    TasksModule,
+    RunningRoutesModule,
+    CheckpointsModule,
+    EventEffectsModule,
+    DeviceEffectsModule,
+    PublishEffectsModule,
+  ],
   async start({ root, nestOptions }) {
     const transport = withHostOptions(
       PROCESSOR_KIND,

@@ -3,6 +3,7 @@ import 'reflect-metadata';
 import { readFileSync } from 'node:fs';
 import type { Withdrawals } from '#core/api';
 import { errorText, pause, plural, TidegateError } from '#core/base';
+import { fitSessions } from '#devices/broker';
 import { purgeAllPending } from '#devices/commands';
 import { resumeRegistry, withdrawFromRegistry } from '#devices/registry';
 import { HubEventRelay } from '#devices/registry/web';
@@ -63,7 +64,10 @@ async function reconcile(withdrawalsFile: string | undefined): Promise<void> {
   const eventLog = new EventLog(kafkaOptions(settings), log);
   const fitCheckpoints = async () => {
     const ends = await logEnds(database, eventLog, log);
-    return database.longTransaction((sql) => reconcileCheckpoints(sql, ends));
+    return database.longTransaction(async (sql) => {
+      await fitSessions(sql, ends);
+      return reconcileCheckpoints(sql, ends);
+    });
   };
   // Before the log grows, or a checkpoint beyond its end would skip what the outbox adds.
   const gaps = await fitCheckpoints();

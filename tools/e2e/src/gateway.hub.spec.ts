@@ -123,7 +123,6 @@ describe('bad input closes that connection alone, and the reason can be looked u
     ['a topic longer than its packet', () => Buffer.from([0x30, 0x02, 0xff, 0xff]), 'protocol', /malformed/],
     ['a length that never ends', () => Buffer.from([0x30, 0xff, 0xff, 0xff, 0xff, 0xff]), 'protocol', /malformed/],
     ['a packet that announces 256 MB', () => Buffer.from([0x30, 0xff, 0xff, 0xff, 0x7f]), 'too-large', /268435455/],
-    ['QoS 2', (device) => publishPacket(device, 'x', { qos: 2 }), 'protocol', /QoS 2/],
     ['a second CONNECT', (device) => connectPacket(device), 'protocol', /CONNECT/],
     ["another device's topic", (_, other) => publishPacket(other, 'x'), 'foreign-topic', /may publish to/],
     ['a topic with a zero byte', (device) => publishPacket(device, 'x', { topic: 'a\0b' }), 'foreign-topic', /a\\x00b/],
@@ -162,7 +161,6 @@ describe('access', () => {
       5,
       /will was refused/,
     ],
-    ['MQTT 3.1', () => ({ protocolId: 'MQIsdp', protocolVersion: 3 }), 1, /3\.1\.1/],
   ])('%s is refused, with what was sent behind it', async (_, options, returnCode, reason) => {
     const device = await hub.addDevice();
     expect(await exchange(connectPacket(device, options(device)), publishPacket(device, 'x'))).toEqual([

@@ -6,7 +6,7 @@ import fs from 'node:fs';
 import net from 'node:net';
 import os from 'node:os';
 import path from 'node:path';
-import type { DefinitionView, Identity } from '#core/api';
+import type { DefinitionView, Identity, PolicyView } from '#core/api';
 import { BACKING_USER, loadSecrets, readRunningStack, stackStatus } from '#clients/local-stack';
 import { exactJson } from '#core/base';
 import { PACKAGE_ROOT } from '#platform/settings';
@@ -143,6 +143,12 @@ export class Hub extends HubApi {
     );
     this.#devices.push(device);
     return device;
+  }
+
+  /** Gives the user name and password of a new policy for MQTT clients. */
+  async addClientPolicy(topics: object = { publish: ['#'], subscribe: ['#'] }) {
+    const { name, primaryKey } = await this.post<PolicyView>('/api/policies', { name: unique('clients'), topics });
+    return { username: name, password: primaryKey };
   }
 
   /** It has a data set, unless `more` says otherwise. */

@@ -1,6 +1,6 @@
 import { ROUTE, type TrialResult } from '#core/api';
 import type { JsonObject } from '#core/base';
-import { HUB_EVENTS, TELEMETRY } from '#core/events';
+import { HUB_EVENTS, MQTT_MESSAGES, TELEMETRY } from '#core/events';
 import type { CliCommand, Run } from '../cli-command.js';
 import { describeStarted, KindCommand } from '../kind-command.js';
 import { jsonValue, pairs } from '../option-values.js';
@@ -22,7 +22,7 @@ export function addRouteCommands(program: CliCommand): void {
     .create('create <name>', 'Create a route', example, { describe: ({ name }) => describeStarted('route', name) })
     .requiredOption('--target <name>', 'the stream or definition that gets the copies')
     .option('--condition <text>', "in IoT Hub's language (default: true)")
-    .choice('--source <stream>', 'what it reads (default: telemetry)', [TELEMETRY, HUB_EVENTS])
+    .choice('--source <stream>', 'what it reads (default: telemetry)', [TELEMETRY, HUB_EVENTS, MQTT_MESSAGES])
     .option('--start <point>', 'earliest, latest or a time (default: latest)');
 
   route.list('List the routes', 'No routes. Add one with `tidegate route create`.', {

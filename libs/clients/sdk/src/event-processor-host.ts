@@ -142,7 +142,9 @@ class BoundedRunner extends ProcessorRunner {
       ...effects.map((effect) =>
         effect.kind === 'patch'
           ? Buffer.byteLength(effect.clientId + effect.patch) + 100
-          : effect.body.length + JSON.stringify(effect.properties ?? {}).length + 300,
+          : effect.body.length +
+            JSON.stringify(effect.kind === 'publish' ? effect.topic : (effect.properties ?? {})).length +
+            300,
       ),
       ...deadLetters.map(({ cause, reason }) => {
         const { body, headers } = itemAt(records, cause);

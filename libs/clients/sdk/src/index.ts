@@ -7,6 +7,7 @@ export type {
   DeviceTwin,
   EmitOptions,
   PatchOptions,
+  PublishOptions,
   Processor,
   ProcessorContext,
   State,

@@ -43,6 +43,7 @@ export interface ProcessorRun {
   /** They have the patches applied. */
   readonly twins: Record<string, DeviceTwin>;
   readonly emitted: { readonly stream: string; readonly body: unknown }[];
+  readonly published: { readonly topic: string; readonly body: unknown; readonly retain: boolean }[];
   readonly deadLetters: { readonly event: TestEvent; readonly reason: string }[];
 }
 
@@ -113,13 +114,21 @@ export async function runProcessor<Settings extends object>(
   const stop = new AbortController();
   const group = { id: 0, name: 'test', revision: 1, spec: {} };
   const task = { id: 'test', group, partitions: [{ stream: TELEMETRY, partition: 0 }], signal: stop.signal };
-  const run: Omit<ProcessorRun, 'state' | 'twins'> = { commands: [], desiredPatches: [], emitted: [], deadLetters: [] };
+  const run: Omit<ProcessorRun, 'state' | 'twins'> = {
+    commands: [],
+    desiredPatches: [],
+    emitted: [],
+    published: [],
+    deadLetters: [],
+  };
   const state = new Map<string, Buffer | null>();
   const take = (outcome: Outcome<ProcessorEffect>, records: readonly LogRecord[]) => {
     for (const [key, value] of outcome.state) state.set(key, value);
     for (const effect of outcome.effects) {
       if (effect.kind === 'event') run.emitted.push({ stream: effect.stream, body: shown(effect.body) });
       else if (effect.kind === 'patch') run.desiredPatches.push(applyPatch(twins, effect));
+      else if (effect.kind === 'publish')
+        run.published.push({ topic: effect.topic, body: shown(effect.body), retain: effect.retain });
       else {
         const { kind, cause, body, isJson, ...options } = effect;
         run.commands.push({ ...options, body: shown(body, isJson) });

@@ -9,7 +9,14 @@ export {
   twinMembers,
 } from './client/device-access.js';
 export { deviceToken } from './client/device-token.js';
-export { commandFilter, commandFilters, filtersOf, readingTopic, type ProfileFilters } from './client/device-topics.js';
+export {
+  commandFilter,
+  commandFilters,
+  commandTopicsOf,
+  filtersOf,
+  readingTopic,
+  type ProfileFilters,
+} from './client/device-topics.js';
 export { HubError, ignoring } from './client/errors.js';
 export { basicAuthorization, CONTINUATION, HubClient, type RequestOf } from './client/hub-client.js';
 export { importSummary } from './client/import-summary.js';
@@ -55,9 +62,11 @@ export { groupNameOf, NewRoute, ROUTE, RouteChange } from './resources/route.js'
 export { HIDDEN, withoutSecrets } from './resources/secrets.js';
 export { StartPointInput } from './resources/start-point.js';
 export { NewStream, STREAM, StreamChange } from './resources/stream.js';
-export { isFilter, isHubTopic, TopicProfile } from './resources/topic-profile.js';
+export { TopicProfile } from './resources/topic-profile.js';
+export { TopicRights } from './resources/topic-rights.js';
 export { WebhookTarget } from './resources/webhook-target.js';
-export type { AuditRecord, AuthorityView, PolicyView, Session, Withdrawals } from './views/access.js';
+export type { AuditRecord, AuthorityView, ListedPolicy, PolicyView, Session, Withdrawals } from './views/access.js';
+export type { ClientFault, ClientView, TopicView } from './views/broker.js';
 export type { CommandState, CommandView, SettledState } from './views/commands.js';
 export type { DefinitionView, Loss, PostAnswer, StreamView } from './views/data.js';
 export type {

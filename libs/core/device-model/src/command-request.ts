@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { LogPosition } from '#core/events';
+import { isHubTopic, isTopic, MAX_TOPIC_BYTES } from './topic-filters.js';
 
 const Label = z
   .string()
@@ -20,6 +21,15 @@ export const TextProperties = z
 export const Topic = z
   .string()
   .regex(/^(?!\$)[^+#\p{Cc}\p{Cs}]{1,256}$/u, 'Expected an MQTT topic of up to 256 characters, with no wildcard');
+
+/** This is where a job or a processor may publish. */
+export const PublishTopic = z
+  .string()
+  .refine(
+    (topic) => isTopic(topic) && topic.isWellFormed(),
+    `Expected an MQTT topic of up to ${MAX_TOPIC_BYTES} bytes, with no wildcard`,
+  )
+  .refine((topic) => !isHubTopic(topic), "That topic is the hub's own. Send the device a command");
 
 export const MAX_COMMAND_TTL_SECONDS = 172_800;
 

@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { isNoReading, jsonText, strictJson } from '#core/scanner';
+import { statedTopicOf } from './heard.js';
 import type { LogRecord } from './record.js';
 import { deviceIdOf, propertiesOf, type Properties } from './record-format.js';
 
@@ -9,6 +10,8 @@ export interface EventView {
   readonly offset: number;
   readonly enqueuedTime: string;
   readonly deviceId?: string;
+  /** The MQTT topic, unless it is the device's usual one. */
+  readonly topic?: string;
   readonly properties: Properties;
   readonly systemProperties: Properties;
   readonly body?: unknown;
@@ -28,6 +31,7 @@ export function eventViewJson(record: LogRecord, maxJsonDepth: number, extra?: o
     offset: record.offset,
     enqueuedTime: new Date(record.arrivalMs).toISOString(),
     deviceId: deviceIdOf(record),
+    topic: statedTopicOf(record),
     ...propertiesOf(record),
   };
   const json = bodyJson(record.body, maxJsonDepth);

@@ -1,13 +1,23 @@
-export { HUB_EVENTS, isBuiltIn, onlyWriterOf, OpenStream, TELEMETRY } from './built-in-streams.js';
+export {
+  HUB_EVENTS,
+  isBuiltIn,
+  isKeyedByDevice,
+  MQTT_MESSAGES,
+  onlyWriterOf,
+  OpenStream,
+  TELEMETRY,
+} from './built-in-streams.js';
 export { afterVarint, ByteReader, ByteWriter, int64At, varintAt, varintSize } from './bytes.js';
 export { faultsOf, orderingKey, STRUCTURED_TYPE, type CloudEvent } from './cloud-events/attributes.js';
 export { fromAttributes, fromBinaryMode } from './cloud-events/binary-mode.js';
 export { isJsonType, mediaTypeOf } from './cloud-events/media-type.js';
+export { eventTopicOf, type Envelope, type PublishProperties, type QoS } from './envelope.js';
 export { encodeBody, toEvent, type HubEvent } from './event.js';
 export { InvalidEventsError, type EventFault, type Fault } from './event-faults.js';
 export { EventCursor, EventList } from './event-list.js';
 export { bodyView, eventViewJson, type EventView } from './event-view.js';
 export { decodeHeaders, encodeHeaders, type Header } from './headers.js';
+export { publishOptionsOf, statedTopicOf, topicOf } from './heard.js';
 export { distinctProperties, propertyBytes } from './message-properties.js';
 export {
   plainRecord,
@@ -38,6 +48,7 @@ export {
   ownHeaders,
   passedIdentityHeaders,
   policyHeaders,
+  policyOf,
   postedProperties,
   propertiesOf,
   propertyFinder,

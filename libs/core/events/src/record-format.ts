@@ -2,6 +2,7 @@
 // version there.
 import { areSame, Bytes } from '#core/scanner';
 import { afterVarBytes, afterVarint, varintAt, type ByteWriter } from './bytes.js';
+import { envelopeHeaders, eventTopicOf, type Envelope } from './envelope.js';
 import {
   decodeHeaders,
   encodeHeaders,
@@ -54,6 +55,8 @@ const RESERVED = new RegExp(
 export interface MessageProperties {
   readonly system: Partial<Record<SystemProperty, string>>;
   readonly application: readonly Header[];
+  /** This is how it was published, if it came over MQTT. */
+  readonly envelope?: Envelope | undefined;
 }
 
 /** A sender's property under one of the hub's names is kept, under a name that no reader takes for the hub's word. */
@@ -81,7 +84,7 @@ export interface Sender extends Identity {
 const identityHeaders = ({ deviceId, moduleId }: Identity): Header[] =>
   Object.entries({ [DEVICE_ID]: deviceId, ...(moduleId && { [MODULE_ID]: moduleId }) });
 
-export function deviceHeaders(sender: Sender, { system, application }: MessageProperties): Buffer {
+export function deviceHeaders(sender: Sender, { system, application, envelope }: MessageProperties): Buffer {
   const { scope = 'device', type = 'sas' } = sender.method ?? {};
   return encodeHeaders([
     FORMAT,
@@ -90,6 +93,7 @@ export function deviceHeaders(sender: Sender, { system, application }: MessagePr
     ['iothub-connection-auth-method', `{"scope":"${scope}","type":"${type}","issuer":"iothub"}`],
     [SOURCE, 'Telemetry'],
     ...Object.entries(sender.modelId ? { ...system, 'dt-dataschema': sender.modelId } : system),
+    ...envelopeHeaders(envelope, eventTopicOf(sender.deviceId, sender.moduleId)),
     ...applicationHeaders(application),
   ]);
 }
@@ -124,13 +128,17 @@ export interface StampedProperties extends MessageProperties {
   readonly stamp?: Stamp;
 }
 
-/** These are for events that came over HTTP or AMQP, where the authenticated sender is a policy. */
-export const policyHeaders = (policy: string, { system, application, stamp = {} }: StampedProperties): Buffer =>
+/** These are for events that a policy has sent. */
+export const policyHeaders = (
+  policy: string,
+  { system, application, envelope, stamp = {} }: StampedProperties,
+): Buffer =>
   encodeHeaders([
     FORMAT,
     [POLICY, policy],
     ...Object.entries(system),
     ...stampHeaders(stamp),
+    ...envelopeHeaders(envelope),
     ...applicationHeaders(application),
   ]);
 
@@ -158,12 +166,19 @@ export interface Emitted extends Stamp {
   /** They are from `copyOf` or `passedIdentityHeaders`, and are taken for the hub's word. No user's code may set them. */
   readonly inherited?: readonly Header[] | undefined;
   readonly properties?: readonly Header[];
+  readonly envelope?: Envelope;
 }
 
 /** Gives the headers that follow an emitted event's origin. Many events can share them. */
-export function ownHeaders({ contentType, inherited = [], properties = [], ...stamp }: Emitted): Buffer {
+export function ownHeaders({ contentType, inherited = [], properties = [], envelope, ...stamp }: Emitted): Buffer {
   const type: Header[] = contentType ? [['content-type', contentType]] : [];
-  return encodeHeaders([...stampHeaders(stamp), ...type, ...inherited, ...applicationHeaders(properties)]);
+  return encodeHeaders([
+    ...stampHeaders(stamp),
+    ...type,
+    ...inherited,
+    ...envelopeHeaders(envelope),
+    ...applicationHeaders(properties),
+  ]);
 }
 
 /** Gives an event's own headers once a definition has accepted it, and has put its own spelling in place of the body. */
@@ -220,6 +235,7 @@ const DEVICE_ID_BYTES = new Bytes(Buffer.from(DEVICE_ID));
 /** Gives the place of the length of the device's id among the headers at `from`, or -1. */
 export const deviceIdAt = (bytes: Buffer, from: number): number => headerValueAt(bytes, DEVICE_ID_BYTES, from);
 
+export const policyOf = headerFinder(POLICY);
 export const moduleIdOf = headerFinder(MODULE_ID);
 export const generationIdOf = headerFinder(GENERATION_ID);
 export const messageIdOf = headerFinder('message-id');

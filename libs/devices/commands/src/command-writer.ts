@@ -9,7 +9,7 @@ import { enqueue } from './enqueue.js';
 export class CommandWriter implements EffectWriter<CommandEffect> {
   readonly kind = 'command';
   /** It locks devices, which other tasks and the gateways wait for. */
-  readonly order = 2;
+  readonly order = 3;
 
   constructor(
     writers: EffectWriters,

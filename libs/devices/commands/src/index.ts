@@ -4,4 +4,5 @@ export { CommandQueue } from './command-queue.js';
 export { CommandWriter } from './command-writer.js';
 export { CommandsModule } from './commands.module.js';
 export { DeviceEffectsModule } from './device-effects.module.js';
+export { enqueue } from './enqueue.js';
 export { COMMANDS_CHANNEL, purgeAllPending } from './pending.js';

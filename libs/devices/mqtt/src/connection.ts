@@ -11,10 +11,9 @@ import type {
   OpenedSession,
   Twins,
 } from '#devices/registry';
-import type { Settings } from '#platform/settings';
-import type { Channel, Ingress, Message, Target } from '#streams/streams';
+import type { DeviceIntake, DeviceIntakeParts, DeviceMessage } from './device-intake.js';
 import { Downlink } from './downlink.js';
-import type { Messages } from './messages.js';
+import { watchKeepAlive } from './keep-alive.js';
 import { MethodLink } from './method-link.js';
 import type { PacketSocket, Receiver } from './packet-socket.js';
 import { DISCONNECT_WITH_WILL } from './reason-codes.js';
@@ -25,11 +24,8 @@ import { TwinLink } from './twin-link.js';
 import { Uplink } from './uplink.js';
 
 /** What a gateway's connections share. */
-export interface Gateway {
+export interface Gateway extends DeviceIntakeParts {
   readonly authenticator: DeviceAuthenticator;
-  readonly telemetry: Target;
-  readonly ingress: Ingress;
-  readonly settings: Settings;
   readonly sessions: DeviceSessions;
   readonly commands: CommandDelivery;
   readonly twins: Twins;
@@ -44,9 +40,8 @@ export interface Admission {
   readonly credentials: Credentials;
   readonly authentication: Accepted;
   readonly rights: TopicRights;
-  readonly messages: Messages;
-  readonly channel: Channel;
-  readonly will: Message | undefined;
+  readonly intake: DeviceIntake;
+  readonly will: DeviceMessage | undefined;
   readonly session: OpenedSession;
 }
 
@@ -65,21 +60,21 @@ export class Connection implements Receiver {
   readonly downlink: Downlink;
   readonly twin: TwinLink;
   readonly methods: MethodLink;
-  readonly #uplink: Uplink;
+  readonly #uplink: Uplink<DeviceMessage>;
   readonly #subscriber: Subscriber;
   readonly #idle: NodeJS.Timeout;
   readonly #rate: Rate;
   /** Counts those since the last read. */
   #packets = 0;
   #expiry: NodeJS.Timeout | undefined;
-  readonly #will: Message | undefined;
+  readonly #will: DeviceMessage | undefined;
   /** The will is due from a CONNACK that the device could hear, until it says goodbye. */
   #isWillDue = false;
   #state: 'new' | 'open' | 'closed' = 'new';
 
   constructor(
     private readonly socket: PacketSocket,
-    { connect, credentials, authentication, rights, messages, channel, will, session }: Admission,
+    { connect, credentials, authentication, rights, intake, will, session }: Admission,
     private readonly gateway: Gateway,
   ) {
     this.credentials = credentials;
@@ -89,17 +84,20 @@ export class Connection implements Receiver {
     this.downlink = new Downlink(session, socket, gateway.commands, gateway.stopped);
     this.twin = new TwinLink(session, socket, gateway.twins, gateway.stopped);
     this.methods = new MethodLink(session, socket, gateway.methods, gateway.stopped);
-    this.#uplink = new Uplink(messages, channel, gateway.ingress, socket, (why) => this.close(why));
+    this.#uplink = new Uplink(intake, gateway.ingress, socket, this);
     this.#subscriber = new Subscriber(session, isLasting(connect) ? gateway.sessions : undefined, rights, socket, this);
     this.#rate = new Rate(gateway.settings.maxDevicePacketsPerSecond);
-    const idleMs = keepAliveOf(connect) * 1500;
-    this.#idle = setTimeout(() => this.#onIdle(idleMs), idleMs);
+    this.#idle = watchKeepAlive(socket, keepAliveOf(connect), (why) => this.close(why));
+  }
+
+  /** Resolves when all that it has published is stored or has failed. */
+  get settled(): Promise<void> {
+    return this.#uplink.settled;
   }
 
   start(connect: IConnectPacket): void {
     const { clientId, resumed } = this.session;
     const properties = {
-      maximumQoS: 1,
       maximumPacketSize: this.socket.maxPacketBytes,
       serverKeepAlive: keepAliveOf(connect),
       sessionExpiryInterval: isLasting(connect) ? NEVER_EXPIRES : 0,
@@ -107,7 +105,8 @@ export class Connection implements Receiver {
       subscriptionIdentifiersAvailable: false,
       ...(connect.clientId === '' && { assignedClientIdentifier: clientId }),
     };
-    this.socket.send({ cmd: 'connack', returnCode: 0, reasonCode: 0, sessionPresent: resumed !== null, properties });
+    const sessionPresent = resumed !== null && connect.protocolVersion !== 3;
+    this.socket.send({ cmd: 'connack', returnCode: 0, reasonCode: 0, sessionPresent, properties });
     this.#state = 'open';
     this.#isWillDue = !this.socket.hasHungUp;
     this.#closeWhenProofExpires();
@@ -124,6 +123,8 @@ export class Connection implements Receiver {
         return this.#publish(packet);
       case 'puback':
         return this.downlink.acknowledge(packet.messageId, packet.reasonCode);
+      case 'pubrel':
+        return this.#uplink.release(packet.messageId);
       case 'pingreq':
         return void this.socket.send({ cmd: 'pingresp' });
       case 'subscribe':
@@ -160,40 +161,34 @@ export class Connection implements Receiver {
   /** What it published before this still gets its acknowledgement. */
   close(why: Disconnect): void {
     if (this.#state === 'closed') return;
+    const wasOpen = this.#state === 'open';
+    this.#state = 'closed';
     // The will goes before the socket closes, so that it cannot land behind the events of the device's next connection.
     if (this.#will && this.#isWillDue && !WITHOUT_WILL.includes(why.code)) this.#uplink.send(this.#will);
     // MQTT allows no DISCONNECT before the CONNACK.
-    this.socket.close(this.#uplink.settled, this.#state === 'open' ? why : undefined);
-    this.#state = 'closed';
+    this.socket.close(this.#uplink.settled, wasOpen ? why : undefined);
     clearTimeout(this.#idle);
     clearTimeout(this.#expiry);
     this.onSubscriptions({});
     this.gateway.onClosed(this, why);
   }
 
-  #publish(packet: IPublishPacket): void {
-    if (packet.qos === 2)
-      return this.close({ code: 'protocol', reason: 'QoS 2 is not supported. Publish with QoS 0 or 1.' });
-    if (packet.messageId === 0) return this.close({ code: 'protocol', reason: 'A QoS 1 publish had the packet id 0.' });
-    const request = packet.topic.startsWith('$') && parseRequestTopic(packet.topic);
-    if (request) return this.#uplink.request(packet, () => this.#serve(request, packet.payload as Buffer));
-
-    const why = this.#uplink.publish(packet);
-    // The PUBACK has said why, and a device that is cut off would only send the same event again.
-    const staysConnected = why?.code === 'invalid-event' && packet.qos === 1;
+  onRefusal(why: Disconnect, isTold: boolean): void {
+    // The acknowledgement has said why, and a device that is cut off would only send the same event again.
+    const staysConnected = isTold && (why.code === 'invalid-event' || why.code === 'over-limit');
     if (staysConnected) this.socket.holdUntil(this.gateway.sessions.close(this.session.clientId, null, why));
-    else if (why) this.close(why);
+    else this.close(why);
+  }
+
+  #publish(packet: IPublishPacket): void {
+    const request = packet.topic.startsWith('$') && packet.messageId !== 0 && parseRequestTopic(packet.topic);
+    if (request) this.#uplink.request(packet, () => this.#serve(request, packet.payload as Buffer));
+    else this.#uplink.publish(packet);
   }
 
   #serve(request: HubRequest, body: Buffer): Promise<void> {
     if (request.kind === 'method-answer') return this.methods.answer(request.id, request.status, body);
     return request.kind === 'report' ? this.twin.report(request.id, body) : this.twin.get(request.id);
-  }
-
-  #onIdle(idleMs: number): void {
-    if (this.socket.isHeld) this.#idle.refresh();
-    else
-      this.close({ code: 'keep-alive', reason: `Nothing came for ${idleMs / 1000} s, which is past its keep-alive.` });
   }
 
   #closeWhenProofExpires(): void {

@@ -8,6 +8,7 @@ import {
   DEVICES_CHANNEL,
   DeviceSessions,
   METHODS_CHANNEL,
+  sessionsChannelOf,
   type Authentication,
 } from '#devices/registry';
 import { POLICIES_CHANNEL } from '#platform/access';
@@ -44,6 +45,7 @@ export class Connections {
         onListening: () => all().forEach(act),
       });
     tell(DEVICES_CHANNEL, (connection) => this.#review([connection]));
+    tell(sessionsChannelOf(this.database.instanceId), (connection) => this.#review([connection]));
     tell(COMMANDS_CHANNEL, ({ downlink }) => downlink.wake());
     tell(DESIRED_CHANNEL, ({ twin }) => twin.desired.wake());
     tell(METHODS_CHANNEL, ({ methods }) => methods.calls.wake());
@@ -114,6 +116,8 @@ export class Connections {
     const done = this.sessions.reopen(takenForGone.map(({ session }) => session));
     this.#reopening = { connections: new Set(takenForGone), done };
     await done;
+    // While they were on record as gone, nobody would have told this gateway of a newer connection.
+    if (takenForGone.length > 0) this.#review(takenForGone);
   }
 }
 

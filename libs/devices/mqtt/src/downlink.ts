@@ -1,7 +1,8 @@
 import type { Subscriptions } from '#core/api';
 import { retry, Wakeup } from '#core/base';
+import { covers } from '#core/device-model';
 import type { CommandDelivery, Delivery } from '#devices/commands';
-import { covers, type Session } from '#devices/registry';
+import type { Session } from '#devices/registry';
 import { commandTopic } from './command-topic.js';
 import { commandProperties } from './packet-properties.js';
 import type { PacketSocket } from './packet-socket.js';

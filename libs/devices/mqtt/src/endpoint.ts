@@ -5,11 +5,13 @@ import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy }
 import type { IConnectPacket } from 'mqtt-packet';
 import type { Disconnect, DisconnectCode } from '#core/api';
 import { errorText, plainText, retry, withinMs } from '#core/base';
+import { Publishing } from '#devices/broker';
 import { CommandDelivery } from '#devices/commands';
 import { DeviceAuthenticator, DeviceSessions, isClientId, MethodDelivery, Twins } from '#devices/registry';
 import { FailedSignIns, Logger, Metrics, PendingConnections } from '#platform/service';
 import { Settings } from '#platform/settings';
 import { Ingress, Streams, type Target } from '#streams/streams';
+import { Clients } from './clients/clients.js';
 import { Connection, type Gateway } from './connection.js';
 import { Connections } from './connections.js';
 import { admit, type Caller, type Refusal } from './handshake.js';
@@ -30,6 +32,7 @@ export class MqttEndpoint implements Gateway, OnApplicationBootstrap, OnModuleDe
   readonly #countDisconnect: (code: DisconnectCode) => void;
   readonly stopped: AbortSignal = this.#stopped.signal;
   telemetry!: Target;
+  mqttMessages!: Target;
   #isStopping = false;
 
   constructor(
@@ -39,7 +42,9 @@ export class MqttEndpoint implements Gateway, OnApplicationBootstrap, OnModuleDe
     readonly commands: CommandDelivery,
     readonly twins: Twins,
     readonly methods: MethodDelivery,
+    readonly publishing: Publishing,
     private readonly connections: Connections,
+    private readonly clients: Clients,
     private readonly streams: Streams,
     readonly ingress: Ingress,
     private readonly log: Logger,
@@ -54,13 +59,16 @@ export class MqttEndpoint implements Gateway, OnApplicationBootstrap, OnModuleDe
 
   async onApplicationBootstrap(): Promise<void> {
     this.telemetry = await this.streams.ensureTelemetry();
+    this.mqttMessages = await this.streams.ensureMqttMessages();
     this.connections.watch(this.stopped);
+    this.clients.start(this.mqttMessages);
   }
 
   async onModuleDestroy(): Promise<void> {
     this.#isStopping = true;
     this.connections.closeAll(STOPPING);
-    await withinMs(DRAIN_MS, Promise.all([this.ingress.flush(), ...this.#recording]));
+    await withinMs(DRAIN_MS, Promise.all([this.clients.closeAll(STOPPING), ...this.#recording]));
+    this.clients.stop();
     this.#stopped.abort();
   }
 
@@ -88,13 +96,13 @@ export class MqttEndpoint implements Gateway, OnApplicationBootstrap, OnModuleDe
     const refuse = ({ refusal, reason, isProven }: Omit<Refusal, 'code'>, level: 'info' | 'debug' = 'info') => {
       this.#countRefusal(refusal);
       this.log[level](`Refused "${plainText(connect.clientId, 128)}". ${plainText(reason, 500)}`);
-      const hint = refusal === 'notAuthorized' ? "The hub keeps the reason with the device's connections." : undefined;
+      const hint = refusal === 'notAuthorized' ? 'The hub keeps the reason with the device or the policy.' : undefined;
       socket.send({ cmd: 'connack', ...REFUSALS[refusal], sessionPresent: false }, undefined, isProven ? reason : hint);
       socket.close();
     };
     if (!this.ingress.takesConnections)
       return refuse({ refusal: 'unavailable', reason: 'The queue for Kafka is full.' });
-    const result = await admit(connect, caller, this).catch((error) =>
+    const result = await this.#admit(connect, caller).catch((error) =>
       refuse({ refusal: 'unavailable', reason: errorText(error) }),
     );
     if (!result) return;
@@ -106,14 +114,29 @@ export class MqttEndpoint implements Gateway, OnApplicationBootstrap, OnModuleDe
     if ('refusal' in result) {
       if (!(await this.#failures.slow((stream as Partial<Socket>).remoteAddress))) return refuse(result, 'debug');
       // Stored first, so that whoever sees the refusal can look it up. The log has it in any case.
-      for (const clientId of new Set([connect.clientId, result.identity ?? '']))
-        if (isClientId(clientId)) await this.sessions.close(clientId, null, result).catch(() => {});
+      await this.#noteRefusal(connect.clientId, result);
       return refuse(result);
     }
     this.pending.leave(stream);
+    if ('key' in result) return this.clients.open(socket, result);
     const connection = new Connection(socket, result, this);
     if (this.#isStopping) connection.close(STOPPING);
     else if (this.connections.add(connection)) connection.start(connect);
+  }
+
+  /** A user name that opens no device may be a policy's. */
+  async #admit(connect: IConnectPacket, caller: Caller) {
+    const result = await admit(connect, caller, this);
+    const isStranger = result !== 'outdated' && 'refusal' in result && !result.isProven;
+    if (!isStranger || result.refusal === 'badAuthenticationMethod') return result;
+    return (await this.clients.admit(connect)) ?? result;
+  }
+
+  async #noteRefusal(clientId: string, refusal: Refusal): Promise<void> {
+    const { policy, identity = '', reason } = refusal;
+    if (policy) return this.clients.faults.note({ policy, clientId }, reason);
+    for (const id of new Set([clientId, identity]))
+      if (isClientId(id)) await this.sessions.close(id, null, refusal).catch(() => {});
   }
 
   onClosed(connection: Connection, why: Disconnect): void {
@@ -127,6 +150,7 @@ export class MqttEndpoint implements Gateway, OnApplicationBootstrap, OnModuleDe
         retry(() => this.sessions.close(clientId, number, why), { signal: this.stopped }),
       )
       .catch(() => {})
+      .then(() => connection.settled)
       .finally(() => this.#recording.delete(recording));
     this.#recording.add(recording);
   }

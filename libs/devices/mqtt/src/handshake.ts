@@ -4,7 +4,8 @@ import { partsOf, type Disconnect } from '#core/api';
 import { hubHosts, parseSasToken } from '#core/credentials';
 import { isClientId } from '#devices/registry';
 import type { Admission, Gateway } from './connection.js';
-import { Messages, refusalOf } from './messages.js';
+import { DeviceIntake } from './device-intake.js';
+import { refusalOf } from './messages.js';
 import type { PacketSocket } from './packet-socket.js';
 import type { REFUSALS } from './reason-codes.js';
 import { TopicRights } from './topic-rights.js';
@@ -14,6 +15,8 @@ export interface Refusal extends Disconnect {
   readonly refusal: keyof typeof REFUSALS;
   /** The device that it meant to be, if that is not its client id. */
   readonly identity?: string | undefined;
+  /** The policy that it meant to sign in under. */
+  readonly policy?: string;
   /** Only one who has proved who it is may hear the reason. */
   readonly isProven?: boolean;
 }
@@ -36,9 +39,10 @@ const notAuthorized = ({ fault, identity }: { fault: string; identity?: string }
 export async function admit(
   connect: IConnectPacket,
   { socket, certificates, dialedAt }: Caller,
-  { authenticator, sessions, settings, ingress, telemetry }: Gateway,
+  gateway: Gateway,
 ): Promise<Admission | Refusal | 'outdated'> {
-  const { clientId, protocolVersion, username = '', password = '' } = connect;
+  const { authenticator, sessions, settings } = gateway;
+  const { clientId, username = '', password = '' } = connect;
   const user = parseUserName(username, clientId, hubHosts(settings.host));
   const unfit = (refusal: Refusal['refusal'], reason: string): Refusal => ({
     refusal,
@@ -46,7 +50,6 @@ export async function admit(
     reason,
     identity: user.identity,
   });
-  if (protocolVersion === 3) return unfit('badProtocol', 'It spoke MQTT 3.1, and the hub speaks 3.1.1 and 5.');
   if (connect.properties?.authenticationMethod !== undefined)
     return unfit('badAuthenticationMethod', 'The hub takes a password or a certificate, and no other method.');
   if (!isClientId(clientId) && user.identity !== username)
@@ -62,13 +65,11 @@ export async function admit(
     return { ...notAuthorized(mismatch(clientId, identity)), isProven: true };
 
   const rights = new TopicRights(identity, authentication.topicProfile);
-  const messages = new Messages(rights, settings.maxJsonDepth);
   const { generationId, method } = authentication;
-  const channel = ingress.open({ ...partsOf(identity), generationId, method, modelId }, telemetry);
+  const intake = new DeviceIntake({ ...partsOf(identity), generationId, method, modelId }, rights, gateway);
   let will;
   try {
-    will = connect.will && messages.read(connect.will, ['iothub-MessageType', 'Will']);
-    if (will) channel.assertFit([will]);
+    will = connect.will && intake.read(connect.will, ['iothub-MessageType', 'Will']);
   } catch (error) {
     const { code, reason } = refusalOf(error);
     return { ...notAuthorized({ fault: `Its will was refused. ${reason}`, identity }), code, isProven: true };
@@ -77,5 +78,5 @@ export async function admit(
   if (socket.isAbandoned) return 'outdated';
   // Last, since it ends the device's other connection.
   const session = await sessions.open(identity, { resumes: !connect.clean, modelId, dialedAt });
-  return session ? { connect, credentials, authentication, rights, messages, channel, will, session } : 'outdated';
+  return session ? { connect, credentials, authentication, rights, intake, will, session } : 'outdated';
 }

@@ -7,6 +7,7 @@ import { Inject, Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { createWebSocketStream, WebSocketServer } from 'ws';
 import { ClientCertificates, listen, presentedOn, ServerCertificate } from '#platform/service';
 import { Settings } from '#platform/settings';
+import { maxPayloadBytes } from './clients/client-intake.js';
 import { MqttEndpoint } from './endpoint.js';
 
 /** A frame may carry many packets. */
@@ -52,7 +53,10 @@ export class MqttListeners implements OnModuleDestroy {
     const sockets = new WebSocketServer({
       noServer: true,
       clientTracking: false,
-      maxPayload: MESSAGES_A_FRAME * Math.max(this.settings.maxMessageBytes, 65_536),
+      maxPayload: Math.max(
+        MESSAGES_A_FRAME * this.settings.maxMessageBytes,
+        maxPayloadBytes(this.settings) + 2 * 65_536,
+      ),
       handleProtocols: (offered) => [...offered].find((name) => name.startsWith('mqtt')) ?? false,
     });
     http.on('upgrade', (request: IncomingMessage, raw: Duplex, head: Buffer) =>

@@ -1,14 +1,25 @@
 import { Module } from '@nestjs/common';
+import { BrokerModule } from '#devices/broker';
 import { CommandsModule } from '#devices/commands';
+import { RegistryModule } from '#devices/registry';
+import { AccessModule } from '#platform/access';
+import { TlsModule } from '#platform/service';
+import { IngressModule, StreamsModule } from '#streams/streams';
+import { Clients } from './clients/clients.js';
 import { Connections } from './connections.js';
 import { MqttEndpoint } from './endpoint.js';
 import { MqttListeners } from './listeners.js';
-import { RegistryModule } from '#devices/registry';
-import { IngressModule, StreamsModule } from '#streams/streams';
-import { TlsModule } from '#platform/service';
 
 @Module({
-  imports: [RegistryModule, CommandsModule, StreamsModule, IngressModule.over('mqtt', 'gatewayQueueBytes'), TlsModule],
-  providers: [MqttListeners, MqttEndpoint, Connections],
+  imports: [
+    AccessModule,
+    BrokerModule,
+    RegistryModule,
+    CommandsModule,
+    StreamsModule,
+    IngressModule.over('mqtt', 'gatewayQueueBytes'),
+    TlsModule,
+  ],
+  providers: [MqttListeners, MqttEndpoint, Connections, Clients],
 })
 export class MqttModule {}

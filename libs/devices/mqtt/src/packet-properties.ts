@@ -2,6 +2,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { IPublishPacket } from 'mqtt-packet';
 import { errorText, TidegateError } from '#core/base';
+import { isTopic } from '#core/device-model';
 import {
   faultsOf,
   fromAttributes,
@@ -10,6 +11,7 @@ import {
   type EventFault,
   type Header,
   type MessageProperties,
+  type PublishProperties,
 } from '#core/events';
 import { parseEvent } from '#core/scanner';
 import type { Delivery } from '#devices/commands';
@@ -42,6 +44,35 @@ export function withPacketProperties(
     },
     application: [...userPropertiesOf(packet), ...responseTopic, ...ofTopic.application, ...marks],
   };
+}
+
+/** Mosquitto's clients hang up on a text with one of these. */
+const forwardable = (text: string) => text.replace(/[\p{Cc}\p{Noncharacter_Code_Point}]/gu, '\ufffd');
+
+/** Gives those that subscribers get, if there are any. */
+export function forwardedProperties(packet: PacketProperties): PublishProperties | undefined {
+  const contentType = contentTypeOf(packet);
+  const properties = {
+    payloadFormatIndicator: valuesOf(packet.payloadFormatIndicator).at(-1),
+    messageExpiryInterval: valuesOf(packet.messageExpiryInterval).findLast((seconds) => seconds > 0),
+    contentType: contentType && forwardable(contentType),
+    responseTopic: valuesOf(packet.responseTopic).findLast(isTopic),
+    correlationData: valuesOf(packet.correlationData).at(-1)?.toString('base64'),
+    userProperties:
+      packet.userProperties &&
+      Object.fromEntries(
+        Object.entries(packet.userProperties).map(([name, values]) => [
+          forwardable(name),
+          valuesOf(values).map((value) => forwardable(String(value))),
+        ]),
+      ),
+  };
+  const given = Object.entries(properties).filter(([, value]) => value !== undefined);
+  return given.length > 0 ? Object.fromEntries(given) : undefined;
+}
+
+export function packetPropertiesOf({ correlationData, ...rest }: PublishProperties = {}): PacketProperties {
+  return { ...rest, ...(correlationData !== undefined && { correlationData: Buffer.from(correlationData, 'base64') }) };
 }
 
 /** The structured form of a CloudEvent. There is none if the message does not claim to be one. */

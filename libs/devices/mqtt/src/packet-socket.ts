@@ -9,6 +9,8 @@ export interface Receiver {
   onPacket(packet: Packet): void;
   /** All that one read brought has been handed over. */
   onRead(): void;
+  /** What was sent has left, so more may be. */
+  onDrain?(): void;
   /** The last call, after every packet that came before the end. */
   onEnd(why: Disconnect): void;
 }
@@ -18,6 +20,8 @@ const PUBLISH_OVERHEAD_BYTES = 65_535 + 4;
 const PIECE_BYTES = 8 * 1024;
 /** So many are read while a CONNECT is checked, since the end of a socket shows only behind all that came before it. */
 const PACKETS_READ_AHEAD = 4;
+/** A subscriber's messages alone never leave this much unread, so its acknowledgements and pings still get through. */
+const UNREAD_BYTES_OF_A_CLIENT = 8 * 1024 * 1024;
 const LINGER_MS = 2000;
 
 /** A socket as MQTT packets, with a bound on their size and backpressure both ways. */
@@ -29,6 +33,8 @@ export class PacketSocket {
   #receiver: Receiver | undefined;
   #ended: Disconnect | undefined;
   #holds = 0;
+  #isClosed = false;
+  #maxUnreadBytes = 0;
   #peer: { protocolVersion: 4 | 5; maxPacketBytes: number; takesReasons: boolean } = {
     protocolVersion: 4,
     maxPacketBytes: Infinity,
@@ -37,14 +43,17 @@ export class PacketSocket {
 
   constructor(
     private readonly socket: Duplex,
-    private readonly maxMessageBytes: number,
+    private maxMessageBytes: number,
     receiver: Receiver,
   ) {
     this.#receiver = receiver;
     this.#parser.on('packet', (packet) => this.#deliver(packet));
     this.#parser.on('error', (error) => this.#malformed(error));
     socket.on('data', (chunk: Buffer) => this.#read(chunk));
-    socket.on('drain', () => this.#updateFlow());
+    socket.on('drain', () => {
+      this.#receiver?.onDrain?.();
+      this.#updateFlow();
+    });
     socket.on('error', (error) =>
       this.#end({ code: 'connection-lost', reason: `The connection broke: ${errorText(error)}.` }),
     );
@@ -71,6 +80,12 @@ export class PacketSocket {
     return this.socket.readableEnded || this.socket.destroyed;
   }
 
+  /** More can be sent without piling up. */
+  get takesMore(): boolean {
+    return this.socket.writable && !this.socket.writableNeedDrain;
+  }
+
+  /** MQTT 3.1 is written as 3.1.1 is. */
   get version(): 4 | 5 {
     return this.#peer.protocolVersion;
   }
@@ -96,10 +111,26 @@ export class PacketSocket {
 
   attach(receiver: Receiver): void {
     this.#receiver = receiver;
-    for (const packet of this.#early.splice(0)) this.#receiver?.onPacket(packet);
+    for (let packet; this.#receiver && (packet = this.#early.shift());) this.#receiver.onPacket(packet);
     this.#receiver?.onRead();
     if (this.#ended) this.#receiver?.onEnd(this.#ended);
     this.#updateFlow();
+  }
+
+  treatAsClient(maxMessageBytes: number): void {
+    this.maxMessageBytes = maxMessageBytes;
+    this.#maxUnreadBytes = UNREAD_BYTES_OF_A_CLIENT;
+  }
+
+  /** Unlike `holdUntil`, this also keeps back the packets that have been read. `done` must not reject. */
+  suspendUntil(done: Promise<unknown>): void {
+    const receiver = this.#receiver;
+    this.#receiver = undefined;
+    this.holdUntil(done.then(() => receiver && !this.#isClosed && this.attach(receiver)));
+  }
+
+  fits(packetBytes: number): boolean {
+    return packetBytes <= this.#peer.maxPacketBytes;
   }
 
   holdUntil(done: Promise<unknown>): void {
@@ -142,6 +173,7 @@ export class PacketSocket {
   /** Reads no more, and closes once `after` has had its last word. */
   close(after?: Promise<unknown>, why?: Disconnect): void {
     this.#ended ??= { code: 'connection-lost', reason: 'The hub closed the connection.' };
+    this.#isClosed = true;
     this.#receiver = undefined;
     // Unread bytes would turn the close into a reset, and the device could miss our last packets.
     this.socket.resume();
@@ -208,7 +240,8 @@ export class PacketSocket {
   #updateFlow(): void {
     if (this.#ended) return;
     const takesMore = this.#receiver ?? (this.#early.length < PACKETS_READ_AHEAD && this.announcedBytes < 0);
-    if (this.#holds > 0 || !takesMore || this.socket.writableNeedDrain) this.socket.pause();
+    const isUnread = this.socket.writableNeedDrain && this.socket.writableLength >= this.#maxUnreadBytes;
+    if (this.#holds > 0 || !takesMore || isUnread) this.socket.pause();
     else this.socket.resume();
   }
 }

@@ -1,13 +1,14 @@
-import type { IPublishPacket } from 'mqtt-packet';
+import type { IPubackPacket, IPublishPacket } from 'mqtt-packet';
 
 const PUBLISH = 0x30;
+const PUBACK = 0x40;
 const DUP = 0b1000;
 const RETAIN = 0b1;
 const MORE_LENGTH = 0x80;
 
 /**
- * Reads what is nearly all of a gateway's traffic: a whole PUBLISH of under 16 KB, at QoS 0 or 1, with no properties.
- * `mqtt-packet` reads through a list of buffers, at several times the cost.
+ * Reads what is nearly all of a gateway's traffic: a whole PUBLISH of under 16 KB, at QoS 0 or 1, with no properties,
+ * and a plain PUBACK. `mqtt-packet` reads through a list of buffers, at several times the cost.
  */
 export class PublishReader {
   /** Where the packet that was last read ends. */
@@ -15,9 +16,13 @@ export class PublishReader {
   #topic = '';
 
   /** Gives nothing for any other packet, and for a malformed one. */
-  read(bytes: Buffer, start: number, version: 4 | 5): IPublishPacket | undefined {
+  read(bytes: Buffer, start: number, version: 4 | 5): IPublishPacket | IPubackPacket | undefined {
     if (start + 4 > bytes.length) return undefined;
     const header = bytes[start] ?? 0;
+    if (header === PUBACK && bytes[start + 1] === 2) {
+      this.end = start + 4;
+      return { cmd: 'puback', messageId: bytes.readUInt16BE(start + 2) };
+    }
     const qos = (header >> 1) & 0b11;
     if ((header & 0xf0) !== PUBLISH || qos > 1) return undefined;
 

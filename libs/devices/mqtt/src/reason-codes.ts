@@ -2,9 +2,9 @@
 import type { DisconnectCode } from '#core/api';
 
 export const REFUSALS = {
-  badProtocol: { returnCode: 1, reasonCode: 0x84 },
   badClientId: { returnCode: 2, reasonCode: 0x85 },
   unavailable: { returnCode: 3, reasonCode: 0x88 },
+  overLimit: { returnCode: 3, reasonCode: 0x97 },
   notAuthorized: { returnCode: 5, reasonCode: 0x87 },
   badAuthenticationMethod: { returnCode: 5, reasonCode: 0x8c },
 } as const;
@@ -19,14 +19,19 @@ export const DISCONNECT_CODES: Partial<Record<DisconnectCode, number>> = {
   'foreign-topic': 0x87,
   'too-large': 0x95,
   'invalid-event': 0x99,
+  'over-limit': 0x97,
   'hub-unavailable': 0x8b,
 };
 
 export const PUBACK_CODES: Partial<Record<DisconnectCode, number>> = {
   'foreign-topic': 0x87,
+  protocol: 0x90,
   'too-large': 0x97,
+  'over-limit': 0x97,
   'invalid-event': 0x99,
 };
 
 export const DISCONNECT_WITH_WILL = 0x04;
 export const REFUSED_FILTER = { 4: 0x80, 5: 0x87 };
+export const FILTER_REFUSALS = { notAuthorized: 0x87, invalid: 0x8f, overLimit: 0x97 };
+export const NO_SUBSCRIPTION = 0x11;

@@ -3,7 +3,7 @@ import { commandFilter, type Disconnect, type Subscriptions } from '#core/api';
 import { errorText } from '#core/base';
 import type { DeviceSessions, OpenedSession } from '#devices/registry';
 import type { PacketSocket } from './packet-socket.js';
-import { REFUSED_FILTER } from './reason-codes.js';
+import { NO_SUBSCRIPTION, REFUSED_FILTER } from './reason-codes.js';
 import type { TopicRights } from './topic-rights.js';
 
 const MAX_SUBSCRIPTIONS = 64;
@@ -52,7 +52,7 @@ export class Subscriber {
     this.#change((next) => ({
       cmd: 'unsuback',
       messageId,
-      granted: unsubscriptions.map((filter) => (next.delete(filter) ? 0 : 0x11)),
+      granted: unsubscriptions.map((filter) => (next.delete(filter) ? 0 : NO_SUBSCRIPTION)),
     }));
   }
 

@@ -1,20 +1,14 @@
-import {
-  commandFilter,
-  filtersOf,
-  isFilter,
-  isHubTopic,
-  partsOf,
-  type ProfileFilters,
-  type TopicProfile,
-} from '#core/api';
+import { commandFilter, filtersOf, partsOf, type ProfileFilters, type TopicProfile } from '#core/api';
+import { covers, isFilter, isHubTopic } from '#core/device-model';
 import type { MessageProperties } from '#core/events';
-import { ANY_ID_COMMANDS, covers } from '#devices/registry';
+import { ANY_ID_COMMANDS } from '#devices/registry';
+import { topicProperties } from './messages.js';
 import { FILTERS, parseTelemetryTopic, rootTopic, telemetryTopic } from './topics.js';
 
 const NO_PROFILE: ProfileFilters = { publish: [], subscribe: [] };
 const MAX_FILTER_LENGTH = 256;
 
-/** Where one identity may publish and subscribe. No topic reaches another client: the hub has no fan-out. */
+/** Where one identity may publish and subscribe. Whatever it subscribes to, it hears only its own commands. */
 export class TopicRights {
   readonly #filters: ProfileFilters;
 
@@ -30,7 +24,7 @@ export class TopicRights {
     const bag = parseTelemetryTopic(topic, this.clientId);
     if (bag) return bag;
     if (!isHubTopic(topic) && this.#filters.publish.some((filter) => covers(filter, topic)))
-      return { system: {}, application: [['topic', topic]] };
+      return topicProperties(topic);
     const allowed = this.profile ? this.#filters.publish.join('", "') : telemetryTopic(this.clientId);
     return `It may publish to "${allowed}", not to "${topic}".${this.profile ? ' Is the topic of its profile right?' : ''}`;
   }
@@ -42,7 +36,8 @@ export class TopicRights {
     const own = partsOf(this.clientId).moduleId ? [`${root}inputs/#`, `${root}#`] : [commandFilter(this.clientId)];
     if ([...own, ANY_ID_COMMANDS, ...Object.values(FILTERS)].includes(filter)) return 'granted';
     if (!this.profile) return filter.startsWith(root) || filter.startsWith('$iothub/') ? 'refused' : 'foreign';
-    const isSound = filter.length <= MAX_FILTER_LENGTH && isFilter(filter) && !isHubTopic(filter);
+    const isSound =
+      filter.length <= MAX_FILTER_LENGTH && isFilter(filter) && !isHubTopic(filter) && !filter.startsWith('$');
     return isSound && this.#filters.subscribe.some((allowed) => covers(allowed, filter)) ? 'granted' : 'refused';
   }
 }

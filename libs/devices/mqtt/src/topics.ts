@@ -1,6 +1,7 @@
 // IoT Hub's topics, and the property bags at their ends.
 import { unescape } from 'node:querystring';
-import type { Header, MessageProperties, SystemProperty } from '#core/events';
+import { partsOf } from '#core/api';
+import { eventTopicOf, type Header, type MessageProperties, type SystemProperty } from '#core/events';
 import { pathOf } from '#devices/registry';
 
 const SYSTEM_PROPERTY_OF_KEY = new Map<string, SystemProperty>([
@@ -19,7 +20,10 @@ const SYSTEM_PROPERTY_OF_KEY = new Map<string, SystemProperty>([
 
 export const rootTopic = (clientId: string): string => `${pathOf(clientId).join('/')}/`;
 
-export const telemetryTopic = (clientId: string): string => `${rootTopic(clientId)}messages/events/`;
+export function telemetryTopic(clientId: string): string {
+  const { deviceId, moduleId } = partsOf(clientId);
+  return eventTopicOf(deviceId, moduleId);
+}
 
 export const FILTERS = {
   methods: '$iothub/methods/POST/#',

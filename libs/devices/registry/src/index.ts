@@ -7,8 +7,15 @@ export type { Credentials } from './proofs/proof.js';
 export { DeviceRegistry } from './registry.js';
 export { RegistryModule } from './registry.module.js';
 export { resumeRegistry, withdrawFromRegistry } from './restore.js';
-export { DEVICES_CHANNEL, DeviceSessions, type OpenedSession, type Session } from './sessions.js';
-export { ANY_ID_COMMANDS, covers, topicFault } from './topic-profile.js';
+export {
+  DEVICES_CHANNEL,
+  DeviceSessions,
+  IS_GATEWAY_ALIVE,
+  sessionsChannelOf,
+  type OpenedSession,
+  type Session,
+} from './sessions.js';
+export { ANY_ID_COMMANDS, topicFault } from './topic-profile.js';
 export { PatchWriter, twinReader } from './twins/patch-writer.js';
 export { DESIRED_CHANNEL } from './twins/twin-changes.js';
 export { readTwins } from './twins/twin-view.js';

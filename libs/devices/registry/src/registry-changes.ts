@@ -49,7 +49,10 @@ export async function applyOperations(sql: Sql, operations: readonly Operation[]
   await save(sql, changed);
   await saveTwins(sql, created);
   await noteHubEvents(sql, await lifecycle(sql, 'created', [...created.keys()]));
-  await tellGateways(sql, [...changed.map(({ id }) => id).filter((id) => before.has(id)), ...gone]);
+  await tellGateways(sql, [
+    ...changed.filter(({ id, topicProfile }) => before.has(id) || topicProfile).map(({ id }) => id),
+    ...gone,
+  ]);
   await remove(sql, gone);
   return refused;
 }

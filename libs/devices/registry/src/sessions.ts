@@ -4,11 +4,16 @@ import { batched, plainText } from '#core/base';
 import { columns, Database } from '#platform/postgres';
 import { identityNotFound } from './ids.js';
 
-/** Carries the id of a device or module that has changed, is gone, or has a new connection. Empty, it means all. */
+/** Carries the id of a device or module that has changed or is gone. Empty, it means all. */
 export const DEVICES_CHANNEL = 'devices';
 
+/** Tells one gateway that a connection of its own has been replaced, or taken for gone. */
+export const sessionsChannelOf = (gateway: string): string => `sessions of ${gateway}`;
+
 /** A gateway always holds a Postgres connection under its own name, so its crash shows here at once. */
-export const IS_CONNECTED = 'gateway IN (SELECT application_name FROM pg_stat_activity)';
+export const IS_GATEWAY_ALIVE = 'gateway IN (SELECT application_name FROM pg_stat_activity)';
+
+export const IS_CONNECTED = IS_GATEWAY_ALIVE;
 
 /** Its last connect, disconnect or request over HTTPS. */
 export const LAST_ACTIVITY = 'greatest(changed_at, requested_at)';
@@ -95,10 +100,10 @@ export class DeviceSessions {
          ORDER BY id
          ON CONFLICT (device_id) DO UPDATE
          SET connection = nextval('device_connections'), gateway = $5, model_id = excluded.model_id, changed_at = now(),
-             dialed_at = excluded.dialed_at,
+             dialed_at = excluded.dialed_at, replaced_gateway = old.gateway,
              subscriptions = CASE WHEN ($2::boolean[])[array_position($1, old.device_id)] THEN old.subscriptions END
          WHERE (old.dialed_at > excluded.dialed_at AND old.dialed_at <= clock_timestamp()) IS NOT TRUE
-         RETURNING *, pg_notify('${DEVICES_CHANNEL}', device_id)
+         RETURNING *, CASE WHEN replaced_gateway IS NOT NULL THEN pg_notify('${sessionsChannelOf('')}' || replaced_gateway, device_id) END
        )
        SELECT device_id AS "clientId", connection, subscriptions AS resumed, (desired->'$version')::bigint AS "desiredVersion"
        FROM opened JOIN twins USING (device_id)`,
@@ -142,7 +147,7 @@ export class DeviceSessions {
          SELECT min(gateway) FROM device_sessions
          UNION ALL
          SELECT (SELECT min(gateway) FROM device_sessions WHERE gateway > holders.gateway) FROM holders WHERE gateway IS NOT NULL
-       ) SELECT gateway FROM holders WHERE NOT ${IS_CONNECTED}`,
+       ) SELECT gateway FROM holders WHERE NOT ${IS_GATEWAY_ALIVE}`,
     );
     return rows.map(({ gateway }) => gateway);
   }
@@ -152,13 +157,13 @@ export class DeviceSessions {
     const closed = await this.database.rows(
       `WITH closed AS (
          UPDATE device_sessions SET gateway = NULL, changed_at = now() WHERE device_id IN (
-           SELECT device_id FROM device_sessions JOIN devices ON id = device_id WHERE gateway = $1 AND NOT ${IS_CONNECTED}
+           SELECT device_id FROM device_sessions JOIN devices ON id = device_id WHERE gateway = $1 AND NOT ${IS_GATEWAY_ALIVE}
            LIMIT $2 FOR UPDATE OF device_sessions SKIP LOCKED FOR KEY SHARE OF devices SKIP LOCKED)
-         RETURNING device_id, pg_notify('${DEVICES_CHANNEL}', device_id)
+         RETURNING device_id, pg_notify($3, device_id)
        )
        INSERT INTO device_disconnects (device_id, code, reason)
        SELECT device_id, 'hub-unavailable', 'Its gateway crashed, or was cut off.' FROM closed RETURNING id`,
-      [gateway, limit],
+      [gateway, limit, sessionsChannelOf(gateway)],
     );
     return closed.length;
   }

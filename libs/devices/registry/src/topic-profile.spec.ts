@@ -1,17 +1,5 @@
 import { expect, test } from 'vitest';
-import { covers, topicFault } from './topic-profile.js';
-
-test.each([
-  ['a/#', 'a', true],
-  ['a/#', 'a/b/c', true],
-  ['a/#', 'ab', false],
-  ['a/+', 'a/', true],
-  ['a/+', 'a/b/c', false],
-  ['a/+/#', 'a', false],
-  ['a/+', 'a/+', true],
-  ['a/+', 'a/#', false],
-  ['a/b', 'a/+', false],
-])('%s covers %s: %s', (filter, topic, expected) => expect(covers(filter, topic)).toBe(expected));
+import { topicFault } from './topic-profile.js';
 
 const OWN = { subscribe: ['farm/{topic}/set/+'] };
 

@@ -1,15 +1,5 @@
 import { commandFilter, filtersOf, type TopicProfile } from '#core/api';
-
-/** Tells whether the filter matches the topic, or all that the other filter does. */
-export function covers(filter: string, topic: string): boolean {
-  const wanted = filter.split('/');
-  const levels = topic.split('/');
-  const hasRest = wanted.at(-1) === '#' && wanted.pop();
-  return (
-    (hasRest ? levels.length >= wanted.length : levels.length === wanted.length) &&
-    wanted.every((level, index) => level === levels[index] || (level === '+' && levels[index] !== '#'))
-  );
-}
+import { covers } from '#core/device-model';
 
 /** Azure's Embedded C SDK leaves the id open. A connection is sent only its own commands, whatever its filter. */
 export const ANY_ID_COMMANDS = commandFilter('+');

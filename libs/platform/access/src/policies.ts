@@ -19,7 +19,7 @@ import { required, Settings, writePrivateFile } from '#platform/settings';
 import { PolicyEntity } from './policy.js';
 import { hasKey, StoredKeys } from './stored-keys.js';
 
-/** Carries the name of a policy whose keys or permissions have changed, or that is gone. */
+/** Carries the name of a policy whose keys, permissions or topics have changed, or that is gone. */
 export const POLICIES_CHANNEL = 'policies';
 
 @Injectable()
@@ -83,15 +83,15 @@ export class Policies implements ResourceStore<typeof POLICY> {
   }
 
   async create({ sql }: Transaction, policy: NewPolicy): Promise<void> {
-    const { name, permissions, primaryKey = generateKey(), secondaryKey = generateKey() } = policy;
+    const { name, permissions, topics, primaryKey = generateKey(), secondaryKey = generateKey() } = policy;
     await sql
       .repository(PolicyEntity)
-      .insert({ name, permissions, primaryKey, secondaryKey })
+      .insert({ name, permissions, topics, primaryKey, secondaryKey })
       .catch(refusingDuplicate('policy.exists', `Policy "${name}" exists already.`));
   }
 
-  list(): Promise<Pick<PolicyEntity, 'name' | 'permissions'>[]> {
-    return this.#rows.find({ select: { name: true, permissions: true }, order: { name: 'ASC' } });
+  list(): Promise<Pick<PolicyEntity, 'name' | 'permissions' | 'topics'>[]> {
+    return this.#rows.find({ select: { name: true, permissions: true, topics: true }, order: { name: 'ASC' } });
   }
 
   async get(name: string): Promise<PolicyEntity> {
@@ -106,10 +106,10 @@ export class Policies implements ResourceStore<typeof POLICY> {
     return valid.length === 0 ? [] : this.#rows.findBy({ name: In([...new Set(valid)]) });
   }
 
-  async update({ sql }: Transaction, name: string, { permissions, ...keys }: PolicyChange): Promise<void> {
+  async update({ sql }: Transaction, name: string, { permissions, topics, ...keys }: PolicyChange): Promise<void> {
     assertNotOwner(name);
     await this.#replaceKeys(sql, name, keys);
-    await sql.repository(PolicyEntity).update(name, { permissions });
+    await sql.rows('UPDATE policies SET permissions = $2, topics = $3 WHERE name = $1', [name, permissions, topics]);
   }
 
   async rotate(name: string, { key }: KeyChoice): Promise<void> {

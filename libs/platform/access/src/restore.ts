@@ -9,7 +9,11 @@ export async function withdrawFromPolicies(sql: Sql, { policyKeys, permissions, 
     await (await StoredKeys.lock(sql, name))?.replace(keys);
   }
   for (const policy of permissions)
-    await sql.rows('UPDATE policies SET permissions = $2 WHERE name = $1', [policy.name, policy.permissions]);
+    await sql.rows('UPDATE policies SET permissions = $2, topics = $3 WHERE name = $1', [
+      policy.name,
+      policy.permissions,
+      policy.topics,
+    ]);
   for (const { name } of deletedPolicies) await sql.rows('DELETE FROM policies WHERE name = $1', [name]);
 }
 

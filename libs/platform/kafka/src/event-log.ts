@@ -5,7 +5,7 @@ import { required, type Settings } from '#platform/settings';
 import { causeOfHangUp } from './hang-ups.js';
 import { DEADLINE_MS, KafkaLink } from './kafka-link.js';
 import { listedBrokers, type KafkaOptions, type Session } from './kafkajs-internals.js';
-import { slicesIn, type LogRange } from './log-range.js';
+import { fetchHeld, slicesIn, type LogRange } from './log-range.js';
 import { LogReader } from './log-reader.js';
 import { LogWriter } from './log-writer.js';
 import { admitReaders, reloadCertificate } from './outside-readers.js';
@@ -121,6 +121,11 @@ export class EventLog {
   /** A range whose end lies between two batches, as those of `offsetsAt` do. Each slice has about `bytes`. */
   slicesIn(range: LogRange, bytes?: number): AsyncGenerator<Slice> {
     return slicesIn(this.#ranges, range, bytes);
+  }
+
+  /** What follows an offset that the log has passed, as far as the log goes by now. */
+  async sliceAt(from: LogPosition, bytes: number): Promise<Slice> {
+    return (await fetchHeld(this.#ranges, from, bytes)).slice;
   }
 
   /** Those that retention has removed are left out. */

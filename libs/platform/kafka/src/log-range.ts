@@ -11,6 +11,18 @@ export interface LogRange extends LogPosition {
   readonly end: number;
 }
 
+/** Fetches from an offset that the log has passed. */
+export async function fetchHeld(link: KafkaLink, from: LogPosition, maxBytes: number, until?: number) {
+  const { stream, partition, offset } = from;
+  const leaders = await link.use((session) => session.leaders(topicOf(stream)));
+  const reply = itemAt(await fetchFrom(link, leaders[partition], stream, [{ partition, offset, maxBytes }]), 0);
+  const slice = await sliceOf(link, reply, from, { ownsReply: true, until });
+  // A broker that has only just become the leader may not show them yet. Ending here would pass for the range's end.
+  if (!slice.gap && slice.nextOffset === offset)
+    throw new TidegateError('kafka.unavailable', `Kafka does not give offset ${offset} of ${stream}/${partition}.`);
+  return { slice, batches: reply.batches };
+}
+
 /** It waits for no new event, so many ranges can share a link. Each slice is fetched while the one before it is used. */
 export async function* slicesIn(
   link: KafkaLink,
@@ -21,16 +33,9 @@ export async function* slicesIn(
   let maxBytes = Math.ceil(bytes);
 
   async function fetchAt(offset: number): Promise<Slice> {
-    const leaders = await link.use((session) => session.leaders(topicOf(stream)));
-    const reply = itemAt(await fetchFrom(link, leaders[partition], stream, [{ partition, offset, maxBytes }]), 0);
-    const slice = await sliceOf(link, reply, { stream, partition, offset }, { ownsReply: true, until: end });
-    // A broker that has only just become the leader may not show them yet. Ending here would pass for the range's end.
-    if (!slice.gap && slice.nextOffset === offset)
-      throw new TidegateError('kafka.unavailable', `Kafka does not give offset ${offset} of ${stream}/${partition}.`);
+    const { slice, batches } = await fetchHeld(link, { stream, partition, offset }, maxBytes, end);
     const bytesLeft = ((end - slice.nextOffset) * slice.bytes) / Math.max(1, slice.nextOffset - offset);
-    maxBytes = Math.ceil(
-      Math.min(Math.max(1, bytesLeft * LEEWAY), bytesToFetchAfter(cutBatchLength(reply.batches), bytes)),
-    );
+    maxBytes = Math.ceil(Math.min(Math.max(1, bytesLeft * LEEWAY), bytesToFetchAfter(cutBatchLength(batches), bytes)));
     return slice;
   }
 

@@ -100,6 +100,7 @@ export class JobViews {
         expiredDeadLetters: group.expiredDeadLetters,
         expiredWebhookRows: group.expiredWebhookRows,
         withheldCommands,
+        withheldPublishes: group.withheldPublishes,
         withheldWebhookRows,
         undeliverableCommands,
         webhooks,

@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { CatalogModule, EventEffectsModule } from '#data/data-sets';
+import { PublishEffectsModule } from '#devices/broker';
 import { DeviceEffectsModule } from '#devices/commands';
 import { CheckpointsModule, JOB_KIND, worker } from '#streams/groups';
 import { WebhooksModule } from '#streams/outbox';
@@ -10,7 +11,15 @@ import { JobDriver } from './running/job-driver.js';
 import { LogEnds } from './running/log-ends.js';
 
 @Module({
-  imports: [StreamsModule, CatalogModule, CheckpointsModule, EventEffectsModule, DeviceEffectsModule, WebhooksModule],
+  imports: [
+    StreamsModule,
+    CatalogModule,
+    CheckpointsModule,
+    EventEffectsModule,
+    DeviceEffectsModule,
+    PublishEffectsModule,
+    WebhooksModule,
+  ],
   providers: [JobDriver, LogEnds, JobMemory, References, worker(JOB_KIND, JobDriver)],
 })
 export class JobWorkerModule {}

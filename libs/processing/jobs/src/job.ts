@@ -1,6 +1,6 @@
 import type { JobInput, JobOutput, JobTerms } from '#core/api';
 import { must, newerFormat, Zone } from '#core/base';
-import { isBuiltIn } from '#core/events';
+import { isKeyedByDevice } from '#core/events';
 import { given, planQuery, type Cause, type Plan, type TimePolicy } from '#languages/stream-sql';
 import type { Settings } from '#platform/settings';
 
@@ -28,7 +28,7 @@ export const planOf = (terms: JobTerms, limits: Pick<Settings, 'maxSqlBytes' | '
   planQuery(terms.query, {
     ...limits,
     locale: { zone: terms.timeZone ? new Zone(terms.timeZone) : undefined, ignoreCase: terms.ignoreCase },
-    isKeyedByDevice: (alias) => isBuiltIn(streamOf(alias, terms) ?? ''),
+    isKeyedByDevice: (alias) => isKeyedByDevice(streamOf(alias, terms) ?? ''),
     declaredKeyOf(name) {
       const input = given({ name }, terms.inputs);
       return input && 'stream' in input && input.partitionKey

@@ -3,7 +3,7 @@ import {
   afterVarint,
   deviceIdAt,
   deviceIdOf,
-  isBuiltIn,
+  isKeyedByDevice,
   originIn,
   propertiesOf,
   RecordView,
@@ -125,7 +125,7 @@ export class Messages implements Envelopes {
 
   /** Any stream may hold a route's copies or a job's rows, which keep their device. */
   #ofIotHub(path: readonly string[]): FromMessage {
-    const hasIt = isBuiltIn(this.#stream.name);
+    const hasIt = isKeyedByDevice(this.#stream.name);
     const isDeviceId = path.length === 1 && path[0]?.toLowerCase() === 'connectiondeviceid';
     return (out, row, message) => {
       const source = this.#sources[message]!;

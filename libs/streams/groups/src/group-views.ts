@@ -117,6 +117,7 @@ export class GroupViews {
       idleWorkers,
       withheldCommands: withheldOf('command'),
       withheldPatches: withheldOf('patch'),
+      withheldPublishes: withheldOf('publish'),
       withheldWebhookRows: withheldOf('webhook'),
       webhooks,
       ...counts,

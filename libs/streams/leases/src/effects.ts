@@ -1,5 +1,5 @@
 import type { CommandRequest } from '#core/device-model';
-import { EventList, ownHeaders, type Header, type LogPosition } from '#core/events';
+import { EventList, MQTT_MESSAGES, ownHeaders, type Envelope, type Header, type LogPosition } from '#core/events';
 
 /** What a checkpoint does outside its own state. The feature that owns a kind registers the writer that stores it. */
 export interface Effect {
@@ -34,8 +34,18 @@ export interface PatchEffect extends Effect {
   readonly patch: string;
 }
 
+/** A message for the subscribers of an MQTT topic. */
+export interface PublishEffect extends Effect {
+  readonly kind: 'publish';
+  readonly topic: string;
+  readonly body: Buffer;
+  readonly retain: boolean;
+}
+
+export const envelopeOf = ({ topic, retain }: PublishEffect): Envelope => ({ topic, qos: 1, retain });
+
 /** Those that a processor's code can ask for. */
-export type ProcessorEffect = EventEffect | CommandEffect | PatchEffect;
+export type ProcessorEffect = EventEffect | CommandEffect | PatchEffect | PublishEffect;
 
 export interface Cause extends LogPosition {
   readonly arrivalMs: number;
@@ -51,6 +61,7 @@ export type Caused<Kind extends Effect = Effect> = Kind & {
 export const actsOutside = (kind: string): boolean => kind !== 'event' && kind !== 'events' && kind !== 'rows';
 
 const isEvent = (effect: Effect): effect is EventEffect => effect.kind === 'event';
+const isPublish = (effect: Effect): effect is PublishEffect => effect.kind === 'publish';
 export const isEvents = (effect: Effect): effect is EventsEffect => effect.kind === 'events';
 
 const PLAIN_HEADERS = { live: ownHeaders({}), history: ownHeaders({ backfill: true }) };
@@ -74,8 +85,11 @@ export class EffectList {
   add(effect: Effect, cause: Cause | undefined, backfill: boolean): void {
     if (isEvent(effect)) this.addEvent(effect, cause?.arrivalMs, backfill);
     else if (backfill && actsOutside(effect.kind)) this.withheld[effect.kind] = (this.withheld[effect.kind] ?? 0) + 1;
-    // A spread that adds members takes four times as long.
-    else this.effects.push(Object.assign({}, effect, { cause, backfill }));
+    else {
+      // A spread that adds members takes four times as long.
+      this.effects.push(Object.assign({}, effect, { cause, backfill }));
+      if (isPublish(effect)) this.#addMessage(effect, cause?.arrivalMs);
+    }
   }
 
   addEvent(event: Omit<EventEffect, 'kind'>, arrivalMs: number | undefined, backfill: boolean): void {
@@ -83,6 +97,11 @@ export class EffectList {
     const plain = backfill ? PLAIN_HEADERS.history : PLAIN_HEADERS.live;
     const headers = properties.length > 0 ? ownHeaders({ backfill, properties }) : plain;
     this.eventsTo(stream).addRecord({ key, body, headers }, arrivalMs);
+  }
+
+  #addMessage(publish: PublishEffect, arrivalMs: number | undefined): void {
+    const headers = ownHeaders({ envelope: envelopeOf(publish), properties: [['topic', publish.topic]] });
+    this.eventsTo(MQTT_MESSAGES).addRecord({ key: null, body: publish.body, headers }, arrivalMs);
   }
 
   #beginEvents(stream: string): EventsEffect {

@@ -16,6 +16,7 @@ export type {
 export {
   actsOutside,
   EffectList,
+  envelopeOf,
   isEvents,
   type Cause,
   type Caused,
@@ -25,13 +26,21 @@ export {
   type EventsEffect,
   type PatchEffect,
   type ProcessorEffect,
+  type PublishEffect,
 } from './effects.js';
 export { isPassing } from './failures/passing-errors.js';
 export { HeldTask, type TaskDriver } from './held-task.js';
 export { EventProcessorHost, type HostOptions } from './host.js';
 export { NO_OUTCOME, type Outcome } from './outcome.js';
 export { crossGap, describeGap, isHistory, isMuted, isSamePartition, withoutRepeats } from './position.js';
-export type { CommandOptions, EmitOptions, PatchOptions, Processor, ProcessorContext } from './processor/processor.js';
+export type {
+  CommandOptions,
+  EmitOptions,
+  PatchOptions,
+  Processor,
+  ProcessorContext,
+  PublishOptions,
+} from './processor/processor.js';
 export { ProcessorRunner, type RunnerOptions } from './processor/runner.js';
 export { RULE_FORMAT, stateValueOf, type State } from './processor/state.js';
 export { withDesired, type DeviceTwin, type ReadTwins } from './processor/twins.js';

@@ -1,9 +1,16 @@
 // A checkpoint store's calls and answers as JSON, for hosts outside the hub.
 import { z } from 'zod';
 import { StreamName } from '#core/base';
-import { CommandGrounds, CommandSettings, TextProperties } from '#core/device-model';
-import { isBackfill, OpenStream, propertiesOf, type EventList } from '#core/events';
-import { EffectList, type Caused, type CommandEffect, type EventsEffect, type PatchEffect } from './effects.js';
+import { CommandGrounds, CommandSettings, PublishTopic, TextProperties } from '#core/device-model';
+import { isBackfill, MQTT_MESSAGES, OpenStream, propertiesOf, type EventList } from '#core/events';
+import {
+  EffectList,
+  type Caused,
+  type CommandEffect,
+  type EventsEffect,
+  type PatchEffect,
+  type PublishEffect,
+} from './effects.js';
 import { MAX_CLIENT_ID_LENGTH, MAX_TWINS_A_READ, type DeviceTwin } from './processor/twins.js';
 
 const Bytes = z.codec(z.string(), z.instanceof(Buffer), {
@@ -57,6 +64,8 @@ const ByKind = z.object({
   desiredPatches: z.array(z.object({ clientId: z.string(), patch: z.string() })),
   withheldPatches: Small,
   emits: z.array(Emit),
+  publishes: z.array(z.object({ topic: PublishTopic, body: Bytes, retain: z.boolean(), cause: Cause })).default([]),
+  withheldPublishes: Small.default(0),
   deadLetters: z.array(z.object({ record: LogRecord, reason: z.string() })),
   replayedDeadLetterIds: z.array(Count),
   gaps: z.array(z.object({ ...Place, resumedAt: Count, logEnd: Count })),
@@ -64,15 +73,16 @@ const ByKind = z.object({
 
 type ByKind = z.output<typeof ByKind>;
 
-interface Checkpoint extends Omit<ByKind, 'commands' | 'desiredPatches' | 'emits' | `withheld${string}`> {
-  effects: Caused<EventsEffect | CommandEffect | PatchEffect>[];
+interface Checkpoint extends Omit<ByKind, 'commands' | 'desiredPatches' | 'emits' | 'publishes' | `withheld${string}`> {
+  effects: Caused<EventsEffect | CommandEffect | PatchEffect | PublishEffect>[];
   withheld: Record<string, number>;
 }
 
-function eventsOf(emits: ByKind['emits']): Caused<EventsEffect>[] {
+function eventsOf(emits: ByKind['emits'], publishes: ByKind['publishes']) {
   const list = new EffectList();
   for (const emit of emits) list.addEvent(emit, emit.cause?.arrivalMs, emit.backfill);
-  return list.events.map((effect) => ({ ...effect, backfill: false }));
+  for (const publish of publishes) list.add({ ...publish, kind: 'publish' }, publish.cause, false);
+  return list.effects as Caused<EventsEffect | PublishEffect>[];
 }
 
 const emitsOf = ({ stream, events }: EventsEffect) =>
@@ -87,23 +97,36 @@ const emitsOf = ({ stream, events }: EventsEffect) =>
 
 /** The JSON has a list for each kind that a processor can ask for, so no other kind can come from outside. */
 const Checkpoint = z.codec(ByKind, z.custom<Checkpoint>(), {
-  decode: ({ commands, desiredPatches, emits, withheldCommands, withheldPatches, ...rest }) => ({
+  decode: ({
+    commands,
+    desiredPatches,
+    emits,
+    publishes,
+    withheldCommands,
+    withheldPatches,
+    withheldPublishes,
+    ...rest
+  }) => ({
     ...rest,
     effects: [
-      ...eventsOf(emits),
+      ...eventsOf(emits, publishes),
       ...commands.map((command) => ({ ...command, kind: 'command' as const, backfill: false })),
       ...desiredPatches.map((patch) => ({ ...patch, kind: 'patch' as const, backfill: false })),
     ],
-    withheld: { command: withheldCommands, patch: withheldPatches },
+    withheld: { command: withheldCommands, patch: withheldPatches, publish: withheldPublishes },
   }),
   encode: ({ effects, withheld, ...rest }) =>
     ({
       ...rest,
-      emits: effects.filter((effect) => effect.kind === 'events').flatMap(emitsOf),
+      emits: effects.flatMap((effect) =>
+        effect.kind === 'events' && effect.stream !== MQTT_MESSAGES ? emitsOf(effect) : [],
+      ),
+      publishes: effects.filter((effect) => effect.kind === 'publish'),
       commands: effects.filter((effect) => effect.kind === 'command'),
       desiredPatches: effects.filter((effect) => effect.kind === 'patch'),
       withheldCommands: withheld.command ?? 0,
       withheldPatches: withheld.patch ?? 0,
+      withheldPublishes: withheld.publish ?? 0,
     }) as unknown as ByKind,
 });
 

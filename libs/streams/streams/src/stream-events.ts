@@ -1,6 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { getOrAdd, itemAt, retry, TidegateError } from '#core/base';
-import { eventViewJson, firstCopies, isBuiltIn, type LogPosition, type LogRecord } from '#core/events';
+import { eventViewJson, firstCopies, isKeyedByDevice, type LogPosition, type LogRecord } from '#core/events';
 import { EventLog, partitionForKey, type StartPoint } from '#platform/kafka';
 import { Settings } from '#platform/settings';
 import { selecting, type EventQuery } from './event-query.js';
@@ -56,7 +56,7 @@ export class StreamEvents {
     const { from = usual, last, offset, deviceId } = query;
     const only =
       query.partition ??
-      (deviceId && isBuiltIn(stream) ? partitionForKey(Buffer.from(deviceId), partitions) : undefined);
+      (deviceId && isKeyedByDevice(stream) ? partitionForKey(Buffer.from(deviceId), partitions) : undefined);
     if (only !== undefined && only >= partitions)
       throw new TidegateError('partition.not_found', `"${stream}" has the partitions 0 to ${partitions - 1}.`);
     const isRelative = (last ?? offset) !== undefined;

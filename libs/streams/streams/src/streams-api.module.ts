@@ -16,6 +16,7 @@ export class StreamsApiModule implements OnApplicationBootstrap {
 
   async onApplicationBootstrap(): Promise<void> {
     await this.streams.ensureTelemetry();
+    await this.streams.ensureMqttMessages();
     await this.streams.ensureTopics();
   }
 }

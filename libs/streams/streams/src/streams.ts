@@ -1,7 +1,7 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { NewStream, STREAM, type Loss, type StreamChange } from '#core/api';
 import { DAY_MS, sum, TidegateError } from '#core/base';
-import { isBuiltIn, TELEMETRY } from '#core/events';
+import { isBuiltIn, MQTT_MESSAGES, TELEMETRY } from '#core/events';
 import { EventLog } from '#platform/kafka';
 import { Database, isForeignKeyViolation, refusingDuplicate, type Sql } from '#platform/postgres';
 import type { ResourceStore, Stored, Transaction } from '#platform/resources';
@@ -54,6 +54,11 @@ export class Streams implements ResourceStore<typeof STREAM> {
       );
     }
     return stream;
+  }
+
+  /** With one partition, all subscribers hear all publishers in the same order. */
+  ensureMqttMessages(): Promise<StreamEntity> {
+    return this.ensure(MQTT_MESSAGES, 1);
   }
 
   /** Finishes a creation that a crash cut short. */

@@ -37,8 +37,8 @@ export function withdrawalsSince(backup: AccessTables, hub: AccessTables): Withd
         replacedKeys: listIn(now.replaced_keys),
       })),
     permissions: policies.kept
-      .filter(({ then, now }) => lacksAny(listIn(now.permissions), listIn(then.permissions)))
-      .map(({ name, now }) => ({ name, permissions: listIn(now.permissions) })),
+      .filter(({ then, now }) => lacksAny(rightsOf(now), rightsOf(then)))
+      .map(({ name, now }) => ({ name, permissions: listIn(now.permissions), topics: now.topics ?? null })),
     deletedPolicies: policies.gone,
     deviceProofs: devices.kept
       .map(({ name, then, now }) => ({ name, then: proofOf(then, backup), proof: proofOf(now, hub) }))
@@ -74,6 +74,11 @@ function proofOf(device: Row, { certificate_authorities: registered }: AccessTab
     ...Object.fromEntries(['authentication', ...SECRETS].map((column) => [column, device[column] ?? null])),
     authorities: device.authentication === 'certificateAuthority' ? (device.authorities ?? all) : null,
   };
+}
+
+function rightsOf({ permissions, topics }: Row): string[] {
+  const uses = Object.entries(JSON.parse(topics ?? '{}') as Record<string, string[]>);
+  return [...listIn(permissions), ...uses.flatMap(([use, filters]) => filters.map((filter) => `${use} ${filter}`))];
 }
 
 const credentialsOf = (proof: Row) => [...valuesOf(proof, SECRETS), ...listIn(proof.authorities)];

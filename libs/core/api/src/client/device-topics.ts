@@ -8,23 +8,36 @@ const BUILT_IN = {
     publish: ['tele/{topic}/#', 'stat/{topic}/#', 'cmnd/{topic}/#', 'tasmota/discovery/#'],
     // Beside its own, it subscribes to a group's topic and to one made of its client id.
     subscribe: ['cmnd/#'],
+    commands: ['cmnd/{topic}/#'],
   },
   shelly: {
     // The first generation speaks under "shellies/", and later ones answer where a request's `src` says.
     publish: ['{topic}/#', 'shellies/{topic}/#', 'shellies/announce', '+/rpc'],
     subscribe: ['{topic}/#', 'shellies/{topic}/#', 'shellies/command'],
+    commands: [
+      '{topic}/rpc',
+      '{topic}/command/#',
+      'shellies/{topic}/command',
+      'shellies/{topic}/+/+/command/#',
+      'shellies/{topic}/+/+/set',
+    ],
   },
 };
 
 export type ProfileFilters = Record<'publish' | 'subscribe', readonly string[]>;
 
+const filled = (filters: readonly string[], { topic }: TopicProfile, deviceId: string) =>
+  filters.map((filter) => filter.replaceAll('{topic}', () => topic ?? deviceId));
+
 export function filtersOf(profile: TopicProfile, deviceId: string): ProfileFilters {
-  const filled = (use: keyof ProfileFilters) =>
-    [...(profile.name ? BUILT_IN[profile.name][use] : []), ...(profile[use] ?? [])].map((filter) =>
-      filter.replaceAll('{topic}', () => profile.topic ?? deviceId),
-    );
-  return { publish: filled('publish'), subscribe: filled('subscribe') };
+  const of = (use: keyof ProfileFilters) =>
+    filled([...(profile.name ? BUILT_IN[profile.name][use] : []), ...(profile[use] ?? [])], profile, deviceId);
+  return { publish: of('publish'), subscribe: of('subscribe') };
 }
+
+/** A publish there is meant for this device. Stock firmware may subscribe to more, which is meant for others. */
+export const commandTopicsOf = (profile: TopicProfile, deviceId: string): string[] =>
+  filled([...(profile.name ? BUILT_IN[profile.name].commands : []), ...(profile.subscribe ?? [])], profile, deviceId);
 
 export const commandFilter = (deviceId: string): string => `devices/${deviceId}/messages/devicebound/#`;
 

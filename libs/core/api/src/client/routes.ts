@@ -11,7 +11,8 @@ import type { POLICY } from '../resources/policy.js';
 import type { PROCESSOR } from '../resources/processor.js';
 import type { ROUTE } from '../resources/route.js';
 import type { STREAM } from '../resources/stream.js';
-import type { AuditRecord, AuthorityView, PolicyView, Session } from '../views/access.js';
+import type { AuditRecord, AuthorityView, ListedPolicy, PolicyView, Session } from '../views/access.js';
+import type { ClientFault, ClientView, TopicView } from '../views/broker.js';
 import type { CommandView } from '../views/commands.js';
 import type { DefinitionView, Loss, PostAnswer, StreamView } from '../views/data.js';
 import type { BulkAnswer, ConnectionView, Identity, ImportOutcome, ListedDevice, Twin } from '../views/devices.js';
@@ -40,7 +41,7 @@ export interface Answers
     RoutesOf<typeof DEFINITION, DefinitionView>,
     RoutesOf<typeof GROUP, GroupView>,
     RoutesOf<typeof JOB, JobView>,
-    RoutesOf<typeof POLICY, PolicyView, Session>,
+    RoutesOf<typeof POLICY, PolicyView, ListedPolicy>,
     RoutesOf<typeof PROCESSOR, ProcessorView>,
     RoutesOf<typeof ROUTE, RouteView>,
     RoutesOf<typeof STREAM, StreamView> {
@@ -82,6 +83,12 @@ export interface Answers
   'PUT /twins/:identity': Twin;
   'PATCH /twins/:identity': Twin;
   'POST /twins/:identity/methods': { status: number; payload: unknown };
+
+  'GET /api/mqtt/topics': TopicView[];
+  'DELETE /api/mqtt/retained': { count: number };
+  'GET /api/mqtt/clients': ClientView[];
+  'DELETE /api/mqtt/clients': void;
+  'GET /api/mqtt/faults': ClientFault[];
 
   'GET /api/streams/:name/events': EventView[];
   'POST /api/routes/test': TrialResult;

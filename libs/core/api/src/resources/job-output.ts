@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { mustFind, StreamName } from '#core/base';
-import { CommandSettings } from '#core/device-model';
+import { CommandSettings, PublishTopic } from '#core/device-model';
 import { oneOf } from './one-of.js';
 import { WebhookTarget } from './webhook-target.js';
 
@@ -22,6 +22,12 @@ const SHAPES = {
     }),
   }),
   webhook: z.strictObject({ webhook: WebhookTarget }),
+  mqtt: z.strictObject({
+    mqtt: z.strictObject({
+      topic: PublishTopic.optional().describe('For the rows that have no column "topic".'),
+      retain: z.boolean().optional(),
+    }),
+  }),
 };
 
 export type OutputKind = keyof typeof SHAPES;

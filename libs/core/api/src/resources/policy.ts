@@ -3,21 +3,28 @@ import { ResourceName } from '#core/base';
 import { Permission } from '../permission.js';
 import { resourceKind } from './kind.js';
 import { SymmetricKey } from './symmetric-key.js';
+import { TopicRights } from './topic-rights.js';
 
 const OptionalKey = SymmetricKey.optional().describe('Without one, the hub makes a key, or keeps the one it has.');
 
-export const PolicyChange = z.strictObject({
+const Terms = z.strictObject({
   permissions: z
     .array(Permission)
-    .min(1)
     .max(32)
-    .transform((permissions) => [...new Set(permissions)]),
+    .transform((permissions) => [...new Set(permissions)])
+    .default([]),
+  topics: TopicRights.optional().describe('With these, it signs in over MQTT with its name and key.'),
   primaryKey: OptionalKey,
   secondaryKey: OptionalKey,
 });
+
+const opensSomething = ({ permissions, topics }: z.output<typeof Terms>) => permissions.length > 0 || topics;
+const OPENS_NOTHING = { path: ['permissions'], error: 'Expected at least one permission, or topics' };
+
+export const PolicyChange = Terms.refine(opensSomething, OPENS_NOTHING);
 export type PolicyChange = z.output<typeof PolicyChange>;
 
-export const NewPolicy = PolicyChange.extend({ name: ResourceName });
+export const NewPolicy = Terms.extend({ name: ResourceName }).refine(opensSomething, OPENS_NOTHING);
 export type NewPolicy = z.output<typeof NewPolicy>;
 
 export const KeyChoice = z.strictObject({ key: z.enum(['primary', 'secondary', 'both']) });

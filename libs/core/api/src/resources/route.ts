@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { ResourceName } from '#core/base';
-import { HUB_EVENTS, OpenStream, TELEMETRY } from '#core/events';
+import { HUB_EVENTS, MQTT_MESSAGES, OpenStream, TELEMETRY } from '#core/events';
 import { resourceKind } from './kind.js';
 import { StartPointInput } from './start-point.js';
 
@@ -8,7 +8,7 @@ export const groupNameOf = (route: string): string => `route-${route}`;
 
 export const NewRoute = z.strictObject({
   name: ResourceName.max(64 - groupNameOf('').length),
-  source: z.enum([TELEMETRY, HUB_EVENTS]).default(TELEMETRY),
+  source: z.enum([TELEMETRY, HUB_EVENTS, MQTT_MESSAGES]).default(TELEMETRY),
   condition: z.string().default('true'),
   target: OpenStream.describe('A stream or a definition.'),
   start: StartPointInput.default('latest').describe('Only a new route heeds it.'),

@@ -1,10 +1,5 @@
 import { z } from 'zod';
-import { Topic } from '#core/device-model';
-
-/** Those are IoT Hub's, and no profile can open them. */
-export const isHubTopic = (topic: string): boolean => /^(devices\/[^/]*\/(messages|modules)(\/|$)|\$)/.test(topic);
-
-export const isFilter = (text: string): boolean => /^(([^+#/]*|\+)\/)*([^+#/]*|\+|#)$/.test(text) && text !== '';
+import { isFilter, isHubTopic, Topic } from '#core/device-model';
 
 const Filters = z
   .array(
@@ -12,7 +7,7 @@ const Filters = z
       .string()
       .max(256)
       .refine(isFilter, 'Expected an MQTT topic filter')
-      .refine((filter) => !isHubTopic(filter), "Those topics are the hub's own"),
+      .refine((filter) => !isHubTopic(filter) && !filter.startsWith('$'), "Those topics are the hub's own"),
   )
   .max(32);
 

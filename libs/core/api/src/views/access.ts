@@ -1,5 +1,6 @@
 import type { Permission } from '../permission.js';
 import type { NewAuthority } from '../resources/authority.js';
+import type { TopicRights } from '../resources/topic-rights.js';
 
 export interface AuditRecord {
   readonly id: number;
@@ -20,7 +21,11 @@ export interface Session {
   readonly permissions: readonly Permission[];
 }
 
-export interface PolicyView extends Session {
+export interface ListedPolicy extends Session {
+  readonly topics?: TopicRights;
+}
+
+export interface PolicyView extends ListedPolicy {
   readonly primaryKey: string;
   readonly secondaryKey: string;
 }
@@ -30,7 +35,7 @@ export type AuthorityView = NewAuthority & Record<'subject' | 'thumbprint' | 'ex
 /** This access has been withdrawn since a backup. Each holds what the hub that is replaced has at present. */
 export interface Withdrawals {
   readonly policyKeys: readonly { name: string; primaryKey: string; secondaryKey: string; replacedKeys: string[] }[];
-  readonly permissions: readonly { name: string; permissions: string[] }[];
+  readonly permissions: readonly { name: string; permissions: string[]; topics: string | null }[];
   readonly deletedPolicies: readonly { name: string }[];
   /** `proof` has the columns of `devices` by which one proves who it is. */
   readonly deviceProofs: readonly { name: string; proof: object }[];

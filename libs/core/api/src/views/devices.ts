@@ -50,6 +50,7 @@ export type DisconnectCode =
   | 'protocol'
   | 'foreign-topic'
   | 'too-large'
+  | 'over-limit'
   | 'invalid-event'
   | 'hub-unavailable';
 

@@ -42,6 +42,7 @@ export interface GroupView {
   /** The same for patches of desired properties. */
   readonly withheldPatches: number;
   readonly refusedPatches: { readonly count: number; readonly latestReason: string | null };
+  readonly withheldPublishes: number;
   readonly withheldWebhookRows: number;
   readonly webhooks: readonly WaitingWebhook[];
   readonly deadLetters: number;

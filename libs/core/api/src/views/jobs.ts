@@ -74,6 +74,7 @@ export interface JobView extends Omit<JobTerms, 'inputs'> {
     | 'expiredDeadLetters'
     | 'expiredWebhookRows'
     | 'withheldCommands'
+    | 'withheldPublishes'
     | 'withheldWebhookRows'
     | 'webhooks'
     | 'undeliverableCommands'

@@ -29,7 +29,7 @@ export const twinReader =
 export class PatchWriter implements EffectWriter<PatchEffect> {
   readonly kind = 'patch';
   /** It locks devices, and comes just before the commands. */
-  readonly order = 1;
+  readonly order = 2;
 
   constructor(writers: EffectWriters) {
     writers.add<PatchEffect>(this);

@@ -9,6 +9,7 @@ import { HaltedTasks1799802000000 } from './1799802000000-halted-tasks.js';
 import { RowVersions1799812860000 } from './1799812860000-row-versions.js';
 import { DeviceRequests1799814120000 } from './1799814120000-device-requests.js';
 import { NoPortions1799815000000 } from './1799815000000-no-portions.js';
+import { Broker1799820000000 } from './1799820000000-broker.js';
 
 export const MIGRATIONS = [
   FirstRelease,
@@ -20,6 +21,7 @@ export const MIGRATIONS = [
   RowVersions1799812860000,
   DeviceRequests1799814120000,
   NoPortions1799815000000,
+  Broker1799820000000,
 ];
 
 /** Replicas that start together take turns; the lock ends with the connection. */

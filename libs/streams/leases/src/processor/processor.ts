@@ -32,6 +32,8 @@ export interface ProcessorContext<Settings = AnySettings> {
   patchDesired(deviceId: string | undefined, patch: object, options?: PatchOptions): void;
   /** Writes an event to another stream, or to a definition. */
   emit(stream: string, body: unknown, options?: EmitOptions): void;
+  /** Publishes to an MQTT topic at QoS 1. The body is as for a command. */
+  publish(topic: string, body: unknown, options?: PublishOptions): void;
   /** Keeps an event of this batch, with the reason, to be looked at and replayed. */
   deadLetter(event: HubEvent, reason: unknown): void;
 }
@@ -42,6 +44,11 @@ export type ProcessorLog = LogCall & Record<'debug' | 'info' | 'warn' | 'error',
 export interface PatchOptions {
   /** Defaults to the event whose `json()` was called last, or else the batch's last. */
   readonly cause?: HubEvent;
+}
+
+export interface PublishOptions extends PatchOptions {
+  /** Keeps it as the topic's retained message. An empty body deletes that. */
+  readonly retain?: boolean;
 }
 
 interface EffectOptions extends PatchOptions {

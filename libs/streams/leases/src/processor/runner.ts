@@ -92,6 +92,7 @@ class Partition {
       twin: (deviceId) => this.#twin(deviceId),
       patchDesired: (...call) => this.#current().patchDesired(...call),
       emit: (...call) => this.#current().emit(...call),
+      publish: (...call) => this.#current().publish(...call),
       deadLetter: (...call) => this.#current().deadLetter(...call),
     };
   }

@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { errorText, parseInput } from '#core/base';
-import { TextProperties } from '#core/device-model';
+import { PublishTopic, TextProperties } from '#core/device-model';
 import { encodeBody, OpenStream, toEvent, type HubEvent, type LogRecord } from '#core/events';
 import type { ProcessorEffect } from '../effects.js';
 import type { Outcome } from '../outcome.js';
 import { CheckedCommands } from './checked-commands.js';
-import type { CommandOptions, EmitOptions, PatchOptions } from './processor.js';
+import type { CommandOptions, EmitOptions, PatchOptions, PublishOptions } from './processor.js';
 import { StepTwins, type ReadTwins } from './twins.js';
 
 export interface StepLimits {
@@ -19,6 +19,8 @@ const Emit = z.strictObject({
   key: z.string().max(1024).optional(),
   properties: TextProperties.default({}),
 });
+
+const Publish = z.strictObject({ topic: PublishTopic, retain: z.boolean().default(false) });
 
 /** The calls of `open` or `processEvents` that share a checkpoint: their events, and the effects that they ask for. */
 export class Step {
@@ -68,12 +70,7 @@ export class Step {
     // A guessed cause may be another device's event, so it never picks the partition.
     const cause = named ?? this.#lastRead;
     const { stream, key = named?.deviceId, ...given } = parseInput(Emit, { ...options, stream: name }, 'call of emit');
-    const { body } = encodeBody(value);
-    if (body.length > this.limits.maxMessageBytes) {
-      throw new RangeError(
-        `An emitted event has ${body.length} bytes, and the limit is ${this.limits.maxMessageBytes}.`,
-      );
-    }
+    const body = this.#bodyOf(value, 'An emitted event');
     const properties = Object.entries(given.properties);
     this.effects.push({
       kind: 'event',
@@ -85,8 +82,21 @@ export class Step {
     });
   }
 
+  publish(topic: string, value: unknown, { cause = this.#lastRead, ...options }: PublishOptions = {}): void {
+    const checked = parseInput(Publish, { ...options, topic }, 'call of publish');
+    const body = this.#bodyOf(value, 'A published message');
+    this.effects.push({ kind: 'publish', ...checked, body, cause: cause && this.#indexOf(cause) });
+  }
+
   deadLetter(event: HubEvent, reason: unknown): void {
     this.deadLetters.push({ cause: this.#indexOf(event), reason: errorText(reason) });
+  }
+
+  #bodyOf(value: unknown, what: string): Buffer {
+    const { body } = encodeBody(value);
+    const limit = this.limits.maxMessageBytes;
+    if (body.length > limit) throw new RangeError(`${what} has ${body.length} bytes, and the limit is ${limit}.`);
+    return body;
   }
 
   /** Code mostly names events in their order, so the search begins where the last one ended. */

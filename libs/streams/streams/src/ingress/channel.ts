@@ -10,7 +10,8 @@ import {
 import { MAX_RECORD_BYTES, partitionForKey } from '#platform/kafka';
 import { bytesOf, type CountingWriter } from './counting-writer.js';
 
-export type Sender = Device | { readonly policy: string };
+export type Sender =
+  Device | { readonly policy: string; /** It is the key of an MQTT client's messages. */ readonly clientId?: string };
 
 export interface Message {
   readonly body: Buffer;
@@ -45,8 +46,9 @@ interface Encoded {
 export class Channel {
   /** Counts all that it has sent, as that is stored. */
   bytes = 0;
-  readonly #deviceKey: Buffer | null;
-  /** It takes a device's messages, or a policy's that have no key. */
+  readonly #isDevice: boolean;
+  readonly #ownKey: Buffer | null;
+  /** It takes the messages that have no key of their own. */
   readonly #partition: number;
   #encoded: Encoded | undefined;
 
@@ -57,14 +59,16 @@ export class Channel {
     private readonly writer: CountingWriter,
     private readonly maxMessageBytes: number,
   ) {
-    this.#deviceKey = 'deviceId' in sender ? Buffer.from(sender.deviceId) : null;
-    this.#partition = partitionForKey(this.#deviceKey, target.partitions, target.partition ?? turn);
+    const id = 'deviceId' in sender ? sender.deviceId : sender.clientId;
+    this.#isDevice = 'deviceId' in sender;
+    this.#ownKey = id === undefined ? null : Buffer.from(id);
+    this.#partition = partitionForKey(this.#ownKey, target.partitions, target.partition ?? turn);
   }
 
   /** Messages that share a batch in Kafka share the promise, so a caller can wait once for many. */
   send(message: Message): Promise<void> {
     const { sentBytes, body, properties } = message;
-    if (this.#deviceKey) this.#assertSize(sentBytes ?? body.length + this.#encode(properties).propertyBytes);
+    if (this.#isDevice) this.#assertSize(sentBytes ?? body.length + this.#encode(properties).propertyBytes);
     return this.#append(this.#recordOf(message));
   }
 
@@ -77,7 +81,7 @@ export class Channel {
 
   /** A device's batch counts as one message, as in IoT Hub. A policy's request has limits of its own. */
   assertFit(messages: readonly Message[]): void {
-    if (this.#deviceKey) this.#assertSize(sum(messages.map(sentBytesOf)));
+    if (this.#isDevice) this.#assertSize(sum(messages.map(sentBytesOf)));
   }
 
   #assertSize(bytes: number): void {
@@ -88,7 +92,7 @@ export class Channel {
 
   #recordOf({ key, properties, body }: Message): NewRecord {
     const { headers } = this.#encode(properties);
-    const record = { key: this.#deviceKey ?? (key === undefined ? null : Buffer.from(key)), headers, body };
+    const record = { key: this.#ownKey ?? (key === undefined ? null : Buffer.from(key)), headers, body };
     if (bytesOf(record) <= MAX_RECORD_BYTES) return record;
     // A message within its own limit can grow, as when its key is part of its body, or its values become text.
     throw new TidegateError(
@@ -108,7 +112,7 @@ export class Channel {
 
   #append(record: NewRecord): Promise<void> {
     const { key } = record;
-    const partition = key && key !== this.#deviceKey ? partitionForKey(key, this.target.partitions) : this.#partition;
+    const partition = key && key !== this.#ownKey ? partitionForKey(key, this.target.partitions) : this.#partition;
     const bytes = bytesOf(record);
     this.bytes += bytes;
     return this.writer.append(partition, record, bytes);

@@ -1,0 +1,19 @@
+export { BrokerModule, PublishEffectsModule } from './broker.module.js';
+export { Fanout } from './delivery/fanout.js';
+export { Feed } from './delivery/feed.js';
+export { deliveryOf, senderOf, type Delivery, type EncodedPacket, type Subscription } from './delivery/publication.js';
+export { Publishing } from './publishing/publishing.js';
+export { Retained } from './publishing/retained.js';
+export { ClientFaults } from './sessions/client-faults.js';
+export {
+  clientsChannelOf,
+  ClientSessions,
+  type ClientName,
+  type ClientSession,
+  type Flight,
+  type OpenedClientSession,
+  type Progress,
+} from './sessions/client-sessions.js';
+export { fitSessions } from './sessions/restore.js';
+export { Shares, type ShareLease, type ShareName } from './sessions/shares.js';
+export { Wills, type DueWill } from './sessions/wills.js';

@@ -1,0 +1,1 @@
+export { BrokerApiModule } from './api/broker-api.module.js';

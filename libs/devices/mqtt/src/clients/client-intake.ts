@@ -1,0 +1,63 @@
+import { TidegateError } from '#core/base';
+import type { ClientName, Publishing } from '#devices/broker';
+import type { Settings } from '#platform/settings';
+import type { Channel, Ingress, Target } from '#streams/streams';
+import { Messages, type Publish, type Published, type PublishRights } from '../messages.js';
+import type { Intake } from '../uplink.js';
+
+export interface ClientIntakeParts {
+  readonly ingress: Ingress;
+  readonly mqttMessages: Target;
+  readonly publishing: Publishing;
+  readonly settings: Settings;
+}
+
+/** Zigbee2MQTT's list of its devices is one message, and needs more than a device's limit. */
+export const maxPayloadBytes = ({ maxMessageBytes }: Settings): number => Math.max(maxMessageBytes, 1024 * 1024);
+
+/** What a policy's client publishes is a record of `mqtt-messages`, with the client's id as its key. */
+export class ClientIntake implements Intake {
+  readonly #messages: Messages;
+  readonly #channel: Channel;
+  readonly #maxBytes: number;
+
+  constructor(
+    { policy, clientId }: ClientName,
+    rights: PublishRights,
+    private readonly parts: ClientIntakeParts,
+  ) {
+    this.#messages = new Messages(rights);
+    this.#channel = parts.ingress.open({ policy, clientId }, parts.mqttMessages);
+    this.#maxBytes = maxPayloadBytes(parts.settings);
+  }
+
+  get bytes(): number {
+    return this.#channel.bytes;
+  }
+
+  read(publish: Publish): Published {
+    const { length } = publish.payload;
+    if (length > this.#maxBytes)
+      throw new TidegateError(
+        'message.too_large',
+        `A message had ${length} bytes, and the limit is ${this.#maxBytes}.`,
+      );
+    return this.#messages.read(publish);
+  }
+
+  prepare(message: Published) {
+    return this.parts.publishing.prepare(message, false);
+  }
+
+  send(message: Published): Promise<void> {
+    return this.#channel.send(message);
+  }
+
+  /** This is for a message that comes on no connection, and is in no order with others. */
+  async store(publish: Publish): Promise<void> {
+    const message = this.read(publish);
+    const refusal = await this.prepare(message);
+    if (refusal) throw refusal;
+    await this.send(message);
+  }
+}

@@ -1,0 +1,166 @@
+import { Inject, Injectable } from '@nestjs/common';
+import type { IConnectPacket } from 'mqtt-packet';
+import type { Disconnect, DisconnectCode } from '#core/api';
+import { errorText, plainText, TidegateError } from '#core/base';
+import {
+  ClientFaults,
+  clientsChannelOf,
+  ClientSessions,
+  Fanout,
+  Publishing,
+  Retained,
+  Shares,
+  Wills,
+  type DueWill,
+} from '#devices/broker';
+import { Policies, POLICIES_CHANNEL, type PolicyEntity } from '#platform/access';
+import { Database } from '#platform/postgres';
+import { Chores, Logger, Metrics } from '#platform/service';
+import { Settings } from '#platform/settings';
+import { Ingress, type Target } from '#streams/streams';
+import { CoalescedTask } from '../coalesced-task.js';
+import { topicProperties } from '../messages.js';
+import { packetPropertiesOf } from '../packet-properties.js';
+import type { PacketSocket } from '../packet-socket.js';
+import { ClientConnection, TAKEN_OVER, type ClientParts } from './client-connection.js';
+import { admitClient, opensPolicy, type ClientAdmission } from './client-handshake.js';
+import { ClientIntake } from './client-intake.js';
+import { SharedGroups } from './shared-groups.js';
+
+const CHECKPOINT_EVERY_MS = 1000;
+/** This is longer than a gateway takes to come back after Postgres has restarted. */
+const LOOK_EVERY_MS = 2500;
+const ROUTINE: readonly DisconnectCode[] = ['closed-by-device', 'connection-lost'];
+const CUT_OFF: Disconnect = { code: 'hub-unavailable', reason: 'Its gateway was cut off from Postgres.' };
+
+/** This gateway's connections of the clients that sign in under policies, kept true to what Postgres says. */
+@Injectable()
+export class Clients implements ClientParts {
+  readonly #byNumber = new Map<number, ClientConnection>();
+  readonly #closing = new Set<Promise<unknown>>();
+  readonly #stopped = new AbortController();
+  readonly stopped: AbortSignal = this.#stopped.signal;
+  readonly #review = new CoalescedTask(() => this.#reviewAccess(), this.stopped);
+  readonly groups: SharedGroups;
+  mqttMessages!: Target;
+  #stopping: Disconnect | undefined;
+  #sendWills = () => {};
+
+  constructor(
+    @Inject(Settings) readonly settings: Settings,
+    readonly ingress: Ingress,
+    readonly publishing: Publishing,
+    readonly fanout: Fanout,
+    readonly retained: Retained,
+    readonly sessions: ClientSessions,
+    readonly shares: Shares,
+    readonly faults: ClientFaults,
+    private readonly wills: Wills,
+    private readonly policies: Policies,
+    private readonly database: Database,
+    private readonly chores: Chores,
+    private readonly log: Logger,
+    metrics: Metrics,
+  ) {
+    this.groups = new SharedGroups(fanout, shares, this.stopped);
+    metrics.gauge('tidegate_mqtt_clients', 'Connected clients of policies.', [], () => [[{}, this.#byNumber.size]]);
+  }
+
+  start(mqttMessages: Target): void {
+    const { database, chores, wills } = this;
+    this.mqttMessages = mqttMessages;
+    const review = () => this.#review.wake();
+    const closeLost = new CoalescedTask(() => this.#closeLost(), this.stopped);
+    database.listen(POLICIES_CHANNEL, { onNews: review, onListening: review });
+    database.listen(clientsChannelOf(database.instanceId), {
+      onNews: (number) => this.#byNumber.get(Number(number))?.close(TAKEN_OVER),
+      onListening: () => closeLost.wake(),
+    });
+    const checkpoint = async () => this.#byNumber.forEach((connection) => connection.checkpoint());
+    chores.repeat({ purpose: 'store sessions', everyMs: CHECKPOINT_EVERY_MS, round: checkpoint });
+    this.#sendWills = chores.repeat({
+      purpose: 'send wills',
+      everyMs: LOOK_EVERY_MS,
+      round: () => wills.sendDue((due) => this.#sendWill(due)),
+    });
+    chores.repeat({
+      purpose: 'look for the clients of crashed gateways',
+      everyMs: LOOK_EVERY_MS,
+      round: () => wills.closeForAbsentGateways(),
+    });
+  }
+
+  /** Resolves when their sessions are stored. */
+  async closeAll(why: Disconnect): Promise<void> {
+    this.#stopping = why;
+    for (const connection of this.#byNumber.values()) connection.close(why);
+    await Promise.all([...this.#closing, this.groups.ended]);
+  }
+
+  stop(): void {
+    this.#stopped.abort();
+  }
+
+  /** Gives nothing unless the user name is a policy's. */
+  async admit(connect: IConnectPacket) {
+    const [policy] = await this.policies.find([connect.username ?? '']);
+    const result = policy && (await admitClient(connect, policy, this));
+    return result && 'refusal' in result ? { ...result, policy: policy.name } : result;
+  }
+
+  open(socket: PacketSocket, admission: ClientAdmission): void {
+    const connection = new ClientConnection(socket, admission, this);
+    if (this.#stopping) return connection.close(this.#stopping);
+    this.#byNumber.set(admission.session.connection, connection);
+    // News of a change during its handshake found no connection to act on.
+    this.#review.wake();
+    connection.start();
+  }
+
+  onClosed({ session, admission }: ClientConnection, why: Disconnect, stored: Promise<void>): void {
+    this.#byNumber.delete(session.connection);
+    const isRoutine = why === this.#stopping || ROUTINE.includes(why.code);
+    const name = `"${plainText(session.clientId, 128)}" of the policy "${session.policy}"`;
+    this.log[isRoutine ? 'debug' : 'info'](`Closed ${name}. ${plainText(why.reason, 500)}`);
+    const wakeForWill = () =>
+      setTimeout(this.#sendWills, Math.min(admission.willDelaySeconds * 1000, LOOK_EVERY_MS)).unref();
+    const closing = Promise.all([stored, isRoutine || this.faults.note(session, why.reason)])
+      .then(() => admission.willDelaySeconds > 0 && wakeForWill())
+      .catch(() => {})
+      .finally(() => this.#closing.delete(closing));
+    this.#closing.add(closing);
+  }
+
+  async #reviewAccess(): Promise<void> {
+    const connections = [...this.#byNumber.values()];
+    const found = await this.policies.find([...new Set(connections.map(({ session }) => session.policy))]);
+    const policies = new Map(found.map((policy) => [policy.name, policy]));
+    for (const connection of connections) {
+      const reason = endOfAccess(connection.admission, policies.get(connection.session.policy));
+      if (reason) connection.close({ code: 'unauthorized', reason });
+    }
+  }
+
+  async #closeLost(): Promise<void> {
+    const connections = [...this.#byNumber];
+    if (connections.length === 0) return;
+    const held = await this.sessions.held();
+    for (const [number, connection] of connections) if (!held.has(number)) connection.close(CUT_OFF);
+  }
+
+  /** The policy's rights were checked as the client connected. */
+  async #sendWill({ will: { envelope, base64 }, ...name }: DueWill): Promise<void> {
+    const properties = envelope.properties && packetPropertiesOf(envelope.properties);
+    const intake = new ClientIntake(name, { publishing: topicProperties }, this);
+    await intake.store({ ...envelope, properties, payload: Buffer.from(base64, 'base64') }).catch((error: unknown) => {
+      if (!(error instanceof TidegateError) || error.kind === 'unavailable') throw error;
+      void this.faults.note(name, `Its will was refused. ${errorText(error)}`);
+    });
+  }
+}
+
+function endOfAccess({ key, rights }: ClientAdmission, policy: PolicyEntity | undefined): string | undefined {
+  if (!policy) return 'Its policy was deleted.';
+  if (!opensPolicy(key, policy)) return 'The key that it signed in with was replaced.';
+  return JSON.stringify(policy.topics) === JSON.stringify(rights.topics) ? undefined : "Its policy's topics changed.";
+}
