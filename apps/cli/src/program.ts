@@ -6,10 +6,12 @@ import { addBackupCommands } from './commands/backup.js';
 import { addCommandCommands } from './commands/command.js';
 import { addDataSetCommands } from './commands/dataset.js';
 import { addDeadLetterCommands } from './commands/dead-letter.js';
+import { addDecoderCommands } from './commands/decoder.js';
 import { addDefinitionCommands, addPostCommand } from './commands/definition.js';
 import { addDeviceCommands } from './commands/device.js';
 import { addGroupCommands } from './commands/group.js';
 import { addJobCommands } from './commands/job.js';
+import { addBridgeCommands, addMqttCommands, addProfileCommands } from './commands/mqtt.js';
 import { addProcessorCommands } from './commands/processor.js';
 import { addRouteCommands } from './commands/route.js';
 import { addSimulateCommands } from './commands/simulate.js';
@@ -29,6 +31,7 @@ const COMMANDS: Record<string, readonly ((program: CliCommand) => void)[]> = {
     addStreamCommands,
     addRouteCommands,
   ],
+  'Broker:': [addMqttCommands, addDecoderCommands, addProfileCommands, addBridgeCommands],
   'Process:': [addProcessorCommands, addJobCommands, addSqlCommands, addGroupCommands, addDeadLetterCommands],
   'Store:': [addDefinitionCommands, addPostCommand, addDataSetCommands],
   'Access:': [addPolicyCommands, addAuthorityCommands, addAuditCommand],

@@ -11,13 +11,18 @@ import {
 } from '@mantine/core';
 import { useDisclosure, useMediaQuery } from '@mantine/hooks';
 import {
+  Binary,
   Braces,
+  Cable,
   Cpu,
+  Fingerprint,
   Gauge,
   KeyRound,
+  ListTree,
   LogOut,
   MailWarning,
   Moon,
+  Plug,
   RadioTower,
   ShieldCheck,
   Split,
@@ -48,8 +53,15 @@ const MENU: Record<string, Entry[]> = {
   '': [['Overview', Gauge, '/', []]],
   Connect: [
     ['Devices', RadioTower, '/console/devices', ['RegistryRead']],
+    ['Profiles', Fingerprint, '/console/profiles', ['RegistryRead', 'Manage']],
     ['Streams', Waves, '/console/streams', WATCH],
     ['Routes', Split, '/console/routes', ['Manage']],
+  ],
+  Broker: [
+    ['Topics', ListTree, '/console/topics', WATCH],
+    ['Decoders', Binary, '/console/decoders', ['Manage']],
+    ['Clients', Plug, '/console/clients', ['Manage']],
+    ['Bridges', Cable, '/console/bridges', ['Manage']],
   ],
   Process: [
     ['Processors', Cpu, '/console/processors', ['Manage']],

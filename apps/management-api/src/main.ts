@@ -4,6 +4,7 @@ import { DataSetsApiModule } from '#data/data-sets/web';
 import { IngestionApiModule } from '#data/ingestion/web';
 import { BrokerApiModule } from '#devices/broker/web';
 import { CommandsApiModule } from '#devices/commands/web';
+import { DecodersApiModule } from '#devices/decoders/web';
 import { DeviceHttpsApiModule } from '#devices/https/web';
 import { RegistryApiModule } from '#devices/registry/web';
 import { ApplyApiModule } from '#hub/apply/web';
@@ -27,6 +28,7 @@ await runService({
     RegistryApiModule,
     CommandsApiModule,
     BrokerApiModule,
+    DecodersApiModule,
     DeviceHttpsApiModule,
     DataSetsApiModule,
     IngestionApiModule,

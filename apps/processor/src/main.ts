@@ -3,9 +3,10 @@ import type { AsyncMicroserviceOptions } from '@nestjs/microservices';
 import { EventEffectsModule } from '#data/data-sets';
 import { PublishEffectsModule } from '#devices/broker';
 import { DeviceEffectsModule } from '#devices/commands';
+import { DecoderHandler, DecodingModule } from '#devices/decoders';
 import { runService } from '#platform/service';
 import { RunningRoutes, RunningRoutesModule } from '#processing/routes';
-import { CheckpointsModule, PROCESSOR_KIND, ROUTE_KIND, withHostOptions } from '#streams/groups';
+import { CheckpointsModule, DECODER_KIND, PROCESSOR_KIND, ROUTE_KIND, withHostOptions } from '#streams/groups';
 import { TasksModule } from './tasks.controller.js';
 import { WorkerTransport } from './worker-transport.js';
 
@@ -14,6 +15,7 @@ await runService({
   modules: [
     TasksModule,
     RunningRoutesModule,
+    DecodingModule,
     CheckpointsModule,
     EventEffectsModule,
     DeviceEffectsModule,
@@ -22,8 +24,11 @@ await runService({
   async start({ root, nestOptions }) {
     const transport = withHostOptions(
       PROCESSOR_KIND,
-      (options, routes) => ({ strategy: new WorkerTransport({ ...options, drivers: { [ROUTE_KIND]: routes } }) }),
+      (options, routes, decoders) => ({
+        strategy: new WorkerTransport({ ...options, drivers: { [ROUTE_KIND]: routes, [DECODER_KIND]: decoders } }),
+      }),
       RunningRoutes,
+      DecoderHandler,
     );
     const app = await NestFactory.createMicroservice<AsyncMicroserviceOptions>(root, { ...nestOptions, ...transport });
     await app.listen();

@@ -13,21 +13,38 @@ import { KindCommand } from '../kind-command.js';
 import { numberFrom } from '../option-values.js';
 import { cell, fields, lines, moreAfter, remark, table } from '../output.js';
 
+type PolicyChoices = Partial<Record<'permissions' | 'publish' | 'subscribe', string[]>>;
 type AuditOptions = { before?: string; limit: number };
 
 export function addPolicyCommands(program: CliCommand): void {
   const example = 'reader --permissions ServiceConnect';
-  const policy = new KindCommand(program, POLICY, 'Give programs and people keys to the API', `create ${example}`);
+  const policy = new KindCommand(
+    program,
+    POLICY,
+    'Give programs and people keys to the API and to MQTT topics',
+    `create ${example}`,
+  );
 
   policy
     .query('create <name>', 'Create a policy, and print its keys', `${example},RegistryRead`)
-    .requiredOption('--permissions <list...>', Permission.options.join(', '))
-    .run((run: Run<{ permissions: string[] }>, name: string) => {
-      const permissions = run.options.permissions.flatMap((list) => list.split(',')).filter(Boolean);
-      return showPolicy(run, () => run.hub.call('POST /api/policies', { body: { name, permissions } }));
+    .option('--permissions <list...>', Permission.options.join(', '))
+    .option('--publish <filter...>', 'where it may publish as an MQTT client')
+    .option('--subscribe <filter...>', 'what it may hear as an MQTT client')
+    .option('--password <password>', 'one that MQTT clients have already, beside its keys')
+    .option('--user-name <name>', 'the one that goes with that password (default: its name)')
+    .run((run: Run<PolicyChoices>, name: string) => {
+      const { permissions: lists = [], publish, subscribe, ...login } = run.options;
+      const permissions = lists.flatMap((list) => list.split(',')).filter(Boolean);
+      const topics = (publish ?? subscribe) && { publish, subscribe };
+      return showPolicy(run, () =>
+        run.hub.call('POST /api/policies', { body: { name, permissions, topics, ...login } }),
+      );
     });
 
-  policy.list('List the policies', '', { policy: 'name', permissions: ({ permissions }) => permissions.join(', ') });
+  policy.list('List the policies', '', {
+    policy: 'name',
+    permissions: ({ permissions, topics }) => [...permissions, ...(topics ? ['MQTT topics'] : [])].join(', '),
+  });
 
   policy
     .query('show <name>', 'Show a policy with its keys', OWNER_POLICY)
@@ -52,7 +69,7 @@ export function addPolicyCommands(program: CliCommand): void {
 async function showPolicy({ hub, show }: Run, ask: () => Promise<PolicyView>): Promise<void> {
   const { host, ports } = await hub.call('GET /api/hub');
   const policy = await ask();
-  const { name, permissions, primaryKey, secondaryKey } = policy;
+  const { name, permissions, topics, primaryKey, secondaryKey } = policy;
   const withHost = (HostName: string) =>
     formatConnectionString({ HostName, SharedAccessKeyName: name, SharedAccessKey: primaryKey });
   const access = {
@@ -67,10 +84,16 @@ async function showPolicy({ hub, show }: Run, ask: () => Promise<PolicyView>): P
   const has = (...anyOf: Permission[]) => permissions.some((permission) => anyOf.includes(permission));
   const words = fields({
     Policy: name,
-    Permissions: permissions.join(', '),
+    Permissions: permissions.join(', ') || 'none',
+    ...(topics && {
+      'May publish to': topics.publish.join(', ') || 'nothing',
+      'May subscribe to': topics.subscribe.join(', ') || 'nothing',
+      'For MQTT clients': `${authorityOf(host, ports.mqtts)} with TLS, or port ${ports.mqtt} without. The user name is ${name}, and the password a key`,
+      ...(policy.password && { 'Also signs in as': `${policy.userName ?? name}, with its password` }),
+    }),
     'Primary key': primaryKey,
     'Secondary key': secondaryKey,
-    'Connection string': access.connectionString,
+    ...(permissions.length > 0 && { 'Connection string': access.connectionString }),
     ...(has('ServiceConnect', 'DataRead', 'DataWrite') && {
       'For Event Hubs clients': access.eventHubsConnectionString,
     }),

@@ -44,6 +44,8 @@ export function addDeviceCommands(program: CliCommand): void {
     .query('update <id>', 'Change a device. What is not given stays', 'plug --topic kitchen')
     .with(identityOptions)
     .option('--no-profile', 'remove its topic profile')
+    .option('--no-password', 'remove its password')
+    .option('--no-gateway', 'let nobody speak for it')
     .run(async (run: Run<IdentityChoices>, id: string) => {
       if (Object.keys(run.options).length === 0)
         throw new TidegateError(
@@ -127,6 +129,8 @@ async function showDevice({ hub, show }: Run, id: string): Promise<void> {
     ...proofFields(identity),
     'Connection string': connectionString,
     ...(identity.topicProfile && { 'Topic profile': identity.topicProfile }),
+    ...(identity.userName && { 'Has a password as': identity.userName }),
+    ...(identity.gateway && { Gateway: identity.gateway, 'Last seen': identity.lastActivityTime }),
     ...(modules.length > 0 && { Modules: modules.join(', ') }),
   });
   const endings = table(disconnects, 'No connection has ended or been refused.', {

@@ -24,6 +24,7 @@ export function describeGroup(group: GroupView, heading: Record<string, unknown>
       ...(group.expiredDeadLetters > 0 && { 'Expired dead letters': group.expiredDeadLetters }),
       'Commands withheld as history': group.withheldCommands,
       'Undeliverable commands': tally(group.undeliverableCommands),
+      ...(group.withheldPublishes > 0 && { 'Publishes withheld as history': group.withheldPublishes }),
       ...(group.withheldPatches > 0 && { 'Twin patches withheld as history': group.withheldPatches }),
       ...(group.refusedPatches.count > 0 && { 'Refused twin patches': tally(group.refusedPatches) }),
     }),

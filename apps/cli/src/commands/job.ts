@@ -16,7 +16,10 @@ type Creating = JobChoices & {
 };
 
 const historyOption: OptionSet = (command) =>
-  command.option('--commands-from-history', 'also send the commands and webhook rows that earlier events cause');
+  command.option(
+    '--commands-from-history',
+    'also send the commands, publishes and webhook rows that earlier events cause',
+  );
 
 async function sourceOf({ options, settings }: Run<Creating>, file: string | undefined) {
   const { project } = options;
@@ -32,7 +35,8 @@ export function addJobCommands(program: CliCommand): void {
   const job = new KindCommand(program, JOB, 'Run Stream Analytics queries on live streams', 'create fans fans.sql');
 
   const creates = 'Create a job from the query in a file, or from an Azure project, and start it';
-  const starts = 'earliest, latest or a time (default: latest if it writes commands or to a webhook, else earliest)';
+  const starts =
+    'earliest, latest or a time (default: latest if it writes commands, to a topic or to a webhook, else earliest)';
   job
     .create('create <name> [query-file]', creates, 'means means.sql --output output=Means', {
       async bodyOf(run: Run<Creating>, _name, file?: string) {

@@ -43,8 +43,9 @@ async function tail({ hub, json, options: { device, ...range } }: Run<Tailing>, 
     for await (const line of createInterface(Readable.fromWeb(must(response.body, 'a stream of events is a body')))) {
       if (!line.startsWith('data: ')) continue;
       const text = line.slice('data: '.length);
-      const { enqueuedTime, deviceId, body, bodyBase64 } = parseExact(text) as EventView;
-      say(json ? text : `${enqueuedTime} ${cell(deviceId)} ${bodyBase64 ? `base64:${bodyBase64}` : cell(body)}`);
+      const { enqueuedTime, deviceId, topic, body, bodyBase64 } = parseExact(text) as EventView;
+      const from = [deviceId, topic].flatMap((name) => (name ? cell(name) : [])).join(' ') || cell(undefined);
+      say(json ? text : `${enqueuedTime} ${from} ${bodyBase64 ? `base64:${bodyBase64}` : cell(body)}`);
     }
   } catch {
     if (!signal.aborted)

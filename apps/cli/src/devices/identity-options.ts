@@ -7,6 +7,9 @@ import type { OptionSet } from '../cli-command.js';
 export interface IdentityChoices extends ProofChoices {
   readonly profile?: string | false;
   readonly topic?: string;
+  readonly userName?: string;
+  readonly password?: string | false;
+  readonly gateway?: string | false;
 }
 
 const caOption = (flags: string, description: string) =>
@@ -18,8 +21,11 @@ export const identityOptions: OptionSet = (command) =>
     .addOption(new Option('--thumbprint <hex>', 'the SHA-1 or SHA-256 hash of its certificate').conflicts('key'))
     .addOption(caOption('--authority <name>', 'the registered CA that signs its certificate'))
     .addOption(caOption('--ca-signed', "as --authority, with the hub's only CA or else that of its first connection"))
-    .option('--profile <profile>', 'for firmware with topics of its own: tasmota, shelly or a JSON file')
-    .option('--topic <name>', "the firmware's topic or prefix (default: the id)");
+    .option('--profile <profile>', 'for firmware with topics of its own: tasmota, shelly, one of yours or a JSON file')
+    .option('--topic <name>', "the firmware's topic or prefix (default: the id)")
+    .option('--password <password>', 'the one that its firmware has, or its hash from Mosquitto')
+    .option('--user-name <name>', 'the one that goes with that password (default: the id)')
+    .option('--gateway <name>', 'the device, or policy/NAME, that speaks for it through a decoder');
 
 /** Turns the options into members of an identity. */
 export function identityOf(choices: IdentityChoices, storedProfile?: TopicProfile) {
@@ -30,6 +36,9 @@ export function identityOf(choices: IdentityChoices, storedProfile?: TopicProfil
     authentication: authenticationOf(choices),
     authority: choices.authority,
     topicProfile: profileOf(choices, storedProfile),
+    userName: choices.userName,
+    password: choices.password === false ? null : choices.password,
+    gateway: choices.gateway === false ? null : choices.gateway,
   };
 }
 
@@ -41,7 +50,7 @@ function profileOf({ profile, topic }: IdentityChoices, stored?: TopicProfile): 
 }
 
 function readProfile(given: string): object {
-  if (!/[./]/.test(given)) return { name: given.toLowerCase() };
+  if (!/[./]/.test(given)) return { name: given };
   const text = readText(given);
   try {
     const profile: unknown = JSON.parse(text);

@@ -28,16 +28,21 @@ export async function showAccess({ hub, show }: Run, identity: Identity, files?:
     connectionString: deviceConnectionString(identity, address),
     publishCommand: publishCommand(identity, address, caFile, proof),
   };
-  const words = paragraphs(
-    files && fields({ Certificate: files.certificateFile, Key: files.keyFile }),
-    firmware
-      ? describeFirmware(firmware, caFile)
-      : `Connection string of ${nameOfIdentity(identity)}, for Azure's device SDKs:\n${access.connectionString}`,
-    identity.authority === null &&
-      'It is bound to no CA yet, and its first connection decides. To choose, give --authority NAME.',
-    mustFetchCa && `Save the hub's CA as ${SAVED_CA_FILE}: \`tidegate ca\` prints it, and /ca.pem serves it.`,
-    !firmware && `Send a reading${hasKey ? ' (the token lasts a day)' : ''}:\n${access.publishCommand}`,
-  );
+  const own = identity.gateway
+    ? `${nameOfIdentity(identity)} needs no credentials, since ${identity.gateway} speaks for it.`
+    : identity.userName && `${nameOfIdentity(identity)} signs in over MQTT as ${identity.userName}, with its password.`;
+  const words =
+    own ??
+    paragraphs(
+      files && fields({ Certificate: files.certificateFile, Key: files.keyFile }),
+      firmware
+        ? describeFirmware(firmware, caFile)
+        : `Connection string of ${nameOfIdentity(identity)}, for Azure's device SDKs:\n${access.connectionString}`,
+      identity.authority === null &&
+        'It is bound to no CA yet, and its first connection decides. To choose, give --authority NAME.',
+      mustFetchCa && `Save the hub's CA as ${SAVED_CA_FILE}: \`tidegate ca\` prints it, and /ca.pem serves it.`,
+      !firmware && `Send a reading${hasKey ? ' (the token lasts a day)' : ''}:\n${access.publishCommand}`,
+    );
   show({ ...identity, ...files, ...access, firmware }, words);
 }
 

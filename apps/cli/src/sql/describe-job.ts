@@ -6,12 +6,12 @@ import { describeCounters, warningsOf } from './describe.js';
 
 /** A webhook is shown by its origin, since the rest may hold a secret. */
 function targetOf(binding: object): string {
-  const [kind, target] = Object.entries(binding)[0] as [string, string | { url?: string }];
+  const [kind, target] = Object.entries(binding)[0] as [string, string | { url?: string; topic?: string }];
   return typeof target === 'string'
     ? `${kind} ${target}`
     : target.url && target.url !== HIDDEN
       ? `${kind} ${new URL(target.url).origin}`
-      : kind;
+      : [kind, kind === 'mqtt' && target.topic].filter(Boolean).join(' ');
 }
 
 export const describeBindings = (bindings: Record<string, object>): string =>
@@ -38,6 +38,7 @@ export function describeJob({ name, query, inputs, outputs, policy = 'exact', pl
       ...(status.expiredWebhookRows > 0 && { 'Expired webhook rows': status.expiredWebhookRows }),
       'Last error': lastError && `${cell(lastError.time)} in "${lastError.step}": ${lastError.reason}`,
       ...(withheldCommands > 0 && { 'Commands withheld as history': withheldCommands }),
+      ...(status.withheldPublishes > 0 && { 'Publishes withheld as history': status.withheldPublishes }),
       ...(status.withheldWebhookRows > 0 && { 'Webhook rows withheld as history': status.withheldWebhookRows }),
       ...(undeliverable.count > 0 && { 'Undeliverable commands': tally(undeliverable) }),
     }),

@@ -24,7 +24,11 @@ export const inputOptions: OptionSet = (command) =>
 
 export const outputOptions: OptionSet = (command) =>
   command
-    .option('--output <alias=target>', 'a stream, a definition, "commands" or the URL of a webhook', pairs(String))
+    .option(
+      '--output <alias=target>',
+      'a stream, a definition, "commands", mqtt:TOPIC or the URL of a webhook',
+      pairs(String),
+    )
     .option(
       '--min-gap <seconds>',
       'holds back a repeat of the last command to a device (default: 60)',
@@ -43,12 +47,11 @@ function referenceOf(source: string, { decimal, dateOrder, totalRow }: FileChoic
 /** Turns the options into members of a job. */
 export function termsOf(choices: JobChoices) {
   const { input, partitionKey = {}, reference, output, minGap: minGapSeconds } = choices;
-  const outputOf = (target: string): JobOutput =>
-    target === 'commands'
-      ? { commands: { minGapSeconds } }
-      : /^https?:/i.test(target)
-        ? { webhook: { url: target } }
-        : { stream: target };
+  const outputOf = (target: string): JobOutput => {
+    if (target === 'commands') return { commands: { minGapSeconds } };
+    if (target.startsWith('mqtt:')) return { mqtt: { topic: target.slice('mqtt:'.length) || undefined } };
+    return /^https?:/i.test(target) ? { webhook: { url: target } } : { stream: target };
+  };
   const needsAnEntry = minGapSeconds !== undefined && !Object.values(output ?? {}).includes('commands');
   return {
     inputs: {

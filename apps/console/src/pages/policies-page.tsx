@@ -1,15 +1,18 @@
-import { Button, Checkbox, Drawer, Stack } from '@mantine/core';
+import { Button, Checkbox, Drawer, Stack, TextInput } from '@mantine/core';
 import { useState } from 'react';
-import type { Permission } from '#core/api';
+import type { Permission, PolicyView, Tagged, Wire } from '#core/api';
 import { eventHubsConnectionString, formatConnectionString, OWNER_POLICY } from '#core/credentials';
 import { hub } from '../api/client';
+import { useEdit } from '../api/edit';
 import { useGet } from '../api/queries';
 import { CreateButton, DeleteButton, DialogButton, IN_A_ROW } from '../ui/actions';
 import type { Fields } from '../ui/fields';
+import { Filters, FiltersField } from '../ui/filters-field';
 import { KeyChoice } from '../ui/key-choice';
 import { ResourcePage } from '../ui/resource-page';
 import { Loaded } from '../ui/states';
 import { TextBlock } from '../ui/text-block';
+import { hasDialogDraft } from '../ui/unsaved';
 
 const PERMISSIONS: Record<Permission, string> = {
   ServiceConnect: 'Read streams, send commands, use twins and methods',
@@ -22,11 +25,77 @@ const PERMISSIONS: Record<Permission, string> = {
   ReadAll: 'See all, twins too, but no keys, webhook addresses or modules’ settings. Change nothing',
 };
 
+function termsOf(fields: Fields) {
+  const permissions = fields.all('permissions');
+  const topics = { publish: fields.lines('topics.publish'), subscribe: fields.lines('topics.subscribe') };
+  const hasTopics = topics.publish.length + topics.subscribe.length > 0;
+  if (permissions.length === 0 && !hasTopics) throw new Error('Choose at least one permission, or give it topics.');
+  const login = { userName: fields.text('userName'), password: fields.raw('password') || undefined };
+  return { permissions: permissions.sort(), topics: hasTopics ? topics : undefined, ...login };
+}
+
 async function create(fields: Fields) {
-  const body = { name: fields.text('name'), permissions: fields.all('permissions') };
-  if (body.permissions.length === 0) throw new Error('Choose at least one permission.');
-  await hub.call('POST /api/policies', { body });
-  return `Created ${body.name}.`;
+  const name = fields.text('name');
+  await hub.call('POST /api/policies', { body: { name, ...termsOf(fields) } });
+  return `Created ${name}.`;
+}
+
+const PolicyFields = ({ policy }: { policy?: Wire<PolicyView> }) => (
+  <>
+    {Object.entries(PERMISSIONS).map(([permission, opens]) => (
+      <Checkbox
+        key={permission}
+        name="permissions"
+        value={permission}
+        label={permission}
+        description={opens}
+        defaultChecked={policy?.permissions.includes(permission as Permission)}
+      />
+    ))}
+    <FiltersField
+      name="topics.publish"
+      label="May publish to"
+      description="As an MQTT client, with its name and key."
+      value={policy?.topics?.publish}
+    />
+    <FiltersField name="topics.subscribe" label="May subscribe to" value={policy?.topics?.subscribe} />
+    <TextInput
+      name="userName"
+      label="Other user name"
+      description="For MQTT clients whose account cannot be changed."
+      defaultValue={policy?.userName}
+      autoComplete="off"
+    />
+    <TextInput
+      name="password"
+      label="Their password"
+      type="password"
+      defaultValue={policy?.password}
+      autoComplete="new-password"
+    />
+  </>
+);
+
+function Edit({ policy }: { policy: Wire<Tagged<PolicyView>> }) {
+  const { name } = policy;
+  const edit = useEdit(policy, {
+    read: () => hub.call('GET /api/policies/:name', { name }),
+    termsOf: ({ permissions, topics, userName, password }): object => ({
+      permissions: permissions.toSorted(),
+      topics,
+      userName,
+      password,
+    }),
+  });
+  const save = async (fields: Fields) => {
+    await hub.call('PUT /api/policies/:name', { name, ...(await edit.requestFor(termsOf(fields))) });
+    return `Saved ${name}.`;
+  };
+  return (
+    <DialogButton label="Edit" title={`Edit ${name}`} submit="Save" act={save} onOpen={edit.reopen}>
+      <PolicyFields policy={edit.opened} />
+    </DialogButton>
+  );
 }
 
 function Changes({ name }: { name: string }) {
@@ -53,7 +122,7 @@ function Keys({ name }: { name: string }) {
   const address = useGet('GET /api/hub').data;
   return (
     <Loaded from={{ ...policy, data: address && policy.data && { ...address, ...policy.data } }}>
-      {({ host, ports, primaryKey, secondaryKey, permissions }) => (
+      {({ host, ports, primaryKey, secondaryKey, permissions, topics }) => (
         <Stack>
           <TextBlock label="Primary key" text={primaryKey} secret={primaryKey} />
           <TextBlock label="Secondary key" text={secondaryKey} secret={secondaryKey} />
@@ -69,6 +138,18 @@ function Keys({ name }: { name: string }) {
               secret={primaryKey}
             />
           )}
+          {topics && (
+            <TextBlock
+              label="MQTT"
+              text={`Host: ${host}\nPort: ${ports.mqtts} with TLS, or ${ports.mqtt} without\nUser name: ${name}\nPassword: ${primaryKey}`}
+              secret={primaryKey}
+            />
+          )}
+          {policy.data && name !== OWNER_POLICY && (
+            <div>
+              <Edit policy={policy.data} />
+            </div>
+          )}
         </Stack>
       )}
     </Loaded>
@@ -80,9 +161,7 @@ export default function PoliciesPage() {
   const [open, setOpen] = useState<string>();
   const creators = (
     <CreateButton label="New policy" act={create}>
-      {Object.entries(PERMISSIONS).map(([permission, opens]) => (
-        <Checkbox key={permission} name="permissions" value={permission} label={permission} description={opens} />
-      ))}
+      <PolicyFields />
     </CreateButton>
   );
   return (
@@ -100,6 +179,11 @@ export default function PoliciesPage() {
             kind: 'prose',
             cell: ({ name, permissions }) => (name === OWNER_POLICY ? 'All. It is built in.' : permissions.join(', ')),
           },
+          {
+            title: 'Topics',
+            kind: 'prose',
+            cell: ({ topics }) => topics && <Filters of={[...new Set([...topics.publish, ...topics.subscribe])]} />,
+          },
         ]}
         changes={({ name }) => (
           <>
@@ -110,7 +194,11 @@ export default function PoliciesPage() {
           </>
         )}
       />
-      <Drawer opened={open !== undefined} onClose={() => setOpen(undefined)} title={<b>Keys of {open}</b>}>
+      <Drawer
+        opened={open !== undefined}
+        onClose={() => hasDialogDraft() || setOpen(undefined)}
+        title={<b>Keys of {open}</b>}
+      >
         {open && <Keys name={open} />}
       </Drawer>
     </>

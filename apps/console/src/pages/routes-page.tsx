@@ -5,7 +5,7 @@ import type { RouteView, Tagged, Wire } from '#core/api';
 import type { EventView } from '#core/events';
 import { hub } from '../api/client';
 import { useEdit } from '../api/edit';
-import { isBuiltIn, useStreamNames } from '../api/hub';
+import { BUILT_IN_STREAMS, isBuiltIn, useStreamNames } from '../api/hub';
 import { useLive } from '../api/queries';
 import { page } from '../paths';
 import { ActionButton } from '../ui/action-button';
@@ -45,7 +45,7 @@ function RouteFields({ route }: { route?: Wire<RouteView> }) {
       <NativeSelect
         name="source"
         label="Source"
-        data={['telemetry', 'hub-events']}
+        data={BUILT_IN_STREAMS}
         value={source}
         onChange={({ target }) => setSource(target.value)}
       />

@@ -25,6 +25,13 @@ export class Fields {
     return this.raw(name).trim() || undefined;
   }
 
+  /** Gives the lines that are not empty. */
+  lines(name: string): string[] {
+    return this.raw(name)
+      .split('\n')
+      .flatMap((line) => line.trim() || []);
+  }
+
   number(name: string): number | undefined {
     const message = numberFault(this.raw(name));
     if (message) throw new TidegateError('input.invalid', message, undefined, { faults: [{ member: name, message }] });

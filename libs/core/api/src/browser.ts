@@ -3,7 +3,7 @@ export { deviceConnectionString, nameOfIdentity, twinMembers } from './client/de
 export { HubError } from './client/errors.js';
 export { basicAuthorization, CONTINUATION, HubClient } from './client/hub-client.js';
 export { pathOfRoute } from './client/routes.js';
-export { commandFilters, readingTopic } from './client/device-topics.js';
+export { BUILT_IN_PROFILES, commandFilters, readingTopic } from './client/device-topics.js';
 export { TWIN_FILTERS, TWIN_REQUEST, twinReplies } from './client/simulated-twin.js';
 export { importSummary } from './client/import-summary.js';
 export { HIDDEN } from './resources/secrets.js';

@@ -10,6 +10,7 @@ export {
 } from './client/device-access.js';
 export { deviceToken } from './client/device-token.js';
 export {
+  BUILT_IN_PROFILES,
   commandFilter,
   commandFilters,
   commandTopicsOf,
@@ -40,6 +41,17 @@ export {
 } from './hub-file.js';
 export { Permission } from './permission.js';
 export { AUTHORITY, AuthorityChange, NewAuthority } from './resources/authority.js';
+export { BRIDGE, BridgeChange, NewBridge } from './resources/bridge.js';
+export {
+  DECODER,
+  DECODER_FORMATS,
+  DecoderChange,
+  DecoderTerms,
+  filterOfPattern,
+  groupOfDecoder,
+  NewDecoder,
+  topicsOfDecoder,
+} from './resources/decoder.js';
 export { DEFINITION, DefinitionFilter, DefinitionInput } from './resources/definition.js';
 export { authenticationOf, DEVICE, Device, MIXED_PROOFS, mixesProofs, type ProofChoices } from './resources/device.js';
 export { GROUP, Move, NewReaderGroup } from './resources/group.js';
@@ -56,17 +68,18 @@ export {
 } from './resources/job-output.js';
 export type { Path, Reference, ResourceKind, Tagged, Use } from './resources/kind.js';
 export { kindNamed, KINDS } from './resources/kinds.js';
+export { gatewayOfPolicy } from './resources/login.js';
 export { KeyChoice, NewPolicy, POLICY, PolicyChange } from './resources/policy.js';
 export { NewProcessor, PROCESSOR, ProcessorChange } from './resources/processor.js';
 export { groupNameOf, NewRoute, ROUTE, RouteChange } from './resources/route.js';
 export { HIDDEN, withoutSecrets } from './resources/secrets.js';
 export { StartPointInput } from './resources/start-point.js';
 export { NewStream, STREAM, StreamChange } from './resources/stream.js';
-export { TopicProfile } from './resources/topic-profile.js';
+export { NewProfile, PROFILE, ProfileChange, TopicProfile } from './resources/topic-profile.js';
 export { TopicRights } from './resources/topic-rights.js';
 export { WebhookTarget } from './resources/webhook-target.js';
 export type { AuditRecord, AuthorityView, ListedPolicy, PolicyView, Session, Withdrawals } from './views/access.js';
-export type { ClientFault, ClientView, TopicView } from './views/broker.js';
+export type { BridgeView, ClientFault, ClientView, DecoderPreview, DecoderView, TopicView } from './views/broker.js';
 export type { CommandState, CommandView, SettledState } from './views/commands.js';
 export type { DefinitionView, Loss, PostAnswer, StreamView } from './views/data.js';
 export type {

@@ -9,4 +9,5 @@ export { authorityOf, hubHosts, isHubHost, primaryHost } from './hosts.js';
 export { createKafkaToken, KAFKA_TOKEN, KAFKA_TOKEN_SECONDS, kafkaTokenKeys, type KafkaReader } from './kafka-token.js';
 export { isSameKey, replaceKeys, type KeyPair } from './key-pair.js';
 export { generateKey, isSameSecret } from './keys.js';
+export { hashOfPassword, isPassword } from './passwords.js';
 export { checkSasSignature, checkSasToken, createSasToken, parseSasToken, type SasToken } from './sas-token.js';

@@ -29,6 +29,8 @@ const APP_PROPERTIES = 'tidegate-app-properties';
 const EVENT_ID = 'tidegate-event-id';
 const SENT_AT = 'tidegate-sent-at';
 const RECEIVED_AT = 'tidegate-received-at';
+const VIA = 'tidegate-via';
+const ORIGINAL = 'tidegate-original';
 const TIME_ZONE = 'tidegate-time-zone';
 
 const SYSTEM_PROPERTIES = [
@@ -66,7 +68,7 @@ const applicationHeaders = (properties: readonly Header[]): Header[] =>
 export interface AuthMethod {
   /** It is `hub` when the token was signed with a policy's key. */
   readonly scope: 'device' | 'hub';
-  readonly type: 'sas' | 'symkey' | 'x509';
+  readonly type: 'sas' | 'symkey' | 'x509' | 'password';
 }
 
 interface Identity {
@@ -202,6 +204,55 @@ export const hubEventHeaders = (
     ['content-encoding', 'utf-8'],
     ...application,
   ]);
+
+export interface DecodedFrom {
+  readonly deviceId: string;
+  readonly generationId: string;
+  /** This is the gateway, if the device did not speak for itself. */
+  readonly via: string | undefined;
+  readonly decoder: string;
+  readonly topic: string;
+  readonly original: Pick<LogRecord, 'partition' | 'offset' | 'arrivalMs'>;
+}
+
+/** Gives what follows the origin of a decoder's event. Its readers take it as they take the device's own. */
+export function decodedHeaders(
+  { deviceId, generationId, via, decoder, topic, original }: DecodedFrom,
+  backfill: boolean,
+): Buffer {
+  const inherited: Header[] = [
+    ['content-encoding', 'utf-8'],
+    [DEVICE_ID, deviceId],
+    [GENERATION_ID, generationId],
+    [SOURCE, 'Telemetry'],
+    [ORIGINAL, `${original.partition}/${original.offset}`],
+  ];
+  if (via) inherited.push([VIA, via]);
+  return ownHeaders({
+    backfill,
+    sentAtMs: original.arrivalMs,
+    contentType: 'application/json',
+    inherited,
+    envelope: { topic, qos: 1, retain: false },
+    properties: [
+      ['topic', topic],
+      ['decoder', decoder],
+    ],
+  });
+}
+
+/** These are for a message that the hub publishes by itself. */
+export const hubMessageHeaders = (envelope: Envelope): Buffer =>
+  encodeHeaders([FORMAT, ...envelopeHeaders(envelope), ['topic', envelope.topic]]);
+
+const FORMAT_BYTES = encodeHeaders([FORMAT]).length - 1;
+
+/** Tells of a record of `telemetry`, by one byte, whether a decoder wrote it. Its second header is then its origin. */
+export function isDecoded(record: NewRecord): boolean {
+  const bytes = record instanceof RecordView ? record.bytes : record.headers;
+  const first = afterVarint(bytes, record instanceof RecordView ? record.headersAt : 0);
+  return bytes[first + FORMAT_BYTES] === 2 * ORIGIN.length;
+}
 
 /** Reads a view's headers where they lie, since a `Buffer` for them would cost more than the search. */
 const inHeaders =

@@ -1,9 +1,10 @@
 import { TELEMETRY } from './built-in-streams.js';
-import { originOf } from './record-format.js';
+import { isDecoded, originOf } from './record-format.js';
 import type { LogRecord } from './record.js';
 
-/** No outbox writes to telemetry, so its headers need not be searched. */
-export const originIn = (record: LogRecord) => (record.stream === TELEMETRY ? undefined : originOf(record));
+/** Most of telemetry has passed no outbox, so its headers need not be searched. */
+export const originIn = (record: LogRecord) =>
+  record.stream === TELEMETRY && !isDecoded(record) ? undefined : originOf(record);
 
 /** Takes one partition's records in order, and says of each whether an outbox wrote it for the first time. */
 export function firstCopies(seen: Readonly<Record<string, number>> = {}): (record: LogRecord) => boolean {

@@ -20,6 +20,9 @@ const COLUMNS = {
   status: /^status$/,
   profile: /^(topic)?profile$/,
   topic: /^topic$/,
+  userName: /^(mqtt)?(user(name)?|login)$/,
+  password: /^(mqtt)?(pass(word)?|pwd)(hash)?$/,
+  gateway: /^gateway(id)?$/,
 };
 type DeviceColumn = keyof typeof COLUMNS;
 
@@ -96,7 +99,7 @@ function columnsOf({ names, line }: CsvHeader, { note }: Reading): (DeviceColumn
     if (/key|secret|passw|thumbprint|fingerprint/i.test(name))
       throw unreadable(
         `The column "${shown}" may hold credentials, and is not known.`,
-        'Name it primaryKey, secondaryKey or thumbprint, or remove it.',
+        'Name it primaryKey, secondaryKey, thumbprint or password, or remove it.',
       );
     if (name)
       note(
@@ -141,7 +144,10 @@ function lineOf(
     status,
     authentication: authenticationOf(proof) ?? (named && { type: named }),
     authority: given.authority,
-    topicProfile: profile && { name: profile.toLowerCase(), topic },
+    topicProfile: profile && { name: profile, topic },
+    userName: given.userName,
+    password: given.password,
+    gateway: given.gateway,
     tags: tagsOf(names, cells),
   };
   return { line, entry };

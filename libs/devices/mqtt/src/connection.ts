@@ -16,6 +16,7 @@ import { Downlink } from './downlink.js';
 import { watchKeepAlive } from './keep-alive.js';
 import { MethodLink } from './method-link.js';
 import type { PacketSocket, Receiver } from './packet-socket.js';
+import type { Passwords } from './passwords.js';
 import { DISCONNECT_WITH_WILL } from './reason-codes.js';
 import { Subscriber } from './subscriber.js';
 import type { TopicRights } from './topic-rights.js';
@@ -26,6 +27,7 @@ import { Uplink } from './uplink.js';
 /** What a gateway's connections share. */
 export interface Gateway extends DeviceIntakeParts {
   readonly authenticator: DeviceAuthenticator;
+  readonly passwords: Passwords;
   readonly sessions: DeviceSessions;
   readonly commands: CommandDelivery;
   readonly twins: Twins;

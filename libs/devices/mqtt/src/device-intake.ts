@@ -1,6 +1,6 @@
 import { isHubTopic } from '#core/device-model';
 import { STRUCTURED_TYPE, type Header, type Sender } from '#core/events';
-import type { Publishing } from '#devices/broker';
+import type { DecodedTopics, Publishing } from '#devices/broker';
 import type { Settings } from '#platform/settings';
 import { sentBytesOf, type Channel, type Ingress, type Message, type Target } from '#streams/streams';
 import { Messages, type Publish, type Published, type PublishRights } from './messages.js';
@@ -12,6 +12,7 @@ export interface DeviceIntakeParts {
   readonly telemetry: Target;
   readonly mqttMessages: Target;
   readonly publishing: Publishing;
+  readonly decodedTopics: DecodedTopics;
   readonly settings: Settings;
 }
 
@@ -20,11 +21,12 @@ export interface DeviceMessage extends Published {
   readonly event?: Message;
 }
 
-/** What a device publishes is its event. On a topic of its profile it is also a message like any client's. */
+/** What a device publishes is its event. On a topic of its profile it is also a message like any client's, and there a decoder's events may take its place. */
 export class DeviceIntake implements Intake<DeviceMessage> {
   readonly #messages: Messages;
   readonly #events: Channel;
   #published: Channel | undefined;
+  #last = { topic: '', isAzure: false };
 
   constructor(
     private readonly sender: Sender,
@@ -54,17 +56,20 @@ export class DeviceIntake implements Intake<DeviceMessage> {
   }
 
   prepare(message: DeviceMessage) {
-    return this.parts.publishing.prepare(message, true);
+    const prepared = this.parts.publishing.prepare(message, true);
+    const refreshed = this.#isAzure(message.envelope.topic) ? undefined : this.parts.decodedTopics.refresh();
+    return refreshed ? Promise.all([prepared, refreshed]).then(([refusal]) => refusal) : prepared;
   }
 
   send(message: DeviceMessage): Promise<unknown> {
-    const stored = this.#events.send(message.event ?? message);
-    if (this.#isAzure(message.envelope.topic)) return stored;
-    this.#published ??= this.parts.ingress.open(this.sender, this.parts.mqttMessages);
-    return Promise.all([stored, this.#published.send(message)]);
+    const { ingress, mqttMessages, decodedTopics } = this.parts;
+    const { topic } = message.envelope;
+    if (this.#isAzure(topic)) return this.#events.send(message.event ?? message);
+    const published = (this.#published ??= ingress.open(this.sender, mqttMessages)).send(message);
+    return decodedTopics.decoderOf(topic)
+      ? published
+      : Promise.all([published, this.#events.send(message.event ?? message)]);
   }
-
-  #last = { topic: '', isAzure: false };
 
   #isAzure(topic: string): boolean {
     if (topic !== this.#last.topic) this.#last = { topic, isAzure: isHubTopic(topic) };

@@ -5,17 +5,19 @@ import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy }
 import type { IConnectPacket } from 'mqtt-packet';
 import type { Disconnect, DisconnectCode } from '#core/api';
 import { errorText, plainText, retry, withinMs } from '#core/base';
-import { Publishing } from '#devices/broker';
+import { DecodedTopics, Publishing } from '#devices/broker';
 import { CommandDelivery } from '#devices/commands';
 import { DeviceAuthenticator, DeviceSessions, isClientId, MethodDelivery, Twins } from '#devices/registry';
 import { FailedSignIns, Logger, Metrics, PendingConnections } from '#platform/service';
 import { Settings } from '#platform/settings';
 import { Ingress, Streams, type Target } from '#streams/streams';
+import { BridgeRunner } from './bridges/bridge-runner.js';
 import { Clients } from './clients/clients.js';
 import { Connection, type Gateway } from './connection.js';
 import { Connections } from './connections.js';
 import { admit, type Caller, type Refusal } from './handshake.js';
 import { PacketSocket } from './packet-socket.js';
+import { Passwords } from './passwords.js';
 import { REFUSALS } from './reason-codes.js';
 
 const DRAIN_MS = 4000;
@@ -43,8 +45,11 @@ export class MqttEndpoint implements Gateway, OnApplicationBootstrap, OnModuleDe
     readonly twins: Twins,
     readonly methods: MethodDelivery,
     readonly publishing: Publishing,
+    readonly decodedTopics: DecodedTopics,
+    readonly passwords: Passwords,
     private readonly connections: Connections,
     private readonly clients: Clients,
+    private readonly bridges: BridgeRunner,
     private readonly streams: Streams,
     readonly ingress: Ingress,
     private readonly log: Logger,
@@ -62,6 +67,7 @@ export class MqttEndpoint implements Gateway, OnApplicationBootstrap, OnModuleDe
     this.mqttMessages = await this.streams.ensureMqttMessages();
     this.connections.watch(this.stopped);
     this.clients.start(this.mqttMessages);
+    this.bridges.start();
   }
 
   async onModuleDestroy(): Promise<void> {
@@ -78,6 +84,7 @@ export class MqttEndpoint implements Gateway, OnApplicationBootstrap, OnModuleDe
       socket.close();
     };
     const dialedAt = new Date();
+    const address = (stream as Partial<Socket>).remoteAddress ?? '';
     this.pending.enter(stream);
     const socket = new PacketSocket(stream, this.settings.maxMessageBytes, {
       onRead: () => this.pending.charge(stream, socket.announcedBytes),
@@ -86,7 +93,7 @@ export class MqttEndpoint implements Gateway, OnApplicationBootstrap, OnModuleDe
         if (packet.cmd !== 'connect') return drop('The first packet was not CONNECT.');
         this.pending.charge(stream, packet.length ?? 0);
         socket.detach(packet);
-        void this.#connect(stream, packet, { socket, certificates, dialedAt });
+        void this.#connect(stream, packet, { socket, certificates, dialedAt, address });
       },
     });
   }
@@ -112,13 +119,13 @@ export class MqttEndpoint implements Gateway, OnApplicationBootstrap, OnModuleDe
         reason: 'It hung up, or dialed again, before this CONNECT was checked.',
       });
     if ('refusal' in result) {
-      if (!(await this.#failures.slow((stream as Partial<Socket>).remoteAddress))) return refuse(result, 'debug');
+      if (!(await this.#failures.slow(caller.address))) return refuse(result, 'debug');
       // Stored first, so that whoever sees the refusal can look it up. The log has it in any case.
       await this.#noteRefusal(connect.clientId, result);
       return refuse(result);
     }
     this.pending.leave(stream);
-    if ('key' in result) return this.clients.open(socket, result);
+    if ('isOpenedBy' in result) return void this.clients.open(socket, result);
     const connection = new Connection(socket, result, this);
     if (this.#isStopping) connection.close(STOPPING);
     else if (this.connections.add(connection)) connection.start(connect);
@@ -129,7 +136,7 @@ export class MqttEndpoint implements Gateway, OnApplicationBootstrap, OnModuleDe
     const result = await admit(connect, caller, this);
     const isStranger = result !== 'outdated' && 'refusal' in result && !result.isProven;
     if (!isStranger || result.refusal === 'badAuthenticationMethod') return result;
-    return (await this.clients.admit(connect)) ?? result;
+    return (await this.clients.admit(connect, caller.address)) ?? result;
   }
 
   async #noteRefusal(clientId: string, refusal: Refusal): Promise<void> {

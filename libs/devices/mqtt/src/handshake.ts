@@ -9,7 +9,7 @@ import { refusalOf } from './messages.js';
 import type { PacketSocket } from './packet-socket.js';
 import type { REFUSALS } from './reason-codes.js';
 import { TopicRights } from './topic-rights.js';
-import { mismatch, parseUserName } from './user-name.js';
+import { mismatch, parseUserName, type User } from './user-name.js';
 
 export interface Refusal extends Disconnect {
   readonly refusal: keyof typeof REFUSALS;
@@ -26,6 +26,7 @@ export interface Caller {
   readonly socket: PacketSocket;
   readonly certificates: readonly X509Certificate[];
   readonly dialedAt: Date;
+  readonly address: string;
 }
 
 const notAuthorized = ({ fault, identity }: { fault: string; identity?: string }): Refusal => ({
@@ -38,12 +39,19 @@ const notAuthorized = ({ fault, identity }: { fault: string; identity?: string }
 /** Checks a CONNECT. It is `outdated` if the device has hung up or dialed again. It throws only when Postgres cannot be asked. */
 export async function admit(
   connect: IConnectPacket,
-  { socket, certificates, dialedAt }: Caller,
+  { socket, certificates, dialedAt, address }: Caller,
   gateway: Gateway,
 ): Promise<Admission | Refusal | 'outdated'> {
   const { authenticator, sessions, settings } = gateway;
   const { clientId, username = '', password = '' } = connect;
-  const user = parseUserName(username, clientId, hubHosts(settings.host));
+  const token = parseSasToken(password.toString());
+  const named = token || password.length === 0 ? undefined : await authenticator.loginOf(username, clientId);
+  const wrongPassword = named && (await gateway.passwords.faultOf(password.toString(), named.hash, address));
+  const login = wrongPassword ? undefined : named;
+  const user: User = login ? { identity: login.clientId } : parseUserName(username, clientId, hubHosts(settings.host));
+  // The user name may also be that of a device which has given its key.
+  const stranger = (fault: { fault: string; identity?: string }) =>
+    notAuthorized(wrongPassword ? { fault: wrongPassword, identity: named.clientId } : fault);
   const unfit = (refusal: Refusal['refusal'], reason: string): Refusal => ({
     refusal,
     code: 'protocol',
@@ -52,16 +60,21 @@ export async function admit(
   });
   if (connect.properties?.authenticationMethod !== undefined)
     return unfit('badAuthenticationMethod', 'The hub takes a password or a certificate, and no other method.');
-  if (!isClientId(clientId) && user.identity !== username)
+  if (!named && !isClientId(clientId) && user.identity !== username)
     return unfit('badClientId', 'The client id must be a device id.');
-  if ('fault' in user) return notAuthorized(user);
+  if ('fault' in user) return stranger(user);
 
   const { identity, modelId } = user;
-  const token = parseSasToken(password.toString());
-  const credentials = { clientId: identity, token, key: token ? undefined : password.toString(), certificates };
+  const credentials = {
+    clientId: identity,
+    token,
+    login,
+    key: token || login ? undefined : password.toString(),
+    certificates,
+  };
   const authentication = await authenticator.authenticate(credentials);
-  if (authentication.kind === 'refused') return notAuthorized({ fault: authentication.reason, identity });
-  if (clientId && clientId !== identity && !authentication.topicProfile)
+  if (authentication.kind === 'refused') return stranger({ fault: authentication.reason, identity });
+  if (clientId && clientId !== identity && !authentication.topicProfile && !login)
     return { ...notAuthorized(mismatch(clientId, identity)), isProven: true };
 
   const rights = new TopicRights(identity, authentication.topicProfile);

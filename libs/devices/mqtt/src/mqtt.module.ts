@@ -5,10 +5,12 @@ import { RegistryModule } from '#devices/registry';
 import { AccessModule } from '#platform/access';
 import { TlsModule } from '#platform/service';
 import { IngressModule, StreamsModule } from '#streams/streams';
+import { BridgeRunner } from './bridges/bridge-runner.js';
 import { Clients } from './clients/clients.js';
 import { Connections } from './connections.js';
 import { MqttEndpoint } from './endpoint.js';
 import { MqttListeners } from './listeners.js';
+import { Passwords } from './passwords.js';
 
 @Module({
   imports: [
@@ -20,6 +22,6 @@ import { MqttListeners } from './listeners.js';
     IngressModule.over('mqtt', 'gatewayQueueBytes'),
     TlsModule,
   ],
-  providers: [MqttListeners, MqttEndpoint, Connections, Clients],
+  providers: [MqttListeners, MqttEndpoint, Connections, Clients, Passwords, BridgeRunner],
 })
 export class MqttModule {}

@@ -15,6 +15,8 @@ export interface Receiver {
   onEnd(why: Disconnect): void;
 }
 
+type Parser = mqtt.Parser & { packet: { cmd: string | null; length: number } };
+
 /** Beside its payload, a publish may have a topic of the longest kind, its length and a packet id. */
 const PUBLISH_OVERHEAD_BYTES = 65_535 + 4;
 const PIECE_BYTES = 8 * 1024;
@@ -26,7 +28,7 @@ const LINGER_MS = 2000;
 
 /** A socket as MQTT packets, with a bound on their size and backpressure both ways. */
 export class PacketSocket {
-  readonly #parser = mqtt.parser() as mqtt.Parser & { packet: { cmd: string | null; length: number } };
+  readonly #parser: Parser;
   readonly #publishes = new PublishReader();
   /** Packets that came while there was no receiver. */
   readonly #early: Packet[] = [];
@@ -45,7 +47,10 @@ export class PacketSocket {
     private readonly socket: Duplex,
     private maxMessageBytes: number,
     receiver: Receiver,
+    /** Where the hub is the client, no CONNECT tells the parser this. */
+    protocolVersion?: 4 | 5,
   ) {
+    this.#parser = mqtt.parser(protocolVersion && { protocolVersion }) as Parser;
     this.#receiver = receiver;
     this.#parser.on('packet', (packet) => this.#deliver(packet));
     this.#parser.on('error', (error) => this.#malformed(error));

@@ -1,13 +1,14 @@
 import { Injectable } from '@nestjs/common';
-import { authenticationOf, DEVICE, type Device, type TopicProfile } from '#core/api';
+import { authenticationOf, DEVICE, PROFILE, type Device, type TopicProfile } from '#core/api';
 import { isJsonObject, TidegateError, type JsonObject } from '#core/base';
+import { hashOfPassword } from '#core/credentials';
 import { isUniqueViolation, type Sql } from '#platform/postgres';
 import { assertBothKeysChange, BusyError, type BulkStore, type Stored, type Write } from '#platform/resources';
 import type { Operation } from './operation.js';
 import { applyOperations } from './registry-changes.js';
 
 const OPERATIONS_AT_ONCE = 1000;
-const USES_AN_AUTHORITY = 100;
+const USES_SHOWN = 100;
 
 type Row = Omit<Device, 'profile' | 'topic'> & { readonly topicProfile: TopicProfile | null };
 
@@ -22,27 +23,34 @@ export class DeviceStore implements BulkStore<typeof DEVICE> {
               primary_thumbprint AS thumbprint, secondary_thumbprint AS "secondaryThumbprint",
               nullif(authentication = 'certificateAuthority', false) AS "caSigned",
               CASE WHEN cardinality(authorities) = 1 THEN authorities[1] END AS authority,
+              user_name AS "userName", password_hash AS password, behind AS gateway,
               topic_profile AS "topicProfile", tags, desired - '$version' - '$metadata' AS desired
        FROM devices JOIN twins ON twins.device_id = devices.id ORDER BY id`,
     );
     return rows.map(({ topicProfile, ...row }) => {
-      const { topic, ...profile } = topicProfile ?? {};
+      const { topic, named, ...profile } = topicProfile ?? {};
       return { name: row.id, resource: withoutNulls({ ...row, profile: topicProfile && profile, topic }) };
     });
   }
 
-  usesOf(sql: Sql) {
+  usesOf(sql: Sql, kind: string) {
+    const [how, targets] =
+      kind === PROFILE.name ? ['has', `ARRAY[topic_profile->>'name']`] : ['is signed by', 'authorities'];
     return sql.rows<Record<'kind' | 'name' | 'how' | 'target', string>>(
-      `SELECT 'device' AS kind, id AS name, 'is signed by' AS how, target
+      `SELECT 'device' AS kind, id AS name, $1::text AS how, target
        FROM (SELECT id, target, row_number() OVER (PARTITION BY target ORDER BY id) AS rank
-             FROM devices, unnest(authorities) target) signed
-       WHERE rank <= ${USES_AN_AUTHORITY}`,
+             FROM devices, unnest(${targets}) target WHERE target IS NOT NULL) used
+       WHERE rank <= ${USES_SHOWN}`,
+      [how],
     );
   }
 
-  resolve(_: Sql, wanted: Device, before: Device | undefined): Device {
+  async resolve(sql: Sql, wanted: Device, before: Device | undefined): Promise<Device> {
     assertBothKeysChange(['key', 'secondaryKey'], wanted, before);
-    return wanted;
+    if (!wanted.password) return wanted;
+    // Hashing a long list must not make Postgres take the transaction for abandoned.
+    await sql.rows('SELECT');
+    return { ...wanted, password: await hashOfPassword(wanted.password, before?.password) };
   }
 
   /** A twin stores no null, and giving one thumbprint removes the other. */
@@ -69,7 +77,7 @@ export class DeviceStore implements BulkStore<typeof DEVICE> {
 
 function operationFor(write: Write<Device>): Operation {
   if (write.action === 'delete') return { clientId: write.name, verb: 'delete' };
-  const { status, statusReason, authority, profile, topic } = write.resource;
+  const { status, statusReason, authority, userName, password, gateway, profile, topic } = write.resource;
   // A part of the twin that stays is not written, so that the device hears of no change.
   const parts = (['tags', 'desired'] as const).filter(
     (part) => write.resource[part] && (write.action === 'create' || write.changed.includes(part)),
@@ -81,6 +89,9 @@ function operationFor(write: Write<Device>): Operation {
       status,
       statusReason,
       authority,
+      userName,
+      password,
+      gateway,
       authentication: authenticationOf(write.resource),
       topicProfile: profile ? { ...profile, topic } : null,
     },

@@ -1,7 +1,7 @@
 import type { Identity, Twin } from '#core/api';
 
-/** A line of Azure's registry export. The authority and the topic profile are our additions. */
-export function toExported(identity: Identity, twin: Twin) {
+/** A line of Azure's registry export. The members from `authority` on are our additions. */
+export function toExported(identity: Identity, twin: Twin, passwordHash: string | null) {
   const { moduleId, status, statusReason, authentication, capabilities, topicProfile } = identity;
   return {
     id: identity.deviceId,
@@ -16,6 +16,9 @@ export function toExported(identity: Identity, twin: Twin) {
     capabilities,
     authority: identity.authority ?? undefined,
     topicProfile,
+    userName: identity.userName,
+    password: passwordHash ?? undefined,
+    gateway: identity.gateway,
   };
 }
 export type ExportedIdentity = ReturnType<typeof toExported>;

@@ -19,6 +19,11 @@ export class DeviceEntity {
   /** The CAs that may vouch for it, if it is CA-signed. Of several, or of all if it has none, the first to do so stays. */
   @Column('text', { array: true, nullable: true }) authorities!: string[] | null;
   @Column('json', { name: 'topic_profile', nullable: true }) topicProfile!: TopicProfile | null;
+  /** With none, its id goes with its password. */
+  @Column('text', { name: 'user_name', nullable: true }) userName!: string | null;
+  /** This is its hash. */
+  @Column('text', { name: 'password_hash', nullable: true }) password!: string | null;
+  @Column('text', { name: 'behind', nullable: true }) gateway!: string | null;
 }
 
 export interface Activity {
@@ -61,5 +66,7 @@ export function toIdentity(device: DeviceEntity, activity: Activity): Identity {
     },
     authority: authorityOf(device),
     topicProfile: device.topicProfile ?? undefined,
+    userName: device.password ? (device.userName ?? device.id) : undefined,
+    gateway: device.gateway ?? undefined,
   };
 }

@@ -1,3 +1,11 @@
+export {
+  noteSightings,
+  readNamedDevices,
+  registerBehind,
+  type CommandRoute,
+  type NamedDevice,
+  type Sighting,
+} from './behind-gateways.js';
 export { identityNotFound, isClientId, pathOf } from './ids.js';
 export { MethodDelivery, METHODS_CHANNEL } from './methods/method-delivery.js';
 export { operationOf } from './operation.js';

@@ -1,5 +1,14 @@
 // What a change of the registry comes to, as a pure decision.
-import { clientIdOf, IF_MATCH, partsOf, type IdentityInput, type RegistryEntry } from '#core/api';
+import {
+  BUILT_IN_PROFILES,
+  clientIdOf,
+  IF_MATCH,
+  partsOf,
+  type IdentityInput,
+  type NewProfile,
+  type RegistryEntry,
+  type TopicProfile,
+} from '#core/api';
 import { TidegateError } from '#core/base';
 import { replaceKeys } from '#core/credentials';
 import type { TwinChange } from '#core/device-model';
@@ -34,11 +43,12 @@ export interface Context {
   readonly now: Date;
   /** The names of the registered CAs. */
   readonly authorities: string[];
+  readonly profiles: readonly NewProfile[];
   key(): string;
   generationId(): string;
 }
 
-/** The identity afterwards: nothing if it is deleted. What the input leaves out stays as it is. */
+/** The identity afterwards: nothing if it is deleted. What the input leaves out stays as it is. Its password is a hash. */
 export function decide(
   { clientId, verb, etag = '*', input = {} }: Operation,
   known: ReadonlyMap<string, DeviceEntity>,
@@ -57,8 +67,10 @@ export function decide(
   if (verb === 'updateTwin') return stored;
 
   const status = input.status ?? stored?.status ?? 'enabled';
-  const given = <Name extends 'statusReason' | 'topicProfile'>(name: Name) =>
+  const given = <Name extends 'statusReason' | 'topicProfile' | 'userName' | 'password' | 'gateway'>(name: Name) =>
     ((input[name] === undefined ? stored?.[name] : input[name]) ?? null) as DeviceEntity[Name];
+  if (input.userName && input.userName !== clientId && !given('password'))
+    throw new TidegateError('device.invalid', 'A user name needs a password.', undefined, { member: 'password' });
   const proof = proofOf(input, stored, context);
   const isCaSigned = proof.authentication === 'certificateAuthority';
   return {
@@ -69,10 +81,33 @@ export function decide(
     status,
     statusReason: given('statusReason'),
     statusUpdatedAt: stored?.status === status ? stored.statusUpdatedAt : context.now,
-    topicProfile: given('topicProfile'),
+    topicProfile: withNamedFilters(given('topicProfile'), context.profiles),
+    userName: given('password') && given('userName'),
+    password: given('password'),
+    gateway: given('gateway'),
     ...proof,
     authorities: isCaSigned ? authoritiesOf(input, stored, known.get(deviceId), context) : null,
   };
+}
+
+/** A name is taken in any letter case. */
+function withNamedFilters(given: TopicProfile | null, own: readonly NewProfile[]): TopicProfile | null {
+  if (!given) return null;
+  const { named, ...profile } = given;
+  const wanted = profile.name?.toLowerCase();
+  if (wanted === undefined) return profile;
+  if (BUILT_IN_PROFILES.includes(wanted)) return { ...profile, name: wanted };
+  const found = own.find(({ name }) => name.toLowerCase() === wanted);
+  if (found) return { ...profile, name: found.name, named: { publish: found.publish, subscribe: found.subscribe } };
+  const known = [...BUILT_IN_PROFILES, ...own.map(({ name }) => name)].slice(0, 20).join(', ');
+  throw new TidegateError(
+    'device.invalid',
+    `There is no profile "${profile.name}".`,
+    `Create it, or choose from: ${known}.`,
+    {
+      member: 'topicProfile',
+    },
+  );
 }
 
 /**

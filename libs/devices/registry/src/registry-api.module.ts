@@ -9,6 +9,8 @@ import { GatewayWatch } from './gateway-watch.js';
 import { HubEventRelay } from './hub-events/relay.js';
 import { IdentitiesController } from './identities.controller.js';
 import { Methods } from './methods/methods.js';
+import { ProfilesController } from './profiles.controller.js';
+import { Profiles } from './profiles.js';
 import { AuthoritiesController } from './proofs/authorities.controller.js';
 import { TwinQueries } from './queries/twin-queries.js';
 import { TwinQueriesController } from './queries/twin-queries.controller.js';
@@ -19,7 +21,22 @@ import { TwinsController } from './twins/twins.controller.js';
 
 @Module({
   imports: [ResourcesModule, RegistryModule, GuardModule, StreamsModule, OutboxModule],
-  controllers: [IdentitiesController, TwinsController, TwinQueriesController, AuthoritiesController],
-  providers: [DeviceStore, RegistryImport, Methods, TwinQueries, GatewayWatch, HubEventRelay, sweeps(Twins, Methods)],
+  controllers: [
+    IdentitiesController,
+    TwinsController,
+    TwinQueriesController,
+    AuthoritiesController,
+    ProfilesController,
+  ],
+  providers: [
+    DeviceStore,
+    Profiles,
+    RegistryImport,
+    Methods,
+    TwinQueries,
+    GatewayWatch,
+    HubEventRelay,
+    sweeps(Twins, Methods),
+  ],
 })
 export class RegistryApiModule {}

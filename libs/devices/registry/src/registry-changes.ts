@@ -3,20 +3,25 @@ import { randomInt } from 'node:crypto';
 import { Any } from 'typeorm';
 import { partsOf } from '#core/api';
 import { itemAt, must, TidegateError } from '#core/base';
-import { generateKey } from '#core/credentials';
+import { generateKey, hashOfPassword } from '#core/credentials';
 import { newTwin } from '#core/device-model';
 import { columns, type Sql } from '#platform/postgres';
 import { noteHubEvents } from './hub-events/hub-events.js';
 import { DeviceEntity } from './identity.js';
 import { decide, type Operation } from './operation.js';
+import { profilesIn } from './profiles.js';
 import { DEVICES_CHANNEL } from './sessions.js';
 import { changeTwins, saveTwins } from './twins/twin-changes.js';
 import { readTwins } from './twins/twin-view.js';
 
+const HASHES_AT_ONCE = 20;
+
 /** No two may name one identity. Returns why each was refused, if it was. */
 export async function applyOperations(sql: Sql, operations: readonly Operation[]): Promise<Map<string, TidegateError>> {
+  const profiles = await profilesIn(sql, { locks: true });
   const before = await lock(sql, operations);
   const context = {
+    profiles,
     now: new Date(),
     authorities: await authorityNames(sql),
     key: generateKey,
@@ -25,7 +30,7 @@ export async function applyOperations(sql: Sql, operations: readonly Operation[]
   const refused = new Map<string, TidegateError>();
   const known = new Map(before);
   const created = new Map<string, ReturnType<typeof newTwin>>();
-  for (const operation of operations) {
+  for (const operation of await withHashes(sql, operations, before)) {
     const { clientId, twin = {} } = operation;
     try {
       const identity = decide(operation, known, context);
@@ -47,6 +52,10 @@ export async function applyOperations(sql: Sql, operations: readonly Operation[]
   const changed = [...known.values()].filter((row) => row !== before.get(row.id) && !refused.has(row.id));
   const gone = [...before.keys()].filter((id) => !known.has(id));
   await save(sql, changed);
+  await forgetGateways(
+    sql,
+    changed.filter(({ id, gateway }) => (before.get(id)?.gateway ?? gateway) !== gateway),
+  );
   await saveTwins(sql, created);
   await noteHubEvents(sql, await lifecycle(sql, 'created', [...created.keys()]));
   await tellGateways(sql, [
@@ -66,13 +75,38 @@ async function lock(sql: Sql, operations: readonly Operation[]): Promise<Map<str
   return new Map(rows.map((row) => [row.id, row]));
 }
 
+/** A query between the runs keeps Postgres from taking the transaction for abandoned. */
+async function withHashes(sql: Sql, operations: readonly Operation[], before: ReadonlyMap<string, DeviceEntity>) {
+  const hashed = async (operation: Operation): Promise<Operation> => {
+    const { clientId, input } = operation;
+    if (!input?.password) return operation;
+    return {
+      ...operation,
+      input: { ...input, password: await hashOfPassword(input.password, before.get(clientId)?.password) },
+    };
+  };
+  if (!operations.some(({ input }) => input?.password)) return operations;
+  const all: Operation[] = [];
+  for (let start = 0; start < operations.length; start += HASHES_AT_ONCE) {
+    all.push(...(await Promise.all(operations.slice(start, start + HASHES_AT_ONCE).map(hashed))));
+    await sql.rows('SELECT');
+  }
+  return all;
+}
+
+/** What a device's former gateway said of it no longer holds. */
+async function forgetGateways(sql: Sql, devices: readonly DeviceEntity[]): Promise<void> {
+  const statement = 'UPDATE device_sessions SET is_online = NULL, command_route = NULL WHERE device_id = ANY($1)';
+  if (devices.length > 0) await sql.rows(statement, [devices.map(({ id }) => id)]);
+}
+
 async function authorityNames(sql: Sql): Promise<string[]> {
   const rows = await sql.rows<{ name: string }>('SELECT name FROM certificate_authorities ORDER BY name');
   return rows.map(({ name }) => name);
 }
 
 const CHANGING = `version, status, status_reason, status_updated_at, authentication, primary_key, secondary_key,
-  primary_thumbprint, secondary_thumbprint, topic_profile`;
+  primary_thumbprint, secondary_thumbprint, topic_profile, user_name, password_hash, behind`;
 
 /** A new identity has a new generation, so it fails on its id if another request has just created that. */
 async function save(sql: Sql, rows: readonly DeviceEntity[]): Promise<void> {
@@ -81,7 +115,8 @@ async function save(sql: Sql, rows: readonly DeviceEntity[]): Promise<void> {
     `INSERT INTO devices (id, parent_id, generation_id, ${CHANGING}, authorities)
      SELECT id, parent_id, generation_id, ${CHANGING}, string_to_array(authorities, ',')
      FROM unnest($1::text[], $2::text[], $3::text[], $4::integer[], $5::text[], $6::text[], $7::timestamptz[],
-                 $8::text[], $9::text[], $10::text[], $11::text[], $12::text[], $13::json[], $14::text[])
+                 $8::text[], $9::text[], $10::text[], $11::text[], $12::text[], $13::json[], $14::text[], $15::text[],
+                 $16::text[], $17::text[])
        new (id, parent_id, generation_id, ${CHANGING}, authorities) ORDER BY 1
      ON CONFLICT (generation_id) DO UPDATE
      SET (${CHANGING}) = (${CHANGING.replace(/\w+/g, 'excluded.$&')}), authorities = excluded.authorities`,
@@ -89,6 +124,7 @@ async function save(sql: Sql, rows: readonly DeviceEntity[]): Promise<void> {
       ...[row.id, row.parentId, row.generationId, row.version, row.status, row.statusReason, row.statusUpdatedAt],
       ...[row.authentication, row.primaryKey, row.secondaryKey, row.primaryThumbprint, row.secondaryThumbprint],
       row.topicProfile && JSON.stringify(row.topicProfile),
+      ...[row.userName, row.password, row.gateway],
       // An array cannot hold arrays of different lengths, and no name has a comma.
       row.authorities?.join() ?? null,
     ]),

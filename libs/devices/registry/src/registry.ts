@@ -103,7 +103,7 @@ export class DeviceRegistry {
     const exported = (await this.#identities(rows)).flatMap((identity, index) => {
       // It has none if it was deleted meanwhile.
       const twin = twins.get(itemAt(ids, index));
-      return twin ? toExported(identity, twin) : [];
+      return twin ? toExported(identity, twin, itemAt(rows, index).password) : [];
     });
     return { rows: exported, continuation: found.length > rows.length ? ids.at(-1) : undefined };
   }

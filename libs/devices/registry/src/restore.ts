@@ -9,7 +9,8 @@ const DELETED = 'It was deleted after the backup that the hub was restored from.
  */
 export async function withdrawFromRegistry(sql: Sql, withdrawals: Withdrawals): Promise<void> {
   const { deviceProofs, disabledDevices, deletedDevices } = withdrawals;
-  const proof = 'authentication, primary_key, secondary_key, primary_thumbprint, secondary_thumbprint, authorities';
+  const proof = `authentication, primary_key, secondary_key, primary_thumbprint, secondary_thumbprint, authorities,
+    user_name, password_hash, behind`;
   await sql.rows(
     `UPDATE devices SET version = devices.version + 1, (${proof}) = (${proof.replace(/\w+/g, 'present.$&')})
      FROM json_populate_recordset(NULL::devices, $1) present WHERE devices.id = present.id`,

@@ -13,9 +13,10 @@ export const sessionsChannelOf = (gateway: string): string => `sessions of ${gat
 /** A gateway always holds a Postgres connection under its own name, so its crash shows here at once. */
 export const IS_GATEWAY_ALIVE = 'gateway IN (SELECT application_name FROM pg_stat_activity)';
 
-export const IS_CONNECTED = IS_GATEWAY_ALIVE;
+/** A device behind a gateway is connected if it has said so. */
+export const IS_CONNECTED = `(${IS_GATEWAY_ALIVE} OR is_online)`;
 
-/** Its last connect, disconnect or request over HTTPS. */
+/** Its last connect, disconnect, request over HTTPS or decoded message. */
 export const LAST_ACTIVITY = 'greatest(changed_at, requested_at)';
 
 const DISCONNECTS_KEPT = 20;

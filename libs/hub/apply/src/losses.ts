@@ -20,7 +20,7 @@ export const LossQuestion = z.discriminatedUnion('kind', [
     name: StreamName,
     change: DefinitionInput.optional().describe(WITHOUT_CHANGE),
   }),
-  z.strictObject({ kind: z.enum(['job', 'processor', 'route', 'group']), name: ResourceName }),
+  z.strictObject({ kind: z.enum(['job', 'processor', 'route', 'decoder', 'group']), name: ResourceName }),
   z.strictObject({ kind: z.literal('dead-letters'), name: ResourceName.describe('Their consumer group.') }),
 ]);
 export type LossQuestion = z.output<typeof LossQuestion>;

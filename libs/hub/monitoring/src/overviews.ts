@@ -1,11 +1,21 @@
 import { Injectable } from '@nestjs/common';
 import { sinkOf, type Consumer, type Overview, type Sink } from '#core/api';
 import { sum } from '#core/base';
+import { TELEMETRY } from '#core/events';
+import { bridgeViews } from '#devices/broker';
 import { DeviceRegistry } from '#devices/registry';
 import { Database } from '#platform/postgres';
 import { Health } from '#platform/service';
 import type { JobSpec } from '#processing/jobs';
-import { ConsumerGroups, DEFINITION_KIND, GroupViews, JOB_KIND, ROUTE_KIND, type GroupEntity } from '#streams/groups';
+import {
+  ConsumerGroups,
+  DECODER_KIND,
+  DEFINITION_KIND,
+  GroupViews,
+  JOB_KIND,
+  ROUTE_KIND,
+  type GroupEntity,
+} from '#streams/groups';
 import { Streams } from '#streams/streams';
 import { DiskWatch } from './disk-watch.js';
 
@@ -47,6 +57,7 @@ export class Overviews {
         end: ends.get(name)?.length ? sum(ends.get(name) ?? []) : null,
       })),
       consumers: await this.#consumers(ends),
+      bridges: (await bridgeViews(this.database)).map(({ name, connected, problem }) => ({ name, connected, problem })),
     };
   }
 
@@ -94,6 +105,7 @@ export class Overviews {
 function sinksOf({ kind, spec }: GroupEntity): Sink[] | undefined {
   if (kind === DEFINITION_KIND) return [{ kind: 'dataSet', name: (spec as { definition: string }).definition }];
   if (kind === ROUTE_KIND) return [{ kind: 'stream', name: (spec as { target: string }).target }];
+  if (kind === DECODER_KIND) return [{ kind: 'stream', name: TELEMETRY }];
   if (kind !== JOB_KIND) return undefined;
   return Object.entries((spec as JobSpec).outputs).map(([alias, output]) => sinkOf(alias, output));
 }

@@ -6,6 +6,7 @@ import { must, ResourceName, TidegateError } from '#core/base';
 import {
   checkSasToken,
   generateKey,
+  hashOfPassword,
   hubHosts,
   isSameSecret,
   OWNER_POLICY,
@@ -66,7 +67,7 @@ export class Policies implements ResourceStore<typeof POLICY> {
     }));
   }
 
-  resolve(_: Sql, wanted: NewPolicy, before: NewPolicy | undefined): NewPolicy {
+  async resolve(_: Sql, wanted: NewPolicy, before: NewPolicy | undefined): Promise<NewPolicy> {
     if (wanted.name === OWNER_POLICY)
       throw new TidegateError(
         'policy.conflict',
@@ -75,7 +76,7 @@ export class Policies implements ResourceStore<typeof POLICY> {
         { member: 'name' },
       );
     assertBothKeysChange(['primaryKey', 'secondaryKey'], wanted, before);
-    return wanted;
+    return { ...wanted, password: wanted.password && (await hashOfPassword(wanted.password, before?.password)) };
   }
 
   comparable(policy: NewPolicy): NewPolicy {
@@ -83,11 +84,12 @@ export class Policies implements ResourceStore<typeof POLICY> {
   }
 
   async create({ sql }: Transaction, policy: NewPolicy): Promise<void> {
-    const { name, permissions, topics, primaryKey = generateKey(), secondaryKey = generateKey() } = policy;
+    const { name, permissions, primaryKey = generateKey(), secondaryKey = generateKey() } = policy;
     await sql
       .repository(PolicyEntity)
-      .insert({ name, permissions, topics, primaryKey, secondaryKey })
+      .insert({ name, permissions, primaryKey, secondaryKey })
       .catch(refusingDuplicate('policy.exists', `Policy "${name}" exists already.`));
+    await setMqttTerms(sql, name, policy);
   }
 
   list(): Promise<Pick<PolicyEntity, 'name' | 'permissions' | 'topics'>[]> {
@@ -106,10 +108,17 @@ export class Policies implements ResourceStore<typeof POLICY> {
     return valid.length === 0 ? [] : this.#rows.findBy({ name: In([...new Set(valid)]) });
   }
 
-  async update({ sql }: Transaction, name: string, { permissions, topics, ...keys }: PolicyChange): Promise<void> {
+  /** Gives the policies that an MQTT client may mean by that user name. */
+  async findForUser(userName: string): Promise<PolicyEntity[]> {
+    return /^\P{Cc}{1,256}$/u.test(userName) ? this.#rows.findBy([{ name: userName }, { userName }]) : [];
+  }
+
+  async update({ sql }: Transaction, name: string, change: PolicyChange): Promise<void> {
+    const { permissions, primaryKey, secondaryKey } = change;
     assertNotOwner(name);
-    await this.#replaceKeys(sql, name, keys);
-    await sql.rows('UPDATE policies SET permissions = $2, topics = $3 WHERE name = $1', [name, permissions, topics]);
+    await this.#replaceKeys(sql, name, { primaryKey, secondaryKey });
+    await sql.repository(PolicyEntity).update(name, { permissions });
+    await setMqttTerms(sql, name, change);
   }
 
   async rotate(name: string, { key }: KeyChoice): Promise<void> {
@@ -153,6 +162,18 @@ export class Policies implements ResourceStore<typeof POLICY> {
     if (name === OWNER_POLICY && ownerKeyFile) writePrivateFile(ownerKeyFile, primaryKey);
     await sql.notify(POLICIES_CHANNEL, [name]);
   }
+}
+
+async function setMqttTerms(sql: Sql, name: string, { topics, userName, password }: PolicyChange): Promise<void> {
+  if ((password && !topics) || (userName && !password)) {
+    const message = 'A user name needs a password, and a password opens only topics.';
+    throw new TidegateError('policy.invalid', message, undefined, { member: password ? 'topics' : 'password' });
+  }
+  const stored = await sql.value<string | null>('SELECT password_hash FROM policies WHERE name = $1', [name]);
+  const values = [name, topics, userName, password && (await hashOfPassword(password, stored))];
+  await sql
+    .rows('UPDATE policies SET topics = $2, user_name = $3, password_hash = $4 WHERE name = $1', values)
+    .catch(refusingDuplicate('policy.exists', `Another policy has the user name "${userName}".`));
 }
 
 function assertNotOwner(name: string): void {

@@ -9,11 +9,10 @@ export async function withdrawFromPolicies(sql: Sql, { policyKeys, permissions, 
     await (await StoredKeys.lock(sql, name))?.replace(keys);
   }
   for (const policy of permissions)
-    await sql.rows('UPDATE policies SET permissions = $2, topics = $3 WHERE name = $1', [
-      policy.name,
-      policy.permissions,
-      policy.topics,
-    ]);
+    await sql.rows(
+      'UPDATE policies SET permissions = $2, topics = $3, user_name = $4, password_hash = $5 WHERE name = $1',
+      [policy.name, policy.permissions, ...policy.mqtt],
+    );
   for (const { name } of deletedPolicies) await sql.rows('DELETE FROM policies WHERE name = $1', [name]);
 }
 

@@ -12,17 +12,19 @@ export const READER_KIND = 'reader';
 
 export const PROCESSOR_KIND = 'processor';
 export const ROUTE_KIND = 'route';
+export const DECODER_KIND = 'decoder';
 export const JOB_KIND = 'job';
 /** These fill the data sets. */
 export const DEFINITION_KIND = 'definition';
 
 /**
- * The hub's workers share all groups of their kind, and those of processors run the routes too.
+ * The hub's workers share all groups of their kind, and those of processors run the routes and decoders too.
  * Those outside serve one group each. `WORKER_KIND` says so in SQL.
  */
 export const workerKindOf = ({ id, kind }: Pick<GroupEntity, 'id' | 'kind'>): string =>
-  kind === READER_KIND ? `${kind}/${id}` : kind === ROUTE_KIND ? PROCESSOR_KIND : kind;
-export const WORKER_KIND = `CASE kind WHEN '${READER_KIND}' THEN kind || '/' || id WHEN '${ROUTE_KIND}' THEN '${PROCESSOR_KIND}' ELSE kind END`;
+  kind === READER_KIND ? `${kind}/${id}` : kind === ROUTE_KIND || kind === DECODER_KIND ? PROCESSOR_KIND : kind;
+export const WORKER_KIND = `CASE kind WHEN '${READER_KIND}' THEN kind || '/' || id WHEN '${ROUTE_KIND}' THEN '${PROCESSOR_KIND}'
+  WHEN '${DECODER_KIND}' THEN '${PROCESSOR_KIND}' ELSE kind END`;
 
 /** The version of `tasks.positions`. */
 export const TASK_FORMAT = 1;
@@ -34,7 +36,7 @@ export const LIVE_OWNER = '(SELECT id FROM workers WHERE id = tasks.owner AND ex
 export class GroupEntity {
   @PrimaryGeneratedColumn('identity', { type: 'bigint', generatedIdentity: 'ALWAYS' }) id!: number;
   @Column('text') name!: string;
-  /** Which workers run it: `processor`, `route`, `definition`, `job`, or `reader` for programs outside the hub. */
+  /** Which workers run it: `processor`, `route`, `decoder`, `definition`, `job`, or `reader` for programs outside the hub. */
   @Column('text') kind!: string;
   /** The name of what reads under it, unique within the kind. */
   @Column('text') consumer!: string;

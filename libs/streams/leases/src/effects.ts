@@ -1,5 +1,15 @@
 import type { CommandRequest } from '#core/device-model';
-import { EventList, MQTT_MESSAGES, ownHeaders, type Envelope, type Header, type LogPosition } from '#core/events';
+import {
+  decodedHeaders,
+  EventList,
+  MQTT_MESSAGES,
+  ownHeaders,
+  TELEMETRY,
+  type DecodedFrom,
+  type Envelope,
+  type Header,
+  type LogPosition,
+} from '#core/events';
 
 /** What a checkpoint does outside its own state. The feature that owns a kind registers the writer that stores it. */
 export interface Effect {
@@ -20,6 +30,13 @@ export interface EventEffect extends Effect {
   readonly key: Buffer | null;
   readonly body: Buffer;
   readonly properties: readonly Header[];
+}
+
+/** This is how a decoder asks for an event of a device. */
+export interface DecodedEffect extends Effect {
+  readonly kind: 'decoded';
+  readonly from: DecodedFrom;
+  readonly body: Buffer;
 }
 
 export interface CommandEffect extends Effect, Omit<CommandRequest, 'cause'> {
@@ -61,6 +78,7 @@ export type Caused<Kind extends Effect = Effect> = Kind & {
 export const actsOutside = (kind: string): boolean => kind !== 'event' && kind !== 'events' && kind !== 'rows';
 
 const isEvent = (effect: Effect): effect is EventEffect => effect.kind === 'event';
+const isDecodedEvent = (effect: Effect): effect is DecodedEffect => effect.kind === 'decoded';
 const isPublish = (effect: Effect): effect is PublishEffect => effect.kind === 'publish';
 export const isEvents = (effect: Effect): effect is EventsEffect => effect.kind === 'events';
 
@@ -84,6 +102,7 @@ export class EffectList {
 
   add(effect: Effect, cause: Cause | undefined, backfill: boolean): void {
     if (isEvent(effect)) this.addEvent(effect, cause?.arrivalMs, backfill);
+    else if (isDecodedEvent(effect)) this.#addDecoded(effect, backfill);
     else if (backfill && actsOutside(effect.kind)) this.withheld[effect.kind] = (this.withheld[effect.kind] ?? 0) + 1;
     else {
       // A spread that adds members takes four times as long.
@@ -97,6 +116,11 @@ export class EffectList {
     const plain = backfill ? PLAIN_HEADERS.history : PLAIN_HEADERS.live;
     const headers = properties.length > 0 ? ownHeaders({ backfill, properties }) : plain;
     this.eventsTo(stream).addRecord({ key, body, headers }, arrivalMs);
+  }
+
+  #addDecoded({ from, body }: DecodedEffect, backfill: boolean): void {
+    const record = { key: Buffer.from(from.deviceId), body, headers: decodedHeaders(from, backfill) };
+    this.eventsTo(TELEMETRY).addRecord(record, from.original.arrivalMs);
   }
 
   #addMessage(publish: PublishEffect, arrivalMs: number | undefined): void {

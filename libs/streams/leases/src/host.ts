@@ -17,7 +17,7 @@ export interface HostOptions extends TaskServices {
   readonly worker: Worker;
   readonly handler: TaskHandler | TaskDriver;
   /** These run the groups of their kinds in the handler's place. */
-  readonly drivers?: Readonly<Record<string, TaskDriver>>;
+  readonly drivers?: Readonly<Record<string, TaskHandler | TaskDriver>>;
   readonly batches?: BatchLimits | undefined;
 }
 

@@ -21,6 +21,7 @@ export {
   type Cause,
   type Caused,
   type CommandEffect,
+  type DecodedEffect,
   type Effect,
   type EventEffect,
   type EventsEffect,

@@ -1,5 +1,5 @@
 import { lastOf } from '#core/base';
-import { firstCopies, isBackfill, originIn, TELEMETRY, type Gap, type LogRecord } from '#core/events';
+import { firstCopies, isBackfill, isDecoded, originIn, TELEMETRY, type Gap, type LogRecord } from '#core/events';
 import type { Position } from './checkpoint-store.js';
 
 export type Partition = Pick<Position, 'stream' | 'partition'>;
@@ -7,9 +7,10 @@ export type Partition = Pick<Position, 'stream' | 'partition'>;
 export const isSamePartition = (a: Partition, b: Partition): boolean =>
   a.partition === b.partition && a.stream === b.stream;
 
-/** A negative offset is that of a dead letter which never reached the log. Devices cannot send backfill. */
+/** A negative offset is that of a dead letter which never reached the log. Of telemetry, only a decoder's replay is backfill. */
 export const isHistory = (position: Pick<Position, 'liveFrom'>, record: LogRecord): boolean =>
-  (record.offset >= 0 && record.offset < position.liveFrom) || (record.stream !== TELEMETRY && isBackfill(record));
+  (record.offset >= 0 && record.offset < position.liveFrom) ||
+  ((record.stream !== TELEMETRY || isDecoded(record)) && isBackfill(record));
 
 /** Whether the commands that an event causes are only counted. */
 export const isMuted = (isOfHistory: boolean, group: { readonly commandsFromHistory: boolean }): boolean =>

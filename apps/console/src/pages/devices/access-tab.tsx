@@ -13,6 +13,7 @@ import { Empty, Loaded } from '../../ui/states';
 import { hasDialogDraft } from '../../ui/unsaved';
 import { ConnectionState } from './connection-state';
 import { Credentials } from './credentials';
+import { Firmware } from './firmware';
 
 export function AccessTab({ device }: { device: Identity }) {
   return (
@@ -20,7 +21,10 @@ export function AccessTab({ device }: { device: Identity }) {
       <Panel title="Credentials">
         <Credentials identity={device} />
       </Panel>
-      <Modules deviceId={device.deviceId} />
+      <Stack>
+        <Firmware device={device} />
+        <Modules deviceId={device.deviceId} />
+      </Stack>
     </SimpleGrid>
   );
 }

@@ -93,6 +93,7 @@ function Details({ job: { name, query, outputs, functions = {}, plan, status } }
           'State size': `${count(Math.ceil(status.stateBytes / 1024))} KB`,
           'Dead letters': count(status.deadLetters),
           ...(status.expiredDeadLetters > 0 && { 'Expired dead letters': count(status.expiredDeadLetters) }),
+          ...(status.withheldPublishes > 0 && { 'Withheld publishes': count(status.withheldPublishes) }),
           ...(status.withheldWebhookRows > 0 && { 'Withheld webhook rows': count(status.withheldWebhookRows) }),
           ...(status.expiredWebhookRows > 0 && { 'Expired webhook rows': count(status.expiredWebhookRows) }),
         }}

@@ -1,5 +1,5 @@
-import { TextInput } from '@mantine/core';
-import { Webhook, Zap, type LucideIcon } from 'lucide-react';
+import { Checkbox, TextInput } from '@mantine/core';
+import { ListTree, Webhook, Zap, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { HIDDEN, type OutputOf, type OutsideKind } from '#core/api';
 import { mustFind } from '#core/base';
@@ -35,6 +35,27 @@ const FORMS: { readonly [Kind in OutsideKind]: OutputForm<Kind> } = {
         value={webhook.url}
         onChange={({ target }) => onChange({ webhook: { ...webhook, url: target.value } })}
       />
+    ),
+  },
+  mqtt: {
+    label: 'An MQTT topic',
+    icon: ListTree,
+    blank: { mqtt: {} },
+    summary: ({ mqtt }) => mqtt.topic ?? 'The MQTT topic that each row names',
+    fields: ({ alias, output: { mqtt }, onChange }) => (
+      <>
+        <TextInput
+          aria-label={`Topic for ${alias}`}
+          placeholder="Or a column named topic"
+          value={mqtt.topic ?? ''}
+          onChange={({ target }) => onChange({ mqtt: { ...mqtt, topic: target.value || undefined } })}
+        />
+        <Checkbox
+          label="Retain"
+          checked={mqtt.retain ?? false}
+          onChange={({ target }) => onChange({ mqtt: { ...mqtt, retain: target.checked } })}
+        />
+      </>
     ),
   },
 };

@@ -1,6 +1,17 @@
-import { Braces, Cpu, RadioTower, Split, SquareCode, Table2, Users, Waves, type LucideIcon } from 'lucide-react';
+import {
+  Binary,
+  Braces,
+  Cpu,
+  RadioTower,
+  Split,
+  SquareCode,
+  Table2,
+  Users,
+  Waves,
+  type LucideIcon,
+} from 'lucide-react';
 import type { Consumer, Sink } from '#core/api';
-import { nameOf } from '../../api/hub';
+import { BUILT_IN_STREAMS, nameOf } from '../../api/hub';
 import { consumerPage, page } from '../../paths';
 import { capital, count, plural, rate } from '../../ui/format';
 import type { GraphEdge, GraphNode } from '../../ui/graph';
@@ -12,6 +23,7 @@ const ICONS: Record<string, LucideIcon> = {
   processor: Cpu,
   job: SquareCode,
   route: Split,
+  decoder: Binary,
   reader: Users,
   definition: Table2,
 };
@@ -58,7 +70,8 @@ export function flowOf({ devices, streams, consumers, rateOf }: LiveOverview): {
     lines: [`${count(devices.connected)} of ${count(devices.total)} connected`],
     to: page`/devices`,
   });
-  for (const name of ['telemetry', 'hub-events']) join('devices', addStream(name), rateOf('stream', name));
+  const isUsed = streams.some(({ name, end }) => name === 'mqtt-messages' && end);
+  for (const name of BUILT_IN_STREAMS.filter((name) => name !== 'mqtt-messages' || isUsed)) join('devices', addStream(name), rateOf('stream', name));
 
   const weight = (consumer: Consumer) =>
     (consumer.problem ? 4 : 0) + (troublesOf(consumer).length > 0 ? 2 : 0) + (consumer.position > 0 ? 1 : 0);

@@ -33,7 +33,7 @@ export function OverviewPage() {
 }
 
 function Summary({ hub, isCurrent }: { hub: LiveOverview; isCurrent: boolean }) {
-  const { devices, streams, consumers, health, services, disk, rateOf } = hub;
+  const { devices, streams, consumers, bridges, health, services, disk, rateOf } = hub;
   const carriers = streams.filter(({ name }) => name === 'telemetry' || !isBuiltIn(name));
   const deadLetters = total(consumers.map(({ deadLetters }) => deadLetters));
   const troubled = consumers
@@ -42,11 +42,19 @@ function Summary({ hub, isCurrent }: { hub: LiveOverview; isCurrent: boolean }) 
   const replicas = { Kafka: Number(health.kafka), Postgres: Number(health.postgres), ...services };
   return (
     <>
-      {carriers.every(({ end }) => end === 0) && (
+      {streams.every(({ name, end }) => name === 'hub-events' || end === 0) && (
         <FirstSteps hasDevice={devices.total > 0} isConnected={devices.connected > 0} />
       )}
       {disk?.isFilling && (
         <Warning>The hub’s disk is {disk.usedPercent}% full. Once it is full, events are refused.</Warning>
+      )}
+      {bridges.map(
+        ({ name, problem }) =>
+          problem && (
+            <Warning key={name}>
+              The bridge <To to={page`/bridges`}>{name}</To>: {problem}
+            </Warning>
+          ),
       )}
       {troubled.length > 0 && <TroubledConsumers troubled={troubled} />}
       <Facts

@@ -4,7 +4,8 @@ import { must } from '#core/base';
 import type { AccessTables, Row } from './access-tables.js';
 
 const KEYS = ['primary_key', 'secondary_key'];
-const SECRETS = [...KEYS, 'primary_thumbprint', 'secondary_thumbprint'];
+const LOGIN = ['user_name', 'password_hash'];
+const SECRETS = [...KEYS, ...LOGIN, 'behind', 'primary_thumbprint', 'secondary_thumbprint'];
 
 /** Reads the elements of an array of names or hashes, none of which has a comma or a quote. */
 const listIn = (array: string | null | undefined): string[] => array?.match(/[^{},"]+/g) ?? [];
@@ -38,7 +39,11 @@ export function withdrawalsSince(backup: AccessTables, hub: AccessTables): Withd
       })),
     permissions: policies.kept
       .filter(({ then, now }) => lacksAny(rightsOf(now), rightsOf(then)))
-      .map(({ name, now }) => ({ name, permissions: listIn(now.permissions), topics: now.topics ?? null })),
+      .map(({ name, now }) => ({
+        name,
+        permissions: listIn(now.permissions),
+        mqtt: ['topics', ...LOGIN].map((column) => now[column] ?? null),
+      })),
     deletedPolicies: policies.gone,
     deviceProofs: devices.kept
       .map(({ name, then, now }) => ({ name, then: proofOf(then, backup), proof: proofOf(now, hub) }))
@@ -76,9 +81,14 @@ function proofOf(device: Row, { certificate_authorities: registered }: AccessTab
   };
 }
 
-function rightsOf({ permissions, topics }: Row): string[] {
+function rightsOf(policy: Row): string[] {
+  const { permissions, topics } = policy;
   const uses = Object.entries(JSON.parse(topics ?? '{}') as Record<string, string[]>);
-  return [...listIn(permissions), ...uses.flatMap(([use, filters]) => filters.map((filter) => `${use} ${filter}`))];
+  return [
+    ...listIn(permissions),
+    ...valuesOf(policy, LOGIN),
+    ...uses.flatMap(([use, filters]) => filters.map((filter) => `${use} ${filter}`)),
+  ];
 }
 
 const credentialsOf = (proof: Row) => [...valuesOf(proof, SECRETS), ...listIn(proof.authorities)];

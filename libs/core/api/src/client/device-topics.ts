@@ -24,6 +24,11 @@ const BUILT_IN = {
   },
 };
 
+export const BUILT_IN_PROFILES: readonly string[] = Object.keys(BUILT_IN);
+
+const builtInOf = ({ name = '' }: TopicProfile) =>
+  BUILT_IN_PROFILES.includes(name) ? BUILT_IN[name as keyof typeof BUILT_IN] : undefined;
+
 export type ProfileFilters = Record<'publish' | 'subscribe', readonly string[]>;
 
 const filled = (filters: readonly string[], { topic }: TopicProfile, deviceId: string) =>
@@ -31,13 +36,17 @@ const filled = (filters: readonly string[], { topic }: TopicProfile, deviceId: s
 
 export function filtersOf(profile: TopicProfile, deviceId: string): ProfileFilters {
   const of = (use: keyof ProfileFilters) =>
-    filled([...(profile.name ? BUILT_IN[profile.name][use] : []), ...(profile[use] ?? [])], profile, deviceId);
+    filled([...((builtInOf(profile) ?? profile.named)?.[use] ?? []), ...(profile[use] ?? [])], profile, deviceId);
   return { publish: of('publish'), subscribe: of('subscribe') };
 }
 
 /** A publish there is meant for this device. Stock firmware may subscribe to more, which is meant for others. */
 export const commandTopicsOf = (profile: TopicProfile, deviceId: string): string[] =>
-  filled([...(profile.name ? BUILT_IN[profile.name].commands : []), ...(profile.subscribe ?? [])], profile, deviceId);
+  filled(
+    [...(builtInOf(profile)?.commands ?? profile.named?.subscribe ?? []), ...(profile.subscribe ?? [])],
+    profile,
+    deviceId,
+  );
 
 export const commandFilter = (deviceId: string): string => `devices/${deviceId}/messages/devicebound/#`;
 
@@ -46,7 +55,8 @@ type Device = Pick<Identity, 'deviceId' | 'topicProfile'>;
 /** Gives a topic on which the device's own firmware would send a reading. */
 export function readingTopic({ deviceId, topicProfile }: Device): string {
   const topic = topicProfile?.topic ?? deviceId;
-  if (topicProfile?.name) return topicProfile.name === 'tasmota' ? `tele/${topic}/SENSOR` : `${topic}/events/rpc`;
+  if (topicProfile && builtInOf(topicProfile))
+    return topicProfile.name === 'tasmota' ? `tele/${topic}/SENSOR` : `${topic}/events/rpc`;
   const [filter] = topicProfile ? filtersOf(topicProfile, deviceId).publish : [];
   return filter?.replace(/[+#]/g, 'reading') ?? `devices/${deviceId}/messages/events/`;
 }

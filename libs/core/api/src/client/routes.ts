@@ -3,6 +3,8 @@ import type { Inference } from '#core/definitions';
 import type { EventView } from '#core/events';
 import type { ApplyResult, HubExport } from '../apply.js';
 import type { AUTHORITY } from '../resources/authority.js';
+import type { BRIDGE } from '../resources/bridge.js';
+import type { DECODER } from '../resources/decoder.js';
 import type { DEFINITION } from '../resources/definition.js';
 import type { GROUP } from '../resources/group.js';
 import type { JOB } from '../resources/job.js';
@@ -11,8 +13,9 @@ import type { POLICY } from '../resources/policy.js';
 import type { PROCESSOR } from '../resources/processor.js';
 import type { ROUTE } from '../resources/route.js';
 import type { STREAM } from '../resources/stream.js';
+import type { NewProfile, PROFILE } from '../resources/topic-profile.js';
 import type { AuditRecord, AuthorityView, ListedPolicy, PolicyView, Session } from '../views/access.js';
-import type { ClientFault, ClientView, TopicView } from '../views/broker.js';
+import type { BridgeView, ClientFault, ClientView, DecoderPreview, DecoderView, TopicView } from '../views/broker.js';
 import type { CommandView } from '../views/commands.js';
 import type { DefinitionView, Loss, PostAnswer, StreamView } from '../views/data.js';
 import type { BulkAnswer, ConnectionView, Identity, ImportOutcome, ListedDevice, Twin } from '../views/devices.js';
@@ -38,6 +41,9 @@ type ChangeMethod<Kind> = Kind extends { change: { method: infer Method extends 
 export interface Answers
   extends
     RoutesOf<typeof AUTHORITY, AuthorityView>,
+    RoutesOf<typeof BRIDGE, BridgeView>,
+    RoutesOf<typeof DECODER, DecoderView>,
+    RoutesOf<typeof PROFILE, NewProfile>,
     RoutesOf<typeof DEFINITION, DefinitionView>,
     RoutesOf<typeof GROUP, GroupView>,
     RoutesOf<typeof JOB, JobView>,
@@ -88,6 +94,7 @@ export interface Answers
   'DELETE /api/mqtt/retained': { count: number };
   'GET /api/mqtt/clients': ClientView[];
   'DELETE /api/mqtt/clients': void;
+  'POST /api/decoders/preview': DecoderPreview;
   'GET /api/mqtt/faults': ClientFault[];
 
   'GET /api/streams/:name/events': EventView[];

@@ -1,8 +1,10 @@
 import { z } from 'zod';
 import { ResourceName } from '#core/base';
 import { Members } from '#core/device-model';
+import { BUILT_IN_PROFILES } from '../client/device-topics.js';
 import { DeviceId, IdentityInput, Thumbprint } from './identity.js';
 import { resourceKind, secretsIn } from './kind.js';
+import { Gateway, Password, UserName } from './login.js';
 import { SymmetricKey } from './symmetric-key.js';
 import { TopicProfile } from './topic-profile.js';
 
@@ -37,9 +39,9 @@ export function authenticationOf({
   return (key ?? secondaryKey) ? { type: 'sas', symmetricKey: { primaryKey: key, secondaryKey } } : undefined;
 }
 
-const { topic, ...profileShape } = TopicProfile.shape;
+const { topic, named, ...profileShape } = TopicProfile.shape;
 
-/** A bare name stands for a built-in profile. */
+/** A bare name stands for the profile of that name. */
 const Profile = z.preprocess(
   (profile) => (typeof profile === 'string' ? { name: profile } : profile),
   z
@@ -62,6 +64,9 @@ export const Device = z
     secondaryThumbprint: Thumbprint.optional(),
     caSigned: z.literal(true, 'Expected true. To use something else, give a key or a thumbprint').optional(),
     authority: ResourceName.optional(),
+    userName: UserName.optional(),
+    password: Password.optional(),
+    gateway: Gateway.optional(),
     profile: Profile.optional(),
     topic,
     tags: Members.optional(),
@@ -79,9 +84,11 @@ export const DEVICE = resourceKind({
   schema: Device,
   readers: ['RegistryRead'],
   writer: 'RegistryWrite',
-  secret: ['key', 'secondaryKey', ...secretsIn('tags'), ...secretsIn('desired')],
+  secret: ['key', 'secondaryKey', 'password', ...secretsIn('tags'), ...secretsIn('desired')],
   refersTo: {
     authority: ({ authority }) => (authority ? [{ name: authority, path: ['authority'], how: 'is signed by' }] : []),
+    profile: ({ profile: { name } = {} }) =>
+      name && !BUILT_IN_PROFILES.includes(name) ? [{ name, path: ['profile'], how: 'has' }] : [],
   },
   inFile: {
     nameMember: 'id',
@@ -94,6 +101,9 @@ export const DEVICE = resourceKind({
       'secondaryThumbprint',
       'caSigned',
       'authority',
+      'userName',
+      'password',
+      'gateway',
       'tags',
       'desired',
     ],

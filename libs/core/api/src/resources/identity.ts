@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { ResourceName } from '#core/base';
 import { Members } from '#core/device-model';
+import { Gateway, Password, UserName } from './login.js';
 import { SymmetricKey } from './symmetric-key.js';
 import { TopicProfile } from './topic-profile.js';
 
@@ -55,6 +56,9 @@ export const IdentityInput = z.object({
     'The registered CA that signs its certificate. No other may vouch for it.',
   ),
   topicProfile: TopicProfile.nullish().describe('For firmware with topics of its own. Null removes it.'),
+  userName: UserName.nullish(),
+  password: Password.nullish(),
+  gateway: Gateway.nullish().describe('Who speaks for it through a decoder.'),
 });
 export type IdentityInput = z.output<typeof IdentityInput>;
 

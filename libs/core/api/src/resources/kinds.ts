@@ -1,5 +1,7 @@
 import { mustFind } from '#core/base';
 import { AUTHORITY } from './authority.js';
+import { BRIDGE } from './bridge.js';
+import { DECODER } from './decoder.js';
 import { DEFINITION } from './definition.js';
 import { DEVICE } from './device.js';
 import { GROUP } from './group.js';
@@ -9,18 +11,22 @@ import { POLICY } from './policy.js';
 import { PROCESSOR } from './processor.js';
 import { ROUTE } from './route.js';
 import { STREAM } from './stream.js';
+import { PROFILE } from './topic-profile.js';
 
 /** In the order of creation: each may refer to those before it. */
 export const KINDS: readonly ResourceKind[] = [
   AUTHORITY,
   STREAM,
   DEFINITION,
+  PROFILE,
   DEVICE,
+  DECODER,
   GROUP,
   PROCESSOR,
   JOB,
   ROUTE,
   POLICY,
+  BRIDGE,
 ];
 
 export const kindNamed = (name: string): ResourceKind =>

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { ResourceName } from '#core/base';
 import { Permission } from '../permission.js';
 import { resourceKind } from './kind.js';
+import { Password, UserName } from './login.js';
 import { SymmetricKey } from './symmetric-key.js';
 import { TopicRights } from './topic-rights.js';
 
@@ -14,6 +15,8 @@ const Terms = z.strictObject({
     .transform((permissions) => [...new Set(permissions)])
     .default([]),
   topics: TopicRights.optional().describe('With these, it signs in over MQTT with its name and key.'),
+  userName: UserName.optional(),
+  password: Password.optional(),
   primaryKey: OptionalKey,
   secondaryKey: OptionalKey,
 });
@@ -36,7 +39,7 @@ export const POLICY = resourceKind({
   path: '/api/policies',
   schema: NewPolicy,
   change: { method: 'PUT', schema: PolicyChange },
-  secret: ['primaryKey', 'secondaryKey'],
+  secret: ['primaryKey', 'secondaryKey', 'password'],
   isRevocable: true,
   inFile: { kept: ['primaryKey', 'secondaryKey'], words: { primaryKey: 'key' } },
 });

@@ -26,6 +26,9 @@ export interface ListedPolicy extends Session {
 }
 
 export interface PolicyView extends ListedPolicy {
+  readonly userName?: string;
+  /** This is its hash. */
+  readonly password?: string;
   readonly primaryKey: string;
   readonly secondaryKey: string;
 }
@@ -35,7 +38,8 @@ export type AuthorityView = NewAuthority & Record<'subject' | 'thumbprint' | 'ex
 /** This access has been withdrawn since a backup. Each holds what the hub that is replaced has at present. */
 export interface Withdrawals {
   readonly policyKeys: readonly { name: string; primaryKey: string; secondaryKey: string; replacedKeys: string[] }[];
-  readonly permissions: readonly { name: string; permissions: string[]; topics: string | null }[];
+  /** `mqtt` has the columns of `policies` that say how, and with which topics, it signs in over MQTT. */
+  readonly permissions: readonly { name: string; permissions: string[]; mqtt: (string | null)[] }[];
   readonly deletedPolicies: readonly { name: string }[];
   /** `proof` has the columns of `devices` by which one proves who it is. */
   readonly deviceProofs: readonly { name: string; proof: object }[];

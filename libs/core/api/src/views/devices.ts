@@ -1,7 +1,7 @@
 import type { JsonObject } from '#core/base';
 import type { Section } from '#core/device-model';
 import type { TopicProfile } from '../resources/topic-profile.js';
-/** A device or module as Azure's REST API shows it. The authority and the topic profile are our additions. */
+/** A device or module as Azure's REST API shows it. The members from `authority` on are our additions. */
 export interface Identity {
   readonly deviceId: string;
   readonly moduleId?: string;
@@ -23,6 +23,9 @@ export interface Identity {
   /** It is null until the first connection of a CA-signed device decides. */
   readonly authority?: string | null;
   readonly topicProfile?: TopicProfile;
+  /** It has one only if it has a password. */
+  readonly userName?: string;
+  readonly gateway?: string;
 }
 
 /** It has its twin's tags if the list was asked for them. */

@@ -1,4 +1,5 @@
 import type { OutsideKind } from '../resources/job-output.js';
+import type { BridgeView } from './broker.js';
 import type { GroupView, Trouble } from './groups.js';
 
 /** Where clients find the hub. */
@@ -54,6 +55,7 @@ export interface Overview {
     readonly end: number | null;
   }[];
   readonly consumers: readonly Consumer[];
+  readonly bridges: readonly Pick<BridgeView, 'name' | 'connected' | 'problem'>[];
 }
 
 /** What a client must know to cut a file into requests. */

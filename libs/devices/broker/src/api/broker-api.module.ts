@@ -1,5 +1,8 @@
 import { Module } from '@nestjs/common';
+import { ResourcesModule } from '#platform/resources';
 import { sweeps } from '#platform/service';
+import { BridgesController } from '../bridges/bridges.controller.js';
+import { Bridges } from '../bridges/bridges.js';
 import { BrokerModule } from '../broker.module.js';
 import { Retained } from '../publishing/retained.js';
 import { ClientSessions } from '../sessions/client-sessions.js';
@@ -9,8 +12,9 @@ import { ClientList } from './clients.js';
 import { LastValues } from './last-values.js';
 
 @Module({
-  imports: [BrokerModule],
-  controllers: [BrokerController],
-  providers: [ClientList, LastValues, sweeps(Retained, ClientSessions, Shares)],
+  imports: [BrokerModule, ResourcesModule],
+  controllers: [BrokerController, BridgesController],
+  providers: [Bridges, ClientList, LastValues, sweeps(Retained, ClientSessions, Shares)],
+  exports: [LastValues],
 })
 export class BrokerApiModule {}

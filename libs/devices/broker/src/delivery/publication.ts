@@ -1,5 +1,7 @@
+import { gatewayOfPolicy } from '#core/api';
 import { isHubTopic, NOT_IN_TOPICS } from '#core/device-model';
 import {
+  deviceIdOf,
   policyOf,
   publishOptionsOf,
   statedTopicOf,
@@ -50,6 +52,12 @@ export interface Delivery {
 }
 
 export const senderOf = (policy: string, clientId: string): string => `${policy}/${clientId}`;
+
+/** Names who published a record as a device's `gateway` does. What the hub has published has nobody. */
+export function gatewayOf(record: LogRecord): string | undefined {
+  const policy = policyOf(record);
+  return policy ? gatewayOfPolicy(policy) : deviceIdOf(record);
+}
 
 const ALL_NOT_IN_TOPICS = new RegExp(NOT_IN_TOPICS, 'gu');
 const LONGEST_TOPIC_BYTES = 65_535;

@@ -8,7 +8,7 @@ import { DISCONNECT_WITH_WILL } from '../reason-codes.js';
 import { Uplink } from '../uplink.js';
 import { LONGEST_SESSION_SECONDS, type ClientAdmission } from './client-handshake.js';
 import { maxPayloadBytes, type ClientIntakeParts } from './client-intake.js';
-import { ClientSubscriptions, type SubscriptionParts } from './client-subscriptions.js';
+import { ClientSubscriptions, RETAIN_HANDLING, type SubscriptionParts } from './client-subscriptions.js';
 import { Outflow } from './outflow.js';
 
 /** What a gateway's clients share. */
@@ -19,6 +19,13 @@ export interface ClientParts extends SubscriptionParts, ClientIntakeParts {
   onClosed(connection: ClientConnection, why: Disconnect, stored: Promise<void>): void;
 }
 
+/** The side of a connection that only a bridge has, since it is the client of another broker. */
+export interface Upstream {
+  /** It gets the answers that only a broker sends. */
+  onAnswer(packet: Packet): void;
+  onClosed(why: Disconnect, stored: Promise<void>): void;
+}
+
 export const TAKEN_OVER: Disconnect = {
   code: 'replaced',
   reason: 'Another connection has the same client id, or the session was ended.',
@@ -26,6 +33,7 @@ export const TAKEN_OVER: Disconnect = {
 
 /** A place that has only moved past other people's messages is stored this often. */
 const IDLE_SAVE_MS = 60_000;
+const ANSWERS: readonly Packet['cmd'][] = ['suback', 'unsuback', 'pingresp', 'disconnect'];
 
 /** One live connection of a policy's client. */
 export class ClientConnection implements Receiver {
@@ -47,6 +55,7 @@ export class ClientConnection implements Receiver {
     private readonly socket: PacketSocket,
     readonly admission: ClientAdmission,
     private readonly parts: ClientParts,
+    private readonly upstream?: Upstream,
   ) {
     const { connect, session, rights, intake, expirySeconds } = admission;
     const { flights = [], unreleased } = session.resumed?.progress ?? {};
@@ -76,7 +85,7 @@ export class ClientConnection implements Receiver {
       ...(connect.clientId === '' && { assignedClientIdentifier: session.clientId }),
     };
     const sessionPresent = session.resumed !== undefined && connect.protocolVersion !== 3;
-    socket.send({ cmd: 'connack', returnCode: 0, reasonCode: 0, sessionPresent, properties });
+    if (!this.upstream) socket.send({ cmd: 'connack', returnCode: 0, reasonCode: 0, sessionPresent, properties });
     this.#isOpen = true;
     this.#isWillDue = !socket.hasHungUp;
     if (connect.keepalive) this.#idle = watchKeepAlive(socket, connect.keepalive, (why) => this.close(why));
@@ -84,23 +93,42 @@ export class ClientConnection implements Receiver {
     socket.attach(this);
   }
 
+  /** Gives a bridge's session just these subscriptions. */
+  follow(filters: readonly string[]): void {
+    const kept = this.session.resumed?.subscriptions.map(({ filter }) => filter) ?? [];
+    const subscriptions = filters.map((topic) => ({ topic, qos: 1 as const, rh: RETAIN_HANDLING.ifNew }));
+    this.#change(async () => {
+      await this.#subscriptions.unsubscribe(kept.filter((filter) => !filters.includes(filter)));
+      if (filters.length > 0) await this.#subscriptions.subscribe({ subscriptions });
+    });
+  }
+
   onPacket(packet: Packet): void {
+    if (this.upstream && ANSWERS.includes(packet.cmd)) return this.upstream.onAnswer(packet);
+    const { messageId } = packet;
     switch (packet.cmd) {
       case 'publish':
         return this.#uplink.publish(packet);
       case 'puback':
       case 'pubcomp':
-        return this.#outflow.complete(packet.messageId);
+        return this.#outflow.complete(messageId);
       case 'pubrec':
-        return this.#outflow.receive(packet.messageId, packet.reasonCode);
+        return this.#outflow.receive(messageId, packet.reasonCode);
       case 'pubrel':
-        return this.#uplink.release(packet.messageId);
+        return this.#uplink.release(messageId);
       case 'pingreq':
         return void this.socket.send({ cmd: 'pingresp' });
       case 'subscribe':
-        return this.#change(() => this.#subscriptions.subscribe(packet));
+        return this.#change(() =>
+          this.#subscriptions.subscribe(packet, (granted, reason) =>
+            this.socket.send({ cmd: 'suback', messageId, granted }, undefined, reason),
+          ),
+        );
       case 'unsubscribe':
-        return this.#change(() => this.#subscriptions.unsubscribe(packet));
+        return this.#change(async () => {
+          const granted = await this.#subscriptions.unsubscribe(packet.unsubscriptions);
+          this.socket.send({ cmd: 'unsuback', messageId, granted });
+        });
       case 'disconnect':
         return this.#disconnect(packet);
       default:
@@ -144,7 +172,7 @@ export class ClientConnection implements Receiver {
     const isWillDelayed = isWillDue && Math.min(willDelaySeconds, this.#expirySeconds) > 0;
     if (will && isWillDue && !isWillDelayed) this.#uplink.send(will);
     // MQTT allows no DISCONNECT before the CONNACK.
-    this.socket.close(this.#uplink.settled, this.#isOpen ? why : undefined);
+    this.socket.close(this.#uplink.settled, this.#isOpen && !this.upstream ? why : undefined);
     this.#subscriptions.close();
     const { sessions, stopped: signal } = this.parts;
     const stored = this.#uplink.settled.then(() => {
@@ -152,6 +180,7 @@ export class ClientConnection implements Receiver {
       return retry(() => sessions.close(this.session, closing), { signal });
     });
     this.parts.onClosed(this, why, stored);
+    this.upstream?.onClosed(why, stored);
   }
 
   #progress(): Progress {

@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { IConnectPacket } from 'mqtt-packet';
 import { DAY_MS, errorText, TidegateError } from '#core/base';
-import { isSameSecret } from '#core/credentials';
 import type { ClientSessions, Fanout, OpenedClientSession } from '#devices/broker';
 import type { PolicyEntity } from '#platform/access';
 import type { Refusal } from '../handshake.js';
@@ -18,10 +17,11 @@ export interface HandshakeParts extends ClientIntakeParts {
   readonly fanout: Fanout;
 }
 
-/** A client that has given a policy's name and key. */
+/** A client that has proved that it may act as a policy. */
 export interface ClientAdmission {
   readonly connect: IConnectPacket;
-  readonly key: string;
+  /** Tells whether what it signed in with opens the policy as that is now. */
+  readonly isOpenedBy: (policy: PolicyEntity) => boolean;
   readonly rights: ClientRights;
   readonly intake: ClientIntake;
   readonly will: Published | undefined;
@@ -32,9 +32,6 @@ export interface ClientAdmission {
   readonly ends: readonly number[];
 }
 
-export const opensPolicy = (key: string, { primaryKey, secondaryKey }: PolicyEntity): boolean =>
-  [primaryKey, secondaryKey].some((known) => isSameSecret(key, known));
-
 const proven = (refusal: Refusal['refusal'], reason: string): Refusal => ({
   refusal,
   code: 'unauthorized',
@@ -42,16 +39,14 @@ const proven = (refusal: Refusal['refusal'], reason: string): Refusal => ({
   isProven: true,
 });
 
-/** Checks a CONNECT whose user name is that of the policy. It throws only when Postgres or Kafka cannot be asked. */
+/** Checks the rest of the CONNECT of a client that has signed in. It throws only when Postgres or Kafka cannot be asked. */
 export async function admitClient(
   connect: IConnectPacket,
   policy: PolicyEntity,
+  isOpenedBy: ClientAdmission['isOpenedBy'],
   parts: HandshakeParts,
 ): Promise<ClientAdmission | Refusal> {
   const { clean = true, protocolVersion, properties, will: lastWords } = connect;
-  const key = String(connect.password ?? '');
-  if (!opensPolicy(key, policy))
-    return { refusal: 'notAuthorized', code: 'unauthorized', reason: "The password is none of the policy's keys." };
   if (!policy.topics) return proven('notAuthorized', 'The policy has no topics, so it cannot sign in over MQTT.');
   if (connect.clientId === '' && !clean && protocolVersion !== 5)
     return proven('badClientId', 'A session that outlasts its connection needs a client id.');
@@ -77,7 +72,7 @@ export async function admitClient(
   const ends = clean ? [] : await parts.fanout.ends();
   try {
     const session = await parts.sessions.open({ ...name, ...terms, resumes: !clean, will: storedWill });
-    return { connect, key, rights, intake, will, ...terms, session, ends };
+    return { connect, isOpenedBy, rights, intake, will, ...terms, session, ends };
   } catch (error) {
     if (error instanceof TidegateError && error.kind === 'full') return proven('overLimit', errorText(error));
     throw error;

@@ -1,4 +1,4 @@
-import type { ISubscribePacket, ISubscription, IUnsubscribePacket } from 'mqtt-packet';
+import type { ISubscribePacket, ISubscription } from 'mqtt-packet';
 import type { QoS } from '#core/events';
 import {
   Feed,
@@ -40,7 +40,7 @@ export interface Subscriber {
   readonly noteFault: (reason: string) => void;
 }
 
-const RETAIN_HANDLING = { always: 0, ifNew: 1 };
+export const RETAIN_HANDLING = { always: 0, ifNew: 1 };
 
 /** One client's subscriptions, and the messages that they bring. */
 export class ClientSubscriptions {
@@ -74,7 +74,10 @@ export class ClientSubscriptions {
   }
 
   /** They are stored before they are confirmed, since a client with a session does not send them again. */
-  async subscribe({ messageId, subscriptions: asked, properties }: ISubscribePacket): Promise<void> {
+  async subscribe(
+    { subscriptions: asked, properties }: Pick<ISubscribePacket, 'subscriptions' | 'properties'>,
+    confirm?: (granted: number[], reason: string | undefined) => void,
+  ): Promise<void> {
     const { session, socket, closed, noteFault } = this.subscriber;
     const { fanout, sessions, shares } = this.parts;
     const ends = await fanout.ends();
@@ -98,7 +101,7 @@ export class ClientSubscriptions {
     for (const filter of made.keys()) if (sharedFilterIn(filter)) await shares.ensure({ ...session, filter }, ends);
     await sessions.subscribe(session, [...made.values()]);
     if (closed.aborted) return;
-    socket.send({ cmd: 'suback', messageId, granted }, undefined, reason);
+    confirm?.(granted, reason);
     // The subscriptions hear the log before the retained messages are read, so that no change falls between.
     for (const subscription of made.values()) {
       this.#all.set(subscription.filter, subscription);
@@ -108,19 +111,19 @@ export class ClientSubscriptions {
     this.#replay.add(replayed);
   }
 
-  async unsubscribe({ messageId, unsubscriptions }: IUnsubscribePacket): Promise<void> {
-    const { session, socket, outflow, closed } = this.subscriber;
+  /** Gives the reason code for each. */
+  async unsubscribe(unsubscriptions: readonly string[]): Promise<number[]> {
+    const { session, outflow, closed } = this.subscriber;
     await this.parts.sessions.unsubscribe(
       session,
       unsubscriptions.filter((filter) => this.#all.has(filter)),
     );
-    if (closed.aborted) return;
-    const granted = unsubscriptions.map((filter) => {
+    if (closed.aborted) return [];
+    return unsubscriptions.map((filter) => {
       this.#groups.get(filter)?.leave(outflow);
       if (!this.#groups.delete(filter)) this.#feed.unsubscribe(filter);
       return this.#all.delete(filter) ? 0 : NO_SUBSCRIPTION;
     });
-    socket.send({ cmd: 'unsuback', messageId, granted });
   }
 
   /** Sends what there is room for. */

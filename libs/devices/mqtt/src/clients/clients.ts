@@ -19,12 +19,15 @@ import { Chores, Logger, Metrics } from '#platform/service';
 import { Settings } from '#platform/settings';
 import { Ingress, type Target } from '#streams/streams';
 import { CoalescedTask } from '../coalesced-task.js';
+import type { Refusal } from '../handshake.js';
 import { topicProperties } from '../messages.js';
 import { packetPropertiesOf } from '../packet-properties.js';
+import { Passwords } from '../passwords.js';
 import type { PacketSocket } from '../packet-socket.js';
-import { ClientConnection, TAKEN_OVER, type ClientParts } from './client-connection.js';
-import { admitClient, opensPolicy, type ClientAdmission } from './client-handshake.js';
+import { ClientConnection, TAKEN_OVER, type ClientParts, type Upstream } from './client-connection.js';
+import { admitClient, type ClientAdmission } from './client-handshake.js';
 import { ClientIntake } from './client-intake.js';
+import { signIn } from './sign-in.js';
 import { SharedGroups } from './shared-groups.js';
 
 const CHECKPOINT_EVERY_MS = 1000;
@@ -55,6 +58,7 @@ export class Clients implements ClientParts {
     readonly sessions: ClientSessions,
     readonly shares: Shares,
     readonly faults: ClientFaults,
+    private readonly passwords: Passwords,
     private readonly wills: Wills,
     private readonly policies: Policies,
     private readonly database: Database,
@@ -102,19 +106,28 @@ export class Clients implements ClientParts {
   }
 
   /** Gives nothing unless the user name is a policy's. */
-  async admit(connect: IConnectPacket) {
-    const [policy] = await this.policies.find([connect.username ?? '']);
-    const result = policy && (await admitClient(connect, policy, this));
-    return result && 'refusal' in result ? { ...result, policy: policy.name } : result;
+  async admit(connect: IConnectPacket, address: string): Promise<ClientAdmission | Refusal | undefined> {
+    const signedIn = await signIn(connect, address, this.policies, this.passwords);
+    if (!signedIn) return undefined;
+    const { policy, isOpenedBy, fault = '' } = signedIn;
+    const result = isOpenedBy
+      ? await admitClient(connect, policy, isOpenedBy, this)
+      : ({ refusal: 'notAuthorized', code: 'unauthorized', reason: fault } as const);
+    return 'refusal' in result ? { ...result, policy: policy.name } : result;
   }
 
-  open(socket: PacketSocket, admission: ClientAdmission): void {
-    const connection = new ClientConnection(socket, admission, this);
-    if (this.#stopping) return connection.close(this.#stopping);
+  /** A bridge's connection has an `upstream`. */
+  open(socket: PacketSocket, admission: ClientAdmission, upstream?: Upstream): ClientConnection {
+    const connection = new ClientConnection(socket, admission, this, upstream);
+    if (this.#stopping) {
+      connection.close(this.#stopping);
+      return connection;
+    }
     this.#byNumber.set(admission.session.connection, connection);
     // News of a change during its handshake found no connection to act on.
     this.#review.wake();
     connection.start();
+    return connection;
   }
 
   onClosed({ session, admission }: ClientConnection, why: Disconnect, stored: Promise<void>): void {
@@ -159,8 +172,8 @@ export class Clients implements ClientParts {
   }
 }
 
-function endOfAccess({ key, rights }: ClientAdmission, policy: PolicyEntity | undefined): string | undefined {
+function endOfAccess({ isOpenedBy, rights }: ClientAdmission, policy: PolicyEntity | undefined): string | undefined {
   if (!policy) return 'Its policy was deleted.';
-  if (!opensPolicy(key, policy)) return 'The key that it signed in with was replaced.';
+  if (!isOpenedBy(policy)) return 'The key or password that it signed in with was replaced.';
   return JSON.stringify(policy.topics) === JSON.stringify(rights.topics) ? undefined : "Its policy's topics changed.";
 }

@@ -6,7 +6,7 @@ import { parseExactJson } from '#core/scanner';
 import { Database } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 import { identityNotFound, kindOf } from '../ids.js';
-import { IS_CONNECTED } from '../sessions.js';
+import { IS_GATEWAY_ALIVE } from '../sessions.js';
 import { ANSWERS_CHANNEL, MAX_METHOD_BYTES, METHODS_CHANNEL } from './method-delivery.js';
 
 const seconds = (min: number) => z.number().min(min).max(300).nullish();
@@ -104,7 +104,7 @@ export class Methods implements OnApplicationBootstrap, OnModuleDestroy {
 
   async #isConnected(clientId: string): Promise<boolean> {
     const [device] = await this.database.rows<{ isConnected: boolean | null }>(
-      `SELECT ${IS_CONNECTED} AS "isConnected" FROM devices LEFT JOIN device_sessions ON device_id = id WHERE id = $1`,
+      `SELECT ${IS_GATEWAY_ALIVE} AS "isConnected" FROM devices LEFT JOIN device_sessions ON device_id = id WHERE id = $1`,
       [clientId],
     );
     if (!device) throw identityNotFound(clientId);

@@ -7,7 +7,7 @@ import { columns, Database } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 import { kindOf } from '../ids.js';
 import { CertificateAuthorities } from './authorities.js';
-import { prove, type Credentials, type Proof, type Secrets, type Trust } from './proof.js';
+import { prove, type Credentials, type Login, type Proof, type Secrets, type Trust } from './proof.js';
 
 interface DeviceState {
   readonly generationId: string;
@@ -22,6 +22,9 @@ type Known = DeviceState & Secrets & { readonly id: string; readonly isDisabled:
 export type Accepted = { readonly kind: 'accepted' } & DeviceState & Proof;
 export type Authentication = { readonly kind: 'refused'; readonly reason: string } | Accepted;
 
+const USER_NAME = 'coalesce(user_name, id)';
+const LOGIN = `json_build_object('clientId', id, 'userName', ${USER_NAME}, 'hash', password_hash)`;
+
 /** Checks credentials at connect, and again whenever a device, policy or CA changes. */
 @Injectable()
 export class DeviceAuthenticator {
@@ -35,6 +38,26 @@ export class DeviceAuthenticator {
   readonly authenticate = batched(
     (credentials: Credentials) => credentials,
     (all) => this.authenticateAll(all),
+  );
+
+  /** Finds the device that has a password under that user name. Of several that share it, the client id chooses. */
+  async loginOf(userName: string, clientId: string): Promise<Login | undefined> {
+    return `${userName}${clientId}`.includes('\0') ? undefined : this.#loginOf([userName, clientId]);
+  }
+
+  readonly #loginOf = batched(
+    (asked: string[]) => asked,
+    async (all) => {
+      const rows = await this.database.rows<{ logins: Login[] }>(
+        `SELECT ARRAY(SELECT ${LOGIN} FROM devices WHERE ${USER_NAME} = asked.name AND password_hash IS NOT NULL
+                      ORDER BY id = asked.client_id DESC LIMIT 2) AS logins
+         FROM unnest($1::text[], $2::text[]) WITH ORDINALITY asked (name, client_id, rank) ORDER BY rank`,
+        columns(all, (asked) => asked),
+      );
+      return rows.map(({ logins: [first, second] }, index) =>
+        !second || first?.clientId === itemAt(all, index)[1] ? first : undefined,
+      );
+    },
   );
 
   async authenticateAll(all: readonly Credentials[]): Promise<Authentication[]> {
@@ -64,6 +87,7 @@ export class DeviceAuthenticator {
     const rows = await this.database.rows<Known>(
       `SELECT id, generation_id AS "generationId", topic_profile AS "topicProfile", authentication, authorities,
               ARRAY[primary_key, secondary_key] AS keys, ARRAY[primary_thumbprint, secondary_thumbprint] AS thumbprints,
+              CASE WHEN password_hash IS NOT NULL THEN ${LOGIN} END AS login,
               status = 'disabled' OR EXISTS (SELECT FROM devices parent WHERE parent.id = devices.parent_id AND status = 'disabled')
                 AS "isDisabled",
               connection AS "latestConnection", gateway IS NOT NULL AS "isOpen"

@@ -14,7 +14,15 @@ export interface Credentials {
   readonly token?: SasToken | undefined;
   /** A password that is no token. */
   readonly key?: string | undefined;
+  /** Its password has been found to fit this. */
+  readonly login?: Login | undefined;
   readonly certificates: readonly X509Certificate[];
+}
+
+export interface Login {
+  readonly clientId: string;
+  readonly userName: string;
+  readonly hash: string;
 }
 
 export interface Proof {
@@ -27,6 +35,7 @@ export interface Proof {
 export interface Secrets extends Pick<DeviceEntity, 'authentication' | 'authorities'> {
   readonly keys: readonly string[];
   readonly thumbprints: readonly string[];
+  readonly login: Login | null;
 }
 
 export interface Trust {
@@ -42,13 +51,18 @@ export async function prove(
   own: Secrets,
   { policies, anchors, hosts, nowMs }: Trust,
 ): Promise<Proof | string> {
-  const { clientId, token, key, certificates } = credentials;
+  const { clientId, token, key, login, certificates } = credentials;
   const signedBy = (token: SasToken, keys: readonly string[], scope: AuthMethod['scope']): Proof | string =>
     checkSasToken(token, { keys, hosts, target: pathOf(clientId), nowMs }) ?? {
       method: { scope, type: 'sas' },
       expiresAtMs: token.expiresAtMs,
     };
 
+  if (login) {
+    return login.hash === own.login?.hash && login.userName === own.login.userName
+      ? { method: { scope: 'device', type: 'password' }, expiresAtMs: Infinity }
+      : 'Its user name or password was changed.';
+  }
   if (token?.policy) {
     const policy = policies.find(({ name }) => name === token.policy);
     return policy?.permissions.includes('DeviceConnect')

@@ -10,6 +10,7 @@ import { RowVersions1799812860000 } from './1799812860000-row-versions.js';
 import { DeviceRequests1799814120000 } from './1799814120000-device-requests.js';
 import { NoPortions1799815000000 } from './1799815000000-no-portions.js';
 import { Broker1799820000000 } from './1799820000000-broker.js';
+import { FixedFirmware1799823600000 } from './1799823600000-fixed-firmware.js';
 
 export const MIGRATIONS = [
   FirstRelease,
@@ -22,6 +23,7 @@ export const MIGRATIONS = [
   DeviceRequests1799814120000,
   NoPortions1799815000000,
   Broker1799820000000,
+  FixedFirmware1799823600000,
 ];
 
 /** Replicas that start together take turns; the lock ends with the connection. */

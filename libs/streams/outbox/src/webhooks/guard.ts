@@ -8,9 +8,11 @@ import { refusalOf } from './address-rules.js';
 
 const REMEMBERED_MS = 10_000;
 
+type Caller = 'webhook' | 'bridge';
+
 const hostOf = (url: string) => new URL(url).hostname.replace(/^\[|\]$/g, '');
 
-/** Keeps webhooks from the hub's own services and from link-local addresses. */
+/** Keeps webhooks and bridges from the hub's own services and from link-local addresses. */
 @Injectable()
 export class WebhookGuard {
   #internal: { addresses: Promise<string[]>; untilMs: number } | undefined;
@@ -18,7 +20,7 @@ export class WebhookGuard {
   constructor(@Inject(Settings) private readonly settings: Settings) {}
 
   /** A request must go to these very addresses, since the name may resolve to others a moment later. */
-  async addressesOf(url: string): Promise<LookupAddress[]> {
+  async addressesOf(url: string, caller: Caller = 'webhook'): Promise<LookupAddress[]> {
     const host = hostOf(url);
     const found = await lookup(host, { all: true });
     if (!this.#internal || performance.now() > this.#internal.untilMs)
@@ -28,8 +30,8 @@ export class WebhookGuard {
       const refusal = refusalOf(host, address, rules);
       if (refusal)
         throw new TidegateError(
-          'webhook.invalid',
-          `A webhook may not reach ${host}, which is ${refusal}.`,
+          `${caller}.invalid`,
+          `A ${caller} may not reach ${host}, which is ${refusal}.`,
           'To allow it, add it to TIDEGATE_WEBHOOK_ALLOW.',
         );
     }
@@ -37,8 +39,8 @@ export class WebhookGuard {
   }
 
   /** A name that does not resolve may do so later. */
-  async assertReachable(url: string): Promise<void> {
-    await this.addressesOf(url).catch((error) => {
+  async assertReachable(url: string, caller?: Caller): Promise<void> {
+    await this.addressesOf(url, caller).catch((error) => {
       if (error instanceof TidegateError) throw error;
     });
   }

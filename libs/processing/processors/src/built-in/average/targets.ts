@@ -31,8 +31,9 @@ export async function assertTargetsListen(sql: Sql, { target, devices = [], topi
   );
   for (const { id, profile } of targets) {
     const fault = topicFault(id, profile, topic?.replaceAll('{deviceId}', () => id) ?? null);
-    const remedy =
-      profile.name && `For its first relay, use the settings ${RELAYS[profile.name](profile.topic ?? id)}.`;
+    const settings =
+      (profile.name === 'tasmota' || profile.name === 'shelly') && RELAYS[profile.name](profile.topic ?? id);
+    const remedy = settings ? `For its first relay, use the settings ${settings}.` : undefined;
     if (fault) throw new TidegateError('processor.invalid', fault, remedy, { member: 'settings.topic' });
   }
 }

@@ -1,0 +1,2 @@
+export { DecoderHandler } from './running/decoder-handler.js';
+export { DecodingModule } from './running/decoding.module.js';

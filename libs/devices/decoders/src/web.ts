@@ -1,0 +1,1 @@
+export { DecodersApiModule } from './api/decoders-api.module.js';
