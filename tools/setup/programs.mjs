@@ -1,5 +1,5 @@
 // Installs the programs that the tests and the benchmark run.
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { ensurePrograms, findProgram, KAFKA_PROGRAMS, kafkaJars, POSTGRES_PROGRAM } from '#clients/local-stack';
 import { errorText } from '#core/base';
@@ -19,11 +19,16 @@ const servers = [
 
 /** Only a test runs Node-RED, so it is kept out of what every user installs. */
 const NODE_RED = { folder: 'node_modules/.node-red', version: '4.1.18' };
+const paho = {
+  name: 'Paho',
+  apt: ['python3-paho-mqtt'],
+  isInstalled: () => spawnSync('/usr/bin/python3', ['-c', 'import paho.mqtt']).status === 0,
+};
 const forTests = [
   program('mosquitto_pub', 'mosquitto-clients', 'mosquitto'),
   program('kcat', 'kcat'),
   program('ps', 'procps'),
-  ...(findProgram('apt-get') ? [] : servers),
+  ...(findProgram('apt-get') ? [paho] : servers),
   ...(process.env.CHROMIUM ? [] : [program('chromium', 'chromium')]),
 ];
 

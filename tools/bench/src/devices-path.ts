@@ -43,7 +43,7 @@ export async function measureDevices(hub: Hub, { scale, events: devices = 10_000
       title: `${devices} idle devices over TLS on one gateway`,
       figures,
       outcomes: [
-        limited(figures, { name: 'Until idle devices are back', of, unit: 's', sign: ' s', atMost: 60 * scale }),
+        limited(figures, { name: 'Until idle devices are back', of, unit: 's', sign: ' s', atMost: 15 * scale }),
         limited(figures, { name: "Their gateway's memory", of, unit: PEAK, sign: ' MB', atMost: 1000 * scale }),
       ],
     };

@@ -7,6 +7,8 @@ export interface Login {
   readonly clientId: string;
   readonly username: string;
   readonly password: string;
+  /** It publishes there, in place of a device's usual topic. */
+  readonly topic?: string;
 }
 
 const SPARE_FILES = 500;

@@ -37,6 +37,8 @@ export class Publisher {
     return all;
   }
 
+  /** It is told how many are acknowledged in all. */
+  onAcknowledged: ((count: number) => void) | undefined;
   readonly #socket: net.Socket;
   /** Acknowledgements come in order, so packet ids go round in a ring. */
   readonly #ring: Buffer;
@@ -58,7 +60,7 @@ export class Publisher {
     this.#socket.on('error', (error) => this.#waiting?.reject(error));
     this.#socket.on('close', () => this.#waiting?.reject(new Error('The server closed a connection.')));
     const publish = { cmd: 'publish', payload: READING, qos: 1, dup: false, retain: false } as const;
-    const topic = `devices/${login.clientId}/messages/events/`;
+    const topic = login.topic ?? `devices/${login.clientId}/messages/events/`;
     const packets = Array.from({ length: inFlight }, (_, index) =>
       mqtt.generate({ ...publish, topic, messageId: index + 1 }),
     );
@@ -91,7 +93,9 @@ export class Publisher {
     };
     await this.#nextOutcome();
     this.#onReply = (bytes) => {
-      if ((this.#replyBytes += bytes) === this.#wanted * PUBACK_BYTES) this.#waiting?.resolve();
+      this.#replyBytes += bytes;
+      this.onAcknowledged?.(Math.floor(this.#replyBytes / PUBACK_BYTES));
+      if (this.#replyBytes === this.#wanted * PUBACK_BYTES) this.#waiting?.resolve();
       else this.#fillWindow();
     };
     return this;

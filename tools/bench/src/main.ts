@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import os from 'node:os';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { BACKLOG_PATHS } from './backlog-paths.js';
+import { BROKER_PATHS } from './broker-paths.js';
 import { measureCommand } from './command-path.js';
 import { AGGREGATORS_PATH, JOBS_PATH } from './cost-paths.js';
 import { measureDevices } from './devices-path.js';
@@ -20,7 +21,7 @@ import { EVERYDAY, WORKLOADS } from './workloads.js';
 
 const TABLE = [
   // Kafka's JVM takes minutes to warm up, so these share it.
-  onHub({ ...MQTT_PATHS, rows: measureRows, command: measureCommand }),
+  onHub({ ...MQTT_PATHS, ...BROKER_PATHS, rows: measureRows, command: measureCommand }),
   BACKLOG_PATHS,
   STATE_PATH,
   onHub({ idle: measureIdle }),

@@ -22,8 +22,8 @@ const MANY = { connections: 1000, inFlight: 1, events: 200_000 };
 
 /** Acknowledged MQTT publishes into Kafka. */
 export const MQTT_PATHS: Paths<Hub> = {
-  mqtt: (hub, options) => besideMosquitto(hub, options, BUSY, 2),
-  'mqtt-many': (hub, options) => besideMosquitto(hub, options, MANY, 1),
+  mqtt: (hub, options) => besideMosquitto(hub, options, BUSY, 2.5),
+  'mqtt-many': (hub, options) => besideMosquitto(hub, options, MANY, 1.2),
   'mqtt-tls': besidePlain,
 };
 

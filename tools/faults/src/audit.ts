@@ -23,6 +23,7 @@ export interface Violation {
     | 'row'
     | 'command'
     | 'delivery'
+    | 'subscriber'
     | 'gap'
     | 'dead-letter'
     | 'crash'
@@ -46,6 +47,7 @@ export function audit(evidence: Evidence, recoveryLimitMs: number): Violation[] 
       apiCommands,
       fromApi.map(({ body }) => Number(body)),
     ),
+    ...auditBroker(evidence),
     ...auditRetention(retention),
     ...found('dead-letter', 'good events became dead letters', evidence.deadLetters),
     ...found('crash', 'services ended by themselves', evidence.crashes),
@@ -144,6 +146,23 @@ function auditKeyed({ outcomes, logged, rows }: Evidence['keyed']): Violation[] 
     ...storedOnce('the keyed log', outcomes, logged),
     ...found('reordered', 'the keyed log has these after later ones of their key', late),
     ...found('row', 'the keyed rows are not the last of each key', firstDifference(ascending(lasts), ascending(rows))),
+  ];
+}
+
+/** At QoS 1 a message may come again, so only its first copy counts. */
+function auditBroker({ bridged: { outcomes, logged }, heard, devices: [device] }: Evidence): Violation[] {
+  const firsts = (numbers: readonly number[]) => [...new Set(numbers)];
+  const missed = (what: string, stored: readonly number[], got: readonly number[]) =>
+    found(
+      'subscriber',
+      `the subscriber has not heard the log of ${what}`,
+      firstDifference(firsts(stored), firsts(got)),
+    );
+  return [
+    ...storedOnce("the bridge's log", outcomes, firsts(logged)),
+    ...found('reordered', "the bridge's log has these after later ones", outOfTurn(outcomes, firsts(logged))),
+    ...missed('the bridge', logged, heard.bridged),
+    ...missed('the first device', device?.logged.map(({ n }) => n) ?? [], heard.device),
   ];
 }
 

@@ -67,6 +67,10 @@ export interface Evidence extends Course {
   };
   /** Posted again under one `Idempotency-Key` until acknowledged, to a data set with no key. */
   readonly retried: { readonly outcomes: readonly Outcome[]; readonly rows: readonly number[] };
+  /** Published at another broker, from which a bridge brings them. */
+  readonly bridged: { readonly outcomes: readonly Outcome[]; readonly logged: readonly number[] };
+  /** What a subscriber with a session has heard of those, and of the first device. */
+  readonly heard: Readonly<Record<'bridged' | 'device', readonly number[]>>;
   /** Sent again under one `messageId` until acknowledged. The body is the number. */
   readonly apiCommands: readonly Outcome[];
   /** Of the stream that retention cuts short, in events. */

@@ -1,5 +1,5 @@
 import { groupBy, itemAt, must } from '#core/base';
-import { deviceIdOf, TELEMETRY, type LogRecord } from '#core/events';
+import { deviceIdOf, MQTT_MESSAGES, TELEMETRY, type LogRecord } from '#core/events';
 import type { EventLog } from '#platform/kafka';
 import { stateValueOf } from '#streams/leases';
 import type { Cluster } from './cluster/cluster.js';
@@ -32,6 +32,11 @@ export async function gather(cluster: Cluster, load: Load, course: Course): Prom
       rows: await rowsOf('Keyed'),
     },
     retried: { outcomes: retried.writes.outcomes, rows: await rowsOf('Retried') },
+    bridged: {
+      outcomes: load.broker.writes.outcomes,
+      logged: await readAll(kafka.log, MQTT_MESSAGES, (record) => bodyOf<Reading>(record).n),
+    },
+    heard: load.broker.heard,
     apiCommands: commands.writes.outcomes,
     retention: {
       logged: itemAt(await kafka.log.offsetsAt(BRIEF.name, 'latest'), 0),

@@ -1,7 +1,8 @@
-import { itemAt, pause } from '#core/base';
+import { itemAt, mustFind, pause } from '#core/base';
 import { TELEMETRY } from '#core/events';
 import type { Position } from '#streams/leases';
 import type { Cluster } from './cluster/cluster.js';
+import { HEARD_DEVICE } from './load/broker-clients.js';
 import type { Load } from './load/load.js';
 
 /** Notes where things stand, and gives the test of whether the hub has got past that. */
@@ -27,6 +28,7 @@ export function untilResumed(cluster: Cluster, load: Load): Promise<Wait> {
   return pass({
     devices: pastNext([...load.devices]),
     posts: pastNext(Object.values(load.posters)),
+    subscriber: heard(load),
     ...downstream(cluster),
   });
 }
@@ -41,9 +43,23 @@ export function untilDrained(cluster: Cluster, load: Load): Promise<Wait> {
   };
   return pass({
     writers: async () => async () => load.writers.every(({ isIdle }) => isIdle),
+    subscriber: heard(load),
     windows,
     ...downstream(cluster),
   });
+}
+
+const reaches = (numbers: readonly number[], wanted: number) =>
+  wanted < 0 || numbers.findLast((n) => n >= wanted) !== undefined;
+
+/** The subscriber has all that the other broker and the hub have acknowledged so far. */
+function heard({ broker, devices }: Load): Stage {
+  return async () => {
+    const bridged = broker.writes.outcomes.length - 1;
+    const device = mustFind(devices, ({ options }) => options.id === HEARD_DEVICE, 'it is heard').writes
+      .lastAcknowledged;
+    return async () => reaches(broker.heard.bridged, bridged) && reaches(broker.heard.device, device);
+  };
 }
 
 function downstream({ kafka, postgres }: Cluster): Record<string, Stage> {

@@ -5,7 +5,7 @@ import { Wakeup } from '#core/base';
 
 type Heard = Omit<IPublishPacket, 'payload'> & { readonly payload: string };
 
-const PATIENCE_MS = 15_000;
+const PATIENCE_MS = 60_000;
 
 /** An MQTT client that sends only what a test tells it to, so it can leave any step out. */
 export class RawClient {

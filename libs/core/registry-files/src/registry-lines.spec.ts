@@ -52,7 +52,7 @@ test.each([
 
 test.each([
   [`a,${KEY}\nb,${KEY}`, /no header/],
-  ['id,Password\na,b', /may hold credentials/],
+  ['id,Secret\na,b', /may hold credentials/],
   ['id,key,primaryKey\na,b,c', /mean the same/],
   ['id,tags.a,Tag.a\na,1,2', /"tags.a" and "Tag.a" fill the same tag/],
   ['id,tags.a.b,tags.a\na,1,2', /"tags.a" and "tags.a.b" fill the same tag/],
@@ -61,7 +61,7 @@ test.each([
 
 test('columns become a profile and tags, and those that are left out are named', async () => {
   const { lines, notes } = await read('id,Profile,Topic,tags.Floor,Bought\na,Tasmota,kitchen,02,2030');
-  expect(lines[0].entry).toMatchObject({ topicProfile: { name: 'tasmota', topic: 'kitchen' }, tags: { Floor: '02' } });
+  expect(lines[0].entry).toMatchObject({ topicProfile: { name: 'Tasmota', topic: 'kitchen' }, tags: { Floor: '02' } });
   expect(notes).toMatch(/"Bought" is left out/);
 });
 

@@ -19,7 +19,7 @@ export class Passwords {
     const id = createHash('sha256').update(`${hash} ${password}`).digest('base64');
     const known = this.#known.get(id);
     if (
-      this.#guesses.spend(`${address} ${hash}`, known ? 0 : 1, performance.now(), (FREE_TRIES - 1) * 1000) === Infinity
+      this.#guesses.spend(`${address} ${hash}`, known ? 0 : 1, performance.now(), (FREE_TRIES - 2) * 1000) === Infinity
     )
       return 'Its address has given too many wrong passwords, so this one was not checked.';
     if (this.#known.size >= REMEMBERED) this.#known.clear();

@@ -115,6 +115,8 @@ export class Cluster {
       ...this.kafka.settings,
       ...COMMAND_SETTINGS,
       ownerKey: secrets.ownerKey,
+      // The bridge's other broker is on this machine.
+      webhookAllow: ['127.0.0.1'],
       tlsDir: folder.path('tls'),
       processorsDir: folder.path('processors'),
       ingestionPort: this.entrances.ingestion.port,

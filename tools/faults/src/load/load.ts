@@ -4,6 +4,7 @@ import { range } from '#testing';
 import type { Cluster } from '../cluster/cluster.js';
 import { slotOf } from '../evidence.js';
 import { Api } from './api.js';
+import { BrokerClients } from './broker-clients.js';
 import { Device } from './device.js';
 import { createPipeline } from './pipeline.js';
 import { Poster } from './poster.js';
@@ -35,7 +36,7 @@ export class Load {
         eventsASecond,
       });
     });
-    return new Load(api, await Promise.all(devices), options);
+    return new Load(api, await Promise.all(devices), await BrokerClients.start(api, entrances.mqtt.port), options);
   }
 
   readonly posters: Readonly<Record<'keyed' | 'retried' | 'commands', Poster>>;
@@ -47,6 +48,7 @@ export class Load {
   private constructor(
     readonly api: Api,
     readonly devices: readonly Device[],
+    readonly broker: BrokerClients,
     readonly options: LoadOptions,
   ) {
     this.posters = {
@@ -74,7 +76,9 @@ export class Load {
       }),
     };
     // Each has a signal of its own, since Node warns of many listeners on one.
-    this.#running = Promise.all(this.writers.map((writer) => writer.run(AbortSignal.any([this.#stopped.signal]))));
+    this.#running = Promise.all(
+      [...this.writers, broker].map((writer) => writer.run(AbortSignal.any([this.#stopped.signal]))),
+    );
   }
 
   get writers(): (Device | Poster)[] {
@@ -88,7 +92,7 @@ export class Load {
 
   /** Devices stay connected, for the commands that are still to come. */
   stopPublishing(): void {
-    for (const writer of this.writers) writer.isPublishing = false;
+    for (const writer of [...this.writers, this.broker]) writer.isPublishing = false;
   }
 
   async stop(): Promise<void> {

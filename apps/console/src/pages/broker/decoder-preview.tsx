@@ -1,6 +1,6 @@
 import { Text } from '@mantine/core';
 import type { DecoderPreview } from '#core/api';
-import type { JsonObject } from "#core/base";
+import type { JsonObject } from '#core/base';
 import { DataTable } from '../../ui/data-table';
 import { brief } from '../../ui/format';
 import { Empty, Warning } from '../../ui/states';

@@ -6,6 +6,7 @@ import { useNavigate } from 'react-router';
 import { CONTINUATION, type ListedDevice } from '#core/api';
 import { hub } from '../../api/client';
 import { leavesOf } from '../../api/json';
+import { useGet } from '../../api/queries';
 import { useCan } from '../../api/session';
 import { page } from '../../paths';
 import { CREATING, DialogButton } from '../../ui/actions';
@@ -175,6 +176,11 @@ export default function DevicesPage() {
   );
 }
 
+function FirmwareSelect() {
+  const own = (useGet('GET /api/profiles').data ?? []).map(({ name }) => name);
+  return <NativeSelect name="firmware" label="Firmware" data={[...FIRMWARE, ...own]} />;
+}
+
 function NewDevice() {
   const navigate = useNavigate();
   const create = async (fields: Fields) => {
@@ -196,7 +202,7 @@ function NewDevice() {
         required
         data-autofocus
       />
-      <NativeSelect name="firmware" label="Firmware" data={FIRMWARE} />
+      <FirmwareSelect />
       <ProofSelect />
     </DialogButton>
   );

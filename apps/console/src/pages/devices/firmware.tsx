@@ -82,7 +82,7 @@ function Change({ device }: { device: Identity }) {
   );
 }
 
-export function ProfileField({ name = '' }: { name?: string | undefined }) {
+function ProfileField({ name = '' }: { name?: string | undefined }) {
   const own = (useGet('GET /api/profiles').data ?? []).map((profile) => profile.name);
   const data = [{ value: '', label: 'None' }, ...BUILT_IN_PROFILES, ...own];
   return <SelectField name="profile" label="Topic profile" data={data} defaultValue={name} />;

@@ -71,7 +71,8 @@ export function flowOf({ devices, streams, consumers, rateOf }: LiveOverview): {
     to: page`/devices`,
   });
   const isUsed = streams.some(({ name, end }) => name === 'mqtt-messages' && end);
-  for (const name of BUILT_IN_STREAMS.filter((name) => name !== 'mqtt-messages' || isUsed)) join('devices', addStream(name), rateOf('stream', name));
+  for (const name of BUILT_IN_STREAMS.filter((name) => name !== 'mqtt-messages' || isUsed))
+    join('devices', addStream(name), rateOf('stream', name));
 
   const weight = (consumer: Consumer) =>
     (consumer.problem ? 4 : 0) + (troublesOf(consumer).length > 0 ? 2 : 0) + (consumer.position > 0 ? 1 : 0);

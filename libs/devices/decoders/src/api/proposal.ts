@@ -2,7 +2,7 @@
 import { isUtf8 } from 'node:buffer';
 import { DECODER_FORMATS, filterOfPattern, topicsOfDecoder, type DecoderTerms } from '#core/api';
 import { covers } from '#core/device-model';
-import { cellsOf, DELIMITERS, looksLikeJson, stateIn, textOf, valueOf } from '../decoding/plain.js';
+import { cellsOf, DELIMITERS, looksLikeJson, textOf, valueOf } from '../decoding/plain.js';
 
 const USUAL_REGISTRATIONS = 100;
 
@@ -48,7 +48,7 @@ function columnsFor(text: string): string[] | undefined {
 }
 
 /** A level that differs between like topics gets a name. */
-function levelsFor({ topic, sender, body }: Seen, others: readonly Seen[], isBare: boolean) {
+function levelsFor({ topic, sender }: Seen, others: readonly Seen[], isBare: boolean) {
   const own = topic.split('/');
   const alike = others
     .map((other) => ({ levels: other.topic.split('/'), sender: other.sender }))
@@ -57,8 +57,7 @@ function levelsFor({ topic, sender, body }: Seen, others: readonly Seen[], isBar
     own.flatMap((level, at) => (among.some(({ levels }) => levels[at] !== level) ? at : []));
   const last = own.length - 1;
   // The last level tells the kind of message, unless it looks like the name of a device.
-  const hasKind =
-    last > 0 && !/\d/.test(own[last] ?? '') && own[last] !== sender && (last > 1 || !isBare || /\d/.test(own[0] ?? ''));
+  const hasKind = last > 0 && !/\d/.test(own[last] ?? '') && own[last] !== sender && (last > 1 || own[0] === sender);
   const isCandidate = (at: number) => !hasKind || at < last;
   const ofSender = differsIn(alike.filter((other) => other.sender === sender)).findLast(isCandidate);
   const isGateway = sender === undefined || sender.startsWith('policy/') || ofSender !== undefined;
@@ -71,7 +70,7 @@ function levelsFor({ topic, sender, body }: Seen, others: readonly Seen[], isBar
   const firstOther = varying.find((at) => at !== deviceAt);
   const levels = own.map((level, at) => {
     if (at === deviceAt) return '{device}';
-    if (at === last && hasKind && (isBare || stateIn(body) !== undefined)) return '{measure}';
+    if (at === last && hasKind && isBare) return '{measure}';
     if (/[{}]/.test(level) || varying.includes(at))
       return at === firstOther && at < deviceAt ? '{site}' : `{level${at + 1}}`;
     return level;

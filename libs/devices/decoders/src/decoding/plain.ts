@@ -59,7 +59,15 @@ export function bareFields(text: string, field: string | undefined): JsonObject 
 
 export function cellsOf(text: string, delimiter: string): string[][] {
   try {
-    return parse(text, { delimiter, trim: true, relax_column_count: true, relax_quotes: true, skip_empty_lines: true });
+    // The parser would trim a tab even where it is the delimiter.
+    const options = {
+      delimiter,
+      trim: delimiter !== '\t',
+      relax_column_count: true,
+      relax_quotes: true,
+      skip_empty_lines: true,
+    };
+    return parse(text, options).map((cells) => cells.map((cell) => cell.trim()));
   } catch (error) {
     throw new DecodeError(errorText(error));
   }
