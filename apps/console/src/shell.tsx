@@ -161,7 +161,7 @@ export function Shell({ session }: { session: Session }) {
                 aria-current={isHere(to) ? 'page' : undefined}
                 onClick={menu.close}
                 bdrs="md"
-                py={6}
+                py={4}
               />
             ))}
           </Fragment>

@@ -44,7 +44,7 @@ function NewDecoder() {
     if (definition && name && made.current !== name) await hub.call('POST /api/definitions', { body: definition });
     made.current = name;
     await hub.call('POST /api/decoders', { body: { ...decoder, start: fields.has('stored') ? 'earliest' : 'latest' } });
-    setTimeout(() => void navigate(name ? page`/data-sets/${name}` : page`/decoders`));
+    await navigate(name ? page`/data-sets/${name}` : page`/decoders`);
     return `Created ${decoder.name}.`;
   };
   return (

@@ -10,7 +10,10 @@ const COLUMNS_SHOWN = 12;
 /** Shows the events as the rows that they would be, and what is none. */
 export function PreviewResults({ results }: Pick<DecoderPreview, 'results'>) {
   const events = results.flatMap((result) => result.events);
-  const names = [...new Set(events.flatMap(Object.keys))].slice(0, COLUMNS_SHOWN);
+  // The time is wide, and would push the values out of sight.
+  const names = [...new Set(events.flatMap(Object.keys))]
+    .slice(0, COLUMNS_SHOWN)
+    .sort((a, b) => Number(a === 'time') - Number(b === 'time'));
   return (
     <>
       {results

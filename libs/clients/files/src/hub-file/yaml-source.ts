@@ -21,9 +21,11 @@ import { pastingFaults, type LineFault } from './pasted-text.js';
 const FREE_FORM = new Set(['tags', 'desired', 'settings', 'defaultValue']);
 /** Every other member of the format is text, and is taken as it is written. */
 const NOT_TEXT =
-  /^(partitions|retentionDays|\w+Seconds|array|mandatory|indexed|caSigned|ignoreCase|commandsFromHistory|format)$/;
+  /^(partitions|retentionDays|\w+Seconds|array|mandatory|indexed|caSigned|ignoreCase|commandsFromHistory|format|scale|offset|retain)$/;
 /** Below these, the names are the user's own, and the values are text. */
 const TEXT_MAPS = new Set(['headers', 'functions']);
+/** Below this too the names are the user's own, and the values are numbers. */
+const NUMBER_MAP = 'register';
 const OLD_BOOLEAN = /^(yes|no|on|off)$/i;
 
 export interface YamlSource {
@@ -109,6 +111,7 @@ function settle(scalar: Scalar, isName: boolean, names: readonly string[]): stri
   if (type !== Scalar.PLAIN || tag || source === '<<' || (value === null && !isName)) return undefined;
   const isText =
     !names.some((name) => FREE_FORM.has(name)) &&
+    names.at(-2) !== NUMBER_MAP &&
     (TEXT_MAPS.has(names.at(-2) ?? '') || !NOT_TEXT.test(names.at(-1) ?? ''));
   if (isName || isText) {
     scalar.value = source;

@@ -2,8 +2,8 @@ import { IncomingMessage, type Server } from 'node:http';
 import net from 'node:net';
 import { pipeline, type Duplex } from 'node:stream';
 
-/** With a port in its host name, Azure's Node SDK puts that before the path. */
-const MQTT_PATH = /^(\/:\d+)?\/(\$|%24)iothub\/websocket(\?|$)/;
+/** With a port in its host name, Azure's Node SDK puts that before the path. Other clients mostly dial `/mqtt`. */
+const MQTT_PATH = /^((\/:\d+)?\/(\$|%24)iothub\/websocket|\/mqtt)(\?|$)/;
 const ASKS_UPGRADE = Symbol('asksUpgrade');
 
 /** A server that takes upgrades gets them all, and would drop a request that merely offers HTTP/2, as Java's do. */
