@@ -1,5 +1,4 @@
 import type { X509Certificate } from 'node:crypto';
-import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import type { IConnectPacket } from 'mqtt-packet';
@@ -78,13 +77,12 @@ export class MqttEndpoint implements Gateway, OnApplicationBootstrap, OnModuleDe
     this.#stopped.abort();
   }
 
-  accept(stream: Duplex, certificates: readonly X509Certificate[]): void {
+  accept(stream: Duplex, certificates: readonly X509Certificate[], address = ''): void {
     const drop = (reason: string) => {
       this.log.debug(`Closed a connection that named no device. ${reason}`);
       socket.close();
     };
     const dialedAt = new Date();
-    const address = (stream as Partial<Socket>).remoteAddress ?? '';
     this.pending.enter(stream);
     const socket = new PacketSocket(stream, this.settings.maxMessageBytes, {
       onRead: () => this.pending.charge(stream, socket.announcedBytes),

@@ -28,11 +28,11 @@ export class MqttListeners implements OnModuleDestroy {
   /** `http` gets the WebSocket upgrades that `management-api` passes on. */
   async start(http: HttpServer): Promise<void> {
     const { settings, endpoint } = this;
-    const plain = net.createServer({ noDelay: true }, (socket) => endpoint.accept(socket, []));
+    const plain = net.createServer({ noDelay: true }, (socket) => endpoint.accept(socket, [], socket.remoteAddress));
     const secure = this.certificate.serve(
       (keys) =>
         tls.createServer({ ...keys, requestCert: true, rejectUnauthorized: false }, (socket) =>
-          endpoint.accept(socket.setNoDelay(), presentedOn(socket)),
+          endpoint.accept(socket.setNoDelay(), presentedOn(socket), socket.remoteAddress),
         ),
       // A resumed TLS session has forgotten the client's intermediate certificates.
       () => ({ secureOptions: constants.SSL_OP_NO_TICKET }),
@@ -64,6 +64,7 @@ export class MqttListeners implements OnModuleDestroy {
         this.endpoint.accept(
           createWebSocketStream(socket, { allowHalfOpen: false }),
           this.clientCertificates.forwardedIn(request),
+          this.clientCertificates.addressOf(request),
         ),
       ),
     );

@@ -61,7 +61,7 @@ export class Messages {
       throw new TidegateError('topic.unsupported', `It published to "${topic.slice(0, 200)}". ${rule}`);
     }
     // With properties at its end, each message may have a topic of its own.
-    const mayRetain = !isAzure || topic.endsWith('/messages/events/');
+    const mayRetain = !isAzure || (isTopic(topic) && topic.endsWith('/messages/events/'));
     const envelope = { topic, qos, retain: retain && mayRetain, properties: ofPacket && forwardedProperties(ofPacket) };
     const marks: Header[] = [...(retain ? [['mqtt-retain', 'true'] as const] : []), ...(mark ? [mark] : [])];
     const { system, application } = withPacketProperties(ofTopic, ofPacket, marks);

@@ -1,6 +1,6 @@
 // The properties of an MQTT 5 publish.
 import { isUtf8 } from 'node:buffer';
-import type { IPublishPacket } from 'mqtt-packet';
+import type { IPublishPacket, ISubscribePacket } from 'mqtt-packet';
 import { errorText, TidegateError } from '#core/base';
 import { isTopic } from '#core/device-model';
 import {
@@ -22,6 +22,9 @@ type PacketProperties = NonNullable<IPublishPacket['properties']>;
 const valuesOf = <Value>(property: Value | Value[] | null | undefined) => [property ?? []].flat() as Value[];
 
 const contentTypeOf = ({ contentType }: PacketProperties) => valuesOf(contentType).at(-1);
+
+export const subscriptionIdentifierOf = ({ subscriptionIdentifier }: ISubscribePacket['properties'] = {}) =>
+  valuesOf(subscriptionIdentifier).findLast((identifier) => identifier > 0);
 
 /** Repeats are joined with commas, as in HTTP. */
 const userPropertiesOf = ({ userProperties = {} }: PacketProperties) =>
@@ -46,8 +49,8 @@ export function withPacketProperties(
   };
 }
 
-/** Mosquitto's clients hang up on a text with one of these. */
-const forwardable = (text: string) => text.replace(/[\p{Cc}\p{Noncharacter_Code_Point}]/gu, '\ufffd');
+/** Mosquitto's clients hang up on a text with one of these. What stands for them, or for a bad byte, must not lengthen it. */
+const forwardable = (text: string) => text.replace(/[\p{Cc}\p{Noncharacter_Code_Point}\ufffd]/gu, '?');
 
 /** Gives those that subscribers get, if there are any. */
 export function forwardedProperties(packet: PacketProperties): PublishProperties | undefined {

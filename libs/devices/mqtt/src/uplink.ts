@@ -22,9 +22,11 @@ export interface Intake<Message extends Published = Published> {
 }
 
 export interface UplinkOwner {
-  /** It has not stored a message. If `isTold`, the sender has that in the acknowledgement. */
+  /** It has not stored a message. If `isTold`, the sender has its answer, and the connection can go on. */
   onRefusal(why: Disconnect, isTold: boolean): void;
   close(why: Disconnect): void;
+  /** The sender is a broker. It would repeat a refused message for ever, and hold back all that follow. */
+  readonly isBridge?: boolean;
   /** A session that outlasts its connection stores `unreleased` here. */
   saveUnreleased?(): Promise<void>;
 }
@@ -150,9 +152,9 @@ export class Uplink<Message extends Published = Published> {
     return why;
   }
 
-  /** In MQTT 3.1.1 any acknowledgement would mean "stored". */
+  /** In MQTT 3.1.1 any acknowledgement would mean "stored", so only a bridge gets one. */
   #canTell({ qos }: Pick<IPublishPacket, 'qos'>): boolean {
-    return qos > 0 && this.socket.version === 5;
+    return this.owner.isBridge === true || (qos > 0 && this.socket.version === 5);
   }
 
   #acknowledge({ qos, messageId }: Pick<IPublishPacket, 'qos' | 'messageId'>, why?: Disconnect): void {

@@ -7,6 +7,7 @@ import { isSameSecret } from '#core/credentials';
 import { ServerCertificate } from './server-certificate.js';
 
 const HEADER = 'tidegate-client-certificates';
+const ADDRESS_HEADER = 'tidegate-client-address';
 const MAX_CHAIN_LENGTH = 6;
 const VALID_MS = 60_000;
 
@@ -19,24 +20,40 @@ export function presentedOn(socket: Socket): X509Certificate[] {
 }
 
 /**
- * Passes a client's certificates from the service that ended its TLS to the one that checks them.
- * Anyone can copy a certificate, so the header is signed with the server's key, which both hold.
+ * Passes a client's certificates and address from the service that ended its TLS to the one that checks them.
+ * Anyone can copy a certificate, so the headers are signed with the server's key, which both hold.
  */
 @Injectable()
 export class ClientCertificates {
   constructor(private readonly server: ServerCertificate) {}
 
   headersFor({ socket }: IncomingMessage): Record<string, string> {
-    const chain = presentedOn(socket).map(({ raw }) => raw.toString('base64'));
-    const statement = [Date.now() + VALID_MS, ...chain].join('.');
-    return { [HEADER]: chain.length > 0 ? `${this.#sign(statement)}.${statement}` : '' };
+    const chain = presentedOn(socket).map(({ raw }) => raw);
+    return {
+      [HEADER]: this.#seal(HEADER, chain),
+      [ADDRESS_HEADER]: this.#seal(ADDRESS_HEADER, [Buffer.from(socket.remoteAddress ?? '')]),
+    };
   }
 
-  forwardedIn({ headers }: IncomingMessage): X509Certificate[] {
-    const [signature = '', ...statement] = String(headers[HEADER] ?? '').split('.');
-    const [expiresAtMs, ...chain] = statement;
-    const isSound = Number(expiresAtMs) > Date.now() && isSameSecret(signature, this.#sign(statement.join('.')));
-    return isSound ? chain.map((der) => new X509Certificate(Buffer.from(der, 'base64'))) : [];
+  forwardedIn(request: IncomingMessage): X509Certificate[] {
+    return this.#open(HEADER, request).map((der) => new X509Certificate(der));
+  }
+
+  addressOf(request: IncomingMessage): string {
+    return this.#open(ADDRESS_HEADER, request)[0]?.toString() ?? request.socket.remoteAddress ?? '';
+  }
+
+  #seal(name: string, parts: readonly Buffer[]): string {
+    const statement = [Date.now() + VALID_MS, ...parts.map((part) => part.toString('base64'))].join('.');
+    return parts.length > 0 ? `${this.#sign(`${name} ${statement}`)}.${statement}` : '';
+  }
+
+  #open(name: string, { headers }: IncomingMessage): Buffer[] {
+    const [signature = '', ...statement] = String(headers[name] ?? '').split('.');
+    const [expiresAtMs, ...parts] = statement;
+    const isSound =
+      Number(expiresAtMs) > Date.now() && isSameSecret(signature, this.#sign(`${name} ${statement.join('.')}`));
+    return isSound ? parts.map((part) => Buffer.from(part, 'base64')) : [];
   }
 
   #sign(statement: string): string {

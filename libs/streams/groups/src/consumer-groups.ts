@@ -12,6 +12,8 @@ export type NewGroup = Omit<GroupEntity, 'id' | 'revision' | 'paused'> & {
   readonly start: StartPoint;
   /** Without it, the group has a task for each partition of its one stream. */
   readonly layout?: Layout;
+  /** It takes over work of these groups, and so starts no later than they stand. */
+  readonly relieves?: readonly string[];
 };
 
 export interface Rewind {
@@ -39,13 +41,24 @@ export class ConsumerGroups {
   }
 
   /** The start is fixed here and not by the first worker, so that no event acknowledged from now on is missed. */
-  async create({ start, layout, ...group }: NewGroup): Promise<void> {
+  async create({ start, layout, relieves = [], ...group }: NewGroup): Promise<void> {
     const { kind, consumer, name } = group;
     if (kind !== READER_KIND && (await this.#rows.existsBy({ kind, consumer }))) {
       throw new TidegateError(`${kind}.exists`, `A ${kind} named "${consumer}" exists already.`);
     }
     const stream = (await this.streams.get(group.stream)).name;
-    const positions = await this.#positionsAt(layout?.streams ?? [stream], start);
+    const relieved = await this.database.rows<{ positions: Position[] }>(
+      'SELECT positions FROM tasks JOIN consumer_groups ON id = group_id WHERE name = ANY($1)',
+      [relieves],
+    );
+    const others = relieved.flatMap(({ positions }) => positions);
+    const positions = (await this.#positionsAt(layout?.streams ?? [stream], start)).map((own) => ({
+      ...own,
+      offset: Math.min(
+        own.offset,
+        ...others.filter((other) => isSamePartition(other, own)).map(({ offset }) => offset),
+      ),
+    }));
     const insert = async (sql: Sql) => {
       const { id } = await sql.repository(GroupEntity).save({ ...group, stream, revision: 1, paused: false });
       await layOutTasks(sql, id, positions, layout?.isOneTask ?? false);

@@ -3,7 +3,7 @@ import net from 'node:net';
 import { beforeEach, expect, onTestFinished, test } from 'vitest';
 import { eventually, Mosquitto, range, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
-import { connectTo, subscriber } from './clients.js';
+import { connectTo, subscriber, troubled } from './clients.js';
 
 /** The hub's settings let it reach this address of the machine, and no other. */
 const ALLOWED = '127.0.0.2';
@@ -100,6 +100,16 @@ test('with the same filter both ways nothing comes back, and a change of filters
   await carries(0);
   for (const level of ['a', 'b']) await remote.publish(`${root}/${level}`, level);
   expect((await local.hearUntil('b')).filter((payload) => payload !== 'end')).toEqual([]);
+});
+
+test('a message that the hub must refuse holds up no other, and is noted', async () => {
+  const local = await subscriber(hub, policy, `${root}/up/#`);
+  await addBridge({ url: (await link({ refusesMqtt5: true })).url });
+  await mosquitto.logs(new RegExp(`tidegate-.* ${root}/up`));
+  await remote.publish(`${root}/up/${'long'.repeat(300)}`, 'refused');
+  await remote.publish(`${root}/up/a`, 'next');
+  expect(await local.hearUntil('next')).toEqual([]);
+  await troubled(hub, policy, /A topic has 1 to 1024 bytes/);
 });
 
 test('a broker that refuses it is named as the cause', async () => {

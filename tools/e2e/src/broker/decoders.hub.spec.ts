@@ -1,6 +1,6 @@
 import { get } from 'sparkplug-payload';
 import { beforeEach, expect, onTestFinished, test } from 'vitest';
-import { eventually, range, unique } from '#testing';
+import { eventually, querySql, range, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 import { addFirmware, connect, subscriber } from './clients.js';
 
@@ -127,6 +127,37 @@ test("a device's own message is decoded once, by the most specific decoder, and 
   expect(await listener.hearUntil('12')).toEqual([lines]);
   await hub.post(`/api/devices/${root}-2/commands`, { body: 'RESET' });
   expect(await logger.hear()).toMatchObject({ topic: `${root}/set/${root}-2`, payload: 'RESET' });
+});
+
+test('a new decoder reads what a wider one has yet to, and a message has a limit of readings', async () => {
+  const register = { [gateway]: 1 };
+  const wide = await addDecoder({ topic: `${root}/{site}/{device}`, register });
+  await querySql(
+    hub.status.databaseUrl,
+    `WITH stopped AS (UPDATE consumer_groups SET paused = true WHERE name = '${wide.consumerGroup}' RETURNING id)
+     UPDATE tasks SET epoch = epoch + 1 FROM stopped WHERE group_id = id`,
+  );
+  await client.publish(`${root}/north/${root}`, '1');
+  const { reasons } = await addDecoder({ topic: `${root}/north/{device}`, register });
+  await client.publish(`${root}/north/${root}`, JSON.stringify(range(10_001).map(() => ({}))));
+  expect(await reasons()).toEqual([expect.stringContaining('10001 readings')]);
+  expect((await eventsOf(root, 1))[0].body.value).toBe(1);
+});
+
+test('a plug behind a gateway gets each command once, though its profile takes commands on the same topic', async () => {
+  await hub.call('PUT', `/devices/${root}`, { topicProfile: 'tasmota', gateway });
+  await addDecoder({ topic: `${root}/{device}`, commandTopic: 'cmnd/{device}' });
+  await client.subscribe(`cmnd/${root}/#`);
+  await client.publish(`${root}/${root}`, '1');
+  await eventsOf(root, 1);
+  await client.publish(`cmnd/${root}/POWER`, 'published');
+  for (const body of ['ON', 'OFF'])
+    await hub.post(`/api/devices/${root}/commands`, { body, topic: `cmnd/${root}/POWER` });
+  expect(await client.hearUntil('OFF')).toEqual(['published', 'ON']);
+  expect(await hub.get(`/api/devices/${root}/commands`)).toMatchObject([
+    { state: 'completed' },
+    { state: 'completed' },
+  ]);
 });
 
 test('one command proposes a decoder and a data set, and a replay after a change replaces their rows and calls nobody', async () => {

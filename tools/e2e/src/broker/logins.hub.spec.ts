@@ -55,6 +55,17 @@ test('of the devices that share an account, the client id chooses', async () => 
   expect(await codeFor({ clientId: 'any', username: root, password: 'frost' })).toBe(5);
 });
 
+test("a client that shares its policy's account with one device is not taken for that device", async () => {
+  const login = { userName: root, password: 'frost' };
+  await hub.post('/api/policies', { name: root, ...login, topics: { publish: [root] } });
+  await hub.call('PUT', `/devices/${root}-1`, login);
+  const connectAs = (clientId) => connect(hub, { clientId, username: root, password: 'frost' });
+  const sensor = await connectAs(`${root}-1`);
+  await (await connectAs('home-assistant')).publish(root, '1');
+  await sensor.publish(`devices/${root}-1/messages/events/`, '1');
+  expect(await eventsOf(`${root}-1`)).toHaveLength(1);
+});
+
 test('a wrong password is noted, the same one again keeps the connection, and a new one ends it', async () => {
   await hub.call('PUT', `/devices/${root}`, { userName: `${root}-user`, password: 'frost' });
   const login = { username: `${root}-user`, password: 'frost' };

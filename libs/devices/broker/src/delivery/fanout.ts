@@ -71,9 +71,11 @@ export class Fanout {
     this.#listeners.add(listener);
     if (this.#following) return;
     this.offsets = [...ends];
-    this.#following = new AbortController();
-    // Only the abort ends it.
-    this.#follow(this.#following.signal).catch(() => {});
+    const { signal } = (this.#following = new AbortController());
+    this.#follow(signal).catch((error: unknown) => {
+      // A gateway that restarts is better than one whose subscribers hear nothing.
+      if (!signal.aborted) throw error;
+    });
   }
 
   leave(listener: Listener): void {

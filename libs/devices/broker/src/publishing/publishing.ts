@@ -3,6 +3,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import { batched, retry, type TidegateError } from '#core/base';
 import { MAX_COMMAND_TTL_SECONDS, type CommandRequest } from '#core/device-model';
 import { enqueue } from '#devices/commands';
+import { IS_GATEWAY_ALIVE } from '#devices/registry';
 import { Database, type Sql } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 import { CommandTopics } from './command-topics.js';
@@ -60,12 +61,16 @@ export class Publishing {
       .filter((publish) => !publish.isFromDevice && !refused.has(publish))
       .flatMap((publish) => this.commandTopics.devicesOf(publish.envelope.topic).map((id) => ({ id, publish })));
     if (addressed.length === 0) return refused;
-    const lasting = await sql.rows<{ id: string }>(
-      'SELECT device_id AS id FROM device_sessions WHERE device_id = ANY($1) AND subscriptions IS NOT NULL',
+    // One that is not connected hears the publish through its gateway, and the relay would publish its command again.
+    const takers = await sql.rows<{ id: string; hasSession: boolean }>(
+      `SELECT id, subscriptions IS NOT NULL AS "hasSession" FROM devices LEFT JOIN device_sessions ON device_id = id
+       WHERE id = ANY($1) AND (behind IS NULL OR ${IS_GATEWAY_ALIVE})`,
       [addressed.map(({ id }) => id)],
     );
-    const haveSessions = new Set(lasting.map(({ id }) => id));
-    const commands = addressed.map(({ id, publish }) => commandOf(id, publish, haveSessions.has(id)));
+    const sessions = new Map(takers.map(({ id, hasSession }) => [id, hasSession]));
+    const commands = addressed
+      .filter(({ id }) => sessions.has(id))
+      .map(({ id, publish }) => commandOf(id, publish, sessions.get(id) === true));
     await enqueue(sql, commands, groupId, this.settings);
     return refused;
   }

@@ -11,6 +11,7 @@ import {
   type NewDecoder,
 } from '#core/api';
 import { TidegateError } from '#core/base';
+import { overlaps } from '#core/device-model';
 import { MQTT_MESSAGES } from '#core/events';
 import { DECODERS_CHANNEL } from '#devices/broker';
 import type { Sql } from '#platform/postgres';
@@ -43,7 +44,8 @@ export class Decoders implements ResourceStore<typeof DECODER> {
   }
 
   async create({ sql }: Transaction, { start, ...spec }: NewDecoder): Promise<void> {
-    await this.#check(sql, spec);
+    const others = await this.#check(sql, spec);
+    const overlapping = others.filter(({ resource }) => overlaps(filterOf(resource), filterOf(spec)));
     await this.groups.within(sql).create({
       name: groupOfDecoder(spec.name),
       kind: DECODER_KIND,
@@ -51,6 +53,7 @@ export class Decoders implements ResourceStore<typeof DECODER> {
       stream: MQTT_MESSAGES,
       spec,
       start,
+      relieves: overlapping.map(({ name }) => groupOfDecoder(name)),
       commandsFromHistory: false,
     });
     await sql.notify(DECODERS_CHANNEL);
@@ -91,7 +94,8 @@ export class Decoders implements ResourceStore<typeof DECODER> {
     return change ? lossOf({}) : this.groups.within(sql).loss({ kind: DECODER_KIND, consumer: name });
   }
 
-  async #check(sql: Sql, spec: Spec): Promise<void> {
+  /** Returns the other decoders. */
+  async #check(sql: Sql, spec: Spec): Promise<Stored<Spec>[]> {
     await Decoding.of(spec, this.settings.maxJsonDepth);
     const others = (await this.read(sql)).filter(({ name }) => name !== spec.name);
     if (others.length >= MAX_DECODERS)
@@ -103,6 +107,7 @@ export class Decoders implements ResourceStore<typeof DECODER> {
         member: 'topic',
       });
     }
+    return others;
   }
 
   async #view({ name: consumerGroup, spec }: GroupEntity): Promise<DecoderView> {

@@ -12,6 +12,8 @@ import { UplinkScript } from './uplink-script.js';
 const NOTHING: Decoded = { readings: [] };
 /** Outside LoRaWAN a message has no port, and codecs mostly expect this one. */
 const USUAL_PORT = 1;
+/** A message's events are held together, so that it is taken whole or not at all. */
+const MAX_READINGS = 10_000;
 
 const invalid = (member: keyof DecoderTerms, message: string) =>
   new TidegateError('decoder.invalid', message, undefined, { member });
@@ -60,6 +62,10 @@ export class Decoding {
     try {
       const decoded =
         this.terms.format === 'sparkplug' ? readSparkplug(message, memory) : { readings: this.#read(message, levels) };
+      if (decoded.readings.length > MAX_READINGS)
+        throw new DecodeError(
+          `It has ${decoded.readings.length} readings, and the limit is ${MAX_READINGS} a message.`,
+        );
       return { ...decoded, readings: decoded.readings.map((reading) => this.#finish(reading, levels)) };
     } catch (error) {
       if (error instanceof DecodeError) return { readings: [], fault: error.message };

@@ -24,12 +24,17 @@ export class Pattern {
   }
 }
 
+interface Stringable {
+  toString(): string;
+}
+
 /** Fills in a template such as `{site}-{name}`. */
 export function fill(template: string, valueOf: (name: string) => unknown): string {
   return template.replace(NAME, (_, name: string) => {
-    const value = valueOf(name) ?? '';
-    if (value === '' || String(value as string) === '[object Object]')
+    // An exact number is an object too, which has a text of its own.
+    const text = String((valueOf(name) as Stringable | undefined) ?? '');
+    if (text === '' || text === '[object Object]')
       throw new DecodeError(`The message has no "${name}" for "${template}".`);
-    return String(value as string);
+    return text;
   });
 }

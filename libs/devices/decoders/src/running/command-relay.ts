@@ -1,5 +1,5 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { errorText } from '#core/base';
+import { errorText, plainText } from '#core/base';
 import { hubMessageHeaders, MQTT_MESSAGES } from '#core/events';
 import { Publishing } from '#devices/broker';
 import { COMMANDS_CHANNEL, relayCommands, type RelayedCommand } from '#devices/commands';
@@ -56,7 +56,7 @@ export class CommandRelay implements OnApplicationBootstrap {
       try {
         return messageOf(command);
       } catch (error) {
-        faults.set(command.id, errorText(error));
+        faults.set(command.id, plainText(errorText(error), 500));
         return [];
       }
     });

@@ -71,6 +71,8 @@ export class RunningBridge {
     const fault = faultOfRights(terms, policy.topics);
     if (fault) return fault;
     const { socket, connack } = await this.#dial();
+    // From now on the other broker has a session, even if no SUBSCRIBE reaches it.
+    if (!connack.sessionPresent) this.#noteSubscribed([]);
     const keepalive = connack.properties?.serverKeepAlive || KEEP_ALIVE_SECONDS;
     const properties = { receiveMaximum: connack.properties?.receiveMaximum };
     const local = {
@@ -89,7 +91,7 @@ export class RunningBridge {
         const stop = () => connection.close(STOPPED);
         const { signal } = this.#stopped;
         this.#report(true, null);
-        this.#subscribe(socket, connack.sessionPresent);
+        this.#subscribe(socket);
         const connection = clients.open(socket, admission, {
           onAnswer: (packet) => this.#onAnswer(packet),
           onClosed: ({ reason }, stored) => {
@@ -119,9 +121,9 @@ export class RunningBridge {
   }
 
   /** Each SUBSCRIBE brings the retained messages, so one that the session has is not sent again. */
-  #subscribe(socket: PacketSocket, hasSession: boolean): void {
+  #subscribe(socket: PacketSocket): void {
     const wanted = this.held.terms.subscribe;
-    const present = hasSession ? this.#subscribed : [];
+    const present = this.#subscribed;
     const unsubscriptions = present.filter((filter) => !wanted.includes(filter));
     if (unsubscriptions.length > 0) socket.send({ cmd: 'unsubscribe', messageId: UNSUBSCRIBE_ID, unsubscriptions });
     this.#asked = wanted.filter((filter) => !present.includes(filter));
@@ -132,13 +134,16 @@ export class RunningBridge {
 
   #onAnswer(packet: Packet): void {
     if (packet.cmd !== 'suback' && packet.cmd !== 'unsuback') return;
-    const { name, terms } = this.held;
     const isMissing = (_: string, index: number) => packet.cmd !== 'suback' || Number(packet.granted[index]) >= 0x80;
     const missing = this.#asked.filter(isMissing);
-    const subscribed = (this.#subscribed = terms.subscribe.filter((filter) => !missing.includes(filter)));
-    this.#record(() => this.parts.leases.noteSubscribed(name, subscribed));
+    this.#noteSubscribed(this.held.terms.subscribe.filter((filter) => !missing.includes(filter)));
     if (packet.cmd === 'suback' && missing.length > 0)
       this.#report(true, `The other broker refused the subscription to "${missing.join('", "')}".`);
+  }
+
+  #noteSubscribed(filters: readonly string[]): void {
+    this.#subscribed = filters;
+    this.#record(() => this.parts.leases.noteSubscribed(this.held.name, filters));
   }
 
   #report(isConnected: boolean, problem: string | null): void {

@@ -64,10 +64,11 @@ export class ClientConnection implements Receiver {
     this.session = session;
     this.#expirySeconds = expirySeconds;
     const onRefusal = (why: Disconnect, isTold: boolean) => (isTold ? this.#noteFault(why.reason) : close(why));
-    this.#uplink = new Uplink(intake, parts.ingress, socket, { close, onRefusal, saveUnreleased: save }, unreleased);
+    const isBridge = (connect as { bridgeMode?: boolean }).bridgeMode ?? false;
+    const uplinkOwner = { close, onRefusal, isBridge, saveUnreleased: save };
+    this.#uplink = new Uplink(intake, parts.ingress, socket, uplinkOwner, unreleased);
     const owner = { deliver: () => this.#subscriptions.deliver(), onTooLarge: this.#onTooLarge, saveFlights: save };
     const outflow = (this.#outflow = new Outflow(socket, owner, Number(connect.properties?.receiveMaximum), flights));
-    const isBridge = (connect as { bridgeMode?: boolean }).bridgeMode ?? false;
     this.#subscriptions = new ClientSubscriptions(
       { session, rights, socket, outflow, isBridge, closed: this.#closed.signal, noteFault: this.#noteFault },
       parts,
@@ -110,6 +111,9 @@ export class ClientConnection implements Receiver {
       case 'publish':
         return this.#uplink.publish(packet);
       case 'puback':
+        if (Number(packet.reasonCode) >= 0x80)
+          this.#noteFault(`It has refused a message, with the reason code 0x${packet.reasonCode?.toString(16)}.`);
+        return this.#outflow.complete(messageId);
       case 'pubcomp':
         return this.#outflow.complete(messageId);
       case 'pubrec':

@@ -37,11 +37,10 @@ export class ClientIntake implements Intake {
 
   read(publish: Publish): Published {
     const { length } = publish.payload;
-    if (length > this.#maxBytes)
-      throw new TidegateError(
-        'message.too_large',
-        `A message had ${length} bytes, and the limit is ${this.#maxBytes}.`,
-      );
+    // Any client may tell a bridge's state there, which is one digit.
+    const limit = publish.topic.startsWith('$SYS/broker/connection/') ? 1 : this.#maxBytes;
+    if (length > limit)
+      throw new TidegateError('message.too_large', `A message had ${length} bytes, and the limit is ${limit}.`);
     return this.#messages.read(publish);
   }
 

@@ -12,6 +12,7 @@ import {
   type Subscription,
 } from '#devices/broker';
 import type { Settings } from '#platform/settings';
+import { subscriptionIdentifierOf } from '../packet-properties.js';
 import type { PacketSocket } from '../packet-socket.js';
 import { FILTER_REFUSALS, NO_SUBSCRIPTION, REFUSED_FILTER } from '../reason-codes.js';
 import { sharedFilterIn, type ClientRights, type FilterFault } from './client-rights.js';
@@ -94,7 +95,7 @@ export class ClientSubscriptions {
       const isNew = !this.#all.has(filter);
       if (!sharedFilterIn(filter) && (rh === RETAIN_HANDLING.always || (rh === RETAIN_HANDLING.ifNew && isNew)))
         replayed.push(filter);
-      const subscription = this.#subscriptionOf(each, properties?.subscriptionIdentifier, ends);
+      const subscription = this.#subscriptionOf(each, subscriptionIdentifierOf(properties), ends);
       made.set(filter, subscription);
       return subscription.qos;
     });

@@ -31,6 +31,7 @@ export class Outflow {
   readonly #sent = new Map<number, Sent>();
   /** An earlier connection has sent these, and this one has yet to. */
   readonly #owed = new Map<number, Flight>();
+  readonly #answered = new Set<number>();
   readonly #window: number;
   #lastPacketId = 0;
   #unwritten: EncodedPacket[] = [];
@@ -70,6 +71,8 @@ export class Outflow {
 
   send(given: Delivery, shared?: Sent['shared']): void {
     const owed = given.packetId === undefined ? undefined : this.#owed.get(given.packetId);
+    // It has answered before the message could be sent again.
+    if (given.packetId !== undefined && this.#answered.delete(given.packetId)) return;
     const delivery = owed ? { ...given, qos: owed.qos } : given;
     const packet = packetOf(delivery, this.socket.version);
     this.changes++;
@@ -92,7 +95,8 @@ export class Outflow {
 
   /** Takes a PUBREC. */
   receive(packetId = 0, reasonCode = 0): void {
-    const sent = this.#sent.get(packetId);
+    const sent = this.#sent.get(packetId) ?? this.#owed.get(packetId);
+    if (this.#owed.delete(packetId)) this.#answered.add(packetId);
     if (reasonCode >= 0x80) this.complete(packetId);
     else this.#release(packetId, sent ?? { slot: -1, offset: -1 });
   }

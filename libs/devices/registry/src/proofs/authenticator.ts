@@ -40,9 +40,14 @@ export class DeviceAuthenticator {
     (all) => this.authenticateAll(all),
   );
 
-  /** Finds the device that has a password under that user name. Of several that share it, the client id chooses. */
+  /** Finds the device that has a password under that user name. If it shares that, also with a policy, the client id chooses. */
   async loginOf(userName: string, clientId: string): Promise<Login | undefined> {
-    return `${userName}${clientId}`.includes('\0') ? undefined : this.#loginOf([userName, clientId]);
+    const login = `${userName}${clientId}`.includes('\0') ? undefined : await this.#loginOf([userName, clientId]);
+    if (!login || login.clientId === clientId) return login;
+    const policies = await this.policies.findForUser(userName);
+    return policies.some((policy) => policy.password && (policy.userName ?? policy.name) === userName)
+      ? undefined
+      : login;
   }
 
   readonly #loginOf = batched(
