@@ -9,7 +9,7 @@ const CLOCK_TOLERANCE_MS = 60_000;
 const WITHOUT: Readonly<Record<string, string>> = {
   'device-gateway': 'no device can connect',
   'ingestion-api': 'no event can be posted',
-  processor: 'processors and routes wait',
+  processor: 'processors, routes and decoders wait',
   aggregator: 'jobs wait',
   'dataset-store': 'data sets are neither filled nor read',
   'service-gateway': "Azure's service SDKs cannot connect",
@@ -38,7 +38,11 @@ export async function examineHealth(hub: HubClient): Promise<Finding[]> {
 export const examineWork = async (hub: HubClient): Promise<Finding[]> =>
   judgeWork(await hub.call('GET /api/overview', { signal: patience() }));
 
-export function judgeWork({ services, consumers }: Pick<Overview, 'services' | 'consumers'>): Finding[] {
+export function judgeWork({
+  services,
+  consumers,
+  bridges,
+}: Pick<Overview, 'services' | 'consumers' | 'bridges'>): Finding[] {
   const remedy = 'Start one, or see in its log why it cannot start.';
   const absent = Object.entries(WITHOUT)
     .filter(([name]) => services[name] === 0)
@@ -47,6 +51,9 @@ export function judgeWork({ services, consumers }: Pick<Overview, 'services' | '
   return [
     ...(absent.length > 0 ? absent : [ok('services', 'Each has a replica.')]),
     ...(troubles.length > 0 ? troubles : [ok('consumers', `None of ${consumers.length} is waiting or far behind.`)]),
+    ...bridges.flatMap(({ name, problem }) =>
+      problem ? fault(`bridge ${name}`, problem, `See \`tidegate bridge show ${name}\`.`) : [],
+    ),
   ];
 }
 

@@ -44,9 +44,23 @@ test.each([
     warnings: [],
     undeliverableCommands: { count: 0 },
   };
-  const [services, consumer] = judgeWork({ services: { aggregator: 0 }, consumers: [{ ...sound, ...facts }] });
+  const [services, consumer] = judgeWork({
+    services: { aggregator: 0 },
+    consumers: [{ ...sound, ...facts }],
+    bridges: [],
+  });
   expect(summary(services)).toMatch(/^fault: .*jobs wait/);
   expect(summary(consumer)).toMatch(expected);
+});
+
+test('a bridge with a problem is a fault', () => {
+  const bridges = [
+    { name: 'old', connected: false, problem: 'It cannot connect.' },
+    { name: 'sound', connected: true, problem: null },
+  ];
+  expect(judgeWork({ services: {}, consumers: [], bridges }).slice(2).map(summary)).toEqual([
+    'fault: It cannot connect. See `tidegate bridge show old`.',
+  ]);
 });
 
 test('a refusal from before a device was enabled is no fault', () => {
