@@ -159,7 +159,7 @@ test('only --prune deletes, and never what is built in', async () => {
     [],
     [],
     ['iothubowner'],
-    ['hub-events', 'telemetry'],
+    ['hub-events', 'mqtt-messages', 'telemetry'],
   ]);
 });
 

@@ -49,7 +49,20 @@ test('real answers fit their schemas', async () => {
     certificate: hub.ca,
   });
   onTestFinished(() => hub.call('DELETE', `/api/certificate-authorities/${authority}`));
+  const own = unique('plant');
+  const { username: policy } = await hub.addClientPolicy();
+  for (const [path, terms] of Object.entries({
+    profiles: { publish: [own] },
+    decoders: { topic: own },
+    bridges: { url: 'mqtt://127.0.0.2:1', policy, subscribe: [own] },
+  })) {
+    await hub.post(`/api/${path}`, { name: own, ...terms });
+    onTestFinished(() => hub.call('DELETE', `/api/${path}/${own}`));
+  }
   const names = {
+    profiles: own,
+    decoders: own,
+    bridges: own,
     policies: 'iothubowner',
     'certificate-authorities': authority,
     streams: job.feed,

@@ -270,7 +270,7 @@ describe("users' processors", () => {
     const device = await hub.connectedDevice();
     const name = await hub.addProcessor('export default {', { extension: 'js' });
     await device.send({ ask: true });
-    expect(await problemOf(name)).toMatch(new RegExp(`^Cannot load ${name}.js`));
+    await eventually(async () => expect(await problemOf(name)).toMatch(new RegExp(`^Cannot load ${name}.js`)));
     write(`${name}.js`, 'export default function (context) { context.log(); }');
     await eventually(async () => expect(await problemOf(name)).toContain('has no processEvents method'));
     expect((await hub.cli('processor', 'list')).stdout).toContain('waiting');

@@ -32,7 +32,11 @@ test('a copy keeps body, properties and identity, and telemetry keeps everything
 
   await holds(target, [{ t: 31 }]);
   const [[copy], originals] = [await eventsOf(target), await device.events()];
-  const { properties, systemProperties } = originals[1];
+  const {
+    properties,
+    systemProperties: { 'tidegate-topic': topic, ...systemProperties },
+  } = originals[1];
+  expect(topic).toContain('level=hot');
   expect(originals).toHaveLength(4);
   expect(copy).toMatchObject({ deviceId: device.id, properties, systemProperties });
   const view = await hub.get(`/api/routes/${name}`);

@@ -145,7 +145,7 @@ test('a new decoder reads what a wider one has yet to, and a message has a limit
 });
 
 test('a plug behind a gateway gets each command once, though its profile takes commands on the same topic', async () => {
-  await hub.call('PUT', `/devices/${root}`, { topicProfile: 'tasmota', gateway });
+  await hub.call('PUT', `/devices/${root}`, { topicProfile: { name: 'tasmota' }, gateway });
   await addDecoder({ topic: `${root}/{device}`, commandTopic: 'cmnd/{device}' });
   await client.subscribe(`cmnd/${root}/#`);
   await client.publish(`${root}/${root}`, '1');

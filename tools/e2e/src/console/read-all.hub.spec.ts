@@ -20,12 +20,15 @@ const PAGES = {
   authority: ['Authorities', 'New authority'],
   stream: ['Streams', 'New stream'],
   definition: ['Event definitions', 'New definition'],
+  profile: ['Profiles', 'New profile'],
   device: ['Devices', 'New device'],
+  decoder: ['Decoders', 'New decoder'],
   group: ['Consumer groups', 'New consumer group'],
   processor: ['Processors', 'New processor'],
   job: ['Jobs', 'New job'],
   route: ['Routes', 'New route'],
   policy: ['Policies', 'New policy'],
+  bridge: ['Bridges', 'New bridge'],
 };
 
 beforeAll(() => once(receiver.listen(0, '127.0.0.2'), 'listening'));
