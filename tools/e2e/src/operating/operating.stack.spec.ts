@@ -159,12 +159,17 @@ test('old dead letters, hub events and gaps are deleted, old webhook rows become
       expect(await sql(`SELECT origin FROM outbox WHERE stream = '${job.output}'`)).toEqual([{ origin: '0/0' }]),
     150,
   );
-  expect(await job.status()).toMatchObject({
-    deadLetters: 2 + 200,
-    expiredDeadLetters: 1500,
-    webhooks: [{ events: 100 }],
-    expiredWebhookRows: 200,
-  });
+  // A sweep deletes in batches.
+  await eventually(
+    async () =>
+      expect(await job.status()).toMatchObject({
+        deadLetters: 2 + 200,
+        expiredDeadLetters: 1500,
+        webhooks: [{ events: 100 }],
+        expiredWebhookRows: 200,
+      }),
+    150,
+  );
   expect((await hub.deadLetters(job.name)).at(-1)).toMatchObject({
     body: 99,
     reason: 'The webhook "hook" did not take it in 14 days.',

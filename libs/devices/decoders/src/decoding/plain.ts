@@ -73,19 +73,28 @@ export function cellsOf(text: string, delimiter: string): string[][] {
   }
 }
 
+/** The delimiter is the first that gives each line so many cells. */
+function linesOf(text: string, columns: number): string[][] {
+  const withoutLastMark = (cells: string[]) =>
+    cells.length > columns && cells.at(-1) === '' ? cells.slice(0, -1) : cells;
+  let firstFault: string | undefined;
+  for (const delimiter of DELIMITERS.filter((each) => each === ',' || text.includes(each))) {
+    try {
+      const lines = cellsOf(text, delimiter).map(withoutLastMark);
+      const unfit = lines.find(({ length }) => length !== columns);
+      if (!unfit) return lines;
+      const counts = `${plural(unfit.length, 'cell')}, and the decoder ${plural(columns, 'column')}`;
+      firstFault ??= `The line "${plainText(unfit.join(), 80)}" has ${counts}.`;
+    } catch (error) {
+      firstFault ??= errorText(error);
+    }
+  }
+  throw new DecodeError(firstFault);
+}
+
 /** Each line is an event. A line that repeats the columns' names is none. `texts` are columns that are never numbers. */
 export function csvRows(text: string, columns: readonly string[], texts: readonly string[]): JsonObject[] {
-  const withoutLastMark = (cells: string[]) =>
-    cells.length > columns.length && cells.at(-1) === '' ? cells.slice(0, -1) : cells;
-  const tries = DELIMITERS.filter((delimiter) => delimiter === ',' || text.includes(delimiter)).map((delimiter) =>
-    cellsOf(text, delimiter).map(withoutLastMark),
-  );
-  const rows = tries.find((each) => each.every((cells) => cells.length === columns.length));
-  if (!rows) {
-    const cells = tries[0]?.find(({ length }) => length !== columns.length) ?? [];
-    const counts = `${plural(cells.length, 'cell')}, and the decoder ${plural(columns.length, 'column')}`;
-    throw new DecodeError(`The line "${plainText(cells.join(), 80)}" has ${counts}.`);
-  }
+  const rows = linesOf(text, columns.length);
   const isHeader = (cells: string[]) =>
     cells.every((cell, index) => !columns[index] || cell.toLowerCase() === columns[index].toLowerCase());
   const entryOf = (name: string, cell = '') => [name, texts.includes(name) ? cell : valueOf(cell)] as const;
