@@ -12,6 +12,7 @@ import { Settings } from '#platform/settings';
 import { Ingress, Streams, type Target } from '#streams/streams';
 import { BridgeRunner } from './bridges/bridge-runner.js';
 import { Clients } from './clients/clients.js';
+import { ConnectGathering } from './connect-gathering.js';
 import { Connection, type Gateway } from './connection.js';
 import { Connections } from './connections.js';
 import { admit, type Caller, type Refusal } from './handshake.js';
@@ -27,6 +28,7 @@ const STOPPING: Disconnect = { code: 'hub-unavailable', reason: 'Its gateway sto
 export class MqttEndpoint implements Gateway, OnApplicationBootstrap, OnModuleDestroy {
   readonly pending: PendingConnections;
   readonly #failures: FailedSignIns;
+  readonly #gathering = new ConnectGathering();
   readonly #stopped = new AbortController();
   readonly #recording = new Set<Promise<unknown>>();
   readonly #countRefusal: (refusal: Refusal['refusal']) => void;
@@ -131,6 +133,7 @@ export class MqttEndpoint implements Gateway, OnApplicationBootstrap, OnModuleDe
 
   /** A user name that opens no device may be a policy's. */
   async #admit(connect: IConnectPacket, caller: Caller) {
+    await this.#gathering.join();
     const result = await admit(connect, caller, this);
     const isStranger = result !== 'outdated' && 'refusal' in result && !result.isProven;
     if (!isStranger || result.refusal === 'badAuthenticationMethod') return result;
