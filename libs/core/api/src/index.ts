@@ -40,6 +40,15 @@ export {
   type Slot,
 } from './hub-file.js';
 export { Permission } from './permission.js';
+export {
+  ALARM_RULE,
+  AlarmRouting,
+  AlarmRuleChange,
+  BacktestRequest,
+  channelsOf,
+  NewAlarmRule,
+  Severity,
+} from './resources/alarm-rule.js';
 export { AUTHORITY, AuthorityChange, NewAuthority } from './resources/authority.js';
 export { BRIDGE, BridgeChange, NewBridge } from './resources/bridge.js';
 export {
@@ -79,6 +88,19 @@ export { NewProfile, PROFILE, ProfileChange, TopicProfile } from './resources/to
 export { TopicRights } from './resources/topic-rights.js';
 export { WebhookTarget } from './resources/webhook-target.js';
 export type { AuditRecord, AuthorityView, ListedPolicy, PolicyView, Session, Withdrawals } from './views/access.js';
+export type {
+  AlarmCounts,
+  AlarmDetails,
+  AlarmHistoryEntry,
+  AlarmRuleView,
+  AlarmView,
+  BacktestProgress,
+  BacktestResult,
+  BacktestSeries,
+  BacktestUpdate,
+  Excursion,
+  Notice,
+} from './views/alarms.js';
 export type { BridgeView, ClientFault, ClientView, DecoderPreview, DecoderView, TopicView } from './views/broker.js';
 export type { CommandState, CommandView, SettledState } from './views/commands.js';
 export type { DefinitionView, Loss, PostAnswer, StreamView } from './views/data.js';

@@ -1,3 +1,4 @@
+import type { AlarmRouting } from '#core/api';
 import type { CommandRequest } from '#core/device-model';
 import {
   decodedHeaders,
@@ -57,6 +58,21 @@ export interface PublishEffect extends Effect {
   readonly topic: string;
   readonly body: Buffer;
   readonly retain: boolean;
+}
+
+/** Says that something is wrong with a device, or no longer is. Saying it again changes only the peak. */
+export interface AlarmEffect extends Effect {
+  readonly kind: 'alarm';
+  /** A group has one active alarm for each rule and device. */
+  readonly rule: string;
+  readonly deviceId: string;
+  readonly isActive: boolean;
+  readonly message: string;
+  readonly routing: AlarmRouting;
+  /** It defaults to the arrival of the event that caused it, or else to now. */
+  readonly atMs?: number | undefined;
+  readonly values?: Readonly<Record<string, unknown>> | undefined;
+  readonly peak?: number | undefined;
 }
 
 export const envelopeOf = ({ topic, retain }: PublishEffect): Envelope => ({ topic, qos: 1, retain });

@@ -18,6 +18,7 @@ export {
   EffectList,
   envelopeOf,
   isEvents,
+  type AlarmEffect,
   type Cause,
   type Caused,
   type CommandEffect,

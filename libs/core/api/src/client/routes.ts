@@ -2,6 +2,7 @@ import { TidegateError, type JsonObject } from '#core/base';
 import type { Inference } from '#core/definitions';
 import type { EventView } from '#core/events';
 import type { ApplyResult, HubExport } from '../apply.js';
+import type { ALARM_RULE } from '../resources/alarm-rule.js';
 import type { AUTHORITY } from '../resources/authority.js';
 import type { BRIDGE } from '../resources/bridge.js';
 import type { DECODER } from '../resources/decoder.js';
@@ -15,6 +16,7 @@ import type { ROUTE } from '../resources/route.js';
 import type { STREAM } from '../resources/stream.js';
 import type { NewProfile, PROFILE } from '../resources/topic-profile.js';
 import type { AuditRecord, AuthorityView, ListedPolicy, PolicyView, Session } from '../views/access.js';
+import type { AlarmCounts, AlarmDetails, AlarmRuleView, AlarmView, BacktestResult } from '../views/alarms.js';
 import type { BridgeView, ClientFault, ClientView, DecoderPreview, DecoderView, TopicView } from '../views/broker.js';
 import type { CommandView } from '../views/commands.js';
 import type { DefinitionView, Loss, PostAnswer, StreamView } from '../views/data.js';
@@ -40,6 +42,7 @@ type ChangeMethod<Kind> = Kind extends { change: { method: infer Method extends 
 /** This lists the answer of each route that a client calls. An `:identity` is `DEVICE` or `DEVICE/MODULE`. */
 export interface Answers
   extends
+    RoutesOf<typeof ALARM_RULE, AlarmRuleView>,
     RoutesOf<typeof AUTHORITY, AuthorityView>,
     RoutesOf<typeof BRIDGE, BridgeView>,
     RoutesOf<typeof DECODER, DecoderView>,
@@ -112,6 +115,14 @@ export interface Answers
   'DELETE /api/dead-letters/:id': { count: number };
   'POST /api/dead-letters/replay': { count: number };
   'POST /api/dead-letters/:id/replay': { count: number };
+
+  'GET /api/alarms': AlarmView[];
+  'GET /api/alarms/counts': AlarmCounts;
+  'GET /api/alarms/:id': AlarmDetails;
+  'POST /api/alarms/acknowledge': { count: number };
+  'POST /api/alarms/:id/acknowledge': AlarmDetails;
+  'POST /api/alarms/:id/shelve': AlarmDetails;
+  'POST /api/alarm-rules/backtest': BacktestResult;
 
   'POST /api/definitions/infer': Inference;
   'GET /api/definitions/:name/schema': unknown;
