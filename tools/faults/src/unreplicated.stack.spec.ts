@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { policyHeaders, postedProperties, TELEMETRY } from '#core/events';
 import { EventLog, kafkaOptions } from '#platform/kafka';
 import { readSettings } from '#platform/settings';
-import { LogEnds } from '#processing/jobs';
+import { LogEnds } from '#streams/groups';
 import { eventually } from '#testing';
 import { Kafka } from './cluster/kafka.js';
 import { prepareSite } from './cluster/site.js';

@@ -1,4 +1,3 @@
 export type { JobSpec } from './job.js';
 export { JobBinder } from './job-binder.js';
 export { JobWorkerModule } from './job-worker.module.js';
-export { LogEnds } from './running/log-ends.js';

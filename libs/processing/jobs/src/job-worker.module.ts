@@ -2,13 +2,12 @@ import { Module } from '@nestjs/common';
 import { CatalogModule, EventEffectsModule } from '#data/data-sets';
 import { PublishEffectsModule } from '#devices/broker';
 import { DeviceEffectsModule } from '#devices/commands';
-import { CheckpointsModule, JOB_KIND, worker } from '#streams/groups';
+import { CheckpointsModule, JOB_KIND, LogEnds, worker } from '#streams/groups';
 import { WebhooksModule } from '#streams/outbox';
 import { StreamsModule } from '#streams/streams';
 import { JobMemory } from './job-memory.js';
 import { References } from './references.js';
 import { JobDriver } from './running/job-driver.js';
-import { LogEnds } from './running/log-ends.js';
 
 @Module({
   imports: [

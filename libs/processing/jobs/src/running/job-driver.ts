@@ -4,6 +4,7 @@ import { JobHalt, openFunctions, State } from '#languages/stream-sql';
 import { EventLog } from '#platform/kafka';
 import { Database } from '#platform/postgres';
 import { Settings } from '#platform/settings';
+import { LogEnds } from '#streams/groups';
 import { CatchUpLine, type HeldTask, type TaskDriver } from '#streams/leases';
 import { Streams } from '#streams/streams';
 import { planOf, specOf } from '../job.js';
@@ -13,7 +14,6 @@ import { References } from '../references.js';
 import { loadState } from '../stored-state.js';
 import { CommitPace } from './commit-pace.js';
 import { JobTask } from './job-task.js';
-import { LogEnds } from './log-ends.js';
 
 const HALTED = 'Halted until the job is changed or started again.';
 const MAX_BACKOFF_MS = 30_000;

@@ -1,16 +1,14 @@
 import { must, pause } from '#core/base';
 import { hasOwnTimes, holdsRows } from '#languages/stream-sql';
 import type { EventLog } from '#platform/kafka';
+import { TaskLanes, type Lane, type LogEnds } from '#streams/groups';
 import type { CatchUpLine, HeldTask } from '#streams/leases';
 import type { Messages } from '../messages.js';
 import type { TaskReferences } from '../versions/task-references.js';
-import type { Lane } from './arrivals.js';
 import { BatchPace } from './batch-pace.js';
 import { COMMIT_MS, type CommitPace } from './commit-pace.js';
 import { TooMuchOutput } from './effects.js';
-import type { LogEnds } from './log-ends.js';
 import { RunningQuery, type Setup } from './running-query.js';
-import { TaskLanes } from './task-lanes.js';
 import { nextTurnAfter, TURN_MS } from './turns.js';
 
 /** A task whose function is stopped again and again gets this share of the process. */

@@ -1,10 +1,16 @@
 import { itemAt, must } from '#core/base';
 import { originIn, RecordCursor, type Gap, type Origin, type RecordView, type Slice } from '#core/events';
 import { crossGap, isHistory, type Position } from '#streams/leases';
-import type { Messages } from '../messages.js';
 import type { Confirmation } from './log-ends.js';
 
-type Taker = Pick<Messages, 'hasRoomFor' | 'add' | 'releaseLater'>;
+/** Gathers a batch of records. */
+export interface Taker {
+  hasRoomFor(rows: number): boolean;
+  /** The view changes with the next record. */
+  add(record: RecordView, isMuted: boolean, isRelayed: boolean): void;
+  /** It calls this when it no longer needs the bytes of the records so far. */
+  releaseLater(release: () => void): void;
+}
 
 /** These are one partition's events that are fetched and not yet taken. */
 export class Lane {
