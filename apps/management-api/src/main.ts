@@ -12,6 +12,7 @@ import { MonitoringApiModule } from '#hub/monitoring/web';
 import { AccessApiModule } from '#platform/access/web';
 import { createHttpApp, serveOpenApi, servePublicly, type AnswerSchemas } from '#platform/http';
 import { runService } from '#platform/service';
+import { ChannelsApiModule } from '#processing/channels/web';
 import { JobsApiModule } from '#processing/jobs/web';
 import { ProcessorsApiModule } from '#processing/processors/web';
 import { RoutesApiModule } from '#processing/routes/web';
@@ -32,6 +33,7 @@ await runService({
     DeviceHttpsApiModule,
     DataSetsApiModule,
     IngestionApiModule,
+    ChannelsApiModule,
     ProcessorsApiModule,
     RoutesApiModule,
     JobsApiModule,

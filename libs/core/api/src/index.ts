@@ -52,6 +52,15 @@ export {
 export { AUTHORITY, AuthorityChange, NewAuthority } from './resources/authority.js';
 export { BRIDGE, BridgeChange, NewBridge } from './resources/bridge.js';
 export {
+  CHANNEL,
+  CHANNEL_TYPES,
+  ChannelChange,
+  channelTypeOf,
+  NewChannel,
+  type ChannelTarget,
+  type ChannelType,
+} from './resources/channel.js';
+export {
   DECODER,
   DECODER_FORMATS,
   DecoderChange,
@@ -102,6 +111,7 @@ export type {
   Notice,
 } from './views/alarms.js';
 export type { BridgeView, ClientFault, ClientView, DecoderPreview, DecoderView, TopicView } from './views/broker.js';
+export type { ChannelStatus, ChannelView } from './views/channels.js';
 export type { CommandState, CommandView, SettledState } from './views/commands.js';
 export type { DefinitionView, Loss, PostAnswer, StreamView } from './views/data.js';
 export type {

@@ -37,7 +37,7 @@ export function sectionOf(kind: ResourceKind, all: readonly Stored[], secrets: R
       // An object is hidden too. If it stayed, a stored `{file}` or `{env}` would be filled in by whoever applies the file.
       if (value === null || value === '' || typeof value === 'boolean') continue;
       const env = variableFor([kind.name, ...stored.name.split('/')], path);
-      secrets[env] = value;
+      if (!kind.neverShowsSecrets) secrets[env] = value;
       holder[member] = { env };
     }
     const parent = section.get(parentOf(kind, stored.name) ?? '');

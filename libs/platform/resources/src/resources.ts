@@ -12,7 +12,8 @@ const USES_NAMED = 10;
 
 export type UseFinder = (stored: Stored) => (Use & { readonly isWeak?: boolean })[];
 
-const etagOf = ({ resource }: Stored) => createHash('sha256').update(exactJson(resource)).digest('hex').slice(0, 20);
+const etagOf = ({ resource, salt = '' }: Stored) =>
+  createHash('sha256').update(salt).update(exactJson(resource)).digest('hex').slice(0, 20);
 
 /** What all kinds of resource have in common: etags, "used by", and changes that take turns. */
 @Injectable()

@@ -8,6 +8,8 @@ export interface Stored<Resource = JsonObject> {
   readonly name: string;
   /** All that a user can set, in the words of its schema. Its etag, its export and what it uses follow from this. */
   readonly resource: Resource;
+  /** It goes into the etag, so that a secret cannot be guessed against that. */
+  readonly salt?: string;
   /** Another name that references may use. */
   readonly alias?: string;
   /** `apply` never prunes what is built in. What is owned, by the hub or by another resource, is in no file at all. */

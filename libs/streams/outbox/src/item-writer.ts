@@ -1,33 +1,26 @@
-import { groupBy } from '#core/base';
 import type { EffectWriter } from '#streams/groups';
+import { groupBy } from '#core/base';
 import type { Outbox } from './outbox.js';
 import type { ItemEffect } from './sender.js';
-
-const A_BATCH = { items: 100, length: 256 * 1024 };
 
 /** Stores the effects of a sender's kind in the outbox. */
 export const itemWriter = (kind: string, outbox: Outbox): EffectWriter<ItemEffect> => ({
   kind,
   async write(effects, { sql, groupId }) {
     for (const queue of groupBy(effects, ({ destination }) => destination).values()) {
-      for (const { first, bodies } of batchesOf(queue)) {
-        const payload = Buffer.from(`[${bodies.join()}]`);
-        await outbox.add(sql, { ...first, groupId, origin: `${groupId}`, payload, items: bodies.length });
-      }
+      for (const { first, bodies } of runsOf(queue))
+        await outbox.addItems(sql, { ...first, groupId, origin: `${groupId}` }, bodies);
     }
   },
 });
 
-function batchesOf(items: readonly ItemEffect[]) {
-  const batches: { first: ItemEffect; bodies: string[]; length: number }[] = [];
+/** The items of a run have one content type. */
+function runsOf(items: readonly ItemEffect[]) {
+  const runs: { first: ItemEffect; bodies: string[] }[] = [];
   for (const item of items) {
-    const last = batches.at(-1);
-    const { body, contentType } = item;
-    const hasRoom = last && last.bodies.length < A_BATCH.items && last.length + body.length <= A_BATCH.length;
-    if (hasRoom && last.first.contentType === contentType) {
-      last.bodies.push(body);
-      last.length += body.length;
-    } else batches.push({ first: item, bodies: [body], length: body.length });
+    const last = runs.at(-1);
+    if (last?.first.contentType === item.contentType) last.bodies.push(item.body);
+    else runs.push({ first: item, bodies: [item.body] });
   }
-  return batches;
+  return runs;
 }

@@ -7,9 +7,13 @@ import { OUTBOX_CHANNEL, Relay, RESERVED_MS } from './relay.js';
 import type { Batch, Sender } from './sender.js';
 
 const LAST_TRIES_MS = 2000;
+const A_BATCH = { items: 100, length: 256 * 1024 };
 
-/** A batch is deleted with its group or its stream. Only the items of a group can become dead letters. */
-type Owner = { readonly groupId: number } | { readonly stream: string };
+/** The origin of every channel's notices. */
+export const CHANNEL_ORIGIN = 'alarms';
+
+/** A batch is deleted with its group, its stream or its channel. */
+type Owner = { readonly groupId: number } | { readonly stream: string } | { readonly channel: string };
 
 /** What must leave Postgres is stored with the transaction that causes it, and sent afterwards. So a crash loses none. */
 @Injectable()
@@ -36,15 +40,23 @@ export class Outbox implements OnApplicationShutdown {
     const { kind, origin, destination, target, contentType, payload, items } = batch;
     const relay = this.#relayFor(kind);
     const reservedMs = payload.length >= LARGE_BYTES ? RESERVED_MS : null;
-    const owner = 'stream' in batch ? [null, batch.stream] : [batch.groupId, null];
+    const { groupId, stream, channel } = { groupId: null, stream: null, channel: null, ...batch };
+    const owner = [groupId, stream, channel];
     const stored = await sql.rows<{ id: number }>(
-      `INSERT INTO outbox (kind, origin, destination, target, content_type, payload, items, group_id, stream, next_try_at)
-       VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, coalesce(now() + $10 * interval '1 ms', '-infinity'))
+      `INSERT INTO outbox (kind, origin, destination, target, content_type, payload, items, group_id, stream, channel,
+                           next_try_at)
+       VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, coalesce(now() + $11 * interval '1 ms', '-infinity'))
        RETURNING id`,
       [kind, origin, destination, JSON.stringify(target), contentType, payload, items, ...owner, reservedMs],
     );
     // A transaction that seems to have failed may only have lost its answer.
     for (const { id } of stored) sql.onEnd(() => relay.handOver(id, payload));
+  }
+
+  /** Adds JSON values to a queue, in as few batches as they need. */
+  async addItems(sql: Sql, queue: Omit<Batch, 'payload' | 'items'> & Owner, bodies: readonly string[]): Promise<void> {
+    for (const batch of batchesOf(bodies))
+      await this.add(sql, { ...queue, payload: Buffer.from(`[${batch.join()}]`), items: batch.length });
   }
 
   /** The tasks have ended by now, and what they stored last must not wait until another process looks by itself. */
@@ -56,6 +68,21 @@ export class Outbox implements OnApplicationShutdown {
   #relayFor(kind: string): Relay {
     return must(this.#relays.get(kind), `this service has a sender for a ${kind}`);
   }
+}
+
+function batchesOf(bodies: readonly string[]): string[][] {
+  const batches: string[][] = [];
+  let length = 0;
+  for (const body of bodies) {
+    const last = batches.at(-1);
+    length += body.length;
+    if (last && last.length < A_BATCH.items && length <= A_BATCH.length) last.push(body);
+    else {
+      batches.push([body]);
+      length = body.length;
+    }
+  }
+  return batches;
 }
 
 /** Sends what waits for one of a group's destinations to its new target. */

@@ -5,6 +5,7 @@ import type { ApplyResult, HubExport } from '../apply.js';
 import type { ALARM_RULE } from '../resources/alarm-rule.js';
 import type { AUTHORITY } from '../resources/authority.js';
 import type { BRIDGE } from '../resources/bridge.js';
+import type { CHANNEL } from '../resources/channel.js';
 import type { DECODER } from '../resources/decoder.js';
 import type { DEFINITION } from '../resources/definition.js';
 import type { GROUP } from '../resources/group.js';
@@ -18,6 +19,7 @@ import type { NewProfile, PROFILE } from '../resources/topic-profile.js';
 import type { AuditRecord, AuthorityView, ListedPolicy, PolicyView, Session } from '../views/access.js';
 import type { AlarmCounts, AlarmDetails, AlarmRuleView, AlarmView, BacktestResult } from '../views/alarms.js';
 import type { BridgeView, ClientFault, ClientView, DecoderPreview, DecoderView, TopicView } from '../views/broker.js';
+import type { ChannelView } from '../views/channels.js';
 import type { CommandView } from '../views/commands.js';
 import type { DefinitionView, Loss, PostAnswer, StreamView } from '../views/data.js';
 import type { BulkAnswer, ConnectionView, Identity, ImportOutcome, ListedDevice, Twin } from '../views/devices.js';
@@ -45,6 +47,7 @@ export interface Answers
     RoutesOf<typeof ALARM_RULE, AlarmRuleView>,
     RoutesOf<typeof AUTHORITY, AuthorityView>,
     RoutesOf<typeof BRIDGE, BridgeView>,
+    RoutesOf<typeof CHANNEL, ChannelView>,
     RoutesOf<typeof DECODER, DecoderView>,
     RoutesOf<typeof PROFILE, NewProfile>,
     RoutesOf<typeof DEFINITION, DefinitionView>,

@@ -63,6 +63,8 @@ export interface ResourceKind<Schema extends z.ZodObject = z.ZodObject> {
   readonly initial?: readonly string[];
   /** Patterns of members that no plan shows and no export holds. A file may give them as `{env}` or `{file}`. */
   readonly secret?: readonly string[];
+  /** Nobody gets its secrets back, not even in an export that asks for them. */
+  readonly neverShowsSecrets?: boolean;
   /** Patterns of long texts, which a file may give in the same way. */
   readonly texts?: readonly string[];
   /** Patterns of members that a file may give as `{file: PATH}` with the options for reading CSV or JSON. */

@@ -1,6 +1,7 @@
 import { mustFind } from '#core/base';
 import { AUTHORITY } from './authority.js';
 import { BRIDGE } from './bridge.js';
+import { CHANNEL } from './channel.js';
 import { DECODER } from './decoder.js';
 import { DEFINITION } from './definition.js';
 import { DEVICE } from './device.js';
@@ -22,6 +23,7 @@ export const KINDS: readonly ResourceKind[] = [
   DEVICE,
   DECODER,
   GROUP,
+  CHANNEL,
   PROCESSOR,
   JOB,
   ROUTE,

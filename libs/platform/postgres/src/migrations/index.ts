@@ -11,6 +11,7 @@ import { DeviceRequests1799814120000 } from './1799814120000-device-requests.js'
 import { NoPortions1799815000000 } from './1799815000000-no-portions.js';
 import { Broker1799820000000 } from './1799820000000-broker.js';
 import { FixedFirmware1799823600000 } from './1799823600000-fixed-firmware.js';
+import { Channels1799830500000 } from './1799830500000-channels.js';
 
 export const MIGRATIONS = [
   FirstRelease,
@@ -24,6 +25,7 @@ export const MIGRATIONS = [
   NoPortions1799815000000,
   Broker1799820000000,
   FixedFirmware1799823600000,
+  Channels1799830500000,
 ];
 
 /** Replicas that start together take turns; the lock ends with the connection. */

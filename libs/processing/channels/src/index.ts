@@ -1,0 +1,2 @@
+export { Channels } from './channels.js';
+export { ChannelsModule } from './channels.module.js';

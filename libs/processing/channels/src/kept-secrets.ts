@@ -1,0 +1,31 @@
+import { CHANNEL, channelTypeOf, HIDDEN, NewChannel, slotsOf, type ChannelChange, type Path } from '#core/api';
+import { parseInput, TidegateError, type JsonObject } from '#core/base';
+
+const valueAt = (document: unknown, path: Path) =>
+  path.reduce((value, step) => (value as JsonObject | undefined)?.[step], document);
+
+/** Gives the whole channel. A secret that the change leaves out or hides is the one that the channel had before. */
+export function withKeptSecrets(name: string, change: ChannelChange, before?: NewChannel): NewChannel {
+  const type = channelTypeOf(change);
+  const { url, token, headers, password }: JsonObject = before?.[type] ?? {};
+  const kept = {
+    email: change.email?.userName === undefined ? {} : { password },
+    slack: { url },
+    teams: { url },
+    telegram: { token },
+    ntfy: { url, token },
+    webhook: { url, headers },
+    mqtt: {},
+  }[type];
+  const body = structuredClone({ ...change, name, [type]: { ...kept, ...change[type] } });
+  for (const { holder, member, path } of slotsOf({ kind: CHANNEL, body }, 'secret')) {
+    if (holder[member] !== HIDDEN) continue;
+    holder[member] = valueAt(before, path);
+    const at = path.join('.');
+    if (typeof holder[member] !== 'string')
+      throw new TidegateError('channel.invalid', `The channel has no ${at} to keep.`, 'Give its value.', {
+        member: at,
+      });
+  }
+  return parseInput(NewChannel, body, 'channel');
+}

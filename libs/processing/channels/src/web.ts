@@ -1,0 +1,1 @@
+export { ChannelsApiModule } from './channels-api.module.js';
