@@ -331,6 +331,33 @@ test('a preview runs over recent events and writes nothing', async () => {
   expect(await hub.bodies(output)).toEqual([]);
 });
 
+test('a preview reads a range of time in the order of arrival, and says where a limit stopped it', async () => {
+  const feed = await hub.addStream({ partitions: 3 });
+  const send = async (n) => {
+    await hub.post(`/api/streams/${feed}/events?partitionKey=key${n}`, { n });
+    const { enqueuedTime } = (await hub.get(`/api/streams/${feed}/events`)).find(({ body }) => body.n === n);
+    await eventually(() => expect(Date.now()).toBeGreaterThan(Date.parse(enqueuedTime)));
+    return enqueuedTime;
+  };
+  const arrivals = [];
+  for (const n of [0, 1, 2, 3, 4, 5]) arrivals.push(await send(n));
+  const preview = (range) => hub.post('/api/jobs/preview', { query: `SELECT n FROM ${feed}`, ...range });
+  const some = await preview({ from: arrivals[1], to: arrivals[5] });
+  expect(some.outputs.output.map(({ n }) => n)).toEqual([1, 2, 3, 4]);
+  expect(some.stoppedAt).toBeUndefined();
+  expect((await preview({ from: 'earliest', to: arrivals[0] })).outputs.output).toEqual([]);
+
+  await hub.post(`/api/streams/${feed}/events`, Array(1000).fill({ n: 6 }));
+  await hub.post(`/api/streams/${feed}/events`, Array(100).fill({ n: 7 }));
+  const all = await preview({ from: 'earliest' });
+  expect(all).toMatchObject({ isCut: true, stoppedAt: expect.any(String) });
+  expect(all.outputs.output).toHaveLength(1000);
+
+  await expect(preview({ to: arrivals[0] })).rejects.toThrow('from: A range needs its start');
+  await expect(preview({ from: arrivals[1], to: arrivals[0] })).rejects.toThrow('before the end of the range');
+  await expect(preview({ from: 'earliest', events: 5 })).rejects.toThrow('cannot go with a number of events');
+});
+
 test.each([
   [
     { query: 'SELECT a INTO commands FROM telemtry' },

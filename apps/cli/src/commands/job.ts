@@ -51,17 +51,21 @@ export function addJobCommands(program: CliCommand): void {
     .with(historyOption);
 
   job
-    .query('preview <query-file>', 'Run the query in a file over recent events, and write nothing', 'means.sql')
+    .query('preview <query-file>', 'Run the query in a file over stored events, and write nothing', 'means.sql')
     .with(inputOptions)
-    .option('--events <n>', 'how many of each stream (default: 1000)', numberFrom(1, 100_000))
-    .run(async (run: Run<JobChoices & { events?: number }>, file: string) => {
-      const body = { query: readText(file), ...termsOf(run.options), events: run.options.events };
+    .option('--events <n>', 'how many of the latest of each stream (default: 1000)', numberFrom(1, 100_000))
+    .option('--from <point>', 'in place of the latest: those since earliest or a time')
+    .option('--to <time>', 'the end of that range (default: now)')
+    .run(async (run: Run<JobChoices & { events?: number; from?: string; to?: string }>, file: string) => {
+      const { events, from, to } = run.options;
+      const body = { query: readText(file), ...termsOf(run.options), events, from, to };
       const preview = await run.hub.call('POST /api/jobs/preview', { body });
       if (run.json) return say(indentedJson(preview));
       for (const row of Object.values(preview.outputs).flat()) say(exactJson(row));
       for (const { stream, partition, offset, step, reason } of preview.failures)
         remark(`${stream}/${partition} at ${offset}, in "${step}": ${reason}`);
       if (preview.isCut) remark('The query gives more rows than these.');
+      if (preview.stoppedAt) remark(`It reached a limit, and read only the events before ${preview.stoppedAt}.`);
       sayAside(lines(...warningsOf(preview.plan), describeCounters(preview.steps)));
     });
 

@@ -91,7 +91,7 @@ export { KeyChoice, NewPolicy, POLICY, PolicyChange } from './resources/policy.j
 export { NewProcessor, PROCESSOR, ProcessorChange } from './resources/processor.js';
 export { groupNameOf, NewRoute, ROUTE, RouteChange } from './resources/route.js';
 export { HIDDEN, withoutSecrets } from './resources/secrets.js';
-export { StartPointInput } from './resources/start-point.js';
+export { PastRange, StartPointInput } from './resources/start-point.js';
 export { NewStream, STREAM, StreamChange } from './resources/stream.js';
 export { NewProfile, PROFILE, ProfileChange, TopicProfile } from './resources/topic-profile.js';
 export { TopicRights } from './resources/topic-rights.js';

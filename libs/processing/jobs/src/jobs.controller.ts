@@ -22,7 +22,7 @@ export class JobsController extends ResourceController(JOB, Jobs, {
 
   @Ask('preview')
   @ExactAnswer()
-  @ApiOperation({ summary: 'Run a query over recent events, and write nothing' })
+  @ApiOperation({ summary: 'Run a query over recent events or a range of time, and write nothing' })
   preview(@Body({ schema: PreviewRequest }) request: PreviewRequest) {
     return this.previews.run(request);
   }

@@ -33,7 +33,9 @@ export class PreviewSink implements Sink {
   /** Other requests are served meanwhile. */
   readonly pause = async (): Promise<void> => {
     if (performance.now() > this.#deadlineMs)
-      throw new JobHalt(`The preview ran past the limit of ${LIMITS.ms / 1000} s. Try fewer events.`);
+      throw new JobHalt(
+        `The preview ran past the limit of ${LIMITS.ms / 1000} s. Try fewer events, or a shorter range.`,
+      );
     await setImmediate();
     this.#sliceEndMs = performance.now() + SLICE_MS;
   };

@@ -1,6 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import { InlineFile, JobTerms, type Explanation, type JobCheck, type Preview } from '#core/api';
+import { InlineFile, JobTerms, PastRange, type Explanation, type JobCheck, type Preview } from '#core/api';
 import { errorText, itemAt, ResourceName, TidegateError } from '#core/base';
 import { FileOptions } from '#core/definitions';
 import { RecordView, type LogRecord } from '#core/events';
@@ -17,13 +17,13 @@ import {
 import { QueryError } from '#languages/syntax';
 import { EventLog } from '#platform/kafka';
 import { Settings } from '#platform/settings';
-import { ConsumerGroups, JOB_KIND } from '#streams/groups';
+import { ConsumerGroups, JOB_KIND, PastLanes } from '#streams/groups';
 import { withoutRepeats } from '#streams/leases';
 import type { StreamEntity } from '#streams/streams';
 import { planOf, policyOf, specOf, type JobSpec } from './job.js';
 import { JobBinder, type BoundJob } from './job-binder.js';
 import { JobMemory } from './job-memory.js';
-import { Messages } from './messages.js';
+import { Messages, messagesFor } from './messages.js';
 import { PreviewSink } from './preview-sink.js';
 import { queryFileOf, References } from './references.js';
 import { unseenFields } from './unseen-fields.js';
@@ -36,20 +36,37 @@ export const CheckRequest = JobTerms.extend({
 export type CheckRequest = z.output<typeof CheckRequest>;
 
 export const PreviewRequest = CheckRequest.extend({
-  events: z.int().min(1).max(100_000).default(1000).describe('How many of the latest events of each stream to read.'),
+  events: z
+    .int()
+    .min(1)
+    .max(100_000)
+    .optional()
+    .describe('How many of the latest events of each stream to read. Defaults to 1000.'),
+  ...PastRange.partial().shape,
   files: z
     .record(z.string(), FileOptions.omit({ encoding: true }).extend(InlineFile.shape))
     .optional()
     .describe('By alias, to read in place of all streams.'),
-});
+})
+  .refine(({ from, to }) => from ?? !to, { path: ['from'], error: 'A range needs its start' })
+  .refine(({ from, events, files }) => !from || !(events ?? files), {
+    path: ['from'],
+    error: 'A range cannot go with a number of events, or with files',
+  })
+  .refine(({ from, to = new Date() }) => !(from instanceof Date) || from < to, {
+    path: ['from'],
+    error: 'Expected a time before the end of the range',
+  });
 export type PreviewRequest = z.output<typeof PreviewRequest>;
 
 const MAX_INPUT_BYTES = 32 * 1024 * 1024;
 /** Other requests wait for a batch, whose rows may each call a slow function. */
 const ROWS_A_BATCH = 16;
 const EVENTS_CHECKED = 100;
+/** The rest of the preview's time is left for the windows that are open by then. */
+const RANGE_LIMITS = { events: 1_000_000, ms: 5000 };
 
-/** Runs a query over recent events or files, and writes nothing. */
+/** Runs a query over recent events, a range of time or files, and writes nothing. */
 @Injectable()
 export class JobPreviews {
   constructor(
@@ -61,7 +78,7 @@ export class JobPreviews {
     @Inject(Settings) private readonly settings: Settings,
   ) {}
 
-  async run({ events, files, job: name, ...terms }: PreviewRequest): Promise<Preview> {
+  async run({ events = 1000, from, to, files, job: name, ...terms }: PreviewRequest): Promise<Preview> {
     const inherited = await this.#specOf(name);
     if (files) return this.#runOnFiles(terms, files, inherited);
     const job = await this.binder.bind(terms, { inherited, needsOutputs: false });
@@ -71,13 +88,16 @@ export class JobPreviews {
     const state = new State(this.memory);
     const engine = new Engine(plan, { sink, functions, state, policy: policyOf(spec) });
     engine.limitBatches(ROWS_A_BATCH);
+    let stoppedAt;
     try {
-      await this.#feed(engine, job, events, sink);
+      if (from) stoppedAt = await this.#feedRange(engine, job, { from, to }, sink);
+      else await this.#feedRecent(engine, job, events, sink);
+      while (!engine.finish(sink.shouldPause) && !sink.isCut) await sink.pause();
     } finally {
       functions?.dispose();
       state.dispose();
     }
-    return { ...sink.toPreview(plan, engine.counters), plan: await this.#explain(job) };
+    return { ...sink.toPreview(plan, engine.counters), stoppedAt, plan: await this.#explain(job) };
   }
 
   /** What creating the job would say of it. */
@@ -139,7 +159,37 @@ export class JobPreviews {
     return sink.toPreview(plan, counters);
   }
 
-  async #feed(engine: Engine, { plan, spec, readings }: BoundJob, events: number, sink: PreviewSink): Promise<void> {
+  /** Returns the time at which a limit stopped it, if one did. */
+  async #feedRange(
+    engine: Engine,
+    { plan, spec, readings }: BoundJob,
+    { from, to }: z.output<typeof PastRange>,
+    sink: PreviewSink,
+  ): Promise<Date | undefined> {
+    const stopMs = performance.now() + RANGE_LIMITS.ms;
+    const end = new Date(Math.min(to?.getTime() ?? Infinity, Date.now()));
+    const batches = messagesFor(readings, this.settings.maxJsonDepth);
+    const past = await PastLanes.between(this.eventLog, batches.keys(), from === 'earliest' ? new Date(0) : from, end);
+    let nextMs = await past.nextMs();
+    await this.references.preview(engine, plan, spec, nextMs === undefined ? [] : [nextMs, end.getTime()]);
+
+    for (let events = 0; nextMs !== undefined; nextMs = await past.nextMs()) {
+      if (sink.isCut || events >= RANGE_LIMITS.events || performance.now() > stopMs) return new Date(nextMs);
+      const messages = past.gather(batches, ROWS_A_BATCH);
+      events += messages.events.size;
+      engine.push(messages.inputs, messages.events);
+      messages.clear();
+      if (sink.shouldPause()) await sink.pause();
+    }
+    return undefined;
+  }
+
+  async #feedRecent(
+    engine: Engine,
+    { plan, spec, readings }: BoundJob,
+    events: number,
+    sink: PreviewSink,
+  ): Promise<void> {
     const recent = await Promise.all(readings.map(({ stream }) => this.#recent(stream, events)));
     await this.references.preview(
       engine,
@@ -160,7 +210,6 @@ export class JobPreviews {
         if (shouldPause()) await pause();
       }
     }
-    while (!engine.finish(shouldPause) && !sink.isCut) await pause();
   }
 
   async #recent({ name: stream }: StreamEntity, count: number): Promise<LogRecord[]> {

@@ -20,6 +20,7 @@ export { GroupViews } from './group-views.js';
 export { GroupsModule } from './groups.module.js';
 export { Lane, nextArrival, type Taker } from './lanes/arrivals.js';
 export { LogEnds } from './lanes/log-ends.js';
+export { PastLanes } from './lanes/past-lanes.js';
 export { TaskLanes } from './lanes/task-lanes.js';
 export type { Layout } from './task-layout.js';
 export { withHostOptions, worker } from './worker.js';

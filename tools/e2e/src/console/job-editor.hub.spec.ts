@@ -16,6 +16,13 @@ test('the editor finds a misspelt field and a missing column, and drops the prev
   await me.press('Preview');
   await me.see('21.5', me.panel('Preview'));
 
+  await me.fill({ Events: 'Between two times', From: '2020-01-01T00:00', To: '2020-01-02T00:00' });
+  await me.press('Preview');
+  await me.see('No rows', me.panel('Preview'));
+  await me.fill({ Events: 'The last hour' });
+  await me.press('Preview');
+  await me.see('21.5', me.panel('Preview'));
+
   await me.fill({ Query: mean('Dta') });
   await me.see(/No recent event of ".*" has "Dta", so it may always be NULL. Did you mean "Data"/);
   await me.see('No preview of this query yet.');

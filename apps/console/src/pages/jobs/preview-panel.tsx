@@ -2,14 +2,15 @@ import { Chip, Group, Stack, Text } from '@mantine/core';
 import { useMutation } from '@tanstack/react-query';
 import { Play } from 'lucide-react';
 import { useEffect, useState } from 'react';
-import type { JobTerms, Preview } from '#core/api';
+import type { JobTerms, Preview, Wire } from '#core/api';
 import { hub } from '../../api/client';
 import { isNumeric } from '../../api/json';
 import { BusyButton } from '../../ui/busy-button';
 import { DataTable } from '../../ui/data-table';
 import { FilePicker, type PickedFile } from '../../ui/file-picker';
-import { brief, plural } from '../../ui/format';
+import { brief, plural, time } from '../../ui/format';
 import { Note, Panel } from '../../ui/page';
+import { NO_RANGE, RangeField, rangeOf } from '../../ui/range-field';
 import { Empty, Problem, Warning } from '../../ui/states';
 import type { Draft } from './draft';
 import { PlanGraph } from './plan-graph';
@@ -26,18 +27,19 @@ interface PreviewPanelProps {
 export function PreviewPanel({ job, draft, plan, currentTerms }: PreviewPanelProps) {
   const [files, setFiles] = useState<[alias: string, file: PickedFile][]>([]);
   const picked = files.filter(([alias]) => plan?.inputs.includes(alias));
+  const [range, setRange] = useState(NO_RANGE);
   const preview = useMutation({
     async mutationFn() {
-      const given =
+      const source =
         picked.length > 0
-          ? Object.fromEntries(picked.map(([alias, { format, text }]) => [alias, { format, text }]))
-          : undefined;
-      return hub.call('POST /api/jobs/preview', { body: { ...(await currentTerms()), job, files: given } });
+          ? { files: Object.fromEntries(picked.map(([alias, { format, text }]) => [alias, { format, text }])) }
+          : rangeOf(range);
+      return hub.call('POST /api/jobs/preview', { body: { ...(await currentTerms()), job, ...source } });
     },
   });
-  // Rows must not stand under a query or a file that did not give them.
+  // Rows must not stand under a query, a file or a range that did not give them.
   const { reset } = preview;
-  useEffect(() => reset(), [reset, draft, files]);
+  useEffect(() => reset(), [reset, draft, files, range]);
   const without = (alias: string) => files.filter(([other]) => other !== alias);
   const actions = (
     <>
@@ -63,10 +65,12 @@ export function PreviewPanel({ job, draft, plan, currentTerms }: PreviewPanelPro
     <>
       <Panel
         title="Preview"
-        about={`Runs the query on ${picked.length > 0 ? 'your files' : 'the latest 1,000 events'}, and writes nothing.`}
+        about={`Runs the query on ${picked.length > 0 ? 'your files' : 'stored events'}, and writes nothing.`}
         actions={actions}
       >
-        {picked.length > 0 && (
+        {picked.length === 0 ? (
+          <RangeField label="Events" usual="The latest 1,000" value={range} onChange={setRange} />
+        ) : (
           <Group gap={6}>
             {picked.map(([alias, { name }]) => (
               <Chip key={alias} size="xs" checked onChange={() => setFiles(without(alias))}>
@@ -91,9 +95,10 @@ export function PreviewPanel({ job, draft, plan, currentTerms }: PreviewPanelPro
   );
 }
 
-function Results({ preview: { outputs, failures, isCut } }: { preview: Preview }) {
+function Results({ preview: { outputs, failures, isCut, stoppedAt } }: { preview: Wire<Preview> }) {
   return (
     <>
+      {stoppedAt && <Warning>It reached a limit, and read only the events before {time(stoppedAt)}.</Warning>}
       {failures[0] && (
         <Warning>
           {plural(failures.length, 'event')} could not be used. The first, in {failures[0].step}: {failures[0].reason}

@@ -34,6 +34,8 @@ export interface Preview {
   readonly outputs: Record<string, unknown[]>;
   /** The query gives more rows than these. */
   readonly isCut: boolean;
+  /** It is set if a limit ended the reading of a range at this time of arrival. */
+  readonly stoppedAt?: Date;
   readonly steps: readonly ({ readonly name: string } & Counters)[];
   readonly failures: readonly { step: string; reason: string; stream: string; partition: number; offset: number }[];
   readonly plan: Explanation;
