@@ -2,7 +2,7 @@ import { Controller, Module } from '@nestjs/common';
 import { Ctx, Payload } from '@nestjs/microservices';
 import type { LogRecord } from '#core/events';
 import { RunningProcessors } from '#processing/processors';
-import type { CloseReason, StoredState, Task } from '#streams/leases';
+import type { CloseReason, DueTimers, StoredState, Task } from '#streams/leases';
 import { OnTask } from './worker-transport.js';
 
 @Controller()
@@ -17,6 +17,11 @@ class TasksController {
   @OnTask('process')
   process(@Ctx() task: Task, @Payload() records: LogRecord[]) {
     return this.processors.process(task, records);
+  }
+
+  @OnTask('fireTimers')
+  fireTimers(@Ctx() task: Task, @Payload() due: DueTimers) {
+    return this.processors.fireTimers(task, due);
   }
 
   @OnTask('warn')

@@ -17,6 +17,7 @@ export class WorkerTransport extends StepTransport {
     const handler: TaskHandler = {
       open: (task, state) => this.call('open', task, state),
       process: (task, records) => this.call('process', task, records),
+      fireTimers: (task, due) => this.call('fireTimers', task, due),
       warn: (task, problem) => this.call('warn', task, problem),
       close: (task, reason) => this.call('close', task, reason),
     };

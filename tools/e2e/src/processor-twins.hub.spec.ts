@@ -19,14 +19,14 @@ const ADDER = `async function processEvents(context, events) {
 }`;
 
 const HOSTS = {
-  'a worker': (stream) => hub.addProcessor(`export default { processEvents: ${ADDER} }`, { stream, start: 'earliest' }),
-  async 'the SDK'(stream) {
+  'a worker': (stream, source) => hub.addProcessor(`export default ${source}`, { stream, start: 'earliest' }),
+  async 'the SDK'(stream, source) {
     const { name: consumerGroup } = await hub.post('/api/consumer-groups', { name: unique('group'), stream });
     const { name, primaryKey } = await addPolicy(hub, 'ServiceConnect');
     const connectionString = `HostName=localhost;SharedAccessKeyName=${name};SharedAccessKey=${primaryKey}`;
     const host = new EventProcessorHost({ connectionString, url: hub.status.apiUrl, consumerGroup });
     onTestFinished(() => host.close().then(() => hub.call('DELETE', `/api/consumer-groups/${consumerGroup}`)));
-    await host.register({ processEvents: (0, eval)(`(${ADDER})`) });
+    await host.register((0, eval)(`(${source})`));
     return consumerGroup;
   },
 };
@@ -38,7 +38,7 @@ test.each(Object.keys(HOSTS))('in %s, patches count once, skip history, and neve
   await hub.call('PATCH', `/twins/${id}`, { tags: { hall: 'A' } });
   await device.client.subscribeAsync('$iothub/twin/PATCH/properties/desired/#');
   await post([{ id, add: 1000 }]);
-  const group = await HOSTS[host](stream);
+  const group = await HOSTS[host](stream, `{ processEvents: ${ADDER} }`);
 
   const large = Object.fromEntries(range(9).map((index) => [`k${index}`, 'x'.repeat(4000)]));
   await post([
@@ -56,6 +56,31 @@ test.each(Object.keys(HOSTS))('in %s, patches count once, skip history, and neve
     withheldPatches: 1,
     refusedPatches: { count: 5, latestReason: expect.stringMatching(`${id}.*the limit is 32768`) },
   });
+});
+
+const DELAYER = `{
+  processEvents({ timers }, events) {
+    for (const event of events) {
+      const { id, key, seconds } = event.json();
+      if (seconds) timers.set(id + ' ' + key, seconds);
+      else timers.cancel(id + ' ' + key);
+    }
+  },
+  processTimer: ({ sendCommand }, { key }) => sendCommand(...key.split(' ')),
+}`;
+
+test.each(Object.keys(HOSTS))("in %s, timers fire with no further event, and history's are muted", async (host) => {
+  const [device, stream] = [await hub.addDevice(), await hub.addStream({ partitions: 1 })];
+  const post = (...timers) =>
+    hub.post(
+      `/api/streams/${stream}/events`,
+      timers.map(([key, seconds]) => ({ id: device.id, key, seconds })),
+    );
+  await post(['history', 1]);
+  const group = await HOSTS[host](stream, DELAYER);
+  await post(['replaced', 1], ['cancelled', 1], ['first', 1.5], ['replaced', 2], ['cancelled', 0]);
+  await eventually(async () => expect(await device.commandBodies()).toEqual(['first', 'replaced']));
+  expect(await hub.group(group)).toMatchObject({ deadLetters: 0, withheldCommands: 1 });
 });
 
 test('two processors that each patch the device that the other commands do not deadlock', async () => {

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { errorText, itemAt, sum, TidegateError, type Log } from '#core/base';
+import type { LogRecord } from '#core/events';
 import { EventLog, type KafkaOptions } from '#platform/kafka';
 import {
   EventProcessorHost as LeaseHost,
@@ -8,10 +9,12 @@ import {
   ProcessorRunner,
   TaskLostError,
   USUAL_BATCHES,
+  type DueTimers,
   type Outcome,
   type Processor,
   type ProcessorEffect,
   type RunnerOptions,
+  type Task,
 } from '#streams/leases';
 import { HubApi, type HubAccess } from './hub-api.js';
 import { kafkaAccess } from './kafka-access.js';
@@ -88,6 +91,7 @@ export class EventProcessorHost<Settings extends object = object> {
       worker,
       store,
       source: eventLog,
+      confirm: store.confirm,
       handler,
       log,
       batches: { ...USUAL_BATCHES, most: MOST_EVENTS_A_BATCH },
@@ -132,10 +136,15 @@ class BoundedRunner extends ProcessorRunner {
     super(processor, options);
   }
 
-  override async process(
-    ...[task, records]: Parameters<ProcessorRunner['process']>
-  ): Promise<Outcome<ProcessorEffect>> {
-    const outcome = await super.process(task, records);
+  override async process(task: Task, records: readonly LogRecord[]): Promise<Outcome<ProcessorEffect>> {
+    return this.#bounded(await super.process(task, records), records);
+  }
+
+  override async fireTimers(task: Task, due: DueTimers): Promise<Outcome<ProcessorEffect>> {
+    return this.#bounded(await super.fireTimers(task, due), []);
+  }
+
+  #bounded(outcome: Outcome<ProcessorEffect>, records: readonly LogRecord[]): Outcome<ProcessorEffect> {
     const { state, effects, deadLetters } = outcome;
     const parts = [
       ...state.map(([key, value]) => key.length + (value?.length ?? 0)),

@@ -3,6 +3,7 @@ import {
   STORE_CALLS,
   type Checkpoint,
   type CheckpointStore,
+  type Confirm,
   type Lease,
   type ReadTwins,
   type StoreAnswer,
@@ -56,6 +57,9 @@ export class RemoteStore implements CheckpointStore {
   }
 
   readonly readTwins: ReadTwins = (clientIds) => this.#call('twins', { clientIds });
+
+  /** The hub knows the group's stream. */
+  readonly confirm: Confirm = () => this.#call('confirm', {});
 
   async #call<Call extends StoreCall>(call: Call, body: StoreRequest<Call>): Promise<StoreAnswer<Call>> {
     const { request, answer } = STORE_CALLS[call] as Record<'request' | 'answer', z.ZodType>;

@@ -58,3 +58,31 @@ test.each([1, Infinity])('twins are read and patched alike in batches of %d', as
   ]);
   expect(run.twins.a.properties.desired).toEqual({ fan: 'on', $version: 2, $metadata: expect.anything() });
 });
+
+const at = (seconds) => new Date(Date.UTC(2030, 0, 1, 0, 0, seconds));
+
+test.each([1, Infinity])('timers fire among the events and up to a time, in batches of %d', async (batchSize) => {
+  const processor = {
+    processEvents: ({ timers }, events) => events.forEach((cause) => timers.set(cause.deviceId, 10, { cause })),
+    processTimer: ({ sendCommand }, { key, time }) => sendCommand(key, time.getUTCSeconds()),
+  };
+  const events = [0, 5, 20, 40].map((seconds) => ({
+    deviceId: seconds < 40 ? 'a' : 'b',
+    body: {},
+    enqueuedTime: at(seconds),
+  }));
+  const { commands, timers, state } = await runProcessor(processor, events, { batchSize });
+  expect([commands.map(({ body }) => body), timers, state]).toEqual([[15, 30], { b: at(50) }, {}]);
+  expect((await runProcessor(processor, events, { batchSize, until: at(50) })).timers).toEqual({});
+});
+
+test.each([
+  [({ timers }) => timers.set('k', Date.now()), /a Date, or seconds/],
+  [({ timers }) => timers.set('k', '5'), /a Date, or seconds/],
+  [({ timers }) => timers.set('k', new Date(NaN)), /not Invalid Date/],
+  [({ timers }) => timers.set('k'.repeat(1001), 1), /at most 1000 bytes/],
+  [({ state }) => state.set('\0timer/k', 1), /kept for a timer/],
+  [({ timers }) => timers.set('k', 1), /needs a method processTimer/, { processTimer: undefined }],
+])('a mistake with a timer is named: %s', async (processEvents, message, more = {}) => {
+  await expect(runProcessor({ processEvents, processTimer() {}, ...more }, [{ body: {} }])).rejects.toThrow(message);
+});

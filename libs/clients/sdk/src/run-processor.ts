@@ -6,6 +6,8 @@ import { SettingsSchema } from '#platform/settings';
 import {
   ProcessorRunner,
   stateValueOf,
+  TIMER_FORMAT,
+  TIMER_PREFIX,
   withDesired,
   type CommandOptions,
   type DeviceTwin,
@@ -13,6 +15,7 @@ import {
   type PatchEffect,
   type Processor,
   type ProcessorEffect,
+  type StoredTimer,
 } from '#streams/leases';
 
 export interface TestEvent {
@@ -29,6 +32,8 @@ export type TestTwin = Partial<Record<'tags' | 'desired' | 'reported', Members>>
 interface RunOptions<Settings> {
   readonly settings?: Settings;
   readonly batchSize?: number;
+  /** Timers fire up to this time. Without it, time ends with the last event. */
+  readonly until?: Date;
   /** By the id of the device, or `device/module`. Any other has no twin. */
   readonly twins?: Readonly<Record<string, TestTwin>>;
 }
@@ -36,6 +41,8 @@ interface RunOptions<Settings> {
 /** A body is parsed if it is JSON, and otherwise text, or else bytes. */
 export interface ProcessorRun {
   readonly state: Record<string, unknown>;
+  /** These have not fired yet. */
+  readonly timers: Record<string, Date>;
   /** They are as the processor asked for them, before any gap or key holds one back. */
   readonly commands: ({ readonly deviceId: string; readonly body: unknown } & Omit<CommandOptions, 'cause'>)[];
   /** `refusal` says why the hub would not take it. */
@@ -102,7 +109,7 @@ function applyPatch(twins: Map<string, DeviceTwin>, { clientId, patch }: PatchEf
 export async function runProcessor<Settings extends object>(
   processor: Processor<Settings>,
   events: readonly TestEvent[],
-  { settings, batchSize = Infinity, twins: given = {} }: RunOptions<Settings> = {},
+  { settings, batchSize = Infinity, until, twins: given = {} }: RunOptions<Settings> = {},
 ): Promise<ProcessorRun> {
   const twins = new Map(Object.entries(given).map(([clientId, twin]) => [clientId, twinOf(clientId, twin)]));
   const runner = new ProcessorRunner(processor, {
@@ -114,7 +121,7 @@ export async function runProcessor<Settings extends object>(
   const stop = new AbortController();
   const group = { id: 0, name: 'test', revision: 1, spec: {} };
   const task = { id: 'test', group, partitions: [{ stream: TELEMETRY, partition: 0 }], signal: stop.signal };
-  const run: Omit<ProcessorRun, 'state' | 'twins'> = {
+  const run: Omit<ProcessorRun, 'state' | 'timers' | 'twins'> = {
     commands: [],
     desiredPatches: [],
     emitted: [],
@@ -122,7 +129,9 @@ export async function runProcessor<Settings extends object>(
     deadLetters: [],
   };
   const state = new Map<string, Buffer | null>();
+  let nextTimerMs = Infinity;
   const take = (outcome: Outcome<ProcessorEffect>, records: readonly LogRecord[]) => {
+    nextTimerMs = outcome.nextTimerMs ?? Infinity;
     for (const [key, value] of outcome.state) state.set(key, value);
     for (const effect of outcome.effects) {
       if (effect.kind === 'event') run.emitted.push({ stream: effect.stream, body: shown(effect.body) });
@@ -137,18 +146,39 @@ export async function runProcessor<Settings extends object>(
     for (const { cause, reason } of outcome.deadLetters)
       run.deadLetters.push({ event: itemAt(events, itemAt(records, cause).offset), reason });
   };
+  const passTime = async (untilMs: number) => {
+    while (nextTimerMs <= untilMs) take(await runner.fireTimers(task, { untilMs, most: Infinity }), []);
+  };
+  const process = async (batch: readonly LogRecord[]) => {
+    for (let left = batch; left.length > 0;) {
+      await passTime(itemAt(left, 0).arrivalMs);
+      const outcome = await runner.process(task, left);
+      take(outcome, left);
+      left = left.slice(outcome.stoppedAfter ?? left.length);
+    }
+  };
 
   take(await runner.open(task, new Map()), []);
   try {
     for (const batch of groupBy(events.map(recordOf), ({ offset }) => Math.floor(offset / batchSize)).values())
-      take(await runner.process(task, batch), batch);
+      await process(batch);
+    if (until) await passTime(until.getTime());
   } finally {
     stop.abort('released');
     await runner.close(task, 'released');
   }
-  return {
-    ...run,
-    twins: Object.fromEntries(twins),
-    state: Object.fromEntries([...state].flatMap(([key, value]) => (value ? [[key, stateValueOf(value)]] : []))),
-  };
+  return { ...run, twins: Object.fromEntries(twins), ...stateAndTimersOf(state) };
+}
+
+function stateAndTimersOf(stored: ReadonlyMap<string, Buffer | null>): Pick<ProcessorRun, 'state' | 'timers'> {
+  const state: [string, unknown][] = [];
+  const timers: [string, Date][] = [];
+  for (const [key, bytes] of stored) {
+    if (!bytes) continue;
+    const value = stateValueOf(bytes);
+    if (bytes[0] === TIMER_FORMAT)
+      timers.push([key.slice(TIMER_PREFIX.length), new Date((value as StoredTimer).dueMs)]);
+    else state.push([key, value]);
+  }
+  return { state: Object.fromEntries(state), timers: Object.fromEntries(timers) };
 }

@@ -2,7 +2,7 @@ import { Module } from '@nestjs/common';
 import { CatalogModule, EventEffectsModule } from '#data/data-sets';
 import { PublishEffectsModule } from '#devices/broker';
 import { DeviceEffectsModule } from '#devices/commands';
-import { CheckpointsModule, JOB_KIND, LogEnds, worker } from '#streams/groups';
+import { CheckpointsModule, JOB_KIND, worker } from '#streams/groups';
 import { WebhooksModule } from '#streams/outbox';
 import { StreamsModule } from '#streams/streams';
 import { JobMemory } from './job-memory.js';
@@ -19,6 +19,6 @@ import { JobDriver } from './running/job-driver.js';
     PublishEffectsModule,
     WebhooksModule,
   ],
-  providers: [JobDriver, LogEnds, JobMemory, References, worker(JOB_KIND, JobDriver)],
+  providers: [JobDriver, JobMemory, References, worker(JOB_KIND, JobDriver)],
 })
 export class JobWorkerModule {}

@@ -9,6 +9,7 @@ import { required, Settings } from '#platform/settings';
 import {
   MOST_EVENTS_A_CALL,
   type CloseReason,
+  type DueTimers,
   type Group,
   type Outcome,
   type StoredState,
@@ -46,6 +47,10 @@ export class RunningProcessors implements TaskHandler {
 
   process(task: Task, records: readonly LogRecord[]): Promise<Outcome> {
     return this.#handlerOf(task).process(task, records);
+  }
+
+  async fireTimers(task: Task, due: DueTimers): Promise<Outcome> {
+    return must(await this.#handlerOf(task).fireTimers?.(task, due), 'a handler that has timers can fire them');
   }
 
   warn(task: Task, problem: string): Promise<void> {

@@ -5,6 +5,7 @@ import type { Assignment, Checkpoint, CheckpointStore, Lease, Position, Replay }
 import { changesOf, NO_OUTCOME } from './outcome.js';
 import { isHistory, isMuted, isSamePartition } from './position.js';
 import { readAllowance } from './read-allowance.js';
+import { Silence, type Confirm } from './timers/silence.js';
 
 export const leaseId = ({ groupId, task, epoch }: Lease): string => `${groupId}/${task}/${epoch}`;
 
@@ -13,6 +14,7 @@ const NOTHING = { ...changesOf(NO_OUTCOME), replayedDeadLetterIds: [], gaps: [] 
 export interface TaskServices {
   readonly store: CheckpointStore;
   readonly source: { reader(from: readonly LogPosition[]): RecordReader };
+  readonly confirm: Confirm;
   readonly log: Log;
 }
 
@@ -90,6 +92,11 @@ export class HeldTask {
     const onHealth = (error?: unknown) => this.report(error === undefined ? null : errorText(error));
     const hooks = { signal, onSlices: this.news.notify, onHealth };
     return new Backlog(this.host.source.reader(from), hooks, readAllowance, fetches);
+  }
+
+  /** Its answers are news. */
+  silence(): Silence {
+    return new Silence(this.host.confirm, this.news.notify);
   }
 
   isMuted(position: Pick<Position, 'liveFrom'>, record: LogRecord): boolean {

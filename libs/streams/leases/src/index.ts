@@ -35,6 +35,7 @@ export { HeldTask, type TaskDriver } from './held-task.js';
 export { EventProcessorHost, type HostOptions } from './host.js';
 export { NO_OUTCOME, type Outcome } from './outcome.js';
 export { crossGap, describeGap, isHistory, isMuted, isSamePartition, withoutRepeats } from './position.js';
+export type { RunnerOptions } from './processor/partition.js';
 export type {
   CommandOptions,
   EmitOptions,
@@ -42,8 +43,10 @@ export type {
   Processor,
   ProcessorContext,
   PublishOptions,
+  Timer,
+  Timers,
 } from './processor/processor.js';
-export { ProcessorRunner, type RunnerOptions } from './processor/runner.js';
+export { ProcessorRunner } from './processor/runner.js';
 export { RULE_FORMAT, stateValueOf, type State } from './processor/state.js';
 export { withDesired, type DeviceTwin, type ReadTwins } from './processor/twins.js';
 export {
@@ -51,7 +54,10 @@ export {
   RetryableError,
   TaskLostError,
   type CloseReason,
+  type DueTimers,
   type Task,
   type TaskHandler,
 } from './task-handler.js';
+export type { Confirm, Confirmation } from './timers/silence.js';
+export { TIMER_FORMAT, TIMER_PREFIX, TimerQueue, type StoredTimer } from './timers/timer-queue.js';
 export { OUTSIDE_WORKER_PREFIX, STORE_CALLS, type StoreAnswer, type StoreCall, type StoreRequest } from './wire.js';

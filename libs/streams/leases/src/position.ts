@@ -1,6 +1,7 @@
 import { lastOf } from '#core/base';
 import { firstCopies, isBackfill, isDecoded, originIn, TELEMETRY, type Gap, type LogRecord } from '#core/events';
 import type { Position } from './checkpoint-store.js';
+import type { TimerOrigin } from './timers/timer-queue.js';
 
 export type Partition = Pick<Position, 'stream' | 'partition'>;
 
@@ -11,6 +12,11 @@ export const isSamePartition = (a: Partition, b: Partition): boolean =>
 export const isHistory = (position: Pick<Position, 'liveFrom'>, record: LogRecord): boolean =>
   (record.offset >= 0 && record.offset < position.liveFrom) ||
   ((record.stream !== TELEMETRY || isDecoded(record)) && isBackfill(record));
+
+export const timerOriginOf = (record: LogRecord): TimerOrigin => ({
+  offset: record.offset,
+  isBackfill: isHistory({ liveFrom: 0 }, record),
+});
 
 /** Whether the commands that an event causes are only counted. */
 export const isMuted = (isOfHistory: boolean, group: { readonly commandsFromHistory: boolean }): boolean =>

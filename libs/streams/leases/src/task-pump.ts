@@ -1,18 +1,29 @@
-import { errorText, itemAt, must, mustFind } from '#core/base';
+import { backoffMs, errorText, itemAt, must, mustFind } from '#core/base';
 import type { LogRecord } from '#core/events';
 import type { Stretch } from './backlog.js';
-import type { BatchSize } from './batch-size.js';
+import { MOST_EVENTS_A_CALL, type BatchSize } from './batch-size.js';
 import type { Checkpoint, Position } from './checkpoint-store.js';
 import type { Evidence } from './failures/evidence.js';
 import { Triage, type Steps } from './failures/triage.js';
 import { leaseId, type HeldTask } from './held-task.js';
 import { Intake } from './intake.js';
 import { changesOf, type Outcome } from './outcome.js';
-import { advance, crossGap, describeGap, isSamePartition, withoutRepeats, type Partition } from './position.js';
+import {
+  advance,
+  crossGap,
+  describeGap,
+  isMuted,
+  isSamePartition,
+  withoutRepeats,
+  type Partition,
+} from './position.js';
 import { TaskLostError, type CloseReason, type Task, type TaskHandler } from './task-handler.js';
+import type { Silence } from './timers/silence.js';
+import type { StoredTimer } from './timers/timer-queue.js';
 
 /** Each try to open may start a process. */
 const OPEN_BACKOFF_MS = 10_000;
+const TIMER_BACKOFF_MS = 3000;
 
 /** Where a run of records comes from: the log, or the dead letters. */
 interface Feed {
@@ -32,6 +43,7 @@ export class TaskPump {
   #positions: readonly Position[] = [];
   /** Settles with the latest checkpoint. If that fails the task has ended, and no later one is tried. */
   #committed = Promise.resolve();
+  #nextTimerMs = Infinity;
 
   constructor(
     private readonly held: HeldTask,
@@ -46,16 +58,53 @@ export class TaskPump {
       await this.#open();
       await held.report(null);
       this.#intake = new Intake(held, this.batchSize.limits);
+      const silence = held.silence();
       while (!held.stopping) {
         if (held.isReplayWanted) await this.#replay();
         const hadEvents = await this.#consumeNext();
-        if (!hadEvents && !held.isReplayWanted) await held.news.wait(Infinity, held.signal);
+        if (!hadEvents && !held.isReplayWanted) await this.#idle(silence);
       }
     } finally {
       await Promise.allSettled([this.#committed]);
       const reason = (held.signal.reason ?? 'lost') as CloseReason;
       if (this.#phase !== 'unopened') await this.#tell(() => this.handler.close(this.#task, reason));
     }
+  }
+
+  /** Time passes with no event only as far as the log confirms that none came. */
+  async #idle(silence: Silence): Promise<void> {
+    const { held } = this;
+    const position = itemAt(this.#positions, 0);
+    const completeMs = silence.completeMsAt(position);
+    if (this.#nextTimerMs <= completeMs) return this.#fireTimers(completeMs);
+    await held.news.wait(silence.watch(position.stream, this.#nextTimerMs), held.signal);
+  }
+
+  /** A timer cannot be set aside as an event can, so the task waits for one that fails. */
+  async #fireTimers(untilMs: number): Promise<void> {
+    for (let most = MOST_EVENTS_A_CALL, failures = 0; this.#nextTimerMs <= untilMs;) {
+      let outcome: Outcome;
+      try {
+        outcome = await this.#step(async (task) =>
+          must(await this.handler.fireTimers?.(task, { untilMs, most }), 'a handler that has timers can fire them'),
+        );
+      } catch (error) {
+        await this.#committed;
+        const problem = `A timer fails, and is tried again: ${errorText(error)}`;
+        await this.held.wait(problem, backoffMs(++failures, TIMER_BACKOFF_MS));
+        most = 1;
+        continue;
+      }
+      await this.#commit(this.#take(outcome));
+      most = Math.min(MOST_EVENTS_A_CALL, most * 2);
+      failures = 0;
+    }
+  }
+
+  /** Gives what to commit of an outcome. */
+  #take(outcome: Outcome, records: readonly LogRecord[] = []): ReturnType<typeof changesOf> {
+    this.#nextTimerMs = outcome.nextTimerMs ?? this.#nextTimerMs;
+    return changesOf(outcome, records, { partition: itemAt(this.#task.partitions, 0), isMuted: this.#isMuted });
   }
 
   /** A handler that cannot open says nothing about any event, so the task waits for it. */
@@ -67,12 +116,13 @@ export class TaskPump {
       const { group, state, positions } = await held.load();
       this.#positions = positions;
       const partitions = positions.map(({ stream, partition }) => ({ stream, partition }));
-      this.#task = { id: leaseId(held.lease), group, partitions, signal: held.signal };
+      this.#task = { id: leaseId(held.lease), group, partitions, signal: held.signal, isMuted: this.#isMuted };
       return handler.open(this.#task, state);
     };
     const outcome = await held.insist(open, OPEN_BACKOFF_MS);
     this.#phase = 'open';
-    if (outcome.state.length + outcome.effects.length > 0) await held.commit(changesOf(outcome));
+    const changes = this.#take(outcome);
+    if (outcome.state.length + outcome.effects.length > 0) await held.commit(changes);
   }
 
   /** Returns once the checkpoint before it is stored, so the handler is at most one batch ahead of the store. */
@@ -133,9 +183,10 @@ export class TaskPump {
     const steps: Steps = {
       signal: this.held.signal,
       isReplay,
+      reach: ({ arrivalMs }) => this.#fireTimers(arrivalMs),
       process: (part, onOutsideCall) => this.#process(part, onOutsideCall),
       commit: (failed, part, outcome) => {
-        const changes = changesOf(outcome, part, this.#isMuted);
+        const changes = this.#take(outcome, part);
         const progress = progressOf([...failed.map(({ record }) => record), ...part]);
         return this.#commit({ ...changes, ...progress, deadLetters: [...failed, ...changes.deadLetters] });
       },
@@ -167,14 +218,23 @@ export class TaskPump {
     return end < 0 ? records : records.slice(0, end);
   }
 
-  readonly #isMuted = (record: LogRecord): boolean => this.held.isMuted(this.#position(record), record);
+  readonly #isMuted = (cause: LogRecord | StoredTimer): boolean => {
+    if (!('dueMs' in cause)) return this.held.isMuted(this.#position(cause), cause);
+    const place = { ...itemAt(this.#task.partitions, 0), offset: cause.offset };
+    return isMuted(cause.isBackfill, this.held) || this.held.isMutedSince(place);
+  };
 
-  async #process(records: readonly LogRecord[], onOutsideCall: () => void): Promise<Outcome> {
+  #process(records: readonly LogRecord[], onOutsideCall: () => void): Promise<Outcome> {
+    return this.#step((task) =>
+      this.batchSize.learnFrom(records.length, () => this.handler.process({ ...task, onOutsideCall }, records)),
+    );
+  }
+
+  async #step(call: (task: Task) => Promise<Outcome>): Promise<Outcome> {
     try {
       this.held.signal.throwIfAborted();
       if (this.#phase !== 'open') await this.#open();
-      const task = { ...this.#task, onOutsideCall };
-      return await this.batchSize.learnFrom(records.length, () => this.handler.process(task, records));
+      return await call(this.#task);
     } catch (error) {
       if (error instanceof TaskLostError) this.#phase = 'stale';
       throw error;

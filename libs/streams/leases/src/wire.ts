@@ -160,6 +160,7 @@ export const STORE_CALLS = {
     request: z.object({ clientIds: z.array(z.string().max(MAX_CLIENT_ID_LENGTH)).max(MAX_TWINS_A_READ) }),
     answer: z.array(z.custom<DeviceTwin | null>()),
   },
+  confirm: { request: z.object({}), answer: z.object({ ends: z.array(Count), completeMs: TimeMs }) },
   report: { request: OfLease.extend({ problem: z.string().nullable() }), answer: Nothing },
 };
 

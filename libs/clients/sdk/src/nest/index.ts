@@ -1,2 +1,2 @@
 // What `import … from 'tidegate/nest'` gives.
-export { OnClose, OnError, OnEvents, OnOpen, TidegateTransport } from './tidegate-transport.js';
+export { OnClose, OnError, OnEvents, OnOpen, OnTimer, TidegateTransport } from './tidegate-transport.js';

@@ -1,8 +1,9 @@
 import { EventProcessorHost, type EventProcessorHostOptions } from '../event-processor-host.js';
 import { stepDecorator, StepTransport } from './step-transport.js';
 
-/** In each, `@Ctx()` is the partition's context, and `@Payload()` the events, the error or the reason. */
+/** In each, `@Ctx()` is the partition's context, and `@Payload()` the events, the timer, the error or the reason. */
 export const OnEvents = (): MethodDecorator => stepDecorator('processEvents');
+export const OnTimer = (): MethodDecorator => stepDecorator('processTimer');
 export const OnOpen = (): MethodDecorator => stepDecorator('open');
 export const OnError = (): MethodDecorator => stepDecorator('processError');
 export const OnClose = (): MethodDecorator => stepDecorator('close');
@@ -20,6 +21,7 @@ export class TidegateTransport extends StepTransport {
     return new EventProcessorHost(this.options).register({
       open: optional('open'),
       processEvents: optional('processEvents'),
+      ...(this.has('processTimer') && { processTimer: optional('processTimer') }),
       processError: optional('processError'),
       close: optional('close'),
     });

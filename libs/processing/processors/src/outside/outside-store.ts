@@ -7,7 +7,14 @@ import { twinReader } from '#devices/registry';
 import { DEFINITION_STREAM_PREFIX, MAX_KEY_BYTES } from '#platform/kafka';
 import { Database } from '#platform/postgres';
 import { Settings } from '#platform/settings';
-import { ConsumerGroups, PostgresCheckpointStore, READER_KIND, workerKindOf, type GroupEntity } from '#streams/groups';
+import {
+  ConsumerGroups,
+  LogEnds,
+  PostgresCheckpointStore,
+  READER_KIND,
+  workerKindOf,
+  type GroupEntity,
+} from '#streams/groups';
 import { STORE_CALLS, type Lease, type StoreAnswer, type StoreCall, type StoreRequest } from '#streams/leases';
 
 /** Throws unless the caller has the permission. */
@@ -24,6 +31,7 @@ export class OutsideStore {
     private readonly database: Database,
     private readonly groups: ConsumerGroups,
     private readonly store: PostgresCheckpointStore,
+    private readonly ends: LogEnds,
     @Inject(Settings) private readonly settings: Settings,
   ) {}
 
@@ -57,6 +65,7 @@ export class OutsideStore {
       replays: ({ lease }) => store.replays(own(lease)),
       report: ({ lease, problem }) => store.report(own(lease), problem).then(nothing),
       twins: ({ clientIds }) => twinReader(this.database)(clientIds),
+      confirm: () => this.ends.confirm(group.stream),
       commit: (request) => {
         if (request.checkpoint.effects.some(({ kind }) => kind === 'events')) demand('DataWrite');
         if (request.lease.groupId === group.id) this.#assertSound(group, request);

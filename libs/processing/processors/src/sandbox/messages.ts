@@ -8,7 +8,7 @@ export type Setup = Omit<RunnerOptions, 'log' | 'readTwins'> & { readonly file: 
 
 export interface Call {
   readonly step: keyof TaskHandler;
-  readonly task: Omit<Task, 'signal' | 'onOutsideCall'>;
+  readonly task: Omit<Task, 'signal' | 'onOutsideCall' | 'isMuted'>;
   readonly input: unknown;
 }
 

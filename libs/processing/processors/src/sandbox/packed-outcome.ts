@@ -9,7 +9,7 @@ export interface PackedOutcome extends Omit<Outcome, 'effects'> {
   /** These three have an item for each effect. Only a command has a device here. */
   readonly places: readonly number[];
   readonly deviceIds: readonly (string | undefined)[];
-  readonly causes: readonly (number | undefined)[];
+  readonly causes: readonly Effect['cause'][];
 }
 
 export function packOutcome({ effects, ...rest }: Outcome<ProcessorEffect>): PackedOutcome {

@@ -3,6 +3,7 @@ import type { LogRecord } from '#core/events';
 import {
   TaskLostError,
   type CloseReason,
+  type DueTimers,
   type Outcome,
   type StoredState,
   type Task,
@@ -38,13 +39,15 @@ export class Sandbox implements TaskHandler {
 
   process(task: Task, records: readonly LogRecord[]): Promise<Outcome> {
     return this.#inTurn(async () => {
-      const home = must(this.#homes.get(task.id), 'the task is open');
-      // It ended before these events reached it, so they are not to blame.
-      if (home.fate) throw Object.assign(new TaskLostError(home.fate), { retryable: true });
+      const home = this.#livingHomeOf(task);
       const { packed, pieces } = pack(records);
       home.sendBytes(pieces);
       return unpackOutcome((await this.#call(home, 'process', task, packed)) as PackedOutcome);
     });
+  }
+
+  fireTimers(task: Task, due: DueTimers): Promise<Outcome> {
+    return this.#inTurn(async () => (await this.#call(this.#livingHomeOf(task), 'fireTimers', task, due)) as Outcome);
   }
 
   async warn(task: Task, problem: string): Promise<void> {
@@ -57,6 +60,13 @@ export class Sandbox implements TaskHandler {
 
   end(): void {
     this.#process?.end('The processor was stopped.');
+  }
+
+  #livingHomeOf(task: Task): SandboxProcess {
+    const home = must(this.#homes.get(task.id), 'the task is open');
+    // It ended before this call reached it, so the call's events are not to blame.
+    if (home.fate) throw Object.assign(new TaskLostError(home.fate), { retryable: true });
+    return home;
   }
 
   #tell(step: Call['step'], task: Task, input: unknown): Promise<unknown> {

@@ -1,7 +1,6 @@
 import { itemAt, must } from '#core/base';
 import { originIn, RecordCursor, type Gap, type Origin, type RecordView, type Slice } from '#core/events';
-import { crossGap, isHistory, type Position } from '#streams/leases';
-import type { Confirmation } from './log-ends.js';
+import { crossGap, isHistory, type Confirmation, type Position } from '#streams/leases';
 
 /** Gathers a batch of records. */
 export interface Taker {

@@ -2,12 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { getOrAdd } from '#core/base';
 import { EventLog } from '#platform/kafka';
 import { Database } from '#platform/postgres';
-
-/** Every event that arrived before `completeMs` has an offset below its partition's end. */
-export interface Confirmation {
-  readonly ends: readonly number[];
-  readonly completeMs: number;
-}
+import type { Confirmation } from '#streams/leases';
 
 export const CONFIRM_EVERY_MS = 200;
 /** Kafka stamps an event a moment before it writes it. */

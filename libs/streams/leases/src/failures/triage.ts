@@ -22,6 +22,8 @@ export interface Steps {
   readonly signal: AbortSignal;
   /** They were dead letters already, so one that fails again needs no evidence. */
   readonly isReplay: boolean;
+  /** Fires and commits the timers that come before it, so that no event is blamed for one. */
+  reach(record: LogRecord): Promise<void>;
   process(records: readonly LogRecord[], onOutsideCall: () => void): Promise<Outcome>;
   /** Begins to commit the dead letters, and the `records` after them with their outcome. */
   commit(deadLetters: readonly DeadLetter[], records: readonly LogRecord[], outcome: Outcome): Promise<void>;
@@ -77,6 +79,7 @@ export class Triage {
   async settle(): Promise<void> {
     while (this.#untried.length > 0) {
       const part = this.#untried.slice(0, this.#partSize);
+      await this.steps.reach(itemAt(part, 0));
       const attempt = await this.#attempt(part);
       if (attempt.kind === 'done') await this.#commit(part.slice(0, attempt.outcome.stoppedAfter), attempt.outcome);
       else if (part.length === 1) await this.#examine(itemAt(part, 0), attempt);

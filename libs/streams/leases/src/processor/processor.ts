@@ -12,7 +12,9 @@ export interface Processor<Settings = AnySettings> {
   open?(context: ProcessorContext<Settings>): unknown;
   /** When it returns, state, commands and checkpoint are saved together. If it throws, none of them is. */
   processEvents(context: ProcessorContext<Settings>, events: HubEvent[]): unknown;
-  /** `processEvents` threw, or the log had a gap. */
+  /** A timer's time has come. What it does is saved with the timer's removal, as for `processEvents`. */
+  processTimer?(context: ProcessorContext<Settings>, timer: Timer): unknown;
+  /** `processEvents` or `processTimer` threw, or the log had a gap. */
   processError?(context: ProcessorContext<Settings>, error: Error): unknown;
   close?(context: ProcessorContext<Settings>, reason: CloseReason): unknown;
 }
@@ -21,6 +23,7 @@ export interface ProcessorContext<Settings = AnySettings> {
   readonly partition: number;
   readonly settings: Settings;
   readonly state: State;
+  readonly timers: Timers;
   readonly log: ProcessorLog;
   /** Aborts when this worker is giving up the partition. */
   readonly signal: AbortSignal;
@@ -36,6 +39,21 @@ export interface ProcessorContext<Settings = AnySettings> {
   publish(topic: string, body: unknown, options?: PublishOptions): void;
   /** Keeps an event of this batch, with the reason, to be looked at and replayed. */
   deadLetter(event: HubEvent, reason: unknown): void;
+}
+
+export interface Timer {
+  readonly key: string;
+  /** This is when it was due, which in a backlog is long ago. */
+  readonly time: Date;
+}
+
+/** They belong to one partition, and are saved with its checkpoint. */
+export interface Timers {
+  /** Replaces any timer under the key. Seconds count from the arrival of the cause, or from the time of the timer that is firing. */
+  set(key: string | undefined, secondsOrTime: number | Date, options?: PatchOptions): void;
+  /** Says when it is due. */
+  get(key: string | undefined): Date | undefined;
+  cancel(key: string | undefined): void;
 }
 
 type LogCall = (...parts: unknown[]) => void;

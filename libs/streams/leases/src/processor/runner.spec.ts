@@ -35,7 +35,7 @@ test('a checkpoint holds what changed, in format 1, and nothing that was only re
 });
 
 test('state in a later format is refused, not misread', async () => {
-  await expect(outcomeOf(() => {}, { k: Buffer.from('\x03{}') })).rejects.toThrow('format 3');
+  await expect(outcomeOf(() => {}, { k: Buffer.from('\x04{}') })).rejects.toThrow('format 4');
 });
 
 test.each([

@@ -1,5 +1,6 @@
 import { newerFormat } from '#core/base';
 import type { Checkpoint, StoredState } from '../checkpoint-store.js';
+import { TIMER_FORMAT, TIMER_PREFIX } from '../timers/timer-queue.js';
 
 /* eslint-disable @typescript-eslint/no-explicit-any -- as with JSON.parse, the caller knows the shape */
 /** JSON values that belong to one partition. Changing a value that `get` gave, in place, counts as setting it. */
@@ -30,7 +31,7 @@ export class JsonState implements State {
     private readonly assertWritable: () => void,
   ) {
     for (const [key, bytes] of stored) {
-      if (bytes[0] === RULE_FORMAT) continue;
+      if (bytes[0] === RULE_FORMAT || bytes[0] === TIMER_FORMAT) continue;
       const text = bytes.toString();
       if (text[0] !== FORMAT) throw newerFormat(`The state under "${key}"`, bytes[0]);
       this.#saved.set(key, text.slice(1));
@@ -89,6 +90,7 @@ function toJson(key: string, value: unknown): string | undefined {
   if (Buffer.byteLength(key) > MAX_KEY_BYTES || !key.isWellFormed()) {
     throw new RangeError(`A state key is well-formed text of at most ${MAX_KEY_BYTES} bytes: "${key.slice(0, 40)}".`);
   }
+  if (key.startsWith(TIMER_PREFIX)) throw new RangeError(`The state key ${JSON.stringify(key)} is kept for a timer.`);
   // This refuses a cycle before the walk could meet it. A replacer would do both at once, but far more slowly.
   const json = JSON.stringify(value);
   assertKept(key, value);

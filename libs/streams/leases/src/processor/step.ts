@@ -1,9 +1,11 @@
 import { z } from 'zod';
-import { errorText, parseInput } from '#core/base';
+import { errorText, itemAt, parseInput } from '#core/base';
 import { PublishTopic, TextProperties } from '#core/device-model';
 import { encodeBody, OpenStream, toEvent, type HubEvent, type LogRecord } from '#core/events';
 import type { ProcessorEffect } from '../effects.js';
 import type { Outcome } from '../outcome.js';
+import { timerOriginOf } from '../position.js';
+import type { StoredTimer, TimerOrigin } from '../timers/timer-queue.js';
 import { CheckedCommands } from './checked-commands.js';
 import type { CommandOptions, EmitOptions, PatchOptions, PublishOptions } from './processor.js';
 import { StepTwins, type ReadTwins } from './twins.js';
@@ -22,7 +24,9 @@ const Emit = z.strictObject({
 
 const Publish = z.strictObject({ topic: PublishTopic, retain: z.boolean().default(false) });
 
-/** The calls of `open` or `processEvents` that share a checkpoint: their events, and the effects that they ask for. */
+const NO_ORIGIN: TimerOrigin = { offset: -1, isBackfill: false };
+
+/** The calls of a processor that share a checkpoint: their events, and the effects that they ask for. */
 export class Step {
   /** How many events it has handed out. */
   size = 0;
@@ -32,6 +36,9 @@ export class Step {
   readonly #commands = new CheckedCommands();
   /** These are the events of the latest call. */
   #events: readonly HubEvent[] = [];
+  #records: readonly LogRecord[] = [];
+  /** The latest call was for this timer, if for any. */
+  #firing: StoredTimer | undefined;
   #lastFound = 0;
   #lastRead: HubEvent | undefined;
 
@@ -46,14 +53,28 @@ export class Step {
     const { maxJsonDepth } = this.limits;
     const reading = { maxJsonDepth, onJson: (event: HubEvent) => void (this.#lastRead = event) };
     this.#events = records.map((record) => toEvent(record, reading));
+    this.#records = records;
+    this.#firing = undefined;
     this.#lastRead = this.#events.at(-1);
     this.size += records.length;
     return [...this.#events];
   }
 
+  nextTimer(timer: StoredTimer): void {
+    this.nextEvents([]);
+    this.#firing = timer;
+  }
+
+  /** Says from when a new timer counts, and which event it stems from. */
+  timerStart({ cause = this.#lastRead }: PatchOptions = {}): { startMs: number; origin: TimerOrigin } {
+    if (!cause) return { startMs: this.#firing?.dueMs ?? Date.now(), origin: this.#firing ?? NO_ORIGIN };
+    const record = itemAt(this.#records, this.#indexOf(cause) - (this.size - this.#records.length));
+    return { startMs: record.arrivalMs, origin: timerOriginOf(record) };
+  }
+
   sendCommand(deviceId: unknown, body: unknown, { cause = this.#lastRead, ...options }: CommandOptions = {}): void {
     const command = this.#commands.get(body, options);
-    this.effects.push({ ...command, deviceId: String(deviceId), cause: cause && this.#indexOf(cause) });
+    this.effects.push({ ...command, deviceId: String(deviceId), cause: this.#causeOf(cause) });
   }
 
   patchDesired(deviceId: unknown, members: unknown, { cause = this.#lastRead, ...options }: PatchOptions = {}): void {
@@ -61,7 +82,7 @@ export class Step {
     const patch = JSON.stringify(members) as string | undefined;
     if (!patch?.startsWith('{'))
       throw new TypeError('A patch of desired properties is an object, such as { fan: "on" }.');
-    const request = { kind: 'patch' as const, clientId: String(deviceId), patch, cause: cause && this.#indexOf(cause) };
+    const request = { kind: 'patch' as const, clientId: String(deviceId), patch, cause: this.#causeOf(cause) };
     this.effects.push(request);
     this.twins.note(request);
   }
@@ -78,14 +99,14 @@ export class Step {
       key: key === undefined ? null : Buffer.from(key),
       body,
       properties,
-      cause: cause && this.#indexOf(cause),
+      cause: this.#causeOf(cause),
     });
   }
 
   publish(topic: string, value: unknown, { cause = this.#lastRead, ...options }: PublishOptions = {}): void {
     const checked = parseInput(Publish, { ...options, topic }, 'call of publish');
     const body = this.#bodyOf(value, 'A published message');
-    this.effects.push({ kind: 'publish', ...checked, body, cause: cause && this.#indexOf(cause) });
+    this.effects.push({ kind: 'publish', ...checked, body, cause: this.#causeOf(cause) });
   }
 
   deadLetter(event: HubEvent, reason: unknown): void {
@@ -97,6 +118,10 @@ export class Step {
     const limit = this.limits.maxMessageBytes;
     if (body.length > limit) throw new RangeError(`${what} has ${body.length} bytes, and the limit is ${limit}.`);
     return body;
+  }
+
+  #causeOf(event: HubEvent | undefined): number | StoredTimer | undefined {
+    return event ? this.#indexOf(event) : this.#firing;
   }
 
   /** Code mostly names events in their order, so the search begins where the last one ended. */

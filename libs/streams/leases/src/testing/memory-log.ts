@@ -35,6 +35,11 @@ export class MemoryLog {
     for (const news of this.#readers) news.notify();
   }
 
+  confirm() {
+    const ends = Array.from({ length: 8 }, (_, partition) => this.partitions[partition]?.length ?? 0);
+    return { ends, completeMs: Date.now() - 500 };
+  }
+
   reader(from) {
     const [news, closed] = [new Wakeup(), new AbortController()];
     const cursors = from.map(({ stream, partition, offset }) => ({ stream, partition, offset }));

@@ -40,6 +40,7 @@ export class Simulation {
       worker,
       store: this.#storeOf(worker),
       source: this.log,
+      confirm: () => pause(5).then(() => this.log.confirm()),
       handler,
       batches: this.batches,
       log: silent,

@@ -162,7 +162,7 @@ test('readings of another field do not count', async () => {
 });
 
 test('state in a later format is refused', async () => {
-  await expect(run([times(1, 1)], {}, { stored: new Map([['a', Buffer.of(3)]]) })).rejects.toThrow('format 3');
+  await expect(run([times(1, 1)], {}, { stored: new Map([['a', Buffer.of(4)]]) })).rejects.toThrow('format 4');
 });
 
 test('a device whose id makes no topic gets a dead letter', async () => {

@@ -1,6 +1,6 @@
 import { isJsonObject, itemAt, must, newerFormat } from '#core/base';
 import { ByteReader, ByteWriter } from '#core/events';
-import { RULE_FORMAT, stateValueOf, type Outcome, type StoredState } from '#streams/leases';
+import { RULE_FORMAT, stateValueOf, TIMER_FORMAT, type Outcome, type StoredState } from '#streams/leases';
 import { Window } from './window.js';
 
 const KEY_PREFIX = 'windows/';
@@ -29,6 +29,7 @@ export class Windows {
     const numbered: [number, Buffer][] = [];
     for (const [key, bytes] of stored) {
       const format = itemAt(bytes, 0);
+      if (format === TIMER_FORMAT) continue;
       if (format > RULE_FORMAT) throw newerFormat(`The state under "${key}"`, format);
       if (format === RULE_FORMAT) numbered.push([Number(key.slice(KEY_PREFIX.length)), bytes]);
       else this.#takeOver(key, stateValueOf(bytes));
