@@ -42,7 +42,8 @@ const HOT_LOOPS = [
   'libs/languages/stream-sql/src/{aggregates,operators,rows,state,windows}/*.ts',
   'libs/languages/stream-sql/src/{files/input-file,plan/operators,run/timelines,time/sender-clocks,values/json-reader}.ts',
   'libs/languages/stream-sql/src/**/statistics.ts',
-  'libs/processing/routes/src/{json-paths,message,shared-read}.ts',
+  'libs/streams/conditions/src/{json-paths,message}.ts',
+  'libs/processing/routes/src/shared-read.ts',
   'libs/processing/jobs/src/messages.ts',
   'libs/processing/processors/src/{built-in/average/{field-reader,window},sandbox/packed-records}.ts',
 ];

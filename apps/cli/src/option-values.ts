@@ -18,6 +18,21 @@ export function jsonValue(text: string): unknown {
   }
 }
 
+/** Gathers names from an option that is repeated, or that has commas. */
+export const listOf = (text: string, earlier: readonly string[] = []): string[] => [
+  ...earlier,
+  ...text.split(/[\s,]+/).filter(Boolean),
+];
+
+const UNIT_SECONDS: Partial<Record<string, number>> = { '': 1, s: 1, m: 60, min: 60, h: 3600, d: 86_400, w: 604_800 };
+
+export function seconds(text: string): number {
+  const [, number, unit = ''] = /^\s*(\d+(?:\.\d+)?)\s*([a-z]*)\s*$/.exec(text.toLowerCase()) ?? [];
+  const value = Number(number) * (UNIT_SECONDS[unit] ?? NaN);
+  if (Number.isNaN(value)) throw new InvalidArgumentError('Expected a length of time, such as 90s, 10m, 2h or 7d.');
+  return value;
+}
+
 /** Gathers a repeated `NAME=VALUE` option. */
 export const pairs =
   <Value>(parse: (text: string, name: string) => Value) =>

@@ -1,6 +1,8 @@
 import { VERSION } from '#platform/settings';
 import { CliCommand } from './cli-command.js';
 import { addAuditCommand, addAuthorityCommands, addPolicyCommands } from './commands/access.js';
+import { addAlarmCommands } from './commands/alarm.js';
+import { addAlarmRuleCommands } from './commands/alarm-rule.js';
 import { addApplyCommand } from './commands/apply.js';
 import { addBackupCommands } from './commands/backup.js';
 import { addCommandCommands } from './commands/command.js';
@@ -33,6 +35,7 @@ const COMMANDS: Record<string, readonly ((program: CliCommand) => void)[]> = {
   ],
   'Broker:': [addMqttCommands, addDecoderCommands, addProfileCommands, addBridgeCommands],
   'Process:': [addProcessorCommands, addJobCommands, addSqlCommands, addGroupCommands, addDeadLetterCommands],
+  'Be told:': [addAlarmRuleCommands, addAlarmCommands],
   'Store:': [addDefinitionCommands, addPostCommand, addDataSetCommands],
   'Access:': [addPolicyCommands, addAuthorityCommands, addAuditCommand],
 };

@@ -5,6 +5,7 @@ const JOIN = 'To join two streams, bound their times in ON, as in DATEDIFF(secon
 
 /** They are found by an error's code and the member at fault. */
 const REMEDIES: Partial<Record<string, string | ((subject: string) => string)>> = {
+  'alarm-rule.invalid when': 'Give either --when or --silent.',
   'definition.conflict allowLoss': 'If that is meant, give --allow-loss.',
   'device.conflict key': (id) =>
     `To give it a key in place of that, run \`tidegate device update ${shellWord(id)} --key KEY\`.`,
@@ -29,7 +30,7 @@ const REMEDIES: Partial<Record<string, string | ((subject: string) => string)>> 
 };
 
 /** Each of these has a `list` verb. A module is listed under its device. */
-const LISTED = 'authority command dead_letter definition device group job module policy processor route stream';
+const LISTED = 'alarm authority command dead_letter definition device group job module policy processor route stream';
 
 function remedyOf({ code, remedy, blame: { member, subject = '' } }: TidegateError): string | undefined {
   const own = REMEDIES[`${code} ${member}`];

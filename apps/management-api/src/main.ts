@@ -13,6 +13,7 @@ import { AccessApiModule } from '#platform/access/web';
 import { createHttpApp, serveOpenApi, servePublicly, type AnswerSchemas } from '#platform/http';
 import { runService } from '#platform/service';
 import { ChannelsApiModule } from '#processing/channels/web';
+import { AlarmsApiModule } from '#processing/alarms/web';
 import { JobsApiModule } from '#processing/jobs/web';
 import { ProcessorsApiModule } from '#processing/processors/web';
 import { RoutesApiModule } from '#processing/routes/web';
@@ -37,6 +38,7 @@ await runService({
     ProcessorsApiModule,
     RoutesApiModule,
     JobsApiModule,
+    AlarmsApiModule,
     ApplyApiModule,
     MonitoringApiModule,
     ConsoleModule,

@@ -5,8 +5,16 @@ import { PublishEffectsModule } from '#devices/broker';
 import { DeviceEffectsModule } from '#devices/commands';
 import { DecoderHandler, DecodingModule } from '#devices/decoders';
 import { runService } from '#platform/service';
+import { AlarmDriver, AlarmEffectsModule, RunningAlarmsModule } from '#processing/alarms';
 import { RunningRoutes, RunningRoutesModule } from '#processing/routes';
-import { CheckpointsModule, DECODER_KIND, PROCESSOR_KIND, ROUTE_KIND, withHostOptions } from '#streams/groups';
+import {
+  ALARMS_KIND,
+  CheckpointsModule,
+  DECODER_KIND,
+  PROCESSOR_KIND,
+  ROUTE_KIND,
+  withHostOptions,
+} from '#streams/groups';
 import { TasksModule } from './tasks.controller.js';
 import { WorkerTransport } from './worker-transport.js';
 
@@ -16,6 +24,8 @@ await runService({
     TasksModule,
     RunningRoutesModule,
     DecodingModule,
+    RunningAlarmsModule,
+    AlarmEffectsModule,
     CheckpointsModule,
     EventEffectsModule,
     DeviceEffectsModule,
@@ -24,11 +34,15 @@ await runService({
   async start({ root, nestOptions }) {
     const transport = withHostOptions(
       PROCESSOR_KIND,
-      (options, routes, decoders) => ({
-        strategy: new WorkerTransport({ ...options, drivers: { [ROUTE_KIND]: routes, [DECODER_KIND]: decoders } }),
+      (options, routes, decoders, alarms) => ({
+        strategy: new WorkerTransport({
+          ...options,
+          drivers: { [ROUTE_KIND]: routes, [DECODER_KIND]: decoders, [ALARMS_KIND]: alarms },
+        }),
       }),
       RunningRoutes,
       DecoderHandler,
+      AlarmDriver,
     );
     const app = await NestFactory.createMicroservice<AsyncMicroserviceOptions>(root, { ...nestOptions, ...transport });
     await app.listen();

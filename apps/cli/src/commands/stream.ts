@@ -1,5 +1,3 @@
-import { createInterface } from 'node:readline';
-import { Readable } from 'node:stream';
 import { STREAM } from '#core/api';
 import { must, parseExact, TidegateError } from '#core/base';
 import { TELEMETRY, type EventView } from '#core/events';
@@ -8,6 +6,7 @@ import { untilInterrupted } from '../interrupts.js';
 import { KindCommand } from '../kind-command.js';
 import { numberFrom } from '../option-values.js';
 import { cell, fields, say, sayAside } from '../output.js';
+import { dataOf } from '../server-events.js';
 
 type Tailing = { readonly from?: string; readonly device?: string; readonly limit?: number };
 
@@ -40,9 +39,7 @@ async function tail({ hub, json, options: { device, ...range } }: Run<Tailing>, 
   const response = await hub.request('GET /api/streams/:name/events', request);
   sayAside(`Following ${name}. Press Ctrl-C to stop.`);
   try {
-    for await (const line of createInterface(Readable.fromWeb(must(response.body, 'a stream of events is a body')))) {
-      if (!line.startsWith('data: ')) continue;
-      const text = line.slice('data: '.length);
+    for await (const text of dataOf(response)) {
       const { enqueuedTime, deviceId, topic, body, bodyBase64 } = parseExact(text) as EventView;
       const from = [deviceId, topic].flatMap((name) => (name ? cell(name) : [])).join(' ') || cell(undefined);
       say(json ? text : `${enqueuedTime} ${from} ${bodyBase64 ? `base64:${bodyBase64}` : cell(body)}`);

@@ -2,7 +2,7 @@ import { eventFile, readText, type FileChoices } from '#clients/files';
 import type { JobInput, JobOutput } from '#core/api';
 import type { OptionSet } from '../cli-command.js';
 import { spellingOptions, timeZone } from '../file-options.js';
-import { numberFrom, pairs } from '../option-values.js';
+import { listOf, numberFrom, pairs } from '../option-values.js';
 import { queryOptions, type QueryChoices } from './query-options.js';
 
 export interface JobChoices extends QueryChoices, FileChoices {
@@ -26,7 +26,7 @@ export const outputOptions: OptionSet = (command) =>
   command
     .option(
       '--output <alias=target>',
-      'a stream, a definition, "commands", mqtt:TOPIC or the URL of a webhook',
+      'a stream, a definition, "commands", alarms:CHANNEL,..., mqtt:TOPIC or the URL of a webhook',
       pairs(String),
     )
     .option(
@@ -49,6 +49,8 @@ export function termsOf(choices: JobChoices) {
   const { input, partitionKey = {}, reference, output, minGap: minGapSeconds } = choices;
   const outputOf = (target: string): JobOutput => {
     if (target === 'commands') return { commands: { minGapSeconds } };
+    if (target.startsWith('alarms:'))
+      return { alarms: { severity: 'major', notify: listOf(target.slice('alarms:'.length)) } };
     if (target.startsWith('mqtt:')) return { mqtt: { topic: target.slice('mqtt:'.length) || undefined } };
     return /^https?:/i.test(target) ? { webhook: { url: target } } : { stream: target };
   };

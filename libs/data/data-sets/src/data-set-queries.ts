@@ -1,8 +1,9 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { errorText, TidegateError } from '#core/base';
+import { errorText, parseInput, StreamName, TidegateError } from '#core/base';
 import { Answers, type EntitySet, type Query, type RowSource } from '#languages/odata';
 import { Database, isBadValue, isMissingTable } from '#platform/postgres';
 import { Settings } from '#platform/settings';
+import { ALARM_SETS } from './alarm-sets.js';
 import { DefinitionCatalog } from './catalog.js';
 import { readDoubleColumns } from './double-columns.js';
 import { entitySetOf } from './table.js';
@@ -18,7 +19,7 @@ export class DataSetQueries {
 
   async sets(): Promise<EntitySet[]> {
     const doubles = await readDoubleColumns(this.database);
-    return (await this.catalog.list())
+    const dataSets = (await this.catalog.list())
       .filter(({ definition }) => definition.dataSet)
       .map((stored) => {
         const set = entitySetOf(stored);
@@ -27,18 +28,12 @@ export class DataSetQueries {
           fields: set.fields.map((field, place) => ({ ...field, isDouble: doubles.get(stored.id)?.includes(place) })),
         };
       });
+    return [...dataSets, ...((await this.database.exists('SELECT FROM alarms')) ? ALARM_SETS : [])];
   }
 
   /** Aborting the signal stops the query in Postgres. */
   async answer(name: string, query: Query, signal: AbortSignal): Promise<Answers> {
-    const stored = await this.catalog.get(name);
-    const missing = new TidegateError(
-      'data_set.not_found',
-      `The definition "${stored.name}" has no data set.`,
-      'Add "dataSet" to it.',
-    );
-    if (!stored.definition.dataSet) throw missing;
-
+    const set = ALARM_SETS.find((each) => each.name === name) ?? (await this.#dataSetNamed(name));
     const { cursors } = this.database;
     const seconds = this.settings.maxQuerySeconds;
     const run: RowSource = async function* (statement) {
@@ -48,9 +43,18 @@ export class DataSetQueries {
         if (signal.aborted) throw new TidegateError('query.invalid', 'The caller has left.');
         if (isBadValue(error))
           throw new TidegateError('query.invalid', `The query cannot be computed: ${errorText(error)}.`);
-        throw isMissingTable(error) ? missing : error;
+        throw isMissingTable(error) ? noDataSet(name) : error;
       }
     };
-    return new Answers(entitySetOf(stored), query, run);
+    return new Answers(set, query, run);
+  }
+
+  async #dataSetNamed(name: string): Promise<EntitySet> {
+    const stored = await this.catalog.get(parseInput(StreamName, name, 'data set'));
+    if (!stored.definition.dataSet) throw noDataSet(stored.name);
+    return entitySetOf(stored);
   }
 }
+
+const noDataSet = (name: string) =>
+  new TidegateError('data_set.not_found', `The definition "${name}" has no data set.`, 'Add "dataSet" to it.');

@@ -1,6 +1,6 @@
 import { Controller, Get, HttpCode, Inject, NotFoundException, Param, Post, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { parseInput, StreamName, TidegateError } from '#core/base';
+import { TidegateError } from '#core/base';
 import {
   metadataDocument,
   parseQuery,
@@ -62,11 +62,7 @@ export class ODataController {
   async #ask(resource: string, queryString: string, reply: FastifyReply) {
     const { set, key } = parseResource(resource);
     const query = withKey(parseQuery(queryString, this.settings), key);
-    const answers = await this.dataSets.answer(
-      parseInput(StreamName, set, 'data set'),
-      query,
-      this.guard.whileAllowed(reply),
-    );
+    const answers = await this.dataSets.answer(set, query, this.guard.whileAllowed(reply));
     return { answers, query, set, key };
   }
 

@@ -6,12 +6,14 @@ export {
   type NamedDevice,
   type Sighting,
 } from './behind-gateways.js';
+export { HUB_EVENTS_CHANNEL } from './hub-events/hub-events.js';
 export { identityNotFound, isClientId, pathOf } from './ids.js';
 export { MethodDelivery, METHODS_CHANNEL } from './methods/method-delivery.js';
 export { operationOf } from './operation.js';
 export { DeviceAuthenticator, type Accepted, type Authentication } from './proofs/authenticator.js';
 export { authorityIn } from './proofs/authorities.js';
 export type { Credentials } from './proofs/proof.js';
+export { assertTwinTerm, devicesMatching, readTwinValues, type TwinValues } from './queries/twin-values.js';
 export { DeviceRegistry } from './registry.js';
 export { RegistryModule } from './registry.module.js';
 export { resumeRegistry, withdrawFromRegistry } from './restore.js';
@@ -27,4 +29,5 @@ export { ANY_ID_COMMANDS, topicFault } from './topic-profile.js';
 export { PatchWriter, twinReader } from './twins/patch-writer.js';
 export { DESIRED_CHANNEL } from './twins/twin-changes.js';
 export { readTwins } from './twins/twin-view.js';
+export { readUptime, UptimeModule, type Period } from './uptime.js';
 export { Twins } from './twins/twins.js';

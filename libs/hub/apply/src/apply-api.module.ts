@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { Audit } from '#platform/access';
 import { GuardModule } from '#platform/access/web';
 import { ResourcesModule } from '#platform/resources';
+import { AlarmsApiModule } from '#processing/alarms/web';
 import { JobsApiModule } from '#processing/jobs/web';
 import { ProcessorsApiModule } from '#processing/processors/web';
 import { RoutesApiModule } from '#processing/routes/web';
@@ -14,7 +15,15 @@ import { Losses } from './losses.js';
 import { LossesController } from './losses.controller.js';
 
 @Module({
-  imports: [ResourcesModule, GuardModule, GroupsModule, ProcessorsApiModule, RoutesApiModule, JobsApiModule],
+  imports: [
+    ResourcesModule,
+    GuardModule,
+    GroupsModule,
+    ProcessorsApiModule,
+    RoutesApiModule,
+    JobsApiModule,
+    AlarmsApiModule,
+  ],
   controllers: [HubFilesController, ChecksController, LossesController],
   providers: [HubFiles, Checks, Losses, Audit],
 })

@@ -4,6 +4,7 @@ import {
   DefinitionInput,
   kindNamed,
   KINDS,
+  NewAlarmRule,
   NewAuthority,
   NewJob,
   NewProcessor,
@@ -16,6 +17,7 @@ import { newTwin } from '#core/device-model';
 import { authorityIn, operationOf } from '#devices/registry';
 import { Database } from '#platform/postgres';
 import { Settings } from '#platform/settings';
+import { AlarmRules } from '#processing/alarms/web';
 import { JobBinder } from '#processing/jobs';
 import { Processors } from '#processing/processors';
 import { Routes, Trial } from '#processing/routes';
@@ -44,6 +46,7 @@ export class Checks {
     private readonly database: Database,
     private readonly processors: Processors,
     private readonly routes: Routes,
+    private readonly alarmRules: AlarmRules,
     private readonly jobs: JobBinder,
     @Inject(Settings) private readonly settings: Settings,
   ) {}
@@ -69,6 +72,8 @@ export class Checks {
         return judge(NewJob, body, (job) => this.jobs.checkAlone(job));
       case 'route':
         return judge(NewRoute, body, ({ condition }) => this.routes.try(Trial.parse({ condition })), ['condition']);
+      case 'alarm-rule':
+        return judge(NewAlarmRule, body, (rule) => this.alarmRules.check(rule));
       default:
         return judge(kindNamed(kind).schema, body);
     }

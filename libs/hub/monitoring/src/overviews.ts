@@ -8,6 +8,7 @@ import { Database } from '#platform/postgres';
 import { Health } from '#platform/service';
 import type { JobSpec } from '#processing/jobs';
 import {
+  ALARMS_KIND,
   ConsumerGroups,
   DECODER_KIND,
   DEFINITION_KIND,
@@ -106,6 +107,7 @@ function sinksOf({ kind, spec }: GroupEntity): Sink[] | undefined {
   if (kind === DEFINITION_KIND) return [{ kind: 'dataSet', name: (spec as { definition: string }).definition }];
   if (kind === ROUTE_KIND) return [{ kind: 'stream', name: (spec as { target: string }).target }];
   if (kind === DECODER_KIND) return [{ kind: 'stream', name: TELEMETRY }];
+  if (kind === ALARMS_KIND) return [{ kind: 'alarms', name: 'alarms' }];
   if (kind !== JOB_KIND) return undefined;
   return Object.entries((spec as JobSpec).outputs).map(([alias, output]) => sinkOf(alias, output));
 }

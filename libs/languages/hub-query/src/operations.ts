@@ -71,6 +71,9 @@ const ENDS_WITH = textTest((a, b) => a.endsWith(b), `a LIKE '%' || ${LITERAL_B}`
 const LONGEST = 1_000_000_000;
 const NUMERAL = /^\s*([-+]?(?:\d{1,99}\.?\d{0,99}|\.\d{1,99})(?:[eE][-+]?\d{1,2})?)\s*$/;
 
+/** Gives the number that a text spells. */
+export const numberIn = (text: string): number | undefined => (NUMERAL.test(text) ? Number(text) : undefined);
+
 /** These are listed by name. A function has an entry for each number of arguments. */
 export const FUNCTIONS: ReadonlyMap<string, readonly Operation[]> = new Map(
   Object.entries({
@@ -84,7 +87,7 @@ export const FUNCTIONS: ReadonlyMap<string, readonly Operation[]> = new Map(
     POWER: [ofNumbers(Math.pow, 'CASE WHEN a > 0 OR (a = 0 AND b >= 0) OR (a < 0 AND b = floor(b)) THEN a ^ b END')],
     AS_NUMBER: [
       signature(['numeral'], 'number')(
-        (a) => (typeof a === 'number' || NUMERAL.test(a) ? Number(a) : undefined),
+        (a) => (typeof a === 'number' ? a : numberIn(a)),
         `substring(a FROM '${NUMERAL.source}')`,
       ),
     ],
@@ -121,6 +124,7 @@ export const TYPE_TESTS = {
   IS_NUMBER: ['number'],
   IS_BOOL: ['boolean'],
   IS_NULL: ['null'],
+  IS_NOT_NULL: ['string', 'number', 'boolean', 'array', 'object'],
   IS_ARRAY: ['array'],
   IS_OBJECT: ['object'],
 } satisfies Record<string, readonly JsonType[]>;

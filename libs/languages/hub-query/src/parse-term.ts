@@ -21,8 +21,6 @@ const RESERVED = new Set(['SELECT', 'FROM', 'WHERE', 'AS', 'AND', 'OR', 'NOT', '
 const FOREIGN_OPERATORS = new Map([
   ['==', 'Write = to compare.'],
   ['LIKE', 'Use STARTSWITH, ENDSWITH or CONTAINS.'],
-  ['IS', 'Use IS_DEFINED or IS_NULL.'],
-  ['BETWEEN', 'Use >= and <=.'],
 ]);
 
 const applied = (operation: Operation, operands: Term[], span: Span): Term => ({
@@ -53,11 +51,31 @@ function readPredicate(tokens: Tokens, left: Term): Term {
   if (operator && tokens.take())
     return { kind: 'compare', operator, left, right: readArithmetic(tokens), span: tokens.since(left) };
 
+  const negated = (isNegated: boolean, test: Term) => (isNegated ? applied(NOT, [test], test.span) : test);
+  if (tokens.skip('IS')) return negated(!tokens.skip('NOT'), readHasValue(tokens, left));
+  if (tokens.sees('BETWEEN') || tokens.sees('NOT', 'BETWEEN'))
+    return negated(tokens.skip('NOT'), readRange(tokens, left));
   const isNegated = tokens.skip('NIN') || tokens.skip('NOT', 'IN');
   if (!isNegated && !tokens.skip('IN')) return left;
   const list = tokens.skip('(') ? readList(tokens, ')') : (tokens.expect('['), readList(tokens, ']'));
-  const test: Term = { kind: 'in', operand: left, list, span: tokens.since(left) };
-  return isNegated ? applied(NOT, [test], test.span) : test;
+  return negated(isNegated, { kind: 'in', operand: left, list, span: tokens.since(left) });
+}
+
+/** As in SQL, what is missing is NULL too. */
+function readHasValue(tokens: Tokens, operand: Term): Term {
+  tokens.expect('NULL');
+  return { kind: 'is', test: 'IS_NOT_NULL', operand, span: tokens.since(operand) };
+}
+
+function readRange(tokens: Tokens, left: Term): Term {
+  const bound = (keyword: string, operator: Comparison): Term => {
+    tokens.expect(keyword);
+    return { kind: 'compare', operator, left, right: readArithmetic(tokens), span: tokens.since(left) };
+  };
+  // The operand counts twice, so nesting it in another range would double the work with each level.
+  if (/\bBETWEEN\b/i.test(tokens.query.of(left.span))) throw tokens.refuse('One BETWEEN cannot hold another.');
+  const operands = [bound('BETWEEN', '>='), bound('AND', '<=')];
+  return { kind: 'logic', operator: 'AND', operands, span: tokens.since(left) };
 }
 
 function readList(tokens: Tokens, closing: string): Constant[] {

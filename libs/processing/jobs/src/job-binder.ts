@@ -183,7 +183,8 @@ export class JobBinder {
     // Postgres could not store the rows that wait under this name.
     if (alias.name.includes('\0')) throw plan.query.error(alias.span, "An output's name cannot hold a NUL character.");
     const output = entry ?? { stream: bound(plan, alias, named, UNBOUND.output).name };
-    return outputFor(output).bind(output, { streams: this.streams, guard: this.guard, read });
+    const channels = await this.sql.value<string[]>('SELECT ARRAY(SELECT name FROM channels)');
+    return outputFor(output).bind(output, { streams: this.streams, guard: this.guard, channels, read });
   }
 }
 

@@ -6,6 +6,7 @@ import { EventLog, type StartPoint } from '#platform/kafka';
 import { Database, type Sql } from '#platform/postgres';
 import { blameQuery, type ResourceStore, type Stored, type Transaction, type UpdateOptions } from '#platform/resources';
 import { Settings } from '#platform/settings';
+import { endAlarms } from '#processing/alarms';
 import { ConsumerGroups, JOB_KIND, type GroupEntity } from '#streams/groups';
 import { actsOutside } from '#streams/leases';
 import { retarget } from '#streams/outbox';
@@ -103,6 +104,13 @@ export class Jobs implements ResourceStore<typeof JOB> {
         const target = outputFor(output).targetOf?.(output);
         if (target) await retarget(sql, group.id, { kind: outputFor(output).effect, destination, target });
       }
+      const kept = Object.entries(after.spec.outputs).flatMap(([alias, output]) =>
+        'alarms' in output ? alias.toLowerCase() : [],
+      );
+      await endAlarms(sql, 'The job no longer has that output.', 'group_id = $1 AND lower(rule) <> ALL($2)', [
+        group.id,
+        kept,
+      ]);
     });
   }
 

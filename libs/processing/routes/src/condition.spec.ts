@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { conditionOf } from './condition.js';
-import { Message, senderOf } from './message.js';
+import { Message, senderOf } from '#streams/conditions';
 import { recordOf, Trial } from './trial.js';
 
 const LIMITS = { maxQueryBytes: 8192, maxQueryDepth: 32 };

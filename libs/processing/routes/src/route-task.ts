@@ -4,7 +4,7 @@ import type { Settings } from '#platform/settings';
 import { crossGap, describeGap, EffectList, type Checkpoint, type HeldTask, type Position } from '#streams/leases';
 import type { CommitPace } from './commit-pace.js';
 import { conditionOf, type Condition } from './condition.js';
-import { Message, type Getter } from './message.js';
+import { Message, type Getter } from '#streams/conditions';
 import { COUNTS_KEY, countsOf, storedCounts, type Counts, type RouteSpec } from './route.js';
 
 export interface RouteServices {

@@ -16,7 +16,7 @@ import { Settings } from '#platform/settings';
 import { ConsumerGroups, GroupViews, ROUTE_KIND, type GroupEntity } from '#streams/groups';
 import { lossOf, Streams } from '#streams/streams';
 import { conditionOf } from './condition.js';
-import { Message, senderOf } from './message.js';
+import { Message, senderOf } from '#streams/conditions';
 import { countsOf, type RouteSpec } from './route.js';
 import { recordOf, type Trial } from './trial.js';
 

@@ -3,7 +3,7 @@ import { readTwins } from '#devices/registry';
 import { EventLog } from '#platform/kafka';
 import { Database } from '#platform/postgres';
 import { Settings } from '#platform/settings';
-import { senderOf } from './message.js';
+import { senderOf } from '#streams/conditions';
 import { RouteDriver } from './route-driver.js';
 
 /** This is the driver of routes on Kafka's records and Postgres's twins. */

@@ -1,7 +1,7 @@
 import { errorText, retry, Wakeup } from '#core/base';
 import { originIn, RecordCursor, type LogPosition, type Slice } from '#core/events';
 import { Backlog, isSamePartition } from '#streams/leases';
-import { Message } from './message.js';
+import { Message } from '#streams/conditions';
 import type { RouteServices, RouteTask } from './route-task.js';
 
 /** Two reads that follow the end of a busy log are seldom at the same offset, but within this many events. */

@@ -5,7 +5,7 @@ import { EventLog } from '#platform/kafka';
 import { Database } from '#platform/postgres';
 import type { Position } from '#streams/leases';
 import { ConsumerGroups } from './consumer-groups.js';
-import { LIVE_OWNER, workerKindOf, type GroupEntity } from './group.js';
+import { LIVE_OWNER, READER_KIND, workerKindOf, type GroupEntity } from './group.js';
 import { streamsOf } from './task-layout.js';
 import { waitingOutputOf } from './waiting-output.js';
 
@@ -56,6 +56,24 @@ export class GroupViews {
     const views = [];
     for (const group of await this.groups.find({})) views.push(await this.#view(group, ends));
     return views;
+  }
+
+  /** Gives the hub's own groups that do not get on, without asking Kafka. */
+  async obstacles(): Promise<(Pick<GroupView, 'kind' | 'consumer'> & { problem: string })[]> {
+    const groups = await this.database.rows<
+      Pick<GroupEntity, 'id' | 'kind' | 'consumer'> & { problem: string | null; hasOutput: boolean }
+    >(
+      `SELECT id, kind, consumer, id::text IN (SELECT split_part(origin, '/', 1) FROM outbox) AS "hasOutput",
+              (SELECT max(CASE WHEN ${LIVE_OWNER} IS NULL THEN 'No worker runs it.' ELSE problem END)
+               FROM tasks WHERE group_id = consumer_groups.id AND NOT paused) AS problem
+       FROM consumer_groups WHERE kind <> '${READER_KIND}'`,
+    );
+    const found = [];
+    for (const { id, kind, consumer, hasOutput, ...group } of groups) {
+      const problem = group.problem ?? (hasOutput && (await waitingOutputOf(this.database, id)).problem);
+      if (problem) found.push({ kind, consumer, problem });
+    }
+    return found;
   }
 
   /** Owners and problems matter most during an outage, so one must not hide them. */

@@ -13,18 +13,22 @@ export const READER_KIND = 'reader';
 export const PROCESSOR_KIND = 'processor';
 export const ROUTE_KIND = 'route';
 export const DECODER_KIND = 'decoder';
+/** One of these runs all alarm rules of a stream. */
+export const ALARMS_KIND = 'alarms';
 export const JOB_KIND = 'job';
 /** These fill the data sets. */
 export const DEFINITION_KIND = 'definition';
 
+const RUN_BY_PROCESSORS = [ROUTE_KIND, DECODER_KIND, ALARMS_KIND];
+
 /**
- * The hub's workers share all groups of their kind, and those of processors run the routes and decoders too.
+ * The hub's workers share all groups of their kind, and those of processors run some other kinds too.
  * Those outside serve one group each. `WORKER_KIND` says so in SQL.
  */
 export const workerKindOf = ({ id, kind }: Pick<GroupEntity, 'id' | 'kind'>): string =>
-  kind === READER_KIND ? `${kind}/${id}` : kind === ROUTE_KIND || kind === DECODER_KIND ? PROCESSOR_KIND : kind;
-export const WORKER_KIND = `CASE kind WHEN '${READER_KIND}' THEN kind || '/' || id WHEN '${ROUTE_KIND}' THEN '${PROCESSOR_KIND}'
-  WHEN '${DECODER_KIND}' THEN '${PROCESSOR_KIND}' ELSE kind END`;
+  kind === READER_KIND ? `${kind}/${id}` : RUN_BY_PROCESSORS.includes(kind) ? PROCESSOR_KIND : kind;
+export const WORKER_KIND = `CASE WHEN kind = '${READER_KIND}' THEN kind || '/' || id
+  WHEN kind = ANY ('{${RUN_BY_PROCESSORS.join()}}') THEN '${PROCESSOR_KIND}' ELSE kind END`;
 
 /** The version of `tasks.positions`. */
 export const TASK_FORMAT = 1;
@@ -36,7 +40,7 @@ export const LIVE_OWNER = '(SELECT id FROM workers WHERE id = tasks.owner AND ex
 export class GroupEntity {
   @PrimaryGeneratedColumn('identity', { type: 'bigint', generatedIdentity: 'ALWAYS' }) id!: number;
   @Column('text') name!: string;
-  /** Which workers run it: `processor`, `route`, `decoder`, `definition`, `job`, or `reader` for programs outside the hub. */
+  /** Which workers run it: `processor`, `route`, `decoder`, `alarms`, `definition`, `job`, or `reader` for programs outside the hub. */
   @Column('text') kind!: string;
   /** The name of what reads under it, unique within the kind. */
   @Column('text') consumer!: string;

@@ -6,7 +6,7 @@ import { TidegateError } from '#core/base';
 import { NameParam, Reply, Requires } from '#platform/http';
 import { ResourceController } from '#platform/resources/web';
 import { ConsumerGroups } from './consumer-groups.js';
-import { JOB_KIND } from './group.js';
+import { ALARMS_KIND, JOB_KIND } from './group.js';
 import { ReaderGroups } from './reader-groups.js';
 
 @Controller(GROUP.path)
@@ -25,7 +25,10 @@ export class GroupsController extends ResourceController(GROUP, ReaderGroups, {
   @Requires('Manage')
   @ApiOperation({ summary: 'Move a group to the start, the end or a time' })
   async move(@NameParam() name: string, @Body({ schema: Move }) move: Move, @Reply() reply: FastifyReply) {
-    if ((await this.groups.get(name)).kind === JOB_KIND)
+    const { kind } = await this.groups.get(name);
+    if (kind === ALARMS_KIND)
+      throw new TidegateError('group.conflict', `"${name}" belongs to alarm rules.`, 'Try a rule on the past instead.');
+    if (kind === JOB_KIND)
       throw new TidegateError(
         'group.conflict',
         `"${name}" belongs to a job.`,

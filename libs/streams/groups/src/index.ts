@@ -6,6 +6,7 @@ export { reconcileCheckpoints } from './checkpoints/reconcile.js';
 export { countRefusedPatches } from './checkpoints/task-counts.js';
 export { ConsumerGroups, type Rewind } from './consumer-groups.js';
 export {
+  ALARMS_KIND,
   DECODER_KIND,
   DEFINITION_KIND,
   DELETED_GROUPS_CHANNEL,

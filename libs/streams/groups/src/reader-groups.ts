@@ -4,7 +4,7 @@ import { TidegateError } from '#core/base';
 import type { Sql } from '#platform/postgres';
 import type { ResourceStore, Stored, Transaction } from '#platform/resources';
 import { ConsumerGroups } from './consumer-groups.js';
-import { READER_KIND } from './group.js';
+import { ALARMS_KIND, READER_KIND } from './group.js';
 import { GroupViews } from './group-views.js';
 
 /** Shows all groups, and creates and deletes those for readers outside the hub. */
@@ -42,6 +42,8 @@ export class ReaderGroups implements ResourceStore<typeof GROUP> {
     const groups = this.groups.within(sql);
     const { kind, consumer } = await groups.get(name);
     const [owner, feed] = consumer.split('/');
+    if (kind === ALARMS_KIND)
+      throw new TidegateError('group.conflict', `"${name}" belongs to alarm rules.`, 'Delete those instead.');
     if (kind !== READER_KIND) {
       throw new TidegateError(
         'group.conflict',

@@ -1,5 +1,5 @@
 import { Checkbox, TextInput } from '@mantine/core';
-import { ListTree, Webhook, Zap, type LucideIcon } from 'lucide-react';
+import { Bell, ListTree, Webhook, Zap, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { HIDDEN, type OutputOf, type OutsideKind } from '#core/api';
 import { mustFind } from '#core/base';
@@ -37,6 +37,7 @@ const FORMS: { readonly [Kind in OutsideKind]: OutputForm<Kind> } = {
       />
     ),
   },
+  alarms: { label: 'Alarms', icon: Bell, blank: { alarms: { severity: 'major', notify: [] } } },
   mqtt: {
     label: 'An MQTT topic',
     icon: ListTree,

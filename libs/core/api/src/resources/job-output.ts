@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { mustFind, StreamName } from '#core/base';
 import { CommandSettings, PublishTopic } from '#core/device-model';
+import { AlarmRouting } from './alarm-rule.js';
 import { oneOf } from './one-of.js';
 import { WebhookTarget } from './webhook-target.js';
 
@@ -28,6 +29,7 @@ const SHAPES = {
       retain: z.boolean().optional(),
     }),
   }),
+  alarms: z.strictObject({ alarms: AlarmRouting }),
 };
 
 export type OutputKind = keyof typeof SHAPES;

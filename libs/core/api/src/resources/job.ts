@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { ResourceName, StreamName } from '#core/base';
 import { FileOptions, TimeZone } from '#core/definitions';
+import { channelsOf } from './alarm-rule.js';
 import { JobOutput, OUTPUT_SECRETS, streamWrittenBy } from './job-output.js';
 import { resourceKind, type Reference } from './kind.js';
 import { oneOf } from './one-of.js';
@@ -66,7 +67,7 @@ const CommandsFromHistory = z
 export const NewJob = JobTerms.extend({
   name: ResourceName,
   start: StartPointInput.optional().describe(
-    'Defaults to "latest" for a job that writes commands or to a webhook, else "earliest".',
+    'Defaults to "latest" for a job that writes commands, alarms or to a webhook, else "earliest".',
   ),
   commandsFromHistory: CommandsFromHistory,
 });
@@ -107,5 +108,11 @@ export const JOB = resourceKind({
   texts: ['query', 'functions.*'],
   tables: ['inputs.*'],
   isConsumer: true,
-  refersTo: { stream: streamsUsedBy },
+  refersTo: {
+    stream: streamsUsedBy,
+    channel: ({ outputs = {} }) =>
+      Object.entries(outputs).flatMap(([alias, output]) =>
+        'alarms' in output ? channelsOf(output.alarms, ['outputs', alias, 'alarms']) : [],
+      ),
+  },
 });

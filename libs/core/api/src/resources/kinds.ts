@@ -1,4 +1,5 @@
 import { mustFind } from '#core/base';
+import { ALARM_RULE } from './alarm-rule.js';
 import { AUTHORITY } from './authority.js';
 import { BRIDGE } from './bridge.js';
 import { CHANNEL } from './channel.js';
@@ -27,6 +28,7 @@ export const KINDS: readonly ResourceKind[] = [
   PROCESSOR,
   JOB,
   ROUTE,
+  ALARM_RULE,
   POLICY,
   BRIDGE,
 ];

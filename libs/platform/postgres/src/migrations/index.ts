@@ -12,6 +12,7 @@ import { NoPortions1799815000000 } from './1799815000000-no-portions.js';
 import { Broker1799820000000 } from './1799820000000-broker.js';
 import { FixedFirmware1799823600000 } from './1799823600000-fixed-firmware.js';
 import { Channels1799830500000 } from './1799830500000-channels.js';
+import { Alarms1799831000000 } from './1799831000000-alarms.js';
 
 export const MIGRATIONS = [
   FirstRelease,
@@ -26,6 +27,7 @@ export const MIGRATIONS = [
   Broker1799820000000,
   FixedFirmware1799823600000,
   Channels1799830500000,
+  Alarms1799831000000,
 ];
 
 /** Replicas that start together take turns; the lock ends with the connection. */

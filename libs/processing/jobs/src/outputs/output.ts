@@ -9,6 +9,8 @@ import type { Streams } from '#streams/streams';
 export interface Surroundings {
   readonly streams: Streams;
   readonly guard: WebhookGuard;
+  /** These are the hub's, unless the job is judged without what it refers to. */
+  readonly channels?: readonly string[];
   /** The names of the streams and definitions that the job reads. */
   readonly read: readonly string[];
 }

@@ -1,4 +1,5 @@
 import { outputKind, type JobOutput, type OutputKind } from '#core/api';
+import { alarms } from './alarms.js';
 import { commands } from './commands.js';
 import { mqtt } from './mqtt.js';
 import type { Output } from './output.js';
@@ -11,6 +12,7 @@ const OUTPUTS: { readonly [Kind in OutputKind]: Output<Kind> } = {
   commands,
   webhook,
   mqtt,
+  alarms,
 };
 
 export const outputFor = (output: JobOutput) => OUTPUTS[outputKind(output)] as Output;

@@ -31,8 +31,8 @@ export class Message {
   #row = -1;
   readonly #getters = new Map<string, Getter>();
 
-  constructor(maxJsonDepth: number) {
-    this.#scanner = newScanner(maxJsonDepth);
+  constructor(maxJsonDepth: number, { ignoresCase = false } = {}) {
+    this.#scanner = newScanner(maxJsonDepth, ignoresCase);
   }
 
   show(record: RecordView): void {
@@ -41,32 +41,44 @@ export class Message {
     this.#row = -1;
   }
 
+  /** Takes the body as several events if it is an array or has lines, and shows the first. Gives how many there are. */
+  split(): number {
+    this.#row = this.#scan(true);
+    return this.#scanner.size - this.#row;
+  }
+
+  showNextEvent(): void {
+    this.#shown++;
+    this.#row++;
+  }
+
   /** A body that is not JSON has no values. */
   body(steps: readonly Step[]): Getter {
     return this.#shared(['body', ...steps], () => {
       const valueIn = pathIn(this.#scanner, steps);
-      return () => valueIn(this.#row < 0 ? (this.#row = this.#scan()) : this.#row);
+      return () => valueIn(this.#row < 0 ? (this.#row = this.#scan(false)) : this.#row);
     });
   }
 
   twin(steps: readonly Step[]): Getter {
-    const twin = this.#ofRecord(['twin'], (record) => this.twins.get(senderOf(record)));
+    const twin = this.ofRecord(['twin'], (record) => this.twins.get(senderOf(record)));
     return () => memberAt(twin(), steps);
   }
 
   header(name: string): Getter {
-    return this.#ofRecord(['header', name], headerFinder(name));
+    return this.ofRecord(['header', name], headerFinder(name));
   }
 
   property(lowerCaseName: string): Getter {
-    return this.#ofRecord(['property', lowerCaseName], propertyFinder(lowerCaseName));
+    return this.ofRecord(['property', lowerCaseName], propertyFinder(lowerCaseName));
   }
 
   arrival(): Getter {
-    return this.#ofRecord(['arrival'], ({ arrivalMs }) => new Date(arrivalMs).toISOString());
+    return this.ofRecord(['arrival'], ({ arrivalMs }) => new Date(arrivalMs).toISOString());
   }
 
-  #ofRecord(name: readonly Step[], read: (record: RecordView) => unknown): Getter {
+  /** Gives a value that is worked out once for each event. */
+  ofRecord(name: readonly Step[], read: (record: RecordView) => unknown): Getter {
     return this.#shared(name, () => () => read(this.#record));
   }
 
@@ -83,24 +95,30 @@ export class Message {
     });
   }
 
-  #scan(): number {
+  #scan(isSplit: boolean): number {
     const scanner = this.#scanner;
     const record = this.#record;
     const { bytes, bodyAt, headersAt } = record;
     if (scanner.size >= ROWS) scanner.clear();
     // JSON begins with an ASCII character or a byte order mark, so its first bytes show a wider encoding.
     const isWide = bytes[bodyAt] === 0 || bytes[bodyAt + 1] === 0 || bytes[bodyAt]! >= 0xfe;
+    const first = scanner.size;
     try {
       if (isWide) {
         const body = asUtf8(record);
-        scanner.addValue(new Bytes(body), 0, body.length);
-      } else scanner.addValue(Bytes.of(bytes), bodyAt, headersAt);
-      return scanner.size - 1;
+        this.#add(new Bytes(body), 0, body.length, isSplit);
+      } else this.#add(Bytes.of(bytes), bodyAt, headersAt, isSplit);
+      return first;
     } catch (error) {
       // Bytes that are not in the encoding that they name give a `RangeError`.
       if (error instanceof JsonFault || error instanceof RangeError) return scanner.addNothing();
       throw error;
     }
+  }
+
+  #add(source: Bytes, start: number, end: number, isSplit: boolean): void {
+    if (isSplit) this.#scanner.addEvents(source, start, end);
+    else this.#scanner.addValue(source, start, end);
   }
 }
 

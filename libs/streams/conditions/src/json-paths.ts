@@ -5,8 +5,8 @@ import type { Step } from '#languages/hub-query';
 const A_RECORD = {};
 const AN_ARRAY: unknown[] = [];
 
-export const newScanner = (maxDepth: number): Scanner =>
-  new Scanner({ maxDepth, ignoresCase: false, newColumn: () => new Cells() });
+export const newScanner = (maxDepth: number, ignoresCase = false): Scanner =>
+  new Scanner({ maxDepth, ignoresCase, newColumn: () => new Cells() });
 
 /** Has the scanner note a path. The result gives its value in a row, or undefined. */
 export function pathIn(scanner: Scanner, steps: readonly Step[]): (row: number) => unknown {

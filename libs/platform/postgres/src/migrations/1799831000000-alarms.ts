@@ -1,0 +1,57 @@
+import { Migration } from './migration.js';
+
+// An alarm outlives its group, so `group_id` is no foreign key. It is 0 for the hub's own troubles.
+const CHANGES = `
+CREATE TABLE alarms (
+  id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+  group_id bigint NOT NULL,
+  rule text NOT NULL,
+  subject text NOT NULL,
+  routing json NOT NULL,
+  message text NOT NULL,
+  cause json NOT NULL,
+  limit_value double precision,
+  peak double precision,
+  is_silence boolean NOT NULL,
+  began_at timestamptz NOT NULL,
+  raised_at timestamptz NOT NULL,
+  cleared_at timestamptz,
+  ended_because text,
+  acknowledged_at timestamptz,
+  acknowledged_by text,
+  note text,
+  shelved_until timestamptz,
+  is_quiet boolean NOT NULL,
+  is_announced boolean NOT NULL DEFAULT false,
+  told text[] NOT NULL DEFAULT '{}',
+  escalated_at timestamptz,
+  gateway text,
+  follows bigint,
+  notice_due_at timestamptz
+);
+CREATE UNIQUE INDEX ON alarms (group_id, rule, subject) WHERE cleared_at IS NULL;
+CREATE INDEX ON alarms (rule, id);
+CREATE INDEX ON alarms (subject, id);
+CREATE INDEX ON alarms (subject, shelved_until) WHERE shelved_until IS NOT NULL;
+CREATE INDEX ON alarms (notice_due_at) WHERE notice_due_at IS NOT NULL;
+
+CREATE TABLE alarm_steps (
+  id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+  alarm_id bigint NOT NULL REFERENCES alarms ON DELETE CASCADE,
+  at timestamptz NOT NULL DEFAULT date_trunc('milliseconds', clock_timestamp()),
+  what text NOT NULL,
+  actor text,
+  note text
+);
+CREATE INDEX ON alarm_steps (alarm_id);
+
+CREATE VIEW alarm_history AS
+  SELECT 3 * id AS id, id AS alarm_id, raised_at AS at, 'raised' AS what, NULL AS actor, message AS note FROM alarms
+  UNION ALL SELECT 3 * id + 1, id, cleared_at, 'cleared', NULL, ended_because FROM alarms WHERE cleared_at IS NOT NULL
+  UNION ALL SELECT 3 * id + 2, alarm_id, at, what, actor, note FROM alarm_steps;
+
+CREATE TABLE hub_uptime (since timestamptz PRIMARY KEY, until timestamptz NOT NULL, gateway text NOT NULL)`;
+
+export class Alarms1799831000000 extends Migration {
+  protected readonly statements = CHANGES;
+}

@@ -1,0 +1,114 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Inject, Injectable } from '@nestjs/common';
+import type { BacktestRequest, BacktestUpdate } from '#core/api';
+import { itemAt, lastOf, TidegateError } from '#core/base';
+import { isKeyedByDevice, type RecordView } from '#core/events';
+import { TimedRows } from '#data/data-sets';
+import { devicesMatching, readTwinValues, readUptime } from '#devices/registry';
+import { EventLog } from '#platform/kafka';
+import { Database } from '#platform/postgres';
+import { Settings } from '#platform/settings';
+import { Streams } from '#streams/streams';
+import { warningsOf } from '../../rules/doubts.js';
+import { TwinFacts } from '../../rules/twin-facts.js';
+import { Watcher, type WatcherOptions } from '../../rules/watcher.js';
+import { AlarmRules } from '../alarm-rules.js';
+import { Excursions } from './excursions.js';
+import { recordsOfRows, recordsOfStream, type Range } from './past.js';
+import { Trends } from './trends.js';
+
+const PROGRESS_EVERY_MS = 250;
+
+interface Trial {
+  readonly watcher: Watcher;
+  readonly excursions: Excursions;
+  readonly range: Range;
+  readonly batches: AsyncIterable<RecordView[]>;
+  /** It is called once it is known where the past begins. */
+  readonly beginTrends: (fromMs: number) => Trends;
+}
+
+/** Tries rules on the past, with the machine that runs them live. Twins count as they are now. */
+@Injectable()
+export class Backtests {
+  constructor(
+    private readonly database: Database,
+    private readonly eventLog: EventLog,
+    private readonly streams: Streams,
+    private readonly rows: TimedRows,
+    private readonly rules: AlarmRules,
+    @Inject(Settings) private readonly settings: Settings,
+  ) {}
+
+  /** Refuses a faulty request at once. The work is done as the updates are read. */
+  async start(
+    { rule, dataSet, chart, from, to: until }: BacktestRequest,
+    signal: AbortSignal,
+  ): Promise<AsyncIterable<BacktestUpdate>> {
+    const now = await this.database.value<Date>('SELECT clock_timestamp()');
+    const range = { from, to: until && until < now ? until : now };
+    if (from !== 'earliest' && from >= range.to)
+      throw new TidegateError('input.invalid', 'The range must begin in the past, and before its end.', undefined, {
+        member: 'from',
+      });
+    const terms = { ...rule, name: rule.name ?? 'trial', stream: dataSet ?? rule.stream };
+    this.rules.check(terms);
+
+    const excursions = new Excursions();
+    let trends: Trends | undefined;
+    const options: WatcherOptions = {
+      rules: [{ id: '', terms, from: [] }],
+      isOfDevices: isKeyedByDevice(terms.stream),
+      facts: new TwinFacts((asked, ids) => readTwinValues(this.database, asked, ids)),
+      limits: this.settings,
+      onStep: excursions.note,
+      onReading: (judge, deviceId) => trends?.add(judge, deviceId),
+    };
+    const watcher = new Watcher(options);
+    const { fields } = itemAt(watcher.rules, 0).judge;
+    const batches = dataSet
+      ? recordsOfRows(dataSet, await this.rows.read(dataSet, { ...range, fields }, signal))
+      : recordsOfStream(this.eventLog, (await this.streams.get(terms.stream)).name, range);
+    const beginTrends = (fromMs: number) => (trends = new Trends(fromMs, range.to.getTime(), chart));
+    return this.#run({ watcher, excursions, range, batches, beginTrends }, signal);
+  }
+
+  async *#run(
+    { watcher, excursions, range, batches, beginTrends }: Trial,
+    signal: AbortSignal,
+  ): AsyncGenerator<BacktestUpdate> {
+    const toMs = range.to.getTime();
+    const rule = itemAt(watcher.rules, 0);
+    watcher.uptime = await readUptime(this.database);
+    const roster = rule.hasRoster ? await devicesMatching(this.database, rule.devices) : [];
+    // Before the first event that is still kept, nothing says that a device was silent.
+    const begin = (fromMs: number) => {
+      for (const { id, sinceMs } of roster) watcher.expect(rule, id, Math.max(fromMs, Math.floor(sinceMs)));
+      return { fromMs, trends: beginTrends(fromMs) };
+    };
+    let begun: ReturnType<typeof begin> | undefined;
+    let events = 0;
+    let toldMs = -Infinity;
+    for await (const records of batches) {
+      if (signal.aborted) return;
+      if (records.length === 0) continue;
+      begun ??= begin(itemAt(records, 0).arrivalMs);
+      await watcher.prepare(records, Infinity);
+      for (const record of records) watcher.take(record, false);
+      watcher.changed = [];
+      events += records.length;
+      await nextTurn();
+      if (performance.now() - toldMs < PROGRESS_EVERY_MS) continue;
+      toldMs = performance.now();
+      yield { progress: { events, share: (lastOf(records).arrivalMs - begun.fromMs) / (toMs - begun.fromMs) } };
+    }
+    const { fromMs, trends } = begun ?? begin(range.from === 'earliest' ? toMs : range.from.getTime());
+    watcher.advance(toMs, false);
+    const alarms = excursions.listed.toSorted((a, b) => a.raisedAt.getTime() - b.raisedAt.getTime());
+    const series = trends.seriesOf(alarms.map(({ deviceId }) => deviceId));
+    const warnings = events === 0 ? ['There are no events in that time.'] : warningsOf([rule.doubts]);
+    yield {
+      result: { alarms, alarmCount: excursions.count, events, from: new Date(fromMs), to: range.to, series, warnings },
+    };
+  }
+}

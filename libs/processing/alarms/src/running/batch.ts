@@ -1,0 +1,51 @@
+import { isBackfill, RecordView } from '#core/events';
+import type { Lane, Taker } from '#streams/groups';
+import type { Watcher } from '../rules/watcher.js';
+
+const RECORDS = 4096;
+
+/** These are the next records by arrival. They are gathered first, so that their twins can be read at once. */
+export class Batch implements Taker {
+  readonly records: RecordView[] = [];
+  /** No record that arrived by then is still to come. */
+  readonly untilMs: number;
+  readonly #isHistory: boolean[] = [];
+  readonly #releases: (() => void)[] = [];
+  #taken = 0;
+
+  constructor(next: () => Lane | number, isOnlyLane: boolean) {
+    let lane = next();
+    for (; typeof lane !== 'number' && this.hasRoomFor(RECORDS); lane = next())
+      lane.takeInto(this, RECORDS, isOnlyLane ? Infinity : (lane.next?.arrivalMs ?? Infinity), true);
+    this.untilMs = typeof lane === 'number' ? lane : (this.records.at(-1)?.arrivalMs ?? -Infinity);
+  }
+
+  get isFull(): boolean {
+    return !this.hasRoomFor(RECORDS);
+  }
+
+  hasRoomFor(records: number): boolean {
+    return this.#taken < records;
+  }
+
+  /** What was worked out again from old events arrives now, and would say that it is so now. */
+  add(record: RecordView, isHistory: boolean): void {
+    this.#taken++;
+    if (isHistory && isBackfill(record)) return;
+    const { stream, partition, offset, arrivalMs, bytes, keyAt, keyEnd, bodyAt, headersAt, end } = record;
+    this.records.push(
+      new RecordView(stream, partition, offset, arrivalMs, bytes, keyAt, keyEnd, bodyAt, headersAt, end),
+    );
+    this.#isHistory.push(isHistory);
+  }
+
+  releaseLater(release: () => void): void {
+    this.#releases.push(release);
+  }
+
+  runOn(watcher: Watcher): void {
+    this.records.forEach((record, index) => watcher.take(record, this.#isHistory[index] === true));
+    watcher.advance(this.untilMs, this.#isHistory.at(-1) ?? false);
+    for (const release of this.#releases) release();
+  }
+}

@@ -1,0 +1,2 @@
+export { Message, senderOf, type Getter } from './message.js';
+export { systemGetter } from './system-names.js';

@@ -1,0 +1,257 @@
+import { once } from 'node:events';
+import http from 'node:http';
+import { json } from 'node:stream/consumers';
+import { connectAsync } from 'mqtt';
+import { expect, onTestFinished, test } from 'vitest';
+import { eventually, range, typed, unique } from '#testing';
+import { useSharedHub } from '#testing/vitest';
+
+const hub = useSharedHub();
+
+/** The shared hub allows 127.0.0.2, and no other address of this machine. */
+async function addChannel() {
+  const notices = [];
+  const server = http.createServer(async (request, response) => {
+    notices.push(...[await json(request)].flat());
+    response.end();
+  });
+  await once(server.listen(0, '127.0.0.2'), 'listening');
+  const name = unique('channel');
+  await hub.post('/api/channels', {
+    name,
+    hubAlarms: false,
+    webhook: { url: `http://127.0.0.2:${server.address().port}/` },
+  });
+  onTestFinished(async () => {
+    await hub.call('DELETE', `/api/channels/${name}`);
+    server.close().closeAllConnections();
+  });
+  const hears = (...expected) => eventually(() => expect(notices.map(({ notice }) => notice)).toEqual(expected));
+  return { name, notices, hears };
+}
+
+/** Its devices have a tag of their own, since the tests share the hub. */
+async function addPlant(...limits) {
+  const site = unique('site');
+  const addFreezer = async (limit) => {
+    const device = await hub.connectedDevice();
+    await hub.call('PATCH', `/twins/${device.id}`, { tags: { site, limit } });
+    return device;
+  };
+  return { devices: `tags.site = '${site}'`, freezers: await Promise.all(limits.map(addFreezer)), addFreezer };
+}
+
+async function addRule(terms) {
+  const { name, consumerGroup } = await hub.post('/api/alarm-rules', { name: unique('rule'), ...terms });
+  const alarms = async () => (await hub.get(`/api/alarms?rule=${name}`)).reverse();
+  const has = (expected) => eventually(async () => alarms().then((all) => (expect(all).toMatchObject(expected), all)));
+  return { name, route: `/api/alarm-rules/${name}`, alarms, has, caughtUp: () => hub.caughtUp(consumerGroup) };
+}
+
+const WARM = 'Temp > $twin.tags.limit';
+const msBetween = (from, to) => Date.parse(to) - Date.parse(from);
+
+test("a freezer above its own limit is one alarm, with no further event, and the rule's trial agrees", async () => {
+  const { devices, freezers } = await addPlant(-18, 4, undefined);
+  const [deep, fridge, unlimited] = freezers;
+  const channel = await addChannel();
+  const terms = { when: WARM, forSeconds: 1, devices, notify: [channel.name] };
+  const from = new Date().toISOString();
+  const rule = await addRule(terms);
+  for (const device of [fridge, unlimited, await hub.connectedDevice()]) await device.send({ Temp: -10 });
+  await deep.send([{ Temp: -15 }, { Temp: -9 }, { Temp: -12 }, { Door: 'open' }]);
+
+  const [alarm] = await rule.has([{ deviceId: deep.id, state: 'active', peak: -9, limit: -18, cause: { Temp: -15 } }]);
+  expect(msBetween(alarm.beganAt, alarm.raisedAt)).toBe(1000);
+  await channel.hears('raised');
+  expect(channel.notices[0]).toMatchObject({ id: alarm.id, rule: rule.name, state: 'active', clearedAt: null });
+  await deep.send({ Temp: -2 });
+  await rule.has([{ peak: -2 }]);
+  await deep.send({ Temp: -20 });
+  await channel.hears('raised', 'cleared');
+  await eventually(async () =>
+    expect((await hub.get(rule.route)).warnings).toEqual([expect.stringContaining(unlimited.id)]),
+  );
+
+  const trial = await hub.post('/api/alarm-rules/backtest', { rule: terms, from });
+  expect(await rule.alarms()).toMatchObject(trial.alarms);
+  expect(trial.series[0]).toMatchObject({ deviceId: deep.id, field: 'Temp', limits: [-18] });
+  expect(Math.max(...trial.series[0].points.map(([, , highest]) => highest))).toBe(-2);
+  expect(channel.notices).toHaveLength(2);
+});
+
+test("a changed delay or limit keeps timers and alarms, and a twin's new limit holds for the next event", async () => {
+  const {
+    devices,
+    freezers: [device],
+  } = await addPlant(0);
+  const rule = await addRule({ when: WARM, forSeconds: 3600, devices });
+  await device.send({ Temp: 5 });
+  await rule.caughtUp();
+  expect(await hub.cli('alarm-rule', 'update', rule.name, '--for', '0.1s')).toMatchObject({ code: 0 });
+  const [{ id }] = await rule.has([{ state: 'active' }]);
+  await hub.call('PUT', rule.route, { when: `${WARM} + 1`, severity: 'critical', devices });
+  await device.send({ Temp: 6 });
+  await rule.has([{ id, state: 'active', severity: 'critical', peak: 6 }]);
+  await hub.call('PATCH', `/twins/${device.id}`, { tags: { limit: 10 } });
+  await device.send({ Temp: 6 });
+  await rule.has([{ id, state: 'cleared' }]);
+});
+
+test('silence covers a device that never spoke and one that is added later, and ends with the device', async () => {
+  const {
+    devices,
+    freezers: [mute],
+    addFreezer,
+  } = await addPlant(0);
+  const rule = await addRule({ silentSeconds: 2, devices });
+  await rule.has([{ deviceId: mute.id, state: 'active', message: 'Nothing has come from it for 2 seconds.' }]);
+  const later = await addFreezer(0);
+  await rule.has([{ state: 'active' }, { deviceId: later.id, state: 'active' }]);
+  await hub.call('DELETE', `/devices/${later.id}`);
+  await mute.send('anything');
+  const [, ended] = await rule.has([
+    { state: 'cleared' },
+    { state: 'cleared' },
+    { deviceId: mute.id, state: 'active' },
+  ]);
+  expect((await hub.get(`/api/alarms/${ended.id}`)).history.at(-1).note).toContain('deleted');
+});
+
+test('an alarm escalates unless it is acknowledged, and an auditor gets its history', async () => {
+  const { devices, freezers } = await addPlant(0, 0);
+  const [shift, boss] = [await addChannel(), await addChannel()];
+  const terms = { when: WARM, devices, notify: [shift.name] };
+  const rule = await addRule(terms);
+  await freezers[0].send({ Temp: 1 });
+  const [{ id }] = await rule.has([{ acknowledgedAt: null }]);
+  expect((await hub.cli('alarm', 'acknowledge', String(id), '--note', '=Door was open')).stdout).toContain('1 alarm');
+  await hub.call('PUT', rule.route, { ...terms, escalate: { afterSeconds: 1, notify: [boss.name] } });
+  await freezers[1].send({ Temp: 1 });
+  await boss.hears('escalated');
+  expect(boss.notices[0].deviceId).toBe(freezers[1].id);
+  await freezers[1].send({ Temp: 0 });
+  await boss.hears('escalated', 'cleared');
+
+  expect((await hub.cli('alarm', 'show', String(id))).stdout).toMatch(
+    /raised[^]*acknowledged +iothubowner +=Door was open/,
+  );
+  const odata = (set, more = '') => `/odata/${set}?$filter=Rule eq '${rule.name}'${more}`;
+  expect((await hub.get(odata('_Alarms'))).value).toMatchObject([
+    { _Id: id, Peak: 1, AcknowledgedBy: 'iothubowner' },
+    { State: 'cleared' },
+  ]);
+  const csv = await (
+    await fetch(hub.status.apiUrl + odata('_AlarmHistory', '&$format=csv'), { headers: hub.ownerHeaders })
+  ).text();
+  expect(csv).toMatch(/acknowledged,iothubowner,"?'=Door was open/);
+  expect(await hub.post('/api/alarms/acknowledge', { filter: { rule: rule.name } })).toEqual({ count: 1 });
+  expect((await hub.request('DELETE', `/api/channels/${boss.name}`)).status).toBe(409);
+});
+
+test('shelving silences the next alarms of that device too, until it ends', async () => {
+  const {
+    devices,
+    freezers: [device],
+  } = await addPlant(0);
+  const channel = await addChannel();
+  const rule = await addRule({ when: WARM, devices, notify: [channel.name] });
+  await device.send({ Temp: 1 });
+  await channel.hears('raised');
+  const { id } = channel.notices[0];
+  await hub.post(`/api/alarms/${id}/shelve`, { seconds: 3600 });
+  for (const Temp of [0, 1, 0, 1]) await device.send({ Temp });
+  const all = await rule.has([
+    { state: 'cleared' },
+    { state: 'cleared' },
+    { state: 'active', shelvedUntil: expect.any(String) },
+  ]);
+  await hub.post(`/api/alarms/${id}/shelve`, { seconds: 0.5 });
+  await channel.hears('raised', 'cleared', 'raised');
+  expect(channel.notices[2]).toMatchObject({ id: all[2].id, shelvedUntil: null });
+});
+
+test('a dead gateway is one notice, and a sensor that stays silent after it gets its own', async () => {
+  const site = unique('site');
+  const login = await hub.addClientPolicy({ publish: [`${site}/#`] });
+  const ids = range(5).map((n) => `${site}-${n}`);
+  for (const id of ids) await hub.call('PUT', `/devices/${id}`, { deviceId: id, gateway: `policy/${login.username}` });
+  const decoder = await hub.post('/api/decoders', { name: site, topic: `${site}/{device}/{measure}` });
+  onTestFinished(() => hub.call('DELETE', `/api/decoders/${decoder.name}`));
+  const channel = await addChannel();
+  const rule = await addRule({ silentSeconds: 3, devices: `STARTSWITH(deviceId, '${site}')`, notify: [channel.name] });
+  await rule.has(ids.map(() => ({ state: 'active', gateway: `policy/${login.username}` })));
+  await channel.hears('raised');
+  expect(channel.notices[0].message).toContain('any of the 5 devices behind the gateway');
+
+  const broken = ids.find((id) => id !== channel.notices[0].deviceId);
+  const gateway = await connectAsync(`mqtt://localhost:${hub.status.ports.mqtt}`, login);
+  const reports = setInterval(() => ids.forEach((id) => id !== broken && gateway.publish(`${site}/${id}/t`, '1')), 200);
+  onTestFinished(() => (clearInterval(reports), gateway.endAsync(true)));
+  await channel.hears('raised', 'cleared', 'raised');
+  expect(channel.notices[2]).toMatchObject({ deviceId: broken, gateway: null });
+});
+
+test("a rule reads a definition's posted events by a field, and is tried on its data set in the rows' own time", async () => {
+  const definition = await hub.define([typed('Sensor String'), typed('At DateTime'), typed('Temp Decimal')], {
+    timeProperty: 'At',
+  });
+  const terms = { when: 'Temp > 5', stream: definition.name, deviceField: 'Sensor' };
+  const rule = await addRule(terms);
+  const At = (minute) => `2020-01-01T00:${minute}:00.000Z`;
+  await hub.post(
+    `/api/events/${definition.name}`,
+    [
+      [10, 6],
+      [15, 9],
+      [30, 1],
+    ].map(([minute, Temp]) => ({ Sensor: 's1', At: At(minute), Temp })),
+  );
+  await eventually(async () => expect((await rule.alarms())[0]).toMatchObject({ deviceId: 's1' }));
+  await eventually(async () => expect(await hub.get(`/odata/${definition.name}/$count`)).toBe(3));
+  const { stdout } = await hub.cli(
+    'alarm-rule',
+    'try',
+    rule.name,
+    '--for',
+    '10m',
+    '--data-set',
+    definition.name,
+    '--from',
+    'earliest',
+  );
+  expect(stdout).toMatch(new RegExp(`s1 +${At(20)} +${At(30)} +9 [^]*1 alarm on 3 events`));
+});
+
+test('a job raises and clears alarms, which end with it', async () => {
+  const channel = await addChannel();
+  const name = unique('open').replace('-', '_');
+  const outputs = { [name]: { alarms: { notify: [channel.name] } } };
+  const job = await hub.addJob(`SELECT door AS deviceId, open AS active, 'Open' AS message INTO ${name} FROM feed`, {
+    outputs,
+  });
+  for (const open of [true, true, null, false, 1]) await job.send({ door: 'd1', open });
+  await channel.hears('raised', 'cleared', 'raised');
+  expect(channel.notices[2]).toMatchObject({ rule: name, deviceId: 'd1', message: 'Open', cause: { active: 1 } });
+  await hub.call('DELETE', job.route);
+  await eventually(async () => expect(await hub.get(`/api/alarms?rule=${name}&state=active`)).toEqual([]));
+});
+
+test("a stuck output is an alarm of the hub's own", async () => {
+  const outputs = { hook: { webhook: { url: 'http://127.0.0.2:9/' } } };
+  const job = await hub.addJob('SELECT n INTO hook FROM feed', { outputs });
+  await job.send({ n: 1 });
+  const own = async () => (await hub.get('/api/alarms?rule=$hub')).filter(({ message }) => message.includes(job.name));
+  await eventually(async () => expect(await own()).toMatchObject([{ state: 'active', deviceId: null }]), 90);
+  await hub.call('DELETE', job.route);
+  await eventually(async () => expect(await own()).toMatchObject([{ state: 'cleared' }]));
+});
+
+test.each([
+  [{ when: 'Temp >' }, 'Expected a value'],
+  [{ when: 'Temp > 1', notify: ['nobody'] }, 'There is no channel "nobody"'],
+  [{ when: 'Temp > 1', stream: 'nowhere' }, 'There is no stream or definition "nowhere"'],
+  [{ when: 'Temp > 1', deviceField: 'Sensor' }, 'Each event of telemetry has its device'],
+])('the rule %j is refused', async (terms, message) => {
+  await expect(addRule(terms)).rejects.toThrow(JSON.stringify(message).slice(1, -1).split('\\')[0]);
+});
