@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { OnModuleDestroy } from '@nestjs/common';
 import { backoffMs, errorText, Wakeup, type Log } from '#core/base';
 import type { Database } from '#platform/postgres';
@@ -20,7 +21,10 @@ export class Chores implements OnModuleDestroy {
   constructor(
     private readonly database: Pick<Database, 'listen'>,
     private readonly log: Log,
-  ) {}
+  ) {
+    // Each chore waits on it.
+    setMaxListeners(0, this.#closed.signal);
+  }
 
   /** Returns a function that ends the chore's wait. */
   repeat(chore: Chore): () => void {
