@@ -10,6 +10,11 @@ import { useDraftGuard } from './ui/unsaved';
 import { useZoneName } from './ui/zone';
 
 const PAGES = Object.entries({
+  alarms: () => import('./pages/alarms/alarms-page'),
+  'alarms/:id': () => import('./pages/alarms/alarm-page'),
+  'alarm-rules': () => import('./pages/alarm-rules/rules-page'),
+  'new-alarm-rule': () => import('./pages/alarm-rules/rule-page'),
+  'alarm-rules/:name': () => import('./pages/alarm-rules/rule-page'),
   devices: () => import('./pages/devices/devices-page'),
   'devices/:id/:tab?': () => import('./pages/devices/device-page'),
   streams: () => import('./pages/streams/streams-page'),

@@ -18,6 +18,7 @@ export function useParameter(name: string): string {
 /** Finds the page of what reads under a consumer group. */
 export function consumerPage(kind: string, name: string): string {
   if (kind === 'route' || kind === 'bridge') return page`/${kind}s`;
+  if (kind === 'alarms') return page`/alarm-rules`;
   if (kind === 'definition') return page`/definitions/${name.replace(/\/.*/, '')}`;
   return kind === 'reader' ? page`/groups/${name}` : page`/${kind}s/${name}`;
 }

@@ -11,6 +11,8 @@ import {
 } from '@mantine/core';
 import { useDisclosure, useMediaQuery } from '@mantine/hooks';
 import {
+  Bell,
+  BellRing,
   Binary,
   Braces,
   Cable,
@@ -38,6 +40,8 @@ import { ErrorBoundary } from 'react-error-boundary';
 import { Link, NavigationType, Outlet, useLocation, useNavigationType } from 'react-router';
 import type { Permission, Session } from '#core/api';
 import { signOut } from './api/session';
+import { AlarmCount } from './pages/alarms/alarm-count';
+import { ALARM_READERS, useSeesAlarms } from './pages/alarms/alarm-parts';
 import { ActionButton } from './ui/action-button';
 import { Brand } from './ui/brand';
 import { Denied } from './ui/needs';
@@ -51,6 +55,10 @@ type Entry = [label: string, icon: LucideIcon, to: string, anyOf: Permission[]];
 const WATCH: Permission[] = ['ServiceConnect', 'Manage'];
 const MENU: Record<string, Entry[]> = {
   '': [['Overview', Gauge, '/', []]],
+  Watch: [
+    ['Alarms', Bell, '/console/alarms', ALARM_READERS],
+    ['Alarm rules', BellRing, '/console/alarm-rules', ['Manage']],
+  ],
   Connect: [
     ['Devices', RadioTower, '/console/devices', ['RegistryRead']],
     ['Profiles', Fingerprint, '/console/profiles', ['RegistryRead', 'Manage']],
@@ -84,11 +92,13 @@ export function Shell({ session }: { session: Session }) {
   const isNarrow = useMediaQuery('(width < 48em)');
   const { pathname } = useLocation();
   const zone = useZoneName();
+  const seesAlarms = useSeesAlarms();
   const scheme = useComputedColorScheme();
   const { toggleColorScheme } = useMantineColorScheme();
   const isAllowed = ([, , , anyOf]: Entry) =>
     anyOf.length === 0 || [...anyOf, 'ReadAll' as const].some((needed) => session.permissions.includes(needed));
-  const isHere = (to: string) => (to === '/' ? pathname === to : pathname.replace(/new-(\w+)/, '$1s').startsWith(to));
+  const isHere = (to: string) =>
+    to === '/' ? pathname === to : pathname.replace(/new-([\w-]+)/, '$1s').startsWith(to);
   const closed = Object.values(MENU)
     .flat()
     .find((entry) => isHere(entry[2]) && !isAllowed(entry));
@@ -130,6 +140,7 @@ export function Shell({ session }: { session: Session }) {
           <Text ml="auto" size="sm" c="dimmed" truncate>
             {session.name}
           </Text>
+          {seesAlarms && <AlarmCount />}
           <ActionIcon
             variant="default"
             size="lg"

@@ -1,11 +1,10 @@
 import { useDocumentVisibility } from '@mantine/hooks';
-import { EventSourceParserStream } from 'eventsource-parser/stream';
 import { useEffect, useState } from 'react';
-import { must } from '#core/base';
 import type { EventView } from '#core/events';
 import { hub, isFinal } from './client';
 import { parseJson } from './json';
 import { noticeRefusal } from './queries';
+import { serverEventsOf } from './server-events';
 
 export const EVENTS_A_SECOND = 20;
 const PAINT_MS = 250;
@@ -38,7 +37,7 @@ async function follow(
   const start = seconds
     ? { from: new Date(Date.now() - seconds * 1000).toISOString() }
     : { last: contains ? 1000 : 25 };
-  const { body } = await hub.request('GET /api/streams/:name/events', {
+  const response = await hub.request('GET /api/streams/:name/events', {
     name: stream,
     query: { ...start, deviceId, contains: contains || undefined, perSecond: EVENTS_A_SECOND },
     headers: { accept: 'text/event-stream' },
@@ -61,10 +60,7 @@ async function follow(
     show({ events: held.map(({ event }) => event), isSampling });
   }, PAINT_MS);
   try {
-    const text = must(body, 'a stream of events is a body').pipeThrough(new TextDecoderStream());
-    const reader = text.pipeThrough(new EventSourceParserStream()).getReader();
-    for (let next; !(next = await reader.read()).done;) {
-      const { event, data } = next.value;
+    for await (const { event, data } of serverEventsOf(response)) {
       if (event === 'skipped') skippedAtMs = performance.now();
       else isChanged = held.push({ event: parseJson(data) as EventView, length: data.length }) > 0;
     }

@@ -1,6 +1,6 @@
 import { Button, Checkbox, Group, Table, UnstyledButton, VisuallyHidden } from '@mantine/core';
 import { ArrowDown, ArrowUp } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { Note } from './page';
 
 export interface TableColumn<Row> {
@@ -19,6 +19,16 @@ export interface Selection {
   /** It may hold rows of other pages too. */
   readonly keys: ReadonlySet<string>;
   readonly onChange: (keys: ReadonlySet<string>) => void;
+}
+
+const NONE: ReadonlySet<string> = new Set();
+
+/** A new filter starts with nothing selected, so that no action touches a row which the filter hides. */
+export function useSelection(filter: object): Selection {
+  const under = JSON.stringify(filter);
+  const [chosen, choose] = useState({ under, keys: NONE });
+  if (chosen.under !== under) choose({ under, keys: NONE });
+  return { keys: chosen.keys, onChange: (keys) => choose({ under, keys }) };
 }
 
 interface Props<Row> {

@@ -9,6 +9,7 @@ import { idsText } from './typed';
 export function DeviceField({
   defaultValue = '',
   takesSeveral,
+  onChange,
   ...field
 }: AutocompleteProps & { takesSeveral?: boolean }) {
   const [value, setValue] = useState(defaultValue);
@@ -17,5 +18,7 @@ export function DeviceField({
   const enabled = useCan('RegistryRead');
   const { data = [] } = useGet('GET /devices', { query: { top: 8, search } }, { enabled, keepsLast: true });
   const offered = data.map(({ deviceId }) => (takesSeveral ? earlier + idsText(deviceId) : deviceId));
-  return <Autocomplete {...field} value={value} onChange={setValue} data={offered} />;
+  return (
+    <Autocomplete {...field} value={value} onChange={(typed) => (setValue(typed), onChange?.(typed))} data={offered} />
+  );
 }

@@ -16,6 +16,25 @@ export function time(instant: string | number): string {
   return wallTime(date.getTime()).replace(today, '');
 }
 
+export const UNIT_SECONDS = { second: 1, minute: 60, hour: 3600, day: 86_400 };
+type Unit = keyof typeof UNIT_SECONDS;
+
+const LARGEST_FIRST: Unit[] = ['day', 'hour', 'minute', 'second'];
+
+/** Gives the largest unit of which it is a whole number. */
+export const unitOf = (seconds: number): Unit =>
+  LARGEST_FIRST.find((unit) => seconds > 0 && seconds % UNIT_SECONDS[unit] === 0) ?? 'second';
+
+/** It is exact, as a setting must be. */
+export const duration = (seconds: number): string => plural(seconds / UNIT_SECONDS[unitOf(seconds)], unitOf(seconds));
+
+/** It is rounded to the largest unit of which it has at least two. */
+export function timeBetween(from: string | number, to: string | number): string {
+  const seconds = Math.max(0, new Date(to).getTime() - new Date(from).getTime()) / 1000;
+  const unit = LARGEST_FIRST.find((each) => seconds >= 2 * UNIT_SECONDS[each]) ?? 'second';
+  return plural(Math.round(seconds / UNIT_SECONDS[unit]), unit);
+}
+
 export const days = (value: number | null | undefined): string => (value ? plural(value, 'day') : 'For ever');
 
 export const capital = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);

@@ -16,6 +16,18 @@ export interface Mark {
   readonly onClick: () => void;
 }
 
+/** It is drawn as a level line. */
+export interface Limit {
+  readonly label: string;
+  readonly value: number;
+}
+
+/** It is drawn as a shaded stretch of time. */
+export interface Span {
+  readonly fromMs: number;
+  readonly toMs: number;
+}
+
 interface Props {
   readonly label: string;
   readonly names: readonly string[];
@@ -24,16 +36,24 @@ interface Props {
   /** The points are dates, which lie in no zone. Each is given as its midnight in UTC. */
   readonly isByDate?: boolean;
   readonly marks?: readonly Mark[];
+  readonly limits?: readonly Limit[];
+  readonly spans?: readonly Span[];
 }
 
 const HEIGHT = 260;
 const LOOKS = {
   light: {
     lines: ['#0b7285', '#7048e8', '#d9480f', '#2b8a3e', '#c2255c', '#1864ab'],
+    limit: '#c22525',
     text: '#586672',
     grid: '#e9eef1',
   },
-  dark: { lines: ['#66d9e8', '#b197fc', '#ffa94d', '#8ce99a', '#faa2c1', '#74c0fc'], text: '#9aa8b3', grid: '#232f38' },
+  dark: {
+    lines: ['#66d9e8', '#b197fc', '#ffa94d', '#8ce99a', '#faa2c1', '#74c0fc'],
+    limit: '#ff8f8f',
+    text: '#9aa8b3',
+    grid: '#232f38',
+  },
 };
 const CLOCK = [
   [86_400_000, '{YYYY}-{MM}-{DD}', null, null, null, null, null, null, 1],
@@ -64,13 +84,14 @@ function lonePoint(plot: uPlot, line: number): number[] | null {
   return known.length === 1 ? known : null;
 }
 
-export default function TimeChart({ label, names, points, isByDate = false, marks = [] }: Props) {
+export default function TimeChart(props: Props) {
+  const { label, names, points, isByDate = false, marks = [], limits = [], spans = [] } = props;
   const { ref, width } = useElementSize<HTMLDivElement>();
   const holder = useRef<HTMLDivElement>(null);
   const [plot, setPlot] = useState<uPlot>();
   const scheme = useComputedColorScheme();
   const zone = useZoneName();
-  const namesKey = JSON.stringify(names);
+  const namesKey = JSON.stringify([names, limits.map(({ label }) => label)]);
   const sorted = points.toSorted((a, b) => a.atMs - b.atMs);
   const firstMs = must(sorted[0], 'a chart has a point').atMs;
   const shown = marks.filter(({ atMs }) => atMs >= firstMs);
@@ -78,19 +99,20 @@ export default function TimeChart({ label, names, points, isByDate = false, mark
   const min = Math.min(firstMs, max - (isByDate ? DAY_MS : LEAST_SPAN_MS));
 
   useEffect(() => {
-    const { lines, text, grid } = LOOKS[scheme];
+    const { lines, limit, text, grid } = LOOKS[scheme];
     const axis = {
       stroke: text,
       font: '12px "Inter Variable"',
       grid: { stroke: grid, width: 1 },
       ticks: { show: false },
     };
-    const series = (JSON.parse(namesKey) as string[]).map((name, index) => ({
+    const [lineNames, limitNames] = JSON.parse(namesKey) as [string[], string[]];
+    const series = [...lineNames, ...limitNames].map((name, index) => ({
       label: switchFor(name),
-      stroke: lines[index % lines.length],
-      width: 2,
+      ...(index < lineNames.length
+        ? { stroke: lines[index % lines.length], width: 2, points: { filter: lonePoint } }
+        : { stroke: limit, width: 1.5, dash: [6, 4], points: { show: false } }),
       spanGaps: true,
-      points: { filter: lonePoint },
       value: (plot: uPlot, value: number | null, line: number, at: number | null) =>
         figure(at === null ? Array.from(plot.data[line] ?? []).findLast((known) => known !== null) : value),
     }));
@@ -123,19 +145,27 @@ export default function TimeChart({ label, names, points, isByDate = false, mark
   }, [namesKey, scheme, zone, isByDate]);
 
   useEffect(() => {
-    if (plot?.series.length !== names.length + 1) return;
+    if (plot?.series.length !== names.length + limits.length + 1) return;
+    // A limit runs from edge to edge, also where the readings do not.
+    const edge = (atMs: number) => (limits.length > 0 ? [{ atMs, values: [] }] : []);
+    const drawn: Props['points'] = [...edge(min - 1), ...sorted, ...edge(max + 1)];
     plot.batch(() => {
       plot.setSize({ width, height: HEIGHT });
       plot.setData([
-        sorted.map(({ atMs }) => atMs),
-        ...names.map((_, index) => sorted.map(({ values }) => values[index])),
+        drawn.map(({ atMs }) => atMs),
+        ...names.map((_, index) => drawn.map(({ values }) => values[index] ?? null)),
+        ...limits.map(({ value }) => drawn.map(() => value)),
       ]);
       plot.setScale('x', { min, max });
     });
   });
 
+  const shareOf = (atMs: number) => (100 * (Math.min(max, Math.max(min, atMs)) - min)) / (max - min);
+  const shades = spans.map(({ fromMs, toMs }, index) => (
+    <div key={index} className="chart-span" style={{ left: `${shareOf(fromMs)}%`, right: `${100 - shareOf(toMs)}%` }} />
+  ));
   const flags = shown.map(({ key, atMs, label, onClick }) => (
-    <div key={key} className="chart-mark" style={{ left: `${(100 * (atMs - min)) / (max - min)}%` }}>
+    <div key={key} className="chart-mark" style={{ left: `${shareOf(atMs)}%` }}>
       <button type="button" aria-label={label} title={label} onClick={onClick}>
         <Zap size={16} fill="currentColor" />
       </button>
@@ -144,7 +174,7 @@ export default function TimeChart({ label, names, points, isByDate = false, mark
   return (
     <div ref={ref} role="group" aria-label={label} style={{ minHeight: HEIGHT, overflow: 'hidden' }}>
       <div ref={holder} />
-      {plot && createPortal(flags, plot.over)}
+      {plot && createPortal([...shades, ...flags], plot.over)}
     </div>
   );
 }

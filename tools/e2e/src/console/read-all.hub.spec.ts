@@ -27,6 +27,7 @@ const PAGES = {
   processor: ['Processors', 'New processor'],
   job: ['Jobs', 'New job'],
   route: ['Routes', 'New route'],
+  'alarm-rule': ['Alarm rules', 'New alarm rule'],
   policy: ['Policies', 'New policy'],
   bridge: ['Bridges', 'New bridge'],
 };
@@ -45,6 +46,7 @@ beforeEach(async () => {
   await hub.post('/api/jobs', { name: job, query: `SELECT * INTO o FROM [${stream}]`, outputs: { o: { webhook } } });
   await hub.post('/api/processors', { name: rule, module: 'average', settings: { devices: device.id, above: 77 } });
   await hub.post('/api/routes', { name: unique('route'), target: set.name, condition: 'false' });
+  await hub.post('/api/alarm-rules', { name: rule, when: 'Temp > 88', forSeconds: 600 });
 });
 afterAll(() => void receiver.close());
 
@@ -151,6 +153,7 @@ test('the console shows it every page, and offers no change', async () => {
   for (const [address, words] of [
     [`jobs/${job}`, 'A webhook'],
     [`processors/${rule}`, 'above 77'],
+    [`alarm-rules/${rule}`, 'Temp is above 88 for 10 minutes'],
     [`streams/${set.name}`, '4711'],
     [`data-sets/${set.name}`, '4711'],
     [`definitions/${set.name}`, 'Retention of rows'],

@@ -1,4 +1,5 @@
 import { Group, Text } from '@mantine/core';
+import { useParams } from 'react-router';
 import type { ConnectionView, Identity } from '#core/api';
 import { hub } from '../../api/client';
 import { useLive } from '../../api/queries';
@@ -10,6 +11,9 @@ import { DataTable } from '../../ui/data-table';
 import { time } from '../../ui/format';
 import { Page, PageTabs, Panel } from '../../ui/page';
 import { Empty, Loaded, type Source } from '../../ui/states';
+import { ActiveAlarms } from '../alarms/active-alarms';
+import { AlarmList } from '../alarms/alarm-list';
+import { useSeesAlarms } from '../alarms/alarm-parts';
 import { FillLink } from '../definitions/fill-link';
 import { AccessTab } from './access-tab';
 import { CommandsTab } from './commands-tab';
@@ -29,6 +33,8 @@ export default function DevicePage() {
   const canWatch = useCan('ServiceConnect', 'ReadAll');
   const canSeeKeys = useCan('RegistryRead');
   const canServe = useCan('ServiceConnect');
+  const seesAlarms = useSeesAlarms();
+  const { tab } = useParams();
   const device = identity.data;
   const last = connection.data?.disconnects[0];
   const about = device && (
@@ -57,6 +63,7 @@ export default function DevicePage() {
         )
       }
     >
+      {tab !== 'alarms' && <ActiveAlarms deviceId={id} />}
       <Loaded from={identity}>
         {(device) => (
           <PageTabs
@@ -66,6 +73,7 @@ export default function DevicePage() {
               ...(canSeeKeys && { Connect: <ConnectTab device={device} /> }),
               ...(canWatch && { Commands: <CommandsTab device={device} /> }),
               Twin: <TwinTab id={id} />,
+              ...(seesAlarms && { Alarms: <AlarmList deviceId={id} /> }),
               ...(canServe && { Methods: <MethodsTab id={id} /> }),
               Access: <AccessTab device={device} />,
               History: <History connection={connection} />,

@@ -1,7 +1,6 @@
 import { NativeSelect, TextInput } from '@mantine/core';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { RadioTower } from 'lucide-react';
-import { useState } from 'react';
 import { useNavigate } from 'react-router';
 import { CONTINUATION, type ListedDevice } from '#core/api';
 import { hub } from '../../api/client';
@@ -10,9 +9,10 @@ import { useGet } from '../../api/queries';
 import { useCan } from '../../api/session';
 import { page } from '../../paths';
 import { CREATING, DialogButton } from '../../ui/actions';
-import { DataTable, Pager, type TableColumn } from '../../ui/data-table';
+import { DataTable, Pager, useSelection, type TableColumn } from '../../ui/data-table';
 import type { Fields } from '../../ui/fields';
 import { brief, capital, count, plural, time } from '../../ui/format';
+import { Offered } from '../../ui/needs';
 import { Page, Panel, Status, To } from '../../ui/page';
 import { Empty, Loaded } from '../../ui/states';
 import { useCursors } from '../../ui/view';
@@ -20,7 +20,6 @@ import { ProofSelect } from './authority';
 import { DeviceFilters, queryOf, useDeviceView, type DeviceFilter } from './device-filters';
 import { ExportDevices, ImportDevices } from './registry-files';
 import { SelectionActions } from './selection-actions';
-import { Offered } from '../../ui/needs';
 
 const PROOFS = { sas: 'Key', selfSigned: 'Thumbprint', certificateAuthority: 'Certificate' };
 const FIRMWARE = [
@@ -31,7 +30,6 @@ const FIRMWARE = [
 
 const ROWS = 50;
 const REFRESH_MS = 5000;
-const NONE: ReadonlySet<string> = new Set();
 
 const tagsOf = ({ tags = {} }: ListedDevice) => new Map(leavesOf(tags));
 
@@ -58,14 +56,6 @@ function useDevices(filter: DeviceFilter, sort: string, cursor: string | undefin
     refetchInterval: REFRESH_MS,
   });
   return { listing, total: counted.data?.count };
-}
-
-/** A new filter starts with nothing selected, so that no action touches a device which the filter hides. */
-function useSelection(filter: DeviceFilter) {
-  const under = JSON.stringify(filter);
-  const [chosen, choose] = useState({ under, keys: NONE });
-  if (chosen.under !== under) choose({ under, keys: NONE });
-  return { keys: chosen.keys, onChange: (keys: ReadonlySet<string>) => choose({ under, keys }) };
 }
 
 function useColumns(): TableColumn<ListedDevice>[] {

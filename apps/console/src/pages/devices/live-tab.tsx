@@ -1,39 +1,33 @@
-import { Chip, Grid, Group } from '@mantine/core';
-import { ChartLine } from 'lucide-react';
+import { Button, Chip, Grid, Group } from '@mantine/core';
+import { BellPlus } from 'lucide-react';
 import { useState } from 'react';
+import { Link } from 'react-router';
 import type { Identity } from '#core/api';
 import type { EventView } from '#core/events';
-import { isNumeric, leavesOf } from '../../api/json';
 import { useLive } from '../../api/queries';
-import { useTail } from '../../api/tail';
+import { useCan } from '../../api/session';
+import { page } from '../../paths';
 import { TailTable } from '../../ui/events';
 import { bodyOf, brief, time } from '../../ui/format';
-import { TimeChart } from '../../ui/heavy';
+import { Offered } from '../../ui/needs';
 import { Panel } from '../../ui/page';
 import { Empty } from '../../ui/states';
 import { useView } from '../../ui/view';
+import { useRuleLimits } from '../alarm-rules/twins';
 import { CommandDrawer } from './command-drawer';
+import { MINUTES, ReadingsChart, readingsOf, useDeviceTail } from './readings';
 import type { Simulator } from './simulator';
 import { SimulatorPanel } from './simulator-panel';
-import { useCan } from '../../api/session';
 
-const MINUTES = 5;
 const FIELDS_OFFERED = 12;
 /** They count up, and would flatten the readings beside them. */
 const COUNTER = /(^|\.)(index|seq|sequence|id|ts|time|timestamp|uptime)$/i;
-
-const numbersOf = ({ body }: EventView) =>
-  new Map(
-    leavesOf(body).flatMap(([name, value]) =>
-      isNumeric(value) ? [[name || 'value', Number(value.toString())] as const] : [],
-    ),
-  );
 
 export function LiveTab({ device, simulator }: { device: Identity; simulator: Simulator }) {
   const { deviceId } = device;
   // It signs in with the device's key.
   const canSimulate = useCan('RegistryRead');
-  const tail = useTail({ stream: 'telemetry', deviceId, seconds: MINUTES * 60, kept: 1500 });
+  const tail = useDeviceTail(deviceId);
   return (
     <>
       <Grid>
@@ -62,12 +56,11 @@ function Readings({ deviceId, events }: { deviceId: string; events: readonly Eve
   const [{ draw }, change] = useView({ draw: [] as string[] });
   const [openId, open] = useState<string>();
   const commands = useLive('GET /api/devices/:id/commands', { id: deviceId, query: { limit: 50 } }).data ?? [];
-  const readings = events
-    .map((event) => ({ atMs: Date.parse(event.enqueuedTime), numbers: numbersOf(event) }))
-    .filter(({ numbers }) => numbers.size > 0);
+  const readings = readingsOf(events);
   const offered = [...new Set(readings.flatMap(({ numbers }) => [...numbers.keys()]))].slice(0, FIELDS_OFFERED).sort();
   const usual = offered.filter((name) => !COUNTER.test(name));
   const names = draw.length > 0 ? draw : (usual.length > 0 ? usual : offered).slice(0, 4);
+  const limits = useRuleLimits(deviceId, names);
   const chips = (
     <Chip.Group multiple value={names} onChange={(draw) => change({ draw }, { replace: true })}>
       <Group gap={6} role="group" aria-label="Fields to draw">
@@ -83,29 +76,37 @@ function Readings({ deviceId, events }: { deviceId: string; events: readonly Eve
     <Panel
       title="Readings"
       about="Each flash marks a command, and leads to its cause."
-      actions={offered.length > 1 && chips}
+      actions={
+        <>
+          {offered.length > 1 && chips}
+          {names[0] && (
+            <Offered to="Manage">
+              <Button
+                component={Link}
+                to={page`/new-alarm-rule?device=${deviceId}&field=${names[0]}`}
+                variant="default"
+                size="xs"
+                leftSection={<BellPlus size={14} />}
+              >
+                New alarm rule
+              </Button>
+            </Offered>
+          )}
+        </>
+      }
       h="100%"
     >
-      {readings.length === 0 ? (
-        <Empty icon={ChartLine} title="No numbers to draw yet">
-          Numeric fields of its JSON events show here as they come.
-        </Empty>
-      ) : (
-        <TimeChart
-          label={`Chart of ${names.join(', ')}`}
-          names={names}
-          points={readings.map(({ atMs, numbers }) => ({
-            atMs,
-            values: names.map((name) => numbers.get(name) ?? null),
-          }))}
-          marks={commands.map((command) => ({
-            key: command.messageId,
-            atMs: Date.parse(command.createdAt),
-            label: `Command ${brief(bodyOf(command))} at ${time(command.createdAt)}`,
-            onClick: () => open(command.messageId),
-          }))}
-        />
-      )}
+      <ReadingsChart
+        readings={readings}
+        names={names}
+        limits={limits}
+        marks={commands.map((command) => ({
+          key: command.messageId,
+          atMs: Date.parse(command.createdAt),
+          label: `Command ${brief(bodyOf(command))} at ${time(command.createdAt)}`,
+          onClick: () => open(command.messageId),
+        }))}
+      />
       <CommandDrawer command={commands.find(({ messageId }) => messageId === openId)} onClose={() => open(undefined)} />
     </Panel>
   );

@@ -1,4 +1,5 @@
 import {
+  BellRing,
   Binary,
   Braces,
   Cpu,
@@ -20,6 +21,7 @@ import { OUTPUT_FORMS } from '../jobs/output-forms';
 import type { LiveOverview } from './live-overview';
 
 const ICONS: Record<string, LucideIcon> = {
+  alarms: BellRing,
   processor: Cpu,
   job: SquareCode,
   route: Split,
@@ -57,6 +59,7 @@ export function flowOf({ devices, streams, consumers, rateOf }: LiveOverview): {
   const addSink = ({ kind, name }: Sink) => {
     if (kind === 'stream' || kind === 'dataSet') return addStream(name);
     const { icon } = OUTPUT_FORMS[kind];
+    if (kind === 'alarms') return add({ id: kind, icon, title: 'Alarms', lines: ['To people'], to: page`/alarms` });
     // The commands of all consumers go to the same devices.
     return kind === 'commands'
       ? add({ id: kind, icon, title: 'Commands', lines: ['To devices'], to: page`/devices` })
@@ -85,9 +88,9 @@ export function flowOf({ devices, streams, consumers, rateOf }: LiveOverview): {
     const id = add({
       id: dataSet ? `data set ${dataSet.name}` : `group ${consumerGroup}`,
       icon: ICONS[kind] ?? Cpu,
-      title: dataSet?.name ?? name,
+      title: dataSet?.name ?? (kind === 'alarms' ? 'Alarm rules' : name),
       lines: [
-        `${dataSet ? 'Data set' : capital(kind)} · ${status === 'Running' ? `${rate(perSecond)}/s` : status}`,
+        `${dataSet ? 'Data set' : kind === 'alarms' ? `On ${name}` : capital(kind)} · ${status === 'Running' ? `${rate(perSecond)}/s` : status}`,
         `Lag ${count(lag)}${deadLetters > 0 ? ` · ${plural(deadLetters, 'dead letter')}` : ''}`,
         ...warnings.slice(0, 1),
       ],

@@ -8,6 +8,7 @@ import { Graph, onDemand } from '../../ui/heavy';
 import { Facts, Page, Panel, Status, To } from '../../ui/page';
 import { Empty, Loaded, Warning } from '../../ui/states';
 import { troublesOf } from '../../ui/trouble';
+import { ActiveAlarms } from '../alarms/active-alarms';
 import { CONSUMERS_DRAWN, flowOf } from './flow';
 import { useOverview, type LiveOverview } from './live-overview';
 
@@ -45,6 +46,7 @@ function Summary({ hub, isCurrent }: { hub: LiveOverview; isCurrent: boolean }) 
       {streams.every(({ name, end }) => name === 'hub-events' || end === 0) && (
         <FirstSteps hasDevice={devices.total > 0} isConnected={devices.connected > 0} />
       )}
+      <ActiveAlarms />
       {disk?.isFilling && (
         <Warning>The hub’s disk is {disk.usedPercent}% full. Once it is full, events are refused.</Warning>
       )}

@@ -23,7 +23,8 @@ export default function GroupPage() {
           `For programs of your own that read ${group.stream}.`
         ) : (
           <>
-            The group of the {group.kind} <To to={consumerPage(group.kind, group.consumer)}>{group.consumer}</To>
+            The group of the {group.kind === 'alarms' ? 'alarm rules on' : group.kind}{' '}
+            <To to={consumerPage(group.kind, group.consumer)}>{group.consumer}</To>
           </>
         ))
       }
