@@ -105,7 +105,7 @@ const has = ({ tellings }: Plan, what: Notice['notice']) => tellings.some(({ not
 async function save(sql: Sql, decisions: readonly Decision[], nowMs: number): Promise<void> {
   await sql.rows(
     `UPDATE alarms SET notice_due_at = new.due_at, is_announced = is_announced OR announces, told = string_to_array(new.told, ','),
-            escalated_at = coalesce(escalated_at, new.escalated_at), gateway = new.gateway, follows = new.follows,
+            escalated_at = coalesce(alarms.escalated_at, new.escalated_at), gateway = new.gateway, follows = new.follows,
             message = new.message, shelved_until = CASE WHEN NOT ends_shelving THEN shelved_until END
      FROM unnest($1::bigint[], $2::timestamptz[], $3::boolean[], $4::text[], $5::timestamptz[], $6::text[], $7::bigint[], $8::text[], $9::boolean[])
        new (id, due_at, announces, told, escalated_at, gateway, follows, message, ends_shelving)
