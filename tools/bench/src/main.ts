@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import os from 'node:os';
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { ALARM_PATHS } from './alarm-paths.js';
 import { BACKLOG_PATHS } from './backlog-paths.js';
 import { BROKER_PATHS } from './broker-paths.js';
 import { measureCommand } from './command-path.js';
@@ -24,6 +25,7 @@ const TABLE = [
   onHub({ ...MQTT_PATHS, ...BROKER_PATHS, rows: measureRows, command: measureCommand }),
   BACKLOG_PATHS,
   STATE_PATH,
+  ALARM_PATHS,
   onHub({ idle: measureIdle }),
 ];
 const SUITES = [

@@ -208,7 +208,7 @@ test("a rule reads a definition's posted events by a field, and is tried on its 
     ].map(([minute, Temp]) => ({ Sensor: 's1', At: At(minute), Temp })),
   );
   await eventually(async () => expect((await rule.alarms())[0]).toMatchObject({ deviceId: 's1' }));
-  await eventually(async () => expect(await hub.get(`/odata/${definition.name}/$count`)).toBe(3));
+  await definition.caughtUp();
   const { stdout } = await hub.cli(
     'alarm-rule',
     'try',

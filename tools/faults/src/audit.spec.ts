@@ -28,6 +28,7 @@ const sound = () => ({
       ],
       queued: [command('after 2'), command('0', true), command('after 3')],
       received: ['after 2', 'after 2', '0', 'after 3'],
+      alarms: [],
     },
   ],
   keyed: { outcomes: Object.assign([YES, NO, YES], { 5000: YES }), logged: [2, 0, 5000], rows: [5000, 2] },
@@ -36,6 +37,7 @@ const sound = () => ({
   heard: { bridged: [0, 1, 0, 1, 2, 2], device: [0, 2, 2, 1, 3] },
   apiCommands: [YES],
   retention: { logged: 30, removedUnread: 10, processed: 20, inGaps: 10 },
+  notices: [],
   deadLetters: [],
   crashes: [],
   recoveries: [{ faults: ['kill kafka'], ms: 30_000, slowest: 'devices' }],
@@ -95,4 +97,36 @@ test.each([
   const evidence = sound();
   damage(evidence);
   expect(audit(evidence, 30_000).map(({ kind }) => kind)).toEqual(kinds);
+});
+
+/** The first excursion is too short for the delayed rule, and the second lasts beyond the log. */
+function withAlarms() {
+  const evidence = sound();
+  const alarm = (id, rule, raisedMs, clearedMs, peak) => ({ id, rule, raisedMs, clearedMs, peak });
+  Object.assign(evidence.devices[0], {
+    logged: [301, 399, 400, 750].map((n, index) => ({ n, arrivalMs: 100 * index })),
+    alarms: [alarm(1, 'prompt', 0, 200, 399), alarm(2, 'prompt', 300, null, 350), alarm(3, 'delayed', 1300, null, 350)],
+  });
+  evidence.notices = [
+    [1, 'raised'],
+    [1, 'cleared'],
+    [2, 'raised'],
+    [3, 'raised'],
+  ].map(([id, notice]) => ({ id, notice }));
+  return evidence;
+}
+
+test.each([
+  ['nothing in sound alarms', () => {}, []],
+  ['an excursion that became two alarms', ofDevice(({ alarms }) => alarms.push({ ...alarms[2] })), ['alarm']],
+  ['a timer that was lost', ({ devices, notices }) => (devices[0].alarms.pop(), notices.pop()), ['alarm']],
+  ['a wrong peak', ofDevice(({ alarms }) => alarms[0].peak--), ['alarm']],
+  ['a notice that never came', ({ notices }) => notices.pop(), ['notice']],
+  ['a notice that came twice', ({ notices }) => notices.push(notices[0]), ['notice']],
+  ['notices out of turn', ({ notices }) => notices.reverse(), ['notice']],
+])('it finds %s', (_, damage, kinds) => {
+  const evidence = withAlarms();
+  damage(evidence);
+  const found = audit(evidence, 30_000).map(({ kind }) => kind);
+  expect(found.filter((kind) => kind === 'alarm' || kind === 'notice')).toEqual(kinds);
 });

@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { groupBy, lastOf } from '#core/base';
+import { alarmsOf, mistoldAlarms } from './audit-alarms.js';
 import {
+  ALARM,
   slotOf,
   WINDOW_MS,
   type DeviceEvidence,
@@ -24,6 +26,8 @@ export interface Violation {
     | 'command'
     | 'delivery'
     | 'subscriber'
+    | 'alarm'
+    | 'notice'
     | 'gap'
     | 'dead-letter'
     | 'crash'
@@ -48,6 +52,7 @@ export function audit(evidence: Evidence, recoveryLimitMs: number): Violation[] 
       fromApi.map(({ body }) => Number(body)),
     ),
     ...auditBroker(evidence),
+    ...found('notice', 'the channel was not told of these alarms once and in order', mistoldAlarms(evidence)),
     ...auditRetention(retention),
     ...found('dead-letter', 'good events became dead letters', evidence.deadLetters),
     ...found('crash', 'services ended by themselves', evidence.crashes),
@@ -70,6 +75,7 @@ function auditDevice(device: DeviceEvidence, commandEvery: number): Violation[] 
     ...found('state', `the state of ${id} is not the log's`, firstDifference([tally], [device.tally])),
     ...auditWindows(device, device.windows),
     ...auditWindows(device, device.sharedWindows),
+    ...auditAlarms(device),
     ...found('command', `the queue of ${id} is not what the log causes`, firstDifference(wanted, fromProcessor)),
     // A command may arrive again, but not out of turn.
     ...found(
@@ -135,6 +141,19 @@ function countEachOnce(rows: readonly WindowRow[], logged: readonly Reading[]): 
     );
   });
   return fits && taken === logged.length;
+}
+
+function auditAlarms({ id, logged, alarms }: DeviceEvidence): Violation[] {
+  return Object.entries(ALARM.delaysMs).flatMap(([name, delayMs]) => {
+    const raised = alarms
+      .filter(({ rule }) => rule === name)
+      .map(({ raisedMs, clearedMs, peak }) => ({ raisedMs, clearedMs, peak }));
+    return found(
+      'alarm',
+      `the ${name} alarms of ${id} are not the log's`,
+      firstDifference(alarmsOf(logged, delayMs), raised),
+    );
+  });
 }
 
 function auditKeyed({ outcomes, logged, rows }: Evidence['keyed']): Violation[] {

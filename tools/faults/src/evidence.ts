@@ -21,6 +21,14 @@ export interface WindowRow {
   readonly total: number;
 }
 
+export interface AlarmRow {
+  readonly id: number;
+  readonly rule: string;
+  readonly raisedMs: number;
+  readonly clearedMs: number | null;
+  readonly peak: number;
+}
+
 export interface DeviceEvidence {
   readonly id: string;
   readonly outcomes: readonly Outcome[];
@@ -33,6 +41,8 @@ export interface DeviceEvidence {
   /** In the order of the queue. */
   readonly queued: readonly { readonly body: string; readonly isFromApi: boolean }[];
   readonly received: readonly string[];
+  /** In the order of their raising. */
+  readonly alarms: readonly AlarmRow[];
 }
 
 export interface Recovery {
@@ -80,10 +90,14 @@ export interface Evidence extends Course {
     readonly processed: number;
     readonly inGaps: number;
   };
+  /** What the alarm rules' channel has received. */
+  readonly notices: readonly { readonly id: number; readonly notice: string }[];
   readonly deadLetters: readonly string[];
   /** Services that ended though nobody had asked them to. */
   readonly crashes: readonly string[];
 }
 
 export const WINDOW_MS = 1000;
+/** Each rule's condition is `n % cycle > limit`, and has the delay that stands by its name. */
+export const ALARM = { cycle: 400, limit: 300, delaysMs: { prompt: 0, delayed: 1000 } };
 export const slotOf = (n: number): number => n % 5000;

@@ -4,7 +4,7 @@ import type { EventLog } from '#platform/kafka';
 import { stateValueOf } from '#streams/leases';
 import type { Cluster } from './cluster/cluster.js';
 import type { Postgres } from './cluster/postgres.js';
-import type { Course, Evidence, Reading, Tally, WindowRow } from './evidence.js';
+import type { AlarmRow, Course, Evidence, Reading, Tally, WindowRow } from './evidence.js';
 import type { Load } from './load/load.js';
 import { BRIEF } from './load/pipeline.js';
 
@@ -45,6 +45,7 @@ export async function gather(cluster: Cluster, load: Load, course: Course): Prom
       inGaps: gaps.reduce((sum, events) => sum + events, 0),
     },
     deadLetters: await column('SELECT reason AS value FROM dead_letters'),
+    notices: load.receiver.notices,
     crashes: cluster.crashes,
     ...course,
   };
@@ -78,6 +79,13 @@ async function gatherDevices({ kafka, postgres }: Cluster, load: Load): Promise<
        FROM commands ORDER BY commands.id`,
     ),
   );
+  const alarms = byDevice<Omit<AlarmRow, 'id'> & { alarmId: number }>(
+    await postgres.rows(
+      `SELECT subject AS id, id::float8 AS "alarmId", rule, peak, (extract(epoch FROM raised_at) * 1000)::float8 AS "raisedMs",
+              (extract(epoch FROM cleared_at) * 1000)::float8 AS "clearedMs"
+       FROM alarms ORDER BY alarms.id`,
+    ),
+  );
   const tallies = await stateOf<Tally>(postgres, 'tally');
   return load.devices.map(({ options: { id }, writes: { outcomes }, received }) => ({
     id,
@@ -88,6 +96,7 @@ async function gatherDevices({ kafka, postgres }: Cluster, load: Load): Promise<
     windows: windows(id),
     sharedWindows: sharedWindows(id),
     queued: queued(id),
+    alarms: alarms(id).map(({ alarmId, ...alarm }) => ({ id: alarmId, ...alarm })),
   }));
 }
 

@@ -41,11 +41,19 @@ export function untilDrained(cluster: Cluster, load: Load): Promise<Wait> {
                               AND (SELECT coalesce(sum("Events"), 0) FROM data_sets."SharedTotals") >= $1`;
     return async () => (await cluster.postgres.rows(statement, [events])).length > 0;
   };
+  // A device whose last event is bad ends with an alarm of each rule, the delayed one by its timer alone.
+  const timers: Stage = async () => async () => {
+    const statement = `SELECT FROM alarms WHERE cleared_at IS NULL AND group_id > 0 GROUP BY subject HAVING count(*) = 1`;
+    return (await cluster.postgres.rows(statement)).length === 0;
+  };
+  const { checkpoints, ...sending } = downstream(cluster);
   return pass({
     writers: async () => async () => load.writers.every(({ isIdle }) => isIdle),
     subscriber: heard(load),
     windows,
-    ...downstream(cluster),
+    checkpoints,
+    timers,
+    ...sending,
   });
 }
 
@@ -62,7 +70,7 @@ function heard({ broker, devices }: Load): Stage {
   };
 }
 
-function downstream({ kafka, postgres }: Cluster): Record<string, Stage> {
+function downstream({ kafka, postgres }: Cluster) {
   const positions = async () =>
     (await postgres.rows<{ positions: Position[] }>('SELECT positions FROM tasks')).flatMap((task) => task.positions);
   const checkpoints: Stage = async () => {
@@ -82,6 +90,7 @@ function downstream({ kafka, postgres }: Cluster): Record<string, Stage> {
     };
   return {
     checkpoints,
+    notices: emptied('alarms WHERE notice_due_at IS NOT NULL'),
     outbox: emptied('outbox WHERE true'),
     commands: emptied('commands WHERE settled_at IS NULL'),
   };

@@ -4,6 +4,7 @@ import { lastOf, must } from '#core/base';
 import type { Settings } from '#platform/settings';
 import { eventually, range } from '#testing';
 import { WORKERS, type Service } from '../schedule.js';
+import { RECEIVER_HOST } from '../load/notice-receiver.js';
 import { Kafka } from './kafka.js';
 import { Link, type LinkOptions } from './link.js';
 import { Postgres } from './postgres.js';
@@ -114,6 +115,7 @@ export class Cluster {
     const shared: Partial<Settings> = {
       ...this.kafka.settings,
       ...COMMAND_SETTINGS,
+      webhookAllow: [RECEIVER_HOST],
       ownerKey: secrets.ownerKey,
       // The bridge's other broker is on this machine.
       webhookAllow: ['127.0.0.1'],

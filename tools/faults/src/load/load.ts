@@ -6,6 +6,7 @@ import { slotOf } from '../evidence.js';
 import { Api } from './api.js';
 import { BrokerClients } from './broker-clients.js';
 import { Device } from './device.js';
+import { NoticeReceiver } from './notice-receiver.js';
 import { createPipeline } from './pipeline.js';
 import { Poster } from './poster.js';
 
@@ -24,7 +25,8 @@ export class Load {
   static async start(cluster: Cluster, options: LoadOptions): Promise<Load> {
     const { entrances, site } = cluster;
     const api = new Api(entrances.http.port, site.secrets.ownerKey);
-    await createPipeline(api, site.folder, options.commandEvery);
+    const receiver = await NoticeReceiver.start();
+    await createPipeline(api, site.folder, options.commandEvery, receiver.url);
     const eventsASecond = (options.eventsASecond * SHARES.devices) / DEVICES;
     const devices = range(DEVICES).map(async (index) => {
       const id = `device-${index}`;
@@ -36,7 +38,13 @@ export class Load {
         eventsASecond,
       });
     });
-    return new Load(api, await Promise.all(devices), await BrokerClients.start(api, entrances.mqtt.port), options);
+    return new Load(
+      api,
+      await Promise.all(devices),
+      await BrokerClients.start(api, entrances.mqtt.port),
+      receiver,
+      options,
+    );
   }
 
   readonly posters: Readonly<Record<'keyed' | 'retried' | 'commands', Poster>>;
@@ -49,6 +57,7 @@ export class Load {
     readonly api: Api,
     readonly devices: readonly Device[],
     readonly broker: BrokerClients,
+    readonly receiver: NoticeReceiver,
     readonly options: LoadOptions,
   ) {
     this.posters = {
@@ -98,5 +107,6 @@ export class Load {
   async stop(): Promise<void> {
     this.#stopped.abort();
     await this.#running;
+    this.receiver.close();
   }
 }

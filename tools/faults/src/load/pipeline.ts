@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import type { DataFolder } from '#clients/local-stack';
 import { typed } from '#testing';
-import { WINDOW_MS } from '../evidence.js';
+import { ALARM, WINDOW_MS } from '../evidence.js';
 import type { Api } from './api.js';
 
 const TALLY = `export default {
@@ -37,7 +37,12 @@ const DEFINITIONS = {
 export const BRIEF = { name: 'brief', partitions: 1, retentionDays: 1 };
 
 /** What runs on the hub while the faults do. */
-export async function createPipeline(api: Api, folder: DataFolder, commandEvery: number): Promise<void> {
+export async function createPipeline(
+  api: Api,
+  folder: DataFolder,
+  commandEvery: number,
+  channelUrl: string,
+): Promise<void> {
   const post = (route: string, body: object) => api.call('POST', `/api/${route}`, body);
   const addProcessor = (name: string, source: string, more: object) => {
     writeFileSync(folder.path('processors', `${name}.mjs`), source);
@@ -51,4 +56,8 @@ export async function createPipeline(api: Api, folder: DataFolder, commandEvery:
   await post('jobs', { name: 'windows', query: windowsInto('Totals') });
   // Ids in any letter case may span partitions, so this one is one task, which shares each backlog.
   await post('jobs', { name: 'shared', query: windowsInto('SharedTotals'), ignoreCase: true });
+  await post('channels', { name: 'receiver', webhook: { url: channelUrl }, hubAlarms: false });
+  const when = `n % ${ALARM.cycle} > ${ALARM.limit}`;
+  for (const [name, delayMs] of Object.entries(ALARM.delaysMs))
+    await post('alarm-rules', { name, when, forSeconds: delayMs / 1000, notify: ['receiver'] });
 }
