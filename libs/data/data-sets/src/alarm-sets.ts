@@ -39,7 +39,7 @@ export const ALARM_SETS: readonly EntitySet[] = [
   },
   {
     name: '_AlarmHistory',
-    from: `(SELECT alarm_history.*, rule, ${DEVICE_ID} AS device_id FROM alarm_history JOIN alarms ON alarms.id = alarm_id) history`,
+    from: `(SELECT alarm_steps.*, rule, ${DEVICE_ID} AS device_id FROM alarm_steps JOIN alarms ON alarms.id = alarm_id) history`,
     key: [ID],
     fields: [
       ID,

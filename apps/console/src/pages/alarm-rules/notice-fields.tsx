@@ -5,7 +5,7 @@ import { page } from '../../paths';
 import { DurationField } from '../../ui/duration-field';
 import { Note, To } from '../../ui/page';
 import { SEVERITIES } from '../alarms/alarm-parts';
-import type { DraftProps } from './draft';
+import type { Draft } from './draft';
 
 const USUAL_ESCALATION = { afterSeconds: 900, notify: [] };
 
@@ -28,7 +28,14 @@ const ChannelChoice = ({ channels, ...group }: ChoiceProps) => (
   </Checkbox.Group>
 );
 
-export function NoticeFields({ draft: { severity, notify, escalate }, change }: DraftProps) {
+type Routing = Pick<Draft, 'severity' | 'notify' | 'escalate'>;
+
+interface NoticeProps {
+  readonly draft: Routing;
+  readonly change: (part: Partial<Routing>) => void;
+}
+
+export function NoticeFields({ draft: { severity, notify, escalate }, change }: NoticeProps) {
   const channels = useGet('GET /api/channels').data?.map(({ name }) => name);
   return (
     <>

@@ -1,8 +1,9 @@
 import { Checkbox, TextInput } from '@mantine/core';
 import { Bell, ListTree, Webhook, Zap, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { HIDDEN, type OutputOf, type OutsideKind } from '#core/api';
+import { HIDDEN, type AlarmRouting, type OutputOf, type OutsideKind } from '#core/api';
 import { mustFind } from '#core/base';
+import { NoticeFields } from '../alarm-rules/notice-fields';
 
 interface FieldsProps<Kind extends OutsideKind> {
   readonly alias: string;
@@ -37,7 +38,16 @@ const FORMS: { readonly [Kind in OutsideKind]: OutputForm<Kind> } = {
       />
     ),
   },
-  alarms: { label: 'Alarms', icon: Bell, blank: { alarms: { severity: 'major', notify: [] } } },
+  alarms: {
+    label: 'Alarms',
+    icon: Bell,
+    blank: { alarms: { severity: 'major', notify: [] } },
+    summary: ({ alarms }) => (alarms.notify.length > 0 ? `Alarms, told to ${alarms.notify.join(', ')}` : 'Alarms'),
+    // The hub refuses an escalation whose time was left empty, and names it.
+    fields: ({ output: { alarms }, onChange }) => (
+      <NoticeFields draft={alarms} change={(part) => onChange({ alarms: { ...alarms, ...part } as AlarmRouting })} />
+    ),
+  },
   mqtt: {
     label: 'An MQTT topic',
     icon: ListTree,

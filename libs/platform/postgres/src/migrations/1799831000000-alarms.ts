@@ -45,10 +45,17 @@ CREATE TABLE alarm_steps (
 );
 CREATE INDEX ON alarm_steps (alarm_id);
 
-CREATE VIEW alarm_history AS
-  SELECT 3 * id AS id, id AS alarm_id, raised_at AS at, 'raised' AS what, NULL AS actor, message AS note FROM alarms
-  UNION ALL SELECT 3 * id + 1, id, cleared_at, 'cleared', NULL, ended_because FROM alarms WHERE cleared_at IS NOT NULL
-  UNION ALL SELECT 3 * id + 2, alarm_id, at, what, actor, note FROM alarm_steps;
+CREATE FUNCTION note_alarm_step() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  IF TG_OP = 'INSERT' THEN
+    INSERT INTO alarm_steps (alarm_id, at, what, note) VALUES (NEW.id, NEW.raised_at, 'raised', NEW.message);
+  END IF;
+  IF NEW.cleared_at IS NOT NULL AND OLD.cleared_at IS NULL THEN
+    INSERT INTO alarm_steps (alarm_id, at, what, note) VALUES (NEW.id, NEW.cleared_at, 'cleared', NEW.ended_because);
+  END IF;
+  RETURN NULL;
+END $$;
+CREATE TRIGGER step AFTER INSERT OR UPDATE OF cleared_at ON alarms FOR EACH ROW EXECUTE FUNCTION note_alarm_step();
 
 CREATE TABLE hub_uptime (since timestamptz PRIMARY KEY, until timestamptz NOT NULL, gateway text NOT NULL)`;
 

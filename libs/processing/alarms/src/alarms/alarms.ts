@@ -106,7 +106,7 @@ export class Alarms {
     const [alarm] = await sql.rows<AlarmView>(`SELECT ${ALARM_COLUMNS} FROM alarms WHERE id = $1`, [id]);
     if (!alarm) throw new TidegateError('alarm.not_found', `There is no alarm ${id}.`);
     const history = await sql.rows<AlarmHistoryEntry>(
-      `SELECT at, what, actor AS by, note FROM alarm_history WHERE alarm_id = $1 ORDER BY what <> 'raised', at, id`,
+      `SELECT at, what, actor AS by, note FROM alarm_steps WHERE alarm_id = $1 ORDER BY id`,
       [id],
     );
     return { ...alarm, history };
