@@ -5,6 +5,7 @@ import { addAlarmCommands } from './commands/alarm.js';
 import { addAlarmRuleCommands } from './commands/alarm-rule.js';
 import { addApplyCommand } from './commands/apply.js';
 import { addBackupCommands } from './commands/backup.js';
+import { addChannelCommands } from './commands/channel.js';
 import { addCommandCommands } from './commands/command.js';
 import { addDataSetCommands } from './commands/dataset.js';
 import { addDeadLetterCommands } from './commands/dead-letter.js';
@@ -35,7 +36,7 @@ const COMMANDS: Record<string, readonly ((program: CliCommand) => void)[]> = {
   ],
   'Broker:': [addMqttCommands, addDecoderCommands, addProfileCommands, addBridgeCommands],
   'Process:': [addProcessorCommands, addJobCommands, addSqlCommands, addGroupCommands, addDeadLetterCommands],
-  'Be told:': [addAlarmRuleCommands, addAlarmCommands],
+  'Be told:': [addAlarmRuleCommands, addAlarmCommands, addChannelCommands],
   'Store:': [addDefinitionCommands, addPostCommand, addDataSetCommands],
   'Access:': [addPolicyCommands, addAuthorityCommands, addAuditCommand],
 };

@@ -1,6 +1,6 @@
 import { patience } from '#clients/doctor';
 import { DataFolder, runningStackIn, stackStatus } from '#clients/local-stack';
-import type { HubClient } from '#core/api';
+import type { Answer, HubClient } from '#core/api';
 import { plainText, plural } from '#core/base';
 import type { Settings } from '#platform/settings';
 import type { Run } from './cli-command.js';
@@ -12,8 +12,9 @@ export async function showStatus({ settings, hub, show }: Run): Promise<void> {
     ? remoteStatus(hub, settings)
     : stackStatus(runningStackIn(new DataFolder(settings.data))));
   const { ready, apiUrl, host, ports } = status;
-  const consumers = ready ? await consumersOf(hub) : [];
-  const waiting = consumers.flatMap(({ kind, name, problem }) => (problem ? { kind, name, problem } : []));
+  const { consumers = [], channels = [] } = ready ? await overviewOf(hub) : {};
+  const workers = [...consumers, ...channels.map((channel) => ({ ...channel, kind: 'channel' }))];
+  const waiting = workers.flatMap(({ kind, name, problem }) => (problem ? { kind, name, problem } : []));
   const warnings = consumers.flatMap(({ kind, name, warnings }) => warnings.map((text) => ({ kind, name, text })));
   const readiness = waiting.length > 0 ? `ready, but with ${plural(waiting.length, 'problem')}` : 'ready';
   const words = paragraphs(
@@ -23,7 +24,12 @@ export async function showStatus({ settings, hub, show }: Run): Promise<void> {
       Devices: `mqtts://${host}:${ports.mqtts}`,
       ...('caFile' in status && { CA: status.caFile }),
     }),
-    lines(...waiting.map(({ kind, name, problem }) => `The ${kind} ${name} is waiting. ${plainText(problem, 600)}`)),
+    lines(
+      ...waiting.map(
+        ({ kind, name, problem }) =>
+          `The ${kind} ${name} is ${kind === 'channel' ? 'failing' : 'waiting'}. ${plainText(problem, 600)}`,
+      ),
+    ),
     lines(...warnings.map(({ kind, name, text }) => `Check the ${kind} ${name}. ${plainText(text, 600)}`)),
     'services' in status &&
       table(status.services, '', { service: 'name', pid: 'pid', ready: (service) => (service.ready ? 'yes' : 'no') }),
@@ -39,7 +45,5 @@ async function remoteStatus(hub: HubClient, { connectionString }: Settings) {
 }
 
 /** Not every policy may see it, and the rest of the status holds without it. */
-async function consumersOf(hub: HubClient) {
-  const { consumers } = await hub.call('GET /api/overview', { signal: patience() }).catch(() => ({ consumers: [] }));
-  return consumers;
-}
+const overviewOf = (hub: HubClient): Promise<Partial<Answer<'GET /api/overview'>>> =>
+  hub.call('GET /api/overview', { signal: patience() }).catch(() => ({}));

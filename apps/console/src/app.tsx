@@ -29,6 +29,7 @@ const PAGES = Object.entries({
   'decoders/:name': () => import('./pages/broker/decoder-page'),
   clients: () => import('./pages/broker/clients-page'),
   bridges: () => import('./pages/broker/bridges-page'),
+  channels: () => import('./pages/channels/channels-page'),
   processors: () => import('./pages/processors/processors-page'),
   'processors/:name': () => import('./pages/processors/processor-page'),
   jobs: () => import('./pages/jobs/jobs-page'),

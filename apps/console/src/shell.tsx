@@ -26,6 +26,7 @@ import {
   Moon,
   Plug,
   RadioTower,
+  Send,
   ShieldCheck,
   Split,
   SquareCode,
@@ -58,6 +59,7 @@ const MENU: Record<string, Entry[]> = {
   Watch: [
     ['Alarms', Bell, '/console/alarms', ALARM_READERS],
     ['Alarm rules', BellRing, '/console/alarm-rules', ['Manage']],
+    ['Channels', Send, '/console/channels', ['Manage']],
   ],
   Connect: [
     ['Devices', RadioTower, '/console/devices', ['RegistryRead']],

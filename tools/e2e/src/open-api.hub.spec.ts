@@ -52,6 +52,7 @@ test('real answers fit their schemas', async () => {
   const own = unique('plant');
   const { username: policy } = await hub.addClientPolicy();
   for (const [path, terms] of Object.entries({
+    channels: { mqtt: { topic: own }, hubAlarms: false },
     profiles: { publish: [own] },
     decoders: { topic: own },
     bridges: { url: 'mqtt://127.0.0.2:1', policy, subscribe: [own] },
@@ -60,6 +61,7 @@ test('real answers fit their schemas', async () => {
     onTestFinished(() => hub.call('DELETE', `/api/${path}/${own}`));
   }
   const names = {
+    channels: own,
     profiles: own,
     decoders: own,
     bridges: own,

@@ -3,10 +3,10 @@ import type { DefinitionView } from '#core/api';
 import { exactJson, parseExact, type JsonObject } from '#core/base';
 import type { HubApi } from './hub-api.js';
 
-export async function querySql(url: string, statement: string): Promise<JsonObject[]> {
+export async function querySql(url: string, statement: string, parameters?: unknown[]): Promise<JsonObject[]> {
   const client = new pg.Client(url);
   await client.connect();
-  return (await client.query<JsonObject>(statement).finally(() => client.end())).rows;
+  return (await client.query<JsonObject>(statement, parameters).finally(() => client.end())).rows;
 }
 
 /** A definition on a running hub. */

@@ -1,5 +1,5 @@
 // These checks need only the API, wherever the hub runs.
-import type { Consumer, HealthReport, HubClient, Overview } from '#core/api';
+import type { Consumer, HealthReport, HubClient, Overview, Wire } from '#core/api';
 import { plural } from '#core/base';
 import { fault, ok, patience, warning, type Finding } from './finding.js';
 
@@ -42,7 +42,8 @@ export function judgeWork({
   services,
   consumers,
   bridges,
-}: Pick<Overview, 'services' | 'consumers' | 'bridges'>): Finding[] {
+  channels,
+}: Pick<Wire<Overview>, 'services' | 'consumers' | 'bridges' | 'channels'>): Finding[] {
   const remedy = 'Start one, or see in its log why it cannot start.';
   const absent = Object.entries(WITHOUT)
     .filter(([name]) => services[name] === 0)
@@ -53,6 +54,9 @@ export function judgeWork({
     ...(troubles.length > 0 ? troubles : [ok('consumers', `None of ${consumers.length} is waiting or far behind.`)]),
     ...bridges.flatMap(({ name, problem }) =>
       problem ? fault(`bridge ${name}`, problem, `See \`tidegate bridge show ${name}\`.`) : [],
+    ),
+    ...channels.flatMap(({ name, problem }) =>
+      problem ? fault(`channel ${name}`, problem, `See \`tidegate channel show ${name}\`.`) : [],
     ),
   ];
 }

@@ -48,6 +48,7 @@ test.each([
     services: { aggregator: 0 },
     consumers: [{ ...sound, ...facts }],
     bridges: [],
+    channels: [],
   });
   expect(summary(services)).toMatch(/^fault: .*jobs wait/);
   expect(summary(consumer)).toMatch(expected);
@@ -58,7 +59,7 @@ test('a bridge with a problem is a fault', () => {
     { name: 'old', connected: false, problem: 'It cannot connect.' },
     { name: 'sound', connected: true, problem: null },
   ];
-  expect(judgeWork({ services: {}, consumers: [], bridges }).slice(2).map(summary)).toEqual([
+  expect(judgeWork({ services: {}, consumers: [], bridges, channels: [] }).slice(2).map(summary)).toEqual([
     'fault: It cannot connect. See `tidegate bridge show old`.',
   ]);
 });

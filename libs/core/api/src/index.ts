@@ -111,7 +111,7 @@ export type {
   Notice,
 } from './views/alarms.js';
 export type { BridgeView, ClientFault, ClientView, DecoderPreview, DecoderView, TopicView } from './views/broker.js';
-export type { ChannelStatus, ChannelView } from './views/channels.js';
+export type { ChannelStatus, ChannelView, UndeliveredNotice } from './views/channels.js';
 export type { CommandState, CommandView, SettledState } from './views/commands.js';
 export type { DefinitionView, Loss, PostAnswer, StreamView } from './views/data.js';
 export type {

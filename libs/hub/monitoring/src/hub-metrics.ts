@@ -91,6 +91,7 @@ export class HubMetrics implements OnModuleInit {
       const byKind = {
         stream: 0,
         webhook: 0,
+        channel: 0,
         ...Object.fromEntries(waits.map(({ kind, seconds }) => [kind, seconds])),
       };
       return Object.entries(byKind).map(([kind, seconds]): Sample => [{ outbox: `${kind}s` }, Math.max(0, seconds)]);

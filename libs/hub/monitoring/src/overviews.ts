@@ -6,6 +6,7 @@ import { bridgeViews } from '#devices/broker';
 import { DeviceRegistry } from '#devices/registry';
 import { Database } from '#platform/postgres';
 import { Health } from '#platform/service';
+import { Channels } from '#processing/channels';
 import type { JobSpec } from '#processing/jobs';
 import {
   ALARMS_KIND,
@@ -41,6 +42,7 @@ export class Overviews {
     private readonly groups: ConsumerGroups,
     private readonly views: GroupViews,
     private readonly disk: DiskWatch,
+    private readonly channels: Channels,
   ) {}
 
   async get(): Promise<Overview> {
@@ -59,6 +61,7 @@ export class Overviews {
       })),
       consumers: await this.#consumers(ends),
       bridges: (await bridgeViews(this.database)).map(({ name, connected, problem }) => ({ name, connected, problem })),
+      channels: await this.channels.statuses(),
     };
   }
 

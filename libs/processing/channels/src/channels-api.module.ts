@@ -4,10 +4,11 @@ import { WebhookGuard } from '#streams/outbox';
 import { ChannelStore } from './channel-store.js';
 import { ChannelsController } from './channels.controller.js';
 import { ChannelsModule } from './channels.module.js';
+import { Undelivered } from './undelivered.js';
 
 @Module({
   imports: [ChannelsModule, ResourcesModule],
   controllers: [ChannelsController],
-  providers: [ChannelStore, WebhookGuard],
+  providers: [ChannelStore, Undelivered, WebhookGuard],
 })
 export class ChannelsApiModule {}

@@ -1,7 +1,12 @@
 import { Module } from '@nestjs/common';
-import { OutboxModule, WebhookGuard } from '#streams/outbox';
+import { BrokerModule } from '#devices/broker';
+import { OutboxModule } from '#streams/outbox';
 import { ChannelSender } from './channel-sender.js';
 import { Channels } from './channels.js';
 
-@Module({ imports: [OutboxModule], providers: [Channels, ChannelSender, WebhookGuard], exports: [Channels] })
+@Module({
+  imports: [OutboxModule, BrokerModule],
+  providers: [Channels, ChannelSender],
+  exports: [Channels, ChannelSender],
+})
 export class ChannelsModule {}

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { ChannelStatus, Notice } from '#core/api';
 import { Database, type Sql } from '#platform/postgres';
-import { CHANNEL_ORIGIN, Outbox } from '#streams/outbox';
+import { noticeQueueOf, Outbox } from '#streams/outbox';
 import { statusOf } from './status.js';
 import { allChannels } from './stored-channels.js';
 
@@ -17,9 +17,8 @@ export class Channels {
   async send(sql: Sql, channel: string, notices: readonly Notice[]): Promise<void> {
     // The lock keeps a deletion from failing the caller's transaction.
     if (!(await sql.exists('SELECT FROM channels WHERE name = $1 FOR KEY SHARE', [channel]))) return;
-    const queue = { kind: 'channel', origin: CHANNEL_ORIGIN, destination: channel, channel, target: null };
     const bodies = notices.map((notice) => JSON.stringify(notice));
-    await this.outbox.addItems(sql, queue, bodies);
+    await this.outbox.addItems(sql, noticeQueueOf(channel), bodies);
   }
 
   async names(sql: Sql): Promise<{ name: string; hubAlarms: boolean }[]> {

@@ -1,7 +1,7 @@
 import { channelTypeOf, type ChannelStatus } from '#core/api';
 import { plural } from '#core/base';
 import type { Sql } from '#platform/postgres';
-import { CHANNEL_ORIGIN } from '#streams/outbox';
+import { noticeQueueOf } from '#streams/outbox';
 import type { StoredChannel } from './stored-channels.js';
 
 interface Count {
@@ -10,10 +10,11 @@ interface Count {
 }
 
 export async function statusOf(sql: Sql, { name, terms, sentAt }: StoredChannel): Promise<ChannelStatus> {
+  const { kind, origin } = noticeQueueOf(name);
   const waiting = await sql.row<Count>(
     `SELECT coalesce(sum(items), 0) AS items, max(problem) AS cause
-     FROM outbox WHERE (kind, origin, destination) = ('channel', $1, $2)`,
-    [CHANNEL_ORIGIN, name],
+     FROM outbox WHERE (kind, origin, destination) = ($1, $2, $3)`,
+    [kind, origin, name],
   );
   const undelivered = await sql.row<Count>(
     `SELECT coalesce(sum(items), 0) AS items, (array_agg(reason ORDER BY id DESC))[1] AS cause

@@ -5,6 +5,7 @@ import { Logger } from '#platform/service';
 import { Settings } from '#platform/settings';
 import { countExpiredItems } from '#streams/groups';
 import { itemsAsDeadLetters } from './dead-letters.js';
+import { expireNotices } from './notices.js';
 import type { Batch } from './sender.js';
 
 /** The origin of the events that the hub itself notes. */
@@ -34,6 +35,9 @@ export class OutboxExpiry {
       itemsByGroup.set(expired.group, (itemsByGroup.get(expired.group) ?? 0) + expired.items);
     for (const [name, items] of itemsByGroup)
       this.log.warn(`Made dead letters of ${plural(items, 'row')} that ${name} could not send in ${waited}.`);
+
+    const notices = await expireNotices(this.database, days, `It did not take them in ${waited}.`);
+    if (notices > 0) this.log.warn(`Gave up on ${plural(notices, 'notice')} that channels had not taken in ${waited}.`);
 
     // Groups read from Kafka, so while that is away only the hub's own events add to what waits for it.
     const { length } = await this.database.rows(

@@ -3,14 +3,11 @@ import { must, withinMs } from '#core/base';
 import { Database, type Sql } from '#platform/postgres';
 import { Chores, Logger } from '#platform/service';
 import { LARGE_BYTES } from './in-hand.js';
-import { OUTBOX_CHANNEL, Relay, RESERVED_MS } from './relay.js';
-import type { Batch, Sender } from './sender.js';
+import { Relay, RESERVED_MS } from './relay.js';
+import { OUTBOX_CHANNEL, type Batch, type Sender } from './sender.js';
 
 const LAST_TRIES_MS = 2000;
 const A_BATCH = { items: 100, length: 256 * 1024 };
-
-/** The origin of every channel's notices. */
-export const CHANNEL_ORIGIN = 'alarms';
 
 /** A batch is deleted with its group, its stream or its channel. */
 type Owner = { readonly groupId: number } | { readonly stream: string } | { readonly channel: string };

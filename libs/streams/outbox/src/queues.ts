@@ -3,15 +3,19 @@ import { plainText } from '#core/base';
 import type { Sql } from '#platform/postgres';
 import { itemsAsDeadLetters } from './dead-letters.js';
 import type { Sent } from './next-step.js';
+import { setItemsAside } from './notices.js';
 import type { Delivery } from './sender.js';
 
 /** The oldest batch of a queue as it is sent next: whole, or its first items once it has been split. */
 export interface Head extends Omit<Delivery, 'payloads'>, Sent {
   readonly id: number;
   readonly tries: number;
+  /** It is null unless the items are notices. */
+  readonly channel: string | null;
 }
 
-const MOST_BYTES_A_TRY = 2 * 1024 * 1024;
+/** A try takes no further batch once it has either. */
+export type Bounds = Readonly<Record<'batches' | 'bytes', number>>;
 
 /** Walks the index from one queue to the next, since a destination that is down may have many batches waiting. */
 const HEADS = `
@@ -46,20 +50,20 @@ export function lockDueHeads(
          AND (next_try_at <= now() OR (tries = 0 AND id = ANY ($5)))
        ORDER BY next_try_at, id LIMIT $3 FOR UPDATE SKIP LOCKED))
      RETURNING id, kind, origin, destination, target, content_type AS "contentType", request_id AS "requestId",
-               tries, refusals, least(items, part_items) AS items, part_items IS NOT NULL AS "isPart"`,
+               channel, tries, refusals, least(items, part_items) AS items, part_items IS NOT NULL AS "isPart"`,
     [kind, lockMs, limit, busy, known],
   );
 }
 
 /** The head and those behind it, or none if the head has changed. The payload of a whole batch in `known` is left out. */
-export function readBatches(sql: Sql, head: Head, limit: number, known: number[]) {
+export function readBatches(sql: Sql, head: Head, most: Bounds, known: number[]) {
   return sql.rows<{ id: number; payload: Buffer | null }>(
-    `SELECT id, CASE WHEN part_items IS NOT NULL THEN ${payloadOfItems('<= part_items')}
+    `SELECT id, CASE WHEN $8 THEN ${payloadOfItems('<= part_items')}
                      WHEN id <> ALL ($7) THEN payload END AS payload
      FROM (SELECT id, payload, part_items, sum(length(payload)) OVER (ORDER BY id) - length(payload) AS bytes_before
            FROM outbox WHERE (kind, origin, destination) = ($3, $4, $5) AND id >= $1 ORDER BY id LIMIT $6) oldest
-     WHERE bytes_before < ${MOST_BYTES_A_TRY} AND EXISTS (SELECT FROM outbox WHERE ${UNCHANGED}) ORDER BY id`,
-    [head.id, head.requestId, head.kind, head.origin, head.destination, limit, known],
+     WHERE bytes_before < $9 AND EXISTS (SELECT FROM outbox WHERE ${UNCHANGED}) ORDER BY id`,
+    [head.id, head.requestId, head.kind, head.origin, head.destination, most.batches, known, head.isPart, most.bytes],
   );
 }
 
@@ -69,18 +73,21 @@ export async function removeSent(sql: Sql, head: Head, ids: number[]): Promise<v
   else await sql.rows('DELETE FROM outbox WHERE id = ANY ($1)', [ids]);
 }
 
-export function giveUp(database: Sql, head: Head, reason: string): Promise<void> {
+export function giveUp(database: Sql, head: Head, cause: string): Promise<void> {
+  const { id, requestId, kind, destination, channel, items } = head;
   return database.transaction(async (sql) => {
-    const own = await sql.rows(`SELECT FROM outbox WHERE ${UNCHANGED} FOR UPDATE`, [head.id, head.requestId]);
-    if (own.length === 0) return;
-    await itemsAsDeadLetters(sql, head.id, head.items, reason);
+    const statement = `SELECT ${payloadOfItems('<= $3')} AS payload FROM outbox WHERE ${UNCHANGED} FOR UPDATE`;
+    const [own] = await sql.rows<{ payload: Buffer }>(statement, [id, requestId, items]);
+    if (!own) return;
+    if (channel) await setItemsAside(sql, channel, own.payload, items, cause);
+    else await itemsAsDeadLetters(sql, id, items, `The ${kind} "${destination}" refused it. ${cause}`);
     await removeItems(sql, head, 1);
   });
 }
 
-export async function halve(sql: Sql, { id, requestId, items }: Head): Promise<void> {
-  const half = Math.ceil(items / 2);
-  await sql.rows(`UPDATE outbox SET part_items = $3, ${AS_NEW_REQUEST} WHERE ${UNCHANGED}`, [id, requestId, half]);
+/** The next try takes only so many of the head's items. */
+export async function split(sql: Sql, { id, requestId }: Head, items: number): Promise<void> {
+  await sql.rows(`UPDATE outbox SET part_items = $3, ${AS_NEW_REQUEST} WHERE ${UNCHANGED}`, [id, requestId, items]);
 }
 
 export async function postpone(sql: Sql, head: Head, waitMs: number, problem: string, refusals: number): Promise<void> {
@@ -88,6 +95,12 @@ export async function postpone(sql: Sql, head: Head, waitMs: number, problem: st
     `UPDATE outbox SET problem = $3, refusals = $4, next_try_at = now() + $5 * interval '1 ms' WHERE ${UNCHANGED}`,
     [head.id, head.requestId, plainText(problem, 500), refusals, waitMs],
   );
+}
+
+/** Lets the head wait, though no try has failed. */
+export async function putOff(sql: Sql, { id, requestId }: Head, waitMs: number): Promise<void> {
+  const statement = `UPDATE outbox SET tries = 1, next_try_at = now() + $3 * interval '1 ms' WHERE ${UNCHANGED}`;
+  await sql.rows(statement, [id, requestId, waitMs]);
 }
 
 async function removeItems(sql: Sql, { id, requestId, items }: Head, nextPartItems: number): Promise<void> {

@@ -2,11 +2,14 @@ import { backoffMs, errorText, type Log } from '#core/base';
 import type { Sql } from '#platform/postgres';
 import type { Chores } from '#platform/service';
 import { InHand, LARGE_BYTES } from './in-hand.js';
-import { nextStep } from './next-step.js';
-import { giveUp, halve, lockDueHeads, postpone, readBatches, removeSent, type Head } from './queues.js';
-import { Refusal, type Sender } from './sender.js';
+import { nextStep, type NextStep } from './next-step.js';
+import { setBatchesAside } from './notices.js';
+import { giveUp, lockDueHeads, postpone, putOff, readBatches, removeSent, split, type Head } from './queues.js';
+import { OUTBOX_CHANNEL, PartlyTaken, Refusal, type Plan, type Sender } from './sender.js';
 
-export const OUTBOX_CHANNEL = 'outbox';
+const MOST_BYTES_A_TRY = 2 * 1024 * 1024;
+/** That is about 30,000 notices. */
+const A_DIGEST = { batches: 30_000, bytes: 16 * 1024 * 1024 };
 /** This finds the batches of a relay that has died. */
 const LOOK_EVERY_MS = 10_000;
 /** Other processes leave a large batch this long to the one that has it in hand. */
@@ -55,7 +58,7 @@ export class Relay {
     // Another relay has them, or their queue has to wait.
     if (heads.length + busy.length === 0) this.inHand.remove(known);
     for (const head of heads) {
-      const sent = this.#send(head)
+      const sent = this.#try(head)
         .catch((error) => this.log.debug(`Cannot note what became of a batch for a ${kind}: ${errorText(error)}`))
         .finally(() => {
           this.#sending.delete(head.id);
@@ -65,33 +68,52 @@ export class Relay {
     }
   }
 
-  async #send(head: Head, known = this.inHand.ids): Promise<void> {
-    const batches = await readBatches(this.database, head, this.sender.batchesATry, known);
+  async #try(head: Head): Promise<void> {
+    const plan: Plan = (await this.sender.planFor?.(head.destination)) ?? { target: head.target };
+    const { target, isDigest = false, isOneAtATime } = plan;
+    // The plan may change meanwhile, so a long wait is taken in steps.
+    const waitMs = Math.min(plan.waitMs ?? 0, this.sender.lockMs);
+    if (waitMs > 0) return putOff(this.database, head, waitMs).then(() => this.#wakeIn(waitMs));
+    if (isOneAtATime && head.items > 1) return split(this.database, head, 1);
+    // A digest is never split, so it counts as one item.
+    return this.#send({ ...head, target, ...(isDigest && { items: 1, isPart: false }) }, isDigest);
+  }
+
+  async #send(head: Head, isDigest: boolean, known = this.inHand.ids): Promise<void> {
+    const most = isDigest ? A_DIGEST : { batches: this.sender.batchesATry, bytes: MOST_BYTES_A_TRY };
+    const batches = await readBatches(this.database, head, most, known);
     const payloads = batches.flatMap(({ id, payload }) => payload ?? this.inHand.get(id) ?? []);
     // One has dropped out of hand meanwhile.
-    if (payloads.length < batches.length) return this.#send(head, []);
+    if (payloads.length < batches.length) return this.#send(head, isDigest, []);
     const [first, ...more] = payloads;
     if (!first) return;
     const ids = batches.map(({ id }) => id);
     this.inHand.remove(ids);
     await this.sender.send({ ...head, payloads: [first, ...more] }).then(
       () => removeSent(this.database, head, ids),
-      (error: unknown) => this.#noteFailure(head, error),
+      (error: unknown) => this.#noteFailure(head, error, isDigest ? ids : undefined),
     );
   }
 
-  async #noteFailure(head: Head, error: unknown): Promise<void> {
-    const step = nextStep(error instanceof Refusal, head);
+  async #noteFailure(head: Head, error: unknown, digestIds: number[] | undefined): Promise<void> {
+    const cause = errorText(error);
+    const step: NextStep =
+      error instanceof PartlyTaken ? { kind: 'give-up' } : nextStep(error instanceof Refusal, head);
     switch (step.kind) {
       case 'halve':
-        return halve(this.database, head);
+        return split(this.database, head, Math.ceil(head.items / 2));
       case 'give-up':
-        return giveUp(this.database, head, `The ${head.kind} "${head.destination}" refused it. ${errorText(error)}`);
+        return digestIds ? setBatchesAside(this.database, digestIds, cause) : giveUp(this.database, head, cause);
       case 'repeat': {
         const waitMs = backoffMs(step.refusals || head.tries, this.sender.lockMs);
-        await postpone(this.database, head, waitMs, errorText(error), step.refusals);
-        setTimeout(this.#wake, waitMs).unref();
+        await postpone(this.database, head, waitMs, cause, step.refusals);
+        this.#wakeIn(waitMs);
       }
     }
+  }
+
+  #wakeIn(waitMs: number): void {
+    // A timer may go off up to a millisecond early, when the head would not be due yet.
+    setTimeout(this.#wake, waitMs + 2).unref();
   }
 }

@@ -24,6 +24,7 @@ const PAGES = {
   device: ['Devices', 'New device'],
   decoder: ['Decoders', 'New decoder'],
   group: ['Consumer groups', 'New consumer group'],
+  channel: ['Channels', 'New channel'],
   processor: ['Processors', 'New processor'],
   job: ['Jobs', 'New job'],
   route: ['Routes', 'New route'],
@@ -132,7 +133,7 @@ test('the console makes each kind of resource that the API has', async () => {
 test('the console shows it every page, and offers no change', async () => {
   const me = await owner.colleague();
   const changes =
-    /^(New|Edit|Delete|Save|Send|Replay|Replace|Rotate|Keys|Move|Stop|Start|Post|Fill|Disable|Import|Export|Switch)\b/;
+    /^(New|Edit|Delete|Save|Send|Replay|Replace|Rotate|Keys|Move|Stop|Start|Post|Fill|Disable|Import|Export|Test|Discard|Switch)\b/;
   const expectNoChange = async (where) => {
     const controls = await me.front.locator('button:not([role=tab]), a').allTextContents();
     expect

@@ -29,6 +29,7 @@ const warning = (pattern) => expect.objectContaining({ level: 'warn', msg: expec
 async function leaveOldRows() {
   job = await hub.addJob('SELECT n FROM feed');
   await hub.post(`${job.route}/stop`);
+  await hub.post('/api/channels', { name: 'late', hubAlarms: false, mqtt: { topic: 'alarms' } });
   const ofGroup = (count) => `FROM consumer_groups, generate_series(1, ${count}) n WHERE name = '${job.name}'`;
   await sql(`
     INSERT INTO dead_letters (group_id, task, stream, partition, log_offset, arrived_at, headers, body, reason, replay, kept_since)
@@ -36,6 +37,8 @@ async function leaveOldRows() {
     ${ofGroup(1502)};
     INSERT INTO outbox (kind, origin, group_id, destination, target, content_type, payload, items, next_try_at, kept_since)
     SELECT 'webhook', id, id, 'hook', '{}', 'application/json', '[${range(100).join()}]', 100, 'infinity', now() - interval '1 day' * (11 + 2 * n) ${ofGroup(3)};
+    INSERT INTO outbox (kind, origin, channel, destination, target, payload, items, next_try_at, kept_since, problem)
+    VALUES ('channel', 'alarms', 'late', 'late', 'null', '[{}, {}]', 2, 'infinity', now() - interval '15 days', 'It is away.');
     INSERT INTO gaps (group_id, task, gap) SELECT id, 0, json_build_object('offset', n) ${ofGroup(25)} ORDER BY n;
     INSERT INTO outbox (kind, origin, stream, destination, target, payload, items, next_try_at, kept_since)
     SELECT 'stream', origin, '${job.output}', '${job.output}', '{}', '', 1, 'infinity', now() - interval '15 days' FROM unnest(ARRAY['hub/0', '0/0']) origin`);
@@ -170,6 +173,11 @@ test('old dead letters, hub events and gaps are deleted, old webhook rows become
       }),
     150,
   );
+  expect(await hub.get('/api/channels/late')).toMatchObject({
+    waiting: 0,
+    problem: 'The hub gave up on 2 notices. It did not take them in 14 days. It is away.',
+  });
+  await hub.call('DELETE', '/api/channels/late');
   expect((await hub.deadLetters(job.name)).at(-1)).toMatchObject({
     body: 99,
     reason: 'The webhook "hook" did not take it in 14 days.',

@@ -34,7 +34,7 @@ export function OverviewPage() {
 }
 
 function Summary({ hub, isCurrent }: { hub: LiveOverview; isCurrent: boolean }) {
-  const { devices, streams, consumers, bridges, health, services, disk, rateOf } = hub;
+  const { devices, streams, consumers, bridges, channels, health, services, disk, rateOf } = hub;
   const carriers = streams.filter(({ name }) => name === 'telemetry' || !isBuiltIn(name));
   const deadLetters = total(consumers.map(({ deadLetters }) => deadLetters));
   const troubled = consumers
@@ -49,6 +49,14 @@ function Summary({ hub, isCurrent }: { hub: LiveOverview; isCurrent: boolean }) 
       <ActiveAlarms />
       {disk?.isFilling && (
         <Warning>The hub’s disk is {disk.usedPercent}% full. Once it is full, events are refused.</Warning>
+      )}
+      {channels.map(
+        ({ name, problem }) =>
+          problem && (
+            <Warning key={name}>
+              The channel <To to={page`/channels`}>{name}</To>: {problem}
+            </Warning>
+          ),
       )}
       {bridges.map(
         ({ name, problem }) =>

@@ -19,7 +19,7 @@ import type { NewProfile, PROFILE } from '../resources/topic-profile.js';
 import type { AuditRecord, AuthorityView, ListedPolicy, PolicyView, Session } from '../views/access.js';
 import type { AlarmCounts, AlarmDetails, AlarmRuleView, AlarmView, BacktestResult } from '../views/alarms.js';
 import type { BridgeView, ClientFault, ClientView, DecoderPreview, DecoderView, TopicView } from '../views/broker.js';
-import type { ChannelView } from '../views/channels.js';
+import type { ChannelView, UndeliveredNotice } from '../views/channels.js';
 import type { CommandView } from '../views/commands.js';
 import type { DefinitionView, Loss, PostAnswer, StreamView } from '../views/data.js';
 import type { BulkAnswer, ConnectionView, Identity, ImportOutcome, ListedDevice, Twin } from '../views/devices.js';
@@ -126,6 +126,10 @@ export interface Answers
   'POST /api/alarms/:id/acknowledge': AlarmDetails;
   'POST /api/alarms/:id/shelve': AlarmDetails;
   'POST /api/alarm-rules/backtest': BacktestResult;
+  'POST /api/channels/:name/test': { sent: boolean };
+  'GET /api/channels/:name/undelivered': UndeliveredNotice[];
+  'POST /api/channels/:name/undelivered/resend': { count: number };
+  'DELETE /api/channels/:name/undelivered': { count: number };
 
   'POST /api/definitions/infer': Inference;
   'GET /api/definitions/:name/schema': unknown;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { mustFind, ResourceName } from '#core/base';
+import { TimeZone } from '#core/definitions';
 import { PublishTopic } from '#core/device-model';
 import { resourceKind } from './kind.js';
 import { HIDDEN } from './secrets.js';
@@ -57,23 +58,11 @@ export const CHANNEL_TYPES = Object.keys(TARGETS) as ChannelType[];
 export const channelTypeOf = (channel: Partial<Record<ChannelType, unknown>>): ChannelType =>
   mustFind(CHANNEL_TYPES, (type) => channel[type] !== undefined, 'a channel has a target');
 
-function isZone(timeZone: string): boolean {
-  try {
-    return Boolean(new Intl.DateTimeFormat('en', { timeZone }));
-  } catch {
-    return false;
-  }
-}
-
 const Terms = z.strictObject({
   name: ResourceName,
   ...z.object(TARGETS).partial().shape,
   template: z.string().min(1).max(2000).optional().describe('The text of a notice, with placeholders like {deviceId}.'),
-  timeZone: z
-    .string()
-    .refine(isZone, 'Expected a time zone such as Europe/Berlin')
-    .default('UTC')
-    .describe('That of the times which people read.'),
+  timeZone: TimeZone.default('UTC').describe('That of the times which people read.'),
   hubAlarms: z.boolean().default(true).describe("Whether it is told of the hub's own troubles."),
 });
 

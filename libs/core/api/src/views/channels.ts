@@ -1,4 +1,5 @@
 import type { ChannelType, NewChannel } from '../resources/channel.js';
+import type { Notice } from './alarms.js';
 
 export interface ChannelStatus {
   readonly name: string;
@@ -14,3 +15,8 @@ export interface ChannelStatus {
 
 /** Each of its secrets is `(hidden)`. */
 export interface ChannelView extends Omit<NewChannel, 'name'>, ChannelStatus {}
+
+export interface UndeliveredNotice {
+  readonly notice: Notice;
+  readonly reason: string;
+}

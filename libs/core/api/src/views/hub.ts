@@ -1,5 +1,6 @@
 import type { OutsideKind } from '../resources/job-output.js';
 import type { BridgeView } from './broker.js';
+import type { ChannelStatus } from './channels.js';
 import type { GroupView, Trouble } from './groups.js';
 
 /** Where clients find the hub. */
@@ -56,6 +57,7 @@ export interface Overview {
   }[];
   readonly consumers: readonly Consumer[];
   readonly bridges: readonly Pick<BridgeView, 'name' | 'connected' | 'problem'>[];
+  readonly channels: readonly ChannelStatus[];
 }
 
 /** What a client must know to cut a file into requests. */

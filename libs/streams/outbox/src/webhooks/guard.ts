@@ -8,11 +8,11 @@ import { refusalOf } from './address-rules.js';
 
 const REMEMBERED_MS = 10_000;
 
-type Caller = 'webhook' | 'bridge';
+type Caller = 'webhook' | 'bridge' | 'channel';
 
 const hostOf = (url: string) => new URL(url).hostname.replace(/^\[|\]$/g, '');
 
-/** Keeps webhooks and bridges from the hub's own services and from link-local addresses. */
+/** Keeps webhooks, bridges and channels from the hub's own services and from link-local addresses. */
 @Injectable()
 export class WebhookGuard {
   #internal: { addresses: Promise<string[]>; untilMs: number } | undefined;
