@@ -22,6 +22,8 @@ const eventsIn = ({ batches, nextOffset }: Slice) => nextOffset - (batches[0]?.b
 export class Backlog {
   /** The log held more than the last fetch could take. */
   isBehind = false;
+  /** It is letting live events gather before its next fetch. */
+  isGathering = false;
   #slices: Slice[] = [];
   #bytes = 0;
   /** False only from a fetch that was cut short, until the task asks for more. */
@@ -50,7 +52,7 @@ export class Backlog {
 
   /** So many live events come that it lets some gather for each fetch. */
   get isDense(): boolean {
-    return this.#traffic.waitMs > 0;
+    return this.#traffic.waitMs >= 1;
   }
 
   /** More is being fetched, and Kafka has it ready. */
@@ -121,7 +123,9 @@ export class Backlog {
       while (!this.#hasRoom && !signal.aborted) await this.#room.wait(Infinity, signal);
       signal.throwIfAborted();
       await this.#fetch(reader, hooks);
-      if (this.isDense && !this.isBehind) await pause(this.#traffic.waitMs, signal);
+      this.isGathering = this.isDense && !this.isBehind;
+      if (this.isGathering) await pause(this.#traffic.waitMs, signal);
+      this.isGathering = false;
     }
   }
 
@@ -136,7 +140,7 @@ export class Backlog {
     this.isBehind = slices.some((slice) => slice.isBehind);
     this.#isWanted = !this.isBehind;
     for (const { bytes } of slices) this.#bytes += bytes;
-    if (!this.isBehind) this.#traffic.note(sum(slices.map(eventsIn)), performance.now());
+    this.#traffic.note(sum(slices.map(eventsIn)), performance.now(), this.isBehind);
     allowance.note(this, this.#bytes >= allowance.bytesToFetch(this) || this.isBehind || this.isDense);
     hooks.onSlices();
   }

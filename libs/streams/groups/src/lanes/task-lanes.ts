@@ -77,7 +77,9 @@ export class TaskLanes {
   confirmSilence(): void {
     if (this.#isConfirming) return;
     this.#isConfirming = true;
-    const streams = new Set(this.held.positions.map(({ stream }) => stream));
+    // A partition whose events are gathering is not silent.
+    const silent = this.held.positions.filter((_, at) => !this.#backlogs[at]?.isGathering);
+    const streams = new Set(silent.map(({ stream }) => stream));
     const confirm = async (stream: string) => {
       const confirmation = await this.ends.confirm(stream);
       for (const lane of this.#lanes) lane.confirm(stream, confirmation);
