@@ -27,6 +27,7 @@ import { job } from './workloads.js';
 
 const INPUT = 'visits';
 const SMALL_SECONDS = 1;
+const SMALL_EVENTS = 1_500_000;
 const LARGE_SECONDS = 6 * 86_400;
 const PING_EVERY_MS = 200;
 const SMALL_RATE = 'events a second with a small state';
@@ -100,8 +101,23 @@ async function recoverySeconds(site: WorkloadHub, visits: Visits, { name }: Runn
   return seconds;
 }
 
-async function runQuery(site: WorkloadHub, visits: Visits, query: string, seconds: number): Promise<Sample> {
-  const { count } = new ExpectedRows(visits.rowsWithin(seconds));
+/** Its rate does not change as it goes on, so it reads only a part of the events. */
+async function smallRate(site: WorkloadHub, visits: Visits, query: string): Promise<number> {
+  const startMs = performance.now();
+  const running = await begin(site, query, INPUT);
+  try {
+    const read = visits.count - (await site.untilLag(running, Math.max(0, visits.count - SMALL_EVENTS)));
+    const rate = (read * 1000) / (performance.now() - startMs);
+    await site.untilHolds(running.name, 1, running);
+    await new ExpectedRows(visits.rowsWithin(SMALL_SECONDS)).assertInclude(site.rowsIn(running.name));
+    return rate;
+  } finally {
+    await site.end(running);
+  }
+}
+
+async function runLarge(site: WorkloadHub, visits: Visits, query: string): Promise<Sample> {
+  const { count } = new ExpectedRows(visits.rowsWithin(LARGE_SECONDS));
   let running: Running | undefined;
   const cost = () =>
     costOf(
@@ -114,15 +130,12 @@ async function runQuery(site: WorkloadHub, visits: Visits, query: string, second
       },
     );
   try {
-    const isLarge = seconds === LARGE_SECONDS;
-    const sample = await (isLarge ? withNeighbour(site, cost) : cost());
+    const sample = await withNeighbour(site, cost);
     const begun = must(running, 'the job has run');
-    if (isLarge) {
-      sample[STORED] = (await site.hub.get<JobView>(`/api/jobs/${begun.name}`)).status.stateBytes / 1e6;
-      sample[RECOVERY] = await recoverySeconds(site, visits, begun);
-      sample[PEAK] = Math.max(sample[PEAK] ?? NaN, peakMb(site.pidsFor(begun)));
-    }
-    await new ExpectedRows(visits.rowsWithin(seconds)).assertAre(site.rowsIn(begun.name));
+    sample[STORED] = (await site.hub.get<JobView>(`/api/jobs/${begun.name}`)).status.stateBytes / 1e6;
+    sample[RECOVERY] = await recoverySeconds(site, visits, begun);
+    sample[PEAK] = Math.max(sample[PEAK] ?? NaN, peakMb(site.pidsFor(begun)));
+    await new ExpectedRows(visits.rowsWithin(LARGE_SECONDS)).assertAre(site.rowsIn(begun.name));
     return sample;
   } finally {
     if (running) await site.end(running);
@@ -136,9 +149,9 @@ async function measureState(site: WorkloadHub, { stateMb }: Options): Promise<Fi
   const figures: Figure[] = [];
   for (const [name, queryOf] of Object.entries(QUERIES)) {
     console.error(name);
-    const small = await runQuery(site, visits, queryOf(SMALL_SECONDS), SMALL_SECONDS);
-    const large = await runQuery(site, visits, queryOf(LARGE_SECONDS), LARGE_SECONDS);
-    figures.push(...figuresOf(name, [{ [SMALL_RATE]: small[RATE] ?? NaN, ...large }]));
+    const small = await smallRate(site, visits, queryOf(SMALL_SECONDS));
+    const large = await runLarge(site, visits, queryOf(LARGE_SECONDS));
+    figures.push(...figuresOf(name, [{ [SMALL_RATE]: small, ...large }]));
   }
 
   function worst(what: string, sign: string, target: Target, unit: string, perUnit?: string): Outcome {

@@ -136,8 +136,11 @@ export class WorkloadHub {
     return lag ?? Infinity;
   }
 
-  untilLag(running: Running, atMost: number): Promise<void> {
-    return until(`${running.name} to catch up`, 2 * POLL_MS, async () => (await this.lagOf(running)) <= atMost);
+  /** Gives the lag that it has come to. */
+  async untilLag(running: Running, atMost: number): Promise<number> {
+    let lag = Infinity;
+    await until(`${running.name} to catch up`, 2 * POLL_MS, async () => (lag = await this.lagOf(running)) <= atMost);
+    return lag;
   }
 
   /** With `writer`, it fails as soon as that is in trouble. */

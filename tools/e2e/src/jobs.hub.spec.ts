@@ -296,6 +296,23 @@ describe('its life', () => {
     expect(await job.rows(3)).toEqual([{ n: 1 }, { n: 4 }, { n: 4 }]);
   });
 
+  test('started again with more state than memory, it has all of it', async () => {
+    const job = await hub.addJob(
+      'SELECT k, LEN(LAG(text) OVER (PARTITION BY k LIMIT DURATION(hour, 1))) AS length FROM feed',
+    );
+    const keys = range(200);
+    await job.send(keys.map((k) => ({ k, text: 'x'.repeat(8000 + k) })));
+    await job.rows(keys.length);
+    await hub.post(`${job.route}/stop`, {});
+    await hub.post(
+      `/api/streams/${job.feed}/events`,
+      keys.toReversed().map((k) => ({ k, text: '' })),
+    );
+    await hub.post(`${job.route}/start`, {});
+    const rows = (await job.rows(2 * keys.length)).filter(({ length }) => length !== null);
+    expect(sorted(rows)).toEqual(sorted(keys.map((k) => ({ k, length: 8000 + k }))));
+  });
+
   test('past its state limit it halts and says so, and loses nothing', async () => {
     const job = await hub.addJob(
       'SELECT Collect(text) AS texts FROM feed GROUP BY SlidingWindow(day, 1) HAVING COUNT(*) < 0',

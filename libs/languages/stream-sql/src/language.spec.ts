@@ -365,7 +365,8 @@ describe('state', () => {
       return Buffer.concat([...trial.saved.values()]).length;
     });
     expect(Math.max(...sizes)).toBeLessThan(2.5 * sizes[0]);
-    expect(trial.state.savedBytes).toBeCloseTo(sizes.at(-1), -3);
+    const texts = ['stores', 'progress'].map((key) => trial.saved.get(key));
+    expect(trial.state.savedBytes).toBe(sizes.at(-1) - Buffer.concat(texts).length);
   });
 
   test.each(QUERIES)('a checkpoint writes only what changed: %s', async (query) => {

@@ -272,19 +272,24 @@ test.each([
   'SELECT k, SUM(n) AS n FROM feed GROUP BY k, SlidingWindow(second, 100) HAVING COUNT(*) = 2',
   'SELECT a.n, b.n AS m FROM feed a JOIN feed b ON a.k = b.k AND DATEDIFF(second, a, b) BETWEEN 1 AND 100',
   'SELECT k, n FROM feed WHERE LAG(n, 1) OVER (PARTITION BY k LIMIT DURATION(second, 100)) = k',
-])('a large state is restored in steps, and gives the same rows: %s', async (query) => {
+])('a run reads only the state that its events need, and gives the same rows: %s', async (query) => {
   const options = { partitions: 1, batches: true, pages: 1000 };
-  const keys = Array.from({ length: 2500 }, (_, k) => k);
+  const keys = Array.from({ length: 20_000 }, (_, k) => k);
   const first = await Trial.of(query, options);
   for (const k of keys) first.push('feed', { k, n: k }, { arrival: 1 });
   first.advance(2);
   first.save();
-  const second = await Trial.of(query, { ...options, saved: first.saved });
+  const second = await Trial.of(query, { ...options, saved: first.saved, isEarly: true });
   for (const trial of [first, second]) {
-    for (const k of keys) trial.push('feed', { k, n: -k }, { arrival: 3 });
+    trial.push('feed', { k: 0, n: -0 }, { arrival: 3 });
+    trial.advance(3.5);
+  }
+  expect(second.rows).toHaveLength(1);
+  expect(second.state.readBytes).toBeLessThan(second.state.savedBytes / 2);
+  for (const trial of [first, second]) {
+    for (const k of keys.slice(1)) trial.push('feed', { k, n: -k }, { arrival: 4 });
     trial.finish();
   }
-  expect(second.restorePauses).toBeGreaterThan(1);
   expect(second.rows).toHaveLength(keys.length);
   expect(second.rows).toEqual(first.rows);
 });

@@ -13,7 +13,7 @@ const WARN_EVERY_MS = 60_000;
 export async function connectionsTo(
   url: string,
   instanceId: string,
-  log: Log,
+  log: Pick<Log, 'warn'>,
 ): Promise<(settings?: SessionSettings) => Connection> {
   const plain = {
     connectionString: url,

@@ -8,6 +8,7 @@ import {
   type Repository,
 } from 'typeorm';
 import { errorText, itemAt, TidegateError, type Log } from '#core/base';
+import { BlockingReads } from './blocking-reads.js';
 import { connectionsTo } from './connections.js';
 import { Cursors } from './cursors.js';
 import { startError } from './faults.js';
@@ -121,7 +122,9 @@ export class Database extends Sql {
     await source.initialize().catch(failStart);
     // What has silenced the listener's connection has most likely silenced the pool's too.
     const notifications = new Notifications(connectionWith(watched), log, sockets.endAll);
-    return new Database(source, untimed, notifications, new Cursors(connectionWith()), instanceId, poolSize);
+    const cursors = new Cursors(connectionWith());
+    const blocking = new BlockingReads({ url, instanceId });
+    return new Database(source, untimed, notifications, cursors, blocking, instanceId, poolSize);
   }
 
   private constructor(
@@ -129,6 +132,7 @@ export class Database extends Sql {
     private readonly untimed: DataSourceOptions,
     private readonly notifications: Notifications,
     readonly cursors: Cursors,
+    readonly blocking: BlockingReads,
     readonly instanceId: string,
     readonly poolSize: number,
   ) {

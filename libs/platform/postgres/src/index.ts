@@ -1,4 +1,5 @@
 export { escapeIdentifier, escapeLiteral } from 'pg';
+export type { RowsNow } from './blocking-reads.js';
 export { columns, Database, Sql } from './database.js';
 export {
   hasDependents,

@@ -1,6 +1,7 @@
 import { Writer } from '../rows/writer.js';
 import { Log } from '../state/log.js';
-import { Pages, type Space } from '../state/pages.js';
+import type { Pages } from '../state/pages.js';
+import type { State } from '../state/state.js';
 import type { Queues } from '../state/queues.js';
 import type { Aggregate } from './aggregate.js';
 import { Totals } from './totals.js';
@@ -20,13 +21,14 @@ export class OlderTotals {
   #totals: readonly [Totals, Totals];
 
   constructor(
-    space: Space,
+    state: State,
     private readonly queues: Queues,
     aggregates: readonly Aggregate[],
   ) {
-    this.#log = new Log(space);
-    this.#firsts = new Pages(space);
-    this.#addresses = new Pages(space);
+    const store = state.unsaved();
+    this.#log = new Log({ open: () => state.unsaved() }, '');
+    this.#firsts = store.pages(0);
+    this.#addresses = store.pages(1);
     this.#totals = [new Totals(aggregates), new Totals(aggregates)];
   }
 

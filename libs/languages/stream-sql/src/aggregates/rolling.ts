@@ -48,8 +48,8 @@ export class Rolling {
     const { stage, table } = keyed;
     const { state } = stage.run;
     this.#table = table;
-    this.#queues = new Queues(state.space, state.log(stage.nameOf(name)));
-    this.#older = new OlderTotals(state.space, this.#queues, aggregates);
+    this.#queues = new Queues(state.log(stage.nameOf(name)));
+    this.#older = new OlderTotals(state, this.#queues, aggregates);
     this.#values = state.table(stage.nameOf(`${name}-values`), 1);
     this.#lastOlderField = field + Totals.widthFor(aggregates);
     this.#unfolded = aggregates.flatMap((aggregate, place) => (aggregate.kind === 'fold' ? [] : { aggregate, place }));
@@ -97,9 +97,7 @@ export class Rolling {
     const address = queues.shift(id);
     if (this.#hasDistinct) this.#countValues(id, this.#readUnfolded(address, passing.clear()), -1);
     queues.log.remove(address);
-    if (queues.count(id) > 0) return;
-    table.set(id, this.#lastOlderField, 0);
-    table.touch(id);
+    if (queues.count(id) === 0) table.set(id, this.#lastOlderField, 0);
   }
 
   /** Sets the row's cell in the column of each aggregate. */
@@ -152,12 +150,10 @@ export class Rolling {
       const value = values.find() || values.insert();
       const before = values.get(value, 0);
       values.set(value, 0, before + change);
-      values.touch(value);
       if (before + change === 0) values.remove(value);
       if (before !== 0 && before + change !== 0) return;
       const field = this.#lastOlderField + 1 + index;
       table.set(id, field, table.get(id, field) + change);
-      table.touch(id);
     });
   }
 }

@@ -84,7 +84,6 @@ export class Totals {
         id,
         this.partials.map(({ kind, object }) => (kind === OBJECT ? object : null)),
       );
-    else items.touch(id);
   }
 
   write(out: Writer): void {

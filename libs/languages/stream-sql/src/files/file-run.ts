@@ -111,7 +111,7 @@ async function lookAhead(
       results.forEach(
         (row) => (lastOf(stretches).earliest = Math.min(lastOf(stretches).earliest, results.rows.timeAt(row))),
       );
-    const own = new State(state.space.memory);
+    const own = new State(state.memory);
     const engine = new Engine(timesOnly(plan), { sink: { write, fail() {} }, policy, functions, state: own });
     const again = new InputFile(file.input, file.file, reading, plan, file.typing);
     for (; !again.isEnded; await again.pushBatch(engine)) stretches.push({ start: again.events, earliest: Infinity });

@@ -80,7 +80,6 @@ export abstract class Histories {
     keyed.newKey(timeline, keys, row);
     const id = this.#sweeper.find() || keyed.insert();
     keyed.table.set(id, SEEN_AT, time);
-    keyed.table.touch(id);
     this.expire(id, time);
     return id;
   }

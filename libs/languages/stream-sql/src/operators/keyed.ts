@@ -3,7 +3,6 @@ import { writeKey } from '../rows/stored-cells.js';
 import type { Writer } from '../rows/writer.js';
 import type { Stage } from '../run/stage.js';
 import type { Agenda } from '../run/timelines.js';
-import type { Rebuilding } from '../state/rebuilding.js';
 import type { Table } from '../state/table.js';
 
 /** Each item begins with these numbers. */
@@ -19,7 +18,7 @@ export class Keyed {
 
   constructor(
     readonly stage: Stage,
-    name: string,
+    private readonly name: string,
     width: number,
   ) {
     this.table = stage.run.state.table(stage.nameOf(name), width);
@@ -48,8 +47,8 @@ export class Keyed {
   /** Gives each item a timer, whose time is this field. */
   timers(field: number, firesAt?: (time: number) => number): Timers {
     this.#timers.push(field);
-    const { timelines, state } = this.stage.run;
-    return new Timers(this.table, field, timelines.newAgenda(firesAt), state.space.rebuilding);
+    const { stage, name } = this;
+    return new Timers(this.table, field, stage.run.timelines.newAgenda(stage.nameOf(`${name}/${field}`), firesAt));
   }
 }
 
@@ -59,10 +58,7 @@ export class Timers {
     private readonly table: Table,
     private readonly field: number,
     private readonly agenda: Agenda,
-    rebuilding: Rebuilding,
-  ) {
-    rebuilding.forEach(table.ids(), (id) => this.#list(id));
-  }
+  ) {}
 
   /** A timer that was put off stays listed under its old time, until that is the earliest. */
   get due(): number {
@@ -87,7 +83,6 @@ export class Timers {
     const before = this.timeOf(id);
     if (time === before) return;
     this.table.set(id, this.field, time);
-    this.table.touch(id);
     if (time < before) this.#list(id);
   }
 

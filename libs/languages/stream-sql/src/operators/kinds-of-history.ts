@@ -102,10 +102,7 @@ class LastValues extends EarlierValues {
 }
 
 class LaggedValues extends EarlierValues {
-  readonly #queues = new Queues(
-    this.stage.run.state.space,
-    this.stage.run.state.log(this.stage.nameOf(`call${this.call.slot}`)),
-  );
+  readonly #queues = new Queues(this.stage.run.state.log(this.stage.nameOf(`call${this.call.slot}`)));
 
   protected expire(id: number, now: number): void {
     const queues = this.#queues;

@@ -18,7 +18,7 @@ export class MatchArchive {
   constructor(stage: Stage) {
     const { state } = stage.run;
     this.#owners = state.items(stage.nameOf('bundles'), 0);
-    this.#queues = new Queues(state.space, state.log(stage.nameOf('joins')));
+    this.#queues = new Queues(state.log(stage.nameOf('joins')));
   }
 
   /** It also drops the joins whose attempts all began before `since`. */

@@ -23,10 +23,7 @@ export class ReorderBuffer {
     name: string,
   ) {
     this.log = stage.run.state.log(stage.nameOf(name));
-    this.#agenda = stage.run.timelines.newAgenda();
-    stage.run.state.space.rebuilding.forEach(this.log.addresses(), (address) =>
-      this.#agenda.add(this.log.get(address, HEAD.time), address, address, this.timelineOf(address)),
-    );
+    this.#agenda = stage.run.timelines.newAgenda(stage.nameOf(name));
   }
 
   get due(): number {

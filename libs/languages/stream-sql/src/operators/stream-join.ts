@@ -48,7 +48,7 @@ class Half implements JoinSide {
     const { state } = stage.run;
     this.waiting = new ReorderBuffer(stage, `${side}-waiting`);
     this.keys = new Keyed(stage, `${side}-keys`, FIRST_FIELD + 1);
-    this.held = new Queues(state.space, state.log(stage.nameOf(`${side}-held`)));
+    this.held = new Queues(state.log(stage.nameOf(`${side}-held`)));
     this.ends = this.keys.timers(FIRST_FIELD);
   }
 }

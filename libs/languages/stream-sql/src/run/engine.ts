@@ -9,7 +9,7 @@ import type { Events } from '../rows/events.js';
 import { BATCH_ROWS, firstRows, Rows, type Selection } from '../rows/rows.js';
 import { scratch } from '../rows/scratch.js';
 import type { State } from '../state/state.js';
-import type { StateChange } from '../state/store.js';
+import type { StateChange } from '../state/ledger.js';
 import { OwnClocks } from '../time/own-clocks.js';
 import type { TimePolicy } from '../time/policy.js';
 import { JobHalt } from '../values/data-error.js';
@@ -76,7 +76,7 @@ export class Engine {
       state,
       locale: plan.locale,
       streams: progress.streams,
-      timelines: new Timelines(state.space, progress.hasOwnClocks),
+      timelines: new Timelines(state, progress.hasOwnClocks),
       batchRows: BATCH_ROWS,
       keepsOrder: false,
       onlyFor: undefined,
@@ -198,7 +198,6 @@ export class Engine {
 
   *#restoreInSteps(plan: Plan): Generator<void> {
     const { state } = this.#run;
-    yield* state.space.rebuilding.remainingSteps();
     state.dropUnused(yield* adoptFormat2(this.#stages, this.#run, this.#progress.firingsOfFormat2));
     this.#run.keepsOrder = this.options.partitionsOf !== undefined && !hasOwnTimes(plan) && isTree(plan);
   }

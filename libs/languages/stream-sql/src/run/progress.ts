@@ -1,6 +1,6 @@
 import { decode, encode } from '../state/codec.js';
 import { storedText, type State } from '../state/state.js';
-import type { StateChange } from '../state/store.js';
+import type { StateChange } from '../state/ledger.js';
 
 const KEY = 'progress';
 

@@ -134,7 +134,6 @@ export class Stage {
     if (!firings || this.firedAt(timeline) >= time) return;
     if (!firings.has(timeline)) firings.set(firings.add(timeline), 1, this.run.nextOrder());
     firings.set(timeline, 0, time);
-    firings.touch(timeline);
   }
 
   #blame(rows: Rows, row: number, error: DataError): void {

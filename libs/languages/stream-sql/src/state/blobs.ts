@@ -1,6 +1,6 @@
 import type { Bytes } from '#core/scanner';
 import { Reader, type Writer } from '../rows/writer.js';
-import { Pages, type Space } from './pages.js';
+import type { Pages } from './pages.js';
 
 /** A blob takes so many numbers: its length, and its bytes. Sizes are rounded up by at most an eighth, to be few. */
 function sizeFor(length: number): number {
@@ -9,15 +9,23 @@ function sizeFor(length: number): number {
   return (size + step - 1) & -step;
 }
 
+export type BlobsSummary = readonly [end: number, free: readonly (readonly [size: number, blob: number])[]];
+
 /** Keeps runs of bytes. A blob is known by a number, and 0 is an empty one. */
 export class Blobs {
   readonly #pages: Pages;
   /** For each size this has a free blob, which holds the next in place of its length. */
-  readonly #free = new Map<number, number>();
-  #end = 1;
+  readonly #free: Map<number, number>;
+  #end: number;
 
-  constructor(space: Space) {
-    this.#pages = new Pages(space);
+  constructor(pages: Pages, [end, free]: BlobsSummary = [1, []]) {
+    this.#pages = pages;
+    this.#end = end;
+    this.#free = new Map(free);
+  }
+
+  get summary(): BlobsSummary {
+    return [this.#end, [...this.#free].filter(([, blob]) => blob > 0)];
   }
 
   /** Frees `replaced`, whose place the new blob takes if it fits. */

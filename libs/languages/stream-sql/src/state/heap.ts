@@ -1,5 +1,6 @@
-import { ENTRY_SIZE as SIZE, isBefore, Line, writeEntry } from './line.js';
-import { Pages, type Space } from './pages.js';
+import { ENTRY_SIZE as SIZE, isBefore, Line, writeEntry, type LineSummary } from './line.js';
+import type { Pages } from './pages.js';
+import type { Store, Stores } from './store.js';
 
 /** Events come from a few partitions in turn, and those of each are mostly in order. */
 const MOST_LINES = 8;
@@ -10,25 +11,36 @@ const ROOT = CHILDREN - 1;
 const firstChildOf = (place: number) => (place - ROOT + 1) * CHILDREN;
 const parentOf = (place: number) => (place >> 2) + ROOT - 1;
 
+interface Summary {
+  readonly treeEnd: number;
+  readonly lines: readonly (LineSummary | null)[];
+}
+
 /** Gives its entries earliest first. Each joins the first line whose order it keeps, and only the rest need a tree. */
 export class Heap {
   /** These are of the earliest entry. The time is Infinity if there is none. */
   time = Infinity;
   order = 0;
   item = 0;
-  readonly #lines: Line[] = [];
+  readonly #store: Store<Summary>;
+  readonly #lines: Line[];
   readonly #tree: Pages;
-  #treeEnd = ROOT;
+  #treeEnd: number;
   /** This has the earliest entry, unless the tree does. */
   #earliestLine: Line | undefined;
 
-  constructor(private readonly space: Space) {
-    this.#tree = new Pages(space);
+  constructor(stores: Stores, name: string) {
+    this.#store = stores.open(`${name}.heap`, (mayClear) => this.#save(mayClear));
+    const { treeEnd = ROOT, lines = [] } = this.#store.saved ?? {};
+    this.#tree = this.#store.pages(0);
+    this.#treeEnd = treeEnd;
+    this.#lines = lines.map((saved, at) => this.#newLine(at, saved));
+    this.#findEarliest();
   }
 
   push(time: number, order: number, item: number): void {
     let at = 0;
-    while (at < MOST_LINES && !(this.#lines[at] ??= new Line(this.space)).join(time, order, item)) at++;
+    while (at < MOST_LINES && !(this.#lines[at] ??= this.#newLine(at)).join(time, order, item)) at++;
     if (at === MOST_LINES) this.#rise(this.#treeEnd++, time, order, item);
     if (isBefore(time, order, this.time, this.order)) this.#findEarliest();
   }
@@ -37,6 +49,15 @@ export class Heap {
     if (this.#earliestLine) this.#earliestLine.moveUp();
     else this.#sinkLast();
     this.#findEarliest();
+  }
+
+  #newLine(at: number, saved?: LineSummary | null): Line {
+    return new Line(this.#store.pages(2 * at + 1), this.#store.pages(2 * at + 2), saved);
+  }
+
+  #save(mayClear: boolean): Summary {
+    if (mayClear && this.#treeEnd === ROOT) this.#tree.clear();
+    return { treeEnd: this.#treeEnd, lines: this.#lines.map((line) => line.save(mayClear)) };
   }
 
   #findEarliest(): void {

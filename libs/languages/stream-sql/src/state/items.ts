@@ -1,61 +1,56 @@
-import { Bytes } from '#core/scanner';
-import { Reader, Writer } from '../rows/writer.js';
-import { Blobs } from './blobs.js';
+import { Writer, type Reader } from '../rows/writer.js';
+import { Blobs, type BlobsSummary } from './blobs.js';
 import { decode, encode } from './codec.js';
-import { Pages, type Space } from './pages.js';
-import { chunkName, copyOf, STATE_FORMAT, type Store } from './store.js';
+import type { Pages } from './pages.js';
+import type { Store, Stores } from './store.js';
 
 /** These come before an item's own numbers. A free item has the next free one in place of its key. */
-const STATUS = -4;
+const IS_ALIVE = -4;
 export const KEY = -3;
 const VALUE = -2;
 export const HASH = -1;
 const HIDDEN = 4;
 
-const IS_ALIVE = 1;
-const IS_CHANGED = 2;
-const IS_SAVED = 4;
-const CHUNK_BYTES = 512 * 1024;
+/** These are the parts of its store. */
+const ITEMS = 0;
+const BLOBS = 1;
 /** Objects are written out once they have taken about so many bytes, or so many changes of 100 each. */
 const OBJECT_BYTES = 4_000_000;
 
 const passing = new Writer();
 
-function* downFrom(last: number): Generator<number> {
-  for (let id = last; id > 0; id--) yield id;
+export interface ItemsSummary {
+  readonly size: number;
+  readonly limit: number;
+  readonly firstFree: number;
+  readonly blobs: BlobsSummary;
 }
 
-/**
- * These are items that change. Each has an id that outlasts a restore, some numbers, a key and a value.
- * A checkpoint adds a chunk with those that have changed. It also saves as many others again, in turn, so that older
- * chunks can go once all have had their turn.
- */
-export class Items implements Store {
-  size = 0;
+/** These are items that change. Each has an id that outlasts a restore, some numbers, a key and a value. */
+export class Items<Summary extends ItemsSummary = ItemsSummary> {
+  size: number;
   /** All ids are below it. */
-  limit = 1;
-  savedBytes = 0;
-  changedBytes = 0;
+  limit: number;
   readonly pages: Pages;
-  protected readonly blobs: Blobs;
+  protected readonly store: Store<Summary>;
+  protected blobs: Blobs;
   readonly #stride: number;
-  readonly #changed: Pages;
-  #changedCount = 0;
-  #firstFree = 0;
-  /** This has the length of each saved chunk, by its number. */
-  readonly #chunks = new Map<number, number>();
-  #nextChunk = 0;
-  #round: { readonly firstChunk: number; id: number } | undefined;
+  #firstFree: number;
   readonly #objects = new Map<number, { object: unknown; isChanged: boolean }>();
   #objectBytes = 0;
 
   constructor(
-    protected readonly space: Space,
+    stores: Stores,
+    name: string,
     readonly width: number,
   ) {
-    this.pages = new Pages(space);
-    this.blobs = new Blobs(space);
-    this.#changed = new Pages(space);
+    this.store = stores.open(name, (mayClear) => this.#save(mayClear) as Summary | undefined);
+    const { saved } = this.store;
+    this.size = saved?.size ?? 0;
+    this.limit = saved?.limit ?? 1;
+    this.#firstFree = saved?.firstFree ?? 0;
+    this.pages = this.store.pages(ITEMS);
+    this.blobs = new Blobs(this.store.pages(BLOBS), saved?.blobs);
     this.#stride = Math.ceil((HIDDEN + width) / 4) * 4;
   }
 
@@ -73,21 +68,12 @@ export class Items implements Store {
     return this.get(id, field) | 0;
   }
 
-  /** An item that is changed must also be touched. */
   set(id: number, field: number, value: number): void {
     this.pages.set(this.indexOf(id, field), value);
   }
 
-  touch(id: number): void {
-    const status = this.idAt(id, STATUS);
-    if (status & IS_CHANGED) return;
-    this.set(id, STATUS, status | IS_CHANGED);
-    this.#changed.set(this.#changedCount++, id);
-    this.changedBytes += 8 * this.#stride;
-  }
-
   has(id: number): boolean {
-    return id < this.limit && (this.idAt(id, STATUS) & IS_ALIVE) !== 0;
+    return id < this.limit && this.get(id, IS_ALIVE) !== 0;
   }
 
   *ids(): Generator<number> {
@@ -98,14 +84,19 @@ export class Items implements Store {
   add(given?: number): number {
     const id = given ?? (this.#firstFree || this.limit);
     if (id === this.#firstFree && given === undefined) this.#firstFree = this.idAt(id, KEY);
-    this.#revive(id);
-    this.touch(id);
+    this.set(id, IS_ALIVE, 1);
+    for (let field = KEY; field < this.width; field++) this.set(id, field, 0);
+    this.limit = Math.max(this.limit, id + 1);
+    this.size++;
     return id;
   }
 
   remove(id: number): void {
-    this.touch(id);
-    this.#bury(id);
+    this.blobs.free(this.idAt(id, KEY));
+    this.blobs.free(this.idAt(id, VALUE));
+    if (this.#objects.size > 0) this.#objects.delete(id);
+    this.size--;
+    this.set(id, IS_ALIVE, 0);
     this.set(id, KEY, this.#firstFree);
     this.#firstFree = id;
   }
@@ -117,8 +108,6 @@ export class Items implements Store {
 
   setValue(id: number, { bytes, length }: Writer): void {
     this.set(id, VALUE, this.blobs.put(this.idAt(id, VALUE), bytes, 0, length));
-    if (length > 8 * this.#stride) this.changedBytes += length;
-    this.touch(id);
   }
 
   /** An item's value may be an object in place of bytes. Those in use stay on the heap for a while. */
@@ -132,98 +121,27 @@ export class Items implements Store {
   }
 
   setObject(id: number, object: unknown): void {
-    this.touch(id);
+    // The object is written later, but the checkpoint must know now that something has changed.
+    this.set(id, IS_ALIVE, 1);
     this.#keep(id, object, true, 100);
   }
 
-  load(chunk: string, value: Buffer): void {
-    this.#chunks.set(Number(chunk), value.length);
-    this.#nextChunk = Number(chunk) + 1;
-    this.savedBytes += value.length;
-    for (const from = new Reader(new Bytes(value), 5, value.length); from.at < from.end;) {
-      const id = from.count();
-      if (this.has(id)) this.#bury(id);
-      this.set(id, STATUS, 0);
-      if (from.byte() === 0) continue;
-      this.#revive(id);
-      this.set(id, STATUS, IS_ALIVE | IS_SAVED);
-      for (let field = 0; field < this.width; field++) this.set(id, field, from.number());
-      for (const field of [KEY, VALUE]) {
-        const length = from.count();
-        this.set(id, field, this.blobs.put(0, from.bytes, from.skip(length), length));
-      }
-    }
+  protected summarize(): ItemsSummary {
+    return { size: this.size, limit: this.limit, firstFree: this.#firstFree, blobs: this.blobs.summary };
   }
 
-  /** It is called once, when all chunks are loaded. */
-  open(): void {
-    this.space.rebuilding.forEach(downFrom(this.limit - 1), (id) => {
-      if (this.has(id)) return;
-      this.set(id, KEY, this.#firstFree);
-      this.#firstFree = id;
-    });
+  protected clear(): void {
+    this.store.clear();
+    this.blobs = new Blobs(this.store.pages(BLOBS));
+    this.limit = 1;
+    this.#firstFree = 0;
   }
 
-  save(change: (chunk: string, value: Buffer | null) => void): void {
-    if (this.#changedCount === 0) return;
+  /** The places of items that have gone are used again, and are given up once there is no item. */
+  #save(mayClear: boolean): ItemsSummary | undefined {
     this.#writeObjects();
-    const round = this.#goOnWithRound();
-    for (let at = 0; at < this.#changedCount;) {
-      const out = passing.clear().byte(STATE_FORMAT).count(this.width);
-      const { length } = out;
-      while (at < this.#changedCount && out.length < CHUNK_BYTES) this.#write(this.#changed.get(at++) | 0, out);
-      if (out.length === length || this.size === 0) continue;
-      this.#chunks.set(this.#nextChunk, out.length);
-      this.savedBytes += out.length;
-      change(chunkName(this.#nextChunk++), copyOf(out));
-    }
-    this.#changedCount = this.changedBytes = 0;
-    if (round.id < this.limit && this.size > 0) return;
-    this.#round = undefined;
-    for (const [number, length] of this.#chunks) {
-      if (number >= round.firstChunk && this.size > 0) break;
-      this.#chunks.delete(number);
-      this.savedBytes -= length;
-      change(chunkName(number), null);
-    }
-  }
-
-  /** Touches an item for each saved one that is outdated, and a few more so that small chunks do not pile up. */
-  #goOnWithRound(): { readonly firstChunk: number; id: number } {
-    const round = (this.#round ??= { firstChunk: this.#nextChunk, id: 0 });
-    let left = 8 + this.#chunks.size / 8;
-    for (let at = 0; at < this.#changedCount; at++) if (this.get(this.#changed.get(at), STATUS) & IS_SAVED) left++;
-    for (; left > 0 && round.id < this.limit; round.id++) {
-      const isDue = (this.get(round.id, STATUS) & (IS_ALIVE | IS_CHANGED)) === IS_ALIVE;
-      if (isDue) this.touch(round.id);
-      left -= isDue ? 1 : 1 / 16;
-    }
-    return round;
-  }
-
-  #write(id: number, out: Writer): void {
-    const status = this.idAt(id, STATUS);
-    this.set(id, STATUS, status & IS_ALIVE ? IS_ALIVE | IS_SAVED : 0);
-    if (status & (IS_ALIVE | IS_SAVED)) out.count(id).byte(status & IS_ALIVE);
-    if (!(status & IS_ALIVE)) return;
-    this.pages.read(this.indexOf(id, 0), 8 * this.width, out);
-    this.blobs.read(this.idAt(id, KEY), out.count(this.blobs.lengthOf(this.idAt(id, KEY))));
-    this.blobs.read(this.idAt(id, VALUE), out.count(this.blobs.lengthOf(this.idAt(id, VALUE))));
-  }
-
-  #revive(id: number): void {
-    this.set(id, STATUS, this.idAt(id, STATUS) | IS_ALIVE);
-    for (let field = KEY; field < this.width; field++) this.set(id, field, 0);
-    this.limit = Math.max(this.limit, id + 1);
-    this.size++;
-  }
-
-  #bury(id: number): void {
-    this.blobs.free(this.idAt(id, KEY));
-    this.blobs.free(this.idAt(id, VALUE));
-    if (this.#objects.size > 0) this.#objects.delete(id);
-    this.set(id, STATUS, this.idAt(id, STATUS) & ~IS_ALIVE);
-    this.size--;
+    if (this.size === 0 && mayClear) return void this.clear();
+    return this.summarize();
   }
 
   #keep(id: number, object: unknown, isChanged: boolean, bytes: number): void {

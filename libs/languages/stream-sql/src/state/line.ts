@@ -1,4 +1,4 @@
-import { Pages, type Space } from './pages.js';
+import type { Pages } from './pages.js';
 
 /** An entry is its time, its order among those of one time, and its item. */
 export const ENTRY_SIZE = 4;
@@ -13,6 +13,15 @@ export function writeEntry(pages: Pages, place: number, time: number, order: num
   numbers[at + 1] = order;
   numbers[at + 2] = item;
 }
+
+export type LineSummary = readonly [
+  first: readonly [time: number, order: number, item: number],
+  last: readonly [time: number, order: number],
+  isSwapped: boolean,
+  leavingAt: number,
+  leavingEnd: number,
+  joiningEnd: number,
+];
 
 /** Holds entries that have come in the order in which they will leave. */
 export class Line {
@@ -29,9 +38,32 @@ export class Line {
   #lastTime = -Infinity;
   #lastOrder = 0;
 
-  constructor(space: Space) {
-    this.#leaving = new Pages(space);
-    this.#joining = new Pages(space);
+  constructor(
+    one: Pages,
+    private readonly other: Pages,
+    saved?: LineSummary | null,
+  ) {
+    let isSwapped = false;
+    if (saved) {
+      [this.time, this.order, this.item] = saved[0];
+      [, [this.#lastTime, this.#lastOrder], isSwapped, this.#leavingAt, this.#leavingEnd, this.#joiningEnd] = saved;
+    }
+    this.#leaving = isSwapped ? other : one;
+    this.#joining = isSwapped ? one : other;
+  }
+
+  save(mayClear: boolean): LineSummary | null {
+    if (mayClear && this.#leavingAt === this.#leavingEnd) this.#leaving.clear();
+    if (mayClear && this.#joiningEnd === 0) this.#joining.clear();
+    if (this.time === Infinity) return null;
+    return [
+      [this.time, this.order, this.item],
+      [this.#lastTime, this.#lastOrder],
+      this.#leaving === this.other,
+      this.#leavingAt,
+      this.#leavingEnd,
+      this.#joiningEnd,
+    ];
   }
 
   /** Returns false if the entry belongs before its last. */

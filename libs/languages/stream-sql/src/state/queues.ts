@@ -1,6 +1,6 @@
 import { Writer, type Reader } from '../rows/writer.js';
 import type { Log } from './log.js';
-import { Pages, type Space } from './pages.js';
+import type { Pages } from './pages.js';
 
 /** An entry begins with these numbers. */
 const NEXT = 0;
@@ -11,19 +11,15 @@ const FIRST = 0;
 const LAST = 1;
 const COUNT = 2;
 
-/** This is a queue of timed entries for each item of a table, all in one log. A restore links them anew. */
+/** This is a queue of timed entries for each item of a table, all in one log. */
 export class Queues {
   /** What was written for an entry lies so far into it. */
   static readonly LINK_BYTES = 24;
   readonly #ends: Pages;
   readonly #entry = new Writer();
 
-  constructor(
-    space: Space,
-    readonly log: Log,
-  ) {
-    this.#ends = new Pages(space);
-    space.rebuilding.forEach(log.addresses(), (address) => this.#link(log.get(address, OWNER) | 0, address));
+  constructor(readonly log: Log) {
+    this.#ends = log.beside;
   }
 
   /** Write an entry to it, and then call `push`. */

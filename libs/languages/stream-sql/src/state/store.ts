@@ -1,23 +1,48 @@
-import type { Writer } from '../rows/writer.js';
+import { getOrAdd } from '#core/base';
+import type { Memory } from './memory.js';
+import { Pages } from './pages.js';
+import type { Ledger } from './ledger.js';
 
-// docs/internals/formats.md is the contract; a change to what any store writes needs a new version there.
-export const STATE_FORMAT = 3;
+/**
+ * Gives a checkpoint what the keeper of a store knows beside its pages. Only with `mayClear` can it clear pages
+ * without their size, since otherwise some may be unread.
+ */
+export type Summarize<Summary> = (mayClear: boolean) => Summary | undefined;
 
-/** Null deletes the key. */
-export type StateChange = readonly [key: string, value: Buffer | null];
-
-/** This is something that an operator must not forget. A checkpoint holds it as numbered chunks. */
-export interface Store {
-  /** This is the size of its chunks as they were last saved. */
-  readonly savedBytes: number;
-  /** This is about what `save` would write. It is 0 only if nothing has changed. */
-  readonly changedBytes: number;
-  /** Chunks come in the order of their names, with the byte of their format. */
-  load(chunk: string, value: Buffer): void;
-  save(change: (chunk: string, value: Buffer | null) => void): void;
+export interface Stores {
+  open<Summary>(name: string, summarize: Summarize<Summary>): Store<Summary>;
 }
 
-/** Names sort as their numbers do. */
-export const chunkName = (number: number): string => `${number}`.padStart(12, '0');
+/** This is something that an operator must not forget: some numbered runs of pages, and a few numbers about them. */
+export class Store<Summary = unknown> {
+  readonly #parts = new Map<number, Pages>();
 
-export const copyOf = ({ bytes, length }: Writer): Buffer => Buffer.from(bytes.buffer.subarray(0, length));
+  constructor(
+    readonly memory: Memory,
+    /** Without it, no checkpoint holds the store. */
+    readonly ledger: Ledger | undefined,
+    readonly id: number,
+    /** This is what its keeper gave to the checkpoint from which the run began. */
+    readonly saved?: Summary,
+  ) {}
+
+  pages(part: number): Pages {
+    return getOrAdd(this.#parts, part, () => new Pages(this.memory, this.ledger, `${this.id}/${part}`));
+  }
+
+  /** Forgets a part that has so many numbers. */
+  drop(part: number, size: number): void {
+    this.pages(part).clear(size);
+    this.#parts.delete(part);
+  }
+
+  /** Makes zero all its pages that have been read. */
+  clear(): void {
+    for (const pages of this.#parts.values()) pages.clear();
+  }
+
+  /** Gives its memory back. */
+  dispose(): void {
+    for (const pages of this.#parts.values()) this.memory.free(pages);
+  }
+}

@@ -4,14 +4,24 @@ import { Writer } from '../rows/writer.js';
 import { saveInto, smallMemory, stateFrom } from '../testing/run.js';
 import { Heap } from './heap.js';
 import { Memory } from './memory.js';
-import { Space } from './pages.js';
 import { TemporaryDisk } from './temporary-disk.js';
 
-/** Some values are longer than a page, and a few than a segment of a log. */
-const length = fc.oneof({ weight: 20, arbitrary: fc.nat(40) }, fc.constantFrom(4090, 9000, 300_000));
+/** Some values are longer than a page, and a few than a region. */
+const length = fc.oneof({ weight: 20, arbitrary: fc.nat(40) }, fc.constantFrom(4090, 9000, 300_000, 600_000));
 const steps = fc.array(
   fc.record({
-    act: fc.constantFrom('add', 'add', 'add', 'remove', 'remove', 'save', 'restore'),
+    act: fc.constantFrom(
+      'add',
+      'add',
+      'add',
+      'remove',
+      'remove',
+      'save',
+      'save',
+      'restore',
+      'restore early',
+      'load more',
+    ),
     key: fc.nat(30),
     length,
   }),
@@ -26,9 +36,14 @@ function walk(all, open, act, check) {
   let store = open(state);
   for (const step of [...all, { act: 'restore' }]) {
     if (step.act === 'add' || step.act === 'remove') act(store, step);
+    else if (step.act === 'load more') state.isWhole || state.loadMore(step.key % 5);
     else saveInto(saved, state.takeChanges());
     if (step.act === 'restore') check((store = open((state = stateFrom(saved)))));
+    if (step.act === 'restore early') store = open((state = stateFrom(saved, smallMemory(), true)));
   }
+  saveInto(saved, state.takeChanges());
+  saved.delete('stores');
+  expect(state.savedBytes).toBe(Buffer.concat([...saved.values()]).length);
   return saved;
 }
 
@@ -55,12 +70,13 @@ test('a table holds what a map does, through checkpoints, restores and too littl
             textOf(key, length),
           ]);
       };
-      walk(all, (state) => state.table('own', 1), act, check);
+      const saved = walk(all, (state) => state.table('own', 1), act, check);
+      expect(saved.size > 0).toBe(model.size > 0);
     }),
     { numRuns: 60 },
   ));
 
-test('so does a log, with its order and its marks', () =>
+test('so does a log, with its marks', () =>
   fc.assert(
     fc.property(steps, (all) => {
       const model = [];
@@ -71,9 +87,7 @@ test('so does a log, with its order and its marks', () =>
         model.push([address, textOf(key, length), key % 2 === 1]);
       };
       const check = (log) =>
-        expect(
-          [...log.addresses()].map((at) => [at, log.read(at, new Writer()).sizedText(), log.isMarked(at)]),
-        ).toEqual(model);
+        expect(model.map(([at]) => [at, log.read(at, new Writer()).sizedText(), log.isMarked(at)])).toEqual(model);
       const saved = walk(all, (state) => state.log('own'), act, check);
       expect(saved.size > 0).toBe(model.length > 0);
     }),
@@ -87,21 +101,42 @@ test('what a table has saved stays near the size of its items, however often the
   const sizes = Array.from({ length: 300 }, (_, round) => {
     for (let step = 0; step < (round === 0 ? 2000 : 50); step++) {
       table.newKey().number(round === 0 ? step : (round * 31 + step * 17) % 100);
-      table.touch(table.find() || table.insert());
+      table.set(table.find() || table.insert(), 0, round);
     }
     saveInto(saved, state.takeChanges());
     return Buffer.concat([...saved.values()]).length;
   });
   expect(Math.max(...sizes)).toBeLessThan(4.5 * sizes[0]);
-  expect(state.savedBytes).toBe(sizes.at(-1));
+  expect(saved.size).toBeLessThan(300);
 });
 
-test('a heap gives its entries in order, whenever they come', () =>
+test('a store that the query no longer has is deleted, also if it is read only after a further restore', () => {
+  const saved = new Map();
+  const first = stateFrom(saved);
+  for (const name of ['kept', 'dropped']) first.log(name).append(new Writer().text(name));
+  saveInto(saved, first.takeChanges());
+  for (const isEarly of [true, false]) {
+    const state = stateFrom(saved, smallMemory(), isEarly);
+    state.log('kept');
+    state.dropUnused([]);
+    saveInto(saved, state.takeChanges());
+    expect(Buffer.concat([...saved.values()]).includes('dropped')).toBe(isEarly);
+  }
+  expect(stateFrom(saved).savedBytes).toBe(saved.get('~1/1/0/000000').length);
+});
+
+test('a heap gives its entries in order, whenever they come and it is restored', () =>
   fc.assert(
     fc.property(fc.array(fc.option(fc.nat(50), { freq: 3 }), { maxLength: 900, size: 'max' }), (times) => {
-      const heap = new Heap(new Space(smallMemory(3)));
+      const saved = new Map();
+      let state = stateFrom(saved, smallMemory(3));
+      let heap = new Heap(state, 'own');
       const model = [];
       for (const [order, time] of [...times, ...times.map(() => null)].entries()) {
+        if (time % 10 === 1) {
+          saveInto(saved, state.takeChanges());
+          heap = new Heap((state = stateFrom(saved, smallMemory(3), order % 2 === 0)), 'own');
+        }
         if (time !== null) heap.push(time, order, -order);
         else if (model.length > 0) heap.pop();
         if (time === null) model.shift();

@@ -1,25 +1,26 @@
 import { hashOf } from '#core/scanner';
 import { Reader, Writer } from '../rows/writer.js';
-import { HASH, Items, KEY } from './items.js';
-import { Pages, type Space } from './pages.js';
+import { HASH, Items, KEY, type ItemsSummary } from './items.js';
+import type { Pages } from './pages.js';
 
-/** Nobody can then choose keys that collide. Nothing that a query gives depends on it. */
-const SEED = Math.floor(Math.random() * 2 ** 31);
+const FEWEST_SLOT_BITS = 4;
 /** A key begins with the length of the part that identifies it. */
 const LENGTH_BYTES = 4;
 
-/** These are items that are found by their keys. The index is a hash table, which a restore builds anew. */
-export class Table extends Items {
+interface Summary extends ItemsSummary {
+  readonly seed: number;
+  readonly slotBits: number;
+}
+
+/** These are items that are found by their keys. The index is a hash table, so `hashOf` is part of the stored format. */
+export class Table extends Items<Summary> {
   readonly #key = new Writer();
   #hash = 0;
-  /** Each of its numbers is two integers: a hash, and an id or 0. */
-  #slots: Pages;
-  #slotBits = 4;
-
-  constructor(space: Space, width: number) {
-    super(space, width);
-    this.#slots = new Pages(space);
-  }
+  /** Nobody can then choose keys that collide. Nothing that a query gives depends on it. */
+  readonly #seed = this.store.saved?.seed ?? Math.floor(Math.random() * 2 ** 30);
+  #slotBits = this.store.saved?.slotBits ?? FEWEST_SLOT_BITS;
+  /** Each of its numbers is two integers: a hash, and an id or 0. Each size is a part of its own. */
+  #slots: Pages = this.store.pages(this.#slotBits);
 
   /** Write a key to it, and then call `find`. */
   newKey(): Writer {
@@ -31,7 +32,7 @@ export class Table extends Items {
   find(): number {
     const { bytes, length } = this.#key;
     bytes.view.setUint32(0, length, true);
-    const hash = (this.#hash = hashOf(SEED, bytes.view, LENGTH_BYTES, length));
+    const hash = (this.#hash = hashOf(this.#seed, bytes.view, LENGTH_BYTES, length));
     const { integers } = this.#slots.memory;
     const mask = (1 << this.#slotBits) - 1;
     for (let slot = hash >>> (32 - this.#slotBits); ; slot = (slot + 1) & mask) {
@@ -46,9 +47,9 @@ export class Table extends Items {
   insert(): number {
     const id = this.add();
     this.set(id, KEY, this.blobs.put(0, this.#key.bytes, 0, this.#key.length));
-    this.changedBytes += this.#key.length;
     if (this.size > 0.6 * 2 ** this.#slotBits) this.#grow();
-    this.#index(id, this.#hash);
+    this.set(id, HASH, this.#hash);
+    this.#place(id, this.#hash);
     return id;
   }
 
@@ -87,18 +88,13 @@ export class Table extends Items {
     super.remove(id);
   }
 
-  override open(): void {
-    super.open();
-    while (this.size > 0.6 * 2 ** this.#slotBits) this.#slotBits++;
-    this.space.rebuilding.forEach(this.ids(), (id) => {
-      const { bytes, at, end } = this.readKey(id, this.#key.clear());
-      this.#index(id, hashOf(SEED, bytes.view, at, end));
-    });
+  protected override summarize(): Summary {
+    return { ...super.summarize(), seed: this.#seed, slotBits: this.#slotBits };
   }
 
-  #index(id: number, hash: number): void {
-    this.set(id, HASH, hash);
-    this.#place(id, hash);
+  protected override clear(): void {
+    super.clear();
+    this.#slots = this.store.pages((this.#slotBits = FEWEST_SLOT_BITS));
   }
 
   #place(id: number, hash: number): void {
@@ -119,11 +115,11 @@ export class Table extends Items {
     const old = this.#slots;
     const count = 1 << this.#slotBits++;
     const { integers } = old.memory;
-    this.#slots = new Pages(this.space);
+    this.#slots = this.store.pages(this.#slotBits);
     for (let slot = 0; slot < count; slot++) {
       const at = old.toRead(slot) << 1;
       if (integers[at + 1] !== 0) this.#place(integers[at + 1]!, integers[at]!);
     }
-    old.free();
+    this.store.drop(this.#slotBits - 1, count);
   }
 }

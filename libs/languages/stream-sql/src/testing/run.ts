@@ -40,9 +40,31 @@ export function smallMemory(pages = 12) {
   });
 }
 
-export function stateFrom(saved, memory = smallMemory()) {
-  const state = new State(memory);
-  for (const key of [...saved.keys()].sort()) state.load(key, saved.get(key));
+/**
+ * With `isEarly`, only the texts are loaded, and each region is read when it is needed. `loadMore` then goes on with
+ * the loading, and `readBytes` counts what was waited for.
+ */
+export function stateFrom(saved, memory = smallMemory(), isEarly = false) {
+  const keysAfter = (start) => [...saved.keys()].filter((key) => key > start).sort();
+  let last = '';
+  const state = Object.assign(new State(memory), {
+    readBytes: 0,
+    loadMore(count) {
+      const keys = keysAfter(last);
+      for (const key of keys.slice(0, count)) state.load((last = key), saved.get(key));
+      if (keys.length < count) state.endLoading();
+      return keys.length >= count;
+    },
+  });
+  while (state.loadMore(isEarly ? 1 : Infinity)) {
+    if (!state.hasTexts) continue;
+    state.goOnEarly((prefix) => {
+      const values = keysAfter(prefix).flatMap((key) => (key.startsWith(prefix) ? [saved.get(key)] : []));
+      for (const { length } of values) state.readBytes += length;
+      return values;
+    });
+    break;
+  }
   return state;
 }
 
@@ -56,6 +78,7 @@ export function saveInto(saved, changes) {
 
 /**
  * A query under test. With `restores`, it is saved and built anew after each event, and each time it has fired.
+ * Two restores in three go on before the state is loaded.
  * With `batches`, events that a job could push together are gathered.
  */
 export class Trial {
@@ -71,7 +94,7 @@ export class Trial {
   sentAt = [];
   failures = [];
   saved = new Map();
-  restorePauses = 0;
+  #openings = 0;
   #offset = 0;
   #senders = [];
   #gathered;
@@ -161,7 +184,7 @@ export class Trial {
         this.sentAt.push((this.#clockMs - START_MS) / 1000);
       });
     this.state?.dispose();
-    this.state = stateFrom(this.saved, this.memory);
+    this.state = stateFrom(this.saved, this.memory, this.options.isEarly ?? this.#openings++ % 3 > 0);
     const sink = { write, fail: (failure) => this.failures.push(failure) };
     this.engine = new Engine(this.plan, {
       sink,
@@ -170,7 +193,7 @@ export class Trial {
       state: this.state,
       partitionsOf: partitions && (() => partitions),
     });
-    while (!this.engine.restore(() => true)) this.restorePauses++;
+    while (!this.engine.restore(() => true));
     if (this.options.restores) this.engine.limitBatches(1);
     for (const [name, rows] of Object.entries(reference))
       this.engine.changeReference(name, { added: timeless(rows.map(recordOf)), dropped: [] });

@@ -123,6 +123,5 @@ export class OwnClocks extends SenderClocks {
 
   #setOthers(id: number, others: number): void {
     this.table.set(id, OTHERS, others);
-    this.table.touch(id);
   }
 }

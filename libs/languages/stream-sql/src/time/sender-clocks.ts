@@ -54,7 +54,7 @@ export class SenderClocks implements Timekeeper {
   readonly table: Table;
   /** Its one item has when the last silence of all senders ended. */
   readonly #waking: Items;
-  #heardAt = -Infinity;
+  #heardAt: number;
 
   constructor(
     protected readonly stage: Stage,
@@ -63,9 +63,7 @@ export class SenderClocks implements Timekeeper {
   ) {
     this.table = stage.run.state.table(stage.nameOf('clocks'), width);
     this.#waking = stage.run.state.items(stage.nameOf('waking'), 1);
-    stage.run.state.space.rebuilding.forEach(this.table.ids(), (id) => {
-      this.#heardAt = Math.max(this.#heardAt, this.table.get(id, CLOCK.heardAt));
-    });
+    this.#heardAt = stage.run.state.open(stage.nameOf('heard'), (): number => this.#heardAt).saved ?? -Infinity;
   }
 
   admit(rows: Rows, row: number, time: number, senders: readonly Column[], horizon: number): number {
@@ -139,7 +137,6 @@ export class SenderClocks implements Timekeeper {
   wake(at: number): void {
     if (!this.#waking.has(0)) this.#waking.add(0);
     this.#waking.set(0, 0, at);
-    this.#waking.touch(0);
   }
 
   /** Looks for one of a sender's clocks. `band` tells senders with no name apart. */
@@ -195,7 +192,6 @@ export class SenderClocks implements Timekeeper {
       table.set(id, CLOCK.spanBefore, spans > 1 ? latest : table.get(id, CLOCK.spanStart));
       table.set(id, CLOCK.spanStart, latest);
     }
-    table.touch(id);
   }
 
   /** Gives the time that the clock had come to at least a span ago. */

@@ -241,7 +241,10 @@ describe('exact', () => {
     test('a sender that has gone leaves nothing behind', async () => {
       const trial = await live(steady, { query, ticks: false, until: 10_000 });
       trial.save();
-      expect([...trial.saved.keys()].filter((key) => key.includes('.table'))).toEqual([]);
+      const { stores } = JSON.parse(trial.saved.get('stores').toString('utf8', 1));
+      const tables = stores.filter(([name]) => name.endsWith('.table')).map(([, id]) => `~${id}`);
+      expect(tables.length).toBeGreaterThan(1);
+      expect([...trial.saved.keys()].filter((key) => tables.includes(key.split('/')[0]))).toEqual([]);
     });
   });
 

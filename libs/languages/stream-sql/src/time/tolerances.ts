@@ -54,7 +54,6 @@ export class Tolerances implements Timekeeper {
     const id = found || table.insert();
     table.set(id, LATEST, latest);
     table.set(id, HEARD_AT, heardAt);
-    table.touch(id);
   }
 
   watermarkAt(now: number): number {

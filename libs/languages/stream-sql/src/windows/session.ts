@@ -60,12 +60,9 @@ export class SessionWindow extends GroupedWindow {
     const end = Math.min(table.get(id, CUT_AT), last + window.timeout);
     if (!known || end > this.#ends.timeOf(id)) this.#ends.set(id, end);
     if (!groups.isNew) return;
-    if (known) {
-      groups.keyed.table.set(table.idAt(id, LAST_GROUP), NEXT_GROUP, group);
-      groups.keyed.table.touch(table.idAt(id, LAST_GROUP));
-    } else table.set(id, FIRST_GROUP, group);
+    if (known) groups.keyed.table.set(table.idAt(id, LAST_GROUP), NEXT_GROUP, group);
+    else table.set(id, FIRST_GROUP, group);
     table.set(id, LAST_GROUP, group);
-    table.touch(id);
   }
 
   #sendFirstGroup(id: number, end: number, out: GroupRows): void {

@@ -11,12 +11,14 @@ import { planOf, specOf } from '../job.js';
 import { readingsOf } from '../job-binder.js';
 import { JobMemory } from '../job-memory.js';
 import { References } from '../references.js';
-import { loadState } from '../stored-state.js';
 import { CommitPace } from './commit-pace.js';
 import { JobTask } from './job-task.js';
+import { StateLoader } from './state-loader.js';
 
 const HALTED = 'Halted until the job is changed or started again.';
 const MAX_BACKOFF_MS = 30_000;
+/** A task does not wait for a state that is larger than this share of the memory for state. */
+const SHARE_AWAITED = 1 / 4;
 
 /** Runs each task that this worker holds. After any fault it begins again at the last checkpoint. */
 @Injectable()
@@ -35,16 +37,19 @@ export class JobDriver implements TaskDriver {
   ) {}
 
   async drive(held: HeldTask): Promise<void> {
+    let mayGoOnEarly = true;
     for (let failures = 1; !held.stopping; failures++) {
       const run = new AbortController();
       const stop = () => run.abort();
       held.signal.addEventListener('abort', stop);
       const state = new State(this.memory);
-      const fault = await this.#run(held, state, run.signal).then(
+      const fault = await this.#run(held, state, run, mayGoOnEarly).then(
         () => undefined,
         (error: unknown) => ({ text: errorText(error), isHalt: error instanceof JobHalt }),
       );
       stop();
+      // An event may need more of the state than the process can wait for, and would do so again.
+      mayGoOnEarly = state.isWhole;
       state.dispose();
       held.signal.removeEventListener('abort', stop);
       // The state is let go of by now, so a job that waits here costs no memory.
@@ -53,9 +58,10 @@ export class JobDriver implements TaskDriver {
     }
   }
 
-  async #run(held: HeldTask, state: State, signal: AbortSignal): Promise<void> {
-    // State is read first: if the lease still holds afterwards, nobody else can have written in between.
-    await loadState(this.database, held.lease, state, signal);
+  async #run(held: HeldTask, state: State, run: AbortController, mayGoOnEarly: boolean): Promise<void> {
+    const { signal } = run;
+    const awaitedBytes = mayGoOnEarly ? this.settings.jobMemoryMb * 2 ** 20 * SHARE_AWAITED : Infinity;
+    await new StateLoader(this.database, held.lease, state, signal).load(awaitedBytes, (error) => run.abort(error));
     const { group, positions } = await held.load({ hasState: false });
     const spec = specOf(group);
     const plan = planOf(spec, this.settings);
@@ -74,6 +80,7 @@ export class JobDriver implements TaskDriver {
       );
       await held.report(null);
       await task.run();
+      signal.throwIfAborted();
     } finally {
       functions?.dispose();
     }

@@ -97,7 +97,7 @@ export class JobTask {
     const endMs = lastMs + TURN_MS;
     return () => {
       const nowMs = performance.now();
-      this.#batches.note(nowMs - lastMs, query.outputLength - lastLength);
+      this.#batches.note(nowMs - lastMs, query.outputLength - lastLength, !this.setup.state.isWhole);
       query.engine.limitBatches(this.#batches.rows);
       lastMs = nowMs;
       lastLength = query.outputLength;
