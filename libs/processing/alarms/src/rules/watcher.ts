@@ -9,11 +9,12 @@ import { Judge } from './judge.js';
 import { afterHearing, afterReading, afterTimer, dueMsOf, silenceEndMs, type Watch } from './machine.js';
 import { parseRule, type ParsedRule, type StoredRule } from './rule.js';
 import type { TwinFacts } from './twin-facts.js';
+import { WatchCounts } from './watch-counts.js';
 
 /** While the hub is down, a silence is looked at again this often. */
 const OUTAGE_LOOK_MS = 1000;
 
-export interface WatchedRule extends StoredRule, ParsedRule {
+export interface WatchedRule extends StoredRule, Pick<ParsedRule, 'timing' | 'devices'> {
   readonly judge: Judge;
   readonly slots: Map<string, Slot>;
   /** It is told which devices it covers, and so also knows those that never spoke. */
@@ -62,15 +63,17 @@ export class Watcher {
   readonly #message: Message;
   readonly #timers = new FlatQueue<Slot>();
   readonly #readsBody: boolean;
+  readonly #watched = new WatchCounts();
 
   constructor(private readonly options: WatcherOptions) {
     const { rules, limits, facts, isOfDevices } = options;
     this.#message = new Message(limits.maxJsonDepth, { ignoresCase: true });
-    this.rules = rules.map((rule) => {
-      const parsed = parseRule(rule.terms, limits);
+    this.rules = rules.map(({ id, terms, from }) => {
+      const parsed = parseRule(terms, limits);
       const hasRoster = parsed.timing.isSilence && (isOfDevices || parsed.devices !== undefined);
       const judge = new Judge(parsed, this.#message, facts);
-      return { ...rule, ...parsed, judge, hasRoster, slots: new Map(), doubts: noDoubts(rule.terms.when) };
+      const { timing, devices } = parsed;
+      return { id, terms, from, timing, devices, judge, hasRoster, slots: new Map(), doubts: noDoubts(terms.when) };
     });
     this.#readsBody = this.rules.some(({ judge }) => judge.readsBody);
   }
@@ -83,6 +86,7 @@ export class Watcher {
   restore(rule: WatchedRule, subject: string, watch: Watch): void {
     const slot = slotOf(rule, subject);
     slot.watch = watch;
+    this.#watched.add(subject, 1);
     this.#queue(slot, dueMsOf(watch, rule.timing));
   }
 
@@ -92,7 +96,7 @@ export class Watcher {
     const judges = this.rules.flatMap(({ judge, hasRoster }) => (judge.readsTwins && !hasRoster ? judge : []));
     if (judges.length === 0) return;
     const subjects = [...new Set(judges.map(({ subject }) => subject))];
-    const isInBody = this.rules.some(({ deviceField }) => deviceField);
+    const isInBody = this.rules.some(({ terms }) => terms.deviceField);
     const message = this.#message;
     facts.trim();
     for (const record of records) {
@@ -178,7 +182,7 @@ export class Watcher {
       this.haveDoubtsChanged = true;
     if (subject === undefined) return;
     if (isDecided) this.options.onReading?.(judge, subject);
-    const slot = isBad ? slotOf(rule, subject) : slots.get(subject);
+    const slot = isBad ? slotOf(rule, subject) : this.#watched.has(subject) && slots.get(subject);
     if (slot) this.#change(slot, afterReading(slot.watch, judge), atMs, isHistory);
   }
 
@@ -192,6 +196,7 @@ export class Watcher {
   }
 
   #store(slot: Slot, watch: Watch | undefined): void {
+    if (!watch !== !slot.watch) this.#watched.add(slot.subject, watch ? 1 : -1);
     slot.watch = watch;
     if (!slot.isChanged) this.changed.push(slot);
     slot.isChanged = true;
