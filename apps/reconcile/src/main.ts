@@ -12,6 +12,7 @@ import { EventLog, kafkaOptions } from '#platform/kafka';
 import { Database, type Sql } from '#platform/postgres';
 import { Chores, Logger, onceAvailable } from '#platform/service';
 import { readSettings, required, type Settings } from '#platform/settings';
+import { resumeAlarms } from '#processing/alarms';
 import { reconcileCheckpoints } from '#streams/groups';
 import { Outbox, StreamSender, unlockOutbox } from '#streams/outbox';
 import { StreamEntity, Streams } from '#streams/streams';
@@ -33,6 +34,7 @@ async function logEnds(database: Database, eventLog: EventLog, log: Logger): Pro
 
 async function forgetWhatMayHaveEnded(sql: Sql): Promise<void> {
   await resumeRegistry(sql);
+  await resumeAlarms(sql);
   await endSignIns(sql);
 }
 

@@ -36,8 +36,8 @@ const untilActive = ({ hub }: WorkloadHub, count: number) =>
 
 /** A rule watches only from its creation on, so its group is put back to the start of the log behind the API's back. */
 const REWIND = `
-  UPDATE consumer_groups SET spec = json_build_object('rules', (
-    SELECT json_agg(rule || '{"from":[]}') FROM jsonb_array_elements(spec::jsonb->'rules') rule)) WHERE name = '${GROUP}';
+  UPDATE consumer_groups SET spec = spec::jsonb || jsonb_build_object('rules', (
+    SELECT json_agg(rule || '{"sinceMs":0}') FROM jsonb_array_elements(spec::jsonb->'rules') rule)) WHERE name = '${GROUP}';
   UPDATE tasks SET epoch = epoch + 1, owner = NULL, positions = jsonb_build_array(positions::jsonb->0 || '{"offset":0,"liveFrom":0}')
   WHERE group_id = (SELECT id FROM consumer_groups WHERE name = '${GROUP}');
   NOTIFY leases`;

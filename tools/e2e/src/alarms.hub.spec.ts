@@ -171,7 +171,7 @@ test('shelving silences the next alarms of that device too, until it ends', asyn
   expect(channel.notices[2]).toMatchObject({ id: all[2].id, shelvedUntil: null });
 });
 
-test('a dead gateway is one notice, and a sensor that stays silent after it gets its own', async () => {
+test('a dead gateway is one notice, also a second time, and a sensor that stays silent after it gets its own', async () => {
   const site = unique('site');
   const login = await hub.addClientPolicy({ publish: [`${site}/#`] });
   const ids = range(5).map((n) => `${site}-${n}`);
@@ -182,14 +182,22 @@ test('a dead gateway is one notice, and a sensor that stays silent after it gets
   const rule = await addRule({ silentSeconds: 3, devices: `STARTSWITH(deviceId, '${site}')`, notify: [channel.name] });
   await rule.has(ids.map(() => ({ state: 'active', gateway: `policy/${login.username}` })));
   await channel.hears('raised');
-  expect(channel.notices[0].message).toContain('any of the 5 devices behind the gateway');
+  expect(channel.notices[0].message).toContain('any device behind the gateway');
 
-  const broken = ids.find((id) => id !== channel.notices[0].deviceId);
+  const broken = [channel.notices[0].deviceId, ids.find((id) => id !== channel.notices[0].deviceId)];
   const gateway = await connectAsync(`mqtt://localhost:${hub.status.ports.mqtt}`, login);
-  const reports = setInterval(() => ids.forEach((id) => id !== broken && gateway.publish(`${site}/${id}/t`, '1')), 200);
+  const reports = setInterval(
+    () => ids.forEach((id) => !broken.includes(id) && gateway.publish(`${site}/${id}/t`, '1')),
+    200,
+  );
   onTestFinished(() => (clearInterval(reports), gateway.endAsync(true)));
-  await channel.hears('raised', 'cleared', 'raised');
-  expect(channel.notices[2]).toMatchObject({ deviceId: broken, gateway: null });
+  const later = () => channel.notices.slice(1).map(({ deviceId, gateway }) => `${deviceId} ${gateway}`);
+  await eventually(() => expect(later().sort()).toEqual(broken.map((id) => `${id} null`).sort()));
+  clearInterval(reports);
+  await eventually(async () => expect(await hub.get(`/api/alarms?rule=${rule.name}&state=active`)).toHaveLength(5));
+  await eventually(() =>
+    expect(channel.notices.slice(3)).toMatchObject([{ notice: 'raised', gateway: expect.any(String) }]),
+  );
 });
 
 test("a rule reads a definition's posted events by a field, and is tried on its data set in the rows' own time", async () => {
@@ -227,11 +235,22 @@ test('a job raises and clears alarms, which end with it', async () => {
   const channel = await addChannel();
   const name = unique('open').replace('-', '_');
   const outputs = { [name]: { alarms: { notify: [channel.name] } } };
-  const job = await hub.addJob(`SELECT door AS deviceId, open AS active, 'Open' AS message INTO ${name} FROM feed`, {
-    outputs,
-  });
-  for (const open of [true, true, null, false, 1]) await job.send({ door: 'd1', open });
+  const job = await hub.addJob(
+    `SELECT door AS deviceId, open AS active, 'Open' AS message, n AS peak INTO ${name} FROM feed`,
+    {
+      outputs,
+    },
+  );
+  for (const [open, n] of [
+    [true, 9],
+    [true, 5],
+    [null, 20],
+    [false, 30],
+    [1, 1],
+  ])
+    await job.send({ door: 'd1', open, n });
   await channel.hears('raised', 'cleared', 'raised');
+  expect(channel.notices[1].peak).toBe(9);
   expect(channel.notices[2]).toMatchObject({ rule: name, deviceId: 'd1', message: 'Open', cause: { active: 1 } });
   await hub.call('DELETE', job.route);
   await eventually(async () => expect(await hub.get(`/api/alarms?rule=${name}&state=active`)).toEqual([]));

@@ -2,6 +2,7 @@ export { compileCondition, memberAt, type Evaluator } from './evaluate.js';
 export {
   ARITHMETIC,
   comparableTypes,
+  FUNCTIONS,
   NOT,
   numberIn,
   TYPE_TESTS,

@@ -12,7 +12,7 @@ CREATE TABLE alarms (
   cause json NOT NULL,
   limit_value double precision,
   peak double precision,
-  is_silence boolean NOT NULL,
+  silent_seconds double precision,
   began_at timestamptz NOT NULL,
   raised_at timestamptz NOT NULL,
   cleared_at timestamptz,
@@ -22,11 +22,12 @@ CREATE TABLE alarms (
   note text,
   shelved_until timestamptz,
   is_quiet boolean NOT NULL,
-  is_announced boolean NOT NULL DEFAULT false,
+  announced_at timestamptz,
   told text[] NOT NULL DEFAULT '{}',
   escalated_at timestamptz,
   gateway text,
-  follows bigint,
+  is_spoken_for boolean NOT NULL DEFAULT false,
+  gateway_back_at timestamptz,
   notice_due_at timestamptz
 );
 CREATE UNIQUE INDEX ON alarms (group_id, rule, subject) WHERE cleared_at IS NULL;

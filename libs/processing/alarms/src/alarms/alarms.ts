@@ -133,7 +133,8 @@ export class Alarms {
     return this.database.transaction(async (sql) => {
       await sql.rows(
         `WITH changed AS (
-           UPDATE alarms SET shelved_until = CASE WHEN $2::float8 > 0 THEN date_trunc('milliseconds', now() + make_interval(secs => $2)) END,
+           UPDATE alarms SET shelved_until = CASE WHEN $2::float8 > 0 THEN date_trunc('milliseconds', now() + make_interval(secs => $2))
+                                         WHEN ${IS_SHELVED} THEN now() END,
                              notice_due_at = CASE WHEN cleared_at IS NULL THEN now() ELSE notice_due_at END
            WHERE id = ANY(ARRAY(
              SELECT id FROM alarms WHERE (group_id, rule, subject) = (SELECT group_id, rule, subject FROM alarms WHERE id = $1)
@@ -142,7 +143,7 @@ export class Alarms {
          )
          INSERT INTO alarm_steps (alarm_id, what, actor, note)
          SELECT id, CASE WHEN $2 > 0 THEN 'shelved' ELSE 'unshelved' END, $3,
-                nullif(concat_ws(' ', 'Until ' || to_char(shelved_until AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS "UTC."'), $4::text), '')
+                nullif(concat_ws(' ', 'Until ' || to_char(CASE WHEN $2 > 0 THEN shelved_until END AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS "UTC."'), $4::text), '')
          FROM changed WHERE id = $1 OR cleared_at IS NULL`,
         [id, seconds, by, note],
       );

@@ -4,19 +4,18 @@ import { planFor } from './next-notices.js';
 const at = (second) => new Date(1000 * second);
 const NEW = {
   routing: { severity: 'major', notify: ['shift'], escalate: { afterSeconds: 60, notify: ['boss'] } },
-  raisedAt: at(0),
   clearedAt: null,
   acknowledgedAt: null,
   shelfEnd: null,
   escalatedAt: null,
   isQuiet: false,
-  isAnnounced: false,
+  announcedAt: null,
   told: [],
 };
-const TOLD = { isAnnounced: true, told: ['shift'] };
+const TOLD = { announcedAt: at(0), told: ['shift'] };
 
 test.each([
-  ['a new alarm', {}, 1, 'raised shift', 60],
+  ['a new alarm', {}, 500, 'raised shift', 560],
   ['one that cleared before anybody was told', { clearedAt: at(1) }, 2, 'raised shift; cleared shift', undefined],
   ['one that history raised', { isQuiet: true }, 100, '', undefined],
   ['one that nobody answers', TOLD, 60, 'escalated boss', undefined],

@@ -6,6 +6,7 @@ import type { AlarmChange } from '../rules/changes.js';
 /** Wakes whoever sends the notices. */
 export const ALARMS_CHANNEL = 'alarms';
 
+const CHANGES_A_STATEMENT = 5000;
 const MOST_MESSAGE_LENGTH = 1000;
 const MOST_NAME_LENGTH = 260;
 
@@ -32,8 +33,14 @@ interface ActiveAlarm {
 
 const keyOf = ({ rule, deviceId }: Pick<AlarmChange, 'rule' | 'deviceId'>) => `${rule}\0${deviceId}`;
 
+/** A rule knows which way is worse, and brings the peak so far. Of a job's values, the highest while it is active counts. */
+function peakAfter(before: number | null, { peak, limit, isActive }: AlarmChange): number | null {
+  if (peak === undefined || limit !== undefined) return peak ?? before;
+  return isActive ? Math.max(peak, before ?? peak) : before;
+}
+
 /** Gives the alarms that the changes touch, in the order of their raising. */
-export function episodesOf(active: readonly ActiveAlarm[], changes: readonly TimedChange[]): Episode[] {
+function episodesOf(active: readonly ActiveAlarm[], changes: readonly TimedChange[]): Episode[] {
   const open = new Map<string, Episode>(
     active.map((alarm) => [keyOf(alarm), { ...alarm, origin: alarm.id, isNews: false, isChanged: false }]),
   );
@@ -42,7 +49,7 @@ export function episodesOf(active: readonly ActiveAlarm[], changes: readonly Tim
     const { isActive, isQuiet = false } = change;
     const key = keyOf(change);
     const episode = open.get(key);
-    const peak = change.peak ?? episode?.peak ?? null;
+    const peak = peakAfter(episode?.peak ?? null, change);
     if (!episode) {
       if (!isActive) continue;
       const raised = { origin: change, peak, isQuiet, isNews: true, isChanged: true };
@@ -57,8 +64,12 @@ export function episodesOf(active: readonly ActiveAlarm[], changes: readonly Tim
   return episodes.filter(({ isChanged }) => isChanged);
 }
 
-export async function saveChanges(sql: Sql, groupId: number, given: readonly TimedChange[]): Promise<void> {
-  if (given.length === 0) return;
+export async function saveChanges(sql: Sql, groupId: number, changes: readonly TimedChange[]): Promise<void> {
+  for (let start = 0; start < changes.length; start += CHANGES_A_STATEMENT)
+    await savePart(sql, groupId, changes.slice(start, start + CHANGES_A_STATEMENT));
+}
+
+async function savePart(sql: Sql, groupId: number, given: readonly TimedChange[]): Promise<void> {
   const changes = given.map((change) => ({
     ...change,
     rule: plainText(change.rule, MOST_NAME_LENGTH),
@@ -106,14 +117,14 @@ async function insert(
   episodes: readonly (Episode & { origin: TimedChange })[],
 ): Promise<void> {
   if (episodes.length === 0) return;
-  const GIVEN = `peak, is_quiet, cleared_at, ended_because, rule, subject, routing, message, cause, limit_value, is_silence,
+  const GIVEN = `peak, is_quiet, cleared_at, ended_because, rule, subject, routing, message, cause, limit_value, silent_seconds,
                  began_at, raised_at`;
   await sql.rows(
     `INSERT INTO alarms (${GIVEN}, group_id, notice_due_at, shelved_until)
      SELECT ${GIVEN}, $14, now(),
             (SELECT max(shelved_until) FROM alarms old
              WHERE (old.group_id, old.rule, old.subject) = ($14, new.rule, new.subject) AND shelved_until > now())
-     FROM unnest(${OUTCOME}, $5::text[], $6::text[], $7::json[], $8::text[], $9::json[], $10::float8[], $11::boolean[],
+     FROM unnest(${OUTCOME}, $5::text[], $6::text[], $7::json[], $8::text[], $9::json[], $10::float8[], $11::float8[],
                  $12::timestamptz[], $13::timestamptz[]) WITH ORDINALITY new (${GIVEN}, place)
      ORDER BY place`,
     [
@@ -125,7 +136,7 @@ async function insert(
           message,
           values = {},
           limit,
-          isSilence = false,
+          silentSeconds,
           atMs,
           beganMs = atMs,
         } = episode.origin;
@@ -136,7 +147,7 @@ async function insert(
           deviceId,
           ...described,
           limit,
-          isSilence,
+          silentSeconds,
           new Date(beganMs),
           new Date(atMs),
         ];
@@ -158,5 +169,14 @@ export async function endAlarms(
             ended_because = $${values.length + 1}, notice_due_at = NULL
      WHERE id = ANY(ARRAY(SELECT id FROM alarms WHERE cleared_at IS NULL AND ${condition} ORDER BY id FOR NO KEY UPDATE))`,
     [...values, because],
+  );
+}
+
+/** The hub that was backed up may have sent what was due, and people may have answered since. So escalation waits anew. */
+export async function resumeAlarms(sql: Sql): Promise<void> {
+  await sql.rows(
+    `UPDATE alarms SET notice_due_at = CASE WHEN cleared_at IS NULL THEN notice_due_at END,
+                       announced_at = CASE WHEN announced_at IS NOT NULL THEN now() END
+     WHERE notice_due_at IS NOT NULL`,
   );
 }

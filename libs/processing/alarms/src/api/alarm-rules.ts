@@ -4,7 +4,6 @@ import { ALARM_RULE, channelsOf, type AlarmRuleChange, type AlarmRuleView, type 
 import { didYouMean, TidegateError } from '#core/base';
 import { isKeyedByDevice } from '#core/events';
 import { devicesMatching } from '#devices/registry';
-import { EventLog } from '#platform/kafka';
 import { Database, type Sql } from '#platform/postgres';
 import type { ResourceStore, Stored, Transaction } from '#platform/resources';
 import { Settings } from '#platform/settings';
@@ -12,7 +11,7 @@ import { Channels } from '#processing/channels';
 import { ALARMS_KIND, ConsumerGroups, GroupViews, type GroupEntity } from '#streams/groups';
 import { Streams } from '#streams/streams';
 import { ALARMS_CHANNEL, endAlarms } from '../alarms/saving.js';
-import { warningsOf } from '../rules/doubts.js';
+import { warningsOf, type Doubts } from '../rules/doubts.js';
 import { invalidRule, parseRule, routingOf, type AlarmsSpec, type StoredRule } from '../rules/rule.js';
 import { TwinFacts } from '../rules/twin-facts.js';
 import { Watcher } from '../rules/watcher.js';
@@ -40,11 +39,12 @@ export class AlarmRules implements ResourceStore<typeof ALARM_RULE> {
     private readonly views: GroupViews,
     private readonly streams: Streams,
     private readonly channels: Channels,
-    private readonly eventLog: EventLog,
     @Inject(Settings) private readonly settings: Settings,
   ) {
     views.warnOf(ALARMS_KIND, async (group) =>
-      [...(await this.#warningsOf(group))].flatMap(([name, all]) => all.map((warning) => `Rule "${name}": ${warning}`)),
+      [...(await this.#warningsByRule(group))].flatMap(([name, all]) =>
+        all.map((warning) => `Rule "${name}": ${warning}`),
+      ),
     );
   }
 
@@ -67,12 +67,19 @@ export class AlarmRules implements ResourceStore<typeof ALARM_RULE> {
       );
     const facts = new TwinFacts(async () => []);
     new Watcher({
-      rules: [{ id: '', terms, from: [] }],
+      rules: [{ id: '', terms, sinceMs: 0 }],
       isOfDevices: false,
       facts,
       limits: this.settings,
       onStep() {},
     });
+  }
+
+  /** Says why a rule may never raise an alarm. */
+  async warningsOf(terms: NewAlarmRule, doubts: readonly Doubts[]): Promise<string[]> {
+    const { devices } = parseRule(terms, this.settings);
+    const coversNone = devices && (await devicesMatching(this.database, devices, 1)).length === 0;
+    return [...(coversNone ? [`No enabled device meets ${terms.devices}.`] : []), ...warningsOf(doubts)];
   }
 
   async list(): Promise<AlarmRuleView[]> {
@@ -100,7 +107,6 @@ export class AlarmRules implements ResourceStore<typeof ALARM_RULE> {
     const { terms, stream } = await this.#checked(sql, given);
     const groups = this.groups.within(sql);
     const [group] = await groups.find({ kind: ALARMS_KIND, consumer: stream });
-    // The group may stand anywhere up to here, so it is made before the rule's own beginning is read.
     const name = group?.name ?? (GROUP_PREFIX + stream).slice(0, 64);
     if (!group) {
       const layout = { streams: [stream], isOneTask: !isKeyedByDevice(stream) };
@@ -115,8 +121,9 @@ export class AlarmRules implements ResourceStore<typeof ALARM_RULE> {
         commandsFromHistory: false,
       });
     }
-    const rule = { id: newId(), terms, from: await this.eventLog.offsetsAt(stream, 'latest') };
-    await groups.change(name, () => ({ spec: { rules: [...(group ? rulesOf(group) : []), rule] } }));
+    const rule = { id: newId(), terms, sinceMs: (await sql.value<Date>('SELECT clock_timestamp()')).getTime() };
+    const { partitions } = await this.streams.within(sql).get(stream);
+    await groups.change(name, () => ({ spec: { partitions, rules: [...(group ? rulesOf(group) : []), rule] } }));
   }
 
   /** Its alarms and timers stay, unless it changes from a condition to silence or names its devices in another way. */
@@ -156,9 +163,9 @@ export class AlarmRules implements ResourceStore<typeof ALARM_RULE> {
     await endAlarms(sql, 'The rule was deleted.', 'group_id = $1 AND rule = $2', [group.id, name]);
   }
 
-  #store(sql: Sql, { name }: GroupEntity, rules: readonly StoredRule[]): Promise<void> {
+  #store(sql: Sql, { name, spec }: GroupEntity, rules: readonly StoredRule[]): Promise<void> {
     const groups = this.groups.within(sql);
-    return rules.length > 0 ? groups.change(name, () => ({ spec: { rules } })) : groups.delete(name);
+    return rules.length > 0 ? groups.change(name, () => ({ spec: { ...spec, rules } })) : groups.delete(name);
   }
 
   async #all(sql: Sql): Promise<Placed[]> {
@@ -201,7 +208,7 @@ export class AlarmRules implements ResourceStore<typeof ALARM_RULE> {
       'SELECT rule, count(*) FROM alarms WHERE group_id = $1 AND cleared_at IS NULL GROUP BY 1',
       [group.id],
     );
-    const byRule = warnings.length > 0 ? await this.#warningsOf(group) : undefined;
+    const byRule = warnings.length > 0 ? await this.#warningsByRule(group) : undefined;
     return rulesOf(group).map(({ terms }) => ({
       ...terms,
       activeAlarms: counts.find(({ rule }) => rule === terms.name)?.count ?? 0,
@@ -212,8 +219,7 @@ export class AlarmRules implements ResourceStore<typeof ALARM_RULE> {
     }));
   }
 
-  /** Gives them by the rule's name. */
-  async #warningsOf(group: GroupEntity): Promise<Map<string, string[]>> {
+  async #warningsByRule(group: GroupEntity): Promise<Map<string, string[]>> {
     const stored = await this.database.rows<{ value: Buffer }>(
       'SELECT value FROM task_state WHERE group_id = $1 AND key = $2',
       [group.id, Buffer.from(DOUBTS_KEY)],
@@ -222,12 +228,7 @@ export class AlarmRules implements ResourceStore<typeof ALARM_RULE> {
     const byRule = new Map<string, string[]>();
     for (const { id, terms } of rulesOf(group)) {
       const doubts = ofTasks.flatMap((all) => all[id] ?? []).filter(({ when }) => when === terms.when);
-      const { devices } = parseRule(terms, this.settings);
-      const coversNone = devices && (await devicesMatching(this.database, devices, 1)).length === 0;
-      byRule.set(terms.name, [
-        ...(coversNone ? [`No enabled device meets ${terms.devices}.`] : []),
-        ...warningsOf(doubts),
-      ]);
+      byRule.set(terms.name, await this.warningsOf(terms, doubts));
     }
     return byRule;
   }

@@ -1,13 +1,13 @@
 import type { AlarmEffect } from '#streams/leases';
 import { routingOf } from './rule.js';
-import type { Step } from './watcher.js';
+import type { Step } from './watches.js';
 import { messageOf } from './wording.js';
 
 /** A rule knows more of its alarms than a job or a processor does. */
 export interface AlarmChange extends AlarmEffect {
   readonly beganMs?: number;
   readonly limit?: number | undefined;
-  readonly isSilence?: boolean;
+  readonly silentSeconds?: number | undefined;
   /** Nobody is told of it. */
   readonly isQuiet?: boolean;
   /** Says why it ends, if not because all is well. */
@@ -35,7 +35,7 @@ export function changeOf({
     peak: evidence?.measure?.peak,
     beganMs: alarm.sinceMs,
     limit: evidence?.measure?.limit,
-    isSilence: rule.timing.isSilence,
+    silentSeconds: rule.terms.silentSeconds,
     isQuiet: isActive ? alarm.isOfHistory : isHistory || what === 'uncovered',
     ...(what === 'uncovered' && {
       endedBecause: 'The device was deleted or disabled, or the rule no longer covers it.',

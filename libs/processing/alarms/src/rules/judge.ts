@@ -20,8 +20,11 @@ export interface Gauge {
 
 const truthOf = (value: unknown) => (typeof value === 'boolean' ? value : undefined);
 
-/** Firmware and imported tags often have numbers in quotes, and an alarm must not be lost to that. */
-const asNumber = (value: unknown) => (typeof value === 'string' ? (numberIn(value) ?? value) : value);
+/** Firmware and imported tags often have numbers in quotes. JSON can spell a number that it cannot store, such as 1e999. */
+function asNumber(value: unknown): unknown {
+  if (typeof value === 'string') return numberIn(value) ?? value;
+  return value === Infinity || value === -Infinity ? Math.sign(value) * Number.MAX_VALUE : value;
+}
 
 /** Where an event has no sender, its key or else its stream stands for one. */
 const unsentName = (record: RecordView) => plainText(record.key?.toString() ?? record.stream, MOST_ID_LENGTH);
@@ -33,6 +36,8 @@ export class Judge implements Reading {
   isBad: boolean | undefined;
   /** Gives the device that the event is about, or nothing if the field that should name it is missing. */
   readonly subject: () => string | undefined;
+  /** Whether that is the event's authenticated sender. */
+  readonly isSender: () => boolean;
   readonly covers: (subject: string) => boolean;
   readonly gauges: readonly Gauge[] = [];
   /** These are the paths into the body that it reads. */
@@ -49,6 +54,8 @@ export class Judge implements Reading {
     private readonly facts: TwinFacts,
   ) {
     this.subject = deviceField ? blaming('deviceField', () => this.#subjectIn(deviceField)) : this.#sender(!when);
+    const sender = message.header('iothub-connection-device-id');
+    this.isSender = () => !deviceField && sender() !== undefined;
     const isCovered = devices && blaming('devices', () => this.#askTwins(devices.text.text, devices));
     this.covers = isCovered ? (subject) => isCovered(subject) === true : () => true;
     if (!when) return;

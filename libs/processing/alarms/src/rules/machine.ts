@@ -1,6 +1,9 @@
 // One rule's state for one device. It has no clock: events and timers bring their times.
 import type { Period } from '#devices/registry';
 
+/** After an outage, decoders get this long to come to a device's next message. */
+const CATCH_UP_MS = 30_000;
+
 /** Says why an excursion began, and how far it has gone. */
 export interface Evidence {
   readonly values: Readonly<Record<string, unknown>>;
@@ -10,7 +13,12 @@ export interface Evidence {
 
 /** A device with which all is well has none. Under a rule of silence, each event makes it pending anew. */
 export type Watch =
-  | { readonly kind: 'pending'; readonly sinceMs: number; readonly evidence?: Evidence | undefined }
+  | {
+      readonly kind: 'pending';
+      readonly sinceMs: number;
+      readonly evidence?: Evidence | undefined;
+      readonly isOfHistory?: boolean;
+    }
   | {
       readonly kind: 'active';
       readonly sinceMs: number;
@@ -18,7 +26,7 @@ export type Watch =
       readonly raisedMs: number;
       /** This is set while the alarm waits out its off delay. */
       readonly wellSinceMs?: number | undefined;
-      /** History raised it, and no live event has confirmed it. */
+      /** It stems from history, and no live event has confirmed it. */
       readonly isOfHistory: boolean;
     };
 
@@ -43,11 +51,13 @@ export function afterReading(watch: Watch | undefined, reading: Reading): Watch 
   const { atMs, isBad, isWell } = reading;
   if (isBad) {
     const evidence = reading.evidenceAfter(watch?.evidence);
-    if (!watch) return { kind: 'pending', sinceMs: atMs, evidence };
-    if (watch.kind === 'pending') return evidence === watch.evidence ? watch : { ...watch, evidence };
-    const isOfHistory = watch.isOfHistory && reading.isHistory;
-    const isSame = evidence === watch.evidence && watch.wellSinceMs === undefined && isOfHistory === watch.isOfHistory;
-    return isSame ? watch : { ...watch, evidence, wellSinceMs: undefined, isOfHistory };
+    if (!watch) return { kind: 'pending', sinceMs: atMs, evidence, isOfHistory: reading.isHistory };
+    const isOfHistory = watch.isOfHistory === true && reading.isHistory;
+    const isSame = evidence === watch.evidence && isOfHistory === watch.isOfHistory;
+    if (watch.kind === 'pending') return isSame ? watch : { ...watch, evidence, isOfHistory };
+    return isSame && watch.wellSinceMs === undefined
+      ? watch
+      : { ...watch, evidence, wellSinceMs: undefined, isOfHistory };
   }
   if (watch?.kind !== 'active') return isBad === false ? undefined : watch;
   if (isWell === undefined || isWell === (watch.wellSinceMs !== undefined)) return watch;
@@ -65,8 +75,10 @@ export function dueMsOf(watch: Watch | undefined, timing: Timing): number {
   return (watch?.wellSinceMs ?? Infinity) + timing.clearAfterMs;
 }
 
-export const afterTimer = (watch: Watch, atMs: number, isOfHistory: boolean): Watch | undefined =>
-  watch.kind === 'pending' ? { ...watch, kind: 'active', raisedMs: atMs, isOfHistory } : undefined;
+export const afterTimer = (watch: Watch, atMs: number, isHistory: boolean): Watch | undefined =>
+  watch.kind === 'pending'
+    ? { ...watch, kind: 'active', raisedMs: atMs, isOfHistory: watch.isOfHistory ?? isHistory }
+    : undefined;
 
 /**
  * Gives when a silence has lasted long enough. An outage may have cost the device its report, so the wait begins again
@@ -81,4 +93,10 @@ export function silenceEndMs(sinceMs: number, limitMs: number, uptime: readonly 
     leftMs -= Math.max(0, period.untilMs - startMs);
   }
   return Infinity;
+}
+
+/** Gives when a decoder that lags so much will have written all of a device's messages that arrived by `atMs`. */
+export function decodedByMs(atMs: number, lagMs: number, uptime: readonly Period[]): number {
+  const period = uptime.find(({ untilMs }) => untilMs >= atMs + lagMs);
+  return period ? Math.max(atMs + lagMs, period.sinceMs + CATCH_UP_MS) : Infinity;
 }

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { AlarmRuleChange } from '#core/api';
-import { deviceHeaders, RecordView } from '#core/events';
+import { decodedHeaders, decodeHeaders, deviceHeaders, encodeHeaders, originHeaders, RecordView } from '#core/events';
 import { StoredWatches } from '../running/stored-state.js';
 import { changeOf } from './changes.js';
 import { warningsOf } from './doubts.js';
@@ -12,14 +12,23 @@ import { Watcher } from './watcher.js';
 const limits = { maxJsonDepth: 64, maxQueryBytes: 10_000, maxQueryDepth: 32 };
 const ALWAYS_UP = [{ sinceMs: -Infinity, untilMs: Infinity }];
 
-const recordOf = ([second, body, deviceId = 'a']) =>
+function decoded(deviceId, second) {
+  const original = { partition: 0, offset: 0, arrivalMs: 1000 * second };
+  const own = decodedHeaders({ deviceId, generationId: '1', decoder: 'd', topic: 't', original }, false);
+  return encodeHeaders([originHeaders({ origin: '1/0', sequence: 0 }), own].flatMap(decodeHeaders));
+}
+
+const recordOf = ([second, body, deviceId = 'a', messageSecond]) =>
   RecordView.of({
     stream: 'telemetry',
     partition: 0,
     offset: 0,
     arrivalMs: 1000 * second,
     key: null,
-    headers: deviceHeaders({ deviceId, generationId: '1' }, { system: {}, application: [] }),
+    headers:
+      messageSecond === undefined
+        ? deviceHeaders({ deviceId, generationId: '1' }, { system: {}, application: [] })
+        : decoded(deviceId, messageSecond),
     body: Buffer.from(typeof body === 'string' ? body : JSON.stringify(body)),
   });
 
@@ -27,6 +36,8 @@ const recordOf = ([second, body, deviceId = 'a']) =>
 class Run {
   changes = [];
   state = new Map();
+  liveFrom = 0;
+  uptime = ALWAYS_UP;
 
   constructor(terms, twins = {}) {
     this.twins = twins;
@@ -40,11 +51,11 @@ class Run {
     }
     this.terms = terms;
     const facts = new TwinFacts(async (_, ids) => ids.map((id) => ({ id, isEnabled: true, values: [this.twins[id]] })));
-    const rules = [{ id: 'r', from: [], terms: { name: 'r', ...AlarmRuleChange.parse(terms) } }];
+    const rules = [{ id: 'r', sinceMs: 0, terms: { name: 'r', ...AlarmRuleChange.parse(terms) } }];
     const onStep = (step) => this.changes.push({ what: step.what, ...changeOf(step) });
     this.watcher = new Watcher({ rules, limits, facts, isOfDevices: false, onStep });
-    this.watcher.uptime = ALWAYS_UP;
-    this.stored = new StoredWatches(this.watcher, this.state);
+    this.watcher.watches.uptime = this.uptime;
+    this.stored = new StoredWatches(this.watcher, this.state, [this.liveFrom]);
   }
 
   async send(events, isHistory = false) {
@@ -56,7 +67,7 @@ class Run {
   }
 
   stepsBy(second) {
-    this.watcher.advance(1000 * second, false);
+    this.watcher.watches.advance(1000 * second, false);
     return this.changes.filter(({ what }) => what !== 'peaked').map(({ what, atMs }) => `${what} ${atMs / 1000}`);
   }
 }
@@ -85,6 +96,13 @@ test.each([
     'raised 1, cleared 3, raised 4',
   ],
   ['a limit on the left', { when: '5 < t', deadband: 1 }, '1:6 2:4.5 3:4', 'raised 1, cleared 3'],
+  [
+    'only the first reading has the deadband',
+    { when: 't > 80 AND t + 0 > 79', deadband: 5 },
+    '1:81 2:79',
+    'raised 1, cleared 2',
+  ],
+  ['a list of numbers', { when: 't IN (3, 4)' }, '1:"3" 2:5', 'raised 1, cleared 2'],
   ['an off delay', { when: 't > 5', clearSeconds: 10 }, '1:6 2:5 8:6 9:5 15:5', 'raised 1, cleared 19'],
   ['a missing reading', { when: 't IS NULL' }, '1:6 2:nan 3:1', 'raised 2, cleared 3'],
   ['silence', { silentSeconds: 10 }, '1:0 8:0 30:0', 'raised 18, cleared 30, raised 40'],
@@ -127,6 +145,40 @@ test('what history raises is quiet until a live event confirms it', async () => 
   ]);
 });
 
+test('a delay that was running at a backup raises its alarm quietly', async () => {
+  const run = await new Run({ when: 't > 5', forSeconds: 60 }).send(readings('1:6'));
+  run.liveFrom = 1;
+  run.restart();
+  run.restart();
+  await run.send(readings('5000:6'));
+  expect(run.changes.map(({ what, isQuiet }) => `${what} ${isQuiet}`)).toEqual(['raised true', 'confirmed false']);
+});
+
+test('a reading beyond the range of numbers outlasts a restart', async () => {
+  const run = await new Run({ when: 't > 5', forSeconds: 1 }).send(readings('1:1e999'));
+  run.restart();
+  expect([run.stepsBy(2), run.changes[0].peak]).toEqual([['raised 2'], Number.MAX_VALUE]);
+});
+
+test("a decoder's backlog gives the alarms that its messages would have given at once", async () => {
+  const run = new Run({ when: 't > 5', forSeconds: 600 });
+  run.watcher.watches.uptime = [
+    { sinceMs: -Infinity, untilMs: 20_000 },
+    { sinceMs: 2_000_000, untilMs: Infinity },
+  ];
+  await run.send([[10, { t: 6 }, 'a', 10]]);
+  expect(run.stepsBy(2001)).toEqual([]);
+  const backlog = [
+    [70, 1],
+    [100, 6],
+    [820, 1],
+    [1900, 6],
+    [2002, 6],
+  ];
+  await run.send(backlog.map(([second, t]) => [2002, { t }, 'a', second]));
+  expect(run.stepsBy(2500)).toEqual(['raised 700', 'cleared 820', 'raised 2500']);
+});
+
 test('a rule says when it can judge nothing, and which device has no limit', async () => {
   const warnings = (run) => warningsOf([run.watcher.rules[0].doubts]);
   expect(warnings(await new Run({ when: 'tmep > 5' }).send(readings('1:6 2:6')))).toEqual([
@@ -148,6 +200,8 @@ test.each([
   [{ when: 't > 1', silentSeconds: 5 }, 'when', 'cannot have both'],
   [{ silentSeconds: 5, forSeconds: 5 }, 'forSeconds', 'no use for "forSeconds"'],
   [{ when: "door = 'open'", deadband: 1 }, 'deadband', 'compares a reading with a limit'],
+  [{ when: 't NOT BETWEEN 2 AND 8', deadband: 4 }, 'deadband', 'no alarm could clear'],
+  [{ when: 't > 1', devices: 'SQUARE(tags.x) > 1' }, 'devices', 'cannot multiply'],
   [{ when: 't >' }, 'when', 'Expected a value'],
   [{ when: 't > $twin.tag.limit' }, 'when', 'Did you mean "tags"?'],
   [{ when: 't > 1', clearWhen: 'AVG(t) < 1' }, 'clearWhen', 'AVG'],

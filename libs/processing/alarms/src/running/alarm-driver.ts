@@ -6,6 +6,8 @@ import { LogEnds } from '#streams/groups';
 import type { HeldTask, TaskDriver } from '#streams/leases';
 import { AlarmTask, type AlarmServices } from './alarm-task.js';
 
+const RESTART_MS = 10_000;
+
 @Injectable()
 export class AlarmDriver implements TaskDriver {
   readonly #services: AlarmServices;
@@ -23,10 +25,15 @@ export class AlarmDriver implements TaskDriver {
   }
 
   async drive(held: HeldTask): Promise<void> {
-    const task = await held.insist(async () => new AlarmTask(held, await held.load(), this.#services));
-    await held.report(null);
     this.#tasks.add(held);
-    await task.run().finally(() => this.#tasks.delete(held));
+    await held.insist(() => this.#run(held), RESTART_MS).finally(() => this.#tasks.delete(held));
+  }
+
+  /** A run that fails shows as the group's problem, and the next begins at the last checkpoint. */
+  async #run(held: HeldTask): Promise<void> {
+    const ended = new AbortController();
+    const task = new AlarmTask(held, await held.load(), this.#services, AbortSignal.any([held.signal, ended.signal]));
+    await task.run().finally(() => ended.abort());
   }
 }
 

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { itemAt } from '#core/base';
+import { errorText, itemAt } from '#core/base';
 import { isKeyedByDevice } from '#core/events';
 import { readTwinValues, readUptime } from '#devices/registry';
 import { partitionForKey } from '#platform/kafka';
@@ -9,16 +9,19 @@ import type { Assignment, Caused, HeldTask } from '#streams/leases';
 import { changeOf, type AlarmChange } from '../rules/changes.js';
 import type { AlarmsSpec } from '../rules/rule.js';
 import { TwinFacts } from '../rules/twin-facts.js';
-import { Watcher, type Slot, type Step, type WatcherOptions } from '../rules/watcher.js';
+import { Watcher, type WatcherOptions } from '../rules/watcher.js';
+import type { Slot, Step } from '../rules/watches.js';
 import { Batch } from './batch.js';
-import { reviewCoverage } from './coverage.js';
+import { applyCoverage, readCoverage, type Coverage } from './coverage.js';
 import { StoredWatches } from './stored-state.js';
 
 const COMMIT_EVERY_MS = 1000;
 const FULL_CHANGES = 5000;
 const CONFIRM_WAIT_MS = 200;
+/** No silence is shorter, so a batch that spans less needs no fresh look at the hub's outages. */
+const UPTIME_KEPT_MS = 1000;
 /** Reviews follow the registry's changes, and take at most this share of the time. */
-const REVIEW = { leastGapMs: 500, share: 0.025 };
+const REVIEW = { leastGapMs: 500, share: 0.05, afterFailureMs: 2000 };
 
 export interface AlarmServices {
   readonly database: Sql;
@@ -34,40 +37,48 @@ export class AlarmTask {
   readonly #facts: TwinFacts;
   readonly #stored: StoredWatches;
   readonly #lanes: TaskLanes;
-  readonly #isOfDevices: boolean;
-  readonly #hasSilence: boolean;
+  readonly #isOwn: (deviceId: string) => boolean;
   readonly #changes: Caused<AlarmChange>[] = [];
   /** Only an alarm's last peak before a checkpoint is stored. */
   readonly #peaks = new Map<Slot, Step>();
   #commitAtMs = 0;
   #reviewed = { registryChanges: -1, nextAtMs: 0 };
+  /** This is what the last review found, until it is applied. */
+  #coverage: Coverage[] = [];
 
   constructor(
     private readonly held: HeldTask,
     { group, state, positions }: Assignment,
     private readonly services: AlarmServices,
+    private readonly signal: AbortSignal,
   ) {
     const { database, ends, limits } = services;
-    const { rules } = group.spec as AlarmsSpec;
-    this.#isOfDevices = isKeyedByDevice(itemAt(positions, 0).stream);
+    const { rules, partitions } = group.spec as AlarmsSpec;
+    const { stream, partition } = itemAt(positions, 0);
+    const isOfDevices = isKeyedByDevice(stream);
+    this.#isOwn = (id) => !isOfDevices || partitionForKey(Buffer.from(id), partitions) === partition;
     this.#facts = new TwinFacts((terms, ids) => readTwinValues(database, terms, ids));
     this.#watcher = new Watcher({
       rules,
       limits,
       facts: this.#facts,
-      isOfDevices: this.#isOfDevices,
+      isOfDevices,
       onStep: this.#note,
     });
-    this.#hasSilence = this.#watcher.rules.some(({ timing }) => timing.isSilence);
-    this.#stored = new StoredWatches(this.#watcher, state);
-    this.#lanes = new TaskLanes(held, ends, positions, held.signal);
+    this.#stored = new StoredWatches(
+      this.#watcher,
+      state,
+      positions.map(({ liveFrom }) => liveFrom),
+    );
+    this.#lanes = new TaskLanes(held, ends, positions, signal);
   }
 
   async run(): Promise<void> {
-    const { held } = this;
-    while (!held.stopping) {
-      await held.insist(() => this.services.ends.readClock());
-      if (this.#msUntilReview() <= 0) await this.#review();
+    while (!this.signal.aborted) {
+      await this.held.insist(() => this.services.ends.readClock());
+      for (const found of this.#coverage.splice(0))
+        applyCoverage(this.#watcher, found, Math.floor(this.services.ends.nowMs));
+      if (this.#msUntilReview() <= 0) void this.#review();
       const hasMore = await this.#work();
       if (this.#msUntilCommit(hasMore) <= 0) await this.#commit();
       if (hasMore) await nextTurn();
@@ -85,13 +96,13 @@ export class AlarmTask {
   async #work(): Promise<boolean> {
     const { database, ends } = this.services;
     const watcher = this.#watcher;
+    const { watches } = watcher;
     const batch = new Batch(() => this.#lanes.nextInOrder(), this.held.positions.length === 1);
     await this.held.insist(async () => {
       await watcher.prepare(batch.records, ends.nowMs);
-      const untilMs = Math.max(batch.untilMs, batch.records.at(-1)?.arrivalMs ?? -Infinity);
-      // A device that is first heard in this batch may also fall silent in it.
-      const mayEndSilence = watcher.nextDueMs <= untilMs || batch.records.length > 1;
-      if (this.#hasSilence && mayEndSilence) watcher.uptime = await readUptime(database);
+      // A timer that this batch sets may also go off in it.
+      if (watches.nextDueMs <= Math.max(batch.untilMs, batch.lastMs) || batch.lastMs - batch.firstMs >= UPTIME_KEPT_MS)
+        watches.uptime = await readUptime(database);
     });
     batch.runOn(watcher);
     return batch.isFull;
@@ -102,19 +113,27 @@ export class AlarmTask {
     return registryChanges === this.services.registryChanges() ? Infinity : nextAtMs - performance.now();
   }
 
+  /** It runs beside the events, since a large fleet takes a while to read. One that fails is soon repeated. */
   async #review(): Promise<void> {
-    const { database: sql, ends } = this.services;
+    const { database: sql, ends, registryChanges } = this.services;
     const startMs = performance.now();
-    const registryChanges = this.services.registryChanges();
-    const partitions = itemAt(this.#watcher.rules, 0).from.length;
-    const { partition } = itemAt(this.held.positions, 0);
-    const isOfDevices = this.#isOfDevices;
-    const isOwn = (id: string) => !isOfDevices || partitionForKey(Buffer.from(id), partitions) === partition;
-    await this.held.insist(() =>
-      reviewCoverage(this.#watcher, { sql, facts: this.#facts, nowMs: Math.floor(ends.nowMs), isOfDevices, isOwn }),
-    );
-    const gapMs = Math.max(REVIEW.leastGapMs, (performance.now() - startMs) / REVIEW.share);
-    this.#reviewed = { registryChanges, nextAtMs: startMs + gapMs };
+    const seen = registryChanges();
+    this.#reviewed = { registryChanges: -1, nextAtMs: Infinity };
+    try {
+      this.#coverage = await readCoverage(this.#watcher, {
+        sql,
+        facts: this.#facts,
+        nowMs: ends.nowMs,
+        isOwn: this.#isOwn,
+      });
+      const gapMs = Math.max(REVIEW.leastGapMs, (performance.now() - startMs) / REVIEW.share);
+      this.#reviewed = { registryChanges: seen, nextAtMs: startMs + gapMs };
+      await this.held.report(null);
+    } catch (error) {
+      this.#reviewed = { registryChanges: -1, nextAtMs: performance.now() + REVIEW.afterFailureMs };
+      await this.held.report(`Cannot read which devices the rules cover: ${errorText(error)}`);
+    }
+    this.held.news.notify();
   }
 
   #msUntilCommit(hasMore: boolean): number {
@@ -137,10 +156,10 @@ export class AlarmTask {
   }
 
   #waitForNews(): Promise<void> {
-    const timerMs = this.#watcher.nextDueMs - this.services.ends.nowMs;
+    const timerMs = this.#watcher.watches.nextDueMs - this.services.ends.nowMs;
     if (timerMs <= 0 || this.#lanes.hasEvents) this.#lanes.confirmSilence();
     const waits = [timerMs > 0 ? timerMs : CONFIRM_WAIT_MS, this.#msUntilCommit(false), this.#msUntilReview()];
     // The clock is read anew after a long wait, which also keeps a far timer within what `setTimeout` takes.
-    return this.held.news.wait(Math.max(1, Math.min(60_000, ...waits)), this.held.signal);
+    return this.held.news.wait(Math.max(1, Math.min(60_000, ...waits)), this.signal);
   }
 }

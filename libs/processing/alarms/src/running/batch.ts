@@ -17,7 +17,15 @@ export class Batch implements Taker {
     let lane = next();
     for (; typeof lane !== 'number' && this.hasRoomFor(RECORDS); lane = next())
       lane.takeInto(this, RECORDS, isOnlyLane ? Infinity : (lane.next?.arrivalMs ?? Infinity), true);
-    this.untilMs = typeof lane === 'number' ? lane : (this.records.at(-1)?.arrivalMs ?? -Infinity);
+    this.untilMs = typeof lane === 'number' ? lane : this.lastMs;
+  }
+
+  get firstMs(): number {
+    return this.records[0]?.arrivalMs ?? Infinity;
+  }
+
+  get lastMs(): number {
+    return this.records.at(-1)?.arrivalMs ?? -Infinity;
   }
 
   get isFull(): boolean {
@@ -45,7 +53,7 @@ export class Batch implements Taker {
 
   runOn(watcher: Watcher): void {
     this.records.forEach((record, index) => watcher.take(record, this.#isHistory[index] === true));
-    watcher.advance(this.untilMs, this.#isHistory.at(-1) ?? false);
+    watcher.watches.advance(this.untilMs, this.#isHistory.at(-1) ?? false);
     for (const release of this.#releases) release();
   }
 }

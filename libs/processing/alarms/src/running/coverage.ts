@@ -1,37 +1,47 @@
+// Follows the registry: a rule of silence begins to wait for new devices, and every rule lets go of those that have left it.
 import { devicesMatching } from '#devices/registry';
 import type { Sql } from '#platform/postgres';
 import { forget } from '../rules/doubts.js';
 import type { TwinFacts } from '../rules/twin-facts.js';
-import type { WatchedRule, Watcher } from '../rules/watcher.js';
+import type { Watcher } from '../rules/watcher.js';
+import type { WatchedRule } from '../rules/watches.js';
 
 export interface Review {
   readonly sql: Sql;
   readonly facts: TwinFacts;
   readonly nowMs: number;
-  /** Whether each event comes from a registered device. */
-  readonly isOfDevices: boolean;
   /** Whether a device's events come to this task. */
   readonly isOwn: (deviceId: string) => boolean;
 }
 
-/** Follows the registry: a rule of silence begins to wait for new devices, and every rule lets go of those that have left it. */
-export async function reviewCoverage(watcher: Watcher, review: Review): Promise<void> {
+export interface Coverage {
+  readonly rule: WatchedRule;
+  readonly joined: readonly string[];
+  readonly left: readonly string[];
+}
+
+/** It changes no rule's state, so events and timers can go on meanwhile. */
+export async function readCoverage(watcher: Watcher, { sql, facts, nowMs, isOwn }: Review): Promise<Coverage[]> {
+  const all: Coverage[] = [];
   for (const rule of watcher.rules) {
-    if (!rule.devices && !review.isOfDevices) continue;
-    const covered = rule.hasRoster ? await listed(rule, review) : await stillCovered(rule, review);
-    for (const slot of rule.slots.values())
-      if (slot.watch && !covered.has(slot.subject)) watcher.release(slot, review.nowMs);
-    for (const [id] of [...rule.doubts.lacking])
-      if (!covered.has(id) && forget(rule.doubts, id)) watcher.haveDoubtsChanged = true;
-    if (rule.hasRoster) for (const id of covered) watcher.expect(rule, id, review.nowMs);
+    const { slots, devices, doubts, judge } = rule;
+    const watched = [...slots.values()].filter(({ watch, isSender }) => watch && (isSender || devices));
+    const known = [...watched.map(({ subject }) => subject), ...doubts.lacking.map(([id]) => id)];
+    const covered = rule.hasRoster
+      ? (await devicesMatching(sql, devices)).map(({ id }) => id).filter(isOwn)
+      : [...(await facts.fetch(known, nowMs))].filter(judge.covers);
+    const staying = new Set(covered);
+    const joined = rule.hasRoster ? covered.filter((id) => !slots.get(id)?.watch) : [];
+    all.push({ rule, joined, left: known.filter((id) => !staying.has(id)) });
   }
+  return all;
 }
 
-async function listed({ devices }: WatchedRule, { sql, isOwn }: Review): Promise<Set<string>> {
-  return new Set((await devicesMatching(sql, devices)).map(({ id }) => id).filter(isOwn));
-}
-
-async function stillCovered({ slots, doubts, judge }: WatchedRule, { facts, nowMs }: Review): Promise<Set<string>> {
-  const enabled = await facts.fetch([...slots.keys(), ...doubts.lacking.map(([id]) => id)], nowMs);
-  return new Set([...enabled].filter(judge.covers));
+export function applyCoverage(watcher: Watcher, { rule, joined, left }: Coverage, nowMs: number): void {
+  for (const id of joined) watcher.expect(rule, id, nowMs);
+  for (const id of left) {
+    const slot = rule.slots.get(id);
+    if (slot) watcher.watches.release(slot, nowMs);
+    if (forget(rule.doubts, id)) watcher.haveDoubtsChanged = true;
+  }
 }

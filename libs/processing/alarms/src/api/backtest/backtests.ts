@@ -9,7 +9,6 @@ import { EventLog } from '#platform/kafka';
 import { Database } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 import { Streams } from '#streams/streams';
-import { warningsOf } from '../../rules/doubts.js';
 import { TwinFacts } from '../../rules/twin-facts.js';
 import { Watcher, type WatcherOptions } from '../../rules/watcher.js';
 import { AlarmRules } from '../alarm-rules.js';
@@ -57,7 +56,7 @@ export class Backtests {
     const excursions = new Excursions();
     let trends: Trends | undefined;
     const options: WatcherOptions = {
-      rules: [{ id: '', terms, from: [] }],
+      rules: [{ id: '', terms, sinceMs: -Infinity }],
       isOfDevices: isKeyedByDevice(terms.stream),
       facts: new TwinFacts((asked, ids) => readTwinValues(this.database, asked, ids)),
       limits: this.settings,
@@ -79,7 +78,7 @@ export class Backtests {
   ): AsyncGenerator<BacktestUpdate> {
     const toMs = range.to.getTime();
     const rule = itemAt(watcher.rules, 0);
-    watcher.uptime = await readUptime(this.database);
+    watcher.watches.uptime = await readUptime(this.database);
     const roster = rule.hasRoster ? await devicesMatching(this.database, rule.devices) : [];
     // Before the first event that is still kept, nothing says that a device was silent.
     const begin = (fromMs: number) => {
@@ -95,7 +94,7 @@ export class Backtests {
       begun ??= begin(itemAt(records, 0).arrivalMs);
       await watcher.prepare(records, Infinity);
       for (const record of records) watcher.take(record, false);
-      watcher.changed = [];
+      watcher.watches.changed = [];
       events += records.length;
       await nextTurn();
       if (performance.now() - toldMs < PROGRESS_EVERY_MS) continue;
@@ -103,10 +102,11 @@ export class Backtests {
       yield { progress: { events, share: (lastOf(records).arrivalMs - begun.fromMs) / (toMs - begun.fromMs) } };
     }
     const { fromMs, trends } = begun ?? begin(range.from === 'earliest' ? toMs : range.from.getTime());
-    watcher.advance(toMs, false);
+    watcher.watches.advance(toMs, false);
     const alarms = excursions.listed.toSorted((a, b) => a.raisedAt.getTime() - b.raisedAt.getTime());
     const series = trends.seriesOf(alarms.map(({ deviceId }) => deviceId));
-    const warnings = events === 0 ? ['There are no events in that time.'] : warningsOf([rule.doubts]);
+    const warnings =
+      events === 0 ? ['There are no events in that time.'] : await this.rules.warningsOf(rule.terms, [rule.doubts]);
     yield {
       result: { alarms, alarmCount: excursions.count, events, from: new Date(fromMs), to: range.to, series, warnings },
     };

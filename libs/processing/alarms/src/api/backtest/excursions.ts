@@ -1,6 +1,6 @@
 import type { Excursion } from '#core/api';
 import { changeOf } from '../../rules/changes.js';
-import type { Step } from '../../rules/watcher.js';
+import type { Step } from '../../rules/watches.js';
 
 const MOST_LISTED = 10_000;
 
