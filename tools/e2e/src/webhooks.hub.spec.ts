@@ -1,5 +1,3 @@
-import http from 'node:http';
-import https from 'node:https';
 import { HTTP } from 'cloudevents';
 import { expect, inject, onTestFinished, test } from 'vitest';
 import { eventually, issueFor, querySql, range, unique } from '#testing';

@@ -11,10 +11,10 @@ const TYPES = Object.entries(TARGET_FORMS).map(([value, { label }]) => ({ value,
 const FOR_PEOPLE = { description: 'Its first line is the subject.', placeholder: '{headline}\n{message}\n{period}' };
 const TEMPLATES: Partial<Record<ChannelType, typeof FOR_PEOPLE>> = {
   webhook: {
-    description: 'Without one, arrays of whole notices are posted. It is JSON, for one notice.',
+    description: 'It is JSON for one notice. Without it, arrays of whole notices are posted.',
     placeholder: '{"text": "{headline}", "peak": "{peak}"}',
   },
-  mqtt: { description: 'Without one, each message is a whole notice. It is JSON or text.', placeholder: '{state}' },
+  mqtt: { description: 'It is JSON or text. Without it, each message is a whole notice.', placeholder: '{state}' },
 };
 
 export function termsOf(fields: Fields): object {
@@ -44,7 +44,7 @@ export function ChannelFields({ channel }: { channel?: Wire<ChannelView> }) {
       <Textarea
         name="template"
         label="Template"
-        description={`${description} It may have {headline}, {message}, {period}, {deviceId}, {rule}, {severity}, {peak} and a notice's other members.`}
+        description={`${description} Its placeholders are {headline}, {message}, {period}, {deviceId}, {rule}, {severity}, {peak} and an alarm’s other members.`}
         placeholder={placeholder}
         defaultValue={channel?.template}
         classNames={{ input: 'mono' }}

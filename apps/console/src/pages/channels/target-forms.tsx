@@ -66,7 +66,11 @@ const FORMS: { readonly [Type in ChannelType]: TargetForm<Type> } = {
           classNames={{ input: 'mono' }}
           rows={1}
         />
-        <Checkbox name="insecure" label="Send even without verified TLS" defaultChecked={target?.insecure} />
+        <Checkbox
+          name="insecure"
+          label="Send the password even without verified TLS"
+          defaultChecked={target?.insecure}
+        />
       </>
     ),
     read: (fields) => ({

@@ -46,7 +46,7 @@ export function UndeliveredButtons({ name, notices }: { name: string; notices: n
   return (
     <Group gap={6} mt={4}>
       <DialogButton label="Send again" title={`Send ${counted} again?`} act={resend} look={IN_A_ROW} isWide>
-        <Text size="sm">They go out behind newer notices, which may have overtaken them.{listed}</Text>
+        <Text size="sm">Newer notices of the same alarms may have gone out already.{listed}</Text>
         <Notices name={name} />
       </DialogButton>
       <DialogButton label="Discard" title={`Discard ${counted}?`} act={discard} look={IN_A_ROW} isWide isDestructive>

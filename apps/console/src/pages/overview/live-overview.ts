@@ -1,9 +1,9 @@
 import { useQuery } from '@tanstack/react-query';
-import type { Consumer, Overview } from '#core/api';
+import type { Consumer, Overview, Wire } from '#core/api';
 import { hub, isFinal } from '../../api/client';
 import { LIVE_MS } from '../../api/queries';
 
-export interface LiveOverview extends Overview {
+export interface LiveOverview extends Wire<Overview> {
   /** It gives events a second, once there are two readings. */
   readonly rateOf: (kind: 'stream' | 'group', name: string) => number | undefined;
 }
