@@ -4,7 +4,6 @@ import { lastOf, must } from '#core/base';
 import type { Settings } from '#platform/settings';
 import { eventually, range } from '#testing';
 import { WORKERS, type Service } from '../schedule.js';
-import { RECEIVER_HOST } from '../load/notice-receiver.js';
 import { Kafka } from './kafka.js';
 import { Link, type LinkOptions } from './link.js';
 import { Postgres } from './postgres.js';
@@ -115,9 +114,8 @@ export class Cluster {
     const shared: Partial<Settings> = {
       ...this.kafka.settings,
       ...COMMAND_SETTINGS,
-      webhookAllow: [RECEIVER_HOST],
       ownerKey: secrets.ownerKey,
-      // The bridge's other broker is on this machine.
+      // The bridge's other broker and the channel's receiver are on this machine.
       webhookAllow: ['127.0.0.1'],
       tlsDir: folder.path('tls'),
       processorsDir: folder.path('processors'),

@@ -5,14 +5,13 @@ import { json } from 'node:stream/consumers';
 import type { Notice } from '#core/api';
 import type { Evidence } from '../evidence.js';
 
-/** The hub is told to allow this address. */
-export const RECEIVER_HOST = '127.0.0.2';
+const HOST = '127.0.0.1';
 
 /** Takes a channel's notices. As the manual advises, it drops a request whose idempotency key it has seen. */
 export class NoticeReceiver {
   static async start(): Promise<NoticeReceiver> {
     const receiver = new NoticeReceiver();
-    await once(receiver.#server.listen(0, RECEIVER_HOST), 'listening');
+    await once(receiver.#server.listen(0, HOST), 'listening');
     return receiver;
   }
 
@@ -32,7 +31,7 @@ export class NoticeReceiver {
   });
 
   get url(): string {
-    return `http://${RECEIVER_HOST}:${(this.#server.address() as AddressInfo).port}/`;
+    return `http://${HOST}:${(this.#server.address() as AddressInfo).port}/`;
   }
 
   close(): void {
