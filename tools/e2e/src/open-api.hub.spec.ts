@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import Ajv from 'ajv';
 import addFormats from 'ajv-formats';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { typed, unique } from '#testing';
+import { eventually, typed, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 
 const hub = useSharedHub();
@@ -41,6 +41,7 @@ test('real answers fit their schemas', async () => {
   const job = await hub.addJob('SELECT * FROM feed');
   const { name: processor } = await hub.post('/api/processors', { name: unique('processor'), module: 'average' });
   const { name: route } = await hub.post('/api/routes', { name: unique('route'), target: job.feed });
+  const { name: rule } = await hub.post('/api/alarm-rules', { name: unique('rule'), when: "Data = 'no number'" });
   await Promise.all([device.send({ Data: 'no number' }), job.send({ a: 1 })]);
   await hub.caughtUp(processor);
   const [{ id }] = await hub.deadLetters(processor);
@@ -49,6 +50,7 @@ test('real answers fit their schemas', async () => {
     certificate: hub.ca,
   });
   onTestFinished(() => hub.call('DELETE', `/api/certificate-authorities/${authority}`));
+  const alarm = await eventually(async () => (await hub.get(`/api/alarms?rule=${rule}`))[0].id);
   const own = unique('plant');
   const { username: policy } = await hub.addClientPolicy();
   for (const [path, terms] of Object.entries({
@@ -72,6 +74,7 @@ test('real answers fit their schemas', async () => {
     'consumer-groups': processor,
     processors: processor,
     routes: route,
+    'alarm-rules': rule,
     jobs: job.name,
   };
   const known = { deviceId: device.id, moduleId: 'inner', id, resource: set.name, operation: '$count' };
@@ -85,6 +88,8 @@ test('real answers fit their schemas', async () => {
     ['POST', '/api/jobs/preview', { query: `SELECT * FROM ${job.feed}` }],
     ['POST', '/api/jobs/check', { query: 'SELECT FROM' }],
     ['POST', '/api/apply', { file: { streams: [{ name: job.feed, retentionDays: 9 }] }, dryRun: true }],
+    ['POST', '/api/alarms/{id}/acknowledge', {}],
+    ['POST', '/api/alarm-rules/backtest', { rule: { when: 'Data > 1' }, from: new Date(Date.now() - 5000) }],
     ['POST', '/api/checks', [{ kind: 'stream', body: {} }]],
     ...Object.keys(document.paths)
       // Those under /messages take a device's credentials.
@@ -92,7 +97,9 @@ test('real answers fit their schemas', async () => {
       .map((path) => ['GET', path]),
   ];
   for (const [method, path, body] of requests) {
-    const status = await assertDescribed(method, path, { ...known, name: names[path.split('/')[2]] }, body);
+    const section = path.split('/')[2];
+    const parameters = { ...known, name: names[section], ...(section === 'alarms' && { id: alarm }) };
+    const status = await assertDescribed(method, path, parameters, body);
     expect.soft(status, `${method} ${path}`).toBeLessThan(300);
   }
 });

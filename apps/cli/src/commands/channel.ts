@@ -72,7 +72,7 @@ function termsOf(options: Options, before?: Channel): object {
 const recipientOf = ({ email, telegram, mqtt }: Channel) => email?.to.join(', ') ?? telegram?.chatId ?? mqtt?.topic;
 
 export function addChannelCommands(program: CliCommand): void {
-  const example = 'on-call --email anna@example.com --from hub@example.com --smtp smtp://mail.example.com:25';
+  const example = 'on-call --email on-call@example.com --from hub@example.com --smtp smtp://mail.example.com:25';
   const channel = new KindCommand(program, CHANNEL, 'Say where notices of alarms go', `create ${example}`);
   channel
     .create('create <name>', 'Create a channel', example, {

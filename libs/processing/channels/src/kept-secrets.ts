@@ -27,5 +27,24 @@ export function withKeptSecrets(name: string, change: ChannelChange, before?: Ne
         member: at,
       });
   }
-  return parseInput(NewChannel, body, 'channel');
+  const channel = parseInput(NewChannel, body, 'channel');
+  if (before && serverOf(channel) !== serverOf(before)) assertAllGiven(body, change);
+  return channel;
+}
+
+function serverOf({ email, telegram, ntfy, webhook }: NewChannel): string | undefined {
+  const address = email?.url ?? telegram?.server ?? ntfy?.url ?? webhook?.url;
+  return address && new URL(address).hostname;
+}
+
+/** Whoever may change a channel could otherwise learn its secrets, by sending them to a server of their own. */
+function assertAllGiven(body: JsonObject, change: ChannelChange): void {
+  const kept = slotsOf({ kind: CHANNEL, body }, 'secret').find(
+    ({ holder, member, path }) => typeof holder[member] === 'string' && (valueAt(change, path) ?? HIDDEN) === HIDDEN,
+  );
+  if (!kept) return;
+  const member = kept.path.join('.');
+  throw new TidegateError('channel.invalid', `The stored ${member} is not sent to another server.`, 'Give it again.', {
+    member,
+  });
 }

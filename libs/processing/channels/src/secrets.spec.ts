@@ -29,6 +29,7 @@ test.each([
   [{ slack: { url: HIDDEN } }, 'The channel has no slack.url to keep.'],
   [{ slack: {} }, 'slack.url: Expected an http or https address'],
   [{ webhook: { headers: { other: HIDDEN } } }, 'The channel has no webhook.headers.other to keep.'],
+  [{ webhook: { url: 'https://other.example/' } }, 'The stored webhook.headers.a is not sent to another server.'],
 ])('no secret moves to another place by %j', (change, message) =>
   expect(() => withKeptSecrets('c', change, channel(WEBHOOK))).toThrow(message),
 );

@@ -177,7 +177,7 @@ test('subscribers of an MQTT topic get every notice', async () => {
 
 test('bad terms are refused with their cause, and no target may be an address of the hub', async () => {
   const { url, port, requests } = await receiver(undefined, { host: '127.0.0.1' });
-  const email = { url: `smtp://127.0.0.1:${port}`, from: 'hub@example.com', to: ['anna@example.com'] };
+  const email = { url: `smtp://127.0.0.1:${port}`, from: 'hub@example.com', to: ['on-call@example.com'] };
   const mqtt = { topic: 'alarms' };
   const OWN = /own addresses.*TIDEGATE_WEBHOOK_ALLOW/;
   for (const [terms, cause] of [
@@ -225,7 +225,7 @@ test('secrets from a file or the command line work, stay through changes, and ar
   const flags = `--email ${email.to} --from ${email.from} --smtp ${email.url} --user-name hub --password ${secret}`;
   await cli('channel', 'create', mail, ...flags.split(' '), '--insecure', '--no-hub-alarms');
   expect(await cli('channel', 'test', mail)).toEqual({ code: 1, said: expect.stringContaining('(hidden) is wrong') });
-  expect((await cli('channel', 'list')).said).toMatch(new RegExp(`${mail} +email +anna@example.com`));
+  expect((await cli('channel', 'list')).said).toMatch(new RegExp(`${mail} +email +on-call@example.com`));
 
   const { file: exported } = await hub.get('/api/export');
   const again = await hub.post('/api/apply', { file: { channels: exported.channels }, dryRun: true });

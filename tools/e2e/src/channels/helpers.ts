@@ -65,7 +65,7 @@ export async function mailServer(options = {}) {
   await once(server.listen(0, '127.0.0.2'), 'listening');
   onTestFinished(() => void server.close());
   const url = `${options.secure ? 'smtps' : 'smtp'}://127.0.0.2:${server.server.address().port}`;
-  return { mails, logins, email: { url, from: 'hub@example.com', to: ['anna@example.com'] } };
+  return { mails, logins, email: { url, from: 'hub@example.com', to: ['on-call@example.com'] } };
 }
 
 function decoded(body, headers) {

@@ -7,7 +7,7 @@ import { HIDDEN } from './secrets.js';
 import { WebhookTarget } from './webhook-target.js';
 
 const { url: HttpAddress, headers: Headers } = WebhookTarget.shape;
-const Mailbox = z.email({ pattern: z.regexes.html5Email, error: 'Expected an address such as anna@example.com' });
+const Mailbox = z.email({ pattern: z.regexes.html5Email, error: 'Expected an address such as on-call@example.com' });
 
 const Email = z.strictObject({
   url: z
