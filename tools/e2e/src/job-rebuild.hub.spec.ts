@@ -84,6 +84,17 @@ test('a job that is created at the latest event begins with a whole window, and 
   );
 });
 
+test('a job that is started from the latest event begins with a whole window, and writes no earlier row', async () => {
+  const job = await hub.addJob('SELECT SUM(n) AS n FROM feed GROUP BY SlidingWindow(hour, 1)');
+  await job.send({ n: 1 });
+  await job.rows(1);
+  await hub.post(`${job.route}/stop`);
+  await hub.post(`/api/streams/${job.feed}/events`, { n: 2 });
+  await hub.post(`${job.route}/start`, { from: 'latest' });
+  await job.send({ n: 4 });
+  expect(await job.rows(2)).toEqual([{ n: 1 }, { n: 7 }]);
+});
+
 test('a quiet partition does not hold the watermark back, so a start from it repeats no row', async () => {
   const job = await hub.addJob('SELECT SUM(n) AS n FROM feed GROUP BY PartitionId, TumblingWindow(millisecond, 100)');
   for (const [n, key] of [...'abcdefaa'].entries()) {

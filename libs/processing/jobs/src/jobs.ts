@@ -80,9 +80,7 @@ export class Jobs implements ResourceStore<typeof JOB> {
     const groups = this.groups.within(sql);
     await groups.create({ ...group, spec: { ...spec, outputFromMs }, start: readFrom, layout });
     await this.references.keepVersions(sql, (await groups.of(JOB_KIND, name)).id, spec);
-    // The windows that are open now began before the next event.
-    if (readFrom === 'latest' && plan.nodes.some(holdsRows))
-      await groups.rewind(name, await rewindFor(plan, [], this.eventLog));
+    if (readFrom === 'latest') await this.#fillOpenWindows(groups, name, plan);
   }
 
   /** What is not given stays. Inputs, outputs and functions stay by their names, as long as the query uses them. */
@@ -132,15 +130,22 @@ export class Jobs implements ResourceStore<typeof JOB> {
       });
     if (from === undefined) return this.groups.change(name, () => ({ paused: false }));
     const spec = specOf(group);
-    const { readFrom, outputFromMs } = beginningAt(from, planOf(spec, this.settings));
-    await this.#amend(this.database, group, { paused: false, spec: { ...spec, outputFromMs } }, (groups) =>
-      groups.move(name, { to: readFrom, state: 'reset', commandsFromHistory }),
-    );
+    const plan = planOf(spec, this.settings);
+    const { readFrom, outputFromMs } = beginningAt(from, plan);
+    await this.#amend(this.database, group, { paused: false, spec: { ...spec, outputFromMs } }, async (groups) => {
+      await groups.move(name, { to: readFrom, state: 'reset', commandsFromHistory });
+      if (readFrom === 'latest') await this.#fillOpenWindows(groups, name, plan);
+    });
   }
 
   async delete({ sql }: Transaction, name: string): Promise<void> {
     const groups = this.groups.within(sql);
     await groups.delete((await groups.of(JOB_KIND, name)).name);
+  }
+
+  /** For a job that stands at the latest event. The windows that are open now began before that. */
+  async #fillOpenWindows(groups: ConsumerGroups, name: string, plan: Plan): Promise<void> {
+    if (plan.nodes.some(holdsRows)) await groups.rewind(name, await rewindFor(plan, [], this.eventLog));
   }
 
   /** The group's epoch is new, so its tasks stand still. */

@@ -34,9 +34,7 @@ export default function JobPage() {
       {state === 'stopped' || state === 'halted' ? (
         <DialogButton label="Start" title={`Start ${name}`} look={{ variant: 'filled' }} act={start}>
           <StartField label="Start at" usual="Where it stopped" />
-          <Note>
-            Any other start drops its open windows. From the next event, its first windows lack the earlier ones.
-          </Note>
+          <Note>Any other start drops its open windows, and reads back far enough for its first ones to be whole.</Note>
           <Checkbox name="commands" label="Send the commands and webhook rows that earlier events cause" />
         </DialogButton>
       ) : (

@@ -26,6 +26,9 @@ const PARAMETERS = new Map([
 ]);
 const MOST_WINDOWS_OF_ONE_ROW = 100_000;
 
+/** A day on which the clocks go back is longer by an hour, and in one zone by two. */
+const LONGEST_SHIFT = DAY / 12;
+
 const kindOf = ({ name }: Call) => name.replace(/window$/, '');
 
 export const isWindow = (expression: Expression): expression is Call =>
@@ -34,6 +37,9 @@ export const isWindow = (expression: Expression): expression is Call =>
 /** Whole days follow the job's zone. */
 export const gridOf = ({ locale }: Context, step: number, offset = 0): Grid =>
   new Grid(step, offset, step % DAY === 0 ? locale.zone : undefined);
+
+const longestOf = (size: number, step: number, { locale }: Context): number =>
+  step % DAY === 0 && locale.zone ? size + LONGEST_SHIFT : size;
 
 export const snapshot = (written: Expression): PlannedWindow => ({
   window: { kind: 'tumbling', ends: new Grid(1) },
@@ -89,7 +95,8 @@ function windowOf(
   const [size = 0, second = 0, third = 0] = lengthsOf(call, context);
   const refuse = (problem: string) => context.query.error(call.written.span, problem);
   if (call.over && kind !== 'session') throw refuse('Only a session window takes OVER.');
-  if (kind === 'tumbling') return { window: { kind, ends: gridOf(context, size, second) }, reach: size };
+  if (kind === 'tumbling')
+    return { window: { kind, ends: gridOf(context, size, second) }, reach: longestOf(size, size, context) };
   if (kind === 'sliding') return { window: { kind, size }, reach: size };
   if (kind === 'hopping') {
     if (size / second > MOST_WINDOWS_OF_ONE_ROW)
@@ -98,7 +105,7 @@ function windowOf(
     const zone = pane % DAY === 0 ? context.locale.zone : undefined;
     return {
       window: { kind, size, ends: new Grid(second, third, zone), panes: new Grid(pane, third, zone) },
-      reach: size,
+      reach: longestOf(size, pane, context),
     };
   }
   const timelines = [...partitionBy, ...(call.over?.partitionBy ?? [])];
