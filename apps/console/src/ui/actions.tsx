@@ -123,7 +123,7 @@ export function CreateButton({ children, ...dialog }: Omit<DialogProps, 'submit'
 
 type DataHolder = { readonly kind: string; readonly name: string };
 
-interface Deletion extends Pick<DialogProps, 'look' | 'children'> {
+interface Deletion extends Pick<DialogProps, 'look' | 'onOpen' | 'children'> {
   readonly what: string;
   readonly remove: () => Promise<unknown>;
   readonly label?: string;
@@ -134,7 +134,16 @@ interface Deletion extends Pick<DialogProps, 'look' | 'children'> {
   readonly usedBy?: readonly Use[];
 }
 
-export function DeleteButton({ what, remove, then, holder, usedBy = [], label = 'Delete', look, children }: Deletion) {
+export function DeleteButton({
+  what,
+  remove,
+  then,
+  holder,
+  usedBy = [],
+  label = 'Delete',
+  children,
+  ...dialog
+}: Deletion) {
   const navigate = useNavigate();
   useEffect(() => (then ? resumePolling : undefined), [then]);
   const act = async () => {
@@ -153,7 +162,7 @@ export function DeleteButton({ what, remove, then, holder, usedBy = [], label = 
       title={`Delete ${what}?`}
       submit="Delete"
       act={act}
-      look={look}
+      {...dialog}
       isDestructive
       leavesPage={Boolean(then)}
     >

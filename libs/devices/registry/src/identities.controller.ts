@@ -102,6 +102,20 @@ export class IdentitiesController {
     return { count: await this.registry.count(filter) };
   }
 
+  @Get('api/registry/ids')
+  @Reads(['RegistryRead'])
+  @ApiOperation({
+    summary: 'A page of the ids of the devices that pass the filters of the list',
+    description: `Send the ${CONTINUATION} header back for the next page.`,
+  })
+  async ids(
+    @Query({ schema: DeviceFilter }) filter: DeviceFilter,
+    @Continuation() continuation: string | undefined,
+    @Reply() reply: FastifyReply,
+  ) {
+    return rowsOf(await this.registry.ids(filter, continuation), reply);
+  }
+
   @Get('api/registry')
   @Requires('RegistryRead')
   @ApiOperation({

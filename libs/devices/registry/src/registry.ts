@@ -15,6 +15,7 @@ import {
   type DeviceFilter,
   type DeviceQuery,
   type ListedRow,
+  type Listing,
 } from './queries/device-list.js';
 import { applyOperations } from './registry-changes.js';
 import { IS_CONNECTED, LAST_ACTIVITY } from './sessions.js';
@@ -28,6 +29,7 @@ export interface Page<Row> {
 
 /** Twins can be large, so a page is shorter than one of identities alone. */
 const EXPORT_PAGE_ROWS = 250;
+const ID_PAGE_ROWS = 20_000;
 
 @Injectable()
 export class DeviceRegistry {
@@ -73,9 +75,8 @@ export class DeviceRegistry {
     return identity;
   }
 
-  async page(query: DeviceQuery, continuation: string | undefined): Promise<Page<ListedDevice>> {
-    const found = await this.#select<ListedRow>(listStatement(query, continuation));
-    const ids = found.slice(0, query.top).map(({ id }) => id);
+  async page(query: DeviceQuery, after: string | undefined): Promise<Page<ListedDevice>> {
+    const { rows: ids, continuation } = await this.#ids(query, after);
     const [entities, tags] = await Promise.all([
       this.#rows.findBy({ id: Any(ids) }),
       query.withTags ? this.#tagsOf(ids) : undefined,
@@ -84,8 +85,12 @@ export class DeviceRegistry {
     const identities = await this.#identities(ids.flatMap((id) => byId.get(id) ?? []));
     return {
       rows: tags ? identities.map((device) => ({ ...device, tags: tags.get(device.deviceId) })) : identities,
-      continuation: found.length > query.top ? continuationAfter(itemAt(found, query.top - 1), query.sort) : undefined,
+      continuation,
     };
+  }
+
+  ids(filter: DeviceFilter, after: string | undefined): Promise<Page<string>> {
+    return this.#ids({ ...filter, sort: 'id', top: ID_PAGE_ROWS }, after);
   }
 
   async count(filter: DeviceFilter): Promise<number> {
@@ -119,6 +124,14 @@ export class DeviceRegistry {
               (SELECT count(*) FROM device_sessions WHERE ${IS_CONNECTED} AND device_id NOT LIKE '%/%') AS connected
        FROM devices WHERE parent_id IS NULL`,
     );
+  }
+
+  async #ids(query: Listing, after: string | undefined): Promise<Page<string>> {
+    const found = await this.#select<ListedRow>(listStatement(query, after));
+    return {
+      rows: found.slice(0, query.top).map(({ id }) => id),
+      continuation: found.length > query.top ? continuationAfter(itemAt(found, query.top - 1), query.sort) : undefined,
+    };
   }
 
   #select<Row>({ sql, values }: { sql: string; values: unknown[] }): Promise<Row[]> {

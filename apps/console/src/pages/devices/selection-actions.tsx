@@ -1,4 +1,5 @@
 import { Button, Group, Text } from '@mantine/core';
+import { useState } from 'react';
 import { hub } from '../../api/client';
 import { ActionButton } from '../../ui/action-button';
 import { DeleteButton, DialogButton, IN_A_ROW } from '../../ui/actions';
@@ -9,7 +10,7 @@ import { queryOf, type DeviceFilter } from './device-filters';
 const ENTRIES_A_REQUEST = 1000;
 
 /** Returns how many were changed. A device that is gone meanwhile is not. */
-async function changeAll(ids: readonly string[], change: object): Promise<number> {
+async function changeAll(ids: readonly string[], change: object, onDone: (done: number) => void): Promise<number> {
   let changed = 0;
   for (let at = 0; at < ids.length; at += ENTRIES_A_REQUEST) {
     const body = ids.slice(at, at + ENTRIES_A_REQUEST).map((id) => ({ id, ...change }));
@@ -17,9 +18,16 @@ async function changeAll(ids: readonly string[], change: object): Promise<number
     const refusal = errors ? errors.find(({ errorCode }) => !errorCode.endsWith('NotFound'))?.errorStatus : detail;
     if (refusal) throw new Error(refusal);
     changed += body.length - (errors?.length ?? 0);
+    onDone(at + body.length);
   }
   return changed;
 }
+
+const Done = ({ done, of }: { done: number; of: number }) => (
+  <Text component="span" display="block" size="sm" fw={600} role="status">
+    {count(done)} of {count(of)} are done.
+  </Text>
+);
 
 export function SelectionActions({
   keys,
@@ -28,20 +36,19 @@ export function SelectionActions({
   total = 0,
 }: Selection & { filter: DeviceFilter; total?: number }) {
   const devices = plural(keys.size, 'device');
+  const [done, setDone] = useState(0);
+  // It stays after a failure, to tell how many were changed before that.
+  const progress = done > 0 && done < keys.size && <Done done={done} of={keys.size} />;
+  const dialog = { look: IN_A_ROW, onOpen: () => setDone(0) };
   const apply = async (change: object) => {
-    const changed = await changeAll([...keys], change);
+    const changed = await changeAll([...keys], change, setDone);
     onChange(new Set());
     return changed;
   };
   const setStatus = (status: string) => async () =>
     `${plural(await apply({ importMode: 'update', status }), 'device')} ${status}.`;
   // The ids are fetched now, so an action touches no device that comes to match later.
-  const selectAll = async () => {
-    const ids = new Set<string>();
-    for await (const page of hub.pages('GET /devices', { query: queryOf(filter) }))
-      for (const { deviceId } of page) ids.add(deviceId);
-    onChange(ids);
-  };
+  const selectAll = async () => onChange(new Set(await hub.all('GET /api/registry/ids', { query: queryOf(filter) })));
   return (
     // It is there before the first tick too, so that the rows stay under the pointer.
     <Group gap="xs" mih={26} role="group" aria-label="Selection">
@@ -58,14 +65,17 @@ export function SelectionActions({
           <Button variant="default" {...IN_A_ROW} mr="auto" onClick={() => onChange(new Set())}>
             Clear
           </Button>
-          <DialogButton label="Enable" title={`Enable ${devices}?`} look={IN_A_ROW} act={setStatus('enabled')}>
+          <DialogButton label="Enable" title={`Enable ${devices}?`} {...dialog} act={setStatus('enabled')}>
             <Text size="sm">They can connect again.</Text>
+            {progress}
           </DialogButton>
-          <DialogButton label="Disable" title={`Disable ${devices}?`} look={IN_A_ROW} act={setStatus('disabled')}>
+          <DialogButton label="Disable" title={`Disable ${devices}?`} {...dialog} act={setStatus('disabled')}>
             <Text size="sm">Their connections end, and they are refused until you enable them.</Text>
+            {progress}
           </DialogButton>
-          <DeleteButton what={devices} look={IN_A_ROW} remove={() => apply({ importMode: 'delete' })}>
+          <DeleteButton what={devices} {...dialog} remove={() => apply({ importMode: 'delete' })}>
             Their keys, twins, modules and commands go with them. Their events stay.
+            {progress}
           </DeleteButton>
         </>
       )}

@@ -26,7 +26,7 @@ export type RequestOf<Called extends Route> = Address<Called> & {
 export type Arguments<Called extends Route> =
   object extends RequestOf<Called> ? [request?: RequestOf<Called>] : [request: RequestOf<Called>];
 
-type PagedRoute = 'GET /devices' | 'POST /devices/query' | 'GET /api/registry';
+type PagedRoute = 'GET /devices' | 'POST /devices/query' | 'GET /api/registry' | 'GET /api/registry/ids';
 
 export const CONTINUATION = 'x-ms-continuation';
 const PROBLEM = 'application/problem+json';

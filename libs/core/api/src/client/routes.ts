@@ -77,6 +77,7 @@ export interface Answers
 
   'GET /devices': ListedDevice[];
   'GET /api/registry/count': { count: number };
+  'GET /api/registry/ids': string[];
   'POST /devices': BulkAnswer;
   'POST /devices/query': unknown[];
   'POST /api/registry': ImportOutcome & { notes: string[] };

@@ -38,6 +38,8 @@ export const DeviceQuery = DeviceFilter.extend({
 });
 export type DeviceQuery = z.output<typeof DeviceQuery>;
 
+export type Listing = Omit<DeviceQuery, 'withTags'>;
+
 /** Postgres drops a left join that nothing reads, so the plain list costs only the index of ids. */
 const TABLES = `devices LEFT JOIN twins ON twins.device_id = devices.id
   LEFT JOIN device_sessions ON device_sessions.device_id = devices.id`;
@@ -58,8 +60,11 @@ function sortKeyOf(name: string, parameters: Parameters): SortKey | undefined {
   if (name === 'status') return { sql: 'status', type: 'text' };
   if (name === 'seen') return { sql: SEEN, type: 'timestamptz' };
   const tag = tagSql(name.slice('tags.'.length), parameters);
-  // Numbers keep their order. Text is cut, since the key travels in a header.
-  const sql = `CASE jsonb_typeof(${tag}) WHEN 'number' THEN ${tag} ELSE to_jsonb(coalesce(left(${tag} #>> '{}', 64), '')) END`;
+  const text = `(${tag} #>> '{}')`;
+  // Numbers keep their order, also as the text that a CSV list gives. Text is cut, since the key travels in a header.
+  const sql = `CASE WHEN jsonb_typeof(${tag}) = 'number' THEN ${tag}
+    WHEN length(${text}) <= 64 AND ${text} ~ '^-?[0-9]+([.][0-9]+)?$' THEN to_jsonb(${text}::numeric)
+    ELSE to_jsonb(coalesce(left(${text}, 64), '')) END`;
   return { sql, type: 'jsonb' };
 }
 
@@ -108,7 +113,7 @@ function placeOf(continuation: string, sort: string): ListedRow {
 }
 
 /** Selects `ListedRow`. One row more than `top` shows whether another page follows. */
-export function listStatement(query: DeviceQuery, continuation: string | undefined) {
+export function listStatement(query: Listing, continuation: string | undefined) {
   const parameters = new Parameters();
   const conditions = conditionsOf(query, parameters);
   const [beyond, direction] = query.sort.startsWith('-') ? ['<', 'DESC'] : ['>', 'ASC'];
