@@ -45,6 +45,7 @@ import { AlarmCount } from './pages/alarms/alarm-count';
 import { ALARM_READERS, useSeesAlarms } from './pages/alarms/alarm-parts';
 import { ActionButton } from './ui/action-button';
 import { Brand } from './ui/brand';
+import { useKeptFocus } from './ui/kept-focus';
 import { Denied } from './ui/needs';
 import { Page, Panel } from './ui/page';
 import { Loading, Problem } from './ui/states';
@@ -95,6 +96,7 @@ export function Shell({ session }: { session: Session }) {
   const { pathname } = useLocation();
   const zone = useZoneName();
   const seesAlarms = useSeesAlarms();
+  useKeptFocus();
   const scheme = useComputedColorScheme();
   const { toggleColorScheme } = useMantineColorScheme();
   const isAllowed = ([, , , anyOf]: Entry) =>
@@ -160,7 +162,7 @@ export function Shell({ session }: { session: Session }) {
         {Object.entries(MENU).map(([section, entries]) => (
           <Fragment key={section}>
             {section && entries.some(isAllowed) && (
-              <Text size="xs" fw={600} c="dimmed" px="sm" mt="md" mb={4}>
+              <Text size="xs" fw={600} c="dimmed" px="sm" mt="xs" mb={2}>
                 {section}
               </Text>
             )}

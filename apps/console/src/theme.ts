@@ -30,6 +30,7 @@ export const theme = createTheme({
     Modal: { defaultProps: { ...CLOSE, closeOnClickOutside: false } },
     Drawer: { defaultProps: { ...CLOSE, position: 'right', size: 'lg' } },
     Notification: { defaultProps: CLOSE },
+    Tabs: { defaultProps: { color: 'var(--accent)' } },
     Anchor: { defaultProps: { inherit: true } },
   },
 });

@@ -120,7 +120,7 @@ export default function DeadLettersPage() {
                   { title: 'Reason', kind: 'prose', cell: ({ reason }) => brief(reason) },
                   {
                     title: 'Body',
-                    cell: (letter) => <span className="mono">{brief(bodyOf(letter)).slice(0, 48)}</span>,
+                    cell: (letter) => <span className="mono">{brief(bodyOf(letter), 48)}</span>,
                   },
                   {
                     title: 'Actions',

@@ -41,7 +41,7 @@ const LOOK = [
       fontSize: '13px',
       maxHeight: '60vh',
     },
-    '&.cm-focused': { outline: '2px solid var(--accent)', outlineOffset: '-1px' },
+    '&:focus-within, &.cm-focused': { outline: '2px solid var(--accent)', outlineOffset: '-1px' },
     '.cm-scroller': { fontFamily: 'var(--mantine-font-family-monospace)', lineHeight: '20px', borderRadius: '8px' },
     '.cm-content, .cm-gutter': { minHeight: 'calc(var(--lines) * 20px + 8px)' },
     '.cm-gutters': { background: 'var(--ground)', color: 'var(--mantine-color-dimmed)', border: 'none' },

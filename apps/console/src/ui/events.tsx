@@ -57,7 +57,6 @@ export function EventTable({ events, hidesDevice, ...table }: Listing & { events
     <>
       <DataTable
         label="Events"
-        staysGrid
         rows={events}
         keyOf={({ partition, offset }) => `${partition}/${offset}`}
         columns={columns.filter((column) => column !== false)}

@@ -44,7 +44,10 @@ export const textOf = (value: unknown, indent?: number): string =>
   typeof value === 'string' ? value : jsonOf(value, indent);
 
 /** In a cell, a text of 256 KB would slow the page. */
-export const brief = (value: unknown): string => textOf(value ?? '').slice(0, 300);
+export function brief(value: unknown, most = 300): string {
+  const text = textOf(value ?? '');
+  return text.length > most ? `${text.slice(0, most)}…` : text;
+}
 
 export const bodyOf = ({ body, bodyBase64 }: { body?: unknown; bodyBase64?: string }): unknown =>
   bodyBase64 === undefined ? body : `base64: ${bodyBase64}`;

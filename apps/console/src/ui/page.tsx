@@ -108,6 +108,8 @@ export function PageTabs({ base, tabs }: { base: string; tabs: Record<string, Re
       value={open}
       onChange={(label) => void navigate(`${base}/${label?.toLowerCase()}${search}`)}
       keepMounted={false}
+      // An arrow only moves the focus, since each tab that opens is a step for Back and may drop a draft.
+      activateTabWithKeyboard={false}
     >
       <Tabs.List mb="md">
         {labels.map((label) => (

@@ -4,6 +4,7 @@ import { chromium } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished } from 'vitest';
 import { findProgram } from '#clients/local-stack';
 import { eventually } from '#testing';
+import { activate, keyboardFaults } from './keyboard.js';
 
 const WIDE = { width: 1360, height: 860 };
 const NARROW = { width: 390, height: 800 };
@@ -38,30 +39,10 @@ export function useStranger(originOf) {
   return me;
 }
 
-/** It must be open to the mouse and to Tab, and is then pressed by keyboard. */
-async function activate(control) {
-  await control.click({ trial: true });
-  expect(await control.evaluate(({ tabIndex }) => tabIndex)).toBe(0);
-  await control.press('Enter');
-}
-
-/** It runs in the page, and lists what invites a click and has no part that Tab reaches. */
-function mouseOnly() {
-  const { document, getComputedStyle } = globalThis;
-  // Tabs and an editor's folds have keys of their own.
-  const REACHED =
-    ':is(a[href], button, input, select, summary, [tabindex]):not([tabindex="-1"]), label, [role=tab], .cm-gutters';
-  return [...document.querySelectorAll('main *, [role=dialog] *')]
-    .filter((each) => each.checkVisibility() && getComputedStyle(each).cursor === 'pointer')
-    .filter(
-      (each) => !each.closest(REACHED) && !each.querySelector(REACHED) && !each.closest('tr')?.querySelector(REACHED),
-    )
-    .map(({ outerHTML }) => outerHTML.slice(0, 200));
-}
-
 /** A person at the console. What the browser complains of, or fetches from elsewhere, is kept in `complaints`. */
 class Visitor {
   complaints = [];
+  #opener;
 
   async arrive(browser, origin) {
     const context = await browser.newContext({
@@ -118,28 +99,43 @@ class Visitor {
 
   /** The old tab stays until the new one is drawn, and may have buttons of the same names. */
   async tab(name) {
-    await this.page.getByRole('tab', { name }).click();
+    const tab = this.page.getByRole('tab', { name });
+    await tab.click({ trial: true });
+    await this.page.getByRole('tab', { selected: true }).focus();
+    while (!(await tab.evaluate((each) => each.matches(':focus')))) await this.page.keyboard.press('ArrowRight');
+    await this.page.keyboard.press('Enter');
     await this.page.getByRole('tab', { name, selected: true }).waitFor();
   }
 
-  async open(name, within) {
-    await this.press(name, within);
-    await this.page.getByRole('dialog').waitFor();
+  async open(name, within = this.front) {
+    const button = within.getByRole('button', { name, exact: true });
+    this.#opener = await button.elementHandle();
+    await activate(button);
+    await this.page.locator('[role=dialog]:focus-within').waitFor();
   }
 
-  /** Sends the dialog's form, and waits for it to close. */
+  /** Sends the dialog's form, and waits for it to close. The focus must return to the page, and to its button if that stays. */
   async confirm(name) {
     await this.press(name);
     await this.page.getByRole('dialog').waitFor({ state: 'detached' });
+    await this.page.locator('main:focus-within').waitFor();
+    const opener = this.#opener;
+    this.#opener = undefined;
+    if (opener) await this.page.waitForFunction((button) => !button.isConnected || button.matches(':focus'), opener);
   }
 
   async fill(values) {
     for (const [label, value] of Object.entries(values)) {
       const field = this.field(label);
-      if (value === true) await field.check();
+      if (typeof value === 'boolean') await this.tick(field, value);
       else if (await field.evaluate(({ tagName }) => tagName === 'SELECT')) await field.selectOption({ label: value });
       else await this.typeOver(field, value).then(() => field.blur());
     }
+  }
+
+  async tick(box, checked) {
+    if ((await box.isChecked()) !== checked) await box.press('Space');
+    await eventually(async () => expect(await box.isChecked()).toBe(checked));
   }
 
   /** An editor keeps its own selection, which only keys and the mouse move at once. */
@@ -173,7 +169,7 @@ class Visitor {
     if (result.state === 'fail') await this.shoot(`failed-${name.slice(0, 20)}`);
   }
 
-  /** Checks the page in both themes and on a phone. With SCREENSHOTS set to a folder, it saves each. */
+  /** Checks the page in both themes, on a phone and by keyboard. With SCREENSHOTS set to a folder, it saves each. */
   async inspect(name) {
     const { page } = this;
     await eventually(async () => expect(await page.getByRole('status', { name: 'Loading' }).count()).toBe(0));
@@ -192,7 +188,6 @@ class Visitor {
         )
         .toEqual([]);
     }
-    expect.soft(await page.evaluate(mouseOnly), `${name}: controls that no key reaches`).toEqual([]);
     await page.setViewportSize(NARROW);
     await eventually(
       async () => expect(await page.evaluate('document.documentElement.scrollWidth'), name).toBe(NARROW.width),
@@ -204,5 +199,6 @@ class Visitor {
     expect.soft(hidden, `${name}: lists that hide a part on a phone`).toBe(0);
     await this.shoot(`${name}-narrow`);
     await page.setViewportSize(WIDE);
+    expect.soft(await keyboardFaults(this.front), `${name}: by keyboard`).toEqual([]);
   }
 }

@@ -106,7 +106,8 @@ test('a policy, a consumer group and a rule are made, and the arrow keys switch 
   expect(await me.page.content()).not.toContain(primaryKey);
   await me.press('Show Connection string');
   await me.see(`SharedAccessKeyName=processor;SharedAccessKey=${primaryKey}`);
-  await me.confirm('Close');
+  await me.page.keyboard.press('Escape');
+  await me.row('ServiceConnect').locator('button:focus', { hasText: 'Keys' }).waitFor();
 
   await me.go('Consumer groups');
   await me.open('New consumer group');
@@ -138,7 +139,7 @@ test('a policy, a consumer group and a rule are made, and the arrow keys switch 
   await mark.waitFor();
   await me.see(/^Time.*latest.*Data.*28$/, me.panel('Readings'));
   await me.inspect('device');
-  await mark.click();
+  await mark.press('Enter');
   await me.see('"Data":28', me.page.getByRole('dialog'));
   await me.inspect('cause');
   expect(await me.front.getByRole('link', { name: 'fan' }).getAttribute('href')).toBe('/console/processors/fan');
@@ -333,7 +334,7 @@ test('a query over CloudEvents is written with help, previewed, started and stop
   await me.see('"mean":7', me.panel('Preview'));
 
   const question = me.page.waitForEvent('dialog').then(async (dialog) => (await dialog.dismiss(), dialog.message()));
-  await me.page.getByRole('navigation').getByRole('link', { name: 'Devices' }).click();
+  await me.page.getByRole('navigation').getByRole('link', { name: 'Devices' }).press('Enter');
   expect([await question, new URL(me.page.url()).pathname]).toEqual([
     expect.stringMatching(/without saving/),
     '/console/new-job',

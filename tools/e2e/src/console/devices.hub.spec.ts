@@ -58,7 +58,7 @@ test('devices are filtered, sorted, paged and changed together, and Back keeps t
     range(120).map((n) => ({
       id: idOf(n),
       importMode: 'create',
-      tags: { site: { hall: n % 2 ? 'A' : 'B' }, shelf: 120 - n },
+      tags: { site: { hall: n % 2 ? 'A' : 'B' }, shelf: n % 3 ? 120 - n : `${120 - n}` },
     })),
   );
   const online = await hub.connectedDevice(`${prefix}-on`);
@@ -93,6 +93,7 @@ test('devices are filtered, sorted, paged and changed together, and Back keeps t
   await me.inspect('device-list');
   await me.press('Select all 60');
   await me.see('60 devices selected');
+  await me.page.getByRole('group', { name: 'Selection' }).and(me.page.locator(':focus')).waitFor();
   await me.open('Disable');
   await me.confirm('Disable');
   await me.see('60 devices disabled.');

@@ -235,7 +235,7 @@ test('a draft outlasts a click beside its dialog, Escape, Cancel, Back, and the 
   await you.signIn(name, secondaryKey);
   await you.see('"Added"');
   await you.confirm('Import');
-  await you.page.getByRole('button', { name: 'Save' }).click();
+  await you.page.getByRole('button', { name: 'Save' }).press('Enter');
   await eventually(async () =>
     expect(await hub.get(set.route)).toMatchObject({ folder: 'Kept', properties: [{}, { name: 'Added' }] }),
   );

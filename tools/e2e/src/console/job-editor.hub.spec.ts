@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { typed } from '#testing';
+import { eventually, typed } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 import { useVisitor } from './browser.js';
 
@@ -51,6 +51,26 @@ test('a job that joins a file has no problem, and a file is previewed against th
   await me.see('rooms.jsonl');
   await me.press('Preview');
   await me.see('7.25', me.row('Great Hall'));
+});
+
+test("a job's watermark goes on past a quiet partition's last event", async () => {
+  const job = await hub.addJob('SELECT SUM(n) AS n FROM feed GROUP BY PartitionId, TumblingWindow(millisecond, 100)');
+  for (const [n, key] of [...'abcdef'].entries()) {
+    await job.send({ n }, `partitionKey=${key}`);
+    await job.rows(n + 1);
+  }
+  await me.page.goto(`/console/jobs/${job.name}`);
+  const watermark = me.page.locator('dt:text-is("Watermark") + dd', { hasText: ':' });
+  const earlier = await watermark.textContent();
+  await eventually(async () => {
+    await job.send({ n: 0 }, 'partitionKey=a');
+    expect(await watermark.textContent()).not.toBe(earlier);
+  });
+  await me.press('Stop');
+  await me.see('Stopped', me.front);
+  const clock = new Date((await job.status()).watermark).toLocaleTimeString('en-GB', { timeZone: 'Asia/Kolkata' });
+  await me.see(clock, watermark);
+  await me.inspect('watermark');
 });
 
 test('a change that cannot keep the open windows rebuilds them', async () => {

@@ -17,7 +17,7 @@ test('the dialogs that drop stored data say how much', async () => {
   await me.confirm('Cancel');
 
   await me.follow('Edit');
-  await me.page.getByRole('switch', { name: 'Create a data set' }).uncheck();
+  await me.tick(me.page.getByRole('switch', { name: 'Create a data set' }), false);
   await me.open('Save');
   await me.see('This change drops 2 rows of the removed data set.');
   expect(await set.read()).toHaveLength(2);

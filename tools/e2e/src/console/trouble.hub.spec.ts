@@ -97,7 +97,7 @@ test("a command's cause has what the rule computed and its whole window, also on
   await hub.caughtUp(rule);
   await hub.call('DELETE', `/api/processors/${rule}`);
   await me.page.goto(`/console/devices/${device.id}/commands`);
-  await me.row('A deleted processor or job').getByRole('button').click();
+  await me.row('A deleted processor or job').getByRole('button').press('Enter');
   await me.see('Data averaged 26.75 over 12 readings in 600 s, which is above 24.');
   await me.see('{"Data":90}', me.front);
   expect(await me.cells('Events', 2)).toHaveLength(12);

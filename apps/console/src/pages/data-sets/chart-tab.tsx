@@ -39,7 +39,7 @@ export function ChartTab({ set, fields, time }: { set: string; fields: readonly 
     );
 
   const isByDate = fields.some(({ name, dataType }) => name === time && dataType === 'Date');
-  const lineOf = (row: Row) => (label ? brief(row[label]).slice(0, 40) || '(none)' : value);
+  const lineOf = (row: Row) => (label ? brief(row[label], 40) || '(none)' : value);
   return (
     <Panel>
       <Group gap="xs" align="flex-end">

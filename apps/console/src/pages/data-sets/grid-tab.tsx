@@ -58,19 +58,20 @@ export function GridTab({ set, fields }: { set: string; fields: readonly Field[]
     <Panel>
       <Group gap="xs">
         <Filters fields={fields} />
-        <Text size="xs" c="dimmed" ml="auto">
-          Times are in {zone}, and in the CSV in UTC.
-        </Text>
         <Button
           component="a"
           href={pathOfRoute('GET /odata/:name', at({ filter, orderby: chosen, format: 'csv' }))}
           download={`${set}.csv`}
           variant="default"
           size="xs"
+          ml="auto"
           leftSection={<Download size={14} />}
         >
           CSV
         </Button>
+        <Text size="xs" c="dimmed">
+          Times are in {zone}, and in the CSV in UTC.
+        </Text>
       </Group>
       <Loaded from={rows}>
         {({ value }) => (
