@@ -86,18 +86,21 @@ export interface DialogProps extends Omit<FormProps, 'submit' | 'onClose'> {
   readonly look?: ButtonProps;
   readonly isWide?: boolean;
   readonly onOpen?: () => void;
+  readonly onClose?: () => void;
 }
 
 export const IN_A_ROW: ButtonProps = { size: 'compact-sm', fz: 'xs' };
 export const CREATING: ButtonProps = { variant: 'filled', leftSection: <Plus size={16} /> };
 
-export function DialogButton({ label, title = label, submit = label, look, isWide, onOpen, ...form }: DialogProps) {
+export function DialogButton(props: DialogProps) {
+  const { label, title = label, submit = label, look, isWide, onOpen, onClose, ...form } = props;
   const [openings, setOpenings] = useState(0);
   const [isOpen, { open, close }] = useDisclosure(false, {
     onOpen() {
       setOpenings(openings + 1);
       onOpen?.();
     },
+    onClose,
   });
   return (
     <>
@@ -123,7 +126,7 @@ export function CreateButton({ children, ...dialog }: Omit<DialogProps, 'submit'
 
 type DataHolder = { readonly kind: string; readonly name: string };
 
-interface Deletion extends Pick<DialogProps, 'look' | 'onOpen' | 'children'> {
+interface Deletion extends Pick<DialogProps, 'look' | 'onOpen' | 'onClose' | 'children'> {
   readonly what: string;
   readonly remove: () => Promise<unknown>;
   readonly label?: string;

@@ -110,6 +110,27 @@ test('devices are filtered, sorted, paged and changed together, and Back keeps t
   await me.see('50 devices found');
 });
 
+test('an action on many devices tells how far it is, and Cancel stops it', async () => {
+  const search = unique('many');
+  await me.page.goto(`/console/devices?search=${(await hub.addDevice(search)).id}`);
+  // Only the first of these exists.
+  const ids = [search, ...range(2500).map((n) => `${search}-${n}`)];
+  await me.page.route('**/api/registry/ids*', (route) => route.fulfill({ json: ids }), { times: 1 });
+  const held = [];
+  await me.page.route('**/devices', (route) => void held.push(route));
+  const answer = (n) => eventually(() => held[n].fulfill({ json: { errors: [] } }));
+  await me.press('Select all 1');
+  await me.open('Disable');
+  await me.press('Disable');
+  await answer(0);
+  await me.see('1,000 of 2,501 are done.');
+  await me.confirm('Cancel');
+  await answer(1);
+  await me.see('Stopped after 2,000 of 2,501 devices.');
+  expect(held).toHaveLength(2);
+  await me.page.unrouteAll();
+});
+
 test.each(['-id', 'connection', '-status', 'seen', '-seen', 'tags.n', '-tags.n'])(
   'pages in the order %s have each device once',
   async (sort) => {

@@ -1,24 +1,25 @@
 import { Button, Group, Text } from '@mantine/core';
-import { useState } from 'react';
+import { useRef, useState } from 'react';
 import { hub } from '../../api/client';
 import { ActionButton } from '../../ui/action-button';
 import { DeleteButton, DialogButton, IN_A_ROW } from '../../ui/actions';
 import type { Selection } from '../../ui/data-table';
 import { count, plural } from '../../ui/format';
+import { notifyOfError } from '../../ui/states';
 import { queryOf, type DeviceFilter } from './device-filters';
 
 const ENTRIES_A_REQUEST = 1000;
 
 /** Returns how many were changed. A device that is gone meanwhile is not. */
-async function changeAll(ids: readonly string[], change: object, onDone: (done: number) => void): Promise<number> {
+async function changeAll(ids: readonly string[], change: object, beforeEach: (done: number) => void): Promise<number> {
   let changed = 0;
   for (let at = 0; at < ids.length; at += ENTRIES_A_REQUEST) {
+    beforeEach(at);
     const body = ids.slice(at, at + ENTRIES_A_REQUEST).map((id) => ({ id, ...change }));
     const { errors, detail } = await hub.call('POST /devices', { body, expecting: 400 });
     const refusal = errors ? errors.find(({ errorCode }) => !errorCode.endsWith('NotFound'))?.errorStatus : detail;
     if (refusal) throw new Error(refusal);
     changed += body.length - (errors?.length ?? 0);
-    onDone(at + body.length);
   }
   return changed;
 }
@@ -38,10 +39,18 @@ export function SelectionActions({
   const devices = plural(keys.size, 'device');
   const [done, setDone] = useState(0);
   // It stays after a failure, to tell how many were changed before that.
-  const progress = done > 0 && done < keys.size && <Done done={done} of={keys.size} />;
-  const dialog = { look: IN_A_ROW, onOpen: () => setDone(0) };
+  const progress = done > 0 && <Done done={done} of={keys.size} />;
+  const closings = useRef(0);
+  const dialog = { look: IN_A_ROW, onOpen: () => setDone(0), onClose: () => void closings.current++ };
   const apply = async (change: object) => {
-    const changed = await changeAll([...keys], change, setDone);
+    const closingsBefore = closings.current;
+    const changed = await changeAll([...keys], change, (done) => {
+      if (closings.current === closingsBefore) return setDone(done);
+      // The dialog was cancelled, so it cannot show this.
+      const stop = new Error(`Stopped after ${count(done)} of ${devices}.`);
+      notifyOfError(stop);
+      throw stop;
+    });
     onChange(new Set());
     return changed;
   };
