@@ -31,7 +31,7 @@ test('a command reaches the device through whichever replica holds it, with its 
       '{"speed":3}',
       expect.stringMatching(/devicebound\/%24\.mid=a%2Fb&.*&k%26=v%23$/),
     ]);
-    await reaches(device, ['completed']);
+    await reaches(device, [qos === 1 ? 'completed' : 'unconfirmed']);
   }
 });
 

@@ -1,7 +1,7 @@
 // Tasmota's steps follow MqttReconnect and MqttConnected in its source, and Shelly's follow its API documentation.
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { eventually } from '#testing';
+import { eventually, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 
 const hub = useSharedHub();
@@ -98,6 +98,70 @@ test.each([
   },
 );
 
+/** Each has its boot, the topic and words of its first relay, and how it reports that. */
+const PLUGS = {
+  Tasmota: (id) => ({
+    name: 'tasmota',
+    firmware: tasmota(id),
+    topic: `cmnd/${id}/POWER`,
+    reports: (state) => [
+      [`stat/${id}/RESULT`, JSON.stringify({ POWER: state.toUpperCase() })],
+      [`stat/${id}/POWER`, state.toUpperCase()],
+    ],
+  }),
+  'a first Shelly': (id) => ({
+    name: 'shelly',
+    firmware: firstShelly(id),
+    topic: `shellies/${id}/relay/0/command`,
+    reports: (state) => [[`shellies/${id}/relay/0`, state]],
+  }),
+  'a Shelly Plus': (id) => ({
+    name: 'shelly',
+    firmware: shellyPlus(id),
+    topic: `${id}/command/switch:0`,
+    reports: (state) => [
+      [
+        `${id}/events/rpc`,
+        JSON.stringify({ method: 'NotifyStatus', params: { 'switch:0': { output: state === 'on' } } }),
+      ],
+    ],
+  }),
+};
+
+/** It answers each command with its state, which follows the commands while it `obeys`. */
+async function bootPlug(kind) {
+  const id = unique('plug');
+  const { name, firmware, topic, reports } = PLUGS[kind](id);
+  const device = await boot(await profiled({ name }, id), firmware);
+  const reported = async () => (await hub.get(`/twins/${id}`)).properties.reported;
+  const plug = { device, id, topic, reported, state: 'off', obeys: true };
+  device.client.on('message', (_, body) => {
+    if (plug.obeys && /^(on|off)$/i.test(body)) plug.state = String(body).toLowerCase();
+    for (const message of reports(plug.state)) device.client.publish(...message);
+  });
+  await eventually(async () => expect((await reported()).relay1).toBe('off'));
+  return plug;
+}
+
+test.each(Object.keys(PLUGS))('a command to %s is done only when its answer agrees', async (kind) => {
+  const plug = await bootPlug(kind);
+  const { device, topic } = plug;
+  const { $version } = await plug.reported();
+  const send = async (body, fate) => {
+    await device.command({ body, topic });
+    await eventually(async () => expect((await device.commands()).at(-1)).toMatchObject(fate));
+  };
+  await send('on', { state: 'completed', reason: null });
+  plug.obeys = false;
+  await send('off', { state: 'unconfirmed', reason: 'The device answered: on.' });
+  expect(await plug.reported()).toMatchObject({ relay1: 'on', $version: $version + 1 });
+  expect((await hub.cli('device', 'show', plug.id)).stdout).toMatch(/Relay 1: +on, since 2/);
+  plug.obeys = true;
+  await send('off', { state: 'completed' });
+  expect(await device.commandStates()).toEqual(['completed', 'unconfirmed', 'completed']);
+  expect(await plug.reported()).toMatchObject({ relay1: 'off', $version: $version + 2 });
+});
+
 test('two devices with one client id and one topic speak and hear only as themselves', async () => {
   const profile = { name: 'tasmota', topic: 'tasmota' };
   const [one, two] = [
@@ -107,7 +171,7 @@ test('two devices with one client id and one topic speak and hear only as themse
   await two.client.subscribeAsync('cmnd/#');
   await expect(two.client.subscribeAsync(`devices/${one.id}/messages/devicebound/#`)).rejects.toThrow();
   await one.command({ body: 'ON', topic: 'cmnd/tasmota/POWER' });
-  await eventually(async () => expect(await one.commandStates()).toEqual(['completed']));
+  await eventually(async () => expect(await one.commandStates()).toEqual(['unconfirmed']));
   await two.command({ body: 'OFF', topic: 'cmnd/tasmota/POWER' });
   await eventually(() => expect([one.received, two.received]).toEqual([['ON'], ['OFF']]));
 

@@ -100,7 +100,10 @@ test('sending needs the right key and ServiceConnect', async () => {
   await expect(client.send((await hub.addDevice()).id, 'x')).rejects.toMatchObject(unauthorized);
 });
 
-test('feedback has just the outcomes that were asked for, and waits for a receiver', async () => {
+test.each([
+  [1, 'completed'],
+  [0, 'unconfirmed'],
+])('at QoS %i, feedback has just the outcomes that were asked for, and waits for a receiver', async (qos, state) => {
   const [client, valve] = [await open(), await hub.addDevice()];
   const sendWithEachAck = async (fate, fields = {}) => {
     for (const ack of ['none', 'positive', 'negative', 'full'])
@@ -110,8 +113,8 @@ test('feedback has just the outcomes that were asked for, and waits for a receiv
   await hub.call('DELETE', `/devices/${valve.id}/commands`);
   await sendWithEachAck('stale', { expiryTimeUtc: Date.now() - 1000 });
   await sendWithEachAck('done');
-  await (await valve.connect()).listen();
-  await eventually(async () => expect((await valve.commandStates()).at(-1)).toBe('completed'));
+  await (await valve.connect()).listen(qos);
+  await eventually(async () => expect((await valve.commandStates()).at(-1)).toBe(state));
 
   const outcomes = await receiveFeedback(valve);
   await eventually(() => expect(outcomes).toContain('done-full Success'));

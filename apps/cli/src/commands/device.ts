@@ -4,6 +4,7 @@ import { certify } from '#clients/local-stack';
 import { deviceConnectionString, deviceToken, importSummary, keyOf, type HubClient, type Identity } from '#core/api';
 import { plural, TidegateError } from '#core/base';
 import { generateKey } from '#core/credentials';
+import { dialectOf, relaysIn } from '#core/device-model';
 import type { CliCommand, Run } from '../cli-command.js';
 import { identityOf, identityOptions, type IdentityChoices } from '../devices/identity-options.js';
 import { listDevices, listOptions } from '../devices/list-devices.js';
@@ -121,10 +122,15 @@ async function showDevice({ hub, show }: Run, id: string): Promise<void> {
   const children = identity.moduleId ? [] : await hub.call('GET /devices/:id/modules', { id });
   const modules = children.map(({ moduleId }) => moduleId);
   const connectionString = deviceConnectionString(identity, await hub.call('GET /api/hub'));
+  const twin = dialectOf(id, identity.topicProfile) && (await hub.call('GET /twins/:identity', { identity: id }));
+  const relays = twin && relaysIn(twin.properties.reported);
   const facts = fields({
     [identity.moduleId ? 'Module' : 'Device']: id,
     Status: identity.status,
     Connection: identity.connectionState,
+    ...Object.fromEntries(
+      relays?.map(({ relay, state, since }) => [`Relay ${relay}`, `${state}, since ${since}`]) ?? [],
+    ),
     'Pending commands': identity.cloudToDeviceMessageCount,
     ...proofFields(identity),
     'Connection string': connectionString,
@@ -138,7 +144,7 @@ async function showDevice({ hub, show }: Run, id: string): Promise<void> {
     code: 'code',
     reason: 'reason',
   });
-  show({ ...identity, modules, connectionString, subscriptions, disconnects }, paragraphs(facts, endings));
+  show({ ...identity, modules, relays, connectionString, subscriptions, disconnects }, paragraphs(facts, endings));
 }
 
 function proofFields({ authentication, authority }: Identity): Record<string, unknown> {

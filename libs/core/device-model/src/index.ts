@@ -8,6 +8,16 @@ export {
   type CommandRequest,
 } from './command-request.js';
 export {
+  MAX_RELAYS,
+  relayName,
+  type Answer,
+  type Dialect,
+  type Expectation,
+  type RelayState,
+  type TopicMessage,
+} from './firmware/dialect.js';
+export { dialectOf, relaysIn } from './firmware/firmware.js';
+export {
   covers,
   isFilter,
   isHubTopic,

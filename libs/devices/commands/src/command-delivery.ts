@@ -89,6 +89,15 @@ export class CommandDelivery {
     return settle(this.database, [{ id, state, reason: plainText(reason, 500) }]);
   }
 
+  /** It has left, and is not sent again. The device's answer may have come first, and then that stands. */
+  async leaveUnconfirmed(id: number, reason: string): Promise<void> {
+    await this.database.rows(
+      `UPDATE commands SET state = 'unconfirmed', reason = coalesce(CASE state WHEN 'sent' THEN reason END, $2), settled_at = now()
+       WHERE id = $1 AND state NOT IN ('completed', 'unconfirmed')`,
+      [id, reason],
+    );
+  }
+
   /** The device has it, which stands even if its time ran out or another replaced it on the way. */
   async complete(id: number): Promise<void> {
     await this.database.rows(

@@ -19,7 +19,8 @@ export interface Outcome {
   readonly messageId: string;
   readonly deviceId: string;
   readonly generationId: string;
-  readonly state: SettledState;
+  /** To Azure's SDKs a command that has left is a success, so `unconfirmed` comes as `completed`. */
+  readonly state: Exclude<SettledState, 'unconfirmed'>;
   readonly settledAt: Date;
 }
 

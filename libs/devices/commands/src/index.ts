@@ -5,5 +5,6 @@ export { CommandWriter } from './command-writer.js';
 export { CommandsModule } from './commands.module.js';
 export { DeviceEffectsModule } from './device-effects.module.js';
 export { enqueue } from './enqueue.js';
-export { relayCommands, type RelayedCommand } from './relayed.js';
+export { FirmwareAnswers } from './firmware-answers.js';
 export { COMMANDS_CHANNEL, purgeAllPending } from './pending.js';
+export { relayCommands, type RelayedCommand } from './relayed.js';

@@ -21,7 +21,7 @@ const WAITING = `
   ORDER BY commands.id LIMIT ${AT_ONCE}`;
 
 /**
- * Hands the oldest to `pass`, in the transaction that completes them. That gives why it could not pass one on, by its id.
+ * Hands the oldest to `pass`, in the transaction that settles them. That gives why it could not pass one on, by its id.
  * Null stands for all devices. Returns true if more are waiting.
  */
 export async function relayCommands(
@@ -40,8 +40,8 @@ export async function relayCommands(
       sql,
       commands.map(({ id }) => ({
         id,
-        state: faults.has(id) ? 'undeliverable' : 'completed',
-        reason: faults.get(id) ?? null,
+        state: faults.has(id) ? 'undeliverable' : 'unconfirmed',
+        reason: faults.get(id) ?? 'It was published for the gateway, which does not say whether the device has it.',
       })),
     );
   });

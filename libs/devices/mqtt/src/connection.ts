@@ -1,7 +1,8 @@
 import type { IConnectPacket, IPublishPacket, Packet } from 'mqtt-packet';
 import type { Disconnect, DisconnectCode, Subscriptions } from '#core/api';
 import { pause, Rate } from '#core/base';
-import type { CommandDelivery } from '#devices/commands';
+import { dialectOf } from '#core/device-model';
+import type { CommandDelivery, FirmwareAnswers } from '#devices/commands';
 import type {
   Accepted,
   Credentials,
@@ -11,6 +12,7 @@ import type {
   OpenedSession,
   Twins,
 } from '#devices/registry';
+import { AnswerLink } from './answer-link.js';
 import type { DeviceIntake, DeviceIntakeParts, DeviceMessage } from './device-intake.js';
 import { Downlink } from './downlink.js';
 import { watchKeepAlive } from './keep-alive.js';
@@ -30,6 +32,7 @@ export interface Gateway extends DeviceIntakeParts {
   readonly passwords: Passwords;
   readonly sessions: DeviceSessions;
   readonly commands: CommandDelivery;
+  readonly answers: FirmwareAnswers;
   readonly twins: Twins;
   readonly methods: MethodDelivery;
   readonly stopped: AbortSignal;
@@ -63,6 +66,7 @@ export class Connection implements Receiver {
   readonly twin: TwinLink;
   readonly methods: MethodLink;
   readonly #uplink: Uplink<DeviceMessage>;
+  readonly #answers: AnswerLink | undefined;
   readonly #subscriber: Subscriber;
   readonly #idle: NodeJS.Timeout;
   readonly #rate: Rate;
@@ -83,7 +87,9 @@ export class Connection implements Receiver {
     this.authentication = authentication;
     this.session = session;
     this.#will = will;
-    this.downlink = new Downlink(session, socket, gateway.commands, gateway.stopped);
+    const dialect = dialectOf(session.clientId, authentication.topicProfile);
+    this.#answers = dialect && new AnswerLink(session, dialect, gateway);
+    this.downlink = new Downlink(session, socket, gateway.commands, gateway.stopped, this.#answers);
     this.twin = new TwinLink(session, socket, gateway.twins, gateway.stopped);
     this.methods = new MethodLink(session, socket, gateway.methods, gateway.stopped);
     this.#uplink = new Uplink(intake, gateway.ingress, socket, this);
@@ -186,6 +192,7 @@ export class Connection implements Receiver {
     const request = packet.topic.startsWith('$') && packet.messageId !== 0 && parseRequestTopic(packet.topic);
     if (request) this.#uplink.request(packet, () => this.#serve(request, packet.payload as Buffer));
     else this.#uplink.publish(packet);
+    this.#answers?.hear(packet.topic, packet.payload as Buffer);
   }
 
   #serve(request: HubRequest, body: Buffer): Promise<void> {

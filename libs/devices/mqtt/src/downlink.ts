@@ -3,6 +3,7 @@ import { retry, Wakeup } from '#core/base';
 import { covers } from '#core/device-model';
 import type { CommandDelivery, Delivery } from '#devices/commands';
 import type { Session } from '#devices/registry';
+import type { AnswerLink } from './answer-link.js';
 import { commandTopic } from './command-topic.js';
 import { commandProperties } from './packet-properties.js';
 import type { PacketSocket } from './packet-socket.js';
@@ -24,6 +25,8 @@ export class Downlink {
     private readonly socket: PacketSocket,
     private readonly commands: CommandDelivery,
     private readonly gatewayStopped: AbortSignal,
+    /** Stock firmware has one, and only its answer completes a command. */
+    private readonly answers: AnswerLink | undefined,
   ) {}
 
   follow(subscriptions: Subscriptions): void {
@@ -52,7 +55,7 @@ export class Downlink {
     this.#inFlight = undefined;
     const reason = `The device answered with the reason code ${reasonCode}.`;
     this.#settle(() =>
-      reasonCode < 0x80 ? this.commands.complete(commandId) : this.commands.giveUp(commandId, 'rejected', reason),
+      reasonCode < 0x80 ? this.#delivered(commandId, 1) : this.commands.giveUp(commandId, 'rejected', reason),
     );
   }
 
@@ -91,8 +94,17 @@ export class Downlink {
       properties,
     } as const;
     // At QoS 0 the device has asked not to be heard from.
-    const onWritten = qos === 0 ? () => this.#settle(() => this.commands.complete(id)) : undefined;
+    const onWritten = qos === 0 ? () => this.#settle(() => this.#delivered(id, 0)) : undefined;
+    this.answers?.expect();
     if (!this.socket.send(packet, onWritten)) giveUp("It is larger than the device's maximum packet size.");
+  }
+
+  #delivered(id: number, qos: 0 | 1): Promise<void> {
+    if (this.answers)
+      return this.commands.leaveUnconfirmed(id, 'No answer of the device shows that it was carried out.');
+    if (qos === 0)
+      return this.commands.leaveUnconfirmed(id, 'The device subscribes with QoS 0, and acknowledges nothing.');
+    return this.commands.complete(id);
   }
 
   async #qosOf(topic: string, signal: AbortSignal): Promise<0 | 1 | undefined> {

@@ -5,7 +5,7 @@ import type { IConnectPacket } from 'mqtt-packet';
 import type { Disconnect, DisconnectCode } from '#core/api';
 import { errorText, plainText, retry, withinMs } from '#core/base';
 import { DecodedTopics, Publishing } from '#devices/broker';
-import { CommandDelivery } from '#devices/commands';
+import { CommandDelivery, FirmwareAnswers } from '#devices/commands';
 import { DeviceAuthenticator, DeviceSessions, isClientId, MethodDelivery, Twins } from '#devices/registry';
 import { FailedSignIns, Logger, Metrics, PendingConnections } from '#platform/service';
 import { Settings } from '#platform/settings';
@@ -43,6 +43,7 @@ export class MqttEndpoint implements Gateway, OnApplicationBootstrap, OnModuleDe
     readonly authenticator: DeviceAuthenticator,
     readonly sessions: DeviceSessions,
     readonly commands: CommandDelivery,
+    readonly answers: FirmwareAnswers,
     readonly twins: Twins,
     readonly methods: MethodDelivery,
     readonly publishing: Publishing,

@@ -1,6 +1,6 @@
 import { Module } from '@nestjs/common';
 import { BrokerModule } from '#devices/broker';
-import { CommandsModule } from '#devices/commands';
+import { CommandsModule, FirmwareAnswers } from '#devices/commands';
 import { RegistryModule } from '#devices/registry';
 import { AccessModule } from '#platform/access';
 import { TlsModule } from '#platform/service';
@@ -22,6 +22,6 @@ import { Passwords } from './passwords.js';
     IngressModule.over('mqtt', 'gatewayQueueBytes'),
     TlsModule,
   ],
-  providers: [MqttListeners, MqttEndpoint, Connections, Clients, Passwords, BridgeRunner],
+  providers: [MqttListeners, MqttEndpoint, Connections, Clients, Passwords, BridgeRunner, FirmwareAnswers],
 })
 export class MqttModule {}

@@ -161,7 +161,7 @@ describe('devices', () => {
     await assistant.publish(`cmnd/${root}-other/POWER`, 'own');
     expect(await plugs[1].hearUntil('own')).toEqual([]);
     await eventually(async () =>
-      expect(await hub.get(`/api/devices/${root}/commands`)).toMatchObject([{ body: 'ON', state: 'completed' }]),
+      expect(await hub.get(`/api/devices/${root}/commands`)).toMatchObject([{ body: 'ON', state: 'unconfirmed' }]),
     );
   });
 

@@ -68,7 +68,7 @@ test('a device behind a gateway is a device of its own, with events, state, last
   expect(await client.hear()).toMatchObject({ topic: `${topic}/set`, payload: 'DEFROST' });
   expect(await hub.get(`/api/devices/${id}/commands`)).toMatchObject([
     { state: 'undeliverable' },
-    { state: 'completed' },
+    { state: 'unconfirmed' },
   ]);
   await client.publish(`${topic}/status`, 'Offline');
   await stateIs(id, 'Disconnected');
@@ -155,8 +155,8 @@ test('a plug behind a gateway gets each command once, though its profile takes c
     await hub.post(`/api/devices/${root}/commands`, { body, topic: `cmnd/${root}/POWER` });
   expect(await client.hearUntil('OFF')).toEqual(['published', 'ON']);
   expect(await hub.get(`/api/devices/${root}/commands`)).toMatchObject([
-    { state: 'completed' },
-    { state: 'completed' },
+    { state: 'unconfirmed' },
+    { state: 'unconfirmed' },
   ]);
 });
 

@@ -14,6 +14,7 @@ const TONES: Partial<Record<Command['state'], Tone>> = {
   completed: 'good',
   queued: 'warning',
   sent: 'warning',
+  unconfirmed: 'warning',
   rejected: 'bad',
   undeliverable: 'bad',
   expired: 'bad',

@@ -21,6 +21,7 @@ import { ConnectTab } from './connect-tab';
 import { ConnectionState } from './connection-state';
 import { LiveTab } from './live-tab';
 import { MethodsTab } from './methods-tab';
+import { RelayStates } from './relay-states';
 import { useSimulator } from './simulator';
 import { TwinTab } from './twin-tab';
 
@@ -40,6 +41,7 @@ export default function DevicePage() {
   const about = device && (
     <Group gap="xs">
       <ConnectionState device={device} />
+      <RelayStates device={device} />
       {last &&
         device.connectionState !== 'Connected' &&
         Date.parse(last.at) >= Date.parse(device.statusUpdatedTime) && (

@@ -90,7 +90,7 @@ function TakeOver({ device, simulator }: { device: Identity; simulator: Simulato
         <Checkbox
           name="takesWaiting"
           label={`Take its ${plural(waiting, 'waiting command')}`}
-          description="They count as completed, and never reach the real device. Without this, the simulated device takes no commands."
+          description="They count as delivered, and never reach the real device. Without this, the simulated device takes no commands."
         />
       )}
     </DialogButton>

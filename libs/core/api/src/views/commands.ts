@@ -1,6 +1,7 @@
 import type { CommandGrounds, CommandRequest } from '#core/device-model';
 
-export type SettledState = 'completed' | 'rejected' | 'expired' | 'replaced' | 'undeliverable' | 'purged';
+export type SettledState =
+  'completed' | 'unconfirmed' | 'rejected' | 'expired' | 'replaced' | 'undeliverable' | 'purged';
 
 export type CommandState = 'queued' | 'sent' | SettledState;
 

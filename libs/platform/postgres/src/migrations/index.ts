@@ -13,6 +13,7 @@ import { Broker1799820000000 } from './1799820000000-broker.js';
 import { FixedFirmware1799823600000 } from './1799823600000-fixed-firmware.js';
 import { Channels1799830500000 } from './1799830500000-channels.js';
 import { Alarms1799831000000 } from './1799831000000-alarms.js';
+import { UnconfirmedCommands1799832420000 } from './1799832420000-unconfirmed-commands.js';
 
 export const MIGRATIONS = [
   FirstRelease,
@@ -28,6 +29,7 @@ export const MIGRATIONS = [
   FixedFirmware1799823600000,
   Channels1799830500000,
   Alarms1799831000000,
+  UnconfirmedCommands1799832420000,
 ];
 
 /** Replicas that start together take turns; the lock ends with the connection. */
