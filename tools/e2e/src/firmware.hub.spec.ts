@@ -1,5 +1,4 @@
 // Tasmota's steps follow MqttReconnect and MqttConnected in its source, and Shelly's follow its API documentation.
-import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { eventually, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
@@ -238,19 +237,33 @@ test('a wrong topic in the profile is named as the cause', async () => {
   );
 });
 
-test('in the example, a Tasmota sensor switches a Shelly relay', async () => {
-  const [sensor, relay] = [await profiled({ name: 'tasmota' }), await profiled({ name: 'shelly' })];
-  const source = readFileSync(new URL('../../../examples/tasmota-switches-shelly.mjs', import.meta.url), 'utf8');
-  const group = await hub.addProcessor(source, { settings: { sensor: sensor.id, relay: relay.id } });
-  await Promise.all([boot(sensor, tasmota(sensor.id)), boot(relay, shellyPlus(relay.id))]);
+test.each(Object.keys(PLUGS))('the rule switches %s, and has an alarm while it does not obey', async (kind) => {
+  const [sensor, plug, name] = [await profiled({ name: 'tasmota' }), await bootPlug(kind), unique('fan')];
+  const limits = { field: 'AM2301.Temperature', windowSeconds: 0.001, above: 24, below: 22 };
+  const pace = { retrySeconds: 1, alarmSeconds: 1, repeatSeconds: 1 };
+  const settings = { devices: sensor.id, target: plug.id, relay: 1, severity: 'critical', ...limits, ...pace };
+  await hub.post('/api/processors', { name, module: 'average', settings });
+  await boot(sensor, tasmota(sensor.id));
   const read = (Temperature) =>
-    sensor.client.publishAsync(
-      `tele/${sensor.id}/SENSOR`,
-      JSON.stringify({ Time: '2030-01-01T08:00:00', AM2301: { Temperature, Humidity: 40 }, TempUnit: 'C' }),
-    );
+    sensor.client.publishAsync(`tele/${sensor.id}/SENSOR`, JSON.stringify({ AM2301: { Temperature }, TempUnit: 'C' }));
+  const alarms = () => hub.get(`/api/alarms?rule=${name}`);
   await read(26.5);
-  await eventually(() => expect(relay.heard).toEqual([`${relay.id}/command/switch:0 on`]));
-  for (const temperature of [27, null, 23, 21]) await read(temperature);
-  await eventually(() => expect(relay.received).toEqual(['on', 'off']));
-  expect(await hub.deadLetters(group)).toEqual([]);
+  await eventually(async () => expect((await plug.reported()).relay1).toBe('on'));
+
+  plug.obeys = false;
+  await read(21);
+  const message = 'Relay 1 should be off, but the device reports on';
+  await eventually(async () =>
+    expect(await alarms()).toMatchObject([{ deviceId: plug.id, state: 'active', severity: 'critical', message }]),
+  );
+  plug.obeys = true;
+  await eventually(async () => expect(await alarms()).toMatchObject([{ state: 'cleared' }]));
+  expect([plug.state, await hub.deadLetters(name)]).toEqual(['off', []]);
+  await hub.call('DELETE', `/api/processors/${name}`);
+});
+
+test('a rule for the relay of a device with no profile is refused', async () => {
+  const settings = { devices: (await hub.addDevice()).id, relay: 1, below: 22 };
+  const created = hub.post('/api/processors', { name: unique('fan'), module: 'average', settings });
+  await expect(created).rejects.toThrow(/neither the profile tasmota nor shelly/);
 });

@@ -62,7 +62,7 @@ describe('built-in processors', () => {
     const [sensor, id] = [await hub.connectedDevice(), unique('plug')];
     const topic = pattern.replace('ID', id);
     const { authentication } = await hub.call('PUT', `/devices/${id}`, { topicProfile: { name: profile } });
-    const refused = `has the ${profile} profile.*topic=${topic},`;
+    const refused = `has the ${profile} profile.*relay=1`;
     for (const settings of [{ target: id }, { devices: [sensor.id, id] }, { target: id, topic: 'x/{deviceId}' }])
       await expect(builtIn('average', settings)).rejects.toThrow(new RegExp(refused));
     const name = await builtIn('average', { minReadings: 1, onCommand: 'on', target: id, topic });

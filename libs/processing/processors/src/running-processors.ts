@@ -87,12 +87,15 @@ export class RunningProcessors implements TaskHandler {
     const readTwins = twinReader(this.database);
     const builtIn = BUILT_IN.get(module);
     if (builtIn)
-      return builtIn.handler({
-        ...limits,
-        settings: builtIn.settings.parse({ ...builtIn.defaultsFor?.(group.name), ...settings }),
-        log,
-        readTwins,
-      });
+      return builtIn.handler(
+        {
+          ...limits,
+          settings: builtIn.settings.parse({ ...builtIn.defaultsFor?.(group.name), ...settings }),
+          log,
+          readTwins,
+        },
+        this.database,
+      );
     const file = path.resolve(required(this.settings, 'processorsDir'), module);
     return new Sandbox({
       setup: { file, settings, ...limits, deadlineMs: processorDeadlineSeconds * 1000 },

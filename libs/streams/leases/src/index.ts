@@ -34,7 +34,15 @@ export { isPassing } from './failures/passing-errors.js';
 export { HeldTask, type TaskDriver } from './held-task.js';
 export { EventProcessorHost, type HostOptions } from './host.js';
 export { NO_OUTCOME, type Outcome } from './outcome.js';
-export { crossGap, describeGap, isHistory, isMuted, isSamePartition, withoutRepeats } from './position.js';
+export {
+  crossGap,
+  describeGap,
+  isHistory,
+  isMuted,
+  isSamePartition,
+  timerOriginOf,
+  withoutRepeats,
+} from './position.js';
 export type { RunnerOptions } from './processor/partition.js';
 export type {
   CommandOptions,
@@ -47,7 +55,7 @@ export type {
   Timers,
 } from './processor/processor.js';
 export { ProcessorRunner } from './processor/runner.js';
-export { RULE_FORMAT, stateValueOf, type State } from './processor/state.js';
+export { JsonState, RULE_FORMAT, stateValueOf, type State } from './processor/state.js';
 export { withDesired, type DeviceTwin, type ReadTwins } from './processor/twins.js';
 export {
   DeadlineError,
@@ -59,5 +67,5 @@ export {
   type TaskHandler,
 } from './task-handler.js';
 export type { Confirm, Confirmation } from './timers/silence.js';
-export { TIMER_FORMAT, TIMER_PREFIX, TimerQueue, type StoredTimer } from './timers/timer-queue.js';
+export { TIMER_FORMAT, TIMER_PREFIX, TimerQueue, type StoredTimer, type TimerOrigin } from './timers/timer-queue.js';
 export { OUTSIDE_WORKER_PREFIX, STORE_CALLS, type StoreAnswer, type StoreCall, type StoreRequest } from './wire.js';

@@ -240,3 +240,28 @@ test('a draft outlasts a click beside its dialog, Escape, Cancel, Back, and the 
     expect(await hub.get(set.route)).toMatchObject({ folder: 'Kept', properties: [{}, { name: 'Added' }] }),
   );
 });
+
+test("a rule for a relay is made and changed in its form, and the plug's page shows the relay", async () => {
+  const [plug, name] = [await hub.addDevice(), unique('heater')];
+  await hub.call('PUT', `/devices/${plug.id}`, { topicProfile: { name: 'tasmota' } }, { 'if-match': '*' });
+  await me.page.goto('/console/processors');
+  await me.open('New rule');
+  await me.fill({ Name: name, 'What it switches': 'A Tasmota or Shelly relay', Sensor: plug.id, 'When below': '18' });
+  await me.fill({ 'The relay is on': 'Below the lower limit, as for a heater', Severity: 'Critical' });
+  await me.inspect('relay-rule');
+  await me.confirm('Create');
+  await me.see(
+    `Switches relay 1 of the sensor off when Data of ${plug.id} averages above 24 over 10 s, and on below 18.`,
+  );
+  await me.fill({ 'Relay number': '2' });
+  await me.press('Save');
+  await me.see(`Saved ${name}.`);
+  const settings = { relay: 2, onWhen: 'below', minReadings: 1, severity: 'critical' };
+  expect(await hub.get(`/api/processors/${name}`)).toMatchObject({ settings });
+  await hub.call('DELETE', `/api/processors/${name}`);
+
+  const { client } = await plug.connect({ username: plug.id, password: plug.key });
+  await client.publishAsync(`stat/${plug.id}/POWER`, 'ON');
+  await me.page.goto(`/console/devices/${plug.id}`);
+  await me.see('Relay 1 is on since');
+});

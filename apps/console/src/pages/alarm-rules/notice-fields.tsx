@@ -28,7 +28,7 @@ const ChannelChoice = ({ channels, ...group }: ChoiceProps) => (
   </Checkbox.Group>
 );
 
-type Routing = Pick<Draft, 'severity' | 'notify' | 'escalate'>;
+export type Routing = Pick<Draft, 'severity' | 'notify' | 'escalate'>;
 
 interface NoticeProps {
   readonly draft: Routing;

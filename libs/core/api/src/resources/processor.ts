@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { ResourceName, StreamName } from '#core/base';
 import { TELEMETRY } from '#core/events';
-import { resourceKind, secretsIn } from './kind.js';
+import { AlarmRouting, channelsOf } from './alarm-rule.js';
+import { resourceKind, secretsIn, type Reference } from './kind.js';
 import { StartPointInput } from './start-point.js';
 
 const Module = z
@@ -29,6 +30,12 @@ export const ProcessorChange = z.strictObject({
 });
 export type ProcessorChange = z.output<typeof ProcessorChange>;
 
+/** The built-in rule has an alarm's routing among its settings. */
+function channelsOfRule({ module, settings }: Pick<NewProcessor, 'module' | 'settings'>): Reference[] {
+  const routing = module === 'average' ? AlarmRouting.loose().safeParse(settings).data : undefined;
+  return routing ? channelsOf(routing, ['settings']) : [];
+}
+
 export const PROCESSOR = resourceKind({
   name: 'processor',
   section: 'processors',
@@ -40,6 +47,6 @@ export const PROCESSOR = resourceKind({
   secret: secretsIn('settings'),
   unshown: ['code'],
   isConsumer: true,
-  refersTo: { stream: ({ stream }) => [{ name: stream, path: ['stream'], how: 'reads' }] },
+  refersTo: { stream: ({ stream }) => [{ name: stream, path: ['stream'], how: 'reads' }], channel: channelsOfRule },
   inFile: { defaults: (name) => ({ module: name }) },
 });

@@ -2,13 +2,14 @@ import type { z } from 'zod';
 import type { Sql } from '#platform/postgres';
 import { ProcessorRunner, type RunnerOptions, type TaskHandler } from '#streams/leases';
 import { AverageRule } from './average/average.js';
+import { plugReader } from './average/plugs.js';
 import { AverageSettings } from './average/settings.js';
 import { assertTargetsListen, missingDevices } from './average/targets.js';
 import { logging, LoggingSettings } from './logging.js';
 
 interface BuiltIn {
   /** Its settings have been parsed. */
-  handler(options: RunnerOptions): TaskHandler;
+  handler(options: RunnerOptions, sql: Sql): TaskHandler;
   readonly settings: z.ZodType<object>;
   readonly start: 'earliest' | 'latest';
   /** The defaults that differ from one processor to the next. */
@@ -27,7 +28,7 @@ export const BUILT_IN = new Map<string, BuiltIn>([
   [
     'average',
     {
-      handler: (options) => new AverageRule(options.settings as AverageSettings, options),
+      handler: (options, sql) => new AverageRule(options.settings as AverageSettings, options, plugReader(sql)),
       settings: AverageSettings,
       start: 'latest',
       defaultsFor: (groupName) => ({ commandKey: `average.${groupName}` }),

@@ -1,16 +1,11 @@
 import { must, plural } from '#core/base';
 import { Topic } from '#core/device-model';
-import { deviceIdOf, type LogRecord } from '#core/events';
-import {
-  NO_OUTCOME,
-  type CommandEffect,
-  type Outcome,
-  type StoredState,
-  type Task,
-  type TaskHandler,
-} from '#streams/leases';
+import { deviceIdOf, propertyFinder, type LogRecord } from '#core/events';
+import type { CommandEffect, DueTimers, Outcome, StoredState, Task, TaskHandler } from '#streams/leases';
 import { deviceFilter } from '../device-filter.js';
 import { FieldReader } from './field-reader.js';
+import type { ReadPlugs } from './plugs.js';
+import { RelayControl, type Demand } from './relay-control.js';
 import type { AverageSettings } from './settings.js';
 import type { Window } from './window.js';
 import { Windows } from './windows.js';
@@ -22,9 +17,21 @@ const rounded = (mean: number) => Number(mean.toPrecision(12));
 const excess = (mean: number, limit: number) =>
   (Math.abs(mean - limit) > Math.abs(mean) * 1e-11 ? mean : rounded(mean)) - limit;
 
-/** Sends a command when the mean of a device's recent readings passes a limit. */
+const topicOf = propertyFinder('topic');
+
+/** Stock firmware also says that it is online, and how its relays stand. Tasmota's readings have a topic of their own. */
+const mayLackReading = (record: LogRecord) => topicOf(record)?.endsWith('/SENSOR') === false;
+
+/** A device's mean has passed a limit. */
+interface Crossing {
+  readonly target: string;
+  readonly side: 'above' | 'below';
+  readonly explain: () => string;
+}
+
+/** Sends a command, or switches a relay, when the mean of a device's recent readings passes a limit. */
 export class AverageRule implements TaskHandler {
-  readonly #tasks = new Map<string, Windows>();
+  readonly #tasks = new Map<string, { windows: Windows; relays: RelayControl }>();
   readonly #reader: FieldReader;
   readonly #isWanted: (deviceId: string | undefined) => boolean;
   readonly #bodies: Record<'above' | 'below', Buffer>;
@@ -32,28 +39,45 @@ export class AverageRule implements TaskHandler {
   constructor(
     private readonly settings: AverageSettings,
     { maxJsonDepth }: { readonly maxJsonDepth: number },
+    private readonly readPlugs: ReadPlugs,
   ) {
     this.#reader = new FieldReader(settings.field, maxJsonDepth);
     this.#isWanted = deviceFilter(settings.devices);
     this.#bodies = { above: Buffer.from(settings.onCommand), below: Buffer.from(settings.offCommand) };
   }
 
-  async open({ id }: Task, state: StoredState): Promise<Outcome> {
-    this.#tasks.set(id, new Windows(state, this.settings.field, this.settings.windowSeconds * 1000));
-    return NO_OUTCOME;
+  async open(task: Task, state: StoredState): Promise<Outcome> {
+    const windows = new Windows(state, this.settings.field, this.settings.windowSeconds * 1000);
+    const relays = new RelayControl(task, state, this.settings, this.readPlugs);
+    this.#tasks.set(task.id, { windows, relays });
+    return { ...relays.open(), deadLetters: [] };
   }
 
-  async process({ id }: Task, records: readonly LogRecord[]): Promise<Outcome<CommandEffect>> {
-    const windows = must(this.#tasks.get(id), 'the task is open');
-    const effects: Outcome<CommandEffect>['effects'][number][] = [];
+  async process({ id }: Task, records: readonly LogRecord[]): Promise<Outcome> {
+    const { windows, relays } = must(this.#tasks.get(id), 'the task is open');
+    const { relay, onWhen } = this.settings;
+    const commands: Outcome<CommandEffect>['effects'][number][] = [];
+    const demands = new Map<string, Demand>();
     const deadLetters: Outcome['deadLetters'][number][] = [];
     records.forEach((record, cause) => {
-      const result = this.#take(record, cause, windows);
-      if (typeof result === 'string') deadLetters.push({ cause, reason: result });
-      else if (result) effects.push(result);
+      const result = this.#take(record, windows);
+      if (result === undefined) return;
+      if (typeof result === 'string') return void deadLetters.push({ cause, reason: result });
+      const { target, side, explain } = result;
+      if (relay) return void demands.set(target, { wanted: side === onWhen ? 'on' : 'off', record, cause, explain });
+      const command = this.#commandFor(result, cause);
+      if (typeof command === 'string') deadLetters.push({ cause, reason: command });
+      else commands.push(command);
     });
     this.#reader.clear();
-    return { state: windows.save(), effects, deadLetters };
+    if (!relay) return { state: windows.save(), effects: commands, deadLetters };
+    const changes = await relays.follow(demands);
+    return { ...changes, state: [...windows.save(), ...changes.state], deadLetters };
+  }
+
+  async fireTimers({ id }: Task, due: DueTimers): Promise<Outcome> {
+    const { relays } = must(this.#tasks.get(id), 'the task is open');
+    return { ...(await relays.fireTimers(due)), deadLetters: [] };
   }
 
   /** The host has logged it, and the group shows it. */
@@ -63,24 +87,28 @@ export class AverageRule implements TaskHandler {
     this.#tasks.delete(id);
   }
 
-  /** Gives a command, or nothing, or why the event is a dead letter. */
-  #take(record: LogRecord, cause: number, windows: Windows) {
+  /** Gives a crossing, or nothing, or why the event is a dead letter. */
+  #take(record: LogRecord, windows: Windows): Crossing | string | undefined {
     const deviceId = deviceIdOf(record);
     if (!this.#isWanted(deviceId)) return undefined;
     if (deviceId === undefined) return 'The event did not come from a device.';
     const reading = this.#reader.read(record);
-    if (typeof reading !== 'number') return reading;
+    if (typeof reading !== 'number') return this.settings.relay && mayLackReading(record) ? undefined : reading;
     const window = windows.add(deviceId, record.arrivalMs, reading);
-    return window && this.#commandFor(window, cause);
+    return window && this.#crossingOf(window);
   }
 
-  #commandFor({ deviceId, count, sum }: Window, cause: number) {
-    const { minReadings, above, below = -Infinity } = this.settings;
+  #crossingOf({ deviceId, count, sum }: Window): Crossing | undefined {
+    const { minReadings, above, below = -Infinity, target = deviceId } = this.settings;
     if (count < minReadings) return undefined;
     const mean = sum / count;
     const side = excess(mean, above) > 0 ? 'above' : excess(mean, below) < 0 ? 'below' : undefined;
-    if (!side) return undefined;
-    const { target = deviceId, commandKey, repeatSeconds, ttlSeconds, windowSeconds } = this.settings;
+    return side && { target, side, explain: this.#explain.bind(this, mean, count, side) };
+  }
+
+  /** Gives why there can be none, if that is so. */
+  #commandFor({ target, side, explain }: Crossing, cause: number) {
+    const { commandKey, repeatSeconds, ttlSeconds, windowSeconds } = this.settings;
     const topic = this.settings.topic?.replaceAll('{deviceId}', () => target);
     if (topic !== this.settings.topic && !Topic.safeParse(topic).success)
       return `The command's topic would be "${topic}", but an MQTT topic has up to 256 characters and no wildcard.`;
@@ -94,7 +122,7 @@ export class AverageRule implements TaskHandler {
       minGapSeconds: repeatSeconds,
       ttlSeconds,
       windowSeconds,
-      explain: this.#explain.bind(this, mean, count, side),
+      explain,
       cause,
     };
   }

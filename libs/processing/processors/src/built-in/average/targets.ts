@@ -1,14 +1,9 @@
 import type { TopicProfile } from '#core/api';
 import { TidegateError } from '#core/base';
+import { dialectOf } from '#core/device-model';
 import { topicFault } from '#devices/registry';
 import type { Sql } from '#platform/postgres';
 import type { AverageSettings } from './settings.js';
-
-/** What each firmware switches its first relay by. */
-const RELAYS = {
-  tasmota: (name: string) => `topic=cmnd/${name}/POWER, onCommand=ON and offCommand=OFF`,
-  shelly: (name: string) => `topic=${name}/command/switch:0, onCommand=on and offCommand=off`,
-};
 
 const IDS_NAMED = 5;
 
@@ -24,16 +19,27 @@ export async function missingDevices(sql: Sql, { target, devices = [] }: Average
 }
 
 /** Refuses a rule whose commands a device that it names would never hear. One that is not registered yet may come later. */
-export async function assertTargetsListen(sql: Sql, { target, devices = [], topic }: AverageSettings): Promise<void> {
-  const targets = await sql.rows<{ id: string; profile: TopicProfile }>(
-    'SELECT id, topic_profile AS profile FROM devices WHERE id = ANY($1) AND topic_profile IS NOT NULL ORDER BY id',
+export async function assertTargetsListen(
+  sql: Sql,
+  { target, devices = [], topic, relay }: AverageSettings,
+): Promise<void> {
+  const targets = await sql.rows<{ id: string; profile: TopicProfile | null }>(
+    'SELECT id, topic_profile AS profile FROM devices WHERE id = ANY($1) ORDER BY id',
     [[target ?? devices].flat()],
   );
   for (const { id, profile } of targets) {
-    const fault = topicFault(id, profile, topic?.replaceAll('{deviceId}', () => id) ?? null);
-    const settings =
-      (profile.name === 'tasmota' || profile.name === 'shelly') && RELAYS[profile.name](profile.topic ?? id);
-    const remedy = settings ? `For its first relay, use the settings ${settings}.` : undefined;
+    const hasRelays = dialectOf(id, profile) !== undefined;
+    if (relay && !hasRelays)
+      throw new TidegateError(
+        'processor.invalid',
+        `The device "${id}" has neither the profile tasmota nor shelly, so the rule cannot switch its relay.`,
+        'Give it that profile, or send it commands of your own.',
+        { member: 'settings.relay' },
+      );
+    const fault = !relay && topicFault(id, profile, topic?.replaceAll('{deviceId}', () => id) ?? null);
+    const remedy = hasRelays
+      ? 'To switch its first relay, use the setting relay=1 in place of a topic and commands.'
+      : undefined;
     if (fault) throw new TidegateError('processor.invalid', fault, remedy, { member: 'settings.topic' });
   }
 }
