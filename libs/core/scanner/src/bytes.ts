@@ -3,14 +3,17 @@ export class Bytes {
   static readonly NONE = new Bytes(Buffer.alloc(0));
   static #last = Bytes.NONE;
 
-  /** Gives the same as the last time, if the buffer is. */
+  /** This is for a buffer that does not change while it is read. It gives the same as the last time, if the buffer is. */
   static of(buffer: Buffer): Bytes {
-    return buffer === Bytes.#last.buffer ? Bytes.#last : (Bytes.#last = new Bytes(buffer));
+    return buffer === Bytes.#last.buffer ? Bytes.#last : (Bytes.#last = new Bytes(buffer, true));
   }
 
   readonly view: DataView;
 
-  constructor(readonly buffer: Buffer) {
+  constructor(
+    readonly buffer: Buffer,
+    readonly isFixed = false,
+  ) {
     this.view = new DataView(buffer.buffer, buffer.byteOffset, buffer.length);
   }
 }

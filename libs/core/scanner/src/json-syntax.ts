@@ -2,9 +2,10 @@ import { isUtf8 } from 'node:buffer';
 import { plainText } from '#core/base';
 import { Bytes } from './bytes.js';
 import { Kind, type Cells } from './cells.js';
+import { currentJson } from './current.js';
 import { NO_READING } from './no-reading.js';
 import { afterNumber, readNumber } from './numbers.js';
-import { skipPlainText } from './words.js';
+import { afterPlainText } from './plain-text.js';
 
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
@@ -22,84 +23,92 @@ const LONGEST_WORD = 21;
 /** The bytes are not JSON, or are nested too deeply. */
 export class JsonFault extends Error {}
 
-/** Reads the single values and the white space of one stretch of JSON. Each method gives the place after what it read. */
+const json = currentJson();
+
+/**
+ * Reads the single values and the white space of one stretch of JSON. Each method gives the place after what it read.
+ * Places are those of the current JSON, so a process has one stretch open at a time.
+ */
 export class JsonSyntax {
   protected source = Bytes.NONE;
   protected start = 0;
   protected end = 0;
+  /** A place lies so much further on in the source. */
+  protected shift = 0;
   /** Counts the line breaks and the words for no reading that it has met. */
   protected blemishes = 0;
   /** This is the kind of the last text. */
   #textKind: number = Kind.text;
   #isKnownUtf8 = false;
 
-  /** Is told the place of each word for no reading. */
+  /** Is told the place in the source of each word for no reading. */
   protected noReading?(start: number, end: number): void;
 
   protected open(source: Bytes, start: number, end: number): void {
+    this.shift = json.load(source, start, end);
     this.source = source;
-    this.start = start;
-    this.end = end;
+    this.start = start - this.shift;
+    this.end = end - this.shift;
     this.#isKnownUtf8 = false;
   }
 
+  protected codeAt(at: number): number {
+    return json.buffer[at]!;
+  }
+
   protected spaces(start: number): number {
-    const { buffer } = this.source;
-    let at = start;
-    for (; at < this.end; at++) {
-      const code = buffer[at];
+    for (let at = start; ; at++) {
+      const code = json.buffer[at];
       if (code === 0x0a || code === 0x0d) this.blemishes++;
-      else if (code !== SPACE && code !== 0x09) break;
+      else if (code !== SPACE && code !== 0x09) return at;
     }
-    return at;
   }
 
   /** Reads anything but a record or an array, and notes it if it is given cells. */
   protected single(at: number, cells: Cells | undefined, row: number): number {
-    if (this.source.buffer[at] !== QUOTE) return this.number(at, cells, row);
-    return this.text(at, skipPlainText(this.source.view, at + 1, this.end), cells, row);
+    return json.buffer[at] === QUOTE ? this.text(at, afterPlainText(at + 1), cells, row) : this.number(at, cells, row);
   }
 
   /** Reads a text that is known to be plain ASCII up to `plainEnd`. */
   protected text(start: number, plainEnd: number, cells: Cells | undefined, row: number): number {
     const end = this.#restOfText(start, plainEnd);
-    cells?.setBytes(row, this.#textKind, this.source, start + 1, end);
+    cells?.setBytes(row, this.#textKind, this.source, this.shift + start + 1, this.shift + end);
     return end + 1;
   }
 
   /** Reads a number, or else a word. */
   protected number(start: number, cells: Cells | undefined, row: number): number {
-    const end = afterNumber(this.source.buffer, start, this.end);
+    const end = afterNumber(start);
     if (end === start) return this.#word(start, cells, row);
-    if (cells !== undefined) readNumber(this.source, start, end, cells, row);
+    if (cells !== undefined && !readNumber(start, end, cells, row))
+      cells.setBytes(row, Kind.longNumber, this.source, this.shift + start, this.shift + end);
     return end;
   }
 
   protected unexpected(at: number): JsonFault {
-    const rest = this.source.buffer.toString('utf8', at, Math.min(this.end, at + 21));
+    const rest = json.buffer.toString('utf8', at, Math.min(this.end, at + 21));
     const problem = rest ? `unexpected ${plainText(rest, 20)} at position ${at - this.start}` : 'it ends too early';
     return new JsonFault(`The event is not JSON: ${problem}.`);
   }
 
   /** Gives the place of the closing quote. */
   #restOfText(start: number, from: number): number {
-    const { end, source } = this;
-    const { buffer, view } = source;
+    const { buffer } = json;
     let at = from;
     let bits = 0;
     this.#textKind = Kind.text;
-    for (let code; (code = at < end ? buffer[at]! : 0) !== QUOTE; at = skipPlainText(view, at, end)) {
+    for (let code; (code = buffer[at]!) !== QUOTE; at = afterPlainText(at)) {
       bits |= code;
       if (code < SPACE) throw this.unexpected(at);
       at = code === BACKSLASH ? this.#escape(at) : at + 1;
     }
-    if (bits < 0x80 || (this.#isKnownUtf8 ||= isUtf8(buffer.subarray(this.start, end)))) return at;
+    if (bits < 0x80 || (this.#isKnownUtf8 ||= isUtf8(buffer.subarray(this.start, this.end)))) return at;
     if (isUtf8(buffer.subarray(start, at))) return at;
     throw new JsonFault(`The event is not JSON: the text at position ${start - this.start} is not UTF-8.`);
   }
 
   #escape(at: number): number {
-    const { buffer } = this.source;
+    const { buffer } = json;
     this.#textKind = Kind.escapedText;
     if (ESCAPED.has(buffer[at + 1]!)) return at + 2;
     let digits = 0;
@@ -110,8 +119,8 @@ export class JsonSyntax {
 
   /** A word for no reading is NULL, so a broken sensor does not cost the readings beside it. */
   #word(at: number, cells: Cells | undefined, row: number): number {
-    const { buffer, view } = this.source;
-    const word = at + 4 <= this.end ? view.getInt32(at, true) : 0;
+    const { buffer, view } = json;
+    const word = view.getInt32(at, true);
     const isFalse = word === FALS && buffer[at + 4] === LETTER_E;
     cells?.setNumber(row, isFalse ? Kind.false : word === TRUE ? Kind.true : Kind.null, 0);
     if (isFalse || word === TRUE || word === NULL) return isFalse ? at + 5 : at + 4;
@@ -119,7 +128,7 @@ export class JsonSyntax {
     if (!other) throw this.unexpected(at);
     this.blemishes++;
     cells?.setNumber(row, Kind.null, NaN);
-    this.noReading?.(at, at + other[0].length);
+    this.noReading?.(this.shift + at, this.shift + at + other[0].length);
     return at + other[0].length;
   }
 }

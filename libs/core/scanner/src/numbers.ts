@@ -1,5 +1,5 @@
-import type { Bytes } from './bytes.js';
 import { Kind, type Cells } from './cells.js';
+import { currentJson } from './current.js';
 
 const MINUS = 0x2d;
 const PLUS = 0x2b;
@@ -12,53 +12,55 @@ const LOWER_CASE = 0x20;
 const EXACT_DIGITS = 15;
 const POWERS_OF_TEN = Float64Array.from({ length: EXACT_DIGITS + 1 }, (_, power) => Number(`1e${power}`));
 
-function afterDigits(bytes: Buffer, start: number, end: number): number {
-  let at = start;
-  while (at < end && (bytes[at]! - ZERO) >>> 0 <= 9) at++;
+const json = currentJson();
+
+function afterDigits(start: number): number {
+  let at = start | 0;
+  while ((json.buffer[at]! - ZERO) >>> 0 <= 9) at = (at + 1) | 0;
   return at;
 }
 
 /** Gives the place after the longest JSON number that begins here, which is `start` if none does. */
-export function afterNumber(bytes: Buffer, start: number, end: number): number {
-  const first = bytes[start] === MINUS ? start + 1 : start;
-  let at = afterDigits(bytes, first, end);
+export function afterNumber(start: number): number {
+  const { buffer } = json;
+  const first = buffer[start] === MINUS ? start + 1 : start;
+  let at = buffer[first] === ZERO ? first + 1 : afterDigits(first);
   if (at === first) return start;
-  if (bytes[first] === ZERO) at = first + 1;
-  if (at < end && bytes[at] === POINT) {
-    const fractionEnd = afterDigits(bytes, at + 1, end);
+  if (buffer[at] === POINT) {
+    const fractionEnd = afterDigits(at + 1);
     if (fractionEnd > at + 1) at = fractionEnd;
   }
-  return at < end && (bytes[at]! | LOWER_CASE) === LETTER_E ? afterExponent(bytes, at, end) : at;
+  return (buffer[at]! | LOWER_CASE) === LETTER_E ? afterExponent(at) : at;
 }
 
-function afterExponent(bytes: Buffer, start: number, end: number): number {
-  const first = start + (bytes[start + 1] === PLUS || bytes[start + 1] === MINUS ? 2 : 1);
-  const at = afterDigits(bytes, first, end);
+function afterExponent(start: number): number {
+  const sign = json.buffer[start + 1];
+  const first = start + (sign === PLUS || sign === MINUS ? 2 : 1);
+  const at = afterDigits(first);
   return at > first ? at : start;
 }
 
-/** Sets a cell to the number that `afterNumber` has found. */
-export function readNumber(source: Bytes, start: number, end: number, cells: Cells, row: number): void {
-  const bytes = source.buffer;
-  const first = bytes[start] === MINUS ? start + 1 : start;
-  let isShort = end - first <= EXACT_DIGITS;
+/** Sets a cell to the number that `afterNumber` has found. Returns false if no double holds it. */
+export function readNumber(start: number, end: number, cells: Cells, row: number): boolean {
+  const { buffer } = json;
+  const first = buffer[start] === MINUS ? start + 1 : start;
+  if (end - first > EXACT_DIGITS) return readLongNumber(start, end, cells, row);
   let digits = 0;
   let decimals = 0;
-  for (let at = first; at < end && isShort; at++) {
-    const code = bytes[at]!;
+  for (let at = first; at < end; at++) {
+    const code = buffer[at]!;
     if (code === POINT) decimals = end - at - 1;
-    else if (code > NINE) isShort = false;
+    else if (code > NINE) return readLongNumber(start, end, cells, row);
     else digits = digits * 10 + (code - ZERO);
   }
-  if (!isShort) return readLongNumber(source, start, end, cells, row);
   const size = digits / POWERS_OF_TEN[decimals]!;
   cells.setNumber(row, decimals > 0 ? Kind.float : Kind.integer, first > start ? 0 - size : size);
+  return true;
 }
 
-function readLongNumber(source: Bytes, start: number, end: number, cells: Cells, row: number): void {
-  const number = Number(source.buffer.toString('latin1', start, end)) + 0;
-  const isWhole = afterDigits(source.buffer, start + 1, end) === end;
-  if (isWhole ? Number.isSafeInteger(number) : Number.isFinite(number))
-    cells.setNumber(row, isWhole ? Kind.integer : Kind.float, number);
-  else cells.setBytes(row, Kind.longNumber, source, start, end);
+function readLongNumber(start: number, end: number, cells: Cells, row: number): boolean {
+  const number = Number(json.buffer.toString('latin1', start, end)) + 0;
+  const isWhole = afterDigits(start + 1) === end;
+  cells.setNumber(row, isWhole ? Kind.integer : Kind.float, number);
+  return isWhole ? Number.isSafeInteger(number) : Number.isFinite(number);
 }

@@ -11,7 +11,7 @@ type OnPlace = (start: number, end: number) => void;
 
 const NULL = Buffer.from('null');
 
-/** Checks JSON and tells where things lie in it. It keeps no rows. */
+/** Checks JSON and tells where things lie in it. It keeps no rows. What it tells must scan nothing meanwhile. */
 class Locator extends Scanner {
   constructor(
     maxDepth: number,
@@ -23,7 +23,7 @@ class Locator extends Scanner {
   protected override event(start: number, depth: number): number {
     const end = super.event(start, depth);
     this.size = 0;
-    this.on.event?.(start, end);
+    this.on.event?.(this.shift + start, this.shift + end);
     return end;
   }
 
@@ -82,16 +82,18 @@ export function strictJson(bytes: Buffer, maxDepth: number, what = 'The body'): 
 
 /** Hands over each element of an array, or else the document, as `strictJson` gives it. The callback may throw. */
 export function splitJson(bytes: Buffer, maxDepth: number, onElement: (element: Buffer) => void): void {
+  const elements: { start: number; end: number; isStrict: boolean }[] = [];
   let lastWordAt = -1;
   const noReading: OnPlace = (start) => void (lastWordAt = start);
-  const event: OnPlace = (start, end) => {
-    const element = bytes.subarray(start, end);
-    onElement(lastWordAt < start ? element : strictJson(element, maxDepth));
-  };
+  const event: OnPlace = (start, end) => void elements.push({ start, end, isStrict: lastWordAt < start });
   try {
     new Locator(maxDepth, { event, noReading }).addEvents(new Bytes(bytes), 0, bytes.length);
   } catch (error) {
-    throw error instanceof JsonFault ? invalid(error, 'The body') : error;
+    throw invalid(error, 'The body');
+  }
+  for (const { start, end, isStrict } of elements) {
+    const element = bytes.subarray(start, end);
+    onElement(isStrict ? element : strictJson(element, maxDepth));
   }
 }
 

@@ -143,3 +143,23 @@ test.each([
   expect(() => add(scanner, json, 'addEvents')).toThrow(cause);
   expect(scanner.size).toBe(0);
 });
+
+test('messages that share a fixed buffer are read whole in any order, also with no gap between them', () =>
+  fc.assert(
+    fc.property(fc.array(fc.nat(4), { size: 'medium' }), fc.array(fc.nat(), { size: 'medium' }), (sizes, jumps) => {
+      const texts = ['1', ...sizes.map((size, at) => (size === 0 ? `${at}` : `"${'é'.repeat(9 ** size)}"`))];
+      const source = Bytes.of(Buffer.from(texts.join('')));
+      const startOf = (at) => Buffer.byteLength(texts.slice(0, at).join(''));
+      const order = [...texts.keys(), ...jumps.map((jump) => jump % texts.length)];
+      const scanner = newScanner();
+      for (const at of order) scanner.addValue(source, startOf(at), startOf(at + 1));
+      expect(valuesOf(scanner)).toEqual(order.map((at) => JSON.parse(texts[at])));
+    }),
+    { numRuns: 30 },
+  ));
+
+test('a message of many megabytes is read, and so is the next', () => {
+  const scanner = newScanner();
+  for (const length of [5_000_000, 3]) add(scanner, `{"a":"${'x'.repeat(length)}","b":${length}}`);
+  expect(valuesOf(scanner, 'b')).toEqual([5_000_000, 3]);
+});

@@ -1,9 +1,10 @@
 import { Bytes } from './bytes.js';
 import { Cells, Kind } from './cells.js';
+import { currentJson } from './current.js';
 import { JsonFault, JsonSyntax } from './json-syntax.js';
 import { afterMark, beforePadding } from './padding.js';
-import { Wanted } from './wanted.js';
-import { lastWordOf, skipPlainText } from './words.js';
+import { afterPlainText } from './plain-text.js';
+import { endOfName, Wanted } from './wanted.js';
 
 const QUOTE = 0x22;
 const COMMA = 0x2c;
@@ -13,6 +14,8 @@ const NEWLINE = 0x0a;
 const OPEN_BRACE = 0x7b;
 const OPEN_BRACKET = 0x5b;
 const CLOSE_BRACKET = 0x5d;
+
+const json = currentJson();
 
 const tooDeep = (depth: number) => new JsonFault(`The event is nested deeper than the limit of ${depth} levels.`);
 
@@ -97,15 +100,14 @@ export class Scanner<Column extends Cells = Cells> extends JsonSyntax {
   }
 
   #addMessage(source: Bytes, start: number, paddedEnd: number, isSplit: boolean): boolean {
-    const { buffer } = source;
     const { size } = this;
-    const end = beforePadding(buffer, start, paddedEnd);
-    this.open(source, start, end);
+    this.open(source, start, beforePadding(source.buffer, start, paddedEnd));
+    const { buffer } = json;
     try {
-      for (let at = this.spaces(afterMark(buffer, start)), isSeveral = false; ; isSeveral = true) {
+      for (let at = this.spaces(afterMark(buffer, this.start)), isSeveral = false; ; isSeveral = true) {
         const isArray = isSplit && buffer[at] === OPEN_BRACKET;
         const valueEnd = isArray ? this.#events(at) : this.event(at, 0);
-        if (valueEnd === end) return isSeveral || isArray;
+        if (valueEnd === this.end) return isSeveral || isArray;
         at = this.spaces(valueEnd);
         if (!isSplit || !buffer.subarray(valueEnd, at).includes(NEWLINE)) throw this.unexpected(at);
       }
@@ -133,14 +135,9 @@ export class Scanner<Column extends Cells = Cells> extends JsonSyntax {
     }
   }
 
-  /**
-   * This is one loop, with a stack of its own, since a call for each member would double its time. A value that is cut
-   * short may be read a little beyond the message's end, which spares a comparison at each step.
-   */
+  /** This is one loop, with a stack of its own, since a call for each member would double its time. */
   #value(start: number, outerDepth: number, root: Wanted | undefined, row: number): number {
-    const { end } = this;
-    const { buffer, view } = this.source;
-    const { length } = buffer;
+    const { buffer, view } = json;
     const { maxDepth } = this.options;
     const closers = this.#closers;
     let at = start | 0;
@@ -151,13 +148,12 @@ export class Scanner<Column extends Cells = Cells> extends JsonSyntax {
     let parentDepth = -1;
     let closer = 0;
     for (;;) {
-      if (at >= end) throw this.unexpected(at);
       let code = buffer[at]!;
       let isEmpty = true;
       if (code === QUOTE) {
-        const textEnd = skipPlainText(view, at + 1, length);
+        const textEnd = afterPlainText(at + 1);
         if (buffer[textEnd] === QUOTE) {
-          if (wanted !== undefined) wanted.cells.setPlace(row, Kind.text, at + 1, textEnd);
+          if (wanted !== undefined) wanted.cells.setPlace(row, Kind.text, this.shift + at + 1, this.shift + textEnd);
           at = textEnd + 1;
         } else at = this.text(at, textEnd, wanted?.cells, row) | 0;
       } else if ((code | 0x20) === OPEN_BRACE) {
@@ -175,10 +171,7 @@ export class Scanner<Column extends Cells = Cells> extends JsonSyntax {
 
       // What has no more to it is followed by a comma, or by the ends of what it lies in.
       while (isEmpty) {
-        if (depth === outerDepth) {
-          if (at > end) throw this.unexpected(at);
-          return at;
-        }
+        if (depth === outerDepth) return at;
         if ((code = buffer[at]!) <= SPACE) code = buffer[(at = this.spaces(at) | 0)]!;
         if (code !== COMMA && code !== closer) throw this.unexpected(at);
         at++;
@@ -196,7 +189,7 @@ export class Scanner<Column extends Cells = Cells> extends JsonSyntax {
       if (closer === CLOSE_BRACKET) continue;
       if (code !== QUOTE) throw this.unexpected(at);
       const nameStart = at + 1;
-      const nameEnd = skipPlainText(view, nameStart, length);
+      const nameEnd = afterPlainText(nameStart);
       const isPlain = buffer[nameEnd] === QUOTE;
       at = isPlain ? nameEnd + 1 : this.text(at, nameEnd, this.#oddName, 0) | 0;
       if (buffer[at] !== COLON && buffer[(at = this.spaces(at) | 0)] !== COLON) throw this.unexpected(at);
@@ -207,7 +200,7 @@ export class Scanner<Column extends Cells = Cells> extends JsonSyntax {
         continue;
       }
       const nameLength = nameEnd - nameStart;
-      const lastWord = lastWordOf(view, nameStart, nameLength);
+      const lastWord = endOfName(view, nameStart, nameLength);
       wanted = parent.candidate(lastWord, nameLength);
       if (wanted !== undefined && !wanted.isOnlyFit(view, nameStart, nameLength, lastWord, row))
         wanted = this.#member(wanted, nameStart, nameLength, at, depth, row);
@@ -216,12 +209,12 @@ export class Scanner<Column extends Cells = Cells> extends JsonSyntax {
 
   /** Until it is finished, its cell has the count of blemishes before it. */
   #begin(cells: Cells, row: number, opener: number, at: number): void {
-    cells.setPlace(row, opener === OPEN_BRACE ? Kind.record : Kind.array, at, at);
+    cells.setPlace(row, opener === OPEN_BRACE ? Kind.record : Kind.array, this.shift + at, 0);
     cells.numbers[row] = this.blemishes;
   }
 
   #finish(cells: Cells, row: number, end: number): void {
-    cells.ends[row] = end;
+    cells.ends[row] = this.shift + end;
     cells.numbers[row] = cells.numbers[row] === this.blemishes ? 1 : 0;
   }
 
@@ -234,8 +227,8 @@ export class Scanner<Column extends Cells = Cells> extends JsonSyntax {
     depth: number,
     row: number,
   ): Wanted | undefined {
-    const { buffer, view } = this.source;
-    const lastWord = lastWordOf(view, nameStart, length);
+    const { buffer, view } = json;
+    const lastWord = endOfName(view, nameStart, length);
     let found: Wanted | undefined;
     for (let member: Wanted | undefined = first; member; member = member.next) {
       const fitsInCase = this.#takesAnyCase(member, row) && member.isInAnyCaseAt(buffer, nameStart, length);
@@ -267,15 +260,14 @@ export class Scanner<Column extends Cells = Cells> extends JsonSyntax {
   }
 
   #events(start: number): number {
-    const { end } = this;
-    const { buffer } = this.source;
+    const { buffer } = json;
     if (this.options.maxDepth < 1) throw tooDeep(0);
     let at = this.spaces(start + 1);
-    if (at < end && buffer[at] === CLOSE_BRACKET) return at + 1;
+    if (buffer[at] === CLOSE_BRACKET) return at + 1;
     for (; ; at = this.spaces(at + 1)) {
       at = this.spaces(this.event(at, 1));
-      if (at < end && buffer[at] === CLOSE_BRACKET) return at + 1;
-      if (at >= end || buffer[at] !== COMMA) throw this.unexpected(at);
+      if (buffer[at] === CLOSE_BRACKET) return at + 1;
+      if (buffer[at] !== COMMA) throw this.unexpected(at);
     }
   }
 }

@@ -1,11 +1,15 @@
 import { Bytes } from './bytes.js';
 import type { Cells } from './cells.js';
-import { lastWordOf, WORD } from './words.js';
+import { WORD } from './words.js';
 
 const SLOTS = 128;
 
 /** It is the same for a name in any letter case. */
 const slotOf = (lastWord: number, length: number) => Math.imul((lastWord | 0x2020_2020) + length, 0x9e37_79b1) >>> 25;
+
+/** Gives a name's last word, which may overlap the one before. At least a word's bytes must follow the name. */
+export const endOfName = (view: DataView, start: number, length: number): number =>
+  length >= 4 ? view.getInt32(start + length - 4, true) : view.getInt32(start, true) & ((1 << (length << 3)) - 1);
 
 /** This is a path whose values the scanner notes, with the paths that lead on from it. */
 export class Wanted<Column extends Cells = Cells> {
@@ -25,11 +29,11 @@ export class Wanted<Column extends Cells = Cells> {
     readonly cells: Column,
     readonly parent: Wanted<Column> | undefined,
   ) {
-    const { buffer, view } = new Bytes(Buffer.from(name));
-    for (let at = 0; at + WORD < buffer.length; at += WORD) this.#words.push(view.getInt32(at, true));
+    const { view } = new Bytes(Buffer.from(name + ' '.repeat(WORD)));
+    this.#length = view.byteLength - WORD;
+    for (let at = 0; at + WORD < this.#length; at += WORD) this.#words.push(view.getInt32(at, true));
     this.#folded = Buffer.from(name.toLowerCase());
-    this.#length = buffer.length;
-    this.#lastWord = lastWordOf(view, 0, this.#length);
+    this.#lastWord = endOfName(view, 0, this.#length);
   }
 
   add(member: Wanted<Column>): void {

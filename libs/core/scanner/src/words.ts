@@ -1,8 +1,6 @@
-// These functions work on bytes four at a time. For the few bytes of a value, that is quicker than a call into Node.
-import type { Bytes } from './bytes.js';
+// These functions work on bytes several at a time. For the few bytes of a value, that is quicker than a call into Node.
 
 export const WORD = 4;
-export const HIGH_BITS = 0x8080_8080 | 0;
 const GOLDEN_RATIO = 0x9e37_79b1 | 0;
 const WORTH_A_CALL = 256;
 
@@ -18,20 +16,47 @@ function shortWordOf(view: DataView, start: number, length: number): number {
 }
 
 export function areSame(first: DataView, firstAt: number, second: DataView, secondAt: number, length: number): boolean {
-  let differences = lastWordOf(first, firstAt, length) ^ lastWordOf(second, secondAt, length);
-  for (let at = 0; at + 4 < length; at += 4)
-    differences |= first.getInt32(firstAt + at, true) ^ second.getInt32(secondAt + at, true);
-  return differences === 0;
+  if (length < 8) return areFewSame(first, firstAt, second, secondAt, length);
+  const last = length - 8;
+  for (let at = 0; at < last; at += 8) if (!areEightSame(first, firstAt + at, second, secondAt + at)) return false;
+  return areEightSame(first, firstAt + last, second, secondAt + last);
+}
+
+/** Equal doubles have equal bits, unless they are zeros. NaN equals nothing. */
+function areEightSame(first: DataView, firstAt: number, second: DataView, secondAt: number): boolean {
+  const number = first.getFloat64(firstAt, true);
+  return (
+    (number === second.getFloat64(secondAt, true) && number !== 0) || areFewSame(first, firstAt, second, secondAt, 8)
+  );
+}
+
+function areFewSame(first: DataView, firstAt: number, second: DataView, secondAt: number, length: number): boolean {
+  if (lastWordOf(first, firstAt, length) !== lastWordOf(second, secondAt, length)) return false;
+  return length <= 4 || first.getInt32(firstAt, true) === second.getInt32(secondAt, true);
 }
 
 /** The two places must not overlap. */
 export function copyBytes(from: DataView, fromAt: number, to: DataView, toAt: number, length: number): void {
   if (length >= WORTH_A_CALL) {
     new Uint8Array(to.buffer, to.byteOffset + toAt).set(new Uint8Array(from.buffer, from.byteOffset + fromAt, length));
-  } else if (length >= 4) {
-    const last = length - 4;
-    for (let at = 0; at < last; at += 4) to.setInt32(toAt + at, from.getInt32(fromAt + at, true), true);
-    to.setInt32(toAt + last, from.getInt32(fromAt + last, true), true);
+  } else if (length >= 8) {
+    const last = length - 8;
+    for (let at = 0; at < last; at += 8) copyEight(from, fromAt + at, to, toAt + at);
+    copyEight(from, fromAt + last, to, toAt + last);
+  } else copyFew(from, fromAt, to, toAt, length);
+}
+
+/** A double keeps its bits, unless it is NaN. */
+function copyEight(from: DataView, fromAt: number, to: DataView, toAt: number): void {
+  const number = from.getFloat64(fromAt, true);
+  if (number === number) to.setFloat64(toAt, number, true);
+  else copyFew(from, fromAt, to, toAt, 8);
+}
+
+function copyFew(from: DataView, fromAt: number, to: DataView, toAt: number, length: number): void {
+  if (length >= 4) {
+    to.setInt32(toAt, from.getInt32(fromAt, true), true);
+    to.setInt32(toAt + length - 4, from.getInt32(fromAt + length - 4, true), true);
   } else for (let at = 0; at < length; at++) to.setUint8(toAt + at, from.getUint8(fromAt + at));
 }
 
@@ -42,26 +67,4 @@ export function hashOf(seed: number, view: DataView, start: number, end: number)
     hash = Math.imul(hash ^ (hash >>> 15) ^ view.getInt32(at, true), GOLDEN_RATIO);
   hash = Math.imul(hash ^ (hash >>> 15) ^ lastWordOf(view, start, end - start), GOLDEN_RATIO);
   return Math.imul(hash ^ (hash >>> 16), GOLDEN_RATIO);
-}
-
-/** Tells whether the bytes are ASCII that would stand for itself in a JSON string. */
-export function isPlainText({ buffer, view }: Bytes, start: number, end: number): boolean {
-  for (let at = skipPlainText(view, start, end); at < end; at++) {
-    const code = buffer[at]!;
-    if (code < 0x20 || code > 0x7f || code === 0x22 || code === 0x5c) return false;
-  }
-  return true;
-}
-
-/** Passes over ASCII that stands for itself in a JSON string. It may stop short in the last word before `end`. */
-export function skipPlainText(view: DataView, start: number, end: number): number {
-  let at = start;
-  for (; ((at + 4) | 0) <= end; at = (at + 4) | 0) {
-    const word = view.getInt32(at, true);
-    // Each subtraction sets a byte's high bit by borrowing: the first at a quote or below a space, the second at a backslash.
-    const borrows = ((word ^ 0x0202_0202) - 0x2121_2121) | ((word ^ 0x5c5c_5c5c) - 0x0101_0101);
-    const stops = (borrows | word) & 0x8080_8080;
-    if (stops !== 0) return (at + ((31 - Math.clz32(stops & -stops)) >> 3)) | 0;
-  }
-  return at;
 }

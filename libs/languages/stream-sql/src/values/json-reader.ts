@@ -41,7 +41,8 @@ class Builder extends JsonSyntax {
 
   build(source: Bytes, start: number, end: number): Value {
     this.#single.makeRoom(1);
-    this.open(source, (this.#at = start), end);
+    this.open(source, start, end);
+    this.#at = this.start;
     return this.#value();
   }
 
@@ -79,8 +80,8 @@ class Builder extends JsonSyntax {
     return false;
   }
 
-  #peek(): number | undefined {
-    return this.source.buffer[(this.#at = this.spaces(this.#at))];
+  #peek(): number {
+    return this.codeAt((this.#at = this.spaces(this.#at)));
   }
 }
 
