@@ -36,7 +36,7 @@ export class Messages implements Envelopes {
   /** These read the stream. */
   readonly inputs: readonly Input[];
   readonly #stream: Reading['stream'];
-  readonly #sources: Bytes[] = [];
+  readonly #sources = [Bytes.NONE];
   #numbers = new Float64Array(NOTED);
   #bytes = 0;
   readonly #releases: (() => void)[] = [];
@@ -53,7 +53,8 @@ export class Messages implements Envelopes {
   }
 
   add(record: RecordView, isMuted: boolean, isRelayed: boolean): void {
-    const at = this.#sources.length * NOTED;
+    const message = this.events.messageCount;
+    const at = message * NOTED;
     const source = Bytes.of(record.bytes);
     if (at === this.#numbers.length) this.#grow();
     const numbers = this.#numbers;
@@ -68,7 +69,7 @@ export class Messages implements Envelopes {
     numbers[at + AT.end] = record.end;
     cause.isMuted = isMuted;
     cause.isRelayed = isRelayed;
-    this.#sources.push(source);
+    this.#sources[message] = source;
     this.#bytes += record.headersAt - record.bodyAt;
     this.events.add(source, record.bodyAt, record.headersAt, cause);
   }
@@ -79,16 +80,17 @@ export class Messages implements Envelopes {
   }
 
   clear(): void {
+    this.#sources.fill(Bytes.NONE, 0, this.events.messageCount);
     this.events.clear();
     for (const release of this.#releases.splice(0)) release();
-    this.#sources.length = this.#bytes = 0;
+    this.#bytes = 0;
   }
 
   find(partition: number, offset: number): RecordView | undefined {
-    const isIt = (message: number) =>
-      this.#get(message, AT.offset) === offset && this.#get(message, AT.partition) === partition;
-    const message = this.#sources.findIndex((_, message) => isIt(message));
-    return message < 0 ? undefined : this.#recordAt(message);
+    for (let message = 0; message < this.events.messageCount; message++)
+      if (this.#get(message, AT.offset) === offset && this.#get(message, AT.partition) === partition)
+        return this.#recordAt(message);
+    return undefined;
   }
 
   readonly key: FromMessage = (out, row, message) => {

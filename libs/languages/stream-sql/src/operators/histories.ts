@@ -77,8 +77,7 @@ export abstract class Histories {
   /** Gives a key's history as it is at that time. */
   open(timeline: number, keys: readonly Column[], row: number, time: number): number {
     const { keyed } = this;
-    keyed.newKey(timeline, keys, row);
-    const id = this.#sweeper.find() || keyed.insert();
+    const id = this.#sweeper.find(timeline, keys, row) || keyed.insert();
     keyed.table.set(id, SEEN_AT, time);
     this.expire(id, time);
     return id;

@@ -4,6 +4,7 @@ import type { Writer } from '../rows/writer.js';
 import type { Stage } from '../run/stage.js';
 import type { Agenda } from '../run/timelines.js';
 import type { Table } from '../state/table.js';
+import { RecentKeys } from './recent-keys.js';
 
 /** Each item begins with these numbers. */
 export const ORDER = 0;
@@ -13,6 +14,7 @@ export const FIRST_FIELD = 2;
 /** This is what an operator keeps for each key of each timeline. */
 export class Keyed {
   readonly table: Table;
+  readonly recent: RecentKeys;
   readonly #timers: number[] = [];
   #timeline = 0;
 
@@ -22,6 +24,7 @@ export class Keyed {
     width: number,
   ) {
     this.table = stage.run.state.table(stage.nameOf(name), width);
+    this.recent = new RecentKeys(this.table);
   }
 
   /** Begins the key that the table will look for with these values of a row. */
@@ -54,6 +57,9 @@ export class Keyed {
 
 /** Those of one time go off in the order in which their items were made. */
 export class Timers {
+  /** This timer was the earliest when the table had had so many removals. It is asked for far more often than it changes. */
+  readonly #checked = { time: NaN, order: 0, item: 0, removals: 0 };
+
   constructor(
     private readonly table: Table,
     private readonly field: number,
@@ -64,11 +70,19 @@ export class Timers {
   get due(): number {
     const { table } = this;
     const { heap } = this.agenda;
+    const checked = this.#checked;
+    if (heap.time === checked.time && heap.order === checked.order && table.removals === checked.removals)
+      return heap.time;
     while (heap.time < Infinity) {
       const { time, order } = heap;
       const item = heap.item | 0;
       const isOwn = table.has(item) && table.get(item, ORDER) === order;
-      if (isOwn && table.get(item, this.field) === time) return time;
+      if (isOwn && table.get(item, this.field) === time) {
+        checked.order = order;
+        checked.item = item;
+        checked.removals = table.removals;
+        return (checked.time = time);
+      }
       heap.pop();
       if (isOwn && table.get(item, this.field) > time) this.#list(item);
     }
@@ -82,6 +96,7 @@ export class Timers {
   set(id: number, time: number): void {
     const before = this.timeOf(id);
     if (time === before) return;
+    if (id === this.#checked.item) this.#checked.time = NaN;
     this.table.set(id, this.field, time);
     if (time < before) this.#list(id);
   }

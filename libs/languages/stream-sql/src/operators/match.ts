@@ -110,8 +110,8 @@ export class Matcher extends InOrder {
     const out = new Batch(stage.run, stage.run.batchRows, carried.length + tested.length);
     for (const row of rows.unfailed(selection)) {
       current.row = row;
-      this.#keyed.newKey(stage.run.timelines.of(rows, row), keys, row);
-      for (const { tallies } of this.#attempt(current)) {
+      const known = this.#sweeper.find(stage.run.timelines.of(rows, row), keys, row);
+      for (const { tallies } of this.#attempt(current, known)) {
         const match = out.addCopy(rows, carried, row);
         spec.measured.forEach((each, at) =>
           out.columns[carried.length + at]!.set(match, each.finish(tallies[0]![at]!)),
@@ -137,11 +137,10 @@ export class Matcher extends InOrder {
   }
 
   /** Gives the matches that end at the row. If the row fails, its key's attempts are as they were. */
-  #attempt(current: Current): Attempt[] {
+  #attempt(current: Current, known: number): Attempt[] {
     const { spec } = this;
     const { rows, row } = current;
     const { table } = this.#keyed;
-    const known = this.#sweeper.find();
     const time = rows.timeAt(row);
     const since = time - spec.length;
     const fresh = newBundle(this.#first, time, this.stage.run.nextOrder(), this.#none);

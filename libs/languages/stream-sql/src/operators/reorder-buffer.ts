@@ -33,8 +33,7 @@ export class ReorderBuffer {
   add(rows: Rows, selection: Selection, columns: readonly Column[]): void {
     const { timelines } = this.stage.run;
     for (const row of selection) {
-      const out = passing.clear();
-      for (let field = 0; field < HEAD_SIZE; field++) out.number(rows.head(row, field));
+      const out = passing.clear().numbers(rows.heads, row * HEAD_SIZE, HEAD_SIZE);
       for (let at = 0; at < columns.length; at++) writeCell(columns[at]!, row, out);
       const address = this.log.append(out);
       this.#agenda.add(rows.timeAt(row), address, address, timelines.of(rows, row));

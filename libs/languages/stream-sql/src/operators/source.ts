@@ -2,7 +2,7 @@ import type { EventKey } from '../plan/event-keys.js';
 import { isNull, type Column } from '../rows/column.js';
 import { evaluateAll, type Evaluate } from '../rows/evaluate.js';
 import { Metadata, type Events } from '../rows/events.js';
-import { A_STREAM, copyHead, HEAD, HEAD_SIZE, numberOfStream } from '../rows/heads.js';
+import { A_STREAM, HEAD, HEAD_SIZE, numberOfStream } from '../rows/heads.js';
 import { Rows, type Selection } from '../rows/rows.js';
 import { scratch } from '../rows/scratch.js';
 import { microsAt } from '../rows/times.js';
@@ -95,10 +95,10 @@ export class Source implements Operator {
     const stream = A_STREAM * numberOfStream(run.streams, events.stream);
     const heads = scratch.numbers(events.size * HEAD_SIZE);
     const rows = new Rows(run, events.size, heads, [events, new Metadata(events)]);
-    for (const row of selection) {
-      copyHead(events.heads, row, heads, row);
-      heads[row * HEAD_SIZE + HEAD.details]! += stream;
-      const fault = events.faults.size > 0 && events.faults.get(row);
+    heads.set(events.heads.subarray(0, events.size * HEAD_SIZE));
+    if (stream > 0) for (const row of selection) heads[row * HEAD_SIZE + HEAD.details]! += stream;
+    for (const row of events.faults.size > 0 ? selection : []) {
+      const fault = events.faults.get(row);
       if (fault) rows.fail(row, fault);
     }
     return rows;
@@ -108,7 +108,7 @@ export class Source implements Operator {
   #arrive(rows: Rows, selection: Selection): void {
     const { run, counters } = this.stage;
     const horizon = this.stage.horizonOf(0);
-    for (const row of run.onlyFor ? [] : selection) {
+    for (const row of run.onlyFor || horizon === -Infinity ? [] : selection) {
       if (rows.timeAt(row) > horizon) continue;
       counters.adjusted++;
       rows.heads[row * HEAD_SIZE + HEAD.time] = horizon + 1;

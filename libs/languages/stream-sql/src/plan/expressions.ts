@@ -14,7 +14,7 @@ import { unlessDataError } from '../values/data-error.js';
 import type { Present, TypeName, Value } from '../values/value.js';
 import { compileCall } from './calls.js';
 import type { Context } from './context.js';
-import { calculation, comparison, logic, sharing } from './operators.js';
+import { calculation, comparison, likeOnBytes, logic, sharing } from './operators.js';
 
 /** Gives meaning to names, and to whatever else depends on the clause. Nothing leaves the expression to the compiler. */
 export type Scope = (expression: Expression, compiler: Compiler) => Evaluate | undefined;
@@ -143,7 +143,8 @@ export class Compiler {
       return last.matches(toText(text));
     };
     const fixed = pattern.kind === 'literal' ? pattern.value : null;
-    if (fixed !== null) return converting(this.compile(operand), (text) => isLike(text, fixed));
+    const quickly = typeof fixed === 'string' && !this.context.locale.ignoreCase ? likeOnBytes(fixed) : undefined;
+    if (fixed !== null) return converting(this.compile(operand), (text) => isLike(text, fixed), 0, quickly);
     return binary(this.compile(operand), this.compile(pattern), isLike);
   }
 

@@ -1,5 +1,5 @@
 // These are the operators that most queries use on every event. Numbers and plain text take no objects here.
-import { isNumberKind, Kind } from '#core/scanner';
+import { areSame, Bytes, isNumberKind, Kind } from '#core/scanner';
 import { areSameText, isNull, TIME, type Column } from '../rows/column.js';
 import { binary, computed, setKinds, where, type Evaluate, type QuickRows } from '../rows/evaluate.js';
 import { scratch } from '../rows/scratch.js';
@@ -25,17 +25,17 @@ export function comparison(left: Evaluate, operator: Comparison, right: Evaluate
   const holdsFor = HOLDS_FOR[operator];
   const isEquality = operator === '=' || operator === '<>';
   const comparesBytes = isEquality && !locale.ignoreCase;
-  const quickRows: QuickRows = (out, a, b, selection) => {
+  const quickRows: QuickRows = (out, a, b, selection, mask) => {
     const others: number[] = [];
     for (let at = 0; at < selection.length; at++) {
       const row = selection[at]!;
       const first = a.kinds[row]!;
-      const second = b.kinds[row]!;
+      const second = b.kinds[row & mask]!;
       let outcome = 0;
       if (isNumberKind(first) ? isNumberKind(second) : first === TIME && second === TIME)
-        outcome = outcomeOf(a.numbers[row]!, b.numbers[row]!);
+        outcome = outcomeOf(a.numbers[row]!, b.numbers[row & mask]!);
       else if (comparesBytes && first === Kind.text && second === Kind.text)
-        outcome = areSameText(a, b, row) ? EQUAL : MORE;
+        outcome = areSameText(a, b, row, row & mask) ? EQUAL : MORE;
       else others.push(row);
       out.kinds[row] = holdsFor & outcome ? Kind.true : Kind.false;
     }
@@ -50,6 +50,19 @@ export function comparison(left: Evaluate, operator: Comparison, right: Evaluate
     },
     quickRows,
   );
+}
+
+/** A pattern that only says how a text begins is tried on the bytes, where those have no escapes. */
+export function likeOnBytes(pattern: string): ((out: Column, texts: Column, row: number) => boolean) | undefined {
+  if (!/^[^%_[]*%$/.test(pattern) || !pattern.isWellFormed()) return undefined;
+  const { view } = new Bytes(Buffer.from(pattern.slice(0, -1)));
+  const length = view.byteLength;
+  return (out, { kinds, sources, starts, ends }, row) => {
+    if (kinds[row] !== Kind.text) return false;
+    const isLike = ends[row]! - starts[row]! >= length && areSame(sources[row]!.view, starts[row]!, view, 0, length);
+    out.kinds[row] = isLike ? Kind.true : Kind.false;
+    return true;
+  };
 }
 
 /** Logic has three values, and the first operand that is `decisive` decides. Later ones are not worked out. */
@@ -93,11 +106,11 @@ export function calculation(left: Evaluate, operator: Arithmetic, right: Evaluat
   const onDoubles = ON_DOUBLES[operator];
   const quickRows: QuickRows | undefined =
     onDoubles &&
-    ((out, a, b, selection) =>
+    ((out, a, b, selection, mask) =>
       selection.filter((row) => {
-        if (!isNumberKind(a.kinds[row]!) || !isNumberKind(b.kinds[row]!)) return true;
-        const kind = Math.max(a.kinds[row]!, b.kinds[row]!);
-        const result = onDoubles(a.numbers[row]!, b.numbers[row]!) + 0;
+        if (!isNumberKind(a.kinds[row]!) || !isNumberKind(b.kinds[row & mask]!)) return true;
+        const kind = Math.max(a.kinds[row]!, b.kinds[row & mask]!);
+        const result = onDoubles(a.numbers[row]!, b.numbers[row & mask]!) + 0;
         out.setNumber(row, kind, result);
         return !(kind === Kind.float ? Number.isFinite(result) : Number.isSafeInteger(result));
       }));

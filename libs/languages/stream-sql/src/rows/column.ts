@@ -75,9 +75,11 @@ export function columnOf(value: Value): Column {
 }
 
 /** Tells whether both are text with the same bytes. Text with escapes, or that is an object, may be equal all the same. */
-export function areSameText(a: Column, b: Column, row: number): boolean {
-  const length = a.ends[row]! - a.starts[row]!;
-  if (a.kinds[row] !== Kind.text || b.kinds[row] !== Kind.text || length !== b.ends[row]! - b.starts[row]!)
+export function areSameText(a: Column, b: Column, row: number, rowOfB = row): boolean {
+  const start = a.starts[row]!;
+  const startOfB = b.starts[rowOfB]!;
+  const length = a.ends[row]! - start;
+  if (a.kinds[row] !== Kind.text || b.kinds[rowOfB] !== Kind.text || length !== b.ends[rowOfB]! - startOfB)
     return false;
-  return areSame(a.sources[row]!.view, a.starts[row]!, b.sources[row]!.view, b.starts[row]!, length);
+  return areSame(a.sources[row]!.view, start, b.sources[rowOfB]!.view, startOfB, length);
 }

@@ -69,24 +69,31 @@ export function converting(
   };
 }
 
-/** Works out the rows that need no objects, and returns the others. */
-export type QuickRows = (out: Column, left: Column, right: Column, selection: Selection) => Selection;
+/** Works out the rows that need no objects, and returns the others. A row's cell on the right is at `row & mask`. */
+export type QuickRows = (out: Column, left: Column, right: Column, selection: Selection, mask: number) => Selection;
+
+/** It has its value in one cell too, so that an operator need not have a column filled with it. */
+type Literal = Evaluate & { readonly cell: Column };
 
 /** NULL on either side gives NULL. After a NULL on the left, the right is not worked out, and so cannot fail. */
 export function binary(
   left: Evaluate,
-  right: Evaluate,
+  right: Evaluate | Literal,
   operation: (a: Present, b: Present, rows: Rows, row: number) => Value,
   quickRows?: QuickRows,
 ): Evaluate {
+  const fixed = 'cell' in right ? right.cell : undefined;
+  const mask = fixed ? 0 : -1;
   return computed((out, rows, selection) => {
     const a = left(rows, selection);
-    const withLeft = where(a, selection, ~NULLS);
-    const b = right(rows, withLeft);
-    const withBoth = where(b, withLeft, ~NULLS);
-    if (withBoth !== selection) setKinds(out, selection, Kind.null);
-    const valueOf = (row: number) => operation(a.valueAt(row) as Present, b.valueAt(row) as Present, rows, row);
-    for (const row of quickRows?.(out, a, b, withBoth) ?? withBoth) rows.settle(row, out, valueOf);
+    const open = fixed ? selection : where(a, selection, ~NULLS);
+    const b = fixed ?? right(rows, open);
+    if (open !== selection) setKinds(out, selection, Kind.null);
+    const valueOf = (row: number) =>
+      isNull(a.kinds[row]!) || isNull(b.kinds[row & mask]!)
+        ? null
+        : operation(a.valueAt(row) as Present, b.valueAt(row & mask) as Present, rows, row);
+    for (const row of quickRows?.(out, a, b, open, mask) ?? open) rows.settle(row, out, valueOf);
   });
 }
 
@@ -109,7 +116,7 @@ export const firstOf =
     return out;
   };
 
-export function literal(value: Value): Evaluate {
+export function literal(value: Value): Literal {
   const own = newColumn(1);
   own.set(0, value);
   if (typeof value === 'string' && JSON.stringify(value).length === value.length + 2) {
@@ -117,7 +124,7 @@ export function literal(value: Value): Evaluate {
     own.setBytes(0, Kind.text, bytes, 0, bytes.buffer.length);
   }
   const kind = own.kinds[0]!;
-  return computed((out, _, selection) => {
+  const fill = computed((out, _, selection) => {
     const start = selection[0] ?? 0;
     const end = (selection.at(-1) ?? -1) + 1;
     out.kinds.fill(kind, start, end);
@@ -128,4 +135,5 @@ export function literal(value: Value): Evaluate {
       out.ends.fill(own.ends[0]!, start, end);
     } else if (!isNull(kind)) out.numbers.fill(own.numbers[0]!, start, end);
   });
+  return Object.assign(fill, { cell: own });
 }

@@ -1,4 +1,4 @@
-import { Kind } from '#core/scanner';
+import { copyBytes, Kind } from '#core/scanner';
 import { toJson } from '../values/json-writer.js';
 import { OBJECT, TIME, WHOLE_EVENT, type Column } from './column.js';
 import type { Rows, Selection } from './rows.js';
@@ -9,12 +9,13 @@ const QUOTE = 0x22;
 const MINUS = 0x2d;
 const POINT = 0x2e;
 const ZERO = 0x30;
+const NULL = Buffer.from('null').readUInt32LE();
 
 /** Writes what `toJson` would, except that what came as bytes leaves as those bytes. */
 export function writeJson(column: Column, row: number, out: Writer): void {
-  const kind = column.kinds[row];
-  if (kind === Kind.text || kind === Kind.escapedText)
-    out.byte(QUOTE).copy(column.sources[row]!, column.starts[row], column.ends[row]).byte(QUOTE);
+  const kind = column.kinds[row]!;
+  if (kind === Kind.text || kind === Kind.escapedText) writeText(column, row, out);
+  else if (kind <= Kind.null) out.count(NULL);
   else if (kind === Kind.integer || kind === Kind.float) writeNumber(column, row, out);
   else if ((kind === Kind.record || kind === Kind.array) && column.numbers[row] !== 0)
     out.copy(column.sources[row]!, column.starts[row], column.ends[row]);
@@ -54,6 +55,16 @@ export function writtenRecords(
     }
   }
   return out;
+}
+
+function writeText({ sources, starts, ends }: Column, row: number, out: Writer): void {
+  const start = starts[row]!;
+  const length = ends[row]! - start;
+  const at = out.reserve(length + 2);
+  const { view } = out.bytes;
+  view.setUint8(at, QUOTE);
+  copyBytes(sources[row]!.view, start, view, at + 1, length);
+  view.setUint8(at + 1 + length, QUOTE);
 }
 
 /** Most readings have few digits, and those are found quickest in whole numbers. */

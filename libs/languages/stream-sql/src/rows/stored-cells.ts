@@ -1,5 +1,5 @@
 // This is how cells are spelt in state. docs/internals/formats.md is the contract; a change needs a new version there.
-import { isNumberKind, Kind } from '#core/scanner';
+import { copyBytes, isNumberKind, Kind } from '#core/scanner';
 import { decode, encode } from '../state/codec.js';
 import { keyOf } from '../values/compare.js';
 import type { Locale } from '../values/convert.js';
@@ -47,10 +47,13 @@ export function writeKey(column: Column, row: number, locale: Locale, out: Write
 }
 
 function writeBytes({ sources, starts, ends }: Column, row: number, tag: number, out: Writer): void {
-  out
-    .byte(tag)
-    .count(ends[row]! - starts[row]!)
-    .copy(sources[row]!, starts[row], ends[row]);
+  const start = starts[row]!;
+  const length = ends[row]! - start;
+  const at = out.reserve(5 + length);
+  const { view } = out.bytes;
+  view.setUint8(at, tag);
+  view.setUint32(at + 1, length, true);
+  copyBytes(sources[row]!.view, start, view, at + 5, length);
 }
 
 function writeObject(value: Value, out: Writer): void {

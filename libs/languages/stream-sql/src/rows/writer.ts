@@ -6,18 +6,20 @@ const FIRST_LENGTH = 256;
 export class Writer {
   bytes = new Bytes(Buffer.allocUnsafeSlow(FIRST_LENGTH));
   length = 0;
+  /** This is the buffer's length, which is quicker to read from here. */
+  #room = FIRST_LENGTH;
 
   /** It lets go of a buffer that one large value has made large. */
   clear(keptLength = 1024 * 1024): this {
-    if (this.bytes.buffer.length > keptLength) this.bytes = new Bytes(Buffer.allocUnsafeSlow(FIRST_LENGTH));
     this.length = 0;
+    if (this.#room > keptLength) this.#resize(FIRST_LENGTH);
     return this;
   }
 
   /** Gives the place of so many more bytes. It may replace `bytes`. */
   reserve(count: number): number {
     const at = this.length;
-    if (at + count > this.bytes.buffer.length) this.#grow(at + count);
+    if (at + count > this.#room) this.#resize(Math.max(at + count, 2 * this.#room));
     this.length = at + count;
     return at;
   }
@@ -37,6 +39,13 @@ export class Writer {
   number(value: number): this {
     const at = this.reserve(8);
     this.bytes.view.setFloat64(at, value, true);
+    return this;
+  }
+
+  numbers(values: Float64Array, start: number, count: number): this {
+    const at = this.reserve(8 * count);
+    const { view } = this.bytes;
+    for (let done = 0; done < count; done++) view.setFloat64(at + 8 * done, values[start + done]!, true);
     return this;
   }
 
@@ -69,10 +78,10 @@ export class Writer {
     return this.bytes.buffer.toString('utf8', 0, this.length);
   }
 
-  #grow(length: number): void {
-    const grown = Buffer.allocUnsafeSlow(Math.max(length, 2 * this.bytes.buffer.length));
-    this.bytes.buffer.copy(grown, 0, 0, this.length);
-    this.bytes = new Bytes(grown);
+  #resize(room: number): void {
+    const buffer = Buffer.allocUnsafeSlow((this.#room = room));
+    this.bytes.buffer.copy(buffer, 0, 0, this.length);
+    this.bytes = new Bytes(buffer);
   }
 }
 

@@ -14,6 +14,8 @@ interface Summary extends ItemsSummary {
 
 /** These are items that are found by their keys. The index is a hash table, so `hashOf` is part of the stored format. */
 export class Table extends Items<Summary> {
+  /** It changes whenever an id may have come to stand for another key. */
+  removals = 0;
   readonly #key = new Writer();
   #hash = 0;
   /** Nobody can then choose keys that collide. Nothing that a query gives depends on it. */
@@ -69,6 +71,7 @@ export class Table extends Items<Summary> {
 
   /** Later slots move up, so that no search stops short at the gap. */
   override remove(id: number): void {
+    this.removals = (this.removals + 1) | 0;
     const slots = this.#slots;
     const { integers } = slots.memory;
     const shift = 32 - this.#slotBits;

@@ -1,4 +1,5 @@
 import { Kind } from '#core/scanner';
+import { RecentKeys } from '../operators/recent-keys.js';
 import { isNull, newColumn, type Column } from '../rows/column.js';
 import { FLAG, HEAD, HEAD_SIZE } from '../rows/heads.js';
 import type { Rows } from '../rows/rows.js';
@@ -52,6 +53,7 @@ const spanOf = (time: number) => Math.floor(time / SETTLING);
 export class SenderClocks implements Timekeeper {
   /** A key is a byte that tells a sender's clocks apart, and then the sender's keys. */
   readonly table: Table;
+  readonly #recent: RecentKeys;
   /** Its one item has when the last silence of all senders ended. */
   readonly #waking: Items;
   #heardAt: number;
@@ -62,6 +64,7 @@ export class SenderClocks implements Timekeeper {
     width = CLOCK_WIDTH,
   ) {
     this.table = stage.run.state.table(stage.nameOf('clocks'), width);
+    this.#recent = new RecentKeys(this.table);
     this.#waking = stage.run.state.items(stage.nameOf('waking'), 1);
     this.#heardAt = stage.run.state.open(stage.nameOf('heard'), (): number => this.#heardAt).saved ?? -Infinity;
   }
@@ -72,7 +75,8 @@ export class SenderClocks implements Timekeeper {
     this.hear(arrival);
     const id = this.#find(rows, row, arrival - latest, senders) || this.insert(rows, row, senders, latest, arrival);
     // A clock that is set back is a wrong one from then on, and must not be waited for where it stood.
-    if (latest < this.table.get(id, CLOCK.latest) - this.slowest(id)) this.#setLatest(id, latest);
+    const setBack = this.table.get(id, CLOCK.latest) - latest;
+    if (setBack > SLOWEST && setBack > this.slowest(id)) this.#setLatest(id, latest);
     this.observe(id, latest, arrival, time > horizon);
     rows.heads[row * HEAD_SIZE + HEAD.sender] = id;
     if (time - arrival > EARLIEST) rows.heads[row * HEAD_SIZE + HEAD.details]! += FLAG.early;
@@ -141,10 +145,13 @@ export class SenderClocks implements Timekeeper {
 
   /** Looks for one of a sender's clocks. `band` tells senders with no name apart. */
   findClock(which: number, senders: readonly Column[], row: number, band: number): number {
+    const isNameless = isNull(senders[0]!.kinds[row]!);
+    const recent = this.#recent.find(senders, row, which, isNameless ? band : 0);
+    if (recent !== 0) return recent;
     const key = this.table.newKey().byte(which);
-    if (isNull(senders[0]!.kinds[row]!)) key.byte(Kind.missing).number(band);
+    if (isNameless) key.byte(Kind.missing).number(band);
     else for (const column of senders) writeKey(column, row, this.stage.run.locale, key);
-    return this.table.find();
+    return this.#recent.note(this.table.find());
   }
 
   hear(arrival: number): void {
@@ -180,14 +187,15 @@ export class SenderClocks implements Timekeeper {
     const at = table.pages.toWrite(table.indexOf(id, 0));
     const latest = numbers[at + CLOCK.latest]!;
     const heardAt = numbers[at + CLOCK.heardAt]!;
+    const isLater = arrival > heardAt;
     let traits = (numbers[at + CLOCK.traits]! & ~TRAIT.counts) | (counts ? TRAIT.counts : 0);
-    if (Math.floor(arrival / SECOND) > Math.floor(heardAt / SECOND))
+    if (isLater && Math.floor(arrival / SECOND) > Math.floor(heardAt / SECOND))
       traits = (traits & ~TRAIT.wasSlow) | TRAIT.heardTwice | (heardAt - latest > this.tolerance ? TRAIT.wasSlow : 0);
     numbers[at + CLOCK.traits] = traits;
     if (time > latest) numbers[at + CLOCK.latest] = time;
-    if (arrival > heardAt) numbers[at + CLOCK.heardAt] = arrival;
+    if (isLater) numbers[at + CLOCK.heardAt] = arrival;
     if (arrival - heardAt >= SECOND) numbers[at + CLOCK.pause] = arrival - heardAt;
-    const spans = spanOf(arrival) - spanOf(heardAt);
+    const spans = isLater ? spanOf(arrival) - spanOf(heardAt) : 0;
     if (spans > 0) {
       table.set(id, CLOCK.spanBefore, spans > 1 ? latest : table.get(id, CLOCK.spanStart));
       table.set(id, CLOCK.spanStart, latest);

@@ -1,3 +1,4 @@
+import { RecentKeys } from '../operators/recent-keys.js';
 import type { Column } from '../rows/column.js';
 import { HEAD } from '../rows/heads.js';
 import type { Rows } from '../rows/rows.js';
@@ -14,6 +15,7 @@ const HEARD_AT = 1;
 export class Tolerances implements Timekeeper {
   /** It has an item for each partition, or for each key of one under OVER. */
   readonly #table: Table;
+  readonly #recent: RecentKeys;
   readonly #outOfOrder: number;
   readonly #lateArrival: number;
 
@@ -25,6 +27,7 @@ export class Tolerances implements Timekeeper {
   ) {
     const { lateArrivalSeconds = 5 } = policy;
     this.#table = stage.run.state.table(stage.nameOf('timelines'), 2);
+    this.#recent = new RecentKeys(this.#table);
     this.#outOfOrder = outOfOrderOf(policy);
     this.#lateArrival = lateArrivalSeconds < 0 ? Infinity : Math.round(lateArrivalSeconds * SECOND);
   }
@@ -43,9 +46,11 @@ export class Tolerances implements Timekeeper {
   }
 
   find(partition: number, over: readonly Column[], row: number): number {
+    const recent = this.#recent.find(over, row, partition);
+    if (recent !== 0) return recent;
     const key = this.#table.newKey().number(partition);
     for (const column of over) writeKey(column, row, this.stage.run.locale, key);
-    return this.#table.find();
+    return this.#recent.note(this.#table.find());
   }
 
   /** `found` is what `find` has just given. */

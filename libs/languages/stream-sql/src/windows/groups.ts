@@ -39,12 +39,15 @@ export class Groups {
     const kept = parts.table.readKept(part, passing.clear());
     const keysAt = kept.at;
     for (const column of this.keys) readCell(kept, column, 0);
-    const key = keyed.newKey(parts.table.idAt(part, TIMELINE), this.keys);
-    let id = table.find();
-    this.isNew = id === 0;
-    if (this.isNew) {
-      key.copy(kept.bytes, keysAt, kept.at);
-      id = keyed.insert();
+    const timeline = parts.table.idAt(part, TIMELINE);
+    let id = keyed.recent.find(this.keys, 0, timeline);
+    this.isNew = false;
+    if (id === 0) {
+      const key = keyed.newKey(timeline, this.keys);
+      const known = table.find();
+      this.isNew = known === 0;
+      if (this.isNew) key.copy(kept.bytes, keysAt, kept.at);
+      id = keyed.recent.note(known || keyed.insert());
     }
     for (let field = 0; field < CAUSE_SIZE; field++) cause[field] = parts.table.get(part, CAUSE + field);
     // The part that entered last is the last to leave.

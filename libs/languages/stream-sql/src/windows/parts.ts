@@ -25,6 +25,7 @@ export class Parts {
   readonly #keyed: Keyed;
   readonly #timers: Timers;
   readonly #panes: Grid | undefined;
+  readonly #foldsAll: boolean;
   readonly #hasLists: boolean;
   readonly #distinct: readonly number[];
   readonly #own: Totals;
@@ -40,6 +41,7 @@ export class Parts {
     this.#keyed = new Keyed(stage, 'parts', AGGREGATES + Totals.widthFor(aggregates));
     this.table = this.#keyed.table;
     this.#timers = this.#keyed.timers(DUE, (time) => this.#firstResultOf(time));
+    this.#foldsAll = aggregates.every(({ kind }) => kind === 'fold');
     this.#hasLists = aggregates.some(({ kind }) => kind === 'list');
     this.#distinct = aggregates.flatMap(({ kind }, place) => (kind === 'distinct' ? place : []));
     this.#own = new Totals(aggregates);
@@ -65,19 +67,14 @@ export class Parts {
 
   /** Gives the part that the row has gone into. */
   include(rows: Rows, row: number, keys: readonly Column[], inputs: readonly Column[], totals: Totals): number {
-    const { table, stage } = this;
-    const time = rows.timeAt(row);
-    const due = this.#dueOf(time);
-    const key = this.#keyed.newKey(stage.run.timelines.of(rows, row), keys, row);
-    key.number(this.#hasLists ? stage.run.nextOrder() : this.#spanOf(due));
-    for (const place of this.#distinct) writeKey(inputs[place]!, row, stage.run.locale, key);
-    let id = table.find();
-    const isNew = id === 0;
-    if (isNew) {
-      for (const column of keys) writeCell(column, row, key);
-      writeUnfolded(this.spec.aggregates, inputs, row, time, key);
-      id = this.#keyed.insert();
-    }
+    const { table } = this;
+    const due = this.#dueOf(rows.timeAt(row));
+    const span = this.#hasLists ? this.stage.run.nextOrder() : this.#spanOf(due);
+    const { size } = table;
+    const id =
+      (this.#foldsAll && this.#keyed.recent.find(keys, row, this.stage.run.timelines.of(rows, row), span)) ||
+      this.#keyed.recent.note(this.#open(rows, row, keys, inputs, span));
+    const isNew = table.size > size;
     // Only in a session do rows that are due at different times fold.
     if (isNew || !this.#panes) {
       if (due < this.#timers.timeOf(id)) this.#timers.set(id, due);
@@ -98,6 +95,18 @@ export class Parts {
   /** They last until the next call. */
   totalsOf(id: number): Totals {
     return this.#own.load(this.table, id, AGGREGATES);
+  }
+
+  /** Finds the row's part, or else makes it. */
+  #open(rows: Rows, row: number, keys: readonly Column[], inputs: readonly Column[], span: number): number {
+    const { timelines, locale } = this.stage.run;
+    const key = this.#keyed.newKey(timelines.of(rows, row), keys, row).number(span);
+    for (const place of this.#distinct) writeKey(inputs[place]!, row, locale, key);
+    const known = this.table.find();
+    if (known !== 0) return known;
+    for (const column of keys) writeCell(column, row, key);
+    writeUnfolded(this.spec.aggregates, inputs, row, rows.timeAt(row), key);
+    return this.#keyed.insert();
   }
 
   #dueOf(time: number): number {
