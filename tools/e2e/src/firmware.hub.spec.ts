@@ -1,4 +1,5 @@
 // Tasmota's steps follow MqttReconnect and MqttConnected in its source, and Shelly's follow its API documentation.
+import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { eventually, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
@@ -262,8 +263,25 @@ test.each(Object.keys(PLUGS))('the rule switches %s, and has an alarm while it d
   await hub.call('DELETE', `/api/processors/${name}`);
 });
 
-test('a rule for the relay of a device with no profile is refused', async () => {
-  const settings = { devices: (await hub.addDevice()).id, relay: 1, below: 22 };
-  const created = hub.post('/api/processors', { name: unique('fan'), module: 'average', settings });
-  await expect(created).rejects.toThrow(/neither the profile tasmota nor shelly/);
+test.each([
+  [null, {}, /neither the profile tasmota nor shelly/],
+  [{ name: 'tasmota' }, { notify: ['nobody'] }, /nobody/],
+])('a rule for the relay of a device with the profile %j and %j is refused', async (profile, more, cause) => {
+  const settings = { devices: (await profiled(profile)).id, relay: 1, below: 22, ...more };
+  await expect(hub.post('/api/processors', { name: unique('fan'), module: 'average', settings })).rejects.toThrow(
+    cause,
+  );
+});
+
+test('one hub file gives a device its profile, and adds a rule for its relay with a channel', async () => {
+  const [{ id }, name] = [await hub.addDevice(), unique('heater')];
+  const settings = { devices: id, relay: 1, below: 18, onWhen: 'below', notify: [name] };
+  const file = hub.folder.path(`${name}.yaml`);
+  const channels = [{ name, mqtt: { topic: name }, hubAlarms: false }];
+  const processors = [{ name, module: 'average', settings }];
+  writeFileSync(file, JSON.stringify({ devices: [{ id, profile: 'tasmota' }], channels, processors }));
+  await hub.cli('apply', file);
+  expect(await hub.get(`/api/processors/${name}`)).toMatchObject({ settings });
+  await expect(hub.call('DELETE', `/api/channels/${name}`)).rejects.toThrow(/processor/);
+  for (const kind of ['processors', 'channels']) await hub.call('DELETE', `/api/${kind}/${name}`);
 });

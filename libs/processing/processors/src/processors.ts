@@ -6,6 +6,7 @@ import { nearestName, parseInput, TidegateError } from '#core/base';
 import { Database, type Sql } from '#platform/postgres';
 import type { ResourceStore, Stored, Transaction } from '#platform/resources';
 import { required, Settings } from '#platform/settings';
+import { Channels } from '#processing/channels';
 import { ConsumerGroups, GroupViews, PROCESSOR_KIND, type GroupEntity } from '#streams/groups';
 import { lossOf } from '#streams/streams';
 import { BUILT_IN } from './built-in/index.js';
@@ -24,6 +25,7 @@ export class Processors implements ResourceStore<typeof PROCESSOR> {
   constructor(
     private readonly groups: ConsumerGroups,
     @Inject(Settings) private readonly settings: Settings,
+    private readonly channels: Channels,
     database: Database,
     views: GroupViews,
   ) {
@@ -54,6 +56,7 @@ export class Processors implements ResourceStore<typeof PROCESSOR> {
   async create({ sql }: Transaction, processor: NewProcessor): Promise<void> {
     const { name, module, settings, stream, consumerGroup = name, start, commandsFromHistory } = processor;
     await this.check(sql, processor);
+    await this.#checkAtSave(sql, processor);
     await this.groups.within(sql).create({
       name: consumerGroup,
       kind: PROCESSOR_KIND,
@@ -71,7 +74,10 @@ export class Processors implements ResourceStore<typeof PROCESSOR> {
     const before = toView(await groups.of(PROCESSOR_KIND, name));
     const { module = before.module, settings = before.settings, paused = before.paused } = change;
     if (change.module !== undefined) await this.#checkModule(module);
-    if (change.module ?? change.settings) await checkSettings(sql, { module, settings });
+    if (change.module ?? change.settings) {
+      await checkSettings(sql, { module, settings });
+      await this.#checkAtSave(sql, { module, settings });
+    }
     const spec = { module, settings, code: await this.#codeOf(module) };
     await groups.change(before.consumerGroup, () => ({ spec, paused }));
   }
@@ -94,6 +100,13 @@ export class Processors implements ResourceStore<typeof PROCESSOR> {
   async modules(): Promise<string[]> {
     const files = await readdir(required(this.settings, 'processorsDir'));
     return [...BUILT_IN.keys(), ...files.filter((file) => /\.(ts|js|mjs)$/.test(file))];
+  }
+
+  async #checkAtSave(sql: Sql, { module, settings }: ProcessorSpec): Promise<void> {
+    const builtIn = BUILT_IN.get(module);
+    if (!builtIn?.checkAtSave) return;
+    const channels = (await this.channels.names(sql)).map(({ name }) => name);
+    await builtIn.checkAtSave(sql, builtIn.settings.parse(settings), channels);
   }
 
   async #codeOf(module: string): Promise<string | undefined> {

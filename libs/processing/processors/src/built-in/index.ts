@@ -4,7 +4,7 @@ import { ProcessorRunner, type RunnerOptions, type TaskHandler } from '#streams/
 import { AverageRule } from './average/average.js';
 import { plugReader } from './average/plugs.js';
 import { AverageSettings } from './average/settings.js';
-import { assertTargetsListen, missingDevices } from './average/targets.js';
+import { assertRelayWorks, assertTargetsListen, missingDevices } from './average/targets.js';
 import { logging, LoggingSettings } from './logging.js';
 
 interface BuiltIn {
@@ -16,6 +16,8 @@ interface BuiltIn {
   defaultsFor?(groupName: string): object;
   /** Throws if the settings cannot work on this hub. */
   check?(sql: Sql, settings: object): Promise<void>;
+  /** The same for what one hub file may bring along, so it is called only as the processor is stored. */
+  checkAtSave?(sql: Sql, settings: object, channels: readonly string[]): Promise<void>;
   /** What the settings name and the hub lacks for now. */
   warnings?(sql: Sql, settings: object): Promise<string[]>;
 }
@@ -33,6 +35,7 @@ export const BUILT_IN = new Map<string, BuiltIn>([
       start: 'latest',
       defaultsFor: (groupName) => ({ commandKey: `average.${groupName}` }),
       check: assertTargetsListen,
+      checkAtSave: assertRelayWorks,
       warnings: missingDevices,
     },
   ],

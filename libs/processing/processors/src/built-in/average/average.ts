@@ -22,19 +22,14 @@ const topicOf = propertyFinder('topic');
 /** Stock firmware also says that it is online, and how its relays stand. Tasmota's readings have a topic of their own. */
 const mayLackReading = (record: LogRecord) => topicOf(record)?.endsWith('/SENSOR') === false;
 
-/** A device's mean has passed a limit. */
-interface Crossing {
-  readonly target: string;
-  readonly side: 'above' | 'below';
-  readonly explain: () => string;
-}
+type Side = 'above' | 'below';
 
 /** Sends a command, or switches a relay, when the mean of a device's recent readings passes a limit. */
 export class AverageRule implements TaskHandler {
   readonly #tasks = new Map<string, { windows: Windows; relays: RelayControl }>();
   readonly #reader: FieldReader;
   readonly #isWanted: (deviceId: string | undefined) => boolean;
-  readonly #bodies: Record<'above' | 'below', Buffer>;
+  readonly #bodies: Record<Side, Buffer>;
 
   constructor(
     private readonly settings: AverageSettings,
@@ -60,12 +55,14 @@ export class AverageRule implements TaskHandler {
     const demands = new Map<string, Demand>();
     const deadLetters: Outcome['deadLetters'][number][] = [];
     records.forEach((record, cause) => {
-      const result = this.#take(record, windows);
-      if (result === undefined) return;
-      if (typeof result === 'string') return void deadLetters.push({ cause, reason: result });
-      const { target, side, explain } = result;
+      const window = this.#take(record, windows);
+      if (typeof window === 'string') return void deadLetters.push({ cause, reason: window });
+      const side = window && this.#sideOf(window);
+      if (!side) return;
+      const target = this.settings.target ?? window.deviceId;
+      const explain = this.#explain.bind(this, window.sum / window.count, window.count, side);
       if (relay) return void demands.set(target, { wanted: side === onWhen ? 'on' : 'off', record, cause, explain });
-      const command = this.#commandFor(result, cause);
+      const command = this.#commandFor(target, side, explain, cause);
       if (typeof command === 'string') deadLetters.push({ cause, reason: command });
       else commands.push(command);
     });
@@ -87,27 +84,26 @@ export class AverageRule implements TaskHandler {
     this.#tasks.delete(id);
   }
 
-  /** Gives a crossing, or nothing, or why the event is a dead letter. */
-  #take(record: LogRecord, windows: Windows): Crossing | string | undefined {
+  /** Gives the reading's window, or nothing, or why the event is a dead letter. */
+  #take(record: LogRecord, windows: Windows): Window | string | undefined {
     const deviceId = deviceIdOf(record);
     if (!this.#isWanted(deviceId)) return undefined;
     if (deviceId === undefined) return 'The event did not come from a device.';
     const reading = this.#reader.read(record);
     if (typeof reading !== 'number') return this.settings.relay && mayLackReading(record) ? undefined : reading;
-    const window = windows.add(deviceId, record.arrivalMs, reading);
-    return window && this.#crossingOf(window);
+    return windows.add(deviceId, record.arrivalMs, reading);
   }
 
-  #crossingOf({ deviceId, count, sum }: Window): Crossing | undefined {
-    const { minReadings, above, below = -Infinity, target = deviceId } = this.settings;
+  /** Names the limit that the mean has passed. */
+  #sideOf({ count, sum }: Window): Side | undefined {
+    const { minReadings, above, below = -Infinity } = this.settings;
     if (count < minReadings) return undefined;
     const mean = sum / count;
-    const side = excess(mean, above) > 0 ? 'above' : excess(mean, below) < 0 ? 'below' : undefined;
-    return side && { target, side, explain: this.#explain.bind(this, mean, count, side) };
+    return excess(mean, above) > 0 ? 'above' : excess(mean, below) < 0 ? 'below' : undefined;
   }
 
   /** Gives why there can be none, if that is so. */
-  #commandFor({ target, side, explain }: Crossing, cause: number) {
+  #commandFor(target: string, side: Side, explain: () => string, cause: number) {
     const { commandKey, repeatSeconds, ttlSeconds, windowSeconds } = this.settings;
     const topic = this.settings.topic?.replaceAll('{deviceId}', () => target);
     if (topic !== this.settings.topic && !Topic.safeParse(topic).success)
@@ -127,7 +123,7 @@ export class AverageRule implements TaskHandler {
     };
   }
 
-  #explain(mean: number, count: number, side: 'above' | 'below'): string {
+  #explain(mean: number, count: number, side: Side): string {
     const { field, windowSeconds, [side]: limit } = this.settings;
     return `${field.slice(0, 200)} averaged ${rounded(mean)} over ${plural(count, 'reading')} in ${windowSeconds} s, which is ${side} ${limit}.`;
   }
