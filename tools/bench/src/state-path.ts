@@ -56,6 +56,9 @@ const QUERIES = {
 /** With no wait for events out of order, the small state holds only its own second. */
 const IN_ORDER = { policy: 'drop', lateArrivalSeconds: -1 } as const;
 
+/** These events reach every partition, and give no row. */
+const ticks = (name: string, at: Date) => range(50).map((index) => recordOf(`${name}-${index}`, { at, value: 0 }));
+
 async function begin(site: WorkloadHub, query: string, input: string): Promise<Running> {
   return itemAt(await site.begin(new Map([[await site.addStream(), job(query, IN_ORDER)]]), input), 0);
 }
@@ -93,8 +96,7 @@ async function recoverySeconds(site: WorkloadHub, visits: Visits, { name }: Runn
     await site.append(INPUT, [visits.lateVisit()]);
     // Later events in every partition let its row out.
     await pause(1000);
-    const ticks = range(50).map((index) => recordOf(`${name}-${index}`, { at: new Date(), value: 0 }));
-    await site.append(INPUT, ticks);
+    await site.append(INPUT, ticks(name, new Date()));
     await site.untilHolds(name, rows + 1);
   });
   await site.hub.ready();
@@ -145,7 +147,10 @@ async function runLarge(site: WorkloadHub, visits: Visits, query: string): Promi
 async function measureState(site: WorkloadHub, { stateMb }: Options): Promise<Finding> {
   const keys = Math.round((stateMb * 1e6) / KEY_BYTES);
   const visits = new Visits(keys);
-  await site.fill(INPUT, visits);
+  await site.addStream(INPUT);
+  // The watermark waits only for partitions that it has heard, and Kafka may stamp one's first batch a second later.
+  await site.append(INPUT, ticks('first', new Date(visits.firstMs - 1)));
+  await site.write(INPUT, visits);
   const figures: Figure[] = [];
   for (const [name, queryOf] of Object.entries(QUERIES)) {
     console.error(name);

@@ -27,7 +27,7 @@ export function recordOf(key: string, members: object): NewRecord {
  */
 export class Visits {
   readonly count: number;
-  readonly #firstMs: number;
+  readonly firstMs: number;
   readonly #noise = noise();
   /** For each event, the number of its key's first visit. */
   readonly #firsts: Int32Array;
@@ -37,7 +37,7 @@ export class Visits {
 
   constructor(keys: number) {
     this.count = Math.ceil(keys * 1.5);
-    this.#firstMs = Date.now() - this.count * STEP_MS - 3_600_000;
+    this.firstMs = Date.now() - this.count * STEP_MS - 3_600_000;
     this.#firsts = new Int32Array(this.count);
     const open = this.#unvisited;
     for (let index = 0; index < this.count; index++) {
@@ -55,7 +55,7 @@ export class Visits {
   *records(from: number, end: number): Generator<NewRecord> {
     for (let index = from; index < end; index++) {
       const first = itemAt(this.#firsts, index);
-      const at = new Date(this.#firstMs + index * STEP_MS);
+      const at = new Date(this.firstMs + index * STEP_MS);
       const payload = first === index ? this.#payloadOf(first) : undefined;
       yield recordOf(`key-${first}`, { n: index, at, value: this.#valueOf(index), payload });
     }

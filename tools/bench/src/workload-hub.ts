@@ -68,8 +68,12 @@ export class WorkloadHub {
     // Arrays make the messages up to 2% fewer than the events.
     if (messages >= source.count * 0.98) return;
     assert.equal(messages, 0, `${stream} was left half full. Delete ${this.hub.data}.`);
-    console.error(`Writing ${source.count} events to ${stream}`);
     if (stream === TELEMETRY) await addDevices(this.hub, this.readings.devices);
+    await this.write(stream, source);
+  }
+
+  async write(stream: string, source: Source): Promise<void> {
+    console.error(`Writing ${source.count} events to ${stream}`);
     const startMs = performance.now();
     let stored: Promise<unknown> | undefined;
     for (let first = 0; first < source.count; first += EVENTS_A_WRITE) {

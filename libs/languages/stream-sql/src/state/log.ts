@@ -15,6 +15,7 @@ const LENGTH = 0;
 const IS_MARKED = 1;
 
 const sizeFor = (length: number) => 1 + ((length + 7) >> 3);
+const numberOf = (address: number) => Math.floor(address / SEGMENT_SIZE);
 const indexOf = (address: number) => address & (SEGMENT_SIZE - 1);
 
 type Summary = readonly [count: number, lastNumber: number, openSize: number];
@@ -31,6 +32,7 @@ export class Log {
   #lastNumber: number;
   /** It is 0 if the last segment takes no more entries. */
   #openSize: number;
+  #last: Pages;
   #usedNumber = 0;
   #used: Pages;
 
@@ -38,17 +40,18 @@ export class Log {
     this.#store = stores.open(name, (mayClear) => this.#save(mayClear));
     [this.#count, this.#lastNumber, this.#openSize] = this.#store.saved ?? [0, 0, 0];
     this.#used = this.beside = this.#store.pages(0);
+    this.#last = this.#store.pages(this.#lastNumber);
   }
 
   append({ bytes, length }: Writer): number {
     if (this.#openSize + sizeFor(length) > SEGMENT_SIZE) this.#seal();
     if (this.#openSize === 0) {
-      this.#lastNumber++;
+      this.#last = this.#store.pages(++this.#lastNumber);
       this.#openSize = FIRST_ENTRY;
     }
     const index = this.#openSize;
-    const pages = this.#segment(this.#lastNumber);
-    pages.set(ALIVE, pages.get(ALIVE) + 1);
+    const pages = this.#last;
+    pages.memory.numbers[pages.toWrite(ALIVE)]!++;
     pages.memory.integers[(pages.toWrite(index) << 1) + LENGTH] = length;
     pages.write(index + 1, bytes, 0, length);
     this.#openSize += sizeFor(length);
@@ -85,11 +88,10 @@ export class Log {
 
   remove(address: number): void {
     const pages = this.#segmentOf(address);
-    const alive = pages.get(ALIVE) - 1;
-    pages.set(ALIVE, alive);
+    const alive = --pages.memory.numbers[pages.toWrite(ALIVE)]!;
     this.#count--;
     // A segment that has just begun would be made and dropped for each entry.
-    if (alive === 0 && (this.#openSize === 0 || this.#usedNumber !== this.#lastNumber)) this.#drop(this.#usedNumber);
+    if (alive === 0 && (this.#openSize === 0 || pages !== this.#last)) this.#drop(numberOf(address));
   }
 
   #save(mayClear: boolean): Summary {
@@ -99,19 +101,17 @@ export class Log {
   }
 
   #seal(): void {
-    if (this.#openSize > 0 && this.#segment(this.#lastNumber).get(ALIVE) === 0) this.#drop(this.#lastNumber);
+    if (this.#openSize > 0 && this.#last.get(ALIVE) === 0) this.#drop(this.#lastNumber);
     this.#openSize = 0;
   }
 
   #drop(number: number): void {
-    this.#store.drop(number, FIRST_ENTRY + sizeFor(headerOf(this.#segment(number), FIRST_ENTRY, LENGTH)));
+    this.#store.drop(number, FIRST_ENTRY + sizeFor(headerOf(this.#store.pages(number), FIRST_ENTRY, LENGTH)));
   }
 
   #segmentOf(address: number): Pages {
-    return this.#segment(Math.floor(address / SEGMENT_SIZE));
-  }
-
-  #segment(number: number): Pages {
+    const number = numberOf(address);
+    if (number === this.#lastNumber) return this.#last;
     if (number !== this.#usedNumber) this.#used = this.#store.pages((this.#usedNumber = number));
     return this.#used;
   }

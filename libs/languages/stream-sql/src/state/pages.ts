@@ -14,7 +14,7 @@ export class Pages implements PageTable {
   readonly places: number[] = [];
   readonly #numbers: Float64Array;
   readonly #uses: Uint8Array;
-  readonly #regions = new Map<number, Region>();
+  readonly #regions: (Region | undefined)[] = [];
   /** They tell what has changed since the last checkpoint. */
   #marks = new Int32Array(MARKS_A_PAGE);
 
@@ -85,8 +85,7 @@ export class Pages implements PageTable {
   /** Makes them zero, also in the next checkpoint. While some state is unread, it must be told how many are in use. */
   clear(size = 0): void {
     for (let number = 0; number * REGION_SIZE < size; number++) this.loadRegion(number);
-    for (const region of this.#regions.values()) region.drop();
-    this.#regions.clear();
+    for (const region of this.#regions.splice(0)) region?.drop();
     this.#marks = new Int32Array(MARKS_A_PAGE);
     this.memory.free(this);
   }
@@ -94,9 +93,9 @@ export class Pages implements PageTable {
   /** Does nothing for a region that it has. Without its saved values, it waits for them if there may be any. */
   loadRegion(number: number, values?: readonly Buffer[]): void {
     const { ledger } = this;
-    if (!ledger || this.#regions.has(number)) return;
+    if (!ledger || this.#regions[number]) return;
     const region = new Region(this, ledger, `${REGION_SIGN}${this.name}/${number}/`, number * REGION_SIZE);
-    this.#regions.set(number, region);
+    this.#regions[number] = region;
     for (const value of ledger.take(region.prefix, values)) region.load(value);
   }
 
@@ -134,7 +133,7 @@ export class Pages implements PageTable {
     let bytes = 0;
     for (let fresh = bits & ~this.#marks[at]!; fresh !== 0; fresh &= fresh - 1) bytes += MARKED_BYTES;
     this.#marks[at]! |= bits;
-    if (bytes > 0) this.#regions.get(at >>> 9)?.noteChange(bytes);
+    if (bytes > 0) this.#regions[at >>> 9]?.noteChange(bytes);
   }
 
   #frameOf(page: number): number {
@@ -148,6 +147,8 @@ export class Pages implements PageTable {
       grown.set(this.#marks);
       this.#marks = grown;
     }
+    // What no checkpoint holds counts as changed for good.
+    if (!this.ledger) this.#marks.fill(-1, page * MARKS_A_PAGE, (page + 1) * MARKS_A_PAGE);
     return (page < this.frames.length && this.frames[page]) || this.memory.load(this, page);
   }
 }

@@ -1,4 +1,3 @@
-import { getOrAdd } from '#core/base';
 import type { Memory } from './memory.js';
 import { Pages } from './pages.js';
 import type { Ledger } from './ledger.js';
@@ -27,7 +26,9 @@ export class Store<Summary = unknown> {
   ) {}
 
   pages(part: number): Pages {
-    return getOrAdd(this.#parts, part, () => new Pages(this.memory, this.ledger, `${this.id}/${part}`));
+    let pages = this.#parts.get(part);
+    if (!pages) this.#parts.set(part, (pages = new Pages(this.memory, this.ledger, `${this.id}/${part}`)));
+    return pages;
   }
 
   /** Forgets a part that has so many numbers. */
