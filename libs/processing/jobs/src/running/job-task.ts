@@ -187,7 +187,8 @@ export class JobTask {
   #msUntilCommit(hasMore: boolean): number {
     const { atMs, watermark } = this.#committed;
     const after = (ms: number) => atMs + ms - performance.now();
-    if (hasMore) return after(this.#busyWaitMs);
+    // What has gathered in dense traffic takes several turns, and should still share one checkpoint.
+    if (hasMore) return after(Math.max(this.#busyWaitMs, this.#lanes.isDense ? COMMIT_MS.dense : 0));
     if (this.query.hasResults) return 0;
     if (this.#hasReadOn || this.setup.state.changedBytes > 0)
       return after(this.#lanes.isDense ? COMMIT_MS.dense : COMMIT_MS.quiet);
