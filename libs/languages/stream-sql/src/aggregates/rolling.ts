@@ -67,7 +67,7 @@ export class Rolling {
   enter(id: number, time: number, totals: Totals, unfolded: Reader): void {
     this.#own.load(this.#table, id, this.field).add(totals).store(this.#table, id, this.field);
     if (!this.leavesSingly && this.#unfolded.length === 0) return;
-    const entry = this.#queues.newEntry(id, time);
+    const entry = this.#queues.newEntry(time);
     totals.write(entry);
     entry.copy(unfolded.bytes, unfolded.at, unfolded.end);
     this.#queues.push(id);

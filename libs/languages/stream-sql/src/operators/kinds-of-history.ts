@@ -117,7 +117,7 @@ class LaggedValues extends EarlierValues {
 
   protected add(id: number, time: number, input: Column, row: number): void {
     const queues = this.#queues;
-    writeCell(input, row, queues.newEntry(id, time));
+    writeCell(input, row, queues.newEntry(time));
     queues.push(id);
     if (queues.count(id) > this.recall.offset) queues.log.remove(queues.shift(id));
   }

@@ -26,7 +26,7 @@ export class MatchArchive {
     if (bundle.joins.length < JOINS_IN_HAND) return;
     const queues = this.#queues;
     const queue = (bundle.queue ||= this.#owners.add());
-    queues.newEntry(queue, bundle.lastStart).sizedText(encode(bundle.joins.splice(0)));
+    queues.newEntry(bundle.lastStart).sizedText(encode(bundle.joins.splice(0)));
     queues.push(queue);
     while (queues.timeOf(queues.first(queue)) < since) queues.log.remove(queues.shift(queue));
   }

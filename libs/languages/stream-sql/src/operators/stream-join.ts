@@ -183,7 +183,7 @@ export class StreamJoin implements Holder {
     const before = held.last(id) === 0 ? -Infinity : held.timeOf(held.last(id));
     const end = Math.max(waiting.log.get(address, HEAD.time), cells.numbers[LATEST]!, before);
     held
-      .newEntry(id, end)
+      .newEntry(end)
       .copy(passing.bytes, 0, 8 * HEAD_SIZE)
       .copy(passing.bytes, cellsAt, passing.length);
     if (before === -Infinity) ends.set(id, end);

@@ -1,5 +1,3 @@
-import type { Region } from './region.js';
-
 // docs/internals/formats.md is the contract. A checkpoint holds pages as they are, so a change to where anything lies
 // in them needs a new version there.
 export const STATE_FORMAT = 4;
@@ -10,13 +8,18 @@ export type StateChange = readonly [key: string, value: Buffer | null];
 /** Gives the values whose keys begin so, in order, and does not return until it has them. */
 export type ReadNow = (prefix: string) => readonly Buffer[];
 
+interface Changed {
+  /** Gives the bytes that this earns for rewriting other regions, or takes from that. */
+  save(changes: Map<string, Buffer | null>, mayRewrite: boolean): number;
+}
+
 /** Tells how one run's pages stand to its checkpoint: which have not been read from it, and what the next must write. */
 export class Ledger {
   /** This is the size of all regions as they were last saved. */
   savedBytes = 0;
   /** This is about what has changed since. */
   changedBytes = 0;
-  readonly changed = new Set<Region>();
+  readonly changed = new Set<Changed>();
   /** The next checkpoint deletes these keys. */
   readonly obsolete: string[] = [];
   /** It is there while the run goes on without some of its regions. */

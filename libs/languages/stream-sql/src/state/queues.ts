@@ -4,8 +4,7 @@ import type { Pages } from './pages.js';
 
 /** An entry begins with these numbers. */
 const NEXT = 0;
-const OWNER = 1;
-const TIME = 2;
+const TIME = 1;
 /** An owner has these. */
 const FIRST = 0;
 const LAST = 1;
@@ -14,7 +13,7 @@ const COUNT = 2;
 /** This is a queue of timed entries for each item of a table, all in one log. */
 export class Queues {
   /** What was written for an entry lies so far into it. */
-  static readonly LINK_BYTES = 24;
+  static readonly LINK_BYTES = 16;
   readonly #ends: Pages;
   readonly #entry = new Writer();
 
@@ -23,8 +22,8 @@ export class Queues {
   }
 
   /** Write an entry to it, and then call `push`. */
-  newEntry(owner: number, time: number): Writer {
-    return this.#entry.clear().number(0).number(owner).number(time);
+  newEntry(time: number): Writer {
+    return this.#entry.clear().number(0).number(time);
   }
 
   push(owner: number): number {

@@ -1,8 +1,7 @@
 import { Bytes } from '#core/scanner';
 import { Reader, Writer } from '../rows/writer.js';
 import { STATE_FORMAT, type Ledger } from './ledger.js';
-import { PAGE_BYTES } from './memory.js';
-import type { Pages } from './pages.js';
+import { PAGE_BYTES, type Memory } from './memory.js';
 
 /** A region has so many numbers. */
 export const REGION_SIZE = 64 * 1024;
@@ -13,6 +12,17 @@ const LEAST_WEIGHT = 1024;
 /** It sorts after the keys of all other values, so those are read first. */
 export const REGION_SIGN = '~';
 export const keyOfValue = (prefix: string, place: number): string => prefix + `${place}`.padStart(6, '0');
+
+/** This is what a region needs of the `Pages` that it is a part of. */
+interface Paged {
+  readonly memory: Memory;
+  toRead(index: number): number;
+  read(index: number, length: number, out: Writer): void;
+  restore(index: number, bytes: Bytes, start: number, length: number): void;
+  usedIn(start: number, size: number): number[];
+  nextWhere(isChanged: boolean, start: number, end: number): number;
+  unmark(index: number): void;
+}
 
 const passing = new Writer();
 
@@ -27,7 +37,7 @@ export class Region {
   #changedBytes = 0;
 
   constructor(
-    private readonly pages: Pages,
+    private readonly pages: Paged,
     private readonly ledger: Ledger,
     /** Its keys begin so. */
     readonly prefix: string,
@@ -50,7 +60,6 @@ export class Region {
     this.ledger.changedBytes += bytes;
   }
 
-  /** Gives the bytes that this earns for rewriting other regions, or takes from that. */
   save(changes: Map<string, Buffer | null>, mayRewrite: boolean): number {
     const pages = this.pages.usedIn(this.start, REGION_SIZE);
     const extent = pages.length * PAGE_BYTES;

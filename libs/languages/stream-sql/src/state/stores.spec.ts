@@ -36,7 +36,7 @@ function walk(all, open, act, check) {
   let store = open(state);
   for (const step of [...all, { act: 'restore' }]) {
     if (step.act === 'add' || step.act === 'remove') act(store, step);
-    else if (step.act === 'load more') state.isWhole || state.loadMore(step.key % 5);
+    else if (step.act === 'load more' && !state.isWhole) state.loadMore(step.key % 5);
     else saveInto(saved, state.takeChanges());
     if (step.act === 'restore') check((store = open((state = stateFrom(saved)))));
     if (step.act === 'restore early') store = open((state = stateFrom(saved, smallMemory(), true)));
