@@ -202,6 +202,9 @@ test('the packed package, installed elsewhere, runs the demo to SWITCH-ON with n
     expect(started).toMatchObject({ code: 0, stdout: expect.stringContaining('Tidegate is ready') });
     const log = path.join(project, '.tidegate/logs/up.log');
     await eventually(() => expect(fs.readFileSync(log, 'utf8')).toMatch(/logging +dev1 .*^received SWITCH-ON$/ms));
+    await eventually(() =>
+      expect(fs.readFileSync(log, 'utf8')).toMatch(/^alarm raised: Data has been above 24.*^alarm cleared.* now 32/ms),
+    );
     expect(JSON.parse((await tidegate('processor', 'list', '--json')).stdout)).toMatchObject(
       ['average', 'logging'].map((name) => ({ consumerGroup: name, settings: { devices: ['dev1'] } })),
     );

@@ -4,6 +4,7 @@ import {
   DEMO_DEVICE,
   DEMO_INTRODUCTION,
   ensureDevice,
+  followDemoAlarm,
   hasOnlyDemoCommands,
   setUpDemo,
   SimulatedDevice,
@@ -40,7 +41,10 @@ export function addSimulateCommands(program: CliCommand): void {
 export async function runDemo(hub: Hub, signal: AbortSignal): Promise<void> {
   say(DEMO_INTRODUCTION);
   const takeCommands = await hasOnlyDemoCommands(hub);
-  return simulateOne(hub, DEMO_DEVICE, { rate: 1, climb: true, takeCommands }, signal);
+  // The follower must end with the device, also if that fails to connect.
+  const ended = new AbortController();
+  void followDemoAlarm(hub, DEMO_DEVICE, say, ended.signal);
+  await simulateOne(hub, DEMO_DEVICE, { rate: 1, climb: true, takeCommands }, signal).finally(() => ended.abort());
 }
 
 async function simulateOne(hub: Hub, deviceId: string, behaviour: Behaviour, signal: AbortSignal): Promise<void> {
