@@ -95,7 +95,10 @@ export default function TimeChart(props: Props) {
   const sorted = points.toSorted((a, b) => a.atMs - b.atMs);
   const firstMs = must(sorted[0], 'a chart has a point').atMs;
   const shown = marks.filter(({ atMs }) => atMs >= firstMs);
-  const max = Math.max(...[...sorted.slice(-1), ...shown].map(({ atMs }) => atMs));
+  const max = Math.max(
+    ...[...sorted.slice(-1), ...shown].map(({ atMs }) => atMs),
+    ...spans.slice(-1).map(({ toMs }) => toMs),
+  );
   const min = Math.min(firstMs, max - (isByDate ? DAY_MS : LEAST_SPAN_MS));
 
   useEffect(() => {

@@ -120,7 +120,7 @@ test('a rule is tried on the week that a data set holds', async () => {
   await set.caughtUp();
 
   await me.page.goto('/console/new-alarm-rule');
-  await me.fill({ Field: 'Temp', Limit: '-18', 'For at least': '30', 'In the stream': set.name });
+  await me.fill({ Field: 'Temp', Limit: '-18', 'For at least': '30', Stream: set.name });
   await me.fill({ 'Field that names the device': 'Unit', Read: `The data set ${set.name}` });
   await me.press('Try it on last week');
   await me.see('It would have raised 3 alarms.');

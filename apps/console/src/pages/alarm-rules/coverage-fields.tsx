@@ -41,19 +41,19 @@ export function CoverageFields({
   return (
     <>
       <SimpleGrid cols={{ base: 1, xs: 2 }} spacing="sm">
+        <SelectField
+          name="stream"
+          label="Stream"
+          data={streams}
+          disabled={isSaved}
+          value={stream}
+          onChange={(stream) => change({ stream, deviceField: '' })}
+        />
         <NativeSelect
           label="It covers"
           data={KINDS}
           value={coverage.kind}
           onChange={({ target }) => change({ coverage: blanks[target.value] ?? { kind: 'all' } })}
-        />
-        <SelectField
-          name="stream"
-          label="In the stream"
-          data={streams}
-          disabled={isSaved}
-          value={stream}
-          onChange={(stream) => change({ stream, deviceField: '' })}
         />
         {coverage.kind === 'tag' && (
           <>

@@ -4,7 +4,7 @@ import { useState } from 'react';
 import type { Query } from '#core/api';
 import { hub } from '../../api/client';
 import { ActionButton } from '../../ui/action-button';
-import { DialogButton, IN_A_ROW } from '../../ui/actions';
+import { DialogButton } from '../../ui/actions';
 import type { Selection } from '../../ui/data-table';
 import type { Fields } from '../../ui/fields';
 import { duration, plural } from '../../ui/format';
@@ -59,45 +59,33 @@ interface BulkProps extends Selection {
   readonly newestId: number | undefined;
 }
 
+/** Its dialog stays, with the note in it, whatever happens to the list behind. */
 export function BulkAnswers({ keys, onChange, filter, newestId }: BulkProps) {
   // An alarm that is raised while the note is typed has not been seen, and so is left alone.
   const [seenId, setSeenId] = useState(0);
-  const acknowledge = (which: object) => async (fields: Fields) => {
+  const isAll = keys.size === 0;
+  const acknowledge = async (fields: Fields) => {
+    const which = isAll ? { filter: { ...filter, before: seenId + 1 } } : { ids: [...keys].map(Number) };
     const { count } = await hub.call('POST /api/alarms/acknowledge', { body: { ...which, note: fields.text('note') } });
     onChange(new Set());
     return `Acknowledged ${plural(count, 'alarm')}.`;
   };
   return (
-    <Group gap="xs" mih={26} role="group" aria-label="Selection">
+    <Group gap="xs" role="group" aria-label="Selection">
       <Text size="sm" role="status" mr="auto">
-        {keys.size} selected
+        {!isAll && `${keys.size} selected`}
       </Text>
-      {keys.size > 0 ? (
-        <DialogButton
-          key="selected"
-          label="Acknowledge selected"
-          title={`Acknowledge ${plural(keys.size, 'alarm')}?`}
-          submit="Acknowledge"
-          look={IN_A_ROW}
-          act={acknowledge({ ids: [...keys].map(Number) })}
-        >
-          <NoteField />
-        </DialogButton>
-      ) : (
-        newestId !== undefined && (
-          <DialogButton
-            label="Acknowledge all"
-            title="Acknowledge all that match?"
-            submit="Acknowledge"
-            look={IN_A_ROW}
-            onOpen={() => setSeenId(newestId)}
-            act={acknowledge({ filter: { ...filter, before: seenId + 1 } })}
-          >
-            <Note>It takes the alarms on all pages of this list, but none that is raised from now on.</Note>
-            <NoteField />
-          </DialogButton>
-        )
-      )}
+      <DialogButton
+        label={isAll ? 'Acknowledge all' : 'Acknowledge selected'}
+        title={`Acknowledge ${isAll ? 'all that match' : plural(keys.size, 'alarm')}?`}
+        submit="Acknowledge"
+        look={{ size: 'xs', disabled: isAll && newestId === undefined }}
+        onOpen={() => setSeenId(newestId ?? 0)}
+        act={acknowledge}
+      >
+        {isAll && <Note>It takes the alarms on all pages of this list, but none that is raised from now on.</Note>}
+        <NoteField />
+      </DialogButton>
     </Group>
   );
 }

@@ -38,7 +38,7 @@ export function AlarmList({ deviceId }: { deviceId?: string }) {
       <Loaded from={alarms}>
         {(all) => (
           <>
-            {canAnswer && all.length > 0 && (
+            {canAnswer && (
               <BulkAnswers
                 {...selection}
                 filter={query}

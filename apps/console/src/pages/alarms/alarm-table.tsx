@@ -15,8 +15,12 @@ interface Props {
   readonly empty?: ReactNode;
 }
 
-function Acknowledge({ alarm: { id, acknowledgedAt } }: { alarm: Alarm }) {
-  const act = () => hub.call('POST /api/alarms/:id/acknowledge', { id, body: {} }).then(() => 'Acknowledged.');
+function Acknowledge({ alarm: { id, deviceId, message, acknowledgedAt } }: { alarm: Alarm }) {
+  const act = async () => {
+    await hub.call('POST /api/alarms/:id/acknowledge', { id, body: {} });
+    // A new alarm may have moved the rows under the finger.
+    return `Acknowledged: ${brief(deviceId ?? message)}`;
+  };
   return (
     !acknowledgedAt && (
       <ActionButton {...IN_A_ROW} act={act}>

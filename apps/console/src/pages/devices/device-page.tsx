@@ -1,5 +1,4 @@
 import { Group, Text } from '@mantine/core';
-import { useParams } from 'react-router';
 import type { ConnectionView, Identity } from '#core/api';
 import { hub } from '../../api/client';
 import { useLive } from '../../api/queries';
@@ -11,7 +10,7 @@ import { DataTable } from '../../ui/data-table';
 import { time } from '../../ui/format';
 import { Page, PageTabs, Panel } from '../../ui/page';
 import { Empty, Loaded, type Source } from '../../ui/states';
-import { ActiveAlarms } from '../alarms/active-alarms';
+import { NewestAlarm } from '../alarms/active-alarms';
 import { AlarmList } from '../alarms/alarm-list';
 import { useSeesAlarms } from '../alarms/alarm-parts';
 import { FillLink } from '../definitions/fill-link';
@@ -35,7 +34,6 @@ export default function DevicePage() {
   const canSeeKeys = useCan('RegistryRead');
   const canServe = useCan('ServiceConnect');
   const seesAlarms = useSeesAlarms();
-  const { tab } = useParams();
   const device = identity.data;
   const last = connection.data?.disconnects[0];
   const about = device && (
@@ -49,6 +47,7 @@ export default function DevicePage() {
             {time(last.at)}: {last.reason}
           </span>
         )}
+      <NewestAlarm deviceId={id} />
     </Group>
   );
   return (
@@ -65,7 +64,6 @@ export default function DevicePage() {
         )
       }
     >
-      {tab !== 'alarms' && <ActiveAlarms deviceId={id} />}
       <Loaded from={identity}>
         {(device) => (
           <PageTabs
