@@ -141,7 +141,7 @@ export function Shell({ session }: { session: Session }) {
             aria-expanded={isOpen}
           />
           <Brand />
-          <Text ml="auto" size="sm" c="dimmed" truncate>
+          <Text flex={1} ta="right" size="sm" c="dimmed" truncate>
             {session.name}
           </Text>
           {seesAlarms && <AlarmCount />}

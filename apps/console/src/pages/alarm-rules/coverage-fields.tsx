@@ -41,14 +41,17 @@ export function CoverageFields({
   return (
     <>
       <SimpleGrid cols={{ base: 1, xs: 2 }} spacing="sm">
-        <SelectField
-          name="stream"
-          label="Stream"
-          data={streams}
-          disabled={isSaved}
-          value={stream}
-          onChange={(stream) => change({ stream, deviceField: '' })}
-        />
+        {isSaved ? (
+          <TextInput label="Stream" title="Another stream needs a new rule." variant="filled" readOnly value={stream} />
+        ) : (
+          <SelectField
+            name="stream"
+            label="Stream"
+            data={streams}
+            value={stream}
+            onChange={(stream) => change({ stream, deviceField: '' })}
+          />
+        )}
         <NativeSelect
           label="It covers"
           data={KINDS}

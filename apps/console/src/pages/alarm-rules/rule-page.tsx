@@ -14,6 +14,7 @@ import { Loaded, Problem, Warning } from '../../ui/states';
 import { idsText } from '../../ui/typed';
 import { useView } from '../../ui/view';
 import { SeverityBadge } from '../alarms/alarm-parts';
+import { comparisonIn } from './conditions';
 import { draftOf, NEW_DRAFT, termsOf, type Draft, type RuleTerms } from './draft';
 import { RuleEditor } from './rule-editor';
 import { describeChannels, describeDevices, describeTrigger } from './rule-words';
@@ -43,7 +44,8 @@ function NewRule() {
   };
   const create = async (terms: RuleTerms, fields: Fields) => {
     const { name } = await hub.call('POST /api/alarm-rules', { body: { name: fields.text('name'), ...terms } });
-    await navigate(device ? page`/devices/${device}/live?draw=${field}` : page`/alarm-rules`);
+    const drawn = comparisonIn(terms.when)?.field;
+    await navigate(device && drawn ? page`/devices/${device}/live?draw=${drawn}` : page`/alarm-rules`);
     return `Created ${name}.`;
   };
   return (

@@ -3,7 +3,10 @@ import { Bell, ListTree, Webhook, Zap, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { HIDDEN, type AlarmRouting, type OutputOf, type OutsideKind } from '#core/api';
 import { mustFind } from '#core/base';
-import { NoticeFields } from '../alarm-rules/notice-fields';
+import { onDemand } from '../../ui/heavy';
+
+/** The overview takes its icons from this file, and must load quickly. */
+const NoticeFields = onDemand(async () => ({ default: (await import('../alarm-rules/notice-fields')).NoticeFields }));
 
 interface FieldsProps<Kind extends OutsideKind> {
   readonly alias: string;
