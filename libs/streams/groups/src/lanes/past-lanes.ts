@@ -52,9 +52,9 @@ export class PastLanes {
     this.#lanes.push(lane);
     this.#fillers.push(async () => {
       if (lane.next) return;
-      const { done, value } = await slices.next();
-      if (done) lane.completeMs = Infinity;
-      else fetched.push(value);
+      const next = await slices.next();
+      if (next.done) lane.completeMs = Infinity;
+      else fetched.push(next.value);
     });
   }
 }
