@@ -144,7 +144,7 @@ test('an alarm escalates unless it is acknowledged, and an auditor gets its hist
   const csv = await (
     await fetch(hub.status.apiUrl + odata('_AlarmHistory', '&$format=csv'), { headers: hub.ownerHeaders })
   ).text();
-  expect(csv).toMatch(/"raised"[^]*"acknowledged","iothubowner","'=Door was open"[^]*"escalated"[^]*"cleared"/);
+  expect(csv).toMatch(/"raised"[^]*"acknowledged","iothubowner",,"'=Door was open"[^]*"escalated"[^]*"cleared"/);
   expect(await hub.post('/api/alarms/acknowledge', { filter: { rule: rule.name } })).toEqual({ count: 1 });
   expect((await hub.request('DELETE', `/api/channels/${boss.name}`)).status).toBe(409);
 });

@@ -44,7 +44,12 @@ export function addAlarmCommands(program: CliCommand): void {
       const found = await hub.call('GET /api/alarms/:id', { id });
       const { rule, deviceId, severity, message, cause, peak, beganAt, history } = found;
       const summary = { Rule: rule, Device: deviceId, Severity: severity, State: standingOf(found), Message: message };
-      const steps = table(history, '', { at: 'at', what: 'what', by: 'by', note: 'note' });
+      const steps = table(history, '', {
+        at: 'at',
+        what: ({ what, until }) => (until ? `${what} until ${until}` : what),
+        by: 'by',
+        note: 'note',
+      });
       show(found, paragraphs(fields({ ...summary, Began: beganAt, Cause: cause, Peak: peak }), steps));
     });
 

@@ -49,6 +49,7 @@ export const ALARM_SETS: readonly EntitySet[] = [
       field('At', 'DateTime', 'at'),
       field('What', 'String', 'what'),
       field('By', 'String', 'actor'),
+      field('Until', 'DateTime', 'until'),
       field('Note', 'String', 'note'),
     ],
   },

@@ -78,7 +78,11 @@ function Details({ alarm }: { alarm: Wire<AlarmDetails> }) {
             keyOf={(_, index) => index}
             columns={[
               { title: 'Time', cell: ({ at }) => time(at) },
-              { title: 'What', cell: ({ what, by }) => `${capital(what)}${by ? ` by ${by}` : ''}` },
+              {
+                title: 'What',
+                cell: ({ what, by, until }) =>
+                  [capital(what), by && `by ${by}`, until && `until ${time(until)}`].filter(Boolean).join(' '),
+              },
               { title: 'Note', kind: 'prose', cell: ({ note }) => note },
             ]}
           />

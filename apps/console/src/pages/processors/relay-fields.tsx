@@ -14,7 +14,7 @@ export interface RelayTerms extends Partial<AlarmRouting> {
   readonly alarmSeconds?: number;
 }
 
-export const USUAL_RELAY: Routing & { onWhen: string; minReadings: number } = {
+export const USUAL_RELAY: Omit<Routing, 'escalate'> & { onWhen: string; minReadings: number } = {
   onWhen: 'above',
   minReadings: 1,
   severity: 'major',

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { ResourceName, StreamName } from '#core/base';
 import { TELEMETRY } from '#core/events';
 import { resourceKind, type Path, type Reference } from './kind.js';
+import { PastRange } from './start-point.js';
 
 const YEAR_SECONDS = 366 * 86_400;
 const Seconds = z.number().min(0).max(YEAR_SECONDS);
@@ -38,7 +39,12 @@ export const NewAlarmRule = z.strictObject({
   clearWhen: Condition.optional().describe('Without it, an alarm clears when "when" is false.'),
   deadband: z.number().positive().optional().describe('An alarm clears only this far on the good side of its limit.'),
   clearSeconds: Seconds.optional().describe('How long things must be well again before the alarm clears.'),
-  silentSeconds: Seconds.min(1).optional().describe('In place of "when": a device has sent nothing for this long.'),
+  silentSeconds: z
+    .number()
+    .min(1, 'Expected at least 1 second')
+    .max(YEAR_SECONDS)
+    .optional()
+    .describe('In place of "when": a device has sent nothing for this long.'),
   devices: Condition.optional().describe("A twin condition, such as tags.kind = 'freezer'. By default, all devices."),
   stream: StreamName.default(TELEMETRY),
   deviceField: Condition.optional().describe(
@@ -51,14 +57,9 @@ export type NewAlarmRule = z.output<typeof NewAlarmRule>;
 export const AlarmRuleChange = NewAlarmRule.partial({ name: true });
 export type AlarmRuleChange = z.output<typeof AlarmRuleChange>;
 
-const Time = z.iso.datetime({ offset: true }).transform((time) => new Date(time));
-
 export const BacktestRequest = z.strictObject({
   rule: AlarmRuleChange,
-  from: z.union([z.literal('earliest'), Time], {
-    error: 'Expected "earliest" or a time with its zone, such as 2030-01-31T08:00:00Z',
-  }),
-  to: Time.optional().describe('Defaults to now.'),
+  ...PastRange.shape,
   dataSet: StreamName.optional().describe("Its rows are read in place of the rule's stream."),
   chart: z.string().max(257).optional().describe('A device whose readings are wanted, even if it has no alarm.'),
 });

@@ -37,6 +37,8 @@ export interface AlarmHistoryEntry {
   readonly at: Date;
   readonly what: 'raised' | 'notified' | 'escalated' | 'acknowledged' | 'shelved' | 'unshelved' | 'cleared';
   readonly by: string | null;
+  /** This is the end of a shelving. */
+  readonly until: Date | null;
   readonly note: string | null;
 }
 
@@ -62,6 +64,7 @@ export interface Notice extends AlarmView {
 }
 
 export interface AlarmRuleView extends NewAlarmRule {
+  /** Shelved ones do not count. */
   readonly activeAlarms: number;
   /** Events not yet looked at. Null while Kafka cannot be asked. */
   readonly lag: number | null;

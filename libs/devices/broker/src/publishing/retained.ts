@@ -126,7 +126,7 @@ export class Retained {
     return new TidegateError(
       'retained.full',
       `The message on "${topic}" was not stored, since the hub retains ${this.settings[setting]} ${unit} at most.`,
-      `Clear some with \`tidegate mqtt clear\`, or raise ${variableName(setting)}.`,
+      `Clear some retained messages, or raise ${variableName(setting)}.`,
     );
   }
 }

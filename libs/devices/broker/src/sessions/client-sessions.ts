@@ -185,7 +185,7 @@ export class ClientSessions {
     throw new TidegateError(
       'session.full',
       `The policy "${policy}" has ${limit} sessions, which is the limit.`,
-      'End some with `tidegate mqtt forget`, or raise TIDEGATE_MAX_MQTT_SESSIONS.',
+      'End the sessions of clients that are gone, or raise TIDEGATE_MAX_MQTT_SESSIONS.',
     );
   }
 }

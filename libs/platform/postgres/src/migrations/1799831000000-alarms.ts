@@ -42,6 +42,7 @@ CREATE TABLE alarm_steps (
   at timestamptz NOT NULL DEFAULT date_trunc('milliseconds', clock_timestamp()),
   what text NOT NULL,
   actor text,
+  until timestamptz,
   note text
 );
 CREATE INDEX ON alarm_steps (alarm_id);

@@ -106,7 +106,7 @@ export class Alarms {
     const [alarm] = await sql.rows<AlarmView>(`SELECT ${ALARM_COLUMNS} FROM alarms WHERE id = $1`, [id]);
     if (!alarm) throw new TidegateError('alarm.not_found', `There is no alarm ${id}.`);
     const history = await sql.rows<AlarmHistoryEntry>(
-      `SELECT at, what, actor AS by, note FROM alarm_steps WHERE alarm_id = $1 ORDER BY id`,
+      `SELECT at, what, actor AS by, until, note FROM alarm_steps WHERE alarm_id = $1 ORDER BY id`,
       [id],
     );
     return { ...alarm, history };
@@ -141,9 +141,8 @@ export class Alarms {
                AND (id = $1 OR cleared_at IS NULL OR ${IS_SHELVED}) ORDER BY id FOR NO KEY UPDATE))
            RETURNING id, cleared_at, shelved_until
          )
-         INSERT INTO alarm_steps (alarm_id, what, actor, note)
-         SELECT id, CASE WHEN $2 > 0 THEN 'shelved' ELSE 'unshelved' END, $3,
-                nullif(concat_ws(' ', 'Until ' || to_char(CASE WHEN $2 > 0 THEN shelved_until END AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS "UTC."'), $4::text), '')
+         INSERT INTO alarm_steps (alarm_id, what, actor, note, until)
+         SELECT id, CASE WHEN $2 > 0 THEN 'shelved' ELSE 'unshelved' END, $3, $4, CASE WHEN $2 > 0 THEN shelved_until END
          FROM changed WHERE id = $1 OR cleared_at IS NULL`,
         [id, seconds, by, note],
       );

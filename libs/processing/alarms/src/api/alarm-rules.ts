@@ -10,6 +10,7 @@ import { Settings } from '#platform/settings';
 import { Channels } from '#processing/channels';
 import { ALARMS_KIND, ConsumerGroups, GroupViews, type GroupEntity } from '#streams/groups';
 import { Streams } from '#streams/streams';
+import { IS_SHELVED } from '../alarms/alarm-view.js';
 import { ALARMS_CHANNEL, endAlarms } from '../alarms/saving.js';
 import { warningsOf, type Doubts } from '../rules/doubts.js';
 import { invalidRule, parseRule, routingOf, type AlarmsSpec, type StoredRule } from '../rules/rule.js';
@@ -205,7 +206,7 @@ export class AlarmRules implements ResourceStore<typeof ALARM_RULE> {
   async #viewsOf(group: GroupEntity): Promise<AlarmRuleView[]> {
     const { lag, problem, warnings } = await this.views.get(group.name);
     const counts = await this.database.rows<{ rule: string; count: number }>(
-      'SELECT rule, count(*) FROM alarms WHERE group_id = $1 AND cleared_at IS NULL GROUP BY 1',
+      `SELECT rule, count(*) FROM alarms WHERE group_id = $1 AND cleared_at IS NULL AND NOT ${IS_SHELVED} GROUP BY 1`,
       [group.id],
     );
     const byRule = warnings.length > 0 ? await this.#warningsByRule(group) : undefined;

@@ -2,6 +2,11 @@ import { plural } from '#core/base';
 
 const MOST_LACKING = 5;
 
+export interface Lack {
+  readonly name: string;
+  readonly isOfTwin: boolean;
+}
+
 /** Notes the signs that a rule cannot do its work, since a rule that never fires looks like one with nothing to say. */
 export interface Doubts {
   /** They hold for this condition only. */
@@ -9,6 +14,8 @@ export interface Doubts {
   hasDecided: boolean;
   /** It counts events only until the first one is decided. */
   undecided: number;
+  /** The last of those lacked this field. */
+  field?: string | undefined;
   /** These are a few devices, each with what its twin lacks. */
   lacking: [deviceId: string, member: string][];
 }
@@ -23,11 +30,14 @@ export function noteDecided(doubts: Doubts, deviceId: string): boolean {
   return forget(doubts, deviceId) || !hasDecided;
 }
 
-export function noteUndecided(doubts: Doubts, deviceId: string | undefined, lackedInTwin: string | undefined): boolean {
+export function noteUndecided(doubts: Doubts, deviceId: string | undefined, lack: Lack | undefined): boolean {
   const { hasDecided, lacking } = doubts;
-  if (deviceId === undefined || lackedInTwin === undefined) return !hasDecided && ++doubts.undecided > 0;
+  if (deviceId === undefined || !lack?.isOfTwin) {
+    if (!hasDecided) Object.assign(doubts, { undecided: doubts.undecided + 1, field: lack?.name });
+    return !hasDecided;
+  }
   const isNew = lacking.length < MOST_LACKING && lacking.every(([id]) => id !== deviceId);
-  return isNew && lacking.push([deviceId, lackedInTwin]) > 0;
+  return isNew && lacking.push([deviceId, lack.name.replace(/^\$twin\.|\[\[|\]\]/gi, '')]) > 0;
 }
 
 export function forget(doubts: Doubts, deviceId: string): boolean {
@@ -39,11 +49,11 @@ export function forget(doubts: Doubts, deviceId: string): boolean {
 export function warningsOf(all: readonly Doubts[]): string[] {
   const undecided = all.reduce((count, doubts) => count + doubts.undecided, 0);
   const lacking = all.flatMap((doubts) => doubts.lacking).slice(0, MOST_LACKING);
+  const field = all.find((doubts) => doubts.field)?.field;
+  const advice = field ? `They have no field ${field}.` : 'Check the names and types of its fields.';
   const isBlind = undecided > 0 && lacking.length === 0 && !all.some(({ hasDecided }) => hasDecided);
   return [
-    ...(isBlind
-      ? [`It could judge none of ${plural(undecided, 'event')}. Check the names and types of its fields.`]
-      : []),
-    ...lacking.map(([id, member]) => `The device "${id}" is not watched, since it has no ${member}.`),
+    ...(isBlind ? [`It could judge none of ${plural(undecided, 'event')}. ${advice}`] : []),
+    ...lacking.map(([id, member]) => `The device "${id}" is not watched, since its twin has no ${member}.`),
   ];
 }

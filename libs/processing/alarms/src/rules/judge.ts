@@ -2,6 +2,7 @@ import { plainText } from '#core/base';
 import { deviceIdOf, type RecordView } from '#core/events';
 import { compileCondition, numberIn, type Parsed, type Path, type Term } from '#languages/hub-query';
 import { senderOf, systemGetter, type Getter, type Message } from '#streams/conditions';
+import type { Lack } from './doubts.js';
 import type { Evidence, Reading } from './machine.js';
 import { blaming, type ParsedRule } from './rule.js';
 import { boundsIn, isField, isOfTwin, numericPathsIn, pathsIn } from './terms.js';
@@ -80,10 +81,10 @@ export class Judge implements Reading {
     return this.#clearWhen ? truthOf(this.#clearWhen()) : this.isBad === undefined ? undefined : !this.isBad;
   }
 
-  /** Names the member of the twin for whose lack alone the condition is NULL. */
-  get lackedInTwin(): string | undefined {
+  /** Gives a path whose lack makes the condition NULL. It is the twin's only if the event has all its fields. */
+  get lacked(): Lack | undefined {
     const lacked = this.#named.filter(({ value }) => (value() ?? null) === null);
-    return lacked.every(({ isOfTwin }) => isOfTwin) ? lacked[0]?.name : undefined;
+    return lacked.find(({ isOfTwin }) => !isOfTwin) ?? lacked[0];
   }
 
   judge(atMs: number, isHistory: boolean): boolean | undefined {

@@ -182,7 +182,7 @@ test("a decoder's backlog gives the alarms that its messages would have given at
 test('a rule says when it can judge nothing, and which device has no limit', async () => {
   const warnings = (run) => warningsOf([run.watcher.rules[0].doubts]);
   expect(warnings(await new Run({ when: 'tmep > 5' }).send(readings('1:6 2:6')))).toEqual([
-    expect.stringContaining('none of 2 events'),
+    expect.stringContaining('none of 2 events. They have no field tmep.'),
   ]);
   const run = await new Run({ when: 't > $twin.tags.limit' }, { a: 5 }).send([
     [1, { t: 1 }],
@@ -190,7 +190,7 @@ test('a rule says when it can judge nothing, and which device has no limit', asy
     [3, {}],
   ]);
   run.restart();
-  expect(warnings(run)).toEqual(['The device "b" is not watched, since it has no $twin.tags.limit.']);
+  expect(warnings(run)).toEqual(['The device "b" is not watched, since its twin has no tags.limit.']);
   run.twins.b = 5;
   expect(warnings(await run.send([[4, { t: 1 }, 'b']]))).toEqual([]);
 });

@@ -119,7 +119,7 @@ export class Watcher {
   }
 
   #noteUndecided({ doubts, judge }: WatchedRule, subject: string | undefined): void {
-    if (noteUndecided(doubts, subject, judge.readsTwins ? judge.lackedInTwin : undefined))
+    if (noteUndecided(doubts, subject, judge.readsTwins || !doubts.hasDecided ? judge.lacked : undefined))
       this.haveDoubtsChanged = true;
   }
 }

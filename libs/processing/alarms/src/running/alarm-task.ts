@@ -97,7 +97,7 @@ export class AlarmTask {
     const { database, ends } = this.services;
     const watcher = this.#watcher;
     const { watches } = watcher;
-    const batch = new Batch(() => this.#lanes.nextInOrder(), this.held.positions.length === 1);
+    const batch = new Batch().takeFrom(() => this.#lanes.nextInOrder(), this.held.positions.length === 1);
     await this.held.insist(async () => {
       await watcher.prepare(batch.records, ends.nowMs);
       // A timer that this batch sets may also go off in it.

@@ -2,22 +2,23 @@ import { isBackfill, RecordView } from '#core/events';
 import type { Lane, Taker } from '#streams/groups';
 import type { Watcher } from '../rules/watcher.js';
 
-const RECORDS = 4096;
+export const RECORDS = 4096;
 
 /** These are the next records by arrival. They are gathered first, so that their twins can be read at once. */
 export class Batch implements Taker {
   readonly records: RecordView[] = [];
   /** No record that arrived by then is still to come. */
-  readonly untilMs: number;
+  untilMs = -Infinity;
   readonly #isHistory: boolean[] = [];
   readonly #releases: (() => void)[] = [];
   #taken = 0;
 
-  constructor(next: () => Lane | number, isOnlyLane: boolean) {
+  takeFrom(next: () => Lane | number, isOnlyLane: boolean): this {
     let lane = next();
     for (; typeof lane !== 'number' && this.hasRoomFor(RECORDS); lane = next())
       lane.takeInto(this, RECORDS, isOnlyLane ? Infinity : (lane.next?.arrivalMs ?? Infinity), true);
     this.untilMs = typeof lane === 'number' ? lane : this.lastMs;
+    return this;
   }
 
   get firstMs(): number {

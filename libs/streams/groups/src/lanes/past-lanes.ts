@@ -34,12 +34,12 @@ export class PastLanes {
   }
 
   /** Adds the next events, which are of one stream, to that stream's batch. `nextMs` must have found one. */
-  gather<Batch extends Taker>(batches: ReadonlyMap<string, Batch>, rows: number): Batch {
+  gather<Batch extends Taker>(batches: ReadonlyMap<string, Batch>, rows: number, mutesHistory = false): Batch {
     let lane = nextArrival(this.#lanes);
     const { stream } = must(typeof lane === 'number' ? undefined : lane.next, 'an event has been fetched');
     const batch = must(batches.get(stream), 'each stream has a batch');
     while (typeof lane !== 'number' && lane.next?.stream === stream && batch.hasRoomFor(rows)) {
-      lane.takeInto(batch, rows, lane.next.arrivalMs, false);
+      lane.takeInto(batch, rows, lane.next.arrivalMs, mutesHistory);
       lane = nextArrival(this.#lanes);
     }
     return batch;
