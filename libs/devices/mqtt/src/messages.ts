@@ -10,6 +10,8 @@ import { forwardedProperties, withPacketProperties } from './packet-properties.j
 export type Publish = Pick<IPublishPacket, 'topic' | 'payload' | 'properties'> & {
   readonly retain?: boolean | undefined;
   readonly qos?: QoS | undefined;
+  /** It was too large to read, so its payload is empty in place of so many bytes. */
+  readonly droppedBytes?: number;
 };
 
 export interface Published extends Message {

@@ -44,6 +44,41 @@ function bySocket(version: Version, reads: readonly Buffer[]): unknown[] {
   return heard;
 }
 
+test("a bridge's publish that is too large comes without its payload, and the others come whole", () => {
+  const sized = fc.record({ qos: fc.constantFrom(0, 1, 2), bytes: fc.constantFrom(5, 70_000) });
+  fc.assert(
+    fc.property(
+      fc.constantFrom<Version>(4, 5),
+      fc.array(sized, { maxLength: 4 }),
+      fc.array(fc.oneof(fc.nat(30), fc.nat(200_000)), { maxLength: 4 }),
+      (protocolVersion, sizes, cuts) => {
+        const heard: unknown[] = [];
+        const bridge: Receiver = { onPacket: (packet) => heard.push(packet), onRead() {}, onEnd: (why) => heard.push(why) };
+        const wire = new PassThrough().resume();
+        const socket = new PacketSocket(wire, 100, bridge, protocolVersion);
+        socket.detach(connectOf(protocolVersion));
+        socket.treatAsClient(100, { isBridge: true });
+        socket.attach(bridge);
+        const sent = sizes.map(({ qos, bytes }, index) => ({
+          head: { cmd: 'publish', qos, topic: `é/${index}`, ...(qos > 0 && { messageId: index + 1 }) },
+          payload: Buffer.alloc(bytes, 0x30),
+        }));
+        const bytes = Buffer.concat(
+          sent.map(({ head, payload }) => mqtt.generate({ ...head, payload } as Packet, { protocolVersion })),
+        );
+        const starts = [0, ...cuts.toSorted((a, b) => a - b)];
+        starts.forEach((start, index) => wire.emit('data', bytes.subarray(start, starts[index + 1])));
+        expect(heard).toMatchObject(
+          sent.map(({ head, payload }) =>
+            payload.length < 100 ? { ...head, payload } : { ...head, droppedBytes: 70_000 + protocolVersion - 4 },
+          ),
+        );
+      },
+    ),
+    { numRuns: 200 },
+  );
+});
+
 const publishes = fc.record({
   cmd: fc.constant('publish' as const),
   qos: fc.constantFrom(0, 1, 2),

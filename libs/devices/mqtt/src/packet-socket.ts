@@ -2,6 +2,7 @@ import type { Duplex } from 'node:stream';
 import mqtt, { type IConnectPacket, type Packet } from 'mqtt-packet';
 import type { Disconnect } from '#core/api';
 import { errorText, plainText } from '#core/base';
+import { OversizedPublish, PUBLISH_OVERHEAD_BYTES, type FixedHeader } from './oversized-publish.js';
 import { PublishReader } from './publish-reader.js';
 import { DISCONNECT_CODES } from './reason-codes.js';
 
@@ -15,10 +16,8 @@ export interface Receiver {
   onEnd(why: Disconnect): void;
 }
 
-type Parser = mqtt.Parser & { packet: { cmd: string | null; length: number } };
+type Parser = mqtt.Parser & { packet: FixedHeader & { cmd: string | null } };
 
-/** Beside its payload, a publish may have a topic of the longest kind, its length and a packet id. */
-const PUBLISH_OVERHEAD_BYTES = 65_535 + 4;
 const PIECE_BYTES = 8 * 1024;
 /** So many are read while a CONNECT is checked, since the end of a socket shows only behind all that came before it. */
 const PACKETS_READ_AHEAD = 4;
@@ -28,7 +27,7 @@ const LINGER_MS = 2000;
 
 /** A socket as MQTT packets, with a bound on their size and backpressure both ways. */
 export class PacketSocket {
-  readonly #parser: Parser;
+  #parser: Parser;
   readonly #publishes = new PublishReader();
   /** Packets that came while there was no receiver. */
   readonly #early: Packet[] = [];
@@ -37,6 +36,8 @@ export class PacketSocket {
   #holds = 0;
   #isClosed = false;
   #maxUnreadBytes = 0;
+  #isBridge = false;
+  #oversized: OversizedPublish | undefined;
   #peer: { protocolVersion: 4 | 5; maxPacketBytes: number; takesReasons: boolean } = {
     protocolVersion: 4,
     maxPacketBytes: Infinity,
@@ -50,10 +51,8 @@ export class PacketSocket {
     /** Where the hub is the client, no CONNECT tells the parser this. */
     protocolVersion?: 4 | 5,
   ) {
-    this.#parser = mqtt.parser(protocolVersion && { protocolVersion }) as Parser;
+    this.#parser = this.#newParser(protocolVersion);
     this.#receiver = receiver;
-    this.#parser.on('packet', (packet) => this.#deliver(packet));
-    this.#parser.on('error', (error) => this.#malformed(error));
     socket.on('data', (chunk: Buffer) => this.#read(chunk));
     socket.on('drain', () => {
       this.#receiver?.onDrain?.();
@@ -101,7 +100,7 @@ export class PacketSocket {
 
   /** The size of the packet that is coming in, or below 0. */
   get announcedBytes(): number {
-    return this.#parser.packet.length;
+    return (this.#oversized?.header ?? this.#parser.packet).length;
   }
 
   /** Speaks as the CONNECT asks from now on. Reads little more, and keeps what it has read for the next receiver. */
@@ -122,8 +121,10 @@ export class PacketSocket {
     this.#updateFlow();
   }
 
-  treatAsClient(maxMessageBytes: number): void {
+  /** A bridge that was cut off for a publish would send it again for ever, so one that is too large comes without its payload. */
+  treatAsClient(maxMessageBytes: number, { isBridge }: { isBridge: boolean }): void {
     this.maxMessageBytes = maxMessageBytes;
+    this.#isBridge = isBridge;
     this.#maxUnreadBytes = UNREAD_BYTES_OF_A_CLIENT;
   }
 
@@ -201,25 +202,51 @@ export class PacketSocket {
 
   #parse(piece: Buffer): void {
     try {
-      const rest = this.#parser.packet.cmd === null ? this.#takePublishes(piece) : 0;
-      if (rest < piece.length) this.#parser.parse(piece.subarray(rest));
+      let rest = this.#passOver(piece);
+      if (this.#parser.packet.cmd === null) rest = this.#takePublishes(piece, rest);
+      const unparsedBytes = rest < piece.length ? this.#parser.parse(piece.subarray(rest)) : 0;
+      if (this.#parser.packet.length > this.maxPacketBytes) this.#onTooLarge(piece.subarray(piece.length - unparsedBytes));
     } catch (error) {
       this.#malformed(error);
-    }
-    const announced = this.announcedBytes;
-    if (announced > this.maxPacketBytes) {
-      this.#end({
-        code: 'too-large',
-        reason: `A packet announced ${announced} bytes, and the limit is ${this.maxMessageBytes}.`,
-      });
     }
     if (this.#receiver) this.#receiver.onRead();
     else this.#updateFlow();
   }
 
-  /** The piece must begin with a packet. Returns where the first one of another kind begins. */
-  #takePublishes(piece: Buffer): number {
-    for (let at = 0; ; at = this.#publishes.end) {
+  /** `begun` is what has come of the packet behind its fixed header. */
+  #onTooLarge(begun: Buffer): void {
+    const { packet } = this.#parser;
+    if (!this.#isBridge || packet.cmd !== 'publish') {
+      const reason = `A packet announced ${packet.length} bytes, and the limit is ${this.maxMessageBytes}.`;
+      return this.#end({ code: 'too-large', reason });
+    }
+    this.#oversized = new OversizedPublish(packet);
+    this.#parser = this.#newParser(this.version);
+    this.#passOver(begun);
+  }
+
+  /** Returns how many of the bytes belong to a publish that is too large. */
+  #passOver(bytes: Buffer): number {
+    if (!this.#oversized) return 0;
+    const taken = this.#oversized.take(bytes);
+    const { packet } = this.#oversized;
+    if (packet) {
+      this.#oversized = undefined;
+      this.#deliver(packet);
+    }
+    return taken;
+  }
+
+  #newParser(protocolVersion: 4 | 5 | undefined): Parser {
+    const parser = mqtt.parser(protocolVersion && { protocolVersion }) as Parser;
+    parser.on('packet', (packet) => this.#deliver(packet));
+    parser.on('error', (error) => this.#malformed(error));
+    return parser;
+  }
+
+  /** A packet must begin at `start`. Returns where the first one of another kind begins. */
+  #takePublishes(piece: Buffer, start: number): number {
+    for (let at = start; ; at = this.#publishes.end) {
       const packet = this.#publishes.read(piece, at, this.version);
       if (!packet) return at;
       this.#deliver(packet);

@@ -112,6 +112,49 @@ test('a message that the hub must refuse holds up no other, and is noted', async
   await troubled(hub, policy, /A topic has 1 to 1024 bytes/);
 });
 
+test.each([false, true])(
+  'a message that is too large is passed over, and is its problem (only MQTT 3.1.1: %s)',
+  async (refusesMqtt5) => {
+    const [way, local] = [await link({ refusesMqtt5 }), await subscriber(hub, policy, `${root}/up/#`)];
+    await addBridge({ url: way.url });
+    await mosquitto.logs(new RegExp(`tidegate-.* ${root}/up`));
+    way.cut();
+    await stateIs({ connected: false });
+    // More than Mosquitto has in flight, so each must be acknowledged.
+    for (const _ of range(21)) await remote.publish(`${root}/up/image`, Buffer.alloc(1_200_000));
+    await remote.publish(`${root}/up/a`, 'next');
+    way.isCut = false;
+    expect(await local.hearUntil('next')).toEqual([]);
+    await stateIs({ connected: true, problem: expect.stringMatching(/passed over .*up\/image" had 120000\d bytes/) });
+    await troubled(hub, policy, /up\/image" had/);
+  },
+);
+
+test('it subscribes again if the other broker has lost its session, and otherwise not', async () => {
+  const [way, local] = [await link({ refusesMqtt5: true }), await subscriber(hub, policy, `${root}/up/#`)];
+  await remote.publish(`${root}/up/state`, 'retained', { retain: true });
+  await addBridge({ url: way.url });
+  expect((await local.hear()).payload).toBe('retained');
+  const whileCut = async (act) => {
+    way.cut();
+    await stateIs({ connected: false });
+    await act();
+    way.isCut = false;
+    await stateIs({ connected: true });
+  };
+  await whileCut(() => remote.publish(`${root}/up/a`, 'queued'));
+  await local.hearUntil('queued');
+  await remote.publish(`${root}/up/a`, 'live');
+  expect(await local.hearUntil('live')).not.toContain('retained');
+
+  await whileCut(async () => {
+    await mosquitto.stop();
+    mosquitto = await Mosquitto.start();
+    await (await connectTo(mosquitto.port, {})).publish(`${root}/up/state`, 'anew', { retain: true });
+  });
+  expect((await local.hear()).payload).toBe('anew');
+});
+
 test('a broker that refuses it is named as the cause', async () => {
   const server = net.createServer((socket) =>
     socket.on('error', () => {}).once('data', () => socket.end(Buffer.of(0x20, 3, 0, 0x86, 0))),

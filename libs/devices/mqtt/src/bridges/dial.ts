@@ -68,6 +68,7 @@ export function dial(
       },
       version,
     );
+    socket.treatAsClient(maxBytes, { isBridge: true });
     const connect: IConnectPacket = {
       cmd: 'connect',
       protocolVersion: version,
@@ -76,7 +77,8 @@ export function dial(
       keepalive: KEEP_ALIVE_SECONDS,
       username: terms.userName,
       password: terms.password === undefined ? undefined : Buffer.from(terms.password),
-      properties: { sessionExpiryInterval: SESSION_SECONDS, maximumPacketSize: socket.maxPacketBytes },
+      // Told of our limit, the other broker would drop what is over it, and nobody would learn of that.
+      properties: { sessionExpiryInterval: SESSION_SECONDS },
     };
     stream.once(isSecure ? 'secureConnect' : 'connect', () => {
       isReached = true;

@@ -12,6 +12,8 @@ import type { PacketSocket } from '../packet-socket.js';
 import { dial, KEEP_ALIVE_SECONDS, OtherVersion, type Dialed } from './dial.js';
 
 const LONGEST_BACKOFF_MS = 5000;
+/** A message that was passed over is the bridge's problem for so long. */
+const PASSED_OVER_SHOWN_MS = 3_600_000;
 /** Publishes count up from 1, and take long to get here. */
 const SUBSCRIBE_ID = 0xffff;
 const UNSUBSCRIBE_ID = 0xfffe;
@@ -34,6 +36,9 @@ export class RunningBridge {
   readonly #stopped = new AbortController();
   #subscribed: readonly string[];
   #asked: readonly string[] = [];
+  #refusedFilters: string | undefined;
+  #passedOver: { readonly problem: string; readonly end: NodeJS.Timeout } | undefined;
+  #isConnected = false;
   #reported: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -47,6 +52,7 @@ export class RunningBridge {
 
   stop(): void {
     this.#stopped.abort();
+    clearTimeout(this.#passedOver?.end);
   }
 
   async #run(after: Promise<void> | undefined): Promise<void> {
@@ -58,7 +64,8 @@ export class RunningBridge {
       if (signal.aborted) return;
       if (performance.now() - begunMs > LONGEST_BACKOFF_MS) failures = 1;
       if (failures === 1) this.parts.log.warn(`The bridge "${this.held.name}": ${problem}`);
-      this.#report(false, problem);
+      this.#isConnected = false;
+      this.#record(() => this.parts.leases.report(this.held.name, false, problem));
       await pause(backoffMs(failures, LONGEST_BACKOFF_MS), signal);
     }
   }
@@ -90,10 +97,13 @@ export class RunningBridge {
       return await new Promise<string>((resolve) => {
         const stop = () => connection.close(STOPPED);
         const { signal } = this.#stopped;
-        this.#report(true, null);
+        this.#isConnected = true;
+        this.#refusedFilters = undefined;
+        this.#reportProblems();
         this.#subscribe(socket);
         const connection = clients.open(socket, admission, {
           onAnswer: (packet) => this.#onAnswer(packet),
+          onPassedOver: (reason) => this.#onPassedOver(reason),
           onClosed: ({ reason }, stored) => {
             signal.removeEventListener('abort', stop);
             void stored.catch(() => {}).then(() => resolve(`Its connection ended. ${reason}`));
@@ -137,8 +147,20 @@ export class RunningBridge {
     const isMissing = (_: string, index: number) => packet.cmd !== 'suback' || Number(packet.granted[index]) >= 0x80;
     const missing = this.#asked.filter(isMissing);
     this.#noteSubscribed(this.held.terms.subscribe.filter((filter) => !missing.includes(filter)));
-    if (packet.cmd === 'suback' && missing.length > 0)
-      this.#report(true, `The other broker refused the subscription to "${missing.join('", "')}".`);
+    if (packet.cmd !== 'suback' || missing.length === 0) return;
+    this.#refusedFilters = `The other broker refused the subscription to "${missing.join('", "')}".`;
+    this.#reportProblems();
+  }
+
+  /** Only the first is shown, so that many cannot keep Postgres busy. */
+  #onPassedOver(reason: string): void {
+    if (this.#passedOver || this.#stopped.signal.aborted) return;
+    const forget = () => {
+      this.#passedOver = undefined;
+      this.#reportProblems();
+    };
+    this.#passedOver = { problem: `It has passed over a message. ${reason}`, end: setTimeout(forget, PASSED_OVER_SHOWN_MS) };
+    this.#reportProblems();
   }
 
   #noteSubscribed(filters: readonly string[]): void {
@@ -146,8 +168,10 @@ export class RunningBridge {
     this.#record(() => this.parts.leases.noteSubscribed(this.held.name, filters));
   }
 
-  #report(isConnected: boolean, problem: string | null): void {
-    this.#record(() => this.parts.leases.report(this.held.name, isConnected, problem));
+  /** While it is not connected, the cause of that is its problem. */
+  #reportProblems(): void {
+    const problem = [this.#refusedFilters, this.#passedOver?.problem].join(' ').trim() || null;
+    if (this.#isConnected) this.#record(() => this.parts.leases.report(this.held.name, true, problem));
   }
 
   #record(store: () => Promise<void>): void {

@@ -1,4 +1,4 @@
-import type { IDisconnectPacket, Packet } from 'mqtt-packet';
+import type { IConnectPacket, IDisconnectPacket, Packet } from 'mqtt-packet';
 import type { Disconnect } from '#core/api';
 import { batched, errorText, retry } from '#core/base';
 import type { ClientFaults, OpenedClientSession, Progress } from '#devices/broker';
@@ -23,6 +23,8 @@ export interface ClientParts extends SubscriptionParts, ClientIntakeParts {
 export interface Upstream {
   /** It gets the answers that only a broker sends. */
   onAnswer(packet: Packet): void;
+  /** A message was acknowledged, and not stored. */
+  onPassedOver(reason: string): void;
   onClosed(why: Disconnect, stored: Promise<void>): void;
 }
 
@@ -34,6 +36,8 @@ export const TAKEN_OVER: Disconnect = {
 /** A place that has only moved past other people's messages is stored this often. */
 const IDLE_SAVE_MS = 60_000;
 const ANSWERS: readonly Packet['cmd'][] = ['suback', 'unsuback', 'pingresp', 'disconnect'];
+
+const isBridging = (connect: IConnectPacket) => (connect as { bridgeMode?: boolean }).bridgeMode ?? false;
 
 /** One live connection of a policy's client. */
 export class ClientConnection implements Receiver {
@@ -63,8 +67,12 @@ export class ClientConnection implements Receiver {
     const close = (why: Disconnect) => this.close(why);
     this.session = session;
     this.#expirySeconds = expirySeconds;
-    const onRefusal = (why: Disconnect, isTold: boolean) => (isTold ? this.#noteFault(why.reason) : close(why));
-    const isBridge = (connect as { bridgeMode?: boolean }).bridgeMode ?? false;
+    const onRefusal = (why: Disconnect, isTold: boolean) => {
+      if (!isTold) return close(why);
+      this.#noteFault(why.reason);
+      upstream?.onPassedOver(why.reason);
+    };
+    const isBridge = isBridging(connect);
     const uplinkOwner = { close, onRefusal, isBridge, saveUnreleased: save };
     this.#uplink = new Uplink(intake, parts.ingress, socket, uplinkOwner, unreleased);
     const owner = { deliver: () => this.#subscriptions.deliver(), onTooLarge: this.#onTooLarge, saveFlights: save };
@@ -78,7 +86,7 @@ export class ClientConnection implements Receiver {
   start(): void {
     const { socket, session } = this;
     const { connect, ends } = this.admission;
-    socket.treatAsClient(maxPayloadBytes(this.parts.settings));
+    socket.treatAsClient(maxPayloadBytes(this.parts.settings), { isBridge: isBridging(connect) });
     const isShortened = Number(connect.properties?.sessionExpiryInterval) > this.#expirySeconds;
     const properties = {
       maximumPacketSize: socket.maxPacketBytes,

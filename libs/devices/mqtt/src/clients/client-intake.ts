@@ -36,11 +36,13 @@ export class ClientIntake implements Intake {
   }
 
   read(publish: Publish): Published {
-    const { length } = publish.payload;
+    const { topic, payload, droppedBytes: length = payload.length } = publish;
     // Any client may tell a bridge's state there, which is one digit.
-    const limit = publish.topic.startsWith('$SYS/broker/connection/') ? 1 : this.#maxBytes;
-    if (length > limit)
-      throw new TidegateError('message.too_large', `A message had ${length} bytes, and the limit is ${limit}.`);
+    const limit = topic.startsWith('$SYS/broker/connection/') ? 1 : this.#maxBytes;
+    if (length > limit) {
+      const cause = `A message on "${topic.slice(0, 200)}" had ${length} bytes, and the limit is ${limit}.`;
+      throw new TidegateError('message.too_large', cause);
+    }
     return this.#messages.read(publish);
   }
 
