@@ -16,6 +16,7 @@ import { AnswerLink } from './answer-link.js';
 import type { DeviceIntake, DeviceIntakeParts, DeviceMessage } from './device-intake.js';
 import { Downlink } from './downlink.js';
 import { watchKeepAlive } from './keep-alive.js';
+import { KeptUnreleased } from './kept-unreleased.js';
 import { MethodLink } from './method-link.js';
 import type { PacketSocket, Receiver } from './packet-socket.js';
 import type { Passwords } from './passwords.js';
@@ -70,6 +71,9 @@ export class Connection implements Receiver {
   readonly #subscriber: Subscriber;
   readonly #idle: NodeJS.Timeout;
   readonly #rate: Rate;
+  readonly #isLasting: boolean;
+  #unreleased: KeptUnreleased | undefined;
+  #handedOver: Promise<void> | undefined;
   /** Counts those since the last read. */
   #packets = 0;
   #expiry: NodeJS.Timeout | undefined;
@@ -87,20 +91,21 @@ export class Connection implements Receiver {
     this.authentication = authentication;
     this.session = session;
     this.#will = will;
+    this.#isLasting = isLasting(connect);
     const dialect = dialectOf(session.clientId, authentication.topicProfile);
     this.#answers = dialect && new AnswerLink(session, dialect, gateway);
     this.downlink = new Downlink(session, socket, gateway.commands, gateway.stopped, this.#answers);
     this.twin = new TwinLink(session, socket, gateway.twins, gateway.stopped);
     this.methods = new MethodLink(session, socket, gateway.methods, gateway.stopped);
     this.#uplink = new Uplink(intake, gateway.ingress, socket, this);
-    this.#subscriber = new Subscriber(session, isLasting(connect) ? gateway.sessions : undefined, rights, socket, this);
+    this.#subscriber = new Subscriber(session, this.#isLasting ? gateway.sessions : undefined, rights, socket, this);
     this.#rate = new Rate(gateway.settings.maxDevicePacketsPerSecond);
     this.#idle = watchKeepAlive(socket, keepAliveOf(connect), (why) => this.close(why));
   }
 
   /** Resolves when all that it has published is stored or has failed. */
   get settled(): Promise<void> {
-    return this.#uplink.settled;
+    return this.#handedOver ?? this.#uplink.settled;
   }
 
   start(connect: IConnectPacket): void {
@@ -108,7 +113,7 @@ export class Connection implements Receiver {
     const properties = {
       maximumPacketSize: this.socket.maxPacketBytes,
       serverKeepAlive: keepAliveOf(connect),
-      sessionExpiryInterval: isLasting(connect) ? NEVER_EXPIRES : 0,
+      sessionExpiryInterval: this.#isLasting ? NEVER_EXPIRES : 0,
       sharedSubscriptionAvailable: false,
       subscriptionIdentifiersAvailable: false,
       ...(connect.clientId === '' && { assignedClientIdentifier: clientId }),
@@ -125,6 +130,7 @@ export class Connection implements Receiver {
   }
 
   onPacket(packet: Packet): void {
+    if (this.#isLasting && !this.#unreleased && isOfQos2(packet)) return this.#beginQos2(packet);
     this.#packets++;
     switch (packet.cmd) {
       case 'publish':
@@ -175,6 +181,7 @@ export class Connection implements Receiver {
     if (this.#will && this.#isWillDue && !WITHOUT_WILL.includes(why.code)) this.#uplink.send(this.#will);
     // MQTT allows no DISCONNECT before the CONNACK.
     this.socket.close(this.#uplink.settled, wasOpen ? why : undefined);
+    this.#handedOver = this.#unreleased?.handOver(this.#uplink.settled);
     clearTimeout(this.#idle);
     clearTimeout(this.#expiry);
     this.onSubscriptions({});
@@ -186,6 +193,17 @@ export class Connection implements Receiver {
     const staysConnected = isTold && (why.code === 'invalid-event' || why.code === 'over-limit');
     if (staysConnected) this.socket.holdUntil(this.gateway.sessions.close(this.session.clientId, null, why));
     else this.close(why);
+  }
+
+  saveUnreleased(): Promise<void> | undefined {
+    return this.#unreleased?.save(Symbol());
+  }
+
+  /** The packet may repeat one of an earlier connection, so it and all behind it wait until that is known. */
+  #beginQos2(packet: Packet): void {
+    const close = (why: Disconnect) => this.close(why);
+    this.#unreleased = new KeptUnreleased(this.#uplink.unreleased, this.session, this.gateway, close);
+    this.socket.suspendUntil(this.#unreleased.taken.then(() => this.#state === 'open' && this.onPacket(packet)));
   }
 
   #publish(packet: IPublishPacket): void {
@@ -210,5 +228,7 @@ export class Connection implements Receiver {
 }
 
 const isLasting = ({ clean, properties }: IConnectPacket) => !clean || Boolean(properties?.sessionExpiryInterval);
+
+const isOfQos2 = (packet: Packet) => packet.cmd === 'pubrel' || (packet.cmd === 'publish' && packet.qos === 2);
 
 const keepAliveOf = ({ keepalive }: IConnectPacket) => Math.min(MAX_KEEP_ALIVE_SECONDS, keepalive || Infinity);

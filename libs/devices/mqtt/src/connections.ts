@@ -14,9 +14,9 @@ import {
 import { POLICIES_CHANNEL } from '#platform/access';
 import { Database } from '#platform/postgres';
 import type { Connection } from './connection.js';
+import { REPLACED } from './kept-unreleased.js';
 
 const REVIEW_BATCH = 1000;
-const REPLACED: Disconnect = { code: 'replaced', reason: 'The device connected again, and the newer connection wins.' };
 
 /** This gateway's live connections, kept true to what Postgres says of their devices. */
 @Injectable()

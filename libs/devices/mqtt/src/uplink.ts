@@ -28,7 +28,7 @@ export interface UplinkOwner {
   /** The sender is a broker. It would repeat a refused message for ever, and hold back all that follow. */
   readonly isBridge?: boolean;
   /** A session that outlasts its connection stores `unreleased` here. */
-  saveUnreleased?(): Promise<void>;
+  saveUnreleased?(): Promise<void> | undefined;
 }
 
 /** One connection's publishes that share a batch in Kafka, and so are acknowledged together. */

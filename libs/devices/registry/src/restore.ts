@@ -30,6 +30,8 @@ export async function withdrawFromRegistry(sql: Sql, withdrawals: Withdrawals): 
 /** The hub before went on after the backup, and may have made these calls and told of later events. */
 export async function resumeRegistry(sql: Sql): Promise<void> {
   await sql.rows('DELETE FROM method_calls');
+  // A device has since used these packet ids for other messages.
+  await sql.rows('UPDATE device_sessions SET unreleased = NULL WHERE unreleased IS NOT NULL');
   // Readers drop a hub event whose number is not above the last.
   await sql.rows(`SELECT setval('hub_event_sequences', nextval('hub_event_sequences') + 10000000000)`);
 }

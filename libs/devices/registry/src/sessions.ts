@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { ConnectionView, Disconnect, Subscriptions } from '#core/api';
 import { batched, plainText } from '#core/base';
 import { columns, Database } from '#platform/postgres';
+import { afterHandover } from './handover.js';
 import { identityNotFound } from './ids.js';
 
 /** Carries the id of a device or module that has changed or is gone. Empty, it means all. */
@@ -10,8 +11,10 @@ export const DEVICES_CHANNEL = 'devices';
 /** Tells one gateway that a connection of its own has been replaced, or taken for gone. */
 export const sessionsChannelOf = (gateway: string): string => `sessions of ${gateway}`;
 
+const LIVE_PROCESSES = '(SELECT application_name FROM pg_stat_activity)';
+
 /** A gateway always holds a Postgres connection under its own name, so its crash shows here at once. */
-export const IS_GATEWAY_ALIVE = 'gateway IN (SELECT application_name FROM pg_stat_activity)';
+export const IS_GATEWAY_ALIVE = `gateway IN ${LIVE_PROCESSES}`;
 
 /** A device behind a gateway is connected if it has said so. */
 export const IS_CONNECTED = `(${IS_GATEWAY_ALIVE} OR is_online)`;
@@ -67,6 +70,23 @@ export class DeviceSessions {
     return this.#subscribe([clientId, connection, JSON.stringify(subscriptions)]);
   }
 
+  /**
+   * Gives the ids of the publishes at QoS 2 that are stored, and that the device may still repeat. From now on only this
+   * connection can change them. It gives nothing if the device has a newer one.
+   */
+  takeUnreleased({ clientId, connection }: Session): Promise<number[] | undefined> {
+    return afterHandover((mayWait) => this.#takeUnreleased([clientId, connection, mayWait]));
+  }
+
+  /** Returns false if they are no longer this connection's. After its last save the next connection may take them. */
+  saveUnreleased(
+    { clientId, connection }: Session,
+    packetIds: readonly number[],
+    { isLast }: { isLast: boolean },
+  ): Promise<boolean> {
+    return this.#saveUnreleased([clientId, connection, `{${packetIds.join()}}`, isLast]);
+  }
+
   /** A refusal has no number. A late call never marks a newer connection as closed. */
   close(clientId: string, connection: number | null, { code, reason }: Disconnect): Promise<void> {
     return this.#close([clientId, connection, code, plainText(reason, 500)]);
@@ -102,7 +122,9 @@ export class DeviceSessions {
          ON CONFLICT (device_id) DO UPDATE
          SET connection = nextval('device_connections'), gateway = $5, model_id = excluded.model_id, changed_at = now(),
              dialed_at = excluded.dialed_at, replaced_gateway = old.gateway,
-             subscriptions = CASE WHEN ($2::boolean[])[array_position($1, old.device_id)] THEN old.subscriptions END
+             (subscriptions, unreleased, unreleased_connection) = (
+               SELECT old.subscriptions, old.unreleased, old.unreleased_connection
+               WHERE ($2::boolean[])[array_position($1, old.device_id)])
          WHERE (old.dialed_at > excluded.dialed_at AND old.dialed_at <= clock_timestamp()) IS NOT TRUE
          RETURNING *, CASE WHEN replaced_gateway IS NOT NULL THEN pg_notify('${sessionsChannelOf('')}' || replaced_gateway, device_id) END
        )
@@ -121,6 +143,32 @@ export class DeviceSessions {
        WHERE device_id = ANY(${LOCKED}) AND device_id = new.id AND old.connection = new.connection`,
       columns(rows, (row) => row),
     );
+  });
+
+  /** With `subscriptions` set, the next CONNACK tells of a session. A device that hears of none uses its packet ids anew. */
+  readonly #takeUnreleased = batched(idOf, async (rows: Row[]) => {
+    const taken = await this.database.rows<{ id: string; packetIds: number[] }>(
+      `UPDATE device_sessions old
+       SET unreleased_connection = new.connection, unreleased_gateway = $4, subscriptions = coalesce(subscriptions, '{}')
+       FROM unnest($1::text[], $2::bigint[], $3::boolean[]) new (id, connection, may_wait)
+       WHERE device_id = ANY(${LOCKED}) AND device_id = new.id AND old.connection = new.connection
+         AND (may_wait AND unreleased_connection <> new.connection AND unreleased_gateway IN ${LIVE_PROCESSES}) IS NOT TRUE
+       RETURNING id, coalesce(unreleased, '{}') AS "packetIds"`,
+      [...columns(rows, (row) => row), this.database.instanceId],
+    );
+    const byId = new Map(taken.map(({ id, packetIds }) => [id, packetIds]));
+    return rows.map(([clientId]) => byId.get(clientId));
+  });
+
+  readonly #saveUnreleased = batched(idOf, async (rows: Row[]) => {
+    const saved = await this.database.rows<{ id: string }>(
+      `UPDATE device_sessions SET unreleased = packet_ids::integer[], unreleased_connection = CASE WHEN NOT is_last THEN new.connection END
+       FROM unnest($1::text[], $2::bigint[], $3::text[], $4::boolean[]) new (id, connection, packet_ids, is_last)
+       WHERE device_id = ANY(${LOCKED}) AND device_id = new.id AND unreleased_connection = new.connection RETURNING id`,
+      columns(rows, (row) => row),
+    );
+    const ids = new Set(saved.map(({ id }) => id));
+    return rows.map(([clientId]) => ids.has(clientId));
   });
 
   readonly #close = batched(idOf, async (rows: Row[]) => {

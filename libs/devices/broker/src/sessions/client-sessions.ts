@@ -1,7 +1,7 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { newerFormat, pause, TidegateError } from '#core/base';
+import { must, newerFormat, TidegateError } from '#core/base';
 import type { Envelope } from '#core/events';
-import { IS_GATEWAY_ALIVE } from '#devices/registry';
+import { afterHandover, IS_GATEWAY_ALIVE } from '#devices/registry';
 import { columns, Database, type Sql } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 import type { Unanswered } from '../delivery/feed.js';
@@ -16,8 +16,6 @@ export const EXPIRES_AT = `CASE WHEN gateway IS NULL THEN changed_at + expiry_se
 export const IS_KEPT = `(${IS_GATEWAY_ALIVE} OR (expiry_seconds > 0 AND (${EXPIRES_AT} <= now()) IS NOT TRUE)) IS TRUE`;
 
 const PROGRESS_FORMAT = 1;
-/** A gateway that is frozen or cut off never hands a session over. */
-const HANDOVER = { mostMs: 3000, lookEveryMs: 20 };
 
 export interface ClientName {
   readonly policy: string;
@@ -83,13 +81,10 @@ export class ClientSessions {
 
   /** Ends any other connection of the client, and waits for that to store what it knows. */
   async open(opening: Opening): Promise<OpenedClientSession> {
-    const deadline = performance.now() + HANDOVER.mostMs;
-    for (;;) {
-      const mayWait = performance.now() < deadline;
-      const opened = await this.database.transaction((sql) => this.#open(sql, opening, mayWait));
-      if (opened) return opened;
-      await pause(HANDOVER.lookEveryMs);
-    }
+    const opened = await afterHandover((mayWait) =>
+      this.database.transaction((sql) => this.#open(sql, opening, mayWait)),
+    );
+    return must(opened, 'a session that may not wait is taken');
   }
 
   async subscribe(session: ClientSession, subscriptions: readonly Subscription[]): Promise<void> {

@@ -12,5 +12,8 @@ export async function fitSessions(sql: Sql, ends: ReadonlyMap<string, readonly n
       [HEARD_STREAMS.flatMap((stream) => ends.get(stream) ?? [])],
     );
   }
-  await sql.rows('UPDATE mqtt_sessions SET will = NULL, will_at = NULL');
+  // A client has since used the packet ids of its unreleased publishes for other messages.
+  await sql.rows(
+    `UPDATE mqtt_sessions SET will = NULL, will_at = NULL, progress = (progress::jsonb || '{"unreleased": []}')::json`,
+  );
 }
