@@ -1,7 +1,7 @@
 // Tasmota's steps follow MqttReconnect and MqttConnected in its source, and Shelly's follow its API documentation.
 import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { eventually, unique } from '#testing';
+import { eventually, typed, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 
 const hub = useSharedHub();
@@ -160,6 +160,37 @@ test.each(Object.keys(PLUGS))('a command to %s is done only when its answer agre
   await send('off', { state: 'completed' });
   expect(await device.commandStates()).toEqual(['completed', 'unconfirmed', 'completed']);
   expect(await plug.reported()).toMatchObject({ relay1: 'off', $version: $version + 2 });
+});
+
+test('what tells the state is no dead letter of a data set, a job or a rule, and the device shows it', async () => {
+  const stream = await hub.addStream({ partitions: 1 });
+  const [plug, relay] = [await profiled({ name: 'tasmota' }), await profiled({ name: 'shelly' })];
+  const condition = `$connectionDeviceId IN ['${plug.id}', '${relay.id}']`;
+  await hub.post('/api/routes', { name: stream, condition, target: stream });
+  const set = await hub.define([typed('Data Integer')], { feeds: [{ stream }] });
+  const [job, rule] = [unique('job'), unique('rule')];
+  const query = `SELECT Data INTO out FROM [${stream}] WHERE Data = 0`;
+  await hub.post('/api/jobs', { name: job, query, outputs: { out: { stream: await hub.addStream() } } });
+  await hub.post('/api/processors', {
+    name: rule,
+    module: 'average',
+    stream,
+    settings: { field: 'Data', above: 100 },
+  });
+
+  await boot(relay, { ...shellyPlus(relay.id), steps: [[`${relay.id}/online`, 'true']] });
+  await boot(plug, { ...tasmota(plug.id), steps: [[`tele/${plug.id}/LWT`, 'Online']] });
+  const stateOf = async ({ id }) => (await hub.get(`/devices/${id}`)).connectionState;
+  expect(await stateOf(plug)).toBe('Connected');
+  plug.client.stream.end();
+  await eventually(async () => expect(await stateOf(plug)).toBe('Disconnected'));
+  await eventually(async () => expect(await hub.get(`/api/streams/${stream}/events`)).toHaveLength(3));
+  await relay.client.publishAsync(`${relay.id}/status`, 'broken', { qos: 1 });
+  await eventually(async () =>
+    expect([await set.deadLetters(), await hub.deadLetters(job), await hub.deadLetters(rule)]).toMatchObject(
+      Array(3).fill([{ body: 'broken' }]),
+    ),
+  );
 });
 
 test('two devices with one client id and one topic speak and hear only as themselves', async () => {

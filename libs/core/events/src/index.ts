@@ -11,6 +11,7 @@ export { afterVarint, ByteReader, ByteWriter, int64At, varintAt, varintSize } fr
 export { faultsOf, orderingKey, STRUCTURED_TYPE, type CloudEvent } from './cloud-events/attributes.js';
 export { fromAttributes, fromBinaryMode } from './cloud-events/binary-mode.js';
 export { isJsonType, mediaTypeOf } from './cloud-events/media-type.js';
+export { stateIn, tellsState } from './device-state.js';
 export { eventTopicOf, type Envelope, type PublishProperties, type QoS } from './envelope.js';
 export { encodeBody, toEvent, type HubEvent } from './event.js';
 export { InvalidEventsError, type EventFault, type Fault } from './event-faults.js';

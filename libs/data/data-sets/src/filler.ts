@@ -1,6 +1,15 @@
 import { errorText, getOrAdd, parseExact, TidegateError, type JsonObject } from '#core/base';
 import { describeFaults, type FaultyEvent, type Feed, type ValidEvent } from '#core/definitions';
-import { copyOf, deviceIdOf, originOf, ownHeaders, stampOf, type LogRecord, type Stamp } from '#core/events';
+import {
+  copyOf,
+  deviceIdOf,
+  originOf,
+  ownHeaders,
+  stampOf,
+  tellsState,
+  type LogRecord,
+  type Stamp,
+} from '#core/events';
 import { parseExactEvent } from '#core/scanner';
 import { EffectList, RetryableError, type Outcome } from '#streams/leases';
 import type { DefinitionCatalog, StoredDefinition } from './catalog.js';
@@ -64,7 +73,7 @@ export class Filler {
         message,
       })),
     );
-    if (faults.length > 0) results.deadLetters.push({ cause, reason: describeFaults(faults) });
+    if (faults.length > 0 && !tellsState(record)) results.deadLetters.push({ cause, reason: describeFaults(faults) });
 
     for (const [index, event] of events.entries()) {
       if (event.faults) continue;

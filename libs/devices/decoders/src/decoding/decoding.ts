@@ -1,11 +1,12 @@
 import { filterOfPattern, topicsOfDecoder, type DecoderTerms } from '#core/api';
 import { TidegateError, type JsonObject } from '#core/base';
 import { covers, isHubTopic, isTopic } from '#core/device-model';
+import { stateIn } from '#core/events';
 import { readSparkplug } from '../sparkplug/session.js';
 import { valueAt, withRules } from './field-rules.js';
 import { readUplink } from './lorawan.js';
 import { fill, namesIn, Pattern } from './pattern.js';
-import { bareFields, csvRows, looksLikeJson, objectsIn, stateIn, textOf } from './plain.js';
+import { bareFields, csvRows, looksLikeJson, objectsIn, textOf } from './plain.js';
 import { asDeviceId, DecodeError, type Decoded, type Incoming, type Memory, type Reading } from './reading.js';
 import { UplinkScript } from './uplink-script.js';
 

@@ -9,7 +9,6 @@ export const DELIMITERS = [';', '\t', '|', ','];
 
 const NUMBER = /^([-+]?)(\d*)(?:[.,](\d*))?(e[-+]?\d{1,3})?$/i;
 const MAY_BE_THOUSANDS = /^[-+]?[1-9]\d{0,2},\d{3}$/;
-const STATE = /^(?:\{\s*"(?:state|status)"\s*:\s*"(online|offline)"\s*\}|(online|offline))$/i;
 
 /** Firmware ends its text with a line break, or with the zero of a C string. */
 export function textOf(payload: Buffer): string {
@@ -17,13 +16,6 @@ export function textOf(payload: Buffer): string {
   const text = payload.toString();
   const end = text.indexOf('\0');
   return (end >= 0 && /^[\0\s]*$/.test(text.slice(end)) ? text.slice(0, end) : text).trim();
-}
-
-/** Tells whether a message says `Online` or `Offline`, if it says either. */
-export function stateIn(payload: Buffer): boolean | undefined {
-  const [, inJson, bare] = (payload.length < 40 && isUtf8(payload) && STATE.exec(textOf(payload))) || [];
-  const word = inJson ?? bare;
-  return word === undefined ? undefined : word.toLowerCase() === 'online';
 }
 
 /** Gives a number with all its digits, null for a word such as `nan`, and otherwise the text. */

@@ -1,5 +1,5 @@
 import { must, mustFind, sum } from '#core/base';
-import { RecordView, type LogPosition } from '#core/events';
+import { RecordView, tellsState, type LogPosition } from '#core/events';
 import {
   Engine,
   given,
@@ -206,6 +206,7 @@ export class RunningQuery implements Standing {
     const latest = Math.min(arrivalOf(cause) * 1000, watermark + outOfOrderOf(policyOf(this.setup.spec)));
     const record =
       this.#pushing?.events.stream === cause.stream ? this.#pushing.find(cause.partition, cause.offset) : undefined;
+    if (record && tellsState(record)) return;
     // Under Azure's policies no clocks are kept, and a replay can still be late.
     const sender = policyOf(this.setup.spec).name === 'exact' ? failure.sender : record?.key?.toString();
     this.#troubles.note({ ...failure, sender }, latest - time);

@@ -1,6 +1,6 @@
 import { must, plural } from '#core/base';
 import { Topic } from '#core/device-model';
-import { deviceIdOf, propertyFinder, type LogRecord } from '#core/events';
+import { deviceIdOf, propertyFinder, tellsState, type LogRecord } from '#core/events';
 import type { CommandEffect, DueTimers, Outcome, StoredState, Task, TaskHandler } from '#streams/leases';
 import { deviceFilter } from '../device-filter.js';
 import { FieldReader } from './field-reader.js';
@@ -90,7 +90,7 @@ export class AverageRule implements TaskHandler {
     if (!this.#isWanted(deviceId)) return undefined;
     if (deviceId === undefined) return 'The event did not come from a device.';
     const reading = this.#reader.read(record);
-    if (typeof reading !== 'number') return this.settings.relay && mayLackReading(record) ? undefined : reading;
+    if (typeof reading !== 'number') return tellsState(record) || (this.settings.relay && mayLackReading(record)) ? undefined : reading;
     return windows.add(deviceId, record.arrivalMs, reading);
   }
 
