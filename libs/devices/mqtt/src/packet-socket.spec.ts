@@ -53,7 +53,11 @@ test("a bridge's publish that is too large comes without its payload, and the ot
       fc.array(fc.oneof(fc.nat(30), fc.nat(200_000)), { maxLength: 4 }),
       (protocolVersion, sizes, cuts) => {
         const heard: unknown[] = [];
-        const bridge: Receiver = { onPacket: (packet) => heard.push(packet), onRead() {}, onEnd: (why) => heard.push(why) };
+        const bridge: Receiver = {
+          onPacket: (packet) => heard.push(packet),
+          onRead() {},
+          onEnd: (why) => heard.push(why),
+        };
         const wire = new PassThrough().resume();
         const socket = new PacketSocket(wire, 100, bridge, protocolVersion);
         socket.detach(connectOf(protocolVersion));

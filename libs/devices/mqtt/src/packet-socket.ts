@@ -205,7 +205,8 @@ export class PacketSocket {
       let rest = this.#passOver(piece);
       if (this.#parser.packet.cmd === null) rest = this.#takePublishes(piece, rest);
       const unparsedBytes = rest < piece.length ? this.#parser.parse(piece.subarray(rest)) : 0;
-      if (this.#parser.packet.length > this.maxPacketBytes) this.#onTooLarge(piece.subarray(piece.length - unparsedBytes));
+      if (this.#parser.packet.length > this.maxPacketBytes)
+        this.#onTooLarge(piece.subarray(piece.length - unparsedBytes));
     } catch (error) {
       this.#malformed(error);
     }

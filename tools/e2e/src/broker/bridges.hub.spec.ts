@@ -1,6 +1,9 @@
 import { once } from 'node:events';
+import fs from 'node:fs';
 import net from 'node:net';
+import tls from 'node:tls';
 import { beforeEach, expect, onTestFinished, test } from 'vitest';
+import { publishCertificate } from '#clients/local-stack';
 import { eventually, Mosquitto, range, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 import { connectTo, subscriber, troubled } from './clients.js';
@@ -22,11 +25,11 @@ beforeEach(async () => {
   remote = await connectTo(mosquitto.port, {});
 });
 
-/** Stands between the hub and Mosquitto. It can be cut, and can act as a broker that has no MQTT 5. */
-async function link({ refusesMqtt5 = false } = {}) {
+/** Stands between the hub and Mosquitto. It can be cut, can lose a SUBSCRIBE, and can act as a broker that has no MQTT 5. */
+async function link({ refusesMqtt5 = false, pem = undefined } = {}) {
   const sockets = new Set();
   const state = { isCut: false, cut: () => ((state.isCut = true), sockets.forEach((socket) => socket.destroy())) };
-  const server = net.createServer((near) => {
+  const serve = (near) => {
     sockets.add(near.on('error', () => {}));
     near.once('data', (connect) => {
       if (state.isCut) return near.destroy();
@@ -34,12 +37,16 @@ async function link({ refusesMqtt5 = false } = {}) {
       const far = net.connect(mosquitto.port, '127.0.0.1').on('error', () => {});
       sockets.add(far);
       far.write(connect);
-      near.pipe(far).pipe(near);
+      far.pipe(near);
+      if (!state.losesSubscribe) return near.pipe(far);
+      state.losesSubscribe = false;
+      near.once('data', () => (near.destroy(), far.destroy()));
     });
-  });
+  };
+  const server = pem ? tls.createServer({ key: pem, cert: pem }, serve) : net.createServer(serve);
   await once(server.listen(0, ALLOWED), 'listening');
   onTestFinished(() => void (state.cut(), server.close()));
-  return Object.assign(state, { url: `mqtt://${ALLOWED}:${server.address().port}` });
+  return Object.assign(state, { url: `${pem ? 'mqtts' : 'mqtt'}://${ALLOWED}:${server.address().port}` });
 }
 
 async function addBridge(terms) {
@@ -130,7 +137,7 @@ test.each([false, true])(
   },
 );
 
-test('it subscribes again if the other broker has lost its session, and otherwise not', async () => {
+test('it subscribes again if the other broker has lost its session, until that has heard it', async () => {
   const [way, local] = [await link({ refusesMqtt5: true }), await subscriber(hub, policy, `${root}/up/#`)];
   await remote.publish(`${root}/up/state`, 'retained', { retain: true });
   await addBridge({ url: way.url });
@@ -151,8 +158,21 @@ test('it subscribes again if the other broker has lost its session, and otherwis
     await mosquitto.stop();
     mosquitto = await Mosquitto.start();
     await (await connectTo(mosquitto.port, {})).publish(`${root}/up/state`, 'anew', { retain: true });
+    way.losesSubscribe = true;
   });
   expect((await local.hear()).payload).toBe('anew');
+});
+
+test('over TLS it connects only once it has the CA of the other broker', async () => {
+  const folder = hub.folder.path(root);
+  await publishCertificate({ host: [ALLOWED] }, { secrets: folder, tls: folder });
+  const [pem, ca] = ['server.pem', 'ca.pem'].map((name) => fs.readFileSync(`${folder}/${name}`, 'utf8'));
+  const local = await subscriber(hub, policy, `${root}/up/#`);
+  await remote.publish(`${root}/up/state`, 'retained', { retain: true });
+  const bridge = await addBridge({ url: (await link({ pem })).url });
+  await stateIs({ connected: false, problem: expect.stringContaining('certificate') });
+  await hub.call('PUT', `/api/bridges/${root}`, { ...bridge, ca });
+  expect((await local.hear()).payload).toBe('retained');
 });
 
 test('a broker that refuses it is named as the cause', async () => {

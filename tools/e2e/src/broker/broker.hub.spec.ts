@@ -39,6 +39,19 @@ describe('rights', () => {
     await troubled(hub, narrow, /and not to ".*\/other"/);
   });
 
+  test('any client may tell its own state as a bridge, in one byte', async () => {
+    const client = await connect(hub, { ...(await hub.addClientPolicy({ publish: [root] })), ...V5, clientId: root });
+    const tell = (clientId, state) => client.publish(`$SYS/broker/connection/${clientId}/state`, state);
+    expect([await tell(root, '1'), await tell(root, '10'), await tell('other', '1')]).toEqual([0, 0x97, 0x87]);
+  });
+
+  test("a bridge's publish that is too large is acknowledged and dropped", async () => {
+    const [listener, bridge] = [await subscriber(hub, all, root), await connect(hub, { ...all, bridgeMode: true })];
+    for (const payload of [Buffer.alloc(2_000_000), 'next']) await bridge.publish(root, payload);
+    expect(await listener.hearUntil('next')).toEqual([]);
+    await troubled(hub, all, /had 2000000 bytes/);
+  });
+
   test('a wrong key, a foreign will and a policy with no topics are refused, and the cause can be looked up', async () => {
     const policy = await hub.addClientPolicy({ publish: [`${root}/#`] });
     const { name, primaryKey } = await hub.post('/api/policies', { name: root, permissions: ['Manage'] });
@@ -106,6 +119,50 @@ describe('subscribers', () => {
     expect((await second.hear()).payload).toBe('x');
   });
 
+  test('of a repeated subscription identifier the last counts', async () => {
+    const client = await connect(hub, { ...all, ...V5 });
+    await client.subscribe(root, undefined, { subscriptionIdentifier: [3, 4] });
+    await client.publish(root, 'x');
+    expect((await client.hear()).properties).toEqual({ subscriptionIdentifier: 4 });
+  });
+
+  test('a property of the greatest length still fits once its control characters are replaced', async () => {
+    const client = await subscriber(hub, { ...all, ...V5 }, root);
+    await client.publish(root, 'x', { properties: { userProperties: { note: '\x01'.repeat(65_535) } } });
+    expect((await client.hear()).properties.userProperties.note).toBe('?'.repeat(65_535));
+  });
+
+  test('one that refuses a message goes on, and people can see that', async () => {
+    const client = await subscriber(hub, { ...all, ...V5, properties: { receiveMaximum: 1 } }, root);
+    for (const payload of ['refused', 'next']) await client.publish(root, payload);
+    client.send({ cmd: 'puback', messageId: (await client.peek()).messageId, reasonCode: 0x99 });
+    expect((await client.hear()).payload).toBe('next');
+    await troubled(hub, all, /refused a message, with the reason code 0x99/);
+  });
+
+  test('a message whose PUBREC comes before it could be sent again is not sent again', async () => {
+    const lasting = (receiveMaximum) => ({
+      ...all,
+      ...V5,
+      clientId: root,
+      clean: false,
+      properties: { sessionExpiryInterval: 60, receiveMaximum },
+    });
+    const [first, publisher] = [await connect(hub, lasting(2)), await connect(hub, all)];
+    await first.subscribe(root, { qos: 2 });
+    for (const qos of [1, 2]) await publisher.publish(root, `${qos}`, { qos });
+    const [, { messageId }] = [await first.peek(), await first.peek()];
+    await first.drop();
+    // The first message takes its only place, so the second has to wait.
+    const second = await connect(hub, lasting(1));
+    const repeated = await second.peek();
+    second.send({ cmd: 'pubrec', messageId });
+    await second.next('pubrel');
+    second.send({ cmd: 'pubcomp', messageId }, { cmd: 'puback', messageId: repeated.messageId });
+    await publisher.publish(root, 'end');
+    expect([repeated.payload, await second.hearUntil('end')]).toEqual(['1', []]);
+  });
+
   test('people see topics and clients, and can clear the one and forget the other', async () => {
     const client = await subscriber(hub, { ...all, clientId: root, clean: false }, `${root}/+`);
     await client.publish(`${root}/kept`, '-18.4', { retain: true });
@@ -140,6 +197,49 @@ describe('devices', () => {
       { body: 'Online', topic: `tele/${root}/LWT` },
       { body: 'end' },
     ]);
+  });
+
+  test('an event at QoS 2 is stored once, however early its connection is lost, until a clean start', async () => {
+    const device = await hub.addDevice();
+    const lasting = { ...device.credentials(), clean: false };
+    const event = (n, more) => ({
+      cmd: 'publish',
+      topic: device.topic,
+      payload: `${n}`,
+      qos: 2,
+      messageId: n + 1,
+      ...more,
+    });
+    let client = await connect(hub, lasting);
+    await client.publish(device.topic, 'first', { qos: 2 });
+    for (const round of range(6)) {
+      const numbers = range(20).map((n) => 20 * round + n);
+      const next = connect(hub, lasting);
+      client.send(...numbers.map((n) => event(n)));
+      if (round % 2) client.socket.end();
+      client = await next;
+      expect(client.connack.sessionPresent).toBe(true);
+      client.send(...numbers.map((n) => event(n, { dup: true })));
+      for (const n of numbers) expect((await client.next('pubrec')).messageId).toBe(n + 1);
+    }
+    client = await connect(hub, lasting);
+    client.send({ cmd: 'pubrel', messageId: 1 }, event(0, { payload: 'released' }));
+    await client.next('pubrec');
+    await connect(hub, device.credentials());
+    client = await connect(hub, lasting);
+    client.send(event(1, { payload: 'clean' }));
+    await client.next('pubrec');
+    const bodies = (await device.events()).map(({ body }) => String(body));
+    expect(bodies).toEqual(['first', ...range(120).map(String), 'released', 'clean']);
+  });
+
+  test("on IoT Hub's topic a message is retained, unless that has properties or is no topic", async () => {
+    const { client, topic } = await hub.connectedDevice();
+    for (const bag of ['', 'a=1', 'a=#/messages/events/'])
+      await client.publishAsync(topic + bag, `bag ${bag}`, { qos: 1, retain: true });
+    const listener = await subscriber(hub, all, [`${topic}#`, root]);
+    await listener.publish(root, 'end');
+    expect(await listener.hearUntil('end')).toEqual(['bag ']);
   });
 
   test('a publish on its command topic switches one plug, and no other hears that or can do it', async () => {

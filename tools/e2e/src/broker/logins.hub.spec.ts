@@ -1,7 +1,8 @@
 import fs from 'node:fs';
+import { connectAsync } from 'mqtt';
 import { beforeEach, expect, test } from 'vitest';
 import { hashOfPassword } from '#core/credentials';
-import { eventually, unique } from '#testing';
+import { eventually, range, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 import { connect, troubled } from './clients.js';
 
@@ -80,6 +81,21 @@ test('a wrong password is noted, the same one again keeps the connection, and a 
   await sensor.closed;
   await eventually(async () => expect((await hub.get(`/api/devices/${root}/connection`)).disconnects).toHaveLength(2));
   expect([await codeFor(login), await codeFor({ ...login, password: 'thaw' })]).toEqual([5, 0]);
+});
+
+test("wrong passwords over a WebSocket count against its client's address, and no other's", async () => {
+  await hub.post('/api/policies', { name: root, password: 'frost', topics: { publish: [root] } });
+  const signIn = (localAddress, password) =>
+    connectAsync(
+      `ws://127.0.0.1:${hub.status.ports.http}/mqtt`,
+      { username: root, password, reconnectPeriod: 0, wsOptions: { localAddress } },
+      false,
+    );
+  const guesses = Promise.allSettled(range(30).map((n) => signIn('127.0.0.3', `guess ${n}`)));
+  await troubled(hub, { username: root }, /too many wrong passwords/);
+  const client = await signIn('127.0.0.4', 'frost');
+  expect(client.connected).toBe(true);
+  await Promise.all([client.endAsync(), guesses]);
 });
 
 test("a policy's password opens MQTT and not the API, and a hub file with it changes nothing twice", async () => {

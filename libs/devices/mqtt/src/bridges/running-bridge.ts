@@ -159,7 +159,10 @@ export class RunningBridge {
       this.#passedOver = undefined;
       this.#reportProblems();
     };
-    this.#passedOver = { problem: `It has passed over a message. ${reason}`, end: setTimeout(forget, PASSED_OVER_SHOWN_MS) };
+    this.#passedOver = {
+      problem: `It has passed over a message. ${reason}`,
+      end: setTimeout(forget, PASSED_OVER_SHOWN_MS),
+    };
     this.#reportProblems();
   }
 
