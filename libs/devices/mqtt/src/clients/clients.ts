@@ -43,6 +43,7 @@ export class Clients implements ClientParts {
   readonly #closing = new Set<Promise<unknown>>();
   readonly #stopped = new AbortController();
   readonly stopped: AbortSignal = this.#stopped.signal;
+  readonly #toReview = new Set<ClientConnection>();
   readonly #review = new CoalescedTask(() => this.#reviewAccess(), this.stopped);
   readonly groups: SharedGroups;
   mqttMessages!: Target;
@@ -73,7 +74,10 @@ export class Clients implements ClientParts {
   start(mqttMessages: Target): void {
     const { database, chores, wills } = this;
     this.mqttMessages = mqttMessages;
-    const review = () => this.#review.wake();
+    const review = () => {
+      for (const connection of this.#byNumber.values()) this.#toReview.add(connection);
+      this.#review.wake();
+    };
     const closeLost = new CoalescedTask(() => this.#closeLost(), this.stopped);
     database.listen(POLICIES_CHANNEL, { onNews: review, onListening: review });
     database.listen(clientsChannelOf(database.instanceId), {
@@ -125,6 +129,7 @@ export class Clients implements ClientParts {
     }
     this.#byNumber.set(admission.session.connection, connection);
     // News of a change during its handshake found no connection to act on.
+    this.#toReview.add(connection);
     this.#review.wake();
     connection.start();
     return connection;
@@ -145,8 +150,13 @@ export class Clients implements ClientParts {
   }
 
   async #reviewAccess(): Promise<void> {
-    const connections = [...this.#byNumber.values()];
-    const found = await this.policies.find([...new Set(connections.map(({ session }) => session.policy))]);
+    const connections = [...this.#toReview];
+    this.#toReview.clear();
+    const names = [...new Set(connections.map(({ session }) => session.policy))];
+    const found = await this.policies.find(names).catch((error: unknown) => {
+      for (const connection of connections) this.#toReview.add(connection);
+      throw error;
+    });
     const policies = new Map(found.map((policy) => [policy.name, policy]));
     for (const connection of connections) {
       const reason = endOfAccess(connection.admission, policies.get(connection.session.policy));
