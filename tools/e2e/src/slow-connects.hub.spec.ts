@@ -113,6 +113,23 @@ test('what a device publishes without waiting for its CONNACK is stored, though 
   await eventually(async () => expect(await bodies(device)).toContain('brief'));
 });
 
+test('a connection notifies only the gateway whose connection it replaces', async () => {
+  const device = await hub.addDevice();
+  const client = new pg.Client(hub.status.databaseUrl);
+  await client.connect();
+  onTestFinished(() => client.end());
+  const told = [];
+  client.on('notification', ({ channel, payload }) => payload === device.id && told.push(channel));
+  const { rows } = await client.query('SELECT DISTINCT application_name AS name FROM pg_stat_activity');
+  for (const channel of ['devices', 'end', ...rows.map(({ name }) => `sessions of ${name}`)])
+    await client.query(`LISTEN ${client.escapeIdentifier(channel)}`);
+  await device.connect();
+  const held = await client.query('SELECT gateway FROM device_sessions WHERE device_id = $1', [device.id]);
+  await device.connect();
+  await client.query(`SELECT pg_notify('end', $1)`, [device.id]);
+  await eventually(() => expect(told).toEqual([`sessions of ${held.rows[0].gateway}`, 'end']));
+});
+
 test('a session from a clock that was ahead does not lock its device out', async () => {
   const device = await hub.connectedDevice();
   await querySql(
