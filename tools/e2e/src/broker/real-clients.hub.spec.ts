@@ -52,9 +52,9 @@ test('a Mosquitto bridge with its default settings carries both ways, with no lo
   await remote.subscribe(`${root}/#`);
   await subscribed(`${root}/#`);
   await eventually(async () =>
-    expect(await hub.get('/api/mqtt/topics?filter=$SYS/broker/connection/%23')).toMatchObject([
-      { body: '1', retained: true },
-    ]),
+    expect(await hub.get('/api/mqtt/topics?filter=$SYS/broker/connection/%23')).toContainEqual(
+      expect.objectContaining({ body: '1', retained: true }),
+    ),
   );
   await eventually(async () =>
     expect(

@@ -14,7 +14,7 @@ import { FixedFirmware1799823600000 } from './1799823600000-fixed-firmware.js';
 import { Channels1799830500000 } from './1799830500000-channels.js';
 import { Alarms1799831000000 } from './1799831000000-alarms.js';
 import { UnconfirmedCommands1799832420000 } from './1799832420000-unconfirmed-commands.js';
-import { UnreleasedPublishes1799832220000 } from './1799832220000-unreleased-publishes.js';
+import { UnreleasedPublishes1799834220000 } from './1799834220000-unreleased-publishes.js';
 
 export const MIGRATIONS = [
   FirstRelease,
@@ -31,7 +31,7 @@ export const MIGRATIONS = [
   Channels1799830500000,
   Alarms1799831000000,
   UnconfirmedCommands1799832420000,
-  UnreleasedPublishes1799832220000,
+  UnreleasedPublishes1799834220000,
 ];
 
 /** Replicas that start together take turns; the lock ends with the connection. */

@@ -90,7 +90,8 @@ export class AverageRule implements TaskHandler {
     if (!this.#isWanted(deviceId)) return undefined;
     if (deviceId === undefined) return 'The event did not come from a device.';
     const reading = this.#reader.read(record);
-    if (typeof reading !== 'number') return tellsState(record) || (this.settings.relay && mayLackReading(record)) ? undefined : reading;
+    if (typeof reading !== 'number')
+      return tellsState(record) || (this.settings.relay && mayLackReading(record)) ? undefined : reading;
     return windows.add(deviceId, record.arrivalMs, reading);
   }
 
