@@ -128,7 +128,7 @@ test.each([false, true])(
     way.cut();
     await stateIs({ connected: false });
     // More than Mosquitto has in flight, so each must be acknowledged.
-    for (const _ of range(21)) await remote.publish(`${root}/up/image`, Buffer.alloc(1_200_000));
+    for (let n = 0; n < 21; n++) await remote.publish(`${root}/up/image`, Buffer.alloc(1_200_000));
     await remote.publish(`${root}/up/a`, 'next');
     way.isCut = false;
     expect(await local.hearUntil('next')).toEqual([]);
