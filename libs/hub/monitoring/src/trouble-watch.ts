@@ -85,8 +85,9 @@ export class TroubleWatch implements OnApplicationBootstrap {
             message: `The bridge "${name}" has a problem. ${sentence(problem)}`,
           },
       ),
-      ...(await this.channels.troubles()).map(({ name, problem }): Trouble => ({
-        subject: `channel ${name}`,
+      ...(await this.channels.troubles()).map(({ name, problem, isStuck }): Trouble => ({
+        // An old notice that was given up must not hide a new outage.
+        subject: `${isStuck ? 'channel' : 'undelivered notices of'} ${name}`,
         channel: name,
         severity: 'major',
         message: `The channel "${name}" fails. ${sentence(problem)}`,

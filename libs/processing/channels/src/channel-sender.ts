@@ -6,7 +6,16 @@ import { hubMessageHeaders, MQTT_MESSAGES } from '#core/events';
 import { Publishing } from '#devices/broker';
 import { EventLog } from '#platform/kafka';
 import { Database } from '#platform/postgres';
-import { Outbox, PartlyTaken, Refusal, WebhookGuard, type Delivery, type Plan, type Sender } from '#streams/outbox';
+import {
+  noticeQueueOf,
+  Outbox,
+  PartlyTaken,
+  Refusal,
+  WebhookGuard,
+  type Delivery,
+  type Plan,
+  type Sender,
+} from '#streams/outbox';
 import { causeOf } from './causes.js';
 import type { StoredNotice } from './messages/placeholders.js';
 import { testNotice } from './messages/test-notice.js';
@@ -37,7 +46,13 @@ export class ChannelSender implements Sender<NewChannel> {
     const { terms: target, sentAt, readAt } = await channelNamed(this.database, name);
     const unit = targetOf(target).way.unitOf(target);
     if (unit !== 'message') return { target, isOneAtATime: unit === 'notice' };
-    return { target, isDigest: true, waitMs: waitMsAfter(sentAt.map(Number), Number(readAt)) };
+    const { kind, origin } = noticeQueueOf(name);
+    const isUrgent = await this.database.exists(
+      `SELECT FROM outbox WHERE (kind, origin, destination) = ($1, $2, $3)
+         AND (position('"severity":"critical"' IN payload) > 0 OR position('"notice":"escalated"' IN payload) > 0)`,
+      [kind, origin, name],
+    );
+    return { target, isDigest: true, waitMs: waitMsAfter(sentAt.map(Number), Number(readAt), isUrgent) };
   }
 
   async send({ target: channel, requestId, payloads }: Delivery<NewChannel>): Promise<void> {

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { ChannelStatus, Notice } from '#core/api';
 import { Database, type Sql } from '#platform/postgres';
 import { noticeQueueOf, Outbox } from '#streams/outbox';
-import { statusOf } from './status.js';
+import { NOT_TAKEN, statusOf } from './status.js';
 import { allChannels } from './stored-channels.js';
 
 /** This is how other features tell channels of alarms, and learn how the channels are doing. */
@@ -31,8 +31,10 @@ export class Channels {
     return statuses;
   }
 
-  /** Gives the channels that are failing now. No cause holds a secret. */
-  async troubles(): Promise<{ name: string; problem: string }[]> {
-    return (await this.statuses()).flatMap(({ name, problem }) => (problem ? { name, problem } : []));
+  /** Gives the channels that are failing now. `isStuck` says that notices wait, where others were only given up. */
+  async troubles(): Promise<{ name: string; problem: string; isStuck: boolean }[]> {
+    return (await this.statuses()).flatMap(({ name, problem }) =>
+      problem ? { name, problem, isStuck: problem.startsWith(NOT_TAKEN) } : [],
+    );
   }
 }

@@ -32,9 +32,10 @@ export function withKeptSecrets(name: string, change: ChannelChange, before?: Ne
   return channel;
 }
 
-function serverOf({ email, telegram, ntfy, webhook }: NewChannel): string | undefined {
+function serverOf({ email, telegram, ntfy, webhook }: NewChannel): string {
   const address = email?.url ?? telegram?.server ?? ntfy?.url ?? webhook?.url;
-  return address && new URL(address).hostname;
+  const { protocol, host } = new URL(address ?? 'about:blank');
+  return JSON.stringify([protocol, host, email?.insecure ?? false]);
 }
 
 /** Whoever may change a channel could otherwise learn its secrets, by sending them to a server of their own. */

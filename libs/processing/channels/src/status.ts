@@ -4,6 +4,8 @@ import type { Sql } from '#platform/postgres';
 import { noticeQueueOf } from '#streams/outbox';
 import type { StoredChannel } from './stored-channels.js';
 
+export const NOT_TAKEN = 'It has not taken';
+
 interface Count {
   readonly items: number;
   readonly cause: string | null;
@@ -22,7 +24,7 @@ export async function statusOf(sql: Sql, { name, terms, sentAt }: StoredChannel)
     [name],
   );
   const problems = [
-    waiting.cause && `It has not taken ${plural(waiting.items, 'notice')}. ${waiting.cause}`,
+    waiting.cause && `${NOT_TAKEN} ${plural(waiting.items, 'notice')}. ${waiting.cause}`,
     undelivered.cause && `The hub gave up on ${plural(undelivered.items, 'notice')}. ${undelivered.cause}`,
   ];
   return {

@@ -3,7 +3,7 @@ import type { Loss, Move } from '#core/api';
 import { itemAt, mustFind, TidegateError } from '#core/base';
 import { EventLog, type StartPoint } from '#platform/kafka';
 import { Database, refusingDuplicate, type Sql } from '#platform/postgres';
-import { isSamePartition, type Position } from '#streams/leases';
+import { isSamePartition, TIMER_PREFIX, type Position } from '#streams/leases';
 import { lossOf, Streams } from '#streams/streams';
 import { DELETED_GROUPS_CHANNEL, GroupEntity, groupNotFound, LEASES_CHANNEL, READER_KIND } from './group.js';
 import { layOutTasks, streamsOf, type Layout } from './task-layout.js';
@@ -105,11 +105,20 @@ export class ConsumerGroups {
   async move(name: string, { to, state, commandsFromHistory }: Move): Promise<void> {
     const targets = await this.#positionsAt(await streamsOf(this.database, await this.get(name)), to);
     await this.#underNewEpoch(name, async (sql, { id }, tasks) => {
+      // Skipping a backlog must not make history of the timers that live events have set.
+      const keepsTimers =
+        to === 'latest' &&
+        state !== 'reset' &&
+        (await sql.exists('SELECT FROM task_state WHERE group_id = $1 AND position($2::bytea IN key) = 1', [
+          id,
+          Buffer.from(TIMER_PREFIX),
+        ]));
       const moved = (position: Position): Position => {
         const { offset } = position;
         const target = mustFind(targets, (each) => isSamePartition(each, position), 'a task keeps to its streams');
         // A worker may have gone past the end that was read before it was fenced.
-        return to === 'latest' && offset > target.offset ? { ...target, offset } : target;
+        const reached = to === 'latest' && offset > target.offset ? { ...target, offset } : target;
+        return keepsTimers ? { ...reached, liveFrom: position.liveFrom } : reached;
       };
       const movesBack = tasks.some(({ positions }) =>
         positions.some((position) => moved(position).offset < position.offset),

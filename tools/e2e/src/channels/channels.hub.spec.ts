@@ -111,6 +111,19 @@ test('a refused recipient or message is trouble, and nobody gets it twice', asyn
   expect((await refused.status()).problem).toBeNull();
 });
 
+test('a recipient that the server defers is tried again', async () => {
+  const late = 'late@example.com';
+  let tries = 0;
+  const deferral = Object.assign(new Error('Try later'), { responseCode: 450 });
+  const { mails, email } = await mailServer({
+    onRcptTo: ({ address }, _, done) => done(address === late && tries++ === 0 ? deferral : null),
+  });
+  const channel = await addChannel(hub, { email: { ...email, to: [...email.to, late] } });
+  await channel.tell(noticesOf(1));
+  await expectStatus(channel, { waiting: 0, undelivered: 0 });
+  expect(mails.flatMap(({ to }) => to)).toEqual(expect.arrayContaining([...email.to, late]));
+});
+
 test("each service gets its own form, in which a device's text is no markup", async () => {
   const { url, port, requests } = await receiver();
   const server = `http://127.0.0.2:${port}`;

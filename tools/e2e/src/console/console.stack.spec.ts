@@ -476,6 +476,7 @@ test("a session over TLS has its policy's pages, and ends with its key", async (
   await reader.see('of 122 rows');
   expect(await reader.page.getByRole('navigation').first().getByRole('link').allTextContents()).toEqual([
     'Overview',
+    'Alarms',
     'Event definitions',
     'Data sets',
   ]);

@@ -12,6 +12,10 @@ type Email = ChannelTarget<'email'>;
 
 export const MAIL_MS = 20_000;
 
+/** By request, these recipients need no further try while the server defers another, as greylisting does. */
+const settled = new Map<string, Record<'taken' | 'refused', string[]>>();
+const MOST_REMEMBERED = 1000;
+
 const invalid = (member: string, message: string) =>
   new TidegateError('channel.invalid', message, undefined, { member: `email.${member}` });
 
@@ -31,14 +35,38 @@ export const email: Target<'email'> = {
 
   async send(target, sending) {
     const signal = AbortSignal.timeout(MAIL_MS);
-    const { rejected } = await deliver(target, sending, signal).catch((error: unknown) => {
+    const { requestId } = sending;
+    const before = settled.get(requestId) ?? { taken: [], refused: [] };
+    const recipients = target.to.filter((each) => !before.taken.includes(each));
+    if (recipients.length === 0) return void settled.delete(requestId);
+    const { rejectedErrors = [] } = await deliver(target, recipients, sending, signal).catch((error: unknown) => {
       throw signal.aborted ? new Error(`No answer came within ${MAIL_MS / 1000} s.`) : explained(error);
     });
-    if (rejected.length > 0) throw new PartlyTaken(`The server refused ${rejected.join(', ')}. The others have it.`);
+    const rejected = (isForGood: boolean) =>
+      recipients.filter((each) =>
+        rejectedErrors.some(
+          ({ recipient, responseCode = 0 }) =>
+            recipient?.toLowerCase() === each.toLowerCase() && responseCode >= 500 === isForGood,
+        ),
+      );
+    const deferred = rejected(false);
+    const refused = [...before.refused, ...rejected(true)];
+    settled.delete(requestId);
+    if (deferred.length > 0) {
+      if (settled.size >= MOST_REMEMBERED) settled.clear();
+      settled.set(requestId, { refused, taken: target.to.filter((each) => !deferred.includes(each)) });
+      throw new Error(`The server will not take it for ${deferred.join(', ')} yet.`);
+    }
+    if (refused.length > 0) throw new PartlyTaken(`The server refused ${refused.join(', ')}. The others have it.`);
   },
 };
 
-async function deliver(target: Email, { wording, notices, addresses, requestId }: Sending, signal: AbortSignal) {
+async function deliver(
+  target: Email,
+  recipients: string[],
+  { wording, notices, addresses, requestId }: Sending,
+  signal: AbortSignal,
+) {
   // Most hubs send no e-mail, and need not hold the library in memory.
   const { createTransport } = await import('nodemailer');
   const { from, to } = target;
@@ -51,6 +79,7 @@ async function deliver(target: Email, { wording, notices, addresses, requestId }
     return await createTransport({ ...options, connection }).sendMail({
       from,
       to,
+      envelope: { from, to: recipients },
       subject: title,
       text,
       messageId: `<${requestId}@${from.slice(from.indexOf('@') + 1)}>`,

@@ -19,6 +19,8 @@ import { saveGap } from './gaps.js';
 import { countWithheld } from './task-counts.js';
 
 const STATE_BYTES_A_STATEMENT = 2 * 1024 * 1024;
+/** Deletions have no bytes, and a statement must not get endlessly many. */
+const LEAST_BYTES_A_KEY = 64;
 const HELD = 'group_id = $1 AND task = $2 AND epoch = $3';
 const held = ({ groupId, task, epoch }: Lease) => [groupId, task, epoch];
 
@@ -162,7 +164,7 @@ export class PostgresCheckpointStore implements CheckpointStore {
 function* partsOf(changes: Checkpoint['state']): Generator<Checkpoint['state']> {
   for (let start = 0, end = 0; start < changes.length; start = end) {
     for (let bytes = 0; end < changes.length && bytes < STATE_BYTES_A_STATEMENT; end++)
-      bytes += changes[end]?.[1]?.length ?? 0;
+      bytes += Math.max(LEAST_BYTES_A_KEY, changes[end]?.[1]?.length ?? 0);
     yield changes.slice(start, end);
   }
 }

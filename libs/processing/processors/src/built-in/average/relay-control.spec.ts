@@ -147,3 +147,22 @@ test.each([
 ])('the settings %j are refused for %s', (change, member) => {
   expect(AverageSettings.safeParse({ ...RULE, ...change }).error.issues).toMatchObject([{ path: [member] }]);
 });
+
+test('a plug that comes back after the reading has grown old is not switched, and its alarm stays', async () => {
+  const world = worldOf({ ttlSeconds: 100 });
+  world.plug.connection = null;
+  await world.read(25);
+  expect(await world.until(100)).toContainEqual(expect.stringContaining('not connected'));
+  world.plug.connection = 2;
+  expect(await world.until(1000)).toEqual([]);
+  await world.read(25);
+  expect(await world.until(1100)).toContainEqual(expect.stringMatching(/ ON$/));
+});
+
+test('a rule whose direction is corrected stops sending its old wish', async () => {
+  const world = worldOf();
+  await world.read(25);
+  await world.until(1);
+  world.settings.onWhen = 'below';
+  expect(await world.until(1000)).toEqual([]);
+});

@@ -56,7 +56,7 @@ export class RelayControl {
     for (const key of this.#state.keys().filter((each) => each.startsWith(PREFIX))) {
       const id = key.slice(PREFIX.length);
       const held = this.#switchOf(id);
-      if (!held || (held.relay === relay && (targets?.has(id) ?? true))) continue;
+      if (!held || (held.relay === relay && held.basis === this.#basis && (targets?.has(id) ?? true))) continue;
       if (held.isRaised) effects.push(this.#alarm(id, false, `The rule no longer switches relay ${held.relay}`));
       this.#state.delete(key);
       this.#timers.cancel(key);
@@ -76,7 +76,12 @@ export class RelayControl {
     const { plugs, nowMs } = await this.#read(turning.map(([id]) => id));
     const effects = turning.flatMap(([id, { wanted, record, cause, explain }]) => {
       const plug = plugs.get(id);
-      const next = turn(this.#switchOf(id), { relay, wanted }, plug, nowMs);
+      const next = turn(
+        this.#switchOf(id),
+        { relay, wanted, askedMs: record.arrivalMs, basis: this.#basis },
+        plug,
+        nowMs,
+      );
       // History's command is only counted, so there is nothing to check.
       if (!this.#isMuted(record)) this.#keep(id, next, nowMs, timerOriginOf(record));
       return this.#commands(plug, next, false).map((command) => ({ ...command, explain, cause }));
@@ -89,15 +94,21 @@ export class RelayControl {
     for (let timer; due.size < most && (timer = this.#timers.take(untilMs));) {
       const id = timer.key.slice(PREFIX.length);
       const held = timer.key.startsWith(PREFIX) && this.#switchOf(id);
-      if (held && !this.#isMuted(timer)) due.set(id, [timer, held]);
+      // What has become history sends nothing, but its alarm must still be able to clear.
+      if (held && (held.isRaised || !this.#isMuted(timer))) due.set(id, [timer, held]);
     }
     const { plugs, nowMs } = await this.#read([...due.keys()]);
     const effects: Effect[] = [];
     for (const [id, [cause, before]] of due) {
+      if (this.settings.target === undefined && !plugs.has(id)) {
+        if (before.isRaised) effects.push(this.#alarm(id, false, 'The device was deleted'));
+        this.#state.delete(PREFIX + id);
+        continue;
+      }
       const { next, sends, fault } = check(before, plugs.get(id), this.settings, nowMs);
       const message = `Relay ${next.relay} ${fault ? `should be ${next.wanted}, but ${fault}` : `is ${next.wanted}`}`;
       this.#keep(id, next, nowMs, cause);
-      for (const command of sends ? this.#commands(plugs.get(id), next, true) : [])
+      for (const command of sends && !this.#isMuted(cause) ? this.#commands(plugs.get(id), next, true) : [])
         effects.push({ ...command, explanation: `${message}.`, cause });
       // A reset of the state forgets an alarm, so each doubt that ends clears any.
       if (fault ? next.isRaised && !before.isRaised : before.doubtedSinceMs !== null)
@@ -108,6 +119,9 @@ export class RelayControl {
 
   /** Somebody may switch a plug by hand, so readings beyond the limit have it checked now and then. */
   #checkLater(id: string, record: LogRecord): void {
+    const held = this.#switchOf(id);
+    if (held && record.arrivalMs - held.askedMs >= 1000)
+      this.#state.set(PREFIX + id, { ...held, askedMs: record.arrivalMs });
     const timer = this.#timers.get(PREFIX + id);
     if (timer && !this.#isMuted(timer)) return;
     const waitMs = Math.max(1, this.settings.repeatSeconds) * 1000;
@@ -151,6 +165,11 @@ export class RelayControl {
     } catch (error) {
       throw Object.assign(new TaskLostError(`Cannot read the relays: ${errorText(error)}`), { retryable: true });
     }
+  }
+
+  get #basis(): string {
+    const { target, devices, field, onWhen } = this.settings;
+    return JSON.stringify([target && devices, field, onWhen]);
   }
 
   #switchOf(id: string): RelaySwitch | undefined {

@@ -3,10 +3,16 @@ import { dialectOf, relayName, type RelayState } from '#core/device-model';
 import type { Plug } from './plugs.js';
 import type { AverageSettings } from './settings.js';
 
+const USUAL_TTL_SECONDS = 3600;
+
 /** This is stored for each target. */
 export interface RelaySwitch {
   readonly relay: number;
   readonly wanted: RelayState;
+  /** This is the arrival of the last reading that asked for it, or a little earlier. */
+  readonly askedMs: number;
+  /** Says which sensor and field asked, and in which direction. */
+  readonly basis: string;
   readonly sentMs: number;
   /** The plug had this connection at the last command. After a restart it may be in another state, and not say so. */
   readonly connection: number | null;
@@ -35,27 +41,29 @@ function faultOf({ relay, wanted, connection }: RelaySwitch, plug: Plug | undefi
 /** The readings ask for another state. The command always goes, since an earlier one may still be on its way. */
 export function turn(
   before: RelaySwitch | undefined,
-  { relay, wanted }: Pick<RelaySwitch, 'relay' | 'wanted'>,
+  wish: Pick<RelaySwitch, 'relay' | 'wanted' | 'askedMs' | 'basis'>,
   plug: Plug | undefined,
   nowMs: number,
 ): RelaySwitch {
   const doubtedSinceMs = (before && faultOf(before, plug) ? before.doubtedSinceMs : null) ?? nowMs;
   const connection = plug?.connection ?? null;
-  return { relay, wanted, sentMs: nowMs, connection, doubtedSinceMs, isRaised: before?.isRaised ?? false };
+  return { ...wish, sentMs: nowMs, connection, doubtedSinceMs, isRaised: before?.isRaised ?? false };
 }
 
-/** Once people have been told, it sends less often. */
+/** Once people have been told, it sends less often. A reading that has outlived its command switches nothing. */
 export function check(
   before: RelaySwitch,
   plug: Plug | undefined,
-  { alarmSeconds, repeatSeconds }: Pick<AverageSettings, 'alarmSeconds' | 'repeatSeconds'>,
+  settings: Pick<AverageSettings, 'alarmSeconds' | 'repeatSeconds' | 'ttlSeconds'>,
   nowMs: number,
 ): Decision {
+  const { alarmSeconds, repeatSeconds, ttlSeconds = USUAL_TTL_SECONDS } = settings;
   const fault = faultOf(before, plug);
   if (!fault) return { next: { ...before, doubtedSinceMs: null, isRaised: false }, sends: false };
   const doubtedSinceMs = before.doubtedSinceMs ?? nowMs;
   const connection = plug?.connection ?? null;
-  const sends = !before.isRaised || connection !== before.connection || nowMs - before.sentMs >= repeatSeconds * 1000;
+  const isDue = !before.isRaised || connection !== before.connection || nowMs - before.sentMs >= repeatSeconds * 1000;
   const isRaised = before.isRaised || nowMs - doubtedSinceMs >= alarmSeconds * 1000;
-  return { next: { ...before, doubtedSinceMs, isRaised, ...(sends && { sentMs: nowMs, connection }) }, sends, fault };
+  const sends = isDue && nowMs - before.askedMs < ttlSeconds * 1000;
+  return { next: { ...before, doubtedSinceMs, isRaised, ...(isDue && { sentMs: nowMs, connection }) }, sends, fault };
 }
