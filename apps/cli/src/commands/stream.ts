@@ -1,5 +1,5 @@
 import { STREAM } from '#core/api';
-import { must, parseExact, TidegateError } from '#core/base';
+import { parseExact, TidegateError } from '#core/base';
 import { TELEMETRY, type EventView } from '#core/events';
 import type { CliCommand, Run } from '../cli-command.js';
 import { untilInterrupted } from '../interrupts.js';

@@ -3,7 +3,7 @@ import { errorText, plainText, sentence } from '#core/base';
 
 const MOST_LENGTH = 400;
 /** A header's value such as `1` is no secret, and hiding it would garble a status. */
-const LEAST_SECRET_LENGTH = 4;
+const NO_SECRET = /^\d{0,3}$/;
 const NETWORK_FAULTS: Partial<Record<string, string>> = {
   ECONNREFUSED: 'The connection was refused',
   ECONNRESET: 'The connection was cut',
@@ -27,9 +27,7 @@ export function concealed(text: string, channel: NewChannel): string {
     if (typeof value !== 'string') return [];
     return member === 'url' && URL.canParse(value) ? partsOf(value) : [value, ...encodingsOf(value, channel)];
   });
-  const longestFirst = secrets
-    .filter(({ length }) => length >= LEAST_SECRET_LENGTH)
-    .sort((a, b) => b.length - a.length);
+  const longestFirst = secrets.filter((secret) => !NO_SECRET.test(secret)).sort((a, b) => b.length - a.length);
   return longestFirst.reduce((rest, secret) => rest.replaceAll(secret, HIDDEN), text);
 }
 
