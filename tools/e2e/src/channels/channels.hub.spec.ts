@@ -24,7 +24,8 @@ test('a webhook gets every notice in order, through a failure that shows everywh
   expect((await hub.cli('status')).stdout).toContain(`The channel ${channel.name} is failing. ${problem}`);
   expect(await channel.test()).toMatchObject({ status: 502, json: { detail: expect.stringMatching(/answered 503/) } });
 
-  await channel.change({ webhook: { url: working.url } });
+  await expect(channel.change({ webhook: { url: working.url } })).rejects.toThrow('not sent to another server');
+  await channel.change({ webhook: { url: working.url, headers: { authorization: 'Bearer t' } } });
   await expectStatus(channel, { waiting: 0, problem: null, lastSentAt: expect.any(String) });
   const byKey = new Map(working.requests.map(({ headers, body }) => [headers['idempotency-key'], JSON.parse(body)]));
   expect([...byKey.values()].flat()).toEqual(notices);

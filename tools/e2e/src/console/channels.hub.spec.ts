@@ -24,7 +24,10 @@ test('a channel is made and tested, keeps its password through an edit, and show
   me.expectRefusal(502);
 
   await me.open('Edit', me.row(name));
-  await me.fill({ 'Send the password even without verified TLS': true, Template: 'Look at {deviceID}' });
+  await me.fill({ 'Send the password even without verified TLS': true, Password: 'frost' });
+  await me.confirm('Save');
+  await me.open('Edit', me.row(name));
+  await me.fill({ Template: 'Look at {deviceID}' });
   await me.press('Save');
   await me.see('Did you mean "deviceId"?');
   me.expectRefusal(400);
