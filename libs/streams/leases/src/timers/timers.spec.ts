@@ -77,20 +77,17 @@ test.each(range(20))(
   },
 );
 
-test.each([0.2, 5, 600])(
-  'one of %d s fires within a second of its time, with no further event',
-  async (seconds) => {
-    const world = worldOf(watchdog);
-    world.startWorker();
-    await world.run(1000);
-    const dueMs = Date.now() + seconds * 1000;
-    world.send('a', seconds);
-    await world.run(seconds * 1000);
-    expect(world.said()).toEqual(['a event 0']);
-    await world.run(1000);
-    expect(world.store.commands[1]).toMatchObject({ deviceId: 'a', cause: { offset: 0, arrivalMs: dueMs } });
-  },
-);
+test.each([0.2, 5, 600])('one of %d s fires within a second of its time, with no further event', async (seconds) => {
+  const world = worldOf(watchdog);
+  world.startWorker();
+  await world.run(1000);
+  const dueMs = Date.now() + seconds * 1000;
+  world.send('a', seconds);
+  await world.run(seconds * 1000);
+  expect(world.said()).toEqual(['a event 0']);
+  await world.run(1000);
+  expect(world.store.commands[1]).toMatchObject({ deviceId: 'a', cause: { offset: 0, arrivalMs: dueMs } });
+});
 
 test('none fires while an earlier event may be unread', async () => {
   const world = worldOf(watchdog);
