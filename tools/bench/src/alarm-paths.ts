@@ -21,11 +21,11 @@ import {
 import { Readings } from './readings.js';
 import { suite } from './suite.js';
 import { peakMb } from './usage.js';
+import { Week, WEEK_PROPERTIES } from './week.js';
 import { WorkloadHub } from './workload-hub.js';
 import { WORKLOADS } from './workloads.js';
 
 const GROUP = 'alarms-telemetry';
-const WEEK_MINUTES = 7 * 24 * 60;
 const FOR_SECONDS = 5;
 
 const addRules = ({ hub }: WorkloadHub, alarmRules: readonly object[]) =>
@@ -128,53 +128,37 @@ async function measureTimers(site: WorkloadHub, { runs, scale }: Options): Promi
 
 async function measureTrial(site: WorkloadHub, { runs, scale }: Options): Promise<Finding> {
   const { hub } = site;
-  const ids = await addDevices(hub, 100 * scale, 'room');
-  const definition = await hub.define([typed('Room String'), typed('At DateTime'), typed('Temp Decimal')], {
-    timeProperty: 'At',
-  });
-  const from = new Date();
-  // Each room is too warm for 20 minutes a day.
-  const tempAt = (minute: number, room: number) =>
-    ((minute + 7 * (room % 100)) % 1440 >= 1420 ? -10 : -20) + (minute % 7) / 10;
-  for (let first = 0; first < WEEK_MINUTES; first += 40) {
-    const events = range(40).flatMap((step) =>
-      ids.map((Room, room) => ({
-        Room,
-        At: new Date(Date.UTC(2026, 0, 1, 0, first + step)),
-        Temp: tempAt(first + step, room),
-      })),
-    );
-    await Promise.all([
-      site.append(
-        TELEMETRY,
-        events.map((event) => recordOf(event.Room, event)),
-      ),
-      ...range(scale).map((part) =>
-        hub.post(`/api/events/${definition.name}`, events.slice(4000 * part, 4000 * (part + 1))),
-      ),
-    ]);
-  }
+  const week = new Week(100 * scale);
+  const definition = await hub.define(
+    WEEK_PROPERTIES.map((words) => typed(words)),
+    { timeProperty: 'time', feeds: [{ stream: TELEMETRY, start: 'latest' }] },
+  );
   await definition.caughtUp();
+  const from = new Date();
+  await site.write(TELEMETRY, week);
+  for (const name of definition.view.status.consumerGroups) await site.untilLag({ name, section: 'processors' }, 0);
   const trial = (request: object) => async () => ({
     s: await secondsFor(async () => {
       const { alarmCount, events } = await hub.post<BacktestResult>('/api/alarm-rules/backtest', request);
-      assert.deepEqual([alarmCount, events], [7 * ids.length, WEEK_MINUTES * ids.length]);
+      assert.deepEqual([alarmCount, events], [7 * week.devices, week.count]);
     }),
   });
-  const when = 'Temp > -18';
+  const when = 'temperature > 40';
   const figures = await alternate(
     {
       'From the stream': trial({ rule: { when }, from }),
       'From a data set': trial({
-        rule: { when, forSeconds: 600, deviceField: 'Room' },
+        rule: { when, forSeconds: 600 },
         dataSet: definition.name,
         from: 'earliest',
       }),
     },
     runs,
   );
+  // Its feed would take CPU time from the next path.
+  await hub.call('DELETE', definition.route);
   return {
-    title: `A rule tried on a week of ${ids.length} devices at one reading a minute`,
+    title: `A rule tried on a week of ${week.devices} devices at one reading a minute`,
     figures,
     outcomes: ['From the stream', 'From a data set'].map((of) =>
       limited(figures, {

@@ -145,13 +145,32 @@ export class Readings {
     }
   }
 
+  /** Counts the spells of the sender's pair, in which its two devices take turns. */
+  protected spellOf(index: number): number {
+    return Math.floor(this.#turnOf(index) / EVENTS_A_SPELL);
+  }
+
+  protected eventAt(index: number): object {
+    const { id, device, deviceType, type, timeMs, temperature, state, currents, humidity, battery, note } =
+      this.at(index);
+    return {
+      specversion: '1.0',
+      type,
+      source: itemAt(PLANTS, (this.#senderOf(index) % FIRMWARES) % PLANTS.length),
+      subject: device,
+      id,
+      time: new Date(timeMs).toISOString(),
+      data: { device_id: device, device_type: deviceType, temperature, state, currents, humidity, battery, note },
+    };
+  }
+
   /** It counts a pair's events, from a start that differs between pairs. */
   #turnOf(index: number): number {
     return Math.floor(index / this.#pairs) + (index % this.#pairs);
   }
 
   #senderOf(index: number): number {
-    return (index % this.#pairs) * 2 + (Math.floor(this.#turnOf(index) / EVENTS_A_SPELL) % 2);
+    return (index % this.#pairs) * 2 + (this.spellOf(index) % 2);
   }
 
   #arrayEndingAt(index: number): string | undefined {
@@ -163,25 +182,14 @@ export class Readings {
 
   /** Each firmware has its own order of members. Some indent, and some escape all that is not ASCII. */
   #jsonAt(index: number): string {
-    const { id, device, deviceType, type, timeMs, temperature, state, currents, humidity, battery, note } =
-      this.at(index);
     const firmware = this.#senderOf(index) % FIRMWARES;
-    const event = {
-      specversion: '1.0',
-      type,
-      source: itemAt(PLANTS, firmware % PLANTS.length),
-      subject: device,
-      id,
-      time: new Date(timeMs).toISOString(),
-      data: { device_id: device, device_type: deviceType, temperature, state, currents, humidity, battery, note },
-    };
     const order = getOrAdd(this.#orders, firmware, () =>
       [...MEMBERS, ...DATA_MEMBERS]
         .map((name, place) => ({ name, rank: chance(this.#seed, firmware, 32 + place) }))
         .sort((a, b) => a.rank - b.rank)
         .map(({ name }) => name),
     );
-    const json = JSON.stringify(event, order, firmware % 10 === 0 ? 1 : 0);
+    const json = JSON.stringify(this.eventAt(index), order, firmware % 10 === 0 ? 1 : 0);
     return firmware % 4 === 0 ? json.replace(/[\u0080-\uffff]/g, escaped) : json;
   }
 }

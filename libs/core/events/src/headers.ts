@@ -47,7 +47,7 @@ export function findHeaderInAnyCase(encoded: Buffer, lowerCaseName: string, from
   return undefined;
 }
 
-function valueAt(encoded: Buffer, at: number): string | null {
+export function valueAt(encoded: Buffer, at: number): string | null {
   const length = varintAt(encoded, at);
   const start = afterVarint(encoded, at);
   return length < 0 ? null : textAt(Bytes.of(encoded), start, start + length);

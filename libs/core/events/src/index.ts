@@ -43,6 +43,7 @@ export {
   headerFinder,
   hubEventHeaders,
   hubMessageHeaders,
+  identityIn,
   isBackfill,
   isDecoded,
   messageIdOf,

@@ -10,6 +10,7 @@ import {
   findHeaderInAnyCase,
   findWholeNumber,
   headerValueAt,
+  valueAt,
   type Header,
 } from './headers.js';
 import type { LogRecord, NewRecord } from './record.js';
@@ -285,6 +286,24 @@ const DEVICE_ID_BYTES = new Bytes(Buffer.from(DEVICE_ID));
 
 /** Gives the place of the length of the device's id among the headers at `from`, or -1. */
 export const deviceIdAt = (bytes: Buffer, from: number): number => headerValueAt(bytes, DEVICE_ID_BYTES, from);
+
+const MODULE_ID_BYTES = new Bytes(Buffer.from(MODULE_ID));
+
+/** Gives the device or module that sent it, as `join` spells that. A module's id follows its device's, so one search finds both. */
+export function identityIn(record: NewRecord, join: (deviceId: string, moduleId: string | null) => string): string {
+  const isView = record instanceof RecordView;
+  const bytes = isView ? record.bytes : record.headers;
+  const end = isView ? record.end : bytes.length;
+  const at = deviceIdAt(bytes, isView ? record.headersAt : 0);
+  if (at < 0) return '';
+  const next = afterVarBytes(bytes, at);
+  const { length } = MODULE_ID;
+  const hasModule =
+    next < end &&
+    varintAt(bytes, next) === length &&
+    areSame(Bytes.of(bytes).view, next + 1, MODULE_ID_BYTES.view, 0, length);
+  return join(valueAt(bytes, at) ?? '', hasModule ? valueAt(bytes, next + 1 + length) : null);
+}
 
 export const policyOf = headerFinder(POLICY);
 export const moduleIdOf = headerFinder(MODULE_ID);

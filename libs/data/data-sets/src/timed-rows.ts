@@ -1,9 +1,10 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { groupBy, TidegateError } from '#core/base';
-import { Database, escapeLiteral } from '#platform/postgres';
+import { groupBy, itemAt, TidegateError } from '#core/base';
+import type { RowField } from '#languages/odata';
+import { Database } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 import { DefinitionCatalog } from './catalog.js';
-import { propertyFields, tableName, timePlace } from './table.js';
+import { propertyFields, sqlTypeOf, tableName, timePlace } from './table.js';
 
 export interface TimedRow {
   readonly atMs: number;
@@ -19,19 +20,34 @@ interface Wanted {
   readonly fields: readonly (readonly (string | number)[])[];
 }
 
+type TextRow = readonly (string | null)[];
+
 interface Member {
   readonly path: readonly string[];
-  readonly sql: string;
+  /** This is where a row has its value, as JSON. */
+  readonly cell: number;
 }
 
 const lower = (step: string | number) => String(step).toLowerCase();
 
-function objectSql(members: readonly Member[]): string {
-  const pairs = [...groupBy(members, ({ path }) => path[0] ?? '')].map(([name, all]) => {
+/** Postgres would take twice as long for a query that builds the objects, and a number's text is JSON already. */
+const jsonSql = (field: RowField) => (sqlTypeOf(field) === 'numeric' ? field.sql : `to_json(${field.sql})`);
+
+function objectWriter(members: readonly Member[]): (row: TextRow) => string {
+  const parts = [...groupBy(members, ({ path }) => path[0] ?? '')].map(([name, all], place) => {
     const leaf = all.find(({ path }) => path.length === 1);
-    return `${escapeLiteral(name)}, ${leaf?.sql ?? objectSql(all.map(({ path, sql }) => ({ path: path.slice(1), sql })))}`;
+    return {
+      opening: `${place === 0 ? '' : ','}${JSON.stringify(name)}:`,
+      valueIn: leaf
+        ? (row: TextRow) => row[leaf.cell] ?? 'null'
+        : objectWriter(all.map(({ path, cell }) => ({ path: path.slice(1), cell }))),
+    };
   });
-  return `json_build_object(${pairs.join()})`;
+  return (row) => {
+    let json = '{';
+    for (const { opening, valueIn } of parts) json += opening + valueIn(row);
+    return json + '}';
+  };
 }
 
 /** Gives a data set's rows as the events that they came from, in the order of their own time or else of their arrival. */
@@ -52,21 +68,24 @@ export class TimedRows {
         'Read its stream instead.',
       );
     const properties = propertyFields(stored);
-    const members = stored.columns
-      .map(({ path }, place) => ({ path, sql: properties[place]?.sql ?? 'NULL' }))
-      .filter(({ path }) =>
-        fields.some((field) => path.every((step, depth) => lower(step) === lower(field[depth] ?? ''))),
-      );
     const time = properties[timePlace(stored)]?.sql ?? '_enqueued_time';
+    const cells = [`round(1000 * date_part('epoch', ${time}))`, '_device_id'];
+    const isWanted = (path: readonly string[]) =>
+      fields.some((field) => path.every((step, depth) => lower(step) === lower(field[depth] ?? '')));
+    const jsonOf = objectWriter(
+      stored.columns.flatMap(({ path }, place) =>
+        isWanted(path) ? { path, cell: cells.push(jsonSql(itemAt(properties, place))) - 1 } : [],
+      ),
+    );
     const statement = {
-      text: `SELECT round(1000 * date_part('epoch', ${time})), _device_id, ${objectSql(members)} FROM ${tableName(stored.id)}
+      text: `SELECT ${cells.join()} FROM ${tableName(stored.id)}
              WHERE ${time} >= $1::timestamptz AND ${time} < $2::timestamptz ORDER BY ${time}, _id`,
       values: [from === 'earliest' ? '-infinity' : from.toISOString(), to.toISOString()],
     };
     const batches = this.database.cursors.read(statement, { signal, seconds: this.settings.maxQuerySeconds });
     return (async function* () {
       for await (const rows of batches)
-        yield rows.map(([atMs, deviceId = null, json]) => ({ atMs: Number(atMs), deviceId, json: json ?? '{}' }));
+        yield rows.map((row) => ({ atMs: Number(row[0]), deviceId: row[1] ?? null, json: jsonOf(row) }));
     })();
   }
 }

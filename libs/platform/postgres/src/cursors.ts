@@ -52,15 +52,18 @@ export class Cursors {
           'Narrow it with $filter.',
         );
       });
-      for (let wanted = BATCH.firstRows; ;) {
-        const { rows } = await client.query<TextRow>({ text: `FETCH ${wanted} FROM result`, ...AS_TEXT });
+      const fetch = (count: number) => client.query<TextRow>({ text: `FETCH ${count} FROM result`, ...AS_TEXT });
+      for (let wanted = BATCH.firstRows, next = fetch(wanted); ;) {
+        const { rows } = await next;
         if (rows.length < wanted) {
           await client.query('CLOSE result');
           release(false);
           return yield rows;
         }
-        yield rows;
         wanted = Math.min(BATCH.mostRows, Math.ceil((wanted * BATCH.characters) / charactersOf(rows)));
+        // Postgres writes the next rows while the reader has these. A reader that leaves never hears of their failure.
+        (next = fetch(wanted)).catch(() => {});
+        yield rows;
       }
     } finally {
       signal.removeEventListener('abort', abandon);

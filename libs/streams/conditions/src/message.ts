@@ -1,6 +1,12 @@
 import { clientIdOf } from '#core/api';
 import { getOrAdd } from '#core/base';
-import { deviceIdOf, headerFinder, moduleIdOf, propertyFinder, RecordView, type NewRecord } from '#core/events';
+import {
+  headerFinder,
+  identityIn,
+  propertyFinder,
+  RecordView,
+  type NewRecord,
+} from '#core/events';
 import { Bytes, JsonFault, type Scanner } from '#core/scanner';
 import { memberAt, type Step } from '#languages/hub-query';
 import { newScanner, pathIn } from './json-paths.js';
@@ -15,7 +21,7 @@ const NO_RECORD = { stream: '', partition: 0, offset: 0, arrivalMs: 0, key: null
 const contentEncodingOf = headerFinder('content-encoding');
 
 /** Gives the device or module that sent it, or that it is about. */
-export const senderOf = (record: NewRecord): string => clientIdOf(deviceIdOf(record) ?? '', moduleIdOf(record));
+export const senderOf = (record: NewRecord): string => identityIn(record, clientIdOf);
 
 /**
  * Shows one record after another to any number of conditions. Each part of a record is read when the first of them asks
@@ -79,16 +85,16 @@ export class Message {
 
   /** Gives a value that is worked out once for each event. */
   ofRecord(name: readonly Step[], read: (record: RecordView) => unknown): Getter {
-    return this.#shared(name, () => () => read(this.#record));
+    return this.#shared(name, () => read);
   }
 
-  #shared(name: readonly Step[], make: () => Getter): Getter {
+  #shared(name: readonly Step[], make: () => (record: RecordView) => unknown): Getter {
     return getOrAdd(this.#getters, JSON.stringify(name), () => {
       const read = make();
       let readAt = -1;
       let value: unknown;
       return () => {
-        if (readAt !== this.#shown) value = read();
+        if (readAt !== this.#shown) value = read(this.#record);
         readAt = this.#shown;
         return value;
       };

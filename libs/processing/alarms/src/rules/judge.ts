@@ -48,6 +48,8 @@ export class Judge implements Reading {
   readonly #when: Getter = () => undefined;
   readonly #clearWhen: Getter | undefined;
   readonly #named: { readonly name: string; readonly isOfTwin: boolean; readonly value: Getter }[] = [];
+  /** A copy of this is quicker to fill than a new object, and takes any name as its own. */
+  readonly #noValues: Record<string, unknown> = {};
 
   constructor(
     { when, clearWhen, devices, deviceField }: ParsedRule,
@@ -75,6 +77,7 @@ export class Judge implements Reading {
       isOfTwin: isOfTwin(path),
       value: compile(path),
     }));
+    this.#noValues = Object.fromEntries(this.#named.map(({ name }) => [name, null]));
   }
 
   get isWell(): boolean | undefined {
@@ -102,9 +105,12 @@ export class Judge implements Reading {
   }
 
   #values(): Evidence['values'] {
-    const short = (value: unknown) =>
-      typeof value === 'string' ? plainText(value, MOST_VALUE_LENGTH) : (value ?? null);
-    return Object.fromEntries(this.#named.map(({ name, value }) => [name, short(value())]));
+    const values = { ...this.#noValues };
+    for (const named of this.#named) {
+      const value = named.value();
+      values[named.name] = typeof value === 'string' ? plainText(value, MOST_VALUE_LENGTH) : (value ?? null);
+    }
+    return values;
   }
 
   #measure(): Evidence['measure'] {

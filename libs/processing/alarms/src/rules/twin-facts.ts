@@ -25,9 +25,14 @@ export class TwinFacts {
     return (id) => this.#known.get(id)?.values[place] ?? undefined;
   }
 
-  /** A twin that was read after an event's arrival is fresh enough for it, so a backlog reads each twin once. */
-  want(id: string, arrivalMs: number): void {
-    if ((this.#known.get(id)?.readMs ?? -Infinity) <= arrivalMs) this.#wanted.add(id);
+  /**
+   * Tells whether it must be read. A twin that was read after an event's arrival is fresh enough for it, so a backlog reads
+   * each twin once.
+   */
+  want(id: string, arrivalMs: number): boolean {
+    const isStale = (this.#known.get(id)?.readMs ?? -Infinity) <= arrivalMs;
+    if (isStale) this.#wanted.add(id);
+    return isStale;
   }
 
   /** Makes room. It must not come between `want` and the use of the values. */

@@ -24,8 +24,13 @@ export class Watcher {
   readonly rules: readonly WatchedRule[];
   readonly watches: Watches;
   haveDoubtsChanged = false;
+  /** It has taken so many. */
+  events = 0;
   readonly #message: Message;
   readonly #readsBody: boolean;
+  /** These give the devices whose twins the rules read for an event. */
+  readonly #twinIds: readonly Judge['subject'][];
+  readonly #isIdInBody: boolean;
 
   constructor(private readonly options: WatcherOptions) {
     const { rules, limits, facts, isOfDevices, onStep } = options;
@@ -39,22 +44,29 @@ export class Watcher {
       return { id, terms, sinceMs, timing, devices, judge, hasRoster, slots: new Map(), doubts: noDoubts(terms.when) };
     });
     this.#readsBody = this.rules.some(({ judge }) => judge.readsBody);
+    const asking = this.rules.filter(({ judge, hasRoster }) => judge.readsTwins && !hasRoster);
+    this.#twinIds = [...new Set(asking.map(({ judge }) => judge.subject))];
+    this.#isIdInBody = asking.some(({ terms }) => terms.deviceField);
+  }
+
+  /** Those that it lacks are read by the next `prepare`. */
+  hasTwinsFor(record: RecordView): boolean {
+    if (this.#twinIds.length === 0) return true;
+    const { facts } = this.options;
+    const message = this.#message;
+    let hasAll = true;
+    message.show(record);
+    for (let left = this.#isIdInBody ? message.split() : 1; left > 0; left--, message.showNextEvent())
+      for (const id of this.#twinIds) if (facts.want(id() ?? '', record.arrivalMs)) hasAll = false;
+    return hasAll;
   }
 
   /** Reads the twins that the rules will need for these records. */
   async prepare(records: readonly RecordView[], nowMs: number): Promise<void> {
+    if (this.#twinIds.length === 0) return;
     const { facts } = this.options;
-    const judges = this.rules.flatMap(({ judge, hasRoster }) => (judge.readsTwins && !hasRoster ? judge : []));
-    if (judges.length === 0) return;
-    const subjects = [...new Set(judges.map(({ subject }) => subject))];
-    const isInBody = this.rules.some(({ terms }) => terms.deviceField);
-    const message = this.#message;
     facts.trim();
-    for (const record of records) {
-      message.show(record);
-      for (let left = isInBody ? message.split() : 1; left > 0; left--, message.showNextEvent())
-        for (const subject of subjects) facts.want(subject() ?? '', record.arrivalMs);
-    }
+    for (const record of records) this.hasTwinsFor(record);
     await facts.fetchWanted(nowMs);
   }
 
@@ -68,6 +80,7 @@ export class Watcher {
     message.show(record);
     // An empty array is no event, but its sender is not silent.
     const events = this.#readsBody ? message.split() : 1;
+    this.events += events;
     for (let event = 0; event === 0 || event < events; event++) {
       if (event > 0) message.showNextEvent();
       for (const rule of this.rules) {

@@ -42,6 +42,7 @@ export class AlarmTask {
   /** Only an alarm's last peak before a checkpoint is stored. */
   readonly #peaks = new Map<Slot, Step>();
   #commitAtMs = 0;
+  #uptimeReadMs = -Infinity;
   #reviewed = { registryChanges: -1, nextAtMs: 0 };
   /** This is what the last review found, until it is applied. */
   #coverage: Coverage[] = [];
@@ -96,16 +97,24 @@ export class AlarmTask {
   async #work(): Promise<boolean> {
     const { database, ends } = this.services;
     const watcher = this.#watcher;
-    const { watches } = watcher;
-    const batch = new Batch().takeFrom(() => this.#lanes.nextInOrder(), this.held.positions.length === 1);
+    const batch = new Batch(watcher, this.#uptimeReadMs);
+    batch.takeFrom(() => this.#lanes.nextInOrder(), this.held.positions.length === 1);
     await this.held.insist(async () => {
-      await watcher.prepare(batch.records, ends.nowMs);
-      // A timer that this batch sets may also go off in it.
-      if (watches.nextDueMs <= Math.max(batch.untilMs, batch.lastMs) || batch.lastMs - batch.firstMs >= UPTIME_KEPT_MS)
-        watches.uptime = await readUptime(database);
+      const { nowMs } = ends;
+      await watcher.prepare(batch.waiting, nowMs);
+      if (!this.#lacksUptime(batch)) return;
+      watcher.watches.uptime = await readUptime(database);
+      this.#uptimeReadMs = nowMs;
     });
-    batch.runOn(watcher);
+    batch.finish();
     return batch.isFull;
+  }
+
+  /** One read serves a whole backlog. Live events need one only if a timer goes off, which may be one that they set. */
+  #lacksUptime({ waiting, lastMs, untilMs, isFull }: Batch): boolean {
+    const endMs = Math.max(untilMs, lastMs);
+    const isLong = isFull || lastMs - (waiting[0]?.arrivalMs ?? Infinity) >= UPTIME_KEPT_MS;
+    return endMs > this.#uptimeReadMs && (isLong || this.#watcher.watches.nextDueMs <= endMs);
   }
 
   #msUntilReview(): number {

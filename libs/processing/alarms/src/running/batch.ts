@@ -4,14 +4,25 @@ import type { Watcher } from '../rules/watcher.js';
 
 export const RECORDS = 4096;
 
-/** These are the next records by arrival. They are gathered first, so that their twins can be read at once. */
+/**
+ * Hands the next records by arrival to the rules. From the first for which something must be read, they wait, so that
+ * one read serves them all.
+ */
 export class Batch implements Taker {
-  readonly records: RecordView[] = [];
+  readonly waiting: RecordView[] = [];
   /** No record that arrived by then is still to come. */
   untilMs = -Infinity;
+  lastMs = -Infinity;
+  #endsInHistory = false;
   readonly #isHistory: boolean[] = [];
   readonly #releases: (() => void)[] = [];
   #taken = 0;
+
+  constructor(
+    private readonly watcher: Watcher,
+    /** The watcher knows the hub's outages up to then. */
+    private readonly uptimeReadMs: number,
+  ) {}
 
   takeFrom(next: () => Lane | number, isOnlyLane: boolean): this {
     let lane = next();
@@ -19,14 +30,6 @@ export class Batch implements Taker {
       lane.takeInto(this, RECORDS, isOnlyLane ? Infinity : (lane.next?.arrivalMs ?? Infinity), true);
     this.untilMs = typeof lane === 'number' ? lane : this.lastMs;
     return this;
-  }
-
-  get firstMs(): number {
-    return this.records[0]?.arrivalMs ?? Infinity;
-  }
-
-  get lastMs(): number {
-    return this.records.at(-1)?.arrivalMs ?? -Infinity;
   }
 
   get isFull(): boolean {
@@ -41,8 +44,12 @@ export class Batch implements Taker {
   add(record: RecordView, isHistory: boolean): void {
     this.#taken++;
     if (isHistory && isBackfill(record)) return;
+    this.lastMs = record.arrivalMs;
+    this.#endsInHistory = isHistory;
+    if (this.waiting.length === 0 && record.arrivalMs <= this.uptimeReadMs && this.watcher.hasTwinsFor(record))
+      return this.watcher.take(record, isHistory);
     const { stream, partition, offset, arrivalMs, bytes, keyAt, keyEnd, bodyAt, headersAt, end } = record;
-    this.records.push(
+    this.waiting.push(
       new RecordView(stream, partition, offset, arrivalMs, bytes, keyAt, keyEnd, bodyAt, headersAt, end),
     );
     this.#isHistory.push(isHistory);
@@ -52,9 +59,11 @@ export class Batch implements Taker {
     this.#releases.push(release);
   }
 
-  runOn(watcher: Watcher): void {
-    this.records.forEach((record, index) => watcher.take(record, this.#isHistory[index] === true));
-    watcher.watches.advance(this.untilMs, this.#isHistory.at(-1) ?? false);
+  /** The watcher must have been prepared for those that wait. */
+  finish(): void {
+    const { watcher } = this;
+    this.waiting.forEach((record, index) => watcher.take(record, this.#isHistory[index] === true));
+    watcher.watches.advance(this.untilMs, this.#endsInHistory);
     for (const release of this.#releases) release();
   }
 }

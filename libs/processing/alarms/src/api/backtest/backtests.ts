@@ -1,8 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Inject, Injectable } from '@nestjs/common';
 import type { BacktestRequest, BacktestUpdate } from '#core/api';
-import { itemAt, lastOf, TidegateError } from '#core/base';
-import { isKeyedByDevice, type RecordView } from '#core/events';
+import { itemAt, TidegateError } from '#core/base';
+import { isKeyedByDevice } from '#core/events';
 import { TimedRows } from '#data/data-sets';
 import { devicesMatching, readTwinValues, readUptime } from '#devices/registry';
 import { EventLog } from '#platform/kafka';
@@ -11,9 +11,10 @@ import { Settings } from '#platform/settings';
 import { Streams } from '#streams/streams';
 import { TwinFacts } from '../../rules/twin-facts.js';
 import { Watcher, type WatcherOptions } from '../../rules/watcher.js';
+import { Batch } from '../../running/batch.js';
 import { AlarmRules } from '../alarm-rules.js';
 import { Excursions } from './excursions.js';
-import { recordsOfRows, recordsOfStream, type Range } from './past.js';
+import { pastOfRows, pastOfStream, type Range, type Stretch } from './past.js';
 import { Trends } from './trends.js';
 
 const PROGRESS_EVERY_MS = 250;
@@ -22,7 +23,7 @@ interface Trial {
   readonly watcher: Watcher;
   readonly excursions: Excursions;
   readonly range: Range;
-  readonly batches: AsyncIterable<RecordView[]>;
+  readonly past: AsyncIterable<Stretch>;
   /** It is called once it is known where the past begins. */
   readonly beginTrends: (fromMs: number) => Trends;
 }
@@ -65,15 +66,15 @@ export class Backtests {
     };
     const watcher = new Watcher(options);
     const { fields } = itemAt(watcher.rules, 0).judge;
-    const batches = dataSet
-      ? recordsOfRows(dataSet, await this.rows.read(dataSet, { ...range, fields }, signal))
-      : recordsOfStream(this.eventLog, (await this.streams.get(terms.stream)).name, range);
+    const past = dataSet
+      ? pastOfRows(dataSet, await this.rows.read(dataSet, { ...range, fields }, signal))
+      : pastOfStream(this.eventLog, (await this.streams.get(terms.stream)).name, range);
     const beginTrends = (fromMs: number) => (trends = new Trends(fromMs, range.to.getTime(), chart));
-    return this.#run({ watcher, excursions, range, batches, beginTrends }, signal);
+    return this.#run({ watcher, excursions, range, past, beginTrends }, signal);
   }
 
   async *#run(
-    { watcher, excursions, range, batches, beginTrends }: Trial,
+    { watcher, excursions, range, past, beginTrends }: Trial,
     signal: AbortSignal,
   ): AsyncGenerator<BacktestUpdate> {
     const toMs = range.to.getTime();
@@ -86,25 +87,26 @@ export class Backtests {
       return { fromMs, trends: beginTrends(fromMs) };
     };
     let begun: ReturnType<typeof begin> | undefined;
-    let events = 0;
     let toldMs = -Infinity;
-    for await (const records of batches) {
+    for await (const stretch of past) {
       if (signal.aborted) return;
-      if (records.length === 0) continue;
-      begun ??= begin(itemAt(records, 0).arrivalMs);
-      await watcher.prepare(records, Infinity);
-      for (const record of records) watcher.take(record, false);
+      begun ??= begin(stretch.firstMs);
+      const batch = new Batch(watcher, Infinity);
+      stretch.addTo(batch);
+      await watcher.prepare(batch.waiting, Infinity);
+      batch.finish();
       watcher.watches.changed = [];
-      events += records.length;
       await nextTurn();
       if (performance.now() - toldMs < PROGRESS_EVERY_MS) continue;
       toldMs = performance.now();
-      yield { progress: { events, share: (lastOf(records).arrivalMs - begun.fromMs) / (toMs - begun.fromMs) } };
+      const share = (Math.max(stretch.firstMs, batch.lastMs) - begun.fromMs) / (toMs - begun.fromMs);
+      yield { progress: { events: watcher.events, share } };
     }
     const { fromMs, trends } = begun ?? begin(range.from === 'earliest' ? toMs : range.from.getTime());
     watcher.watches.advance(toMs, false);
     const alarms = excursions.listed.toSorted((a, b) => a.raisedAt.getTime() - b.raisedAt.getTime());
     const series = trends.seriesOf(alarms.map(({ deviceId }) => deviceId));
+    const { events } = watcher;
     const warnings =
       events === 0 ? ['There are no events in that time.'] : await this.rules.warningsOf(rule.terms, [rule.doubts]);
     yield {
