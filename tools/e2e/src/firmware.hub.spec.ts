@@ -162,6 +162,16 @@ test.each(Object.keys(PLUGS))('a command to %s is done only when its answer agre
   expect(await plug.reported()).toMatchObject({ relay1: 'off', $version: $version + 2 });
 });
 
+test('a later Shelly says nothing to a command that changes nothing, and its status then confirms that', async () => {
+  const id = unique('plug');
+  const device = await boot(await profiled({ name: 'shelly' }, id), shellyPlus(id));
+  device.client.on('message', (_, body) => {
+    if (String(body) === 'status_update') device.client.publish(`${id}/status/switch:0`, '{"output":false}');
+  });
+  for (const body of ['off', 'status_update']) await device.command({ body, topic: `${id}/command/switch:0` });
+  await eventually(async () => expect(await device.commandStates()).toEqual(['completed', 'completed']));
+});
+
 test('what tells the state is no dead letter of a data set, a job or a rule, and the device shows it', async () => {
   const stream = await hub.addStream({ partitions: 1 });
   const [plug, relay] = [await profiled({ name: 'tasmota' }), await profiled({ name: 'shelly' })];

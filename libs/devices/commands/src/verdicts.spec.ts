@@ -3,6 +3,8 @@ import { dialectOf } from '#core/device-model';
 import { verdictsOn } from './verdicts.js';
 
 const set = 'p/rpc {"id":7,"src":"me","method":"Switch.Set","params":{"id":0,"on":true}}';
+const on = 'p/command/switch:0 on';
+const ask = 'p/command/switch:0 status_update';
 const messageOf = (text) => ({ topic: text.split(' ')[0], body: text.split(' ').slice(1).join(' ') });
 
 test.each(
@@ -23,6 +25,8 @@ test.each(
     [['cmnd/p/Powre ON'], 'stat/p/RESULT {"Command":"Unknown"}', ['open']],
     [['shellies/p/relay/0/command on'], 'shellies/p/relay/0 overpower', ['The device answered: off.']],
     [['p/command/switch:0 on,30'], 'p/status/switch:0 {"output":true}', ['done']],
+    [[ask, on, on], 'p/status/switch:0 {"output":true}', ['done', 'done', 'open']],
+    [[ask, on], 'p/status/switch:0 {"output":false}', ['done', 'The device answered: off.']],
     [[set], 'me/rpc {"id":7,"result":{"was_on":false}}', ['done']],
     [[set], 'me/rpc {"id":8,"result":null}', ['open']],
     [[set], 'me/rpc {"id":7,"error":{"code":-105}}', ['The device answered: {"code":-105}.']],

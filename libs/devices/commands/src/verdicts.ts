@@ -11,9 +11,12 @@ export interface Verdict {
   readonly objection: string | null;
 }
 
+const isInquiry = ({ value }: Expectation) => value === undefined;
+
 /**
  * Says what an answer means for the commands that were just sent, which come newest first.
- * Each value bears out one command at most, so one that was ignored is not done because its repeat was.
+ * Each value bears out one command that sets it at most, so one that was ignored is not done because its repeat was.
+ * It also answers an inquiry, which is how a later Shelly is made to confirm a command that changed nothing.
  */
 export function verdictsOn(
   commands: readonly SentCommand[],
@@ -25,12 +28,16 @@ export function verdictsOn(
   const verdicts = new Map<number, string | null>();
   for (const [subject, said] of Object.entries(values)) {
     const isAbout = (expectation: Expectation) => expectation.subject === subject;
-    const agrees = ({ value = said }: Expectation) =>
+    const agrees = ({ value }: Expectation) =>
       value === 'toggle' ? changedSubjects.includes(subject) : value === said;
-    const newest = expected.find(({ expectations }) => expectations.some(isAbout));
-    const borneOut = expected.find(({ expectations }) => expectations.filter(isAbout).some(agrees));
+    const setting = expected.filter(({ expectations }) =>
+      expectations.some((each) => isAbout(each) && !isInquiry(each)),
+    );
+    const [newest] = setting;
+    const borneOut = setting.find(({ expectations }) => expectations.filter(isAbout).some(agrees));
+    const asking = expected.find(({ expectations }) => expectations.filter(isAbout).some(isInquiry));
     if (newest && !verdicts.has(newest.id)) verdicts.set(newest.id, `The device answered: ${plainText(said, 200)}.`);
-    if (borneOut) verdicts.set(borneOut.id, null);
+    for (const done of [borneOut, asking]) if (done) verdicts.set(done.id, null);
   }
   return [...verdicts].map(([id, objection]) => ({ id, objection }));
 }
