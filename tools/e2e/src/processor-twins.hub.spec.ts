@@ -83,6 +83,18 @@ test.each(Object.keys(HOSTS))("in %s, timers fire with no further event, and his
   expect(await hub.group(group)).toMatchObject({ deadLetters: 0, withheldCommands: 1 });
 });
 
+test('a timer that is running stays live through a move to the latest event', async () => {
+  const [device, stream] = [await hub.addDevice(), await hub.addStream({ partitions: 1 })];
+  const group = await hub.addProcessor(`export default ${DELAYER}`, { stream });
+  await hub.post(`/api/streams/${stream}/events`, { id: device.id, key: 'kept', seconds: 3 });
+  await hub.caughtUp(group);
+  await hub.call('PATCH', `/api/processors/${group}`, { paused: true });
+  await hub.post(`/api/streams/${stream}/events`, { id: device.id, key: 'skipped', seconds: 1 });
+  expect(await hub.cli('group', 'move', group, 'latest')).toMatchObject({ code: 0 });
+  await hub.call('PATCH', `/api/processors/${group}`, { paused: false });
+  await eventually(async () => expect(await device.commandBodies()).toEqual(['kept']));
+});
+
 test('two processors that each patch the device that the other commands do not deadlock', async () => {
   const [devices, stream] = [[await hub.addDevice(), await hub.addDevice()], await hub.addStream({ partitions: 1 })];
   const source = (patched, commanded) => `export default { processEvents(context, events) {

@@ -1,7 +1,10 @@
 // One hub is backed up at work, falls sick, and is restored twice. The tests follow each other.
+import { once } from 'node:events';
 import fs from 'node:fs';
+import http from 'node:http';
 import os from 'node:os';
 import path from 'node:path';
+import { json } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { BIN, eventually, Hub, querySql, range, run, TestDevice, typed } from '#testing';
 import { COUNTER } from './programs.js';
@@ -17,16 +20,24 @@ const OVER_LIMIT = 'SELECT l.most INTO alarms FROM heats h JOIN Limits l ON h.ro
 const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'tidegate-recovery-'));
 const identities = {};
 const devices = [];
-let hub, ca, counter, acknowledged;
+const env = { TIDEGATE_WEBHOOK_ALLOW: '127.0.0.2' };
+const notices = [];
+const pager = http.createServer(async (request, response) => {
+  for (const { notice, rule, deviceId } of await json(request)) notices.push(`${notice} ${rule} ${deviceId}`);
+  response.end();
+});
+let hub, ca, counter, acknowledged, alarmed;
 
 beforeAll(async () => {
-  hub = await Hub.start();
+  await once(pager.listen(0, '127.0.0.2'), 'listening');
+  hub = await Hub.start({ env });
   ca = hub.ca;
   for (const deviceId of ['valve', 'meter'])
     identities[deviceId] = await hub.call('PUT', `/devices/${deviceId}`, { deviceId });
 });
 afterAll(async () => {
   await discardHub();
+  pager.close().closeAllConnections();
   fs.rmSync(scratch, { recursive: true });
 });
 
@@ -52,7 +63,7 @@ async function restoreFrom(name) {
   await discardHub();
   hub = Object.assign(new Hub(path.join(scratch, `from-${name}`)), { portOffset });
   expect(await hub.cli('restore', path.join(scratch, name))).toMatchObject({ code: 0, stderr: '' });
-  await hub.up();
+  await hub.up({ env });
 }
 
 const doctor = () => run(process.execPath, [BIN, 'doctor', '--data', hub.data]);
@@ -70,7 +81,34 @@ const expectRows = (numbers) =>
     expect(value.map(({ n }) => n)).toEqual(numbers);
   });
 
+const WARM = { when: 'heat > 5', stream: 'rooms', deviceField: 'room', notify: ['pager'] };
+const heatUp = (room, heat) => hub.post('/api/streams/rooms/events', { room, heat });
+
+async function allOfAlarms() {
+  const alarms = await Promise.all(
+    (await hub.get('/api/alarms?rule=warm')).map(({ id }) => hub.get(`/api/alarms/${id}`)),
+  );
+  const rules = (await hub.get('/api/alarm-rules')).map(({ lag: _, problem: __, ...rule }) => rule);
+  return { alarms, rules, channels: (await hub.get('/api/channels')).map(({ name }) => name) };
+}
+
+/** It leaves an alarm that is active, one that is cleared, and a delay that is running. */
+async function raiseAlarms() {
+  await hub.addStream({ name: 'rooms', partitions: 1 });
+  const url = `http://127.0.0.2:${pager.address().port}/`;
+  await hub.post('/api/channels', { name: 'pager', hubAlarms: false, webhook: { url } });
+  await hub.post('/api/alarm-rules', { name: 'warm', ...WARM });
+  await hub.post('/api/alarm-rules', { name: 'long', ...WARM, forSeconds: 3600 });
+  await heatUp('attic', 9);
+  await heatUp('shed', 9);
+  await heatUp('shed', 0);
+  await eventually(() => expect(notices).toHaveLength(3));
+  await hub.post('/api/alarms/acknowledge', { filter: { deviceId: 'attic' }, note: 'On my way' });
+  alarmed = await allOfAlarms();
+}
+
 test('a hub is backed up while it takes events', async () => {
+  await raiseAlarms();
   await hub.define([typed('n Integer')], { name: 'Copies' });
   await hub.post('/api/jobs', { name: 'copy', query: 'SELECT n INTO Copies FROM telemetry WHERE n IS NOT NULL' });
 
@@ -153,6 +191,17 @@ test('restored, it has the earlier versions of reference data, and records new o
   await hub.post('/api/streams/heats/events', { room: 'hall', heat: 55 });
   await hub.post('/api/jobs/limits/start', {});
   await eventually(async () => expect(await hub.bodies('alarms')).toEqual([{ most: 20 }, { most: 50 }]));
+});
+
+test('restored, it has its rules, channels, alarms and their history, and tells only of what is new', async () => {
+  expect(await allOfAlarms()).toEqual(alarmed);
+  expect(alarmed.alarms).toMatchObject([{ state: 'cleared' }, { state: 'active', note: 'On my way' }]);
+  await hub.call('PUT', '/api/alarm-rules/long', { ...WARM, forSeconds: 1 });
+  await eventually(async () => expect(await hub.get('/api/alarms?rule=long')).toMatchObject([{ deviceId: 'attic' }]));
+
+  // A channel's notices keep their order, so any old one would come first.
+  await heatUp('attic', 0);
+  await eventually(() => expect(notices.slice(3)).toEqual(['cleared warm attic']));
 });
 
 test('old commands are not sent again, and new ones are', async () => {

@@ -264,6 +264,14 @@ describe('on SIGTERM a service is not ready, and finishes what it has in hand', 
   });
 });
 
+// Late, so that the half minute until it is raised passes during the other tests.
+test("a filling disk is an alarm of the hub's own", () =>
+  eventually(async () =>
+    expect(await hub.get('/api/alarms?rule=$hub&state=active')).toContainEqual(
+      expect.objectContaining({ message: expect.stringMatching(/^The disk is \d+% full/) }),
+    ),
+  ));
+
 // Last, since a broker that was frozen for this long may give up its partitions for a while.
 test('while Kafka is frozen, metrics say so, events are pending, and no lag is made up', async () => {
   const device = await hub.connectedDevice();
