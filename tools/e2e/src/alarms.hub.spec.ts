@@ -9,7 +9,7 @@ import { useSharedHub } from '#testing/vitest';
 const hub = useSharedHub();
 
 /** The shared hub allows 127.0.0.2, and no other address of this machine. */
-async function addChannel() {
+async function addChannel({ hubAlarms = false } = {}) {
   const notices = [];
   const server = http.createServer(async (request, response) => {
     notices.push(...[await json(request)].flat());
@@ -19,7 +19,7 @@ async function addChannel() {
   const name = unique('channel');
   await hub.post('/api/channels', {
     name,
-    hubAlarms: false,
+    hubAlarms,
     webhook: { url: `http://127.0.0.2:${server.address().port}/` },
   });
   onTestFinished(async () => {
@@ -231,6 +231,50 @@ test("a rule reads a definition's posted events by a field, and is tried on its 
   expect(stdout).toMatch(new RegExp(`s1 +${At(20)} +${At(30)} +9 [^]*1 alarm on 3 events`));
 });
 
+test('a trial on a data set reads values of every type, also in groups, and shows its progress', async () => {
+  const place = typed('Place IoTSchema', { properties: [typed('Hall String'), typed('Open Boolean')] });
+  const definition = await hub.define([place, typed('Amps Decimal[]'), typed('Temp Decimal')]);
+  const Hall = `Tür "${'ö'.repeat(100)}"\\`;
+  await definition.post([{ Temp: 1.5 }, { Place: { Hall, Open: true }, Amps: [1, 7], Temp: -0.25 }, {}]);
+  await definition.caughtUp();
+  const rule = { when: `STARTSWITH(place.hall, 'Tür') AND Place.Open = true AND Amps[1] > 5 AND Temp < 0` };
+  const request = { rule, dataSet: definition.name, from: 'earliest' };
+  const { text } = await hub.request('POST', '/api/alarm-rules/backtest', request, { accept: 'text/event-stream' });
+  const [first, last] = text.match(/(?<=^data: ).*/gm).map((data) => JSON.parse(data));
+  expect(first).toMatchObject({ progress: { events: 3 } });
+  expect(last.result.alarms).toMatchObject([
+    { cause: { 'place.hall': Hall, 'Place.Open': true, 'Amps[1]': 7, Temp: -0.25 } },
+  ]);
+});
+
+test('an alarm of a name that is no device is ended by hand, and a cause that lasts raises a new one', async () => {
+  const stream = await hub.addStream({ partitions: 1 });
+  const warm = await addRule({ when: 'Temp > 5', stream, deviceField: 'Sensor' });
+  const silent = await addRule({ silentSeconds: 1, stream, deviceField: 'Sensor' });
+  const send = (Sensor, Temp) => hub.post(`/api/streams/${stream}/events`, { Sensor, Temp });
+  await send('old', 6);
+  const [[first], [mute]] = [await warm.has([{ state: 'active' }]), await silent.has([{ state: 'active' }])];
+  expect(await hub.cli('alarm', 'end', String(mute.id), '--note', 'Removed')).toMatchObject({ code: 0 });
+  expect((await hub.post(`/api/alarms/${mute.id}/end`, {})).history).toMatchObject([
+    { what: 'raised' },
+    { what: 'cleared', by: 'iothubowner', note: 'Removed' },
+  ]);
+  await send('new', 0);
+  await silent.has([
+    { deviceId: 'old', state: 'cleared' },
+    { deviceId: 'new', state: 'active' },
+  ]);
+
+  await hub.post(`/api/alarms/${first.id}/end`, {});
+  let Temp = 7;
+  await eventually(async () => {
+    await send('old', Temp++);
+    expect(await warm.alarms()).toMatchObject([{ state: 'cleared', peak: 6 }, { state: 'active' }]);
+  });
+  expect((await warm.alarms())[1].raisedAt).not.toBe(first.raisedAt);
+  for (const { route } of [warm, silent]) await hub.call('DELETE', route);
+});
+
 test('a job raises and clears alarms, which end with it', async () => {
   const channel = await addChannel();
   const name = unique('open').replace('-', '_');
@@ -256,14 +300,35 @@ test('a job raises and clears alarms, which end with it', async () => {
   await eventually(async () => expect(await hub.get(`/api/alarms?rule=${name}&state=active`)).toEqual([]));
 });
 
-test("a stuck output is an alarm of the hub's own", async () => {
+test("a stuck output, a halted job, growing dead letters and a failing channel are alarms of the hub's own", async () => {
   const outputs = { hook: { webhook: { url: 'http://127.0.0.2:9/' } } };
-  const job = await hub.addJob('SELECT n INTO hook FROM feed', { outputs });
-  await job.send({ n: 1 });
-  const own = async () => (await hub.get('/api/alarms?rule=$hub')).filter(({ message }) => message.includes(job.name));
-  await eventually(async () => expect(await own()).toMatchObject([{ state: 'active', deviceId: null }]), 90);
-  await hub.call('DELETE', job.route);
-  await eventually(async () => expect(await own()).toMatchObject([{ state: 'cleared' }]));
+  const stuck = await hub.addJob('SELECT n INTO hook FROM feed', { outputs });
+  const halted = await hub.addJob(
+    'SELECT Collect(text) AS texts FROM feed GROUP BY SlidingWindow(day, 1) HAVING COUNT(*) < 0',
+  );
+  const choking = await hub.addJob('SELECT CAST(n AS bigint) AS n FROM feed');
+  const other = await addChannel({ hubAlarms: true });
+  const failing = await hub.post('/api/channels', { name: unique('channel'), hubAlarms: false, ...outputs.hook });
+  const rule = await addRule({ when: 'n = 1', stream: stuck.feed, notify: [failing.name] });
+  const post = ({ feed }, count, event) => hub.post(`/api/streams/${feed}/events`, Array(count).fill(event));
+  await post(stuck, 1, { n: 1 });
+  await post(halted, 500, { text: 'x'.repeat(10_000) });
+  await post(choking, 10, { n: 'none' });
+  const has = ({ name }, expected) =>
+    eventually(async () => {
+      const all = await hub.get('/api/alarms?rule=$hub');
+      expect(all.filter(({ message }) => message.includes(name))).toMatchObject([expected]);
+    }, 90);
+  await has(stuck, { state: 'active', deviceId: null });
+  await has(halted, { state: 'active', severity: 'major', message: expect.stringContaining('limit of 4000000 bytes') });
+  await has(choking, { state: 'active', severity: 'minor', message: expect.stringContaining('at least 10 events') });
+  const [{ id }] = await hub.get('/api/alarms?rule=$hub&state=active&severity=minor');
+  expect((await hub.request('POST', `/api/alarms/${id}/end`, {})).status).toBe(409);
+  const told = expect.objectContaining({ rule: '$hub', message: expect.stringContaining(`"${failing.name}" fails`) });
+  await eventually(() => expect(other.notices).toContainEqual(told));
+  for (const { route } of [rule, { route: `/api/channels/${failing.name}` }, stuck, halted, choking])
+    await hub.call('DELETE', route);
+  for (const job of [stuck, halted, choking]) await has(job, { state: 'cleared' });
 });
 
 test.each([

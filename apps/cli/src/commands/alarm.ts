@@ -13,7 +13,7 @@ const standingOf = ({ state, acknowledgedAt, shelvedUntil }: Wire<AlarmView>) =>
   [state, acknowledgedAt && 'acknowledged', shelvedUntil && 'shelved'].filter(Boolean).join(', ');
 
 export function addAlarmCommands(program: CliCommand): void {
-  const alarm = program.noun('alarm', 'See, acknowledge and shelve alarms', 'list');
+  const alarm = program.noun('alarm', 'See, acknowledge, shelve and end alarms', 'list');
 
   alarm
     .query('list', 'List the active alarms, newest first', '--all --device freezer-1')
@@ -82,5 +82,13 @@ export function addAlarmCommands(program: CliCommand): void {
       const body = { seconds: options.for, note: options.note };
       const { shelvedUntil } = await hub.call('POST /api/alarms/:id/shelve', { id, body });
       return shelvedUntil ? `Alarm ${id} is shelved until ${shelvedUntil}.` : `Alarm ${id} is not shelved.`;
+    });
+
+  alarm
+    .verb('end <id>', 'End an alarm that no event will clear', '7 --note "The sensor was removed"')
+    .option('--note <text>', 'why')
+    .run(async ({ hub, options: { note } }: Run<{ note?: string }>, id: string) => {
+      const { clearedAt } = await hub.call('POST /api/alarms/:id/end', { id, body: { note } });
+      return `Alarm ${id} ended at ${clearedAt}.`;
     });
 }

@@ -1,12 +1,6 @@
 import { clientIdOf } from '#core/api';
 import { getOrAdd } from '#core/base';
-import {
-  headerFinder,
-  identityIn,
-  propertyFinder,
-  RecordView,
-  type NewRecord,
-} from '#core/events';
+import { headerFinder, identityIn, propertyFinder, RecordView, type NewRecord } from '#core/events';
 import { Bytes, JsonFault, type Scanner } from '#core/scanner';
 import { memberAt, type Step } from '#languages/hub-query';
 import { newScanner, pathIn } from './json-paths.js';

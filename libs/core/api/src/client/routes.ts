@@ -125,6 +125,7 @@ export interface Answers
   'GET /api/alarms/:id': AlarmDetails;
   'POST /api/alarms/acknowledge': { count: number };
   'POST /api/alarms/:id/acknowledge': AlarmDetails;
+  'POST /api/alarms/:id/end': AlarmDetails;
   'POST /api/alarms/:id/shelve': AlarmDetails;
   'POST /api/alarm-rules/backtest': BacktestResult;
   'POST /api/channels/:name/test': { sent: boolean };

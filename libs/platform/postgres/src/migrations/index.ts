@@ -15,6 +15,7 @@ import { Channels1799830500000 } from './1799830500000-channels.js';
 import { Alarms1799831000000 } from './1799831000000-alarms.js';
 import { UnconfirmedCommands1799832420000 } from './1799832420000-unconfirmed-commands.js';
 import { UnreleasedPublishes1799834220000 } from './1799834220000-unreleased-publishes.js';
+import { EndedAlarms1799835130000 } from './1799835130000-ended-alarms.js';
 
 export const MIGRATIONS = [
   FirstRelease,
@@ -32,6 +33,7 @@ export const MIGRATIONS = [
   Alarms1799831000000,
   UnconfirmedCommands1799832420000,
   UnreleasedPublishes1799834220000,
+  EndedAlarms1799835130000,
 ];
 
 /** Replicas that start together take turns; the lock ends with the connection. */

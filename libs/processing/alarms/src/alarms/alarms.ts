@@ -3,8 +3,9 @@ import { z } from 'zod';
 import { Severity, type AlarmCounts, type AlarmDetails, type AlarmHistoryEntry, type AlarmView } from '#core/api';
 import { plainText, TidegateError, wholeNumber } from '#core/base';
 import { Database, type Sql } from '#platform/postgres';
+import { ALARMS_KIND, JOB_KIND } from '#streams/groups';
 import { ALARM_COLUMNS, HUB_GROUP, IS_SHELVED, SEVERITY } from './alarm-view.js';
-import { ALARMS_CHANNEL } from './saving.js';
+import { ALARMS_CHANNEL, endAlarms, ENDED_CHANNEL } from './saving.js';
 
 const Name = z
   .string()
@@ -35,8 +36,8 @@ type AlarmFilter = z.output<typeof AlarmFilter>;
 export const AlarmQuery = AlarmFilter.extend({ limit: wholeNumber(1, 100_000).default(1000) });
 export type AlarmQuery = z.output<typeof AlarmQuery>;
 
-export const Acknowledgement = z.strictObject({ note: Note.optional() }).default({});
-export type Acknowledgement = z.output<typeof Acknowledgement>;
+export const Remark = z.strictObject({ note: Note.optional() }).default({});
+export type Remark = z.output<typeof Remark>;
 
 export const Acknowledgements = z
   .strictObject({
@@ -126,6 +127,27 @@ export class Alarms {
        ) SELECT count(*) FROM changed`,
       values,
     );
+  }
+
+  /** This is for an alarm that no event will clear. If its cause lasts, the rule or the job raises a new one. */
+  end(id: number, { note }: Remark, by: string): Promise<AlarmDetails> {
+    return this.database.transaction(async (sql) => {
+      const alarm = await this.get(id, sql);
+      if (alarm.state === 'cleared') return alarm;
+      const followsEvents = await sql.exists(
+        'SELECT FROM alarms JOIN consumer_groups ON consumer_groups.id = group_id WHERE alarms.id = $1 AND kind = ANY($2)',
+        [id, [ALARMS_KIND, JOB_KIND]],
+      );
+      if (!followsEvents)
+        throw new TidegateError(
+          'alarm.conflict',
+          `Alarm ${id} cannot be ended by hand, since the hub still finds its cause.`,
+          'It clears when that has gone. Shelve it to hear no more of it.',
+        );
+      await endAlarms(sql, note ?? 'It was ended by hand.', 'id = $1', [id], by);
+      await sql.notify(ENDED_CHANNEL);
+      return this.get(id, sql);
+    });
   }
 
   /** It holds for the alarm's rule and device, and so also for their alarm that is active now. */

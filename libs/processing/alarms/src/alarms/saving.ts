@@ -6,6 +6,9 @@ import type { AlarmChange } from '../rules/changes.js';
 /** Wakes whoever sends the notices. */
 export const ALARMS_CHANNEL = 'alarms';
 
+/** Wakes the rules when somebody has ended an alarm. */
+export const ENDED_CHANNEL = 'ended_alarms';
+
 const CHANGES_A_STATEMENT = 5000;
 const MOST_MESSAGE_LENGTH = 1000;
 const MOST_NAME_LENGTH = 260;
@@ -51,7 +54,7 @@ function episodesOf(active: readonly ActiveAlarm[], changes: readonly TimedChang
     const episode = open.get(key);
     const peak = peakAfter(episode?.peak ?? null, change);
     if (!episode) {
-      if (!isActive) continue;
+      if (!isActive || change.isUpdate) continue;
       const raised = { origin: change, peak, isQuiet, isNews: true, isChanged: true };
       open.set(key, raised);
       episodes.push(raised);
@@ -163,12 +166,14 @@ export async function endAlarms(
   because: string,
   condition: string,
   values: readonly unknown[] = [],
+  /** This is the policy, if a person does it. */
+  by?: string,
 ): Promise<void> {
   await sql.rows(
     `UPDATE alarms SET cleared_at = greatest(raised_at, date_trunc('milliseconds', now())), is_quiet = true,
-            ended_because = $${values.length + 1}, notice_due_at = NULL
+            ended_because = $${values.length + 1}, ended_by = $${values.length + 2}, notice_due_at = NULL
      WHERE id = ANY(ARRAY(SELECT id FROM alarms WHERE cleared_at IS NULL AND ${condition} ORDER BY id FOR NO KEY UPDATE))`,
-    [...values, because],
+    [...values, because, by],
   );
 }
 

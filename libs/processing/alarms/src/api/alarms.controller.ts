@@ -4,7 +4,7 @@ import type { FastifyRequest } from 'fastify';
 import { wholeNumber } from '#core/base';
 import { AccessGuard } from '#platform/access/web';
 import { Reads, Requires } from '#platform/http';
-import { Acknowledgement, Acknowledgements, AlarmQuery, Alarms, Shelving } from '../alarms/alarms.js';
+import { Acknowledgements, AlarmQuery, Alarms, Remark, Shelving } from '../alarms/alarms.js';
 
 const IdParam = () => Param('id', { schema: wholeNumber(1) });
 const ReadsAlarms = () => Reads(['DataRead', 'ServiceConnect', 'Manage']);
@@ -48,13 +48,16 @@ export class AlarmsController {
   @Post(':id/acknowledge')
   @HttpCode(200)
   @ApiOperation({ summary: 'Acknowledge an alarm, so that it does not escalate' })
-  async acknowledge(
-    @IdParam() id: number,
-    @Body({ schema: Acknowledgement }) { note }: Acknowledgement,
-    @Req() request: FastifyRequest,
-  ) {
+  async acknowledge(@IdParam() id: number, @Body({ schema: Remark }) { note }: Remark, @Req() request: FastifyRequest) {
     await this.alarms.acknowledge({ ids: [id], note }, this.guard.callerOf(request).name);
     return this.alarms.get(id);
+  }
+
+  @Post(':id/end')
+  @HttpCode(200)
+  @ApiOperation({ summary: "End a rule's or a job's alarm that no event will clear" })
+  end(@IdParam() id: number, @Body({ schema: Remark }) remark: Remark, @Req() request: FastifyRequest) {
+    return this.alarms.end(id, remark, this.guard.callerOf(request).name);
   }
 
   @Post(':id/shelve')

@@ -10,6 +10,8 @@ export interface AlarmChange extends AlarmEffect {
   readonly silentSeconds?: number | undefined;
   /** Nobody is told of it. */
   readonly isQuiet?: boolean;
+  /** It only adds to an alarm, and so raises none if somebody has ended that. */
+  readonly isUpdate?: boolean;
   /** Says why it ends, if not because all is well. */
   readonly endedBecause?: string;
 }
@@ -37,6 +39,7 @@ export function changeOf({
     limit: evidence?.measure?.limit,
     silentSeconds: rule.terms.silentSeconds,
     isQuiet: isActive ? alarm.isOfHistory : isHistory || what === 'uncovered',
+    isUpdate: what === 'peaked' || what === 'confirmed',
     ...(what === 'uncovered' && {
       endedBecause: 'The device was deleted or disabled, or the rule no longer covers it.',
     }),

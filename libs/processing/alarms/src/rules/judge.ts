@@ -23,8 +23,8 @@ const truthOf = (value: unknown) => (typeof value === 'boolean' ? value : undefi
 
 /** Firmware and imported tags often have numbers in quotes. JSON can spell a number that it cannot store, such as 1e999. */
 function asNumber(value: unknown): unknown {
-  if (typeof value === 'string') return numberIn(value) ?? value;
-  return value === Infinity || value === -Infinity ? Math.sign(value) * Number.MAX_VALUE : value;
+  if (typeof value === 'number') return Number.isFinite(value) ? value : Math.sign(value) * Number.MAX_VALUE;
+  return typeof value === 'string' ? (numberIn(value) ?? value) : value;
 }
 
 /** Where an event has no sender, its key or else its stream stands for one. */

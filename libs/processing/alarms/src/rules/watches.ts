@@ -81,7 +81,7 @@ export class Watches {
     if (alarm && what) this.onStep({ slot, alarm, what, atMs, isHistory });
   }
 
-  /** Forgets a device that its rule no longer covers. */
+  /** Forgets a device that its rule no longer covers, or whose alarm somebody has ended. */
   release(slot: Slot, atMs: number): void {
     const { watch } = slot;
     if (watch?.kind === 'active') this.onStep({ slot, alarm: watch, what: 'uncovered', atMs, isHistory: false });

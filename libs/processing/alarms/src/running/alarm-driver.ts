@@ -4,6 +4,7 @@ import { Database } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 import { LogEnds } from '#streams/groups';
 import type { HeldTask, TaskDriver } from '#streams/leases';
+import { ENDED_CHANNEL } from '../alarms/saving.js';
 import { AlarmTask, type AlarmServices } from './alarm-task.js';
 
 const RESTART_MS = 10_000;
@@ -12,15 +13,15 @@ const RESTART_MS = 10_000;
 export class AlarmDriver implements TaskDriver {
   readonly #services: AlarmServices;
   readonly #tasks = new Set<HeldTask>();
-  #registryChanges = 0;
+  #outsideChanges = 0;
 
   constructor(database: Database, ends: LogEnds, @Inject(Settings) limits: Settings) {
-    this.#services = { database, ends, limits, registryChanges: () => this.#registryChanges };
+    this.#services = { database, ends, limits, outsideChanges: () => this.#outsideChanges };
     const onNews = () => {
-      this.#registryChanges++;
+      this.#outsideChanges++;
       for (const task of this.#tasks) task.news.notify();
     };
-    for (const channel of [DEVICES_CHANNEL, HUB_EVENTS_CHANNEL])
+    for (const channel of [DEVICES_CHANNEL, HUB_EVENTS_CHANNEL, ENDED_CHANNEL])
       database.listen(channel, { onNews, onListening: onNews });
   }
 

@@ -20,15 +20,15 @@ const FULL_CHANGES = 5000;
 const CONFIRM_WAIT_MS = 200;
 /** No silence is shorter, so a batch that spans less needs no fresh look at the hub's outages. */
 const UPTIME_KEPT_MS = 1000;
-/** Reviews follow the registry's changes, and take at most this share of the time. */
+/** Reviews follow changes from outside, and take at most this share of the time. */
 const REVIEW = { leastGapMs: 500, share: 0.05, afterFailureMs: 2000 };
 
 export interface AlarmServices {
   readonly database: Sql;
   readonly ends: LogEnds;
   readonly limits: WatcherOptions['limits'];
-  /** It rises with each change of a device or a twin. */
-  readonly registryChanges: () => number;
+  /** It rises with each change of a device or a twin, and with each alarm that is ended by hand. */
+  readonly outsideChanges: () => number;
 }
 
 /** Runs the rules of a stream on one task's partitions. Alarms are stored in the checkpoint that has their state. */
@@ -37,13 +37,14 @@ export class AlarmTask {
   readonly #facts: TwinFacts;
   readonly #stored: StoredWatches;
   readonly #lanes: TaskLanes;
+  readonly #groupId: number;
   readonly #isOwn: (deviceId: string) => boolean;
   readonly #changes: Caused<AlarmChange>[] = [];
   /** Only an alarm's last peak before a checkpoint is stored. */
   readonly #peaks = new Map<Slot, Step>();
   #commitAtMs = 0;
   #uptimeReadMs = -Infinity;
-  #reviewed = { registryChanges: -1, nextAtMs: 0 };
+  #reviewed = { outsideChanges: -1, nextAtMs: 0 };
   /** This is what the last review found, until it is applied. */
   #coverage: Coverage[] = [];
 
@@ -57,6 +58,7 @@ export class AlarmTask {
     const { rules, partitions } = group.spec as AlarmsSpec;
     const { stream, partition } = itemAt(positions, 0);
     const isOfDevices = isKeyedByDevice(stream);
+    this.#groupId = group.id;
     this.#isOwn = (id) => !isOfDevices || partitionForKey(Buffer.from(id), partitions) === partition;
     this.#facts = new TwinFacts((terms, ids) => readTwinValues(database, terms, ids));
     this.#watcher = new Watcher({
@@ -118,28 +120,29 @@ export class AlarmTask {
   }
 
   #msUntilReview(): number {
-    const { registryChanges, nextAtMs } = this.#reviewed;
-    return registryChanges === this.services.registryChanges() ? Infinity : nextAtMs - performance.now();
+    const { outsideChanges, nextAtMs } = this.#reviewed;
+    return outsideChanges === this.services.outsideChanges() ? Infinity : nextAtMs - performance.now();
   }
 
   /** It runs beside the events, since a large fleet takes a while to read. One that fails is soon repeated. */
   async #review(): Promise<void> {
-    const { database: sql, ends, registryChanges } = this.services;
+    const { database: sql, ends, outsideChanges } = this.services;
     const startMs = performance.now();
-    const seen = registryChanges();
-    this.#reviewed = { registryChanges: -1, nextAtMs: Infinity };
+    const seen = outsideChanges();
+    this.#reviewed = { outsideChanges: -1, nextAtMs: Infinity };
     try {
       this.#coverage = await readCoverage(this.#watcher, {
         sql,
+        groupId: this.#groupId,
         facts: this.#facts,
         nowMs: ends.nowMs,
         isOwn: this.#isOwn,
       });
       const gapMs = Math.max(REVIEW.leastGapMs, (performance.now() - startMs) / REVIEW.share);
-      this.#reviewed = { registryChanges: seen, nextAtMs: startMs + gapMs };
+      this.#reviewed = { outsideChanges: seen, nextAtMs: startMs + gapMs };
       await this.held.report(null);
     } catch (error) {
-      this.#reviewed = { registryChanges: -1, nextAtMs: performance.now() + REVIEW.afterFailureMs };
+      this.#reviewed = { outsideChanges: -1, nextAtMs: performance.now() + REVIEW.afterFailureMs };
       await this.held.report(`Cannot read which devices the rules cover: ${errorText(error)}`);
     }
     this.held.news.notify();
