@@ -18,6 +18,7 @@ const sound = () => ({
         { n: 3, arrivalMs: 1500 },
       ],
       tally: { count: 4, digest: ((1 * 31 + 3) * 31 + 2) * 31 + 4 },
+      fired: [0],
       windows: [
         { untilMs: 2000, events: 2, total: 4 },
         { untilMs: 1000, events: 2, total: 2 },
@@ -64,6 +65,8 @@ test.each([
   ['state that counts an event twice', ofDevice(({ tally }) => tally.count++), ['state']],
   ['state from another order', ofDevice(({ tally }) => tally.digest++), ['state']],
   ['no state', ofDevice((device) => (device.tally = undefined)), ['state']],
+  ["a processor's timer that was lost", ofDevice(({ fired }) => fired.pop()), ['timer']],
+  ['one that fired twice', ofDevice(({ fired }) => fired.push(0)), ['timer']],
   ['a missing window', setWindows([1000, 2, 2]), ['window']],
   ['a window that the job of one task misses', ofDevice(({ sharedWindows }) => sharedWindows.pop()), ['window']],
   ['a window sent twice', setWindows([1000, 2, 2], [1000, 2, 2], [2000, 2, 4]), ['window']],

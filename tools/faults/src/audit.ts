@@ -4,6 +4,7 @@ import { alarmsOf, mistoldAlarms } from './audit-alarms.js';
 import {
   ALARM,
   slotOf,
+  TIMER,
   WINDOW_MS,
   type DeviceEvidence,
   type Evidence,
@@ -20,6 +21,7 @@ export interface Violation {
     | 'invented'
     | 'reordered'
     | 'state'
+    | 'timer'
     | 'window'
     | 'later-window'
     | 'row'
@@ -62,17 +64,21 @@ export function audit(evidence: Evidence, recoveryLimitMs: number): Violation[] 
   ];
 }
 
+const ascending = (numbers: readonly number[]) => numbers.toSorted((a, b) => a - b);
+
 function auditDevice(device: DeviceEvidence, commandEvery: number): Violation[] {
   const { id, outcomes, queued } = device;
   const logged = device.logged.map(({ n }) => n);
   const tally = tallyOf(logged);
   const wanted = logged.filter((_, index) => (index + 1) % commandEvery === 0).map((n) => `after ${n}`);
+  const timed = ascending(logged.filter((n) => n % TIMER.every === 0));
   const fromProcessor = queued.filter(({ isFromApi }) => !isFromApi).map(({ body }) => body);
   const allBodies = queued.map(({ body }) => body);
   return [
     ...storedOnce(`the log of ${id}`, outcomes, logged),
     ...found('reordered', `the log of ${id} has these after later ones`, outOfTurn(outcomes, logged)),
     ...found('state', `the state of ${id} is not the log's`, firstDifference([tally], [device.tally])),
+    ...found('timer', `the timers of ${id} have not each fired once`, firstDifference(timed, ascending(device.fired))),
     ...auditWindows(device, device.windows),
     ...auditWindows(device, device.sharedWindows),
     ...auditAlarms(device),
@@ -158,7 +164,6 @@ function auditAlarms({ id, logged, alarms }: DeviceEvidence): Violation[] {
 
 function auditKeyed({ outcomes, logged, rows }: Evidence['keyed']): Violation[] {
   const bySlot = [...groupBy(logged, slotOf).values()];
-  const ascending = (numbers: readonly number[]) => numbers.toSorted((a, b) => a - b);
   const lasts = bySlot.map((numbers) => lastOf(numbers));
   const late = bySlot.flatMap((numbers) => outOfTurn(outcomes, numbers));
   return [

@@ -35,6 +35,8 @@ export interface DeviceEvidence {
   readonly logged: readonly Reading[];
   /** The processor's state. */
   readonly tally: Tally | undefined;
+  /** The numbers of the events whose timers have fired in the processor `delayer`. */
+  readonly fired: readonly number[];
   readonly windows: readonly WindowRow[];
   /** The same from the job that runs as one task. */
   readonly sharedWindows: readonly WindowRow[];
@@ -100,4 +102,6 @@ export interface Evidence extends Course {
 export const WINDOW_MS = 1000;
 /** Each rule's condition is `n % cycle > limit`, and has the delay that stands by its name. */
 export const ALARM = { cycle: 400, limit: 300, delaysMs: { prompt: 0, delayed: 1000 } };
+/** Each event whose number is a multiple of `every` sets a timer of its own. */
+export const TIMER = { every: 100, seconds: 2 };
 export const slotOf = (n: number): number => n % 5000;

@@ -52,8 +52,8 @@ test('through every kind of fault, nothing acknowledged is lost or counted twice
   expect(violations).toEqual([]);
   expect(repliesLost).toBeGreaterThan(0);
   expect(evidence.retention.inGaps).toBeGreaterThanOrEqual(50);
-  for (const { windows, received, alarms } of evidence.devices)
-    expect(Math.min(windows.length, received.length, alarms.length)).not.toBe(0);
+  for (const { windows, received, alarms, fired } of evidence.devices)
+    expect(Math.min(windows.length, received.length, alarms.length, fired.length)).not.toBe(0);
 }, 400_000);
 
 test('the audit finds the damage of early acknowledgement, of checkpoints with no fence, and of a leak', async () => {

@@ -1,7 +1,8 @@
 import { groupBy, itemAt, must } from '#core/base';
 import { deviceIdOf, MQTT_MESSAGES, TELEMETRY, type LogRecord } from '#core/events';
 import type { EventLog } from '#platform/kafka';
-import { stateValueOf } from '#streams/leases';
+import { stateValueOf, TIMER_FORMAT } from '#streams/leases';
+import { range } from '#testing';
 import type { Cluster } from './cluster/cluster.js';
 import type { Postgres } from './cluster/postgres.js';
 import type { AlarmRow, Course, Evidence, Reading, Tally, WindowRow } from './evidence.js';
@@ -87,12 +88,19 @@ async function gatherDevices({ kafka, postgres }: Cluster, load: Load): Promise<
     ),
   );
   const tallies = await stateOf<Tally>(postgres, 'tally');
+  const fired = byDevice<{ n: number }>(
+    [...(await stateOf<number>(postgres, 'delayer'))].flatMap(([key, times]) => {
+      const [id = '', n] = key.split(' ');
+      return range(times).map(() => ({ id, n: Number(n) }));
+    }),
+  );
   return load.devices.map(({ options: { id }, writes: { outcomes }, received }) => ({
     id,
     outcomes,
     received,
     logged: logged(id),
     tally: tallies.get(id),
+    fired: fired(id).map(({ n }) => n),
     windows: windows(id),
     sharedWindows: sharedWindows(id),
     queued: queued(id),
@@ -104,8 +112,8 @@ const bodyOf = <Body>({ body }: LogRecord) => JSON.parse(body.toString()) as Bod
 
 async function stateOf<Value>(postgres: Postgres, group: string): Promise<Map<string, Value>> {
   const rows = await postgres.rows<{ key: Buffer; value: Buffer }>(
-    'SELECT key, value FROM task_state JOIN consumer_groups ON id = group_id WHERE name = $1',
-    [group],
+    'SELECT key, value FROM task_state JOIN consumer_groups ON id = group_id WHERE name = $1 AND get_byte(value, 0) <> $2',
+    [group, TIMER_FORMAT],
   );
   return new Map(rows.map(({ key, value }) => [key.toString(), stateValueOf(value) as Value]));
 }

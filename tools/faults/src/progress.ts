@@ -1,6 +1,6 @@
 import { itemAt, mustFind, pause } from '#core/base';
 import { TELEMETRY } from '#core/events';
-import type { Position } from '#streams/leases';
+import { TIMER_FORMAT, type Position } from '#streams/leases';
 import type { Cluster } from './cluster/cluster.js';
 import { HEARD_DEVICE } from './load/broker-clients.js';
 import type { Load } from './load/load.js';
@@ -42,9 +42,14 @@ export function untilDrained(cluster: Cluster, load: Load): Promise<Wait> {
     return async () => (await cluster.postgres.rows(statement, [events])).length > 0;
   };
   // A device whose last event is bad ends with an alarm of each rule, the delayed one by its timer alone.
-  const timers: Stage = async () => async () => {
+  const alarms: Stage = async () => async () => {
     const statement = `SELECT FROM alarms WHERE cleared_at IS NULL AND group_id > 0 GROUP BY subject HAVING count(*) = 1`;
     return (await cluster.postgres.rows(statement)).length === 0;
+  };
+  const timers: Stage = async () => async () => {
+    const statement = `SELECT FROM task_state JOIN consumer_groups ON id = group_id
+                       WHERE name = 'delayer' AND get_byte(value, 0) = $1`;
+    return (await cluster.postgres.rows(statement, [TIMER_FORMAT])).length === 0;
   };
   const { checkpoints, ...sending } = downstream(cluster);
   return pass({
@@ -52,6 +57,7 @@ export function untilDrained(cluster: Cluster, load: Load): Promise<Wait> {
     subscriber: heard(load),
     windows,
     checkpoints,
+    alarms,
     timers,
     ...sending,
   });

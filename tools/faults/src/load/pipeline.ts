@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import type { DataFolder } from '#clients/local-stack';
 import { typed } from '#testing';
-import { ALARM, WINDOW_MS } from '../evidence.js';
+import { ALARM, TIMER, WINDOW_MS } from '../evidence.js';
 import type { Api } from './api.js';
 
 const TALLY = `export default {
@@ -14,6 +14,16 @@ const TALLY = `export default {
       if ((count + 1) % settings.commandEvery === 0) context.sendCommand(event.deviceId, 'after ' + n);
     }
   },
+};`;
+
+const DELAYER = `export default {
+  processEvents({ timers }, events) {
+    for (const event of events) {
+      const { n } = event.json();
+      if (n % ${TIMER.every} === 0) timers.set(event.deviceId + ' ' + n, ${TIMER.seconds}, { cause: event });
+    }
+  },
+  processTimer: ({ state }, { key }) => state.set(key, (state.get(key) ?? 0) + 1),
 };`;
 
 const LAGGARD = `export default {
@@ -53,6 +63,7 @@ export async function createPipeline(
   await post('streams', BRIEF);
   await addProcessor('laggard', LAGGARD, { stream: BRIEF.name });
   await addProcessor('tally', TALLY, { settings: { commandEvery } });
+  await addProcessor('delayer', DELAYER, {});
   await post('jobs', { name: 'windows', query: windowsInto('Totals') });
   // Ids in any letter case may span partitions, so this one is one task, which shares each backlog.
   await post('jobs', { name: 'shared', query: windowsInto('SharedTotals'), ignoreCase: true });
