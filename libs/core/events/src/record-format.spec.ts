@@ -4,7 +4,8 @@ import { Bytes } from '#core/scanner';
 import { ByteReader, ByteWriter, varintSize } from './bytes.js';
 import { eventViewJson } from './event-view.js';
 import { decodeHeaders, encodeHeaders, findHeader } from './headers.js';
-import { deviceHeaders, deviceIdOf, isBackfill, originOf, propertiesOf } from './record-format.js';
+import { RecordView } from './record-cursor.js';
+import { deviceHeaders, deviceIdOf, identityIn, isBackfill, originOf, propertiesOf } from './record-format.js';
 
 const sender = { deviceId: 'dev1', generationId: '42' };
 const record = (application = [], body = Buffer.alloc(0)) => {
@@ -70,4 +71,22 @@ test.each([
   const json = eventViewJson(record([], Buffer.from(body)), 64);
   expect(json.slice(-ending.length)).toBe(ending);
   expect(JSON.parse(json).deviceId).toBe('dev1');
+});
+
+test.each([
+  [{ deviceId: 'oven' }, ['oven', null]],
+  [{ deviceId: 'ö'.repeat(100), moduleId: 'probe' }, ['ö'.repeat(100), 'probe']],
+])('the identity of %j is found in a record and in its view', (sender, expected) => {
+  const application = [['iothub-connection-module-id', 'forged']];
+  const headers = deviceHeaders({ ...sender, generationId: '1' }, { system: {}, application });
+  const record = {
+    stream: 'telemetry',
+    partition: 0,
+    offset: 0,
+    arrivalMs: 0,
+    key: null,
+    body: Buffer.from('{}'),
+    headers,
+  };
+  for (const each of [record, RecordView.of(record)]) expect(identityIn(each, (...ids) => ids)).toEqual(expected);
 });
