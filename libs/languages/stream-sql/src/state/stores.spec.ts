@@ -76,7 +76,28 @@ test('a table holds what a map does, through checkpoints, restores and too littl
     { numRuns: 60 },
   ));
 
-test('so does a log, with its marks', () =>
+test('a table finds its items while its index doubles, and no new item changes much', () => {
+  const saved = new Map();
+  let state = stateFrom(saved);
+  let table = state.table('own', 1);
+  const find = (key) => (table.newKey().number(key), table.find());
+  const ids = new Map();
+  for (let key = 0; key < 8000; key++) {
+    const before = state.changedBytes;
+    expect(find(key)).toBe(0);
+    ids.set(key, table.insert());
+    expect(state.changedBytes - before).toBeLessThan(4096);
+    const earlier = Math.floor(key * ((key * 0.618) % 1));
+    expect(find(earlier)).toBe(ids.get(earlier) ?? 0);
+    if (key % 3 === 0 && ids.has(earlier)) (table.remove(ids.get(earlier)), ids.delete(earlier));
+    if (key % 97 > 0) continue;
+    saveInto(saved, state.takeChanges());
+    table = (state = stateFrom(saved, smallMemory(), key % 2 === 0)).table('own', 1);
+  }
+  expect([...ids.keys()].map(find)).toEqual([...ids.values()]);
+});
+
+test('a log holds what a list does, with its marks', () =>
   fc.assert(
     fc.property(steps, (all) => {
       const model = [];

@@ -49,7 +49,7 @@ export class JobDriver implements TaskDriver {
       );
       stop();
       // An event may need more of the state than the process can wait for, and would do so again.
-      mayGoOnEarly = state.isWhole;
+      mayGoOnEarly &&= state.isWhole;
       state.dispose();
       held.signal.removeEventListener('abort', stop);
       // The state is let go of by now, so a job that waits here costs no memory.
