@@ -106,6 +106,11 @@ export class Rolling {
     const newer = this.#own.load(table, id, this.field);
     const totals = this.#older.read(id, table.get(id, this.#lastOlderField), this.#other)?.add(newer) ?? newer;
     finishTotals(totals, columns, rows, row);
+    if (this.#unfolded.length > 0) this.#finishUnfolded(id, columns, rows, row);
+  }
+
+  #finishUnfolded(id: number, columns: readonly Column[], rows: Rows, row: number): void {
+    const table = this.#table;
     this.#unfolded.forEach(({ aggregate, place }, index) => {
       if (aggregate.kind !== 'list') return columns[place]!.set(row, table.get(id, this.#lastOlderField + 1 + index));
       try {
@@ -164,6 +169,13 @@ export function finishTotals(
   rows: Rows,
   row: number,
 ): void {
-  for (let at = 0; at < folds.length; at++)
-    rows.settle(row, columns[places[at]!]!, () => folds[at]!.finish(partials[at]!));
+  for (let at = 0; at < folds.length; at++) {
+    const out = columns[places[at]!]!;
+    // `settle` would need a closure for each cell, which costs more than the aggregate.
+    try {
+      out.set(row, folds[at]!.finish(partials[at]!));
+    } catch (error) {
+      rows.failCell(row, out, error);
+    }
+  }
 }

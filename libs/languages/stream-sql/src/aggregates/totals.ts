@@ -54,10 +54,10 @@ export class Totals {
 
   /** `field` is a multiple of four. */
   load(items: Items, id: number, field: number): this {
-    const { numbers } = items.pages.memory;
+    const { numbers } = items;
     for (let at = 0; at < this.folds.length; at++) {
       const partial = this.partials[at]!;
-      const place = items.pages.toRead(items.indexOf(id, field + at * FIELDS));
+      const place = items.toRead(id, field + at * FIELDS);
       partial.count = numbers[place]!;
       partial.kind = numbers[place + 1]! | 0;
       partial.number = numbers[place + 2]!;
@@ -68,11 +68,11 @@ export class Totals {
   }
 
   store(items: Items, id: number, field: number): void {
-    const { numbers } = items.pages.memory;
+    const { numbers } = items;
     let hasObject = false;
     for (let at = 0; at < this.folds.length; at++) {
       const { count, kind, number, extra } = this.partials[at]!;
-      const place = items.pages.toWrite(items.indexOf(id, field + at * FIELDS));
+      const place = items.toWrite(id, field + at * FIELDS);
       numbers[place] = count;
       numbers[place + 1] = kind;
       numbers[place + 2] = number;

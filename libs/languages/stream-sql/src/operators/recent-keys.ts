@@ -37,7 +37,8 @@ export class RecentKeys {
   find(columns: readonly Column[], row: number, scope: number, span = 0): number {
     soughtNumbers[SPAN] = span;
     sought[SCOPE] = scope;
-    let hash = Math.imul(sought[SPAN]! ^ sought[SPAN + 1]! ^ (scope << 8), GOLDEN_RATIO) ^ this.#owner;
+    // A key keeps its slot from span to span, so that it stays in the processor's cache.
+    let hash = Math.imul(scope << 8, GOLDEN_RATIO) ^ this.#owner;
     let words = CELLS;
     for (let at = 0; at < columns.length; at++) {
       words = addCell(columns[at]!, row, words);

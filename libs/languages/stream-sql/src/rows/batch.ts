@@ -11,7 +11,7 @@ const FULL_BYTES = 1024 * 1024;
 export class Batch {
   size = 0;
   readonly heads: Float64Array;
-  readonly columns: readonly Column[];
+  readonly columns: Column[] = [];
   readonly #bytesBefore = scratch.bytes.length;
 
   constructor(
@@ -20,7 +20,7 @@ export class Batch {
     width: number,
   ) {
     this.heads = scratch.numbers(room * HEAD_SIZE);
-    this.columns = Array.from({ length: width }, () => scratch.column(room));
+    while (this.columns.length < width) this.columns.push(scratch.column(room));
   }
 
   get isFull(): boolean {

@@ -104,8 +104,12 @@ export class Rows {
     try {
       out.set(row, valueOf(row));
     } catch (error) {
-      out.set(row, null);
-      if (!(error instanceof NoReading)) this.fail(row, error);
+      this.failCell(row, out, error);
     }
+  }
+
+  failCell(row: number, out: Column, error: unknown): void {
+    out.set(row, null);
+    if (!(error instanceof NoReading)) this.fail(row, error);
   }
 }

@@ -52,8 +52,8 @@ export class Engine {
   readonly #progress: Progress;
   readonly #stages = new Map<Node, Stage>();
   readonly #sources: { stage: Stage; source: Source }[] = [];
-  /** These are listed by the names of the inputs that are pushed to together. */
-  readonly #entrances = new Map<string, Fork>();
+  /** These are listed by the inputs that are pushed to together. */
+  readonly #entrances = new WeakMap<readonly Input[], Fork>();
   readonly #firing: Firing;
   readonly #ownClocks: OwnClocks | undefined;
   /** Each step fails its rows for a whole batch, and people want them in the order of their events. */
@@ -142,7 +142,7 @@ export class Engine {
    */
   push(inputs: readonly Input[], events: Events, replaying?: Replaying): void {
     const run = this.#run;
-    const entrance = getOrAdd(this.#entrances, JSON.stringify(inputs.map(({ name }) => name)), () => {
+    const entrance = getOrAdd(this.#entrances, inputs, () => {
       const fork = new Fork();
       for (const { stage, source } of this.#sources)
         if (inputs.some(({ name }) => name === source.spec.input)) fork.add(stage, 'left');

@@ -31,7 +31,9 @@ export class Items<Summary extends ItemsSummary = ItemsSummary> {
   size: number;
   /** All ids are below it. */
   limit: number;
-  readonly pages: Pages;
+  /** `toRead` and `toWrite` give places in these. */
+  readonly numbers: Float64Array;
+  private readonly pages: Pages;
   protected readonly store: Store<Summary>;
   protected blobs: Blobs;
   readonly #stride: number;
@@ -50,17 +52,22 @@ export class Items<Summary extends ItemsSummary = ItemsSummary> {
     this.limit = saved?.limit ?? 1;
     this.#firstFree = saved?.firstFree ?? 0;
     this.pages = this.store.pages(ITEMS);
+    this.numbers = this.store.memory.numbers;
     this.blobs = new Blobs(this.store.pages(BLOBS), saved?.blobs);
     this.#stride = Math.ceil((HIDDEN + width) / 4) * 4;
   }
 
-  /** Gives the index in `pages`. Four fields from a multiple of four on lie in one page. */
-  indexOf(id: number, field: number): number {
-    return (Math.imul(id, this.#stride) + HIDDEN + field) | 0;
+  /** Like the next, it is as in `Pages`. Four fields from a multiple of four on lie side by side. */
+  toRead(id: number, field: number): number {
+    return this.pages.toRead((Math.imul(id, this.#stride) + HIDDEN + field) | 0);
+  }
+
+  toWrite(id: number, field: number): number {
+    return this.pages.toWrite((Math.imul(id, this.#stride) + HIDDEN + field) | 0);
   }
 
   get(id: number, field: number): number {
-    return this.pages.get(this.indexOf(id, field));
+    return this.numbers[this.toRead(id, field)]!;
   }
 
   /** Reads a field that holds an id or the like. As a small integer it needs no object to be passed on. */
@@ -69,7 +76,7 @@ export class Items<Summary extends ItemsSummary = ItemsSummary> {
   }
 
   set(id: number, field: number, value: number): void {
-    this.pages.set(this.indexOf(id, field), value);
+    this.numbers[this.toWrite(id, field)] = value;
   }
 
   has(id: number): boolean {
@@ -84,21 +91,29 @@ export class Items<Summary extends ItemsSummary = ItemsSummary> {
   add(given?: number): number {
     const id = given ?? (this.#firstFree || this.limit);
     if (id === this.#firstFree && given === undefined) this.#firstFree = this.idAt(id, KEY);
-    this.set(id, IS_ALIVE, 1);
-    for (let field = KEY; field < this.width; field++) this.set(id, field, 0);
-    this.limit = Math.max(this.limit, id + 1);
+    const { numbers } = this;
+    for (let field = IS_ALIVE; field < this.width; field += 4) {
+      const at = this.toWrite(id, field);
+      numbers[at] = field === IS_ALIVE ? 1 : 0;
+      numbers[at + 1] = numbers[at + 2] = numbers[at + 3] = 0;
+    }
+    if (id >= this.limit) this.limit = id + 1;
     this.size++;
     return id;
   }
 
   remove(id: number): void {
-    this.blobs.free(this.idAt(id, KEY));
-    this.blobs.free(this.idAt(id, VALUE));
-    if (this.#objects.size > 0) this.#objects.delete(id);
-    this.size--;
-    this.set(id, IS_ALIVE, 0);
-    this.set(id, KEY, this.#firstFree);
+    const { numbers } = this;
+    const at = this.toWrite(id, IS_ALIVE) + HIDDEN;
+    const key = numbers[at + KEY]! | 0;
+    const value = numbers[at + VALUE]! | 0;
+    numbers[at + IS_ALIVE] = 0;
+    numbers[at + KEY] = this.#firstFree;
     this.#firstFree = id;
+    this.size--;
+    this.blobs.free(key);
+    this.blobs.free(value);
+    if (this.#objects.size > 0) this.#objects.delete(id);
   }
 
   /** Copies its value to the end of `out`. */

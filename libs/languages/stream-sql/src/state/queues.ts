@@ -35,10 +35,11 @@ export class Queues {
   /** Takes out the first entry. It stays in the log until it is removed from there. */
   shift(owner: number): number {
     const first = this.first(owner);
-    const count = this.count(owner) - 1;
-    this.#ends.set(4 * owner + FIRST, count > 0 ? this.log.get(first, NEXT) : 0);
-    this.#ends.set(4 * owner + COUNT, count);
-    if (count === 0) this.#ends.set(4 * owner + LAST, 0);
+    const next = this.next(owner, first);
+    const { numbers } = this.#ends.memory;
+    const at = this.#ends.toWrite(4 * owner);
+    numbers[at + FIRST] = next;
+    if (--numbers[at + COUNT]! === 0) numbers[at + LAST] = 0;
     return first;
   }
 
@@ -72,10 +73,12 @@ export class Queues {
   }
 
   #link(owner: number, address: number): void {
-    const last = this.last(owner);
-    if (last === 0) this.#ends.set(4 * owner + FIRST, address);
+    const { numbers } = this.#ends.memory;
+    const at = this.#ends.toWrite(4 * owner);
+    const last = numbers[at + LAST]!;
+    numbers[at + LAST] = address;
+    numbers[at + COUNT]!++;
+    if (last === 0) numbers[at + FIRST] = address;
     else this.log.set(last, NEXT, address);
-    this.#ends.set(4 * owner + LAST, address);
-    this.#ends.set(4 * owner + COUNT, this.count(owner) + 1);
   }
 }

@@ -183,8 +183,8 @@ export class SenderClocks implements Timekeeper {
 
   protected observe(id: number, time: number, arrival: number, counts: boolean): void {
     const { table } = this;
-    const { numbers } = table.pages.memory;
-    const at = table.pages.toWrite(table.indexOf(id, 0));
+    const { numbers } = table;
+    const at = table.toWrite(id, 0);
     const latest = numbers[at + CLOCK.latest]!;
     const heardAt = numbers[at + CLOCK.heardAt]!;
     const isLater = arrival > heardAt;

@@ -1,13 +1,14 @@
 import { TIMELINE } from '../operators/keyed.js';
 import { Batch } from '../rows/batch.js';
 import type { Column } from '../rows/column.js';
-import { CAUSE_SIZE, FLAG, HEAD, HEAD_SIZE } from '../rows/heads.js';
+import { FLAG, HEAD, HEAD_SIZE } from '../rows/heads.js';
 import { byPlace, recordsIn } from '../rows/records.js';
 import { firstRows, type Rows } from '../rows/rows.js';
 import { scratch } from '../rows/scratch.js';
 import type { Stage } from '../run/stage.js';
 import type { Table } from '../state/table.js';
-import { CAUSE, GROUP_SLOTS, type WindowSpec } from './window.js';
+import { readCause } from './causes.js';
+import { GROUP_SLOTS, type WindowSpec } from './window.js';
 
 /** Gathers a window's rows, one for each group and time. */
 export class GroupRows {
@@ -39,7 +40,7 @@ export class GroupRows {
     const { heads } = batch;
     heads[at + HEAD.time] = time;
     heads[at + HEAD.sender] = table.idAt(id, TIMELINE);
-    for (let field = 0; field < CAUSE_SIZE; field++) heads[at + HEAD.arrivalMs + field] = table.get(id, CAUSE + field);
+    readCause(table, id, heads, at + HEAD.arrivalMs);
     heads[at + HEAD.details]! += FLAG.summary - (heads[at + HEAD.details]! & FLAG.summary);
     batch.readCells(table.readKept(id, scratch.bytes), row, 0, this.spec.keys.length);
     return row;

@@ -5,9 +5,10 @@ import { CAUSE_SIZE } from '../rows/heads.js';
 import { readCell } from '../rows/stored-cells.js';
 import { Writer } from '../rows/writer.js';
 import type { Stage } from '../run/stage.js';
+import { readCause, takeCause } from './causes.js';
 import type { GroupRows } from './group-rows.js';
-import { takeCause, type Parts } from './parts.js';
-import { AGGREGATES, CAUSE, type WindowSpec } from './window.js';
+import type { Parts } from './parts.js';
+import { AGGREGATES, type WindowSpec } from './window.js';
 
 const passing = new Writer();
 const cause = new Float64Array(CAUSE_SIZE);
@@ -49,7 +50,7 @@ export class Groups {
       if (this.isNew) key.copy(kept.bytes, keysAt, kept.at);
       id = keyed.recent.note(known || keyed.insert());
     }
-    for (let field = 0; field < CAUSE_SIZE; field++) cause[field] = parts.table.get(part, CAUSE + field);
+    readCause(parts.table, part, cause, 0);
     // The part that entered last is the last to leave.
     takeCause(table, id, cause, 0, this.isNew || this.leavesSingly);
     this.rolling.enter(id, time, parts.totalsOf(part), kept);

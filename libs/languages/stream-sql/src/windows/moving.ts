@@ -50,10 +50,11 @@ export class MovingWindow extends GroupedWindow {
     this.stage.noteFiring(groups.keyed.table.idAt(id, TIMELINE), end);
     if (window.kind === 'tumbling') return (groups.send(id, end, out), groups.remove(id));
     const start = window.kind === 'sliding' ? end - window.size : window.ends.before(end, window.size);
-    while (rolling.oldest(id) <= start) rolling.leave(id);
-    if (rolling.oldest(id) === Infinity) return groups.remove(id);
+    let oldest;
+    while ((oldest = rolling.oldest(id)) <= start) rolling.leave(id);
+    if (oldest === Infinity) return groups.remove(id);
     groups.send(id, end, out);
-    if (window.kind === 'sliding') this.#leavings.set(id, rolling.oldest(id) + window.size);
+    if (window.kind === 'sliding') this.#leavings.set(id, oldest + window.size);
     else this.#results.set(id, window.ends.ceil(end + 1));
   }
 }

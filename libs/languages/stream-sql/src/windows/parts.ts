@@ -2,13 +2,14 @@ import { Totals, writeUnfolded } from '../aggregates/totals.js';
 import { FIRST_FIELD, Keyed, TIMELINE, type Timers } from '../operators/keyed.js';
 import type { Column } from '../rows/column.js';
 import { evaluateAll, type Evaluate } from '../rows/evaluate.js';
-import { HEAD, HEAD_SIZE, isLaterCause } from '../rows/heads.js';
+import { HEAD, HEAD_SIZE } from '../rows/heads.js';
 import type { Rows, Selection } from '../rows/rows.js';
 import { writeCell, writeKey } from '../rows/stored-cells.js';
 import type { Holder, Stage } from '../run/stage.js';
 import type { Table } from '../state/table.js';
 import type { Grid } from '../time/grid.js';
-import { AGGREGATES, CAUSE, type WindowSpec } from './window.js';
+import { takeCause } from './causes.js';
+import { AGGREGATES, type WindowSpec } from './window.js';
 
 /** This is when a part is due, and the time of its last row. */
 const DUE = FIRST_FIELD;
@@ -124,17 +125,6 @@ export class Parts {
     const { window } = this.spec;
     return window.kind === 'hopping' && due < Infinity ? window.ends.ceil(due) : due;
   }
-}
-
-/** Gives the item the four numbers of a cause, if that is the later one. */
-export function takeCause(table: Table, id: number, cause: Float64Array, at: number, isAlways: boolean): void {
-  const { numbers } = table.pages.memory;
-  const own = table.pages.toWrite(table.indexOf(id, CAUSE));
-  if (!isAlways && !isLaterCause(numbers[own]!, numbers[own + 1]!, cause[at]!, cause[at + 1]!)) return;
-  numbers[own] = cause[at]!;
-  numbers[own + 1] = cause[at + 1]!;
-  numbers[own + 2] = cause[at + 2]!;
-  numbers[own + 3] = cause[at + 3]!;
 }
 
 /** Each kind of window decides only which of its parts make a result, and when. */
