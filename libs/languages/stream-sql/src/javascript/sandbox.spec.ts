@@ -53,9 +53,9 @@ describe('loading', () => {
     ['function main() {\n\n  x = = 1;\n}', /broken.*SyntaxError.*line 3/],
     ['\nmissing();', /broken.*'missing' is not defined.*line 2/],
     ['var a = 1;', /broken.*no function named main/],
-    ['for (;;);', /broken was stopped/],
-  ])('refuses %j', async (broken, message) => {
-    const error = await loadUserFunctions({ broken }, IMPATIENT).catch((error) => error);
+    ['for (;;);', /broken was stopped/, IMPATIENT],
+  ])('refuses %j', async (broken, message, limits = PATIENT) => {
+    const error = await loadUserFunctions({ broken }, limits).catch((error) => error);
     expect(error).toMatchObject({ code: 'function.invalid', message: expect.stringMatching(message) });
   });
 
