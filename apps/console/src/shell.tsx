@@ -140,7 +140,7 @@ export function Shell({ session }: { session: Session }) {
             aria-label="Menu"
             aria-expanded={isOpen}
           />
-          <Brand />
+          <Brand isTight />
           <Text flex={1} ta="right" size="sm" c="dimmed" truncate>
             {session.name}
           </Text>
@@ -158,7 +158,12 @@ export function Shell({ session }: { session: Session }) {
           </ActionButton>
         </Group>
       </AppShell.Header>
-      <AppShell.Navbar p="sm" style={{ overflowY: 'auto' }} inert={isNarrow && !isOpen}>
+      <AppShell.Navbar
+        p="sm"
+        pb={0}
+        style={{ overflowY: 'auto', scrollPaddingBottom: '5.5rem' }}
+        inert={isNarrow && !isOpen}
+      >
         {Object.entries(MENU).map(([section, entries]) => (
           <Fragment key={section}>
             {section && entries.some(isAllowed) && (

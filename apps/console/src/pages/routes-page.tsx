@@ -1,4 +1,4 @@
-import { Group, NativeSelect, Textarea } from '@mantine/core';
+import { Group, NativeSelect } from '@mantine/core';
 import { Split } from 'lucide-react';
 import { useState } from 'react';
 import type { RouteView, Tagged, Wire } from '#core/api';
@@ -10,6 +10,7 @@ import { useLive } from '../api/queries';
 import { page } from '../paths';
 import { ActionButton } from '../ui/action-button';
 import { CreateButton, DeleteButton, DialogButton, IN_A_ROW } from '../ui/actions';
+import { CodeField } from '../ui/code-field';
 import type { Fields } from '../ui/fields';
 import { count, plural } from '../ui/format';
 import { Note, To } from '../ui/page';
@@ -49,13 +50,11 @@ function RouteFields({ route }: { route?: Wire<RouteView> }) {
         value={source}
         onChange={({ target }) => setSource(target.value)}
       />
-      <Textarea
+      <CodeField
         name="condition"
         label="Condition"
         description="On properties, $body and $twin. Without one, every message is copied."
         placeholder="level = 'hot' AND $body.Data > 30"
-        autosize
-        classNames={{ input: 'mono' }}
         value={condition}
         onChange={({ target }) => (setCondition(target.value), setVerdict(''))}
       />

@@ -6,6 +6,7 @@ import { Plus } from 'lucide-react';
 import { useEffect, useRef, useState, type ReactNode, type SyntheticEvent } from 'react';
 import { useNavigate } from 'react-router';
 import type { Use } from '#core/api';
+import { TidegateError } from '#core/base';
 import { hub } from '../api/client';
 import { pausePolling, resumePolling, useAction } from '../api/queries';
 import { consumerPage } from '../paths';
@@ -28,6 +29,10 @@ interface FormProps {
 /** `randomUUID` is missing where a proxy serves the console without TLS. */
 const newRequestId = () => crypto.getRandomValues(new BigUint64Array(2)).join('-');
 
+/** A refusal would go on blaming what has been mended. But several faults, or a conflict, are worked through one by one. */
+const outlastsEdits = ({ cause }: Error) =>
+  cause instanceof TidegateError && (cause.code === 'draft.conflict' || (cause.blame.faults ?? []).length > 1);
+
 export function Form({ submit, act, isDestructive, leavesPage, onClose, children }: FormProps) {
   const action = useAction(
     (fields: Fields) => act(fields).catch((error: Error) => Promise.reject(fields.blame(error))),
@@ -47,6 +52,7 @@ export function Form({ submit, act, isDestructive, leavesPage, onClose, children
     event.stopPropagation();
     requestId.current = undefined;
     setEdited(true);
+    if (action.error && !outlastsEdits(action.error)) action.reset();
   };
   return (
     <form

@@ -54,7 +54,7 @@ export function EventTable({ events, hidesDevice, ...table }: Listing & { events
     },
   ];
   return (
-    <>
+    <div className="lines">
       <DataTable
         label="Events"
         rows={events}
@@ -65,7 +65,7 @@ export function EventTable({ events, hidesDevice, ...table }: Listing & { events
       <Drawer opened={Boolean(open)} onClose={() => setOpen(undefined)} title={<b>Event</b>}>
         {open && <EventDetail event={open} />}
       </Drawer>
-    </>
+    </div>
   );
 }
 

@@ -1,4 +1,4 @@
-import { Textarea } from '@mantine/core';
+import { CodeField } from './code-field';
 
 interface Props {
   readonly name: string;
@@ -9,12 +9,10 @@ interface Props {
 
 /** It takes MQTT topic filters, which `Fields.lines` reads. */
 export const FiltersField = ({ value = [], description = '', ...field }: Props) => (
-  <Textarea
+  <CodeField
     {...field}
     description={`${description} Give one topic filter a line, such as plant/#.`}
     defaultValue={value.join('\n')}
-    classNames={{ input: 'mono' }}
-    autosize
   />
 );
 

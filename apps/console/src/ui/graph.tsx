@@ -2,7 +2,7 @@ import dagre from '@dagrejs/dagre';
 import { Group, Text } from '@mantine/core';
 import { useElementSize } from '@mantine/hooks';
 import type { LucideIcon } from 'lucide-react';
-import { useMemo } from 'react';
+import { useEffect, useMemo, useRef } from 'react';
 import { Link } from 'react-router';
 import { toned, type Tone } from './page';
 
@@ -76,14 +76,17 @@ export default function Graph({ label, nodeWidth = 184, nodes, edges }: GraphPro
   );
   const { width, height, boxOf, paths } =
     layouts.find((layout) => layout.width * SMALLEST <= room) ?? layouts.reduce((a, b) => (b.width < a.width ? b : a));
+  const zoom = Math.max(SMALLEST, Math.min(1, Math.floor((100 * room) / width) / 100));
+  // A graph that runs downwards and is too wide opens at its longest path, where the work is done.
+  const [lowest] = nodes.map(({ id }) => boxOf(id)).sort((a, b) => b.y - a.y);
+  const left = lowest && paths === layouts[1]?.paths ? lowest.x * zoom - room / 2 : 0;
+  const drawing = useRef<HTMLDivElement>(null);
+  useEffect(() => void drawing.current?.parentElement?.scrollTo({ left }), [left]);
 
   return (
     <div ref={ref} className="scroller" role="group" aria-label={label} tabIndex={0}>
       {room > 0 && (
-        <div
-          className="graph"
-          style={{ width, height, zoom: Math.max(SMALLEST, Math.min(1, Math.floor((100 * room) / width) / 100)) }}
-        >
+        <div ref={drawing} className="graph" style={{ width, height, zoom }}>
           <svg width={width} height={height} aria-hidden>
             {edges.map(({ isFlowing }, index) => (
               <path key={index} d={paths[index]} className={isFlowing ? 'flowing' : undefined} />

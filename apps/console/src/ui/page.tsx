@@ -113,7 +113,7 @@ export function PageTabs({ base, tabs }: { base: string; tabs: Record<string, Re
     >
       <Tabs.List mb="md">
         {labels.map((label) => (
-          <Tabs.Tab key={label} value={label} px={{ base: 5, xs: 'sm' }} fz={{ base: 'xs', xs: 'sm' }}>
+          <Tabs.Tab key={label} value={label} px={{ base: 0, xs: 'sm' }}>
             {label}
           </Tabs.Tab>
         ))}

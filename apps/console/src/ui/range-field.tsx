@@ -1,5 +1,6 @@
-import { Group, NativeSelect, TextInput } from '@mantine/core';
+import { Group, NativeSelect } from '@mantine/core';
 import { DAY_MS } from '#core/base';
+import { TimeField } from './time-field';
 import { instantOf, useZoneName } from './zone';
 
 const SPANS = {
@@ -34,8 +35,7 @@ interface Props {
 export function RangeField({ label, usual, value, onChange }: Props) {
   const zone = useZoneName();
   const timeField = (name: 'from' | 'to', label: string) => (
-    <TextInput
-      type="datetime-local"
+    <TimeField
       label={label}
       title={`In ${zone}`}
       value={value[name]}

@@ -27,7 +27,8 @@ export function SearchBox({ label, name = 'search' }: { label: string; name?: st
       leftSection={<Search size={15} />}
       defaultValue={text}
       onChange={({ target }) => search(target.value.trim())}
-      maw={320}
+      w={{ base: '100%', xs: 'auto' }}
+      maw={{ xs: 320 }}
     />
   );
 }

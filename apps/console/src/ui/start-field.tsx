@@ -1,6 +1,7 @@
-import { NativeSelect, TextInput } from '@mantine/core';
+import { NativeSelect } from '@mantine/core';
 import { useState } from 'react';
 import type { Fields } from './fields';
+import { TimeField } from './time-field';
 import { instantOf, useZoneName } from './zone';
 
 const POINTS = [
@@ -22,9 +23,7 @@ export function StartField({ label, usual }: { label: string; usual?: string }) 
         value={point}
         onChange={({ target }) => setPoint(target.value)}
       />
-      {point === 'time' && (
-        <TextInput name="startTime" type="datetime-local" step={1} label="Time" description={`In ${zone}.`} required />
-      )}
+      {point === 'time' && <TimeField name="startTime" step={1} label="Time" description={`In ${zone}.`} required />}
     </>
   );
 }

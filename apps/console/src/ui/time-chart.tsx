@@ -2,10 +2,11 @@ import 'uplot/dist/uPlot.min.css';
 import { useComputedColorScheme } from '@mantine/core';
 import { useElementSize } from '@mantine/hooks';
 import { Zap } from 'lucide-react';
-import { useEffect, useRef, useState } from 'react';
+import { useEffect, useId, useRef, useState } from 'react';
 import { createPortal } from 'react-dom';
 import uPlot from 'uplot';
 import { DAY_MS, must } from '#core/base';
+import { useChartKeys } from './chart-keys';
 import { time } from './format';
 import { useZoneName } from './zone';
 
@@ -64,6 +65,7 @@ const CLOCK = [
 const LEAST_SPAN_MS = 10_000;
 const DAY_STEPS = [1, 2, 7, 14, 28, 91, 182, 364, 1820, 3640, 36_400].map((days) => days * DAY_MS);
 const DIGIT_WIDTH = 8;
+const NO_CURSOR = { left: -10, top: -10 };
 
 const figure = (value: number | null | undefined) =>
   value?.toLocaleString('en', { maximumSignificantDigits: 15 }) ?? '–';
@@ -100,6 +102,9 @@ export default function TimeChart(props: Props) {
     ...spans.slice(-1).map(({ toMs }) => toMs),
   );
   const min = Math.min(firstMs, max - (isByDate ? DAY_MS : LEAST_SPAN_MS));
+  const keys = useChartKeys(sorted.map(({ atMs }) => atMs));
+  const keyed = useRef<number>(undefined);
+  const hintId = useId();
 
   useEffect(() => {
     const { lines, limit, text, grid } = LOOKS[scheme];
@@ -125,7 +130,8 @@ export default function TimeChart(props: Props) {
       ms: 1,
       tzDate: (atMs) => uPlot.tzDate(new Date(atMs), isByDate ? 'UTC' : zone),
       padding: [28, 40, 0, 0],
-      cursor: { drag: { x: false } },
+      // A place on the screen cannot tell points apart that share a time.
+      cursor: { y: false, drag: { x: false }, dataIdx: (_, __, nearest) => keyed.current ?? nearest },
       series: [
         {
           label: isByDate ? 'Date' : `Time in ${zone}`,
@@ -161,6 +167,14 @@ export default function TimeChart(props: Props) {
       ]);
       plot.setScale('x', { min, max });
     });
+    const point = keys.index === undefined ? undefined : sorted[keys.index];
+    if (!point) return;
+    keyed.current = drawn.indexOf(point);
+    plot.setCursor({ left: plot.valToPos(point.atMs, 'x'), top: 0 });
+    return () => {
+      keyed.current = undefined;
+      plot.setCursor(NO_CURSOR);
+    };
   });
 
   const shareOf = (atMs: number) => (100 * (Math.min(max, Math.max(min, atMs)) - min)) / (max - min);
@@ -175,8 +189,20 @@ export default function TimeChart(props: Props) {
     </div>
   ));
   return (
-    <div ref={ref} role="group" aria-label={label} style={{ minHeight: HEIGHT, overflow: 'hidden' }}>
-      <div ref={holder} />
+    <div
+      ref={ref}
+      role="group"
+      aria-label={label}
+      aria-describedby={hintId}
+      className="chart"
+      tabIndex={0}
+      style={{ minHeight: HEIGHT }}
+      {...keys.handlers}
+    >
+      <div ref={holder} aria-live={keys.index === undefined ? 'off' : 'polite'} />
+      <div id={hintId} className="chart-hint">
+        ← and → read single values.
+      </div>
       {plot && createPortal([...shades, ...flags], plot.over)}
     </div>
   );

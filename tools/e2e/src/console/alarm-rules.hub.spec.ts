@@ -43,7 +43,7 @@ test("the form takes each device's own limit, delays and channels, and a save un
 
   await me.go('Alarm rules');
   await me.follow('New alarm rule');
-  await me.fill({ Name: name, Field: 'Temp °C', 'Kind of limit': "Each device's own, from a tag" });
+  await me.fill({ Name: name, Field: 'Temp °C', 'Kind of limit': 'A tag of each device' });
   await me.fill({ 'Tag with the limit': 'max-temp', 'For at least': '10', Deadband: '1,5' });
   await me.fill({ 'It covers': 'Devices with a tag', Tag: 'kind', 'Its value': kind, Severity: 'Critical' });
   await me.see('This matches 2 devices now.');
@@ -56,7 +56,8 @@ test("the form takes each device's own limit, delays and channels, and a save un
   await me.press('Create');
   await me.see('Choose whom to tell when it escalates.');
   await me.front.getByRole('group', { name: 'Then tell' }).getByLabel(channel).press('Space');
-  await me.inspect('new-rule');
+  await me.front.getByText('Choose whom to tell').waitFor({ state: 'detached' });
+  await me.inspect('new-alarm-rule');
   await me.press('Create');
   await me.see('Temp °C is above the tag "max-temp" for 10 minutes', me.row(name));
   const terms = {
@@ -78,6 +79,7 @@ test("the form takes each device's own limit, delays and channels, and a save un
   await hub.call('PUT', `/api/alarm-rules/${name}`, { ...terms, severity: 'minor' });
   await me.press('Save');
   await me.see('Severity: It is now "minor", which will stay.');
+  await me.inspect('alarm-rule');
   await me.press('Save');
   await me.see(`Saved ${name}.`);
   expect(await ruleNamed(name)).toMatchObject({ ...terms, forSeconds: 900, severity: 'minor' });

@@ -3,6 +3,7 @@ import { eventually, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 import { connect } from '../broker/clients.js';
 import { useVisitor } from './browser.js';
+import { typeOver } from './keyboard.js';
 
 const hub = useSharedHub();
 const me = useVisitor(hub);
@@ -12,7 +13,7 @@ test('a policy made in the console lets a client in, whose message leads in one 
   await me.go('Policies');
   await me.open('New policy');
   await me.fill({ Name: root, 'May publish to': `${root}/#\n`, 'Their password': 'frost' });
-  await me.inspect('new-policy');
+  await me.inspect('new-client-policy');
   await me.confirm('Create');
   const client = await connect(hub, { username: root, password: 'frost', clientId: `${root}-sensors`, clean: false });
   for (const [site, device, value] of [
@@ -31,7 +32,7 @@ test('a policy made in the console lets a client in, whose message leads in one 
   await client.closed;
 
   await me.go('Topics');
-  await me.page.getByRole('searchbox').fill(`${root}/#`);
+  await typeOver(me.page.getByRole('searchbox'), `${root}/#`);
   await me.see('<b>OPEN</b>');
   await me.inspect('topics');
   await me.open(`${root}-f1/temp`);
@@ -72,7 +73,6 @@ test('a profile and a password are given to a device, and a bridge that fails sh
   await me.inspect('profiles');
   await me.page.goto(`/console/devices/${device.id}/access`);
   await me.open('Edit', me.panel('Firmware'));
-  await me.front.getByRole('option', { name: root }).waitFor({ state: 'attached' });
   await me.fill({ 'Topic profile': root, 'User name': root, Password: 'frost' });
   await me.confirm('Save');
   await me.inspect('firmware');
@@ -83,12 +83,21 @@ test('a profile and a password are given to a device, and a bridge that fails sh
   const { username: policy } = await hub.addClientPolicy();
   await me.go('Bridges');
   await me.open('New bridge');
-  await me.front.getByRole('option', { name: policy }).waitFor({ state: 'attached' });
   await me.fill({ Name: root, 'Other broker': 'mqtt://127.0.0.2:1', Policy: policy, Brings: 'plant/#' });
+  await me.fill({ 'User name': 'hub', Password: 'frost' });
+  await me.inspect('new-bridge');
   await me.confirm('Create');
   onTestFinished(() => hub.call('DELETE', `/api/bridges/${root}`));
   await me.see('ECONNREFUSED');
   await me.inspect('bridges');
+  await me.open('Edit', me.row(root));
+  await me.fill({ Brings: 'hall/#' });
+  await me.confirm('Save');
+  expect(await hub.get(`/api/bridges/${root}`)).toMatchObject({
+    userName: 'hub',
+    password: 'frost',
+    subscribe: ['hall/#'],
+  });
   await me.go('Overview');
   await me.see('ECONNREFUSED');
 });

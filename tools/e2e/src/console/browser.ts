@@ -4,15 +4,21 @@ import { chromium } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished } from 'vitest';
 import { findProgram } from '#clients/local-stack';
 import { eventually } from '#testing';
-import { activate, keyboardFaults } from './keyboard.js';
+import { activate, choose, keyboardFaults, tick, typeOver } from './keyboard.js';
 
 const WIDE = { width: 1360, height: 860 };
 const NARROW = { width: 390, height: 800 };
+const THEMES = ['dark', 'light'];
+
+/** All is done on this screen, though `inspect` looks at the others too. */
+const USUAL = process.env.PHONE ? { viewport: NARROW, colorScheme: 'dark' } : { viewport: WIDE, colorScheme: 'light' };
 
 const launch = () =>
   chromium.launch({
     executablePath: process.env.CHROMIUM ?? findProgram('chromium'),
     args: ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update'],
+    // This sets the order in which a time is typed.
+    env: { ...process.env, LANGUAGE: 'en_US' },
   });
 
 /** Gives a visitor who is signed in as the owner. After each test the browser must have no complaint. */
@@ -20,7 +26,7 @@ export function useVisitor(hub) {
   const me = useStranger(() => hub.status.apiUrl);
   beforeAll(async () => {
     await me.page.goto((await hub.post('/api/session/links', {})).url);
-    await me.page.getByRole('navigation').waitFor();
+    await me.page.getByRole('main').waitFor();
   });
   afterEach(async ({ task }) => {
     await me.noteFailure(task);
@@ -46,7 +52,7 @@ class Visitor {
 
   async arrive(browser, origin) {
     const context = await browser.newContext({
-      viewport: WIDE,
+      ...USUAL,
       reducedMotion: 'reduce',
       // Away from UTC, where a mix-up of zones would not show.
       timezoneId: 'Asia/Kolkata',
@@ -70,7 +76,7 @@ class Visitor {
   }
 
   async signIn(name, key) {
-    await this.page.getByLabel('Connection string').fill(`SharedAccessKeyName=${name};SharedAccessKey=${key}`);
+    await typeOver(this.page.getByLabel('Connection string'), `SharedAccessKeyName=${name};SharedAccessKey=${key}`);
     await this.page.keyboard.press('Enter');
   }
 
@@ -92,8 +98,15 @@ class Visitor {
   follow = (name) => activate(this.front.getByRole('link', { name, exact: true }).first());
   press = (name, within = this.front) => activate(within.getByRole('button', { name, exact: true }));
 
+  /** Gives the menu, which on a phone has to be opened. */
+  async menu() {
+    const opener = this.page.getByRole('button', { name: 'Menu', expanded: false });
+    if (await opener.isVisible()) await activate(opener);
+    return this.page.getByRole('navigation').first();
+  }
+
   async go(name) {
-    await activate(this.page.getByRole('navigation').getByRole('link', { name, exact: true }));
+    await activate((await this.menu()).getByRole('link', { name, exact: true }));
     await this.page.getByRole('heading', { name, exact: true, level: 1 }).waitFor();
   }
 
@@ -115,8 +128,9 @@ class Visitor {
   }
 
   /** Sends the dialog's form, and waits for it to close. The focus must return to the page, and to its button if that stays. */
-  async confirm(name) {
+  async confirm(name, { presses = 1 } = {}) {
     await this.press(name);
+    while (--presses > 0) await this.page.keyboard.press('Enter');
     await this.page.getByRole('dialog').waitFor({ state: 'detached' });
     await this.page.locator('main:focus-within').waitFor();
     const opener = this.#opener;
@@ -127,22 +141,10 @@ class Visitor {
   async fill(values) {
     for (const [label, value] of Object.entries(values)) {
       const field = this.field(label);
-      if (typeof value === 'boolean') await this.tick(field, value);
-      else if (await field.evaluate(({ tagName }) => tagName === 'SELECT')) await field.selectOption({ label: value });
-      else await this.typeOver(field, value).then(() => field.blur());
+      if (typeof value === 'boolean') await tick(field, value);
+      else if (await field.evaluate(({ tagName }) => tagName === 'SELECT')) await choose(field, value);
+      else await typeOver(field, value).then(() => this.page.keyboard.press('Tab'));
     }
-  }
-
-  async tick(box, checked) {
-    if ((await box.isChecked()) !== checked) await box.press('Space');
-    await eventually(async () => expect(await box.isChecked()).toBe(checked));
-  }
-
-  /** An editor keeps its own selection, which only keys and the mouse move at once. */
-  async typeOver(field, text) {
-    if (!(await field.evaluate(({ isContentEditable }) => isContentEditable))) return field.fill(text);
-    await field.press('ControlOrMeta+a');
-    await this.page.keyboard.insertText(text);
   }
 
   cells = (table, column) =>
@@ -169,14 +171,14 @@ class Visitor {
     if (result.state === 'fail') await this.shoot(`failed-${name.slice(0, 20)}`);
   }
 
-  /** Checks the page in both themes, on a phone and by keyboard. With SCREENSHOTS set to a folder, it saves each. */
+  /** Checks the page in both themes, at both widths and by keyboard. With SCREENSHOTS set to a folder, it saves each. */
   async inspect(name) {
     const { page } = this;
     await eventually(async () => expect(await page.getByRole('status', { name: 'Loading' }).count()).toBe(0));
     if (!(await page.evaluate('Boolean(window.axe)'))) await page.evaluate(axe.source);
-    for (const colorScheme of ['dark', 'light']) {
-      await page.emulateMedia({ colorScheme });
-      await page.locator(`html[data-mantine-color-scheme=${colorScheme}]`).waitFor();
+    await page.setViewportSize(WIDE);
+    for (const colorScheme of THEMES) {
+      await this.#turn(colorScheme);
       await this.shoot(`${name}-${colorScheme}`);
       const { violations } = await page.evaluate(() => globalThis.axe.run({ resultTypes: ['violations'] }));
       const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
@@ -197,8 +199,17 @@ class Visitor {
       .locator('.cards')
       .evaluateAll((lists) => lists.filter((list) => list.scrollWidth > list.clientWidth).length);
     expect.soft(hidden, `${name}: lists that hide a part on a phone`).toBe(0);
-    await this.shoot(`${name}-narrow`);
-    await page.setViewportSize(WIDE);
+    for (const colorScheme of process.env.SCREENSHOTS ? THEMES : []) {
+      await this.#turn(colorScheme);
+      await this.shoot(`${name}-narrow-${colorScheme}`);
+    }
+    await this.#turn(USUAL.colorScheme);
+    await page.setViewportSize(USUAL.viewport);
     expect.soft(await keyboardFaults(this.front), `${name}: by keyboard`).toEqual([]);
+  }
+
+  async #turn(colorScheme) {
+    await this.page.emulateMedia({ colorScheme });
+    await this.page.locator(`html[data-mantine-color-scheme=${colorScheme}]`).waitFor();
   }
 }

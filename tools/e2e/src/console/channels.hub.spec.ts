@@ -15,7 +15,7 @@ test('a channel is made and tested, keeps its password through an edit, and show
   await me.open('New channel');
   await me.fill({ Name: name, To: email.to[0], From: email.from, 'Mail server': email.url });
   await me.fill({ 'User name': 'hub', Password: 'frost' });
-  await me.field('Tell it of the hub’s own troubles').uncheck();
+  await me.fill({ 'Tell it of the hub’s own troubles': false });
   await me.inspect('new-channel');
   await me.confirm('Create');
   onTestFinished(() => hub.call('DELETE', `/api/channels/${name}`));

@@ -4,6 +4,7 @@ import { CloudEvent, HTTP } from 'cloudevents';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { eventually, Hub, range, run } from '#testing';
 import { useStranger } from './browser.js';
+import { activate, typeOver } from './keyboard.js';
 
 const MARKUP = '<img src=x onerror=alert(1)>';
 let hub;
@@ -49,7 +50,7 @@ test.each([
 test('a new device comes with a command to paste, and shows what arrives as text', async () => {
   await me.go('Devices');
   await me.open('New device');
-  await me.page.getByLabel('Device id').fill("dev1's%41");
+  await typeOver(me.field('Device id'), "dev1's%41");
   await me.page.keyboard.press('Enter');
   await me.see('Waiting for an event');
   await me.inspect('empty-connect');
@@ -68,7 +69,7 @@ test('the keyboard keeps its place through a new page, a refusal and a new row',
   const { keyboard } = me.page;
   const focusIsOn = (locator) => locator.and(me.page.locator(':focus')).waitFor();
   await hub.post('/api/policies', { name: 'taken', permissions: ['DataRead'] });
-  await me.page.getByRole('link', { name: 'Policies' }).press('Enter');
+  await me.go('Policies');
   await me.see('taken');
   await focusIsOn(me.page.getByRole('main'));
   await keyboard.press('Tab');
@@ -197,7 +198,7 @@ test('a definition is imported from a sample, posted to, and read as a data set'
   });
   await me.press('Add a property');
   await me.fill({ 'Data type of the new property': 'Long' });
-  await me.page.getByLabel('Name of the new property').fill('Serial');
+  await typeOver(me.field('Name of the new property'), 'Serial');
   await me.inspect('definition-form');
   await me.press('Create');
   await me.open('Post');
@@ -310,9 +311,12 @@ test('a query over CloudEvents is written with help, previewed, started and stop
   await me.see('This example averages');
   expect(await me.front.getByRole('alert').count()).toBe(0);
   await me.inspect('empty-job-form');
-  await me.typeOver(me.field('Query'), 'SELECT * FROM rea');
+  await typeOver(me.field('Query'), 'SELECT * FROM rea');
   await me.page.keyboard.press('d');
-  await me.page.getByRole('option', { name: 'readings' }).and(me.page.locator('li')).click();
+  await me.page.getByRole('option', { name: 'readings', selected: true }).and(me.page.locator('li')).waitFor();
+  // For its first 75 ms a list takes no key, and nothing shows when they are over.
+  await me.page.keyboard.press('Shift', { delay: 100 });
+  await me.page.keyboard.press('Enter');
   await me.page.keyboard.type(' WHERE data.c');
   await me.page.getByRole('option', { name: /^celsius/ }).waitFor();
   await me.fill({ Query: QUERY.replace('AVG', 'AVGG') });
@@ -334,7 +338,7 @@ test('a query over CloudEvents is written with help, previewed, started and stop
   await me.see('"mean":7', me.panel('Preview'));
 
   const question = me.page.waitForEvent('dialog').then(async (dialog) => (await dialog.dismiss(), dialog.message()));
-  await me.page.getByRole('navigation').getByRole('link', { name: 'Devices' }).press('Enter');
+  await activate((await me.menu()).getByRole('link', { name: 'Devices' }));
   expect([await question, new URL(me.page.url()).pathname]).toEqual([
     expect.stringMatching(/without saving/),
     '/console/new-job',
@@ -390,7 +394,7 @@ test('a tail says when it samples, and can be filtered and paused', async () => 
     range(10_000).map((n) => ({ n })),
   );
   await me.see('Sampling');
-  await me.page.getByRole('searchbox').fill('needle');
+  await typeOver(me.page.getByRole('searchbox'), 'needle');
   await me.see('No recent event matches');
   await hub.post('/api/streams/busy/events', [...range(100).map((n) => ({ n })), { needle: 1 }]);
   await eventually(async () => expect(await me.cells('Events', 2)).toEqual(['{"needle":1}']));
@@ -474,7 +478,7 @@ test("a session over TLS has its policy's pages, and ends with its key", async (
   });
   await reader.press('Sign in');
   await reader.see('of 122 rows');
-  expect(await reader.page.getByRole('navigation').first().getByRole('link').allTextContents()).toEqual([
+  expect(await (await reader.menu()).getByRole('link').allTextContents()).toEqual([
     'Overview',
     'Alarms',
     'Event definitions',

@@ -67,6 +67,11 @@ test('devices are filtered, sorted, paged and changed together, and Back keeps t
   await me.fill({ Connection: 'Connected' });
   await shows('Devices', 2, [online.id]);
   await me.page.goBack();
+  await me.fill({ 'Last seen': 'Seen in the last hour' });
+  await shows('Devices', 2, [online.id]);
+  await me.fill({ 'Last seen': 'Never seen' });
+  await me.see('120 devices found');
+  await me.fill({ 'Last seen': 'Seen at any time' });
   await me.open('Filter by tag');
   await me.fill({ Tag: 'site.hall', Value: 'A' });
   await me.confirm('Apply');
@@ -107,6 +112,20 @@ test('devices are filtered, sorted, paged and changed together, and Back keeps t
   await me.open('Delete');
   await me.confirm('Delete');
   await me.see('No more on this page');
+  await me.see('50 devices found');
+
+  await me.page.goto(`/console/devices?search=${prefix}`);
+  for (const [title, column, ...firsts] of [
+    ['Connection', 3, 'Disconnected', 'Connected'],
+    ['Status', 4, 'Disabled', 'Enabled'],
+    ['Last seen', 5, 'Never', 'Now'],
+  ])
+    for (const [index, order] of ['ascending', 'descending'].entries()) {
+      await me.press(title);
+      await me.page.locator(`th[aria-sort=${order}]`, { hasText: title }).waitFor();
+      await eventually(async () => expect((await me.cells('Devices', column))[0], title).toBe(firsts[index]));
+    }
+  await me.fill({ Status: 'Disabled' });
   await me.see('50 devices found');
 });
 

@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { eventually, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 import { useVisitor } from './browser.js';
+import { typeOver } from './keyboard.js';
 
 const hub = useSharedHub();
 const me = useVisitor(hub);
@@ -11,7 +12,7 @@ const LONG = [{ name: 'n', dataType: 'Long' }];
 const seeHeading = (name) => me.page.getByRole('heading', { name, exact: true, level: 1 }).waitFor();
 const change = async (route, members) => hub.call('PUT', route, { ...(await hub.get(route)), ...members });
 
-/** Presses the button twice. The hub gets both requests, and the first answer is lost. */
+/** Presses the button again after a failure. The hub gets both requests, and the first answer is lost. */
 async function retry(button, address) {
   let isLost = true;
   await me.page.route(address, async (route) => {
@@ -37,6 +38,7 @@ test("a route keeps its target while the streams load, and a stream's deletion n
   release();
   await me.page.getByRole('option', { name: other }).waitFor({ state: 'attached' });
   await me.fill({ Condition: "level = 'never'" });
+  await me.inspect('edit-route');
   await me.confirm('Save');
   expect(await hub.get(`/api/routes/${name}`)).toMatchObject({ target, condition: "level = 'never'" });
 
@@ -70,7 +72,7 @@ test('a rule takes numbers and lists as they are meant, and keeps a newer change
   await me.page.goto(`/console/processors/${name}`);
   expect(await me.field('Sensor').inputValue()).toBe('"a,b"');
   await me.fill({ Sensor: '"a,b" boiler-1, boiler-6', 'When above': '1,200', 'When below': '21,5' });
-  await me.fill({ Key: 'heat', 'Seconds before a repeat': '5' });
+  await me.fill({ Topic: 'cmnd/fan/POWER', Key: 'heat', 'Seconds before a repeat': '5' });
   await me.press('Save');
   await me.see('When above: Write 1200 or 1.2.');
   await me.inspect('rule-number');
@@ -85,6 +87,7 @@ test('a rule takes numbers and lists as they are meant, and keeps a newer change
     above: 1200,
     below: 21.5,
     minReadings: 3,
+    topic: 'cmnd/fan/POWER',
     commandKey: 'heat',
     repeatSeconds: 5,
   });
@@ -105,12 +108,13 @@ test("a job's emptied wait goes back to the default, and a newer output stays", 
   await hub.call('PATCH', route, { outputs: { o: { stream: second } } });
   await me.open('Save');
   await me.press('Save');
-  await me.see(`It is now "${second}", which will stay.`);
+  await me.see(`Output "o" (stream): It is now "${second}", which will stay.`);
+  await me.inspect('job-conflict');
   await me.confirm('Save');
   expect(await hub.get(route)).toMatchObject({ outOfOrderSeconds: 5, outputs: { o: { stream: second } } });
 });
 
-test('a double click or a retry sends a command once, and stores a row once', async () => {
+test('a double press or a retry sends a command once, and stores a row once', async () => {
   const [{ id }, set] = [await hub.addDevice(), await hub.define(LONG)];
   await me.page.goto(`/console/devices/${id}/commands`);
   await me.open('Send a command');
@@ -120,13 +124,19 @@ test('a double click or a retry sends a command once, and stores a row once', as
   await me.open('Send a command');
   await me.fill({ Body: 'ON' });
   await retry('Send', '**/commands');
-  expect(await hub.get(`/api/devices/${id}/commands`)).toHaveLength(2);
+  await me.open('Send a command');
+  await me.fill({ Body: 'ON' });
+  await me.inspect('send-command');
+  await me.confirm('Send', { presses: 2 });
+  expect(await hub.get(`/api/devices/${id}/commands`)).toHaveLength(3);
 
   await me.page.goto(`/console/definitions/${set.name}`);
   await me.open('Post');
   await retry('Post', '**/api/events/*');
+  await me.open('Post');
+  await me.confirm('Post', { presses: 2 });
   await set.caughtUp();
-  expect(await set.read()).toHaveLength(1);
+  expect(await set.read()).toHaveLength(2);
 });
 
 test('a retry does not call a method again, and a new press does', async () => {
@@ -165,15 +175,17 @@ test('an import adds to the properties, in the zone of the form', async () => {
   const set = await hub.define(properties, { timeProperty: 'At' });
   await me.page.goto(`/console/definitions/${set.name}/edit`);
   await me.fill({ 'Time zone': 'Europe/Berlin', 'Epoch unit': 'Seconds since 1970', 'Mandatory: Place.Hall': true });
+  await me.fill({ 'Data type of Place': 'Date' });
+  await me.fill({ 'Data type of Place': 'IoTSchema' });
   await me.see('Place.Hall is mandatory only in events that have Place.');
   await me.open('Import JSON');
   await me.fill({ 'Sample event': '{"N": 1.5, "Place": {"Line": 1}, "Seen": "2030-01-01 08:00:00"}' });
   await me.confirm('Import');
-  await me.field('Name of At').fill('__proto__');
+  await typeOver(me.field('Name of At'), '__proto__');
   await me.press('Save');
   await me.see('Name of __proto__: This name is reserved.');
   me.expectRefusal(400);
-  await me.page.locator(':focus').fill('Time');
+  await typeOver(me.page.locator(':focus'), 'Time');
   await me.inspect('imported');
   await me.press('Save');
   await seeHeading(set.name);
@@ -187,6 +199,25 @@ test('an import adds to the properties, in the zone of the form', async () => {
       { name: 'Seen', dataType: 'DateTime' },
     ],
   });
+});
+
+test('a time that is a number is refused in the words of the form, and taken once its unit is chosen', async () => {
+  const set = await hub.define([{ name: 'At', dataType: 'DateTime' }]);
+  const post = async () => {
+    await me.open('Post');
+    await me.fill({ Event: '{"At": 1893456000}' });
+    await me.press('Post');
+  };
+  await me.page.goto(`/console/definitions/${set.name}`);
+  await post();
+  await me.see("A number is a time only by the definition's epoch unit, which is not set.");
+  me.expectRefusal(400);
+  await me.answer('accept', () => me.page.keyboard.press('Escape'));
+  await me.follow('Edit');
+  await me.fill({ 'Epoch unit': 'Seconds since 1970' });
+  await me.press('Save');
+  await post();
+  await me.see('Posted 1 event.');
 });
 
 test("a device's readings fill a data set, from its page or from the data set's", async () => {
@@ -206,6 +237,7 @@ test("a device's readings fill a data set, from its page or from the data set's"
   await me.see('-18.5');
   await me.open('Fill from a device');
   await me.fill({ Devices: second.id });
+  await me.inspect('fill-from-device');
   await me.confirm('Fill');
   const route = `/api/definitions/${name}`;
   expect((await hub.get(route)).feeds).toEqual([{ stream: 'telemetry', devices: [first.id, second.id] }]);
@@ -228,8 +260,10 @@ test('a draft outlasts a click beside its dialog, Escape, Cancel, Back, and the 
   await you.answer('dismiss', () => you.page.evaluate('history.back()'));
   await you.page.waitForURL(/edit$/);
 
+  // The page may find out by itself that the session has ended, and then has no button to look for.
+  await you.front.getByRole('button', { name: 'Import', exact: true }).focus();
   await hub.post(`/api/policies/${name}/rotate`, { key: 'primary' });
-  await you.press('Import');
+  await you.page.keyboard.press('Enter');
   await you.see('your draft is kept');
   await you.inspect('session-ended');
   await you.signIn(name, secondaryKey);
@@ -247,7 +281,7 @@ test("a rule for a relay is made and changed in its form, and the plug's page sh
   await me.page.goto('/console/processors');
   await me.open('New rule');
   await me.fill({ Name: name, 'What it switches': 'A Tasmota or Shelly relay', Sensor: plug.id, 'When below': '18' });
-  await me.fill({ 'The relay is on': 'Below the lower limit, as for a heater', Severity: 'Critical' });
+  await me.fill({ 'The relay is on': 'When below, as for a heater', Severity: 'Critical' });
   await me.inspect('relay-rule');
   await me.confirm('Create');
   await me.see(

@@ -51,6 +51,7 @@ test('a job that joins a file has no problem, and a file is previewed against th
   await me.see('rooms.jsonl');
   await me.press('Preview');
   await me.see('7.25', me.row('Great Hall'));
+  await me.inspect('joined-file');
 });
 
 test("a job's watermark goes on past a quiet partition's last event", async () => {
@@ -71,6 +72,14 @@ test("a job's watermark goes on past a quiet partition's last event", async () =
   const clock = new Date((await job.status()).watermark).toLocaleTimeString('en-GB', { timeZone: 'Asia/Kolkata' });
   await me.see(clock, watermark);
   await me.inspect('watermark');
+
+  await me.open('Start');
+  await me.fill({ 'Send the commands and webhook rows that earlier events cause': true });
+  await me.press('Start');
+  await me.see('need a point to start from. Choose one under "Start at".');
+  me.expectRefusal(400);
+  await me.inspect('start-job');
+  await me.answer('accept', () => me.page.keyboard.press('Escape'));
 });
 
 test('a change that cannot keep the open windows rebuilds them', async () => {
@@ -81,6 +90,10 @@ test('a change that cannot keep the open windows rebuilds them', async () => {
   await me.page.goto(`/console/jobs/${job.name}/edit`);
   await me.fill({ Query: sums('SUM') });
   await me.open('Save');
+  await me.press('Save');
+  await me.see('If that is meant, tick "Rebuild its open windows".');
+  me.expectRefusal(409);
+  await me.inspect('rebuild-windows');
   await me.fill({ 'Rebuild its open windows': true });
   await me.confirm('Save');
   await job.send({ n: 4 });

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { useSharedHub } from '#testing/vitest';
 import { useVisitor } from './browser.js';
+import { tick } from './keyboard.js';
 
 const hub = useSharedHub();
 const me = useVisitor(hub);
@@ -17,7 +18,7 @@ test('the dialogs that drop stored data say how much', async () => {
   await me.confirm('Cancel');
 
   await me.follow('Edit');
-  await me.tick(me.page.getByRole('switch', { name: 'Create a data set' }), false);
+  await tick(me.page.getByRole('switch', { name: 'Create a data set' }), false);
   await me.open('Save');
   await me.see('This change drops 2 rows of the removed data set.');
   expect(await set.read()).toHaveLength(2);

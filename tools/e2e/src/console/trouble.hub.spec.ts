@@ -44,11 +44,13 @@ test('trouble shows with its cause on the overview, in its list and on its page'
   for (const [list, name] of Object.entries({ Routes: route, Jobs: job.name, Processors: rule })) {
     await me.go(list);
     await me.see(causes[name], me.row(name));
+    if (name === job.name) expect(await me.row(name).textContent()).not.toContain('Running');
     await me.inspect(`troubled-${list}`);
     await me.follow(name);
     await me.page.getByRole('heading', { name, level: 1 }).waitFor();
     await me.see(causes[name]);
   }
+  await me.inspect('troubled-rule');
   await me.see('Its target "nofan" is not a registered device.');
   const reader = await me.colleague();
   const policy = await hub.post('/api/policies', { name: unique('reader'), permissions: ['DataRead'] });

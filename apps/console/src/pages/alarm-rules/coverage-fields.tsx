@@ -1,6 +1,7 @@
-import { Autocomplete, NativeSelect, SimpleGrid, Textarea, TextInput } from '@mantine/core';
+import { Autocomplete, NativeSelect, SimpleGrid, TextInput } from '@mantine/core';
 import { useDebouncedValue } from '@mantine/hooks';
 import { useStreamNames } from '../../api/hub';
+import { CodeField } from '../../ui/code-field';
 import { DeviceField } from '../../ui/device-field';
 import { brief, plural } from '../../ui/format';
 import { Note } from '../../ui/page';
@@ -91,13 +92,11 @@ export function CoverageFields({
         />
       )}
       {coverage.kind === 'condition' && (
-        <Textarea
+        <CodeField
           name="devices"
           label="Twin condition"
           placeholder="tags.kind = 'freezer' AND tags.hall = 'A'"
           required
-          autosize
-          classNames={{ input: 'mono' }}
           value={coverage.condition}
           onChange={({ target }) => change({ coverage: { ...coverage, condition: target.value } })}
         />

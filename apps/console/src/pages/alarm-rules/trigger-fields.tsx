@@ -1,6 +1,7 @@
-import { Autocomplete, NativeSelect, SimpleGrid, Textarea } from '@mantine/core';
+import { Autocomplete, NativeSelect, SimpleGrid } from '@mantine/core';
 import { useGet } from '../../api/queries';
 import { useCan } from '../../api/session';
+import { CodeField } from '../../ui/code-field';
 import { DurationField } from '../../ui/duration-field';
 import { NumberField } from '../../ui/number-field';
 import { numbersOf } from '../devices/readings';
@@ -15,7 +16,7 @@ const KINDS = [
 ];
 const BOUNDS = [
   { value: 'number', label: 'One limit for all devices' },
-  { value: 'tag', label: "Each device's own, from a tag" },
+  { value: 'tag', label: 'A tag of each device' },
 ];
 
 const isWhole = ({ field, limit, tag }: Comparison) => field && (tag ?? Number.isFinite(limit));
@@ -106,23 +107,19 @@ function LimitFields({ draft: { comparison, stream }, change }: DraftProps) {
 
 const ConditionFields = ({ draft, change }: DraftProps) => (
   <>
-    <Textarea
+    <CodeField
       name="when"
       label="Condition"
       description="A name is a field of the event, and $twin is the device's twin."
       placeholder="Temp > $twin.tags.limit AND Door = 'shut'"
       required
-      autosize
-      classNames={{ input: 'mono' }}
       value={draft.when}
       onChange={({ target }) => change({ when: target.value })}
     />
-    <Textarea
+    <CodeField
       name="clearWhen"
       label="Clear when"
       description="Without this, the alarm clears when the condition is false."
-      autosize
-      classNames={{ input: 'mono' }}
       value={draft.clearWhen}
       onChange={({ target }) => change({ clearWhen: target.value })}
     />

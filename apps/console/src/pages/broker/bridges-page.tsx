@@ -1,4 +1,4 @@
-import { Stack, Text, Textarea, TextInput } from '@mantine/core';
+import { Stack, Text, TextInput } from '@mantine/core';
 import { Cable } from 'lucide-react';
 import type { BridgeView, Tagged, Wire } from '#core/api';
 import { hub } from '../../api/client';
@@ -7,6 +7,7 @@ import { useGet, useLive } from '../../api/queries';
 import { CreateButton, DeleteButton, DialogButton, IN_A_ROW } from '../../ui/actions';
 import type { Fields } from '../../ui/fields';
 import { Filters, FiltersField } from '../../ui/filters-field';
+import { LoginFields, loginOf } from '../../ui/login-fields';
 import { Status } from '../../ui/page';
 import { ResourcePage } from '../../ui/resource-page';
 import { SelectField } from '../../ui/select-field';
@@ -14,9 +15,7 @@ import { Empty } from '../../ui/states';
 
 const termsOf = (fields: Fields) => ({
   url: fields.text('url'),
-  userName: fields.text('userName'),
-  password: fields.raw('password') || undefined,
-  ca: fields.text('ca'),
+  ...loginOf(fields),
   policy: fields.text('policy'),
   subscribe: fields.lines('subscribe'),
   publish: fields.lines('publish'),
@@ -33,14 +32,7 @@ function BridgeFields({ bridge }: { bridge?: Wire<BridgeView> }) {
         defaultValue={bridge?.url}
         required
       />
-      <TextInput name="userName" label="User name" defaultValue={bridge?.userName} autoComplete="off" />
-      <TextInput
-        name="password"
-        label="Password"
-        type="password"
-        defaultValue={bridge?.password}
-        autoComplete="new-password"
-      />
+      <LoginFields login={bridge} />
       <SelectField
         name="policy"
         label="Policy"
@@ -56,13 +48,6 @@ function BridgeFields({ bridge }: { bridge?: Wire<BridgeView> }) {
         description="To the other broker, such as commands."
         value={bridge?.publish}
       />
-      <Textarea
-        name="ca"
-        label="CA"
-        description="In PEM, for mqtts:// with a CA that is not public."
-        defaultValue={bridge?.ca}
-        classNames={{ input: 'mono' }}
-      />
     </>
   );
 }
@@ -75,7 +60,7 @@ function Changes({ bridge }: { bridge: Wire<Tagged<BridgeView>> }) {
       url,
       userName,
       password,
-      ca: ca?.trim(),
+      ca,
       policy,
       subscribe,
       publish,
@@ -125,7 +110,7 @@ export default function BridgesPage() {
       }
       columns={[
         { title: 'Bridge', cell: ({ name }) => <b>{name}</b> },
-        { title: 'Other broker', cell: ({ url }) => url },
+        { title: 'Other broker', cell: ({ url }) => <span className="mono">{url}</span> },
         { title: 'Brings', kind: 'prose', cell: ({ subscribe }) => <Filters of={subscribe} /> },
         { title: 'Carries', kind: 'prose', cell: ({ publish }) => <Filters of={publish} /> },
         { title: 'State', kind: 'prose', cell: (bridge) => <State bridge={bridge} /> },

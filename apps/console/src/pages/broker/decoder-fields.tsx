@@ -1,6 +1,7 @@
-import { Button, Group, Input, NativeSelect, Stack, Textarea, TextInput } from '@mantine/core';
+import { Button, Group, Input, NativeSelect, Stack, TextInput } from '@mantine/core';
 import { useState } from 'react';
 import type { DecoderTerms } from '#core/api';
+import { CodeField } from '../../ui/code-field';
 import type { Fields } from '../../ui/fields';
 
 const FORMATS: Record<DecoderTerms['format'], string> = {
@@ -129,14 +130,12 @@ export function DecoderFields({ terms }: { terms: Partial<DecoderTerms> }) {
             defaultValue={terms.commandTopic}
             {...MONO}
           />
-          <Textarea
+          <CodeField
             name="script"
             label="Script"
             description="For binary payloads: JavaScript that defines decodeUplink."
             defaultValue={terms.script}
-            autosize
             maxRows={12}
-            {...MONO}
           />
         </>
       )}
@@ -165,7 +164,9 @@ function Rows({ name, label, adds, titles, values }: RowsProps) {
               key={title}
               name={`${name}.${row}.${column}`}
               aria-label={`${title}, row ${row + 1}`}
-              placeholder={title}
+              label={row === 0 && title}
+              labelProps={{ fz: 'xs', fw: 400, c: 'dimmed' }}
+              autoFocus={row >= values.length && column === 0}
               defaultValue={cells[column]}
               {...MONO}
             />

@@ -1,6 +1,7 @@
-import { Checkbox, Textarea } from '@mantine/core';
+import { Checkbox } from '@mantine/core';
 import { Fragment, useState } from 'react';
 import type { ChannelType, ChannelView, Wire } from '#core/api';
+import { CodeField } from '../../ui/code-field';
 import type { Fields } from '../../ui/fields';
 import { SelectField } from '../../ui/select-field';
 import { useZoneName, ZONE_NAMES } from '../../ui/zone';
@@ -41,15 +42,13 @@ export function ChannelFields({ channel }: { channel?: Wire<ChannelView> }) {
         onChange={(chosen) => setType(chosen as ChannelType)}
       />
       <Fragment key={type}>{TARGET_FORMS[type].fields(channel?.[type])}</Fragment>
-      <Textarea
+      <CodeField
         name="template"
         label="Template"
         description={`${description} Its placeholders are {headline}, {message}, {period}, {deviceId}, {rule}, {severity}, {peak} and an alarm’s other members.`}
         placeholder={placeholder}
         defaultValue={channel?.template}
-        classNames={{ input: 'mono' }}
         minRows={placeholder.split('\n').length}
-        autosize
       />
       <SelectField name="timeZone" label="Time zone" data={ZONE_NAMES} defaultValue={channel?.timeZone ?? zone} />
       <Checkbox

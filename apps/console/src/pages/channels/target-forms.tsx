@@ -1,7 +1,9 @@
-import { Checkbox, Textarea, TextInput, type TextInputProps } from '@mantine/core';
+import { Checkbox, Textarea, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { HIDDEN, type ChannelTarget, type ChannelType } from '#core/api';
+import { type ChannelTarget, type ChannelType } from '#core/api';
+import { CodeField } from '../../ui/code-field';
 import type { Fields } from '../../ui/fields';
+import { LoginFields, loginOf, SecretField } from '../../ui/login-fields';
 
 /** How the console offers, edits and shows one type of channel. Each field is named for its member. */
 interface TargetForm<Type extends ChannelType = ChannelType> {
@@ -12,18 +14,8 @@ interface TargetForm<Type extends ChannelType = ChannelType> {
   read(fields: Fields): object;
 }
 
-/** A secret that the hub has comes as `(hidden)`, and stays if that is sent back. */
-const Secret = ({ description = '', ...field }: TextInputProps & { description?: string }) => (
-  <TextInput
-    {...field}
-    description={`${description} ${field.defaultValue === HIDDEN ? 'It stays unless you type over it.' : 'It is not shown again.'}`}
-    autoComplete={field.type === 'password' ? 'new-password' : 'off'}
-    onFocus={({ target }) => target.value === HIDDEN && target.select()}
-  />
-);
-
 const address = (description: string, target: { url: string } | undefined) => (
-  <Secret name="url" label="Address" description={description} defaultValue={target?.url} required />
+  <SecretField name="url" label="Address" description={description} defaultValue={target?.url} required />
 );
 
 const readAddress = (fields: Fields) => ({ url: fields.text('url') });
@@ -56,16 +48,7 @@ const FORMS: { readonly [Type in ChannelType]: TargetForm<Type> } = {
           defaultValue={target?.url}
           required
         />
-        <TextInput name="userName" label="User name" defaultValue={target?.userName} autoComplete="off" />
-        <Secret name="password" label="Password" type="password" defaultValue={target?.password} />
-        <Textarea
-          name="ca"
-          label="CA"
-          description="In PEM, if the server's certificate is not from a public one."
-          defaultValue={target?.ca}
-          classNames={{ input: 'mono' }}
-          rows={1}
-        />
+        <LoginFields login={target} />
         <Checkbox
           name="insecure"
           label="Send the password even without verified TLS"
@@ -77,9 +60,7 @@ const FORMS: { readonly [Type in ChannelType]: TargetForm<Type> } = {
       to: fields.lines('to').flatMap((line) => line.split(/[\s,;]+/).filter(Boolean)),
       from: fields.text('from'),
       url: fields.text('url'),
-      userName: fields.text('userName'),
-      password: fields.raw('password') || undefined,
-      ca: fields.raw('ca') || undefined,
+      ...loginOf(fields),
       insecure: fields.has('insecure') || undefined,
     }),
   },
@@ -98,7 +79,13 @@ const FORMS: { readonly [Type in ChannelType]: TargetForm<Type> } = {
     summary: ({ chatId }) => chatId,
     fields: (target) => (
       <>
-        <Secret name="token" label="Token" description="BotFather gives it." defaultValue={target?.token} required />
+        <SecretField
+          name="token"
+          label="Token"
+          description="BotFather gives it."
+          defaultValue={target?.token}
+          required
+        />
         <TextInput
           name="chatId"
           label="Chat"
@@ -116,7 +103,12 @@ const FORMS: { readonly [Type in ChannelType]: TargetForm<Type> } = {
     fields: (target) => (
       <>
         {address('That of a topic, such as https://ntfy.sh/TOPIC.', target)}
-        <Secret name="token" label="Token" description="For a protected topic." defaultValue={target?.token ?? ''} />
+        <SecretField
+          name="token"
+          label="Token"
+          description="For a protected topic."
+          defaultValue={target?.token ?? ''}
+        />
       </>
     ),
     read: (fields) => ({ ...readAddress(fields), token: fields.text('token') ?? null }),
@@ -126,15 +118,13 @@ const FORMS: { readonly [Type in ChannelType]: TargetForm<Type> } = {
     fields: (target) => (
       <>
         {address('Notices are posted to it as JSON.', target)}
-        <Textarea
+        <CodeField
           name="headers"
           label="Headers"
           description="Give one a line, such as Authorization: Bearer TOKEN. Their values are not shown again."
           defaultValue={Object.entries(target?.headers ?? {})
             .map((header) => header.join(': '))
             .join('\n')}
-          classNames={{ input: 'mono' }}
-          autosize
         />
       </>
     ),

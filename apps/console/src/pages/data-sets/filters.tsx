@@ -4,11 +4,10 @@ import { useState } from 'react';
 import { DialogButton } from '../../ui/actions';
 import type { Fields } from '../../ui/fields';
 import { FilterPill } from '../../ui/filter-pill';
+import { TimeField } from '../../ui/time-field';
 import { useView } from '../../ui/view';
 import { useZoneName } from '../../ui/zone';
 import { ARRIVAL, conditionOf, describeCondition, EMPTINESS, OPERATORS, type Field } from './odata';
-
-const INPUTS: Partial<Record<Field['dataType'], string>> = { Date: 'date', DateTime: 'datetime-local' };
 
 /** The grid and the chart share their filters. */
 export function useFilters() {
@@ -20,9 +19,18 @@ export function useFilters() {
   };
 }
 
+function ValueField({ dataType }: Pick<Field, 'dataType'>) {
+  const zone = useZoneName();
+  const field = { name: 'value', label: 'Value' };
+  if (dataType === 'Boolean') return <NativeSelect {...field} data={['true', 'false']} />;
+  if (dataType === 'Date') return <TimeField {...field} type="date" />;
+  if (dataType === 'DateTime')
+    return <TimeField {...field} description={`In ${zone}, as the grid shows it.`} step={1} />;
+  return <TextInput {...field} />;
+}
+
 export function Filters({ fields }: { fields: readonly Field[] }) {
   const { filters, setFilters } = useFilters();
-  const zone = useZoneName();
   const choices = fields.filter(({ array }) => !array);
   const [field, setField] = useState(choices[0] ?? ARRIVAL);
   const [chosen, choose] = useState('eq');
@@ -54,18 +62,7 @@ export function Filters({ fields }: { fields: readonly Field[] }) {
           onChange={({ target }) => choose(target.value)}
           data={operators.map(([value, label]) => ({ value, label }))}
         />
-        {operator in EMPTINESS ? null : field.dataType === 'Boolean' ? (
-          <NativeSelect name="value" label="Value" data={['true', 'false']} />
-        ) : (
-          <TextInput
-            key={field.dataType}
-            name="value"
-            label="Value"
-            description={field.dataType === 'DateTime' && `In ${zone}, as the grid shows it.`}
-            type={INPUTS[field.dataType]}
-            step={field.dataType === 'DateTime' ? 1 : undefined}
-          />
-        )}
+        {!(operator in EMPTINESS) && <ValueField key={field.dataType} dataType={field.dataType} />}
       </DialogButton>
       {filters.map((condition) => (
         <FilterPill

@@ -11,6 +11,8 @@ export interface PropertyRow extends Omit<Property, 'properties' | 'defaultValue
   readonly defaultText?: string;
   /** Its events have the empty name. A new row's is only not typed yet. */
   readonly isNameless?: boolean;
+  /** They come back if it is an IoTSchema again, since one arrow key changes its type. */
+  readonly formerMembers?: readonly PropertyRow[];
 }
 
 let lastId = 0;
@@ -39,7 +41,7 @@ export function endOf(rows: readonly PropertyRow[], index: number): number {
 export function propertiesOf(rows: readonly PropertyRow[]): Property[] {
   const properties: Property[] = [];
   for (let index = 0; index < rows.length; index = endOf(rows, index)) {
-    const { id, depth, defaultText, isNameless, ...property } = rowAt(rows, index);
+    const { id, depth, defaultText, isNameless, formerMembers, ...property } = rowAt(rows, index);
     const isText = !property.array && ['String', 'Date', 'DateTime'].includes(property.dataType);
     properties.push({
       ...property,

@@ -47,7 +47,11 @@ export function PropertyEditor({ rows, onChange }: PropertyEditorProps) {
     onChange(rows.toSpliced(start, end - start, ...by(rows.slice(start, end))));
   };
   const retype = (row: PropertyRow, dataType: DataType) =>
-    replace(row, () => [{ ...row, dataType }, ...(dataType === 'IoTSchema' ? [newRow(row.depth + 1)] : [])]);
+    replace(row, ([, ...members]) =>
+      dataType === 'IoTSchema'
+        ? [{ ...row, dataType }, ...(row.formerMembers ?? [newRow(row.depth + 1)])]
+        : [{ ...row, dataType, ...(row.dataType === 'IoTSchema' && { formerMembers: members }) }],
+    );
 
   const columns: TableColumn<PropertyRow>[] = [
     {
@@ -131,5 +135,9 @@ export function PropertyEditor({ rows, onChange }: PropertyEditorProps) {
       Import a sample event, or add them one by one.
     </Empty>
   );
-  return <DataTable label="Properties" rows={rows} keyOf={({ id }) => id} columns={columns} empty={empty} staysGrid />;
+  return (
+    <div className="properties">
+      <DataTable label="Properties" rows={rows} keyOf={({ id }) => id} columns={columns} empty={empty} />
+    </div>
+  );
 }

@@ -1,4 +1,3 @@
-import { Textarea } from '@mantine/core';
 import { ShieldCheck } from 'lucide-react';
 import { useState } from 'react';
 import type { Answer } from '#core/api';
@@ -6,6 +5,7 @@ import { hub } from '../../api/client';
 import { useEdit } from '../../api/edit';
 import { useGet } from '../../api/queries';
 import { CreateButton, DeleteButton, DialogButton, IN_A_ROW } from '../../ui/actions';
+import { CodeField } from '../../ui/code-field';
 import type { Fields } from '../../ui/fields';
 import { FilePicker } from '../../ui/file-picker';
 import { time } from '../../ui/format';
@@ -17,13 +17,13 @@ function CertificateField() {
   const [text, setText] = useState('');
   return (
     <>
-      <Textarea
+      <CodeField
         name="certificate"
         label="Certificate"
         description="The CA's certificate in PEM, without its private key."
         placeholder="-----BEGIN CERTIFICATE-----"
-        rows={6}
-        classNames={{ input: 'mono' }}
+        minRows={6}
+        maxRows={6}
         value={text}
         onChange={({ target }) => setText(target.value)}
         required

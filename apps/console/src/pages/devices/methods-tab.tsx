@@ -1,9 +1,10 @@
-import { SimpleGrid, Textarea, TextInput } from '@mantine/core';
+import { SimpleGrid, TextInput } from '@mantine/core';
 import { useRef, useState } from 'react';
 import { HubError } from '#core/api';
 import { hub } from '../../api/client';
 import { jsonOf } from '../../api/json';
 import { Form } from '../../ui/actions';
+import { CodeField } from '../../ui/code-field';
 import type { Fields } from '../../ui/fields';
 import { NumberField } from '../../ui/number-field';
 import { Panel } from '../../ui/page';
@@ -34,14 +35,7 @@ export function MethodsTab({ id }: { id: string }) {
       <Panel title="Call a direct method" about="The device must be connected. The simulated one answers any name.">
         <Form submit="Call" act={invoke}>
           <TextInput name="methodName" label="Method" placeholder="reboot" required />
-          <Textarea
-            name="payload"
-            label="Payload, in JSON"
-            placeholder='{"delay": 5}'
-            autosize
-            minRows={3}
-            classNames={{ input: 'mono' }}
-          />
+          <CodeField name="payload" label="Payload, in JSON" placeholder='{"delay": 5}' minRows={3} />
           <NumberField name="responseTimeoutInSeconds" label="Seconds to wait" defaultValue={30} />
         </Form>
       </Panel>

@@ -13,6 +13,22 @@ interface Props {
   readonly currentTerms: () => Promise<JobTerms>;
 }
 
+const LABELS: Partial<Record<string, string>> = {
+  query: 'Query',
+  inputs: 'Input',
+  outputs: 'Output',
+  functions: 'Function',
+  policy: 'Events out of order',
+  outOfOrderSeconds: 'Seconds to wait for events out of order',
+};
+
+function labelOf(member: string): string {
+  const [first = '', alias, ...parts] = member.split('.');
+  return [LABELS[first] ?? first, alias && `"${alias}"`, parts.length > 0 && `(${parts.join(' ')})`]
+    .filter(Boolean)
+    .join(' ');
+}
+
 export function SaveButton({ job, currentTerms }: Props) {
   const { name } = job;
   const navigate = useNavigate();
@@ -22,6 +38,7 @@ export function SaveButton({ job, currentTerms }: Props) {
       const { keptFiles, ...terms } = draftOf(view);
       return terms;
     },
+    labelOf,
   });
   const save = async (fields: Fields) => {
     const { body, headers } = await requestFor(await currentTerms());

@@ -1,4 +1,4 @@
-import { Textarea, TextInput } from '@mantine/core';
+import { TextInput } from '@mantine/core';
 import { Cpu } from 'lucide-react';
 import { useNavigate } from 'react-router';
 import { hub } from '../../api/client';
@@ -6,6 +6,7 @@ import { useStreamNames } from '../../api/hub';
 import { useGet } from '../../api/queries';
 import { page } from '../../paths';
 import { CREATING, DialogButton } from '../../ui/actions';
+import { CodeField } from '../../ui/code-field';
 import type { Fields } from '../../ui/fields';
 import { count } from '../../ui/format';
 import { To } from '../../ui/page';
@@ -76,7 +77,7 @@ function NewButtons() {
         />
         <SelectField name="stream" label="Stream" data={streams} defaultValue="telemetry" />
         <StartField label="Start at" />
-        <Textarea name="settings" label="Settings, in JSON" placeholder="{}" autosize classNames={{ input: 'mono' }} />
+        <CodeField name="settings" label="Settings, in JSON" placeholder="{}" />
       </DialogButton>
       <DialogButton
         label="New rule"

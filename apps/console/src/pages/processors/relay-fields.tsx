@@ -22,8 +22,8 @@ export const USUAL_RELAY: Omit<Routing, 'escalate'> & { onWhen: string; minReadi
 };
 
 const SIDES = [
-  { value: 'above', label: 'Above the upper limit, as for a fan' },
-  { value: 'below', label: 'Below the lower limit, as for a heater' },
+  { value: 'above', label: 'When above, as for a fan' },
+  { value: 'below', label: 'When below, as for a heater' },
 ];
 
 export const routingOf = (fields: Fields) => fields.json('routing', 'The alarm') as Partial<AlarmRouting> | undefined;

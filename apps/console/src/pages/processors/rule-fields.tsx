@@ -136,6 +136,7 @@ export function RuleFields({ rule = {} }: { rule?: Rule }) {
             description="Rules with one key replace each other's waiting commands."
             placeholder="The rule's own"
             defaultValue={rule.commandKey}
+            style={{ gridColumn: '1 / -1' }}
           />
         </SimpleGrid>
       </Fieldset>

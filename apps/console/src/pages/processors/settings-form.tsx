@@ -1,9 +1,10 @@
-import { Fieldset, Textarea } from '@mantine/core';
+import { Fieldset } from '@mantine/core';
 import type { Answer } from '#core/api';
 import { hub } from '../../api/client';
 import { useEdit } from '../../api/edit';
 import { jsonOf } from '../../api/json';
 import { Form } from '../../ui/actions';
+import { CodeField } from '../../ui/code-field';
 import type { Fields } from '../../ui/fields';
 import { filledRule, RuleFields, ruleOf } from './rule-fields';
 import { useCan } from '../../api/session';
@@ -23,14 +24,12 @@ export function SettingsForm({ processor }: { processor: Answer<'GET /api/proces
   const fields = isRule ? (
     <RuleFields key={opened.etag} rule={opened.settings} />
   ) : (
-    <Textarea
+    <CodeField
       key={opened.etag}
       name="settings"
       aria-label="Settings, in JSON"
       defaultValue={jsonOf(opened.settings, 2)}
-      autosize
       minRows={6}
-      classNames={{ input: 'mono' }}
     />
   );
   if (!useCan('Manage'))
