@@ -46,6 +46,7 @@ export {
   AlarmRuleChange,
   BacktestRequest,
   channelsOf,
+  HUB_RULE,
   NewAlarmRule,
   Severity,
 } from './resources/alarm-rule.js';

@@ -109,6 +109,18 @@ test("an alarm shows on the overview and on its device's page, is shelved, and k
   await me.see('Cleared, acknowledged', me.row(rule));
 });
 
+test('an alarm that no event will clear is ended with a note', async () => {
+  const { rule, devices, warm } = await watchFreezers(1);
+  await warm(devices[0]);
+  await me.page.goto(`/console/alarms?rule=${rule}`);
+  await me.follow('Temp is -12.5, which is above -18.');
+  await me.open('End');
+  await me.fill({ Note: 'The sensor was removed' });
+  await me.confirm('End');
+  await me.see('The sensor was removed', me.panel('History'));
+  expect(await alarmsOf(rule)).toMatchObject([{ state: 'cleared' }]);
+});
+
 test('a policy that only reads data sees alarms, and is offered no answer and no rule', async () => {
   const {
     rule,

@@ -26,7 +26,7 @@ export function useVisitor(hub) {
   const me = useStranger(() => hub.status.apiUrl);
   beforeAll(async () => {
     await me.page.goto((await hub.post('/api/session/links', {})).url);
-    await me.page.getByRole('main').waitFor();
+    await me.page.locator('main#content').waitFor();
   });
   afterEach(async ({ task }) => {
     await me.noteFailure(task);

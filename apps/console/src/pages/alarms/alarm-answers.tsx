@@ -1,7 +1,7 @@
 // People answer an alarm with these.
 import { Group, NativeSelect, Text, Textarea } from '@mantine/core';
 import { useState } from 'react';
-import type { Query } from '#core/api';
+import { HUB_RULE, type Query } from '#core/api';
 import { hub } from '../../api/client';
 import { ActionButton } from '../../ui/action-button';
 import { DialogButton } from '../../ui/actions';
@@ -17,7 +17,7 @@ const NoteField = () => (
   <Textarea name="note" label="Note" description="It is kept in the history." autosize minRows={2} data-autofocus />
 );
 
-export function AlarmAnswers({ alarm: { id, state, acknowledgedAt, shelvedUntil } }: { alarm: Alarm }) {
+export function AlarmAnswers({ alarm: { id, rule, state, acknowledgedAt, shelvedUntil } }: { alarm: Alarm }) {
   const acknowledge = async (fields: Fields) => {
     await hub.call('POST /api/alarms/:id/acknowledge', { id, body: { note: fields.text('note') } });
     return 'Acknowledged.';
@@ -25,6 +25,10 @@ export function AlarmAnswers({ alarm: { id, state, acknowledgedAt, shelvedUntil 
   const shelve = async (seconds: number, note?: string) => {
     await hub.call('POST /api/alarms/:id/shelve', { id, body: { seconds, note } });
     return seconds > 0 ? `Shelved for ${duration(seconds)}.` : 'It is no longer shelved.';
+  };
+  const end = async (fields: Fields) => {
+    await hub.call('POST /api/alarms/:id/end', { id, body: { note: fields.text('note') } });
+    return 'The alarm has ended.';
   };
   return (
     <>
@@ -46,6 +50,15 @@ export function AlarmAnswers({ alarm: { id, state, acknowledgedAt, shelvedUntil 
           <Note>
             Meanwhile this rule's alarms for this device are not counted, and nobody is told of them. If one is active
             at the end, its channels are told.
+          </Note>
+        </DialogButton>
+      )}
+      {state === 'active' && rule !== HUB_RULE && (
+        <DialogButton label="End" title="End this alarm?" submit="End" act={end}>
+          <NoteField />
+          <Note>
+            This is for an alarm that no event will clear, such as that of a sensor that was removed. Nobody is told. If
+            its cause lasts, a new alarm is raised.
           </Note>
         </DialogButton>
       )}

@@ -1,5 +1,5 @@
 // Every page shows an alarm's severity, state and rule in the same way.
-import type { AlarmView, Permission, Severity, Wire } from '#core/api';
+import { HUB_RULE, type AlarmView, type Permission, type Severity, type Wire } from '#core/api';
 import { useCan } from '../../api/session';
 import { capital } from '../../ui/format';
 import { Status, toned, type Tone } from '../../ui/page';
@@ -39,4 +39,4 @@ export function AlarmState({ alarm }: { alarm: Alarm }) {
   return <Status tone={tone}>{words}</Status>;
 }
 
-export const ruleOf = ({ rule }: Alarm): string => (rule === '$hub' ? 'The hub' : rule);
+export const ruleOf = ({ rule }: Alarm): string => (rule === HUB_RULE ? 'The hub' : rule);

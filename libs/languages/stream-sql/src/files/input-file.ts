@@ -23,6 +23,7 @@ export class InputFile {
   isEnded = false;
   readonly #batches: AsyncGenerator<FileText[], void>;
   readonly #events: Events;
+  readonly #inputs: readonly Input[];
   /** It has the events of the line in hand. */
   readonly #stated = newScanner();
 
@@ -35,6 +36,7 @@ export class InputFile {
   ) {
     const fields = input.readsAllFields ? undefined : new Set([...input.fields, ...STATED_FIELDS]);
     this.#batches = fileTexts(file, reading, { name: input.name, fields, typing });
+    this.#inputs = [input];
     this.#events = new Events(input.name, new StatedEnvelopes(), reading.maxJsonDepth);
   }
 
@@ -44,7 +46,7 @@ export class InputFile {
     const events = this.#events;
     const most = this.plan.needsSandbox ? ROWS_WITH_FUNCTIONS : BATCH_ROWS;
     const push = async () => {
-      engine.push([this.input], events);
+      engine.push(this.#inputs, events);
       events.clear();
       await afterEach?.();
     };

@@ -138,7 +138,7 @@ export class Engine {
 
   /**
    * Gives the events to each of these inputs. Live, `advance` must have come to the first one's arrival, and under
-   * TIMESTAMP BY all must have arrived in one whole second.
+   * TIMESTAMP BY all must have arrived in one whole second. It is quicker if `inputs` is the same array each time.
    */
   push(inputs: readonly Input[], events: Events, replaying?: Replaying): void {
     const run = this.#run;

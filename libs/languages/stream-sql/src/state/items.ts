@@ -57,7 +57,7 @@ export class Items<Summary extends ItemsSummary = ItemsSummary> {
     this.#stride = Math.ceil((HIDDEN + width) / 4) * 4;
   }
 
-  /** Like the next, it is as in `Pages`. Four fields from a multiple of four on lie side by side. */
+  /** Gives a place that holds until any other page is asked for. Four fields from a multiple of four on lie side by side. */
   toRead(id: number, field: number): number {
     return this.pages.toRead((Math.imul(id, this.#stride) + HIDDEN + field) | 0);
   }

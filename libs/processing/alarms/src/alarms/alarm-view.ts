@@ -1,6 +1,5 @@
 /** The group of the hub's own troubles, which has no row. */
 export const HUB_GROUP = 0;
-export const HUB_RULE = '$hub';
 
 export const IS_SHELVED = 'coalesce(shelved_until > now(), false)';
 export const SEVERITY = `(routing->>'severity')`;

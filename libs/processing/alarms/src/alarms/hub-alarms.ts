@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import type { Severity } from '#core/api';
+import { HUB_RULE, type Severity } from '#core/api';
 import { Database } from '#platform/postgres';
 import { Channels } from '#processing/channels';
-import { HUB_GROUP, HUB_RULE } from './alarm-view.js';
+import { HUB_GROUP } from './alarm-view.js';
 import { saveChanges } from './saving.js';
 
 export interface HubTrouble {

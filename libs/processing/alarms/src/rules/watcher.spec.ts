@@ -154,6 +154,18 @@ test('a delay that was running at a backup raises its alarm quietly', async () =
   expect(run.changes.map(({ what, isQuiet }) => `${what} ${isQuiet}`)).toEqual(['raised true', 'confirmed false']);
 });
 
+test.each([
+  ['before its end raise no second one', [20, 29], ['raised 0']],
+  ['after its end raise a new one', [20, 30], ['raised 0', 'raised 30']],
+])('an alarm is ended by hand, and bad readings from %s', async (_, seconds, steps) => {
+  const run = await new Run({ when: 'Temp > 5' }).send([[0, { Temp: 6 }]]);
+  const { rules, watches } = run.watcher;
+  watches.endAt(rules[0].slots.get('a'), 30_000);
+  await run.send(seconds.map((second) => [second, { Temp: 7 }]));
+  expect(run.stepsBy(60)).toEqual(steps);
+  expect(rules[0].slots.size).toBe(steps.length - 1);
+});
+
 test('a reading beyond the range of numbers outlasts a restart', async () => {
   const run = await new Run({ when: 't > 5', forSeconds: 1 }).send(readings('1:1e999'));
   run.restart();

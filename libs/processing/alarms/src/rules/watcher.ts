@@ -24,7 +24,7 @@ export class Watcher {
   readonly rules: readonly WatchedRule[];
   readonly watches: Watches;
   haveDoubtsChanged = false;
-  /** It has taken so many. */
+  /** This counts the events that it has taken. */
   events = 0;
   readonly #message: Message;
   readonly #readsBody: boolean;
@@ -49,7 +49,7 @@ export class Watcher {
     this.#isIdInBody = asking.some(({ terms }) => terms.deviceField);
   }
 
-  /** Those that it lacks are read by the next `prepare`. */
+  /** Tells whether the twins that the record needs are fresh. The next `prepare` reads those that are not. */
   hasTwinsFor(record: RecordView): boolean {
     if (this.#twinIds.length === 0) return true;
     const { facts } = this.options;

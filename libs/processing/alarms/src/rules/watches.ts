@@ -2,7 +2,7 @@ import FlatQueue from 'flatqueue';
 import type { Period } from '#devices/registry';
 import type { Doubts } from './doubts.js';
 import type { Judge } from './judge.js';
-import { afterTimer, decodedByMs, dueMsOf, silenceEndMs, type Watch } from './machine.js';
+import { afterHearing, afterTimer, decodedByMs, dueMsOf, silenceEndMs, type Watch } from './machine.js';
 import type { ParsedRule, StoredRule } from './rule.js';
 import { WatchCounts } from './watch-counts.js';
 
@@ -26,6 +26,8 @@ export interface Slot {
   watch: Watch | undefined;
   /** This is how long a decoder took for the device's last event, or null if none did. */
   lagMs: number | null;
+  /** This is when somebody ended its active alarm, or Infinity. */
+  endedMs: number;
   queuedMs: number;
   isChanged: boolean;
 }
@@ -60,7 +62,16 @@ export class Watches {
   }
 
   add(rule: WatchedRule, subject: string, isSender: boolean): Slot {
-    const slot = { rule, subject, isSender, watch: undefined, lagMs: null, queuedMs: Infinity, isChanged: false };
+    const slot = {
+      rule,
+      subject,
+      isSender,
+      watch: undefined,
+      lagMs: null,
+      endedMs: Infinity,
+      queuedMs: Infinity,
+      isChanged: false,
+    };
     rule.slots.set(subject, slot);
     return slot;
   }
@@ -81,7 +92,13 @@ export class Watches {
     if (alarm && what) this.onStep({ slot, alarm, what, atMs, isHistory });
   }
 
-  /** Forgets a device that its rule no longer covers, or whose alarm somebody has ended. */
+  /** Forgets an alarm at that time of arrival. So earlier events that are still unread raise no second one, and later ones do. */
+  endAt(slot: Slot, atMs: number): void {
+    slot.endedMs = atMs;
+    this.#queue(slot);
+  }
+
+  /** Forgets a device that its rule no longer covers. */
   release(slot: Slot, atMs: number): void {
     const { watch } = slot;
     if (watch?.kind === 'active') this.onStep({ slot, alarm: watch, what: 'uncovered', atMs, isHistory: false });
@@ -100,23 +117,29 @@ export class Watches {
     for (let queuedMs, slot; (queuedMs = this.nextDueMs) <= toMs && (slot = this.#timers.pop());) {
       if (slot.queuedMs !== queuedMs) continue;
       slot.queuedMs = Infinity;
-      const { watch, rule, lagMs } = slot;
+      const { watch, rule, endedMs } = slot;
       if (!watch) rule.slots.delete(slot.subject);
-      const plainMs = dueMsOf(watch, rule.timing);
-      if (!watch || plainMs === Infinity) continue;
-      const dueMs = rule.timing.isSilence
-        ? silenceEndMs(watch.sinceMs, rule.timing.raiseAfterMs, this.uptime)
-        : plainMs;
-      const knownMs = lagMs === null ? dueMs : decodedByMs(dueMs, lagMs, this.uptime);
-      if (knownMs <= toMs) this.change(slot, afterTimer(watch, dueMs, isHistory), dueMs, isHistory);
-      else this.#queue(slot, knownMs === Infinity ? toMs + OUTAGE_LOOK_MS : knownMs);
+      else if (endedMs <= toMs) this.#store(slot, rule.hasRoster ? afterHearing(undefined, endedMs) : undefined);
+      else this.#endDelay(slot, watch, toMs, isHistory);
     }
+  }
+
+  /** One that has not run out by then is queued again. */
+  #endDelay(slot: Slot, watch: Watch, toMs: number, isHistory: boolean): void {
+    const { rule, lagMs } = slot;
+    const plainMs = dueMsOf(watch, rule.timing);
+    if (plainMs === Infinity) return this.#queue(slot);
+    const dueMs = rule.timing.isSilence ? silenceEndMs(watch.sinceMs, rule.timing.raiseAfterMs, this.uptime) : plainMs;
+    const knownMs = lagMs === null ? dueMs : decodedByMs(dueMs, lagMs, this.uptime);
+    if (knownMs <= toMs) this.change(slot, afterTimer(watch, dueMs, isHistory), dueMs, isHistory);
+    else this.#queue(slot, knownMs === Infinity ? toMs + OUTAGE_LOOK_MS : knownMs);
   }
 
   #store(slot: Slot, watch: Watch | undefined): void {
     const { rule, subject } = slot;
     if (!watch !== !slot.watch) this.#counts.add(subject, watch ? 1 : -1);
     slot.watch = watch;
+    if (watch?.kind !== 'active') slot.endedMs = Infinity;
     if (!slot.isChanged) this.changed.push(slot);
     slot.isChanged = true;
     this.#queue(slot);
@@ -125,7 +148,8 @@ export class Watches {
 
   /** A timer that has moved back stays where it is, and is queued anew when its old time has come. */
   #queue(slot: Slot, dueMs = dueMsOf(slot.watch, slot.rule.timing) + (slot.lagMs ?? 0)): void {
-    if (dueMs < slot.queuedMs) this.#timers.push(slot, (slot.queuedMs = dueMs));
+    const nextMs = Math.min(dueMs, slot.endedMs);
+    if (nextMs < slot.queuedMs) this.#timers.push(slot, (slot.queuedMs = nextMs));
   }
 }
 

@@ -13,16 +13,20 @@ const RESTART_MS = 10_000;
 export class AlarmDriver implements TaskDriver {
   readonly #services: AlarmServices;
   readonly #tasks = new Set<HeldTask>();
-  #outsideChanges = 0;
 
   constructor(database: Database, ends: LogEnds, @Inject(Settings) limits: Settings) {
-    this.#services = { database, ends, limits, outsideChanges: () => this.#outsideChanges };
-    const onNews = () => {
-      this.#outsideChanges++;
-      for (const task of this.#tasks) task.news.notify();
-    };
-    for (const channel of [DEVICES_CHANNEL, HUB_EVENTS_CHANNEL, ENDED_CHANNEL])
+    const news = { registry: 0, endings: 0 };
+    this.#services = { database, ends, limits, news };
+    const count = (channel: string, kind: keyof typeof news) => {
+      const onNews = () => {
+        news[kind]++;
+        for (const task of this.#tasks) task.news.notify();
+      };
       database.listen(channel, { onNews, onListening: onNews });
+    };
+    count(DEVICES_CHANNEL, 'registry');
+    count(HUB_EVENTS_CHANNEL, 'registry');
+    count(ENDED_CHANNEL, 'endings');
   }
 
   async drive(held: HeldTask): Promise<void> {

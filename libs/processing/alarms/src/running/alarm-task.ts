@@ -13,12 +13,13 @@ import { Watcher, type WatcherOptions } from '../rules/watcher.js';
 import type { Slot, Step } from '../rules/watches.js';
 import { Batch } from './batch.js';
 import { applyCoverage, readCoverage, type Coverage } from './coverage.js';
+import { noteEndedAlarms } from './ended-alarms.js';
 import { StoredWatches } from './stored-state.js';
 
 const COMMIT_EVERY_MS = 1000;
 const FULL_CHANGES = 5000;
 const CONFIRM_WAIT_MS = 200;
-/** No silence is shorter, so a batch that spans less needs no fresh look at the hub's outages. */
+/** No silence is shorter, so none can begin and end within a batch that spans less. */
 const UPTIME_KEPT_MS = 1000;
 /** Reviews follow changes from outside, and take at most this share of the time. */
 const REVIEW = { leastGapMs: 500, share: 0.05, afterFailureMs: 2000 };
@@ -27,8 +28,8 @@ export interface AlarmServices {
   readonly database: Sql;
   readonly ends: LogEnds;
   readonly limits: WatcherOptions['limits'];
-  /** It rises with each change of a device or a twin, and with each alarm that is ended by hand. */
-  readonly outsideChanges: () => number;
+  /** These counts rise with each change of a device or a twin, and with each alarm that is ended by hand. */
+  readonly news: Readonly<Record<'registry' | 'endings', number>>;
 }
 
 /** Runs the rules of a stream on one task's partitions. Alarms are stored in the checkpoint that has their state. */
@@ -44,7 +45,8 @@ export class AlarmTask {
   readonly #peaks = new Map<Slot, Step>();
   #commitAtMs = 0;
   #uptimeReadMs = -Infinity;
-  #reviewed = { outsideChanges: -1, nextAtMs: 0 };
+  #endingsSeen = -1;
+  #reviewed = { changes: -1, nextAtMs: 0 };
   /** This is what the last review found, until it is applied. */
   #coverage: Coverage[] = [];
 
@@ -79,6 +81,7 @@ export class AlarmTask {
   async run(): Promise<void> {
     while (!this.signal.aborted) {
       await this.held.insist(() => this.services.ends.readClock());
+      await this.#noteEndings();
       for (const found of this.#coverage.splice(0))
         applyCoverage(this.#watcher, found, Math.floor(this.services.ends.nowMs));
       if (this.#msUntilReview() <= 0) void this.#review();
@@ -94,6 +97,14 @@ export class AlarmTask {
     this.#peaks.delete(step.slot);
     this.#changes.push({ ...changeOf(step), backfill: false });
   };
+
+  /** It comes before the next events, since one that follows an end must not count for the alarm that has ended. */
+  async #noteEndings(): Promise<void> {
+    const { database, news } = this.services;
+    if (this.#endingsSeen === news.endings) return;
+    this.#endingsSeen = news.endings;
+    await this.held.insist(() => noteEndedAlarms(database, this.#groupId, this.#watcher));
+  }
 
   /** Returns whether there is more to do at once. */
   async #work(): Promise<boolean> {
@@ -120,29 +131,28 @@ export class AlarmTask {
   }
 
   #msUntilReview(): number {
-    const { outsideChanges, nextAtMs } = this.#reviewed;
-    return outsideChanges === this.services.outsideChanges() ? Infinity : nextAtMs - performance.now();
+    const { changes, nextAtMs } = this.#reviewed;
+    return changes === this.services.news.registry ? Infinity : nextAtMs - performance.now();
   }
 
   /** It runs beside the events, since a large fleet takes a while to read. One that fails is soon repeated. */
   async #review(): Promise<void> {
-    const { database: sql, ends, outsideChanges } = this.services;
+    const { database: sql, ends, news } = this.services;
     const startMs = performance.now();
-    const seen = outsideChanges();
-    this.#reviewed = { outsideChanges: -1, nextAtMs: Infinity };
+    const seen = news.registry;
+    this.#reviewed = { changes: -1, nextAtMs: Infinity };
     try {
       this.#coverage = await readCoverage(this.#watcher, {
         sql,
-        groupId: this.#groupId,
         facts: this.#facts,
         nowMs: ends.nowMs,
         isOwn: this.#isOwn,
       });
       const gapMs = Math.max(REVIEW.leastGapMs, (performance.now() - startMs) / REVIEW.share);
-      this.#reviewed = { outsideChanges: seen, nextAtMs: startMs + gapMs };
+      this.#reviewed = { changes: seen, nextAtMs: startMs + gapMs };
       await this.held.report(null);
     } catch (error) {
-      this.#reviewed = { outsideChanges: -1, nextAtMs: performance.now() + REVIEW.afterFailureMs };
+      this.#reviewed = { changes: -1, nextAtMs: performance.now() + REVIEW.afterFailureMs };
       await this.held.report(`Cannot read which devices the rules cover: ${errorText(error)}`);
     }
     this.held.news.notify();

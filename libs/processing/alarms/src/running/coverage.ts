@@ -1,5 +1,4 @@
 // Follows the registry: a rule of silence begins to wait for new devices, and every rule lets go of those that have left it.
-// It also lets go of the alarms that people have ended.
 import { devicesMatching } from '#devices/registry';
 import type { Sql } from '#platform/postgres';
 import { forget } from '../rules/doubts.js';
@@ -9,36 +8,21 @@ import type { WatchedRule } from '../rules/watches.js';
 
 export interface Review {
   readonly sql: Sql;
-  readonly groupId: number;
   readonly facts: TwinFacts;
   readonly nowMs: number;
   /** Whether a device's events come to this task. */
   readonly isOwn: (deviceId: string) => boolean;
 }
 
-interface Ended {
-  readonly rule: string;
-  readonly subject: string;
-  readonly raisedAt: Date;
-}
-
 export interface Coverage {
   readonly rule: WatchedRule;
   readonly joined: readonly string[];
   readonly left: readonly string[];
-  readonly ended: readonly Ended[];
 }
 
 /** It changes no rule's state, so events and timers can go on meanwhile. */
-export async function readCoverage(
-  watcher: Watcher,
-  { sql, groupId, facts, nowMs, isOwn }: Review,
-): Promise<Coverage[]> {
+export async function readCoverage(watcher: Watcher, { sql, facts, nowMs, isOwn }: Review): Promise<Coverage[]> {
   const all: Coverage[] = [];
-  const ended = await sql.rows<Ended>(
-    'SELECT rule, subject, raised_at AS "raisedAt" FROM alarms WHERE group_id = $1 AND ended_by IS NOT NULL',
-    [groupId],
-  );
   for (const rule of watcher.rules) {
     const { slots, devices, doubts, judge } = rule;
     const watched = [...slots.values()].filter(({ watch, isSender }) => watch && (isSender || devices));
@@ -48,19 +32,12 @@ export async function readCoverage(
       : [...(await facts.fetch(known, nowMs))].filter(judge.covers);
     const staying = new Set(covered);
     const joined = rule.hasRoster ? covered.filter((id) => !slots.get(id)?.watch) : [];
-    const left = known.filter((id) => !staying.has(id));
-    all.push({ rule, joined, left, ended: ended.filter((alarm) => alarm.rule === rule.terms.name) });
+    all.push({ rule, joined, left: known.filter((id) => !staying.has(id)) });
   }
   return all;
 }
 
-export function applyCoverage(watcher: Watcher, { rule, joined, left, ended }: Coverage, nowMs: number): void {
-  for (const { subject, raisedAt } of ended) {
-    const slot = rule.slots.get(subject);
-    if (slot?.watch?.kind !== 'active' || Math.trunc(slot.watch.raisedMs) !== raisedAt.getTime()) continue;
-    watcher.watches.release(slot, nowMs);
-    if (rule.hasRoster) watcher.expect(rule, subject, nowMs);
-  }
+export function applyCoverage(watcher: Watcher, { rule, joined, left }: Coverage, nowMs: number): void {
   for (const id of joined) watcher.expect(rule, id, nowMs);
   for (const id of left) {
     const slot = rule.slots.get(id);

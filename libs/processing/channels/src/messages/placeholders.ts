@@ -1,4 +1,4 @@
-import type { Notice, Wire } from '#core/api';
+import { HUB_RULE, type Notice, type Wire } from '#core/api';
 import { didYouMean, getOrAdd, TidegateError } from '#core/base';
 
 /** This is a notice as the outbox keeps it. */
@@ -45,7 +45,7 @@ export function timeText(iso: string, timeZone: string): string {
   return clock.format(new Date(iso));
 }
 
-export const ruleText = (rule: string): string => (rule === '$hub' ? 'the hub' : rule);
+export const ruleText = (rule: string): string => (rule === HUB_RULE ? 'the hub' : rule);
 
 function headlineOf({ notice, severity, rule, deviceId }: StoredNotice): string {
   const opening = {
