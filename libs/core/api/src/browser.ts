@@ -7,3 +7,4 @@ export { BUILT_IN_PROFILES, commandFilters, readingTopic } from './client/device
 export { TWIN_FILTERS, TWIN_REQUEST, twinReplies } from './client/simulated-twin.js';
 export { importSummary } from './client/import-summary.js';
 export { HIDDEN } from './resources/secrets.js';
+export { HUB_RULE } from './views/alarms.js';

@@ -46,7 +46,6 @@ export {
   AlarmRuleChange,
   BacktestRequest,
   channelsOf,
-  HUB_RULE,
   NewAlarmRule,
   Severity,
 } from './resources/alarm-rule.js';
@@ -98,6 +97,7 @@ export { NewProfile, PROFILE, ProfileChange, TopicProfile } from './resources/to
 export { TopicRights } from './resources/topic-rights.js';
 export { WebhookTarget } from './resources/webhook-target.js';
 export type { AuditRecord, AuthorityView, ListedPolicy, PolicyView, Session, Withdrawals } from './views/access.js';
+export { HUB_RULE } from './views/alarms.js';
 export type {
   AlarmCounts,
   AlarmDetails,

@@ -9,9 +9,6 @@ const Seconds = z.number().min(0).max(YEAR_SECONDS);
 const Channels = z.array(ResourceName).max(20);
 const Condition = z.string().trim().min(1);
 
-/** The hub's own troubles are alarms of this rule. */
-export const HUB_RULE = '$hub';
-
 export const Severity = z.enum(['critical', 'major', 'minor', 'warning']);
 export type Severity = z.output<typeof Severity>;
 

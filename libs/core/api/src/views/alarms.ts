@@ -1,5 +1,8 @@
 import type { NewAlarmRule, Severity } from '../resources/alarm-rule.js';
 
+/** The hub's own troubles are alarms of this rule. */
+export const HUB_RULE = '$hub';
+
 /** This is one stretch of time in which something was wrong. A rule that is tried on the past gives no more than this. */
 export interface Excursion {
   /** It is null for a trouble of the hub itself. */
