@@ -55,6 +55,13 @@ export function lockDueHeads(
   );
 }
 
+/** Tells whether any of the batches was reserved. */
+export async function endReservations(sql: Sql, ids: number[]): Promise<boolean> {
+  const statement =
+    'UPDATE outbox SET next_try_at = DEFAULT WHERE id = ANY ($1) AND tries = 0 AND next_try_at > now() RETURNING id';
+  return (await sql.rows(statement, [ids])).length > 0;
+}
+
 /** The head and those behind it, or none if the head has changed. The payload of a whole batch in `known` is left out. */
 export function readBatches(sql: Sql, head: Head, most: Bounds, known: number[]) {
   return sql.rows<{ id: number; payload: Buffer | null }>(

@@ -4,7 +4,17 @@ import type { Chores } from '#platform/service';
 import { InHand, LARGE_BYTES } from './in-hand.js';
 import { nextStep, type NextStep } from './next-step.js';
 import { setBatchesAside } from './notices.js';
-import { giveUp, lockDueHeads, postpone, putOff, readBatches, removeSent, split, type Head } from './queues.js';
+import {
+  endReservations,
+  giveUp,
+  lockDueHeads,
+  postpone,
+  putOff,
+  readBatches,
+  removeSent,
+  split,
+  type Head,
+} from './queues.js';
 import { OUTBOX_CHANNEL, PartlyTaken, Refusal, type Plan, type Sender } from './sender.js';
 
 const MOST_BYTES_A_TRY = 2 * 1024 * 1024;
@@ -56,7 +66,7 @@ export class Relay {
     const busy = [...this.#sending.keys()];
     const heads = await lockDueHeads(this.database, kind, lockMs, queuesAtOnce - busy.length, { busy, known });
     // Another relay has them, or their queue has to wait.
-    if (heads.length + busy.length === 0) this.inHand.remove(known);
+    if (heads.length + busy.length === 0 && known.length > 0) await this.#letGo(known);
     for (const head of heads) {
       const sent = this.#try(head)
         .catch((error) => this.log.debug(`Cannot note what became of a batch for a ${kind}: ${errorText(error)}`))
@@ -66,6 +76,12 @@ export class Relay {
         });
       this.#sending.set(head.id, sent);
     }
+  }
+
+  /** A batch that stayed reserved would now be nobody's, and hold up its queue. */
+  async #letGo(ids: number[]): Promise<void> {
+    this.inHand.remove(ids);
+    if (await endReservations(this.database, ids)) this.#wake();
   }
 
   async #try(head: Head): Promise<void> {
