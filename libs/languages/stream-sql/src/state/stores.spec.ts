@@ -89,7 +89,10 @@ test('a table finds its items while its index doubles, and no new item changes m
     expect(state.changedBytes - before).toBeLessThan(4096);
     const earlier = Math.floor(key * ((key * 0.618) % 1));
     expect(find(earlier)).toBe(ids.get(earlier) ?? 0);
-    if (key % 3 === 0 && ids.has(earlier)) (table.remove(ids.get(earlier)), ids.delete(earlier));
+    if (key % 3 === 0 && ids.has(earlier)) {
+      table.remove(ids.get(earlier));
+      ids.delete(earlier);
+    }
     if (key % 97 > 0) continue;
     saveInto(saved, state.takeChanges());
     table = (state = stateFrom(saved, smallMemory(), key % 2 === 0)).table('own', 1);
