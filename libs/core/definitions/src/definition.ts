@@ -93,7 +93,14 @@ export const Definition = z.strictObject({
   owner: Label.optional(),
   retentionDays: Retention.default(7),
   partitions: z.int().min(1).max(1024).optional().describe('Of its stream. Fixed at creation, and 4 by default.'),
-  dataSet: z.strictObject({ retentionDays: Retention.default(null) }).nullish(),
+  dataSet: z
+    .strictObject({
+      retentionDays: Retention.default(null),
+      summaryRetentionDays: Retention.optional().describe(
+        'Days from arrival for hourly summaries, or null for ever. Without it, they go with their rows.',
+      ),
+    })
+    .nullish(),
   timeProperty: z.string().optional().describe('The time that charts use, such as "At" or "Group.At".'),
   timeZone: TimeZone.optional(),
   epochUnit: EpochUnit.optional().describe('For times that are sent as numbers.'),

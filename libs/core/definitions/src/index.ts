@@ -45,5 +45,6 @@ export { describeExample } from './member-profile.js';
 export type { Members, Value } from './members.js';
 export { Refusal } from './refusal.js';
 export { scalarJson } from './scalars.js';
+export { seriesColumns } from './series.js';
 export { assertSound } from './soundness.js';
 export { Clock } from './time.js';

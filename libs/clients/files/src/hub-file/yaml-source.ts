@@ -21,7 +21,7 @@ import { pastingFaults, type LineFault } from './pasted-text.js';
 const FREE_FORM = new Set(['tags', 'desired', 'settings', 'defaultValue']);
 /** Every other member of the format is text, and is taken as it is written. */
 const NOT_TEXT =
-  /^(partitions|retentionDays|\w+Seconds|array|mandatory|indexed|caSigned|ignoreCase|commandsFromHistory|format|scale|offset|deadband|hubAlarms|insecure|retain)$/;
+  /^(partitions|retentionDays|summaryRetentionDays|\w+Seconds|array|mandatory|indexed|caSigned|ignoreCase|commandsFromHistory|format|scale|offset|deadband|hubAlarms|insecure|retain)$/;
 /** Below these, the names are the user's own, and the values are text. */
 const TEXT_MAPS = new Set(['headers', 'functions']);
 /** Below this too the names are the user's own, and the values are numbers. */

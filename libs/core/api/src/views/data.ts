@@ -1,12 +1,24 @@
 import type { Column, Definition } from '#core/definitions';
 
+export interface DataSetView {
+  readonly name: string;
+  readonly view: string;
+  readonly columns: readonly Column[];
+  /** These columns tell one series of readings from another. */
+  readonly series: readonly string[];
+  /** Charts and reports go by this column. */
+  readonly time: string;
+  /** It is there while the rows of an earlier release are being moved. `rows` is an estimate. */
+  readonly upgrade?: { readonly movedRows: number; readonly rows: number };
+}
+
 export interface DefinitionView extends Definition {
   readonly status: {
     readonly version: number;
     readonly stream: string;
     /** They hold its dead letters: its own group first, then one for each feed. */
     readonly consumerGroups: readonly string[];
-    readonly dataSet: { readonly name: string; readonly view: string; readonly columns: readonly Column[] } | null;
+    readonly dataSet: DataSetView | null;
   };
 }
 
