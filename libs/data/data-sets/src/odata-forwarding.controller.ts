@@ -4,7 +4,7 @@ import type { FastifyReply } from 'fastify';
 import { forward, Reads, Sends, Unaudited, UnparsedBody } from '#platform/http';
 import { Settings } from '#platform/settings';
 
-const OPTIONS = ['$select', '$filter', '$orderby', '$top', '$skip', '$count', '$apply', '$format'];
+const OPTIONS = ['$select', '$filter', '$orderby', '$top', '$skip', '$count', '$apply', '$format', 'timeZone'];
 
 const Queries = (summary: string, ...segments: string[]) =>
   applyDecorators(

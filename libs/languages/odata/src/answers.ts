@@ -1,4 +1,4 @@
-import { itemAt } from '#core/base';
+import { itemAt, Zone } from '#core/base';
 import { rowWriter, type NumberStyle } from './cells.js';
 import { csvHeader, csvRow } from './csv.js';
 import type { EntitySet } from './model.js';
@@ -18,6 +18,7 @@ export interface Presentation extends NumberStyle {
 /** This answers one query. Each answer yields its first text only once Postgres has run it without a fault. */
 export class Answers {
   readonly #plan: Plan;
+  readonly #zone: Zone | undefined;
 
   constructor(
     private readonly set: EntitySet,
@@ -25,6 +26,7 @@ export class Answers {
     private readonly run: RowSource,
   ) {
     this.#plan = new Plan(set, query);
+    this.#zone = query.timeZone === undefined ? undefined : new Zone(query.timeZone);
   }
 
   async count(): Promise<string> {
@@ -38,7 +40,7 @@ export class Answers {
     const { query } = this;
     const quote = style.quotesLongNumbers ? '"' : '';
     const count = query.count ? `"@odata.count":${quote}${await this.count()}${quote},` : '';
-    const write = rowWriter(this.#plan.fields, style);
+    const write = this.#rowWriter(style);
     const page = new Page(this.#plan, query.from, query.top, pageSize);
 
     let opening = `{"@odata.context":${JSON.stringify(this.#context(root))},${count}"value":[`;
@@ -54,7 +56,7 @@ export class Answers {
   /** Gives the first row as an entity of its own, or nothing. */
   async entity({ root, ...style }: Presentation): Promise<string | undefined> {
     for await (const rows of new Page(this.#plan, { position: 0 }, 1, 1).rows(this.run)) {
-      const members = rowWriter(this.#plan.fields, style)(itemAt(rows, 0)).slice(1);
+      const members = this.#rowWriter(style)(itemAt(rows, 0)).slice(1);
       return `{"@odata.context":${JSON.stringify(`${this.#context(root)}/$entity`)},${members}`;
     }
     return undefined;
@@ -67,12 +69,16 @@ export class Answers {
     for (let { from, top }: { from?: Place; top?: number } = this.query; from;) {
       const page: Page = new Page(this.#plan, from, top, pageSize);
       for await (const rows of page.rows(this.run)) {
-        yield opening + rows.map((row) => csvRow(row, fields)).join('');
+        yield opening + rows.map((row) => csvRow(row, fields, this.#zone)).join('');
         opening = '';
       }
       [from, top] = [page.next, page.topLeft];
     }
     yield opening;
+  }
+
+  #rowWriter(style: NumberStyle): (row: Cells) => string {
+    return rowWriter(this.#plan.fields, { ...style, zone: this.#zone });
   }
 
   #context(root: string): string {

@@ -1,4 +1,4 @@
-import { exactJson, parseExact, type JsonObject } from '#core/base';
+import { exactJson, parseExact, type JsonObject, type Zone } from '#core/base';
 import { plainDecimal } from '#core/definitions';
 import { doubleJson, needsDouble } from './doubles.js';
 import type { Field } from './model.js';
@@ -9,6 +9,11 @@ export interface NumberStyle {
   readonly quotesLongNumbers: boolean;
   /** The client reads each value into the type that the metadata declares. */
   readonly isTyped: boolean;
+}
+
+export interface CellStyle extends NumberStyle {
+  /** Times are written with its offset, or else in UTC. */
+  readonly zone?: Zone;
 }
 
 /** Gives the row's cells, with exact values in place of those that Postgres holds only nearly. */
@@ -30,21 +35,33 @@ export function scalarText({ dataType }: Field, cell: string): string {
 /** A computed time can lie before the year 1. In OData, 1 BC is the year 0. */
 const signedYear = (yearBc: string) => `-${String(Number(yearBc) - 1).padStart(4, '0')}`;
 
-export function cellJson(field: Field, cell: string | null, style: NumberStyle): string {
+/** Respells a time in UTC with the zone's offset. It stays in UTC if OData could not spell the offset or the year. */
+export function inZone(time: string, zone: Zone | undefined): string {
+  if (!zone) return time;
+  const ms = Date.parse(`${time.slice(0, 19)}Z`);
+  if (Number.isNaN(ms)) return time;
+  const wallMs = zone.wallOf(ms);
+  const wall = new Date(wallMs).toISOString();
+  if ((wallMs - ms) % 60_000 !== 0 || !/^\d/.test(wall)) return time;
+  const offset = new Date(Math.abs(wallMs - ms)).toISOString().slice(11, 16);
+  return `${wall.slice(0, 19)}${time.slice(19, -1)}${wallMs < ms ? '-' : '+'}${offset}`;
+}
+
+export function cellJson(field: Field, cell: string | null, style: CellStyle): string {
   if (field.array) return collectionJson(field, cell === null ? null : parseExact(cell), style);
   return cell === null ? 'null' : scalarJson(field, scalarText(field, cell), style);
 }
 
-function scalarJson({ dataType }: Field, text: string, style: NumberStyle): string {
+function scalarJson({ dataType }: Field, text: string, style: CellStyle): string {
   if (dataType === 'String') return JSON.stringify(text);
+  if (dataType === 'DateTime') return `"${inZone(text, style.zone)}"`;
   if (style.isTyped && dataType === 'Decimal' && needsDouble(text)) return doubleJson(text, style.quotesLongNumbers);
-  const isBare =
-    dataType === 'Integer' || dataType === 'Boolean' || (!style.quotesLongNumbers && !dataType.startsWith('Date'));
+  const isBare = dataType === 'Integer' || dataType === 'Boolean' || (!style.quotesLongNumbers && dataType !== 'Date');
   return isBare ? text : `"${text}"`;
 }
 
 /** A collection is never null, and its objects have every member, also those added since they were stored. */
-function collectionJson(field: Field, elements: unknown, style: NumberStyle): string {
+function collectionJson(field: Field, elements: unknown, style: CellStyle): string {
   const elementJson = (of: Field, element: unknown): string => {
     if (element === null || element === undefined) return 'null';
     if (!of.items) {
@@ -61,7 +78,7 @@ function collectionJson(field: Field, elements: unknown, style: NumberStyle): st
 }
 
 /** Writes rows as JSON objects. */
-export function rowWriter(fields: readonly Field[], style: NumberStyle): (row: Cells) => string {
+export function rowWriter(fields: readonly Field[], style: CellStyle): (row: Cells) => string {
   const members = fields.map((field, index) => ({ field, index, label: `${index === 0 ? '{' : ','}"${field.name}":` }));
   return (row) => {
     const cells = exactCells(row, fields);

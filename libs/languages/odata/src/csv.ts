@@ -1,4 +1,5 @@
-import { cellJson, exactCells, scalarText } from './cells.js';
+import type { Zone } from '#core/base';
+import { cellJson, exactCells, inZone, scalarText } from './cells.js';
 import type { Field } from './model.js';
 import type { Cells } from './plan.js';
 
@@ -19,13 +20,13 @@ function withMicroseconds(time: string): string {
 /** The byte order mark makes Excel read UTF-8. No name needs quotes. */
 export const csvHeader = (fields: readonly Field[]): string => `\ufeff${fields.map(({ name }) => name).join(',')}\r\n`;
 
-export function csvRow(row: Cells, fields: readonly Field[]): string {
+export function csvRow(row: Cells, fields: readonly Field[], zone?: Zone): string {
   const cells = exactCells(row, fields);
   const texts = fields.map((field, index) => {
     const cell = cells[index] ?? null;
     if (cell === null) return '';
-    if (field.array) return textCell(cellJson(field, cell, { quotesLongNumbers: false, isTyped: false }));
-    if (field.dataType === 'DateTime') return withMicroseconds(scalarText(field, cell));
+    if (field.array) return textCell(cellJson(field, cell, { quotesLongNumbers: false, isTyped: false, zone }));
+    if (field.dataType === 'DateTime') return inZone(withMicroseconds(scalarText(field, cell)), zone);
     return field.dataType === 'String' ? textCell(cell) : scalarText(field, cell);
   });
   return `${texts.join(',')}\r\n`;

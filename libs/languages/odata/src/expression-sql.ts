@@ -1,12 +1,18 @@
 import { didYouMean, itemAt, plural } from '#core/base';
-import type { Expression, Literal, ValueType } from './expression.js';
+import type { Expression, Literal, Operator, ValueType } from './expression.js';
 import { FUNCTIONS } from './functions.js';
 import { castSql, fieldNamed, invalidQuery, storable, type Field, type RowField } from './model.js';
 import { applyOperator, assertComparable, condition, familyOf, NULL, type Typed } from './operators.js';
+import { ZoneSql } from './zone-sql.js';
 
-/** These are the values of one statement. No text of a query reaches SQL in any other way. */
+/** These are the values and the zone of one statement. No text of a query reaches SQL in any other way. */
 export class Parameters {
   readonly values: string[] = [];
+  readonly zone: ZoneSql;
+
+  constructor(timeZone?: string) {
+    this.zone = new ZoneSql(timeZone);
+  }
 
   bind(text: string, type: Exclude<ValueType, 'Null'>): string {
     const placeholder = `$${this.values.push(storable(text))}`;
@@ -50,13 +56,14 @@ export class Scope {
       case 'negative':
         return applyOperator('sub', { sql: '0::numeric', type: 'Long' }, this.compile(expression.operand));
       case 'binary':
-        return applyOperator(expression.operator, this.compile(expression.left), this.compile(expression.right));
+        return this.#binary(expression.operator, this.compile(expression.left), this.compile(expression.right));
       case 'in':
         return this.#among(this.compile(expression.operand), expression.values);
       case 'call':
         return call(
           expression.name,
           expression.operands.map((operand) => this.compile(operand)),
+          this.parameters.zone,
         );
       case 'any':
       case 'all':
@@ -68,13 +75,22 @@ export class Scope {
     return type === 'Null' ? NULL : { sql: this.parameters.bind(text, type), type, form: 'value', text };
   }
 
+  #binary(operator: Operator, left: Typed, right: Typed): Typed {
+    const { zone } = this.parameters;
+    if (right.type === 'Duration' && (operator === 'add' || operator === 'sub'))
+      return applyOperator(operator, zone.instant(left), right);
+    return applyOperator(operator, zone.beside(left, right), zone.beside(right, left));
+  }
+
   #among(operand: Typed, values: readonly Literal[]): Typed {
     for (const value of values) assertComparable(operand, value);
     const others = operand.type === 'Null' ? [] : values.filter(({ type }) => type !== 'Null');
     const hasNull = values.some(({ type }) => type === 'Null');
-    const list = others.map((value) => this.#literal(value).sql).join(', ');
+    const { zone } = this.parameters;
+    const tested = others.reduce((value, other) => zone.beside(value, other), operand);
+    const list = others.map((value) => zone.beside(this.#literal(value), tested).sql).join(', ');
     return {
-      sql: list ? `coalesce(${operand.sql} IN (${list}), ${hasNull})` : `(${operand.sql} IS NULL AND ${hasNull})`,
+      sql: list ? `coalesce(${tested.sql} IN (${list}), ${hasNull})` : `(${operand.sql} IS NULL AND ${hasNull})`,
       type: 'Boolean',
     };
   }
@@ -125,7 +141,7 @@ export class Scope {
   }
 }
 
-function call(name: string, operands: readonly Typed[]): Typed {
+function call(name: string, operands: readonly Typed[], zone: ZoneSql): Typed {
   const known = FUNCTIONS.get(name);
   const names = [...FUNCTIONS.keys()];
   if (!known)
@@ -138,6 +154,11 @@ function call(name: string, operands: readonly Typed[]): Typed {
       `${name} takes ${plural(takes.length, 'value')} (${takes.join(', ')}), not (${operands.map(({ type }) => type).join(', ')}).`,
     );
   }
-  const sqls = operands.map(({ sql, type }, index) => (type === 'Null' ? NULL_OF_FAMILY[itemAt(takes, index)] : sql));
-  return { sql: known.sql(...sqls), type: gives };
+  const typed = operands.map((operand, index) =>
+    operand.type === 'Null' ? { ...operand, sql: NULL_OF_FAMILY[itemAt(takes, index)] } : operand,
+  );
+  return {
+    sql: 'sql' in known ? known.sql(...typed.map(({ sql }) => sql)) : known.inZone(zone, ...typed),
+    type: gives,
+  };
 }

@@ -127,6 +127,12 @@ function readLiteral(tokens: Tokens): Literal | undefined {
 
 const DURATION = /'([-+]?)P(?!')(?:(\d+)D)?(?:T(?!')(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?)?'/i;
 
+/** Gives the length of a duration, from the text of its literal. */
+export function secondsOf(interval: string): number {
+  const [days = 0, hours = 0, minutes = 0, seconds = 0] = interval.match(/[\d.]+/g)?.map(Number) ?? [];
+  return (interval.endsWith('ago') ? -1 : 1) * (((days * 24 + hours) * 60 + minutes) * 60 + seconds);
+}
+
 /** Spells it as Postgres reads an interval. */
 function intervalOf(duration: string): string | Refusal {
   const [found, sign, days = 0, hours = 0, minutes = 0, seconds = 0] = DURATION.exec(duration) ?? [];

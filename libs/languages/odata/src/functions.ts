@@ -1,15 +1,20 @@
-import type { ValueType } from './expression.js';
+import { secondsOf, type ValueType } from './expression.js';
+import { invalidQuery } from './model.js';
+import type { Typed } from './operators.js';
+import type { ZoneSql } from './zone-sql.js';
 
-interface ODataFunction {
+type Sql = (...operands: string[]) => string;
+type SqlInZone = (zone: ZoneSql, ...operands: Typed[]) => string;
+
+type ODataFunction = {
   /** Those after `least` may be left out. */
   readonly takes: readonly ('String' | 'Number' | 'Time' | 'Duration')[];
   readonly least?: number;
   readonly gives: ValueType;
-  readonly sql: (...operands: string[]) => string;
-}
+} & ({ readonly sql: Sql } | { readonly inZone: SqlInZone });
 
-const ofText = (gives: ValueType, sql: ODataFunction['sql']): ODataFunction => ({ takes: ['String'], gives, sql });
-const ofTwoTexts = (gives: ValueType, sql: ODataFunction['sql']): ODataFunction => ({
+const ofText = (gives: ValueType, sql: Sql): ODataFunction => ({ takes: ['String'], gives, sql });
+const ofTwoTexts = (gives: ValueType, sql: Sql): ODataFunction => ({
   takes: ['String', 'String'],
   gives,
   sql,
@@ -19,11 +24,14 @@ const rounding = (name: string): ODataFunction => ({
   gives: 'Decimal',
   sql: (number) => `${name}(${number})`,
 });
-const timePart = (part: string): ODataFunction => ({
-  takes: ['Time'],
-  gives: 'Integer',
-  sql: (time) => `floor(extract(${part} FROM ${time}::timestamptz))`,
-});
+const ofTime = (gives: ValueType, inZone: SqlInZone): ODataFunction => ({ takes: ['Time'], gives, inZone });
+const timePart = (part: string) => ofTime('Integer', (zone, time) => `floor(extract(${part} FROM ${zone.wall(time)}))`);
+
+function bin(zone: ZoneSql, time: Typed, length: Typed): string {
+  const seconds = length.text === undefined ? 0 : secondsOf(length.text);
+  if (seconds <= 0) throw invalidQuery("bin takes a duration above zero that is written out, as duration'PT1H' is.");
+  return zone.bin(time, length.sql, seconds);
+}
 
 /** The collation "C" knows the letter case of ASCII alone. */
 const inCase = (name: string) => ofText('String', (text) => `(${name}(${text} COLLATE "und-x-icu") COLLATE "C")`);
@@ -59,11 +67,11 @@ export const FUNCTIONS = new Map<string, ODataFunction>(
       gives: 'Decimal',
       sql: (time) => `mod(extract(second FROM ${time}::timestamptz), 1)`,
     },
-    // Times are stored in UTC.
-    totaloffsetminutes: timePart('timezone'),
+    totaloffsetminutes: ofTime('Integer', (zone, time) => zone.offsetMinutes(time)),
     totalseconds: { takes: ['Duration'], gives: 'Decimal', sql: (duration) => `extract(epoch FROM ${duration})` },
-    time: { takes: ['Time'], gives: 'TimeOfDay', sql: (time) => `${time}::timestamptz::time` },
-    date: { takes: ['Time'], gives: 'Date', sql: (time) => `${time}::date` },
+    time: ofTime('TimeOfDay', (zone, time) => `${zone.wall(time)}::time`),
+    date: ofTime('Date', (zone, time) => `${zone.wall(time)}::date`),
+    bin: { takes: ['Time', 'Duration'], gives: 'DateTime', inZone: bin },
     now: { takes: [], gives: 'DateTime', sql: () => 'now()' },
     mindatetime: { takes: [], gives: 'DateTime', sql: () => `'0001-01-01T00:00:00Z'::timestamptz` },
     maxdatetime: { takes: [], gives: 'DateTime', sql: () => `'9999-12-31T23:59:59.999999Z'::timestamptz` },

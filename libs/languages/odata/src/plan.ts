@@ -27,9 +27,10 @@ export class Plan {
   readonly count: Statement;
   readonly #relation: Relation;
   readonly #order: readonly Order[];
-  readonly #parameters = new Parameters();
+  readonly #parameters: Parameters;
 
-  constructor(set: Relation, { apply, filter, orderBy, select }: Query) {
+  constructor(set: Relation, { apply, filter, orderBy, select, timeZone }: Query) {
+    this.#parameters = new Parameters(timeZone);
     const steps = filter ? [...apply, { kind: 'filter', test: filter } as const] : apply;
     const relation = (this.#relation = steps.reduce((last, step) => transform(last, step, this.#parameters), set));
     this.count = { text: `SELECT count(*) FROM ${relation.from}`, values: [...this.#parameters.values] };

@@ -5,6 +5,7 @@ import { readExpression, type Expression } from './expression.js';
 import { invalidQuery } from './model.js';
 import { decodePlace, encodePlace, type Place } from './place.js';
 import { Tokens } from './tokens.js';
+import { readTimeZone } from './zone-sql.js';
 
 export interface Query {
   readonly apply: readonly Transformation[];
@@ -14,6 +15,8 @@ export interface Query {
   readonly top?: number;
   readonly count: boolean;
   readonly format?: 'json' | 'csv';
+  /** This is the IANA name of the zone for parts of times, days and the times in the answer. It is absent for UTC. */
+  readonly timeZone?: string;
   /** This is where to begin, by `$skip` and `$skiptoken`. */
   readonly from: Place;
   /** These are the options that every page repeats, as they were written. */
@@ -21,7 +24,7 @@ export interface Query {
 }
 
 const PAGING = ['$top', '$skip', '$skiptoken'];
-const OPTIONS = ['$select', '$filter', '$orderby', '$apply', '$count', '$format', ...PAGING];
+const OPTIONS = ['$select', '$filter', '$orderby', '$apply', '$count', '$format', 'timeZone', ...PAGING];
 
 export function parseQuery(queryString: string, { maxQueryBytes, maxQueryDepth }: QueryLimits): Query {
   const tooLarge = new TidegateError('query.too_large', `The query is over the limit of ${maxQueryBytes} bytes.`);
@@ -57,6 +60,7 @@ export function parseQuery(queryString: string, { maxQueryBytes, maxQueryDepth }
     top: whole('$top'),
     count: matching('$count', /^(true|false)$/, 'true or false') === 'true',
     format: format === undefined ? undefined : format.includes('csv') ? 'csv' : 'json',
+    timeZone: readTimeZone(options.get('timeZone')?.trim()),
     from: skip ? { position: place.position + skip } : place,
     repeated,
   };
@@ -76,11 +80,13 @@ function readOrder(tokens: Tokens): Query['orderBy'][number] {
   return { value: readExpression(tokens), isDescending: !tokens.skip('asc') && tokens.skip('desc') };
 }
 
+const bareName = (name: string) => name.trim().toLowerCase().replace(/^\$/, '');
+
 /** As in OData 4.01, a name may lack its "$" and have any letter case. Other names belong to the client. */
 function optionsOf(queryString: string): Map<string, string> {
   const options = new Map<string, string>();
   for (const [written, value] of new URLSearchParams(queryString)) {
-    const name = `$${written.trim().toLowerCase().replace(/^\$/, '')}`;
+    const name = OPTIONS.find((option) => bareName(option) === bareName(written)) ?? `$${bareName(written)}`;
     if (options.has(name)) throw invalidQuery(`${name} is given twice.`);
     if (OPTIONS.includes(name)) options.set(name, value);
     else if (written.startsWith('$')) {
