@@ -1,6 +1,6 @@
 // Parsers for the values of options. Commander prints what they throw, with the option's name.
 import { InvalidArgumentError } from 'commander';
-import { parseExact } from '#core/base';
+import { isoParts, parseExact } from '#core/base';
 
 export const numberFrom =
   (min: number, max: number, kind: 'whole number' | 'number' = 'whole number') =>
@@ -31,6 +31,12 @@ export function seconds(text: string): number {
   const value = Number(number) * (UNIT_SECONDS[unit] ?? NaN);
   if (Number.isNaN(value)) throw new InvalidArgumentError('Expected a length of time, such as 90s, 10m, 2h or 7d.');
   return value;
+}
+
+export function dayOrTime(text: string): string {
+  const isWhole = /^\d{4}-\d\d-\d\d(T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d:\d\d))?$/.test(text);
+  if (isWhole && isoParts(text)) return text;
+  throw new InvalidArgumentError('Expected a day such as 2030-01-31, or a time such as 2030-01-31T08:00:00+01:00.');
 }
 
 /** Gathers a repeated `NAME=VALUE` option. */

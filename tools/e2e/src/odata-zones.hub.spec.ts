@@ -58,7 +58,7 @@ test('parts of a time, and days beside it, are on the zone’s clock', async () 
     ['At lt Day', true],
     ['totalseconds(Day sub At)', 9000],
     ["Day add duration'PT6H'", '2026-10-25T06:00:00-02:30'],
-    ["At add duration'PT2H30M' in (2026-10-25)", true],
+    ["(At add duration'PT2H30M') in (2026-10-25)", true],
     ["bin(At,duration'P7D')", '2026-10-19T00:00:00-02:30'],
     ["bin(Day,duration'PT1H')", '2026-10-25T00:00:00-02:30'],
     ["bin(null,duration'P1D')", null],

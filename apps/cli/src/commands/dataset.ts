@@ -1,25 +1,59 @@
+import { Option } from 'commander';
 import { writeWhole } from '#clients/files';
-import { pathOfRoute, type HubClient, type Query } from '#core/api';
+import {
+  EXPORT_FORMATS,
+  lastValuesQuery,
+  pathOfRoute,
+  REPORT_PERIODS,
+  reportQuery,
+  type DataSetView,
+  type ExportFormat,
+  type HubClient,
+  type Query,
+  type ReportChoices,
+} from '#core/api';
 import { errorText, must, TidegateError, type JsonObject } from '#core/base';
 import type { CliCommand, OptionSet, Run } from '../cli-command.js';
-import { numberFrom } from '../option-values.js';
+import { dayOrTime, listOf, numberFrom } from '../option-values.js';
 import { aligned, cell, remark, table } from '../output.js';
 
-interface Querying extends Partial<Record<'filter' | 'select' | 'orderby' | 'apply' | 'out', string>> {
+interface Querying extends Partial<Record<'filter' | 'select' | 'orderby' | 'apply' | 'timeZone', string>> {
   readonly top?: number;
+}
+
+interface Saving {
+  readonly out?: string;
+  readonly format?: ExportFormat;
 }
 
 const ROWS_SHOWN = 50;
 
+const FILTER = ['--filter <condition>', `as OData's $filter, such as "Value gt 20 and Sensor eq 's1'"`] as const;
+const OWN_ZONE = [
+  '--time-zone <zone>',
+  'such as Europe/Berlin',
+  Intl.DateTimeFormat().resolvedOptions().timeZone,
+] as const;
+
 const odataOptions: OptionSet = (command) =>
   command
-    .option('--filter <condition>', `as OData's $filter, such as "Value gt 20 and Sensor eq 's1'"`)
+    .option(...FILTER)
     .option('--select <properties>', 'such as Sensor,Value')
     .option('--orderby <properties>', 'such as "At desc"')
-    .option('--apply <steps>', 'such as "groupby((Sensor),aggregate(Value with average as Mean))"');
+    .option('--apply <steps>', 'such as "groupby((Sensor),aggregate(Value with average as Mean))"')
+    .option('--time-zone <zone>', 'for days, parts of times and the times shown (default: UTC)');
 
-const odataQuery = ({ out, ...options }: Querying): Query =>
-  Object.fromEntries(Object.entries(options).map(([name, value]) => [`$${name}`, value]));
+const fileOptions: OptionSet = (command) =>
+  command
+    .option('--out <file>', '(default: standard output)')
+    .choice('--format <format>', "(default: by the file's extension, or else csv)", EXPORT_FORMATS);
+
+const formatOf = (file = ''): ExportFormat => (/\.parquet$/i.test(file) ? 'parquet' : 'csv');
+
+const odataQuery = ({ timeZone, ...options }: Querying): Query => ({
+  ...Object.fromEntries(Object.entries(options).map(([name, value]) => [`$${name}`, value])),
+  timeZone,
+});
 
 export function addDataSetCommands(program: CliCommand): void {
   const dataset = program.noun('dataset', 'Read data sets', 'query Readings');
@@ -50,23 +84,69 @@ export function addDataSetCommands(program: CliCommand): void {
       const isCut = options.top === undefined && !json;
       const rows = await readRows(hub, name, odataQuery(isCut ? { ...options, top: ROWS_SHOWN + 1 } : options));
       const hasMore = isCut && rows.splice(ROWS_SHOWN).length > 0;
-      show(rows, () => grid(rows, options));
+      show(rows, () => grid(rows, namesToShow(rows, options)));
       if (hasMore)
         remark(`These are the first ${ROWS_SHOWN} rows. For more, give --top or use \`tidegate dataset export\`.`);
     });
 
   dataset
-    .verb('export <name>', 'Write rows as CSV', 'Readings --out readings.csv')
+    .query('last <name>', "Show each series' last values", 'Readings')
+    .option(...FILTER)
+    .option(...OWN_ZONE)
+    .run(async ({ hub, show, options }: Run<Querying>, name: string) => {
+      const set = await dataSetNamed(hub, name);
+      const rows = await readRows(hub, set.name, {
+        ...lastValuesQuery(set, options.filter),
+        timeZone: options.timeZone,
+      });
+      const names = [...new Set([...set.series, set.time, ...set.columns.map(({ name }) => name)])];
+      show(rows, () => grid(rows, names));
+    });
+
+  dataset
+    .verb('export <name>', 'Write rows as CSV or Parquet', 'Readings --out readings.parquet')
     .with(odataOptions)
     .option('--top <n>', 'how many (default: all)', numberFrom(0, 2 ** 31))
-    .option('--out <file>', '(default: standard output)')
-    .run(async ({ hub, options }: Run<Querying>, name: string) => {
-      const request = { name, query: odataQuery(options), headers: { accept: 'text/csv' } };
-      const { body } = await hub.request('GET /odata/:name', request);
-      await writeWhole(options.out, must(body, 'an export has a body')).catch((error) => {
-        throw new TidegateError('export.unavailable', `The export is not complete: ${errorText(error)}.`);
-      });
+    .with(fileOptions)
+    .run(({ hub, options: { out, format = formatOf(out), ...options } }: Run<Querying & Saving>, name: string) =>
+      save(hub, name, { ...odataQuery(options), $format: format }, out),
+    );
+
+  dataset
+    .verb(
+      'report <name>',
+      'Write the lowest, mean and highest of each series for each hour, or another period',
+      'Readings --per day --from 2030-01-01 --to 2030-01-31 --out january.csv',
+    )
+    .addOption(new Option('--per <period>', 'a week begins on Monday').choices(REPORT_PERIODS).default('hour'))
+    .option('--from <day>', 'the first day, or a time (default: the earliest)', dayOrTime)
+    .option('--to <day>', 'the last day, or a time that is left out (default: the latest)', dayOrTime)
+    .option('--values <properties>', 'such as Celsius,Humidity (default: all numbers)', listOf)
+    .option('--by <properties>', 'what gets rows of its own, or "" for all together (default: the series)', listOf)
+    .option(...FILTER)
+    .option(...OWN_ZONE)
+    .with(fileOptions)
+    .run(async ({ hub, options }: Run<Omit<ReportChoices, 'format'> & Saving>, name: string) => {
+      const { out, format = formatOf(out) } = options;
+      const set = await dataSetNamed(hub, name);
+      await save(hub, set.name, reportQuery(set, { ...options, format }), out);
+      remark(`The periods are by ${set.time}, in ${options.timeZone}.`);
     });
+}
+
+async function dataSetNamed(hub: HubClient, name: string): Promise<DataSetView> {
+  const { dataSet } = (await hub.call('GET /api/definitions/:name', { name })).status;
+  if (dataSet) return dataSet;
+  throw new TidegateError('data_set.not_found', `The definition "${name}" has no data set.`, 'Add "dataSet" to it.');
+}
+
+async function save(hub: HubClient, name: string, query: Query, out: string | undefined): Promise<void> {
+  if (query.$format === 'parquet' && out === undefined && process.stdout.isTTY)
+    throw new TidegateError('export.invalid', 'Parquet is not text for a terminal.', 'Give --out.');
+  const { body } = await hub.request('GET /odata/:name', { name, query });
+  await writeWhole(out, must(body, 'an export has a body')).catch((error) => {
+    throw new TidegateError('export.unavailable', `The export is not complete: ${errorText(error)}.`);
+  });
 }
 
 async function readRows(hub: HubClient, name: string, first: Query): Promise<JsonObject[]> {
@@ -81,9 +161,10 @@ async function readRows(hub: HubClient, name: string, first: Query): Promise<Jso
 }
 
 /** The hub's own columns are left out while they are empty, unless they were asked for. */
-function grid(rows: readonly JsonObject[], { select }: Querying): string {
-  if (!rows[0]) return 'No rows.';
+function namesToShow(rows: readonly JsonObject[], { select }: Querying): string[] {
   const isShown = (name: string) => select ?? (!name.startsWith('_') || rows.some((row) => row[name] !== null));
-  const names = Object.keys(rows[0]).filter(isShown);
-  return aligned([names, ...rows.map((row) => names.map((name) => cell(row[name], 60)))]);
+  return Object.keys(rows[0] ?? {}).filter(isShown);
 }
+
+const grid = (rows: readonly JsonObject[], names: string[]): string =>
+  rows.length === 0 ? 'No rows.' : aligned([names, ...rows.map((row) => names.map((name) => cell(row[name], 60)))]);

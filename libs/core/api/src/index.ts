@@ -21,6 +21,16 @@ export {
 export { HubError, ignoring } from './client/errors.js';
 export { basicAuthorization, CONTINUATION, HubClient, type RequestOf } from './client/hub-client.js';
 export { importSummary } from './client/import-summary.js';
+export {
+  EXPORT_FORMATS,
+  lastValuesQuery,
+  REPORT_PERIODS,
+  reportableValues,
+  reportQuery,
+  type ExportFormat,
+  type ReportChoices,
+  type ReportPeriod,
+} from './client/report.js';
 export { pathOfRoute, type Address, type Answer, type Query, type Route, type Wire } from './client/routes.js';
 export { TWIN_FILTERS, TWIN_REQUEST, twinReplies } from './client/simulated-twin.js';
 export {
@@ -114,7 +124,7 @@ export type {
 export type { BridgeView, ClientFault, ClientView, DecoderPreview, DecoderView, TopicView } from './views/broker.js';
 export type { ChannelStatus, ChannelView, UndeliveredNotice } from './views/channels.js';
 export type { CommandState, CommandView, SettledState } from './views/commands.js';
-export type { DefinitionView, Loss, PostAnswer, StreamView } from './views/data.js';
+export type { DataSetView, DefinitionView, Loss, PostAnswer, StreamView } from './views/data.js';
 export type {
   ConnectionView,
   Disconnect,

@@ -4,6 +4,7 @@ import type { FastifyReply } from 'fastify';
 import { forward, Reads, Sends, Unaudited, UnparsedBody } from '#platform/http';
 import { Settings } from '#platform/settings';
 
+const PARQUET = 'application/vnd.apache.parquet';
 const OPTIONS = ['$select', '$filter', '$orderby', '$top', '$skip', '$count', '$apply', '$format', 'timeZone'];
 
 const Queries = (summary: string, ...segments: string[]) =>
@@ -29,7 +30,7 @@ export class ODataForwardingController {
 
   @Get(':resource')
   @Queries('$metadata, the rows of a data set, or one row as NAME(ID)', 'resource')
-  @Sends('application/json', 'text/csv', 'application/xml')
+  @Sends('application/json', 'text/csv', PARQUET, 'application/xml')
   rows(@Res() reply: FastifyReply) {
     return this.#forward(reply);
   }
@@ -46,7 +47,7 @@ export class ODataForwardingController {
   @UnparsedBody()
   @ApiConsumes('text/plain')
   @Queries('With the operation $query, rows by the query options in the body', 'resource', 'operation')
-  @Sends('application/json', 'text/csv')
+  @Sends('application/json', 'text/csv', PARQUET)
   query(@Res() reply: FastifyReply) {
     return this.#forward(reply);
   }

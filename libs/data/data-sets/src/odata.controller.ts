@@ -2,6 +2,7 @@ import { Controller, Get, HttpCode, Inject, NotFoundException, Param, Post, Res 
 import type { FastifyReply } from 'fastify';
 import { TidegateError } from '#core/base';
 import {
+  MEDIA_TYPES,
   metadataDocument,
   parseQuery,
   parseResource,
@@ -11,7 +12,7 @@ import {
   type Presentation,
 } from '#languages/odata';
 import { AccessGuard } from '#platform/access/web';
-import { originOf, postOf, Reads, sendText, UnparsedBody } from '#platform/http';
+import { originOf, postOf, Reads, sendParts, UnparsedBody } from '#platform/http';
 import { Settings } from '#platform/settings';
 import { DataSetQueries } from './data-set-queries.js';
 
@@ -79,13 +80,15 @@ export class ODataController {
     const type = JSON_TYPE + (wishes.quotesLongNumbers ? ';IEEE754Compatible=true' : '');
     versioned(reply);
 
-    if (wishes.format === 'csv') {
-      reply.header('content-disposition', `attachment; filename*=UTF-8''${encodeURIComponent(set)}.csv`);
-      return sendText(reply, 'text/csv; charset=utf-8', answers.csv(this.settings.pageRows));
+    const { format } = wishes;
+    if (format !== 'json') {
+      reply.header('content-disposition', `attachment; filename*=UTF-8''${encodeURIComponent(set)}.${format}`);
+      const fileType = MEDIA_TYPES[format] + (format === 'csv' ? '; charset=utf-8' : '');
+      return sendParts(reply, fileType, answers[format](this.settings.pageRows));
     }
     if (key === undefined) {
       if (wishes.maxPageSize) reply.header('preference-applied', `odata.maxpagesize=${pageSize}`);
-      return sendText(reply, type, answers.json(presentation));
+      return sendParts(reply, type, answers.json(presentation));
     }
     const entity = await answers.entity(presentation);
     if (!entity) throw new TidegateError('row.not_found', `"${set}" has no row with the _Id ${key}.`);

@@ -62,19 +62,30 @@ export class Answers {
     return undefined;
   }
 
-  /** Gives all pages, since CSV has no place for a next link. */
   async *csv(pageSize: number): AsyncGenerator<string> {
     const { fields } = this.#plan;
     let opening = csvHeader(fields);
-    for (let { from, top }: { from?: Place; top?: number } = this.query; from;) {
-      const page: Page = new Page(this.#plan, from, top, pageSize);
-      for await (const rows of page.rows(this.run)) {
-        yield opening + rows.map((row) => csvRow(row, fields, this.#zone)).join('');
-        opening = '';
-      }
-      [from, top] = [page.next, page.topLeft];
+    for await (const rows of this.#allRows(pageSize)) {
+      yield opening + rows.map((row) => csvRow(row, fields, this.#zone)).join('');
+      opening = '';
     }
     yield opening;
+  }
+
+  async *parquet(pageSize: number): AsyncGenerator<Uint8Array> {
+    const { parquetFile } = await import('./parquet.js');
+    yield* parquetFile(this.#plan.fields, this.#allRows(pageSize));
+  }
+
+  /** Reads all pages, since a file has no place for a next link. */
+  async *#allRows(pageSize: number): AsyncGenerator<readonly Cells[]> {
+    // Each page of groups would compute all groups again.
+    const size = this.query.apply.some(({ kind }) => kind === 'groupby') ? 2 ** 50 : pageSize;
+    for (let { from, top }: { from?: Place; top?: number } = this.query; from;) {
+      const page: Page = new Page(this.#plan, from, top, size);
+      yield* page.rows(this.run);
+      [from, top] = [page.next, page.topLeft];
+    }
   }
 
   #rowWriter(style: NumberStyle): (row: Cells) => string {

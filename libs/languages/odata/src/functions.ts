@@ -1,5 +1,5 @@
 import { secondsOf, type ValueType } from './expression.js';
-import { invalidQuery } from './model.js';
+import { castSql, invalidQuery } from './model.js';
 import type { Typed } from './operators.js';
 import type { ZoneSql } from './zone-sql.js';
 
@@ -71,6 +71,9 @@ export const FUNCTIONS = new Map<string, ODataFunction>(
     totalseconds: { takes: ['Duration'], gives: 'Decimal', sql: (duration) => `extract(epoch FROM ${duration})` },
     time: ofTime('TimeOfDay', (zone, time) => `${zone.wall(time)}::time`),
     date: ofTime('Date', (zone, time) => `${zone.wall(time)}::date`),
+    localtime: ofTime('String', (zone, time) =>
+      castSql(`to_char(${zone.wall(time)}, 'YYYY-MM-DD HH24:MI:SS')`, 'String'),
+    ),
     bin: { takes: ['Time', 'Duration'], gives: 'DateTime', inZone: bin },
     now: { takes: [], gives: 'DateTime', sql: () => 'now()' },
     mindatetime: { takes: [], gives: 'DateTime', sql: () => `'0001-01-01T00:00:00Z'::timestamptz` },

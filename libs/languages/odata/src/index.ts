@@ -3,5 +3,5 @@ export { holdsDouble, needsDouble } from './doubles.js';
 export { memberField } from './expression-sql.js';
 export { metadataDocument, serviceDocument } from './metadata.js';
 export { castSql, SQL_TYPES, storable, type EntitySet, type RowField } from './model.js';
-export { parseQuery, type Query } from './query.js';
+export { MEDIA_TYPES, parseQuery, type Query } from './query.js';
 export { parseResource, preferencesOf, withKey } from './request.js';

@@ -54,7 +54,7 @@ test.each([
   ['$count=yes', /true or false/],
   ['$top=1&%24TOP=2', /given twice/],
   ['$expand=Tags', /\$expand is not supported/],
-  ['$format=xml', /json or csv/],
+  ['$format=xml', /json, csv or parquet/],
   ['$skiptoken=abc', /not from this query/],
   ['$apply=aggregate(Name with sum as S)', /sum cannot be used on String/],
   ['$apply=groupby((Name),aggregate($count as Name))', /"Name" is taken/],

@@ -7,6 +7,15 @@ import { decodePlace, encodePlace, type Place } from './place.js';
 import { Tokens } from './tokens.js';
 import { readTimeZone } from './zone-sql.js';
 
+export const MEDIA_TYPES = { json: 'application/json', csv: 'text/csv', parquet: 'application/vnd.apache.parquet' };
+export type Format = keyof typeof MEDIA_TYPES;
+
+/** Reads a format's short name or its media type, which may have parameters. */
+export function formatNamed(text: string): Format | undefined {
+  const name = text.replace(/;.*/s, '').trim().toLowerCase();
+  return (Object.keys(MEDIA_TYPES) as Format[]).find((format) => name === format || name === MEDIA_TYPES[format]);
+}
+
 export interface Query {
   readonly apply: readonly Transformation[];
   readonly filter?: Expression;
@@ -14,7 +23,7 @@ export interface Query {
   readonly select?: readonly string[];
   readonly top?: number;
   readonly count: boolean;
-  readonly format?: 'json' | 'csv';
+  readonly format?: Format;
   /** This is the IANA name of the zone for parts of times, days and the times in the answer. It is absent for UTC. */
   readonly timeZone?: string;
   /** This is where to begin, by `$skip` and `$skiptoken`. */
@@ -48,7 +57,9 @@ export function parseQuery(queryString: string, { maxQueryBytes, maxQueryDepth }
   };
 
   const select = parse('$select', (tokens) => tokens.separated(',', () => (tokens.skip('*') ? '*' : tokens.name())));
-  const format = matching('$format', /^((application\/)?json|(text\/)?csv)(;|$)/, 'json or csv');
+  const format = options.get('$format');
+  if (format !== undefined && !formatNamed(format))
+    throw invalidQuery(`$format is json, csv or parquet, not "${plainText(format, 40)}".`);
   const token = options.get('$skiptoken');
   const place = token === undefined ? { position: 0 } : decodePlace(token);
   const skip = whole('$skip');
@@ -59,7 +70,7 @@ export function parseQuery(queryString: string, { maxQueryBytes, maxQueryDepth }
     select: !select || select.includes('*') ? undefined : [...new Set(select)],
     top: whole('$top'),
     count: matching('$count', /^(true|false)$/, 'true or false') === 'true',
-    format: format === undefined ? undefined : format.includes('csv') ? 'csv' : 'json',
+    format: format === undefined ? undefined : formatNamed(format),
     timeZone: readTimeZone(options.get('timeZone')?.trim()),
     from: skip ? { position: place.position + skip } : place,
     repeated,

@@ -1,6 +1,6 @@
 import type { NumberStyle } from './cells.js';
 import { invalidQuery } from './model.js';
-import type { Query } from './query.js';
+import { formatNamed, type Format, type Query } from './query.js';
 
 /** Reads `Set`, `Set(7)` or `Set(_Id=7)`. */
 export function parseResource(segment: string): { set: string; key: string | undefined } {
@@ -23,7 +23,7 @@ export function withKey(query: Query, key: string | undefined): Query {
 }
 
 export interface Preferences extends NumberStyle {
-  readonly format: 'json' | 'csv';
+  readonly format: Format;
   readonly maxPageSize: number | undefined;
 }
 
@@ -37,7 +37,7 @@ export function preferencesOf(
 ): Preferences {
   const asked = repeated.find(([name]) => name === '$format')?.[1] ?? accept.replace(/,.*/s, '');
   return {
-    format: format ?? (/^\s*text\/csv/i.test(asked) ? 'csv' : 'json'),
+    format: format ?? formatNamed(asked) ?? 'json',
     maxPageSize: Number(/\bmaxpagesize="?(\d+)/i.exec(String(prefer))?.[1]) || undefined,
     quotesLongNumbers: /IEEE754Compatible=true/i.test(asked),
     isTyped: maxVersion !== undefined || /odata\.metadata=/i.test(asked),

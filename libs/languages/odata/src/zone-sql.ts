@@ -5,10 +5,34 @@ import type { Typed } from './operators.js';
 /** Postgres reads "+01:00" and "UTC+1" as west of Greenwich, and "CET" as a zone without summer time. */
 const AREA_AND_PLACE = /^[a-z]+(\/[\w+-]+){1,2}$/i;
 
+/** Browsers and Node still give these old names, which a Postgres on a recent Debian or Ubuntu lacks. */
+const RENAMED = new Map(
+  Object.entries({
+    'africa/asmera': 'Africa/Asmara',
+    'america/buenos_aires': 'America/Argentina/Buenos_Aires',
+    'america/catamarca': 'America/Argentina/Catamarca',
+    'america/cordoba': 'America/Argentina/Cordoba',
+    'america/godthab': 'America/Nuuk',
+    'america/indianapolis': 'America/Indiana/Indianapolis',
+    'america/jujuy': 'America/Argentina/Jujuy',
+    'america/louisville': 'America/Kentucky/Louisville',
+    'america/mendoza': 'America/Argentina/Mendoza',
+    'asia/calcutta': 'Asia/Kolkata',
+    'asia/katmandu': 'Asia/Kathmandu',
+    'asia/rangoon': 'Asia/Yangon',
+    'asia/saigon': 'Asia/Ho_Chi_Minh',
+    'atlantic/faeroe': 'Atlantic/Faroe',
+    'europe/kiev': 'Europe/Kyiv',
+    'pacific/enderbury': 'Pacific/Kanton',
+    'pacific/ponape': 'Pacific/Pohnpei',
+    'pacific/truk': 'Pacific/Chuuk',
+  }),
+);
+
 /** Checks the option `timeZone`. UTC needs no conversions, so it is the same as none. */
 export function readTimeZone(name: string | undefined): string | undefined {
   if (name === undefined || /^(etc\/)?utc$/i.test(name)) return undefined;
-  if (AREA_AND_PLACE.test(name) && isKnown(name)) return name;
+  if (AREA_AND_PLACE.test(name) && isKnown(name)) return RENAMED.get(name.toLowerCase()) ?? name;
   throw invalidQuery(
     `timeZone is UTC or an IANA name with its area, not "${plainText(name, 40)}".`,
     didYouMean(name, Intl.supportedValuesOf('timeZone')) ?? 'Write it as Europe/Berlin or America/Chicago.',

@@ -31,10 +31,10 @@ export function sendJsonArray(reply: FastifyReply, batches: JsonBatches): Fastif
 }
 
 /** The status waits for the first part, so that a fault until then is an ordinary answer. */
-export async function sendText(
+export async function sendParts(
   reply: FastifyReply,
   type: string,
-  parts: AsyncGenerator<string>,
+  parts: AsyncGenerator<string | Uint8Array>,
 ): Promise<FastifyReply> {
   const first = await parts.next();
   const body = Readable.from(parts, { objectMode: false });

@@ -1,4 +1,4 @@
-export { ExactAnswer, sendEventStream, sendJsonArray, sendText } from './answers.js';
+export { ExactAnswer, sendEventStream, sendJsonArray, sendParts } from './answers.js';
 export { CONTINUATION, Continuation, IfMatch, rowsOf } from './azure-headers.js';
 export { ExactBody, postOf, sentBytes, UnparsedBody } from './bodies.js';
 export { azureErrorCode } from './errors/azure-errors.js';

@@ -14,16 +14,24 @@ import { ExcelTab } from './excel-tab';
 import { FolderTree } from './folder-tree';
 import { GridTab } from './grid-tab';
 import { ARRIVAL, SENDER } from './odata';
+import { ReportButton } from './report-button';
 
 export default function DataSetsPage() {
   const { name } = useParams();
   const definitions = useGet('GET /api/definitions');
+  const dataSet = definitions.data?.find((each) => each.name === name)?.status.dataSet;
   return (
     <Page
       title={name ?? 'Data sets'}
       parent={name ? ['Data sets', page`/data-sets`] : undefined}
       actions={
-        name && definitions.data?.some((each) => each.name === name && each.dataSet) && <FillButton name={name} />
+        name &&
+        dataSet && (
+          <>
+            <ReportButton set={dataSet} />
+            <FillButton name={name} />
+          </>
+        )
       }
       about={
         name ? (

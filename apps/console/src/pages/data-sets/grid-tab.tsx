@@ -58,19 +58,23 @@ export function GridTab({ set, fields }: { set: string; fields: readonly Field[]
     <Panel>
       <Group gap="xs">
         <Filters fields={fields} />
-        <Button
-          component="a"
-          href={pathOfRoute('GET /odata/:name', at({ filter, orderby: chosen, format: 'csv' }))}
-          download={`${set}.csv`}
-          variant="default"
-          size="xs"
-          ml="auto"
-          leftSection={<Download size={14} />}
-        >
-          CSV
-        </Button>
+        <Group gap="xs" ml="auto">
+          {Object.entries({ csv: 'CSV', parquet: 'Parquet' }).map(([format, label]) => (
+            <Button
+              key={format}
+              component="a"
+              href={pathOfRoute('GET /odata/:name', at({ filter, orderby: chosen, format }))}
+              download={`${set}.${format}`}
+              variant="default"
+              size="xs"
+              leftSection={<Download size={14} />}
+            >
+              {label}
+            </Button>
+          ))}
+        </Group>
         <Text size="xs" c="dimmed">
-          Times are in {zone}, and in the CSV in UTC.
+          Times are in {zone}, and in the files in UTC.
         </Text>
       </Group>
       <Loaded from={rows}>
