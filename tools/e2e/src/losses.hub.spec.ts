@@ -68,7 +68,7 @@ test('a shorter retention loses only what is older', async () => {
       name: set.name,
       change: { ...set.view, retentionDays, dataSet: { retentionDays } },
     });
-  expect(await lossAt(1)).toEqual({ rows: 0, events: 0, deadLetters: 0, webhookRows: 0, summary: null });
+  expect(await lossAt(1)).toEqual({ rows: 0, summaries: 0, events: 0, deadLetters: 0, webhookRows: 0, summary: null });
   expect(await lossAt(AN_INSTANT_IN_DAYS)).toMatchObject({ rows: 2, events: 2 });
 });
 

@@ -48,14 +48,15 @@ describe('a data set as reference data', () => {
   });
 
   test('has each row until it expires, and new columns from their change on', async () => {
-    const { limits, feed, table, setLimit, send } = await setUp({ dataSet: { retentionDays: 1 } });
+    const { limits, feed, id, table, setLimit, send } = await setUp({ dataSet: { retentionDays: 1 } });
     const job = await hub.addJob(`SELECT f.heat, l.* FROM ${feed} f LEFT JOIN ${limits.name} l ON f.room = l.room`);
     await stop(job);
     await send(1);
     const properties = [...limits.view.properties, typed('unit String')];
     expect((await limits.change({ properties })).status).toBe(200);
     await send(2);
-    await sql(`UPDATE ${table} SET _enqueued_time = now() - interval '2 days'`);
+    await sql(`UPDATE ${table} SET _enqueued_time = now() - interval '2 days';
+               UPDATE data_set_partitions SET first_arrival_ms = 0 WHERE definition_id = ${id}`);
     await eventually(async () => expect(await limits.read()).toEqual([]));
     await send(3);
     await setLimit(30);

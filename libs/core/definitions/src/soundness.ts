@@ -20,6 +20,7 @@ export function assertSound(definition: Definition, maxProperties: number): void
     ...all.flatMap((placed) => [...propertyProblems(placed, clock)].map((text) => `${placed.path.join('.')}: ${text}`)),
     ...timeProblems(definition, all),
     ...feedProblems(definition),
+    ...retentionProblems(definition),
   ];
   if (problems.length === 0) return;
   throw new TidegateError('definition.invalid', `Invalid definition. ${problems.slice(0, PROBLEMS_SHOWN).join(' ')}`);
@@ -59,4 +60,9 @@ function* feedProblems({ feeds = [], dataSet, properties }: Definition): Generat
     if (deviceIdProperty === undefined || (property?.dataType === 'String' && !property.array)) continue;
     yield `feeds: deviceIdProperty "${deviceIdProperty}" is not a String property at the top level.`;
   }
+}
+
+function* retentionProblems({ dataSet }: Definition): Generator<string> {
+  if (dataSet?.summaryRetentionDays && dataSet.summaryRetentionDays < (dataSet.retentionDays ?? Infinity))
+    yield 'dataSet: Summaries are kept at least as long as their rows, so summaryRetentionDays cannot be below retentionDays.';
 }

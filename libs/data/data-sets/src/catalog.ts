@@ -59,6 +59,10 @@ export class DefinitionCatalog {
     throw new TidegateError('definition.not_found', `There is no definition "${name}".`, remedy);
   }
 
+  async byId(id: number, sql: Sql): Promise<StoredDefinition | undefined> {
+    return (await this.#select(sql, 'id = $1', [id]))[0];
+  }
+
   /** Nothing, if that version is later than any that is stored. */
   async checkerAt(id: number, version: number): Promise<EventChecker | undefined> {
     return (await this.#load(this.database, id, version))?.checker;

@@ -5,8 +5,8 @@ import { Database, isBadValue, isMissingTable } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 import { ALARM_SETS } from './alarm-sets.js';
 import { DefinitionCatalog } from './catalog.js';
-import { readDoubleColumns } from './double-columns.js';
-import { entitySetOf } from './table.js';
+import { entitySetOf } from './entity-set.js';
+import { readDoubleColumns } from './rows/double-columns.js';
 
 /** This serves the data sets, as OData reads them. */
 @Injectable()

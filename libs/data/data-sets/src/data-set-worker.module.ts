@@ -3,9 +3,12 @@ import { CheckpointsModule, DEFINITION_KIND, worker } from '#streams/groups';
 import { CatchUpLine } from '#streams/leases';
 import { CatalogModule } from './catalog.module.js';
 import { EventEffectsModule } from './emitted/event-effects.module.js';
-import { Fillers } from './fillers.js';
-import { RetentionSweeper } from './retention.js';
-import { RowWriter } from './row-writer.js';
+import { RetentionSweeper } from './retention/retention-sweeper.js';
+import { Fillers } from './rows/fillers.js';
+import { RowWriter } from './rows/row-writer.js';
+import { Summariser } from './summaries/summariser.js';
+import { RowMover } from './upgrade/row-mover.js';
+import { TableUpgrade } from './upgrade/table-upgrade.js';
 import { VersionSweeper } from './versions/version-sweeper.js';
 
 /**
@@ -17,6 +20,15 @@ const BATCHES = { first: 1000, most: 1000, fetches: 0, reusesBytes: true, line: 
 /** Fills the data sets. */
 @Module({
   imports: [CatalogModule, CheckpointsModule, EventEffectsModule],
-  providers: [Fillers, RowWriter, RetentionSweeper, VersionSweeper, worker(DEFINITION_KIND, Fillers, BATCHES)],
+  providers: [
+    Fillers,
+    RowWriter,
+    Summariser,
+    TableUpgrade,
+    RowMover,
+    RetentionSweeper,
+    VersionSweeper,
+    worker(DEFINITION_KIND, Fillers, BATCHES),
+  ],
 })
 export class DataSetWorkerModule {}

@@ -10,10 +10,11 @@ import { Definitions } from './definitions.js';
 import { DefinitionsController } from './definitions.controller.js';
 import { ODataForwardingController } from './odata-forwarding.controller.js';
 import { ensureReaderRole } from './reader-role.js';
+import { TableUpgrade } from './upgrade/table-upgrade.js';
 
 @Module({
   imports: [ResourcesModule, CatalogModule, StreamsModule, GroupsModule],
-  providers: [Definitions],
+  providers: [Definitions, TableUpgrade],
   controllers: [DefinitionsController, ODataForwardingController],
 })
 export class DataSetsApiModule implements OnApplicationBootstrap {

@@ -6,7 +6,7 @@ import type { Streams } from '#streams/streams';
 import type { NewVersion, StoredDefinition } from './catalog.js';
 import { createGroup, droppedFeeds, groupsOf, specOf } from './definition-groups.js';
 import { lossOfChanging } from './definition-loss.js';
-import { createTable, dropTable, extendTable, hasRows } from './table-changes.js';
+import { createTables, dropTables, extendTables, holdsData } from './tables/table-changes.js';
 import { recordChange } from './versions/recording.js';
 
 const REASONS_SHOWN = 10;
@@ -30,7 +30,7 @@ export class DefinitionChange {
     for (const { name } of this.#groups) await this.groups.change(name, () => ({}));
 
     const breaks = breakingChanges(before.definition, wanted);
-    if (breaks.length > 0 && ((await hasRows(sql, before)) || (await streams.countEvents(before.stream)) > 0)) {
+    if (breaks.length > 0 && ((await holdsData(sql, before)) || (await streams.countEvents(before.stream)) > 0)) {
       throw refused(breaks, 'Add a property under a new name, or create a new definition.');
     }
     if (!allowLoss) {
@@ -62,9 +62,9 @@ export class DefinitionChange {
     const { sql, before } = this;
     const had = before.definition.dataSet;
     const has = after.definition.dataSet;
-    if (had && has && !isFresh) return extendTable(sql, before, after);
-    if (had) await dropTable(sql, before);
-    if (has) await createTable(sql, after);
+    if (had && has && !isFresh) return extendTables(sql, before, after);
+    if (had) await dropTables(sql, before);
+    if (has) await createTables(sql, after);
     if (has && !had)
       await this.groups.move(itemAt(this.#groups, 0).name, { to: 'earliest', commandsFromHistory: false });
   }

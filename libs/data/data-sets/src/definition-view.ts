@@ -1,16 +1,19 @@
-import type { DefinitionFilter, DefinitionView } from '#core/api';
-import { itemAt } from '#core/base';
-import { seriesColumns, type Definition } from '#core/definitions';
+import type { DataSetView, DefinitionFilter, DefinitionView } from '#core/api';
+import type { Definition } from '#core/definitions';
 import type { StoredDefinition } from './catalog.js';
-import { viewName } from './table.js';
+import { layoutOf } from './tables/layout.js';
+import { viewName } from './tables/names.js';
 
-export function viewOf(stored: StoredDefinition, groups: readonly { name: string }[]): DefinitionView {
+export function viewOf(
+  stored: StoredDefinition,
+  groups: readonly { name: string }[],
+  upgrade: DataSetView['upgrade'],
+): DefinitionView {
   const consumerGroups = groups.map(({ name }) => name);
   const { definition, version, stream, setName, columns } = stored;
-  const places = seriesColumns(definition, columns);
-  const series = places.key.length > 0 ? places.series.map((place) => itemAt(columns, place).name) : ['_DeviceId'];
-  const time = columns[places.time ?? -1]?.name ?? '_EnqueuedTime';
-  const dataSet = definition.dataSet ? { name: setName, view: viewName(setName), columns, series, time } : null;
+  const layout = layoutOf(stored);
+  const history = { series: layout.series.map(({ name }) => name), time: layout.time.name, upgrade };
+  const dataSet = definition.dataSet ? { name: setName, view: viewName(setName), columns, ...history } : null;
   return { ...definition, status: { version, stream, consumerGroups, dataSet } };
 }
 

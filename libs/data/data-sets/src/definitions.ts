@@ -3,7 +3,7 @@ import { DEFINITION, type DefinitionFilter, type DefinitionInput, type Definitio
 import { exactJson, TidegateError } from '#core/base';
 import { assertSound, columnsOf, identifierFor, type Definition } from '#core/definitions';
 import { DEFINITION_STREAM_PREFIX } from '#platform/kafka';
-import { hasDependents, isLockRefused, type Sql } from '#platform/postgres';
+import { Database, hasDependents, isLockRefused, type Sql } from '#platform/postgres';
 import { BusyError, type ResourceStore, type Stored, type Transaction, type UpdateOptions } from '#platform/resources';
 import { Settings } from '#platform/settings';
 import { ConsumerGroups, DEFINITION_KIND, type GroupEntity } from '#streams/groups';
@@ -13,11 +13,12 @@ import { DefinitionChange } from './definition-change.js';
 import { createGroup, groupsOf, slugOf } from './definition-groups.js';
 import { lossOfChanging, lossOfDeleting } from './definition-loss.js';
 import { matches, viewOf } from './definition-view.js';
-import { createTable, dropTable } from './table-changes.js';
+import { isSummarised, layoutOf } from './tables/layout.js';
+import { waitBriefly } from './tables/locks.js';
+import { createTables, dropTables } from './tables/table-changes.js';
+import { readUpgrades } from './upgrade/table-upgrade.js';
 
 const DEFAULT_PARTITIONS = 4;
-/** While a change waits for a table, every reader and writer waits behind it. So it waits briefly, and often. */
-const LOCK_WAIT = '1s';
 
 /** Creates, changes and deletes definitions, each with its stream, groups, table and views. */
 @Injectable()
@@ -25,6 +26,7 @@ export class Definitions implements ResourceStore<typeof DEFINITION> {
   readonly kind = DEFINITION;
 
   constructor(
+    private readonly database: Database,
     private readonly catalog: DefinitionCatalog,
     private readonly streams: Streams,
     private readonly groups: ConsumerGroups,
@@ -61,19 +63,21 @@ export class Definitions implements ResourceStore<typeof DEFINITION> {
       columns: columnsOf(properties),
     };
     await this.catalog.save(sql, stored);
-    if (definition.dataSet) await createTable(sql, stored);
+    if (definition.dataSet) await createTables(sql, stored);
     for (const feed of [undefined, ...feeds]) await createGroup(this.groups.within(sql), stored, feed);
   }
 
   async list(filter: DefinitionFilter): Promise<DefinitionView[]> {
     const definitions = (await this.catalog.list()).filter(({ definition }) => matches(definition, filter));
     const groups = await this.groups.find({ kind: DEFINITION_KIND });
-    return definitions.map((stored) => viewOf(stored, groupsOf(groups, stored.name)));
+    const upgrades = await readUpgrades(this.database);
+    return definitions.map((stored) => viewOf(stored, groupsOf(groups, stored.name), upgrades.get(stored.id)));
   }
 
   async get(name: string): Promise<DefinitionView> {
     const stored = await this.catalog.get(name);
-    return viewOf(stored, await this.#groupsOf(this.groups, stored));
+    const upgrades = await readUpgrades(this.database);
+    return viewOf(stored, await this.#groupsOf(this.groups, stored), upgrades.get(stored.id));
   }
 
   /** Posting goes on meanwhile. */
@@ -110,7 +114,7 @@ export class Definitions implements ResourceStore<typeof DEFINITION> {
     return this.#locked(sql, name, async (stored) => {
       const groups = this.groups.within(sql);
       for (const group of await this.#groupsOf(groups, stored)) await groups.delete(group.name);
-      if (stored.definition.dataSet) await dropTable(sql, stored);
+      if (stored.definition.dataSet) await dropTables(sql, stored);
       await sql.rows('DELETE FROM definitions WHERE id = $1', [stored.id]);
       await this.streams.remove(transaction, stored.stream);
     });
@@ -126,6 +130,13 @@ export class Definitions implements ResourceStore<typeof DEFINITION> {
     if (definition.feeds?.some(({ stream }) => stream === definition.name || stream === ownStream)) {
       throw new TidegateError('definition.invalid', 'A definition cannot be fed from its own stream.');
     }
+    const keepsSummaries = definition.dataSet?.summaryRetentionDays !== undefined;
+    if (keepsSummaries && !isSummarised(layoutOf({ id: 0, definition, columns: columnsOf(definition.properties) })))
+      throw new TidegateError(
+        'definition.invalid',
+        'summaryRetentionDays is given, but this data set has no summaries, since its key holds no single DateTime.',
+        'Index the time of each reading too, or leave summaryRetentionDays out.',
+      );
     return definition;
   }
 
@@ -136,7 +147,7 @@ export class Definitions implements ResourceStore<typeof DEFINITION> {
   async #locked(sql: Sql, name: string, work: (current: StoredDefinition) => Promise<void>): Promise<void> {
     const stored = await this.catalog.get(name, sql);
     try {
-      await sql.rows(`SET LOCAL lock_timeout = '${LOCK_WAIT}'`);
+      await waitBriefly(sql);
       await sql.rows('SELECT FROM definitions WHERE id = $1 FOR NO KEY UPDATE', [stored.id]);
       await work(stored);
       await sql.rows('SET LOCAL lock_timeout = DEFAULT');

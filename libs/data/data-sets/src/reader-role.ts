@@ -28,6 +28,8 @@ function defineRole(database: Sql, password: string): Promise<void> {
       `ALTER ROLE ${READER_USER} SET search_path = data_sets`,
       `ALTER ROLE ${READER_USER} SET statement_timeout = '60s'`,
       `ALTER ROLE ${READER_USER} SET idle_in_transaction_session_timeout = '60s'`,
+      // Compiling a query of many partitions takes longer than running it.
+      `ALTER ROLE ${READER_USER} SET jit = off`,
       // Postgres gives these to every role.
       `REVOKE TEMPORARY ON DATABASE ${escapeIdentifier(found.database)} FROM PUBLIC`,
       'REVOKE CREATE ON SCHEMA public FROM PUBLIC',

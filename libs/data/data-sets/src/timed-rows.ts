@@ -4,7 +4,8 @@ import type { RowField } from '#languages/odata';
 import { Database } from '#platform/postgres';
 import { Settings } from '#platform/settings';
 import { DefinitionCatalog } from './catalog.js';
-import { propertyFields, sqlTypeOf, tableName, timePlace } from './table.js';
+import { sqlTypeOf } from './tables/columns.js';
+import { layoutOf } from './tables/layout.js';
 
 export interface TimedRow {
   readonly atMs: number;
@@ -67,18 +68,18 @@ export class TimedRows {
         `The definition "${stored.name}" has no data set.`,
         'Read its stream instead.',
       );
-    const properties = propertyFields(stored);
-    const time = properties[timePlace(stored)]?.sql ?? '_enqueued_time';
+    const layout = layoutOf(stored);
+    const time = layout.time.sql;
     const cells = [`round(1000 * date_part('epoch', ${time}))`, '_device_id'];
     const isWanted = (path: readonly string[]) =>
       fields.some((field) => path.every((step, depth) => lower(step) === lower(field[depth] ?? '')));
     const jsonOf = objectWriter(
       stored.columns.flatMap(({ path }, place) =>
-        isWanted(path) ? { path, cell: cells.push(jsonSql(itemAt(properties, place))) - 1 } : [],
+        isWanted(path) ? { path, cell: cells.push(jsonSql(itemAt(layout.fields, place))) - 1 } : [],
       ),
     );
     const statement = {
-      text: `SELECT ${cells.join()} FROM ${tableName(stored.id)}
+      text: `SELECT ${cells.join()} FROM ${layout.views.rows}
              WHERE ${time} >= $1::timestamptz AND ${time} < $2::timestamptz ORDER BY ${time}, _id`,
       values: [from === 'earliest' ? '-infinity' : from.toISOString(), to.toISOString()],
     };

@@ -1,6 +1,7 @@
 import { itemAt } from '#core/base';
-import type { Aggregate, Transformation } from './apply.js';
+import type { Aggregate, Grouping, TopCount, Transformation } from './apply.js';
 import { Scope, type Parameters } from './expression-sql.js';
+import { lastSql } from './last.js';
 import { castSql, fieldNamed, invalidQuery, type Relation, type RowField } from './model.js';
 import { condition, familyOf, type Typed } from './operators.js';
 
@@ -17,15 +18,29 @@ export function transform(relation: Relation, step: Transformation, parameters: 
     case 'compute': {
       const added = step.values.map(({ value, alias }) => asField(scope.compile(value), alias));
       // Without the offset, Postgres would copy a computed value's SQL into each use of it.
-      return derive(relation, [...relation.fields, ...added], relation.key, 'OFFSET 0');
+      return derive(relation, [...relation.fields, ...added], 'OFFSET 0');
     }
-    case 'groupby': {
-      const key = step.names.map((name) => fieldNamed(name, relation.fields));
-      const aggregates = step.aggregates.map((aggregate) => asField(aggregateSql(aggregate, scope), aggregate.alias));
-      const grouping = `GROUP BY ${key.map((_, index) => index + 1).join(', ') || '()'}`;
-      return derive({ ...relation, exactSql: undefined }, [...key, ...aggregates], key, grouping);
-    }
+    case 'groupby':
+      return group(relation, step, (aggregate) => aggregateSql(aggregate, relation, parameters));
+    case 'topcount':
+      return keepTop(relation, step, scope);
   }
+}
+
+export function group({ from, fields }: Relation, step: Grouping, sqlOf: (aggregate: Aggregate) => Typed): Relation {
+  const key = step.names.map((name) => fieldNamed(name, fields));
+  const aggregates = step.aggregates.map((aggregate) => asField(sqlOf(aggregate), aggregate.alias));
+  const grouping = `GROUP BY ${key.map((_, index) => index + 1).join(', ') || '()'}`;
+  return derive({ from, fields, key }, [...key, ...aggregates], grouping);
+}
+
+function keepTop(relation: Relation, { names, count, value }: TopCount, scope: Scope): Relation {
+  const groups = names.map((name) => fieldNamed(name, relation.fields));
+  const order = [asField(scope.compile(value), 'topcount'), ...relation.key].map(({ sql }) => `${sql} DESC NULLS LAST`);
+  const window = `${groups.length > 0 ? `PARTITION BY ${groups.map(({ sql }) => sql).join()}` : ''} ORDER BY ${order.join()}`;
+  const from = `(SELECT *, row_number() OVER (${window}) AS place FROM ${relation.from}) placed`;
+  const identity = count === 1 ? { key: groups, usualOrder: undefined } : {};
+  return derive({ ...relation, ...identity, from }, relation.fields, `WHERE place <= ${count}`);
 }
 
 export function asField({ sql, type }: Typed, name: string): RowField {
@@ -40,21 +55,27 @@ export function asField({ sql, type }: Typed, name: string): RowField {
   return { name, dataType: type, array: false, sql: familyOf(type) === 'Number' ? `trim_scale(${sql})` : sql };
 }
 
-function aggregateSql(aggregate: Aggregate, scope: Scope): Typed {
+export function aggregateSql(aggregate: Aggregate, { fields, time }: Relation, parameters: Parameters): Typed {
   if (aggregate.method === 'count') return { sql: 'count(*)::numeric', type: 'Long' };
   const { method } = aggregate;
-  const { sql, type } = scope.compile(aggregate.operand);
-  if (method === 'countdistinct') return { sql: `count(DISTINCT ${sql})::numeric`, type: 'Long' };
+  const operand = new Scope(fields, parameters).compile(aggregate.operand);
+  if (method === 'countdistinct') return { sql: `count(DISTINCT ${operand.sql})::numeric`, type: 'Long' };
+  if (method === 'last') {
+    if (!time) throw invalidQuery("last goes by the time of a data set's rows, which these do not have.");
+    const { sql, dataType } = asField(operand, aggregate.alias);
+    return { sql: lastSql(sql, time.sql, dataType), type: dataType as Typed['type'] };
+  }
+  // The mean of a truth value is the share of rows in which it holds.
+  const { sql, type }: Typed =
+    operand.type === 'Boolean' ? { sql: `${operand.sql}::integer::numeric`, type: 'Integer' } : operand;
   const isExtreme = method === 'min' || method === 'max';
-  if (isExtreme ? type === 'Boolean' : familyOf(type) !== 'Number')
-    throw invalidQuery(`${method} cannot be used on ${type}.`);
+  if (!isExtreme && familyOf(type) !== 'Number') throw invalidQuery(`${method} cannot be used on ${type}.`);
   return { sql: `${method === 'average' ? 'avg' : method}(${sql})`, type: isExtreme ? type : 'Decimal' };
 }
 
 function derive(
-  { from, exactSql }: Relation,
+  { from, key, exactSql, usualOrder, time }: Relation,
   sources: readonly RowField[],
-  key: Relation['key'],
   tail: string,
 ): Relation {
   if (sources.length > MAX_FIELDS) throw invalidQuery(`$apply makes more than the limit of ${MAX_FIELDS} properties.`);
@@ -65,10 +86,13 @@ function derive(
     ...sources.map(({ sql }, index) => `${sql} AS f${index}`),
     ...(exactSql ? [`${exactSql} AS exact`] : []),
   ];
+  const derived = (field: RowField) => itemAt(fields, sources.indexOf(field));
   return {
     from: `(SELECT ${list.join(', ')} FROM ${from} ${tail}) derived`,
     fields,
-    key: key.map((field) => itemAt(fields, sources.indexOf(field))),
+    key: key.map(derived),
+    usualOrder: usualOrder && derived(usualOrder),
+    time: time && derived(time),
     exactSql: exactSql && 'exact',
   };
 }

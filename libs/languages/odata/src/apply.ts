@@ -1,17 +1,33 @@
 import { readExpression, type Expression } from './expression.js';
 import type { Tokens } from './tokens.js';
 
-const METHODS = ['sum', 'min', 'max', 'average', 'countdistinct'] as const;
+const METHODS = ['sum', 'min', 'max', 'average', 'countdistinct', 'last'] as const;
 
 export type Aggregate =
   | { readonly method: (typeof METHODS)[number]; readonly operand: Expression; readonly alias: string }
   | { readonly method: 'count'; readonly alias: string };
 
-/** This is one step of `$apply`. `aggregate` alone is a `groupby` of nothing. */
+/** `aggregate` alone is a `groupby` of nothing. */
+export interface Grouping {
+  readonly kind: 'groupby';
+  readonly names: readonly string[];
+  readonly aggregates: readonly Aggregate[];
+}
+
+/** This keeps the rows with the highest values, of all or of each group. */
+export interface TopCount {
+  readonly kind: 'topcount';
+  readonly names: readonly string[];
+  readonly count: number;
+  readonly value: Expression;
+}
+
+/** This is one step of `$apply`. */
 export type Transformation =
   | { readonly kind: 'filter'; readonly test: Expression }
   | { readonly kind: 'compute'; readonly values: readonly { readonly value: Expression; readonly alias: string }[] }
-  | { readonly kind: 'groupby'; readonly names: readonly string[]; readonly aggregates: readonly Aggregate[] };
+  | Grouping
+  | TopCount;
 
 export function readTransformations(tokens: Tokens): Transformation[] {
   const step = readTransformation(tokens);
@@ -26,12 +42,23 @@ function readTransformation(tokens: Tokens): Transformation {
   if (tokens.skip('compute'))
     return { kind: 'compute', values: listOf(() => ({ value: readExpression(tokens), alias: readAlias(tokens) })) };
   if (tokens.skip('aggregate')) return { kind: 'groupby', names: [], aggregates: aggregates() };
-  if (!tokens.skip('groupby')) throw tokens.unexpected('filter, compute, groupby or aggregate');
+  if (tokens.skip('topcount')) return readTopCount(tokens, []);
+  if (!tokens.skip('groupby')) throw tokens.unexpected('filter, compute, groupby, aggregate or topcount');
   return tokens.inParentheses(() => {
     const names = [...new Set(listOf(() => tokens.name()))];
     if (!tokens.skip(',')) return { kind: 'groupby', names, aggregates: [] };
-    tokens.expect('aggregate');
+    if (tokens.skip('topcount')) return readTopCount(tokens, names);
+    if (!tokens.skip('aggregate')) throw tokens.unexpected('aggregate or topcount');
     return { kind: 'groupby', names, aggregates: aggregates() };
+  });
+}
+
+function readTopCount(tokens: Tokens, names: readonly string[]): TopCount {
+  return tokens.inParentheses(() => {
+    if (!/^[1-9]\d{0,8}$/.test(tokens.peek().text)) throw tokens.unexpected('a number of rows, such as 1');
+    const count = Number(tokens.take().text);
+    tokens.expect(',');
+    return { kind: 'topcount', names, count, value: readExpression(tokens) };
   });
 }
 

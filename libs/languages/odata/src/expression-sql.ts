@@ -89,6 +89,9 @@ export class Scope {
     const { zone } = this.parameters;
     const tested = others.reduce((value, other) => zone.beside(value, other), operand);
     const list = others.map((value) => zone.beside(this.#literal(value), tested).sql).join(', ');
+    // Only this form can use an index.
+    if (list && !hasNull && tested.form === 'column')
+      return { sql: `(${tested.sql} IN (${list}) AND ${tested.sql} IS NOT NULL)`, type: 'Boolean' };
     return {
       sql: list ? `coalesce(${tested.sql} IN (${list}), ${hasNull})` : `(${operand.sql} IS NULL AND ${hasNull})`,
       type: 'Boolean',

@@ -27,7 +27,34 @@ export interface Relation {
   readonly key: readonly RowField[];
   /** This is JSON text with the true values, by field, of those that Postgres holds only nearly. */
   readonly exactSql?: string;
+  /** Without `$orderby`, rows come in the order of this and then of the key. */
+  readonly usualOrder?: RowField;
+  /** The aggregate `last` goes by this. */
+  readonly time?: RowField;
+  readonly history?: History;
 }
+
+/** These are quicker ways to some answers about a data set whose rows are readings. */
+export interface History {
+  readonly series: readonly RowField[];
+  readonly time: RowField;
+  /** This follows `FROM` for the latest row of each series. */
+  readonly lastRows: string;
+  readonly summaries: Summaries | undefined;
+}
+
+/** Each source follows `FROM`, and has the series' columns, `_period`, `_last_time`, `_rows` and the measures' parts. */
+export interface Summaries {
+  readonly measures: readonly RowField[];
+  /** These are the rows, each as a summary whose period is its time. */
+  readonly rows: string;
+  readonly hours: string;
+  readonly days: string;
+}
+
+export const SUMMARY_PARTS = ['count', 'sum', 'min', 'max', 'last'] as const;
+export type SummaryPart = (typeof SUMMARY_PARTS)[number];
+export const summaryColumn = ({ sql }: RowField, part: SummaryPart): string => `${sql}_${part}`;
 
 export interface EntitySet extends Relation {
   readonly name: string;

@@ -1,6 +1,7 @@
 import { itemAt } from '#core/base';
-import { asField, transform } from './apply-sql.js';
+import { asField } from './apply-sql.js';
 import { Parameters, Scope } from './expression-sql.js';
+import { transformAll } from './history.js';
 import { castSql, fieldNamed, invalidQuery, type Relation, type RowField } from './model.js';
 import { comparand } from './operators.js';
 import { foreignToken, type Place } from './place.js';
@@ -32,7 +33,7 @@ export class Plan {
   constructor(set: Relation, { apply, filter, orderBy, select, timeZone }: Query) {
     this.#parameters = new Parameters(timeZone);
     const steps = filter ? [...apply, { kind: 'filter', test: filter } as const] : apply;
-    const relation = (this.#relation = steps.reduce((last, step) => transform(last, step, this.#parameters), set));
+    const relation = (this.#relation = transformAll(set, steps, this.#parameters));
     this.count = { text: `SELECT count(*) FROM ${relation.from}`, values: [...this.#parameters.values] };
     this.fields = select?.map((name) => fieldNamed(name, relation.fields)) ?? relation.fields;
 
@@ -42,6 +43,7 @@ export class Plan {
       const column = relation.fields.find(({ sql }) => sql === typed.sql);
       return { field: column ?? asField(typed, '$orderby'), isDescending };
     });
+    if (asked.length === 0 && relation.usualOrder) asked.push({ field: relation.usualOrder, isDescending: false });
     // The key breaks ties, in the direction in which an index on the last value runs.
     const isDescending = asked.at(-1)?.isDescending ?? false;
     const ties = relation.key.filter((field) => !asked.some((order) => order.field === field));

@@ -26,7 +26,7 @@ export function columns<Item>(items: readonly Item[], toRow: (item: Item) => unk
 export class Sql {
   constructor(
     protected readonly manager: EntityManager,
-    private readonly endCallbacks?: (() => void)[],
+    private readonly endCallbacks?: ((isCommitted: boolean) => void)[],
   ) {}
 
   async rows<Row = never>(statement: string, parameters: unknown[] = []): Promise<Row[]> {
@@ -62,17 +62,22 @@ export class Sql {
   }
 
   /** Inside a transaction, a failure takes back this work alone. */
-  savepoint<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
+  async savepoint<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
     const callbacks = this.endCallbacks ?? [];
-    return this.manager
-      .transaction((manager) => work(new Sql(manager, callbacks)))
-      .finally(() => this.endCallbacks ?? callbacks.forEach((callback) => callback()));
+    let isCommitted = false;
+    try {
+      const result = await this.manager.transaction((manager) => work(new Sql(manager, callbacks)));
+      isCommitted = true;
+      return result;
+    } finally {
+      if (!this.endCallbacks) for (const callback of callbacks) callback(isCommitted);
+    }
   }
 
   /** Calls back when the transaction has ended, whichever way. Outside one, that is at once. */
-  onEnd(callback: () => void): void {
+  onEnd(callback: (isCommitted: boolean) => void): void {
     if (this.endCallbacks) this.endCallbacks.push(callback);
-    else callback();
+    else callback(true);
   }
 
   /** Inside a transaction, listeners hear of it at the commit. */

@@ -1,16 +1,22 @@
 import type { Loss } from '#core/api';
 import { plural } from '#core/base';
 
-const NOUNS = { rows: 'row', events: 'event', deadLetters: 'dead letter', webhookRows: 'unsent webhook row' };
+const NOUNS = {
+  rows: 'row',
+  summaries: 'summarised hour',
+  events: 'event',
+  deadLetters: 'dead letter',
+  webhookRows: 'unsent webhook row',
+};
 
 type Counts = Record<keyof typeof NOUNS, number>;
 
 /** `which` has words that tell a kind's lost items from those that stay. */
 export function lossOf(
-  { rows = 0, events = 0, deadLetters = 0, webhookRows = 0 }: Partial<Counts>,
+  { rows = 0, summaries = 0, events = 0, deadLetters = 0, webhookRows = 0 }: Partial<Counts>,
   which: Partial<Record<keyof Counts, string>> = {},
 ): Loss {
-  const counts = { rows, events, deadLetters, webhookRows };
+  const counts = { rows, summaries, events, deadLetters, webhookRows };
   const parts = (Object.keys(NOUNS) as (keyof Counts)[])
     .filter((kind) => counts[kind] > 0)
     .map((kind) => `${plural(counts[kind], NOUNS[kind])} ${which[kind] ?? ''}`.trimEnd());

@@ -32,7 +32,9 @@ export interface PostAnswer {
 }
 
 /** What is stored, and would go with a deletion or a change. */
-export interface Loss extends Readonly<Record<'rows' | 'events' | 'deadLetters' | 'webhookRows', number>> {
+export interface Loss extends Readonly<
+  Record<'rows' | 'summaries' | 'events' | 'deadLetters' | 'webhookRows', number>
+> {
   /** Such as "2 rows and 1 event". Null if nothing would be lost. */
   readonly summary: string | null;
 }

@@ -1,7 +1,7 @@
 // Triggers record the versions of a data set's rows while a job joins it. docs/internals/formats.md is the contract.
 import type { Sql } from '#platform/postgres';
 import type { NewVersion } from '../catalog.js';
-import { tableName, viewName } from '../table.js';
+import { relationsOf, viewName } from '../tables/names.js';
 
 /** Each has its events and its clause. Postgres gives the changed rows only to a trigger of one event. */
 const TRIGGERS = Object.entries({
@@ -11,7 +11,7 @@ const TRIGGERS = Object.entries({
   versions_delete: ['AFTER DELETE', 'REFERENCING OLD TABLE changed'],
 } as const);
 
-const isRecorded = (sql: Sql, id: number) =>
+export const isRecorded = (sql: Sql, id: number): Promise<boolean> =>
   sql.exists('SELECT FROM versioned_data_sets WHERE definition_id = $1', [id]);
 
 /** The present rows become the first versions, unless there are versions already. The definition must be locked. */
@@ -29,7 +29,7 @@ export async function beginRecording(sql: Sql, { id, setName }: NewVersion): Pro
 }
 
 export async function endRecording(sql: Sql, id: number): Promise<void> {
-  for (const [name] of TRIGGERS) await sql.rows(`DROP TRIGGER IF EXISTS ${name} ON ${tableName(id)}`);
+  for (const [name] of TRIGGERS) await sql.rows(`DROP TRIGGER IF EXISTS ${name} ON ${relationsOf(id).tables.rows}`);
   await sql.rows('DELETE FROM versioned_data_sets WHERE definition_id = $1', [id]);
 }
 
@@ -45,12 +45,12 @@ export async function recordChange(sql: Sql, before: NewVersion, after: NewVersi
 async function addTriggers(sql: Sql, id: number): Promise<void> {
   for (const [name, [events, clause]] of TRIGGERS)
     await sql.rows(
-      `CREATE TRIGGER ${name} ${events} ON ${tableName(id)} ${clause} EXECUTE FUNCTION on_versioned_rows(${id})`,
+      `CREATE TRIGGER ${name} ${events} ON ${relationsOf(id).tables.rows} ${clause} EXECUTE FUNCTION on_versioned_rows(${id})`,
     );
 }
 
 async function noteEveryRow(sql: Sql, id: number): Promise<void> {
   // Copying a data set at the limit for reference data can take longer than a statement usually may.
   await sql.rows(`SET LOCAL statement_timeout = '5min'`);
-  await sql.rows(`SELECT note_row_versions($1, ARRAY(SELECT _id FROM ${tableName(id)}), false)`, [id]);
+  await sql.rows(`SELECT note_row_versions($1, ARRAY(SELECT _id FROM ${relationsOf(id).views.rows}), false)`, [id]);
 }

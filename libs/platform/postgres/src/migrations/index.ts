@@ -16,6 +16,7 @@ import { Alarms1799831000000 } from './1799831000000-alarms.js';
 import { UnconfirmedCommands1799832420000 } from './1799832420000-unconfirmed-commands.js';
 import { UnreleasedPublishes1799834220000 } from './1799834220000-unreleased-publishes.js';
 import { EndedAlarms1799835130000 } from './1799835130000-ended-alarms.js';
+import { History1799900000000 } from './1799900000000-history.js';
 
 export const MIGRATIONS = [
   FirstRelease,
@@ -34,6 +35,7 @@ export const MIGRATIONS = [
   UnconfirmedCommands1799832420000,
   UnreleasedPublishes1799834220000,
   EndedAlarms1799835130000,
+  History1799900000000,
 ];
 
 /** Replicas that start together take turns; the lock ends with the connection. */

@@ -1,9 +1,12 @@
 import { itemAt } from '#core/base';
-import { allProperties } from '#core/definitions';
-import { memberField, type RowField } from '#languages/odata';
+import { identifierFor, seriesColumns } from '#core/definitions';
+import { memberField, SUMMARY_PARTS, summaryColumn, type RowField } from '#languages/odata';
 import { columns, type Sql } from '#platform/postgres';
-import type { NewVersion } from './catalog.js';
-import { OWN_FIELDS, propertyFields, quoted, sqlName, tableName, timePlace, viewName } from './table.js';
+import type { NewVersion } from '../catalog.js';
+import { merged } from '../summaries/summary-sql.js';
+import { OWN_FIELDS, propertyFields } from './columns.js';
+import { isSummarised, layoutOf, type SummarisedLayout } from './layout.js';
+import { quoted, sqlName, viewName } from './names.js';
 
 interface View {
   readonly name: string;
@@ -12,10 +15,40 @@ interface View {
   readonly fields: readonly RowField[];
 }
 
-/** Gives the data set's own view, and one with a row for each element of each array of objects. */
+/** Gives the data set's own view first. Each array of objects has one with a row for each element. */
 function viewsOf(stored: NewVersion): View[] {
-  const top = { name: stored.setName, from: tableName(stored.id), fields: [...OWN_FIELDS, ...propertyFields(stored)] };
-  return [top, ...elementViews(top, OWN_FIELDS.slice(0, 2), 1)];
+  const layout = layoutOf(stored);
+  const top = { name: stored.setName, from: layout.views.rows, fields: [...OWN_FIELDS, ...propertyFields(stored)] };
+  const last = { ...top, name: `${top.name}._Last`, from: layout.views.last };
+  const summaries = isSummarised(layout) ? summaryViews(top.name, layout) : [];
+  return [top, ...elementViews(top, OWN_FIELDS.slice(0, 2), 1), last, ...summaries];
+}
+
+const PART_NAMES = { count: 'Count', sum: 'Sum', min: 'Min', max: 'Max', last: 'Last' };
+
+function summaryViews(setName: string, layout: SummarisedLayout): View[] {
+  const fields: RowField[] = [
+    ...layout.series,
+    { ...layout.seriesTime, sql: '_period' },
+    { name: '_Rows', sql: '_rows', dataType: 'Long', array: false },
+  ];
+  for (const measure of layout.measures)
+    for (const part of SUMMARY_PARTS) {
+      const name = identifierFor(`${measure.name}_${PART_NAMES[part]}`, (taken) =>
+        fields.some(({ name }) => name === taken),
+      );
+      fields.push({
+        name,
+        sql: summaryColumn(measure, part),
+        dataType: part === 'count' ? 'Long' : 'Decimal',
+        array: false,
+      });
+    }
+  return Object.entries({ _Hours: layout.views.hours, _Days: layout.views.days }).map(([name, parts]) => ({
+    name: `${setName}.${name}`,
+    from: `(${merged(layout, { period: '_period', from: `${parts} WHERE _period IS NOT NULL` })}) summaries`,
+    fields,
+  }));
 }
 
 function elementViews(parent: View, inherited: readonly RowField[], depth: number): View[] {
@@ -59,31 +92,31 @@ export async function dropViews(sql: Sql, stored: NewVersion): Promise<void> {
   await sql.rows('DELETE FROM data_sets._columns WHERE definition_id = $1', [stored.id]);
 }
 
-/** Tells whether a column that both have is of another type. */
+/** Tells whether a column that both have is of another type, or has another name. */
 export function isRetyped(before: NewVersion, after: NewVersion): boolean {
   const now = new Map(viewsOf(after).map(({ name, fields }) => [name, fields]));
   return viewsOf(before).some(({ name, fields }) =>
-    fields.some(({ dataType }, place) => now.get(name)?.[place]?.dataType !== dataType),
+    fields.some((field, place) => {
+      const other = now.get(name)?.[place];
+      return other?.dataType !== field.dataType || other.name !== field.name;
+    }),
   );
 }
 
 /** Dashboards read this to offer each data set's columns. */
 async function listColumns(sql: Sql, stored: NewVersion, { name: view, fields }: View): Promise<void> {
-  const time = stored.columns[timePlace(stored)]?.name ?? '_EnqueuedTime';
-  const indexed = allProperties(stored.definition.properties).filter(({ property }) => property.indexed);
-  const keys = stored.columns.filter((column) =>
-    indexed.some(({ path }) => path.join('\n') === column.path.join('\n')),
-  );
+  const { time, series, seriesTime, measures = [] } = layoutOf(stored);
+  const keys = seriesColumns(stored.definition, stored.columns).key.map((place) => itemAt(stored.columns, place));
   const rows = columns(fields, ({ name, dataType, array }) => [
     sqlName(name),
     JSON_FIELDS.includes(name) ? 'Json' : array ? `${dataType}[]` : dataType,
-    name === time,
-    keys.some((key) => key.name === name),
+    name === time.name,
+    ...[keys, series, time === seriesTime ? measures : []].map((among) => among.some((field) => field.name === name)),
   ]);
   await sql.rows('DELETE FROM data_sets._columns WHERE definition_id = $1', [stored.id]);
   await sql.rows(
-    `INSERT INTO data_sets._columns (definition_id, data_set, name, data_type, is_time, is_key, place)
-     SELECT $1, $2, * FROM unnest($3::text[], $4::text[], $5::boolean[], $6::boolean[]) WITH ORDINALITY`,
+    `INSERT INTO data_sets._columns (definition_id, data_set, name, data_type, is_time, is_key, is_series, is_summarised, place)
+     SELECT $1, $2, * FROM unnest($3::text[], $4::text[], $5::boolean[], $6::boolean[], $7::boolean[], $8::boolean[]) WITH ORDINALITY`,
     [stored.id, sqlName(view), ...rows],
   );
 }

@@ -1,29 +1,27 @@
 // This tracks the columns that have held a number which OData must declare as a double. It is noted as rows are stored,
-// since finding
-// it out would otherwise read every row for each request of the metadata.
+// since finding it out would otherwise read every row for each request of the metadata.
 import { groupBy } from '#core/base';
 import type { Column } from '#core/definitions';
 import { holdsDouble, needsDouble } from '#languages/odata';
 import type { Sql } from '#platform/postgres';
-import type { StoredDefinition } from './catalog.js';
-import type { Row } from './row-maker.js';
-import { OWN_COLUMNS, REAL_COLUMNS } from './table.js';
+import type { NewVersion } from '../catalog.js';
+import { FIRST_PROPERTY_CELL, optionalCell, REAL_COLUMNS } from '../tables/columns.js';
+import type { Row } from './row.js';
 
 export interface DoubleColumns {
   readonly definitionId: number;
   readonly places: readonly number[];
 }
 
-const OWN_NAMES = Object.keys(OWN_COLUMNS);
-const MORE = OWN_NAMES.indexOf('_more');
+const MORE = optionalCell('_more');
 const LONG_DIGITS = /\d{29}/;
 
 const hasDecimals = ({ dataType, items }: Column): boolean =>
   dataType === 'Decimal' || Boolean(items?.some(hasDecimals));
 
-export function doubleColumnsIn({ id, columns }: StoredDefinition, rows: readonly Row[]): DoubleColumns {
+export function doubleColumnsIn({ id, columns }: NewVersion, rows: readonly Row[]): DoubleColumns {
   const mores = rows
-    .map((row) => row[MORE] ?? '')
+    .map((row) => row.cells[MORE] ?? '')
     .filter((more) => LONG_DIGITS.test(more))
     .map((more) => JSON.parse(more) as Record<string, string | undefined>);
   const places = columns.flatMap((column, place) => {
@@ -31,7 +29,7 @@ export function doubleColumnsIn({ id, columns }: StoredDefinition, rows: readonl
     const isWide = column.array ? holdsDouble : needsDouble;
     const isFound =
       place < REAL_COLUMNS
-        ? rows.some((row) => isWide(row[OWN_NAMES.length + place] ?? ''))
+        ? rows.some((row) => isWide(row.cells[FIRST_PROPERTY_CELL + place] ?? ''))
         : mores.some((more) => isWide(more[`c${place}`] ?? ''));
     return isFound ? place : [];
   });

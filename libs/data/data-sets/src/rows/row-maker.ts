@@ -1,6 +1,7 @@
 import { exactJson, itemAt, must, type JsonObject } from '#core/base';
 import {
   scalarJson,
+  seriesColumns,
   valueAt,
   type Column,
   type EventChecker,
@@ -10,11 +11,11 @@ import {
 } from '#core/definitions';
 import { originOf, type LogRecord, type Stamp } from '#core/events';
 import { storable } from '#languages/odata';
-import type { StoredDefinition } from './catalog.js';
-import { REAL_COLUMNS, timePlace } from './table.js';
-
-/** These are the cells of `OWN_COLUMNS`, and then those of the real columns. */
-export type Row = [key: string, rank: string, ...rest: (string | null)[]];
+import type { StoredDefinition } from '../catalog.js';
+import { REAL_COLUMNS } from '../tables/columns.js';
+import { layoutOf } from '../tables/layout.js';
+import { rankHigh, rankLow } from './rank.js';
+import { keyFitter, type Cell, type Row } from './row.js';
 
 export interface RowEvent {
   readonly record: LogRecord;
@@ -33,18 +34,19 @@ type CellMaker = (members: Members, spell: Spell) => string | null;
 export class RowMaker {
   readonly #cells: readonly CellMaker[];
   readonly #timeOf: CellMaker | undefined;
-  #arrival = { ms: 0, text: '' };
+  readonly #fitKey: (cells: Cell[]) => void;
 
   constructor(
     private readonly stored: StoredDefinition,
     readonly checker: EventChecker,
   ) {
     this.#cells = stored.columns.map((column) => cellMaker(column, checker.definition.properties));
-    this.#timeOf = this.#cells[timePlace(stored)];
+    this.#timeOf = this.#cells[seriesColumns(stored.definition, stored.columns).time ?? -1];
+    this.#fitKey = keyFitter(layoutOf(stored));
   }
 
   make(event: RowEvent): Row {
-    const { record, members } = event;
+    const { record, members, stamp, index } = event;
     let exact: Record<string, string> | undefined;
     let isAltered = false;
     const spell = (text: string) => {
@@ -64,37 +66,36 @@ export class RowMaker {
     });
 
     const [applicationName, eventTime, others] = appPropertyCells(event.appProperties);
-    // A copy or a replay has the arrival of its original. A time of 0 is only a rank.
-    const arrivalMs = event.stamp.sentAtMs || record.arrivalMs;
-    if (arrivalMs !== this.#arrival.ms) this.#arrival = { ms: arrivalMs, text: new Date(arrivalMs).toISOString() };
     const more = cells.length > REAL_COLUMNS ? moreCell(cells.splice(REAL_COLUMNS)) : null;
-    return [
-      this.checker.keyOf(members) ?? identityOf(event),
-      this.#rankOf(event),
-      this.#arrival.text,
+    const extra = this.checker.json.extra(members) ?? null;
+    cells.unshift(
       event.deviceId ?? null,
       applicationName,
       eventTime,
       others,
-      this.checker.json.extra(members) ?? null,
+      extra,
       exact ? JSON.stringify(exact) : null,
       more,
-      ...cells,
-    ];
+    );
+    this.#fitKey(cells);
+    const { partition, offset } = record;
+    const origin = {
+      isBackfill: stamp.backfill ?? false,
+      isSuperseded: stamp.sentAtMs === 0,
+      partition,
+      offset,
+      index,
+    };
+    return {
+      key: this.checker.keyOf(members) ?? identityOf(event),
+      // A copy or a replay has the arrival of its original. A time of 0 is only a rank.
+      arrivalMs: stamp.sentAtMs || record.arrivalMs,
+      rankHigh: rankHigh(origin),
+      rankLow: rankLow(origin),
+      backfillTime: (origin.isBackfill && this.#timeOf?.(members, String)) || '',
+      cells,
+    };
   }
-
-  /** Of two events with one key, that with the higher rank stays. Live events outrank backfill, which goes by its time. */
-  #rankOf({ record, stamp, index, members }: RowEvent): string {
-    const standing = stamp.backfill ? `0${this.#timeOf?.(members, String)?.replace('Z', '') ?? ''} ` : '1';
-    const place = sortable(record.partition) + sortable(record.offset) + (index > 0 ? sortable(index) : '');
-    return standing + sortable(stamp.sentAtMs ?? record.arrivalMs) + place;
-  }
-}
-
-/** A letter for the number of digits comes first, so that the texts sort as the numbers do. */
-function sortable(count: number): string {
-  const digits = `${count}`;
-  return String.fromCharCode(0x60 + digits.length) + digits;
 }
 
 /** Without indexed properties every event is a row of its own, however often it is read or was written. */

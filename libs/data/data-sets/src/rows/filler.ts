@@ -12,10 +12,12 @@ import {
 } from '#core/events';
 import { parseExactEvent } from '#core/scanner';
 import { EffectList, RetryableError, type Outcome } from '#streams/leases';
-import type { DefinitionCatalog, StoredDefinition } from './catalog.js';
+import type { DefinitionCatalog, StoredDefinition } from '../catalog.js';
+import { layoutOf, type Layout } from '../tables/layout.js';
 import { Feeding } from './feeding.js';
-import { RowMaker, type Row } from './row-maker.js';
-import { rowBatchOf } from './row-writer.js';
+import type { Row } from './row.js';
+import { rowBatchOf } from './row-batch.js';
+import { RowMaker } from './row-maker.js';
 
 interface Results {
   readonly rows: Row[];
@@ -25,6 +27,7 @@ interface Results {
 
 /** Turns one task's records into rows and dead letters. A change of the definition ends the task. */
 export class Filler {
+  readonly #layout: Layout;
   readonly #current: RowMaker;
   readonly #makers = new Map<number, RowMaker>();
   readonly #feeding: Feeding | undefined;
@@ -34,6 +37,7 @@ export class Filler {
     feed: Feed | undefined,
     private readonly catalog: DefinitionCatalog,
   ) {
+    this.#layout = layoutOf(stored);
     this.#current = new RowMaker(stored, stored.checker);
     this.#makers.set(stored.version, this.#current);
     this.#feeding = feed && new Feeding(feed, stored.checker, stored.maxJsonDepth);
@@ -60,7 +64,7 @@ export class Filler {
       }
     }
     const { rows, emits, deadLetters } = results;
-    const batch = stored.definition.dataSet && rows.length > 0 ? [rowBatchOf(stored, rows)] : [];
+    const batch = stored.definition.dataSet && rows.length > 0 ? [rowBatchOf(stored, this.#layout, rows)] : [];
     return { state: [], effects: [...emits.events, ...batch], deadLetters };
   }
 

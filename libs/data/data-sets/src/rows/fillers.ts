@@ -2,8 +2,8 @@ import { Injectable } from '@nestjs/common';
 import { must } from '#core/base';
 import type { LogRecord } from '#core/events';
 import { NO_OUTCOME, type Outcome, type Task, type TaskHandler } from '#streams/leases';
-import { DefinitionCatalog } from './catalog.js';
-import { specOf } from './definition-groups.js';
+import { DefinitionCatalog } from '../catalog.js';
+import { specOf } from '../definition-groups.js';
 import { Filler } from './filler.js';
 
 /** This worker's open tasks. */
