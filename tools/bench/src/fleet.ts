@@ -9,6 +9,8 @@ export interface Login {
   readonly password: string;
   /** It publishes there, in place of a device's usual topic. */
   readonly topic?: string;
+  /** It publishes these in turn, in place of one reading again and again. */
+  readonly payloads?: readonly string[];
 }
 
 const SPARE_FILES = 500;

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import net from 'node:net';
 import tls from 'node:tls';
 import mqtt from 'mqtt-packet';
-import { itemAt } from '#core/base';
+import { lastOf } from '#core/base';
 import type { Login } from './fleet.js';
 
 export interface Listener {
@@ -40,9 +40,10 @@ export class Publisher {
   /** It is told how many are acknowledged in all. */
   onAcknowledged: ((count: number) => void) | undefined;
   readonly #socket: net.Socket;
-  /** Acknowledgements come in order, so packet ids go round in a ring. */
+  /** Acknowledgements come in order, so packet ids go round in a ring. The first packets follow the last once more. */
   readonly #ring: Buffer;
-  readonly #packetBytes: number;
+  readonly #packetStarts = [0];
+  readonly #packetsInRing: number;
   #wanted = 0;
   #sent = 0;
   #replyBytes = 0;
@@ -59,12 +60,15 @@ export class Publisher {
     this.#socket = (secureContext ? tls.connect({ ...target, secureContext }) : net.connect(target)).setNoDelay();
     this.#socket.on('error', (error) => this.#waiting?.reject(error));
     this.#socket.on('close', () => this.#waiting?.reject(new Error('The server closed a connection.')));
-    const publish = { cmd: 'publish', payload: READING, qos: 1, dup: false, retain: false } as const;
+    const publish = { cmd: 'publish', qos: 1, dup: false, retain: false } as const;
     const topic = login.topic ?? `devices/${login.clientId}/messages/events/`;
-    const packets = Array.from({ length: inFlight }, (_, index) =>
-      mqtt.generate({ ...publish, topic, messageId: index + 1 }),
+    const packets = (login.payloads ?? Array<string>(inFlight).fill(READING)).map((payload, index) =>
+      mqtt.generate({ ...publish, topic, payload, messageId: (index % inFlight) + 1 }),
     );
-    [this.#ring, this.#packetBytes] = [Buffer.concat([...packets, ...packets]), itemAt(packets, 0).length];
+    const ring = [...packets, ...packets.slice(0, inFlight)];
+    for (const { length } of ring) this.#packetStarts.push(lastOf(this.#packetStarts) + length);
+    this.#ring = Buffer.concat(ring);
+    this.#packetsInRing = packets.length;
   }
 
   /** Sends so many more, as the window allows. */
@@ -107,8 +111,8 @@ export class Publisher {
 
   #fillWindow(): void {
     const room = Math.min(this.#wanted, Math.floor(this.#replyBytes / PUBACK_BYTES) + this.inFlight) - this.#sent;
-    const start = (this.#sent % this.inFlight) * this.#packetBytes;
-    if (room > 0) this.#socket.write(this.#ring.subarray(start, start + room * this.#packetBytes));
+    const first = this.#sent % this.#packetsInRing;
+    if (room > 0) this.#socket.write(this.#ring.subarray(this.#packetStarts[first], this.#packetStarts[first + room]));
     this.#sent += room;
   }
 }

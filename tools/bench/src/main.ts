@@ -8,6 +8,7 @@ import { BROKER_PATHS } from './broker-paths.js';
 import { measureCommand } from './command-path.js';
 import { AGGREGATORS_PATH, JOBS_PATH } from './cost-paths.js';
 import { measureDevices } from './devices-path.js';
+import { measureHistory } from './history-path.js';
 import { measureIdle } from './idle-path.js';
 import type { Options } from './measure.js';
 import { MQTT_PATHS } from './mqtt-paths.js';
@@ -30,6 +31,7 @@ const TABLE = [
 ];
 const SUITES = [
   ...TABLE,
+  onHub({ history: measureHistory }),
   AGGREGATORS_PATH,
   JOBS_PATH,
   onHub({ definitions: measureDefinitions }),

@@ -1,16 +1,18 @@
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
-import http from 'node:http';
-import { text } from 'node:stream/consumers';
 import pg from 'pg';
 import type { DefinitionView } from '#core/api';
 import { itemAt, lastOf, sum } from '#core/base';
+import { TELEMETRY } from '#core/events';
 import { range, unique, type Hub } from '#testing';
+import { register } from './fleet.js';
+import { exchange, sendAll } from './http.js';
+import { Publisher } from './load.js';
 import { alternate, perSecond, RATE, ratios, type Finding, type Options, type Sample } from './measure.js';
 import { withPeak } from './usage.js';
 
 const BATCH = 1000;
-const REQUESTS_IN_FLIGHT = 4;
+const DEVICES = 100;
+const MESSAGES_IN_FLIGHT = 20;
 
 /** The first is the key. */
 const PROPERTIES = [
@@ -34,33 +36,101 @@ const batchesOf = (events: number) =>
     range(Math.min(BATCH, events - batch * BATCH)).map((index) => batch * BATCH + index),
   );
 
-const bodyOf = (ids: readonly number[]) =>
-  Buffer.from(JSON.stringify(ids.map((id) => Object.fromEntries(PROPERTIES.map(({ name, of }) => [name, of(id)])))));
+/** This is how an event holds the properties. */
+interface Shape {
+  readonly properties: readonly object[];
+  readonly timeProperty: string;
+  readonly eventOf: (id: number) => object;
+}
+
+function flatShape(properties: typeof PROPERTIES): Shape {
+  return {
+    properties: properties.map(({ name, dataType }) => ({ name, dataType, indexed: name === 'Id' })),
+    timeProperty: 'At',
+    eventOf: (id) => Object.fromEntries(properties.map(({ name, of }) => [name, of(id)])),
+  };
+}
+
+function withGroup(outer: Shape, name: string, { properties, eventOf }: Shape): Shape {
+  return {
+    ...outer,
+    properties: [...outer.properties, { name, dataType: 'IoTSchema', properties }],
+    eventOf: (id) => ({ ...outer.eventOf(id), [name]: eventOf(id) }),
+  };
+}
+
+const FLAT = flatShape(PROPERTIES);
+const NESTED = withGroup(
+  flatShape(PROPERTIES.slice(0, 3)),
+  'Climate',
+  withGroup(flatShape(PROPERTIES.slice(3, 5)), 'Device', flatShape(PROPERTIES.slice(5))),
+);
 
 const totalOf = (events: number) => (events * (events - 1)) / 2;
 
-/** `fetch` copies each body several times, on the cores that the hub needs. */
-async function post(hub: Hub, route: string, body: Buffer): Promise<void> {
-  const request = http.request(hub.status.apiUrl + route, { method: 'POST', headers: hub.ownerHeaders }).end(body);
-  const [response] = (await once(request, 'response')) as [http.IncomingMessage];
-  assert.equal(response.statusCode, 202, await text(response));
+/** This is one way to bring events to data sets. */
+interface Sender {
+  readonly events: number;
+  /** These are the members of its definitions. */
+  readonly terms: object;
+  /** This is the service that takes the events in. */
+  readonly service: string;
+  /** Gets ready for the data sets of these names, and gives what is timed. */
+  prepare(names: readonly string[]): Promise<() => Promise<unknown>>;
 }
 
-/** Deals the bodies out to new data sets. The rate is from the first request to the last readable row. */
-async function fill(hub: Hub, bodies: readonly Buffer[], events: number, dataSets = 1) {
-  const properties = PROPERTIES.map(({ name, dataType }, index) => ({ name, dataType, indexed: index === 0 }));
+/** Deals the batches out to the data sets. */
+function byHttp(hub: Hub, events: number, { eventOf, ...terms } = FLAT): Sender {
+  const bodies = batchesOf(events).map((ids) => Buffer.from(JSON.stringify(ids.map(eventOf))));
+  const post = (name: string, body: Buffer) =>
+    exchange(`${hub.status.apiUrl}/api/events/${name}`, hub.ownerHeaders, body);
+  return {
+    events,
+    terms,
+    service: 'ingestion-api',
+    prepare: async (names) => () =>
+      sendAll(bodies.entries(), ([index, body]) => post(itemAt(names, index % names.length), body)),
+  };
+}
+
+/** Devices send one event a message, and the data set has a feed. */
+async function byMqtt(hub: Hub, events: number, { eventOf, ...terms } = FLAT): Promise<Sender> {
+  const logins = (await register(hub, DEVICES, unique('s'))).map((login, device) => ({
+    ...login,
+    payloads: range(Math.ceil((events - device) / DEVICES)).map((turn) =>
+      JSON.stringify(eventOf(turn * DEVICES + device)),
+    ),
+  }));
+  return {
+    events,
+    terms: { ...terms, feeds: [{ stream: TELEMETRY, start: 'latest' }] },
+    service: 'device-gateway',
+    async prepare() {
+      const publishers = await Publisher.connectAll({ port: hub.status.ports.mqtt }, logins, MESSAGES_IN_FLIGHT);
+      return () =>
+        Promise.all(
+          publishers.map(async (publisher, device) => {
+            publisher.publish(itemAt(logins, device).payloads.length);
+            await publisher.acknowledged();
+            await publisher.close();
+          }),
+        );
+    },
+  };
+}
+
+/** Fills new data sets. The rate is from the first event sent to the last readable row. */
+async function fill(hub: Hub, sender: Sender, dataSets = 1) {
+  const { events, terms } = sender;
   const names = range(dataSets).map(() => unique('Readings'));
   const groups: string[] = [];
-  for (const name of names) {
-    const definition = { name, dataSet: {}, timeProperty: 'At', properties };
-    groups.push(...(await hub.post<DefinitionView>('/api/definitions', definition)).status.consumerGroups);
-  }
-  const waiting = bodies.entries();
-  const send = async () => {
-    for (const [index, body] of waiting) await post(hub, `/api/events/${names[index % dataSets]}`, body);
-  };
+  for (const name of names)
+    groups.push(
+      ...(await hub.post<DefinitionView>('/api/definitions', { name, dataSet: {}, ...terms })).status.consumerGroups,
+    );
+  const send = await sender.prepare(names);
   const rate = await perSecond(events, async () => {
-    await Promise.all(range(REQUESTS_IN_FLIGHT).map(send));
+    await send();
     for (const group of groups) await hub.caughtUp(group);
   });
   const totals: { Rows: number; Sum: number }[] = [];
@@ -77,22 +147,20 @@ async function fill(hub: Hub, bodies: readonly Buffer[], events: number, dataSet
   return { names, rate };
 }
 
-function runOurs(hub: Hub, bodies: readonly Buffer[], events: number, dataSets?: number): Promise<Sample> {
-  return withPeak([...hub.pids('ingestion-api'), ...hub.pids('dataset-store')], async () => {
-    const { names, rate } = await fill(hub, bodies, events, dataSets);
+function runOurs(hub: Hub, sender: Sender, dataSets?: number): Promise<Sample> {
+  return withPeak([...hub.pids(sender.service), ...hub.pids('dataset-store')], async () => {
+    const { names, rate } = await fill(hub, sender, dataSets);
     for (const name of names) await hub.call('DELETE', `/api/definitions/${name}`);
     return { [RATE]: rate };
   });
 }
 
-/** Keyed events from HTTP to readable rows. */
+/** Keyed events from HTTP and MQTT to readable rows. */
 export async function measureRows(
   hub: Hub,
   { runs, scale, hasPeers, events = 400_000 * scale }: Options,
 ): Promise<Finding> {
-  const batches = batchesOf(events);
-  const bodies = batches.map(bodyOf);
-  const arrays = batches.map((ids) => PROPERTIES.map(({ of }) => ids.map((id) => of(id))));
+  const arrays = batchesOf(events).map((ids) => PROPERTIES.map(({ of }) => ids.map((id) => of(id))));
   const client = new pg.Client(hub.status.databaseUrl);
   await client.connect();
 
@@ -111,25 +179,32 @@ export async function measureRows(
     return { [RATE]: rate };
   }
 
-  const of = 'Tidegate';
+  const ways = [
+    { of: 'Tidegate', what: 'HTTP to rows', sender: byHttp(hub, events) },
+    { of: 'Tidegate, nested events', what: 'HTTP to rows of nested events', sender: byHttp(hub, events, NESTED) },
+    { of: 'Tidegate, MQTT through a feed', what: 'MQTT to rows', sender: await byMqtt(hub, events) },
+  ];
   const to = 'Bare unnest upserts';
-  const contenders = { [of]: () => runOurs(hub, bodies, events), [to]: hasPeers && bareUpserts };
-  const figures = await alternate(contenders, runs).finally(() => client.end());
+  const ours = Object.fromEntries(ways.map(({ of, sender }) => [of, () => runOurs(hub, sender)]));
+  const figures = await alternate({ ...ours, [to]: hasPeers && bareUpserts }, runs).finally(() => client.end());
   return {
-    title: `HTTP to readable keyed rows: ${events} events, ${BATCH} a request`,
+    title: `To readable keyed rows: ${events} events, ${BATCH} a request or one a message`,
     figures,
-    outcomes: ratios(figures, { name: 'HTTP to rows, to bare upserts', of, to, target: { atLeast: 0.5 } }),
+    outcomes: ratios(
+      figures,
+      ...ways.map(({ of, what }) => ({ name: `${what}, to bare upserts`, of, to, target: { atLeast: 0.8 } })),
+    ),
   };
 }
 
 /** The same events into many data sets, and into one. */
 export async function measureDefinitions(hub: Hub, { runs, scale, events = 400_000 }: Options): Promise<Finding> {
-  const bodies = batchesOf(events).map(bodyOf);
+  const sender = byHttp(hub, events);
   const dataSets = 10 * scale;
   const of = `${dataSets} data sets`;
   const to = 'One data set';
   const figures = await alternate(
-    { [of]: () => runOurs(hub, bodies, events, dataSets), [to]: () => runOurs(hub, bodies, events) },
+    { [of]: () => runOurs(hub, sender, dataSets), [to]: () => runOurs(hub, sender) },
     runs,
   );
   return {
@@ -141,7 +216,7 @@ export async function measureDefinitions(hub: Hub, { runs, scale, events = 400_0
 
 /** Reads a large data set to its end, and then times its first and last pages. */
 export async function measureReading(hub: Hub, { runs, scale, events = 1_000_000 * scale }: Options): Promise<Finding> {
-  const [name] = (await fill(hub, batchesOf(events).map(bodyOf), events)).names;
+  const [name] = (await fill(hub, byHttp(hub, events))).names;
   const pages: { address: string; rows: number }[] = [];
   let total = 0;
   for (let address: string | undefined = `/odata/${name}`; address;) {

@@ -38,12 +38,11 @@ export function ReportButton({ set }: { set: DataSetView }) {
   async function download(form: Fields) {
     const per = form.raw('per') as ReportPeriod;
     const format = form.raw('format') as ExportFormat;
-    const [from, to] = [form.text('from'), form.text('to')];
     const query = reportQuery(set, {
       per,
       format,
-      from,
-      to,
+      from: form.text('from'),
+      to: form.text('to'),
       filter,
       timeZone: form.raw('zone'),
       values: form.all('values'),
