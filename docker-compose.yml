@@ -119,7 +119,7 @@ services:
     image: postgres:17
     mem_limit: ${POSTGRES_MEMORY:-384m}
     attach: false
-    command: [postgres, -c, max_connections=200, -c, log_error_verbosity=terse]
+    command: [postgres, -c, max_connections=200, -c, max_locks_per_transaction=256, -c, log_error_verbosity=terse]
     restart: unless-stopped
     stop_grace_period: 30s
     logging: *logging

@@ -1,5 +1,5 @@
 import { draftDefinition, uploadFile, type DraftOptions, type UploadOptions } from '#clients/files';
-import { DEFINITION, ignoring, type DefinitionView, type Tagged } from '#core/api';
+import { DEFINITION, ignoring, type DataSetView, type DefinitionView, type Tagged } from '#core/api';
 import { plural, shellWord } from '#core/base';
 import { allProperties, type Property } from '#core/definitions';
 import type { CliCommand, Run } from '../cli-command.js';
@@ -114,12 +114,25 @@ async function describe(view: Tagged<DefinitionView>, { hub }: Run): Promise<str
       ...rest,
       version: status.version,
       stream: `${status.stream}, ${keptFor(retentionDays)}`,
-      'data set':
-        status.dataSet && `${status.dataSet.name}, ${keptFor(dataSet?.retentionDays)}; in SQL ${status.dataSet.view}`,
+      ...(dataSet && status.dataSet && dataSetFields(status.dataSet, dataSet)),
     }),
     propertyTable(properties),
     table(groups, '', { group: 'name', stream: 'stream', lag: ({ lag }) => lag ?? 0, 'dead letters': 'deadLetters' }),
   );
+}
+
+function dataSetFields(
+  { name, view, series, time, upgrade }: DataSetView,
+  { retentionDays, summaryRetentionDays }: NonNullable<DefinitionView['dataSet']>,
+) {
+  return {
+    'data set': `${name}, ${keptFor(retentionDays)}; in SQL ${view}`,
+    series: `${series.length > 0 ? `one for each ${series.join(' and ')}` : 'one'}, by ${time}`,
+    ...(summaryRetentionDays !== undefined && { summaries: keptFor(summaryRetentionDays) }),
+    ...(upgrade && {
+      upgrade: `${upgrade.movedRows} of about ${plural(upgrade.rows, 'row')} are moved, and all can be read`,
+    }),
+  };
 }
 
 const propertyTable = (properties: readonly Property[]) =>

@@ -7,6 +7,7 @@ import { numberFrom, pairs } from '../option-values.js';
 const names = (text: string, earlier: string[] = []) => [...earlier, ...text.split(',').map((name) => name.trim())];
 const dataTypes = pairs((type) => parseInput(DataType, type, '--as'));
 const days = numberFrom(0.0001, 36_500, 'number');
+const daysOrForever = (text: string) => (/^for ?ever$/i.test(text) ? Infinity : days(text));
 
 export const labelOptions: OptionSet = (command) =>
   command
@@ -26,6 +27,11 @@ export const draftOptions: OptionSet = (command) =>
     .choice('--epoch-unit <unit>', 'for times that are sent as numbers', EpochUnit.options)
     .option('--retention-days <n>', 'how long its stream keeps events (default: 7)', days)
     .option('--data-set-retention-days <n>', 'how long its data set keeps rows (default: for ever)', days)
+    .option(
+      '--summary-retention-days <n|forever>',
+      'how long it keeps hourly and daily summaries (default: as long as their rows)',
+      daysOrForever,
+    )
     .option('--no-data-set', 'keep its events in the stream alone')
     .option('--feed <stream>', 'fill the data set from this stream too, such as telemetry')
     .option('--feed-devices <ids>', "only with these devices' events", names);

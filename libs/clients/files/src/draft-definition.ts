@@ -14,6 +14,8 @@ export interface DraftOptions extends FileChoices, DefinitionFilter {
   readonly retentionDays?: number;
   readonly dataSet: boolean;
   readonly dataSetRetentionDays?: number;
+  /** It is `Infinity` for ever. */
+  readonly summaryRetentionDays?: number;
   readonly feed?: string;
   readonly feedDevices?: string[];
 }
@@ -37,8 +39,11 @@ export async function draftDefinition(
     const remedy = `Give --time-zone, such as UTC or Europe/Berlin, or keep them as text with --as ${undecided}=String.`;
     throw new TidegateError('sample.invalid', `The times in "${undecided}" state no zone.`, remedy);
   }
-  if (options.dataSetRetentionDays && !options.dataSet)
-    throw new TidegateError('input.invalid', '--data-set-retention-days cannot go with --no-data-set.');
+  const { dataSetRetentionDays: rowDays, summaryRetentionDays: summaryDays } = options;
+  if ((rowDays || summaryDays) && !options.dataSet) {
+    const option = `--${rowDays ? 'data-set' : 'summary'}-retention-days`;
+    throw new TidegateError('input.invalid', `${option} cannot go with --no-data-set.`);
+  }
   if (feedDevices && !feed) throw new TidegateError('input.invalid', '--feed-devices needs --feed.');
   for (const note of notes) remark(note);
 
@@ -49,7 +54,9 @@ export async function draftDefinition(
   const { folder, type, scope, ownerType, owner, retentionDays } = options;
   return {
     ...{ name, folder, type, scope, ownerType, owner, retentionDays },
-    dataSet: options.dataSet ? { retentionDays: options.dataSetRetentionDays ?? null } : undefined,
+    dataSet: options.dataSet
+      ? { retentionDays: rowDays ?? null, summaryRetentionDays: summaryDays === Infinity ? null : summaryDays }
+      : undefined,
     timeProperty:
       options.timeProperty ?? (timeProperty && find(timeProperty).dataType === 'DateTime' ? timeProperty : undefined),
     timeZone,

@@ -133,6 +133,8 @@ export async function preparePostgres(
     'listen_addresses=127.0.0.1',
     'unix_socket_directories=',
     'max_connections=200',
+    // A restore holds locks on every partition of every data set.
+    'max_locks_per_transaction=256',
     'log_error_verbosity=terse',
   ];
   const args = ['-D', `${seenAs}/data`, '-p', String(port), ...config.flatMap((setting) => ['-c', setting])];

@@ -7,6 +7,7 @@ import { ALARM_SETS } from './alarm-sets.js';
 import { DefinitionCatalog } from './catalog.js';
 import { entitySetOf } from './entity-set.js';
 import { readDoubleColumns } from './rows/double-columns.js';
+import { tableStateOf } from './tables/table-state.js';
 
 /** This serves the data sets, as OData reads them. */
 @Injectable()
@@ -52,7 +53,9 @@ export class DataSetQueries {
   async #dataSetNamed(name: string): Promise<EntitySet> {
     const stored = await this.catalog.get(parseInput(StreamName, name, 'data set'));
     if (!stored.definition.dataSet) throw noDataSet(stored.name);
-    return entitySetOf(stored);
+    const set = entitySetOf(stored);
+    // The summaries and the list of series are whole only once an earlier release's rows are moved.
+    return (await tableStateOf(this.database, stored.id))?.hasOldRows ? { ...set, history: undefined } : set;
   }
 }
 

@@ -8,7 +8,13 @@ export function entitySetOf(stored: NewVersion): EntitySet {
   const layout = layoutOf(stored);
   const { views, fields, time, series, seriesTime, partitionTime } = layout;
   const summaries = isSummarised(layout)
-    ? { rows: rowsAsSummaries(layout), hours: views.hours, days: views.days, measures: layout.measures }
+    ? {
+        rows: rowsAsSummaries(layout),
+        hours: views.hours,
+        days: views.days,
+        measures: layout.measures,
+        outliveRows: layout.keepsSummaries,
+      }
     : undefined;
   return {
     name: stored.setName,

@@ -219,8 +219,8 @@ describe('summaries equal a recomputation under replacements, late rows, replays
     expect(lastRows.map((row) => [row[series], row.At])).toEqual(
       expected.map(({ sensor, atMs }) => [sensor, iso(atMs)]),
     );
-    if (!model.isKeyed || model.keepsSummaries) return;
-    const lastValues = await ask(stored, '$apply=groupby((Sensor),aggregate(Value with last as Last))');
+    if (model.keepsSummaries) return;
+    const lastValues = await ask(stored, `$apply=groupby((${series}),aggregate(Value with last as Last))`);
     expect(lastValues.map(({ Last }) => Last)).toEqual(
       bySeries([...model.rows.values()]).map(
         (all) => latest([{ atMs: 0, value: null }, ...all.filter(({ value }) => value !== null)]).value,
@@ -273,7 +273,7 @@ describe('summaries equal a recomputation under replacements, late rows, replays
       for (const hours of [1, 24]) await check(stored, model, { hours });
       await database.transaction((sql) => dropTables(sql, stored));
     });
-    await fc.assert(property, { numRuns: Number(process.env.RUNS ?? 4), endOnFailure: true });
+    await fc.assert(property, { numRuns: 8, endOnFailure: true });
   });
 });
 
@@ -339,12 +339,12 @@ describe("the first release's rows", () => {
   const timeOf = (n) => iso(START_MS + n * 60_000);
 
   /** Row `n` is of offset `n`. Every tenth is backfill. */
-  async function defineOld(properties, keySql) {
+  async function defineOld(properties, keySql, copiedAfterMs = 0) {
     const stored = await define({ properties, timeProperty: 'At' }, (sql, { id }) =>
       sql.rows(`CREATE TABLE data_set_rows.d${id} (${OLD_COLUMNS});
         INSERT INTO data_set_rows.d${id} (_key, _rank, _enqueued_time, _device_id, _event_time, _extra, c0, c1, c2)
         SELECT ${keySql}, CASE WHEN n % 10 = 0 THEN '0' || rtrim(spelt, 'Z') || ' ' ELSE '1' END || 'm${START_MS}a0' || chr(96 + length(n::text)) || n,
-               '${iso(START_MS)}', 'd' || n % 2, at + interval '1 microsecond', '{"n":' || n || '}', 's' || n % 7, at, n / 4.0::float8
+               '${iso(START_MS + copiedAfterMs)}', 'd' || n % 2, at + interval '1 microsecond', '{"n":' || n || '}', 's' || n % 7, at, n / 4.0::float8
         FROM generate_series(0, ${COUNT - 1}) n, LATERAL (SELECT timestamptz '${iso(START_MS)}' + n * interval '1 minute') time (at),
              to_char(at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"') spelt;
         ANALYZE data_set_rows.d${id}`),
@@ -359,7 +359,7 @@ describe("the first release's rows", () => {
     arrivalMs: START_MS,
     ...more,
   });
-  const step = () => new RowMover(database, catalog, writer, undefined, log).round();
+  const step = () => new RowMover(database, catalog, writer, undefined, log).round(never);
 
   async function expectRows(stored, rows) {
     expect(await ask(stored, '$orderby=_Id')).toEqual(rows);
@@ -388,6 +388,13 @@ describe("the first release's rows", () => {
     expect(await ask(stored, '$apply=groupby((Sensor),topcount(1,At))&$select=At&$orderby=At')).toEqual(
       range(7).map((index) => ({ At: timeOf(COUNT - 6 + index) })),
     );
+  });
+
+  test('that a route has copied late are replaced by events that were sent after them', async () => {
+    const { stored } = await defineOld(READINGS, `spelt || '|s' || n % 7 || '|'`, 600_000);
+    await write(stored, [event(11, COUNT, { arrivalMs: START_MS + 900_000, stamp: { sentAtMs: START_MS + 300_000 } })]);
+    expect(await ask(stored, '$filter=Value eq -1&$select=At')).toEqual([{ At: timeOf(11) }]);
+    await database.transaction((sql) => dropTables(sql, stored));
   });
 
   test('with no key are not stored again when their stream is read again', async () => {

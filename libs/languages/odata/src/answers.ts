@@ -1,10 +1,11 @@
-import { itemAt, Zone } from '#core/base';
+import { itemAt } from '#core/base';
 import { rowWriter, type NumberStyle } from './cells.js';
-import { csvHeader, csvRow } from './csv.js';
+import { csvHeader, csvRowWriter } from './csv.js';
 import type { EntitySet } from './model.js';
 import type { Place } from './place.js';
 import { Plan, type Cells, type Statement } from './plan.js';
 import { nextQueryString, type Query } from './query.js';
+import { ZonedTimes } from './zoned-times.js';
 
 /** Runs a statement in UTC, and gives its rows in batches. */
 export type RowSource = (statement: Statement) => AsyncIterable<readonly Cells[]>;
@@ -18,7 +19,7 @@ export interface Presentation extends NumberStyle {
 /** This answers one query. Each answer yields its first text only once Postgres has run it without a fault. */
 export class Answers {
   readonly #plan: Plan;
-  readonly #zone: Zone | undefined;
+  readonly #zone: ZonedTimes | undefined;
 
   constructor(
     private readonly set: EntitySet,
@@ -26,7 +27,7 @@ export class Answers {
     private readonly run: RowSource,
   ) {
     this.#plan = new Plan(set, query);
-    this.#zone = query.timeZone === undefined ? undefined : new Zone(query.timeZone);
+    this.#zone = query.timeZone === undefined ? undefined : new ZonedTimes(query.timeZone);
   }
 
   async count(): Promise<string> {
@@ -64,9 +65,10 @@ export class Answers {
 
   async *csv(pageSize: number): AsyncGenerator<string> {
     const { fields } = this.#plan;
+    const write = csvRowWriter(fields, this.#zone);
     let opening = csvHeader(fields);
     for await (const rows of this.#allRows(pageSize)) {
-      yield opening + rows.map((row) => csvRow(row, fields, this.#zone)).join('');
+      yield opening + rows.map(write).join('');
       opening = '';
     }
     yield opening;

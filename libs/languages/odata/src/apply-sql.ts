@@ -63,7 +63,10 @@ export function aggregateSql(aggregate: Aggregate, { fields, time }: Relation, p
   if (method === 'last') {
     if (!time) throw invalidQuery("last goes by the time of a data set's rows, which these do not have.");
     const { sql, dataType } = asField(operand, aggregate.alias);
-    return { sql: lastSql(sql, time.sql, dataType), type: dataType as Typed['type'] };
+    return {
+      sql: lastSql(sql, time.sql, fields.find(({ name }) => name === '_Id')?.sql ?? '0', dataType),
+      type: dataType as Typed['type'],
+    };
   }
   // The mean of a truth value is the share of rows in which it holds.
   const { sql, type }: Typed =

@@ -1,8 +1,9 @@
-import { exactJson, parseExact, type JsonObject, type Zone } from '#core/base';
+import { exactJson, parseExact, type JsonObject } from '#core/base';
 import { plainDecimal } from '#core/definitions';
 import { doubleJson, needsDouble } from './doubles.js';
 import type { Field } from './model.js';
 import type { Cells } from './plan.js';
+import type { ZonedTimes } from './zoned-times.js';
 
 export interface NumberStyle {
   /** This is for clients that would round them. */
@@ -13,7 +14,7 @@ export interface NumberStyle {
 
 export interface CellStyle extends NumberStyle {
   /** Times are written with its offset, or else in UTC. */
-  readonly zone?: Zone;
+  readonly zone?: ZonedTimes;
 }
 
 /** Gives the row's cells, with exact values in place of those that Postgres holds only nearly. */
@@ -29,23 +30,13 @@ export function scalarText({ dataType }: Field, cell: string): string {
   if (dataType === 'Boolean') return cell === 't' ? 'true' : 'false';
   if (dataType !== 'Date' && dataType !== 'DateTime') return cell;
   const text = cell.endsWith('BC') ? cell.slice(0, -3).replace(/^\d+/, signedYear) : cell;
-  return dataType === 'Date' ? text : `${text.slice(0, -3).replace(' ', 'T')}Z`;
+  if (dataType === 'Date') return text;
+  const space = text.indexOf(' ');
+  return `${text.slice(0, space)}T${text.slice(space + 1, -3)}Z`;
 }
 
 /** A computed time can lie before the year 1. In OData, 1 BC is the year 0. */
 const signedYear = (yearBc: string) => `-${String(Number(yearBc) - 1).padStart(4, '0')}`;
-
-/** Respells a time in UTC with the zone's offset. It stays in UTC if OData could not spell the offset or the year. */
-export function inZone(time: string, zone: Zone | undefined): string {
-  if (!zone) return time;
-  const ms = Date.parse(`${time.slice(0, 19)}Z`);
-  if (Number.isNaN(ms)) return time;
-  const wallMs = zone.wallOf(ms);
-  const wall = new Date(wallMs).toISOString();
-  if ((wallMs - ms) % 60_000 !== 0 || !/^\d/.test(wall)) return time;
-  const offset = new Date(Math.abs(wallMs - ms)).toISOString().slice(11, 16);
-  return `${wall.slice(0, 19)}${time.slice(19, -1)}${wallMs < ms ? '-' : '+'}${offset}`;
-}
 
 export function cellJson(field: Field, cell: string | null, style: CellStyle): string {
   if (field.array) return collectionJson(field, cell === null ? null : parseExact(cell), style);
@@ -54,7 +45,7 @@ export function cellJson(field: Field, cell: string | null, style: CellStyle): s
 
 function scalarJson({ dataType }: Field, text: string, style: CellStyle): string {
   if (dataType === 'String') return JSON.stringify(text);
-  if (dataType === 'DateTime') return `"${inZone(text, style.zone)}"`;
+  if (dataType === 'DateTime') return `"${style.zone?.spell(text) ?? text}"`;
   if (style.isTyped && dataType === 'Decimal' && needsDouble(text)) return doubleJson(text, style.quotesLongNumbers);
   const isBare = dataType === 'Integer' || dataType === 'Boolean' || (!style.quotesLongNumbers && dataType !== 'Date');
   return isBare ? text : `"${text}"`;

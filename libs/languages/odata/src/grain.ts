@@ -3,7 +3,7 @@ import { secondsOf, type Expression } from './expression.js';
 import type { History } from './model.js';
 
 /** An expression has one value for all rows of a series in such a period. Each is finer than the one before. */
-export const GRAINS = { none: 0, series: 1, day: 2, hour: 3, row: 4 } as const;
+export const GRAINS = { none: 0, series: 1, withTime: 2, day: 3, hour: 4, row: 5 } as const;
 export type Grain = (typeof GRAINS)[keyof typeof GRAINS];
 
 export const finest = (grains: readonly Grain[]): Grain => Math.max(GRAINS.none, ...grains) as Grain;
@@ -72,7 +72,7 @@ export class Grains {
       case 'binary': {
         const { left, right } = expression;
         const asksForNull = this.isTime(left) && right.kind === 'literal' && right.type === 'Null';
-        return asksForNull ? GRAINS.series : finest([this.of(left), this.of(right)]);
+        return asksForNull ? GRAINS.withTime : finest([this.of(left), this.of(right)]);
       }
       case 'call': {
         const [first, second] = expression.operands;

@@ -11,8 +11,10 @@ import { asBound, type Bound } from './summary-ranges.js';
 const applyTo = (relation: Relation, steps: readonly Transformation[], parameters: Parameters) =>
   steps.reduce((last, step) => transform(last, step, parameters), relation);
 
+const isGrouping = ({ kind }: Transformation) => kind === 'groupby' || kind === 'topcount';
+
 export function transformAll(set: Relation, steps: readonly Transformation[], parameters: Parameters): Relation {
-  const place = steps.findIndex(({ kind }) => kind === 'groupby' || kind === 'topcount');
+  const place = steps.findIndex(isGrouping);
   const step = steps[place];
   const { history } = set;
   if (!history || !step) return applyTo(set, steps, parameters);
@@ -36,6 +38,13 @@ export function transformAll(set: Relation, steps: readonly Transformation[], pa
     }
   }
   return applyTo(set, steps, parameters);
+}
+
+/** Gives one row, whose only field is the number of rows that these steps leave. */
+export function countAll(set: Relation, steps: readonly Transformation[], parameters: Parameters): Relation {
+  const count: Transformation = { kind: 'groupby', names: [], aggregates: [{ method: 'count', alias: 'Count' }] };
+  const countsGoneRows = set.history?.summaries?.outliveRows && !steps.some(isGrouping);
+  return transformAll(countsGoneRows ? { ...set, history: undefined } : set, [...steps, count], parameters);
 }
 
 const conjuncts = (test: Expression): Expression[] =>

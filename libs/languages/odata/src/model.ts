@@ -43,9 +43,14 @@ export interface History {
   readonly summaries: Summaries | undefined;
 }
 
-/** Each source follows `FROM`, and has the series' columns, `_period`, `_last_time`, `_rows` and the measures' parts. */
+/**
+ * Each source follows `FROM`, and has the series' columns, `_period`, `_last_time`, `_rows` and the measures' parts. Its
+ * `_id` orders rows of one time.
+ */
 export interface Summaries {
   readonly measures: readonly RowField[];
+  /** They also count rows that retention has deleted. */
+  readonly outliveRows: boolean;
   /** These are the rows, each as a summary whose period is its time. */
   readonly rows: string;
   readonly hours: string;

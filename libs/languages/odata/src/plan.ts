@@ -1,7 +1,7 @@
 import { itemAt } from '#core/base';
 import { asField } from './apply-sql.js';
 import { Parameters, Scope } from './expression-sql.js';
-import { transformAll } from './history.js';
+import { countAll, transformAll } from './history.js';
 import { castSql, fieldNamed, invalidQuery, type Relation, type RowField } from './model.js';
 import { comparand } from './operators.js';
 import { foreignToken, type Place } from './place.js';
@@ -12,7 +12,7 @@ export interface Statement {
   readonly values: readonly string[];
 }
 
-/** This is a row as Postgres writes it: the plan's fields, then the exact values, then the sort values. */
+/** This is a row as Postgres writes it: the plan's fields, then the exact values, then any other sort values. */
 export type Cells = readonly (string | null)[];
 
 interface Order {
@@ -29,12 +29,14 @@ export class Plan {
   readonly #relation: Relation;
   readonly #order: readonly Order[];
   readonly #parameters: Parameters;
+  readonly #list: readonly string[];
 
   constructor(set: Relation, { apply, filter, orderBy, select, timeZone }: Query) {
     this.#parameters = new Parameters(timeZone);
     const steps = filter ? [...apply, { kind: 'filter', test: filter } as const] : apply;
     const relation = (this.#relation = transformAll(set, steps, this.#parameters));
-    this.count = { text: `SELECT count(*) FROM ${relation.from}`, values: [...this.#parameters.values] };
+    const counting = new Parameters(timeZone);
+    this.count = { text: `SELECT * FROM ${countAll(set, steps, counting).from}`, values: counting.values };
     this.fields = select?.map((name) => fieldNamed(name, relation.fields)) ?? relation.fields;
 
     const scope = new Scope(relation.fields, this.#parameters);
@@ -50,18 +52,19 @@ export class Plan {
     this.#order = [...asked, ...ties.map((field) => ({ field, isDescending }))];
     if (this.#order.length > MAX_SORT_VALUES)
       throw invalidQuery(`A query sorts and groups by at most ${MAX_SORT_VALUES} values.`);
+    const shown = [...this.fields.map(({ sql }) => sql), relation.exactSql ?? 'NULL'];
+    this.#list = [...shown, ...this.#order.map(({ field }) => field.sql).filter((sql) => !shown.includes(sql))];
   }
 
   page({ position, after }: Place, limit: number): Statement {
-    const { from, exactSql = 'NULL' } = this.#relation;
+    const { from } = this.#relation;
     const values = [...this.#parameters.values];
-    const list = [...this.fields.map(({ sql }) => sql), exactSql, ...this.#order.map(({ field }) => field.sql)];
-    const sorts = this.#order.map(({ field, isDescending }, index) => {
+    const sorts = this.#order.map(({ field, isDescending }) => {
       const nulls = field.isNeverNull ? '' : isDescending ? ' NULLS LAST' : ' NULLS FIRST';
-      return `${this.fields.length + 2 + index}${isDescending ? ' DESC' : ''}${nulls}`;
+      return `${this.#list.indexOf(field.sql) + 1}${isDescending ? ' DESC' : ''}${nulls}`;
     });
     const clauses = [
-      `SELECT ${list.join(', ')} FROM ${from}`,
+      `SELECT ${this.#list.join(', ')} FROM ${from}`,
       after && `WHERE ${this.#following(after, values)}`,
       sorts.length > 0 && `ORDER BY ${sorts.join(', ')}`,
       `LIMIT ${limit} OFFSET ${after ? 0 : position}`,
@@ -70,7 +73,7 @@ export class Plan {
   }
 
   placeAfter(row: Cells, position: number): Place {
-    return { position, after: row.slice(this.fields.length + 1) };
+    return { position, after: this.#order.map(({ field }) => row[this.#list.indexOf(field.sql)] ?? null) };
   }
 
   /** Holds for the rows that sort after these values. Null sorts before every value. */

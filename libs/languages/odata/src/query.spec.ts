@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { errorText, TidegateError } from '#core/base';
 import { typed } from '#testing';
-import { csvRow } from './csv.js';
+import { csvRowWriter } from './csv.js';
 import { Plan } from './plan.js';
 import { parseQuery } from './query.js';
 
@@ -128,5 +128,5 @@ test.each([
   ['a;=1\n+2', `"a;'=1\n'+2"`],
   ['say "a-b"; -5', '"say ""a-b""; -5"'],
 ])('in CSV the text %j is %j, and a number keeps its sign', (text, cell) => {
-  expect(csvRow(['-5', text, null], fields.slice(1, 3))).toBe(`-5,${cell}\r\n`);
+  expect(csvRowWriter(fields.slice(1, 3))(['-5', text, null])).toBe(`-5,${cell}\r\n`);
 });

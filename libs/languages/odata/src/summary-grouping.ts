@@ -96,8 +96,9 @@ export class SummaryGrouping {
           type: 'Decimal',
         };
       case 'last': {
-        const sql = (value: string, time: string) => `(${lastSql(value, time, 'Decimal')}${isTruth ? ' = 1' : ''})`;
-        return { columns: [of('last'), '_last_time'], sql, type: measure.dataType as Typed['type'] };
+        const sql = (value: string, time: string, id: string) =>
+          `(${lastSql(value, time, id, 'Decimal')}${isTruth ? ' = 1' : ''})`;
+        return { columns: [of('last'), '_last_time', '_id'], sql, type: measure.dataType as Typed['type'] };
       }
       default: {
         const type = method === 'sum' ? 'Decimal' : isTruth ? 'Integer' : (measure.dataType as Typed['type']);

@@ -5,7 +5,7 @@ type TextRow = (string | null)[];
 
 const CONNECTIONS = 8;
 const WAIT_MS = 20_000;
-const BATCH = { firstRows: 20, mostRows: 1000, characters: 512 * 1024 };
+const BATCH = { firstRows: 20, mostRows: 5000, characters: 512 * 1024 };
 const AS_TEXT = { rowMode: 'array', types: { getTypeParser: () => String } } as const;
 
 /** The last makes Postgres stop a query whose reader has gone. */

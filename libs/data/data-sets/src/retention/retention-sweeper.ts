@@ -10,6 +10,8 @@ import { PARTITION } from '../tables/partitions.js';
 import { RowExpiry, type AgedPartition } from './row-expiry.js';
 
 const SWEEP_EVERY_MS = 10_000;
+/** Each try reads a partition and holds up the data set for a second, and a backup or an export can take long. */
+const PAUSE_WHEN_LOCKED_MS = 60_000;
 
 /**
  * Where summaries are kept, a partition is left while rows that are past the retention already still come, since they
@@ -24,6 +26,8 @@ const AGED_PARTITIONS = `
 /** Deletes the rows and summaries that are past their data set's retention. Every replica may do so at once. */
 @Injectable()
 export class RetentionSweeper implements OnApplicationBootstrap {
+  readonly #pausedUntilMs = new Map<number, number>();
+
   constructor(
     private readonly database: Database,
     private readonly catalog: DefinitionCatalog,
@@ -39,10 +43,12 @@ export class RetentionSweeper implements OnApplicationBootstrap {
   async #sweep(signal: AbortSignal): Promise<boolean> {
     let hasMore = false;
     for (const stored of await this.catalog.list()) {
+      if (Date.now() < (this.#pausedUntilMs.get(stored.id) ?? 0)) continue;
       try {
         hasMore = (await this.turn(stored, Date.now())) || hasMore;
       } catch (error) {
-        if (!signal.aborted && !isLockRefused(error) && !isMissingTable(error))
+        if (isLockRefused(error)) this.#pausedUntilMs.set(stored.id, Date.now() + PAUSE_WHEN_LOCKED_MS);
+        else if (!signal.aborted && !isMissingTable(error))
           this.log.warn(`Cannot delete old rows of "${stored.name}": ${errorText(error)}`);
       }
     }

@@ -1,3 +1,5 @@
+import { sum } from '#core/base';
+import { NUMBER_TYPES } from '#core/definitions';
 import { storable } from '#languages/odata';
 import { FIRST_PROPERTY_CELL, optionalCell } from '../tables/columns.js';
 import type { Layout } from '../tables/layout.js';
@@ -23,7 +25,8 @@ export function cellOf({ fields }: Layout, field: Layout['time']): number {
 }
 
 const EXACT = optionalCell('_exact');
-const KEY_BYTES = 2400;
+/** An entry of an index has at most 2,704 bytes. Any number may become a `Decimal` of the greatest length. */
+const BYTES = { key: 2640, number: 416, other: 16 };
 const HASH_DIGITS = 32;
 
 /**
@@ -33,7 +36,8 @@ const HASH_DIGITS = 32;
 export function keyFitter(layout: Layout): (cells: Cell[]) => void {
   const texts = layout.key.filter(({ dataType }) => dataType === 'String');
   const places = texts.map((field) => [cellOf(layout, field), field.name] as const);
-  const maxBytes = Math.floor(KEY_BYTES / layout.key.length);
+  const taken = sum(layout.key.map(({ dataType }) => (NUMBER_TYPES.includes(dataType) ? BYTES.number : BYTES.other)));
+  const maxBytes = Math.floor((BYTES.key - taken) / texts.length);
   return (cells) => {
     for (const [place, name] of places) {
       const cell = cells[place] ?? '';

@@ -6,7 +6,7 @@ import { DefinitionCatalog } from '../catalog.js';
 import { sqlTypeOf } from '../tables/columns.js';
 import { isSummarised, layoutOf, type SummarisedLayout } from '../tables/layout.js';
 import { tryLockSummaries } from '../tables/locks.js';
-import { mergedAt, rowsAsSummaries, startOf, summaryColumns, type Span } from './summary-sql.js';
+import { mergedAt, mergedColumns, rowsAsSummaries, startOf, summaryColumns, type Span } from './summary-sql.js';
 
 const EVERY_MS = 3000;
 /** A change of the definition waits for a turn, so a turn is short. */
@@ -21,27 +21,36 @@ const DUE_HOURS = `
   FROM unsummarised_hours WHERE hour <> ${startOf('hour', 'now()')} GROUP BY definition_id, hour
   HAVING max(last_noted_at) < now() - interval '2 seconds' OR min(first_noted_at) < now() - interval '65 minutes'`;
 
-/** Notes that a writer holds are left, and their hours stay unsummarised. */
-const TAKE_NOTES = `
+const READ_NOTES = `
   WITH due AS (SELECT * FROM (${DUE_HOURS}) due WHERE definition_id = $1),
   turn AS (
     SELECT hour, sum(written_rows) OVER (ORDER BY hour) - written_rows AS rows_before FROM due
     WHERE is_of_all = (SELECT is_of_all FROM due ORDER BY hour LIMIT 1) ORDER BY hour LIMIT ${TURN.hours}),
-  taken AS (
-    DELETE FROM unsummarised_hours WHERE (definition_id, hour, writer) IN (
-      SELECT definition_id, hour, writer FROM unsummarised_hours
-      WHERE definition_id = $1 AND hour IN (SELECT hour FROM turn WHERE rows_before < ${TURN.rows})
-      FOR UPDATE SKIP LOCKED)
-    RETURNING hour, series)
+  notes AS (
+    SELECT * FROM unsummarised_hours
+    WHERE definition_id = $1 AND hour IN (SELECT hour FROM turn WHERE rows_before < ${TURN.rows}))
   SELECT array_agg(DISTINCT hour)::text AS hours,
-         CASE WHEN bool_and(series IS NOT NULL) THEN ARRAY(SELECT DISTINCT unnest(series) FROM taken)::text END AS series
-  FROM taken`;
+         CASE WHEN bool_and(series IS NOT NULL) THEN ARRAY(SELECT DISTINCT unnest(series) FROM notes)::text END AS series,
+         json_agg(json_build_object('hour', hour, 'writer', writer, 'rows', written_rows))::text AS seen
+  FROM notes`;
 
-/** Both are arrays as Postgres spells them. */
-interface Notes {
-  readonly hours: string | null;
-  readonly series: string | null;
-}
+/**
+ * It comes last, so that no writer waits for the summaries. A note that a writer holds, or has changed meanwhile, stays
+ * for a later turn.
+ */
+const END_NOTES = `
+  WITH free AS (
+    SELECT hour, writer, written_rows = seen.rows AS is_done
+    FROM unsummarised_hours noted JOIN json_to_recordset($2) seen (hour timestamptz, writer text, rows bigint) USING (hour, writer)
+    WHERE definition_id = $1 FOR UPDATE OF noted SKIP LOCKED),
+  ended AS (
+    DELETE FROM unsummarised_hours
+    WHERE definition_id = $1 AND (hour, writer) IN (SELECT hour, writer FROM free WHERE is_done))
+  UPDATE unsummarised_hours SET first_noted_at = now()
+  WHERE definition_id = $1 AND (hour, writer) IN (SELECT hour, writer FROM free WHERE NOT is_done)`;
+
+/** The first two are arrays as Postgres spells them, and the last is JSON. */
+type Notes = Readonly<Record<'hours' | 'series' | 'seen', string | null>>;
 
 /** Makes the summaries of noted hours again from their rows. Readers do not wait for it. Every replica may run it. */
 @Injectable()
@@ -77,14 +86,17 @@ export class Summariser implements OnApplicationBootstrap {
     const stored = (await tryLockSummaries(sql, id)) && (await this.catalog.byId(id, sql));
     const layout = stored && layoutOf(stored);
     if (!layout || !isSummarised(layout)) return false;
-    const notes = await sql.row<Notes>(TAKE_NOTES, [id]);
+    const notes = await sql.row<Notes>(READ_NOTES, [id]);
     if (notes.hours === null) return false;
     const { tables } = layout;
-    const columns = summaryColumns(layout);
+    const columns = mergedColumns(layout);
     const hours = `(SELECT ${columns} FROM ${tables.hours} UNION ALL SELECT ${columns} FROM ${tables.expired}) hours`;
+    // An earlier release's rows are noted as they are moved.
+    const rows = rowsAsSummaries(layout, tables.rows);
     await sql.rows(`SET LOCAL jit = off`);
-    await replace(sql, layout, notes, { span: 'hour', table: tables.hours, parts: rowsAsSummaries(layout) });
+    await replace(sql, layout, notes, { span: 'hour', table: tables.hours, parts: rows });
     await replace(sql, layout, notes, { span: 'day', table: tables.days, parts: hours });
+    await sql.rows(END_NOTES, [id, notes.seen]);
     return true;
   }
 }

@@ -19,6 +19,10 @@ export const measureColumns = (measures: readonly RowField[]): (readonly [name: 
 export const summaryColumns = ({ series, measures }: SummarisedLayout): string =>
   ['_period', ...sqlOf(series), '_last_time', '_rows', ...measureColumns(measures).map(([name]) => name)].join(', ');
 
+/** A merge also reads `_id`, which only rows need, since only they can share their time. */
+export const mergedColumns = (layout: SummarisedLayout, id = '0::bigint'): string =>
+  `${id} AS _id, ${summaryColumns(layout)}`;
+
 /** Gives the rows that count, each as a summary whose period is its time. It can follow `FROM`. */
 export function rowsAsSummaries(layout: SummarisedLayout, rows = layout.views.rows): string {
   const { series, seriesTime, measures, keepsSummaries } = layout;
@@ -27,7 +31,7 @@ export function rowsAsSummaries(layout: SummarisedLayout, rows = layout.views.ro
     const count = `(${measure.sql} IS NOT NULL)::integer::bigint`;
     return SUMMARY_PARTS.map((part) => `${part === 'count' ? count : value} AS ${summaryColumn(measure, part)}`);
   });
-  const times = [`${seriesTime.sql} AS _period`, `${seriesTime.sql} AS _last_time`, '_enqueued_time'];
+  const times = [`${seriesTime.sql} AS _period`, `${seriesTime.sql} AS _last_time`, '_enqueued_time', '_id'];
   const list = [...times, ...sqlOf(series), '1::bigint AS _rows', ...parts];
   return `(SELECT ${list.join(', ')} FROM ${rows} given ${keepsSummaries ? `WHERE (${isRepeat(layout)}) IS NOT TRUE` : ''}) single`;
 }
@@ -45,7 +49,7 @@ export function merged({ series, measures }: SummarisedLayout, { period, from, m
   const parts = measures.flatMap((measure) =>
     SUMMARY_PARTS.map((part) => {
       const column = summaryColumn(measure, part);
-      if (part === 'last') return `${lastSql(column, '_last_time', 'Decimal')} AS ${column}`;
+      if (part === 'last') return `${lastSql(column, '_last_time', '_id', 'Decimal')} AS ${column}`;
       return `${part === 'count' ? `sum(${column})::bigint` : `${part}(${column})`} AS ${column}`;
     }),
   );

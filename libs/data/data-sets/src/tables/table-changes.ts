@@ -17,7 +17,7 @@ import { isSummarised, layoutOf, listsSeries, type Layout } from './layout.js';
 import { lockOutWriters, lockSummaries } from './locks.js';
 import { rowsView } from './names.js';
 import { tableStateOf, type TableState } from './table-state.js';
-import { dropViews, isRetyped, showViews } from './views.js';
+import { dropRetypedViews, dropViews, showViews } from './views.js';
 
 /** Readings come in the order of their times, so no room is kept for entries between them. */
 const FULL = 'WITH (fillfactor = 100)';
@@ -93,8 +93,8 @@ export async function extendTables(sql: Sql, before: NewVersion, after: NewVersi
   const layout = layoutOf(after);
   const { id, tables } = layout;
   await lockOutAll(sql, id);
-  if (isRetyped(before, after)) await dropViews(sql, before);
-  else await showViews(sql, before);
+  await showViews(sql, before);
+  await dropRetypedViews(sql, before, after);
   const state = await addOptionalColumns(sql, before, layout.neededColumns);
   await showInnerViews(sql, before, state);
 

@@ -86,21 +86,24 @@ export async function showViews(sql: Sql, stored: NewVersion): Promise<void> {
   await listColumns(sql, stored, itemAt(views, 0));
 }
 
+const drop = (sql: Sql, views: readonly View[]) =>
+  sql.rows(`DROP VIEW IF EXISTS ${views.map(({ name }) => viewName(name)).join()}`);
+
 export async function dropViews(sql: Sql, stored: NewVersion): Promise<void> {
-  const names = viewsOf(stored).map(({ name }) => viewName(name));
-  await sql.rows(`DROP VIEW IF EXISTS ${names.join(', ')}`);
+  await drop(sql, viewsOf(stored));
   await sql.rows('DELETE FROM data_sets._columns WHERE definition_id = $1', [stored.id]);
 }
 
-/** Tells whether a column that both have is of another type, or has another name. */
-export function isRetyped(before: NewVersion, after: NewVersion): boolean {
+/** A view cannot be replaced by one in which a column has another type or name. The others keep their grants. */
+export async function dropRetypedViews(sql: Sql, before: NewVersion, after: NewVersion): Promise<void> {
   const now = new Map(viewsOf(after).map(({ name, fields }) => [name, fields]));
-  return viewsOf(before).some(({ name, fields }) =>
+  const retyped = viewsOf(before).filter(({ name, fields }) =>
     fields.some((field, place) => {
       const other = now.get(name)?.[place];
       return other?.dataType !== field.dataType || other.name !== field.name;
     }),
   );
+  if (retyped.length > 0) await drop(sql, retyped);
 }
 
 /** Dashboards read this to offer each data set's columns. */

@@ -33,13 +33,17 @@ export async function takeOldRows(
 ): Promise<Row[]> {
   const layout = layoutOf(stored);
   const { old } = layout.tables;
-  const next = `SELECT _id, sum(bytes) OVER (ORDER BY _id) - bytes AS bytes_before
-                FROM (SELECT _id, octet_length(whole::text) AS bytes FROM ${old} whole WHERE _id > $1 ORDER BY _id LIMIT $2) sized`;
+  // It stops at the first row that is too many, so the size of no later one is computed.
+  const end = `SELECT _id FROM (
+                 SELECT _id, count(*) OVER before AS rows, sum(octet_length(whole::text)) OVER before AS bytes
+                 FROM ${old} whole WHERE _id > $1
+                 WINDOW before AS (ORDER BY _id ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)) sized
+               WHERE rows >= $2 OR bytes >= $3 ORDER BY _id LIMIT 1`;
   const [condition, values] =
     'keys' in which
       ? ['_key = ANY ($1)', [which.keys]]
       : [
-          `_id = ANY (ARRAY(SELECT _id FROM (${next}) next WHERE bytes_before < $3))`,
+          `_id > $1 AND _id < coalesce((${end}), (SELECT max(_id) + 1 FROM ${old}))`,
           [which.afterId, which.rows, which.bytes],
         ];
   const cells = cellColumns(stored).map(([name, type]) => spelt(name, type));
@@ -62,6 +66,8 @@ export async function takeOldRows(
       index: numberAt(3),
     };
     fitKey(row.cells);
-    return { ...row, rankHigh: rankHigh(origin), rankLow: rankLow(origin), backfillTime: time ?? '' };
+    // Rows are ranked by their arrival now, which for a copy is that of its original.
+    const arrivalMs = numberAt(0) || row.arrivalMs;
+    return { ...row, arrivalMs, rankHigh: rankHigh(origin), rankLow: rankLow(origin), backfillTime: time ?? '' };
   });
 }

@@ -1,5 +1,5 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { lastOf } from '#core/base';
+import { errorText, lastOf } from '#core/base';
 import { Database, isLockRefused, type Sql } from '#platform/postgres';
 import { Chores, Logger } from '#platform/service';
 import { DefinitionCatalog, type StoredDefinition } from '../catalog.js';
@@ -31,20 +31,21 @@ export class RowMover implements OnApplicationBootstrap {
     const begin = this.chores.repeat({
       purpose: 'move rows of an earlier release',
       everyMs: EVERY_MS,
-      round: () => this.round(),
+      round: (signal) => this.round(signal),
     });
     begin();
   }
 
   /** Each data set gets one step. Returns whether there may be more. */
-  async round(): Promise<boolean> {
+  async round(signal: AbortSignal): Promise<boolean> {
     let hasMore = false;
     for (const id of (await readUpgrades(this.database)).keys()) {
       try {
         await this.database.transaction((sql) => this.#step(sql, id));
         hasMore = true;
       } catch (error) {
-        if (!isLockRefused(error)) throw error;
+        if (signal.aborted || isLockRefused(error)) continue;
+        this.log.warn(`Cannot move the rows of "${(await this.catalog.byId(id))?.name}": ${errorText(error)}`);
       }
     }
     return hasMore;
