@@ -45,7 +45,9 @@ export class RowMover implements OnApplicationBootstrap {
         hasMore = true;
       } catch (error) {
         if (signal.aborted || isLockRefused(error)) continue;
-        this.log.warn(`Cannot move the rows of "${(await this.catalog.byId(id))?.name}": ${errorText(error)}`);
+        this.log.warn(
+          `Cannot move the rows of "${(await this.catalog.byId(id, this.database))?.name}": ${errorText(error)}`,
+        );
       }
     }
     return hasMore;
