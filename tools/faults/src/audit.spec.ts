@@ -4,6 +4,28 @@ import { audit } from './audit.js';
 const [YES, NO, UNKNOWN] = ['acknowledged', 'refused', 'unknown'];
 const command = (body, isFromApi = false) => ({ body, isFromApi });
 
+const reading = (n, hour, value) => ({ n, sensor: 'a', atMs: hour * 3_600_000, value });
+const summary = (hour, rows, count, sum, min, max, last) => ({
+  sensor: 'a',
+  atMs: hour * 3_600_000,
+  rows,
+  count,
+  sum,
+  min,
+  max,
+  last,
+});
+
+/** Reading 3 replaces the spike, and 4 is late. */
+const history = () => ({
+  outcomes: [YES, YES, YES, YES, YES],
+  logged: [reading(0, 0.5, 95), reading(1, 1, 7), reading(2, 24, null), reading(3, 0.5, 2), reading(4, 0.25, 4)],
+  rows: [reading(1, 1, 7), reading(2, 24, null), reading(3, 0.5, 2), reading(4, 0.25, 4)],
+  lastRows: [reading(2, 24, null)],
+  hours: [summary(0, 2, 2, 6, 2, 4, 2), summary(24, 1, 0, null, null, null, null), summary(1, 1, 1, 7, 7, 7, 7)],
+  days: [summary(0, 3, 3, 13, 2, 7, 7), summary(24, 1, 0, null, null, null, null)],
+});
+
 /** The device gave up on 1 and 4. The first was stored late, and the second never. */
 const sound = () => ({
   commandEvery: 2,
@@ -34,6 +56,7 @@ const sound = () => ({
   ],
   keyed: { outcomes: Object.assign([YES, NO, YES], { 5000: YES }), logged: [2, 0, 5000], rows: [5000, 2] },
   retried: { outcomes: [YES, YES], rows: [1, 0] },
+  history: history(),
   bridged: { outcomes: [YES, YES, YES], logged: [0, 1, 0, 1, 2] },
   heard: { bridged: [0, 1, 0, 1, 2, 2], device: [0, 2, 2, 1, 3] },
   apiCommands: [YES],
@@ -85,6 +108,14 @@ test.each([
   ['a row that is not the last of its key', ({ keyed }) => (keyed.rows[0] = 0), ['row']],
   ['a retry that became a second row', ({ retried }) => retried.rows.push(0), ['repeated']],
   ['a retried post with no row', ({ retried }) => retried.rows.pop(), ['lost']],
+  ['a reading that the log has lost', ({ history }) => history.outcomes.push(YES), ['lost']],
+  ['a reading that was not replaced', ({ history }) => (history.rows[2] = history.logged[0]), ['row']],
+  ['a late reading as the last row', ({ history }) => (history.lastRows = [history.logged[4]]), ['last-row']],
+  ['an hour that keeps a replaced spike', ({ history }) => (history.hours[0].max = 95), ['summary']],
+  ['an hour without its late reading', ({ history }) => (history.hours[0] = summary(0, 1, 1, 2, 2, 2, 2)), ['summary']],
+  ['an hour that is stored twice', ({ history }) => history.hours.push(history.hours[0]), ['summary']],
+  ['a day whose last value is the last to arrive', ({ history }) => (history.days[0].last = 4), ['summary']],
+  ['a missing day', ({ history }) => history.days.pop(), ['summary']],
   ['a message that the bridge has lost', ({ bridged }) => bridged.outcomes.push(YES), ['lost']],
   ['bridged messages out of turn', ({ bridged, heard }) => (bridged.logged = heard.bridged = [0, 2, 1]), ['reordered']],
   ['a message that the subscriber misses', ({ heard }) => heard.device.pop(), ['subscriber']],

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { groupBy, lastOf } from '#core/base';
 import { alarmsOf, mistoldAlarms } from './audit-alarms.js';
+import { historyOf, inOrder } from './audit-history.js';
 import {
   ALARM,
   slotOf,
@@ -10,6 +11,8 @@ import {
   type Evidence,
   type Outcome,
   type Reading,
+  type SensorReading,
+  type Summary,
   type Tally,
   type WindowRow,
 } from './evidence.js';
@@ -25,6 +28,8 @@ export interface Violation {
     | 'window'
     | 'later-window'
     | 'row'
+    | 'last-row'
+    | 'summary'
     | 'command'
     | 'delivery'
     | 'subscriber'
@@ -47,6 +52,7 @@ export function audit(evidence: Evidence, recoveryLimitMs: number): Violation[] 
   return [
     ...devices.flatMap((device) => auditDevice(device, commandEvery)),
     ...auditKeyed(keyed),
+    ...auditHistory(evidence.history),
     ...storedOnce('the retried rows', retried.outcomes, retried.rows),
     ...storedOnce(
       "the API's commands",
@@ -170,6 +176,20 @@ function auditKeyed({ outcomes, logged, rows }: Evidence['keyed']): Violation[] 
     ...storedOnce('the keyed log', outcomes, logged),
     ...found('reordered', 'the keyed log has these after later ones of their key', late),
     ...found('row', 'the keyed rows are not the last of each key', firstDifference(ascending(lasts), ascending(rows))),
+  ];
+}
+
+function auditHistory({ outcomes, logged, ...shown }: Evidence['history']): Violation[] {
+  const wanted = historyOf(logged);
+  const difference = (view: keyof typeof shown) =>
+    firstDifference<object>(wanted[view], inOrder<SensorReading | Summary>(shown[view]));
+  const numbers = logged.map(({ n }) => n);
+  return [
+    ...storedOnce("the history's log", outcomes, numbers),
+    ...found('row', "the history's rows are not the last of each key", difference('rows')),
+    ...found('last-row', "the sensors' last rows are not the log's", difference('lastRows')),
+    ...found('summary', "the hourly summaries are not the log's", difference('hours')),
+    ...found('summary', "the daily summaries are not the log's", difference('days')),
   ];
 }
 

@@ -47,6 +47,34 @@ export interface DeviceEvidence {
   readonly alarms: readonly AlarmRow[];
 }
 
+/** An event of the data set that has a history, or the row that it became. */
+export interface SensorReading {
+  readonly n: number;
+  readonly sensor: string;
+  readonly atMs: number;
+  readonly value: number | null;
+}
+
+export interface Summary {
+  readonly sensor: string;
+  readonly atMs: number;
+  readonly rows: number;
+  readonly count: number;
+  readonly sum: number | null;
+  readonly min: number | null;
+  readonly max: number | null;
+  readonly last: number | null;
+}
+
+export interface HistoryEvidence {
+  readonly outcomes: readonly Outcome[];
+  readonly logged: readonly SensorReading[];
+  readonly rows: readonly SensorReading[];
+  readonly lastRows: readonly SensorReading[];
+  readonly hours: readonly Summary[];
+  readonly days: readonly Summary[];
+}
+
 export interface Recovery {
   readonly faults: readonly string[];
   readonly ms: number;
@@ -79,6 +107,8 @@ export interface Evidence extends Course {
   };
   /** Posted again under one `Idempotency-Key` until acknowledged, to a data set with no key. */
   readonly retried: { readonly outcomes: readonly Outcome[]; readonly rows: readonly number[] };
+  /** Posted once each, to a data set whose key is a sensor and a time. */
+  readonly history: HistoryEvidence;
   /** Published at another broker, from which a bridge brings them. */
   readonly bridged: { readonly outcomes: readonly Outcome[]; readonly logged: readonly number[] };
   /** What a subscriber with a session has heard of those, and of the first device. */

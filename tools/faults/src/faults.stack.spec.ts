@@ -52,11 +52,13 @@ test('through every kind of fault, nothing acknowledged is lost or counted twice
   expect(violations).toEqual([]);
   expect(repliesLost).toBeGreaterThan(0);
   expect(evidence.retention.inGaps).toBeGreaterThanOrEqual(50);
+  const { logged, rows, hours } = evidence.history;
+  expect(Math.min(logged.length - rows.length, rows.length - hours.length, hours.length)).toBeGreaterThan(0);
   for (const { windows, received, alarms, fired } of evidence.devices)
     expect(Math.min(windows.length, received.length, alarms.length, fired.length)).not.toBe(0);
 }, 400_000);
 
-test('the audit finds the damage of early acknowledgement, of checkpoints with no fence, and of a leak', async () => {
+test('the audit finds the damage of early acknowledgement, of checkpoints with no fence, of stale summaries and of a leak', async () => {
   const { evidence, violations } = await run({
     rounds: [
       round(0, ['lose-replies', 'processor>postgres'], ['cut', 'kafka'], ['kill', 'device-gateway', { afterMs: 3000 }]),
@@ -67,7 +69,7 @@ test('the audit finds the damage of early acknowledgement, of checkpoints with n
     // So that whichever checkpoint is repeated has a command in it.
     commandEvery: 1,
   });
-  expect(violations.map(({ kind }) => kind)).toEqual(expect.arrayContaining(['lost', 'command', 'growth']));
+  expect(violations.map(({ kind }) => kind)).toEqual(expect.arrayContaining(['lost', 'command', 'summary', 'growth']));
   const leak = { process: 'ingestion-api-0', measure: 'liveMb', isFlat: false };
   expect(evidence.soak).toMatchObject({
     growth: expect.arrayContaining([expect.objectContaining(leak)]),

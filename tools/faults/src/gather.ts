@@ -5,7 +5,7 @@ import { stateValueOf, TIMER_FORMAT } from '#streams/leases';
 import { range } from '#testing';
 import type { Cluster } from './cluster/cluster.js';
 import type { Postgres } from './cluster/postgres.js';
-import type { AlarmRow, Course, Evidence, Reading, Tally, WindowRow } from './evidence.js';
+import type { AlarmRow, Course, Evidence, Reading, SensorReading, Summary, Tally, WindowRow } from './evidence.js';
 import type { Load } from './load/load.js';
 import { BRIEF } from './load/pipeline.js';
 
@@ -16,7 +16,6 @@ export async function gather(cluster: Cluster, load: Load, course: Course): Prom
   const column = async <Value>(statement: string) =>
     (await postgres.rows<{ value: Value }>(statement)).map(({ value }) => value);
   const rowsOf = (dataSet: string) => column<number>(`SELECT "N"::integer AS value FROM data_sets."${dataSet}"`);
-  const [keyedStream] = await column<string>(`SELECT name AS value FROM streams WHERE definition = 'Keyed'`);
   const gaps = await column<number>(
     `SELECT (gap->>'resumedAt')::integer - (gap->>'offset')::integer AS value FROM gaps`,
   );
@@ -25,14 +24,11 @@ export async function gather(cluster: Cluster, load: Load, course: Course): Prom
     commandEvery: load.options.commandEvery,
     keyed: {
       outcomes: keyed.writes.outcomes,
-      logged: await readAll(
-        kafka.log,
-        must(keyedStream, 'the keyed definition has a stream'),
-        (record) => bodyOf<{ N: number }>(record).N,
-      ),
+      logged: await readAll(kafka.log, await streamOf(postgres, 'Keyed'), (record) => bodyOf<{ N: number }>(record).N),
       rows: await rowsOf('Keyed'),
     },
     retried: { outcomes: retried.writes.outcomes, rows: await rowsOf('Retried') },
+    history: await gatherHistory(cluster, load),
     bridged: {
       outcomes: load.broker.writes.outcomes,
       logged: await readAll(kafka.log, MQTT_MESSAGES, (record) => bodyOf<Reading>(record).n),
@@ -106,6 +102,34 @@ async function gatherDevices({ kafka, postgres }: Cluster, load: Load): Promise<
     queued: queued(id),
     alarms: alarms(id).map(({ alarmId, ...alarm }) => ({ id: alarmId, ...alarm })),
   }));
+}
+
+async function gatherHistory({ kafka, postgres }: Cluster, load: Load): Promise<Evidence['history']> {
+  const read = <Row extends object>(view: string, list: string) =>
+    postgres.rows<Row>(
+      `SELECT "Sensor" AS sensor, (extract(epoch FROM "At") * 1000)::float8 AS "atMs", ${list} FROM data_sets."${view}"`,
+    );
+  const ofRow = '"N" AS n, "Value" AS value';
+  const ofSummary = `"_Rows"::float8 AS rows, "Value_Count"::float8 AS count, "Value_Sum"::float8 AS sum,
+                     "Value_Min"::float8 AS min, "Value_Max"::float8 AS max, "Value_Last"::float8 AS last`;
+  return {
+    outcomes: load.posters.history.writes.outcomes,
+    logged: await readAll(kafka.log, await streamOf(postgres, 'History'), (record) => {
+      const { N, Sensor, At, Value } = bodyOf<{ N: number; Sensor: string; At: string; Value?: number | null }>(record);
+      return { n: N, sensor: Sensor, atMs: Date.parse(At), value: Value ?? null };
+    }),
+    rows: await read<SensorReading>('History', ofRow),
+    lastRows: await read<SensorReading>('History._Last', ofRow),
+    hours: await read<Summary>('History._Hours', ofSummary),
+    days: await read<Summary>('History._Days', ofSummary),
+  };
+}
+
+async function streamOf(postgres: Postgres, definition: string): Promise<string> {
+  const [stream] = await postgres.rows<{ name: string }>('SELECT name FROM streams WHERE definition = $1', [
+    definition,
+  ]);
+  return must(stream, 'a definition has a stream').name;
 }
 
 const bodyOf = <Body>({ body }: LogRecord) => JSON.parse(body.toString()) as Body;

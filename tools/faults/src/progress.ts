@@ -51,6 +51,11 @@ export function untilDrained(cluster: Cluster, load: Load): Promise<Wait> {
                        WHERE name = 'delayer' AND get_byte(value, 0) = $1`;
     return (await cluster.postgres.rows(statement, [TIMER_FORMAT])).length === 0;
   };
+  // Until then the views compute from the rows, and the audit would not see what is stored.
+  const summaries: Stage = async () => async () => {
+    const statement = `SELECT FROM unsummarised_hours JOIN definitions ON id = definition_id WHERE name = 'History'`;
+    return (await cluster.postgres.rows(statement)).length === 0;
+  };
   const { checkpoints, ...sending } = downstream(cluster);
   return pass({
     writers: async () => async () => load.writers.every(({ isIdle }) => isIdle),
@@ -59,6 +64,7 @@ export function untilDrained(cluster: Cluster, load: Load): Promise<Wait> {
     checkpoints,
     alarms,
     timers,
+    summaries,
     ...sending,
   });
 }

@@ -6,6 +6,7 @@ import { slotOf } from '../evidence.js';
 import { Api } from './api.js';
 import { BrokerClients } from './broker-clients.js';
 import { Device } from './device.js';
+import { HISTORY_EVENTS_A_SECOND, historyEventOf } from './history.js';
 import { NoticeReceiver } from './notice-receiver.js';
 import { createPipeline } from './pipeline.js';
 import { Poster } from './poster.js';
@@ -47,7 +48,7 @@ export class Load {
     );
   }
 
-  readonly posters: Readonly<Record<'keyed' | 'retried' | 'commands', Poster>>;
+  readonly posters: Readonly<Record<'keyed' | 'retried' | 'history' | 'commands', Poster>>;
   /** Events that retention took from before a checkpoint. */
   removedUnread = 0;
   readonly #stopped = new AbortController();
@@ -74,6 +75,11 @@ export class Load {
           body: numbers.map((N) => ({ N })),
           headers: { 'idempotency-key': `${numbers[0]}` },
         }),
+      }),
+      history: new Poster(api, {
+        eventsASecond: HISTORY_EVENTS_A_SECOND,
+        isRetried: false,
+        writeOf: (numbers) => ({ route: '/api/events/History', body: numbers.map(historyEventOf) }),
       }),
       commands: new Poster(api, {
         eventsASecond: 1,

@@ -39,6 +39,7 @@ const TOTALS = ['Device String', 'Until DateTime', 'Events Integer', 'Total Long
 const DEFINITIONS = {
   Keyed: ['Slot Integer indexed', 'N Integer'],
   Retried: ['N Integer'],
+  History: ['Sensor String indexed', 'At DateTime indexed', 'N Integer', 'Value Integer'],
   Totals: TOTALS,
   SharedTotals: TOTALS,
 };

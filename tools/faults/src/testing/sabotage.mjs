@@ -1,4 +1,4 @@
-// Breaks three promises inside the services that load it, to show that the audit notices.
+// Breaks four promises inside the services that load it, to show that the audit notices.
 import { EventLog } from '#platform/kafka';
 import { Database } from '#platform/postgres';
 
@@ -8,6 +8,16 @@ const { rows } = sql;
 sql.rows = function (statement, parameters) {
   const unfenced = statement.replace('epoch = $3 AND checkpoint = $4::bigint - 1', '$3::bigint IS NOT NULL');
   return rows.call(this, unfenced, parameters);
+};
+
+// Stale summaries: an hour that is summarised again keeps its old summary too.
+const unfencedRows = sql.rows;
+sql.rows = function (statement, parameters) {
+  return unfencedRows.call(
+    this,
+    statement.replace(/^DELETE FROM \S+_hours WHERE _period/, '$& IS NULL AND _period'),
+    parameters,
+  );
 };
 
 // Early acknowledgement: a device's event counts as stored as soon as it is queued.
