@@ -5,32 +5,43 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { provisionCompose } from '#clients/local-stack';
 import { PACKAGE_ROOT, readSettings } from '#platform/settings';
-import { querySql, typed, unique } from '#testing';
+import { eventually, querySql, typed, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 
 const hub = useSharedHub();
 const asReader = (statement) => querySql(hub.status.readerDatabaseUrl, statement);
 const dashboard = JSON.parse(readFileSync(path.join(PACKAGE_ROOT, 'tools/grafana/data-sets.json'), 'utf8'));
 
-const filledIn = (sql, variables) =>
+const [MINUTE_MS, HOUR_MS, DAY_MS] = [60_000, 3_600_000, 86_400_000];
+const ALWAYS = { from: '2020-01-01T00:00:00Z', to: '2120-01-01T00:00:00Z', intervalMs: MINUTE_MS };
+
+const filledIn = (sql, variables, { from, to, intervalMs } = ALWAYS) =>
   sql
     .replace(/\$\{(\w+):(\w+)}/g, (_, name, format) =>
       format === 'sqlstring' ? `'${variables[name]}'` : variables[name],
     )
-    .replace(/\$__timeFilter\(([^)]*)\)/g, "$1 BETWEEN '2020-01-01T00:00:00Z' AND '2120-01-01T00:00:00Z'")
-    .replace(/\$__timeGroupAlias\(([^,]*), \$__interval\)/g, 'floor(extract(epoch from $1)/60)*60 AS "time"');
+    .replaceAll('$__interval_ms', intervalMs)
+    .replaceAll('$__timeFrom()', `'${from}'`)
+    .replaceAll('$__timeTo()', `'${to}'`)
+    .replace(/\$__timeFilter\(([^)]*)\)/g, `$1 BETWEEN '${from}' AND '${to}'`)
+    .replace(
+      /\$__timeGroupAlias\(([^,]*), \$__interval\)/g,
+      `floor(extract(epoch from $1)/${intervalMs / 1000})*${intervalMs / 1000} AS "time"`,
+    );
 
-/** Each variable takes its first choice, as when the dashboard opens. */
-async function open({ view }) {
-  const variables = { data_set: view.status.dataSet.view.slice('data_sets."'.length, -1) };
+/** Each variable that is not chosen takes its first choice, as when the dashboard opens. */
+async function open({ view }, range = ALWAYS, chosen = {}) {
+  const variables = { data_set: view.status.dataSet.view.slice('data_sets."'.length, -1), ...chosen };
   const [sets, ...others] = dashboard.templating.list;
   expect(await asReader(sets.query)).toContainEqual({ data_set: variables.data_set });
-  for (const { name, query } of others) variables[name] = (await asReader(filledIn(query, variables)))[0].name;
-  return {
-    variables,
-    panels: await Promise.all(dashboard.panels.map(({ targets }) => asReader(filledIn(targets[0].rawSql, variables)))),
-  };
+  for (const { name, query } of others) variables[name] ??= (await asReader(filledIn(query, variables)))[0].name;
+  const panels = [];
+  for (const { targets } of dashboard.panels)
+    panels.push(await asReader(filledIn(targets[0].rawSql, variables, range)));
+  return { variables, panels };
 }
+
+const define = (...properties) => hub.define(properties.map((words) => typed(words)));
 
 test('the dashboard plots the time property, a value and a series for each key', async () => {
   const set = await hub.define(
@@ -42,19 +53,68 @@ test('the dashboard plots the time property, a value and a series for each key',
   const { variables, panels } = await open(set);
   expect(variables).toMatchObject({ time: 'At', value: 'Value', series: 'Sensor' });
   expect(panels).toMatchObject([
-    [{ time: '1800000000', metric: 's1', value: 1.5 }],
+    [{ time: '1800000000', metric: 's1', Lowest: 1, Mean: 1.5, Highest: 2 }],
     [{ time: '1800000000', rows: '2' }],
-    [{ Sensor: 's1' }, { Sensor: 's1' }],
+    [{ Sensor: 's1', Value: '2' }],
+    [{ Value: '2' }, { Value: '1' }],
   ]);
 });
 
-test('it plots a data set with awkward names, and with no time or number', async () => {
-  const set = await hub.define([typed('x String', { name: `a"), $__time(b'` })], {
-    name: unique(`Größe ${'ß'.repeat(60)}`),
-  });
-  await set.post({ [`a"), $__time(b'`]: 'x' });
+test('long ranges read the summaries and keep a spike, and hours stand in for rows that are gone', async () => {
+  const set = await define(
+    'Sensor String indexed',
+    'At DateTime indexed',
+    'Value Decimal',
+    'Open Boolean',
+    'Hall String',
+  );
+  const readings = { '08:10': 2, '08:20': 95, '08:30': 2, '09:10': 1, '09:20': null };
+  await set.post(
+    Object.entries(readings).map(([time, Value]) => ({
+      Sensor: 's1',
+      At: `2021-03-01T${time}:00Z`,
+      Value,
+      Open: Value === 95,
+      Hall: 'North',
+    })),
+  );
   await set.caughtUp();
-  expect((await open(set)).panels.map(({ length }) => length)).toEqual([1, 1, 1]);
+  const plotted = async (intervalMs, chosen, from = '2021-03-01T08:00:00Z') => {
+    const [trend, counts] = (await open(set, { ...ALWAYS, from, intervalMs }, chosen)).panels;
+    return trend.map(({ metric, Lowest, Mean, Highest }, at) =>
+      [metric, Lowest, Mean, Highest, +counts[at].rows].join(),
+    );
+  };
+  const [hours, days] = [['s1,2,33,95,3', 's1,1,1,1,2'], ['s1,1,25,95,5']];
+  expect(await plotted(30 * MINUTE_MS)).toEqual(['s1,2,48.5,95,2', 's1,2,2,2,1', 's1,1,1,1,2']);
+  expect(await plotted(HOUR_MS, { series: 'Hall' })).toEqual(['North,2,33,95,3', 'North,1,1,1,2']);
+
+  // Once the rows are gone behind the hub's back, only summaries can answer.
+  const asOwner = (statement) => querySql(hub.status.databaseUrl, statement);
+  const [{ id }] = await asOwner(`SELECT id FROM definitions WHERE name = '${set.name}'`);
+  await eventually(async () =>
+    expect(await asOwner(`SELECT FROM unsummarised_hours WHERE definition_id = ${id}`)).toEqual([]),
+  );
+  await asOwner(`DELETE FROM data_set_rows.d${id}_rows WHERE c1 < '2021-03-01T09:00:00Z'`);
+  expect(await plotted(HOUR_MS, {}, '2021-03-01T08:15:00Z')).toEqual(hours);
+  expect(await plotted(MINUTE_MS)).toEqual([hours[0], 's1,1,1,1,1', 's1,,,,1']);
+  await asOwner(`DELETE FROM data_set_rows.d${id}_hours`);
+  expect(await plotted(DAY_MS)).toEqual(days);
+  expect(await plotted(30 * DAY_MS, { value: 'Open', series: 'All together' })).toEqual(['all,0,0.2,1,5']);
+});
+
+test.each([
+  ['awkward names, and no time or number', [typed('x String', { name: `a"), $__time(b'` })], 'ß'.repeat(60)],
+  ['no key', [typed('Value Decimal')]],
+  ['a key with no time', [typed('Sensor String indexed'), typed('Value Decimal')]],
+  ['a key of a day', [typed('Day Date indexed'), typed('Value Decimal')]],
+  ['a long name and only a time for its key', [typed('At DateTime indexed'), typed('Value Decimal')], 'x'.repeat(60)],
+])('it plots a data set with %s', async (_, properties, name = '') => {
+  const set = await hub.define(properties, { name: unique(`Größe ${name}`) });
+  await set.post({ [`a"), $__time(b'`]: 'x', Sensor: 's1', Day: '2027-01-15', At: '2027-01-15T08:00:00Z', Value: 1 });
+  await set.caughtUp();
+  for (const intervalMs of [MINUTE_MS, HOUR_MS, DAY_MS])
+    expect((await open(set, { ...ALWAYS, intervalMs })).panels.map(({ length }) => length)).toEqual([1, 1, 1, 1]);
 });
 
 test('the role reads data sets and nothing else, and writes nothing', async () => {
