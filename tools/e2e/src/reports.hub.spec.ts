@@ -65,6 +65,19 @@ test('a report gives way to a series that has the name of one of its columns', a
   ]);
 });
 
+test('each series’ last values are one command', async () => {
+  const { name } = await readings();
+  const last = async (...options) =>
+    linesOf(await hub.cli('dataset', 'last', name, ...BERLIN, ...options)).map((line) => line.split(/ +/).slice(0, 3));
+  const [all, filtered] = await Promise.all([last(), last('--filter', 'Value gt 50')]);
+  expect(all).toEqual([
+    ['Sensor', 'At', 'Value'],
+    ['=b', '2026-10-26T00:00:00+01:00', '7'],
+    ['a', '2026-10-25T02:10:00+01:00', '6'],
+  ]);
+  expect(filtered.slice(1)).toEqual([['a', '2026-09-30T23:59:00+02:00', '100']]);
+});
+
 test('rows and reports go to Parquet, by the name of the file or by Accept', async () => {
   const { name } = await readings();
   const saved = async (verb, ...options) => {
