@@ -32,12 +32,14 @@ const linesOf = ({ stdout, stderr }) => (stdout || stderr).trim().split(/\r?\n/)
 test('a report gives each series’ periods in local time', async () => {
   const { name } = await readings();
   const report = async (...options) => linesOf(await hub.cli('dataset', 'report', name, ...BERLIN, ...options));
-  const [hours, weeks, months, misspelt, noDay] = await Promise.all([
+  const [hours, weeks, months, misspelt, noDay, reversed, workbook] = await Promise.all([
     report('--from', '2026-10-25', '--to', '2026-10-25'),
     report('--per', 'week', '--filter', 'Value lt 100'),
     report('--per', 'month', '--by', ''),
     report('--values', 'Valeu'),
     report('--to', '2026-02-30'),
+    report('--from', '2026-10-26', '--to', '2026-10-25'),
+    report('--out', path.join(hub.data, 'report.xlsx')),
   ]);
   expect(hours).toEqual([
     'Sensor,Start,UtcOffsetMinutes,Value_Lowest,Value_Mean,Value_Highest,Readings',
@@ -51,8 +53,10 @@ test('a report gives each series’ periods in local time', async () => {
     '2026,9,100,100,100,1',
     '2026,10,-5,2.2,7,5',
   ]);
-  expect(misspelt.join()).toMatch(/"Valeu" is not among the numbers.*Did you mean "Value"/);
+  expect(misspelt.join()).toMatch(/"Valeu" is not among the values.*Did you mean "Value"/);
   expect(noDay.join()).toMatch(/Expected a day/);
+  expect(reversed.join()).toMatch(/begin at 2026-10-26, after its end/);
+  expect(workbook.join()).toMatch(/no Excel workbooks/);
 });
 
 test('a report gives way to a series that has the name of one of its columns', async () => {
@@ -63,6 +67,14 @@ test('a report gives way to a series that has the name of one of its columns', a
     'Day,Day_,Readings',
     '"x",2026-10-26,1',
   ]);
+});
+
+test('a Boolean is reported if it is asked for, as the share of readings in which it holds', async () => {
+  const set = await hub.define(['At DateTime indexed', 'Open Boolean'].map((words) => typed(words)));
+  await set.post([true, false, false, false].map((Open, minute) => ({ At: `2026-10-25T12:0${minute}:00Z`, Open })));
+  await set.caughtUp();
+  const lines = linesOf(await hub.cli('dataset', 'report', set.name, '--per', 'year', '--values', 'Open'));
+  expect(lines).toEqual(['Year,Open_Lowest,Open_Mean,Open_Highest,Readings', '2026,0,0.25,1,4']);
 });
 
 test('each series’ last values are one command', async () => {

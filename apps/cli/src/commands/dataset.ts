@@ -48,7 +48,14 @@ const fileOptions: OptionSet = (command) =>
     .option('--out <file>', '(default: standard output)')
     .choice('--format <format>', "(default: by the file's extension, or else csv)", EXPORT_FORMATS);
 
-const formatOf = (file = ''): ExportFormat => (/\.parquet$/i.test(file) ? 'parquet' : 'csv');
+function formatOf(file = ''): ExportFormat {
+  if (!/\.xlsx$/i.test(file)) return /\.parquet$/i.test(file) ? 'parquet' : 'csv';
+  throw new TidegateError(
+    'export.invalid',
+    'The hub writes no Excel workbooks.',
+    'Name a .csv file, which Excel opens.',
+  );
+}
 
 const odataQuery = ({ timeZone, ...options }: Querying): Query => ({
   ...Object.fromEntries(Object.entries(options).map(([name, value]) => [`$${name}`, value])),
@@ -121,7 +128,7 @@ export function addDataSetCommands(program: CliCommand): void {
     .addOption(new Option('--per <period>', 'a week begins on Monday').choices(REPORT_PERIODS).default('hour'))
     .option('--from <day>', 'the first day, or a time (default: the earliest)', dayOrTime)
     .option('--to <day>', 'the last day, or a time that is left out (default: the latest)', dayOrTime)
-    .option('--values <properties>', 'such as Celsius,Humidity (default: all numbers)', listOf)
+    .option('--values <properties>', 'such as Celsius,DoorOpen (default: all numbers)', listOf)
     .option('--by <properties>', 'what gets rows of its own, or "" for all together (default: the series)', listOf)
     .option(...FILTER)
     .option(...OWN_ZONE)

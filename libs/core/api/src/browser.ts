@@ -2,7 +2,7 @@
 export { deviceConnectionString, nameOfIdentity, twinMembers } from './client/device-access.js';
 export { HubError } from './client/errors.js';
 export { basicAuthorization, CONTINUATION, HubClient } from './client/hub-client.js';
-export { reportableValues, reportQuery } from './client/report.js';
+export { reportableValues, reportQuery, usualValues } from './client/report.js';
 export { pathOfRoute } from './client/routes.js';
 export { BUILT_IN_PROFILES, commandFilters, readingTopic } from './client/device-topics.js';
 export { TWIN_FILTERS, TWIN_REQUEST, twinReplies } from './client/simulated-twin.js';

@@ -27,6 +27,7 @@ export {
   REPORT_PERIODS,
   reportableValues,
   reportQuery,
+  usualValues,
   type ExportFormat,
   type ReportChoices,
   type ReportPeriod,

@@ -4,6 +4,7 @@ import {
   pathOfRoute,
   reportableValues,
   reportQuery,
+  usualValues,
   type DataSetView,
   type ExportFormat,
   type ReportPeriod,
@@ -64,7 +65,7 @@ export function ReportButton({ set }: { set: DataSetView }) {
       </Text>
       <NativeSelect name="per" label="Per" data={optionsOf(PERIODS)} defaultValue="hour" data-autofocus />
       {values.length > 0 && (
-        <Checkbox.Group label="Values" defaultValue={values}>
+        <Checkbox.Group label="Values" defaultValue={usualValues(set)}>
           <Group gap="sm" mt={4}>
             {values.map((value) => (
               <Checkbox key={value} name="values" value={value} label={value} />

@@ -13,7 +13,7 @@ export interface ReportChoices {
   readonly per: ReportPeriod;
   readonly timeZone: string;
   readonly format: ExportFormat;
-  /** These default to `reportableValues`. */
+  /** These default to `usualValues`. */
   readonly values?: readonly string[];
   /** These default to the data set's series. */
   readonly by?: readonly string[];
@@ -33,20 +33,20 @@ const NUMBERS = ['Integer', 'Long', 'Decimal'];
 const MEASURES = { min: 'Lowest', average: 'Mean', max: 'Highest' };
 const DURATIONS = { minute: 'PT1M', 'quarter-hour': 'PT15M', hour: 'PT1H', day: 'P1D', week: 'P7D' };
 
-export const reportableValues = ({ columns, series }: ReportedSet): string[] =>
+const valuesOf = ({ columns, series }: ReportedSet, types: readonly string[]) =>
   columns.flatMap(({ name, dataType, array }) =>
-    NUMBERS.includes(dataType) && !array && !series.includes(name) ? name : [],
+    types.includes(dataType) && !array && !series.includes(name) ? name : [],
   );
+
+export const usualValues = (set: ReportedSet): string[] => valuesOf(set, NUMBERS);
+/** A Boolean counts as 0 or 1. */
+export const reportableValues = (set: ReportedSet): string[] => valuesOf(set, [...NUMBERS, 'Boolean']);
 
 /** Asks for the lowest, mean and highest of each value, for each series and period. */
 export function reportQuery(set: ReportedSet, choices: ReportChoices): Query {
-  const {
-    timeZone,
-    format,
-    by = set.series,
-    values = reportableValues(set).filter((it) => !by.includes(it)),
-  } = choices;
+  const { timeZone, format, by = set.series, values = usualValues(set).filter((it) => !by.includes(it)) } = choices;
   assertReportable(set, values);
+  assertInOrder(choices);
   const { grouped, shown } = periodColumns(set.time, choices);
   const measures = [...new Set(values)].flatMap((value) =>
     Object.entries(MEASURES).map(([method, word]): Named => [`${value} with ${method}`, `${value}_${word}`]),
@@ -80,9 +80,17 @@ function assertReportable(set: ReportedSet, values: readonly string[]): void {
   if (unknown === undefined) return;
   throw new TidegateError(
     'report.invalid',
-    `"${unknown}" is not among the numbers that ${set.name} measures.`,
+    `"${unknown}" is not among the values that ${set.name} measures.`,
     didYouMean(unknown, known) ?? (known.length > 0 ? `They are ${known.join(', ')}.` : 'It measures none.'),
   );
+}
+
+const isDay = (bound: string) => !bound.includes('T');
+
+/** A day and a time are not compared, since that depends on the zone. */
+function assertInOrder({ from, to }: ReportChoices): void {
+  if (!from || !to || isDay(from) !== isDay(to) || Date.parse(from) <= Date.parse(to)) return;
+  throw new TidegateError('report.invalid', `The report would begin at ${from}, after its end at ${to}.`, 'Swap them.');
 }
 
 /** Gives what rows are grouped by, under names that no property can have, and what is shown for it. */
@@ -103,7 +111,6 @@ function periodColumns(time: string, { per, format }: ReportChoices): Record<'gr
 }
 
 function conditionsOf(time: string, { from, to, filter }: ReportChoices): string[] {
-  const isDay = (bound: string) => !bound.includes('T');
   const dayAfter = (day: string) => new Date(Date.parse(day) + DAY_MS).toISOString().slice(0, day.length);
   return [
     from && `${time} ge ${from}`,
