@@ -148,9 +148,17 @@ describe('a key', () => {
 test('an admitted event reads back as it was checked, whatever its names and values', () => {
   const properties = [typed('Id Long'), typed('At DateTime'), typed('Share Decimal'), typed('Ok Boolean')];
   properties.splice(1, 0, { name: 'a.(b)"*é', dataType: 'String' }, { name: 'List', dataType: 'Integer', array: true });
+  const inner = { name: 'Inner', dataType: 'IoTSchema', properties: [typed('Ok Boolean')] };
+  properties.splice(4, 0, {
+    name: 'Group',
+    dataType: 'IoTSchema',
+    properties: [typed('Share Decimal'), inner, typed('Ok Boolean')],
+  });
   const checker = checkerOf(properties);
+  const some = (members) => fc.option(fc.record(members, { requiredKeys: [] }));
   const event = fc.record(
     {
+      Group: some({ Share: fc.integer(), Inner: some({ Ok: fc.boolean(), Other: fc.constant(1) }), Ok: fc.boolean() }),
       Id: fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n).map(String),
       'a.(b)"*é': fc.option(fc.oneof(fc.string(), fc.string({ unit: 'binary' }), fc.constant('null'))),
       List: fc.constantFrom(null, [1]),
@@ -161,7 +169,10 @@ test('an admitted event reads back as it was checked, whatever its names and val
     },
     { requiredKeys: ['Id'] },
   );
-  const plain = ({ values, extra }) => [properties.map((_, at) => values[at] ?? null), extra];
+  const plain = ({ values, extra }) => [
+    Array.from(values, (value) => (value?.values && !Array.isArray(value) ? plain(value) : (value ?? null))),
+    extra,
+  ];
   fc.assert(
     fc.property(event, (data) => {
       expect(plain(checker.reread(`${checker.admit(data).body}`))).toEqual(plain(checker.check({ data }).members));

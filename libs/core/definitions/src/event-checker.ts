@@ -3,11 +3,11 @@ import { exactJson, isJsonObject, itemAt, parseExact, type JsonObject } from '#c
 import type { EventFault } from '#core/events';
 import { allProperties, type Definition, type Property } from './definition.js';
 import { isEnvelope, unwrap, type Unwrapped } from './envelope.js';
-import { flatReader } from './flat-json.js';
 import { MemberChecker, tooLarge, type Members, type Value } from './members.js';
 import { MembersJson } from './members-json.js';
 import { Refusal } from './refusal.js';
 import { expected, SCALAR_READERS } from './scalars.js';
+import { speltReader } from './spelt-json.js';
 import { Clock } from './time.js';
 
 export interface ValidEvent {
@@ -40,7 +40,6 @@ export interface Circumstances {
 }
 
 const MAX_KEY_LENGTH = 200;
-const PLAIN_KEY_PART = /^[\w.:-]*$/;
 const FAULTS_IN_A_REASON = 10;
 
 const faulty = ({ reason }: Refusal): FaultyEvent => ({ faults: [{ path: '', message: reason }] });
@@ -65,8 +64,9 @@ export class EventChecker {
   readonly json: MembersJson;
   readonly #clock: Clock;
   readonly #members: MemberChecker;
-  #readFlat: ReturnType<typeof flatReader> | undefined;
+  #readSpelt: ReturnType<typeof speltReader> | undefined;
   readonly #keyParts: readonly ((members: Members) => Value)[];
+  readonly #plainKey: RegExp;
   /** A definition of whole CloudEvents wants them left wrapped. */
   readonly #describesCloudEvents: boolean;
 
@@ -84,6 +84,7 @@ export class EventChecker {
       .map(({ path }) => path)
       .sort((a, b) => (JSON.stringify(a) < JSON.stringify(b) ? -1 : 1))
       .map((path) => valueAt(properties, path));
+    this.#plainKey = new RegExp(`^(?:[\\w.:-]*\\|){${this.#keyParts.length}}$`);
     this.#describesCloudEvents = properties.some(({ name }) => name === 'specversion');
   }
 
@@ -118,8 +119,8 @@ export class EventChecker {
 
   /** Reads the body of an admitted event. */
   reread(json: string): Members {
-    this.#readFlat ??= flatReader(this.definition.properties);
-    return this.#readFlat(json) ?? this.#members.reread(parseExact(json) as JsonObject);
+    this.#readSpelt ??= speltReader(this.definition.properties);
+    return this.#readSpelt(json) ?? this.#members.reread(parseExact(json) as JsonObject);
   }
 
   admit(value: unknown, circumstances?: Circumstances): AdmittedEvent | FaultyEvent {
@@ -140,9 +141,10 @@ export class EventChecker {
   /** The key is equal for events with equal indexed properties, and short enough for an index. */
   keyOf(members: Members): string | undefined {
     if (!this.isKeyed) return undefined;
-    const parts = this.#keyParts.map((part) => part(members) as string);
+    let plain = '';
+    for (const part of this.#keyParts) plain += `${part(members) as string}|`;
     // Neither form can be taken for the other, or for a hash.
-    const key = parts.every((part) => PLAIN_KEY_PART.test(part)) ? `${parts.join('|')}|` : JSON.stringify(parts);
+    const key = this.#plainKey.test(plain) ? plain : JSON.stringify(this.#keyParts.map((part) => part(members)));
     return key.length > MAX_KEY_LENGTH ? createHash('sha256').update(key).digest('base64url') : key;
   }
 

@@ -5,12 +5,13 @@ import { scalarJson } from './scalars.js';
 
 /** Writes checked objects of one list of properties as JSON. */
 export class MembersJson {
-  readonly #slots: readonly { label: string; property: Property; group: MembersJson | undefined }[];
+  readonly #slots: readonly { label: string; firstLabel: string; property: Property; group: MembersJson | undefined }[];
 
   constructor(properties: readonly Property[]) {
     this.#slots = properties.map((property) => ({
       property,
       label: `,${JSON.stringify(property.name)}:`,
+      firstLabel: `{${JSON.stringify(property.name)}:`,
       group: property.dataType === 'IoTSchema' ? new MembersJson(property.properties ?? []) : undefined,
     }));
   }
@@ -19,10 +20,10 @@ export class MembersJson {
     let json = '';
     for (let index = 0; index < values.length; index++) {
       if (values[index] === undefined) continue;
-      const { label, property, group } = must(this.#slots[index], 'each value has a property');
-      json += label + valueJson(property, group, values[index]);
+      const { label, firstLabel, property, group } = must(this.#slots[index], 'each value has a property');
+      json += (json ? label : firstLabel) + valueJson(property, group, values[index]);
     }
-    return `{${(json + extraJson(extra)).slice(1)}}`;
+    return json ? `${json}${extraJson(extra)}}` : `{${extraJson(extra).slice(1)}}`;
   }
 
   /** Gives only the members that no property describes, each in its place, or nothing if there are none. */
@@ -32,12 +33,18 @@ export class MembersJson {
       const { label, group } = must(this.#slots[index], 'each value has a property');
       const value = values[index];
       if (!group || !value) continue;
-      const parts = ([value].flat() as (Members | null)[]).map((members) => members && group.extra(members));
-      if (!parts.some(Boolean)) continue;
-      json += label + (Array.isArray(value) ? `[${parts.map((part) => part ?? '{}').join(',')}]` : parts.join(''));
+      const found = Array.isArray(value)
+        ? group.#extraOfEach(value as (Members | null)[])
+        : group.extra(value as Members);
+      if (found) json += label + found;
     }
     json += extraJson(extra);
     return json ? `{${json.slice(1)}}` : undefined;
+  }
+
+  #extraOfEach(elements: readonly (Members | null)[]): string | undefined {
+    const parts = elements.map((members) => members && this.extra(members));
+    return parts.some(Boolean) ? `[${parts.map((part) => part ?? '{}').join(',')}]` : undefined;
   }
 }
 

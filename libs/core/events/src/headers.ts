@@ -1,5 +1,5 @@
 import { areSame, Bytes, textAt } from '#core/scanner';
-import { afterVarBytes, afterVarint, ByteReader, ByteWriter, varintAt } from './bytes.js';
+import { afterVarBytes, afterVarint, ByteWriter, varintAt } from './bytes.js';
 
 export type Header = readonly [name: string, value: string | null];
 
@@ -12,8 +12,14 @@ export function encodeHeaders(headers: readonly Header[]): Buffer {
 }
 
 export function decodeHeaders(encoded: Buffer): Header[] {
-  const reader = new ByteReader(encoded);
-  return Array.from({ length: reader.varint() }, () => [reader.varString() ?? '', reader.varString()]);
+  const headers: Header[] = [];
+  let at = afterVarint(encoded, 0);
+  for (let left = varintAt(encoded, 0); left > 0; left--) {
+    const nameEnd = afterVarBytes(encoded, at);
+    headers.push([valueAt(encoded, at) ?? '', valueAt(encoded, nameEnd)]);
+    at = afterVarBytes(encoded, nameEnd);
+  }
+  return headers;
 }
 
 /** Reads one header without decoding the others, since this runs for every event. */

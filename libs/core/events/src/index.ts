@@ -55,6 +55,7 @@ export {
   policyHeaders,
   policyOf,
   postedProperties,
+  ownPropertiesOf,
   propertiesOf,
   propertyFinder,
   receivedMsOf,

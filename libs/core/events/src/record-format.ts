@@ -395,6 +395,12 @@ export function writeCopiedHeaders(writer: ByteWriter, record: RecordView, backf
 
 export type Properties = Readonly<Record<string, string | null>>;
 
+/** Gives the sender's own properties alone, and nothing if there are none. */
+export function ownPropertiesOf(record: NewRecord): Properties | undefined {
+  const own = decodeHeaders(record.headers).filter(([name]) => !RESERVED.test(name));
+  return own.length > 0 ? Object.fromEntries(own) : undefined;
+}
+
 export function propertiesOf(record: NewRecord): { properties: Properties; systemProperties: Properties } {
   const headers = decodeHeaders(record.headers);
   return {

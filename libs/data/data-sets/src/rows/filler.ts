@@ -17,7 +17,9 @@ import { layoutOf, type Layout } from '../tables/layout.js';
 import { Feeding } from './feeding.js';
 import type { Row } from './row.js';
 import { rowBatchOf } from './row-batch.js';
-import { RowMaker } from './row-maker.js';
+import { RowMaker, type RowEvent } from './row-maker.js';
+
+type Sent = Pick<RowEvent, 'record' | 'stamp' | 'deviceId'>;
 
 interface Results {
   readonly rows: Row[];
@@ -54,7 +56,7 @@ export class Filler {
       const { headers } = record;
       if (!stamped?.equals(headers)) [stamp, stamped, deviceId] = [stampOf(record), headers, deviceIdOf(record)];
       const { version = 0 } = stamp;
-      if (this.#feeding || version < stored.baseVersion) this.#validate(record, stamp, cause, results);
+      if (this.#feeding || version < stored.baseVersion) this.#validate({ record, stamp, deviceId }, cause, results);
       else if (stored.definition.dataSet) {
         const maker = this.#makers.get(version) ?? (await this.#makerAt(version));
         const members = maker.checker.reread(record.body.toString());
@@ -69,20 +71,17 @@ export class Filler {
   }
 
   /** Checks a record that no fitting version has accepted. Its valid events count even if others of it fail. */
-  #validate(record: LogRecord, stamp: Stamp, cause: number, results: Results): void {
-    const events = this.#eventsOf(record, stamp);
-    const faults = events.flatMap(({ faults = [] }, index) =>
-      faults.map(({ path, message }) => ({
-        path: events.length > 1 ? `[${index}]${path && '.'}${path}` : path,
-        message,
-      })),
-    );
-    if (faults.length > 0 && !tellsState(record)) results.deadLetters.push({ cause, reason: describeFaults(faults) });
+  #validate(sent: Sent, cause: number, results: Results): void {
+    const { record, stamp, deviceId } = sent;
+    const events = this.#eventsOf(sent);
+    if (events.some(({ faults }) => faults) && !tellsState(record))
+      results.deadLetters.push({ cause, reason: describeFaults(faultsOf(events)) });
 
     for (const [index, event] of events.entries()) {
       if (event.faults) continue;
       if (record.offset >= 0) {
-        results.rows.push(this.#current.make({ record, stamp, index, deviceId: deviceIdOf(record), ...event }));
+        const { members, appProperties } = event;
+        results.rows.push(this.#current.make({ record, stamp, deviceId, index, members, appProperties }));
         continue;
       }
       // This is a replayed dead letter that never reached the stream, whose other readers must get it too.
@@ -94,10 +93,10 @@ export class Filler {
     }
   }
 
-  #eventsOf(record: LogRecord, stamp: Stamp): (ValidEvent | FaultyEvent)[] {
+  #eventsOf({ record, stamp, deviceId }: Sent): (ValidEvent | FaultyEvent)[] {
     const { maxJsonDepth } = this.stored;
     try {
-      if (this.#feeding) return this.#feeding.eventsOf(record);
+      if (this.#feeding) return this.#feeding.eventsOf(record, stamp, deviceId);
       const checker = this.stored.checker.inZone(stamp.timeZone);
       const value = parseExactEvent(record.body, maxJsonDepth);
       // What was posted may come from a file, whose arrival says nothing about its times.
@@ -124,6 +123,14 @@ export class Filler {
     return getOrAdd(this.#makers, version, () => new RowMaker(this.stored, checker));
   }
 }
+
+const faultsOf = (events: readonly (ValidEvent | FaultyEvent)[]) =>
+  events.flatMap(({ faults = [] }, index) =>
+    faults.map(({ path, message }) => ({
+      path: events.length > 1 ? `[${index}]${path && '.'}${path}` : path,
+      message,
+    })),
+  );
 
 const appPropertiesOf = ({ appProperties }: Stamp) =>
   appProperties ? (parseExact(appProperties) as JsonObject) : undefined;

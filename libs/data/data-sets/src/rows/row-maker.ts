@@ -1,4 +1,4 @@
-import { exactJson, itemAt, must, type JsonObject } from '#core/base';
+import { exactJson, must, type JsonObject } from '#core/base';
 import {
   scalarJson,
   seriesColumns,
@@ -12,7 +12,7 @@ import {
 import { originOf, type LogRecord, type Stamp } from '#core/events';
 import { storable } from '#languages/odata';
 import type { StoredDefinition } from '../catalog.js';
-import { REAL_COLUMNS } from '../tables/columns.js';
+import { FIRST_PROPERTY_CELL, optionalCell, REAL_COLUMNS } from '../tables/columns.js';
 import { layoutOf } from '../tables/layout.js';
 import { rankHigh, rankLow } from './rank.js';
 import { keyFitter, type Cell, type Row } from './row.js';
@@ -32,52 +32,27 @@ type CellMaker = (members: Members, spell: Spell) => string | null;
 
 /** Turns events that one version of a definition has checked into rows of the current version's table. */
 export class RowMaker {
-  readonly #cells: readonly CellMaker[];
+  readonly #columns: readonly { readonly name: string; readonly cellOf: CellMaker }[];
   readonly #timeOf: CellMaker | undefined;
   readonly #fitKey: (cells: Cell[]) => void;
+  /** The cell that is being made has text that Postgres holds only nearly. */
+  #isAltered = false;
 
   constructor(
-    private readonly stored: StoredDefinition,
+    stored: StoredDefinition,
     readonly checker: EventChecker,
   ) {
-    this.#cells = stored.columns.map((column) => cellMaker(column, checker.definition.properties));
-    this.#timeOf = this.#cells[seriesColumns(stored.definition, stored.columns).time ?? -1];
+    this.#columns = stored.columns.map((column) => ({
+      name: column.name,
+      cellOf: cellMaker(column, checker.definition.properties),
+    }));
+    this.#timeOf = this.#columns[seriesColumns(stored.definition, stored.columns).time ?? -1]?.cellOf;
     this.#fitKey = keyFitter(layoutOf(stored));
   }
 
   make(event: RowEvent): Row {
     const { record, members, stamp, index } = event;
-    let exact: Record<string, string> | undefined;
-    let isAltered = false;
-    const spell = (text: string) => {
-      const stored = storable(text);
-      isAltered ||= stored !== text;
-      return stored;
-    };
-    const cells = this.#cells.map((cellOf, place) => {
-      const cell = cellOf(members, spell);
-      if (isAltered)
-        (exact ??= {})[itemAt(this.stored.columns, place).name] = must(
-          cellOf(members, String),
-          'an altered cell has a value',
-        );
-      isAltered = false;
-      return cell;
-    });
-
-    const [applicationName, eventTime, others] = appPropertyCells(event.appProperties);
-    const more = cells.length > REAL_COLUMNS ? moreCell(cells.splice(REAL_COLUMNS)) : null;
-    const extra = this.checker.json.extra(members) ?? null;
-    cells.unshift(
-      event.deviceId ?? null,
-      applicationName,
-      eventTime,
-      others,
-      extra,
-      exact ? JSON.stringify(exact) : null,
-      more,
-    );
-    this.#fitKey(cells);
+    const cells = this.#cellsOf(event);
     const { partition, offset } = record;
     const origin = {
       isBackfill: stamp.backfill ?? false,
@@ -96,6 +71,29 @@ export class RowMaker {
       cells,
     };
   }
+
+  #cellsOf({ members, deviceId, appProperties }: RowEvent): Cell[] {
+    const [applicationName, eventTime, others] = appPropertyCells(appProperties);
+    const extra = this.checker.json.extra(members) ?? null;
+    const cells: Cell[] = [deviceId ?? null, applicationName, eventTime, others, extra, null, null];
+    let exact: Record<string, Cell> | undefined;
+    for (const { name, cellOf } of this.#columns) {
+      cells.push(cellOf(members, this.#spell));
+      if (this.#isAltered) (exact ??= {})[name] = cellOf(members, String);
+      this.#isAltered = false;
+    }
+    if (exact) cells[optionalCell('_exact')] = JSON.stringify(exact);
+    if (this.#columns.length > REAL_COLUMNS)
+      cells[optionalCell('_more')] = moreCell(cells.splice(FIRST_PROPERTY_CELL + REAL_COLUMNS));
+    this.#fitKey(cells);
+    return cells;
+  }
+
+  readonly #spell: Spell = (text) => {
+    const stored = storable(text);
+    this.#isAltered ||= stored !== text;
+    return stored;
+  };
 }
 
 /** Without indexed properties every event is a row of its own, however often it is read or was written. */
