@@ -64,7 +64,18 @@ export class DataSetStore implements HistoryStore {
       const waiting = await pool.query('SELECT FROM unsummarised_hours WHERE definition_id = $1 LIMIT 1', [id]);
       assert.equal(waiting.rowCount, 0, 'The summaries are behind.');
     }, SETTLING_SECONDS);
-    return vacuumedBytes(pool, 'data_set_rows', `^d${id}(\\D|$)`);
+    const bytes = () => vacuumedBytes(pool, 'data_set_rows', `^d${id}(\\D|$)`);
+    // The hub learns of a partition's size from a vacuum, and packs only those of over 8 MB.
+    await bytes();
+    await eventually(async () => {
+      const loose = await pool.query(
+        `SELECT FROM data_set_partitions JOIN pg_class ON relname = 'd' || definition_id || '_part' || id
+         WHERE definition_id = $1 AND until_ms < $2 AND relpages > 1000 AND packed_pages = 0`,
+        [id, Date.now()],
+      );
+      assert.equal(loose.rowCount, 0, 'The indexes of past partitions are not packed.');
+    }, SETTLING_SECONDS);
+    return bytes();
   }
 
   sums(minutes: number): Promise<Answer> {

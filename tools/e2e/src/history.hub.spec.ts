@@ -35,6 +35,8 @@ const per = (value, by = 'Sensor,T') => `compute(${value} as T)/groupby((${by}),
 const QUESTIONS = [
   per(`bin(At,duration'PT1H')`),
   per(`bin(At,duration'PT8H')`, 'T'),
+  per(`bin(At,duration'P1D',duration'PT6H')`),
+  per(`bin(At,duration'PT8H',duration'PT5H30M')`),
   per('date(At)'),
   per('hour(At)'),
   `filter(At ge 2026-10-25 and At lt 2026-10-26)/${per(`bin(At,duration'P1D')`)}`,

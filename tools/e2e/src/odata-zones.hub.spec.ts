@@ -44,6 +44,20 @@ test('periods follow the zone’s clock through its changes', async () => {
   }
 });
 
+test('shifts begin at the same time of the day, so a night has 7 or 9 hours', async () => {
+  const set = await halfHours();
+  const shifts = await set.read(
+    `timeZone=Europe/Berlin&$apply=compute(bin(At,duration'PT8H',duration'PT6H') as T)/groupby((T),aggregate($count as N))`,
+  );
+  const halves = Object.fromEntries(shifts.map(({ T, N }) => [T, N]));
+  expect(halves).toMatchObject({
+    '2026-03-28T22:00:00+01:00': 14,
+    '2026-03-29T06:00:00+02:00': 16,
+    '2026-10-24T22:00:00+02:00': 18,
+    '2026-10-25T06:00:00+01:00': 16,
+  });
+});
+
 test('parts of a time, and days beside it, are on the zone’s clock', async () => {
   const set = await halfHours();
   const values = [

@@ -7,6 +7,7 @@ import { RetentionSweeper } from './retention/retention-sweeper.js';
 import { Fillers } from './rows/fillers.js';
 import { RowWriter } from './rows/row-writer.js';
 import { Summariser } from './summaries/summariser.js';
+import { IndexPacker } from './tables/index-packer.js';
 import { RowMover } from './upgrade/row-mover.js';
 import { TableUpgrade } from './upgrade/table-upgrade.js';
 import { VersionSweeper } from './versions/version-sweeper.js';
@@ -24,6 +25,7 @@ const BATCHES = { first: 1000, most: 5000, fetches: 0, reusesBytes: true, line: 
     Fillers,
     RowWriter,
     Summariser,
+    IndexPacker,
     TableUpgrade,
     RowMover,
     RetentionSweeper,

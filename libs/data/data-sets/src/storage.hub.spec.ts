@@ -14,6 +14,7 @@ import { rowBatchOf } from './rows/row-batch.js';
 import { RowMaker } from './rows/row-maker.js';
 import { RowWriter } from './rows/row-writer.js';
 import { Summariser } from './summaries/summariser.js';
+import { IndexPacker } from './tables/index-packer.js';
 import { layoutOf } from './tables/layout.js';
 import { createTables, dropTables } from './tables/table-changes.js';
 import { RowMover } from './upgrade/row-mover.js';
@@ -298,6 +299,32 @@ test.each([
   expect(await bytesOf(stored)).toBeGreaterThan(400_000);
   await sweep(stored, START_MS + 7 * DAY_MS + 1);
   expect(await bytesOf(stored)).toBeLessThanOrEqual(emptyBytes);
+});
+
+test('the indexes of a partition are packed once it is past and still, also after a try that was cut off', async () => {
+  const stored = await define({ properties: READINGS });
+  const reading = (offset, Value) => ({
+    data: { Sensor: 'sensor-100', At: iso(START_MS), Value },
+    offset,
+    arrivalMs: START_MS,
+  });
+  await write(stored, [reading(0, 1)]);
+  const table = await database.value(`SELECT tableoid::regclass::text FROM data_set_rows.d${stored.id}_rows`);
+  await database.rows(`
+    INSERT INTO data_set_rows.d${stored.id}_rows (_enqueued_time, _rank, c0, c1, c2)
+    SELECT now(), 0, 'sensor-' || 100 + n % 100, timestamptz '${iso(START_MS)}' + n * interval '100 ms', 1 FROM generate_series(1, 120000) n;
+    ANALYZE ${table}`);
+  await expect(database.rows(`CREATE UNIQUE INDEX CONCURRENTLY ON ${table} (c2)`)).rejects.toThrow();
+  const indexBytes = () => database.value('SELECT pg_indexes_size($1)', [table]);
+  const before = await indexBytes();
+  const packer = new IndexPacker(database);
+  for (const days of [0, 0, 30]) await packer.round(START_MS + days * DAY_MS);
+  expect(await indexBytes()).toBe(before);
+  await packer.round(START_MS + 30 * DAY_MS);
+  expect(await indexBytes()).toBeLessThan(0.8 * before);
+  expect(await database.rows('SELECT FROM pg_index WHERE NOT indisvalid')).toEqual([]);
+  await write(stored, [reading(1, 2)]);
+  expect(await ask(stored, `$filter=At eq ${iso(START_MS)}&$select=Value`)).toEqual([{ Value: 2 }]);
 });
 
 test('a copy of an event with no key adds no row, though it arrives days later', async () => {

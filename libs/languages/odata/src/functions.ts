@@ -27,10 +27,10 @@ const rounding = (name: string): ODataFunction => ({
 const ofTime = (gives: ValueType, inZone: SqlInZone): ODataFunction => ({ takes: ['Time'], gives, inZone });
 const timePart = (part: string) => ofTime('Integer', (zone, time) => `floor(extract(${part} FROM ${zone.wall(time)}))`);
 
-function bin(zone: ZoneSql, time: Typed, length: Typed): string {
+function bin(zone: ZoneSql, time: Typed, length: Typed, offset?: Typed): string {
   const seconds = length.text === undefined ? 0 : secondsOf(length.text);
   if (seconds <= 0) throw invalidQuery("bin takes a duration above zero that is written out, as duration'PT1H' is.");
-  return zone.bin(time, length.sql, seconds);
+  return zone.bin(time, length.sql, seconds, offset?.sql);
 }
 
 /** The collation "C" knows the letter case of ASCII alone. */
@@ -74,7 +74,7 @@ export const FUNCTIONS = new Map<string, ODataFunction>(
     localtime: ofTime('String', (zone, time) =>
       castSql(`to_char(${zone.wall(time)}, 'YYYY-MM-DD HH24:MI:SS')`, 'String'),
     ),
-    bin: { takes: ['Time', 'Duration'], gives: 'DateTime', inZone: bin },
+    bin: { takes: ['Time', 'Duration', 'Duration'], least: 2, gives: 'DateTime', inZone: bin },
     now: { takes: [], gives: 'DateTime', sql: () => 'now()' },
     mindatetime: { takes: [], gives: 'DateTime', sql: () => `'0001-01-01T00:00:00Z'::timestamptz` },
     maxdatetime: { takes: [], gives: 'DateTime', sql: () => `'9999-12-31T23:59:59.999999Z'::timestamptz` },

@@ -75,8 +75,8 @@ export class Grains {
         return asksForNull ? GRAINS.withTime : finest([this.of(left), this.of(right)]);
       }
       case 'call': {
-        const [first, second] = expression.operands;
-        if (first && this.isTime(first)) return this.#ofPart(expression.name, second);
+        const [first, ...others] = expression.operands;
+        if (first && this.isTime(first)) return this.#ofPart(expression.name, others);
         return finest(expression.operands.map((operand) => this.of(operand)));
       }
       default:
@@ -84,11 +84,15 @@ export class Grains {
     }
   }
 
-  #ofPart(name: string, length: Expression | undefined): Grain {
+  #ofPart(name: string, durations: readonly Expression[]): Grain {
     if (['year', 'month', 'day', 'date'].includes(name)) return this.#day;
     if (name === 'hour') return this.#hour;
-    if (name !== 'bin' || length?.kind !== 'literal' || length.type !== 'Duration') return GRAINS.row;
-    const seconds = secondsOf(length.text);
+    return name === 'bin' ? finest(durations.map((duration) => this.#ofDuration(duration))) : GRAINS.row;
+  }
+
+  #ofDuration(duration: Expression): Grain {
+    if (duration.kind !== 'literal' || duration.type !== 'Duration') return GRAINS.row;
+    const seconds = secondsOf(duration.text);
     return seconds % DAY_SECONDS === 0 ? this.#day : seconds % (DAY_SECONDS / 24) === 0 ? this.#hour : GRAINS.row;
   }
 }

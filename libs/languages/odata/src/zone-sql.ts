@@ -89,11 +89,12 @@ export class ZoneSql {
     return `round(extract(epoch FROM ${this.wall({ sql, type: 'DateTime' })} - ${sql}::timestamp) / 60)`;
   }
 
-  /** Gives the start of the period that holds the time. `length` is an `interval` of that many seconds. */
-  bin(time: Time, length: string, seconds: number): string {
-    if (!this.name) return `date_bin(${length}, ${time.sql}::timestamptz, ${ORIGIN})`;
+  /** Gives the start of the period that holds the time. `length` is an `interval` of that many seconds, and `offset` one by which all periods begin later. */
+  bin(time: Time, length: string, seconds: number, offset?: string): string {
+    const origin = (type: string) => `${type} ${ORIGIN}${offset ? ` + ${offset}` : ''}`;
+    if (!this.name) return `date_bin(${length}, ${time.sql}::timestamptz, ${origin('timestamptz')})`;
     const wall = this.wall(repeatable(time));
-    const start = `date_bin(${length}, ${wall}, ${ORIGIN})`;
+    const start = `date_bin(${length}, ${wall}, ${origin('timestamp')})`;
     // Going back from the time itself keeps the two runs of a repeated hour apart.
     return seconds <= HOUR_SECONDS && time.type !== 'Date'
       ? `(${time.sql} - (${wall} - ${start}))`

@@ -151,16 +151,18 @@ export class Database extends Sql {
   }
 
   /** On a connection of its own, where a statement may take as long as a large table needs. */
-  async longTransaction<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
+  async longSession<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
     const source = await new DataSource(this.untimed).initialize();
-    try {
-      return await new Sql(source.manager).transaction(async (sql) => {
+    return work(new Sql(source.manager)).finally(() => source.destroy());
+  }
+
+  longTransaction<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result> {
+    return this.longSession((session) =>
+      session.transaction(async (sql) => {
         await sql.rows(`SET LOCAL idle_in_transaction_session_timeout = '30s'`);
         return work(sql);
-      });
-    } finally {
-      await source.destroy();
-    }
+      }),
+    );
   }
 
   listen(channel: string, subscriber: Subscriber): void {

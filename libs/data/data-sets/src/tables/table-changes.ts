@@ -19,8 +19,8 @@ import { rowsView } from './names.js';
 import { tableStateOf, type TableState } from './table-state.js';
 import { dropRetypedViews, dropViews, showViews } from './views.js';
 
-/** Readings come in the order of their times, so no room is kept for entries between them. */
-const FULL = 'WITH (fillfactor = 100)';
+/** Readings come nearly in the order of their times, so little room is kept for entries between them. */
+const FULL = 'WITH (fillfactor = 98)';
 export const MAY_BE_COPY = `_key >= 'c0000000-0000-0000-0000-000000000000'`;
 
 const declaredOptional = (name: OptionalColumn) => declared(name, OPTIONAL_COLUMNS[name]);

@@ -18,6 +18,8 @@ CREATE TABLE data_set_partitions (
   first_arrival_ms double precision NOT NULL,
   last_arrival_ms double precision,
   behind_at timestamptz,
+  packing_at timestamptz,
+  packed_pages integer NOT NULL DEFAULT 0,
   UNIQUE (definition_id, until_ms)
 );
 
