@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { QuickJSContext, QuickJSHandle, QuickJSRuntime } from 'quickjs-emscripten';
+import { formatInLocale, LOCALES } from './locales.js';
 import type { StartQuickJs } from './quickjs.js';
 
 /** This stands for a value inside the interpreter. */
@@ -34,7 +35,10 @@ export class Interpreter {
   }
 
   newRealm(): Realm {
-    return this.#runtime.newContext();
+    const realm = this.#runtime.newContext();
+    const host = realm.newFunction('format', (request) => realm.newString(formatInLocale(realm.getString(request))));
+    this.call(realm, this.evaluate(realm, LOCALES, 'locales'), host);
+    return realm;
   }
 
   /** Runs the code as a script, and so not in strict mode. */

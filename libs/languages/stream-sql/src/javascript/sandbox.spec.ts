@@ -1,3 +1,4 @@
+import { runInNewContext } from 'node:vm';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { DataError, JobHalt } from '../values/data-error.js';
@@ -133,6 +134,45 @@ describe('time and chance', () => {
     onTestFinished(() => void vi.unstubAllEnvs());
     const result = await resultOf('return [Date.now(), new Date().getHours(), +new Date(1970, 0, 1)];');
     expect(result).toEqual([context().timeMs, 8, 0]);
+  });
+
+  test.each([
+    "date.toLocaleString('de-DE', { timeZone: 'Europe/Berlin' })",
+    "date.toLocaleString('en-GB', { timeZone: 'Asia/Kathmandu', hour: '2-digit', timeZoneName: 'short' })",
+    "date.toLocaleDateString('sv', { timeZone: 'Pacific/Honolulu' })",
+    "date.toLocaleDateString('fr', { timeZone: 'Europe/Paris', hour: 'numeric' })",
+    "date.toLocaleTimeString(['ja'], { timeZone: 'Asia/Tokyo', weekday: 'long' })",
+    "[date, 1234.5].toLocaleString('de', { timeZone: 'Europe/Berlin' })",
+    "new Date(NaN).toLocaleString('de')",
+    "(1234.5).toLocaleString('de-DE', { minimumFractionDigits: 2 })",
+    "new Intl.DateTimeFormat('de', { timeZone: 'Europe/Berlin', dateStyle: 'full' }).format(date)",
+    "Intl.DateTimeFormat('de', { timeZone: 'Europe/Berlin', hour: 'numeric' }).formatToParts(date)[0].value",
+    "new Intl.NumberFormat('en-IN').format(1e7)",
+  ])('%s is as in Node', async (code) => {
+    const body = `const date = new Date(${context().timeMs}); return ${code};`;
+    expect(await resultOf(body)).toBe(runInNewContext(`(() => { ${body} })()`));
+  });
+
+  test("a text that names no zone or no known language is not in the machine's", async () => {
+    vi.stubEnv('TZ', 'Asia/Tokyo');
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const texts =
+      "return [new Date().toLocaleTimeString('de'), new Intl.DateTimeFormat('zz').format(), new Date().toLocaleString()];";
+    expect(await resultOf(texts)).toEqual(['08:00:00', '1/31/2030', '01/31/2030, 08:00:00 AM']);
+  });
+
+  test.each([
+    ["{ timeZone: 'Mars/Olympus' }", /RangeError: Invalid time zone specified: Mars.Olympus, on line 1/],
+    ["{ timeZone: 'x'.repeat(1e6) }", /too long/],
+  ])('the options %s are refused', async (options, message) => {
+    await expect(resultOf(`return new Date().toLocaleString('de', ${options});`)).rejects.toThrow(message);
+  });
+
+  test('a loop that writes dates is stopped like any other, and the next call works', async () => {
+    const source = "function main(n) { do var text = new Date().toLocaleDateString('de'); while (n); return text; }";
+    const functions = await load({ f: source }, { ...IMPATIENT, deadlineMs: 300 });
+    expect(() => functions.call('f', [1], context())).toThrow(/ran for more than/);
+    expect(functions.call('f', [0], context())).toBe('31.1.2030');
   });
 
   test('random numbers follow from the seed alone, which is asked for once and only if needed', async () => {
