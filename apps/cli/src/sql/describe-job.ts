@@ -19,7 +19,8 @@ export const describeBindings = (bindings: Record<string, object>): string =>
     .map(([alias, binding]) => `${alias} (${targetOf(binding)})`)
     .join(', ');
 
-export function describeJob({ name, query, inputs, outputs, policy = 'exact', plan, status }: Wire<JobView>): string {
+export function describeJob(job: Wire<JobView>): string {
+  const { name, query, inputs, outputs, policy = 'exact', timeZone = 'UTC', plan, status } = job;
   const { state, problem, lastError, undeliverableCommands: undeliverable, withheldCommands } = status;
   return paragraphs(
     fields({
@@ -30,6 +31,7 @@ export function describeJob({ name, query, inputs, outputs, policy = 'exact', pl
       Writes: describeBindings(outputs),
       Tasks: `${plan.tasks}. ${plan.why}`,
       Policy: policy,
+      'Time zone': timeZone,
       Lag: status.lag,
       Watermark: status.watermark,
       'State size': plural(status.stateBytes, 'byte'),

@@ -16,7 +16,7 @@ export interface JobChoices extends QueryChoices, FileChoices {
 export const inputOptions: OptionSet = (command) =>
   command
     .with(queryOptions)
-    .option('--time-zone <zone>', 'for day windows, and times that state no zone (default: UTC)', timeZone)
+    .option('--time-zone <zone>', 'for windows, and times that state no zone (default: UTC)', timeZone)
     .with(spellingOptions)
     .option('--input <alias=stream>', 'for an input that is not named after its stream or definition', pairs(String))
     .option('--partition-key <alias=field>', "the field that holds each event's partition key", pairs(String))

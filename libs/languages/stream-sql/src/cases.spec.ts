@@ -17,11 +17,17 @@ describe.each([
       functions,
       expected,
       excluded = [],
-      options: { policy = 'adjust', ...tolerances } = {},
+      options: { policy = 'adjust', timeZone, ...tolerances } = {},
     } = JSON.parse(text);
     // JSON.parse would turn 2.0 into 2.
     const tables = (member) => Object.fromEntries(recordOf(text).get(member) ?? []);
-    const options = { functions, reference: tables('reference'), policy: { name: policy, ...tolerances }, ...way };
+    const options = {
+      functions,
+      timeZone,
+      reference: tables('reference'),
+      policy: { name: policy, ...tolerances },
+      ...way,
+    };
     const { outputs, failures } = await run(query, tables('inputs'), options);
     expect(mapped(outputs, multiset)).toEqual(mapped(expected, multiset));
     expect(failures.map(({ reason }) => reason)).toEqual(excluded);

@@ -5,6 +5,7 @@ import { at, run, Trial } from './testing/run.js';
 
 const ROW =
   '{"i":7,"f":2.0,"big":9223372036854775807,"text":"12","on":true,"none":null,"Deep":{"list":[1],"0":"zero"},"when":"2030-01-31T09:00+01:00"}';
+const BERLIN = "AT TIME ZONE 'Europe/Berlin'";
 const timed = (...rows) => rows.map((row, second) => ({ ts: at(second + 1), ...row }));
 
 test.each(
@@ -44,6 +45,17 @@ test.each(
     ["REGEXMATCH('a Fan', 'f.n')", 3],
     ["N'it''s' /* a /* nested */ comment */", "it's"],
     ['constructor', null],
+    [`[when] ${BERLIN}`, '2030-01-31T09:00:00.0000000+01:00'],
+    [`'2030-07-01 12:00' ${BERLIN} AT TIME ZONE 'america/new_york'`, '2030-07-01T06:00:00.0000000-04:00'],
+    [`'1800-01-01T00:00Z' ${BERLIN}`, '1800-01-01T00:53:00.0000000+00:53'],
+    [`none ${BERLIN}`, null],
+    [`[when] ${BERLIN} = [when] AT TIME ZONE 'Asia/Tokyo'`, true],
+    [`DATEPART(hour, '2030-07-01T04:00Z' ${BERLIN})`, 6],
+    [`DATENAME(weekday, '2030-06-30T22:30Z' ${BERLIN})`, 'Monday'],
+    [`DATEADD(day, 1, '2030-03-30 06:00' ${BERLIN})`, '2030-03-31T06:00:00.0000000+02:00'],
+    [`DATEADD(hour, 24, '2030-03-30 06:00' ${BERLIN})`, '2030-03-31T07:00:00.0000000+02:00'],
+    [`DATEDIFF(hour, '2030-10-26 22:00' ${BERLIN}, '2030-10-27 06:00' ${BERLIN})`, 9],
+    [`DATEDIFF(day, '2030-06-30T21:30Z' ${BERLIN}, '2030-06-30T22:30Z')`, 1],
   ].map(([sql, value]) => [sql.replace(/(?<!\w)on\b/, '[on]'), value]),
 )('%s is %j', async (sql, value) => {
   expect(await run(`SELECT (${sql}) AS x FROM feed`, [ROW])).toMatchObject({ rows: [{ x: value }], failures: [] });
@@ -55,6 +67,8 @@ test.each([
   ['1e308 * 10', /too large for a float/],
   ["CAST('warm' AS float)", /Expected a number, not "warm"/],
   ['CAST(i AS datetime)', /DATEADD/],
+  [`'2030-03-31 02:30' ${BERLIN}`, /does not exist in Europe.Berlin/],
+  [`'9999-12-31T23:30Z' ${BERLIN}`, /outside the years/],
   ['deep > 1', /record and a bigint/],
 ])('%s fails its own row', async (sql, reason) => {
   expect(await run(`SELECT ${sql} AS x FROM feed`, [ROW])).toMatchObject({
@@ -230,6 +244,11 @@ test('CREATE TABLE converts reference data, all of it or none', async () => {
   const rowsWith = async (most) => (await run(query, [{ a: '10' }], { reference: { limits: [{ most }, {}] } })).rows;
   expect(await rowsWith('9')).toEqual([{ most: 9 }]);
   await expect(rowsWith('high')).rejects.toThrow(/A row of "limits".*"high"/);
+});
+
+test('times in different zones join by their instants', async () => {
+  const query = `SELECT r.n FROM feed f JOIN r ON f.ts ${BERLIN} = r.ts AT TIME ZONE 'Asia/Tokyo'`;
+  expect((await run(query, timed({}), { reference: { r: timed({ n: 1 }, { n: 2 }) } })).rows).toEqual([{ n: 1 }]);
 });
 
 test('a join tests no pair that its bound on time rules out', async () => {

@@ -54,7 +54,7 @@ export const JobTerms = z.strictObject({
     .or(z.number().min(0).max(MAX_TOLERANCE_SECONDS))
     .optional()
     .describe('For "adjust" and "drop". Defaults to 5; -1 is no limit.'),
-  timeZone: TimeZone.optional().describe('For day windows, and for times that state no zone. Defaults to UTC.'),
+  timeZone: TimeZone.optional().describe('For windows, and for times that state no zone. Defaults to UTC.'),
   ignoreCase: z.boolean().optional().describe('In comparisons, LIKE and keys.'),
 });
 export type JobTerms = z.output<typeof JobTerms>;

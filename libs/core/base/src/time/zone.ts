@@ -4,9 +4,12 @@ import { DAY_MS } from './iso-8601.js';
 const HOUR_MS = 3_600_000;
 const DAYS_REMEMBERED = 4096;
 
+/** A zone's clocks are `beforeMs` ahead of UTC until `atMs`, and `afterMs` from then on. With no change, that is Infinity. */
+type Change = Readonly<Record<'beforeMs' | 'atMs' | 'afterMs', number>>;
+
 export class Zone {
   readonly #format: Intl.DateTimeFormat;
-  readonly #offsetsByDay = new Map<number, NonEmpty<number>>();
+  readonly #changesByDay = new Map<number, Change>();
 
   constructor(readonly name: string) {
     this.#format = new Intl.DateTimeFormat('en', { timeZone: name, timeZoneName: 'longOffset' });
@@ -14,9 +17,8 @@ export class Zone {
 
   /** Tells when its clocks show this time: once, or around a change of the clocks twice or never. */
   instantsOf(wallMs: number): number[] {
-    const offsets = this.#offsetsAround(wallMs);
-    const instants = offsets.map((offset) => wallMs - offset);
-    return offsets.length === 1 ? instants : instants.filter((ms) => ms + this.#offsetAt(ms) === wallMs);
+    const instants = this.#offsetsAround(wallMs).map((offset) => wallMs - offset);
+    return instants.length === 1 ? instants : instants.filter((ms) => this.wallOf(ms) === wallMs);
   }
 
   /**
@@ -44,24 +46,40 @@ export class Zone {
 
   /** Gives what its clocks show at an instant. */
   wallOf(ms: number): number {
-    const offsets = this.#offsetsAround(ms);
-    return ms + (offsets.length === 1 ? offsets[0] : this.#offsetAt(ms));
+    const { beforeMs, atMs, afterMs } = this.changeNear(ms);
+    return ms + (ms < atMs ? beforeMs : afterMs);
   }
 
-  /** Gives the first time that its clocks show this time, or jump over it. */
+  /** Gives the first time that its clocks show this time. If they skip it, that is when they would have. */
   instantOf(wallMs: number): number {
     return this.instantsOf(wallMs)[0] ?? wallMs - this.#offsetsAround(wallMs)[0];
   }
 
-  /** Asking `Intl` for every event would cost more than all else. */
-  #offsetsAround(ms: number): NonEmpty<number> {
+  /** It holds for a day to either side. Asking `Intl` for every event would cost more than all else. */
+  changeNear(ms: number): Change {
     const day = Math.floor(ms / DAY_MS);
-    return getOrAdd(this.#offsetsByDay, day, () => {
-      if (this.#offsetsByDay.size === DAYS_REMEMBERED) this.#offsetsByDay.clear();
-      const before = this.#offsetAt((day - 1) * DAY_MS);
-      const after = this.#offsetAt((day + 2) * DAY_MS);
-      return before === after ? [before] : [before, after];
+    return getOrAdd(this.#changesByDay, day, () => {
+      if (this.#changesByDay.size === DAYS_REMEMBERED) this.#changesByDay.clear();
+      return this.#changeBetween((day - 1) * DAY_MS, (day + 2) * DAY_MS);
     });
+  }
+
+  #changeBetween(fromMs: number, toMs: number): Change {
+    const beforeMs = this.#offsetAt(fromMs);
+    const afterMs = this.#offsetAt(toMs);
+    if (beforeMs === afterMs) return { beforeMs, atMs: Infinity, afterMs };
+    let atMs = toMs;
+    for (let earlierMs = fromMs; atMs - earlierMs > 1;) {
+      const middleMs = Math.floor((earlierMs + atMs) / 2);
+      if (this.#offsetAt(middleMs) === beforeMs) earlierMs = middleMs;
+      else atMs = middleMs;
+    }
+    return { beforeMs, atMs, afterMs };
+  }
+
+  #offsetsAround(ms: number): NonEmpty<number> {
+    const { beforeMs, afterMs } = this.changeNear(ms);
+    return beforeMs === afterMs ? [beforeMs] : [beforeMs, afterMs];
   }
 
   #offsetAt(ms: number): number {

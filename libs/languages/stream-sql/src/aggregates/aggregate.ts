@@ -44,11 +44,21 @@ export class Partial {
   }
 }
 
+/** This is what an aggregate carries from each reading to the next. */
+export interface Carry {
+  /** It gives numbers and truth values. */
+  readonly input: Evaluate;
+  /** A reading holds for so many microseconds at most. */
+  readonly holdsFor: number;
+  readonly isCounter: boolean;
+}
+
 /** Any number of rows fold into one small partial. */
 export interface Folding {
   readonly kind: 'fold';
   readonly name: 'count' | 'sum' | 'extreme' | 'spread' | 'top';
   readonly input: Evaluate;
+  readonly carry?: Carry;
   /** Adds the later to the earlier, but for its count. Neither is empty. It must not throw, or change an object. */
   merge(earlier: Partial, later: Partial): void;
   finish(partial: Partial): Value;

@@ -18,6 +18,7 @@ import { Tolerances } from '../time/tolerances.js';
 import type { Key } from '../values/compare.js';
 import type { Value } from '../values/value.js';
 import { GroupedWindow, LAST } from '../windows/parts.js';
+import { moveSeamPast, timeWithin } from './seam.js';
 import { columnsOfKey, partialsOfFormat2 } from './values.js';
 
 interface Row {
@@ -82,7 +83,10 @@ function* adopt(stage: Stage, eachOf: EachOf, firedAt: number): Generator<void, 
   if (operator instanceof Source) return yield* adoptClocks(operator, eachOf);
   if (!stage.isHolder) return;
   const holder = operator as Holder;
-  if (operator instanceof GroupedWindow) yield* eachOf<Part>('parts', (part) => adoptPart(operator, part, run));
+  if (operator instanceof GroupedWindow) {
+    yield* eachOf<Part>('parts', ([due]) => moveSeamPast(operator.spec.window, due));
+    yield* eachOf<Part>('parts', (part) => adoptPart(operator, part, run));
+  }
   if (operator instanceof Matcher) yield* eachOf<Row>('rows', (row) => stage.take(rowsOf(row, run), ONLY_ROW, 'left'));
   // What had entered its window or pattern does so again.
   while (holder.due <= firedAt) yield scratch.within(() => holder.fire(firedAt + 1));
@@ -132,7 +136,7 @@ function* rowsIn([time, frames, cells]: Lineup): Generator<{ row: Row; side: Sid
 
 function adoptPart({ parts, spec }: GroupedWindow, part: Part, run: Run): void {
   const [due, keys, partials, stream, partition, offset, arrivalMs, , isMuted, rest] = part;
-  const { totals, inputs, time = due } = partialsOfFormat2(spec.aggregates, partials);
+  const { totals, inputs, time = timeWithin(spec.window, due) } = partialsOfFormat2(spec.aggregates, partials);
   const cause = { ...rest, stream, partition, offset, arrivalMs: arrivalMs ?? undefined, isMuted: isMuted === 1 };
   const id = parts.include(rowsOf({ values: [], time, cause }, run), 0, keys.map(columnOf), inputs, totals);
   parts.table.set(id, LAST, Math.max(parts.table.get(id, LAST), rest?.last ?? due));

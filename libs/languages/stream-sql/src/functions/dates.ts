@@ -30,7 +30,16 @@ function addMonths(ms: number, months: number): number {
   return dayMs + ms - Math.floor(ms / DAY_MS) * DAY_MS;
 }
 
-function add(part: DatePart, count: number | bigint, { ms, ticks }: DateTime): DateTime {
+/** These parts are counted on a zone's clocks, and shorter ones by the time that passes. */
+const isOfCalendar = (part: DatePart) => lengthMs(part) >= DAY_MS;
+
+function add(part: DatePart, count: number | bigint, time: DateTime): DateTime {
+  const { zone, wall } = time;
+  if (!zone || !isOfCalendar(part) || count === 0) return addInUtc(part, count, time).inZone(zone);
+  return new DateTime(zone.instantOf(addInUtc(part, count, wall).ms), time.ticks).inZone(zone);
+}
+
+function addInUtc(part: DatePart, count: number | bigint, { ms, ticks }: DateTime): DateTime {
   const months = MONTHS_IN[part];
   if (months) return new DateTime(addMonths(ms, Number(count) * months), ticks);
   if (part !== 'microsecond') return new DateTime(ms + Number(count) * lengthMs(part), ticks);
@@ -48,11 +57,15 @@ function ordinal(part: DatePart, ms: number): number {
 }
 
 function difference(part: DatePart, from: DateTime, to: DateTime): Numeric {
-  if (part !== 'microsecond') return ordinal(part, to.ms) - ordinal(part, from.ms);
-  return integer(BigInt(to.ms - from.ms) * 1000n + BigInt(microsInMs(to) - microsInMs(from)));
+  if (part === 'microsecond')
+    return integer(BigInt(to.ms - from.ms) * 1000n + BigInt(microsInMs(to) - microsInMs(from)));
+  const zone = from.zone ?? to.zone;
+  const startMs = from.inZone(zone).wall.ms;
+  const endMs = isOfCalendar(part) ? to.inZone(zone).wall.ms : startMs + to.ms - from.ms;
+  return ordinal(part, endMs) - ordinal(part, startMs);
 }
 
-function partOf(part: DatePart, time: DateTime): number {
+function partOf(part: DatePart, { wall: time }: DateTime): number {
   const date = new Date(time.ms);
   switch (part) {
     case 'year':

@@ -45,7 +45,10 @@ const LAST_TIME = Date.UTC(2200, 0) * 1000;
 /** Gives each event of an input its time. Rows come to it with their arrival as that. */
 export class Source implements Operator {
   readonly keeper: Timekeeper | undefined;
+  /** These are shown all that it sends. */
+  readonly watchers: { note(rows: Rows, selection: Selection): void }[] = [];
   isSending = false;
+  isEnded = false;
 
   constructor(
     readonly spec: SourceSpec,
@@ -84,6 +87,7 @@ export class Source implements Operator {
     else this.#arrive(rows, left);
     left = stage.survivors(rows, left);
     stage.counters.out += left.length;
+    for (const watcher of this.watchers) watcher.note(rows, left);
     this.isSending = true;
     stage.send(rows, left);
     this.isSending = false;

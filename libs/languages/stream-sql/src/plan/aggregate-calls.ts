@@ -6,12 +6,13 @@ import { computed, literal, setKinds, type Evaluate } from '../rows/evaluate.js'
 import type { Call, Expression } from '../syntax/tree.js';
 import type { Value } from '../values/value.js';
 import { assertArity, numberOf } from './arguments.js';
-import { AGGREGATE_NAMES, callContextOf, callSandbox } from './calls.js';
+import { AGGREGATE_NAMES, callContextOf, callSandbox, CARRIED_NAMES } from './calls.js';
+import { carriedAggregateOf } from './carried-calls.js';
 import type { Compiler } from './expressions.js';
 import { starOf } from './projection.js';
 import type { Sources } from './sources.js';
 
-const NAMES = new Set([...AGGREGATE_NAMES.toLowerCase().split(' '), 'count_big']);
+const NAMES = new Set(`${AGGREGATE_NAMES} ${CARRIED_NAMES} COUNT_BIG`.toLowerCase().split(' '));
 const ORDERED = ['percentile_cont', 'percentile_disc', 'topone', 'collecttop'];
 const MOST_RANKS = 10_000;
 
@@ -30,12 +31,14 @@ export function aggregateOf(call: Call, compiler: Compiler, sources: Sources): A
   const { query, locale } = context;
   const { name, written, operands, over, isDistinct } = call;
   const refuse = (problem: string) => query.error(written.span, `${written.text} ${problem}`);
+  if (isDistinct && !['count', 'count_big'].includes(name)) throw refuse('does not support DISTINCT. Only COUNT does.');
+  const carried = carriedAggregateOf(call, compiler);
+  if (carried) return carried;
   const orderBy = over?.orderBy ?? [];
   if (ORDERED.includes(name) !== orderBy.length > 0)
     throw refuse(orderBy.length > 0 ? 'takes no ORDER BY.' : 'needs OVER (ORDER BY …).');
   if (over && !over.limit && (orderBy.length === 0 || over.partitionBy.length > 0 || over.when))
     throw refuse('needs LIMIT DURATION(unit, size) in its OVER.');
-  if (isDistinct && !name.startsWith('count')) throw refuse('does not support DISTINCT. Only COUNT does.');
   if (name === 'count_big') query.note('extension', written.span, "COUNT_BIG is not in Azure's reference.");
   if (isDistinct && over) query.note('extension', written.span, 'DISTINCT comes with OVER.');
 

@@ -4,13 +4,13 @@ import { changePoint, spikeAndDip } from '../functions/anomaly.js';
 import type { AnalyticCall, Reading, Recall } from '../operators/histories.js';
 import { literal } from '../rows/evaluate.js';
 import { contains, type Call, type Expression } from '../syntax/tree.js';
+import { gridOf } from '../time/grid.js';
 import { float, type Value } from '../values/value.js';
 import { aggregateOf, isAggregate, valueOrRow } from './aggregate-calls.js';
 import { assertArity, durationOf, lengthOf, numberOf, textOf } from './arguments.js';
 import { ANALYTIC_NAMES } from './calls.js';
 import type { Compiler } from './expressions.js';
 import type { Sources } from './sources.js';
-import { gridOf } from './window-calls.js';
 
 type Behaviour = Omit<AnalyticCall, 'slot' | 'keys' | 'when'>;
 
@@ -57,8 +57,12 @@ function firstOfInterval(call: Call, { context }: Compiler): Behaviour {
   assertArity(context.query, call, 2);
   if (call.over?.limit) throw context.query.error(call.over.limit.span, 'ISFIRST takes no LIMIT DURATION.');
   const length = lengthOf(context.query, itemAt(call.operands, 0), itemAt(call.operands, 1));
-  const ends = gridOf(context, length);
-  return { length, isStale: (time, now) => ends.ceil(time) < now, recall: { kind: 'first', input: literal(null) } };
+  const ends = gridOf(length, 0, context.locale.zone);
+  return {
+    length: ends.longestOf(length),
+    isStale: (time, now) => ends.ceil(time) < now,
+    recall: { kind: 'first', input: literal(null) },
+  };
 }
 
 function anomaly(call: Call, compiler: Compiler): Recall {

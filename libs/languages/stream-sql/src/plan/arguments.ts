@@ -49,18 +49,26 @@ export const unitOf = (query: QueryText, written: Expression): number =>
   must(UNIT_LENGTHS[datePartOf(query, written, Object.keys(UNIT_LENGTHS) as DatePart[])], 'a unit has a length');
 
 /** Gives the length in microseconds. */
-export function lengthOf(query: QueryText, unit: Expression, count: Expression, { isSigned = false } = {}): number {
+export function lengthOf(
+  query: QueryText,
+  unit: Expression,
+  count: Expression,
+  { isSigned = false, longest = LONGEST_WINDOW } = {},
+): number {
   const length = unitOf(query, unit);
-  const most = LONGEST_WINDOW / length;
+  const most = longest / length;
   if (count.kind === 'literal' && isNumeric(count.value) && doubleOf(count.value) > most)
-    throw query.error(count.span, 'A window or duration is at most 7 days long.');
+    throw query.error(count.span, `A window or duration is at most ${longest / DAY} days long.`);
   return length * numberOf(query, count, isSigned ? -most : 1, most);
 }
 
 /** Reads a call such as `Duration(minute, 5)`. */
-export function durationOf(query: QueryText, written: Expression, name = 'Duration'): number {
+export function durationOf(query: QueryText, written: Expression, name = 'Duration', longest = LONGEST_WINDOW): number {
   if (written.kind !== 'call' || written.name !== name.toLowerCase())
     throw query.error(written.span, `Expected ${name}(unit, size).`);
   assertArity(query, written, 2);
-  return lengthOf(query, itemAt(written.operands, 0), itemAt(written.operands, 1), { isSigned: name === 'Offset' });
+  return lengthOf(query, itemAt(written.operands, 0), itemAt(written.operands, 1), {
+    isSigned: name === 'Offset',
+    longest,
+  });
 }

@@ -19,6 +19,7 @@ const named = (names: string, where: string) => names.split(' ').map((name) => [
 
 export const AGGREGATE_NAMES =
   'COUNT SUM AVG MIN MAX STDEV STDEVP VAR VARP PERCENTILE_CONT PERCENTILE_DISC Collect TopOne CollectTop';
+export const CARRIED_NAMES = 'TIME_IN_STATE TIME_WEIGHTED_AVG COUNTER_INCREASE';
 export const ANALYTIC_NAMES = 'LAG LAST ISFIRST AnomalyDetection_SpikeAndDip AnomalyDetection_ChangePoint';
 
 /** These are functions that a scope gives meaning to, with where each belongs. */
@@ -27,6 +28,7 @@ const PLACED = [
     `${AGGREGATE_NAMES} COUNT_BIG`,
     'in SELECT or HAVING with a GROUP BY and a window, or before OVER (LIMIT DURATION(…)). Aggregates do not nest',
   ),
+  ...named(CARRIED_NAMES, 'in SELECT or HAVING with a GROUP BY and a window. Aggregates do not nest'),
   ...named(
     ANALYTIC_NAMES,
     'where single rows are read: not in TIMESTAMP BY or MATCH_RECOGNIZE, and after GROUP BY only inside an aggregate',

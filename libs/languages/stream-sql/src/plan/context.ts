@@ -1,5 +1,5 @@
 import type { QueryText } from '#languages/syntax';
-import type { Call } from '../syntax/tree.js';
+import type { Call, Name } from '../syntax/tree.js';
 import type { Locale } from '../values/convert.js';
 
 /** This is what all the expressions of a query share. */
@@ -8,4 +8,6 @@ export interface Context {
   readonly locale: Locale;
   /** It is told of each call that needs the sandbox. */
   usesSandbox(call: Call): void;
+  /** It is told of each zone that the query names. */
+  usesZone(name: Name): void;
 }

@@ -14,6 +14,7 @@ import { unlessDataError } from '../values/data-error.js';
 import type { Present, TypeName, Value } from '../values/value.js';
 import { compileCall } from './calls.js';
 import type { Context } from './context.js';
+import { inZone } from './in-zone.js';
 import { calculation, comparison, likeOnBytes, logic, sharing } from './operators.js';
 
 /** Gives meaning to names, and to whatever else depends on the clause. Nothing leaves the expression to the compiler. */
@@ -93,6 +94,8 @@ export class Compiler {
         return this.#membership(expression);
       case 'case':
         return this.#choice(expression);
+      case 'inZone':
+        return inZone(expression, this.context, this.compile);
       case 'call':
         return compileCall(expression, this.context, this.compile);
       case 'windowId':

@@ -1,5 +1,6 @@
 import { itemAt } from '#core/base';
 import type { Note, QueryText, Span } from '#languages/syntax';
+import { carriesOf } from '../aggregates/carried.js';
 import type { AnalyticSpec } from '../operators/analytic.js';
 import type { ApplySpec } from '../operators/apply.js';
 import type { LookupSpec } from '../operators/lookup.js';
@@ -53,6 +54,8 @@ export interface Node {
 
 export const holdsRows = ({ spec }: Node): boolean => ['window', 'join', 'analytic', 'match'].includes(spec.kind);
 
+export const carriesValues = (spec: Spec): boolean => spec.kind === 'window' && carriesOf(spec.aggregates).length > 0;
+
 /** This is a name as the query first spells it. */
 export interface Alias {
   readonly name: string;
@@ -100,6 +103,8 @@ export function isKeyedBySender({ nodes }: Plan): boolean {
   const [id, another] = new Set(holders.flatMap(({ sources }) => sources));
   const spec = nodes.find((node) => node.id === id)?.spec;
   if (another !== undefined || spec?.kind !== 'source' || !spec.timestamp) return false;
+  // A sender may have several clocks, and each would carry a value of its own into the same windows.
+  if (holders.some((node) => carriesValues(node.spec))) return false;
   return holders.every(({ keyings }) => keyings.every(({ keys }) => spec.namesSender(keys)));
 }
 

@@ -12,9 +12,10 @@ import {
   type Table,
 } from '../syntax/tree.js';
 import type { Locale } from '../values/convert.js';
+import { HOUR } from '../values/units.js';
 import { Compiler } from './expressions.js';
 import { Graph } from './graph.js';
-import { textColumnsOf, type Alias, type Input, type Output, type Plan } from './plan.js';
+import { textColumnsOf, type Alias, type Input, type Node, type Output, type Plan } from './plan.js';
 import type { EventKey } from './event-keys.js';
 import { unionOf, type Relation } from './relation.js';
 import { rowScope } from './row-scope.js';
@@ -76,6 +77,7 @@ class Planner implements Script {
   /** These are the steps being planned, innermost last. */
   readonly #open: string[] = [];
   #needsSandbox = false;
+  #namedZone: Name | undefined;
   /** This tells whether the first input has TIMESTAMP BY OVER. */
   #hasOver: boolean | undefined;
 
@@ -123,6 +125,7 @@ class Planner implements Script {
     // A step that nothing reads is checked, and not run.
     for (const { name } of this.tree.steps) this.#stepNamed(name);
     this.#checkTables();
+    this.#checkZone();
     return { ...plan, notes: this.query.notes.toSorted((a, b) => a.line - b.line || a.column - b.column) };
   }
 
@@ -135,6 +138,19 @@ class Planner implements Script {
       if (!read.has(key)) this.query.note('warning', name.span, `No input is named "${name.text}".`);
       declared.add(key);
     }
+  }
+
+  /** Whoever names a zone most likely expects shifts and days to follow it. */
+  #checkZone(): void {
+    const named = this.#namedZone;
+    const isLong = ({ spec }: Node) => spec.kind === 'window' && 'ends' in spec.window && spec.window.ends.step > HOUR;
+    if (this.locale.zone || !named || !this.graph.nodes.some(isLong)) return;
+    const problem = 'AT TIME ZONE moves no window, and the job has no time zone, so its windows follow UTC.';
+    this.query.note('warning', named.span, `${problem} Set the job's time zone to ${named.text}.`);
+  }
+
+  usesZone(name: Name): void {
+    if (name.text.toUpperCase() !== 'UTC') this.#namedZone ??= name;
   }
 
   usesSandbox({ name, written }: Call): void {

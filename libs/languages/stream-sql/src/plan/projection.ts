@@ -44,7 +44,7 @@ export function starOf(sources: Sources): Evaluate {
 function impliedName(value: Expression): string | undefined {
   if (value.kind === 'path') return value.names.at(-1);
   if (value.kind === 'member' || value.kind === 'call') return value.name.split('.').at(-1);
-  if (value.kind === 'cast' || value.kind === 'tryCast') return impliedName(value.operand);
+  if (value.kind === 'cast' || value.kind === 'tryCast' || value.kind === 'inZone') return impliedName(value.operand);
   return value.kind === 'timestamp' ? 'timestamp' : undefined;
 }
 

@@ -16,6 +16,7 @@ import {
 } from '../syntax/tree.js';
 import { rowItemNamed } from './aliases.js';
 import { assertArity } from './arguments.js';
+import { checkCarried } from './carried-calls.js';
 import type { Context } from './context.js';
 import { Compiler } from './expressions.js';
 import type { Graph, NodeDraft } from './graph.js';
@@ -259,7 +260,7 @@ export class SelectPlan {
         span: windows.length > 1 ? written.span : span,
         left: this.#nodes,
         terms: [terms, this.#sources.identityOf(written)],
-        reach,
+        reach: reach + checkCarried(query, aggregates.written, window, (part) => keys.find(part) !== undefined),
         keyings: [this.#keying(timelines ?? keys.written, timelines ? 'the session window' : 'GROUP BY')],
       }),
     );

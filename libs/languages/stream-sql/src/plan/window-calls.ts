@@ -1,7 +1,6 @@
 import { itemAt, must } from '#core/base';
 import type { Call, Expression } from '../syntax/tree.js';
-import { Grid } from '../time/grid.js';
-import { DAY } from '../values/units.js';
+import { Grid, gridOf } from '../time/grid.js';
 import type { Window } from '../windows/window.js';
 import { assertArity, durationOf, lengthOf, textOf } from './arguments.js';
 import type { Context } from './context.js';
@@ -26,20 +25,10 @@ const PARAMETERS = new Map([
 ]);
 const MOST_WINDOWS_OF_ONE_ROW = 100_000;
 
-/** A day on which the clocks go back is longer by an hour, and in one zone by two. */
-const LONGEST_SHIFT = DAY / 12;
-
 const kindOf = ({ name }: Call) => name.replace(/window$/, '');
 
 export const isWindow = (expression: Expression): expression is Call =>
   expression.kind === 'call' && (PARAMETERS.has(kindOf(expression)) || expression.name === 'windows');
-
-/** Whole days follow the job's zone. */
-export const gridOf = ({ locale }: Context, step: number, offset = 0): Grid =>
-  new Grid(step, offset, step % DAY === 0 ? locale.zone : undefined);
-
-const longestOf = (size: number, step: number, { locale }: Context): number =>
-  step % DAY === 0 && locale.zone ? size + LONGEST_SHIFT : size;
 
 export const snapshot = (written: Expression): PlannedWindow => ({
   window: { kind: 'tumbling', ends: new Grid(1) },
@@ -95,18 +84,17 @@ function windowOf(
   const [size = 0, second = 0, third = 0] = lengthsOf(call, context);
   const refuse = (problem: string) => context.query.error(call.written.span, problem);
   if (call.over && kind !== 'session') throw refuse('Only a session window takes OVER.');
-  if (kind === 'tumbling')
-    return { window: { kind, ends: gridOf(context, size, second) }, reach: longestOf(size, size, context) };
+  if (kind === 'tumbling') {
+    const ends = gridOf(size, second, context.locale.zone);
+    return { window: { kind, ends }, reach: ends.longestOf(size) };
+  }
   if (kind === 'sliding') return { window: { kind, size }, reach: size };
   if (kind === 'hopping') {
     if (size / second > MOST_WINDOWS_OF_ONE_ROW)
       throw refuse(`One event would be in over ${MOST_WINDOWS_OF_ONE_ROW} windows. Make the hop longer.`);
-    const pane = greatestDivisor(size, second);
-    const zone = pane % DAY === 0 ? context.locale.zone : undefined;
-    return {
-      window: { kind, size, ends: new Grid(second, third, zone), panes: new Grid(pane, third, zone) },
-      reach: longestOf(size, pane, context),
-    };
+    const ends = gridOf(second, third, context.locale.zone);
+    const panes = ends.divided(greatestDivisor(size, second));
+    return { window: { kind, size, ends, panes }, reach: ends.longestOf(size) };
   }
   const timelines = [...partitionBy, ...(call.over?.partitionBy ?? [])];
   const over = timelines.map(compiler.compile);

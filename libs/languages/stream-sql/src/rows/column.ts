@@ -4,7 +4,7 @@ import { withHubTypes } from '../values/hub-types.js';
 import { valueOfJson } from '../values/json-reader.js';
 import { WholeFloat, type Value } from '../values/value.js';
 
-/** A datetime that whole microseconds hold is a number. */
+/** A datetime in UTC that whole microseconds hold is a number. */
 export const TIME = 11;
 /** Any value that no other kind holds is an object, and so is text that an expression has made. */
 export const OBJECT = 12;
@@ -39,7 +39,7 @@ export class Column extends Cells {
     else if (value === null) this.kinds[row] = Kind.null;
     else if (typeof value === 'boolean') this.kinds[row] = value ? Kind.true : Kind.false;
     else if (value instanceof WholeFloat) this.setNumber(row, Kind.float, value.value);
-    else if (value instanceof DateTime && value.ticks % 10 === 0 && Number.isSafeInteger(value.micros))
+    else if (value instanceof DateTime && !value.zone && value.ticks % 10 === 0 && Number.isSafeInteger(value.micros))
       this.setNumber(row, TIME, value.micros);
     else {
       this.kinds[row] = OBJECT;

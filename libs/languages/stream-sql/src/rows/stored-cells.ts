@@ -3,13 +3,16 @@ import { copyBytes, isNumberKind, Kind } from '#core/scanner';
 import { decode, encode } from '../state/codec.js';
 import { keyOf } from '../values/compare.js';
 import type { Locale } from '../values/convert.js';
+import { DateTime } from '../values/date-time.js';
 import type { Value } from '../values/value.js';
-import { isInBytes, OBJECT, TIME, type Column } from './column.js';
+import { isInBytes, newColumn, OBJECT, TIME, type Column } from './column.js';
 import { describeCell } from './records.js';
 import type { Reader, Writer } from './writer.js';
 
 /** The number of a record or an array lies above its kind. */
 const KIND_BITS = 4;
+
+const passing = newColumn(1);
 
 export function writeCell(column: Column, row: number, out: Writer): void {
   const kind = column.kinds[row]!;
@@ -42,8 +45,14 @@ export function writeKey(column: Column, row: number, locale: Locale, out: Write
   else {
     const value = describeCell(column, row);
     if (typeof value === 'string') writeObject(locale.ignoreCase ? value.toLowerCase() : value, out);
+    else if (value instanceof DateTime && value.zone) writeKey(inUtc(value), 0, locale, out);
     else out.byte(OBJECT).sizedText(encode(keyOf(value, locale)));
   }
+}
+
+function inUtc(time: DateTime): Column {
+  passing.set(0, time.inZone(undefined));
+  return passing;
 }
 
 function writeBytes({ sources, starts, ends }: Column, row: number, tag: number, out: Writer): void {

@@ -14,6 +14,7 @@ import { OwnClocks } from '../time/own-clocks.js';
 import type { TimePolicy } from '../time/policy.js';
 import { JobHalt } from '../values/data-error.js';
 import { SECOND } from '../values/units.js';
+import { CarryingWindow } from '../windows/carrying.js';
 import { Firing, type HolderStage } from './firing.js';
 import { Fork } from './fork.js';
 import { operatorFor } from './operators.js';
@@ -185,6 +186,7 @@ export class Engine {
 
   /** The caller knows that no event with an earlier time will come to each input. Returns as `advance` does. */
   reach(timeOf: (input: string) => number, shouldPause: () => boolean): boolean {
+    for (const { source } of this.#sources) source.isEnded = timeOf(source.spec.input) === Infinity;
     return this.#fireAll(
       this.#watermarks(({ spec }) => timeOf(spec.input)),
       shouldPause,
@@ -243,6 +245,7 @@ export class Engine {
       stageOf(each).holders.push(stage);
       for (const feeder of [...each.left, ...each.right]) before.add(feeder);
     }
+    if (stage.operator instanceof CarryingWindow) stage.operator.inputEnd.follow([...before].slice(1).map(stageOf));
     return { stage, holder: stage.operator as Holder, sources };
   }
 

@@ -4,6 +4,7 @@ import { must } from '#core/base';
 import { DateTime } from '../values/date-time.js';
 import { HubRecord, isRecord } from '../values/record.js';
 import { WholeFloat, type Value } from '../values/value.js';
+import { zoneNamed } from '../values/zones.js';
 
 /** Writes what JSON lacks as an object with the member `$`. State's own objects have no such member. */
 export const encode = (item: unknown): string => JSON.stringify(asJson(item) ?? null);
@@ -15,7 +16,7 @@ function asJson(item: unknown): unknown {
   if (typeof item !== 'object' || item === null) return item;
   if (Array.isArray(item)) return elementsAsJson(item);
   if (item instanceof WholeFloat) return { $: 'float', of: item.value };
-  if (item instanceof DateTime) return { $: 'datetime', of: [item.ms, item.ticks] };
+  if (item instanceof DateTime) return { $: 'datetime', of: [item.ms, item.ticks], zone: item.zone?.name };
   if (!isRecord(item)) return membersAsJson(item as Record<string, unknown>);
   const members: unknown[] = [];
   item.forEach((value, name) => members.push([name, asJson(value)]));
@@ -44,7 +45,8 @@ const READERS: Record<string, (of: never, whole: Record<string, unknown>) => unk
   number: Number,
   bigint: BigInt,
   float: (value: number) => new WholeFloat(value),
-  datetime: ([ms, ticks]: [number, number]) => new DateTime(ms, ticks),
+  datetime: ([ms, ticks]: [number, number], { zone }) =>
+    new DateTime(ms, ticks).inZone(typeof zone === 'string' ? zoneNamed(zone) : undefined),
   record: (members: [string, Value][], { isFromHub }) => (isFromHub ? new HubRecord(members) : new Map(members)),
 };
 

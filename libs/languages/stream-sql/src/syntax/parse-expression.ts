@@ -83,10 +83,19 @@ function readArithmetic(tokens: Tokens): Expression {
 function readUnary(tokens: Tokens): Expression {
   const first = tokens.peek();
   const sign = ['-', '+', '~'].find((symbol) => tokens.skip(symbol));
-  if (!sign) return readMembers(tokens, readPrimary(tokens));
+  if (!sign) return readZones(tokens, readValue(tokens));
   if (sign === '-' && tokens.peek().kind === 'number') return { ...readNumber(tokens, '-'), span: tokens.since(first) };
   const operand = tokens.nested(() => readUnary(tokens));
   return sign === '+' ? operand : { kind: sign === '-' ? 'negate' : 'invert', operand, span: tokens.since(first) };
+}
+
+const readValue = (tokens: Tokens) => readMembers(tokens, readPrimary(tokens));
+
+function readZones(tokens: Tokens, operand: Expression): Expression {
+  if (!tokens.skip('AT', 'TIME', 'ZONE')) return operand;
+  const zoned = { kind: 'inZone', operand, zone: readValue(tokens), span: tokens.since(operand) } as const;
+  if (tokens.sees('/')) throw tokens.refuse("A zone's name goes in quotes, as in 'Europe/Berlin'.");
+  return tokens.nested(() => readZones(tokens, zoned));
 }
 
 function readNumber(tokens: Tokens, sign = ''): Expression {

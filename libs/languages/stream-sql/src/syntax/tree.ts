@@ -31,6 +31,7 @@ export type Expression = { readonly span: Span } & (
       readonly otherwise?: Expression;
     }
   | { readonly kind: 'cast' | 'tryCast'; readonly operand: Expression; readonly type: TypeName }
+  | { readonly kind: 'inZone'; readonly operand: Expression; readonly zone: Expression }
   | {
       readonly kind: 'call';
       /** It is in lower case, with any prefix, as in `udf.newguid`. */

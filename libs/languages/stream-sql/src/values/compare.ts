@@ -56,6 +56,7 @@ function spell(value: Value, locale: Locale): string {
       .map((member) => spell(member, locale))
       .sort()
       .join()}}`;
+  if (value instanceof DateTime) return toJson(value.inZone(undefined));
   return value instanceof WholeFloat ? `${value.value}` : toJson(value);
 }
 

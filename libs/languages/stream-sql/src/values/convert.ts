@@ -16,7 +16,7 @@ import {
   type Value,
 } from './value.js';
 
-/** These are a job's choices that bear on what a value means. Its zone is that of day windows too. */
+/** These are a job's choices that bear on what a value means. Its zone is that of windows too. */
 export interface Locale extends LocalTimes {
   /** This tells whether comparisons, LIKE and keys ignore letter case. */
   readonly ignoreCase?: boolean;

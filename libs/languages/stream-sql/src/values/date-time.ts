@@ -5,6 +5,7 @@ const FIRST_MS = Date.parse('0001-01-01T00:00:00Z');
 const END_MS = Date.parse('+010000-01-01T00:00:00Z');
 export const TICKS_A_MS = 10_000;
 const TICK_DIGITS = 7;
+const MINUTE_MS = 60_000;
 
 /** Rows that follow each other mostly share their second. */
 const spelt = { second: NaN, text: '' };
@@ -26,6 +27,21 @@ export class DateTime {
     if (!(ms >= FIRST_MS && ms < END_MS)) throw new DataError('A datetime lies outside the years 1 to 9999.');
   }
 
+  /** Its parts and its text are those of this zone's clocks, or else of UTC. */
+  get zone(): Zone | undefined {
+    return undefined;
+  }
+
+  /** Gives the same instant. */
+  inZone(zone: Zone | undefined): DateTime {
+    return zone ? new ZonedDateTime(this, zone) : this.zone ? new DateTime(this.ms, this.ticks) : this;
+  }
+
+  /** This is what its clocks show, as if that were UTC. */
+  get wall(): DateTime {
+    return this;
+  }
+
   /** It is rounded up, since a window holds its end and not its start. */
   get micros(): number {
     return this.ms * 1000 + Math.ceil(this.ticks / 10);
@@ -35,6 +51,32 @@ export class DateTime {
     const second = Math.floor(this.ms / 1000);
     if (second !== spelt.second) Object.assign(spelt, { second, text: new Date(this.ms).toISOString().slice(0, 20) });
     return `${spelt.text}${String((this.ms - second * 1000) * TICKS_A_MS + this.ticks).padStart(TICK_DIGITS, '0')}Z`;
+  }
+}
+
+class ZonedDateTime extends DateTime {
+  readonly #zone: Zone;
+  readonly #wall: DateTime;
+
+  constructor({ ms, ticks }: DateTime, zone: Zone) {
+    super(ms, ticks);
+    this.#zone = zone;
+    // ISO 8601 cannot spell the seconds that offsets had a century ago.
+    this.#wall = new DateTime(ms + Math.round((zone.wallOf(ms) - ms) / MINUTE_MS) * MINUTE_MS, ticks);
+  }
+
+  override get zone(): Zone {
+    return this.#zone;
+  }
+
+  override get wall(): DateTime {
+    return this.#wall;
+  }
+
+  override toString(): string {
+    const offsetMs = this.#wall.ms - this.ms;
+    const offset = (offsetMs < 0 ? '-' : '+') + new Date(Math.abs(offsetMs)).toISOString().slice(11, 16);
+    return this.#wall.toString().replace('Z', offset);
   }
 }
 

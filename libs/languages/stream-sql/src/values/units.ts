@@ -23,12 +23,13 @@ export function datePartNamed(written: string): DatePart | undefined {
 
 /** Events' times and windows' sizes are in microseconds. */
 export const SECOND = 1_000_000;
-export const DAY = 86_400 * SECOND;
+export const HOUR = 3600 * SECOND;
+export const DAY = 24 * HOUR;
 
 /** These are the parts that have a fixed length, and so can size a window. */
 export const UNIT_LENGTHS: Partial<Record<DatePart, number>> = {
   day: DAY,
-  hour: 3600 * SECOND,
+  hour: HOUR,
   minute: 60 * SECOND,
   second: SECOND,
   millisecond: 1000,

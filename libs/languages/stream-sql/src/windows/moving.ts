@@ -49,7 +49,7 @@ export class MovingWindow extends GroupedWindow {
     const { rolling } = groups;
     this.stage.noteFiring(groups.keyed.table.idAt(id, TIMELINE), end);
     if (window.kind === 'tumbling') return (groups.send(id, end, out), groups.remove(id));
-    const start = window.kind === 'sliding' ? end - window.size : window.ends.before(end, window.size);
+    const start = window.kind === 'sliding' ? end - window.size : window.ends.startOf(end, window.size);
     let oldest;
     while ((oldest = rolling.oldest(id)) <= start) rolling.leave(id);
     if (oldest === Infinity) return groups.remove(id);

@@ -9,7 +9,7 @@ import type { Holder, Stage } from '../run/stage.js';
 import type { Table } from '../state/table.js';
 import type { Grid } from '../time/grid.js';
 import { takeCause } from './causes.js';
-import { AGGREGATES, type WindowSpec } from './window.js';
+import { AGGREGATES, panesOf, type WindowSpec } from './window.js';
 
 /** This is when a part is due, and the time of its last row. */
 const DUE = FIRST_FIELD;
@@ -38,10 +38,10 @@ export class Parts {
   ) {
     const { window, keys, aggregates } = spec;
     this.keys = window.kind === 'session' ? [...keys, ...window.over] : keys;
-    this.#panes = window.kind === 'tumbling' ? window.ends : window.kind === 'hopping' ? window.panes : undefined;
+    this.#panes = panesOf(window);
     this.#keyed = new Keyed(stage, 'parts', AGGREGATES + Totals.widthFor(aggregates));
     this.table = this.#keyed.table;
-    this.#timers = this.#keyed.timers(DUE, (time) => this.#firstResultOf(time));
+    this.#timers = this.#keyed.timers(DUE, (time) => this.firstResultOf(time));
     this.#foldsAll = aggregates.every(({ kind }) => kind === 'fold');
     this.#hasLists = aggregates.some(({ kind }) => kind === 'list');
     this.#distinct = aggregates.flatMap(({ kind }, place) => (kind === 'distinct' ? place : []));
@@ -51,7 +51,7 @@ export class Parts {
 
   /** This is when the earliest part first bears on a result. */
   get due(): number {
-    return this.#firstResultOf(this.#timers.due);
+    return this.firstResultOf(this.#timers.due);
   }
 
   /** This is that part's own time. */
@@ -59,11 +59,16 @@ export class Parts {
     return this.#timers.due;
   }
 
-  add(rows: Rows, selection: Selection): void {
+  evaluate(rows: Rows, selection: Selection): Record<'inputs' | 'keys', Column[]> {
     const inputs = this.spec.aggregates.map(({ input }) => input(rows, selection));
-    const keys = evaluateAll(this.keys, rows, selection);
-    for (const row of this.stage.inTime(rows, selection, (time) => this.#firstResultOf(this.#dueOf(time))))
-      this.include(rows, row, keys, inputs, this.#added.setRow(inputs, row));
+    return { inputs, keys: evaluateAll(this.keys, rows, selection) };
+  }
+
+  /** Gives the rows that it has taken. */
+  add(rows: Rows, selection: Selection, { inputs, keys } = this.evaluate(rows, selection)): Selection {
+    const taken = this.stage.inTime(rows, selection, (time) => this.firstResultOf(this.#dueOf(time)));
+    for (const row of taken) this.include(rows, row, keys, inputs, this.#added.setRow(inputs, row));
+    return taken;
   }
 
   /** Gives the part that the row has gone into. */
@@ -98,6 +103,11 @@ export class Parts {
     return this.#own.load(this.table, id, AGGREGATES);
   }
 
+  firstResultOf(due: number): number {
+    const { window } = this.spec;
+    return window.kind === 'hopping' && due < Infinity ? window.ends.ceil(due) : due;
+  }
+
   /** Finds the row's part, or else makes it. */
   #open(rows: Rows, row: number, keys: readonly Column[], inputs: readonly Column[], span: number): number {
     const { timelines, locale } = this.stage.run;
@@ -119,11 +129,6 @@ export class Parts {
     const { window } = this.spec;
     if (window.kind !== 'session') return due;
     return Math.min(Math.ceil(due / window.timeout) * window.timeout, window.checks.ceil(due));
-  }
-
-  #firstResultOf(due: number): number {
-    const { window } = this.spec;
-    return window.kind === 'hopping' && due < Infinity ? window.ends.ceil(due) : due;
   }
 }
 

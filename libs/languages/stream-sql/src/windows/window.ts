@@ -15,6 +15,10 @@ export type Window =
       readonly over: readonly Evaluate[];
     };
 
+/** Rows between two of these times are always in the same windows. */
+export const panesOf = (window: Window): Grid | undefined =>
+  window.kind === 'tumbling' ? window.ends : window.kind === 'hopping' ? window.panes : undefined;
+
 export interface WindowSpec {
   readonly kind: 'window';
   readonly window: Window;
