@@ -7,6 +7,7 @@ import { addApplyCommand } from './commands/apply.js';
 import { addBackupCommands } from './commands/backup.js';
 import { addChannelCommands } from './commands/channel.js';
 import { addCommandCommands } from './commands/command.js';
+import { addDashboardCommands } from './commands/dashboard.js';
 import { addDataSetCommands } from './commands/dataset.js';
 import { addDeadLetterCommands } from './commands/dead-letter.js';
 import { addDecoderCommands } from './commands/decoder.js';
@@ -37,7 +38,7 @@ const COMMANDS: Record<string, readonly ((program: CliCommand) => void)[]> = {
   'Broker:': [addMqttCommands, addDecoderCommands, addProfileCommands, addBridgeCommands],
   'Process:': [addProcessorCommands, addJobCommands, addSqlCommands, addGroupCommands, addDeadLetterCommands],
   'Be told:': [addAlarmRuleCommands, addAlarmCommands, addChannelCommands],
-  'Store:': [addDefinitionCommands, addPostCommand, addDataSetCommands],
+  'Store:': [addDefinitionCommands, addPostCommand, addDataSetCommands, addDashboardCommands],
   'Access:': [addPolicyCommands, addAuthorityCommands, addAuditCommand],
 };
 

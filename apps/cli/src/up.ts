@@ -1,6 +1,6 @@
 import { assertWellFormed, modulesFolderOf, readHubFile } from '#clients/files';
 import { DataFolder, Hub, LocalStack, startDetached, type StackOptions } from '#clients/local-stack';
-import { setUpDemo } from '#clients/simulator';
+import { DEMO_DASHBOARD, setUpDemo } from '#clients/simulator';
 import type { HubClient } from '#core/api';
 import { pause, shellWord } from '#core/base';
 import { OWNER_POLICY } from '#core/credentials';
@@ -35,7 +35,7 @@ export async function up({ options, settings: given, data }: Run<UpOptions>): Pr
     say(welcome(stack, data));
     // The parent that `--detach` left waiting can go now. It prints the link, which belongs in no log.
     if (process.connected) process.disconnect();
-    else say(`${await consoleLink(Hub.local(stack.access))}\n`);
+    else say(`${await consoleLink(Hub.local(stack.access), demo ? DEMO_DASHBOARD : undefined)}\n`);
     await (demo ? runDemo(Hub.local(stack.access), signal) : pause(Infinity, signal));
     say('Stopping Tidegate.');
   } catch (error) {
@@ -45,8 +45,9 @@ export async function up({ options, settings: given, data }: Run<UpOptions>): Pr
   }
 }
 
-export async function consoleLink(hub: HubClient): Promise<string> {
-  const { url, seconds } = await hub.call('POST /api/session/links');
+export async function consoleLink(hub: HubClient, dashboard?: string): Promise<string> {
+  const { url: home, seconds } = await hub.call('POST /api/session/links');
+  const url = Object.assign(new URL(home), dashboard && { pathname: `/console/dashboards/${dashboard}` }).href;
   return `Open the console. The link works once, for ${seconds / 60} minutes, and \`tidegate console\` prints another:\n  ${url}`;
 }
 
@@ -73,10 +74,10 @@ function welcome(
 }
 
 /** Runs the same command in the background. */
-export async function upDetached({ settings }: Run): Promise<void> {
+export async function upDetached({ options, settings }: Run<UpOptions>): Promise<void> {
   const args = process.argv.slice(1).filter((word) => word !== '--detach');
   const started = await startDetached(new DataFolder(settings.data), args);
   if (!started) return void (process.exitCode = 1);
-  say(`${await consoleLink(Hub.local(started.access))}\n`);
+  say(`${await consoleLink(Hub.local(started.access), options.demo ? DEMO_DASHBOARD : undefined)}\n`);
   say(`It runs in the background, and logs to ${started.logFile}.`);
 }

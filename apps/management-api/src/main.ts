@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import fastifyStatic from '@fastify/static';
+import { DashboardsApiModule } from '#data/dashboards/web';
 import { DataSetsApiModule } from '#data/data-sets/web';
 import { IngestionApiModule } from '#data/ingestion/web';
 import { BrokerApiModule } from '#devices/broker/web';
@@ -34,6 +35,7 @@ await runService({
     DeviceHttpsApiModule,
     DataSetsApiModule,
     IngestionApiModule,
+    DashboardsApiModule,
     ChannelsApiModule,
     ProcessorsApiModule,
     RoutesApiModule,

@@ -115,7 +115,7 @@ test('the demo leaves the commands that its own rule did not send', async () => 
   const device = await hub.addDevice('dev1');
   await device.command({ body: 'OPEN-DOOR' });
   const waiting = await device.commandStates();
-  hub.defined.push('DemoReadings');
+  hub.defined.push('DemoReadings', 'DemoFreezers');
   await start('demo').prints(/dev1 has 1 waiting command.*simulate dev1 --take-commands.*sent.*sent/s);
   expect(await device.commandStates()).toEqual(waiting);
 });

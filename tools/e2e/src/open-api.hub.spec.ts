@@ -57,15 +57,17 @@ test('real answers fit their schemas', async () => {
     channels: { mqtt: { topic: own }, hubAlarms: false },
     profiles: { publish: [own] },
     decoders: { topic: own },
+    dashboards: { variable: 'tags.site', panels: [{ type: 'trend', of: `${set.name}.Level` }] },
     bridges: { url: 'mqtt://127.0.0.2:1', policy, subscribe: [own] },
   })) {
     await hub.post(`/api/${path}`, { name: own, ...terms });
-    onTestFinished(() => hub.call('DELETE', `/api/${path}/${own}`));
+    onTestFinished(() => hub.request('DELETE', `/api/${path}/${own}`));
   }
   const names = {
     channels: own,
     profiles: own,
     decoders: own,
+    dashboards: own,
     bridges: own,
     policies: 'iothubowner',
     'certificate-authorities': authority,

@@ -89,7 +89,8 @@ async function allOfAlarms() {
     (await hub.get('/api/alarms?rule=warm')).map(({ id }) => hub.get(`/api/alarms/${id}`)),
   );
   const rules = (await hub.get('/api/alarm-rules')).map(({ lag: _, problem: __, ...rule }) => rule);
-  return { alarms, rules, channels: (await hub.get('/api/channels')).map(({ name }) => name) };
+  const channels = (await hub.get('/api/channels')).map(({ name }) => name);
+  return { alarms, rules, channels, dashboards: await hub.get('/api/dashboards') };
 }
 
 /** It leaves an alarm that is active, one that is cleared, and a delay that is running. */
@@ -99,6 +100,7 @@ async function raiseAlarms() {
   await hub.post('/api/channels', { name: 'pager', hubAlarms: false, webhook: { url } });
   await hub.post('/api/alarm-rules', { name: 'warm', ...WARM });
   await hub.post('/api/alarm-rules', { name: 'long', ...WARM, forSeconds: 3600 });
+  await hub.post('/api/dashboards', { name: 'rooms', panels: [{ type: 'alarms', devices: ['attic'] }] });
   await heatUp('attic', 9);
   await heatUp('shed', 9);
   await heatUp('shed', 0);

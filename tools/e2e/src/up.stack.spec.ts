@@ -200,6 +200,7 @@ test('the packed package, installed elsewhere, runs the demo to SWITCH-ON with n
   try {
     const started = await tidegate('up', '--demo', '--detach', '--port-offset', String(await freePortOffset()));
     expect(started).toMatchObject({ code: 0, stdout: expect.stringContaining('Tidegate is ready') });
+    expect(started.stdout).toContain('/console/dashboards/demo#code=');
     const log = path.join(project, '.tidegate/logs/up.log');
     await eventually(() => expect(fs.readFileSync(log, 'utf8')).toMatch(/logging +dev1 .*^received SWITCH-ON$/ms));
     await eventually(() =>
@@ -216,6 +217,7 @@ test('the packed package, installed elsewhere, runs the demo to SWITCH-ON with n
     });
     expect((await tidegate('policy', 'list')).stdout).toMatch(/service +ServiceConnect/);
     expect((await tidegate('dataset', 'query', 'DemoReadings')).stdout).toMatch(/^dev1 +0 +20 /m);
+    expect((await tidegate('dataset', 'query', 'DemoFreezers')).stdout).toMatch(/^freezer-\d .* -\d+/m);
   } finally {
     await tidegate('down');
   }

@@ -6,6 +6,7 @@ import {
   ensureDevice,
   followDemoAlarm,
   hasOnlyDemoCommands,
+  runDemoFreezers,
   setUpDemo,
   SimulatedDevice,
   simulateFleet,
@@ -41,10 +42,12 @@ export function addSimulateCommands(program: CliCommand): void {
 export async function runDemo(hub: Hub, signal: AbortSignal): Promise<void> {
   say(DEMO_INTRODUCTION);
   const takeCommands = await hasOnlyDemoCommands(hub);
-  // The follower must end with the device, also if that fails to connect.
+  // These must end with the device, also if that fails to connect.
   const ended = new AbortController();
   void followDemoAlarm(hub, DEMO_DEVICE, say, ended.signal);
-  await simulateOne(hub, DEMO_DEVICE, { rate: 1, climb: true, takeCommands }, signal).finally(() => ended.abort());
+  void runDemoFreezers(hub, ended.signal);
+  const behaviour = { rate: 1, climb: true, takeCommands, reportsFan: true };
+  await simulateOne(hub, DEMO_DEVICE, behaviour, signal).finally(() => ended.abort());
 }
 
 async function simulateOne(hub: Hub, deviceId: string, behaviour: Behaviour, signal: AbortSignal): Promise<void> {

@@ -25,7 +25,7 @@ const replicas = pairs((count, service) => {
 export function addStackCommands(program: CliCommand): void {
   program
     .verb('up', 'Run Kafka, Postgres and the services on this machine', '--scale processor=3')
-    .option('--demo', 'simulate the device dev1, with processors, jobs, an alarm rule and a data set that read it')
+    .option('--demo', 'simulate the device dev1, with processors, jobs, an alarm rule, data sets and a dashboard')
     .option('--apply <path>', 'bring the hub to the state in a YAML file or a folder of them before it counts as ready')
     .option('--secrets <file>', 'for --apply: take the values of {env: NAME} from this file of `tidegate export`')
     .option('--port-offset <n>', 'add this to every port', numberFrom(0, 55_000), 0)

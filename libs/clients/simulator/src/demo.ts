@@ -1,5 +1,7 @@
-import { ALARM_RULE, DEFINITION, ignoring, JOB, POLICY, PROCESSOR, STREAM, type HubClient } from '#core/api';
+import { ALARM_RULE, DASHBOARD, DEFINITION, ignoring, JOB, POLICY, PROCESSOR, STREAM, type HubClient } from '#core/api';
 import { DEMO_ALARM, demoAlarmRule, FIRST_LIMIT, setLimit } from './demo-alarm.js';
+import { DEMO_DASHBOARD, demoDashboard } from './demo-dashboard.js';
+import { FREEZER_READINGS } from './demo-freezers.js';
 import { DEMO_REPORTS, demoPipeline } from './demo-pipeline.js';
 import { ensureDevice } from './device.js';
 
@@ -24,7 +26,14 @@ const READINGS = {
 /** Leaves alone whatever is there from an earlier run, except the limit of its alarm. */
 export async function setUpDemo(hub: HubClient): Promise<void> {
   const create = (
-    kind: typeof POLICY | typeof PROCESSOR | typeof DEFINITION | typeof STREAM | typeof JOB | typeof ALARM_RULE,
+    kind:
+      | typeof POLICY
+      | typeof PROCESSOR
+      | typeof DEFINITION
+      | typeof STREAM
+      | typeof JOB
+      | typeof ALARM_RULE
+      | typeof DASHBOARD,
     body: object,
   ) => hub.call(`POST ${kind.path}`, { body }).catch(ignoring('exists'));
   await ensureDevice(hub, DEMO_DEVICE);
@@ -33,6 +42,8 @@ export async function setUpDemo(hub: HubClient): Promise<void> {
     await create(PROCESSOR, { name, module: name, settings: { devices: [DEMO_DEVICE] } });
   }
   await create(DEFINITION, READINGS);
+  await create(DEFINITION, FREEZER_READINGS);
+  await create(DASHBOARD, demoDashboard(DEMO_DEVICE, `${READINGS.name}.Data`));
   await setLimit(hub, DEMO_DEVICE, FIRST_LIMIT);
   await create(ALARM_RULE, demoAlarmRule(DEMO_DEVICE));
   for (const job of demoPipeline(DEMO_DEVICE)) {
@@ -50,4 +61,5 @@ export async function hasOnlyDemoCommands(hub: HubClient): Promise<boolean> {
 export const DEMO_INTRODUCTION = `${DEMO_DEVICE} is warming up. Once its mean over 10 s is above 24, the processor "${RULE}" switches on its fan.
 The alarm rule "${DEMO_ALARM}" raises an alarm while it is above ${FIRST_LIMIT}, which clears when the fan has cooled it.
 Its readings fill a data set: see \`tidegate dataset query ${READINGS.name}\`.
-Two jobs turn them into CloudEvents, and those into reports: see \`tidegate tail ${DEMO_REPORTS}\`.`;
+A dashboard shows them beside a week of three freezers: see \`tidegate dashboard open ${DEMO_DASHBOARD}\`.
+Two jobs turn the readings into CloudEvents, and those into reports: see \`tidegate tail ${DEMO_REPORTS}\`.`;

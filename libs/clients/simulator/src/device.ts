@@ -10,6 +10,7 @@ import {
   TWIN_FILTERS,
   TWIN_REQUEST,
   twinReplies,
+  twinReport,
   type HubClient,
   type Identity,
 } from '#core/api';
@@ -22,7 +23,11 @@ export interface Behaviour {
   readonly climb?: boolean;
   /** Without this, it takes no commands of a device for which some wait already. */
   readonly takeCommands?: boolean;
+  /** It reports its fan in its twin, which would overwrite what a real device has reported. */
+  readonly reportsFan?: boolean;
 }
+
+export const FAN_PROPERTY = 'fan';
 
 export async function ensureDevice(hub: HubClient, id: string): Promise<Identity> {
   const found = await hub.call('GET /devices/:id', { id }).catch(ignoring('not_found'));
@@ -66,11 +71,12 @@ export class SimulatedDevice {
   readonly #topic: string;
   #index = 0;
   #unacknowledged = 0;
+  #reportedFan: boolean | undefined;
 
   private constructor(
     private readonly identity: Identity,
     private readonly client: MqttClient,
-    { rate, climb = false, takeCommands = false }: Behaviour,
+    { rate, climb = false, takeCommands = false, reportsFan = false }: Behaviour,
     private readonly observer: Observer,
   ) {
     this.room = new SimulatedRoom(climb);
@@ -100,6 +106,7 @@ export class SimulatedDevice {
       () => {
         const due = Math.round(((performance.now() - startMs) * rate) / 1000);
         for (slots = Math.max(slots, due - Math.ceil(rate)); slots < due; slots++) this.#send();
+        if (reportsFan) this.#reportFan();
       },
       Math.max(10, 1000 / rate),
     );
@@ -112,6 +119,12 @@ export class SimulatedDevice {
   async stop(): Promise<void> {
     clearInterval(this.#timer);
     await this.client.endAsync(this.#unacknowledged > 0 || !this.isConnected);
+  }
+
+  #reportFan(): void {
+    if (!this.isConnected || this.#reportedFan === this.room.fanIsOn) return;
+    this.#reportedFan = this.room.fanIsOn;
+    this.client.publish(...twinReport({ [FAN_PROPERTY]: this.#reportedFan ? 'on' : 'off' }));
   }
 
   #send(): void {

@@ -4,7 +4,7 @@ const HOTTEST = 30;
 /** Left alone, a simulated device's room can warm up by itself, until its fan brings it back down. */
 export class SimulatedRoom {
   reading = START_READING;
-  #fanIsOn = false;
+  fanIsOn = false;
 
   constructor(private climbs: boolean) {}
 
@@ -15,12 +15,12 @@ export class SimulatedRoom {
   }
 
   obey(command: string): void {
-    if (command === 'SWITCH-ON' || command === 'SWITCH-OFF') this.#fanIsOn = command === 'SWITCH-ON';
+    if (command === 'SWITCH-ON' || command === 'SWITCH-OFF') this.fanIsOn = command === 'SWITCH-ON';
   }
 
   tick(): void {
     if (!this.climbs) return;
-    if (this.reading <= START_READING) this.#fanIsOn = false;
-    this.reading = this.#fanIsOn ? this.reading - 1 : Math.min(HOTTEST, this.reading + 1);
+    if (this.reading <= START_READING) this.fanIsOn = false;
+    this.reading = this.fanIsOn ? this.reading - 1 : Math.min(HOTTEST, this.reading + 1);
   }
 }

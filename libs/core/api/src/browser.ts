@@ -1,11 +1,12 @@
 // The console loads these in place of the whole library, whose schemas are large and need Node.
 export { deviceConnectionString, nameOfIdentity, twinMembers } from './client/device-access.js';
-export { HubError } from './client/errors.js';
+export { HubError, ignoring } from './client/errors.js';
 export { basicAuthorization, CONTINUATION, HubClient } from './client/hub-client.js';
 export { reportableValues, reportQuery, usualValues } from './client/report.js';
 export { pathOfRoute } from './client/routes.js';
 export { BUILT_IN_PROFILES, commandFilters, readingTopic } from './client/device-topics.js';
 export { TWIN_FILTERS, TWIN_REQUEST, twinReplies } from './client/simulated-twin.js';
 export { importSummary } from './client/import-summary.js';
+export { MAX_PANEL_DEVICES, partsOfField, sourcesOf } from './resources/dashboard-sources.js';
 export { HIDDEN } from './resources/secrets.js';
 export { HUB_RULE } from './views/alarms.js';

@@ -33,7 +33,7 @@ export {
   type ReportPeriod,
 } from './client/report.js';
 export { pathOfRoute, type Address, type Answer, type Query, type Route, type Wire } from './client/routes.js';
-export { TWIN_FILTERS, TWIN_REQUEST, twinReplies } from './client/simulated-twin.js';
+export { TWIN_FILTERS, TWIN_REQUEST, twinReplies, twinReport } from './client/simulated-twin.js';
 export {
   EXPORTED_SECRET_PREFIX,
   fileWordFor,
@@ -71,6 +71,20 @@ export {
   type ChannelTarget,
   type ChannelType,
 } from './resources/channel.js';
+export {
+  DASHBOARD,
+  DashboardChange,
+  NewDashboard,
+  type DashboardPanel,
+  type TagChoice,
+} from './resources/dashboard.js';
+export {
+  MAX_PANEL_DEVICES,
+  partsOfField,
+  sourcesOf,
+  type PanelSource,
+  type PlacedSource,
+} from './resources/dashboard-sources.js';
 export {
   DECODER,
   DECODER_FORMATS,

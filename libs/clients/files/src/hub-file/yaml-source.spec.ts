@@ -100,7 +100,7 @@ test.each([
   expect(read(writeYaml(file))).toEqual(file);
 });
 
-test.each(KINDS)('each number and truth value of a $name is read as one', ({ schema }) => {
+test.each(KINDS)('each number and truth value of a $name is read as one', ({ schema, section }) => {
   const typesOf = (part) => [part.type, ...(part.anyOf ?? []).map(({ type }) => type)].flat();
   const isNotText = ([, part]) => typesOf(part).some((type) => ['number', 'integer', 'boolean'].includes(type));
   const members = [];
@@ -108,5 +108,6 @@ test.each(KINDS)('each number and truth value of a $name is read as one', ({ sch
     if (part?.type === 'object') members.push(...Object.entries(part.properties ?? {}).filter(isNotText));
     return part;
   });
-  expect(members.map(([name]) => name).filter((name) => read(`${name}: 1`)[name] !== 1)).toEqual([]);
+  const isRead = (name) => read(`${section}: {${name}: 1}`)[section][name] === 1;
+  expect(members.map(([name]) => name).filter((name) => !isRead(name))).toEqual([]);
 });

@@ -12,7 +12,7 @@ import {
   Scalar,
   visit,
 } from 'yaml';
-import type { Path } from '#core/api';
+import { DASHBOARD, type Path } from '#core/api';
 import { errorText, ExactNumber, type JsonObject } from '#core/base';
 import { refusal } from './faults.js';
 import { pastingFaults, type LineFault } from './pasted-text.js';
@@ -22,6 +22,8 @@ const FREE_FORM = new Set(['tags', 'desired', 'settings', 'defaultValue']);
 /** Every other member of the format is text, and is taken as it is written. */
 const NOT_TEXT =
   /^(partitions|retentionDays|summaryRetentionDays|\w+Seconds|array|mandatory|indexed|caSigned|ignoreCase|commandsFromHistory|format|scale|offset|deadband|hubAlarms|insecure|retain)$/;
+/** Outside a dashboard, these may be the user's own names for text. */
+const PANEL_NUMBER = /^(min|max|decimals|relay)$/;
 /** Below these, the names are the user's own, and the values are text. */
 const TEXT_MAPS = new Set(['headers', 'functions']);
 /** Below this too the names are the user's own, and the values are numbers. */
@@ -112,6 +114,7 @@ function settle(scalar: Scalar, isName: boolean, names: readonly string[]): stri
   const isText =
     !names.some((name) => FREE_FORM.has(name)) &&
     names.at(-2) !== NUMBER_MAP &&
+    !(names[0] === DASHBOARD.section && PANEL_NUMBER.test(names.at(-1) ?? '')) &&
     (TEXT_MAPS.has(names.at(-2) ?? '') || !NOT_TEXT.test(names.at(-1) ?? ''));
   if (isName || isText) {
     scalar.value = source;

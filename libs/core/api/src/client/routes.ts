@@ -6,6 +6,7 @@ import type { ALARM_RULE } from '../resources/alarm-rule.js';
 import type { AUTHORITY } from '../resources/authority.js';
 import type { BRIDGE } from '../resources/bridge.js';
 import type { CHANNEL } from '../resources/channel.js';
+import type { DASHBOARD, NewDashboard, TagChoice } from '../resources/dashboard.js';
 import type { DECODER } from '../resources/decoder.js';
 import type { DEFINITION } from '../resources/definition.js';
 import type { GROUP } from '../resources/group.js';
@@ -48,6 +49,7 @@ export interface Answers
     RoutesOf<typeof AUTHORITY, AuthorityView>,
     RoutesOf<typeof BRIDGE, BridgeView>,
     RoutesOf<typeof CHANNEL, ChannelView>,
+    RoutesOf<typeof DASHBOARD, NewDashboard>,
     RoutesOf<typeof DECODER, DecoderView>,
     RoutesOf<typeof PROFILE, NewProfile>,
     RoutesOf<typeof DEFINITION, DefinitionView>,
@@ -133,6 +135,7 @@ export interface Answers
   'POST /api/channels/:name/undelivered/resend': { count: number };
   'DELETE /api/channels/:name/undelivered': { count: number };
 
+  'GET /api/dashboards/:name/tag-choices': TagChoice[];
   'POST /api/definitions/infer': Inference;
   'GET /api/definitions/:name/schema': unknown;
   'GET /api/definitions/:name/trouble': GroupTrouble[];

@@ -7,9 +7,9 @@ type Message = [topic: string, body: string];
 export const TWIN_FILTERS = ['$iothub/twin/res/#', '$iothub/twin/PATCH/properties/desired/#'];
 export const TWIN_REQUEST: Message = ['$iothub/twin/GET/?$rid=twin', ''];
 
-const report = (simulated: JsonObject | null): Message => [
+export const twinReport = (patch: JsonObject): Message => [
   '$iothub/twin/PATCH/properties/reported/?$rid=report',
-  JSON.stringify({ simulated }),
+  JSON.stringify(patch),
 ];
 
 /**
@@ -23,5 +23,5 @@ export function twinReplies(topic: string, body: string): Message[] {
   const wanted = twinMembers(desired);
   if (JSON.stringify(wanted) === JSON.stringify(reported.simulated ?? {})) return [];
   // A report is merged, so the old one goes first.
-  return [report(null), report(wanted)];
+  return [twinReport({ simulated: null }), twinReport({ simulated: wanted })];
 }

@@ -3,6 +3,7 @@ import { ALARM_RULE } from './alarm-rule.js';
 import { AUTHORITY } from './authority.js';
 import { BRIDGE } from './bridge.js';
 import { CHANNEL } from './channel.js';
+import { DASHBOARD } from './dashboard.js';
 import { DECODER } from './decoder.js';
 import { DEFINITION } from './definition.js';
 import { DEVICE } from './device.js';
@@ -29,6 +30,7 @@ export const KINDS: readonly ResourceKind[] = [
   JOB,
   ROUTE,
   ALARM_RULE,
+  DASHBOARD,
   POLICY,
   BRIDGE,
 ];

@@ -17,6 +17,7 @@ import { UnconfirmedCommands1799832420000 } from './1799832420000-unconfirmed-co
 import { UnreleasedPublishes1799834220000 } from './1799834220000-unreleased-publishes.js';
 import { EndedAlarms1799835130000 } from './1799835130000-ended-alarms.js';
 import { History1799900000000 } from './1799900000000-history.js';
+import { Dashboards1799901000000 } from './1799901000000-dashboards.js';
 
 export const MIGRATIONS = [
   FirstRelease,
@@ -36,6 +37,7 @@ export const MIGRATIONS = [
   UnreleasedPublishes1799834220000,
   EndedAlarms1799835130000,
   History1799900000000,
+  Dashboards1799901000000,
 ];
 
 /** Replicas that start together take turns; the lock ends with the connection. */

@@ -1,0 +1,79 @@
+import { Injectable } from '@nestjs/common';
+import { DASHBOARD, MAX_PANEL_DEVICES, type DashboardChange, type NewDashboard, type TagChoice } from '#core/api';
+import { didYouMean, TidegateError } from '#core/base';
+import { Database, refusingDuplicate, type Sql } from '#platform/postgres';
+import type { ResourceStore, Stored, Transaction } from '#platform/resources';
+import { PanelChecks } from './panel-checks.js';
+
+const MAX_TAG_CHOICES = 1000;
+
+@Injectable()
+export class Dashboards implements ResourceStore<typeof DASHBOARD> {
+  readonly kind = DASHBOARD;
+
+  constructor(
+    private readonly database: Database,
+    private readonly checks: PanelChecks,
+  ) {}
+
+  async read(sql: Sql): Promise<Stored<NewDashboard>[]> {
+    return (await dashboardsIn(sql)).map((resource) => ({ name: resource.name, resource }));
+  }
+
+  list(): Promise<NewDashboard[]> {
+    return dashboardsIn(this.database);
+  }
+
+  get(name: string): Promise<NewDashboard> {
+    return dashboardNamed(this.database, name);
+  }
+
+  async create({ sql }: Transaction, { name, ...terms }: NewDashboard): Promise<void> {
+    await sql
+      .rows('INSERT INTO dashboards VALUES ($1, $2)', [name, terms])
+      .catch(refusingDuplicate('dashboard.exists', `The dashboard "${name}" exists already.`));
+    await this.checks.assertSound(sql, terms);
+  }
+
+  async update({ sql }: Transaction, name: string, { name: given = name, ...terms }: DashboardChange): Promise<void> {
+    if (given !== name) {
+      const remedy = 'Give it another title, or create a new one.';
+      throw new TidegateError('dashboard.invalid', "A dashboard's name cannot change.", remedy, { member: 'name' });
+    }
+    await this.checks.assertSound(sql, terms, await dashboardNamed(sql, name));
+    await sql.rows('UPDATE dashboards SET terms = $2 WHERE name = $1', [name, terms]);
+  }
+
+  async delete({ sql }: Transaction, name: string): Promise<void> {
+    await dashboardNamed(sql, name);
+    await sql.rows('DELETE FROM dashboards WHERE name = $1', [name]);
+  }
+
+  /** A viewer may have no right to twins, and learns only the one tag that the dashboard names. */
+  async tagChoices(name: string): Promise<TagChoice[]> {
+    const [root, ...path] = (await this.get(name)).variable?.split('.') ?? [];
+    if (root !== 'tags') return [];
+    return this.database.rows<TagChoice>(
+      `SELECT tags #>> $1 AS value, (array_agg(id ORDER BY id))[:$2] AS devices, count(*)::int AS "deviceCount"
+       FROM twins JOIN devices ON id = device_id
+       WHERE parent_id IS NULL AND jsonb_typeof(tags #> $1) IN ('string', 'number', 'boolean')
+       GROUP BY 1 ORDER BY 1 LIMIT $3`,
+      [path, MAX_PANEL_DEVICES, MAX_TAG_CHOICES],
+    );
+  }
+}
+
+async function dashboardsIn(sql: Sql): Promise<NewDashboard[]> {
+  const rows = await sql.rows<{ name: string; terms: Omit<NewDashboard, 'name'> }>(
+    'SELECT name, terms FROM dashboards ORDER BY name',
+  );
+  return rows.map(({ name, terms }) => ({ name, ...terms }));
+}
+
+async function dashboardNamed(sql: Sql, name: string): Promise<NewDashboard> {
+  const all = await dashboardsIn(sql);
+  const found = all.find((each) => each.name === name);
+  if (found) return found;
+  const names = all.map((each) => each.name);
+  throw new TidegateError('dashboard.not_found', `There is no dashboard "${name}".`, didYouMean(name, names));
+}

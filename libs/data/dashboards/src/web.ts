@@ -1,0 +1,1 @@
+export { DashboardsApiModule } from './dashboards-api.module.js';
