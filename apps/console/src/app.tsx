@@ -10,6 +10,8 @@ import { useDraftGuard } from './ui/unsaved';
 import { useZoneName } from './ui/zone';
 
 const PAGES = Object.entries({
+  dashboards: () => import('./pages/dashboards/dashboards-page'),
+  'dashboards/:name': () => import('./pages/dashboards/dashboard-page'),
   alarms: () => import('./pages/alarms/alarms-page'),
   'alarms/:id': () => import('./pages/alarms/alarm-page'),
   'alarm-rules': () => import('./pages/alarm-rules/rules-page'),
@@ -46,6 +48,7 @@ const PAGES = Object.entries({
   policies: () => import('./pages/policies-page'),
 }).map(([path, load]) => ({ path: `/console/${path}`, Component: lazy(load) }));
 
+const WallPage = onDemand(() => import('./pages/dashboards/wall-page'));
 const SignInPage = onDemand(() => import('./pages/sign-in-page'));
 
 export function App() {
@@ -60,6 +63,7 @@ export function App() {
       {session.hasEnded && <SignInPage error={error} keepsDraft />}
       <Activity key={session.name} mode={session.hasEnded ? 'hidden' : 'visible'}>
         <Routes>
+          <Route path="/console/dashboards/:name/wall" element={<WallPage />} />
           <Route element={<Shell session={session} />}>
             <Route path="/console?" element={<OverviewPage />} />
             {PAGES.map((route) => (

@@ -20,6 +20,7 @@ import {
   Fingerprint,
   Gauge,
   KeyRound,
+  LayoutDashboard,
   ListTree,
   LogOut,
   MailWarning,
@@ -58,6 +59,7 @@ const WATCH: Permission[] = ['ServiceConnect', 'Manage'];
 const MENU: Record<string, Entry[]> = {
   '': [['Overview', Gauge, '/', []]],
   Watch: [
+    ['Dashboards', LayoutDashboard, '/console/dashboards', ['DataRead', 'Manage']],
     ['Alarms', Bell, '/console/alarms', ALARM_READERS],
     ['Alarm rules', BellRing, '/console/alarm-rules', ['Manage']],
     ['Channels', Send, '/console/channels', ['Manage']],

@@ -9,6 +9,10 @@ export const parseJson = (text: string): unknown =>
 
 export const jsonOf = (value: unknown, indent?: number): string => stringify(value, undefined, indent) ?? '';
 
+/** Gives any value as text, with every digit of its numbers. */
+export const textOf = (value: unknown, indent?: number): string =>
+  typeof value === 'string' ? value : jsonOf(value, indent);
+
 export const isNumeric = (value: unknown): value is number | LosslessNumber =>
   typeof value === 'number' || value instanceof LosslessNumber;
 

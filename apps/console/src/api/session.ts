@@ -1,4 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
+import { useEffect } from 'react';
 import { basicAuthorization, type Permission, type Session } from '#core/api';
 import { hub, isUnauthorized } from './client';
 import { queries, SESSION } from './queries';
@@ -11,10 +12,17 @@ const HINT = 'tidegate-signed-in';
 /** One that has ended is kept while its pages hold unsaved work. */
 type KnownSession = Session & { readonly hasEnded?: true };
 
+const READING: readonly Permission[] = ['DataRead', 'ReadAll'];
+const RENEW_EVERY_MS = 3_600_000;
+
+/** The key of a policy that can only read stays in this tab's memory, so that a wall can sign in again. */
+let readerHeaders: Record<string, string> | undefined;
+
 const lastSession = () => queries.getQueryData<KnownSession | null>(SESSION);
 
 function setSession(session: Session | null): void {
   if (session?.name !== lastSession()?.name) queries.removeQueries({ queryKey: ['get'] });
+  if (session?.name !== lastSession()?.name) readerHeaders = undefined;
   if (session) localStorage.setItem(HINT, 'true');
   else localStorage.removeItem(HINT);
   queries.setQueryData(SESSION, session);
@@ -82,6 +90,20 @@ export async function signIn(connectionString: string): Promise<void> {
     throw isUnauthorized(error) ? new Error('No policy has that name and key.') : error;
   });
   setSession(session);
+  readerHeaders = session.permissions.every((permission) => READING.includes(permission)) ? headers : undefined;
+}
+
+/** Keeps the session from ending while the page is shown, and tells whether it can. */
+export function useLastingSession(): boolean {
+  const headers = readerHeaders;
+  useEffect(() => {
+    if (!headers) return;
+    // After a failure the session has hours left for the next try.
+    const renew = () => void hub.call('POST /api/session', { headers }).catch(() => {});
+    const timer = setInterval(renew, RENEW_EVERY_MS);
+    return () => clearInterval(timer);
+  }, [headers]);
+  return headers !== undefined;
 }
 
 export async function signOut(): Promise<void> {

@@ -1,4 +1,4 @@
-import { jsonOf } from '../api/json';
+import { textOf } from '../api/json';
 import { wallTime } from './zone';
 
 export const count = (value: number | null | undefined): string => value?.toLocaleString('en') ?? '–';
@@ -7,6 +7,17 @@ export const plural = (value: number, noun: string): string => `${count(value)} 
 
 export const rate = (value: number | undefined): string =>
   value === undefined ? '–' : value.toLocaleString('en', { maximumFractionDigits: value < 10 ? 1 : 0 });
+
+/** Without a number of decimals, it has as many as a glance needs. */
+export const figure = (value: number, decimals?: number): string =>
+  value.toLocaleString(
+    'en',
+    decimals !== undefined
+      ? { minimumFractionDigits: decimals, maximumFractionDigits: decimals }
+      : Math.abs(value) < 1
+        ? { maximumSignificantDigits: 3 }
+        : { maximumFractionDigits: 2 },
+  );
 
 /** It is in the console's zone, and without the date if that is today. */
 export function time(instant: string | number): string {
@@ -39,9 +50,7 @@ export const days = (value: number | null | undefined): string => (value ? plura
 
 export const capital = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
 
-/** Gives any value as text, with every digit of its numbers. */
-export const textOf = (value: unknown, indent?: number): string =>
-  typeof value === 'string' ? value : jsonOf(value, indent);
+export { textOf };
 
 /** In a cell, a text of 256 KB would slow the page. */
 export function brief(value: unknown, most = 300): string {

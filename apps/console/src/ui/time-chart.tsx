@@ -1,209 +1,179 @@
 import 'uplot/dist/uPlot.min.css';
 import { useComputedColorScheme } from '@mantine/core';
 import { useElementSize } from '@mantine/hooks';
-import { Zap } from 'lucide-react';
-import { useEffect, useId, useRef, useState } from 'react';
+import { useEffect, useId, useRef, useState, type CSSProperties, type KeyboardEvent, type ReactNode } from 'react';
 import { createPortal } from 'react-dom';
 import uPlot from 'uplot';
 import { DAY_MS, must } from '#core/base';
 import { useChartKeys } from './chart-keys';
-import { time } from './format';
+import type { Cell, Point } from './chart-lines';
+import { ChartMarks, type Mark } from './chart-marks';
+import { legendNameOf, optionsOf, type Content, type Layout } from './chart-options';
 import { useZoneName } from './zone';
 
-export interface Mark {
-  readonly key: string;
-  readonly atMs: number;
-  readonly label: string;
-  readonly onClick: () => void;
-}
+export type { Spread } from './chart-lines';
+export type { Mark } from './chart-marks';
 
 /** It is drawn as a level line. */
 export interface Limit {
   readonly label: string;
   readonly value: number;
+  readonly isOnRight?: boolean;
 }
 
-/** It is drawn as a shaded stretch of time. */
 export interface Span {
   readonly fromMs: number;
   readonly toMs: number;
 }
 
-interface Props {
+export interface Zoom {
+  /** Without a span, it goes back to the range from which it began. */
+  readonly to: (span?: Span) => void;
+  readonly by: (factor: number, aroundMs?: number) => void;
+}
+
+export interface ChartProps {
   readonly label: string;
   readonly names: readonly string[];
   /** They come in any order, with a value for each name. */
-  readonly points: readonly { readonly atMs: number; readonly values: readonly (number | null)[] }[];
+  readonly points: readonly Point[];
+  /** Without it, the chart reaches from its first point to its last. */
+  readonly period?: Span;
   /** The points are dates, which lie in no zone. Each is given as its midnight in UTC. */
   readonly isByDate?: boolean;
+  /** Tells for each name whether it has the second axis. */
+  readonly onRight?: readonly boolean[];
+  readonly unit?: string;
+  readonly min?: number;
+  readonly max?: number;
   readonly marks?: readonly Mark[];
   readonly limits?: readonly Limit[];
+  /** They are shaded. */
   readonly spans?: readonly Span[];
+  readonly zoom?: Zoom;
+  /** These take the place of lines. They are given a way to place a span. */
+  readonly lanes?: (placeOf: (span: Span) => CSSProperties) => ReactNode;
 }
 
-const HEIGHT = 260;
-const LOOKS = {
-  light: {
-    lines: ['#0b7285', '#7048e8', '#d9480f', '#2b8a3e', '#c2255c', '#1864ab'],
-    limit: '#c22525',
-    text: '#586672',
-    grid: '#e9eef1',
-  },
-  dark: {
-    lines: ['#66d9e8', '#b197fc', '#ffa94d', '#8ce99a', '#faa2c1', '#74c0fc'],
-    limit: '#ff8f8f',
-    text: '#9aa8b3',
-    grid: '#232f38',
-  },
-};
-const CLOCK = [
-  [86_400_000, '{YYYY}-{MM}-{DD}', null, null, null, null, null, null, 1],
-  [60_000, '{HH}:{mm}', '\n{YYYY}-{MM}-{DD}', '\n{YYYY}-{MM}-{DD}', '\n{YYYY}-{MM}-{DD}', null, null, null, 1],
-  [1000, '{HH}:{mm}:{ss}', null, null, null, null, null, null, 1],
-  [1, '{mm}:{ss}.{fff}', null, null, null, null, null, null, 1],
-];
 const LEAST_SPAN_MS = 10_000;
-const DAY_STEPS = [1, 2, 7, 14, 28, 91, 182, 364, 1820, 3640, 36_400].map((days) => days * DAY_MS);
-const DIGIT_WIDTH = 8;
+const MARK_PIXELS = 24;
 const NO_CURSOR = { left: -10, top: -10 };
+const ZOOM_KEYS: Partial<Record<string, number>> = { '+': 0.5, '=': 0.5, '-': 2 };
 
-const figure = (value: number | null | undefined) =>
-  value?.toLocaleString('en', { maximumSignificantDigits: 15 }) ?? '–';
+const plotted = (cell: Cell | undefined) =>
+  typeof cell === 'number' ? cell : typeof cell === 'object' ? cell?.mean : null;
 
-const dateOf = (atMs: number) => new Date(atMs).toISOString().slice(0, 10);
-
-/** A click on a line's name hides the line. As a button, the name is open to the keyboard too. */
-const switchFor = (name: string) =>
-  Object.assign(document.createElement('button'), {
-    type: 'button',
-    textContent: name,
-    title: 'Hide or show its line',
-  });
-
-/** A crowded chart draws lines and no points, which would hide a line that has only one. */
-function lonePoint(plot: uPlot, line: number): number[] | null {
-  const known = Array.from(plot.data[line] ?? []).flatMap((value, at) => (value === null ? [] : [at]));
-  return known.length === 1 ? known : null;
-}
-
-export default function TimeChart(props: Props) {
-  const { label, names, points, isByDate = false, marks = [], limits = [], spans = [] } = props;
-  const { ref, width } = useElementSize<HTMLDivElement>();
+export default function TimeChart(props: ChartProps) {
+  const { label, names, period, isByDate = false, onRight = [], marks, limits = [], spans = [], zoom, lanes } = props;
+  const { ref: area, width, height } = useElementSize<HTMLDivElement>();
   const holder = useRef<HTMLDivElement>(null);
+  const legend = useRef<HTMLDivElement>(null);
   const [plot, setPlot] = useState<uPlot>();
-  const scheme = useComputedColorScheme();
-  const zone = useZoneName();
-  const namesKey = JSON.stringify([names, limits.map(({ label }) => label)]);
-  const sorted = points.toSorted((a, b) => a.atMs - b.atMs);
-  const firstMs = must(sorted[0], 'a chart has a point').atMs;
-  const shown = marks.filter(({ atMs }) => atMs >= firstMs);
-  const max = Math.max(
-    ...[...sorted.slice(-1), ...shown].map(({ atMs }) => atMs),
-    ...spans.slice(-1).map(({ toMs }) => toMs),
-  );
-  const min = Math.min(firstMs, max - (isByDate ? DAY_MS : LEAST_SPAN_MS));
-  const keys = useChartKeys(sorted.map(({ atMs }) => atMs));
-  const keyed = useRef<number>(undefined);
+  const points = props.points.toSorted((a, b) => a.atMs - b.atMs);
+  const firstMs = period?.fromMs ?? must(points[0], 'a chart has a period or a point').atMs;
+  const lastMs =
+    period?.toMs ??
+    Math.max(
+      ...[...points.slice(-1), ...(marks ?? [])].map(({ atMs }) => atMs),
+      ...spans.slice(-1).map(({ toMs }) => toMs),
+    );
+  const min = Math.min(firstMs, lastMs - (isByDate ? DAY_MS : LEAST_SPAN_MS));
+  const shownMarks = (marks ?? []).filter(({ atMs }) => atMs >= firstMs && atMs <= lastMs);
+  const keys = useChartKeys(points.map(({ atMs }) => atMs));
+  const keyedMs = points[keys.index ?? -1]?.atMs;
   const hintId = useId();
+  const layout: Layout = {
+    lines: [
+      ...names.map((name, index) => ({ name, isOnRight: onRight[index] ?? false })),
+      ...limits.map(({ label, value, isOnRight = false }) => ({ name: label, isOnRight, limit: value })),
+    ],
+    scheme: useComputedColorScheme(),
+    zone: useZoneName(),
+    isByDate,
+    isZoomable: zoom !== undefined,
+    hasMarks: marks !== undefined,
+    isBare: lanes !== undefined,
+    unit: props.unit,
+    min: props.min,
+    max: props.max,
+  };
+  const longestName = Math.max(0, ...layout.lines.map((line) => legendNameOf(line).length));
+  const layoutKey = JSON.stringify(layout);
+  const content = useRef<Content>({ points: [], keyed: undefined, onSelect: undefined });
 
   useEffect(() => {
-    const { lines, limit, text, grid } = LOOKS[scheme];
-    const axis = {
-      stroke: text,
-      font: '12px "Inter Variable"',
-      grid: { stroke: grid, width: 1 },
-      ticks: { show: false },
-    };
-    const [lineNames, limitNames] = JSON.parse(namesKey) as [string[], string[]];
-    const series = [...lineNames, ...limitNames].map((name, index) => ({
-      label: switchFor(name),
-      ...(index < lineNames.length
-        ? { stroke: lines[index % lines.length], width: 2, points: { filter: lonePoint } }
-        : { stroke: limit, width: 1.5, dash: [6, 4], points: { show: false } }),
-      spanGaps: true,
-      value: (plot: uPlot, value: number | null, line: number, at: number | null) =>
-        figure(at === null ? Array.from(plot.data[line] ?? []).findLast((known) => known !== null) : value),
-    }));
-    const options: uPlot.Options = {
-      width: holder.current?.clientWidth ?? 0,
-      height: HEIGHT,
-      ms: 1,
-      tzDate: (atMs) => uPlot.tzDate(new Date(atMs), isByDate ? 'UTC' : zone),
-      padding: [28, 40, 0, 0],
-      // A place on the screen cannot tell points apart that share a time.
-      cursor: { y: false, drag: { x: false }, dataIdx: (_, __, nearest) => keyed.current ?? nearest },
-      series: [
-        {
-          label: isByDate ? 'Date' : `Time in ${zone}`,
-          value: (_, atMs: number | null) => (atMs === null ? 'latest' : isByDate ? dateOf(atMs) : time(atMs)),
-        },
-        ...series,
-      ],
-      axes: [
-        { ...axis, values: CLOCK, space: 90, ...(isByDate && { incrs: DAY_STEPS }) },
-        {
-          ...axis,
-          size: (_, labels: string[] | null) =>
-            20 + DIGIT_WIDTH * Math.max(2, ...(labels ?? []).map(({ length }) => length)),
-        },
-      ],
-    };
-    const made = new uPlot(options, [[]], must(holder.current, 'effects run after the first paint'));
+    const elementOf = ({ current }: typeof holder) => must(current, 'effects run after the first paint');
+    const options = optionsOf(JSON.parse(layoutKey) as Layout, () => content.current, elementOf(legend));
+    const made = new uPlot(options, [[]], elementOf(holder));
     setPlot(made);
     return () => made.destroy();
-  }, [namesKey, scheme, zone, isByDate]);
+  }, [layoutKey]);
 
   useEffect(() => {
-    if (plot?.series.length !== names.length + limits.length + 1) return;
-    // A limit runs from edge to edge, also where the readings do not.
-    const edge = (atMs: number) => (limits.length > 0 ? [{ atMs, values: [] }] : []);
-    const drawn: Props['points'] = [...edge(min - 1), ...sorted, ...edge(max + 1)];
+    if (plot?.series.length !== layout.lines.length + 1 || width === 0) return;
+    content.current = { points, keyed: keys.index, onSelect: zoom?.to };
     plot.batch(() => {
-      plot.setSize({ width, height: HEIGHT });
+      plot.setSize({ width, height });
       plot.setData([
-        drawn.map(({ atMs }) => atMs),
-        ...names.map((_, index) => drawn.map(({ values }) => values[index] ?? null)),
-        ...limits.map(({ value }) => drawn.map(() => value)),
+        points.map(({ atMs }) => atMs),
+        ...layout.lines.map((_, index) => points.map(({ values }) => plotted(values[index]) ?? null)),
       ]);
-      plot.setScale('x', { min, max });
+      plot.setScale('x', { min, max: lastMs });
     });
-    const point = keys.index === undefined ? undefined : sorted[keys.index];
-    if (!point) return;
-    keyed.current = drawn.indexOf(point);
-    plot.setCursor({ left: plot.valToPos(point.atMs, 'x'), top: 0 });
+    if (keyedMs === undefined) return;
+    plot.setCursor({ left: plot.valToPos(keyedMs, 'x'), top: 0 });
     return () => {
-      keyed.current = undefined;
+      content.current = { ...content.current, keyed: undefined };
       plot.setCursor(NO_CURSOR);
     };
   });
 
-  const shareOf = (atMs: number) => (100 * (Math.min(max, Math.max(min, atMs)) - min)) / (max - min);
-  const shades = spans.map(({ fromMs, toMs }, index) => (
-    <div key={index} className="chart-span" style={{ left: `${shareOf(fromMs)}%`, right: `${100 - shareOf(toMs)}%` }} />
-  ));
-  const flags = shown.map(({ key, atMs, label, onClick }) => (
-    <div key={key} className="chart-mark" style={{ left: `${shareOf(atMs)}%` }}>
-      <button type="button" aria-label={label} title={label} onClick={onClick}>
-        <Zap size={16} fill="currentColor" />
-      </button>
-    </div>
-  ));
+  function onKeyDown(event: KeyboardEvent): void {
+    keys.handlers.onKeyDown(event);
+    // With Ctrl, these keys zoom the whole page.
+    if (event.ctrlKey || event.metaKey) return;
+    const factor = ZOOM_KEYS[event.key];
+    if (factor) zoom?.by(factor, keyedMs);
+    else if (event.key === '0') zoom?.to();
+  }
+
+  const shareOf = (atMs: number) => (100 * (Math.min(lastMs, Math.max(min, atMs)) - min)) / (lastMs - min);
+  const placeOf = ({ fromMs, toMs }: Span) => ({ left: `${shareOf(fromMs)}%`, right: `${100 - shareOf(toMs)}%` });
+  const overlay = (
+    <>
+      {spans
+        .filter(({ fromMs, toMs }) => toMs >= min && fromMs <= lastMs)
+        .map((span, index) => (
+          <div key={index} className="chart-span" style={placeOf(span)} />
+        ))}
+      {lanes?.(placeOf)}
+      <ChartMarks
+        marks={shownMarks}
+        shareOf={shareOf}
+        buttonMs={((lastMs - min) * MARK_PIXELS) / Math.max(1, width - 100)}
+        zoomTo={zoom?.to}
+      />
+    </>
+  );
   return (
     <div
-      ref={ref}
       role="group"
       aria-label={label}
       aria-describedby={hintId}
-      className="chart"
+      className={lanes ? 'chart bare' : 'chart'}
+      style={{ '--lanes': names.length, '--name-length': longestName } as CSSProperties}
       tabIndex={0}
-      style={{ minHeight: HEIGHT }}
       {...keys.handlers}
+      onKeyDown={onKeyDown}
     >
-      <div ref={holder} aria-live={keys.index === undefined ? 'off' : 'polite'} />
-      <div id={hintId} className="chart-hint">
-        ← and → read single values.
+      <div ref={area} className="chart-area" onDoubleClick={() => zoom?.to()}>
+        <div ref={holder} />
       </div>
-      {plot && createPortal([...shades, ...flags], plot.over)}
+      <div ref={legend} aria-live={keys.index === undefined ? 'off' : 'polite'} />
+      <div id={hintId} className="chart-hint">
+        ← and → read single values.{zoom && ' + and − zoom, and 0 goes back.'}
+      </div>
+      {plot && createPortal(overlay, plot.over)}
     </div>
   );
 }

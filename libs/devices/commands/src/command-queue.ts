@@ -22,6 +22,7 @@ export type NewCommand = z.output<typeof NewCommand>;
 export const CommandQuery = z.object({
   limit: wholeNumber(1, 10_000).default(1000),
   messageId: CommandSettings.shape.messageId,
+  until: z.iso.datetime({ offset: true }).optional().describe('Only those that were queued before then.'),
 });
 export type CommandQuery = z.output<typeof CommandQuery>;
 
@@ -39,7 +40,7 @@ export class CommandQueue {
   send(deviceId: string, { body, ...settings }: NewCommand): Promise<CommandView> {
     return this.database.transaction(async (sql) => {
       const messageId = await this.#enqueueOrRefuse(sql, { deviceId, ...settings, ...encodeBody(body) });
-      return itemAt(await views(sql, deviceId, messageId, 1), 0);
+      return itemAt(await views(sql, deviceId, { messageId, limit: 1 }), 0);
     });
   }
 
@@ -49,10 +50,10 @@ export class CommandQueue {
   }
 
   /** The latest `limit`, oldest first. */
-  async list(deviceId: string, { limit, messageId }: CommandQuery): Promise<CommandView[]> {
+  async list(deviceId: string, query: CommandQuery): Promise<CommandView[]> {
     await this.#expire(deviceId);
     await this.#endUnreceivable(deviceId);
-    const commands = await views(this.database, deviceId, messageId ?? null, limit);
+    const commands = await views(this.database, deviceId, query);
     const isKnown =
       commands.length > 0 || (await this.database.exists('SELECT FROM devices WHERE id = $1', [deviceId]));
     if (!isKnown) throw identityNotFound(deviceId);
@@ -128,14 +129,16 @@ export class CommandQueue {
   }
 }
 
-async function views(sql: Sql, deviceId: string, messageId: string | null, limit: number): Promise<CommandView[]> {
+async function views(sql: Sql, deviceId: string, { messageId, until, limit }: CommandQuery): Promise<CommandView[]> {
   const rows = await sql.rows<CommandView & { body: Buffer; isJson: boolean }>(
     `SELECT message_id AS "messageId", body, is_json AS "isJson", state, reason, key, topic, properties, deliveries,
             (SELECT name FROM consumer_groups WHERE id = group_id) AS "consumerGroup", cause,
             group_id IS NOT NULL AND NOT EXISTS (SELECT FROM consumer_groups WHERE id = group_id) AS "isSenderDeleted",
             created_at AS "createdAt", expires_at AS "expiresAt", settled_at AS "settledAt"
-     FROM commands WHERE device_id = $1 AND ($2::text IS NULL OR message_id = $2) ORDER BY id DESC LIMIT $3`,
-    [deviceId, messageId, limit],
+     FROM commands WHERE device_id = $1 AND ($2::text IS NULL OR message_id = $2)
+       AND ($4::timestamptz IS NULL OR created_at < $4)
+     ORDER BY id DESC LIMIT $3`,
+    [deviceId, messageId ?? null, limit, until ?? null],
   );
   return rows.reverse().map(({ messageId, body, isJson, ...rest }) => ({
     messageId,

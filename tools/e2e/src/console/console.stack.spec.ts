@@ -29,6 +29,7 @@ test('the link that `up` prints signs in, and the first load is under 300 KB', a
 });
 
 test.each([
+  ['Dashboards', 'No dashboards yet'],
   ['Devices', 'No devices yet'],
   ['Streams', 'hub-events'],
   ['Routes', 'No routes yet'],

@@ -29,6 +29,7 @@ const PAGES = {
   job: ['Jobs', 'New job'],
   route: ['Routes', 'New route'],
   'alarm-rule': ['Alarm rules', 'New alarm rule'],
+  dashboard: ['Dashboards', 'New dashboard'],
   policy: ['Policies', 'New policy'],
   bridge: ['Bridges', 'New bridge'],
 };

@@ -10,6 +10,7 @@ import { SelectField } from '../../ui/select-field';
 import { Warning } from '../../ui/states';
 import type { Limit, Span } from '../../ui/time-chart';
 import type { Draft } from './draft';
+import { AddReadingsToDashboard } from '../dashboards/add-to-dashboard';
 import { useLimits } from './twins';
 
 type Result = Wire<BacktestResult>;
@@ -58,6 +59,7 @@ export function BacktestResults({ result, changed, firstDevice, fetchChart }: Pr
             <Note>
               {own.length === 0 ? 'It has no alarm.' : `The shading marks its ${plural(own.length, 'alarm')}.`}
             </Note>
+            <AddReadingsToDashboard deviceId={series.deviceId} names={[series.field]} />
           </Group>
           <SeriesChart
             series={series}
@@ -77,7 +79,7 @@ export function BacktestResults({ result, changed, firstDevice, fetchChart }: Pr
 /** The readings stay while the limit is moved on them. */
 function Outdated({ series, draft: { kind, comparison } }: { series: Series | undefined; draft: Draft }) {
   const isDrawn = series && kind === 'limit' && comparison.field === series.field;
-  const limits = useLimits(series?.deviceId ?? '', isDrawn ? [{ label: 'Limit', comparison }] : []);
+  const limits = useLimits(isDrawn ? [{ label: 'Limit', comparison, deviceIds: [series.deviceId] }] : []);
   return (
     <>
       <Text size="sm">You have changed something since the last try. Try it again to see the alarms.</Text>

@@ -7,6 +7,7 @@ import { Fields } from '../../ui/fields';
 import { Panel } from '../../ui/page';
 import { Warning } from '../../ui/states';
 import { useUnsaved } from '../../ui/unsaved';
+import { AddReadingsToDashboard } from '../dashboards/add-to-dashboard';
 import { ReadingsChart, readingsOf, useDeviceTail } from '../devices/readings';
 import { BacktestPanel } from './backtest-panel';
 import type { Comparison } from './conditions';
@@ -78,9 +79,13 @@ export function RuleEditor({ initial, proposedName, deviceId, save }: Props) {
 function LiveReadings({ deviceId, comparison: typed }: { deviceId: string; comparison: Comparison }) {
   const [comparison] = useDebouncedValue(typed, 200);
   const readings = readingsOf(useDeviceTail(deviceId).events).filter(({ numbers }) => numbers.has(comparison.field));
-  const limits = useLimits(deviceId, [{ label: 'Limit', comparison }]);
+  const limits = useLimits([{ label: 'Limit', comparison, deviceIds: [deviceId] }]);
   return (
-    <Panel title={`Readings of ${deviceId}`} about="The limit is drawn in as you type it.">
+    <Panel
+      title={`Readings of ${deviceId}`}
+      about="The limit is drawn in as you type it."
+      actions={<AddReadingsToDashboard deviceId={deviceId} names={[comparison.field]} />}
+    >
       <ReadingsChart readings={readings} names={[comparison.field]} limits={limits} />
     </Panel>
   );

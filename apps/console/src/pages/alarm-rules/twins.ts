@@ -7,15 +7,22 @@ import { useCan } from '../../api/session';
 import type { Limit } from '../../ui/time-chart';
 import { comparisonIn, quoted, tagPathOf, type Comparison } from './conditions';
 
-const useQueriesTwins = () => useCan('ServiceConnect', 'RegistryRead');
+/** A chart may hang on a wall for weeks. */
+const LIMITS_EVERY_MS = 10_000;
 
-/** It selects one value, as `answer`. */
+export const useQueriesTwins = () => useCan('ServiceConnect', 'RegistryRead');
+
+/** The query selects one value, as `answer`. */
+async function answersTo(query: string, signal: AbortSignal): Promise<unknown[]> {
+  const rows = (await hub.call('POST /devices/query', { body: { query }, signal })) as { answer?: unknown }[];
+  return rows.map(({ answer }) => answer);
+}
+
+/** It gives undefined for an answer that is no number. */
 const question = (query: string, enabled: boolean) => ({
   queryKey: ['get', 'twins', query],
-  async queryFn({ signal }: { signal: AbortSignal }) {
-    const [row] = (await hub.call('POST /devices/query', { body: { query }, signal })) as { answer?: unknown }[];
-    return { isFound: row !== undefined, number: isNumeric(row?.answer) ? Number(row.answer.toString()) : undefined };
-  },
+  queryFn: async ({ signal }: { signal: AbortSignal }) =>
+    (await answersTo(query, signal)).map((answer) => (isNumeric(answer) ? Number(answer.toString()) : undefined)),
   enabled,
 });
 
@@ -28,42 +35,64 @@ export function useTags(): [name: string, value: unknown][] {
 
 export function useDeviceCount(devices: string | undefined): number | undefined {
   const query = `SELECT COUNT() AS answer FROM devices WHERE ${devices}`;
-  return useQuery(question(query, useQueriesTwins() && devices !== undefined)).data?.number;
+  return useQuery(question(query, useQueriesTwins() && devices !== undefined)).data?.[0];
 }
 
 interface Watch {
   readonly label: string;
   readonly comparison: Comparison;
+  /** This is the rule's condition on twins. */
   readonly devices?: string;
+  /** The limits of these devices are wanted. */
+  readonly deviceIds: readonly string[];
 }
 
-/** Gives the limit that each sets for the device, if it covers that. */
-export function useLimits(deviceId: string, watches: readonly Watch[]): Limit[] {
+const among = (ids: readonly string[]) => `deviceId IN [${ids.map(quoted).join(', ')}]`;
+
+export async function registeredAmong(ids: readonly string[], signal: AbortSignal): Promise<string[]> {
+  return (await answersTo(`SELECT deviceId AS answer FROM devices WHERE ${among(ids)}`, signal)).map(String);
+}
+
+/** Gives the limits that each sets for those of its devices that it covers. */
+export function useLimits(watches: readonly Watch[]): (Limit & { readonly field: string })[] {
   const canAsk = useQueriesTwins();
   const isPlain = ({ comparison, devices }: Watch) => !comparison.tag?.trim() && devices === undefined;
   const answers = useQueries({
     queries: watches.map((watch) => {
-      const { comparison, devices = 'true' } = watch;
+      const { comparison, devices = 'true', deviceIds } = watch;
       const value = comparison.tag ? tagPathOf(comparison.tag) : 'deviceId';
-      const query = `SELECT ${value} AS answer FROM devices WHERE deviceId = ${quoted(deviceId)} AND (${devices})`;
-      return question(query, canAsk && !isPlain(watch));
+      const query = `SELECT ${value} AS answer FROM devices WHERE ${among(deviceIds)} AND (${devices})`;
+      return {
+        ...question(query, canAsk && !isPlain(watch) && deviceIds.length > 0),
+        refetchInterval: LIMITS_EVERY_MS,
+      };
     }),
   });
   return watches.flatMap((watch, at) => {
     const { label, comparison } = watch;
-    const answer = answers[at]?.data;
-    const value = comparison.tag === undefined ? comparison.limit : answer?.number;
-    return (isPlain(watch) || answer?.isFound) && value !== undefined && !Number.isNaN(value) ? { label, value } : [];
+    const covered = isPlain(watch) ? [undefined] : (answers[at]?.data ?? []);
+    const values = new Set(covered.map((own) => (comparison.tag === undefined ? comparison.limit : own)));
+    return [...values].flatMap((value) =>
+      value === undefined || Number.isNaN(value) ? [] : { label, value, field: comparison.field },
+    );
   });
 }
 
-/** Gives the limits to which the saved rules hold these fields of the device. */
-export function useRuleLimits(deviceId: string, fields: readonly string[]): Limit[] {
-  const { data: rules = [] } = useGet('GET /api/alarm-rules', {}, { enabled: useCan('Manage', 'ReadAll') });
+interface Watched {
+  readonly field: string;
+  readonly streams: readonly string[];
+  readonly deviceId: string | undefined;
+}
+
+/** Gives the limits to which the saved rules hold these fields. */
+export function useRuleLimits(watched: readonly Watched[]) {
+  const reading = { enabled: useCan('Manage', 'ReadAll'), everyMs: LIMITS_EVERY_MS };
+  const { data: rules = [] } = useGet('GET /api/alarm-rules', {}, reading);
   const watches = rules.flatMap(({ name, when, stream, devices }) => {
     const comparison = comparisonIn(when);
-    const isDrawn = stream === 'telemetry' && comparison && fields.includes(comparison.field);
-    return isDrawn ? { label: `Limit of ${name}`, comparison, devices } : [];
+    const own = watched.filter(({ field, streams }) => field === comparison?.field && streams.includes(stream));
+    const deviceIds = [...new Set(own.flatMap(({ deviceId }) => deviceId ?? []))];
+    return comparison && own.length > 0 ? { label: `Limit of ${name}`, comparison, devices, deviceIds } : [];
   });
-  return useLimits(deviceId, watches);
+  return useLimits(watches);
 }

@@ -15,7 +15,7 @@ interface Props {
   readonly empty?: ReactNode;
 }
 
-function Acknowledge({ alarm: { id, deviceId, message, acknowledgedAt } }: { alarm: Alarm }) {
+export function Acknowledge({ alarm: { id, deviceId, message, acknowledgedAt } }: { alarm: Alarm }) {
   const act = async () => {
     await hub.call('POST /api/alarms/:id/acknowledge', { id, body: {} });
     // A new alarm may have moved the rows under the finger.

@@ -1,36 +1,33 @@
-import { Group, NativeSelect } from '@mantine/core';
-import { ChartLine } from 'lucide-react';
-import { useLive } from '../../api/queries';
-import { brief, count } from '../../ui/format';
-import { TimeChart } from '../../ui/heavy';
-import { Note, Panel } from '../../ui/page';
-import { Empty, Loaded } from '../../ui/states';
+import { Checkbox, Group, NativeSelect } from '@mantine/core';
+import { ChartLine, Plus } from 'lucide-react';
+import type { PanelSource } from '#core/api';
+import { DialogButton } from '../../ui/actions';
+import type { Fields } from '../../ui/fields';
+import { FilterPill } from '../../ui/filter-pill';
+import { Panel } from '../../ui/page';
+import { Empty } from '../../ui/states';
 import { useView } from '../../ui/view';
+import { AddToDashboard } from '../dashboards/add-to-dashboard';
+import { written } from '../dashboards/dashboard';
+import { FieldSelect } from '../trends/field-select';
+import { ALL } from '../trends/range';
+import { RangeBar, useRangeChoice } from '../trends/range-bar';
+import { isCounter } from '../trends/target';
+import { Trend } from '../trends/trend';
 import { Filters, useFilters } from './filters';
-import { isNumberField, odataQuery, type Field, type Row } from './odata';
+import { isNumberField, type Field } from './odata';
 
-const ROWS = 2000;
-const LINES = 6;
+/** No column has this name. */
+const ONE_LINE = '_';
 
-export function ChartTab({ set, fields, time }: { set: string; fields: readonly Field[]; time: string }) {
+export function ChartTab({ name, fields }: { name: string; fields: readonly Field[] }) {
   const numbers = fields.filter(isNumberField);
   const labels = fields.filter(({ dataType, array }) => dataType === 'String' && !array).map(({ name }) => name);
-  const [{ draw, lines: by }, change] = useView({ draw: '', lines: '' });
-  const usual = numbers.find(({ name }) => !/(index|id)$/i.test(name)) ?? numbers[0];
-  const value = (numbers.find(({ name }) => name === draw) ?? usual)?.name;
-  const label = labels.includes(by) ? by : '';
+  const [view, change] = useView({ draw: '', lines: '', left: [] as string[], right: [] as string[] });
+  const choice = useRangeChoice(ALL);
   const { filter } = useFilters();
-  const options = {
-    select: [time, value, label].filter(Boolean).join(),
-    filter: [`${time} ne null`, filter].filter(Boolean).join(' and '),
-    orderby: `${time} desc`,
-    top: ROWS,
-  };
-  const rows = useLive(
-    'GET /odata/:name',
-    { name: set, query: odataQuery(options) },
-    { enabled: value !== undefined, everyMs: 3000 },
-  );
+  const usual = numbers.find(({ name }) => !isCounter(name)) ?? numbers[0];
+  const value = (numbers.find(({ name }) => name === view.draw) ?? usual)?.name;
   if (!value)
     return (
       <Panel>
@@ -38,8 +35,18 @@ export function ChartTab({ set, fields, time }: { set: string; fields: readonly 
       </Panel>
     );
 
-  const isByDate = fields.some(({ name, dataType }) => name === time && dataType === 'Date');
-  const lineOf = (row: Row) => (label ? brief(row[label], 40) || '(none)' : value);
+  const by = view.lines === ONE_LINE ? [] : labels.includes(view.lines) ? [view.lines] : undefined;
+  // The filter and the choice of lines name this data set's columns.
+  const sourceOf = (field: string): PanelSource =>
+    field.startsWith(`${name}.`) ? { field, by, filter: filter || undefined } : { field };
+  const sources = [
+    ...[`${name}.${value}`, ...view.left].map(sourceOf),
+    ...view.right.map((field) => ({ ...sourceOf(field), axis: 'right' as const })),
+  ];
+  const compare = async (form: Fields) => {
+    const side = form.has('right') ? 'right' : 'left';
+    change({ [side]: [...new Set([...view[side], form.raw('field')])] });
+  };
   return (
     <Panel>
       <Group gap="xs" align="flex-end">
@@ -53,34 +60,38 @@ export function ChartTab({ set, fields, time }: { set: string; fields: readonly 
         <NativeSelect
           size="xs"
           label="A line for each"
-          data={[{ value: '', label: 'Nothing' }, ...labels]}
-          value={label}
+          data={[{ value: '', label: 'Series' }, ...labels, { value: ONE_LINE, label: 'Nothing' }]}
+          value={by ? view.lines : ''}
           onChange={({ target }) => change({ lines: target.value })}
         />
+        <DialogButton
+          label="Compare"
+          title="Draw another field too"
+          submit="Draw"
+          look={{ size: 'xs', leftSection: <Plus size={14} /> }}
+          act={compare}
+        >
+          <FieldSelect name="field" isForNumbers />
+          <Checkbox name="right" label="On an axis of its own, on the right" />
+        </DialogButton>
         <Filters fields={fields} />
+        {(['left', 'right'] as const).flatMap((side) =>
+          view[side].map((field) => (
+            <FilterPill
+              key={`${side} ${field}`}
+              text={field}
+              onRemove={() => change({ [side]: view[side].filter((other) => other !== field) })}
+            />
+          )),
+        )}
       </Group>
-      <Loaded from={rows}>
-        {({ value: all }) => {
-          if (all.length === 0) return <Empty icon={ChartLine} title="No rows to draw" />;
-          const lines = [...new Set(all.map(lineOf))].sort();
-          const names = lines.slice(0, LINES);
-          const points = all.map((row) => ({
-            atMs: Date.parse(row[time] as string),
-            values: names.map((name) =>
-              name === lineOf(row) && row[value] !== null ? Number(brief(row[value])) : null,
-            ),
-          }));
-          return (
-            <>
-              <TimeChart label={`Chart of ${value}`} names={names} points={points} isByDate={isByDate} />
-              <Note>
-                By {time}.{all.length === ROWS && ` A sample: the latest ${count(ROWS)} rows.`}
-                {lines.length > LINES && ` ${LINES} of ${count(lines.length)} lines. Filter to see others.`}
-              </Note>
-            </>
-          );
-        }}
-      </Loaded>
+      <Group gap="xs" justify="space-between">
+        <RangeBar choice={choice} />
+        <AddToDashboard panel={{ type: 'trend', of: written(sources) }} range={choice.chosen} />
+      </Group>
+      <div className="tall">
+        <Trend label={`Chart of ${value}`} subject={{ sources }} choice={choice} />
+      </div>
     </Panel>
   );
 }

@@ -9,6 +9,7 @@ import { Page, PageTabs, Panel, To } from '../../ui/page';
 import { Empty, Loaded } from '../../ui/states';
 import { DefinitionTroubles } from '../../ui/trouble';
 import { FillButton } from '../definitions/fill-button';
+import { UpgradeProgress, whileUpgrading } from '../definitions/upgrade-progress';
 import { ChartTab } from './chart-tab';
 import { ExcelTab } from './excel-tab';
 import { FolderTree } from './folder-tree';
@@ -18,7 +19,7 @@ import { ReportButton } from './report-button';
 
 export default function DataSetsPage() {
   const { name } = useParams();
-  const definitions = useGet('GET /api/definitions');
+  const definitions = useGet('GET /api/definitions', {}, { everyMs: whileUpgrading });
   const dataSet = definitions.data?.find((each) => each.name === name)?.status.dataSet;
   return (
     <Page
@@ -74,6 +75,7 @@ function Browser({ sets, name }: { sets: readonly DefinitionView[]; name: string
         {open ? (
           <Stack>
             <DefinitionTroubles name={open.name} />
+            <UpgradeProgress definition={open} />
             <DataSet definition={open} />
           </Stack>
         ) : (
@@ -88,16 +90,15 @@ function Browser({ sets, name }: { sets: readonly DefinitionView[]; name: string
   );
 }
 
-function DataSet({ definition: { name, status, timeProperty, feeds } }: { definition: DefinitionView }) {
+function DataSet({ definition: { name, status, feeds } }: { definition: DefinitionView }) {
   const { name: set, columns } = must(status.dataSet, 'only definitions with a data set are listed');
   const fields = [...columns, ...(feeds ? [SENDER] : []), ARRIVAL];
-  const time = columns.find(({ path }) => path.join('.') === timeProperty)?.name ?? ARRIVAL.name;
   return (
     <PageTabs
       base={page`/data-sets/${name}`}
       tabs={{
         Data: <GridTab set={set} fields={fields} />,
-        Chart: <ChartTab set={set} fields={fields} time={time} />,
+        Chart: <ChartTab name={name} fields={fields} />,
         Excel: <ExcelTab set={set} />,
       }}
     />

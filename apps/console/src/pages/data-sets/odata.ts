@@ -15,8 +15,10 @@ export const OPERATORS = { eq: '=', ne: '≠', gt: '>', ge: '≥', lt: '<', le: 
 
 export const EMPTINESS = { empty: 'is empty', filled: 'is not empty' };
 
+export const textLiteral = (text: string): string => `'${text.replaceAll("'", "''")}'`;
+
 function literalOf({ name, dataType }: Field, typed: string): string {
-  if (dataType === 'String') return `'${typed.replaceAll("'", "''")}'`;
+  if (dataType === 'String') return textLiteral(typed);
   const text = typed.trim();
   if (text === '') return 'null';
   if (dataType === 'DateTime') return instantOf(text);

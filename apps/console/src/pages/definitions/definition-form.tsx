@@ -22,6 +22,7 @@ import {
   type PropertyRow,
 } from './property-rows';
 import { PropertyEditor } from './property-tree';
+import { SummaryRetentionFields, summaryRetentionIn } from './summary-retention';
 
 const LABELS = { folder: 'Folder', type: 'Type', scope: 'Scope', ownerType: 'Owner type', owner: 'Owner' } as const;
 const OFFERED: Record<string, string[]> = {
@@ -86,7 +87,12 @@ export function DefinitionForm({ initial, initialNotes = [], save }: Props) {
         ['name', 'timeZone', 'epochUnit', ...Object.keys(LABELS)].map((name) => [name, fields.text(name)]),
       ),
       retentionDays: fields.number('retentionDays') ?? null,
-      dataSet: hasDataSet ? { retentionDays: fields.number('dataSet.retentionDays') ?? null } : null,
+      dataSet: hasDataSet
+        ? {
+            retentionDays: fields.number('dataSet.retentionDays') ?? null,
+            summaryRetentionDays: summaryRetentionIn(fields),
+          }
+        : null,
       timeProperty: time?.label,
       feeds: hasDataSet && feeds.length > 0 ? feedsOf(fields, feeds) : undefined,
       properties: propertiesOf(rows),
@@ -150,6 +156,7 @@ export function DefinitionForm({ initial, initialNotes = [], save }: Props) {
               placeholder="For ever"
               defaultValue={initial.dataSet?.retentionDays}
             />
+            <SummaryRetentionFields initial={initial.dataSet?.summaryRetentionDays} />
             <NativeSelect
               name="timeProperty"
               label="Time for charts"

@@ -18,13 +18,15 @@ import { askingFirst } from '../../ui/unsaved';
 import { FillButton } from './fill-button';
 import { rowsOf } from './property-rows';
 import { PropertyTree } from './property-tree';
+import { summaryRetentionWords } from './summary-retention';
+import { UpgradeProgress, whileUpgrading } from './upgrade-progress';
 
 const PostForm = onDemand(() => import('./post-form'));
 
 export default function DefinitionPage() {
   const name = useParameter('name');
   const remove = () => hub.call('DELETE /api/definitions/:name', { name });
-  const definition = useGet('GET /api/definitions/:name', { name });
+  const definition = useGet('GET /api/definitions/:name', { name }, { everyMs: whileUpgrading });
   const [isPosting, posting] = useDisclosure();
   const canPost = useCan('DataWrite');
   const canManage = useCan('Manage');
@@ -65,6 +67,7 @@ export default function DefinitionPage() {
         {(view) => (
           <>
             <DefinitionTroubles name={view.name} />
+            <UpgradeProgress definition={view} />
             <Panel title="General">
               <Facts
                 of={{
@@ -78,6 +81,9 @@ export default function DefinitionPage() {
                   ) : (
                     'No data set'
                   ),
+                  ...(view.dataSet && {
+                    'Retention of summaries': summaryRetentionWords(view.dataSet.summaryRetentionDays),
+                  }),
                   ...(view.feeds && {
                     'Fed from': view.feeds
                       .map(({ stream, devices }) => (devices ? `${stream} (${devices.join(', ')})` : stream))

@@ -10,6 +10,7 @@ import { days } from '../../ui/format';
 import { Page, Panel, To } from '../../ui/page';
 import { SearchBox, useSearch } from '../../ui/search-box';
 import { Empty, Loaded } from '../../ui/states';
+import Upgrades from './upgrades';
 
 export default function DefinitionsPage() {
   const definitions = useGet('GET /api/definitions');
@@ -25,6 +26,7 @@ export default function DefinitionsPage() {
       about="Typed events, which are checked as they come and can fill a data set."
       actions={actions}
     >
+      <Upgrades />
       <Panel>
         <SearchBox label="Search definitions" />
         <Loaded from={definitions}>

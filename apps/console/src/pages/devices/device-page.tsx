@@ -8,6 +8,7 @@ import { ActionButton } from '../../ui/action-button';
 import { DeleteButton, DialogButton } from '../../ui/actions';
 import { DataTable } from '../../ui/data-table';
 import { time } from '../../ui/format';
+import { onDemand } from '../../ui/heavy';
 import { Page, PageTabs, Panel } from '../../ui/page';
 import { Empty, Loaded, type Source } from '../../ui/states';
 import { NewestAlarm } from '../alarms/active-alarms';
@@ -24,6 +25,8 @@ import { RelayStates } from './relay-states';
 import { useSimulator } from './simulator';
 import { TwinTab } from './twin-tab';
 
+const TrendsTab = onDemand(async () => ({ default: (await import('./trends-tab')).TrendsTab }));
+
 export default function DevicePage() {
   const id = useParameter('id');
   const identity = useLive('GET /devices/:id', { id });
@@ -33,6 +36,7 @@ export default function DevicePage() {
   const canWatch = useCan('ServiceConnect', 'ReadAll');
   const canSeeKeys = useCan('RegistryRead');
   const canServe = useCan('ServiceConnect');
+  const readsData = useCan('DataRead', 'ReadAll');
   const seesAlarms = useSeesAlarms();
   const device = identity.data;
   const last = connection.data?.disconnects[0];
@@ -70,6 +74,7 @@ export default function DevicePage() {
             base={page`/devices/${id}`}
             tabs={{
               ...(canWatch && { Live: <LiveTab device={device} simulator={simulator} /> }),
+              ...(readsData && { Trends: <TrendsTab deviceId={id} /> }),
               ...(canSeeKeys && { Connect: <ConnectTab device={device} /> }),
               ...(canWatch && { Commands: <CommandsTab device={device} /> }),
               Twin: <TwinTab id={id} />,

@@ -14,14 +14,14 @@ import { Panel } from '../../ui/page';
 import { Empty } from '../../ui/states';
 import { useView } from '../../ui/view';
 import { useRuleLimits } from '../alarm-rules/twins';
+import { AddReadingsToDashboard } from '../dashboards/add-to-dashboard';
+import { isCounter } from '../trends/target';
 import { CommandDrawer } from './command-drawer';
 import { MINUTES, ReadingsChart, readingsOf, useDeviceTail } from './readings';
 import type { Simulator } from './simulator';
 import { SimulatorPanel } from './simulator-panel';
 
 const FIELDS_OFFERED = 12;
-/** They count up, and would flatten the readings beside them. */
-const COUNTER = /(^|\.)(index|seq|sequence|id|ts|time|timestamp|uptime)$/i;
 
 export function LiveTab({ device, simulator }: { device: Identity; simulator: Simulator }) {
   const { deviceId } = device;
@@ -58,9 +58,9 @@ function Readings({ deviceId, events }: { deviceId: string; events: readonly Eve
   const commands = useLive('GET /api/devices/:id/commands', { id: deviceId, query: { limit: 50 } }).data ?? [];
   const readings = readingsOf(events);
   const offered = [...new Set(readings.flatMap(({ numbers }) => [...numbers.keys()]))].slice(0, FIELDS_OFFERED).sort();
-  const usual = offered.filter((name) => !COUNTER.test(name));
+  const usual = offered.filter((name) => !isCounter(name));
   const names = draw.length > 0 ? draw : (usual.length > 0 ? usual : offered).slice(0, 4);
-  const limits = useRuleLimits(deviceId, names);
+  const limits = useRuleLimits(names.map((field) => ({ field, streams: ['telemetry'], deviceId })));
   const chips = (
     <Chip.Group multiple value={names} onChange={(draw) => change({ draw }, { replace: true })}>
       <Group gap={6} role="group" aria-label="Fields to draw">
@@ -90,6 +90,7 @@ function Readings({ deviceId, events }: { deviceId: string; events: readonly Eve
               >
                 New alarm rule
               </Button>
+              <AddReadingsToDashboard deviceId={deviceId} names={names} />
             </Offered>
           )}
         </>

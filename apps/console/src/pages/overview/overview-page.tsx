@@ -1,5 +1,6 @@
 import { Group, SimpleGrid, Stack, Text, ThemeIcon } from '@mantine/core';
 import { Check } from 'lucide-react';
+import { lazy, Suspense } from 'react';
 import { isBuiltIn } from '../../api/hub';
 import { useCan } from '../../api/session';
 import { page } from '../../paths';
@@ -16,6 +17,15 @@ const TroubledConsumers = onDemand(() => import('./troubled-consumers'));
 
 const total = (values: readonly (number | null | undefined)[]) =>
   values.reduce<number>((sum, value) => sum + (value ?? 0), 0);
+
+const Upgrades = lazy(() => import('../definitions/upgrades'));
+
+const DataSetUpgrades = () =>
+  useCan('DataRead', 'Manage', 'ReadAll') && (
+    <Suspense>
+      <Upgrades />
+    </Suspense>
+  );
 
 export function OverviewPage() {
   const isAllowed = useCan('ServiceConnect', 'Manage', 'ReadAll');
@@ -47,6 +57,7 @@ function Summary({ hub, isCurrent }: { hub: LiveOverview; isCurrent: boolean }) 
         <FirstSteps hasDevice={devices.total > 0} isConnected={devices.connected > 0} />
       )}
       <ActiveAlarms />
+      <DataSetUpgrades />
       {disk?.isFilling && (
         <Warning>The hub’s disk is {disk.usedPercent}% full. Once it is full, events are refused.</Warning>
       )}

@@ -22,7 +22,10 @@ const Note = z
 
 const AlarmFilter = z.strictObject({
   rule: Name.optional(),
-  deviceId: Name.optional(),
+  deviceId: z
+    .union([Name.transform((id) => [id]), z.array(Name).max(10_000)])
+    .optional()
+    .describe('One device, or several.'),
   state: z.enum(['active', 'cleared']).optional(),
   severity: Severity.optional(),
   acknowledged: Flag.optional(),
@@ -60,7 +63,7 @@ export type Shelving = z.output<typeof Shelving>;
 
 const TESTS: Record<keyof AlarmFilter | 'ids', (value: string) => string> = {
   rule: (value) => `rule = ${value}`,
-  deviceId: (value) => `subject = ${value} AND group_id <> ${HUB_GROUP}`,
+  deviceId: (value) => `subject = ANY(${value}) AND group_id <> ${HUB_GROUP}`,
   state: (value) => `(cleared_at IS NULL) = (${value} = 'active')`,
   severity: (value) => `${SEVERITY} = ${value}`,
   acknowledged: (value) => `(acknowledged_at IS NOT NULL) = ${value}`,

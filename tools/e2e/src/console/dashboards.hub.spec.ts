@@ -1,0 +1,139 @@
+import { expect, test } from 'vitest';
+import { typed, unique } from '#testing';
+import { useSharedHub } from '#testing/vitest';
+import { useVisitor } from './browser.js';
+import { choose } from './keyboard.js';
+
+const hub = useSharedHub();
+const me = useVisitor(hub);
+const poll = (read) => expect.poll(read, { timeout: 30_000 });
+
+const MARKUP = '<img src=x onerror=alert(1)>';
+
+test('a dashboard is made and changed by keyboard, beside a colleague', async () => {
+  const name = unique('board');
+  const set = await hub.define(['Sensor String indexed', 'At DateTime indexed', 'Temp Decimal'].map(typed));
+  await set.post(['a', "b'c"].map((Sensor, Temp) => ({ Sensor, At: new Date(Date.now() - 3_600_000), Temp })));
+  await set.caughtUp();
+  const saved = () => hub.get(`/api/dashboards/${name}`);
+  await me.go('Dashboards');
+  await me.open('New dashboard');
+  await me.fill({ Name: name, 'A viewer chooses': 'A device' });
+  await me.press('Create');
+  await me.see('No panels yet');
+
+  await me.open('Add a panel');
+  await me.fill({ Type: 'Gauge', Field: `${set.name}.Temp`, 'Scale from': '5', 'Scale to': '5' });
+  await me.press('Add');
+  await me.see('Scale to: Expected more than min');
+  me.expectRefusal(400);
+  await me.fill({ 'Scale from': '-5' });
+  await me.inspect('new-panel');
+  await me.confirm('Add');
+  const gauge = { type: 'gauge', of: `${set.name}.Temp`, min: -5, max: 5 };
+  await me.see(/(60|61) minutes old/, me.panel('Temp'));
+  await choose(me.field('Device'), "b'c");
+  await poll(() => me.page.getByRole('meter').getAttribute('aria-valuenow')).toBe('1');
+
+  await me.open('Change');
+  await hub.call('PUT', `/api/dashboards/${name}`, { variable: 'device', panels: [{ type: 'alarms' }, gauge] });
+  await me.fill({ Title: MARKUP });
+  await me.confirm('Save');
+  await me.press('Move earlier', me.panel(MARKUP));
+  await poll(async () => (await saved()).panels).toEqual([{ ...gauge, title: MARKUP }, { type: 'alarms' }]);
+  await me.open('Delete', me.panel('Alarms'));
+  await me.confirm('Delete');
+  await me.open('Settings');
+  await me.fill({ Range: 'The last 7 days' });
+  await me.confirm('Save');
+  expect(await saved()).toMatchObject({ range: '7d', variable: 'device', panels: [{ type: 'gauge' }] });
+});
+
+test('each type of panel follows its devices live, and a switch moves when the device reports', async () => {
+  const [name, tag] = [unique('board'), unique('site')];
+  const [north, south] = [await hub.connectedDevice(), await hub.connectedDevice()];
+  await hub.call('PATCH', `/twins/${north.id}`, { tags: { [tag]: 'north' } });
+  const feeds = [{ stream: 'telemetry', devices: [north.id, south.id], start: 'latest' }];
+  const set = await hub.define(['Temp Decimal', 'Door Boolean'].map(typed), { feeds });
+  await hub.post('/api/alarm-rules', { name, when: 'Temp > 8', devices: `deviceId IN ['${north.id}', '${south.id}']` });
+  const [temp, door] = [`${set.name}.Temp`, `${set.name}.Door`];
+  const commands = { reported: 'fan', switchOn: 'START', switchOff: 'STOP' };
+  const panels = [
+    { type: 'value', of: temp, unit: '°C', decimals: 1 },
+    { type: 'gauge', of: temp, min: 0, max: 20 },
+    { type: 'switch', device: north.id, commands },
+    { type: 'trend', of: temp },
+    { type: 'timeline', of: door },
+    { type: 'table', of: [temp, door] },
+    { type: 'alarms' },
+  ].map((panel) => ({ ...panel, title: panel.type }));
+  await hub.post('/api/dashboards', { name, range: '5m', variable: `tags.${tag}`, panels });
+  await me.page.goto(`/console/dashboards/${name}`);
+  await me.see('No readings yet', me.panel('value'));
+
+  await north.send({ Temp: 4, Door: false });
+  await south.send({ Temp: 12, Door: false });
+  await me.see('4.0 °C', me.panel('value'));
+  await me.see(south.id, me.panel('alarms'));
+  await choose(me.field(`Site${tag.slice(4)}`), 'north');
+  await me.see('No alarms in this time');
+  await north.send({ Temp: 9.5, Door: true });
+  await north.send({ Door: true });
+  await me.see('Alarm', me.panel('gauge'));
+  await poll(() => me.cells('Last values', 2)).toEqual([expect.stringMatching(/Alarm 9.5$/)]);
+  await me.see('true', me.panel('timeline').getByRole('list', { name: 'States' }));
+  await me.see(`Limit of ${name}`, me.panel('trend'));
+  await me
+    .panel('trend')
+    .getByRole('button', { name: /^Alarm at/ })
+    .waitFor();
+
+  const fan = me.page.getByRole('switch');
+  await fan.press('Space');
+  await me.see('Switching on');
+  expect(await hub.get(`/api/devices/${north.id}/commands`)).toMatchObject([{ body: 'START' }]);
+  expect(await fan.isChecked()).toBe(false);
+  await north.client.publishAsync('$iothub/twin/PATCH/properties/reported/?$rid=1', '{"fan":true}');
+  await poll(() => fan.isChecked()).toBe(true);
+  await me
+    .panel('trend')
+    .getByRole('button', { name: /command/i })
+    .waitFor();
+  await me.press('Edit');
+  await me.inspect('dashboard');
+
+  await me.page.goto(`/console/devices/${north.id}`);
+  await me.open('Add to dashboard');
+  await me.confirm('Add');
+  expect((await hub.get(`/api/dashboards/${name}`)).panels.at(-1)).toEqual({
+    type: 'trend',
+    of: temp,
+    devices: [north.id],
+  });
+
+  const plug = unique('plug');
+  await hub.post('/api/apply', {
+    file: {
+      devices: [{ id: plug, profile: 'tasmota' }],
+      dashboards: [{ name: plug, panels: [{ type: 'switch', device: plug, relay: 2 }] }],
+    },
+  });
+  await me.page.goto(`/console/dashboards/${plug}`);
+  await me.see(`${plug} is not connected`);
+  await fan.press('Space');
+  await poll(() => hub.get(`/api/devices/${plug}/commands`)).toMatchObject([
+    { topic: `cmnd/${plug}/POWER2`, body: 'ON' },
+  ]);
+
+  const viewer = await hub.post('/api/policies', { name: unique('viewer'), permissions: ['DataRead'] });
+  const wall = await me.colleague();
+  await wall.page.clock.install();
+  await wall.page.goto(`/console/dashboards/${name}/wall?for=north`);
+  await wall.signIn(viewer.name, viewer.primaryKey);
+  await wall.see('9.5 °C', wall.panel('value'));
+  const cookie = async () => (await wall.page.context().cookies())[0].value;
+  const first = await cookie();
+  await wall.page.clock.fastForward('01:00:00');
+  await poll(cookie).not.toBe(first);
+  expect(wall.complaints).toEqual([]);
+});
