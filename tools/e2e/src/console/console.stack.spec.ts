@@ -481,6 +481,7 @@ test("a session over TLS has its policy's pages, and ends with its key", async (
   await reader.see('of 122 rows');
   expect(await (await reader.menu()).getByRole('link').allTextContents()).toEqual([
     'Overview',
+    'Dashboards',
     'Alarms',
     'Event definitions',
     'Data sets',

@@ -7,12 +7,12 @@ import { AddToDashboard } from '../dashboards/add-to-dashboard';
 import { PanelCard } from '../dashboards/panel-card';
 import { isNumberField } from '../data-sets/odata';
 import { dataSetsNow, rowsOf } from '../trends/load';
-import { lastRowsQuestion } from '../trends/questions';
+import { daysQuestion } from '../trends/questions';
 import { RangeBar, useRangeChoice } from '../trends/range-bar';
 import { deviceColumnOf, isCounter, isFedBy, readingFieldsOf, targetOf, type DataSet } from '../trends/target';
 
 const MAX_PANELS = 12;
-const SETS_EVERY_MS = 10_000;
+const SETS_EVERY_MS = 30_000;
 
 async function setsWithRowsOf(deviceId: string, signal: AbortSignal): Promise<DataSet[]> {
   const sets = await dataSetsNow();
@@ -21,7 +21,8 @@ async function setsWithRowsOf(deviceId: string, signal: AbortSignal): Promise<Da
     // Without a feed or such a series, only a read of all its rows could tell.
     if (!dataSet || !(isFedBy(deviceId, set) || dataSet.series.includes(deviceColumnOf(set)))) return [];
     const target = targetOf({ field: `${set.name}.${dataSet.time}` }, sets, [deviceId]);
-    return (await rowsOf(target, lastRowsQuestion(target, 1), signal)).map(() => set);
+    // Its summaries may have outlived its rows.
+    return (await rowsOf(target, { ...daysQuestion(target), $top: 1 }, signal)).map(() => set);
   });
   return (await Promise.all(found)).flat();
 }
