@@ -50,13 +50,13 @@ function isKnown(timeZone: string): boolean {
 /** This is a Monday, and no stored time lies before it. */
 const ORIGIN = `'0001-01-01 00:00:00'`;
 const HOUR_SECONDS = 3600;
-const TICK = `interval '1 microsecond'`;
+const DAY = `interval '24 hours'`;
 
 type Time = Pick<Typed, 'sql' | 'type'>;
 
 const MAX_REPEATED_CHARACTERS = 2000;
 
-/** Guards a time that is written more than once, which doubles the SQL at every level of nesting. */
+/** Guards a time that is written more than once, which multiplies the SQL at every level of nesting. */
 function repeatable(time: Time): Time {
   if (time.sql.length <= MAX_REPEATED_CHARACTERS) return time;
   throw invalidQuery('A time is computed in too many steps.', 'Give a part of it a name with compute(… as Name).');
@@ -101,9 +101,15 @@ export class ZoneSql {
       : this.#firstShowing(start);
   }
 
-  /** Of a time that the clock shows twice Postgres takes the second, but the moment before it is shown once. */
+  /**
+   * Of a time that the clock shows twice Postgres takes the second, so the offset of the day before is tried first. A time
+   * that the clock skips stands for the moment of the jump.
+   */
   #firstShowing(wall: string): string {
     const zone = `AT TIME ZONE '${this.name}'`;
-    return `least(${wall} ${zone}, (${wall} - ${TICK}) ${zone} + ${TICK})`;
+    const shown = [`((${wall} - ${DAY}) ${zone} + ${DAY})`, `(${wall} ${zone})`].map(
+      (instant) => `WHEN ${instant} ${zone} = ${wall} THEN ${instant}`,
+    );
+    return `(CASE ${shown.join(' ')} ELSE date_trunc('hour', ${wall}) ${zone} END)`;
   }
 }
