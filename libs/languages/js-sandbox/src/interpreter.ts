@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { QuickJSContext, QuickJSHandle, QuickJSRuntime } from 'quickjs-emscripten';
-import { formatInLocale, LOCALES } from './locales.js';
+import { LOCALES, newFormatter } from './locales.js';
 import type { StartQuickJs } from './quickjs.js';
 
 /** This stands for a value inside the interpreter. */
@@ -25,6 +25,7 @@ export class Interpreter {
   isOutOfMemory = false;
   readonly #runtime: QuickJSRuntime;
   readonly #memory: ArrayBuffer;
+  readonly #format = newFormatter();
 
   /** What `nowMs` throws unwinds the interpreter, and no script can catch that. */
   constructor(start: StartQuickJs, nowMs: () => number, heapBytes: number) {
@@ -36,7 +37,7 @@ export class Interpreter {
 
   newRealm(): Realm {
     const realm = this.#runtime.newContext();
-    const host = realm.newFunction('format', (request) => realm.newString(formatInLocale(realm.getString(request))));
+    const host = realm.newFunction('format', (request) => realm.newString(this.#format(realm.getString(request))));
     this.call(realm, this.evaluate(realm, LOCALES, 'locales'), host);
     return realm;
   }

@@ -1,18 +1,21 @@
 import { getOrAdd } from '../collections.js';
 
-/** This allows so many a second, with a second's worth in hand. */
+/** This allows so many a second, with a second's worth in hand unless it is given more. */
 export class Rate {
   /** When all that is spent has been earned. */
   #paidAtMs = -Infinity;
 
-  constructor(private readonly perSecond: number) {}
+  constructor(
+    private readonly perSecond: number,
+    private readonly inHandMs = 1000,
+  ) {}
 
   /** Tells how long the spender should wait. Past `maxWaitMs` nothing is spent, and the answer is Infinity. */
   spend(count: number, nowMs: number, maxWaitMs = Infinity): number {
     const paidAtMs = Math.max(this.#paidAtMs, nowMs);
-    if (paidAtMs - 1000 - nowMs > maxWaitMs) return Infinity;
+    if (paidAtMs - this.inHandMs - nowMs > maxWaitMs) return Infinity;
     this.#paidAtMs = paidAtMs + (count * 1000) / this.perSecond;
-    return Math.max(0, this.#paidAtMs - 1000 - nowMs);
+    return Math.max(0, this.#paidAtMs - this.inHandMs - nowMs);
   }
 
   isRested(nowMs: number): boolean {

@@ -168,6 +168,38 @@ describe('time and chance', () => {
     await expect(resultOf(`return new Date().toLocaleString('de', ${options});`)).rejects.toThrow(message);
   });
 
+  test('a format checks its options when it is made, and keeps them', async () => {
+    const body = `const fault = (make) => { try { make(); } catch ({ name }) { return name; } };
+      const options = { timeZone: 'Asia/Tokyo', timeStyle: 'short' }, format = new Intl.DateTimeFormat('de', options);
+      options.timeZone = 'Mars/Olympus';
+      return [fault(() => new Intl.DateTimeFormat('en', options)), fault(() => new Intl.NumberFormat('en', { style: 'currency' })), format.format()];`;
+    expect(await resultOf(body)).toEqual(['RangeError', 'TypeError', '17:00']);
+  });
+
+  test('each of 120 zones makes one format, whatever else the options hold', async () => {
+    const source =
+      "function main(timeZone, id) { return new Date().toLocaleDateString('nl', { timeZone, id, style: id }); }";
+    const functions = await load({ f: source });
+    const { DateTimeFormat } = Intl;
+    const made = vi.spyOn(Intl, 'DateTimeFormat').mockImplementation(function (...terms) {
+      return new DateTimeFormat(...terms);
+    });
+    onTestFinished(() => made.mockRestore());
+    const zones = Intl.supportedValuesOf('timeZone').slice(0, 120);
+    [...zones, ...zones].forEach((zone, id) => functions.call('f', [zone, id], context()));
+    expect(made).toHaveBeenCalledTimes(120);
+  });
+
+  test('a function that keeps making formats is refused, and its known ones still work', async () => {
+    const functions = await load({ f: "function main(n) { return (1.5).toLocaleString('de-x-' + n); }" });
+    let count = 0;
+    expect(() => {
+      for (; count < 3000; count++) functions.call('f', [count], context());
+    }).toThrow(/Too many different languages and options/);
+    expect(count).toBeGreaterThanOrEqual(1000);
+    expect(functions.call('f', [count - 1], context())).toBe('1,5');
+  });
+
   test('a loop that writes dates is stopped like any other, and the next call works', async () => {
     const source = "function main(n) { do var text = new Date().toLocaleDateString('de'); while (n); return text; }";
     const functions = await load({ f: source }, { ...IMPATIENT, deadlineMs: 300 });
