@@ -20,6 +20,8 @@ test.each([
   ['Europe/Berlin', 'TumblingWindow(hour, 1)', '2030-10-26T23:15Z', 6, '27T00:00 2, 27T01:00 2, 27T02:00 2'],
   ['Europe/Berlin', 'TumblingWindow(hour, 2)', '2030-10-26T22:15Z', 10, '27T00:00 4, 27T03:00 6'],
   ['Europe/Berlin', 'TumblingWindow(minute, 480, 150)', '2030-03-31T00:15Z', 4, '31T01:00 2, 31T08:30 2'],
+  ['Europe/Berlin', 'TumblingWindow(minute, 45)', '2030-03-31T00:15Z', 3, '31T00:30 1, 31T01:00 1, 31T01:45 1'],
+  ['Europe/Berlin', 'TumblingWindow(minute, 45)', '2030-10-27T00:15Z', 4, '27T00:15 1, 27T01:15 2, 27T02:00 1'],
   ['Asia/Kolkata', 'TumblingWindow(hour, 1)', '2030-01-01T00:15Z', 3, '01T00:30 1, 01T01:30 2'],
   ['Asia/Kathmandu', SHIFTS, '2030-01-01T00:00Z', 2, '01T00:15 1, 01T08:15 1'],
 ])('in %s, %s from %s follows the clocks', async (timeZone, window, from, count, expected) => {
