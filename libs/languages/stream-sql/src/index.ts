@@ -8,6 +8,7 @@ export { BOUND_EXAMPLE } from './plan/joins.js';
 export {
   hasOwnTimes,
   holdsRows,
+  longestHoldOf,
   stepsLosingState,
   whyOneTask,
   type Alias,

@@ -21,12 +21,15 @@ import {
   type Input,
   type Label,
 } from '#languages/stream-sql';
+import { isHistory } from '#streams/leases';
 import { HUB_FIELDS, IOT_HUB, iotHubOf, PARTITION_ID } from './hub-fields.js';
 import type { Reading } from './job-binder.js';
 
 /** A message is noted as these numbers, which are those of its `RecordView`. */
 const AT = { partition: 0, offset: 1, arrivalMs: 2, keyAt: 3, keyEnd: 4, bodyAt: 5, headersAt: 6, end: 7 } as const;
 const NOTED = 8;
+/** From this position, only backfill is history. */
+const ALL_LIVE = { liveFrom: 0 };
 const FULL_BYTES = 256 * 1024;
 
 /** These are some records of one stream on their way into a query, with no object for any. */
@@ -40,7 +43,7 @@ export class Messages implements Envelopes {
   #numbers = new Float64Array(NOTED);
   #bytes = 0;
   readonly #releases: (() => void)[] = [];
-  readonly #cause = { partition: 0, offset: 0.5, arrivalMs: 0.5, isMuted: false, isRelayed: false };
+  readonly #cause = { partition: 0, offset: 0.5, arrivalMs: 0.5, isMuted: false, wasLive: false, isRelayed: false };
 
   constructor(readings: readonly [Reading, ...Reading[]], maxJsonDepth: number) {
     this.#stream = readings[0].stream;
@@ -68,6 +71,7 @@ export class Messages implements Envelopes {
     numbers[at + AT.headersAt] = record.headersAt;
     numbers[at + AT.end] = record.end;
     cause.isMuted = isMuted;
+    cause.wasLive = isMuted && !isHistory(ALL_LIVE, record);
     cause.isRelayed = isRelayed;
     this.#sources[message] = source;
     this.#bytes += record.headersAt - record.bodyAt;

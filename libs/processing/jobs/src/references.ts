@@ -4,6 +4,7 @@ import { getOrAdd, must, TidegateError } from '#core/base';
 import type { FileOptions } from '#core/definitions';
 import { DefinitionCatalog, RowVersions, viewName, type Timeline } from '#data/data-sets';
 import {
+  longestHoldOf,
   CsvTyping,
   JsonReader,
   referenceRecords,
@@ -63,7 +64,8 @@ export class References {
         windows.set(name, this.#windowOn(input.dataSet, lookBackMsOf(plan, name, policyOf(spec))));
       } else fixed.set(name, timeless(await this.read(name, input, plan)));
     }
-    return new TaskReferences({ fixed, windows }, held, signal);
+    const joinsAtClock = plan.nodes.some((node) => longestHoldOf(node) > 0);
+    return new TaskReferences({ fixed, windows, joinsAtClock }, held, signal);
   }
 
   /** Gives the engine at once what a job would join with events that arrived at these times. It begins no versions. */

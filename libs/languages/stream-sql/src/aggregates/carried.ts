@@ -65,11 +65,15 @@ export class Held {
     this.since = time;
   }
 
-  /** A reading that has missed its window still tells what holds now. A counter loses nothing by waiting for its next. */
-  takeLate(time: number, value: number): void {
-    if (this.carry.isCounter || time < this.since) return;
+  /**
+   * A reading that has missed its window still tells what holds now. A counter loses nothing by waiting for its next.
+   * Tells whether it has replaced the value.
+   */
+  takeLate(time: number, value: number): boolean {
+    if (this.carry.isCounter || time < this.since) return false;
     this.value = value;
     this.since = time;
+    return true;
   }
 
   holdTo(time: number): void {

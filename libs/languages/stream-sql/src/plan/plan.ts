@@ -56,6 +56,10 @@ export const holdsRows = ({ spec }: Node): boolean => ['window', 'join', 'analyt
 
 export const carriesValues = (spec: Spec): boolean => spec.kind === 'window' && carriesOf(spec.aggregates).length > 0;
 
+/** This is the part of a node's reach for which a reading holds after its own window, in microseconds. */
+export const longestHoldOf = ({ spec }: Node): number =>
+  spec.kind === 'window' ? Math.max(0, ...carriesOf(spec.aggregates).map(({ holdsFor }) => holdsFor)) : 0;
+
 /** This is a name as the query first spells it. */
 export interface Alias {
   readonly name: string;

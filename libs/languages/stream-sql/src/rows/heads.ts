@@ -15,6 +15,8 @@ export interface Cause {
   readonly isRelayed?: boolean;
   /** It is history or backfill, which sends no commands. */
   readonly isMuted?: boolean;
+  /** It is muted only because it came before the job went live, and is no backfill. This is written, and not read back. */
+  readonly wasLive?: boolean;
   /** The row sums up a window, so no one event is to blame if it fails. */
   readonly isSummary?: boolean;
 }
@@ -24,8 +26,11 @@ export const HEAD = { time: 0, sender: 1, arrivalMs: 2, details: 3, offset: 4, p
 export const HEAD_SIZE = 6;
 export const CAUSE_SIZE = 4;
 
-/** The details are these bits, then the number of the stream, and then one more than the element. */
-export const FLAG = { relayed: 1, muted: 2, summary: 4, early: 8 } as const;
+/**
+ * The details are the low bits, the number of the stream, the high bits, and then one more than the element.
+ * A `silent` cause is a reading that was carried through a pane with no other, and has that pane's end as its arrival.
+ */
+export const FLAG = { relayed: 1, muted: 2, summary: 4, early: 8, wasLive: 16_384, silent: 32_768 } as const;
 export const A_STREAM = 16;
 export const AN_ELEMENT = 65_536;
 
@@ -34,7 +39,8 @@ export const numberOfStream = (streams: string[], stream: string): number =>
 
 export function writeHead(heads: Float64Array, row: number, cause: Omit<Cause, 'stream'>, element = -1): void {
   const at = row * HEAD_SIZE;
-  const flags = (cause.isRelayed ? FLAG.relayed : 0) | (cause.isMuted ? FLAG.muted : 0);
+  const flags =
+    (cause.isRelayed ? FLAG.relayed : 0) | (cause.isMuted ? FLAG.muted : 0) | (cause.wasLive ? FLAG.wasLive : 0);
   heads[at + HEAD.time] = Math.round((cause.arrivalMs ?? 0) * 1000);
   heads[at + HEAD.sender] = 0;
   heads[at + HEAD.arrivalMs] = cause.arrivalMs ?? NaN;
@@ -59,7 +65,7 @@ export function causeIn(heads: Float64Array, row: number, streams: readonly stri
   const details = heads[at + HEAD.details]!;
   const arrivalMs = heads[at + HEAD.arrivalMs]!;
   return {
-    stream: streams[(details & (AN_ELEMENT - 1)) >> 4] ?? '',
+    stream: streams[(details & (FLAG.wasLive - 1)) >> 4] ?? '',
     partition: heads[at + HEAD.partition]!,
     offset: heads[at + HEAD.offset]!,
     element: details < AN_ELEMENT ? undefined : Math.floor(details / AN_ELEMENT) - 1,

@@ -59,6 +59,13 @@ export class Results {
     return (this.rows.head(row, HEAD.details) & FLAG.muted) !== 0;
   }
 
+  /** Tells whether a reading that is no backfill has caused the row by holding past this time, with no other since. */
+  isHeldPast(row: number, timeMs: number): boolean {
+    const details = this.rows.head(row, HEAD.details);
+    const isBackfill = (details & (FLAG.muted | FLAG.wasLive)) === FLAG.muted;
+    return (details & FLAG.silent) !== 0 && !isBackfill && this.arrivalMsAt(row) > timeMs;
+  }
+
   /** Fields are read only as they are asked for, so a row may fail after it was selected. */
   #assertUnfailed(row: number): void {
     const failure = this.rows.failures?.get(row);

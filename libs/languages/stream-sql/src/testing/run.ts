@@ -93,6 +93,7 @@ export class Trial {
   /** When each row of any output was sent, in seconds after the start. */
   sentAt = [];
   failures = [];
+  causes = [];
   saved = new Map();
   #openings = 0;
   #offset = 0;
@@ -181,6 +182,7 @@ export class Trial {
       results.forEach((row) => {
         this.texts.push(results.json(row).toText());
         this.outputs[output].push(JSON.parse(this.texts.at(-1)));
+        this.causes.push(results.rows.causeAt(row));
         this.sentAt.push((this.#clockMs - START_MS) / 1000);
       });
     this.state?.dispose();

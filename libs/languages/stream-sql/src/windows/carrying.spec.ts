@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { range } from '#testing';
-import { at, multiset, plan, run, START_MS, Trial } from '../testing/run.js';
+import { at, multiset, plan, recordOf, run, START_MS, Trial } from '../testing/run.js';
 
 const small = (min, max) => fc.integer({ min, max });
 const sum = (values) => values.reduce((a, b) => a + b, 0);
@@ -125,6 +125,63 @@ test('a value that is no number fails its row and changes nothing, and a word fo
   const { rows, failures } = await run(query, hourly('4', 'warm', 'nan'));
   expect(rows).toEqual([{ m: 4 }, { m: 4 }, { m: 4 }]);
   expect(failures).toMatchObject([{ reason: 'Expected a number, not "warm".' }]);
+});
+
+const BACKFILL = { isMuted: true };
+
+// Each event has its time, its arrival and its marks. The first is live. The place is that of the one that holds.
+test.each([
+  ['backfill in a later window', [[70, 70, BACKFILL]], 1],
+  ['backfill in the same window', [[20, 20, BACKFILL]], 1],
+  ['older backfill in the same window', [[5, 20, BACKFILL]], 0],
+  ['late backfill that replaces the value', [[20, 400, BACKFILL]], 1],
+  [
+    'a late live event that replaces nothing',
+    [
+      [70, 70, BACKFILL],
+      [20, 400],
+    ],
+    1,
+  ],
+  [
+    'a late live event that replaces backfill',
+    [
+      [70, 70, BACKFILL],
+      [80, 400],
+    ],
+    2,
+  ],
+])(
+  'after %s, a silent window has the cause of the reading that holds, and arrives at its end',
+  async (_, later, place) => {
+    const query =
+      'SELECT TIME_IN_STATE(v = 1, Duration(minute, 20)) AS s FROM feed TIMESTAMP BY ts GROUP BY TumblingWindow(minute, 1)';
+    const trial = await Trial.of(query, { partitions: 1, restores: true });
+    const all = [[10, 10], ...later];
+    for (const [time, arrival, marks] of all) trial.push('feed', { v: 1, ts: at(time) }, { arrival, ...marks });
+    trial.advance(3000);
+    expect(trial.causes[15]).toMatchObject({
+      stream: 'feed',
+      offset: place,
+      isMuted: all[place][2] === BACKFILL,
+      arrivalMs: START_MS + 16 * 60_000,
+    });
+  },
+);
+
+test('a silent window sees a limit that has changed since its reading', async () => {
+  const query = `WITH w AS (SELECT k, TIME_IN_STATE(v = 1) AS s FROM feed ${HOURS})
+                 SELECT l.most FROM w JOIN limits l ON w.k = l.k`;
+  const trial = await Trial.of(query, { partitions: 1 });
+  const changedMs = START_MS + 9000_000;
+  const added = [
+    { record: recordOf({ k: 'a', most: 20 }), fromMs: 0, untilMs: changedMs },
+    { record: recordOf({ k: 'a', most: 40 }), fromMs: changedMs, untilMs: Infinity },
+  ];
+  trial.engine.changeReference('limits', { added, dropped: [] });
+  trial.push('feed', { k: 'a', v: 1 }, { arrival: 600 });
+  trial.advance(4 * 3600 + 1);
+  expect(trial.rows.map(({ most }) => most)).toEqual([20, 20, 40, 40]);
 });
 
 test('a job reads back as far as a reading holds', () => {

@@ -4,7 +4,7 @@ import { carriesOf, Held } from '../aggregates/carried.js';
 import { Totals } from '../aggregates/totals.js';
 import { FIRST_FIELD, Keyed, type Timers } from '../operators/keyed.js';
 import { columnOf, isNull, newColumn, type Column } from '../rows/column.js';
-import { HEAD, HEAD_SIZE } from '../rows/heads.js';
+import { FLAG, HEAD, HEAD_SIZE } from '../rows/heads.js';
 import { Rows, type Selection } from '../rows/rows.js';
 import { readCell, writeCell } from '../rows/stored-cells.js';
 import { Writer } from '../rows/writer.js';
@@ -17,7 +17,7 @@ import type { GroupedWindow } from './parts.js';
 import { readingAt, Readings } from './readings.js';
 import { AGGREGATES, panesOf } from './window.js';
 
-/** A pane of a group has its end, its cause, and then its readings. */
+/** A pane of a group has its end, the cause of its last reading, and then its readings. */
 const END = FIRST_FIELD;
 /** A group that holds values has its next pane's end and start, its cause, and then each value and its time. */
 const START = FIRST_FIELD + 1;
@@ -115,17 +115,16 @@ export class CarryingWindow implements Holder {
     const end = this.#grid.ceil(time);
     const { size } = panes.table;
     const pane = panes.recent.find(keys, row, TIMELINE, end) || panes.recent.note(open(panes, keys, row, end));
-    const isNew = panes.table.size > size;
-    if (isNew) this.#paneEnds.set(pane, end);
-    takeCause(panes.table, pane, rows.heads, row * HEAD_SIZE + HEAD.arrivalMs, isNew);
-    this.#readings.add(pane, time, values, row);
+    if (panes.table.size > size) this.#paneEnds.set(pane, end);
+    if (this.#readings.add(pane, time, values, row)) replaceCause(panes.table, pane, rows, row);
   }
 
   #takeLate(rows: Rows, row: number, keys: readonly Column[], values: readonly Column[], horizon: number): void {
-    const group = this.#openGroup(keys, row, rows.heads, horizon);
+    const group = this.#openGroup(keys, row, horizon);
     this.#held.forEach((held, at) => {
       const value = readingAt(values[at]!, row);
-      if (!Number.isNaN(value)) held.takeLate(rows.timeAt(row), value);
+      if (!Number.isNaN(value) && held.takeLate(rows.timeAt(row), value))
+        replaceCause(this.#groups.table, group, rows, row);
     });
     this.#store(group, this.#groups.table.get(group, START));
   }
@@ -134,7 +133,8 @@ export class CarryingWindow implements Holder {
   #endPane(pane: number, end: number): number {
     const { table } = this.#panes;
     this.#readRow(table, pane);
-    const group = this.#openGroup(this.#keys, 0, this.#row.heads, -Infinity);
+    const group = this.#openGroup(this.#keys, 0, -Infinity);
+    replaceCause(this.#groups.table, group, this.#row, 0);
     const count = this.#readings.drain(pane, (at, time, value) => this.#held[at]!.take(time, value));
     table.remove(pane);
     this.#passOn(group, end);
@@ -143,6 +143,10 @@ export class CarryingWindow implements Holder {
 
   #endSilentPane(group: number, end: number): void {
     this.#readRow(this.#groups.table, group);
+    const { heads } = this.#row;
+    // Reference data is joined by arrival, and the reading's own may be days old.
+    heads[HEAD.arrivalMs] = Math.max(heads[HEAD.arrivalMs]!, Math.floor(end / 1000));
+    heads[HEAD.details]! += FLAG.silent - (heads[HEAD.details]! & FLAG.silent);
     this.#load(group);
     this.#passOn(group, end);
   }
@@ -161,13 +165,11 @@ export class CarryingWindow implements Holder {
   }
 
   /** Takes a row's group in hand. A new one holds nothing, and its pane has this start. */
-  #openGroup(keys: readonly Column[], row: number, heads: Float64Array, start: number): number {
+  #openGroup(keys: readonly Column[], row: number, start: number): number {
     const { table } = this.#groups;
     const { size } = table;
     const group = open(this.#groups, keys, row);
-    const isNew = table.size > size;
-    takeCause(table, group, heads, row * HEAD_SIZE + HEAD.arrivalMs, isNew);
-    if (isNew) {
+    if (table.size > size) {
       table.set(group, START, start);
       this.#held.forEach((_, at) => table.set(group, AGGREGATES + 2 * at + 1, -Infinity));
     }
@@ -195,6 +197,11 @@ export class CarryingWindow implements Holder {
     });
     this.#groupEnds.set(group, this.#grid.ceil(start + 1));
   }
+}
+
+/** A held value has the cause of its own reading, so that backfill never passes for an earlier live event. */
+function replaceCause(table: Table, id: number, { heads }: Rows, row: number): void {
+  takeCause(table, id, heads, row * HEAD_SIZE + HEAD.arrivalMs, true);
 }
 
 /** Finds the item with a row's keys, or else makes it. It keeps their cells as they were written. */

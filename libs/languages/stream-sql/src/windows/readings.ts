@@ -39,18 +39,21 @@ export class Readings {
     this.#chunks = state.items(name, READINGS + READINGS_A_CHUNK * this.#width);
   }
 
-  add(owner: number, time: number, columns: readonly Column[], row: number): void {
+  /** Tells whether the reading is now its owner's last in the order of time. */
+  add(owner: number, time: number, columns: readonly Column[], row: number): boolean {
     const { owners, field } = this;
     const chunks = this.#chunks;
     let chunk = owners.idAt(owner, field + LAST);
-    if (chunk !== 0 && time < owners.get(owner, field + LATEST)) owners.set(owner, field + IS_UNSORTED, 1);
-    else owners.set(owner, field + LATEST, time);
+    const isLast = chunk === 0 || time >= owners.get(owner, field + LATEST);
+    if (isLast) owners.set(owner, field + LATEST, time);
+    else owners.set(owner, field + IS_UNSORTED, 1);
     if (chunk === 0 || chunks.idAt(chunk, COUNT) === READINGS_A_CHUNK) chunk = this.#extend(owner, chunk);
     const count = chunks.idAt(chunk, COUNT);
     const start = READINGS + count * this.#width;
     chunks.set(chunk, COUNT, count + 1);
     chunks.set(chunk, start, time);
     for (let at = 0; at < columns.length; at++) chunks.set(chunk, start + 1 + at, readingAt(columns[at]!, row));
+    return isLast;
   }
 
   /** Visits each value that is not NULL by its time, and then by its coming. It forgets them, and gives their count. */

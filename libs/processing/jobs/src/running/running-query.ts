@@ -46,6 +46,8 @@ export class RunningQuery implements Standing {
   #pushing: Messages | undefined;
   #effects: RowEffects;
   #failures = new Failures();
+  /** A job is created, moved or restored before its task starts, so no later time is history. */
+  readonly #startedMs = Date.now();
 
   constructor(
     private readonly setup: Setup,
@@ -100,6 +102,7 @@ export class RunningQuery implements Standing {
 
   /** A row that has waited may have become history meanwhile, by a restore from a backup. */
   isHistory(results: Results, row: number): boolean {
+    if (results.isHeldPast(row, this.#startedMs)) return false;
     return results.isMutedAt(row) || (!this.#pushing && this.isMutedSince(results.rows.causeAt(row)));
   }
 

@@ -1,4 +1,4 @@
-import { hasOwnTimes, holdsRows, outOfOrderOf, type Plan, type TimePolicy } from '#languages/stream-sql';
+import { hasOwnTimes, holdsRows, longestHoldOf, outOfOrderOf, type Plan, type TimePolicy } from '#languages/stream-sql';
 
 type Node = Plan['nodes'][number];
 
@@ -15,7 +15,8 @@ export function lookBackMsOf(plan: Plan, reference: string, policy: TimePolicy):
     if (before.length === 0 && !holdsRows(node)) continue;
     // An analytic function remembers rows for its duration, but does not keep them waiting.
     const own = node.spec.kind === 'analytic' ? 0 : node.reach - Math.max(0, ...sides.map(({ reach }) => reach));
-    waits.set(node, Math.max(0, ...before) + own);
+    // A carried reading arrives anew at the end of each pane.
+    waits.set(node, Math.max(0, ...before) + own - longestHoldOf(node));
   }
   const joins = [...waits].filter(([{ spec }]) => spec.kind === 'lookup' && spec.reference === reference);
   if (joins.length === 0) return 0;

@@ -116,9 +116,33 @@ test('a task waits, and says why, while the rows are over the limit', async () =
   expect(task.seenAt(5000)).toHaveLength(3);
 });
 
+test('the clock of a job that carries values passes no time whose rows are still unknown', async () => {
+  let knownMs = 10_000;
+  const { source } = storeOf([1]);
+  const timeline = async () => ({ ...(await source.timeline()), knownMs });
+  const windows = new Map([['limits', new VersionWindow({ ...source, timeline }, 120_000)]]);
+  const held = { news: new Wakeup(), report: async (problem) => expect.fail(problem) };
+  const references = new TaskReferences(
+    { fixed: new Map(), windows, joinsAtClock: true },
+    held,
+    new AbortController().signal,
+  );
+  const stepFrom = async (clockMs) => {
+    const engine = { clock: clockMs * 1000, isHolding: true, changeReference() {} };
+    for (let ms; ; await held.news.wait(Infinity)) if ((ms = references.nextClockMs(20_000, engine))) return ms;
+  };
+  expect(await stepFrom(5000)).toBe(10_000);
+  knownMs = 25_000;
+  expect(await stepFrom(10_000)).toBe(20_000);
+});
+
 test.each([
   ['SELECT COUNT(*) AS n FROM feed f JOIN limits l ON f.k = l.k GROUP BY Tumbling(hour, 1)', 0],
   ['WITH w AS (SELECT k FROM feed GROUP BY k, Tumbling(minute, 10)) SELECT w.k FROM w JOIN limits l ON w.k = l.k', 11],
+  [
+    'WITH w AS (SELECT k, TIME_IN_STATE(v = 1) AS s FROM feed GROUP BY k, Tumbling(minute, 1)) SELECT w.s FROM w JOIN limits l ON w.k = l.k',
+    2,
+  ],
   [
     'WITH w AS (SELECT LAG(k) OVER (LIMIT DURATION(day, 7)) AS k FROM feed) SELECT w.k FROM w JOIN limits l ON w.k = l.k',
     1,

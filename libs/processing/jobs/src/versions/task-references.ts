@@ -10,6 +10,8 @@ export interface ReferenceParts {
   /** These never change. */
   readonly fixed: Map<string, readonly ReferenceRow[]>;
   readonly windows: ReadonlyMap<string, VersionWindow>;
+  /** A window that carries values gives rows whose arrival is its end, which may be as late as the engine's clock. */
+  readonly joinsAtClock?: boolean;
 }
 
 /** Kafka's clock may be ahead of that of Postgres. A task then asks again after the difference, or after this. */
@@ -69,8 +71,10 @@ export class TaskReferences {
     if (!this.#reading) tell(engine, this.parts);
     const clockMs = this.#heldClockMs(engine);
     if (clockMs === -Infinity) return wantedMs;
-    const isReached = this.reach(wantedMs === -Infinity ? clockMs : Math.min(clockMs, wantedMs), engine);
-    return isReached ? Math.min(wantedMs, clockMs + CLOCK_STEP_MS) : undefined;
+    const { joinsAtClock } = this.parts;
+    const neededMs = joinsAtClock ? clockMs + 1 : clockMs;
+    if (!this.reach(wantedMs === -Infinity ? clockMs : Math.min(neededMs, wantedMs), engine)) return undefined;
+    return Math.min(wantedMs, clockMs + CLOCK_STEP_MS, joinsAtClock ? this.knownUntilMs : Infinity);
   }
 
   /** Prepares for one event out of its order. It throws if the task ends meanwhile. */
