@@ -16,7 +16,7 @@ import { VersionSweeper } from './versions/version-sweeper.js';
  * No user's code runs here, so there is no need to begin with small batches, which cost a checkpoint each.
  * Tasks that are behind take turns, so that their memory does not add up.
  */
-const BATCHES = { first: 1000, most: 5000, fetches: 0, reusesBytes: true, line: new CatchUpLine() };
+const BATCHES = { first: 1000, most: 1000, fetches: 0, reusesBytes: true, line: new CatchUpLine() };
 
 /** Fills the data sets. */
 @Module({
