@@ -33,6 +33,17 @@ test('the editor finds a misspelt field and a missing column, and drops the prev
   await me.see('The rows for "commands" need a column "deviceId".');
 });
 
+test("the editor's time zone decides where a day ends", async () => {
+  const [feed, output] = [await hub.addStream({ partitions: 1 }), await hub.addStream()];
+  await hub.post(`/api/streams/${feed}/events`, { At: '2026-01-31T08:00:00Z' });
+  await me.page.goto('/console/new-job');
+  const query = `SELECT DATEPART(minute, System.Timestamp()) * 101 AS ends INTO ${output} FROM ${feed} TIMESTAMP BY At GROUP BY TumblingWindow(day, 1)`;
+  await me.fill({ Query: query, 'Time zone': 'Asia/Colombo' });
+  await me.see('No problems');
+  await me.press('Preview');
+  await me.see('3030', me.panel('Preview'));
+});
+
 test('a job that joins a file has no problem, and a file is previewed against that file and a data set', async () => {
   const limits = await hub.define([typed('room String indexed'), typed('most Decimal')]);
   await limits.post({ room: 'hall', most: 7.25 });

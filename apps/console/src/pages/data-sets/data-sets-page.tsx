@@ -91,13 +91,13 @@ function Browser({ sets, name }: { sets: readonly DefinitionView[]; name: string
 }
 
 function DataSet({ definition: { name, status, feeds } }: { definition: DefinitionView }) {
-  const { name: set, columns } = must(status.dataSet, 'only definitions with a data set are listed');
+  const { name: set, columns, time } = must(status.dataSet, 'only definitions with a data set are listed');
   const fields = [...columns, ...(feeds ? [SENDER] : []), ARRIVAL];
   return (
     <PageTabs
       base={page`/data-sets/${name}`}
       tabs={{
-        Data: <GridTab set={set} fields={fields} />,
+        Data: <GridTab set={set} time={time} fields={fields} />,
         Chart: <ChartTab name={name} fields={fields} />,
         Excel: <ExcelTab set={set} />,
       }}

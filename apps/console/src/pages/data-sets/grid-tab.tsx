@@ -12,10 +12,9 @@ import { TextBlock } from '../../ui/text-block';
 import { useView } from '../../ui/view';
 import { exactWallTime, useZoneName } from '../../ui/zone';
 import { Filters, useFilters } from './filters';
-import { ARRIVAL, isNumberField, odataQuery, type Field, type Row } from './odata';
+import { isNumberField, odataQuery, type Field, type Row } from './odata';
 
 const ROWS = 50;
-const NEWEST_FIRST = `${ARRIVAL.name} desc`;
 /** Counting or sorting a large table takes the database a while, so it is asked less often. */
 const LARGE = { rows: 50_000, everyMs: 10_000 };
 
@@ -25,18 +24,20 @@ const shown = (field: Field | undefined, value: unknown): unknown => {
   return typeof value === 'string' ? exactWallTime(value) : value;
 };
 
-export function GridTab({ set, fields }: { set: string; fields: readonly Field[] }) {
+export function GridTab({ set, time, fields }: { set: string; time: string; fields: readonly Field[] }) {
   const { filter } = useFilters();
   const [{ order: chosen, page: pageText }, change] = useView({ order: '', page: '0' });
   const page = Math.max(0, Math.floor(Number(pageText)) || 0);
   const [open, setOpen] = useState<Row>();
   const zone = useZoneName();
-  const order = chosen || NEWEST_FIRST;
+  // The data set's time has an index, which its arrival may lack.
+  const newestFirst = `${time} desc`;
+  const order = chosen || newestFirst;
   const at = (options: Query) => ({ name: set, query: odataQuery(options) });
   const total = useLive('GET /odata/:name/$count', at({ filter }), {
     everyMs: (rows = 0) => (rows > LARGE.rows ? LARGE.everyMs : 2000),
   }).data;
-  const isCostly = (filter || order !== NEWEST_FIRST || page > 20) && (total ?? 0) > LARGE.rows;
+  const isCostly = (filter || order !== newestFirst || page > 20) && (total ?? 0) > LARGE.rows;
   const rows = useLive('GET /odata/:name', at({ filter, orderby: order, top: ROWS + 1, skip: page * ROWS }), {
     keepsLast: true,
     everyMs: isCostly ? LARGE.everyMs : 1000,

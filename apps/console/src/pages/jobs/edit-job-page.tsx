@@ -18,6 +18,7 @@ import { Note, Page, Panel, Status } from '../../ui/page';
 import { StartField, startOf } from '../../ui/start-field';
 import { Loaded, Problem, Warning } from '../../ui/states';
 import { useUnsaved } from '../../ui/unsaved';
+import { ZONE_NAMES } from '../../ui/zone';
 import { Bindings } from './bindings';
 import { draftOf, NEW_DRAFT, termsOf, usualWaitOf, type Draft } from './draft';
 import { PreviewPanel } from './preview-panel';
@@ -172,6 +173,13 @@ function Editor({ job }: { job?: Answer<'GET /api/jobs/:name'> }) {
             ) : (
               <Note>They show here once the query can be read.</Note>
             )}
+            <NativeSelect
+              label="Time zone"
+              description="For windows of hours and days, and for times that state no zone"
+              data={[...new Set([...ZONE_NAMES, initial.timeZone ?? 'UTC'])]}
+              value={draft.timeZone ?? 'UTC'}
+              onChange={({ target }) => change({ timeZone: target.value })}
+            />
             {/\bTIMESTAMP\s+BY\b/i.test(draft.query) && (
               <>
                 <NativeSelect

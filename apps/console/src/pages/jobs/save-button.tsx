@@ -18,6 +18,7 @@ const LABELS: Partial<Record<string, string>> = {
   inputs: 'Input',
   outputs: 'Output',
   functions: 'Function',
+  timeZone: 'Time zone',
   policy: 'Events out of order',
   outOfOrderSeconds: 'Seconds to wait for events out of order',
 };
