@@ -30,7 +30,7 @@ async function summarised({ name }) {
 const countOf = async (name) => (await hub.request('GET', `/odata/${name}/$count`)).text;
 
 const ALL =
-  '$count as N,Value with sum as S,Value with average as M,Value with min as L,Open with max as O,Value with last as Z';
+  '$count as N,Value with count as C,Value with sum as S,Value with average as M,Value with min as L,Open with max as O,Value with last as Z';
 const per = (value, by = 'Sensor,T') => `compute(${value} as T)/groupby((${by}),aggregate(${ALL}))`;
 const QUESTIONS = [
   per(`bin(At,duration'PT1H')`),
@@ -63,6 +63,8 @@ test('summaries give the answers that the rows give, in any zone', async () => {
       expect(answer.length).toBeGreaterThan(0);
       expect(answer, `${zone} ${question}`).toEqual(ofRows);
     }
+
+  expect(await set.read('$apply=aggregate($count as N,Value with count as C)')).toEqual([{ N: 600, C: 545 }]);
 
   // With the rows taken from under them, only summaries can still give an answer.
   const hours = () => set.read(`timeZone=Europe/Berlin&$apply=${QUESTIONS[0]}`);

@@ -56,9 +56,10 @@ export function asField({ sql, type }: Typed, name: string): RowField {
 }
 
 export function aggregateSql(aggregate: Aggregate, { fields, time }: Relation, parameters: Parameters): Typed {
-  if (aggregate.method === 'count') return { sql: 'count(*)::numeric', type: 'Long' };
+  if (aggregate.method === '$count') return { sql: 'count(*)::numeric', type: 'Long' };
   const { method } = aggregate;
   const operand = new Scope(fields, parameters).compile(aggregate.operand);
+  if (method === 'count') return { sql: `count(${operand.sql})::numeric`, type: 'Long' };
   if (method === 'countdistinct') return { sql: `count(DISTINCT ${operand.sql})::numeric`, type: 'Long' };
   if (method === 'last') {
     if (!time) throw invalidQuery("last goes by the time of a data set's rows, which these do not have.");

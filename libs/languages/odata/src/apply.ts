@@ -1,11 +1,11 @@
 import { readExpression, type Expression } from './expression.js';
 import type { Tokens } from './tokens.js';
 
-const METHODS = ['sum', 'min', 'max', 'average', 'countdistinct', 'last'] as const;
+const METHODS = ['sum', 'min', 'max', 'average', 'count', 'countdistinct', 'last'] as const;
 
 export type Aggregate =
   | { readonly method: (typeof METHODS)[number]; readonly operand: Expression; readonly alias: string }
-  | { readonly method: 'count'; readonly alias: string };
+  | { readonly method: '$count'; readonly alias: string };
 
 /** `aggregate` alone is a `groupby` of nothing. */
 export interface Grouping {
@@ -63,7 +63,7 @@ function readTopCount(tokens: Tokens, names: readonly string[]): TopCount {
 }
 
 function readAggregate(tokens: Tokens): Aggregate {
-  if (tokens.skip('$count')) return { method: 'count', alias: readAlias(tokens) };
+  if (tokens.skip('$count')) return { method: '$count', alias: readAlias(tokens) };
   const operand = readExpression(tokens);
   tokens.expect('with');
   const method = METHODS.find((word) => tokens.skip(word));

@@ -42,7 +42,7 @@ export function transformAll(set: Relation, steps: readonly Transformation[], pa
 
 /** Gives one row, whose only field is the number of rows that these steps leave. */
 export function countAll(set: Relation, steps: readonly Transformation[], parameters: Parameters): Relation {
-  const count: Transformation = { kind: 'groupby', names: [], aggregates: [{ method: 'count', alias: 'Count' }] };
+  const count: Transformation = { kind: 'groupby', names: [], aggregates: [{ method: '$count', alias: 'Count' }] };
   const countsGoneRows = set.history?.summaries?.outliveRows && !steps.some(isGrouping);
   return transformAll(countsGoneRows ? { ...set, history: undefined } : set, [...steps, count], parameters);
 }

@@ -22,6 +22,12 @@ interface Merge {
   readonly type: Typed['type'];
 }
 
+const totalOf = (column: string): Merge => ({
+  columns: [column],
+  sql: (count) => `coalesce(sum(${count}), 0)`,
+  type: 'Long',
+});
+
 /** No name in a query has a space. */
 const hiddenName = (column: string) => ` ${column}`;
 
@@ -78,8 +84,7 @@ export class SummaryGrouping {
   }
 
   #mergeOf(aggregate: Aggregate, grains: Grains): Merge | undefined {
-    if (aggregate.method === 'count')
-      return { columns: ['_rows'], sql: (rows) => `coalesce(sum(${rows}), 0)`, type: 'Long' };
+    if (aggregate.method === '$count') return totalOf('_rows');
     const { method, operand } = aggregate;
     if (method === 'max' && grains.isTime(operand))
       return { columns: ['_last_time'], sql: (time) => `max(${time})`, type: 'DateTime' };
@@ -89,6 +94,8 @@ export class SummaryGrouping {
     const of = (part: SummaryPart) => summaryColumn(measure, part);
     const isTruth = measure.dataType === 'Boolean';
     switch (method) {
+      case 'count':
+        return totalOf(of('count'));
       case 'average':
         return {
           columns: [of('sum'), of('count')],
