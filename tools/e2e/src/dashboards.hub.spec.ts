@@ -72,11 +72,23 @@ test('a panel that could not be shown is refused, with its place and a remedy', 
   expect(await hub.get('/api/dashboards')).toEqual([]);
 });
 
-test('a panel whose data set has gone does not block a change to the others', async () => {
-  const { panels } = await hub.post('/api/dashboards', { name, panels: [{ type: 'value', of: `${set}.Temp` }] });
+test('a panel whose data set or device has gone blocks neither a change to the others nor an export', async () => {
+  const { id: device } = await hub.addDevice();
+  const commands = { reported: 'fan', switchOn: 'START', switchOff: 'STOP' };
+  const panels = [
+    { type: 'value', of: `${set}.Temp` },
+    { type: 'switch', device, commands },
+  ];
+  await hub.post('/api/dashboards', { name, panels });
   await hub.call('DELETE', `/api/definitions/${set}`);
+  await hub.call('DELETE', `/devices/${device}`);
   const changed = await hub.call('PUT', `/api/dashboards/${name}`, { panels: [{ type: 'alarms' }, ...panels] });
-  expect(changed.panels).toHaveLength(2);
+  expect(changed.panels).toHaveLength(3);
+
+  const { dashboards } = (await hub.get('/api/export')).file;
+  await hub.call('DELETE', `/api/dashboards/${name}`);
+  await hub.post('/api/apply', { file: { dashboards } });
+  expect((await hub.get(`/api/dashboards/${name}`)).panels).toEqual([{ type: 'alarms' }]);
 });
 
 test('DataRead reads a dashboard and the values of its tag, and changes nothing', async () => {

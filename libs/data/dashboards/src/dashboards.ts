@@ -20,6 +20,11 @@ export class Dashboards implements ResourceStore<typeof DASHBOARD> {
     return (await dashboardsIn(sql)).map((resource) => ({ name: resource.name, resource }));
   }
 
+  async exportable(sql: Sql): Promise<Stored<NewDashboard>[]> {
+    const all = await this.checks.withSoundPanels(sql, await dashboardsIn(sql));
+    return all.map((resource) => ({ name: resource.name, resource }));
+  }
+
   list(): Promise<NewDashboard[]> {
     return dashboardsIn(this.database);
   }

@@ -1,5 +1,12 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { sourcesOf, type DashboardChange, type DashboardPanel, type Path, type PlacedSource } from '#core/api';
+import {
+  sourcesOf,
+  type DashboardChange,
+  type DashboardPanel,
+  type NewDashboard,
+  type Path,
+  type PlacedSource,
+} from '#core/api';
 import { didYouMean, TidegateError } from '#core/base';
 import { NUMBER_TYPES } from '#core/definitions';
 import { dialectOf } from '#core/device-model';
@@ -29,10 +36,25 @@ export class PanelChecks {
       const path = ['panels', index];
       if (panel.type === 'switch' && !panel.device && variable !== 'device')
         throw refusal(path, 'A switch needs a device.', "Name one, or make the dashboard's variable a device.");
-      if (kept.has(JSON.stringify(panel))) continue;
-      if (panel.type === 'switch') await assertSwitchable(sql, panel, path);
-      for (const source of sourcesOf(panel)) this.#assertShown(panel, source, definitions, [...path, ...source.path]);
+      if (!kept.has(JSON.stringify(panel))) await this.#assertPanel(sql, panel, definitions, path);
     }
+  }
+
+  /** Gives them without the panels that have lost what they show. */
+  async withSoundPanels(sql: Sql, dashboards: readonly NewDashboard[]): Promise<NewDashboard[]> {
+    const definitions = await this.catalog.list(sql);
+    const lost = new Set<DashboardPanel>();
+    for (const panel of dashboards.flatMap(({ panels }) => panels))
+      await this.#assertPanel(sql, panel, definitions, []).catch((error: unknown) => {
+        if (!(error instanceof TidegateError && error.code === 'dashboard.invalid')) throw error;
+        lost.add(panel);
+      });
+    return dashboards.map((each) => ({ ...each, panels: each.panels.filter((panel) => !lost.has(panel)) }));
+  }
+
+  async #assertPanel(sql: Sql, panel: DashboardPanel, known: readonly StoredDefinition[], path: Path): Promise<void> {
+    if (panel.type === 'switch') await assertSwitchable(sql, panel, path);
+    for (const source of sourcesOf(panel)) this.#assertShown(panel, source, known, [...path, ...source.path]);
   }
 
   #assertShown({ type }: DashboardPanel, source: PlacedSource, known: readonly StoredDefinition[], path: Path): void {

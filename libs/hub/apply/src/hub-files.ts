@@ -55,8 +55,10 @@ export class HubFiles {
     return this.transactions.run(async ({ sql }) => {
       const file: HubExport['file'] = {};
       const secrets: Record<string, unknown> = {};
-      for (const kind of KINDS)
-        file[kind.section] = sectionOf(kind, await this.resources.storeOf(kind).read(sql), secrets);
+      for (const kind of KINDS) {
+        const store = this.resources.storeOf(kind);
+        file[kind.section] = sectionOf(kind, await (store.exportable?.(sql) ?? store.read(sql)), secrets);
+      }
       return { file, ...(query.secrets && { secrets }) };
     });
   }

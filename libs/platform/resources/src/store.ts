@@ -26,6 +26,8 @@ export type Write<Resource = JsonObject> = { readonly name: string } & (
 interface StoreBase<Resource> {
   readonly kind: ResourceKind;
   read(sql: Sql): Promise<Stored[]>;
+  /** For `export`, if what is stored may have parts that a new hub would refuse. */
+  exportable?(sql: Sql): Promise<Stored[]>;
   /** Refuses what is wrong with a file's entry on this hub, and completes it as storing it would. */
   resolve?(sql: Sql, wanted: Resource, before: Partial<Resource> | undefined): Resource | Promise<Resource>;
   /** For `apply`, if two resources can be the same and yet be written differently. */
