@@ -8,10 +8,12 @@ import {
   useMutation,
   useQuery,
 } from '@tanstack/react-query';
+import { useEffect } from 'react';
 import type { Address, Answer, RequestOf, Route } from '#core/api';
 import { hub, isFinal, isUnauthorized } from './client';
 
 export const LIVE_MS = 2000;
+const REFUSED_EVERY_MS = 10_000;
 export const SESSION = ['session'];
 
 /** Azure's routes answer 401 for a missing permission too, so the session's own route decides. */
@@ -60,6 +62,19 @@ export const useLive = <Called extends Reader>(route: Called, ...[address, readi
   useGet(route, ...([address, { everyMs: LIVE_MS, ...reading }] as Arguments<Called>));
 
 const refresh = (): Promise<void> => queries.invalidateQueries({ queryKey: ['get'] });
+
+/** A refusal ends polling. On a page that nobody attends, what was refused is asked for again. */
+export function useAskingAgain(): void {
+  useEffect(() => {
+    const askAgain = () =>
+      void queries.refetchQueries(
+        { type: 'active', predicate: ({ state }) => isFinal(state.error) },
+        { cancelRefetch: false },
+      );
+    const timer = setInterval(askAgain, REFUSED_EVERY_MS);
+    return () => clearInterval(timer);
+  }, []);
+}
 
 /** Nothing is polled in a window that has no focus. */
 export function pausePolling(): Promise<void> {

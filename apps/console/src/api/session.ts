@@ -17,6 +17,8 @@ const RENEW_EVERY_MS = 3_600_000;
 
 /** The key of a policy that can only read stays in this tab's memory, so that a wall can sign in again. */
 let readerHeaders: Record<string, string> | undefined;
+/** It is there while a wall is shown that can do so. */
+let signInAgain: (() => Promise<Session>) | undefined;
 
 const lastSession = () => queries.getQueryData<KnownSession | null>(SESSION);
 
@@ -54,10 +56,13 @@ async function currentSession(): Promise<KnownSession | null> {
 
 async function existingSession(): Promise<KnownSession | null> {
   if (!localStorage.getItem(HINT)) return endSession();
-  return hub.call('GET /api/session').catch((error: Error) => {
+  const unlessRefused = (error: Error) => {
     if (!isUnauthorized(error)) throw error;
-    return endSession();
-  });
+    return undefined;
+  };
+  const session = await hub.call('GET /api/session').catch(unlessRefused);
+  // An outage may have outlasted the session.
+  return session ?? (await signInAgain?.().catch(unlessRefused)) ?? endSession();
 }
 
 // A link that is pasted into an open tab loads nothing by itself.
@@ -98,10 +103,13 @@ export function useLastingSession(): boolean {
   const headers = readerHeaders;
   useEffect(() => {
     if (!headers) return;
+    signInAgain = () => hub.call('POST /api/session', { headers });
     // After a failure the session has hours left for the next try.
-    const renew = () => void hub.call('POST /api/session', { headers }).catch(() => {});
-    const timer = setInterval(renew, RENEW_EVERY_MS);
-    return () => clearInterval(timer);
+    const timer = setInterval(() => void signInAgain?.().catch(() => {}), RENEW_EVERY_MS);
+    return () => {
+      clearInterval(timer);
+      signInAgain = undefined;
+    };
   }, [headers]);
   return headers !== undefined;
 }

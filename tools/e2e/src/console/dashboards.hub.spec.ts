@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { typed, unique } from '#testing';
+import { range, typed, unique } from '#testing';
 import { useSharedHub } from '#testing/vitest';
 import { useVisitor } from './browser.js';
 import { choose } from './keyboard.js';
@@ -136,4 +136,55 @@ test('each type of panel follows its devices live, and a switch moves when the d
   await wall.page.clock.fastForward('01:00:00');
   await poll(cookie).not.toBe(first);
   expect(wall.complaints).toEqual([]);
+});
+
+test('a wall with ReadAll shows the series and limits of a sender, and outlasts a refusal and its session', async () => {
+  const name = unique('board');
+  const [own, other] = [await hub.connectedDevice(), await hub.connectedDevice()];
+  await hub.call('PATCH', `/twins/${own.id}`, { tags: { most: 15 } });
+  const feeds = [{ stream: 'telemetry', devices: [own.id, other.id], start: 'latest' }];
+  const columns = ['Sensor String indexed', 'At DateTime indexed', 'Heat Decimal', 'Mode String'];
+  const set = await hub.define(columns.map(typed), { feeds });
+  await hub.post('/api/alarm-rules', { name, when: 'Heat > $twin.tags.most', devices: `deviceId IN ['${own.id}']` });
+  await hub.post('/api/alarm-rules', { name: `${name}-b`, when: 'Heat > 99', devices: 'tags.most > 10' });
+  const ago = (minutes) => new Date(Date.now() - minutes * 60_000);
+  for (const n of range(6)) await own.send({ Sensor: 'dead', At: ago(4320 - 5 * n), Heat: 7, Mode: 'running' });
+  await own.send({ Sensor: 'live', At: ago(20), Heat: 4, Mode: 'idle' });
+  await own.send({ Sensor: 'live', At: ago(10) });
+  await other.send({ Sensor: 'foreign', At: ago(5), Heat: 1, Mode: 'fault' });
+  const field = `${set.name}.Heat`;
+  const panels = [
+    { type: 'table', of: [field, { field, filter: 'Heat gt 0', label: 'Warm' }] },
+    { type: 'value', of: { field, by: [] }, decimals: 1 },
+    { type: 'trend', of: { field, by: [] }, range: '7d' },
+    { type: 'timeline', of: `${set.name}.Mode` },
+  ].map((panel) => ({ ...panel, title: panel.type, devices: [own.id] }));
+  await hub.post('/api/dashboards', { name, panels });
+
+  const viewer = await hub.post('/api/policies', { name: unique('viewer'), permissions: ['ReadAll'] });
+  const wall = await me.colleague();
+  await wall.page.clock.install();
+  await wall.page.goto(`/console/dashboards/${name}/wall`);
+  await wall.signIn(viewer.name, viewer.primaryKey);
+  const texts = async (column) => (await wall.cells('Last values', column)).map((text) => text.trim());
+  await poll(() => Promise.all([1, 2, 3].map(texts))).toEqual([
+    ['dead', 'live'],
+    ['7', '4'],
+    ['7', '4'],
+  ]);
+  await wall.see('4.0', wall.panel('value'));
+  await wall.see(new RegExp(`Limit of ${name}(?!-b)`), wall.panel('trend'));
+  await wall.see(`Not shown without ServiceConnect or RegistryRead: Limit of ${name}-b.`, wall.panel('trend'));
+  await poll(() => wall.panel('timeline').getByRole('listitem').allTextContents()).toEqual(['idle']);
+  expect(wall.complaints).toEqual([]);
+
+  const comesToShow = (text) =>
+    poll(async () => (await wall.page.clock.fastForward(10_000), wall.page.locator('body').textContent())).toContain(
+      text,
+    );
+  await hub.call('DELETE', `/api/dashboards/${name}`);
+  await comesToShow('There is no dashboard');
+  await wall.page.context().clearCookies();
+  await hub.post('/api/dashboards', { name, title: 'Back again' });
+  await comesToShow('Back again');
 });

@@ -79,7 +79,7 @@ export function BacktestResults({ result, changed, firstDevice, fetchChart }: Pr
 /** The readings stay while the limit is moved on them. */
 function Outdated({ series, draft: { kind, comparison } }: { series: Series | undefined; draft: Draft }) {
   const isDrawn = series && kind === 'limit' && comparison.field === series.field;
-  const limits = useLimits(isDrawn ? [{ label: 'Limit', comparison, deviceIds: [series.deviceId] }] : []);
+  const { limits } = useLimits(isDrawn ? [{ label: 'Limit', comparison, deviceIds: [series.deviceId] }] : []);
   return (
     <>
       <Text size="sm">You have changed something since the last try. Try it again to see the alarms.</Text>

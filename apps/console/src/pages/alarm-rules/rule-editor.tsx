@@ -79,7 +79,7 @@ export function RuleEditor({ initial, proposedName, deviceId, save }: Props) {
 function LiveReadings({ deviceId, comparison: typed }: { deviceId: string; comparison: Comparison }) {
   const [comparison] = useDebouncedValue(typed, 200);
   const readings = readingsOf(useDeviceTail(deviceId).events).filter(({ numbers }) => numbers.has(comparison.field));
-  const limits = useLimits([{ label: 'Limit', comparison, deviceIds: [deviceId] }]);
+  const { limits } = useLimits([{ label: 'Limit', comparison, deviceIds: [deviceId] }]);
   return (
     <Panel
       title={`Readings of ${deviceId}`}

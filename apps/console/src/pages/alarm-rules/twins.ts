@@ -1,11 +1,13 @@
 // These ask the twins what a rule would cover.
 import { useQueries, useQuery } from '@tanstack/react-query';
+import { ignoring } from '#core/api';
 import { hub } from '../../api/client';
 import { isNumeric, leavesOf } from '../../api/json';
 import { useGet } from '../../api/queries';
 import { useCan } from '../../api/session';
 import type { Limit } from '../../ui/time-chart';
 import { comparisonIn, quoted, tagPathOf, type Comparison } from './conditions';
+import { isToldByTags, ownLimit } from './own-limit';
 
 /** A chart may hang on a wall for weeks. */
 const LIMITS_EVERY_MS = 10_000;
@@ -53,10 +55,36 @@ export async function registeredAmong(ids: readonly string[], signal: AbortSigna
   return (await answersTo(`SELECT deviceId AS answer FROM devices WHERE ${among(ids)}`, signal)).map(String);
 }
 
+const isPlain = ({ comparison, devices }: Watch) => !comparison.tag?.trim() && devices === undefined;
+
+/** `ReadAll` opens no twin query, but it opens each twin. */
+function useTwinsOf(watches: readonly Watch[]) {
+  const ids = new Set(watches.flatMap(({ deviceIds }) => deviceIds));
+  const answers = useQueries({
+    queries: [...ids].map((identity) => ({
+      queryKey: ['get', 'twin with limits', identity],
+      // A series may be named for a sensor that is no device of the hub.
+      queryFn: async ({ signal }: { signal: AbortSignal }) =>
+        (await hub.call('GET /twins/:identity', { identity, signal }).catch(ignoring('not_found'))) ?? null,
+      refetchInterval: LIMITS_EVERY_MS,
+    })),
+  });
+  return answers.flatMap(({ data }) => data ?? []);
+}
+
+interface Limits {
+  readonly limits: (Limit & { readonly field: string })[];
+  /** It names those that the policy is not allowed to work out. */
+  readonly note: string | undefined;
+}
+
 /** Gives the limits that each sets for those of its devices that it covers. */
-export function useLimits(watches: readonly Watch[]): (Limit & { readonly field: string })[] {
+export function useLimits(watches: readonly Watch[]): Limits {
   const canAsk = useQueriesTwins();
-  const isPlain = ({ comparison, devices }: Watch) => !comparison.tag?.trim() && devices === undefined;
+  const readsTwins = useCan('ReadAll');
+  const unasked = canAsk ? [] : watches.filter((watch) => !isPlain(watch) && watch.deviceIds.length > 0);
+  const told = unasked.filter(({ devices }) => readsTwins && isToldByTags(devices));
+  const twins = useTwinsOf(told);
   const answers = useQueries({
     queries: watches.map((watch) => {
       const { comparison, devices = 'true', deviceIds } = watch;
@@ -68,14 +96,25 @@ export function useLimits(watches: readonly Watch[]): (Limit & { readonly field:
       };
     }),
   });
-  return watches.flatMap((watch, at) => {
-    const { label, comparison } = watch;
+  function valuesOf(watch: Watch, at: number): (number | undefined)[] {
+    const { comparison, devices, deviceIds } = watch;
+    if (told.includes(watch))
+      return twins
+        .filter(({ deviceId }) => deviceIds.includes(deviceId))
+        .map((twin) => ownLimit(comparison, devices, twin));
     const covered = isPlain(watch) ? [undefined] : (answers[at]?.data ?? []);
-    const values = new Set(covered.map((own) => (comparison.tag === undefined ? comparison.limit : own)));
-    return [...values].flatMap((value) =>
-      value === undefined || Number.isNaN(value) ? [] : { label, value, field: comparison.field },
-    );
-  });
+    return covered.map((own) => (comparison.tag === undefined ? comparison.limit : own));
+  }
+  const limits = watches.flatMap((watch, at) =>
+    [...new Set(valuesOf(watch, at))].flatMap((value) =>
+      value === undefined || Number.isNaN(value) ? [] : { label: watch.label, value, field: watch.comparison.field },
+    ),
+  );
+  const hidden = unasked.filter((watch) => !told.includes(watch)).map(({ label }) => label);
+  return {
+    limits,
+    note: hidden.length > 0 ? `Not shown without ServiceConnect or RegistryRead: ${hidden.join(', ')}.` : undefined,
+  };
 }
 
 interface Watched {

@@ -3,6 +3,7 @@ import { useInterval } from '@mantine/hooks';
 import { Maximize, X } from 'lucide-react';
 import { useState } from 'react';
 import { Link, useLocation } from 'react-router';
+import { useAskingAgain } from '../../api/queries';
 import { useLastingSession } from '../../api/session';
 import { page, useParameter } from '../../paths';
 import { time } from '../../ui/format';
@@ -25,6 +26,7 @@ export default function WallPage() {
   const name = useParameter('name');
   const { search } = useLocation();
   const isLasting = useLastingSession();
+  useAskingAgain();
   return (
     <main className="wall">
       <Loaded from={useDashboard(name)}>

@@ -60,7 +60,7 @@ function Readings({ deviceId, events }: { deviceId: string; events: readonly Eve
   const offered = [...new Set(readings.flatMap(({ numbers }) => [...numbers.keys()]))].slice(0, FIELDS_OFFERED).sort();
   const usual = offered.filter((name) => !isCounter(name));
   const names = draw.length > 0 ? draw : (usual.length > 0 ? usual : offered).slice(0, 4);
-  const limits = useRuleLimits(names.map((field) => ({ field, streams: ['telemetry'], deviceId })));
+  const { limits } = useRuleLimits(names.map((field) => ({ field, streams: ['telemetry'], deviceId })));
   const chips = (
     <Chip.Group multiple value={names} onChange={(draw) => change({ draw }, { replace: true })}>
       <Group gap={6} role="group" aria-label="Fields to draw">

@@ -6,10 +6,10 @@ import { Empty, Loaded } from '../../ui/states';
 import { AddToDashboard } from '../dashboards/add-to-dashboard';
 import { PanelCard } from '../dashboards/panel-card';
 import { isNumberField } from '../data-sets/odata';
-import { dataSetsNow, rowsOf } from '../trends/load';
+import { dataSetsNow, rowsOf, targetsOf } from '../trends/load';
 import { daysQuestion } from '../trends/questions';
 import { RangeBar, useRangeChoice } from '../trends/range-bar';
-import { deviceColumnOf, isCounter, isFedBy, readingFieldsOf, targetOf, type DataSet } from '../trends/target';
+import { deviceColumnOf, isCounter, isFedBy, readingFieldsOf, type DataSet } from '../trends/target';
 
 const MAX_PANELS = 12;
 const SETS_EVERY_MS = 30_000;
@@ -20,7 +20,9 @@ async function setsWithRowsOf(deviceId: string, signal: AbortSignal): Promise<Da
     const { dataSet } = set.status;
     // Without a feed or such a series, only a read of all its rows could tell.
     if (!dataSet || !(isFedBy(deviceId, set) || dataSet.series.includes(deviceColumnOf(set)))) return [];
-    const target = targetOf({ field: `${set.name}.${dataSet.time}` }, sets, [deviceId]);
+    const [target] = await targetsOf({ sources: [{ field: `${set.name}.${dataSet.time}` }], devices: [deviceId] });
+    if (!target) return [];
+    if (target.seriesOfDevices) return target.seriesOfDevices.length > 0 ? [set] : [];
     // Its summaries may have outlived its rows.
     return (await rowsOf(target, { ...daysQuestion(target), $top: 1 }, signal)).map(() => set);
   });

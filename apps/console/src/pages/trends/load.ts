@@ -4,31 +4,24 @@ import { DAY_MS, groupBy, sum } from '#core/base';
 import { hub } from '../../api/client';
 import { textOf } from '../../api/json';
 import { queries } from '../../api/queries';
-import { brief } from '../../ui/format';
 import type { Row } from '../data-sets/odata';
-import { binsQuestion, daysQuestion, endsQuestion, linesQuestion, type Question } from './questions';
+import { identityOf, lineOf, type Line } from './line';
+import { binsQuestion, daysQuestion, endsQuestion, linesQuestion, seriesQuestion, type Question } from './questions';
 import { HOUR_MS, periodOf, type Period } from './range';
 import { inWholeSteps, refreshMsOf, stepOf } from './steps';
-import { targetOf, type Target } from './target';
+import { needsSeriesOfDevices, targetOf, type Target } from './target';
 
 export const MAX_LINES = 12;
 const DEFINITIONS_FRESH_MS = 10_000;
+const SERIES_FRESH_MS = 5000;
+/** No query has room to list so many. */
+const MAX_SERIES = 1000;
 
 /** This is what a trend or a panel shows. */
 export interface Subject {
   readonly sources: readonly PanelSource[];
   /** It is for the sources that name none, and undefined for all devices. */
   readonly devices?: readonly string[];
-}
-
-/** Tells one series of a source from the others. */
-export interface Line {
-  readonly target: Target;
-  /** It has the line's values of the columns in `by`. */
-  readonly key: Row;
-  /** These are those values in words. It is empty if there are none. */
-  readonly series: string;
-  readonly deviceId: string | undefined;
 }
 
 export interface Bin {
@@ -63,28 +56,14 @@ export const numberOf = (value: unknown): number => Number(textOf(value));
 
 export const instantMsOf = (value: unknown): number => (typeof value === 'string' ? Date.parse(value) : NaN);
 
-export const identityOf = ({ by }: Target, row: Row): string => textOf(by.map(({ name }) => row[name]));
-
-export function lineOf(target: Target, key: Row): Line {
-  const { by, deviceColumn, devices } = target;
-  const values = by.map(({ name }) => key[name] ?? null);
-  const deviceId = key[deviceColumn] ?? (devices?.length === 1 ? devices[0] : undefined);
-  return {
-    target,
-    key,
-    series: values.every((value) => value === null) ? '' : values.map((value) => brief(value, 40) || '–').join(' · '),
-    deviceId: typeof deviceId === 'string' ? deviceId : undefined,
-  };
-}
-
 /** Gives its label, or else as much of its field as tells it from the others. */
 export function sourceName({ source, value }: Target, all: readonly Target[]): string {
   const isShared = all.some((other) => other.value.name === value.name && other.source.field !== source.field);
   return source.label ?? (isShared ? source.field : value.name);
 }
 
-function lineName({ target, series }: Line, lines: readonly Line[], targets: readonly Target[]): string {
-  const hasSeveral = lines.some((other) => other.series !== series);
+function lineName({ target, series, seriesId }: Line, lines: readonly Line[], targets: readonly Target[]): string {
+  const hasSeveral = lines.some((other) => other.seriesId !== seriesId);
   const own = (targets.length > 1 || !hasSeveral || !series) && sourceName(target, targets);
   return [own, hasSeveral && series].filter(Boolean).join(' · ');
 }
@@ -96,9 +75,20 @@ export const dataSetsNow = () =>
     staleTime: DEFINITIONS_FRESH_MS,
   });
 
+async function withSeriesOfDevices(target: Target): Promise<Target> {
+  if (!needsSeriesOfDevices(target)) return target;
+  const question = seriesQuestion(target, MAX_SERIES);
+  const seriesOfDevices = await queries.fetchQuery({
+    queryKey: ['get', 'series', target.set, question],
+    queryFn: ({ signal }) => rowsOf(target, question, signal),
+    staleTime: SERIES_FRESH_MS,
+  });
+  return { ...target, seriesOfDevices };
+}
+
 export async function targetsOf({ sources, devices }: Subject): Promise<Target[]> {
   const sets = await dataSetsNow();
-  return sources.map((source) => targetOf(source, sets, devices));
+  return Promise.all(sources.map((source) => withSeriesOfDevices(targetOf(source, sets, devices))));
 }
 
 /** The summaries know the days. Rows are read only where those are too coarse to frame a chart. */
@@ -120,16 +110,18 @@ async function allTimeOf(targets: readonly Target[], signal: AbortSignal): Promi
 
 export type LineFinder = (target: Target, period: Period, signal: AbortSignal) => Promise<Row[]>;
 
-const linesWithReadings: LineFinder = async (target, period, signal) =>
+export const linesWithReadings: LineFinder = async (target, period, signal) =>
   target.by.length === 0 ? [{}] : rowsOf(target, linesQuestion(target, period, MAX_LINES + 1), signal);
 
 interface Wishes {
   readonly points?: number;
   readonly findLines?: LineFinder;
+  /** Each step has its last value, even if rows must be read for that. */
+  readonly needsLast?: boolean;
 }
 
 export async function loadPast(subject: Subject, range: string, wishes: Wishes, signal: AbortSignal): Promise<Past> {
-  const { points, findLines = linesWithReadings } = wishes;
+  const { points, findLines = linesWithReadings, needsLast } = wishes;
   const targets = await targetsOf(subject);
   const period = periodOf(range, Date.now()) ?? (await allTimeOf(targets, signal));
   const found = await Promise.all(
@@ -143,7 +135,7 @@ export async function loadPast(subject: Subject, range: string, wishes: Wishes, 
   async function linesAt(stepMs: number): Promise<Past['lines']> {
     const withBins = [...groupBy(lines, ({ target }) => target)].map(async ([target, own]) => {
       const keys = own.map(({ key }) => key);
-      const rows = await rowsOf(target, binsQuestion(target, period, stepMs, keys), signal);
+      const rows = await rowsOf(target, binsQuestion(target, period, stepMs, keys, needsLast), signal);
       const filled = rows.filter((row) => (row._Mean ?? row._Low ?? null) !== null);
       const byLine = groupBy(filled, (row) => identityOf(target, row));
       return own.map((line) => ({
@@ -179,6 +171,11 @@ function lacksRows({ lines, period }: Past, hourly: Past): boolean {
   return hoursMs.some((atMs) => atMs >= period.fromMs && atMs + HOUR_MS <= firstMs);
 }
 
+export async function timed<Result extends object>(load: () => Promise<Result>): Promise<Result & { tookMs: number }> {
+  const startMs = performance.now();
+  return { ...(await load()), tookMs: performance.now() - startMs };
+}
+
 /** Keeps the past of a subject up to date. While another range loads, the last one stays in sight. */
 export function usePast<Result extends Past>(
   purpose: string,
@@ -188,10 +185,7 @@ export function usePast<Result extends Past>(
 ) {
   return useQuery({
     queryKey: ['get', purpose, range, subject],
-    async queryFn({ signal }) {
-      const startMs = performance.now();
-      return { ...(await load(signal)), tookMs: performance.now() - startMs };
-    },
+    queryFn: ({ signal }) => timed(() => load(signal)),
     refetchInterval: ({ state }) => refreshMsOf(state.data ?? { stepMs: Infinity, tookMs: 0 }),
     placeholderData: (last, query) => (textOf(query?.queryKey[3]) === textOf(subject) ? last : undefined),
     structuralSharing: false,

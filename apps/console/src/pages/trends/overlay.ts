@@ -5,11 +5,15 @@ import { hub } from '../../api/client';
 import { useCan } from '../../api/session';
 import { registeredAmong, useQueriesTwins, useRuleLimits } from '../alarm-rules/twins';
 import { useSeesAlarms } from '../alarms/alarm-parts';
-import type { Line, Past } from './load';
+import type { Line } from './line';
+import type { Past } from './load';
+import { hasEnded } from './range';
 
-/** For each device, the latest of so many alarms and commands are drawn. */
-export const MAX_MARKS = 200;
+/** So many alarms and commands are drawn for each device. */
+const MAX_MARKS = 200;
 const EVERY_MS = 5000;
+/** Commands take a request for each device, so those of many are read less often. */
+const COMMANDS_EVERY_MS_EACH = 2500;
 
 export const deviceIdsOf = (lines: readonly Line[]) => [...new Set(lines.flatMap(({ deviceId }) => deviceId ?? []))];
 
@@ -26,36 +30,50 @@ export function useHappenings({ lines, period, stepMs }: Past, range: string) {
   const queriesTwins = useQueriesTwins();
   const ids = deviceIdsOf(lines);
 
-  async function load(signal: AbortSignal) {
-    const since = new Date(period.fromMs).toISOString();
-    const until = new Date(period.toMs + Math.max(stepMs, EVERY_MS)).toISOString();
-    const alarmsOf = (deviceId: string) =>
-      hub.call('GET /api/alarms', { query: { deviceId, since, until, limit: MAX_MARKS }, signal });
-    const commandsOf = async (id: string) => {
+  const since = new Date(period.fromMs).toISOString();
+  const until = new Date(period.toMs + Math.max(stepMs, EVERY_MS)).toISOString();
+  const mostAlarms = MAX_MARKS * ids.length;
+
+  async function loadCommands(signal: AbortSignal) {
+    // A series may be named for a sensor that is no device of the hub.
+    const commanded = queriesTwins
+      ? await registeredAmong(ids, signal)
+      : deviceIdsOf(lines.filter(({ target }) => target.hasSenders));
+    const lists = commanded.map(async (id) => {
       const request = { id, query: { until, limit: MAX_MARKS }, signal };
       const commands = await hub.call('GET /api/devices/:id/commands', request).catch(ignoring('not_found'));
       return (commands ?? []).filter(({ createdAt }) => createdAt >= since).map((command) => ({ id, command }));
-    };
-    // A series may be named for a sensor that is no device of the hub.
-    const commanded = async () =>
-      queriesTwins ? registeredAmong(ids, signal) : deviceIdsOf(lines.filter(({ target }) => target.hasSenders));
-    const [alarms, commands] = await Promise.all([
-      Promise.all((seesAlarms ? ids : []).map(alarmsOf)),
-      Promise.all((seesCommands ? await commanded() : []).map(commandsOf)),
-    ]);
-    const isCut = [...alarms, ...commands].some(({ length }) => length === MAX_MARKS);
-    return { alarms: alarms.flat(), commands: commands.flat(), isCut };
+    });
+    return Promise.all(lists);
   }
 
-  const { data, error } = useQuery({
-    queryKey: ['get', 'happenings', ids, range, stepMs],
-    queryFn: ({ signal }) => load(signal),
-    refetchInterval: EVERY_MS,
-    enabled: ids.length > 0,
+  const polled =
+    (everyMs: number) =>
+    ({ state }: { state: { dataUpdatedAt: number } }) =>
+      !hasEnded(range, state.dataUpdatedAt) && everyMs;
+  const raised = useQuery({
+    queryKey: ['get', 'alarm marks', ids, range, stepMs],
+    queryFn: ({ signal }) =>
+      hub.call('GET /api/alarms', { query: { deviceId: ids, since, until, limit: mostAlarms }, signal }),
+    refetchInterval: polled(EVERY_MS),
+    enabled: seesAlarms && ids.length > 0,
   });
-  const { alarms = [], commands = [], isCut = false } = data ?? {};
+  const sent = useQuery({
+    queryKey: ['get', 'command marks', ids, range, stepMs],
+    queryFn: ({ signal }) => loadCommands(signal),
+    refetchInterval: polled(Math.max(EVERY_MS, COMMANDS_EVERY_MS_EACH * ids.length)),
+    enabled: seesCommands && ids.length > 0,
+  });
+  const alarms = raised.data ?? [];
+  const commands = sent.data ?? [];
   // An alarm that names no value, such as one of silence, concerns every line of its device.
   const isDrawn = (alarm: Wire<AlarmView>) =>
     Object.keys(alarm.cause).length === 0 || lines.some((line) => isAlarmOf(line, alarm));
-  return { alarms: alarms.filter(isDrawn), commands, isCut, hasFailed: Boolean(error), isOfOne: ids.length === 1 };
+  return {
+    alarms: alarms.filter(isDrawn),
+    commands: commands.flat(),
+    isCut: raised.data?.length === mostAlarms || commands.some(({ length }) => length === MAX_MARKS),
+    hasFailed: Boolean(raised.error ?? sent.error),
+    isOfOne: ids.length === 1,
+  };
 }

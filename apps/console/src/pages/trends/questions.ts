@@ -1,12 +1,20 @@
 // These write what trends and panels ask of OData. No column of a user begins with "_", so the aliases do.
-import { DAY_MS } from '#core/base';
+import { DAY_MS, groupBy } from '#core/base';
 import { textOf } from '../../api/json';
 import { textLiteral, type Field, type Row } from '../data-sets/odata';
 import { HOUR_MS, type Period } from './range';
 import { inWholeSteps } from './steps';
-import type { Target } from './target';
+import { needsSeriesOfDevices, type Target } from './target';
 
 export type Question = Readonly<Record<string, string | number | undefined>>;
+
+/** A line's state is looked for this long before a period, or before the line's last row. */
+const EARLIER_MS = 30 * DAY_MS;
+/** So many readings in a row tell whether a device repeats its state, and at what pace. */
+const SAMPLE_ROWS = 6;
+/** A query has 8,192 bytes by default, which a list of series shares with the rest of it. */
+const MAX_LIST_LENGTH = 3000;
+export const MAX_LISTED_LINES = 30;
 
 const literal = ({ dataType }: Field, value: unknown) =>
   dataType === 'String' && typeof value === 'string' ? textLiteral(value) : textOf(value ?? null);
@@ -21,7 +29,7 @@ const since = (target: Target, atMs: number) => `${target.time.name} ge ${timeLi
 const within = (target: Target, { fromMs, toMs }: Period) => [since(target, fromMs), before(target, toMs)];
 
 /** Holds for the rows of these lines, each of which is given by one of its rows. */
-function ofLines({ by }: Target, lines: readonly Row[]): string[] {
+function ofLines({ by }: Pick<Target, 'by'>, lines: readonly Row[]): string[] {
   const [first, second] = by;
   if (!first) return [];
   if (!second && lines.every((row) => row[first.name] !== null))
@@ -30,14 +38,16 @@ function ofLines({ by }: Target, lines: readonly Row[]): string[] {
   return [`(${lines.map(isOf).join(' or ')})`];
 }
 
-const conditionOf = ({ devices, deviceColumn, source: { filter } }: Target, ...more: string[]) =>
-  [
-    devices && (devices.length > 0 ? `${deviceColumn} in (${devices.map(textLiteral).join()})` : 'false'),
-    filter && `(${filter})`,
-    ...more,
-  ]
-    .filter(Boolean)
-    .join(' and ');
+function ofDevices({ devices, deviceColumn, series, seriesOfDevices }: Target): string | undefined {
+  if (!devices) return undefined;
+  if (devices.length === 0 || seriesOfDevices?.length === 0) return 'false';
+  const listed = seriesOfDevices && ofLines({ by: series }, seriesOfDevices).join();
+  if (listed !== undefined && listed.length <= MAX_LIST_LENGTH) return listed;
+  return `${deviceColumn} in (${devices.map(textLiteral).join()})`;
+}
+
+const conditionOf = (target: Target, ...more: string[]) =>
+  [ofDevices(target), target.source.filter && `(${target.source.filter})`, ...more].filter(Boolean).join(' and ');
 
 const applied = (condition: string, ...steps: string[]) =>
   [...(condition ? [`filter(${condition})`] : []), ...steps].join('/');
@@ -65,40 +75,99 @@ export function linesQuestion(target: Target, period: Period, most: number): Que
   return { $apply: applied(conditionOf(target, ...bounds), grouped), $orderby: by, $top: most };
 }
 
-export function binsQuestion(target: Target, period: Period, stepMs: number, lines: readonly Row[]): Question {
+/** Summaries have the last value of one series only, so that of several is asked for only if `needsLast`. */
+export function binsQuestion(
+  target: Target,
+  period: Period,
+  stepMs: number,
+  lines: readonly Row[],
+  needsLast = false,
+): Question {
   const { name, dataType } = target.value;
+  const isBySeries = namesOf(target.series).every((each) => namesOf(target.by).includes(each));
   const methods = {
     ...(dataType !== 'Boolean' && { min: '_Low', max: '_High' }),
     ...(!['String', 'Date', 'DateTime'].includes(dataType) && { average: '_Mean' }),
-    last: '_Last',
+    ...((needsLast || isBySeries || stepMs < HOUR_MS) && { last: '_Last' }),
+    count: '_Count',
   };
   const aggregates = Object.entries(methods).map(([method, alias]) => `${name} with ${method} as ${alias}`);
   return {
     $apply: applied(
       conditionOf(target, ...within(target, inWholeSteps(period, stepMs)), ...ofLines(target, lines)),
       binned(target, stepMs),
-      `groupby((${['_At', ...namesOf(target.by)].join()}),aggregate(${aggregates.join()},$count as _Count))`,
+      `groupby((${['_At', ...namesOf(target.by)].join()}),aggregate(${aggregates.join()}))`,
     ),
     $orderby: '_At',
   };
 }
 
-function latest(target: Target, most: number, ...conditions: string[]): Question {
-  const { time, value } = target;
-  const by = namesOf(target.by);
-  const condition = conditionOf(target, ...conditions);
-  const $select = [...new Set([...by, time.name, value.name])].join();
-  if (by.length === 0) return { $filter: condition || undefined, $orderby: `${time.name} desc`, $top: 1, $select };
-  const $apply = applied(condition, `groupby((${by.join()}),topcount(1,${time.name}))`);
-  return { $apply, $orderby: by.join(), $top: most, $select };
+const lastOfEach = ({ time }: Target, fields: readonly Field[]) =>
+  fields.length > 0 ? `groupby((${namesOf(fields).join()}),topcount(1,${time.name}))` : `topcount(1,${time.name})`;
+
+const shown = ({ by, time, value }: Target) => [...new Set(namesOf([...by, time, value]))].join();
+
+/** A filter on the sender comes after the last rows, since before them it would have all rows read. */
+function lastRowsOfSeries(target: Target): string {
+  const lastRows = lastOfEach(target, target.series);
+  if (!needsSeriesOfDevices(target)) return applied(conditionOf(target), lastRows);
+  const ofSenders = ofDevices({ ...target, seriesOfDevices: undefined });
+  return applied(conditionOf({ ...target, devices: undefined }), lastRows, `filter(${ofSenders})`);
 }
 
-export const lastRowsQuestion = (target: Target, most: number): Question => latest(target, most);
+/** Asks for its devices' series with the times of their last rows, whatever its filter says. The newest come first. */
+export const seriesQuestion = (target: Target, most: number, beforeMs?: number): Question => ({
+  $apply: lastRowsOfSeries({ ...target, source: { field: target.source.field } }),
+  $filter: beforeMs === undefined ? undefined : before(target, beforeMs),
+  $select: namesOf([...target.series, target.time]).join(),
+  $orderby: `${target.time.name} desc`,
+  $top: most,
+});
+
+function latest(target: Target, most: number, ...conditions: string[]): Question {
+  const { time, by } = target;
+  const condition = conditionOf(target, ...conditions);
+  const $select = shown(target);
+  if (by.length === 0) return { $filter: condition || undefined, $orderby: `${time.name} desc`, $top: most, $select };
+  return { $apply: applied(condition, lastOfEach(target, by)), $orderby: namesOf(by).join(), $top: most, $select };
+}
+
+const latestOfLines = (target: Target, most: number, ...conditions: string[]) =>
+  latest(target, target.by.length > 0 ? most : 1, ...conditions);
+
+/** Asks for each line's last row. For a data set with a history, it needs `isToldByLastRows`. */
+export function lastRowsQuestion(target: Target, most: number): Question {
+  const { by, series, hasHistory } = target;
+  if (!hasHistory) return latestOfLines(target, most);
+  const steps = [lastRowsOfSeries(target), ...(by.length < series.length ? [lastOfEach(target, by)] : [])];
+  return { $apply: steps.join('/'), $orderby: namesOf(by).join() || undefined, $top: most, $select: shown(target) };
+}
+
+const dayBefore = (atMs: number) => inWholeSteps({ fromMs: atMs - DAY_MS, toMs: atMs }, DAY_MS).fromMs;
+
+const timeMsOf = ({ time }: Target, row: Row) => Date.parse(textOf(row[time.name]));
+
+/** Each holds for some of these lines, from the day before their own last rows. */
+function nearLastRows(target: Target, by: readonly Field[], lastRows: readonly Row[], nowMs: number): string[] {
+  const byDay = groupBy(lastRows, (row) => dayBefore(timeMsOf(target, row) || nowMs));
+  return [...byDay].map(([dayMs, own]) => [since(target, dayMs), ...ofLines({ by }, own)].join(' and '));
+}
+
+/** This is for lines that the last rows cannot tell. It reads since yesterday, and the last days of the silent series. */
+export function recentRowsQuestion(target: Target, most: number, silent: readonly Row[], nowMs: number): Question {
+  const recent = [since(target, dayBefore(nowMs)), ...nearLastRows(target, target.series, silent, nowMs)];
+  return latestOfLines(target, most, `(${recent.join(' or ')})`);
+}
 
 /** This is for lines whose last row lacks the value, as when each measure comes in a message of its own. */
-export const lastFilledQuestion = (target: Target, lines: readonly Row[], sinceMs: number): Question =>
-  latest(target, lines.length, since(target, sinceMs), `${target.value.name} ne null`, ...ofLines(target, lines));
+export function lastFilledQuestion(target: Target, lastRows: readonly Row[], nowMs: number): Question {
+  const near = nearLastRows(target, target.by, lastRows, nowMs);
+  return latestOfLines(target, lastRows.length, `(${near.join(' or ')})`, `${target.value.name} ne null`);
+}
 
-/** Asks for the value that one line had last before a time. */
-export const earlierQuestion = (target: Target, line: Row, atMs: number): Question =>
-  latest({ ...target, by: [] }, 1, ...ofLines(target, [line]), before(target, atMs), `${target.value.name} ne null`);
+/** Asks for the last few readings of one line before a time, the newest first. `line` may be its last row. */
+export function earlierQuestion(target: Target, line: Row, atMs: number): Question {
+  const period = { fromMs: Math.min(atMs, timeMsOf(target, line) || atMs) - EARLIER_MS, toMs: atMs };
+  const conditions = [...ofLines(target, [line]), ...within(target, period), `${target.value.name} ne null`];
+  return latest({ ...target, by: [] }, SAMPLE_ROWS, ...conditions);
+}

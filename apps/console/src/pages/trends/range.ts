@@ -38,6 +38,10 @@ export function periodOf(range: string, nowMs: number): Period | undefined {
   return length ? { fromMs: nowMs - length.ms, toMs: nowMs } : fixedPeriodOf(range);
 }
 
+/** Tells whether it is two times that had passed by then, with a minute for what was on its way. */
+export const hasEnded = (range: string, atMs: number): boolean =>
+  (fixedPeriodOf(range)?.toMs ?? Infinity) + 60_000 < atMs;
+
 export const isRange = (text: string): boolean => text === ALL || periodOf(text, 0) !== undefined;
 
 /** Names a range that is not two times. */

@@ -9,6 +9,20 @@ export interface StateBin {
   readonly states: readonly (readonly [state: string, share: number])[];
 }
 
+/** This is one reading. */
+export interface Report {
+  readonly atMs: number;
+  readonly state: string;
+}
+
+/** These are a few readings in a row, the oldest first. */
+export interface Samples {
+  /** They came just before the period. */
+  readonly earlier: readonly Report[];
+  /** They are the period's last. A step that holds several states does not tell whether any was repeated. */
+  readonly latest: readonly Report[];
+}
+
 export interface Stretch extends Period {
   readonly state: string;
 }
@@ -34,21 +48,30 @@ export function repeatsItself(bins: readonly StateBin[]): boolean {
   return sum(repeats) > sum(bins.map(({ count }) => count)) / 4 && sum(repeats) > 2;
 }
 
-/** `earlier` is the state that was reported last before the period. */
-export function stretchesOf(bins: readonly StateBin[], stepMs: number, period: Period, earlier?: string): Stretch[] {
-  const repeats = repeatsItself(bins);
+const asBins = (reports: readonly Report[]): StateBin[] =>
+  reports.map(({ atMs, state }) => ({ atMs, count: 1, states: [[state, 1]] }));
+
+export function stretchesOf(
+  steps: readonly StateBin[],
+  stepMs: number,
+  period: Period,
+  { earlier, latest }: Samples,
+): Stretch[] {
+  const bins = [...asBins(earlier), ...steps];
+  const repeats = [bins, asBins(earlier), asBins(latest)].some(repeatsItself);
   const gaps = gapsIn(bins, stepMs);
   const stretches: Stretch[] = [];
-  const add = (state: string, fromMs: number, endMs: number) => {
+  const add = (state: string, startMs: number, endMs: number) => {
+    const fromMs = Math.max(startMs, period.fromMs);
     const toMs = Math.min(endMs, period.toMs);
     const last = stretches.at(-1);
     if (last?.state === state && last.toMs >= fromMs) stretches[stretches.length - 1] = { ...last, toMs };
     else if (fromMs < toMs) stretches.push({ state, fromMs, toMs });
   };
-  if (earlier !== undefined && !repeats) add(earlier, period.fromMs, bins[0]?.atMs ?? period.toMs);
   for (const [index, { atMs, states }] of bins.entries()) {
     const nextMs = bins[index + 1]?.atMs ?? period.toMs;
     const isCut = repeats && (gaps[index + 1] ?? nextMs - atMs > patienceMsOf(bins, stepMs));
+    if (isCut && index < earlier.length) continue;
     // The newest step is not over yet.
     const lengthMs = Math.min(stepMs, period.toMs - atMs);
     let fromMs = atMs;

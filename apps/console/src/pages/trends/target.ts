@@ -1,6 +1,6 @@
 import { partsOfField, type DefinitionView, type PanelSource, type Wire } from '#core/api';
 import type { Column } from '#core/definitions';
-import { ARRIVAL, isNumberField, SENDER, type Field } from '../data-sets/odata';
+import { ARRIVAL, isNumberField, SENDER, type Field, type Row } from '../data-sets/odata';
 
 export type DataSet = Wire<DefinitionView>;
 
@@ -37,6 +37,17 @@ export function fieldsFedBy(deviceId: string, names: readonly string[], sets: re
   return names.flatMap((name) => columns.find(({ path }) => path.join('.') === name)?.field ?? []);
 }
 
+/** Tells whether each series has many rows. With no time in its key, it has one. */
+function hasHistory({ properties, status: { dataSet } }: DataSet): boolean {
+  if (!dataSet || dataSet.series.includes(dataSet.time)) return false;
+  const path = dataSet.columns.find(({ name }) => name === dataSet.time)?.path ?? [];
+  const isIndexed = (within: Readonly<DataSet['properties']>, [name, ...rest]: readonly string[]): boolean =>
+    within.some(
+      (each) => each.name === name && (rest.length > 0 ? isIndexed(each.properties ?? [], rest) : each.indexed),
+    );
+  return dataSet.series.includes(SENDER.name) || isIndexed(properties, path);
+}
+
 /** This is a source of a panel, in the terms of its data set. */
 export interface Target {
   readonly source: PanelSource;
@@ -44,9 +55,14 @@ export interface Target {
   readonly value: Field;
   readonly time: Field;
   readonly by: readonly Field[];
+  /** These are the data set's own, whatever `by` says. */
+  readonly series: readonly Field[];
+  readonly hasHistory: boolean;
   readonly deviceColumn: string;
   /** It is undefined for all devices. */
   readonly devices: readonly string[] | undefined;
+  /** Where the series do not name the devices, these are the series whose last rows those have sent. */
+  readonly seriesOfDevices?: readonly Row[] | undefined;
   /** Alarm rules know the value by this name, in one of these streams. */
   readonly watched: { readonly field: string; readonly streams: readonly string[] };
   readonly hasSenders: boolean;
@@ -75,6 +91,8 @@ export function targetOf(source: PanelSource, sets: readonly DataSet[], devices?
     value: fieldNamed(column),
     time: fieldNamed(view.time),
     by: (source.by ?? view.series).map(fieldNamed),
+    series: view.series.map(fieldNamed),
+    hasHistory: hasHistory(set),
     deviceColumn,
     devices: devicesOf(source.devices, devices),
     watched: {
@@ -84,4 +102,21 @@ export function targetOf(source: PanelSource, sets: readonly DataSet[], devices?
     hasSenders: fed.length > 0 || deviceColumn === SENDER.name,
     outlivesRows: Boolean(set.dataSet?.retentionDays) && set.dataSet?.summaryRetentionDays !== undefined,
   };
+}
+
+const KEYWORD = /^(eq|ne|gt|ge|lt|le|in|and|or|not|add|sub|mul|div|mod|true|false|null)$/i;
+
+export const isInSeries = ({ series }: Target, column: string): boolean => series.some(({ name }) => name === column);
+
+/** No index and no summary knows the sender of a row that has a key. */
+export const needsSeriesOfDevices = (target: Target): boolean =>
+  target.devices !== undefined && target.hasHistory && !isInSeries(target, target.deviceColumn);
+
+/** Tells whether each series' last row is enough to give each line's, so that no other row is read. */
+export function isToldByLastRows(target: Target): boolean {
+  const words = target.source.filter
+    ?.replace(/'[^']*'/g, '')
+    .match(/(?<![\p{L}\d_])[\p{L}_][\p{L}\p{M}\d_/]*(?![\p{L}\p{M}\d_/(])/gu);
+  const columns = (words ?? []).filter((word) => !KEYWORD.test(word)).map((word) => word.replaceAll('/', '_'));
+  return [...target.by.map(({ name }) => name), ...columns].every((name) => isInSeries(target, name));
 }

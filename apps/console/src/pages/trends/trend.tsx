@@ -11,7 +11,7 @@ import type { ChartProps, Mark, Spread } from '../../ui/time-chart';
 import { CommandDrawer } from '../devices/command-drawer';
 import { gapsIn } from './gaps';
 import { loadPast, MAX_LINES, numberOf, usePast, type Past, type Subject } from './load';
-import { MAX_MARKS, useHappenings, useLineLimits } from './overlay';
+import { useHappenings, useLineLimits } from './overlay';
 import { ALL } from './range';
 import { zoomOf, type RangeChoice } from './range-bar';
 
@@ -57,7 +57,7 @@ export const MORE_LINES = `These are the first ${MAX_LINES} lines. Choose device
 function Drawn({ past, choice, range, ...chart }: Omit<Props, 'subject'> & { past: Past; range: string }) {
   const { period, stepMs, hasMoreLines } = past;
   const lines = past.lines.filter(({ bins }) => bins.length > 0);
-  const limits = useLineLimits(lines);
+  const { limits, note } = useLineLimits(lines);
   const { alarms, commands, isCut, hasFailed, isOfOne } = useHappenings(past, range);
   const [openId, open] = useState<string>();
   const navigate = useNavigate();
@@ -88,7 +88,8 @@ function Drawn({ past, choice, range, ...chart }: Omit<Props, 'subject'> & { pas
   const notes = [
     isSpread && `Each point is the mean of ${duration(stepMs / 1000)}, in a band from lowest to highest.`,
     hasMoreLines && MORE_LINES,
-    isCut && `Only the latest ${MAX_MARKS} alarms and commands of a device are marked.`,
+    isCut && 'Only the latest alarms and commands are marked. Zoom in to see earlier ones.',
+    note,
     hasFailed && 'Its alarms and commands could not be read.',
   ].filter(Boolean);
   return (

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { DAY_MS } from '#core/base';
 import { gapsIn } from './gaps';
-import { fixedPeriodOf, HOUR_MS, isRange, rangeOf, zoomed } from './range';
+import { fixedPeriodOf, hasEnded, HOUR_MS, isRange, rangeOf, zoomed } from './range';
 import { statesIn, stretchesOf } from './states';
 import { inWholeSteps, stepOf, USUAL_POINTS } from './steps';
 
@@ -34,13 +34,14 @@ test.each([
 });
 
 const steady = (state, ...steps) => steps.map((atMs) => ({ atMs, count: 1, states: [[state, 1]] }));
-const drawn = (bins, earlier) =>
-  stretchesOf(bins, 1, { fromMs: 0, toMs: 100 }, earlier).map(
+const reports = (state, ...times) => times.map((atMs) => ({ atMs, state }));
+const drawn = (bins, earlier, latest = []) =>
+  stretchesOf(bins, 1, { fromMs: 0, toMs: 100 }, { earlier, latest }).map(
     ({ state, fromMs, toMs }) => `${state} ${fromMs}-${toMs}`,
   );
 
 test('a state that is reported on change holds, also from before the period', () => {
-  expect(drawn([...steady('open', 20), ...steady('shut', 25)], 'shut')).toEqual([
+  expect(drawn([...steady('open', 20), ...steady('shut', 25)], reports('shut', -900))).toEqual([
     'shut 0-20',
     'open 20-25',
     'shut 25-100',
@@ -48,12 +49,43 @@ test('a state that is reported on change holds, also from before the period', ()
 });
 
 test('a state that is repeated ends where its device falls silent', () => {
-  expect(drawn(steady('on', 0, 2, 4, 6, 8, 50, 52, 54, 56), 'off')).toEqual(['on 0-9', 'on 50-57']);
+  expect(drawn(steady('on', 0, 2, 4, 6, 8, 50, 52, 54, 56), reports('off', -900))).toEqual(['on 0-9', 'on 50-57']);
+});
+
+test.each([
+  ['fell silent long before', [], [-530, -525, -520, -515, -510, -505], []],
+  ['fell silent just before', [], [-26, -21, -16, -11, -6, -1], []],
+  ['comes back in it', [90], [-530, -525, -520, -515, -510, -505], ['on 90-100']],
+  ['goes on into it', [4, 9], [-26, -21, -16, -11, -6, -1], ['on 0-10']],
+  ['is not due again in it', [], [-1510, -1210, -910, -610, -310, -10], ['on 0-100']],
+])('the readings before a period tell of a device that repeats its state and %s', (_, steps, earlier, expected) =>
+  expect(drawn(steady('on', ...steps), reports('on', ...earlier))).toEqual(expected),
+);
+
+test('where every step holds both states, single readings tell whether silence is a gap', () => {
+  const bins = [0, 1, 2, 3, 50, 51, 52, 53].map((atMs) => ({
+    atMs,
+    count: 12,
+    states: statesIn({ last: 'true', mean: 0.5 }),
+  }));
+  const ends = (...states) =>
+    drawn(
+      bins,
+      [],
+      states.map((state, index) => ({ atMs: 53.5 + index / 12, state: String(Boolean(state)) })),
+    ).filter((text) => /^true (3|53)\.5/.test(text));
+  expect(ends(0, 0, 1, 1, 1, 1)).toEqual(['true 3.5-4', 'true 53.5-54']);
+  expect(ends(0, 1, 0, 1, 0, 1)).toEqual(['true 3.5-50', 'true 53.5-100']);
+});
+
+test('only a range of two times ends', () => {
+  const ranges = ['1h', 'all', rangeOf(last(HOUR_MS)), '2030-01-01/2030-01-02', '2030-01-01/2030-02-02'];
+  expect(ranges.filter((range) => hasEnded(range, NOW_MS))).toEqual(['2030-01-01/2030-01-02']);
 });
 
 test('a state that came and went within one step is drawn', () => {
   const flicker = { atMs: 10, count: 4, states: statesIn({ last: 'false', mean: 0.25 }) };
-  expect(drawn([flicker], 'false')).toEqual(['false 0-10', 'true 10-10.25', 'false 10.25-100']);
+  expect(drawn([flicker], reports('false', -900))).toEqual(['false 0-10', 'true 10-10.25', 'false 10.25-100']);
 });
 
 test('a zoom fits an address, and zooming out shows no future', () => {

@@ -1,6 +1,8 @@
 import { isNumeric } from '../../../api/json';
 import { figure } from '../../../ui/format';
-import { identityOf, MAX_LINES, numberOf } from '../../trends/load';
+import { Note } from '../../../ui/page';
+import { identityOf } from '../../trends/line';
+import { MAX_LINES, numberOf } from '../../trends/load';
 import { useLineLimits } from '../../trends/overlay';
 import { titleOf, type PanelOf, type PanelProps } from '../dashboard';
 import { LastValues, Remarks, toneOf, valueText, type Reading } from './last-values';
@@ -25,7 +27,8 @@ export function GaugePanel(props: PanelProps<'gauge'>) {
 
 function Gauge({ panel, reading }: { panel: PanelOf<'gauge'>; reading: Reading }) {
   const { min, max, unit, decimals } = panel;
-  const limits = useLineLimits([reading]).filter(({ value }) => value >= min && value <= max);
+  const { limits: all, note } = useLineLimits([reading]);
+  const limits = all.filter(({ value }) => value >= min && value <= max);
   const within = (value: number) => Math.min(max, Math.max(min, value));
   const shareOf = (value: number) => (within(value) - min) / (max - min);
   const value = isNumeric(reading.value) ? numberOf(reading.value) : min;
@@ -64,6 +67,7 @@ function Gauge({ panel, reading }: { panel: PanelOf<'gauge'>; reading: Reading }
       <div>
         <small>{reading.series}</small> <Remarks reading={reading} />
       </div>
+      {note && <Note>{note}</Note>}
     </div>
   );
 }

@@ -4,24 +4,24 @@ import { Bell, Clock, Gauge } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { DAY_MS } from '#core/base';
 import { isNumeric } from '../../../api/json';
-import { LIVE_MS, useLive } from '../../../api/queries';
+import { useLive } from '../../../api/queries';
 import { brief, figure, timeBetween } from '../../../ui/format';
 import { Note, toned } from '../../../ui/page';
 import { Empty, Loaded } from '../../../ui/states';
 import { SEVERITY_TONES, useSeesAlarms, type Alarm } from '../../alarms/alarm-parts';
-import {
-  identityOf,
-  instantMsOf,
-  lineOf,
-  numberOf,
-  rowsOf,
-  targetsOf,
-  type Line,
-  type Subject,
-} from '../../trends/load';
+import type { Row } from '../../data-sets/odata';
+import { identityOf, lineOf, type Line } from '../../trends/line';
+import { instantMsOf, numberOf, rowsOf, targetsOf, timed, type Subject } from '../../trends/load';
 import { deviceIdsOf, isAlarmOf } from '../../trends/overlay';
-import { lastFilledQuestion, lastRowsQuestion } from '../../trends/questions';
-import type { Target } from '../../trends/target';
+import {
+  lastFilledQuestion,
+  lastRowsQuestion,
+  MAX_LISTED_LINES,
+  recentRowsQuestion,
+  seriesQuestion,
+} from '../../trends/questions';
+import { refreshMsOf } from '../../trends/steps';
+import { isToldByLastRows, type Target } from '../../trends/target';
 import { subjectOf, type PanelProps } from '../dashboard';
 
 interface Last extends Line {
@@ -35,12 +35,22 @@ export interface Reading extends Last {
   readonly alarm: Alarm | undefined;
 }
 
+async function lastRowsOf(target: Target, most: number, signal: AbortSignal): Promise<Row[]> {
+  if (!target.hasHistory || isToldByLastRows(target)) return rowsOf(target, lastRowsQuestion(target, most), signal);
+  const nowMs = Date.now();
+  const silent = await rowsOf(target, seriesQuestion(target, MAX_LISTED_LINES, nowMs - DAY_MS), signal);
+  return rowsOf(target, recentRowsQuestion(target, most, silent, nowMs), signal);
+}
+
 async function lastOf(target: Target, most: number, signal: AbortSignal): Promise<Last[]> {
   const { value, time } = target;
-  const rows = await rowsOf(target, lastRowsQuestion(target, most), signal);
+  const rows = await lastRowsOf(target, most, signal);
   const lacking = rows.filter((row) => row[value.name] === null);
-  const sinceMs = Math.min(...lacking.map((row) => instantMsOf(row[time.name]) || Date.now())) - DAY_MS;
-  const filled = lacking.length > 0 ? await rowsOf(target, lastFilledQuestion(target, lacking, sinceMs), signal) : [];
+  const filled: Row[] = [];
+  while (lacking.length > 0)
+    filled.push(
+      ...(await rowsOf(target, lastFilledQuestion(target, lacking.splice(0, MAX_LISTED_LINES), Date.now()), signal)),
+    );
   const fillers = new Map(filled.map((row) => [identityOf(target, row), row]));
   return rows.map((last) => {
     const row = fillers.get(identityOf(target, last)) ?? last;
@@ -68,8 +78,8 @@ export function LastValues({ panel, devices, staleSeconds, most, children }: Pro
   const subject = subjectOf(panel, devices);
   const answer = useQuery({
     queryKey: ['get', 'last values', subject, most],
-    queryFn: ({ signal }) => load(subject, most, signal),
-    refetchInterval: LIVE_MS,
+    queryFn: ({ signal }) => timed(() => load(subject, most, signal)),
+    refetchInterval: ({ state }) => refreshMsOf({ stepMs: 0, tookMs: state.data?.tookMs ?? 0 }),
     structuralSharing: false,
   });
   const deviceId = deviceIdsOf(answer.data?.lasts ?? []);

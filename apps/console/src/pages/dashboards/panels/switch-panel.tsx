@@ -4,7 +4,7 @@ import { useState } from 'react';
 import type { JsonObject } from '#core/base';
 import { dialectOf, relayName, type RelayState } from '#core/device-model';
 import { hub } from '../../../api/client';
-import { leavesOf, textOf } from '../../../api/json';
+import { leavesOf } from '../../../api/json';
 import { useAction, useLive } from '../../../api/queries';
 import { useCan } from '../../../api/session';
 import { brief, capital, time } from '../../../ui/format';
@@ -12,6 +12,7 @@ import { Needs } from '../../../ui/needs';
 import { toned } from '../../../ui/page';
 import { Empty, Loaded, Problem } from '../../../ui/states';
 import { titleOf, type PanelOf, type PanelProps } from '../dashboard';
+import { stateOf } from './switch-state';
 
 /** Nobody expects a press to switch something when the device comes back an hour later. */
 const TTL_SECONDS = 60;
@@ -20,12 +21,6 @@ const PATIENCE_MS = 10_000;
 type Panel = PanelOf<'switch'>;
 
 const propertyOf = ({ commands, relay = 1 }: Panel) => commands?.reported ?? relayName(relay);
-
-function stateOf({ commands }: Panel, value: unknown): RelayState | undefined {
-  const word = textOf(value).toLowerCase();
-  if (['on', 'true', '1', commands?.switchOn.toLowerCase()].includes(word)) return 'on';
-  return ['off', 'false', '0', commands?.switchOff.toLowerCase()].includes(word) ? 'off' : undefined;
-}
 
 async function messageFor({ commands, relay = 1 }: Panel, id: string, state: RelayState, reported: JsonObject) {
   if (commands) return { topic: commands.topic, body: state === 'on' ? commands.switchOn : commands.switchOff };
@@ -53,7 +48,7 @@ function DeviceSwitch({ panel, id }: { panel: Panel; id: string }) {
   const property = propertyOf(panel);
   const leaves = new Map(leavesOf(reported));
   const value = leaves.get(property);
-  const state = stateOf(panel, value);
+  const state = stateOf(value, panel.commands);
   if (asked && asked.state === state) setAsked(undefined);
   const action = useAction(async (wanted: RelayState) => {
     const message = await messageFor(panel, id, wanted, reported);

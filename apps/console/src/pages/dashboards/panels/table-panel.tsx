@@ -8,7 +8,7 @@ import type { Target } from '../../trends/target';
 import type { PanelProps } from '../dashboard';
 import { LastValues, Remarks, toneOf, valueText, type Reading } from './last-values';
 
-type Row = [series: string, readings: Reading[]];
+type Row = [seriesId: string, readings: Reading[]];
 
 /** It has a row for each series, and a column for each field. */
 export function TablePanel(props: PanelProps<'table'>) {
@@ -41,13 +41,13 @@ export function TablePanel(props: PanelProps<'table'>) {
       {(readings, targets) => (
         <DataTable<Row>
           label="Last values"
-          rows={[...groupBy(readings, ({ series }) => series)]}
-          keyOf={([series]) => series}
+          rows={[...groupBy(readings, ({ seriesId }) => seriesId)]}
+          keyOf={([seriesId]) => seriesId}
           maxHeight="22rem"
           staysGrid
           columns={[
             ...(readings.some(({ series }) => series)
-              ? [{ title: 'Series', cell: ([series]: Row) => <b>{series}</b> }]
+              ? [{ title: 'Series', cell: ([, [first]]: Row) => <b>{first?.series}</b> }]
               : []),
             ...targets.map(valueColumn),
             timeColumn,

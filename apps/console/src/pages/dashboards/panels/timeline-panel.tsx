@@ -1,13 +1,25 @@
 import type { CSSProperties } from 'react';
+import { DAY_MS } from '#core/base';
 import { textOf } from '../../../api/json';
 import { brief, time, timeBetween } from '../../../ui/format';
 import { TimeChart } from '../../../ui/heavy';
 import { Note } from '../../../ui/page';
 import { Loaded } from '../../../ui/states';
-import { loadPast, MAX_LINES, numberOf, rowsOf, usePast, type LineFinder, type Subject } from '../../trends/load';
+import {
+  instantMsOf,
+  linesWithReadings,
+  loadPast,
+  MAX_LINES,
+  numberOf,
+  rowsOf,
+  usePast,
+  type LineFinder,
+  type Subject,
+} from '../../trends/load';
 import { earlierQuestion, lastRowsQuestion } from '../../trends/questions';
 import { zoomOf } from '../../trends/range-bar';
 import { repeatsItself, statesIn, stretchesOf, type Stretch } from '../../trends/states';
+import { isToldByLastRows } from '../../trends/target';
 import { MORE_LINES, NoReadings } from '../../trends/trend';
 import { subjectOf, titleOf, type PanelProps } from '../dashboard';
 
@@ -19,24 +31,33 @@ const MEANINGS: [words: RegExp, look: string][] = [
 ];
 
 /** A series that has reported no change in the period still has a state. */
-const everyLine: LineFinder = (target, _, signal) => rowsOf(target, lastRowsQuestion(target, MAX_LINES + 1), signal);
+const everyLine: LineFinder = (target, period, signal) =>
+  !target.hasHistory || isToldByLastRows(target)
+    ? rowsOf(target, lastRowsQuestion(target, MAX_LINES + 1), signal)
+    : linesWithReadings(target, { ...period, fromMs: period.fromMs - DAY_MS }, signal);
 
 const wordOf = (value: unknown) => (value === undefined || value === null ? undefined : brief(textOf(value), 60));
 
 async function loadTimeline(subject: Subject, range: string, signal: AbortSignal) {
-  const past = await loadPast(subject, range, { findLines: everyLine }, signal);
+  const past = await loadPast(subject, range, { findLines: everyLine, needsLast: true }, signal);
   const { period, stepMs } = past;
   const lanes = past.lines.map(async ({ name, target, key, bins }) => {
     const states = bins.map(({ row, ...bin }) => {
       const values = { low: wordOf(row._Low), high: wordOf(row._High), last: wordOf(row._Last) ?? '' };
       return { ...bin, states: statesIn({ ...values, mean: numberOf(row._Mean) }) };
     });
-    const [earlier] = repeatsItself(states)
-      ? []
-      : await rowsOf(target, earlierQuestion(target, key, period.fromMs), signal);
+    const reportsBefore = async (atMs: number) =>
+      (await rowsOf(target, earlierQuestion(target, key, atMs), signal))
+        .map((row) => ({ atMs: instantMsOf(row[target.time.name]), state: wordOf(row[target.value.name]) ?? '' }))
+        .reverse();
+    const hidesRepeats = !repeatsItself(states) && states.some((bin) => bin.states.length > 1);
+    const [earlier, latest] = await Promise.all([
+      reportsBefore(period.fromMs),
+      hidesRepeats ? reportsBefore(period.toMs) : [],
+    ]);
     // No state holds into the future.
     const known = { ...period, toMs: Math.min(period.toMs, Math.max(Date.now(), (bins.at(-1)?.atMs ?? 0) + 1)) };
-    return { name, stretches: stretchesOf(states, stepMs, known, wordOf(earlier?.[target.value.name])) };
+    return { name, stretches: stretchesOf(states, stepMs, known, { earlier, latest }) };
   });
   return { ...past, lanes: await Promise.all(lanes) };
 }

@@ -1,5 +1,6 @@
 import { runsOf } from '../../../ui/chart-lines';
-import { identityOf, loadPast, MAX_LINES, usePast, type Past } from '../../trends/load';
+import { identityOf } from '../../trends/line';
+import { loadPast, MAX_LINES, usePast, type Past } from '../../trends/load';
 import { isNumberField } from '../../data-sets/odata';
 import { spreadsOf } from '../../trends/trend';
 import { subjectOf, type PanelProps } from '../dashboard';
