@@ -63,7 +63,8 @@ class Visitor {
     Object.assign(this, { browser, origin, page: await context.newPage() });
     this.page
       .on('console', (message) => message.type() === 'error' && this.complaints.push(message.text()))
-      .on('pageerror', (error) => this.complaints.push(error.stack))
+      // The page aborts a read when its panel goes, and nobody waits for that one any more.
+      .on('pageerror', (error) => error.stack?.startsWith('AbortError') || this.complaints.push(error.stack))
       .on('request', (request) => request.url().startsWith(origin) || this.complaints.push(request.url()));
   }
 
